@@ -1,0 +1,5 @@
+"""`python -m catalog_gen` runs the command line."""
+
+from catalog_gen.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Turns catalog/ and overlay/ into frozen records, or into every error that they hold."""

@@ -1,0 +1,47 @@
+"""Admits a variant's effects and safety, and refuses a form that hides either."""
+
+from catalog_gen.admit.fields import Fields
+from catalog_gen.admit.template import Values
+from catalog_gen.diagnostics import CatalogError, Diagnostic
+from catalog_gen.model import Effects, Platform, Signature
+
+_PURE = "It only computes its result from its arguments."
+
+
+def admit_effects(
+    fields: Fields,
+    values: Values,
+    opcode: str,
+    signature: Signature,
+    platform: Platform,
+    *,
+    is_candidate: bool,
+) -> tuple[Effects, bool, str]:
+    """The effects, whether the form is safe, and the reason or the caller's duties."""
+    effects = Effects(**dict.fromkeys(fields.written("effects") or (), True))
+    duties = fields.prose("unsafe", values)
+    reason = duties or fields.prose("safe", values) or (_PURE if effects.pure else "")
+    if is_candidate:
+        return effects, not duties, reason
+
+    addresses = [value.address for value in signature.arguments if value.address]
+    accesses = {address.access for address in addresses}
+    rule, field = "undeclared-effect", "effects"
+    if accesses - {"read"} and not effects.writes_memory:
+        message, remedy = "writes through an address", 'add "writes_memory" to `effects`'
+    elif accesses - {"write"} and not effects.reads_memory:
+        message, remedy = "reads through an address", 'add "reads_memory" to `effects`'
+    elif effects.pure and not platform.synchronising.isdisjoint(opcode.split(".")):
+        message, remedy = "synchronises threads", 'declare `effects`, such as ["convergent"]'
+    elif effects.pure and not signature.results:
+        message, remedy = "has neither a result nor an effect", "declare `effects`"
+    elif effects.never_returns and signature.results:
+        rule, message, remedy = "conflicting-keys", "never returns but has a result", "drop one"
+    elif not reason or (addresses and not duties):
+        rule, field = "undeclared-safety", "safe"
+        message = "takes an address, so it is unsafe" if addresses else "has effects"
+        remedy = "say what the caller must ensure in `unsafe`"
+        remedy += "" if addresses else ", or why nothing is needed in `safe`"
+    else:
+        return effects, not duties, reason
+    raise CatalogError(Diagnostic(rule, f"{opcode} {message}", remedy, fields.site(field)))

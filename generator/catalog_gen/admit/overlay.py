@@ -1,0 +1,102 @@
+"""Admits a project: the platform, the shard list and every shard."""
+
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
+
+from catalog_gen.admit.gates import admit_gates
+from catalog_gen.admit.limits import MAX_SHARD_BYTES, MAX_VARIANTS
+from catalog_gen.admit.names import check_name
+from catalog_gen.admit.platform import admit_platform
+from catalog_gen.admit.record import RecordBuilder
+from catalog_gen.admit.shard import Form, Shard, read_shard
+from catalog_gen.admit.shard_schema import NamesSpec, OverlaySpec
+from catalog_gen.admit.uniqueness import check_unique
+from catalog_gen.diagnostics import Report, Site, quoted, read_toml
+from catalog_gen.diagnostics.schema import validate
+from catalog_gen.model import Catalog, Intrinsic, OutputNames, Platform
+
+OVERLAY_FILE = "overlay/overlay.toml"
+
+
+def admit(root: Path, platform_folder: Path | None = None) -> Catalog:
+    """The catalog of the project at `root`, without ABI ids. Raises with every error found."""
+    report = Report()
+    platform = admit_platform(platform_folder or root / "catalog", report)
+    with report.collecting():
+        overlay, site = read_overlay(root)
+        names = _admit_names(overlay.names or NamesSpec(), site.at("names"), report)
+        _check_all_listed(root, overlay.shards, site.at("shards"), report)
+        shards = read_shards(root, overlay.shards, site.at("shards"), report)
+        platform = with_gates_of(shards, platform, report)
+        records = expand_shards(shards, platform, report)
+        check_unique(records, platform, report)
+    report.raise_if_any()
+    return Catalog(platform, names, int(overlay.first_abi_id[1:]), tuple(records))
+
+
+def read_overlay(root: Path) -> tuple[OverlaySpec, Site]:
+    data, site = read_toml(root / OVERLAY_FILE, OVERLAY_FILE, MAX_SHARD_BYTES)
+    return validate(OverlaySpec, data, site), site
+
+
+def read_shards(root: Path, listed: list[str], site: Site, report: Report) -> list[Shard]:
+    shards = []
+    seen: dict[PurePosixPath, Site] = {}
+    folder = (root / "overlay").resolve()
+    for index, name in enumerate(listed):
+        where, relative = site.at(index), PurePosixPath(name)
+        if relative in seen:
+            message = f"{quoted(name)} is listed twice"
+            report.error("repeated-shard", message, "remove one", where, seen[relative])
+        elif not name.isprintable() or not (folder / name).resolve().is_relative_to(folder):
+            message = f"{quoted(name)} is not a path inside overlay/"
+            report.error("invalid-shard-path", message, "move the shard into overlay/", where)
+        elif not (folder / name).is_file():
+            remedy = "create it, or remove it from the list"
+            report.error("missing-shard", f"overlay/{name} does not exist", remedy, where)
+        else:
+            with report.collecting():
+                shards.append(read_shard(folder / name, f"overlay/{relative}", report))
+        seen.setdefault(relative, where)
+    return shards
+
+
+def with_gates_of(shards: list[Shard], platform: Platform, report: Report) -> Platform:
+    for shard in shards:
+        gates = admit_gates(shard.spec.gates, shard.site.at("gates"), platform, report)
+        platform = replace(platform, gates=gates)
+    return platform
+
+
+def expand_shards(shards: list[Shard], platform: Platform, report: Report) -> list[Intrinsic]:
+    forms: list[Form] = []
+    total = 0
+    for form in (form for shard in shards for form in shard.forms(report)):
+        forms.append(form)
+        if (total := total + form.axes.size) > MAX_VARIANTS:
+            message = f"the catalog's axes give more than {MAX_VARIANTS:,} variants"
+            report.error("too-many-variants", message, "narrow the axes", form.site.at("axes"))
+            report.raise_if_any()
+    builder = RecordBuilder(platform)
+    records = []
+    for form in forms:
+        with report.collecting():
+            records += form.expand(builder, platform.gates)
+    return records
+
+
+def _check_all_listed(root: Path, listed: list[str], site: Site, report: Report) -> None:
+    known = {PurePosixPath("overlay", name) for name in listed} | {PurePosixPath(OVERLAY_FILE)}
+    for path in sorted((root / "overlay").rglob("*.toml")):
+        relative = PurePosixPath(path.relative_to(root).as_posix())
+        if relative not in known and not path.name.startswith("."):
+            remedy = f"add {quoted(str(relative.relative_to('overlay')))} to `shards`, or move it"
+            message = f"{relative} is not in the shard list"
+            report.error("unlisted-shard", message, remedy, site, Site(str(relative)))
+
+
+def _admit_names(spec: NamesSpec, site: Site, report: Report) -> OutputNames:
+    for key, name in spec.model_dump(exclude={"symbol_prefix"}).items():
+        with report.collecting():
+            check_name(name, f"name for {key}", site.at(key))
+    return OutputNames(**spec.model_dump())

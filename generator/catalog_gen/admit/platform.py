@@ -1,0 +1,142 @@
+"""Admits catalog/: targets, PTX versions, types, state spaces and named gates."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import TypeVar
+
+from catalog_gen.admit import platform_schema as schema
+from catalog_gen.admit.gates import admit_gates, known_version
+from catalog_gen.admit.limits import MAX_SHARD_BYTES
+from catalog_gen.diagnostics import Report, Site, did_you_mean, quoted, read_toml
+from catalog_gen.diagnostics.schema import validate
+from catalog_gen.model import (
+    FloatFormat,
+    IntegerFormat,
+    Platform,
+    PtxVersion,
+    Release,
+    Rename,
+    Space,
+    Target,
+    Type,
+)
+
+File = TypeVar("File", bound=schema.CatalogFile)
+
+
+def admit_platform(folder: Path, report: Report) -> Platform:
+    """Raises if the facts are unusable. An error in one gate only goes to `report`."""
+
+    def read(name: str, model: type[File]) -> tuple[File, Site] | None:
+        with report.collecting():
+            data, site = read_toml(folder / name, f"catalog/{name}", MAX_SHARD_BYTES)
+            return validate(model, data, site), site
+        return None
+
+    versions = read("ptx_versions.toml", schema.VersionsFile)
+    targets = read("targets.toml", schema.TargetsFile)
+    types = read("types.toml", schema.TypesFile)
+    syntax = read("syntax.toml", schema.SyntaxFile)
+    gates = read("gates.toml", schema.GatesFile)
+    report.raise_if_any()
+    assert versions and targets and types and syntax and gates
+
+    by_version = {PtxVersion.parse(text): spec for text, spec in versions[0].versions.items()}
+    releases = {ptx: Release(spec.cuda, spec.llvm) for ptx, spec in sorted(by_version.items())}
+    known_types, aliases = _admit_types(*types, report)
+    platform = Platform(
+        targets=_admit_targets(*targets, releases, report),
+        renamed={old: Rename(new.to, new.since) for old, new in sorted(targets[0].renamed.items())},
+        releases=releases,
+        types=known_types,
+        aliases=aliases,
+        spaces={
+            name: Space(name, spec.bits, spec.llvm, spec.pointer)
+            for name, spec in sorted(syntax[0].spaces.items())
+        },
+        layouts=frozenset(syntax[0].layouts),
+        synchronising=frozenset(syntax[0].synchronising),
+        gates={},
+    )
+    report.raise_if_any()
+    named = admit_gates(gates[0].gates, gates[1].at("gates"), platform, report)
+    return replace(platform, gates=named)
+
+
+def _admit_targets(
+    file: schema.TargetsFile, site: Site, releases: Mapping[PtxVersion, Release], report: Report
+) -> dict[str, Target]:
+    targets = []
+    for name, spec in file.targets.items():
+        with report.collecting():
+            first = known_version(spec.ptx, releases, site.at("targets", name, "ptx"))
+            number = name.removeprefix("sm_").rstrip("af")
+            suffix = name.removeprefix(f"sm_{number}")
+            targets.append(Target(name, int(number), suffix, spec.family, first))
+    references = [(spec.family, ("targets", name)) for name, spec in file.targets.items()]
+    references += [(new.to, ("renamed", old)) for old, new in file.renamed.items()]
+    for referred, keys in references:
+        if referred is not None and referred not in file.targets:
+            remedy = did_you_mean(referred, file.targets)
+            report.error("unknown-target", f"{referred} is not a target", remedy, site.at(*keys))
+    return {target.name: target for target in sorted(targets, key=lambda t: (t.sm, t.suffix))}
+
+
+def _admit_types(
+    file: schema.TypesFile, site: Site, report: Report
+) -> tuple[dict[str, Type], dict[str, str]]:
+    types: dict[str, Type] = {}
+    aliases: dict[str, str] = {}
+    sites: dict[str, Site] = {}
+
+    def define(type_: Type, spellings: list[str], where: Site) -> None:
+        for spelling in map(str.lower, [type_.name, *spellings]):
+            if spelling in sites:
+                message = f"{quoted(spelling)} names two types"
+                report.error("duplicate-type", message, "rename one", where, sites[spelling])
+            sites[spelling], aliases[spelling] = where, type_.name
+        types[type_.name] = type_
+
+    sections: dict[str, Mapping[str, schema.ScalarSpec]] = {
+        "floats": file.floats,
+        "integers": file.integers,
+        "untyped": file.untyped,
+    }
+    for section, specs in sections.items():
+        for name, spec in specs.items():
+            define(_scalar_type(name, spec), spec.aliases, site.at(section, name))
+    for name, lane_counts in file.packed.items():
+        where = site.at("packed", name)
+        if (element := types.get(name)) is None:
+            report.error("unknown-type", f"{name} is not a type", did_you_mean(name, types), where)
+            continue
+        for lanes in lane_counts:
+            if (bits := lanes * element.bits) > 128:
+                message = f"{name}x{lanes} is wider than any register"
+                report.error("invalid-value", message, "use at most 128 bits", where)
+            packed = replace(element, name=f"{name}x{lanes}", lanes=lanes, carrier=_unsigned(bits))
+            define(packed, [], where)
+    for needed in {"u32", "s32", "u64"} - types.keys():
+        message = f"{needed} is missing, and addresses and immediates need it"
+        report.error("missing-key", message, f"define {needed}", site.at("integers"))
+    return dict(sorted(types.items())), dict(sorted(aliases.items()))
+
+
+def _scalar_type(name: str, spec: schema.ScalarSpec) -> Type:
+    carrier = _unsigned(spec.bits)
+    if isinstance(spec, schema.FloatSpec):
+        number = FloatFormat(**spec.model_dump(exclude={"bits", "aliases", "native"}))
+        is_native = spec.native and spec.bits in (32, 64)
+        return Type(name, name, 1, spec.bits, f"f{spec.bits}" if is_native else carrier, number)
+    if isinstance(spec, schema.IntegerSpec):
+        if spec.signed and 8 <= spec.bits <= 64 and not spec.fraction:
+            carrier = f"i{spec.bits}"
+        integer = IntegerFormat(spec.bits, spec.signed, spec.fraction)
+        return Type(name, name, 1, spec.bits, carrier, integer)
+    is_predicate = isinstance(spec, schema.UntypedSpec) and spec.predicate
+    return Type(name, name, 1, spec.bits, "bool" if is_predicate else carrier)
+
+
+def _unsigned(bits: int) -> str:
+    return f"u{max(bits, 8)}"

@@ -1,0 +1,98 @@
+"""The input models of the files in catalog/."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from catalog_gen.diagnostics.schema import Strict
+
+Version = Annotated[str, Field(pattern=r"^[0-9]{1,2}\.[0-9]$")]
+TargetName = Annotated[str, Field(pattern=r"^sm_[0-9]{2,3}[af]?$")]
+TypeName = Annotated[str, Field(pattern=r"^[a-z][a-z0-9]*$")]
+SpaceName = Annotated[str, Field(pattern=r"^[a-z]+(::[a-z]+)?$")]
+Width = Literal[1, 2, 4, 8, 16, 32, 64, 128]
+
+
+class CatalogFile(Strict):
+    schema_version: Literal[1] = Field(alias="schema")
+
+
+class TargetSpec(Strict):
+    ptx: Version
+    family: TargetName | None = None
+
+
+class RenameSpec(Strict):
+    to: TargetName
+    since: Annotated[str, Field(pattern=r"^[\w .]+$")]
+
+
+class TargetsFile(CatalogFile):
+    targets: dict[TargetName, TargetSpec] = Field(min_length=1)
+    renamed: dict[TargetName, RenameSpec] = {}
+
+
+class ReleaseSpec(Strict):
+    cuda: Version
+    llvm: int | None = None
+
+
+class VersionsFile(CatalogFile):
+    versions: dict[Version, ReleaseSpec] = Field(min_length=1)
+
+
+class ScalarSpec(Strict):
+    bits: Width
+    aliases: list[Annotated[str, Field(pattern=r"^\w+$")]] = []
+
+
+class FloatSpec(ScalarSpec):
+    exponent: int = Field(ge=1, le=11)
+    mantissa: int = Field(ge=0, le=52)
+    bias: int
+    specials: Literal["ieee", "nan", "finite"]
+    signed: bool = True
+    subnormals: bool = True
+    shift: int = 0
+    native: bool = False
+
+
+class IntegerSpec(ScalarSpec):
+    signed: bool
+    fraction: int = 0
+
+
+class UntypedSpec(ScalarSpec):
+    predicate: bool = False
+
+
+class TypesFile(CatalogFile):
+    floats: dict[TypeName, FloatSpec]
+    integers: dict[TypeName, IntegerSpec]
+    untyped: dict[TypeName, UntypedSpec]
+    packed: dict[TypeName, list[Literal[2, 4, 8, 16, 32]]]
+
+
+class SpaceSpec(Strict):
+    bits: Literal[32, 64]
+    llvm: int
+    pointer: bool = True
+
+
+class SyntaxFile(CatalogFile):
+    layouts: list[str]
+    synchronising: list[str]
+    spaces: dict[SpaceName, SpaceSpec]
+
+
+class ClauseSpec(Strict):
+    """A PTX floor, and exactly one of `min_sm`, `families` and `targets`."""
+
+    ptx: Version
+    min_sm: int | None = None
+    families: list[str] | None = None
+    targets: list[str] | None = None
+
+
+class GatesFile(CatalogFile):
+    gates: dict[str, list[ClauseSpec]]

@@ -1,0 +1,202 @@
+"""Builds the frozen record of one variant of a form."""
+
+import re
+from collections.abc import Mapping
+
+from catalog_gen.admit.body import OPCODE, Body, admit_body, needs_scoped_register
+from catalog_gen.admit.declarations import parse_value
+from catalog_gen.admit.effects import admit_effects
+from catalog_gen.admit.fields import Fields
+from catalog_gen.admit.names import check_name
+from catalog_gen.admit.template import Values, render
+from catalog_gen.admit.typed_call import parse_typed_call
+from catalog_gen.diagnostics import CatalogError, Diagnostic, Report, Site, did_you_mean, quoted
+from catalog_gen.model import (
+    Gate,
+    Intrinsic,
+    Platform,
+    Route,
+    Semantics,
+    Signature,
+    Value,
+    opcode_to_id,
+)
+
+_OPCODE = re.compile(r"%?[a-z]\w*(\.\w+(::\w+)*)*", re.ASCII)
+_SUFFIX = re.compile(r"(_[a-z0-9]+)*")
+_UNGATED = Gate("unmeasured", (), {})
+
+
+class RecordBuilder:
+    """Shares signatures and bodies among all the records of one platform that have equal ones."""
+
+    def __init__(self, platform: Platform) -> None:
+        self.platform = platform
+        self._signatures: dict[tuple[tuple[str, ...], ...], Signature] = {}
+        self._bodies: dict[tuple[object, ...], Body] = {}
+
+    def build(
+        self,
+        family: str,
+        module: str,
+        fields: Fields,
+        values: Values,
+        gates: Mapping[str, Gate] | None,
+    ) -> Intrinsic:
+        """`gates` is None for a candidate, whose gate is yet to be measured."""
+        # Plain try blocks, because this runs for every variant and errors are rare.
+        problems: list[Diagnostic] = []
+        try:
+            opcode, suffix, name = _identity(fields, values)
+        except CatalogError as error:
+            problems += error.diagnostics
+        try:
+            gate = _UNGATED if gates is None else _gate(fields, values, gates)
+        except CatalogError as error:
+            problems += error.diagnostics
+        try:
+            signature = self._signature(fields, values)
+            body = self._body(fields, values, signature)
+        except CatalogError as error:
+            problems += error.diagnostics
+        if problems:
+            raise CatalogError(*problems)
+
+        effects, safe, safety = admit_effects(
+            fields, values, opcode, signature, self.platform, is_candidate=gates is None
+        )
+        call = fields.text("llvm", values)
+        claims = fields.written("runtime_validation") == "executed"
+        return Intrinsic(
+            id=name,
+            family=family,
+            module=module,
+            opcode=opcode,
+            suffix=suffix,
+            axes=values,
+            signature=signature,
+            native=Route("native", gate, body.asm(opcode)),
+            operation_key=body.operation_key(opcode, suffix),
+            effects=effects,
+            safe=safe,
+            safety=safety,
+            summary=fields.prose("summary", values) or f"The PTX instruction {opcode}.",
+            isa_section=fields.prose("isa_section", values),
+            site=fields.site("opcode"),
+            semantics=_semantics(fields, values),
+            typed_call=parse_typed_call(call, signature, fields.site("llvm")) if call else None,
+            kernel_group=fields.text("kernel_group", values),
+            claims_executed=fields.site("runtime_validation") if claims else None,
+        )
+
+    def _signature(self, fields: Fields, values: Values) -> Signature:
+        result = fields.text("result", values)
+        results = (f"result: {result}",) if result else fields.texts("results", values)
+        arguments = fields.texts("arguments", values)
+        if (results, arguments) not in self._signatures:
+            report = Report()
+            results_site = fields.site("result" if result else "results")
+            signature = Signature(
+                self._values(results, results_site, report),
+                self._values(arguments, fields.site("arguments"), report),
+            )
+            _check_results(signature, results_site, report)
+            report.raise_if_any()
+            self._signatures[results, arguments] = signature
+        return self._signatures[results, arguments]
+
+    def _values(self, texts: tuple[str, ...], site: Site, report: Report) -> tuple[Value, ...]:
+        declared: dict[str, Value] = {}
+        for text in texts:
+            with report.collecting():
+                value = parse_value(text, self.platform, site)
+                if declared.setdefault(value.name, value) is not value:
+                    message = f"{quoted(value.name)} is declared twice"
+                    report.error("duplicate-operand", message, "rename one", site)
+        return tuple(declared.values())
+
+    def _body(self, fields: Fields, values: Values, signature: Signature) -> Body:
+        if "operands" in fields:
+            operands = fields.text("operands", values)
+        else:
+            everything = (*signature.results, *signature.arguments)
+            written = (f"[{v.name}]" if v.address else v.name for v in everything)
+            operands = ", ".join(dict.fromkeys(written))
+        lines = fields.texts("body", {**values, "opcode": OPCODE, "operands": operands})
+        declarations = fields.texts("temporaries", values)
+        key = (signature, operands, lines, declarations)
+        if key not in self._bodies:
+            report = Report()
+            temporaries = self._values(declarations, fields.site("temporaries"), report)
+            _check_temporaries(temporaries, signature, fields.site("temporaries"), report)
+            site = fields.site("body" if lines else "operands")
+            if lines and OPCODE not in "".join(lines):
+                remedy = "write {opcode} where the instruction goes"
+                report.error("invalid-statement", "the body never uses the opcode", remedy, site)
+            report.raise_if_any()
+            lines = lines or (f"{OPCODE} {operands}",)
+            self._bodies[key] = admit_body(lines, signature, temporaries, site)
+        return self._bodies[key]
+
+
+def _identity(fields: Fields, values: Values) -> tuple[str, str, str]:
+    opcode, suffix = fields.text("opcode", values), fields.text("suffix", values)
+    if not _OPCODE.fullmatch(opcode):
+        remedy = "join words with dots, and write an optional modifier as {.axis}"
+        message = f"{quoted(opcode)} is not an opcode"
+        raise CatalogError(Diagnostic("invalid-opcode", message, remedy, fields.site("opcode")))
+    if suffix and (not _SUFFIX.fullmatch(suffix) or suffix.rpartition("_")[2].isdigit()):
+        remedy = "start with an underscore and say what differs, as in _pred or _3in; do not count"
+        message = f"{quoted(suffix)} is not a valid suffix"
+        raise CatalogError(Diagnostic("invalid-suffix", message, remedy, fields.site("suffix")))
+    return opcode, suffix, check_name(opcode_to_id(opcode) + suffix, "id", fields.site("opcode"))
+
+
+def _gate(fields: Fields, values: Values, gates: Mapping[str, Gate]) -> Gate:
+    name = fields.text("gate", values)
+    if name in gates:
+        return gates[name]
+    measure = "`catalog-gen probe --candidate SHARD` measures it"
+    if not name:
+        problem = Diagnostic("missing-gate", "the form has no gate", measure, fields.site("gate"))
+    else:
+        remedy = did_you_mean(name, gates, f"define it under [gates]; {measure}")
+        message = f"{quoted(name)} is not a gate"
+        problem = Diagnostic("unknown-gate", message, remedy, fields.site("gate"))
+    raise CatalogError(problem)
+
+
+def _semantics(fields: Fields, values: Values) -> Semantics | None:
+    written, site = fields.written("semantics"), fields.site("semantics")
+    if not written:
+        return None
+    table = {"kind": written} if isinstance(written, str) else written
+    parameters = {name: render(text, values, site) for name, text in sorted(table.items())}
+    return Semantics(check_name(parameters.pop("kind", ""), "kind of semantics", site), parameters)
+
+
+def _check_results(signature: Signature, site: Site, report: Report) -> None:
+    arguments = {value.name: value for value in signature.arguments}
+    for value in signature.results:
+        if value.allowed is not None or value.address:
+            message = f"the result {value.name} is not a register"
+            report.error("invalid-declaration", message, "give it a plain type", site)
+        elif value.name in arguments and (
+            arguments[value.name] != value or needs_scoped_register(value)
+        ):
+            message = f"{value.name} is a result and an argument, but cannot be updated in place"
+            remedy = "give both the same type of 16 to 64 bits, or rename one"
+            report.error("duplicate-operand", message, remedy, site)
+
+
+def _check_temporaries(
+    temporaries: tuple[Value, ...], signature: Signature, site: Site, report: Report
+) -> None:
+    taken = {value.name for value in (*signature.results, *signature.arguments)}
+    for value in temporaries:
+        if value.name in taken:
+            message = f"{quoted(value.name)} is declared twice"
+            report.error("duplicate-operand", message, "rename one", site)
+        if value != Value(value.name, value.type):
+            message = f"the temporary {value.name} is not a single register"
+            report.error("invalid-declaration", message, "give it a plain type", site)

@@ -1,0 +1,117 @@
+"""Admits one shard: reads it, and expands each of its forms into records."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from catalog_gen.admit.axes import Axes
+from catalog_gen.admit.compact import COMPACT_SCHEMA, expand_compact
+from catalog_gen.admit.fields import Fields
+from catalog_gen.admit.limits import MAX_SHARD_BYTES
+from catalog_gen.admit.names import check_name
+from catalog_gen.admit.record import RecordBuilder
+from catalog_gen.admit.shard_schema import FormFields, FormSpec, ShardSpec
+from catalog_gen.diagnostics import CatalogError, Diagnostic, Report, Site, read_toml
+from catalog_gen.diagnostics.schema import validate
+from catalog_gen.model import Gate, Intrinsic
+
+
+@dataclass(frozen=True, slots=True)
+class Shard:
+    spec: ShardSpec
+    site: Site
+
+    def forms(self, report: Report) -> Iterator["Form"]:
+        for index, spec in enumerate(self.spec.form):
+            site = self.site.at("form", index)
+            with report.collecting():
+                yield Form(self, spec, site, Axes(spec, self.spec.sets, site))
+
+
+def read_shard(path: Path, name: str, report: Report) -> Shard:
+    data, site = read_toml(path, name, MAX_SHARD_BYTES)
+    if data.get("schema") == COMPACT_SCHEMA:
+        data, site = expand_compact(data, site)
+    spec = validate(ShardSpec, data, site)
+    for key, value in (("family", spec.family), ("module", spec.module)):
+        with report.collecting():
+            if value is not None:
+                check_name(value, f"{key} name", site.at(key))
+    return Shard(spec, site)
+
+
+@dataclass(frozen=True, slots=True)
+class Form:
+    shard: Shard
+    spec: FormSpec
+    site: Site
+    axes: Axes
+
+    def expand(self, builder: RecordBuilder, gates: Mapping[str, Gate] | None) -> list[Intrinsic]:
+        """The records, in expansion order. `gates` is None for a candidate."""
+        report = Report()
+        exclusions = [
+            self.axes.selector(condition, self.site.at("exclude", index), report)
+            for index, condition in enumerate(self.spec.exclude)
+        ]
+        cases = [
+            self.axes.selector(case.when, self.site.at("cases", index, "when"), report)
+            for index, case in enumerate(self.spec.cases)
+        ]
+        report.raise_if_any()
+
+        family = self.shard.spec.family
+        module = self.shard.spec.module or family
+        fields_by_cases: dict[tuple[int, ...], Fields] = {}
+        problems: dict[tuple[str, Site | None], list[Diagnostic]] = {}
+        records = []
+        count = 0
+        for values in self.axes.product():
+            if any(exclusion.matches(values) for exclusion in exclusions):
+                continue
+            count += 1
+            matching = tuple(index for index, case in enumerate(cases) if case.matches(values))
+            if matching not in fields_by_cases:
+                fields_by_cases[matching] = self._fields(matching)
+            try:
+                records.append(
+                    builder.build(family, module, fields_by_cases[matching], values, gates)
+                )
+            except CatalogError as error:
+                for problem in error.diagnostics:
+                    problems.setdefault((problem.rule, problem.site), []).append(problem)
+        report.add(*map(_summarise, problems.values()))
+        if gates is not None:
+            self._check_totals(count, {i for used in fields_by_cases for i in used}, report)
+        report.raise_if_any()
+        return records
+
+    def _fields(self, matching: tuple[int, ...]) -> Fields:
+        layers: list[tuple[FormFields, Site]] = [
+            (self.spec.cases[index], self.site.at("cases", index)) for index in matching
+        ]
+        layers.append((self.spec, self.site))
+        if self.shard.spec.defaults:
+            layers.append((self.shard.spec.defaults, self.shard.site.at("defaults")))
+        return Fields(layers, self.site)
+
+    def _check_totals(self, count: int, used_cases: set[int], report: Report) -> None:
+        declared = self.spec.product_count
+        if declared != count and (declared is not None or self.spec.axes):
+            stated = "missing" if declared is None else declared
+            message = f"the form gives {count} intrinsics, but product_count is {stated}"
+            remedy = (
+                f"check the axes and exclusions; if they are right, set product_count = {count}"
+            )
+            report.error("wrong-product-count", message, remedy, self.site.at("product_count"))
+        for index in sorted(set(range(len(self.spec.cases))) - used_cases):
+            site = self.site.at("cases", index)
+            report.error("unused-case", "this case matches no variant", "remove it", site)
+
+
+def _summarise(problems: list[Diagnostic]) -> Diagnostic:
+    """One mistake in a form shows in many variants. Report it once, with the other wordings."""
+    first, *others = dict.fromkeys(problem.message for problem in problems)
+    notes = [f"also: {message}" for message in others[:3]]
+    notes += [f"and {len(others) - 3} more like these"] if len(others) > 3 else []
+    return replace(problems[0], message=first, notes=tuple(notes))

@@ -1,0 +1,80 @@
+"""The input models of the files in overlay/. Descriptions reach editors through JSON Schema."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from catalog_gen.admit.limits import MAX_AXES, MAX_TEXT_LENGTH
+from catalog_gen.admit.platform_schema import ClauseSpec
+from catalog_gen.diagnostics.schema import Strict
+
+Text = Annotated[str, Field(max_length=MAX_TEXT_LENGTH)]
+AxisValue = Text | bool | int
+AxisItem = AxisValue | dict[str, AxisValue]
+Condition = dict[str, AxisValue | list[AxisValue]]
+Effect = Literal["reads_memory", "writes_memory", "volatile", "convergent", "never_returns"]
+RuntimeValidation = Literal["executed", "unexecuted"]
+
+
+class FormFields(Strict):
+    """What a case, a form and a shard's defaults may each set. The first of them that does wins."""
+
+    suffix: Text | None = Field(None, description="Tells apart forms of one opcode: `_pred`.")
+    result: Text | None = Field(None, description="The type of the one result, named `result`.")
+    results: list[Text] | None = Field(None, description="`name: type` for each result.")
+    arguments: list[Text] | None = Field(None, description="`name: type`, in the wrapper's order.")
+    operands: Text | None = Field(None, description="The operand list, in PTX order.")
+    temporaries: list[Text] | None = Field(None, description="`name: type` for use in `body`.")
+    body: list[Text] | None = Field(
+        None, description="Statements, if not just opcode and operands."
+    )
+    gate: Text | None = Field(None, description="A named gate.")
+    effects: list[Effect] | None = Field(None, description="Left out, the form is pure.")
+    safe: Text | None = Field(None, description="Why a form with effects is safe to call.")
+    unsafe: Text | None = Field(None, description="What the caller must ensure.")
+    summary: Text | None = Field(None, description="One line on what the form does.")
+    isa_section: Text | None = Field(None, description="Its section of the PTX ISA.")
+    llvm: Text | None = Field(None, description="`TYPE @llvm.nvvm.NAME(TYPE argument, ...)`.")
+    semantics: Text | dict[str, Text] | None = Field(None, description="A kind and parameters.")
+    kernel_group: Text | None = Field(None, description="Different groups cannot share a kernel.")
+    runtime_validation: RuntimeValidation | None = Field(
+        None, description="`executed` is admitted only with runtime evidence."
+    )
+
+
+class CaseSpec(FormFields):
+    when: Condition = Field(description="The variants that this case applies to.")
+
+
+class FormSpec(FormFields):
+    opcode: Text = Field(description="The dotted opcode, with a placeholder for each axis.")
+    axes: dict[str, Text | list[AxisItem]] = Field({}, max_length=MAX_AXES)
+    order: list[str] = Field([], description="Axes to expand first; the rest follow the opcode.")
+    exclude: list[Condition] = Field([], description="Variants that do not exist.")
+    cases: list[CaseSpec] = Field([], description="Fields that differ for some variants.")
+    product_count: int | None = Field(None, description="How many intrinsics the form gives.")
+
+
+class ShardSpec(Strict):
+    schema_version: Literal[1] = Field(alias="schema")
+    family: str = Field(description="Groups output files, evidence and reports.")
+    module: str | None = Field(None, description="The wrappers' module; by default the family.")
+    sets: dict[str, list[AxisItem]] = Field({}, description="Lists of values, used as `@name`.")
+    gates: dict[str, list[ClauseSpec]] = Field({}, description="Gates beyond the catalog's.")
+    defaults: FormFields | None = Field(None, description="Fields that all forms share.")
+    form: list[FormSpec] = Field(min_length=1)
+
+
+class NamesSpec(Strict):
+    rust_crate: str = "ptx_intrinsics"
+    cpp_namespace: str = "ptx_intrinsics"
+    python_package: str = "ptx_intrinsics"
+    dialect: str = "ptx"
+    symbol_prefix: str = Field("__ptx_intrinsics", pattern=r"^[A-Za-z_][A-Za-z0-9_]{0,99}$")
+
+
+class OverlaySpec(Strict):
+    schema_version: Literal[1] = Field(alias="schema")
+    first_abi_id: str = Field("i0001", pattern=r"^i[0-9]{4,9}$")
+    shards: list[str]
+    names: NamesSpec | None = None

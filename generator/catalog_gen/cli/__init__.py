@@ -1,0 +1,61 @@
+"""The command line. A command's module is imported only when that command runs."""
+
+import importlib
+import sys
+
+import click
+
+from catalog_gen.cli.options import global_options
+from catalog_gen.cli.output import show_error
+from catalog_gen.diagnostics import CatalogError, Diagnostic
+
+# Each command is the object `command` of its module in cli/commands/.
+_COMMANDS = {
+    "generate": "generate",
+    "check": "check",
+    "list": "listing",
+    "explain": "explain",
+    "resolve": "resolve",
+    "evidence": "evidence",
+    "probe": "probe",
+}
+
+
+class _LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        module = importlib.import_module(f"catalog_gen.cli.commands.{_COMMANDS[cmd_name]}")
+        command: click.Command = module.command
+        return command
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except CatalogError as error:
+            failure = error
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            message = f"{error.filename or 'input or output failed'}: {error.strerror}"
+            remedy = "fix that and run the command again"
+            failure = CatalogError(Diagnostic("system-error", message, remedy))
+        show_error(failure)
+        sys.exit(failure.exit_code)
+
+
+@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="catalog-gen", prog_name="catalog-gen")
+@global_options
+def cli() -> None:
+    """Generate PTX intrinsic wrappers from TOML shards, with gates that ptxas has proved.
+
+    Exit status: 0 for success, 1 for a finding or refusal, 2 for wrong usage or a missing tool.
+    """
+
+
+def main() -> None:
+    cli(prog_name="catalog-gen")

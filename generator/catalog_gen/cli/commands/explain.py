@@ -1,0 +1,66 @@
+"""`explain`."""
+
+import click
+
+from catalog_gen import lookup
+from catalog_gen.cli.availability import show_floors
+from catalog_gen.cli.context import current_project
+from catalog_gen.cli.options import global_options
+from catalog_gen.cli.output import counted, show_table
+from catalog_gen.evidence.standing import Evidence
+from catalog_gen.gates.graph import GateGraph
+from catalog_gen.ledger.signature import raw_signature
+from catalog_gen.model import Intrinsic, Route
+
+
+@click.command("explain")
+@click.argument("name")
+@global_options
+def command(name: str) -> None:
+    """Show an intrinsic's signature, meaning, targets, routes and evidence.
+
+    NAME is an id, an ABI id or a dotted opcode.
+    """
+    project = current_project()
+    record = lookup.find(project.catalog, name)
+    graph = GateGraph(project.catalog, [record])
+    click.secho(f"{record.id} ({record.abi_id})", bold=True)
+    click.echo(f"{record.summary}\n")
+    show_table(_facts(record), "  ")
+    for route in graph.routes(record):
+        _show_route(record, route, graph, project.evidence)
+    served = record.portable_floors
+    if refused := [target for target in graph.platform.targets if target not in served]:
+        click.echo(f"\nNo route on: {' '.join(refused)}")
+
+
+def _facts(record: Intrinsic) -> list[tuple[str, object]]:
+    signature, call, meaning = record.signature, record.typed_call, record.semantics
+    parameters = [f"{k} = {v}" for k, v in meaning.parameters.items()] if meaning else []
+    facts = [
+        ("opcode", record.opcode),
+        ("signature", signature),
+        ("raw ABI", raw_signature(signature, record.safe, record.effects.never_returns)),
+        ("inline asm", record.native.asm.text),
+        ("constraints", signature.constraints),
+        ("typed LLVM", call and f"{call.name}: {call.signature}"),
+        ("semantics", meaning and ", ".join([meaning.kind, *parameters])),
+        ("effects", ", ".join(record.effects.names) or "pure"),
+        ("safe" if record.safe else "unsafe", record.safety),
+        ("PTX ISA", record.isa_section),
+        ("family", f"{record.family}, from {record.site}"),
+    ]
+    return [(label, value) for label, value in facts if value]
+
+
+def _show_route(record: Intrinsic, route: Route, graph: GateGraph, evidence: Evidence) -> None:
+    title = "Native" if route.is_native else f"Fallback {route.name}"
+    size = counted(route.asm.instruction_count, "instruction")
+    click.secho(f"\n{title}: {size}, {evidence.runtime_validation(record, route)}", bold=True)
+    if route.uses:
+        click.echo(f"  uses {', '.join(route.uses)}")
+    click.echo(f"  gate {route.gate.name}: {route.gate}")
+    show_floors(graph, graph.floors(record, route), "    ")
+    findings = evidence.findings(record, route)
+    click.echo("  evidence" if findings else "  no evidence yet")
+    show_table([(f.level or "not passed", f.tool, f.text) for f in findings], "    ")

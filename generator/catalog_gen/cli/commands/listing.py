@@ -1,0 +1,83 @@
+"""`list`."""
+
+import json
+import re
+from collections.abc import Mapping
+
+import click
+
+from catalog_gen import lookup
+from catalog_gen.cli.context import current_project, target_argument
+from catalog_gen.cli.options import global_options
+from catalog_gen.cli.output import counted, show_table
+from catalog_gen.model import Intrinsic, Platform, PtxVersion
+
+
+@click.command("list")
+@click.argument("filters", nargs=-1, metavar="[PATTERN] [AXIS=VALUE]...")
+@click.option("--target", help="Only what this target has as a native instruction.")
+@click.option("--portable", is_flag=True, help="With --target, also what it has a fallback for.")
+@click.option("--json", "as_json", is_flag=True, help="Print a JSON array.")
+@global_options
+def command(filters: tuple[str, ...], target: str | None, portable: bool, as_json: bool) -> None:
+    """List the catalog, filtered.
+
+    PATTERN is a shell-style pattern, or plain text to look for, in ids, opcodes and families.
+    AXIS is an axis of a shard, `family` or `type`; VALUE may be an alias such as ui8 or bfloat.
+    """
+    project = current_project()
+    catalog = project.catalog
+    records = list(catalog.intrinsics)
+    for text in filters:
+        axis, is_axis_filter, value = text.partition("=")
+        if is_axis_filter:
+            records = lookup.with_axis_value(catalog, records, axis.strip().lower(), value)
+        elif re.search(r"[*?\[]", text):
+            records = lookup.matching(records, text)
+        elif text.lower() in catalog.platform.aliases.keys() - catalog.platform.types.keys():
+            records = lookup.with_axis_value(catalog, records, "type", text)
+        else:
+            records = lookup.matching(records, f"*{text}*")
+    if target:
+        target = target_argument(target, catalog.platform)
+        records = [
+            r for r in records if target in (r.portable_floors if portable else r.gate.floors)
+        ]
+
+    if as_json:
+        rows = (
+            json.dumps(_row(record, catalog.platform, project.evidence.runtime_validation(record)))
+            for record in records
+        )
+        click.echo("[" + ",".join(f"\n  {row}" for row in rows) + "\n]")
+    else:
+        show_table([(r.abi_id, r.id, _availability(r, target), r.signature) for r in records])
+        click.echo(counted(len(records), "intrinsic"), err=True)
+
+
+def _availability(record: Intrinsic, target: str | None) -> str:
+    if target is None:
+        return record.gate.name
+    if target in record.gate.floors:
+        return f"PTX {record.gate.floors[target]}"
+    return f"fallback, PTX {record.portable_floors[target]}"
+
+
+def _row(record: Intrinsic, platform: Platform, runtime_validation: str) -> dict[str, object]:
+    def by_target(floors: Mapping[str, PtxVersion]) -> dict[str, str]:
+        return {target: str(floors[target]) for target in platform.targets if target in floors}
+
+    return {
+        "id": record.id,
+        "abi_id": record.abi_id,
+        "family": record.family,
+        "opcode": record.opcode,
+        "signature": str(record.signature),
+        "summary": record.summary,
+        "axes": dict(record.axes),
+        "effects": record.effects.names,
+        "gate": record.gate.name,
+        "native": by_target(record.gate.floors),
+        "portable": by_target(record.portable_floors),
+        "runtime_validation": runtime_validation,
+    }

@@ -1,0 +1,37 @@
+"""Turns what the user typed into a project, targets and PTX versions."""
+
+import re
+
+from catalog_gen.admit.gates import known_target
+from catalog_gen.cli.options import global_option
+from catalog_gen.diagnostics import CatalogError, Diagnostic, UsageError, quoted
+from catalog_gen.model import Platform, PtxVersion
+from catalog_gen.project import Project
+from catalog_gen.toolchain import driver
+
+
+def current_project() -> Project:
+    return Project.find(global_option("repo_root"))
+
+
+def target_argument(text: str, platform: Platform) -> str:
+    """`native` is the local GPU, with every feature that it has."""
+    if text.strip().lower() == "native":
+        plain = f"sm_{driver.local_sm()}"
+        text = f"{plain}a" if f"{plain}a" in platform.targets else plain
+    try:
+        return known_target(text, platform, None)
+    except CatalogError as error:
+        if error.diagnostics[0].rule == "renamed-target":
+            raise
+        raise UsageError(*error.diagnostics) from None
+
+
+def ptx_argument(text: str, platform: Platform) -> PtxVersion:
+    """Takes `9.1`, and LLVM's spellings `91` and `+ptx91`."""
+    match = re.fullmatch(r"(?:\+?ptx)?(\d{1,2})\.?(\d)", text.strip().lower())
+    if match and (version := PtxVersion(int(match[1]), int(match[2]))) in platform.releases:
+        return version
+    remedy = f"choose from: {', '.join(map(str, platform.releases))}"
+    message = f"{quoted(text)} is not a PTX version of this catalog"
+    raise UsageError(Diagnostic("unknown-ptx-version", message, remedy))

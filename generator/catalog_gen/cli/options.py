@@ -1,0 +1,48 @@
+"""Options that several commands share."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+def _remember(context: click.Context, parameter: click.Parameter, value: object) -> None:
+    if value is not None:
+        context.meta[f"catalog_gen.{parameter.name}"] = value
+
+
+def global_option(name: str) -> Any:
+    """The value of one of `global_options`, whether it came before or after the command."""
+    return click.get_current_context().meta.get(f"catalog_gen.{name}")
+
+
+def global_options(command: Command) -> Command:
+    return click.option(
+        "--repo-root",
+        type=click.Path(exists=True, file_okay=False, path_type=Path),
+        callback=_remember,
+        expose_value=False,
+        help="The catalog project. Default: the nearest one upward, else the bundled catalog.",
+    )(command)
+
+
+def tool_options(command: Command) -> Command:
+    """Settings for commands that run tools, to be passed on to `start_run`."""
+    for option in (
+        click.option("--ptxas", type=EXISTING_FILE, help="Use this ptxas instead of the wheel's."),
+        click.option(
+            "--jobs", type=click.IntRange(min=1), help="Tool runs at once. Default: cores."
+        ),
+        click.option(
+            "--timeout",
+            type=click.FloatRange(min=0, max=86_400, min_open=True),
+            help="Seconds before one tool run counts as hung. Default: 300.",
+        ),
+    ):
+        command = option(command)
+    return command

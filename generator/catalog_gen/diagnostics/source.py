@@ -1,0 +1,46 @@
+"""The one place where input files become text and TOML."""
+
+from pathlib import Path
+from typing import Any
+
+import tomli
+
+from catalog_gen.diagnostics.report import CatalogError, Diagnostic
+from catalog_gen.diagnostics.site import Site
+
+MAX_FILE_BYTES = 32 << 20
+
+
+def read_text(path: Path, name: str, limit: int = MAX_FILE_BYTES) -> str:
+    """Read `path`, which errors call `name`. A BOM and CRLF line ends make no difference."""
+    site = Site(name)
+    try:
+        if path.stat().st_size > limit:
+            message = f"{name} is larger than the limit of {limit >> 20} MiB"
+            raise CatalogError(Diagnostic("file-too-large", message, "split it up", site))
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        site = Site(name, known_line=error.object.count(b"\n", 0, error.start) + 1)
+        message = f"{name} is not UTF-8 text"
+        raise CatalogError(Diagnostic("not-utf8", message, "save it as UTF-8", site)) from None
+    except OSError as error:
+        message = f"cannot read {name}: {error.strerror}"
+        remedy = "check the path and its permissions, or restore the file from git"
+        raise CatalogError(Diagnostic("unreadable-file", message, remedy, site)) from None
+
+
+def parse_toml(text: str, name: str) -> tuple[dict[str, Any], Site]:
+    try:
+        return tomli.loads(text), Site(name, text)
+    except tomli.TOMLDecodeError as error:
+        site = Site(name, known_line=error.lineno)
+        problem = Diagnostic("toml-syntax", error.msg, "correct the TOML syntax here", site)
+    except RecursionError:
+        problem = Diagnostic("too-deep", "values are nested too deeply", "flatten them", Site(name))
+    except ValueError:
+        problem = Diagnostic("toml-syntax", "a number is too long", "shorten it", Site(name))
+    raise CatalogError(problem)
+
+
+def read_toml(path: Path, name: str, limit: int = MAX_FILE_BYTES) -> tuple[dict[str, Any], Site]:
+    return parse_toml(read_text(path, name, limit), name)

@@ -1,0 +1,18 @@
+"""The emitters, by the name that `--emit` takes. Each owns the folder of that name."""
+
+from collections.abc import Callable, Iterable, Mapping
+
+from catalog_gen.emit import tables
+from catalog_gen.emit.source import Files, Source
+
+EMITTERS: Mapping[str, Callable[[Source], Files]] = {
+    "tables": tables.emit,
+}
+
+
+def emit(source: Source, languages: Iterable[str]) -> Files:
+    return {
+        f"{language}/{path}": text
+        for language in languages
+        for path, text in EMITTERS[language](source).items()
+    }

@@ -1,0 +1,145 @@
+"""Writes an output folder, or compares one with what it should hold.
+
+The manifest lists the files that the tool owns. No other file is ever deleted or overwritten.
+"""
+
+import difflib
+import itertools
+import os
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+from catalog_gen.diagnostics import Diagnostic, Report, Site, quoted, read_text
+from catalog_gen.diagnostics.files import PARTIAL_SUFFIX, write_atomically
+from catalog_gen.emit.source import NOTICE, Files
+
+MANIFEST = "manifest.txt"
+_MANIFEST_HEADING = f"# {NOTICE} It owns these files and no others."
+_DIFF_LINES = 40
+# What compilers and package managers leave beside generated sources.
+_BUILD_PRODUCTS = ("__pycache__", "target", "build", "Cargo.lock", "*.egg-info", ".*")
+
+
+@dataclass(frozen=True, slots=True)
+class Update:
+    """The changes that would bring a folder up to date. Planning one writes nothing."""
+
+    folder: Path
+    write: Files
+    delete: list[str]
+    owned: set[str]
+    """The manifest's paths afterwards."""
+
+    def apply(self) -> None:
+        # The manifest grows first and shrinks last, so a run that is cut short orphans nothing.
+        self._write_manifest(self.owned | set(self.delete))
+        for path in self.delete:
+            (self.folder / path).unlink(missing_ok=True)
+            for parent in PurePosixPath(path).parents[:-1]:
+                with suppress(OSError):
+                    (self.folder / parent).rmdir()
+        for path, text in self.write.items():
+            write_atomically(self.folder / path, text)
+        self._write_manifest(self.owned)
+
+    def _write_manifest(self, paths: Iterable[str]) -> None:
+        if _current(self.folder / MANIFEST) != (text := _manifest_text(paths)):
+            write_atomically(self.folder / MANIFEST, text)
+
+
+def plan_update(folder: Path, name: str, files: Files, untouched: Collection[str] = ()) -> Update:
+    """`untouched` names the top-level folders that this run does not emit, and leaves alone."""
+    report = Report()
+    owned = _read_manifest(folder, name, report)
+    write = {}
+    for path, text in files.items():
+        if not _stays_inside(folder, path):
+            message = f"{name}/{path} leads outside the output folder"
+            report.error("unsafe-path", message, "remove the link", Site(f"{name}/{path}"))
+        elif (current := _current(folder / path)) != text:
+            write[path] = text
+            if current is not None and path not in owned:
+                message = f"{name}/{path} exists, and is not in the manifest"
+                remedy = "move or delete it, or choose another --out"
+                report.error("foreign-file", message, remedy, Site(f"{name}/{path}"))
+    report.raise_if_any()
+    kept = {path for path in owned if path.partition("/")[0] in untouched}
+    return Update(folder, write, sorted(owned - kept - files.keys()), kept | files.keys())
+
+
+def check_tree(folder: Path, name: str, files: Files, report: Report) -> None:
+    """Report every edited, missing and orphaned file."""
+    owned = _read_manifest(folder, name, report)
+    regenerate = "run `catalog-gen generate`"
+    for path, text in {**files, MANIFEST: _manifest_text(files)}.items():
+        shown = f"{name}/{path}"
+        if (current := _current(folder / path)) is None:
+            report.error("output-missing", f"{shown} is missing", regenerate, Site(shown))
+        elif current != text:
+            report.add(_changed(shown, current, text, regenerate))
+    present = {path for path in owned if (folder / path).is_file()} | set(_walk(folder))
+    for path in sorted(present - files.keys() - {MANIFEST}):
+        remedy = regenerate if path in owned else "move or delete it; it is not in the manifest"
+        shown = f"{name}/{path}"
+        report.error("output-orphaned", f"{shown} is orphaned", remedy, Site(shown))
+
+
+def _changed(shown: str, current: str, text: str, remedy: str) -> Diagnostic:
+    old, new = current.split("\n"), text.split("\n")
+    pairs = enumerate(itertools.zip_longest(old, new))
+    first = next(index for index, (left, right) in pairs if left != right)
+    # difflib is quadratic, so it sees only a window around the first difference.
+    window = slice(max(first - 2, 0), first + 5 * _DIFF_LINES)
+    diff = list(difflib.unified_diff(old[window], new[window], lineterm="", n=2))[2:]
+    lines = ["..." if line.startswith("@@") else line[:300] for line in diff[1:_DIFF_LINES]]
+    note = "\n    ".join(["- is on disk, + is what would be generated", *lines])
+    site = Site(shown, known_line=first + 1)
+    return Diagnostic("output-changed", f"{shown} has changed", remedy, site, notes=(note,))
+
+
+def _current(path: Path) -> str | None:
+    """A file's text, with line ends as the emitters write them."""
+    return path.read_text(encoding="utf-8-sig", errors="replace") if path.is_file() else None
+
+
+def _manifest_text(paths: Iterable[str]) -> str:
+    return "\n".join([_MANIFEST_HEADING, *sorted(paths), ""])
+
+
+def _read_manifest(folder: Path, name: str, report: Report) -> set[str]:
+    if not (folder / MANIFEST).exists():
+        return set()
+    shown = f"{name}/{MANIFEST}"
+    heading, *lines = read_text(folder / MANIFEST, shown).split("\n")
+    if heading != _MANIFEST_HEADING:
+        remedy = "restore it from git, or choose another --out"
+        report.error("foreign-file", f"{shown} was not written by this tool", remedy, Site(shown))
+        return set()
+    paths = set()
+    for number, line in enumerate(lines, start=2):
+        if line and _stays_inside(folder, line) and not (folder / line).is_dir():
+            paths.add(line)
+        elif line:
+            message = f"{quoted(line)} is not a file inside the output folder"
+            report.error("unsafe-path", message, "remove the line", Site(shown, known_line=number))
+    return paths
+
+
+def _stays_inside(folder: Path, path: str) -> bool:
+    relative = PurePosixPath(path)
+    if not path.isprintable() or relative.is_absolute() or ".." in relative.parts or "\\" in path:
+        return False
+    return (folder / path).parent.resolve().is_relative_to(folder.resolve())
+
+
+def _walk(folder: Path) -> Iterable[str]:
+    def is_product(name: str) -> bool:
+        is_hidden = any(PurePosixPath(name).match(pattern) for pattern in _BUILD_PRODUCTS)
+        return is_hidden and not name.endswith(PARTIAL_SUFFIX)
+
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if not is_product(name)]
+        for name in itertools.filterfalse(is_product, names):
+            yield Path(parent, name).relative_to(folder).as_posix()

@@ -1,0 +1,1 @@
+"""Records what the real tools do with each intrinsic, and reads it back."""

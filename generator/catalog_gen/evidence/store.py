@@ -1,0 +1,136 @@
+"""The files under evidence/: `FAMILY/LABEL.json`, one for each family and tool."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Annotated, Literal, NamedTuple
+
+from pydantic import Field
+
+from catalog_gen.diagnostics import CatalogError, Diagnostic, Site, read_text
+from catalog_gen.diagnostics.files import write_atomically
+from catalog_gen.diagnostics.schema import Strict, validate
+
+Outcome = Mapping[str, str]
+"""What a tool did, as flat text: usually one result for each target."""
+
+_RECORD_AGAIN = "restore the file from git, or delete it and run `catalog-gen evidence record`"
+
+
+class Tool(NamedTuple):
+    name: str
+    version: str
+
+    def __str__(self) -> str:
+        return f"{self.name} {self.version}"
+
+
+class Entry(NamedTuple):
+    probe: str
+    """The digest of everything that the tool was given."""
+    outcome: Outcome
+
+
+@dataclass(frozen=True, slots=True)
+class EvidenceFile:
+    """Entries are keyed by id, or by `id@route` for a fallback."""
+
+    family: str
+    label: str
+    tool: Tool
+    entries: Mapping[str, Entry]
+
+    @property
+    def name(self) -> str:
+        return f"evidence/{self.family}/{self.label}.json"
+
+    def fresh(self, key: str, probe: str) -> Outcome | None:
+        """The outcome, unless it is missing or was recorded for another probe."""
+        entry = self.entries.get(key)
+        return entry.outcome if entry and entry.probe == probe else None
+
+
+class _FileSpec(Strict):
+    schema_version: Literal[1] = Field(alias="schema")
+    tool: str
+    version: str
+    outcomes: dict[str, dict[str, str]]
+    entries: dict[str, Annotated[list[str], Field(min_length=2, max_length=2)]]
+
+
+def digest(*parts: str) -> str:
+    return hashlib.sha256("\0".join(parts).encode()).hexdigest()[:16]
+
+
+class EvidenceStore:
+    def __init__(self, root: Path) -> None:
+        self.folder = root / "evidence"
+        self._files: dict[tuple[str, str], EvidenceFile | None] = {}
+        self._labels = cache(self._list_labels)
+
+    def files(self, family: str, prefix: str = "") -> list[EvidenceFile]:
+        """The family's files whose label starts with `prefix`, such as `llvm-`."""
+        labels = (label for label in self._labels(family) if label.startswith(prefix))
+        return [file for label in labels if (file := self.load(family, label))]
+
+    def load(self, family: str, label: str) -> EvidenceFile | None:
+        if (family, label) not in self._files:
+            exists = label in self._labels(family)
+            self._files[family, label] = self._read(family, label) if exists else None
+        return self._files[family, label]
+
+    def save(self, file: EvidenceFile) -> None:
+        if file != self.load(file.family, file.label):
+            path = self.folder / file.family / f"{file.label}.json"
+            write_atomically(path, _render(file), durable=True)
+            self._files[file.family, file.label] = file
+            self._labels.cache_clear()
+
+    def _list_labels(self, family: str) -> list[str]:
+        return sorted(path.stem for path in (self.folder / family).glob("[!.]*.json"))
+
+    def _read(self, family: str, label: str) -> EvidenceFile:
+        name = f"evidence/{family}/{label}.json"
+        text = read_text(self.folder / family / f"{label}.json", name)
+        try:
+            spec = validate(_FileSpec, json.loads(text), Site(name))
+        except (ValueError, RecursionError) as error:
+            site = Site(name, known_line=getattr(error, "lineno", 1))
+            message = f"{name} is not valid JSON: {getattr(error, 'msg', 'it is too large')}"
+            raise CatalogError(
+                Diagnostic("evidence-damaged", message, _RECORD_AGAIN, site)
+            ) from None
+        intact = {key for key, outcome in spec.outcomes.items() if key == _outcome_name(outcome)}
+        entries = {}
+        for key, (probe, outcome) in spec.entries.items():
+            if outcome not in intact:
+                site = Site(name, known_line=text.count("\n", 0, max(text.find(outcome), 0)) + 1)
+                message = f"the outcome of {key} was not written by this tool"
+                raise CatalogError(Diagnostic("evidence-edited", message, _RECORD_AGAIN, site))
+            entries[key] = Entry(probe, spec.outcomes[outcome])
+        return EvidenceFile(family, label, Tool(spec.tool, spec.version), entries)
+
+
+def _outcome_name(outcome: Outcome) -> str:
+    """Outcomes are stored once, under a name that depends only on their content."""
+    return digest(json.dumps(dict(outcome), sort_keys=True))[:10]
+
+
+def _render(file: EvidenceFile) -> str:
+    """JSON with one line for each outcome and each entry, so that diffs show what changed."""
+    names = {key: _outcome_name(entry.outcome) for key, entry in file.entries.items()}
+    outcomes = {names[key]: dict(entry.outcome) for key, entry in file.entries.items()}
+    entries = {key: [entry.probe, names[key]] for key, entry in file.entries.items()}
+
+    def table(rows: Mapping[str, object]) -> str:
+        lines = (f"  {json.dumps(key)}: {json.dumps(rows[key])}" for key in sorted(rows))
+        return "{\n" + ",\n".join(lines) + "\n }"
+
+    return (
+        f'{{\n "schema": 1,\n "tool": {json.dumps(file.tool.name)},\n'
+        f' "version": {json.dumps(file.tool.version)},\n'
+        f' "outcomes": {table(outcomes)},\n "entries": {table(entries)}\n}}\n'
+    )

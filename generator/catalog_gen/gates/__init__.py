@@ -1,0 +1,1 @@
+"""Which targets and PTX versions have an instruction, and why."""

@@ -1,0 +1,120 @@
+"""From clauses to the lowest PTX version of each target, and back."""
+
+from collections.abc import Iterable, Iterator, Mapping
+
+from catalog_gen.diagnostics import Site
+from catalog_gen.model import Clause, Gate, Platform, PtxVersion, Target
+
+Floors = Mapping[str, PtxVersion]
+
+
+def matches(clause: Clause, target: Target, targets: Mapping[str, Target]) -> bool:
+    if clause.min_sm is not None:
+        return target.sm >= clause.min_sm
+    if clause.families:
+        firsts = (targets[name] for name in clause.families)
+        return bool(target.suffix) and any(
+            target.family == first.family and target.sm >= first.sm for first in firsts
+        )
+    return target.name in clause.targets
+
+
+def floors_of(clauses: Iterable[Clause], targets: Mapping[str, Target]) -> dict[str, PtxVersion]:
+    choices = list(clauses)
+    floors = {}
+    for target in targets.values():
+        if versions := [clause.ptx for clause in choices if matches(clause, target, targets)]:
+            floors[target.name] = max(min(versions), target.first_ptx)
+    return floors
+
+
+def make_gate(
+    name: str, clauses: Iterable[Clause], targets: Mapping[str, Target], site: Site | None = None
+) -> Gate:
+    choices = tuple(clauses)
+    return Gate(name, choices, floors_of(choices, targets), site)
+
+
+def common_floors(first: Floors, *others: Floors) -> dict[str, PtxVersion]:
+    """Where all of several gates pass."""
+    return {
+        target: max([floor, *(other[target] for other in others)])
+        for target, floor in first.items()
+        if all(target in other for other in others)
+    }
+
+
+def gate_with_floors(floors: Floors, platform: Platform) -> Gate:
+    """The named gate with exactly these floors, or else a new one named after its clauses."""
+    for gate in platform.gates.values():
+        if gate.floors == floors:
+            return gate
+    clauses = fit_clauses(floors, platform)
+    return make_gate("_or_".join(map(_clause_name, clauses)), clauses, platform.targets)
+
+
+def fit_clauses(floors: Floors, platform: Platform) -> list[Clause]:
+    """Few clauses that give exactly `floors`, each of the most general kind that is true."""
+    missing = dict(floors)
+    chosen = []
+    for propose in (_by_min_sm, _by_family, _by_target):
+        while missing:
+            settled = {
+                clause: [
+                    target
+                    for target, floor in floors_of([clause], platform.targets).items()
+                    if missing.get(target) == floor
+                ]
+                for ptx in set(missing.values())
+                for clause in propose(ptx, floors, missing, platform)
+            }
+            best = max(settled, key=lambda c: (len(settled[c]), c.ptx), default=None)
+            if best is None or not settled[best]:
+                break
+            chosen.append(best)
+            for target in settled[best]:
+                del missing[target]
+    return sorted(chosen, key=lambda clause: clause.ptx)
+
+
+def _is_true(clause: Clause, floors: Floors, platform: Platform) -> bool:
+    promised = floors_of([clause], platform.targets)
+    return all(target in floors and floors[target] <= ptx for target, ptx in promised.items())
+
+
+def _is_useful(clause: Clause, missing: Floors, platform: Platform) -> bool:
+    return not floors_of([clause], platform.targets).items().isdisjoint(missing.items())
+
+
+def _by_min_sm(ptx: PtxVersion, floors: Floors, _: Floors, platform: Platform) -> Iterator[Clause]:
+    for sm in sorted({target.sm for target in platform.targets.values()}):
+        if _is_true(clause := Clause(ptx, min_sm=sm), floors, platform):
+            yield clause
+            return
+
+
+def _by_family(
+    ptx: PtxVersion, floors: Floors, missing: Floors, platform: Platform
+) -> Iterator[Clause]:
+    firsts: dict[str | None, str] = {}
+    for target in platform.targets.values():
+        if target.suffix == "f":
+            clause = Clause(ptx, families=(target.name,))
+            if _is_true(clause, floors, platform) and _is_useful(clause, missing, platform):
+                firsts.setdefault(target.family, target.name)
+    if firsts:
+        yield Clause(ptx, families=tuple(firsts.values()))
+
+
+def _by_target(ptx: PtxVersion, _: Floors, missing: Floors, platform: Platform) -> Iterator[Clause]:
+    names = tuple(
+        name
+        for name, floor in missing.items()
+        if floor == max(ptx, platform.targets[name].first_ptx)
+    )
+    yield Clause(ptx, targets=names)
+
+
+def _clause_name(clause: Clause) -> str:
+    where = [f"sm_{clause.min_sm}"] if clause.min_sm else [*clause.families, *clause.targets]
+    return "sm" + "_".join(name.removeprefix("sm_") for name in where) + f"_ptx{clause.ptx.number}"

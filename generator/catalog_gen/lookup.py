@@ -1,0 +1,88 @@
+"""Finds intrinsics by what users type: names, patterns and axis values."""
+
+import re
+from collections.abc import Sequence
+from fnmatch import translate
+
+from catalog_gen.diagnostics import CatalogError, Diagnostic, UsageError, did_you_mean, quoted
+from catalog_gen.model import Catalog, Intrinsic, Platform, opcode_to_id
+
+
+def find(catalog: Catalog, name: str) -> Intrinsic:
+    """By id, ABI id or dotted opcode. An opcode means the form with the bare name."""
+    wanted = name.strip().lower()
+    if record := catalog.by_id.get(wanted):
+        return record
+    if re.fullmatch(r"i\d+", wanted):
+        found = [record for record in catalog.intrinsics if record.abi_id == wanted]
+    else:
+        spelling = catalog.platform.spelling(wanted)
+        found = [
+            record
+            for record in catalog.intrinsics
+            if len(record.opcode) == len(wanted)
+            and catalog.platform.spelling(record.opcode) == spelling
+        ]
+    if len(found) == 1:
+        return found[0]
+    if bare := [record for record in found if not record.suffix]:
+        return bare[0]
+    if found:
+        remedy = f"choose from: {', '.join(record.id for record in found)}"
+        raise CatalogError(Diagnostic("ambiguous-name", f"{name} has several forms", remedy))
+    remedy = did_you_mean(opcode_to_id(wanted), catalog.by_id, "`catalog-gen list` shows them all")
+    raise CatalogError(Diagnostic("unknown-intrinsic", f"no intrinsic is {quoted(name)}", remedy))
+
+
+def matching(records: Sequence[Intrinsic], pattern: str) -> list[Intrinsic]:
+    """Those whose id, opcode, ABI id or family matches a shell-style pattern, in any case."""
+    matches = re.compile(translate(pattern), re.IGNORECASE).match
+    return [r for r in records if any(map(matches, (r.id, r.opcode, r.abi_id, r.family)))]
+
+
+def chosen(catalog: Catalog, patterns: Sequence[str]) -> list[Intrinsic]:
+    """What `--only` chooses: everything if there is no pattern. Each must match something."""
+    ids = set()
+    for pattern in patterns:
+        found = matching(catalog.intrinsics, pattern)
+        if not found and re.search(r"[*?\[]", pattern):
+            remedy = "`catalog-gen list PATTERN` shows what a pattern matches"
+            message = f"no intrinsic matches {quoted(pattern)}"
+            raise CatalogError(Diagnostic("unknown-intrinsic", message, remedy))
+        ids.update(record.id for record in found or [find(catalog, pattern)])
+    return [record for record in catalog.intrinsics if not patterns or record.id in ids]
+
+
+def with_axis_value(
+    catalog: Catalog, records: Sequence[Intrinsic], axis: str, text: str
+) -> list[Intrinsic]:
+    """A type may be given by an alias, and an element type also finds its packed types.
+
+    Beside the shards' own axes there are `family`, and `type` for any operand's type.
+    """
+    platform = catalog.platform
+    axes = {"family", "type", *(name for record in catalog.intrinsics for name in record.axes)}
+    if axis not in axes:
+        remedy = did_you_mean(axis, sorted(axes))
+        raise UsageError(Diagnostic("unknown-axis", f"{quoted(axis)} is not an axis", remedy))
+    wanted = _canonical(text.strip().lower(), platform)
+
+    def is_wanted(value: object) -> bool:
+        name = str(value).lower()
+        return name == wanted or (name in platform.types and platform.types[name].element == wanted)
+
+    def values(record: Intrinsic) -> list[object]:
+        if axis in record.axes:
+            return [record.axes[axis]]
+        if axis == "type":
+            operands = (*record.signature.results, *record.signature.arguments)
+            types = (v.address.pointee if v.address else v.type for v in operands)
+            return [*record.opcode.split("."), *(type_.name for type_ in types if type_)]
+        return [record.family] if axis == "family" else []
+
+    return [record for record in records if any(map(is_wanted, values(record)))]
+
+
+def _canonical(name: str, platform: Platform) -> str:
+    element, lanes = re.split(r"(?=(?:x\d+)?$)", name, maxsplit=1)
+    return platform.aliases.get(element, element) + lanes

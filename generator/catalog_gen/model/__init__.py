@@ -1,0 +1,58 @@
+"""The admitted catalog.
+
+Three principles hold throughout this package:
+
+- Records are frozen and already checked. Nothing here reads TOML or reports an input error.
+- Records know no output language. Emitters map carriers and slots to their own types.
+- A record has one instruction text, `Asm`. Every wrapper and every probe is rendered from it.
+"""
+
+from catalog_gen.model.asm import Asm, Slot
+from catalog_gen.model.catalog import Catalog, OutputNames
+from catalog_gen.model.intrinsic import (
+    Effects,
+    Intrinsic,
+    Route,
+    Semantics,
+    TypedCall,
+    opcode_to_id,
+)
+from catalog_gen.model.operands import Address, Signature, Value
+from catalog_gen.model.platform import (
+    Clause,
+    Gate,
+    Platform,
+    PtxVersion,
+    Release,
+    Rename,
+    Space,
+    Target,
+)
+from catalog_gen.model.types import FloatFormat, IntegerFormat, Type
+
+__all__ = [
+    "Address",
+    "Asm",
+    "Catalog",
+    "Clause",
+    "Effects",
+    "FloatFormat",
+    "Gate",
+    "IntegerFormat",
+    "Intrinsic",
+    "OutputNames",
+    "Platform",
+    "PtxVersion",
+    "Release",
+    "Rename",
+    "Route",
+    "Semantics",
+    "Signature",
+    "Slot",
+    "Space",
+    "Target",
+    "Type",
+    "TypedCall",
+    "Value",
+    "opcode_to_id",
+]

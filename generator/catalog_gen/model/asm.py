@@ -1,0 +1,50 @@
+"""Instruction text that no output language has shaped yet."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+_SLOT = re.compile(r"\$(\d+)")
+
+
+class Slot(NamedTuple):
+    """One inline-asm operand, and the part of a result or argument that it holds.
+
+    A predicate is 0 or 1 in an `r` slot. An 8-bit value is the low byte of an `h` slot, whose
+    high byte is ignored on the way in and zero on the way out. A 128-bit value takes two `l`
+    slots. An address slot holds an address in its own state space, not a generic one.
+    """
+
+    is_output: bool
+    position: int
+    """Which result or argument."""
+    element: int | None
+    """Which register of a vector."""
+    half: int | None
+    """0 for the low and 1 for the high half of a 128-bit value."""
+    constraint: str
+    """`h`, `r`, `l`, `f` or `d` for a register, `n` for an immediate."""
+    tied: int | None
+    """The output slot that this input shares a register with. The text names only the output."""
+
+
+@dataclass(frozen=True, slots=True)
+class Asm:
+    """PTX statements, without their semicolons, in which `$N` is slot N of the signature."""
+
+    statements: tuple[str, ...]
+
+    @property
+    def text(self) -> str:
+        """One line, as LLVM's inline asm takes it. Braces scope any temporaries."""
+        body = "; ".join(self.statements) + ";"
+        return body if len(self.statements) == 1 else f"{{ {body} }}"
+
+    @property
+    def instruction_count(self) -> int:
+        return sum(not statement.startswith(".") for statement in self.statements)
+
+    def fill(self, operands: Sequence[str]) -> str:
+        """The text with each slot replaced by its operand."""
+        return _SLOT.sub(lambda match: operands[int(match[1])], self.text)

@@ -1,0 +1,43 @@
+"""A whole admitted catalog."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from catalog_gen.model.intrinsic import Intrinsic
+from catalog_gen.model.platform import Platform
+
+
+@dataclass(frozen=True, slots=True)
+class OutputNames:
+    """What the generated packages are called."""
+
+    rust_crate: str
+    cpp_namespace: str
+    python_package: str
+    dialect: str
+    symbol_prefix: str
+
+    def abi_symbol(self, abi_id: str) -> str:
+        return f"{self.symbol_prefix}_abi_v1_{abi_id}"
+
+
+@dataclass(frozen=True, eq=False)
+class Catalog:
+    """`intrinsics` are in shard-list order, then expansion order."""
+
+    platform: Platform
+    names: OutputNames
+    first_abi_id: int
+    intrinsics: tuple[Intrinsic, ...]
+
+    @cached_property
+    def by_id(self) -> Mapping[str, Intrinsic]:
+        return {record.id: record for record in self.intrinsics}
+
+    @cached_property
+    def families(self) -> Mapping[str, list[Intrinsic]]:
+        families: dict[str, list[Intrinsic]] = {}
+        for record in self.intrinsics:
+            families.setdefault(record.family, []).append(record)
+        return families

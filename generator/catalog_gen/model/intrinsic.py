@@ -1,0 +1,132 @@
+"""One intrinsic: an instruction form with everything that is known about it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from catalog_gen.diagnostics import Site
+from catalog_gen.model.asm import Asm
+from catalog_gen.model.operands import Signature
+from catalog_gen.model.platform import Gate, PtxVersion
+
+
+def opcode_to_id(opcode: str) -> str:
+    """The naming rule: `cvt.rn.f16.f32` is `cvt_rn_f16_f32`, and `%tid.x` is `sreg_tid_x`."""
+    return opcode.lower().replace("%", "sreg_").replace("::", "_").replace(".", "_")
+
+
+class Effects(NamedTuple):
+    """What an instruction does besides computing its results."""
+
+    reads_memory: bool = False
+    writes_memory: bool = False
+    volatile: bool = False
+    convergent: bool = False
+    never_returns: bool = False
+
+    @property
+    def pure(self) -> bool:
+        """Whether a compiler may drop, repeat and move it. All other asm is volatile."""
+        return not any(self)
+
+    @property
+    def clobbers_memory(self) -> bool:
+        return self.reads_memory or self.writes_memory
+
+    @property
+    def names(self) -> list[str]:
+        return [name for name, present in zip(self._fields, self, strict=True) if present]
+
+
+@dataclass(frozen=True, slots=True)
+class Semantics:
+    """A kind of meaning, such as `convert`, and its parameters."""
+
+    kind: str
+    parameters: Mapping[str, str]
+
+
+@dataclass(frozen=True, slots=True)
+class TypedCall:
+    """A call of a typed LLVM intrinsic.
+
+    Each parameter is an LLVM type and what is passed: an argument's name, or a literal.
+    """
+
+    name: str
+    result: str
+    parameters: tuple[tuple[str, str], ...]
+
+    @property
+    def signature(self) -> str:
+        return f"{', '.join(type_ for type_, _ in self.parameters)} -> {self.result}"
+
+
+@dataclass(frozen=True, slots=True)
+class Route:
+    """One way to compute an intrinsic: `native`, or a fallback, named after its rule.
+
+    `asm` is complete, with everything in `uses` (ids of other intrinsics) already inlined, and
+    has the slots of the intrinsic's own signature. So a wrapper for any route is one asm block.
+    """
+
+    name: str
+    gate: Gate
+    asm: Asm
+    uses: tuple[str, ...] = ()
+
+    @property
+    def is_native(self) -> bool:
+        return self.name == "native"
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Intrinsic:
+    id: str
+    family: str
+    """Groups records in output files, evidence files and reports."""
+    module: str
+    """Groups wrappers in languages that have modules; several families may share one."""
+    opcode: str
+    suffix: str
+    axes: Mapping[str, str | int | bool]
+    signature: Signature
+    native: Route
+    operation_key: str
+    effects: Effects
+    safe: bool
+    safety: str
+    """Why it is safe, or else what the caller must ensure."""
+    summary: str
+    isa_section: str
+    site: Site = field(repr=False)
+    semantics: Semantics | None = None
+    typed_call: TypedCall | None = None
+    kernel_group: str = ""
+    """Forms whose non-empty groups differ cannot appear in one kernel."""
+    claims_executed: Site | None = None
+    """Where the shard says that the native instruction has run on a GPU."""
+    fallbacks: tuple[Route, ...] = ()
+    abi_id: str = ""
+    """Empty until the ledger has been consulted."""
+
+    @property
+    def gate(self) -> Gate:
+        return self.native.gate
+
+    @property
+    def routes(self) -> tuple[Route, ...]:
+        """In order of preference: a portable wrapper takes the first whose gate passes."""
+        return (self.native, *self.fallbacks)
+
+    def route_for(self, target: str, ptx: PtxVersion) -> Route | None:
+        return next((route for route in self.routes if route.gate.allows(target, ptx)), None)
+
+    @property
+    def portable_floors(self) -> dict[str, PtxVersion]:
+        """Each target that some route serves, with the lowest PTX version that does."""
+        floors: dict[str, PtxVersion] = {}
+        for route in self.routes:
+            for target, floor in route.gate.floors.items():
+                floors[target] = min(floor, floors.get(target, floor))
+        return floors

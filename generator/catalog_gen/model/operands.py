@@ -1,0 +1,106 @@
+"""The values that a wrapper takes and returns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from catalog_gen.model.asm import Slot
+from catalog_gen.model.platform import Space
+from catalog_gen.model.types import Type
+
+# Predicates and 8-bit values have no constraint of their own and ride in a wider register.
+_CONSTRAINTS = {
+    "bool": "r",
+    "f32": "f",
+    "f64": "d",
+    **dict.fromkeys(("i8", "u8", "i16", "u16"), "h"),
+    **dict.fromkeys(("i32", "u32"), "r"),
+    **dict.fromkeys(("i64", "u64", "u128"), "l"),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Address:
+    """What an address operand points at. `pointee` is None for raw bytes."""
+
+    space: Space
+    access: Literal["read", "write", "readwrite"]
+    pointee: Type | None
+
+
+@dataclass(frozen=True, slots=True)
+class Value:
+    """One argument or result.
+
+    `count` is set for a register vector, `allowed` for a compile-time immediate, and `address`
+    for an address, whose `type` is then the unsigned integer of the space's width.
+    """
+
+    name: str
+    type: Type
+    count: int | None = None
+    allowed: Sequence[int] | None = None
+    address: Address | None = None
+
+    @property
+    def type_text(self) -> str:
+        """The type as a shard writes it."""
+        if self.address:
+            pointee = f", {self.address.pointee.name}" if self.address.pointee else ""
+            return f"addr({self.address.space.name}, {self.address.access}{pointee})"
+        if isinstance(self.allowed, range):
+            step = f" by {self.allowed.step}" if self.allowed.step > 1 else ""
+            return f"imm({self.allowed[0]}..{self.allowed[-1]}{step})"
+        if self.allowed is not None:
+            return f"imm({', '.join(map(str, self.allowed))})"
+        return self.type.name if self.count is None else f"{self.type.name}[{self.count}]"
+
+    def __str__(self) -> str:
+        return f"{self.name}: {self.type_text}"
+
+
+@dataclass(frozen=True, eq=False)
+class Signature:
+    """Results and arguments, in the wrapper's order.
+
+    A name that is both is updated in place, as an accumulator is. Records with equal signatures
+    share one object, so an emitter may cache by it.
+    """
+
+    results: tuple[Value, ...]
+    arguments: tuple[Value, ...]
+
+    @cached_property
+    def slots(self) -> tuple[Slot, ...]:
+        """The inline-asm operands: every result register, then every argument register."""
+        slots: list[Slot] = []
+        outputs: dict[tuple[str, int | None], int] = {}
+        for is_output, values in ((True, self.results), (False, self.arguments)):
+            for position, value in enumerate(values):
+                carrier = value.type.carrier
+                constraint = "n" if value.allowed is not None else _CONSTRAINTS[carrier]
+                for index in (None,) if value.count is None else range(value.count):
+                    for half in (0, 1) if carrier == "u128" else (None,):
+                        tied = None if is_output else outputs.get((value.name, index))
+                        if is_output:
+                            outputs[value.name, index] = len(slots)
+                        slots.append(Slot(is_output, position, index, half, constraint, tied))
+        return tuple(slots)
+
+    @cached_property
+    def constraints(self) -> str:
+        """The LLVM constraint string, such as `=h,r`, without clobbers."""
+        return ",".join(
+            str(slot.tied) if slot.tied is not None else "=" * slot.is_output + slot.constraint
+            for slot in self.slots
+        )
+
+    def value_of(self, slot: Slot) -> Value:
+        return (self.results if slot.is_output else self.arguments)[slot.position]
+
+    def __str__(self) -> str:
+        arguments = f"({', '.join(map(str, self.arguments))})"
+        if len(self.results) == 1:
+            return f"{arguments} -> {self.results[0].type_text}"
+        return f"{arguments} -> ({', '.join(map(str, self.results))})"

@@ -1,0 +1,148 @@
+"""Platform facts: targets, PTX versions, state spaces and gates."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from catalog_gen.diagnostics import Site
+from catalog_gen.model.types import Type
+
+
+class PtxVersion(NamedTuple):
+    major: int
+    minor: int
+
+    @classmethod
+    def parse(cls, text: str) -> "PtxVersion":
+        major, minor = text.split(".")
+        return cls(int(major), int(minor))
+
+    @property
+    def number(self) -> int:
+        """91 for 9.1, as in LLVM's `+ptx91`."""
+        return self.major * 10 + self.minor
+
+    def __str__(self) -> str:
+        return f"{self.major}.{self.minor}"
+
+
+@dataclass(frozen=True, slots=True)
+class Release:
+    """The first tools that know a PTX version. `llvm` is None where that is not known."""
+
+    cuda: str
+    llvm: int | None
+
+
+@dataclass(frozen=True, slots=True)
+class Target:
+    name: str
+    sm: int
+    suffix: str
+    family: str | None
+    first_ptx: PtxVersion
+
+
+@dataclass(frozen=True, slots=True)
+class Rename:
+    to: str
+    since: str
+
+
+@dataclass(frozen=True, slots=True)
+class Space:
+    """A state space. Where `pointer` is false, wrappers take its addresses as integers."""
+
+    name: str
+    bits: int
+    llvm: int
+    pointer: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Clause:
+    """A PTX floor, and exactly one of a minimum SM, families or exact targets.
+
+    A family is named by its first member that has the feature: `sm_103f` means the `f` and `a`
+    targets of sm_103 and of later members of its family.
+    """
+
+    ptx: PtxVersion
+    min_sm: int | None = None
+    families: tuple[str, ...] = ()
+    targets: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        if self.min_sm is not None:
+            return f"PTX {self.ptx} on sm_{self.min_sm} or newer"
+        if self.families:
+            noun = "family" if len(self.families) == 1 else "families"
+            return f"PTX {self.ptx} on an f or a target of the {', '.join(self.families)} {noun}"
+        return f"PTX {self.ptx} on {', '.join(self.targets)}"
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Gate:
+    """A choice of clauses. Records share gate objects, so identity is equality.
+
+    `floors` maps each target that passes, in the platform's order, to its lowest PTX version.
+    """
+
+    name: str
+    clauses: tuple[Clause, ...]
+    floors: Mapping[str, PtxVersion]
+    site: Site | None = field(default=None, repr=False)
+
+    def allows(self, target: str, ptx: PtxVersion) -> bool:
+        return target in self.floors and self.floors[target] <= ptx
+
+    def __str__(self) -> str:
+        return ", or ".join(map(str, self.clauses))
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Platform:
+    """Everything in catalog/. Targets and releases ascend; `aliases` has lower-case keys."""
+
+    targets: Mapping[str, Target]
+    renamed: Mapping[str, Rename]
+    releases: Mapping[PtxVersion, Release]
+    types: Mapping[str, Type]
+    aliases: Mapping[str, str]
+    spaces: Mapping[str, Space]
+    layouts: frozenset[str]
+    synchronising: frozenset[str]
+    gates: Mapping[str, Gate]
+
+    @property
+    def newest_ptx(self) -> PtxVersion:
+        return max(self.releases)
+
+    def versions_for(self, target: str) -> list[PtxVersion]:
+        first = self.targets[target].first_ptx
+        return [version for version in self.releases if version >= first]
+
+    def spelling(self, opcode: str) -> tuple[str, ...]:
+        """A key that is equal for every spelling of one opcode.
+
+        Modifiers may come in any order, except types, layouts and state spaces.
+        """
+        mnemonic, *modifiers = opcode.lower().split(".")
+        ordered: tuple[list[str], ...] = ([], [], [])
+        free = []
+        for modifier in modifiers:
+            if modifier in self.types:
+                ordered[0].append(modifier)
+            elif modifier in self.layouts:
+                ordered[1].append(modifier)
+            elif modifier in self.spaces:
+                ordered[2].append(modifier)
+            else:
+                free.append(modifier)
+        return (mnemonic, *sorted(free), *ordered[0], *ordered[1], *ordered[2])
+
+    @staticmethod
+    def target_name(text: str) -> str:
+        """`SM_90A`, `sm90a` and `compute_90a` all name sm_90a."""
+        return re.sub(r"^(?:sm|compute)[_-]?(?=\d)", "sm_", text.strip().lower())

@@ -1,0 +1,92 @@
+"""A catalog project on disk: its catalog, ledger and evidence, each loaded on first use."""
+
+import hashlib
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+
+from catalog_gen.admit.overlay import OVERLAY_FILE, admit
+from catalog_gen.diagnostics import Diagnostic, UsageError, read_text
+from catalog_gen.evidence.standing import Evidence
+from catalog_gen.evidence.store import EvidenceStore
+from catalog_gen.ledger.assign import Assignment, assign_ids
+from catalog_gen.ledger.file import EMPTY_LEDGER, LEDGER_FILE, Ledger, parse_ledger
+from catalog_gen.model import Catalog
+
+
+def bundled_root() -> Path:
+    """A wheel carries the catalog inside the package; an editable install uses its checkout's."""
+    package = Path(__file__).parent
+    return package / "bundled" if (package / "bundled").is_dir() else package.parents[1]
+
+
+class Project:
+    def __init__(self, root: Path, *, read_only: bool = False) -> None:
+        self.root = root
+        self.read_only = read_only
+
+    @classmethod
+    def find(cls, root: Path | None = None) -> "Project":
+        """The project at `root`, else the nearest one upward, else the bundled one."""
+        if root is not None:
+            if not (root / OVERLAY_FILE).is_file():
+                message = f"{root} has no {OVERLAY_FILE}"
+                remedy = "name the folder that holds overlay/, or start one with `catalog-gen init`"
+                raise UsageError(Diagnostic("no-project", message, remedy))
+            return cls(root)
+        for folder in (Path.cwd(), *Path.cwd().parents):
+            if (folder / OVERLAY_FILE).is_file():
+                return cls(folder)
+        return cls(bundled_root(), read_only=True)
+
+    @property
+    def platform_folder(self) -> Path:
+        """A project with no catalog/ of its own stands on the bundled platform facts."""
+        own = self.root / "catalog"
+        return own if own.is_dir() else bundled_root() / "catalog"
+
+    @cached_property
+    def admitted(self) -> Catalog:
+        """The catalog without ABI ids, for work that must not wait for the ledger."""
+        return admit(self.root, self.platform_folder)
+
+    @cached_property
+    def ledger(self) -> Ledger:
+        path = self.root / LEDGER_FILE
+        text = read_text(path, LEDGER_FILE) if path.exists() else EMPTY_LEDGER
+        return parse_ledger(text, LEDGER_FILE)
+
+    @cached_property
+    def assignment(self) -> Assignment:
+        return assign_ids(self.admitted, self.ledger)
+
+    @cached_property
+    def catalog(self) -> Catalog:
+        """The catalog with ABI ids. A new record has the id that `generate` would give it."""
+        self.evidence.require_claimed_runs(self.admitted)
+        return self.assignment.catalog
+
+    @cached_property
+    def evidence(self) -> Evidence:
+        return Evidence(EvidenceStore(self.root))
+
+    def require_writable(self, remedy: str = "") -> None:
+        if self.read_only:
+            message = "no project was found here, and the bundled catalog is read-only"
+            remedy = (
+                remedy or "pass --repo-root DIR, or start a project with `catalog-gen init DIR`"
+            )
+            raise UsageError(Diagnostic("no-project", message, remedy))
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Waits for any other command that is changing `folder`."""
+    from filelock import FileLock  # Slow to import, and only commands that write need it.
+
+    # The lock lives elsewhere so that it leaves nothing in a checkout or an output folder.
+    name = hashlib.sha256(bytes(folder.resolve())).hexdigest()[:24]
+    with FileLock(Path(tempfile.gettempdir(), f"catalog-gen-{name}.lock")):
+        yield

@@ -1,0 +1,1 @@
+"""Finds and runs the real tools. Nothing here knows about evidence."""

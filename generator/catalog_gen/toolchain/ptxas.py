@@ -1,0 +1,61 @@
+"""NVIDIA's assembler."""
+
+import re
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from catalog_gen.diagnostics import Diagnostic, UsageError
+from catalog_gen.model import PtxVersion
+from catalog_gen.toolchain.process import DEFAULT_TIMEOUT, run_tool
+from catalog_gen.toolchain.wheels import wheel_file
+
+# Only the line number and the severity are relied on: the wording changes between releases.
+_LINE_ERROR = re.compile(r"line (\d+); (?:error|fatal) *: *(.*)")
+
+
+@dataclass(frozen=True, slots=True)
+class Assembly:
+    """`cubin` is None unless ptxas exited with 0. `errors` holds the first error of each line."""
+
+    cubin: bytes | None
+    errors: dict[int, str]
+    log: str
+
+
+def module_header(target: str, ptx: PtxVersion) -> list[str]:
+    return [f".version {ptx}", f".target {target}", ".address_size 64"]
+
+
+class Ptxas:
+    def __init__(self, path: Path | None = None, timeout: float = DEFAULT_TIMEOUT) -> None:
+        self.path = path.absolute() if path else wheel_file("nvidia-cuda-nvcc", "bin/ptxas")
+        self.timeout = timeout
+
+    @cached_property
+    def version(self) -> str:
+        banner = run_tool([self.path, "--version"], timeout=self.timeout).stdout
+        if not (match := re.search(r", V(\d+\.\d+\.\d+)", banner)):
+            message = f"{self.path} does not report a ptxas version"
+            raise UsageError(Diagnostic("missing-tool", message, "pass the path of a real ptxas"))
+        return match[1]
+
+    def assemble(self, ptx: str, target: str, options: Sequence[str] = ()) -> Assembly:
+        with tempfile.TemporaryDirectory() as name:
+            folder = Path(name)
+            (folder / "module.ptx").write_text(ptx, encoding="utf-8")
+            arguments = ["-arch", target, *options, "module.ptx", "-o", "module.cubin"]
+            result = run_tool([self.path, *arguments], timeout=self.timeout, cwd=folder)
+            output = folder / "module.cubin"
+            cubin = output.read_bytes() if result.returncode == 0 and output.exists() else None
+        errors: dict[int, str] = {}
+        for line, message in _LINE_ERROR.findall(result.stderr):
+            errors.setdefault(int(line), message)
+        return Assembly(cubin, errors, result.stdout + result.stderr)
+
+    def knows(self, target: str, ptx: PtxVersion) -> bool:
+        """Whether this release accepts an empty module for the pair."""
+        lines = [*module_header(target, ptx), ".visible .entry empty() { ret; }", ""]
+        return self.assemble("\n".join(lines), target).cubin is not None
