@@ -42,7 +42,7 @@ def matching(records: Sequence[Intrinsic], pattern: str) -> list[Intrinsic]:
 
 def chosen(catalog: Catalog, patterns: Sequence[str]) -> list[Intrinsic]:
     """What `--only` chooses: everything if there is no pattern. Each must match something."""
-    ids = set()
+    ids: set[str] = set()
     for pattern in patterns:
         found = matching(catalog.intrinsics, pattern)
         if not found and re.search(r"[*?\[]", pattern):

@@ -72,7 +72,9 @@ def bind_slots(signature: Signature) -> tuple[dict[str, str], list[str], list[st
     Predicates, bytes and 128-bit values have no constraint, so each gets a scoped register.
     """
     registers: dict[str, dict[int | None, str]] = {}
-    declarations, before, after = [], [], []
+    declarations: list[str] = []
+    before: list[str] = []
+    after: list[str] = []
     for number, slot in enumerate(signature.slots):
         if slot.tied is not None or slot.half == 1:
             continue

@@ -10,7 +10,7 @@ from catalog_gen.evidence.cover import Condition, Cover
 from catalog_gen.evidence.probes import Probe
 from catalog_gen.evidence.stage import Run
 from catalog_gen.gates.clauses import gate_with_floors
-from catalog_gen.model import Gate, Intrinsic, Platform
+from catalog_gen.model import Gate, Intrinsic, Platform, PtxVersion
 from catalog_gen.toolchain.ptxas import Ptxas
 
 
@@ -43,7 +43,7 @@ def measure_candidates(
         {(target, newest): list(probes.values()) for target in platform.targets},
         live=live,
     )
-    plan = {}
+    plan: dict[tuple[str, PtxVersion], list[Probe]] = {}
     for target in platform.targets:
         survivors = [probe for probe, result in results.items() if target in result.accepted]
         plan |= {(target, ptx): survivors for ptx in platform.versions_for(target)[:-1]}

@@ -48,8 +48,8 @@ class GateGraph:
         (gate,) = self._next(route_node(record, route), "gate")
         floors = {
             target: PtxVersion.parse(version.name)
-            for _, version, targets in self.graph.out_edges(gate, data="targets")
-            for target in targets
+            for version, edge in self.graph[gate].items()
+            for target in edge["targets"]
         }
         return {target: floors[target] for target in self.platform.targets if target in floors}
 

@@ -30,6 +30,5 @@ def command() -> None:
         report.error("abi-unassigned", message, "run `catalog-gen generate`", Site(LEDGER_FILE))
     check_tree(project.root / "generated", "generated", files, report)
     report.raise_if_any()
-    click.echo(
-        f"up to date: {counted(len(catalog.intrinsics), 'intrinsic')}, {counted(len(files), 'file')}"
-    )
+    intrinsics = counted(len(catalog.intrinsics), "intrinsic")
+    click.echo(f"up to date: {intrinsics}, {counted(len(files), 'file')}")

@@ -1,0 +1,49 @@
+PYTHON ?= python3
+VENV := .venv
+BIN := $(VENV)/bin
+# `make test EXTRAS=toolchain,xdsl,triton,dev` adds the tests that need Triton.
+EXTRAS ?= toolchain,xdsl,dev
+
+comma := ,
+INSTALLED := $(VENV)/.installed-$(subst $(comma),-,$(EXTRAS))
+
+.PHONY: generate test lint setup
+
+generate: $(VENV)/.installed
+	$(BIN)/catalog-gen generate
+
+test: $(INSTALLED)
+	$(BIN)/pytest -n auto --dist worksteal $(PYTEST_ARGS)
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+setup: $(INSTALLED)
+
+$(BIN)/uv:
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --disable-pip-version-check uv
+
+$(VENV)/.installed: pyproject.toml | $(BIN)/uv
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --editable .
+	touch $@
+
+$(INSTALLED): pyproject.toml | $(BIN)/uv
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --editable '.[$(EXTRAS)]'
+	touch $@ $(VENV)/.installed
+
+# CuTe DSL and Numba pin CUDA wheels of their own, so each gets an environment.
+.venv-cute: | $(BIN)/uv
+	$(BIN)/uv venv --quiet --python $(BIN)/python $@
+	$(BIN)/uv pip install --quiet --python $@/bin/python 'nvidia-cutlass-dsl[cu13]==4.9.0'
+
+.venv-numba: | $(BIN)/uv
+	$(BIN)/uv venv --quiet --python $(BIN)/python $@
+	$(BIN)/uv pip install --quiet --python $@/bin/python 'numba-cuda[cu13]==0.30.4'
+
+# The source of `core`, for machines where rustup cannot add the nvptx target.
+.venv-rust:
+	micromamba create --quiet --yes --no-deps --prefix $(CURDIR)/$@ -c conda-forge \
+		rust-src=$$(rustc --version | cut -d' ' -f2)

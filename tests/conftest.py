@@ -1,0 +1,68 @@
+"""Fixtures for every test, and the rule on skipping."""
+
+import os
+
+import pytest
+from filelock import FileLock
+
+from catalog_gen.emit.languages import emit
+from catalog_gen.emit.source import Source
+from catalog_gen.emit.tree import plan_update
+from catalog_gen.project import Project
+from support.projects import ROOT, copy_small_project
+
+
+@pytest.fixture(scope="session")
+def project():
+    """This repository's own project. Tests only read it."""
+    return Project(ROOT, read_only=True)
+
+
+@pytest.fixture(scope="session")
+def catalog(project):
+    return project.catalog
+
+
+@pytest.fixture(scope="session")
+def shared_folder(tmp_path_factory):
+    """A temporary folder that all workers of one run share."""
+    base = tmp_path_factory.getbasetemp()
+    return base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+
+
+@pytest.fixture(scope="session")
+def generated(project, shared_folder):
+    """`generated("rust")` is a folder with that language's output for the whole catalog."""
+
+    def folder_of(language):
+        out = shared_folder / f"generated-{language}"
+        with FileLock(f"{out}.lock"):
+            if not out.exists():
+                source = Source(project.catalog, project.catalog.intrinsics, project.evidence)
+                plan_update(out, out.name, emit(source, [language])).apply()
+        return out / language
+
+    return folder_of
+
+
+@pytest.fixture
+def small(tmp_path):
+    """A writable project with only the 16 packed FP8 conversions, and no ledger or output yet."""
+    return copy_small_project(tmp_path / "project")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    return _fail_if_skipped_in_ci((yield), may_skip=item.get_closest_marker("gpu") is not None)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return _fail_if_skipped_in_ci((yield), may_skip=False)
+
+
+def _fail_if_skipped_in_ci(report, *, may_skip):
+    if report.skipped and os.environ.get("CI") and not may_skip:
+        report.outcome = "failed"
+        report.longrepr = f"only GPU tests may skip in CI: {report.longrepr}"
+    return report
