@@ -1,5 +1,6 @@
 """Runs a tool under a time limit, and keeps its failures apart from its verdicts."""
 
+import signal
 import subprocess
 from collections.abc import Sequence
 from pathlib import Path
@@ -18,14 +19,32 @@ def missing_tool(tool: str, extra: str) -> UsageError:
     return UsageError(Diagnostic("missing-tool", f"{tool} is not installed", remedy))
 
 
+def timed_out(name: str, timeout: float) -> ToolFailure:
+    message = f"{name} did not finish in {timeout:g} s"
+    remedy = "run the command again, with a larger --timeout if the machine is slow"
+    return ToolFailure(Diagnostic("tool-timeout", message, remedy))
+
+
+def crashed(name: str, status: int, log: str) -> ToolFailure:
+    """`status` is an exit status, or minus the number of a signal."""
+    how = f"signal {-status}" if status < 0 else f"exit status {status}"
+    remedy = "run the command again; if it repeats, try another build of the tool"
+    notes = tuple(log.splitlines()[-5:])
+    return ToolFailure(Diagnostic("tool-crash", f"{name} crashed with {how}", remedy, notes=notes))
+
+
 def run_tool(
     command: Sequence[str | Path],
     *,
     timeout: float = DEFAULT_TIMEOUT,
     cwd: Path | None = None,
     stdin: str = "",
+    may_abort: bool = False,
 ) -> subprocess.CompletedProcess[str]:
-    """A non-zero exit status is returned. Death by a signal and a time-out are raised."""
+    """A non-zero exit status is returned. Death by a signal and a time-out are raised.
+
+    `may_abort` returns SIGABRT as well, for a tool that reports its errors that way.
+    """
     name = Path(command[0]).name
     try:
         result = subprocess.run(
@@ -39,15 +58,10 @@ def run_tool(
             check=False,
         )
     except subprocess.TimeoutExpired:
-        message = f"{name} did not finish in {timeout:g} s"
-        remedy = "run the command again, with a larger --timeout if the machine is slow"
-        raise ToolFailure(Diagnostic("tool-timeout", message, remedy)) from None
+        raise timed_out(name, timeout) from None
     except OSError as error:
         message = f"cannot run {command[0]}: {error.strerror}"
         raise UsageError(Diagnostic("missing-tool", message, "check the path")) from None
-    if result.returncode < 0:
-        message = f"{name} crashed with signal {-result.returncode}"
-        notes = tuple(result.stderr.splitlines()[-5:])
-        remedy = "run the command again; if it repeats, try another build of the tool"
-        raise ToolFailure(Diagnostic("tool-crash", message, remedy, notes=notes))
+    if result.returncode < 0 and not (may_abort and result.returncode == -signal.SIGABRT):
+        raise crashed(name, result.returncode, result.stderr)
     return result

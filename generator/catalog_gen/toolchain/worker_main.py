@@ -1,0 +1,99 @@
+"""The worker of toolchain/workers.py. It runs as a script and imports only the library it hosts.
+
+It answers one JSON line with another. LLVM reports most errors by aborting, so each request runs
+in a fork: an abort then costs a few milliseconds instead of a new import.
+"""
+
+import json
+import os
+import re
+import resource
+import signal
+import sys
+import tempfile
+import traceback
+from collections.abc import Callable
+
+TRIPLE = "nvptx64-nvidia-cuda"
+
+Actions = dict[str, Callable[..., object]]
+
+
+def load_llvmlite() -> Actions:
+    from llvmlite import binding
+
+    binding.initialize_all_targets()
+    binding.initialize_all_asmprinters()
+
+    def emit(text: str, target: str, features: str) -> object:
+        machine = binding.Target.from_triple(TRIPLE).create_target_machine(
+            cpu=target, features=features, codemodel="default"
+        )
+        try:
+            module = binding.parse_assembly(text)
+            module.triple, module.data_layout = TRIPLE, str(machine.target_data)
+            module.verify()
+        except RuntimeError as error:
+            print(f"error: {str(error).removeprefix('LLVM IR parsing error').strip()}", flush=True)
+            return None
+        return machine.emit_assembly(module)
+
+    return {"version": lambda: ".".join(map(str, binding.llvm_version_info)), "emit": emit}
+
+
+def load_triton() -> Actions:
+    from triton._C.libtriton import ir, llvm
+
+    llvm.init_targets()
+
+    def version() -> str:
+        # Triton tells its LLVM's version only by stamping it on a module.
+        context, llvm_context = ir.context(), llvm.context()
+        ir.load_dialects(context)
+        module = llvm.to_module(ir.builder(context).create_module(), llvm_context)
+        llvm.add_version_info(module)
+        return str(re.findall(r"LLVM version ([\w.]+)", str(module))[0])
+
+    def emit(text: str, target: str, features: str) -> object:
+        return llvm.translate_to_asm(text, TRIPLE, target, features, [], False, False, False)
+
+    return {"version": version, "emit": emit}
+
+
+LIBRARIES = {"llvmlite": load_llvmlite, "triton": load_triton}
+
+
+def in_fork(action: Callable[..., object], arguments: dict[str, object], timeout: float) -> object:
+    with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as log:
+        if (child := os.fork()) == 0:
+            try:
+                os.dup2(log.fileno(), 1)
+                os.dup2(log.fileno(), 2)
+                signal.setitimer(signal.ITIMER_REAL, timeout)
+                output.write(json.dumps(action(**arguments)).encode())
+                output.flush()
+                os._exit(0)
+            except BaseException:
+                traceback.print_exc()
+            finally:
+                os._exit(1)
+        status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+        output.seek(0)
+        log.seek(0)
+        value = json.load(output) if status == 0 else None
+        return [status, value, log.read().decode(errors="replace")]
+
+
+def main(library: str, timeout: float) -> None:
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    # SIGALRM's default action ends a process even while it is inside the library.
+    signal.setitimer(signal.ITIMER_REAL, timeout)
+    actions = LIBRARIES[library]()
+    signal.setitimer(signal.ITIMER_REAL, 0)
+    for line in sys.stdin:
+        name, arguments = json.loads(line)
+        print(json.dumps(in_fork(actions[name], arguments, timeout)), flush=True)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1], float(sys.argv[2]))
