@@ -5,7 +5,11 @@ from collections.abc import Sequence
 from fnmatch import translate
 
 from catalog_gen.diagnostics import CatalogError, Diagnostic, UsageError, did_you_mean, quoted
+from catalog_gen.ledger.file import Ledger
 from catalog_gen.model import Catalog, Intrinsic, Platform, opcode_to_id
+
+# A correction inherits the bare name of the form that it replaces.
+_BARE = re.compile(r"(_v[0-9]+)?")
 
 
 def find(catalog: Catalog, name: str) -> Intrinsic:
@@ -25,13 +29,33 @@ def find(catalog: Catalog, name: str) -> Intrinsic:
         ]
     if len(found) == 1:
         return found[0]
-    if bare := [record for record in found if not record.suffix]:
-        return bare[0]
+    if bare := [record for record in found if _BARE.fullmatch(record.suffix)]:
+        return min(bare, key=lambda record: record.suffix)
     if found:
         remedy = f"choose from: {', '.join(record.id for record in found)}"
         raise CatalogError(Diagnostic("ambiguous-name", f"{name} has several forms", remedy))
     remedy = did_you_mean(opcode_to_id(wanted), catalog.by_id, "`catalog-gen list` shows them all")
     raise CatalogError(Diagnostic("unknown-intrinsic", f"no intrinsic is {quoted(name)}", remedy))
+
+
+def find_entry(ledger: Ledger, platform: Platform, name: str) -> int:
+    """As `find`, but the position of a ledger entry, which may no longer have a record."""
+    wanted = name.strip().lower()
+    spelling = platform.spelling(wanted)
+    found = []
+    for index, entry in enumerate(ledger.entries):
+        if wanted in (entry.abi_id, entry.catalog_id):
+            return index
+        for word in re.findall(r"[\w.:%]+", entry.operation_key):
+            if len(word) == len(wanted) and platform.spelling(word) == spelling:
+                suffix = entry.catalog_id.removeprefix(opcode_to_id(word))
+                found += [index] if _BARE.fullmatch(suffix) else []
+    if found:
+        return min(found, key=lambda index: ledger.entries[index].status != "active")
+    names = (entry.catalog_id for entry in ledger.entries)
+    remedy = did_you_mean(opcode_to_id(wanted), names, "`catalog-gen list` shows them all")
+    message = f"the ledger has no entry for {quoted(name)}"
+    raise CatalogError(Diagnostic("unknown-intrinsic", message, remedy))
 
 
 def matching(records: Sequence[Intrinsic], pattern: str) -> list[Intrinsic]:

@@ -7,6 +7,7 @@ from pydantic import Field
 from catalog_gen.admit.limits import MAX_AXES, MAX_TEXT_LENGTH
 from catalog_gen.admit.platform_schema import ClauseSpec
 from catalog_gen.diagnostics.schema import Strict
+from catalog_gen.ledger.narrowing import Narrowing
 
 Text = Annotated[str, Field(max_length=MAX_TEXT_LENGTH)]
 AxisValue = Text | bool | int
@@ -78,3 +79,4 @@ class OverlaySpec(Strict):
     first_abi_id: str = Field("i0001", pattern=r"^i[0-9]{4,9}$")
     shards: list[str]
     names: NamesSpec | None = None
+    narrowed: list[Narrowing] = []

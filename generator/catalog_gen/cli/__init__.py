@@ -13,6 +13,8 @@ from catalog_gen.diagnostics import CatalogError, Diagnostic
 _COMMANDS = {
     "generate": "generate",
     "check": "check",
+    "check-abi-history": "history",
+    "ledger": "ledger",
     "list": "listing",
     "explain": "explain",
     "resolve": "resolve",

@@ -10,6 +10,13 @@ Command = TypeVar("Command", bound=Callable[..., Any])
 
 EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
+base_ref_option = click.option(
+    "--base-ref",
+    required=True,
+    metavar="REF",
+    help="The git commit whose ids are released, such as origin/main.",
+)
+
 
 def _remember(context: click.Context, parameter: click.Parameter, value: object) -> None:
     if value is not None:

@@ -1,5 +1,6 @@
 """The one place where input files become text and TOML."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -29,12 +30,19 @@ def read_text(path: Path, name: str, limit: int = MAX_FILE_BYTES) -> str:
         raise CatalogError(Diagnostic("unreadable-file", message, remedy, site)) from None
 
 
-def parse_toml(text: str, name: str) -> tuple[dict[str, Any], Site]:
+def parse_toml(
+    text: str, name: str, on_conflict: str = "resolve the conflict"
+) -> tuple[dict[str, Any], Site]:
     try:
         return tomli.loads(text), Site(name, text)
     except tomli.TOMLDecodeError as error:
         site = Site(name, known_line=error.lineno)
         problem = Diagnostic("toml-syntax", error.msg, "correct the TOML syntax here", site)
+        if marker := re.search(r"^<{7}", text, re.MULTILINE):
+            site = Site(name, known_line=text.count("\n", 0, marker.start()) + 1)
+            problem = Diagnostic(
+                "merge-conflict", f"{name} has a merge conflict", on_conflict, site
+            )
     except RecursionError:
         problem = Diagnostic("too-deep", "values are nested too deeply", "flatten them", Site(name))
     except ValueError:

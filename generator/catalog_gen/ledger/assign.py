@@ -4,7 +4,8 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 from catalog_gen.diagnostics import Report
-from catalog_gen.ledger.file import Entry, Ledger, check_ledger, format_abi_id, render_entry
+from catalog_gen.ledger.edit import with_appended
+from catalog_gen.ledger.file import Entry, Ledger, check_ledger, format_abi_id
 from catalog_gen.ledger.signature import raw_signature
 from catalog_gen.model import Catalog, Intrinsic, opcode_to_id
 
@@ -46,9 +47,7 @@ def assign_ids(catalog: Catalog, ledger: Ledger) -> Assignment:
     _check_bare_names(catalog, positions.keys(), report)
     report.raise_if_any()
 
-    text = ledger.text
-    if new_entries:
-        text = text.rstrip("\n") + "\n" + "".join(map(render_entry, new_entries))
+    text = with_appended(ledger, new_entries) if new_entries else ledger.text
     return Assignment(replace(catalog, intrinsics=tuple(records)), new_entries, text)
 
 

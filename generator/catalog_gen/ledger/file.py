@@ -11,6 +11,7 @@ from catalog_gen.diagnostics import Report, Site, parse_toml, quoted
 from catalog_gen.diagnostics.schema import Strict, validate
 
 LEDGER_FILE = "abi_ledger/abi-v1.toml"
+REBASE_COMMAND = "catalog-gen ledger rebase --base-ref REF"
 
 EMPTY_LEDGER = """\
 # ABI ids, appended by `catalog-gen generate`. An entry never moves or changes, except that
@@ -59,6 +60,10 @@ class Ledger:
     def site_of(self, index: int, *keys: str) -> Site:
         return self.site.at("entry", index, *keys)
 
+    def first_positions(self, key: str) -> dict[str, int]:
+        """Where each value of `key` first appears."""
+        return {getattr(entry, key): i for i, entry in reversed(list(enumerate(self.entries)))}
+
 
 def format_abi_id(number: int) -> str:
     return f"i{number:04}"
@@ -66,7 +71,7 @@ def format_abi_id(number: int) -> str:
 
 def parse_ledger(text: str, name: str) -> Ledger:
     """Checks the form of each entry; `check_ledger` checks them against one another."""
-    data, site = parse_toml(text, name)
+    data, site = parse_toml(text, name, on_conflict=f"run `{REBASE_COMMAND}`")
     return Ledger(validate(LedgerSpec, data, site).entry, site)
 
 
@@ -76,10 +81,7 @@ def check_ledger(ledger: Ledger, report: Report) -> None:
         for key in ("abi_id", "catalog_id", "operation_key"):
             value = getattr(entry, key)
             if (first := first_use.setdefault((key, value), index)) != index:
-                remedy = (
-                    "ids and names are never reused; "
-                    "after a merge, run `catalog-gen ledger rebase --base-ref REF`"
-                )
+                remedy = f"ids and names are never reused; after a merge, run `{REBASE_COMMAND}`"
                 sites = ledger.site_of(index, key), ledger.site_of(first, key)
                 report.error("abi-reused", f"{key} {quoted(value)} appears twice", remedy, *sites)
         if index and entry.number < (before := ledger.entries[index - 1]).number:

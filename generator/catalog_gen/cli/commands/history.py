@@ -1,0 +1,147 @@
+"""`check-abi-history`."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+
+import click
+
+from catalog_gen.admit.overlay import read_overlay
+from catalog_gen.cli.context import current_project
+from catalog_gen.cli.options import base_ref_option, global_option, global_options
+from catalog_gen.cli.output import counted
+from catalog_gen.diagnostics import CatalogError, Diagnostic, Report, Site, UsageError, read_text
+from catalog_gen.ledger.file import EMPTY_LEDGER, LEDGER_FILE, Ledger, check_ledger, parse_ledger
+from catalog_gen.ledger.history import Growth, breaks
+from catalog_gen.ledger.reach import LOWERING_TABLE, losses, parse_reach
+from catalog_gen.project import Project
+from catalog_gen.toolchain.git import Commit, Repository
+
+
+@click.command("check-abi-history")
+@base_ref_option
+@click.option(
+    "--ledger",
+    "ledger_file",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Check this ledger, in any repository, and no catalog. Relative to --repo-root if given.",
+)
+@click.option("--every-commit", is_flag=True, help="Also check each commit since the base.")
+@global_options
+def command(base_ref: str, ledger_file: Path | None, every_commit: bool) -> None:
+    """Check that the ledger has only grown, and no target was lost, since a git commit."""
+    if ledger_file:
+        project = None
+        path, name = (global_option("repo_root") or Path()) / ledger_file, str(ledger_file)
+    else:
+        project = current_project()
+        project.require_writable("run this in a catalog project, or pass --ledger FILE")
+        path, name = project.root / LEDGER_FILE, LEDGER_FILE
+    repository = Repository(path)
+    commit = repository.commit(base_ref)
+
+    report = Report()
+    lines = []
+    with report.collecting():
+        lines += _check_working_ledger(repository, path, name, commit, base_ref)
+    if every_commit:
+        commits = repository.commits_since(commit)
+        report.add(*_breaks_in_commits(repository, path, name, commit, commits))
+        lines.append(f"{counted(len(commits), 'commit')} checked")
+    if project:
+        with report.collecting():
+            lines.append(_check_targets(project, repository, commit, base_ref))
+    report.raise_if_any()
+    click.echo("\n".join(lines))
+
+
+def _check_working_ledger(
+    repository: Repository, path: Path, name: str, commit: str, ref: str
+) -> list[str]:
+    base_text = repository.text_at(path, commit)
+    if not path.exists() and base_text is None:
+        message = f"{name} exists neither here nor in {ref}"
+        remedy = "check the path; `catalog-gen generate` writes a new project's ledger"
+        raise UsageError(Diagnostic("no-ledger", message, remedy))
+    if not path.exists():
+        remedy = f"restore it with `git checkout {commit[:12]} -- {name}`"
+        raise CatalogError(Diagnostic("ledger-deleted", f"{name} was deleted", remedy, Site(name)))
+    current = parse_ledger(read_text(path, name), name)
+    base = parse_ledger(EMPTY_LEDGER if base_text is None else base_text, f"{ref}:{name}")
+
+    report = Report()
+    check_ledger(current, report)
+    if found := list(breaks(base, current)):
+        behind = () if repository.is_merged(commit) else (f"{ref} is not merged into this branch",)
+        report.add(*(replace(problem, notes=behind) for problem in found))
+    report.raise_if_any()
+    growth = Growth.of(base, current)
+    summary = (
+        f"{growth.preserved} base {'entry' if growth.preserved == 1 else 'entries'} preserved, "
+        f"{growth.total} total ({growth.total - growth.preserved} new, {growth.retired} retired)"
+    )
+    return [summary] if base_text is not None else [summary, f"{ref} has no {name}"]
+
+
+def _breaks_in_commits(
+    repository: Repository, path: Path, name: str, base: str, commits: list[Commit]
+) -> Iterator[Diagnostic]:
+    """Each commit must extend its parent's ledger.
+
+    A merge renumbers one side's entries, so it must extend one of its parents. Unless it comes
+    from a branch that lacks the base, it must extend the base too.
+    """
+    ids = list({base, *(each for commit in commits for each in (commit.id, *commit.parents))})
+    blobs = dict(zip(ids, repository.blobs(path, ids), strict=True))
+
+    @lru_cache(maxsize=8)
+    def parsed(blob: str | None) -> Ledger:
+        return parse_ledger(repository.text(blob) if blob else EMPTY_LEDGER, name)
+
+    def ledger_at(commit: str) -> Ledger:
+        ledger = parsed(blobs[commit])
+        return replace(ledger, site=replace(ledger.site, file=f"{commit[:12]}:{name}"))
+
+    def step(parent: str, commit: str) -> list[Diagnostic]:
+        if blobs[parent] == blobs[commit]:
+            return []
+        if blobs[commit] is None:
+            return [Diagnostic("ledger-deleted", f"{name} was deleted", "", Site(name))]
+        report = Report()
+        try:
+            check_ledger(ledger_at(commit), report)
+            report.add(*breaks(ledger_at(parent), ledger_at(commit)))
+            report.raise_if_any()
+        except CatalogError as error:
+            return list(error.diagnostics)
+        return []
+
+    descendants = {base}
+    for commit in commits:
+        found = min((step(parent, commit.id) for parent in commit.parents), key=len, default=[])
+        if descendants.intersection(commit.parents):
+            descendants.add(commit.id)
+            if len(commit.parents) > 1 and not found:
+                found = step(base, commit.id)
+        remedy = "take the change out with `git rebase -i`, or choose a base after this commit"
+        for problem in found:
+            message = f"in commit {commit.id[:12]}, {problem.message}"
+            yield replace(problem, message=message, help=remedy)
+
+
+def _check_targets(project: Project, repository: Repository, commit: str, ref: str) -> str:
+    text = repository.text_at(project.root / LOWERING_TABLE, commit)
+    if text is None:
+        return f"targets not compared: {ref} has no {LOWERING_TABLE}"
+    base, catalog = parse_reach(text, f"{ref}:{LOWERING_TABLE}"), project.admitted
+    narrowings = read_overlay(project.root)[0].narrowed
+    if problems := list(losses(base, catalog, narrowings)):
+        raise CatalogError(*problems)
+    compared = counted(len(base.keys() & catalog.by_id.keys()), "intrinsic")
+    excused = narrowings and any(losses(base, catalog, []))
+    return f"{compared} compared: " + (
+        "the overlay gives a reason for each lost target and raised floor"
+        if excused
+        else "no target lost, no floor raised"
+    )

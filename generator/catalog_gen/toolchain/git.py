@@ -1,0 +1,79 @@
+"""Reads a git repository's history. Nothing here changes the repository."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from catalog_gen.diagnostics import Diagnostic, UsageError, quoted
+from catalog_gen.toolchain.process import run_tool
+
+_DEEPEN = "run `git fetch --unshallow`; in GitHub Actions, give actions/checkout `fetch-depth: 0`"
+
+
+class Commit(NamedTuple):
+    id: str
+    parents: list[str]
+
+
+class Repository:
+    def __init__(self, inside: Path) -> None:
+        """The repository that holds the path `inside`, which need not exist."""
+        top = next((path for path in inside.resolve().parents if (path / ".git").exists()), None)
+        if top is None:
+            message = f"{inside} is not in a git repository"
+            remedy = "run this in a clone, or start a history with `git init` and a first commit"
+            raise UsageError(Diagnostic("no-repository", message, remedy))
+        self.top = top
+
+    def commit(self, ref: str) -> str:
+        if ref.isprintable() and (found := self._object_ids([f"{ref}^{{commit}}"])[0]):
+            return found
+        if self._is_shallow():
+            message = f"{quoted(ref)} is not in this clone, which is shallow"
+            remedy = f"{_DEEPEN}; if it is another branch, fetch that too"
+            raise UsageError(Diagnostic("shallow-clone", message, remedy))
+        remedy = "check the spelling, or run `git fetch` and name it as in origin/main"
+        raise UsageError(Diagnostic("unknown-ref", f"git knows no commit {quoted(ref)}", remedy))
+
+    def is_merged(self, commit: str) -> bool:
+        """Whether HEAD, or a merge under way, has all that `commit` has."""
+        heads = filter(None, self._object_ids(["HEAD", "MERGE_HEAD"]))
+        return not self._git("rev-list", "--max-count=1", commit, "--not", *heads, "--")
+
+    def commits_since(self, base: str) -> list[Commit]:
+        """What HEAD has and `base` lacks, oldest first."""
+        lines = self._git("rev-list", "--reverse", "--topo-order", "--parents", f"{base}..HEAD")
+        commits = [Commit(own, rest) for own, *rest in map(str.split, lines.splitlines())]
+        if any(not commit.parents for commit in commits) and self._is_shallow():
+            message = "this clone is shallow, and lacks commits between the base and HEAD"
+            raise UsageError(Diagnostic("shallow-clone", message, _DEEPEN))
+        return commits
+
+    def blobs(self, path: Path, commits: Sequence[str]) -> list[str | None]:
+        """The id of the file's content in each commit, or None where it is absent."""
+        relative = path.resolve().relative_to(self.top).as_posix()
+        return self._object_ids([f"{commit}:{relative}" for commit in commits])
+
+    def text(self, blob: str) -> str:
+        return self._git("cat-file", "blob", blob).removeprefix("\ufeff")
+
+    def text_at(self, path: Path, commit: str) -> str | None:
+        (blob,) = self.blobs(path, [commit])
+        return blob and self.text(blob)
+
+    def _object_ids(self, names: Sequence[str]) -> list[str | None]:
+        # Names go through standard input, where git cannot take one for an option.
+        lines = "".join(f"{name}\n" for name in names)
+        answers = self._git("cat-file", "--batch-check=%(objectname)", stdin=lines)
+        return [None if " " in answer else answer for answer in answers.splitlines()]
+
+    def _is_shallow(self) -> bool:
+        return self._git("rev-parse", "--is-shallow-repository").strip() == "true"
+
+    def _git(self, *arguments: str, stdin: str = "") -> str:
+        result = run_tool(["git", *arguments], cwd=self.top, stdin=stdin)
+        if result.returncode:
+            message = f"`git {arguments[0]}` failed in {self.top}"
+            notes = tuple(result.stderr.splitlines()[:5])
+            raise UsageError(Diagnostic("git-failed", message, "fix what git reports", notes=notes))
+        return result.stdout
