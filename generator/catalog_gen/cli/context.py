@@ -17,8 +17,7 @@ def current_project() -> Project:
 def target_argument(text: str, platform: Platform) -> str:
     """`native` is the local GPU, with every feature that it has."""
     if text.strip().lower() == "native":
-        plain = f"sm_{driver.local_sm()}"
-        text = f"{plain}a" if f"{plain}a" in platform.targets else plain
+        text = driver.local_target(platform)
     try:
         return known_target(text, platform, None)
     except CatalogError as error:

@@ -3,6 +3,7 @@
 import ctypes
 
 from catalog_gen.diagnostics import Diagnostic, UsageError
+from catalog_gen.model import Platform
 
 _COMPUTE_CAPABILITY_MAJOR = 75
 _COMPUTE_CAPABILITY_MINOR = 76
@@ -26,3 +27,9 @@ def local_sm() -> int:
         message = f"the CUDA driver found no GPU (error {status})"
         raise UsageError(Diagnostic("no-gpu", message, remedy))
     return major.value * 10 + minor.value
+
+
+def local_target(platform: Platform) -> str:
+    """The first GPU, with every feature that it has. The platform may not know it."""
+    plain = f"sm_{local_sm()}"
+    return f"{plain}a" if f"{plain}a" in platform.targets else plain

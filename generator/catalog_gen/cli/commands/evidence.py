@@ -1,12 +1,13 @@
-"""`evidence record`."""
+"""`evidence record`, `evidence bundle` and `evidence import`."""
 
+from pathlib import Path
 from typing import Any
 
 import click
 
 from catalog_gen import lookup
-from catalog_gen.cli.context import current_project
-from catalog_gen.cli.options import global_options, tool_options
+from catalog_gen.cli.context import current_project, target_argument
+from catalog_gen.cli.options import EXISTING_FILE, global_options, tool_options
 from catalog_gen.cli.runs import start_run
 from catalog_gen.evidence.standing import STAGES
 from catalog_gen.project import locked
@@ -41,3 +42,49 @@ def record(stages: tuple[str, ...], patterns: tuple[str, ...], **settings: Any) 
             with start_run(project.admitted, store, records, **settings) as run:
                 for line in STAGES[name].record(run):
                     click.echo(line)
+
+
+@command.command("bundle")
+@click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
+@click.option("--target", default="sm_90a", show_default=True, help="The GPU that will run it.")
+@click.option("--only", "patterns", multiple=True, metavar="PATTERN", help="Only what matches.")
+@click.option("--missing", is_flag=True, help="Leave out what has run on this target already.")
+@tool_options
+@global_options
+def bundle(
+    folder: Path, target: str, patterns: tuple[str, ...], missing: bool, **settings: Any
+) -> None:
+    """Pack the runtime stage into DIR, to run on a GPU machine that has NumPy and cuda-bindings."""
+    from catalog_gen.evidence.runtime.bundle import SCRIPT, build  # Loads NumPy.
+
+    project = current_project()
+    catalog = project.admitted
+    target = target_argument(target, catalog.platform)
+    records = lookup.chosen(catalog, patterns)
+    with start_run(catalog, project.evidence.store, records, force=not missing, **settings) as run:
+        summary = build(run, target, folder)
+    click.echo(summary)
+    if summary.bundled:
+        click.echo(f"next, on the GPU machine: python {folder / SCRIPT}")
+
+
+@command.command("import")
+@click.argument("file", type=EXISTING_FILE)
+@click.option(
+    "--examples",
+    type=click.IntRange(min=1),
+    default=4,
+    show_default=True,
+    help="How many differing inputs to show for each mismatch.",
+)
+@global_options
+def import_(file: Path, examples: int) -> None:
+    """Record the results of a bundle's run, refusing those that are stale or that mismatch."""
+    from catalog_gen.evidence.runtime.results import import_results  # Loads NumPy.
+
+    project = current_project()
+    project.require_writable()
+    catalog, store = project.admitted, project.evidence.store
+    with locked(store.folder), start_run(catalog, store, catalog.intrinsics) as run:
+        for line in import_results(run, file, examples):
+            click.echo(line)

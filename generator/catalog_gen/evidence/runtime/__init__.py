@@ -1,0 +1,29 @@
+"""Executes routes on a GPU: builds bundles, and judges the results that come back.
+
+A check is one kernel around one route's own text, its inputs, and the output that it must write.
+The runner returns a digest of what the GPU wrote. `results` compares that with the output that is
+expected today, so the runner's own verdict is never taken on trust.
+
+To execute a new kind of semantics, write a function from a record and a route to a `Check` (or to
+None for a form that it cannot run), and add it to `kinds.BUILDERS` under the name that shards give
+as `semantics.kind`. Whatever the reference model evaluates is served by `elementwise` already.
+
+    def check(record: Intrinsic, route: Route) -> Check | None:
+        values = Buffer.random(32, itemsize=4, seed=1)
+        result, argument = slot_operands(record.signature)
+        body = [
+            slot_registers(record.signature),
+            f"{element_address('%at', '%in0', 4)} ld.global.b32 {argument}, [%at];",
+            route.asm.fill([result, argument]),
+            f"{element_address('%at', '%out', 4)} st.global.b32 [%at], {result};",
+        ]
+        return Check(body, [values], 4 * 32, lambda: values.array()[::-1], "one warp")
+
+`Check` describes what the body may rely on. Take the instruction from `route.asm`, never from a
+copy of it, and work out the expected output from the semantics, never from the text. Anything else
+that the expected output depends on belongs in `runtime_stage.meaning`, so that evidence goes stale
+when it changes. For seeded data, use `Buffer.random` or `splitmix64`: NumPy's own generators may
+change between versions.
+
+Importing this package's modules loads NumPy. `evidence/runtime_stage.py` is the light front.
+"""

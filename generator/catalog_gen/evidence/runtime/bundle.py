@@ -1,0 +1,172 @@
+"""Builds a bundle: cubins, input recipes, expected digests and the runner, in one folder."""
+
+import gzip
+import json
+import shutil
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from catalog_gen.diagnostics import CatalogError, Diagnostic, UsageError
+from catalog_gen.evidence.runtime.check import Check
+from catalog_gen.evidence.runtime.expected import expectation
+from catalog_gen.evidence.runtime.kinds import check_for
+from catalog_gen.evidence.runtime.runner import formats
+from catalog_gen.evidence.runtime_stage import passes, probe_digest
+from catalog_gen.evidence.stage import Run, entry_key
+from catalog_gen.model import Intrinsic, PtxVersion, Route
+from catalog_gen.toolchain.ptxas import Ptxas, module_header
+
+SCRIPT = "run.py"
+_SCRIPT_TEXT = '''"""Runs this bundle on the first GPU. Needs NumPy and cuda-bindings."""
+
+import sys
+from pathlib import Path
+
+from runner.supervisor import main
+
+if __name__ == "__main__":
+    sys.exit(main(Path(__file__).parent))
+'''
+_KERNELS_PER_CUBIN = 64
+
+
+class Planned(NamedTuple):
+    record: Intrinsic
+    route: Route
+    check: Check
+
+    @property
+    def key(self) -> str:
+        return entry_key(self.record, self.route)
+
+
+@dataclass(frozen=True, slots=True)
+class Summary:
+    """How many routes went into a bundle, and how many were left out for each reason."""
+
+    target: str
+    bundled: int
+    left_out: Counter[str]
+
+    def __str__(self) -> str:
+        reasons = "".join(f", {reason} {count}" for reason, count in sorted(self.left_out.items()))
+        return f"{self.target}: bundled {self.bundled}{reasons}"
+
+
+def build(run: Run, target: str, folder: Path) -> Summary:
+    """Writes nothing if there is nothing to run."""
+    _require_free(folder)
+    ptxas = Ptxas(run.ptxas, run.timeout)
+    versions = reversed(run.catalog.platform.versions_for(target))
+    if (ptx := next((v for v in versions if ptxas.knows(target, v)), None)) is None:
+        message = f"ptxas {ptxas.version} does not know {target}"
+        raise UsageError(Diagnostic("missing-tool", message, "pass a newer one with --ptxas"))
+    plan, left_out = _plan(run, target, ptx)
+    if plan:
+        _write(folder, _files(run, plan, ptxas, target, ptx))
+    return Summary(target, len(plan), left_out)
+
+
+def _plan(run: Run, target: str, ptx: PtxVersion) -> tuple[list[Planned], Counter[str]]:
+    """Every route that the target can assemble, whether or not a wrapper would choose it there."""
+    plan = []
+    left_out: Counter[str] = Counter()
+    for record in run.records:
+        for route in record.routes:
+            built = (outcome["built"] for _, outcome in passes(run.store, record, route))
+            if not route.gate.allows(target, ptx):
+                left_out["not on this target"] += 1
+            elif not run.force and any(text.split()[0] == target for text in built):
+                left_out["up to date"] += 1
+            elif check := check_for(record, route):
+                plan.append(Planned(record, route, check))
+            else:
+                left_out["without a check"] += 1
+    # Neighbours share inputs, so each buffer is expanded once, here and on the runner.
+    return sorted(plan, key=lambda item: [buffer.name for buffer in item.check.inputs]), left_out
+
+
+def _files(
+    run: Run, plan: Sequence[Planned], ptxas: Ptxas, target: str, ptx: PtxVersion
+) -> dict[str, bytes]:
+    groups = [plan[at : at + _KERNELS_PER_CUBIN] for at in range(0, len(plan), _KERNELS_PER_CUBIN)]
+    cubins = run.map("runtime: assembling", lambda g: _assemble(g, ptxas, target, ptx), groups)
+    files = {f"cubins/{n}.cubin.gz": gzip.compress(c, mtime=0) for n, c in enumerate(cubins)}
+    buffers = {buffer.name: buffer for item in plan for buffer in item.check.inputs}
+    recipes = json.dumps({name: buffer.to_json() for name, buffer in buffers.items()})
+    files[formats.INPUTS] = gzip.compress(recipes.encode(), compresslevel=6, mtime=0)
+
+    checks, piece_sums = [], {}
+    outputs = run.map("runtime: expected outputs", expectation, [item.check for item in plan])
+    for number, (item, expected) in enumerate(zip(plan, outputs, strict=True)):
+        piece_sums[expected.digest] = expected.piece_sums
+        cubin, kernel = divmod(number, _KERNELS_PER_CUBIN)
+        checks.append(
+            {
+                "key": item.key,
+                "probe": probe_digest(item.record, item.route),
+                "job": item.check.job,
+                "cubin": f"cubins/{cubin}.cubin.gz",
+                "kernel": f"check_{kernel}",
+                "blocks": item.check.blocks,
+                "threads": item.check.threads,
+                "inputs": [buffer.name for buffer in item.check.inputs],
+                "output_size": item.check.output_size,
+                "expected": expected.digest,
+            }
+        )
+    manifest = {
+        "format": formats.BUNDLE_FORMAT,
+        "catalog": run.catalog.names.symbol_prefix,
+        "target": target,
+        "assembler": f"ptxas {ptxas.version}",
+        "files": {name: formats.content_digest(data) for name, data in files.items()},
+        "checks": checks,
+        "piece_sums": piece_sums,
+    }
+    sources = sorted(Path(formats.__file__).parent.glob("*.py"))
+    return {
+        formats.MANIFEST: json.dumps(formats.sealed(manifest), indent=1).encode(),
+        SCRIPT: _SCRIPT_TEXT.encode(),
+        **{f"runner/{source.name}": source.read_bytes() for source in sources},
+        **files,
+    }
+
+
+def _assemble(group: Sequence[Planned], ptxas: Ptxas, target: str, ptx: PtxVersion) -> bytes:
+    kernels = (item.check.kernel(f"check_{number}") for number, item in enumerate(group))
+    assembly = ptxas.assemble("\n".join([*module_header(target, ptx), *kernels, ""]), target)
+    if assembly.cubin is not None:
+        return assembly.cubin
+    for item in group if len(group) > 1 else ():
+        _assemble([item], ptxas, target, ptx)
+    message = f"ptxas refuses the kernel that checks {group[0].key} on {target}"
+    remedy = "`catalog-gen evidence record` shows whether the route or its gate is at fault"
+    notes = tuple(assembly.log.splitlines()[:5])
+    site = group[0].record.site
+    raise CatalogError(Diagnostic("check-refused", message, remedy, site, notes=notes))
+
+
+def _require_free(folder: Path) -> None:
+    """An earlier bundle may be replaced. Nothing else is."""
+    manifest = folder / formats.MANIFEST
+    is_bundle = manifest.is_file() and formats.BUNDLE_FORMAT.encode() in manifest.read_bytes()
+    if folder.exists() and not is_bundle and (not folder.is_dir() or any(folder.iterdir())):
+        message = f"{folder} is neither empty nor a bundle"
+        raise UsageError(Diagnostic("folder-in-use", message, "name a new folder"))
+
+
+def _write(folder: Path, files: dict[str, bytes]) -> None:
+    """The manifest comes first and names the rest, so the runner notices an unfinished bundle."""
+    try:
+        shutil.rmtree(folder / "cubins", ignore_errors=True)
+        for name, data in files.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(data)
+    except OSError as error:
+        message = f"cannot write {error.filename}: {error.strerror}"
+        remedy = "fix that and run the command again"
+        raise CatalogError(Diagnostic("unwritable-file", message, remedy)) from None

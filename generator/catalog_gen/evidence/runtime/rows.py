@@ -1,0 +1,99 @@
+"""The rows of arguments on which an element-wise form is tried. They depend only on its types."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cache
+from itertools import combinations
+from math import prod
+from typing import NamedTuple
+
+from catalog_gen.evidence.runtime.lanes import EXHAUSTIVE_BITS, Lane
+from catalog_gen.evidence.runtime.runner.buffers import Buffer, Section, Term
+from catalog_gen.model import Type
+
+_MOST_CORNERS = 1 << 15
+_SEEDED_WIDE = 1 << 20
+_SEEDED_NARROW = 1 << 17
+
+Table = tuple[int, ...]
+
+
+class _Place(NamedTuple):
+    argument: int
+    shift: int
+    lane: Lane
+
+
+class _Block(NamedTuple):
+    """Some rows, as the terms that make up each lane."""
+
+    size: int
+    terms: Mapping[_Place, Sequence[Term]]
+
+
+@cache
+def rows_for(types: tuple[Type, ...]) -> tuple[tuple[Buffer, ...], str]:
+    """A column for each argument, and a phrase that says what the rows cover."""
+    places = [
+        _Place(argument, index * type_.lane_bits, Lane(type_.lane_bits, type_.format))
+        for argument, type_ in enumerate(types)
+        for index in range(type_.lanes)
+    ]
+    if sum(type_.bits for type_ in types) <= EXHAUSTIVE_BITS:
+        blocks = [_product({place: place.lane.sweep() for place in places})]
+        coverage = f"all {blocks[0].size:,} inputs"
+    else:
+        is_wide = any(place.lane.bits > EXHAUSTIVE_BITS for place in places)
+        blocks = [
+            _corners(places),
+            *(_product({place: place.lane.sweep() for place in group}) for group in _swept(places)),
+            _Block(_SEEDED_WIDE if is_wide else _SEEDED_NARROW, {}),
+        ]
+        kind = "boundary and seeded inputs" if is_wide else "inputs, exhaustive in each lane"
+        coverage = f"{sum(block.size for block in blocks):,} {kind}"
+    columns = (_column(argument, type_, places, blocks) for argument, type_ in enumerate(types))
+    return tuple(columns), coverage
+
+
+def _swept(places: Sequence[_Place]) -> list[Sequence[_Place]]:
+    """Each lane alone, and each small pair of unlike lanes, such as a value and its scale."""
+    pairs = [
+        (one, other)
+        for one, other in combinations(places, 2)
+        if one.lane != other.lane and one.lane.bits + other.lane.bits <= EXHAUSTIVE_BITS
+    ]
+    return [*((place,) for place in places), *pairs]
+
+
+def _corners(places: Sequence[_Place]) -> _Block:
+    """Special values in all lanes at once: every combination, or a sample if there are too many."""
+    if prod(len(place.lane.specials()) for place in places) <= _MOST_CORNERS:
+        return _product({place: [place.lane.specials()] for place in places})
+    draws = {place: [Term(place.lane.specials(), seed=n)] for n, place in enumerate(places)}
+    return _Block(_MOST_CORNERS, draws)
+
+
+def _product(tables: Mapping[_Place, Sequence[Table]]) -> _Block:
+    count = 1
+    terms: dict[_Place, list[Term]] = {}
+    for place, factors in tables.items():
+        for table in factors:
+            terms.setdefault(place, []).append(Term(table, stride=count))
+            count *= len(table)
+    return _Block(count, terms)
+
+
+def _column(
+    argument: int, type_: Type, places: Sequence[_Place], blocks: Sequence[_Block]
+) -> Buffer:
+    """Lanes that a block leaves open are drawn at random, each with a seed of its own."""
+    sections = []
+    for block_number, block in enumerate(blocks):
+        terms = [
+            replace(term, shift=place.shift)
+            for number, place in enumerate(places)
+            if place.argument == argument
+            for term in block.terms.get(place) or place.lane.draws(1000 * block_number + number)
+        ]
+        sections.append(Section(block.size, tuple(terms)))
+    return Buffer(max(type_.bits // 8, 1), tuple(sections))

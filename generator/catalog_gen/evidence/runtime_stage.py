@@ -1,0 +1,66 @@
+"""The runtime stage: which routes have run on which GPU. `runtime/` does the work.
+
+An entry says that a GPU ran one route and wrote exactly the expected output. It keeps that
+output's digest, so the expectation can be held to the hardware's answer again without a GPU.
+"""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+
+from catalog_gen.evidence.stage import Finding, Level, Run, entry_key
+from catalog_gen.evidence.store import EvidenceFile, EvidenceStore, Outcome, Tool, digest
+from catalog_gen.model import Intrinsic, Route, Signature
+
+STAGE = "runtime"
+
+
+def record(run: Run) -> Iterator[str]:
+    from catalog_gen.evidence.runtime import local  # Loads NumPy.
+
+    return local.record(run)
+
+
+def findings(store: EvidenceStore, record: Intrinsic, route: Route) -> Iterator[Finding]:
+    for file, outcome in passes(store, record, route):
+        text = f"no mismatch on {outcome['inputs']}, built for {outcome['built']}"
+        yield Finding(STAGE, file.tool, Level.EXECUTED, text)
+
+
+def passes(
+    store: EvidenceStore, record: Intrinsic, route: Route
+) -> Iterator[tuple[EvidenceFile, Outcome]]:
+    """The fresh entries of one route, one for each GPU."""
+    key = entry_key(record, route)
+    for file in store.files(record.family, f"{STAGE}-"):
+        if key in file.entries and (outcome := file.fresh(key, probe_digest(record, route))):
+            yield file, outcome
+
+
+def gpu_tool(name: str, sm: int) -> Tool:
+    return Tool(name, f"(sm_{sm})")
+
+
+def label_for(gpu: Tool) -> str:
+    """Each model of GPU has its own files."""
+    return "-".join([STAGE, *re.findall(r"[a-z0-9]+", gpu.name.lower())])
+
+
+def probe_digest(record: Intrinsic, route: Route) -> str:
+    return digest(route.asm.text, meaning(record))
+
+
+def meaning(record: Intrinsic) -> str:
+    """All that the catalog says about what a record computes, whichever route does it."""
+    semantics = record.semantics
+    stated = (semantics.kind, sorted(semantics.parameters.items())) if semantics else None
+    return f"{record.opcode} {stated} {_operands(record.signature)}"
+
+
+@cache
+def _operands(signature: Signature) -> str:
+    values = (*signature.results, *signature.arguments)
+    formats = (value.type.format for value in values)
+    # Values without field names, so that a rename in the model makes nothing stale.
+    parameters = [number and [getattr(number, n) for n in number.__slots__] for number in formats]
+    return f"{[value.type_text for value in values]} {parameters}"
