@@ -1,0 +1,1 @@
+"""What instructions compute. Descriptions need no NumPy; `reference` evaluates them over arrays."""
