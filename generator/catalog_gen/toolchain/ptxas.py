@@ -13,7 +13,8 @@ from catalog_gen.toolchain.process import DEFAULT_TIMEOUT, run_tool
 from catalog_gen.toolchain.wheels import wheel_file
 
 # Only the line number and the severity are relied on: the wording changes between releases.
-_LINE_ERROR = re.compile(r"line (\d+); (?:error|fatal) *: *(.*)")
+# The file name matters: ptxas also reports lines of its own built-in macros.
+_LINE_ERROR = re.compile(r"module\.ptx, line (\d+); (?:error|fatal) *: *(.*)")
 
 
 @dataclass(frozen=True, slots=True)
