@@ -54,13 +54,20 @@ def admit_body(
     for name in sorted(used - keys.keys()):
         remedy = did_you_mean(name, keys, "declare it as a result, an argument or a temporary")
         report.error("unknown-operand", f"{quoted(name)} is not declared", remedy, site)
+    results = {value.name for value in signature.results}
+    held = [v.name for v in signature.arguments if v.name in results and v.name not in used]
     for name in required:
-        if name not in used:
+        if name not in used and name not in held:
             remedy = "add it to the operands, or remove its declaration"
             report.error("unused-operand", f"{quoted(name)} is never used", remedy, site)
     report.raise_if_any()
 
-    statements = (*before, *(substitute(line, operands) for line in lines), *after)
+    written = [substitute(line, operands) for line in lines]
+    if held:
+        # Registers that only pass through, so that a compiler cannot move their uses across the
+        # instruction. The comment names them because Rust refuses an operand that the text omits.
+        written[-1] += f" /* {', '.join(operands[name] for name in held)} */"
+    statements = (*before, *written, *after)
     key = "; ".join(substitute(line, keys) for line in lines)
     # Spacing is the author's taste and must not reach the ledger.
     return Body(statements, re.sub(r" ?, ?", ", ", re.sub(r"(?<=[\[{|]) | (?=[\]}|])", "", key)))
