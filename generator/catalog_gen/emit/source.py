@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from catalog_gen.evidence.standing import Evidence
+from catalog_gen.gates.clauses import gate_with_floors
 from catalog_gen.model import Catalog, Gate, Intrinsic
 
 Files = dict[str, str]
@@ -34,6 +35,23 @@ class Source:
         """The gate of every route, by name."""
         gates = {route.gate.name: route.gate for record in self.records for route in record.routes}
         return dict(sorted(gates.items()))
+
+    @cached_property
+    def all_gates(self) -> Mapping[str, Gate]:
+        """`gates`, and those that `portable_gate` gives."""
+        unions = {gate.name: gate for gate in map(self.portable_gate, self.records)}
+        return dict(sorted({**self.gates, **unions}.items()))
+
+    def portable_gate(self, record: Intrinsic) -> Gate:
+        """Where some route passes."""
+        key = tuple(route.gate for route in record.routes)
+        if len(key) > 1 and key not in self._unions:
+            self._unions[key] = gate_with_floors(record.portable_floors, self.catalog.platform)
+        return self._unions.get(key, record.gate)
+
+    @cached_property
+    def _unions(self) -> dict[tuple[Gate, ...], Gate]:
+        return {}
 
     def _grouped(self, key: Callable[[Intrinsic], str]) -> dict[str, list[Intrinsic]]:
         groups: dict[str, list[Intrinsic]] = {}

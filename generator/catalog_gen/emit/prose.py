@@ -1,0 +1,56 @@
+"""Sentences about records, and the means to keep a shard's text as text in any output."""
+
+import re
+from functools import cache, lru_cache
+
+from catalog_gen.emit.source import Source
+from catalog_gen.model import Gate, Intrinsic, Route, Value
+
+# A line breaks only before a letter, so that no later line can start a Markdown list or heading.
+_LINE = re.compile(r"(.{1,92}|.+?)(?: (?=[A-Za-z])|$)")
+_CODE_OR_MARKUP = re.compile(
+    r"((?<!`)`[^`]+`(?!`))|[\\`*\[\]<>&~$]|(?<!\w)_|_(?![^\W_])|:(?=//)|^[#+=-]|(?<=^\d)[.)]"
+)
+
+
+@lru_cache(maxsize=1024)
+def wrap(text: str) -> list[str]:
+    """Lines that fit in 100 columns behind a comment marker. textwrap is ten times slower."""
+    return [text] if len(text) <= 92 else _LINE.findall(text)
+
+
+@lru_cache(maxsize=1024)
+def markdown_text(text: str) -> str:
+    """Only a span in single backticks keeps a meaning, as code."""
+    return _CODE_OR_MARKUP.sub(lambda match: match[1] or f"\\{match[0]}", text)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def origin(record: Intrinsic) -> str:
+    section = f", PTX ISA {record.isa_section}" if record.isa_section else ""
+    return f"`{record.opcode}`{section}, ABI id {record.abi_id}."
+
+
+@cache
+def needs(gate: Gate) -> list[str]:
+    return wrap(f"Needs {gate}.")
+
+
+def route_note(source: Source, record: Intrinsic, route: Route) -> str:
+    """How long a fallback is, and a warning if no GPU has run it."""
+    if route.is_native:
+        return "The native instruction."
+    has_run = source.evidence.runtime_validation(record, route) == "executed"
+    warning = "" if has_run else ", unexecuted: no GPU has run it"
+    return f"Fallback {route.name}, {counted(route.asm.instruction_count, 'instruction')}{warning}."
+
+
+def allowed_text(value: Value) -> str:
+    """The values that an immediate may have."""
+    if isinstance(allowed := value.allowed, range):
+        step = f" in steps of {allowed.step}" if allowed.step > 1 else ""
+        return f"from {allowed[0]} to {allowed[-1]}{step}"
+    return f"one of {', '.join(map(str, allowed or ()))}"

@@ -1,0 +1,114 @@
+"""A signature in Rust: parameters, the `asm!` operands, and how the result is put together."""
+
+from functools import cache
+from typing import NamedTuple
+
+from catalog_gen.emit.prose import allowed_text
+from catalog_gen.emit.systems import merged_slots, packed
+from catalog_gen.ledger.signature import rust_type
+from catalog_gen.model import Intrinsic, Signature, Slot, Value
+
+_CLASSES = {"h": "reg16", "r": "reg32", "f": "reg32", "l": "reg64", "d": "reg64"}
+# Values that `asm!` cannot take as they are: the type that carries each, and the way back.
+_WIDENED = {"bool": ("u32", "{} != 0"), "i8": ("u16", "{} as i8"), "u8": ("u16", "{} as u8")}
+_WIDTH = 100
+
+
+class Shape(NamedTuple):
+    generics: str
+    parameters: list[str]
+    result: str
+    notes: list[str]
+    checks: list[str]
+    before: list[str]
+    operands: list[str]
+    value: str
+    """The expression that is returned."""
+
+
+@cache
+def shape_of(signature: Signature) -> Shape:
+    immediates = [value for value in signature.arguments if value.allowed is not None]
+    registers = [value for value in signature.arguments if value.allowed is None]
+    updated = {value.name for value in registers}
+    generics = ", ".join(f"const {v.name.upper()}: {v.type.carrier}" for v in immediates)
+    types = [rust_type(value) for value in signature.results]
+    values = [_narrowed(value) for value in signature.results]
+    return Shape(
+        generics=f"<{generics}>" if generics else "",
+        parameters=[f"{value.name}: {rust_type(value)}" for value in registers],
+        result=types[0] if len(types) == 1 else f"({', '.join(types)})",
+        notes=[f"In PTX types: `{signature}`."] if signature.slots else [],
+        checks=[_check(value) for value in immediates],
+        before=[_variable(value, value.name in updated) for value in signature.results],
+        operands=[_operand(signature, slot, bool(tied)) for slot, tied in merged_slots(signature)],
+        value=f"({', '.join(values)})" if len(values) > 1 else "".join(values),
+    )
+
+
+def declaration(record: Intrinsic, width: int = _WIDTH) -> str:
+    """The function's heading, broken into lines as rustfmt would."""
+    shape = shape_of(record.signature)
+    result = "!" if record.effects.never_returns else shape.result
+    start = f"pub {'' if record.safe else 'unsafe '}fn {record.id}{shape.generics}("
+    end = ")" if result == "()" else f") -> {result}"
+    if len(line := start + ", ".join(shape.parameters) + end) <= width:
+        return line
+    return "".join([start, "\n", *(f"    {parameter},\n" for parameter in shape.parameters), end])
+
+
+@cache
+def operand_lines(signature: Signature, indent: str) -> str:
+    operands = shape_of(signature).operands
+    return f"{packed(operands, indent)}," if operands else ""
+
+
+def _variable(value: Value, is_updated: bool) -> str:
+    if is_updated:
+        return f"let mut {value.name} = {value.name};"
+    carrier = value.type.carrier
+    wide = "u64" if carrier == "u128" else _WIDENED.get(carrier, (carrier,))[0]
+    if value.count is None and carrier != "u128":
+        return f"let {value.name}: {wide};"
+    start = f"[0_{wide}; 2]" if carrier == "u128" else f"0_{wide}"
+    return f"let mut {value.name} = {f'[{start}; {value.count}]' if value.count else start};"
+
+
+def _narrowed(value: Value) -> str:
+    if value.type.carrier == "u128":
+        way_back = "crate::detail::join({})"
+    elif value.type.carrier in _WIDENED:
+        way_back = _WIDENED[value.type.carrier][1]
+    else:
+        return value.name
+    if value.count is None:
+        return way_back.format(value.name)
+    return f"[{', '.join(way_back.format(f'{value.name}[{i}]') for i in range(value.count))}]"
+
+
+def _operand(signature: Signature, slot: Slot, is_tied: bool) -> str:
+    value = signature.value_of(slot)
+    if value.allowed is not None:
+        return f"const {value.name.upper()}"
+    place = value.name if slot.element is None else f"{value.name}[{slot.element}]"
+    if slot.is_output:
+        half = "" if slot.half is None else f"[{slot.half}]"
+        return f"{'inout' if is_tied else 'out'}({_CLASSES[slot.constraint]}) {place}{half}"
+    if slot.half is not None:
+        place = f"({place} >> 64) as u64" if slot.half else f"{place} as u64"
+    elif value.type.carrier in _WIDENED:
+        place = f"{place} as {_WIDENED[value.type.carrier][0]}"
+    elif value.address and value.address.space.pointer:
+        place = f"crate::detail::{value.address.space.name.replace('::', '_')}_address({place})"
+    return f"in({_CLASSES[slot.constraint]}) {place}"
+
+
+def _check(value: Value) -> str:
+    name, allowed = value.name.upper(), value.allowed or ()
+    if isinstance(allowed, range):
+        condition = (
+            f"crate::detail::in_range({name} as i64, {allowed[0]}, {allowed[-1]}, {allowed.step})"
+        )
+    else:
+        condition = f"crate::detail::is_one_of({name} as i64, &{list(allowed)})"
+    return f'immediate! {{ {condition}, "{name} must be {allowed_text(value)}" }}'

@@ -1,0 +1,65 @@
+"""Compiles CUDA C++ with the pinned NVRTC and nvcc, and reads the SASS of a cubin."""
+
+import re
+import subprocess
+from dataclasses import dataclass
+
+import pytest
+
+from catalog_gen.toolchain.ptxas import Ptxas
+from catalog_gen.toolchain.wheels import wheel_file
+
+nvrtc_api = pytest.importorskip("cuda.bindings.nvrtc", reason="needs the toolchain extra")
+
+
+@dataclass
+class Compilation:
+    """`ptx` is None if the compiler refused the source."""
+
+    ptx: str | None
+    log: str
+
+
+def nvrtc(source, target, include, *options):
+    _, program = nvrtc_api.nvrtcCreateProgram(source.encode(), b"kernel.cu", 0, [], [])
+    flags = [f"-arch={target.replace('sm_', 'compute_')}", f"-I{include}", *options]
+    (status,) = nvrtc_api.nvrtcCompileProgram(program, len(flags), [f.encode() for f in flags])
+
+    def text(size_of, read):
+        buffer = b" " * size_of(program)[1]
+        read(program, buffer)
+        return buffer.decode().rstrip("\0")
+
+    log = text(nvrtc_api.nvrtcGetProgramLogSize, nvrtc_api.nvrtcGetProgramLog)
+    succeeded = status == nvrtc_api.nvrtcResult.NVRTC_SUCCESS
+    ptx = text(nvrtc_api.nvrtcGetPTXSize, nvrtc_api.nvrtcGetPTX) if succeeded else None
+    nvrtc_api.nvrtcDestroyProgram(program)
+    return Compilation(ptx, log)
+
+
+def cubin(source, target, include, *ptxas_options):
+    """Fails on any warning."""
+    compilation = nvrtc(source, target, include)
+    assert compilation.ptx, compilation.log
+    assert not compilation.log.strip()
+    assembly = Ptxas().assemble(compilation.ptx, target, ptxas_options)
+    assert assembly.cubin, assembly.log
+    return assembly.cubin
+
+
+def nvcc(folder, source, include, *options):
+    (folder / "kernel.cu").write_text(source)
+    command = [wheel_file("nvidia-cuda-nvcc", "bin/nvcc"), f"-I{include}", *options, "kernel.cu"]
+    return subprocess.run(command, cwd=folder, capture_output=True, text=True)
+
+
+def sass(folder, image):
+    """The instructions of each kernel."""
+    (folder / "kernel.cubin").write_bytes(image)
+    command = [wheel_file("nvidia-cuda-nvdisasm", "bin/nvdisasm"), "-c", folder / "kernel.cubin"]
+    listing = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    _, *parts = re.split(r"(?m)^\.text\.(\w+):$", listing)
+    return {
+        name: [re.sub(r"\.L_x_\d+", "label", line) for line in re.findall(r"\*/ +(.*?) *;", code)]
+        for name, code in zip(parts[::2], parts[1::2], strict=True)
+    }
