@@ -8,6 +8,7 @@ from typing import TypeVar
 from catalog_gen.admit import platform_schema as schema
 from catalog_gen.admit.gates import admit_gates, known_version
 from catalog_gen.admit.limits import MAX_SHARD_BYTES
+from catalog_gen.admit.matrix import admit_layouts
 from catalog_gen.diagnostics import Report, Site, did_you_mean, quoted, read_toml
 from catalog_gen.diagnostics.schema import validate
 from catalog_gen.model import (
@@ -38,9 +39,10 @@ def admit_platform(folder: Path, report: Report) -> Platform:
     targets = read("targets.toml", schema.TargetsFile)
     types = read("types.toml", schema.TypesFile)
     syntax = read("syntax.toml", schema.SyntaxFile)
+    fragments = read("fragments.toml", schema.FragmentsFile)
     gates = read("gates.toml", schema.GatesFile)
     report.raise_if_any()
-    assert versions and targets and types and syntax and gates
+    assert versions and targets and types and syntax and fragments and gates
 
     by_version = {PtxVersion.parse(text): spec for text, spec in versions[0].versions.items()}
     releases = {ptx: Release(spec.cuda, spec.llvm) for ptx, spec in sorted(by_version.items())}
@@ -57,6 +59,7 @@ def admit_platform(folder: Path, report: Report) -> Platform:
         },
         layouts=frozenset(syntax[0].layouts),
         synchronising=frozenset(syntax[0].synchronising),
+        fragments=admit_layouts(*fragments, report),
         gates={},
     )
     report.raise_if_any()

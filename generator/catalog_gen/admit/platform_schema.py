@@ -10,6 +10,7 @@ Version = Annotated[str, Field(pattern=r"^[0-9]{1,2}\.[0-9]$")]
 TargetName = Annotated[str, Field(pattern=r"^sm_[0-9]{2,3}[af]?$")]
 TypeName = Annotated[str, Field(pattern=r"^[a-z][a-z0-9]*$")]
 SpaceName = Annotated[str, Field(pattern=r"^[a-z]+(::[a-z]+)?$")]
+IndexBits = Annotated[str, Field(pattern=r"^[te][0-9]( +[te][0-9])*$")]
 Width = Literal[1, 2, 4, 8, 16, 32, 64, 128]
 
 
@@ -83,6 +84,24 @@ class SyntaxFile(CatalogFile):
     layouts: list[str]
     synchronising: list[str]
     spaces: dict[SpaceName, SpaceSpec]
+
+
+class LayoutSpec(Strict):
+    bits: list[Width]
+    rows: IndexBits
+    columns: IndexBits
+
+
+class MetadataLayoutSpec(LayoutSpec):
+    chunk: Literal[2, 4, 8]
+
+
+class FragmentsFile(CatalogFile):
+    threads: dict[str, Literal[32, 128]]
+    a: list[LayoutSpec] = []
+    b: list[LayoutSpec] = []
+    accumulator: list[LayoutSpec] = []
+    metadata: list[MetadataLayoutSpec] = []
 
 
 class ClauseSpec(Strict):

@@ -7,6 +7,7 @@ from catalog_gen.admit.body import OPCODE, Body, admit_body, needs_scoped_regist
 from catalog_gen.admit.declarations import parse_value
 from catalog_gen.admit.effects import admit_effects
 from catalog_gen.admit.fields import Fields
+from catalog_gen.admit.matrix import matrix_product
 from catalog_gen.admit.names import check_name
 from catalog_gen.admit.template import Values, render
 from catalog_gen.admit.typed_call import parse_typed_call
@@ -67,6 +68,7 @@ class RecordBuilder:
         )
         call = fields.text("llvm", values)
         claims = fields.written("runtime_validation") == "executed"
+        semantics = _semantics(fields, values)
         return Intrinsic(
             id=name,
             family=family,
@@ -83,7 +85,8 @@ class RecordBuilder:
             summary=fields.prose("summary", values) or f"The PTX instruction {opcode}.",
             isa_section=fields.prose("isa_section", values),
             site=fields.site("opcode"),
-            semantics=_semantics(fields, values),
+            semantics=semantics,
+            product=matrix_product(semantics, signature, self.platform),
             typed_call=parse_typed_call(call, signature, fields.site("llvm")) if call else None,
             kernel_group=fields.text("kernel_group", values),
             claims_executed=fields.site("runtime_validation") if claims else None,

@@ -17,6 +17,7 @@ from catalog_gen.model.intrinsic import (
     TypedCall,
     opcode_to_id,
 )
+from catalog_gen.model.matrix import Fragment, MatrixProduct
 from catalog_gen.model.operands import Address, Signature, Value
 from catalog_gen.model.platform import (
     Clause,
@@ -37,9 +38,11 @@ __all__ = [
     "Clause",
     "Effects",
     "FloatFormat",
+    "Fragment",
     "Gate",
     "IntegerFormat",
     "Intrinsic",
+    "MatrixProduct",
     "OutputNames",
     "Platform",
     "PtxVersion",

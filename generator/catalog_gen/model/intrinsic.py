@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from catalog_gen.diagnostics import Site
 from catalog_gen.model.asm import Asm
+from catalog_gen.model.matrix import MatrixProduct
 from catalog_gen.model.operands import Signature
 from catalog_gen.model.platform import Gate, PtxVersion
 
@@ -101,6 +102,8 @@ class Intrinsic:
     isa_section: str
     site: Site = field(repr=False)
     semantics: Semantics | None = None
+    product: MatrixProduct | None = None
+    """Set for a matrix product whose fragment layouts are known."""
     typed_call: TypedCall | None = None
     kernel_group: str = ""
     """Forms whose non-empty groups differ cannot appear in one kernel."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from catalog_gen.diagnostics import Site
+from catalog_gen.model.matrix import FragmentLayouts
 from catalog_gen.model.types import Type
 
 
@@ -113,6 +114,7 @@ class Platform:
     spaces: Mapping[str, Space]
     layouts: frozenset[str]
     synchronising: frozenset[str]
+    fragments: FragmentLayouts
     gates: Mapping[str, Gate]
 
     @property
