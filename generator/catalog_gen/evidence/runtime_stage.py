@@ -54,7 +54,9 @@ def meaning(record: Intrinsic) -> str:
     """All that the catalog says about what a record computes, whichever route does it."""
     semantics = record.semantics
     stated = (semantics.kind, sorted(semantics.parameters.items())) if semantics else None
-    return f"{record.opcode} {stated} {_operands(record.signature)}"
+    fragments = record.product.fragments.values() if record.product else ()
+    layouts = "".join(f" {tuple(fragment.layout)}" for fragment in fragments)
+    return f"{record.opcode} {stated} {_operands(record.signature)}{layouts}"
 
 
 @cache

@@ -1,0 +1,186 @@
+"""The check of a matrix product against NumPy's, through the catalog's fragment layouts."""
+
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from catalog_gen.evidence.runtime import matrix_inputs as inputs
+from catalog_gen.evidence.runtime.check import Check
+from catalog_gen.evidence.runtime.matrix_inputs import TRIALS
+from catalog_gen.evidence.runtime.matrix_kernel import CORE_ROW_BYTES, CORE_ROWS, body, variants
+from catalog_gen.evidence.runtime.runner.buffers import Buffer
+from catalog_gen.model import FloatFormat, Fragment, Intrinsic, Route, Type
+
+Matrix = NDArray[np.int64]
+
+_BIT_OPERATIONS = {"and": np.bitwise_and, "xor": np.bitwise_xor}
+_NARROW_SUM_BITS = 11
+"""Hopper adds products of 8-bit floats in fewer bits than an f32 accumulator has."""
+_WIDE_SUM_BITS = 22
+_BLOCK_SCALES = {"scale_a": (1, 2, 1, 2), "scale_b": (1, 1, 2, 2)}
+_KEEPS_D = (1, 1, 1, 1, 1, 1, 0)
+
+
+def check(record: Intrinsic, route: Route) -> Check | None:
+    """None for a form with an operand whose meaning is not known here."""
+    assert record.product
+    trials = _Trials(record)
+    registers = {value.name for value in record.signature.arguments if value.allowed is None}
+    if registers != trials.buffers.keys() or len(trials.variants) > TRIALS:
+        return None
+    product = record.product
+    return Check(
+        body(record.signature, route, product, list(trials.buffers)),
+        list(trials.buffers.values()),
+        TRIALS * product.m * product.n * trials.types["d"].lane_bits // 8,
+        trials.expected,
+        f"{TRIALS} products of {trials.coverage}",
+        threads=product.threads,
+        blocks=TRIALS,
+        describe=trials.describe,
+    )
+
+
+class _Trials:
+    """The operands of one form, as the kernel loads them and as matrices."""
+
+    def __init__(self, record: Intrinsic) -> None:
+        assert record.product and record.semantics
+        self.product = product = record.product
+        self.stated = record.semantics.parameters
+        self.variants = variants(record.signature)
+        self.arguments = {v.name: v.type for v in record.signature.arguments if v.allowed is None}
+        self.addend = "c" if "c" in self.arguments else "d"
+        self.types = {
+            "a": product.a,
+            "b": product.b,
+            "d": record.signature.results[0].type,
+            **{name: type_ for name, type_ in self.arguments.items() if name in product.fragments},
+        }
+        self.depth = product.k // 2 if "metadata" in product.fragments else product.k
+        self.scales = [name for name in _BLOCK_SCALES if name in self.arguments]
+        self.buffers = {**self._matrices(), **self._controls()}
+
+    @property
+    def coverage(self) -> str:
+        if isinstance(self.types["d"].format, FloatFormat):
+            return "exactly representable values" + ", scaled uniformly" * bool(self.scales)
+        return "integers, with high bits set and sums past their limits"
+
+    def expected(self) -> NDArray[Any]:
+        holders = _holders(self.product.fragments["d"])
+        sums = np.empty((TRIALS, holders.size), np.int64)
+        a, b, c = (
+            inputs.numbers(self.buffers[name], self.types[name]) for name in ("a", "b", self.addend)
+        )
+        for trial in range(TRIALS):
+            sums[trial, holders] = self._product(trial, a[trial], b[trial], c[trial])
+        result = self.types["d"]
+        if isinstance(result.format, FloatFormat):
+            return inputs.float_bits(sums, result.format).astype(f"<u{result.lane_bits // 8}")
+        if self.stated.get("satfinite"):
+            sums = sums.clip(-(1 << result.lane_bits - 1), (1 << result.lane_bits - 1) - 1)
+        return sums.astype(f"<u{result.lane_bits // 8}")
+
+    def describe(self, index: int) -> str:
+        holders = _holders(self.product.fragments["d"])
+        trial, element = divmod(index, holders.size)
+        row, column = np.argwhere(holders == element)[0]
+        immediates = self.variants[trial % len(self.variants)]
+        settings = "".join(f" {name}={value}" for name, value in immediates.items())
+        return f"trial {trial}{settings}, D[{row}, {column}]"
+
+    def _matrices(self) -> dict[str, Buffer]:
+        product, types, addend = self.product, self.types, self.addend
+        a_count, b_count = product.m * self.depth, product.k * product.n
+        if not isinstance(sums := types["d"].format, FloatFormat):
+            return {
+                "a": inputs.integer_factor(types["a"], False, a_count),
+                "b": inputs.integer_factor(types["b"], True, b_count),
+                addend: inputs.integer_accumulator(product.m * product.n),
+            }
+        sum_bits = _NARROW_SUM_BITS if types["a"].lane_bits <= 8 else _WIDE_SUM_BITS
+        half = 1 << min(sums.mantissa + 1, sum_bits) - 1
+        a_limits, b_limits = inputs.factor_limits(half // self.depth >> len(self.scales))
+        return {
+            "a": inputs.whole_numbers(types["a"], a_count, a_limits, seed=1),
+            "b": inputs.whole_numbers(types["b"], b_count, b_limits, seed=2),
+            addend: inputs.whole_numbers(types[addend], product.m * product.n, (half,) * TRIALS, 3),
+        }
+
+    def _controls(self) -> dict[str, Buffer]:
+        threads, buffers = self.product.threads, {}
+        if fields := self.product.fragments.get("metadata"):
+            is_ordered = bool(self.stated.get("ordered_metadata"))
+            buffers["metadata"] = inputs.metadata(threads, fields.layout.chunk, is_ordered)
+        if "scale_d" in self.arguments:
+            keeps = np.resize(_KEEPS_D, TRIALS).astype(np.uint32)
+            buffers["scale_d"] = inputs.uniform(keeps, threads)
+        for name in self.scales:
+            if isinstance(number := self.arguments[name].format, FloatFormat):
+                codes = inputs.float_bits(np.resize(_BLOCK_SCALES[name], TRIALS), number)
+                buffers[name] = inputs.uniform(codes.astype(np.uint8), 4 * threads)
+        return buffers
+
+    def _product(self, trial: int, a: Matrix, b: Matrix, c: Matrix) -> Matrix:
+        product, fragments = self.product, self.product.fragments
+        immediates = self.variants[trial % len(self.variants)]
+        if "a" in fragments:
+            a = a[_holders(fragments["a"])]
+        else:
+            a = _from_shared(a, product.m, product.a, bool(immediates.get("transpose_a")))
+        if "b" in fragments:
+            b = b[_holders(fragments["b"])]
+        else:
+            b = _from_shared(b, product.n, product.b, bool(immediates.get("transpose_b"))).T
+        if layout := fragments.get("metadata"):
+            fields = inputs.elements(self.buffers["metadata"], 4)[trial]
+            selected = fields[_holders(layout, immediates.get("selector", 0))]
+            a = _spread(a, selected, layout.layout.chunk)
+        if operation := _BIT_OPERATIONS.get(self.stated.get("bit_op", "")):
+            sums: Matrix = operation(a[:, :, None], b).sum(axis=1)
+        else:
+            sums = a @ b
+        keeps_c = _KEEPS_D[trial % len(_KEEPS_D)] if "scale_d" in self.arguments else 1
+        return (
+            sums * self._factor(trial, immediates) + keeps_c * c[_holders(fragments[self.addend])]
+        )
+
+    def _factor(self, trial: int, immediates: Mapping[str, int]) -> int:
+        """A scale is a sign, given as an immediate, or a block scale in a register."""
+        factor = 1
+        for name, cycle in _BLOCK_SCALES.items():
+            factor *= cycle[trial % len(cycle)] if name in self.scales else immediates.get(name, 1)
+        return factor
+
+
+@cache
+def _holders(fragment: Fragment, selector: int = 0) -> NDArray[np.intp]:
+    """For each position, its place in a buffer that holds one thread's elements after another's."""
+    per_thread = (
+        fragment.rows * fragment.columns << len(fragment.selector_bits)
+    ) // fragment.threads
+    # A row and a column decide separate bits of the holder, so their parts add.
+    rows = np.array([fragment.holder(row, 0, selector) for row in range(fragment.rows)])
+    columns = np.array([fragment.holder(0, column) for column in range(fragment.columns)])
+    places: NDArray[np.intp] = (rows[:, None] + columns) @ (per_thread, 1)
+    return places
+
+
+def _from_shared(image: Matrix, rows: int, element: Type, is_transposed: bool) -> Matrix:
+    """Rows of A, or columns of B. A transposed matrix has each of its cores transposed."""
+    cores = image.reshape(rows // CORE_ROWS, -1, CORE_ROWS, 8 * CORE_ROW_BYTES // element.lane_bits)
+    return (cores.swapaxes(2, 3) if is_transposed else cores).swapaxes(1, 2).reshape(rows, -1)
+
+
+def _spread(stored: Matrix, fields: NDArray[Any], chunk: int) -> Matrix:
+    """The whole of a sparse matrix, zeros included."""
+    chunk_number, place = np.divmod(np.arange(stored.shape[1]), chunk // 2)
+    quarter = fields[:, chunk_number] >> 2 * (4 * place // chunk) & 3
+    columns = chunk * chunk_number + chunk * quarter // 4 + place % max(chunk // 4, 1)
+    whole = np.zeros((stored.shape[0], 2 * stored.shape[1]), np.int64)
+    np.put_along_axis(whole, columns, stored, axis=1)
+    return whole

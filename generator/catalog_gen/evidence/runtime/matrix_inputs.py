@@ -1,0 +1,131 @@
+"""The operands on which matrix products are tried, one trial after another in each buffer.
+
+Floating-point elements are whole numbers, small enough that no sum is ever rounded. So the answer
+does not depend on the order or the width of the hardware's additions.
+"""
+
+from functools import cache
+from itertools import combinations, permutations
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from catalog_gen.evidence.runtime.runner.buffers import Buffer, Section, Term
+from catalog_gen.model import FloatFormat, IntegerFormat, Type
+
+TRIALS = 12
+CONSTANT_TRIAL = 0
+"""With integers, A is all 200 (or its high bits, if narrower), B is all 1 and C is 0."""
+
+_HIGH_BIT_TRIALS = {1: (0, 0), 2: (1, 0), 3: (0, 1), 4: (1, 1)}
+"""The high bit of every element of A and of B. C is near its limits, to wrap or saturate."""
+_LARGEST_WHOLE = 256
+
+
+def integer_factor(element: Type, is_b: bool, count: int) -> Buffer:
+    """`count` elements for each trial, in bytes."""
+    return _integer_factor(element.lane_bits, is_b, count * element.lane_bits // 8)
+
+
+@cache
+def _integer_factor(bits: int, is_b: bool, size: int) -> Buffer:
+    ones = 0xFF // ((1 << bits) - 1)
+    high = ones << bits - 1
+    terms = [Term((0,), free=(0xFF,), seed=2 * trial + is_b) for trial in range(TRIALS)]
+    terms[CONSTANT_TRIAL] = Term((ones * (1 if is_b else 200 >> 8 - bits),))
+    for trial, signs in _HIGH_BIT_TRIALS.items():
+        terms[trial] = Term((high * signs[is_b],), free=(0xFF - high,), seed=2 * trial + is_b)
+    return _trials(1, size, terms)
+
+
+@cache
+def integer_accumulator(count: int) -> Buffer:
+    near = [(1 << bits) - 1 for bits in (4, 8, 12, 16, 20)]
+    limits = (*(0x7FFFFFFF - free for free in near), *[0x80000000] * len(near))
+    terms = [Term((0, 0xFF000000), free=(0xFFFFFF,) * 2, seed=100 + n) for n in range(TRIALS)]
+    terms[CONSTANT_TRIAL] = Term((0,))
+    for trial in _HIGH_BIT_TRIALS:
+        terms[trial] = Term(limits, free=(*near, *near), seed=100 + trial)
+    return _trials(4, count, terms)
+
+
+def factor_limits(budget: int) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    """The largest magnitudes in A and in B for each trial, whose product is within `budget`."""
+    wide, even = max(budget // 2, 1), 1 << (budget.bit_length() - 1) // 2
+    pairs = [(wide, 2), (2, wide), (even, even)]
+    a, b = zip(*(pairs[trial % len(pairs)] for trial in range(TRIALS)), strict=True)
+    return a, b
+
+
+@cache
+def whole_numbers(element: Type, count: int, limits: tuple[int, ...], seed: int) -> Buffer:
+    """`count` floats for each trial, no larger in magnitude than that trial's limit."""
+    number = element.format
+    assert isinstance(number, FloatFormat)
+    largest = 1 << min(number.mantissa + 1, (1 << number.exponent) - 1 - number.bias)
+    per_item = max(8 // element.lane_bits, 1)
+    sections = []
+    for trial, limit in enumerate(limits):
+        top = min(limit, largest, _LARGEST_WHOLE)
+        table = tuple(float_bits(np.arange(-top, top + 1), number).tolist())
+        terms = (
+            Term(table, seed=1000 * seed + 10 * trial + lane, shift=lane * element.lane_bits)
+            for lane in range(per_item)
+        )
+        sections.append(Section(count // per_item, tuple(terms)))
+    return Buffer(max(element.lane_bits // 8, 1), tuple(sections))
+
+
+@cache
+def metadata(threads: int, chunk: int, is_ordered: bool) -> Buffer:
+    """Every valid field. Where an element is half of a chunk, its two quarters go together."""
+    choose = combinations if is_ordered else permutations
+    pairs = [(0, 1), (2, 3)] if chunk == 2 else choose(range(4), 2)
+    fields = tuple(low | high << 2 for low, high in pairs)
+    terms = (Term(fields, seed=200), Term(fields, seed=201, shift=4))
+    return Buffer(1, (Section(TRIALS * threads * 4, terms),))
+
+
+def uniform(values: NDArray[Any], count: int) -> Buffer:
+    """`count` copies of each trial's value."""
+    return _trials(values.itemsize, count, [Term((value,)) for value in values.tolist()])
+
+
+def float_bits(values: NDArray[Any], number: FloatFormat) -> NDArray[np.uint64]:
+    """Encodes zeros and normal numbers that the format holds exactly."""
+    fraction, exponent = np.frexp(np.abs(values).astype(np.float64))
+    mantissa = np.ldexp(2 * fraction - 1, number.mantissa)
+    assert (mantissa == np.floor(mantissa)).all(), "a value would be rounded"
+    field = exponent.astype(np.int64) - 1 + number.bias
+    magnitude = field << number.mantissa | mantissa.astype(np.int64)
+    sign = (values < 0).astype(np.uint64) << np.uint64(number.exponent + number.mantissa)
+    bits: NDArray[np.uint64] = np.where(values == 0, 0, magnitude).astype(np.uint64) | sign
+    return bits << np.uint64(number.shift)
+
+
+def elements(buffer: Buffer, bits: int) -> NDArray[Any]:
+    """The bits of each element, with a row for each trial."""
+    array = buffer.array()
+    if bits < 8:
+        array = array[:, None] >> np.arange(0, 8, bits, dtype=np.uint8) & (1 << bits) - 1
+    return array.view(f"<u{max(bits // 8, 1)}").reshape(TRIALS, -1)
+
+
+def numbers(buffer: Buffer, element: Type) -> NDArray[np.int64]:
+    """The whole number that each element stands for, with a row for each trial."""
+    bits: NDArray[np.int64] = elements(buffer, element.lane_bits).astype(np.int64)
+    number = element.format
+    if isinstance(number, FloatFormat):
+        bits >>= number.shift
+        field = bits >> number.mantissa & (1 << number.exponent) - 1
+        significand = bits & (1 << number.mantissa) - 1 | (field > 0).astype(int) << number.mantissa
+        magnitude = np.ldexp(significand, field - number.bias - number.mantissa).astype(np.int64)
+        return np.where(bits >> number.mantissa + number.exponent & 1, -magnitude, magnitude)
+    if isinstance(number, IntegerFormat) and number.signed:
+        bits -= bits >> number.bits - 1 << number.bits
+    return bits
+
+
+def _trials(itemsize: int, count: int, terms: list[Term]) -> Buffer:
+    return Buffer(itemsize, tuple(Section(count, (term,)) for term in terms))
