@@ -1,0 +1,57 @@
+"""What Hopper does where the PTX ISA is silent or wrong, as measured with ptxas 13.4."""
+
+import numpy as np
+
+from catalog_gen.model import FloatFormat
+from catalog_gen.semantics.conversion import Conversion
+from catalog_gen.semantics.formats import codes_of
+from catalog_gen.semantics.numbers import Bits
+from catalog_gen.semantics.rounding_mode import Rounding
+
+SINGLE_BITS = 32
+DOUBLE_BITS = 64
+
+
+def flushes_source(conversion: Conversion) -> bool:
+    source, result = conversion.source.format, conversion.result.format
+    if conversion.scale:
+        return conversion.scale.lanes == 1
+    if not conversion.ftz or conversion.source.lane_bits != SINGLE_BITS:
+        return False
+    # Toward a format of smaller range .ftz is dropped, which shows when rounding away from zero.
+    return not (
+        isinstance(source, FloatFormat)
+        and isinstance(result, FloatFormat)
+        and result.exponent < source.exponent
+    )
+
+
+def converted_nan(
+    conversion: Conversion, nans: Bits, source: FloatFormat, result: FloatFormat
+) -> Bits | None:
+    """What NaNs become in a floating-point format, or None for the canonical NaN."""
+    widths = conversion.source.lane_bits, conversion.result.lane_bits
+    if conversion.rounding is Rounding.NEAREST_AWAY:
+        # Done in integer arithmetic: the payload is cut off, and saturation takes one step back.
+        return (nans >> result.shift) - int(conversion.satfinite) << result.shift
+    is_move = (
+        source.exponent == result.exponent
+        and source.mantissa <= result.mantissa
+        and widths[1] >= SINGLE_BITS
+        and not (conversion.integral or conversion.ftz)
+    )
+    if is_move:
+        return nans << result.mantissa - source.mantissa
+    if DOUBLE_BITS not in widths:
+        return None
+    if flushes_source(conversion):
+        nans = np.full_like(nans, codes_of(source).all_ones)
+    return quieted(nans, source, result)
+
+
+def quieted(nans: Bits, source: FloatFormat, result: FloatFormat) -> Bits:
+    """Quiet NaNs with the same sign and leading payload bits, as the 64-bit unit gives them."""
+    codes = codes_of(result)
+    payload = nans << 64 - source.mantissa >> 64 - result.mantissa
+    sign = (nans & codes_of(source).sign != 0) * np.uint64(codes.sign)
+    return sign | payload | codes.infinity | 1 << result.mantissa - 1
