@@ -121,8 +121,8 @@ def numbers(buffer: Buffer, element: Type) -> NDArray[np.int64]:
         field = bits >> number.mantissa & (1 << number.exponent) - 1
         significand = bits & (1 << number.mantissa) - 1 | (field > 0).astype(int) << number.mantissa
         magnitude = np.ldexp(significand, field - number.bias - number.mantissa).astype(np.int64)
-        return np.where(bits >> number.mantissa + number.exponent & 1, -magnitude, magnitude)
-    if isinstance(number, IntegerFormat) and number.signed:
+        bits = np.where(bits >> number.mantissa + number.exponent & 1, -magnitude, magnitude)
+    elif isinstance(number, IntegerFormat) and number.signed:
         bits -= bits >> number.bits - 1 << number.bits
     return bits
 
