@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 
-from catalog_gen.evidence.runtime import matrix
+from catalog_gen.evidence.runtime import elementwise, matrix
 from catalog_gen.evidence.runtime.check import Check
 from catalog_gen.model import Intrinsic, Route
 
@@ -15,5 +15,6 @@ def check_for(record: Intrinsic, route: Route) -> Check | None:
     """None where nothing says what the route must compute."""
     if record.product:
         return matrix.check(record, route)
-    builder = record.semantics and BUILDERS.get(record.semantics.kind)
-    return builder(record, route) if builder else None
+    if record.semantics is None:
+        return None
+    return BUILDERS.get(record.semantics.kind, elementwise.check)(record, route)
