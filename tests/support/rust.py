@@ -28,11 +28,11 @@ class Build:
 def cargo(folder, *arguments, flags=(), **environment):
     if not shutil.which("cargo"):
         pytest.skip("needs cargo")
-    environment |= {"RUSTC_BOOTSTRAP": "1", "CARGO_ENCODED_RUSTFLAGS": "\x1f".join(flags)}
+    defaults = {"RUSTC_BOOTSTRAP": "1", "CARGO_ENCODED_RUSTFLAGS": "\x1f".join(flags)}
     return subprocess.run(
         ["cargo", *map(str, arguments)],
         cwd=folder,
-        env=os.environ | environment,
+        env=os.environ | defaults | environment,
         capture_output=True,
         text=True,
     )
@@ -70,14 +70,18 @@ def nvptx_flags(target, ptx=None, *, newer_llvm=False):
     return flags
 
 
-def build(folder, crate, source, flags, *, name="ptx_intrinsics", release=True):
-    """Builds `source` as a crate that depends on `crate` under `name`."""
+def write_package(folder, crate, source, name="ptx_intrinsics"):
+    """A library that depends on `crate` under `name`."""
     (folder / "src").mkdir(parents=True, exist_ok=True)
-    (folder / "src/lib.rs").write_text(KERNEL_PRELUDE + source)
+    (folder / "src/lib.rs").write_text(source)
     (folder / "Cargo.toml").write_text(
         '[package]\nname = "kernels"\nedition = "2021"\n\n'
         f'[dependencies]\n{name} = {{ package = "ptx_intrinsics", path = "{crate}" }}\n'
     )
+
+
+def build(folder, crate, source, flags, *, release=True):
+    write_package(folder, crate, KERNEL_PRELUDE + source)
     ir, ptx = folder / "kernels.ll", folder / "kernels.ptx"
     options = ["--offline", "--target", TRIPLE, *["--release"] * release]
     outputs = ["-Ccodegen-units=1", f"--emit=llvm-ir={ir},asm={ptx}"]

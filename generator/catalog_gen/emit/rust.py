@@ -107,13 +107,15 @@ def _stub(source: Source, record: Intrinsic, *, portable: bool) -> Stub:
     else:
         body = _asm(record, record.native, " " * 8)
     trait = f"gates::{gate.name}{_WITH_FALLBACK * (bool(record.fallbacks) and not portable)}"
+    pin = "crate::detail::convergent();" * record.effects.convergent
+    heading = declaration(record)
     return Stub(
         comment=("/// " + "\n/// ".join(lines)).replace("/// \n", "///\n"),
         must_use=record.effects.pure,
-        heading=declaration(record),
+        heading=heading + (" where" if heading.endswith("\n)") else "\nwhere"),
         bound="for<'a> &'a Build:" + (" " if len(trait) <= 77 else "\n        ") + trait,
         checks=shape.checks,
-        body="\n        ".join(filter(None, [*shape.before, body, shape.value])),
+        body="\n        ".join(filter(None, [pin, *shape.before, body, shape.value])),
     )
 
 

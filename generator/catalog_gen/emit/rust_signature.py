@@ -15,7 +15,7 @@ _WIDTH = 100
 
 
 class Shape(NamedTuple):
-    generics: str
+    generics: list[str]
     parameters: list[str]
     result: str
     notes: list[str]
@@ -31,11 +31,10 @@ def shape_of(signature: Signature) -> Shape:
     immediates = [value for value in signature.arguments if value.allowed is not None]
     registers = [value for value in signature.arguments if value.allowed is None]
     updated = {value.name for value in registers}
-    generics = ", ".join(f"const {v.name.upper()}: {v.type.carrier}" for v in immediates)
     types = [rust_type(value) for value in signature.results]
     values = [_narrowed(value) for value in signature.results]
     return Shape(
-        generics=f"<{generics}>" if generics else "",
+        generics=[f"const {v.name.upper()}: {v.type.carrier}" for v in immediates],
         parameters=[f"{value.name}: {rust_type(value)}" for value in registers],
         result=types[0] if len(types) == 1 else f"({', '.join(types)})",
         notes=[f"In PTX types: `{signature}`."] if signature.slots else [],
@@ -46,15 +45,22 @@ def shape_of(signature: Signature) -> Shape:
     )
 
 
-def declaration(record: Intrinsic, width: int = _WIDTH) -> str:
+def declaration(record: Intrinsic) -> str:
     """The function's heading, broken into lines as rustfmt would."""
     shape = shape_of(record.signature)
     result = "!" if record.effects.never_returns else shape.result
-    start = f"pub {'' if record.safe else 'unsafe '}fn {record.id}{shape.generics}("
+    start = f"pub {'' if record.safe else 'unsafe '}fn {record.id}"
     end = ")" if result == "()" else f") -> {result}"
-    if len(line := start + ", ".join(shape.parameters) + end) <= width:
+    generics = f"<{', '.join(shape.generics)}>" if shape.generics else ""
+    if len(line := f"{start}{generics}({', '.join(shape.parameters)}{end}") <= _WIDTH:
         return line
-    return "".join([start, "\n", *(f"    {parameter},\n" for parameter in shape.parameters), end])
+    if generics and len(start + generics) >= _WIDTH - 3:
+        generics = f"<{_one_a_line(shape.generics)}>"
+    return f"{start}{generics}({_one_a_line(shape.parameters)}{end}"
+
+
+def _one_a_line(items: list[str]) -> str:
+    return "\n" + "".join(f"    {item},\n" for item in items)
 
 
 @cache
