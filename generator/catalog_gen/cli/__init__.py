@@ -18,6 +18,7 @@ _COMMANDS = {
     "list": "listing",
     "explain": "explain",
     "resolve": "resolve",
+    "eval": "evaluate",
     "evidence": "evidence",
     "probe": "probe",
 }

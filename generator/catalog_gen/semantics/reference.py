@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from math import prod
 from typing import Final
 
 import numpy as np
@@ -12,12 +13,36 @@ from catalog_gen.model import Intrinsic, Type, Value
 from catalog_gen.semantics import converter
 from catalog_gen.semantics.conversion import conversion_of, unmodelled_reason
 from catalog_gen.semantics.numbers import Patterns
+from catalog_gen.semantics.values import too_wide
 
-# Small enough that the temporaries stay in the cache, whatever the size of the arguments.
-_CHUNK = 1 << 13
+# Values at a time. Temporaries then stay in the cache, whatever the size of the arguments.
+_COMPUTED_CHUNK = 1 << 13
+_LOOKED_UP_CHUNK = 1 << 15
+_WORTH_A_TABLE = 1 << 16
+
 _INPUT: Final = ("readonly",)
 _OUTPUT: Final = ("writeonly", "allocate")
-_WORTH_A_TABLE = 1 << 16
+
+
+def evaluate(record: Intrinsic, arguments: Sequence[ArrayLike]) -> Patterns:
+    """The result's bit patterns. Arguments are in the wrapper's order, and are broadcast."""
+    require_model(record)
+    require_arguments(record, len(arguments))
+    values = record.signature.arguments
+    arrays = list(map(checked_patterns, arguments, values))
+    compute, chunk = _kernel(record, _broadcast_size(arrays))
+    with np.nditer(
+        [*arrays, None],
+        flags=["external_loop", "buffered", "zerosize_ok"],
+        op_flags=[*(_INPUT for _ in arrays), _OUTPUT],
+        op_dtypes=[pattern_dtype(value.type) for value in (*values, *record.signature.results)],
+        order="C",
+        casting="unsafe",
+        buffersize=chunk,
+    ) as chunks:
+        for *inputs, output in chunks:
+            output[...] = compute(inputs)
+        return chunks.operands[-1]
 
 
 def pattern_dtype(type_: Type) -> np.dtype[np.unsignedinteger]:
@@ -25,59 +50,47 @@ def pattern_dtype(type_: Type) -> np.dtype[np.unsignedinteger]:
     return np.min_scalar_type((1 << type_.bits) - 1)
 
 
-def require_model(record: Intrinsic, argument_count: int) -> None:
+def require_model(record: Intrinsic) -> None:
     if reason := unmodelled_reason(record):
         message = f"{record.id} has no reference model: {reason}"
         raise CatalogError(Diagnostic("unmodelled", message, "run the instruction on a GPU"))
-    if argument_count != (wanted := len(record.signature.arguments)):
-        message = f"{record.id} takes {wanted} argument{'s' * (wanted != 1)}, not {argument_count}"
+
+
+def require_arguments(record: Intrinsic, count: int) -> None:
+    if count != (wanted := len(record.signature.arguments)):
+        message = f"{record.id} takes {wanted} argument{'s' * (wanted != 1)}, not {count}"
         remedy = f"its signature is {record.signature}"
         raise CatalogError(Diagnostic("argument-count", message, remedy))
 
 
-def evaluate(record: Intrinsic, arguments: Sequence[ArrayLike]) -> Patterns:
-    """The result's bit patterns. Arguments are in the wrapper's order, and are broadcast."""
-    require_model(record, len(arguments))
-    values = record.signature.arguments
-    arrays = [_checked(a, value) for a, value in zip(arguments, values, strict=True)]
-    dtypes = [pattern_dtype(value.type) for value in (*values, *record.signature.results)]
-    with np.nditer(
-        [*arrays, None],
-        flags=["external_loop", "buffered", "zerosize_ok"],
-        op_flags=[*(_INPUT for _ in arrays), _OUTPUT],
-        op_dtypes=dtypes,
-        casting="unsafe",
-        buffersize=_CHUNK,
-    ) as chunks:
-        compute = _kernel(record, chunks.itersize)
-        for *inputs, output in chunks:
-            output[...] = compute(inputs)
-        result: Patterns = chunks.operands[-1]
-    return result
-
-
-def _kernel(record: Intrinsic, size: int) -> Callable[[Sequence[Patterns]], Patterns]:
-    conversion = conversion_of(record)
-    assert conversion
-    if size >= _WORTH_A_TABLE and converter.can_look_up(conversion):
-        return partial(converter.look_up, conversion)
-    return partial(converter.convert, conversion)
-
-
-def _checked(argument: ArrayLike, value: Value) -> Patterns:
+def checked_patterns(argument: ArrayLike, value: Value) -> Patterns:
     array = np.asarray(argument)
+    if not array.size:
+        return np.empty(array.shape, np.uint8)
     if array.dtype.kind not in "iu":
         message = f"{value} takes bit patterns, not {array.dtype} values"
-        raise CatalogError(Diagnostic("invalid-argument", message, "pass unsigned integers"))
-    may_not_fit = array.dtype.kind == "i" or array.itemsize * 8 > value.type.bits
-    if may_not_fit and array.size:
+        remedy = f"pass integers from 0 to 0x{(1 << value.type.bits) - 1:X}"
+        raise CatalogError(Diagnostic("invalid-argument", message, remedy))
+    if array.dtype.kind == "i" or array.itemsize * 8 > value.type.bits:
         for extreme in (int(array.min()), int(array.max())):
             if extreme >> value.type.bits:
-                raise too_wide(f"{extreme:#x}", value)
+                raise too_wide(hex(extreme), value)
     return array
 
 
-def too_wide(text: str, value: Value) -> CatalogError:
-    message = f"{text} does not fit in {value}"
-    remedy = f"give a bit pattern from 0x0 to {(1 << value.type.bits) - 1:#x}"
-    return CatalogError(Diagnostic("argument-too-wide", message, remedy))
+def _broadcast_size(arrays: Sequence[Patterns]) -> int:
+    shapes = [array.shape for array in arrays]
+    try:
+        return prod(np.broadcast_shapes(*shapes))
+    except ValueError:
+        message = f"the arguments have the shapes {' and '.join(map(str, shapes))}"
+        remedy = "give them shapes that broadcast"
+        raise CatalogError(Diagnostic("invalid-argument", message, remedy)) from None
+
+
+def _kernel(record: Intrinsic, size: int) -> tuple[Callable[[Sequence[Patterns]], Patterns], int]:
+    conversion = conversion_of(record)
+    assert conversion
+    if size >= _WORTH_A_TABLE and converter.can_look_up(conversion):
+        return partial(converter.look_up, conversion), _LOOKED_UP_CHUNK
+    return partial(converter.convert, conversion), _COMPUTED_CHUNK

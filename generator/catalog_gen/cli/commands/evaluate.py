@@ -1,0 +1,98 @@
+"""`eval`."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import cache
+from itertools import islice
+from typing import TextIO
+
+import click
+import numpy as np
+
+from catalog_gen import lookup
+from catalog_gen.cli.context import current_project
+from catalog_gen.cli.options import global_options
+from catalog_gen.diagnostics import CatalogError, Diagnostic, Site
+from catalog_gen.model import Catalog, Intrinsic
+from catalog_gen.semantics.reference import evaluate, require_arguments, require_model
+from catalog_gen.semantics.values import lane_values, parse_argument
+
+Call = tuple[Intrinsic, list[int]]
+
+_CALLS_AT_ONCE = 1 << 16
+
+
+# Unknown options are let through so that a negative number is an argument.
+@click.command("eval", context_settings={"ignore_unknown_options": True})
+@click.argument("words", metavar="NAME ARG...", nargs=-1)
+@click.option(
+    "--batch",
+    type=click.File(encoding="utf-8-sig"),
+    help="Read lines of NAME ARG... from this file, or - for standard input.",
+)
+@click.option("--decode", is_flag=True, help="Also print each result's lanes as numbers.")
+@global_options
+def command(words: tuple[str, ...], batch: TextIO | None, decode: bool) -> None:
+    """Print the bits that an intrinsic returns, according to the reference model.
+
+    Arguments are in the wrapper's order. Each is a 0x bit pattern or a decimal number; a packed
+    one takes a number for each lane, lowest first, as in 1.5,-2.
+    """
+    if option := next((word for word in words if word.startswith("--")), None):
+        raise click.NoSuchOption(option)
+    if bool(words) == bool(batch):
+        raise click.UsageError("Give either NAME ARG... or --batch FILE.")
+    catalog = current_project().catalog
+    calls = _read_calls(batch, catalog) if batch else iter([_parse_call(catalog, *words)])
+    # Nothing is printed until every line has been read, so an error leaves no partial output.
+    blocks = []
+    while block := list(islice(calls, _CALLS_AT_ONCE)):
+        blocks.append("".join(_result_lines(block, decode)))
+    for text in blocks:
+        click.echo(text, nl=False)
+
+
+@cache
+def _modelled(catalog: Catalog, name: str) -> Intrinsic:
+    record = lookup.find(catalog, name)
+    require_model(record)
+    return record
+
+
+def _parse_call(catalog: Catalog, name: str, *texts: str) -> Call:
+    record = _modelled(catalog, name)
+    require_arguments(record, len(texts))
+    return record, list(map(parse_argument, texts, record.signature.arguments))
+
+
+def _read_calls(file: TextIO, catalog: Catalog) -> Iterator[Call]:
+    name, number = getattr(file, "name", "<stdin>"), 0
+    try:
+        for number, line in enumerate(file, start=1):  # noqa: B007
+            if words := line.partition("#")[0].split():
+                yield _parse_call(catalog, *words)
+    except CatalogError as error:
+        site = Site(name, known_line=number)
+        raise CatalogError(
+            *(replace(problem, site=site) for problem in error.diagnostics)
+        ) from None
+    except UnicodeDecodeError:
+        message = f"{name} is not UTF-8 text"
+        raise CatalogError(Diagnostic("not-utf8", message, "save it as UTF-8")) from None
+
+
+def _result_lines(calls: list[Call], decode: bool) -> Iterable[str]:
+    positions: dict[Intrinsic, list[int]] = {}
+    for position, (record, _) in enumerate(calls):
+        positions.setdefault(record, []).append(position)
+    lines = [""] * len(calls)
+    for record, own in positions.items():
+        results = evaluate(record, list(np.array([calls[i][1] for i in own], np.uint64).T))
+        type_ = record.signature.results[0].type
+        texts = [f"0x{bits:0{(type_.bits + 3) // 4}X}" for bits in results.tolist()]
+        if decode:
+            rows = lane_values(results, type_).reshape(len(own), -1).tolist()
+            texts = [f"{t} {','.join(map(str, row))}" for t, row in zip(texts, rows, strict=True)]
+        for position, text in zip(own, texts, strict=True):
+            lines[position] = f"{text}\n"
+    return lines
