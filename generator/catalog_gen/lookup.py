@@ -4,7 +4,14 @@ import re
 from collections.abc import Sequence
 from fnmatch import translate
 
-from catalog_gen.diagnostics import CatalogError, Diagnostic, UsageError, did_you_mean, quoted
+from catalog_gen.diagnostics import (
+    CatalogError,
+    Diagnostic,
+    Report,
+    UsageError,
+    did_you_mean,
+    quoted,
+)
 from catalog_gen.ledger.file import Ledger
 from catalog_gen.model import Catalog, Intrinsic, Platform, opcode_to_id
 
@@ -20,13 +27,7 @@ def find(catalog: Catalog, name: str) -> Intrinsic:
     if re.fullmatch(r"i\d+", wanted):
         found = [record for record in catalog.intrinsics if record.abi_id == wanted]
     else:
-        spelling = catalog.platform.spelling(wanted)
-        found = [
-            record
-            for record in catalog.intrinsics
-            if len(record.opcode) == len(wanted)
-            and catalog.platform.spelling(record.opcode) == spelling
-        ]
+        found = spelled(catalog, catalog.intrinsics, wanted)
     if len(found) == 1:
         return found[0]
     if bare := [record for record in found if _BARE.fullmatch(record.suffix)]:
@@ -36,6 +37,23 @@ def find(catalog: Catalog, name: str) -> Intrinsic:
         raise CatalogError(Diagnostic("ambiguous-name", f"{name} has several forms", remedy))
     remedy = did_you_mean(opcode_to_id(wanted), catalog.by_id, "`catalog-gen list` shows them all")
     raise CatalogError(Diagnostic("unknown-intrinsic", f"no intrinsic is {quoted(name)}", remedy))
+
+
+def find_all(catalog: Catalog, names: Sequence[str]) -> list[Intrinsic]:
+    """Each named intrinsic once, or an error for every name that finds none."""
+    report, found = Report(), []
+    for name in names:
+        with report.collecting():
+            found.append(find(catalog, name))
+    report.raise_if_any()
+    return list(dict.fromkeys(found))
+
+
+def spelled(catalog: Catalog, records: Sequence[Intrinsic], opcode: str) -> list[Intrinsic]:
+    """The forms of an opcode whose modifiers may be in another order."""
+    spelling = catalog.platform.spelling
+    wanted = spelling(opcode)
+    return [r for r in records if len(r.opcode) == len(opcode) and spelling(r.opcode) == wanted]
 
 
 def find_entry(ledger: Ledger, platform: Platform, name: str) -> int:
@@ -104,7 +122,14 @@ def with_axis_value(
             return [*record.opcode.split("."), *(type_.name for type_ in types if type_)]
         return [record.family] if axis == "family" else []
 
-    return [record for record in records if any(map(is_wanted, values(record)))]
+    found = [record for record in records if any(map(is_wanted, values(record)))]
+    if not found and wanted not in platform.types:
+        known = {str(value).lower() for record in catalog.intrinsics for value in values(record)}
+        if wanted not in known:
+            message = f"{quoted(text)} is not a value of the axis {axis}"
+            choices = sorted(platform.aliases if axis == "type" else known)
+            raise UsageError(Diagnostic("unknown-axis-value", message, did_you_mean(text, choices)))
+    return found
 
 
 def _canonical(name: str, platform: Platform) -> str:

@@ -21,6 +21,8 @@ _COMMANDS = {
     "eval": "evaluate",
     "evidence": "evidence",
     "probe": "probe",
+    "init": "init",
+    "completion": "completion",
 }
 
 

@@ -2,8 +2,11 @@
 
 import re
 
+import click
+
 from catalog_gen.admit.gates import known_target
 from catalog_gen.cli.options import global_option
+from catalog_gen.cli.output import SITE_ROOT
 from catalog_gen.diagnostics import CatalogError, Diagnostic, UsageError, quoted
 from catalog_gen.model import Platform, PtxVersion
 from catalog_gen.project import Project
@@ -11,7 +14,9 @@ from catalog_gen.toolchain import driver
 
 
 def current_project() -> Project:
-    return Project.find(global_option("repo_root"))
+    project = Project.find(global_option("repo_root"))
+    click.get_current_context().meta[SITE_ROOT] = project.root
+    return project
 
 
 def target_argument(text: str, platform: Platform) -> str:

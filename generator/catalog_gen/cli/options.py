@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import click
+from click.core import ParameterSource
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -19,8 +20,11 @@ base_ref_option = click.option(
 
 
 def _remember(context: click.Context, parameter: click.Parameter, value: object) -> None:
-    if value is not None:
-        context.meta[f"catalog_gen.{parameter.name}"] = value
+    key = f"catalog_gen.{parameter.name}"
+    is_typed = context.get_parameter_source(parameter.name or "") is not ParameterSource.ENVIRONMENT
+    # A flag before the command must not lose to the environment, which the command reads again.
+    if value is not None and (is_typed or key not in context.meta):
+        context.meta[key] = value
 
 
 def global_option(name: str) -> Any:
@@ -29,6 +33,14 @@ def global_option(name: str) -> Any:
 
 
 def global_options(command: Command) -> Command:
+    command = click.option(
+        "--error-format",
+        type=click.Choice(["text", "github"], case_sensitive=False),
+        envvar="CATALOG_GEN_ERROR_FORMAT",
+        callback=_remember,
+        expose_value=False,
+        help="`github` prints errors as annotations for GitHub Actions.",
+    )(command)
     return click.option(
         "--repo-root",
         type=click.Path(exists=True, file_okay=False, path_type=Path),

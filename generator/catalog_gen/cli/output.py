@@ -2,13 +2,24 @@
 
 import re
 from collections.abc import Sequence
+from pathlib import Path
 
 import click
 
+from catalog_gen.cli.annotations import annotation
+from catalog_gen.cli.options import global_option
 from catalog_gen.diagnostics import CatalogError
+
+SITE_ROOT = "catalog_gen.site_root"
+"""The key, in click's `meta`, of the folder that the files of diagnostics are relative to."""
 
 
 def show_error(error: CatalogError) -> None:
+    if global_option("error_format") == "github":
+        root = click.get_current_context().meta.get(SITE_ROOT) or global_option("repo_root")
+        for problem in error.diagnostics:
+            click.echo(annotation(problem, root or Path()), err=True)
+        return
     text = re.sub(
         r"(?m)^error\[[\w-]+\]", lambda tag: click.style(tag[0], fg="red", bold=True), str(error)
     )

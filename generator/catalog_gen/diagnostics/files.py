@@ -8,10 +8,14 @@ from catalog_gen.diagnostics.report import CatalogError, Diagnostic
 PARTIAL_SUFFIX = ".catalog-gen-partial"
 
 
+def partial_of(path: Path) -> Path:
+    """Where `path` is written first. The name is fixed, so what a killed run left can be found."""
+    return path.with_name(f".{path.name}{PARTIAL_SUFFIX}")
+
+
 def write_atomically(path: Path, text: str, *, durable: bool = False) -> None:
     """`durable` also survives a power cut, for files that no later run could write again."""
-    # A fixed name, so that the next write reclaims what a killed run left behind.
-    partial = path.with_name(f".{path.name}{PARTIAL_SUFFIX}")
+    partial = partial_of(path)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         partial.unlink(missing_ok=True)

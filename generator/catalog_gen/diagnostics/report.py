@@ -2,6 +2,7 @@
 
 import difflib
 import json
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -9,6 +10,8 @@ from dataclasses import dataclass
 from catalog_gen.diagnostics.site import Site
 
 _LONGEST_QUOTE = 160
+# Messages hold text from input files, which must not steer the terminal.
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,7 +30,7 @@ class Diagnostic:
         lines += [f"  --> {site}" for site in (self.site, self.other) if site]
         lines += [f"  note: {note}" for note in self.notes]
         lines.append(f"  help: {self.help}")
-        return "\n".join(lines)
+        return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], "\n".join(lines))
 
 
 class CatalogError(Exception):
@@ -58,6 +61,9 @@ class Report:
 
     def __len__(self) -> int:
         return len(self._diagnostics)
+
+    def __iter__(self) -> Iterator[Diagnostic]:
+        return iter(self._diagnostics)
 
     def add(self, *diagnostics: Diagnostic) -> None:
         self._diagnostics.update(dict.fromkeys(diagnostics))

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from catalog_gen.diagnostics import Diagnostic, Report, Site, quoted, read_text
-from catalog_gen.diagnostics.files import PARTIAL_SUFFIX, write_atomically
+from catalog_gen.diagnostics.files import PARTIAL_SUFFIX, partial_of, write_atomically
 from catalog_gen.emit.source import NOTICE, Files
 
 MANIFEST = "manifest.txt"
@@ -34,7 +34,9 @@ class Update:
 
     def apply(self) -> None:
         # The manifest grows first and shrinks last, so a run that is cut short orphans nothing.
-        self._write_manifest(self.owned | set(self.delete))
+        self._write_manifest(claimed := self.owned | set(self.delete))
+        for path in (MANIFEST, *claimed):
+            partial_of(self.folder / path).unlink(missing_ok=True)
         for path in self.delete:
             (self.folder / path).unlink(missing_ok=True)
             for parent in PurePosixPath(path).parents[:-1]:
@@ -58,32 +60,39 @@ def plan_update(folder: Path, name: str, files: Files, untouched: Collection[str
         if not _stays_inside(folder, path):
             message = f"{name}/{path} leads outside the output folder"
             report.error("unsafe-path", message, "remove the link", Site(f"{name}/{path}"))
-        elif (current := _current(folder / path)) != text:
+        elif _current(folder / path) != text:
             write[path] = text
-            if current is not None and path not in owned:
+            if os.path.lexists(folder / path) and path not in owned:
                 message = f"{name}/{path} exists, and is not in the manifest"
                 remedy = "move or delete it, or choose another --out"
                 report.error("foreign-file", message, remedy, Site(f"{name}/{path}"))
     report.raise_if_any()
-    kept = {path for path in owned if path.partition("/")[0] in untouched}
+    kept = _under(untouched, owned)
     return Update(folder, write, sorted(owned - kept - files.keys()), kept | files.keys())
 
 
-def check_tree(folder: Path, name: str, files: Files, report: Report) -> None:
-    """Report every edited, missing and orphaned file."""
+def check_tree(folder: Path, name: str, files: Files, untouched: Collection[str] = ()) -> Report:
+    """Every edited, missing and orphaned file, outside the `untouched` top-level folders."""
+    report = Report()
     owned = _read_manifest(folder, name, report)
     regenerate = "run `catalog-gen generate`"
-    for path, text in {**files, MANIFEST: _manifest_text(files)}.items():
+    manifest = _manifest_text(files.keys() | _under(untouched, owned))
+    for path, text in {**files, MANIFEST: manifest}.items():
         shown = f"{name}/{path}"
         if (current := _current(folder / path)) is None:
             report.error("output-missing", f"{shown} is missing", regenerate, Site(shown))
         elif current != text:
             report.add(_changed(shown, current, text, regenerate))
     present = {path for path in owned if (folder / path).is_file()} | set(_walk(folder))
-    for path in sorted(present - files.keys() - {MANIFEST}):
+    for path in sorted(present - _under(untouched, present) - files.keys() - {MANIFEST}):
         remedy = regenerate if path in owned else "move or delete it; it is not in the manifest"
         shown = f"{name}/{path}"
         report.error("output-orphaned", f"{shown} is orphaned", remedy, Site(shown))
+    return report
+
+
+def _under(folders: Collection[str], paths: Iterable[str]) -> set[str]:
+    return {path for path in paths if path.partition("/")[0] in folders}
 
 
 def _changed(shown: str, current: str, text: str, remedy: str) -> Diagnostic:

@@ -42,7 +42,10 @@ def assign_ids(catalog: Catalog, ledger: Ledger) -> Assignment:
     for index, entry in enumerate(ledger.entries):
         if entry.status == "active" and entry.catalog_id not in catalog.by_id:
             message = f"{entry.abi_id} is active, but no shard gives {entry.catalog_id}"
-            remedy = f"restore the form, or run `catalog-gen ledger retire {entry.catalog_id}`"
+            remedy = (
+                f"restore the form, or run `catalog-gen ledger retire {entry.catalog_id}`; "
+                "if it was never released, delete the entry"
+            )
             report.error("abi-orphaned", message, remedy, ledger.site_of(index, "catalog_id"))
     _check_bare_names(catalog, positions.keys(), report)
     report.raise_if_any()
@@ -70,9 +73,9 @@ def _existing_entry(record: Intrinsic, ledger: Ledger, index: int, report: Repor
         remedy = 'remove the form, or end its suffix in "_v2"'
         report.error("abi-revived", message, remedy, record.site, ledger.site_of(index, "status"))
         return entry
-    for key, old, new in (
-        ("operation_key", entry.operation_key, record.operation_key),
-        ("raw_rust_signature", entry.raw_rust_signature, signature),
+    for rule, key, old, new in (
+        ("abi-changed", "operation_key", entry.operation_key, record.operation_key),
+        ("abi-retyped", "raw_rust_signature", entry.raw_rust_signature, signature),
     ):
         if old != new:
             message = f"{entry.abi_id} {record.id} would change from `{old}` to `{new}`"
@@ -80,7 +83,7 @@ def _existing_entry(record: Intrinsic, ledger: Ledger, index: int, report: Repor
                 f"undo the change, or run `catalog-gen ledger retire {record.id}` "
                 'and end the form\'s suffix in "_v2"'
             )
-            report.error("abi-changed", message, remedy, record.site, ledger.site_of(index, key))
+            report.error(rule, message, remedy, record.site, ledger.site_of(index, key))
     return entry
 
 

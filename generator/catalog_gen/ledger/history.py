@@ -52,6 +52,21 @@ def breaks(base: Ledger, current: Ledger) -> Iterator[Diagnostic]:
     yield from _breaks_of_new_entries(base, current)
 
 
+def new_tombstones(base: Ledger, current: Ledger) -> dict[str, Diagnostic]:
+    """By name, an error for each tombstone that the base lacks, in case it was never active."""
+    known = base.first_positions("catalog_id").keys() | base.first_positions("abi_id").keys()
+    return {
+        entry.catalog_id: Diagnostic(
+            "abi-new-tombstone",
+            f"{entry.abi_id} {entry.catalog_id} is a tombstone that no commit had as active",
+            "it was never released, so delete the entry",
+            current.site_of(index, "status"),
+        )
+        for index, entry in enumerate(current.entries)
+        if entry.status == "tombstone" and known.isdisjoint((entry.catalog_id, entry.abi_id))
+    }
+
+
 def _name(ledger: Ledger, index: int) -> str:
     return ledger.entries[index].catalog_id
 

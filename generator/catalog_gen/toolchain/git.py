@@ -35,10 +35,21 @@ class Repository:
         remedy = "check the spelling, or run `git fetch` and name it as in origin/main"
         raise UsageError(Diagnostic("unknown-ref", f"git knows no commit {quoted(ref)}", remedy))
 
+    def is_empty(self) -> bool:
+        return not self._heads()
+
     def is_merged(self, commit: str) -> bool:
         """Whether HEAD, or a merge under way, has all that `commit` has."""
-        heads = filter(None, self._object_ids(["HEAD", "MERGE_HEAD"]))
-        return not self._git("rev-list", "--max-count=1", commit, "--not", *heads, "--")
+        return not self._git("rev-list", "--max-count=1", commit, "--not", *self._heads(), "--")
+
+    def fork_point(self, commit: str) -> str:
+        """The newest ancestor of `commit` that HEAD, or a merge under way, has."""
+        if found := self._git("merge-base", commit, *self._heads(), allowed_status=1).strip():
+            return found
+        message = f"this clone has no history that HEAD shares with {commit[:12]}"
+        if self._is_shallow():
+            raise UsageError(Diagnostic("shallow-clone", message, _DEEPEN))
+        raise UsageError(Diagnostic("unknown-ref", message, "name the branch that this one left"))
 
     def commits_since(self, base: str) -> list[Commit]:
         """What HEAD has and `base` lacks, oldest first."""
@@ -61,6 +72,9 @@ class Repository:
         (blob,) = self.blobs(path, [commit])
         return blob and self.text(blob)
 
+    def _heads(self) -> list[str]:
+        return list(filter(None, self._object_ids(["HEAD", "MERGE_HEAD"])))
+
     def _object_ids(self, names: Sequence[str]) -> list[str | None]:
         # Names go through standard input, where git cannot take one for an option.
         lines = "".join(f"{name}\n" for name in names)
@@ -70,9 +84,9 @@ class Repository:
     def _is_shallow(self) -> bool:
         return self._git("rev-parse", "--is-shallow-repository").strip() == "true"
 
-    def _git(self, *arguments: str, stdin: str = "") -> str:
+    def _git(self, *arguments: str, stdin: str = "", allowed_status: int = 0) -> str:
         result = run_tool(["git", *arguments], cwd=self.top, stdin=stdin)
-        if result.returncode:
+        if result.returncode not in (0, allowed_status):
             message = f"`git {arguments[0]}` failed in {self.top}"
             notes = tuple(result.stderr.splitlines()[:5])
             raise UsageError(Diagnostic("git-failed", message, "fix what git reports", notes=notes))

@@ -1,26 +1,31 @@
 """`check`."""
 
+from typing import Any
+
 import click
 
-from catalog_gen.cli.commands.generate import proved_catalog
 from catalog_gen.cli.context import current_project
 from catalog_gen.cli.options import global_options
 from catalog_gen.cli.output import counted
+from catalog_gen.cli.selection import Selection, selection_options
 from catalog_gen.diagnostics import Report, Site
-from catalog_gen.emit.languages import EMITTERS, emit
-from catalog_gen.emit.source import Source
+from catalog_gen.emit.languages import emit
 from catalog_gen.emit.tree import check_tree
 from catalog_gen.ledger.file import LEDGER_FILE
 
 
 @click.command("check")
+@selection_options
 @global_options
-def command() -> None:
-    """Report every changed, missing or orphaned output file. Writes nothing."""
+def command(**options: Any) -> None:
+    """Report every changed, missing or orphaned output file. Writes nothing.
+
+    Give it the options that `generate` was given.
+    """
     project = current_project()
-    project.require_writable()
-    catalog = proved_catalog(project)
-    files = emit(Source(catalog, catalog.intrinsics, project.evidence), EMITTERS)
+    selection = Selection(project, **options)
+    source = selection.source()
+    files = emit(source, selection.languages)
     report = Report()
     if new_entries := project.assignment.new_entries:
         message = (
@@ -28,7 +33,7 @@ def command() -> None:
             f"starting with {new_entries[0].catalog_id}"
         )
         report.error("abi-unassigned", message, "run `catalog-gen generate`", Site(LEDGER_FILE))
-    check_tree(project.root / "generated", "generated", files, report)
+    report.add(*check_tree(selection.folder, selection.name, files, selection.untouched))
     report.raise_if_any()
-    intrinsics = counted(len(catalog.intrinsics), "intrinsic")
+    intrinsics = counted(len(source.records), "intrinsic")
     click.echo(f"up to date: {intrinsics}, {counted(len(files), 'file')}")

@@ -1,22 +1,21 @@
 """`check-abi-history`."""
 
-from collections.abc import Iterator
 from dataclasses import replace
-from functools import lru_cache
 from pathlib import Path
 
 import click
 
 from catalog_gen.admit.overlay import read_overlay
 from catalog_gen.cli.context import current_project
+from catalog_gen.cli.ledger_log import LedgerLog
 from catalog_gen.cli.options import base_ref_option, global_option, global_options
 from catalog_gen.cli.output import counted
 from catalog_gen.diagnostics import CatalogError, Diagnostic, Report, Site, UsageError, read_text
-from catalog_gen.ledger.file import EMPTY_LEDGER, LEDGER_FILE, Ledger, check_ledger, parse_ledger
-from catalog_gen.ledger.history import Growth, breaks
+from catalog_gen.ledger.file import EMPTY_LEDGER, LEDGER_FILE, check_ledger, parse_ledger
+from catalog_gen.ledger.history import Growth, breaks, new_tombstones
 from catalog_gen.ledger.reach import LOWERING_TABLE, losses, parse_reach
 from catalog_gen.project import Project
-from catalog_gen.toolchain.git import Commit, Repository
+from catalog_gen.toolchain.git import Repository
 
 
 @click.command("check-abi-history")
@@ -28,8 +27,9 @@ from catalog_gen.toolchain.git import Commit, Repository
     help="Check this ledger, in any repository, and no catalog. Relative to --repo-root if given.",
 )
 @click.option("--every-commit", is_flag=True, help="Also check each commit since the base.")
+@click.option("--merge-base", is_flag=True, help="Compare with where this branch left REF.")
 @global_options
-def command(base_ref: str, ledger_file: Path | None, every_commit: bool) -> None:
+def command(base_ref: str, ledger_file: Path | None, every_commit: bool, merge_base: bool) -> None:
     """Check that the ledger has only grown, and no target was lost, since a git commit."""
     if ledger_file:
         project = None
@@ -39,16 +39,22 @@ def command(base_ref: str, ledger_file: Path | None, every_commit: bool) -> None
         project.require_writable("run this in a catalog project, or pass --ledger FILE")
         path, name = project.root / LEDGER_FILE, LEDGER_FILE
     repository = Repository(path)
+    if merge_base and repository.is_empty():
+        click.echo("nothing to compare: the repository has no commits yet")
+        return
     commit = repository.commit(base_ref)
+    if merge_base:
+        commit = repository.fork_point(commit)
+        base_ref = commit[:12]
 
     report = Report()
     lines = []
     with report.collecting():
         lines += _check_working_ledger(repository, path, name, commit, base_ref)
     if every_commit:
-        commits = repository.commits_since(commit)
-        report.add(*_breaks_in_commits(repository, path, name, commit, commits))
-        lines.append(f"{counted(len(commits), 'commit')} checked")
+        log = LedgerLog(repository, path, name, commit)
+        report.add(*log.breaks())
+        lines.append(f"{counted(len(log.commits), 'commit')} checked")
     if project:
         with report.collecting():
             lines.append(_check_targets(project, repository, commit, base_ref))
@@ -73,8 +79,13 @@ def _check_working_ledger(
     report = Report()
     check_ledger(current, report)
     if found := list(breaks(base, current)):
-        behind = () if repository.is_merged(commit) else (f"{ref} is not merged into this branch",)
-        report.add(*(replace(problem, notes=behind) for problem in found))
+        note = f"{ref} is not merged into this branch; merge it, or pass --merge-base"
+        notes = () if repository.is_merged(commit) else (note,)
+        report.add(*(replace(problem, notes=notes) for problem in found))
+    if base_text is not None and (tombstones := new_tombstones(base, current)):
+        # An old base may predate both an entry and its retirement.
+        released = LedgerLog(repository, path, name, commit).ever_active()
+        report.add(*(problem for each, problem in tombstones.items() if each not in released))
     report.raise_if_any()
     growth = Growth.of(base, current)
     summary = (
@@ -82,52 +93,6 @@ def _check_working_ledger(
         f"{growth.total} total ({growth.total - growth.preserved} new, {growth.retired} retired)"
     )
     return [summary] if base_text is not None else [summary, f"{ref} has no {name}"]
-
-
-def _breaks_in_commits(
-    repository: Repository, path: Path, name: str, base: str, commits: list[Commit]
-) -> Iterator[Diagnostic]:
-    """Each commit must extend its parent's ledger.
-
-    A merge renumbers one side's entries, so it must extend one of its parents. Unless it comes
-    from a branch that lacks the base, it must extend the base too.
-    """
-    ids = list({base, *(each for commit in commits for each in (commit.id, *commit.parents))})
-    blobs = dict(zip(ids, repository.blobs(path, ids), strict=True))
-
-    @lru_cache(maxsize=8)
-    def parsed(blob: str | None) -> Ledger:
-        return parse_ledger(repository.text(blob) if blob else EMPTY_LEDGER, name)
-
-    def ledger_at(commit: str) -> Ledger:
-        ledger = parsed(blobs[commit])
-        return replace(ledger, site=replace(ledger.site, file=f"{commit[:12]}:{name}"))
-
-    def step(parent: str, commit: str) -> list[Diagnostic]:
-        if blobs[parent] == blobs[commit]:
-            return []
-        if blobs[commit] is None:
-            return [Diagnostic("ledger-deleted", f"{name} was deleted", "", Site(name))]
-        report = Report()
-        try:
-            check_ledger(ledger_at(commit), report)
-            report.add(*breaks(ledger_at(parent), ledger_at(commit)))
-            report.raise_if_any()
-        except CatalogError as error:
-            return list(error.diagnostics)
-        return []
-
-    descendants = {base}
-    for commit in commits:
-        found = min((step(parent, commit.id) for parent in commit.parents), key=len, default=[])
-        if descendants.intersection(commit.parents):
-            descendants.add(commit.id)
-            if len(commit.parents) > 1 and not found:
-                found = step(base, commit.id)
-        remedy = "take the change out with `git rebase -i`, or choose a base after this commit"
-        for problem in found:
-            message = f"in commit {commit.id[:12]}, {problem.message}"
-            yield replace(problem, message=message, help=remedy)
 
 
 def _check_targets(project: Project, repository: Repository, commit: str, ref: str) -> str:

@@ -4,6 +4,7 @@ import click
 
 from catalog_gen import lookup
 from catalog_gen.admit.platform import admit_platform
+from catalog_gen.cli.completions import complete_name
 from catalog_gen.cli.context import current_project
 from catalog_gen.cli.options import base_ref_option, global_options
 from catalog_gen.cli.output import counted, show_table
@@ -23,7 +24,7 @@ def command() -> None:
 
 
 @command.command("retire")
-@click.argument("names", nargs=-1, required=True, metavar="NAME...")
+@click.argument("names", nargs=-1, required=True, metavar="NAME...", shell_complete=complete_name)
 @global_options
 def retire(names: tuple[str, ...]) -> None:
     """Turn entries into tombstones. Their ids and names are never used again."""

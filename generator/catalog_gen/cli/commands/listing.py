@@ -7,6 +7,7 @@ from collections.abc import Mapping
 import click
 
 from catalog_gen import lookup
+from catalog_gen.cli.completions import complete_name, complete_target
 from catalog_gen.cli.context import current_project, target_argument
 from catalog_gen.cli.options import global_options
 from catalog_gen.cli.output import counted, show_table
@@ -14,8 +15,12 @@ from catalog_gen.model import Intrinsic, Platform, PtxVersion
 
 
 @click.command("list")
-@click.argument("filters", nargs=-1, metavar="[PATTERN] [AXIS=VALUE]...")
-@click.option("--target", help="Only what this target has as a native instruction.")
+@click.argument(
+    "filters", nargs=-1, metavar="[PATTERN] [AXIS=VALUE]...", shell_complete=complete_name
+)
+@click.option(
+    "--target", shell_complete=complete_target, help="Only what this target has natively."
+)
 @click.option("--portable", is_flag=True, help="With --target, also what it has a fallback for.")
 @click.option("--json", "as_json", is_flag=True, help="Print a JSON array.")
 @global_options
@@ -37,8 +42,10 @@ def command(filters: tuple[str, ...], target: str | None, portable: bool, as_jso
         elif text.lower() in catalog.platform.aliases.keys() - catalog.platform.types.keys():
             records = lookup.with_axis_value(catalog, records, "type", text)
         else:
-            records = lookup.matching(records, f"*{text}*")
-    if target:
+            records = lookup.matching(records, f"*{text}*") or lookup.spelled(
+                catalog, records, text
+            )
+    if target is not None:
         target = target_argument(target, catalog.platform)
         records = [
             r for r in records if target in (r.portable_floors if portable else r.gate.floors)

@@ -7,6 +7,7 @@ import click
 
 from catalog_gen import lookup
 from catalog_gen.cli.availability import show_floors
+from catalog_gen.cli.completions import complete_name, complete_target
 from catalog_gen.cli.context import current_project, ptx_argument, target_argument
 from catalog_gen.cli.options import global_options
 from catalog_gen.cli.output import counted
@@ -20,8 +21,12 @@ Answers = dict[Intrinsic, Choice | Refusal]
 
 
 @click.command("resolve")
-@click.argument("names", nargs=-1, required=True, metavar="NAME...")
-@click.option("--target", help="Such as sm_120a, or `native`. Left out, all targets are tried.")
+@click.argument("names", nargs=-1, required=True, metavar="NAME...", shell_complete=complete_name)
+@click.option(
+    "--target",
+    shell_complete=complete_target,
+    help="Such as sm_120a, or `native`. Left out, all targets are tried.",
+)
 @click.option("--ptx", "ptx_text", metavar="VERSION", help="The PTX version that you compile to.")
 @click.option("--llvm", type=click.IntRange(min=1), help="Your LLVM's major version.")
 @click.option("--portable", is_flag=True, help="Allow bit-exact fallbacks.")
@@ -38,9 +43,10 @@ def command(
     """Give each intrinsic's route, and the lowest PTX, LLVM and CUDA for all, or say why not."""
     project = current_project()
     catalog = project.catalog
-    ptx = ptx_argument(ptx_text, catalog.platform) if ptx_text else None
-    targets = [target_argument(target, catalog.platform)] if target else catalog.platform.targets
-    records = list(dict.fromkeys(lookup.find(catalog, name) for name in names))
+    platform = catalog.platform
+    ptx = None if ptx_text is None else ptx_argument(ptx_text, platform)
+    targets = platform.targets if target is None else [target_argument(target, platform)]
+    records = lookup.find_all(catalog, names)
     graph = GateGraph(catalog, records)
     answers = {
         name: {r: resolve(graph, r, Request(name, ptx, llvm, portable)) for r in records}

@@ -1,0 +1,31 @@
+"""What the shell offers for names and targets. A broken project offers nothing, quietly."""
+
+from contextlib import suppress
+
+import click
+
+from catalog_gen.admit.platform import admit_platform
+from catalog_gen.cli.options import global_option
+from catalog_gen.diagnostics import CatalogError, Report
+from catalog_gen.project import Project
+
+
+def complete_name(context: click.Context, _: click.Parameter, typed: str) -> list[str]:
+    # The ledger has every name, and reading it is much quicker than admitting the shards.
+    with suppress(CatalogError):
+        entries = _project(context).ledger.entries
+        names = (entry.catalog_id for entry in entries if entry.status == "active")
+        return [name for name in names if name.startswith(typed)]
+    return []
+
+
+def complete_target(context: click.Context, _: click.Parameter, typed: str) -> list[str]:
+    with suppress(CatalogError):
+        targets = admit_platform(_project(context).platform_folder, Report()).targets
+        return [name for name in (*targets, "native") if name.startswith(typed)]
+    return []
+
+
+def _project(context: click.Context) -> Project:
+    with context.scope(cleanup=False):
+        return Project.find(global_option("repo_root"))
