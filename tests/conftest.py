@@ -8,6 +8,7 @@ from filelock import FileLock
 from catalog_gen.emit.languages import emit
 from catalog_gen.emit.source import Source
 from catalog_gen.emit.tree import plan_update
+from catalog_gen.evidence.standing import Evidence
 from catalog_gen.project import Project
 from support.projects import ROOT, copy_small_project
 
@@ -49,6 +50,12 @@ def generated(project, shared_folder):
 def small(tmp_path):
     """A writable project with only the 16 packed FP8 conversions, and no ledger or output yet."""
     return copy_small_project(tmp_path / "project")
+
+
+@pytest.fixture
+def unproved(monkeypatch):
+    """Lets `generate` take a synthetic catalog, for tests that are not about evidence."""
+    monkeypatch.setattr(Evidence, "require_support", lambda self, catalog: None)
 
 
 @pytest.hookimpl(wrapper=True)
