@@ -96,6 +96,15 @@ class Signature:
             for slot in self.slots
         )
 
+    @cached_property
+    def is_elementwise(self) -> bool:
+        """Whether it maps some single registers of up to 64 bits to one."""
+        values = (*self.results, *self.arguments)
+        return len(self.results) == 1 < len(values) and not any(
+            value.count or value.allowed or value.address or value.type.bits > 64
+            for value in values
+        )
+
     def value_of(self, slot: Slot) -> Value:
         return (self.results if slot.is_output else self.arguments)[slot.position]
 

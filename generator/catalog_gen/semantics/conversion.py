@@ -50,26 +50,11 @@ class Conversion:
 
 def conversion_of(record: Intrinsic) -> Conversion | None:
     """None unless the record is a conversion that the model can evaluate."""
-    described = describe_conversion(record) if _is_conversion(record) else None
+    meaning = record.semantics
+    if not meaning or meaning.kind != KIND or meaning.parameters.get("unmodelled"):
+        return None
+    described = record.signature.is_elementwise and describe_conversion(record)
     return described if isinstance(described, Conversion) else None
-
-
-def _is_conversion(record: Intrinsic) -> bool:
-    meaning = record.semantics
-    return bool(meaning and meaning.kind == KIND and "unmodelled" not in meaning.parameters)
-
-
-def unmodelled_reason(record: Intrinsic) -> str | None:
-    """Why the model cannot evaluate the record, or None if it can."""
-    meaning = record.semantics
-    if meaning is None:
-        return "its shard gives it no semantics"
-    if "unmodelled" in meaning.parameters:
-        return meaning.parameters["unmodelled"]
-    if meaning.kind != KIND:
-        return f"the model does not evaluate semantics of the kind {meaning.kind}"
-    described = describe_conversion(record)
-    return described if isinstance(described, str) else None
 
 
 @lru_cache(maxsize=8192)
@@ -77,8 +62,6 @@ def describe_conversion(record: Intrinsic) -> Conversion | str:
     """The conversion, or the reason why the record does not describe one."""
     results, arguments = record.signature.results, record.signature.arguments
     values = (*results, *arguments)
-    if len(results) != 1 or not arguments or any(v.count or v.allowed or v.address for v in values):
-        return "a conversion takes single registers and gives one"
     source, result = arguments[0].type, results[0].type
     if source.format is None or result.format is None:
         return "its source and its result must have number formats"

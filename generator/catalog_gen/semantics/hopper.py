@@ -1,8 +1,11 @@
 """What Hopper does where the PTX ISA is silent or wrong, as measured with ptxas 13.4."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from catalog_gen.model import FloatFormat
+from catalog_gen.semantics.arithmetic import Lanewise
 from catalog_gen.semantics.conversion import Conversion
 from catalog_gen.semantics.formats import codes_of
 from catalog_gen.semantics.numbers import Bits
@@ -10,6 +13,10 @@ from catalog_gen.semantics.rounding_mode import Rounding
 
 SINGLE_BITS = 32
 DOUBLE_BITS = 64
+
+# Among NaN arguments, the positions whose payload the 64-bit unit prefers.
+_PAYLOAD_ORDER = (1, 2, 0)
+_SOFTWARE_PAYLOAD_ORDERS = {"div": (0, 1)}
 
 
 def flushes_source(conversion: Conversion) -> bool:
@@ -46,10 +53,22 @@ def converted_nan(
         return None
     if flushes_source(conversion):
         nans = np.full_like(nans, codes_of(source).all_ones)
-    return quieted(nans, source, result)
+    return _quieted(nans, source, result)
 
 
-def quieted(nans: Bits, source: FloatFormat, result: FloatFormat) -> Bits:
+def calculated_nan(operation: Lanewise, arguments: Sequence[Bits], format: FloatFormat) -> Bits:
+    """The NaN that arithmetic gives for these arguments."""
+    codes = codes_of(format)
+    if operation.type.lane_bits < DOUBLE_BITS:
+        return np.full_like(arguments[0], codes.all_ones)
+    nans = np.full_like(arguments[0], codes.sign)
+    for position in reversed(_SOFTWARE_PAYLOAD_ORDERS.get(operation.op, _PAYLOAD_ORDER)):
+        for bits in arguments[position : position + 1]:
+            nans = np.where(bits & codes.all_ones > codes.infinity, bits, nans)
+    return _quieted(nans, format, format)
+
+
+def _quieted(nans: Bits, source: FloatFormat, result: FloatFormat) -> Bits:
     """Quiet NaNs with the same sign and leading payload bits, as the 64-bit unit gives them."""
     codes = codes_of(result)
     payload = nans << 64 - source.mantissa >> 64 - result.mantissa

@@ -10,8 +10,9 @@ from numpy.typing import ArrayLike
 
 from catalog_gen.diagnostics import CatalogError, Diagnostic
 from catalog_gen.model import Intrinsic, Type, Value
-from catalog_gen.semantics import converter
-from catalog_gen.semantics.conversion import conversion_of, unmodelled_reason
+from catalog_gen.semantics import calculator, converter
+from catalog_gen.semantics.conversion import Conversion
+from catalog_gen.semantics.description import describe, unmodelled_reason
 from catalog_gen.semantics.numbers import Patterns
 from catalog_gen.semantics.values import too_wide
 
@@ -89,8 +90,10 @@ def _broadcast_size(arrays: Sequence[Patterns]) -> int:
 
 
 def _kernel(record: Intrinsic, size: int) -> tuple[Callable[[Sequence[Patterns]], Patterns], int]:
-    conversion = conversion_of(record)
-    assert conversion
-    if size >= _WORTH_A_TABLE and converter.can_look_up(conversion):
-        return partial(converter.look_up, conversion), _LOOKED_UP_CHUNK
-    return partial(converter.convert, conversion), _COMPUTED_CHUNK
+    described = describe(record)
+    assert not isinstance(described, str)
+    if not isinstance(described, Conversion):
+        return partial(calculator.calculate, described), _COMPUTED_CHUNK
+    if size >= _WORTH_A_TABLE and converter.can_look_up(described):
+        return partial(converter.look_up, described), _LOOKED_UP_CHUNK
+    return partial(converter.convert, described), _COMPUTED_CHUNK

@@ -18,7 +18,7 @@ from catalog_gen.evidence.runtime_stage import meaning
 from catalog_gen.evidence.store import digest
 from catalog_gen.model import Intrinsic, Route
 from catalog_gen.semantics import reference
-from catalog_gen.semantics.conversion import unmodelled_reason
+from catalog_gen.semantics.description import unmodelled_reason
 
 _THREADS = 256
 _IGNORED_BYTE = 0xA500

@@ -1,0 +1,30 @@
+"""Whether the model can evaluate a record, and as what."""
+
+from catalog_gen.model import Intrinsic
+from catalog_gen.semantics import arithmetic, conversion
+
+Description = conversion.Conversion | arithmetic.Arithmetic
+
+_DESCRIBERS = {
+    conversion.KIND: conversion.describe_conversion,
+    arithmetic.KIND: arithmetic.describe_arithmetic,
+}
+
+
+def describe(record: Intrinsic) -> Description | str:
+    """What the record computes, or else why the model cannot evaluate it."""
+    meaning, signature = record.semantics, record.signature
+    if meaning is None:
+        return "its shard gives it no semantics"
+    if reason := meaning.parameters.get("unmodelled"):
+        return reason
+    if meaning.kind not in _DESCRIBERS:
+        return f"the model does not evaluate semantics of the kind {meaning.kind}"
+    if not signature.is_elementwise:
+        return "the model takes single registers of up to 64 bits, and gives one"
+    return _DESCRIBERS[meaning.kind](record)
+
+
+def unmodelled_reason(record: Intrinsic) -> str | None:
+    described = describe(record)
+    return described if isinstance(described, str) else None
