@@ -54,6 +54,7 @@ def tool_options(command: Command) -> Command:
     """Settings for commands that run tools, to be passed on to `start_run`."""
     for option in (
         click.option("--ptxas", type=EXISTING_FILE, help="Use this ptxas instead of the wheel's."),
+        click.option("--llc", type=EXISTING_FILE, help="Use this llc instead of the wheels' LLVM."),
         click.option(
             "--jobs", type=click.IntRange(min=1), help="Tool runs at once. Default: cores."
         ),

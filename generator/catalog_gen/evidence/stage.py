@@ -49,6 +49,8 @@ class Run:
     jobs: int = field(default_factory=lambda: os.cpu_count() or 1)
     timeout: float = DEFAULT_TIMEOUT
     ptxas: Path | None = None
+    llc: Path | None = None
+    """Stands in for the LLVMs that come in wheels."""
     progress: Progress = lambda title, done, total: None
 
     def map(

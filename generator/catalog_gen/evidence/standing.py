@@ -3,13 +3,15 @@
 from collections.abc import Mapping
 
 from catalog_gen.diagnostics import Report
-from catalog_gen.evidence import ptxas_stage, runtime_stage
+from catalog_gen.evidence import llvm_stage, nvvm_stage, ptxas_stage, runtime_stage
 from catalog_gen.evidence.stage import Finding, Level, Stage
 from catalog_gen.evidence.store import EvidenceStore
 from catalog_gen.model import Catalog, Intrinsic, Route
 
 STAGES: Mapping[str, Stage] = {
     "ptxas": ptxas_stage,
+    "llvm": llvm_stage,
+    "nvvm": nvvm_stage,
     "runtime": runtime_stage,
 }
 

@@ -11,6 +11,7 @@ import signal
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
+from importlib import metadata
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -20,10 +21,11 @@ from catalog_gen.toolchain.process import DEFAULT_TIMEOUT, crashed, missing_tool
 from catalog_gen.toolchain.workers import Workers
 
 TRIPLE = "nvptx64-nvidia-cuda"
+EMPTY_FUNCTION = "define void @empty() { ret void }"
 
 _ERROR = re.compile(r"(?:LLVM ERROR|error): (.*)")
-_EMPTY_MODULE = "define void @empty() { ret void }"
-_UNKNOWN_TARGET = "is not a recognized processor"
+_OUT_OF_RESOURCES = re.compile(r"out of memory|IO failure")
+_UNKNOWN_TARGET = re.compile(r"is not a recognized processor|-arch=\w+ is an unsupported option")
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +34,16 @@ class Emission:
 
     ptx: str | None
     log: str
+
+    @classmethod
+    def of(cls, tool: str, status: int, text: str | None, log: str) -> "Emission":
+        """Raises if the tool died without saying what it objects to."""
+        emission = cls(text if status == 0 else None, log)
+        if emission.ptx is None and not (emission.error and status in (0, 1, -signal.SIGABRT)):
+            raise crashed(tool, status, log)
+        if _OUT_OF_RESOURCES.search(emission.error):
+            raise crashed(tool, status, log)
+        return emission
 
     @property
     def error(self) -> str:
@@ -45,7 +57,7 @@ class Emission:
 
     @property
     def knows_target(self) -> bool:
-        return _UNKNOWN_TARGET not in self.log
+        return not _UNKNOWN_TARGET.search(self.log)
 
 
 class Llvm(ABC):
@@ -65,16 +77,17 @@ class Llvm(ABC):
         """The exit status, the PTX and the log."""
 
     @property
+    def origin(self) -> str:
+        """Where this LLVM comes from. Development builds differ under one version number."""
+        return self.name
+
+    @property
     def major(self) -> int:
         return int(self.version.partition(".")[0])
 
     def emit(self, ir: str, target: str, ptx: PtxVersion) -> Emission:
         """Whatever LLVM makes of the request, unchecked."""
-        status, text, log = self._run(ir, target, f"+ptx{ptx.number}")
-        emission = Emission(text if status == 0 else None, log)
-        if emission.ptx is None and not (emission.error and status in (0, 1, -signal.SIGABRT)):
-            raise crashed(self.name, status, log)
-        return emission
+        return Emission.of(self.name, *self._run(ir, target, f"+ptx{ptx.number}"))
 
     def compile(
         self, ir: str, target: str, ptx: PtxVersion, platform: Platform | None = None
@@ -92,7 +105,7 @@ class Llvm(ABC):
     def empty_module(self, target: str, ptx: PtxVersion) -> Emission:
         """Shows what this LLVM makes of a target and version, whatever the code."""
         if (target, ptx) not in self._empty_modules:
-            self._empty_modules[target, ptx] = self.emit(_EMPTY_MODULE, target, ptx)
+            self._empty_modules[target, ptx] = self.emit(EMPTY_FUNCTION, target, ptx)
         return self._empty_modules[target, ptx]
 
     def too_old(
@@ -151,6 +164,10 @@ class Triton(_Packaged):
     """The development LLVM inside the Triton wheel."""
 
     name, extra = "triton", "triton"
+
+    @property
+    def origin(self) -> str:
+        return f"{self.name} {metadata.version(self.name)}"
 
 
 class Llc(Llvm):

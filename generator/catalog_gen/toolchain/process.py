@@ -14,6 +14,10 @@ class ToolFailure(CatalogError):
     """A tool crashed, hung or gave no verdict. This is never a refusal of an instruction."""
 
 
+class ToolCrash(ToolFailure):
+    """Unlike a time-out, a crash is quick to repeat, so a batch can be searched for its cause."""
+
+
 def missing_tool(tool: str, extra: str) -> UsageError:
     remedy = f"run `pip install '.[{extra}]'` in a checkout of catalog-gen"
     return UsageError(Diagnostic("missing-tool", f"{tool} is not installed", remedy))
@@ -25,12 +29,12 @@ def timed_out(name: str, timeout: float) -> ToolFailure:
     return ToolFailure(Diagnostic("tool-timeout", message, remedy))
 
 
-def crashed(name: str, status: int, log: str) -> ToolFailure:
+def crashed(name: str, status: int, log: str) -> ToolCrash:
     """`status` is an exit status, or minus the number of a signal."""
     how = f"signal {-status}" if status < 0 else f"exit status {status}"
     remedy = "run the command again; if it repeats, try another build of the tool"
     notes = tuple(log.splitlines()[-5:])
-    return ToolFailure(Diagnostic("tool-crash", f"{name} crashed with {how}", remedy, notes=notes))
+    return ToolCrash(Diagnostic("tool-crash", f"{name} crashed with {how}", remedy, notes=notes))
 
 
 def run_tool(

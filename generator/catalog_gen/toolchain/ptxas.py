@@ -34,6 +34,7 @@ class Ptxas:
     def __init__(self, path: Path | None = None, timeout: float = DEFAULT_TIMEOUT) -> None:
         self.path = path.absolute() if path else wheel_file("nvidia-cuda-nvcc", "bin/ptxas")
         self.timeout = timeout
+        self._known: dict[tuple[str, PtxVersion], bool] = {}
 
     @cached_property
     def version(self) -> str:
@@ -58,5 +59,7 @@ class Ptxas:
 
     def knows(self, target: str, ptx: PtxVersion) -> bool:
         """Whether this release accepts an empty module for the pair."""
-        lines = [*module_header(target, ptx), ".visible .entry empty() { ret; }", ""]
-        return self.assemble("\n".join(lines), target).cubin is not None
+        if (target, ptx) not in self._known:
+            lines = [*module_header(target, ptx), ".visible .entry empty() { ret; }", ""]
+            self._known[target, ptx] = self.assemble("\n".join(lines), target).cubin is not None
+        return self._known[target, ptx]

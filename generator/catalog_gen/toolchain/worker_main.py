@@ -12,6 +12,7 @@ import signal
 import sys
 import tempfile
 import traceback
+from base64 import b64decode, b64encode
 from collections.abc import Callable
 
 TRIPLE = "nvptx64-nvidia-cuda"
@@ -60,7 +61,47 @@ def load_triton() -> Actions:
     return {"version": version, "emit": emit}
 
 
-LIBRARIES = {"llvmlite": load_llvmlite, "triton": load_triton}
+def load_nvvm() -> Actions:
+    from cuda.bindings import nvjitlink, nvvm
+
+    # These calls load the libraries, which would otherwise happen in every fork.
+    nvvm.version()
+    link_version = "{}.{}".format(*nvjitlink.version())
+
+    def fetched(size: Callable[..., int], fetch: Callable[..., None], handle: int) -> bytes:
+        fetch(handle, buffer := bytearray(size(handle)))
+        return bytes(buffer)
+
+    def emit(text: str, target: str) -> object:
+        program = nvvm.create_program()
+        nvvm.add_module_to_program(program, text.encode(), len(text.encode()), "module")
+        try:
+            nvvm.compile_program(program, 1, [f"-arch={target.replace('sm_', 'compute_')}"])
+        except nvvm.nvvmError as error:
+            if error.status == nvvm.Result.ERROR_OUT_OF_MEMORY:
+                raise
+            log = fetched(nvvm.get_program_log_size, nvvm.get_program_log, program)
+            print("error:", log.decode().rstrip("\0").strip() or error, flush=True)
+            return None
+        ptx = fetched(nvvm.get_compiled_result_size, nvvm.get_compiled_result, program)
+        return ptx.decode().rstrip("\0")
+
+    def link(cubin: str, target: str) -> object:
+        linker, data = nvjitlink.create(1, [f"-arch={target}"]), b64decode(cubin)
+        try:
+            nvjitlink.add_data(linker, nvjitlink.InputType.CUBIN, data, len(data), "module")
+            nvjitlink.complete(linker)
+        except nvjitlink.nvJitLinkError as error:
+            log = fetched(nvjitlink.get_error_log_size, nvjitlink.get_error_log, linker)
+            print(log.decode().rstrip("\0").strip() or error, flush=True)
+            return None
+        linked = fetched(nvjitlink.get_linked_cubin_size, nvjitlink.get_linked_cubin, linker)
+        return b64encode(linked).decode()
+
+    return {"link_version": lambda: link_version, "emit": emit, "link": link}
+
+
+LIBRARIES = {"llvmlite": load_llvmlite, "triton": load_triton, "libNVVM": load_nvvm}
 
 
 def in_fork(action: Callable[..., object], arguments: dict[str, object], timeout: float) -> object:

@@ -1,0 +1,105 @@
+"""Records and reads the evidence of one compiler. The LLVM and libNVVM stages share this."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from functools import cache
+
+from catalog_gen.evidence.cases import PASSED, TOO_OLD, Case, Kind, Verdict, cases_in
+from catalog_gen.evidence.ir_probes import probe_digest
+from catalog_gen.evidence.pipeline import Compiler, Trial, verdicts
+from catalog_gen.evidence.stage import Finding, Level, Run
+from catalog_gen.evidence.store import Entry, EvidenceFile, Outcome
+from catalog_gen.model import Intrinsic, PtxVersion, Route
+
+_ROUTE_NAMES = {Kind.ASM: "inline asm", Kind.TYPED: "typed call"}
+_LISTED = 10
+_NAMED_TARGETS = 4
+
+
+def record_with(run: Run, compiler: Compiler) -> Iterator[str]:
+    def probe_of(record: Intrinsic, route: Route) -> str | None:
+        return probe_digest(record) if route.is_native else None
+
+    records = [record for record, _ in run.stale(compiler.label, compiler.tool, probe_of)]
+    trials = [(record, case) for record in records for case in compiler.cases(record)]
+    results = verdicts(run, compiler, trials)
+    results |= _later_versions(run, compiler, results)
+
+    outcomes: dict[Intrinsic, dict[str, str]] = {record: {} for record in records}
+    for record, case in dict.fromkeys([*trials, *results]):
+        outcomes[record][str(case)] = str(results[record, case])
+    entries = {r.id: Entry(probe_digest(r), outcome) for r, outcome in outcomes.items()}
+    run.save(compiler.label, compiler.tool, entries)
+    fresh = max(len(run.records) - len(records), 0)
+    yield f"{compiler.tool}: recorded {len(records)}, up to date {fresh}"
+    yield from _failures(outcomes)
+
+
+def fresh_outcome(file: EvidenceFile, record: Intrinsic) -> Outcome | None:
+    return file.fresh(record.id, probe_digest(record))
+
+
+def findings_in(stage: str, file: EvidenceFile, record: Intrinsic) -> Iterator[Finding]:
+    if outcome := fresh_outcome(file, record):
+        for level, text in _summary(tuple(outcome.items())):
+            yield Finding(stage, file.tool, level, text)
+
+
+def _later_versions(
+    run: Run, compiler: Compiler, results: Mapping[Trial, str]
+) -> dict[Trial, str]:
+    """The first PTX version at which a typed call selects, where LLVM's floor is above ptxas's."""
+
+    def selecting(trials: list[Trial]) -> dict[Trial, str]:
+        return {t: text for t, text in verdicts(run, compiler, trials).items() if text in PASSED}
+
+    ladders: list[list[Trial]] = []
+    for (record, case), text in results.items():
+        if case.kind is Kind.TYPED and case.ptx and Verdict.of(text) == Verdict.ABORT:
+            newer = (case._replace(ptx=v) for v in compiler.platform.releases if v > case.ptx)
+            if ladder := [(record, c) for c in newer if not compiler.limit(record, c)]:
+                ladders.append(ladder)
+    # Most aborts are final, and the top rung shows that in one try.
+    at_top = selecting([ladder[-1] for ladder in ladders])
+    ladders = [ladder for ladder in ladders if ladder[-1] in at_top]
+    found: dict[Trial, str] = {}
+    while ladders:
+        found |= selecting([ladder[0] for ladder in ladders])
+        ladders = [ladder[1:] for ladder in ladders if ladder[0] not in found and ladder[1:]]
+    return found
+
+
+def _failures(outcomes: Mapping[Intrinsic, Outcome]) -> Iterator[str]:
+    """The routes that passed nowhere, counted by verdict, with the first few by name."""
+    failed: dict[tuple[Kind, str], list[str]] = {}
+    for record, outcome in outcomes.items():
+        for kind in Kind:
+            texts = [text for case, text in cases_in(outcome) if case.kind is kind]
+            if texts and not any(text in PASSED for text in texts):
+                telling = [text for text in texts if Verdict.of(text) not in TOO_OLD] or texts
+                verdict = Counter(map(Verdict.of, telling)).most_common(1)[0][0]
+                failed.setdefault((kind, verdict), []).append(record.id)
+    for (kind, verdict), names in failed.items():
+        more = f" and {len(names) - _LISTED} more" if len(names) > _LISTED else ""
+        yield f"  {_ROUTE_NAMES[kind]}, {verdict}: {', '.join(names[:_LISTED])}{more}"
+
+
+@cache
+def _summary(items: tuple[tuple[str, str], ...]) -> list[tuple[Level | None, str]]:
+    groups: dict[tuple[Kind, str], list[Case]] = {}
+    for case, text in cases_in(dict(items)):
+        groups.setdefault((case.kind, text), []).append(case)
+    return [
+        (Level.SELECTED if text in PASSED else None, f"{_ROUTE_NAMES[kind]} on {_on(cases)}: {text}")
+        for (kind, text), cases in groups.items()
+    ]
+
+
+def _on(cases: list[Case]) -> str:
+    if len(cases) > _NAMED_TARGETS:
+        return f"{len(cases)} targets"
+    return ", ".join(case.target + _at(case.ptx) for case in cases)
+
+
+def _at(ptx: PtxVersion | None) -> str:
+    return f" (PTX {ptx})" if ptx else ""

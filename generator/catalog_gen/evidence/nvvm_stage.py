@@ -1,0 +1,66 @@
+"""The libNVVM stage: inline asm compiled by libNVVM, assembled by ptxas and linked by nvJitLink.
+
+It runs on the old and the new end of each gate, since libNVVM reads another IR for each.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+from catalog_gen.evidence import ir_probes
+from catalog_gen.evidence.boundary import ends
+from catalog_gen.evidence.cases import Case, Kind, Verdict
+from catalog_gen.evidence.compiler_evidence import findings_in, record_with
+from catalog_gen.evidence.pipeline import Compiler
+from catalog_gen.evidence.stage import Finding, Run
+from catalog_gen.evidence.store import EvidenceStore, Tool
+from catalog_gen.model import Intrinsic, Route
+from catalog_gen.toolchain.llvm import Emission
+from catalog_gen.toolchain.nvvm import Nvvm
+from catalog_gen.toolchain.ptxas import Ptxas
+
+LABEL = "nvvm"
+
+_KERNEL_SECTION = re.compile(rb"\.text\.(probe_\d+)\0")
+
+
+class NvvmCompiler(Compiler):
+    label = LABEL
+    success = Verdict.LINKED
+    ptxas_options = ("--compile-only",)
+
+    def __init__(self, run: Run, ptxas: Ptxas | None) -> None:
+        super().__init__(run.catalog.platform, ptxas)
+        self._nvvm = Nvvm(run.timeout)
+
+    @cached_property
+    def tool(self) -> Tool:
+        version = self._nvvm.version(next(iter(self.platform.targets)))
+        if self.ptxas:
+            version += f", ptxas {self.ptxas.version}, nvJitLink {self._nvvm.linker_version}"
+        return Tool(self._nvvm.name, version)
+
+    def cases(self, record: Intrinsic, *, per_target: bool = False) -> Sequence[Case]:
+        targets = record.gate.floors if per_target else ends(record.gate, self.platform)
+        return [Case(Kind.ASM, target, None) for target in targets]
+
+    def emit(self, records: Sequence[Intrinsic], case: Case) -> Emission:
+        return self._nvvm.emit(ir_probes.module(records, case.kind, nvvm_ir=True), case.target)
+
+    def empty_module(self, case: Case) -> Emission:
+        return self._nvvm.empty_module(case.target)
+
+    def link_error(self, cubin: bytes, records: Sequence[Intrinsic], case: Case) -> str:
+        linked, log = self._nvvm.link(cubin, case.target)
+        if linked is None:
+            return log.strip().partition("\n")[0] or "no message"
+        return "" if len(set(_KERNEL_SECTION.findall(linked))) == len(records) else "kernel dropped"
+
+
+def record(run: Run) -> Iterator[str]:
+    return record_with(run, NvvmCompiler(run, Ptxas(run.ptxas, run.timeout)))
+
+
+def findings(store: EvidenceStore, record: Intrinsic, route: Route) -> Iterator[Finding]:
+    if route.is_native and (file := store.load(record.family, LABEL)):
+        yield from findings_in(LABEL, file, record)
