@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
+from catalog_gen.evidence.llvm_stage import typed_floors
 from catalog_gen.evidence.standing import Evidence
 from catalog_gen.gates.clauses import gate_with_floors
-from catalog_gen.model import Catalog, Gate, Intrinsic
+from catalog_gen.model import Catalog, Gate, Intrinsic, Platform, PtxVersion
 
 Files = dict[str, str]
 """Text by path. An emitter's paths are relative to its own folder of the output."""
@@ -49,6 +50,13 @@ class Source:
             self._unions[key] = gate_with_floors(record.portable_floors, self.catalog.platform)
         return self._unions.get(key, record.gate)
 
+    def typed_gates(self, record: Intrinsic) -> Mapping[str, Gate]:
+        """By LLVM version, where the evidence shows that the typed call selects."""
+        return {
+            version: _gate_with(tuple(floors.items()), self.catalog.platform)
+            for version, floors in typed_floors(self.evidence.store, record).items()
+        }
+
     @cached_property
     def _unions(self) -> dict[tuple[Gate, ...], Gate]:
         return {}
@@ -58,3 +66,8 @@ class Source:
         for record in self.records:
             groups.setdefault(key(record), []).append(record)
         return groups
+
+
+@cache
+def _gate_with(floors: tuple[tuple[str, PtxVersion], ...], platform: Platform) -> Gate:
+    return gate_with_floors(dict(floors), platform)

@@ -10,9 +10,11 @@ Row = dict[str, object]
 
 
 def emit(source: Source) -> Files:
+    typed = {r: source.typed_gates(r) for r in source.records if r.typed_call}
+    gates = {**source.gates, **{g.name: g for by_llvm in typed.values() for g in by_llvm.values()}}
     lowering = {
         "schema": 1,
-        "gates": {name: gate_row(gate) for name, gate in source.gates.items()},
+        "gates": {name: gate_row(gate) for name, gate in sorted(gates.items())},
         "intrinsics": [_intrinsic_row(record, source) for record in source.records],
     }
     return {
@@ -87,7 +89,17 @@ def _intrinsic_row(record: Intrinsic, source: Source) -> Row:
         "effects": record.effects.names,
         "safe": record.safe,
         "routes": [_route_row(record, route, source) for route in record.routes],
+        **_typed_row(record, source),
     }
+
+
+def _typed_row(record: Intrinsic, source: Source) -> Row:
+    """A typed route is offered only for the LLVMs and targets that were seen to select it."""
+    if not (call := record.typed_call) or not (gates := source.typed_gates(record)):
+        return {}
+    selected = {version: gate.name for version, gate in gates.items()}
+    row = {"intrinsic": call.name, "result": call.result, "parameters": call.parameters}
+    return {"typed": {**row, "selected": selected}}
 
 
 def _route_row(record: Intrinsic, route: Route, source: Source) -> Row:

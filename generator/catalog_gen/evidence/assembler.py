@@ -57,13 +57,15 @@ def refusals(
 
 
 def measure(
-    run: Run, ptxas: Ptxas, plan: Mapping[Pair, Sequence[Probe]], *, live: bool = True
+    run: Run, ptxas: Ptxas, plan: Mapping[Pair, Sequence[Probe]]
 ) -> dict[Probe, Measurement]:
-    """Check the planned probes on each pair.
+    results = check(run, ptxas, plan)
+    compile_accepted(run, ptxas, results)
+    return results
 
-    With `live`, each target then compiles what it accepted, at the newest version that did. A
-    probe that is refused only then counts as refused on that target.
-    """
+
+def check(run: Run, ptxas: Ptxas, plan: Mapping[Pair, Sequence[Probe]]) -> dict[Probe, Measurement]:
+    """Have ptxas check the planned probes on each pair, without compiling them."""
     results = {probe: Measurement() for probes in plan.values() for probe in probes}
     pairs = sorted(plan, key=lambda pair: pair[1])
     verdicts = run.map("ptxas: checking", lambda pair: refusals(ptxas, plan[pair], *pair), pairs)
@@ -73,11 +75,24 @@ def measure(
                 results[probe].refusal = refused[probe]
             else:
                 results[probe].accepted.setdefault(target, []).append(ptx)
+    return results
 
+
+def compile_accepted(
+    run: Run,
+    ptxas: Ptxas,
+    results: Mapping[Probe, Measurement],
+    is_wanted: Callable[[Probe, str], bool] = lambda probe, target: True,
+) -> None:
+    """Each target compiles what it accepted, at the newest version that did.
+
+    A probe that is refused only then counts as refused on that target.
+    """
     newest: dict[Pair, list[Probe]] = {}
-    for probe, result in results.items() if live else ():
+    for probe, result in results.items():
         for target, versions in result.accepted.items():
-            newest.setdefault((target, versions[-1]), []).append(probe)
+            if is_wanted(probe, target):
+                newest.setdefault((target, versions[-1]), []).append(probe)
     verdicts = run.map(
         "ptxas: compiling",
         lambda pair: refusals(ptxas, newest[pair], *pair, live_module),
@@ -87,4 +102,3 @@ def measure(
         for probe, message in refused.items():
             del results[probe].accepted[target]
             results[probe].refusal = message
-    return results

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from catalog_gen.admit.shard import Form
-from catalog_gen.evidence.assembler import Measurement, measure
+from catalog_gen.evidence.assembler import Measurement, check, measure
 from catalog_gen.evidence.cover import Condition, Cover
 from catalog_gen.evidence.probes import Probe
 from catalog_gen.evidence.stage import Run
@@ -29,7 +29,7 @@ class FormProposal:
 
 
 def measure_candidates(
-    run: Run, forms: Sequence[tuple[Form, Sequence[Intrinsic]]], *, live: bool = True
+    run: Run, forms: Sequence[tuple[Form, Sequence[Intrinsic]]]
 ) -> list[FormProposal]:
     platform = run.catalog.platform
     ptxas = Ptxas(run.ptxas, run.timeout)
@@ -41,13 +41,12 @@ def measure_candidates(
         run,
         ptxas,
         {(target, newest): list(probes.values()) for target in platform.targets},
-        live=live,
     )
     plan: dict[tuple[str, PtxVersion], list[Probe]] = {}
     for target in platform.targets:
         survivors = [probe for probe, result in results.items() if target in result.accepted]
         plan |= {(target, ptx): survivors for ptx in platform.versions_for(target)[:-1]}
-    for probe, older in measure(run, ptxas, plan, live=False).items():
+    for probe, older in check(run, ptxas, plan).items():
         for target, versions in older.accepted.items():
             results[probe].accepted[target][:0] = versions
 

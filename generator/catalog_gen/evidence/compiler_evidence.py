@@ -7,12 +7,12 @@ from functools import cache
 from catalog_gen.evidence.cases import PASSED, TOO_OLD, Case, Kind, Verdict, cases_in
 from catalog_gen.evidence.ir_probes import probe_digest
 from catalog_gen.evidence.pipeline import Compiler, Trial, verdicts
-from catalog_gen.evidence.stage import Finding, Level, Run
+from catalog_gen.evidence.stage import Finding, Level, Run, some_of
 from catalog_gen.evidence.store import Entry, EvidenceFile, Outcome
 from catalog_gen.model import Intrinsic, PtxVersion, Route
 
 _ROUTE_NAMES = {Kind.ASM: "inline asm", Kind.TYPED: "typed call"}
-_LISTED = 10
+_LISTED = 4
 _NAMED_TARGETS = 4
 
 
@@ -45,9 +45,7 @@ def findings_in(stage: str, file: EvidenceFile, record: Intrinsic) -> Iterator[F
             yield Finding(stage, file.tool, level, text)
 
 
-def _later_versions(
-    run: Run, compiler: Compiler, results: Mapping[Trial, str]
-) -> dict[Trial, str]:
+def _later_versions(run: Run, compiler: Compiler, results: Mapping[Trial, str]) -> dict[Trial, str]:
     """The first PTX version at which a typed call selects, where LLVM's floor is above ptxas's."""
 
     def selecting(trials: list[Trial]) -> dict[Trial, str]:
@@ -80,8 +78,7 @@ def _failures(outcomes: Mapping[Intrinsic, Outcome]) -> Iterator[str]:
                 verdict = Counter(map(Verdict.of, telling)).most_common(1)[0][0]
                 failed.setdefault((kind, verdict), []).append(record.id)
     for (kind, verdict), names in failed.items():
-        more = f" and {len(names) - _LISTED} more" if len(names) > _LISTED else ""
-        yield f"  {_ROUTE_NAMES[kind]}, {verdict}: {', '.join(names[:_LISTED])}{more}"
+        yield f"  {_ROUTE_NAMES[kind]}, {verdict}: {some_of(names, _LISTED)}"
 
 
 @cache
@@ -90,7 +87,10 @@ def _summary(items: tuple[tuple[str, str], ...]) -> list[tuple[Level | None, str
     for case, text in cases_in(dict(items)):
         groups.setdefault((case.kind, text), []).append(case)
     return [
-        (Level.SELECTED if text in PASSED else None, f"{_ROUTE_NAMES[kind]} on {_on(cases)}: {text}")
+        (
+            Level.SELECTED if text in PASSED else None,
+            f"{_ROUTE_NAMES[kind]} on {_on(cases)}: {text}",
+        )
         for (kind, text), cases in groups.items()
     ]
 

@@ -52,14 +52,14 @@ class LlvmCompiler(Compiler):
         return self.llvm.empty_module(case.target, case.ptx)
 
 
-def compilers(run: Run, ptxas: Ptxas | None) -> tuple[list[LlvmCompiler], list[str]]:
-    """The LLVMs to run, and why any other is left out."""
-    left_out = []
+def compilers(run: Run, ptxas: Ptxas | None) -> tuple[list[LlvmCompiler], str]:
+    """The LLVMs to run. Triton's is optional; the text says why it is left out, if it is."""
+    left_out = ""
     llvms: list[Llvm] = [Llc(run.llc, run.timeout) if run.llc else Llvmlite(run.timeout)]
     try:
         llvms += [] if run.llc else [Triton(run.timeout)]
     except UsageError as error:
-        left_out = [f"{problem.message}; {problem.help}" for problem in error.diagnostics]
+        left_out = "; ".join(f"{problem.message}: {problem.help}" for problem in error.diagnostics)
     return [LlvmCompiler(llvm, run.catalog.platform, ptxas) for llvm in llvms], left_out
 
 
@@ -67,7 +67,8 @@ def record(run: Run) -> Iterator[str]:
     chosen, left_out = compilers(run, Ptxas(run.ptxas, run.timeout))
     for compiler in chosen:
         yield from record_with(run, compiler)
-    yield from (f"not run: {reason}" for reason in left_out)
+    if left_out:
+        yield f"not run: the newer LLVM, because {left_out}"
 
 
 def findings(store: EvidenceStore, record: Intrinsic, route: Route) -> Iterator[Finding]:

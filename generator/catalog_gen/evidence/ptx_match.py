@@ -93,7 +93,7 @@ def _instructions(body: str, see_through: bool) -> list[Instruction]:
                 stored.setdefault(origin, set()).add(slot)
         elif see_through and _is_plumbing(statement, read):
             registers = [token for token in read if _REGISTER.fullmatch(token)]
-            inputs = [sources.get(token, ()) for token in registers] or [read]
+            inputs = [sources.get(token, frozenset()) for token in registers] or [frozenset(read)]
             sources |= dict.fromkeys(first, frozenset().union(*inputs))
             origins |= dict.fromkeys(first, frozenset().union(*(origins.get(t, ()) for t in read)))
         else:

@@ -111,5 +111,10 @@ class Stage(Protocol):
         """What the stored evidence shows. Stale entries show nothing."""
 
 
+def some_of(names: Sequence[str], limit: int = 8) -> str:
+    more = f" and {len(names) - limit:,} more" if len(names) > limit else ""
+    return ", ".join(names[:limit]) + more
+
+
 def entry_key(record: Intrinsic, route: Route) -> str:
     return record.id if route.is_native else f"{record.id}@{route.name}"

@@ -5,21 +5,69 @@ from typing import Any
 
 import click
 
+from catalog_gen import lookup
 from catalog_gen.cli.candidate import probe_candidate
 from catalog_gen.cli.context import current_project
 from catalog_gen.cli.options import EXISTING_FILE, global_options, tool_options
+from catalog_gen.cli.replay import DEFAULT_STAGES, REPLAYS, replay_evidence
 
 
 @click.command("probe")
+@click.option("--all", "everything", is_flag=True, help="Replay the evidence of every intrinsic.")
+@click.option(
+    "--intrinsic",
+    "names",
+    multiple=True,
+    metavar="NAME",
+    help="Replay the evidence of this intrinsic, or of those that match a pattern.",
+)
 @click.option(
     "--candidate",
     type=EXISTING_FILE,
-    required=True,
     metavar="SHARD",
     help="Measure a shard that has no gates yet, and print them as TOML to paste.",
 )
+@click.option("--per-target", is_flag=True, help="Every target, not only each gate's boundary.")
+@click.option("--skip-terminal", is_flag=True, help="Stop before ptxas.")
+@click.option(
+    "--stage",
+    "stages",
+    multiple=True,
+    type=click.Choice(list(REPLAYS), case_sensitive=False),
+    help=f"A stage to replay. Default: {', '.join(DEFAULT_STAGES)}.",
+)
 @tool_options
 @global_options
-def command(candidate: Path, **settings: Any) -> None:
-    """Measure a shard that is not admitted yet."""
-    probe_candidate(current_project(), candidate, settings)
+def command(
+    everything: bool,
+    names: tuple[str, ...],
+    candidate: Path | None,
+    per_target: bool,
+    skip_terminal: bool,
+    stages: tuple[str, ...],
+    **settings: Any,
+) -> None:
+    """Replay evidence with the real tools, or measure a shard that is not admitted yet.
+
+    A replay writes nothing, and fails on any difference.
+    """
+    if [everything, bool(names), bool(candidate)].count(True) != 1:
+        raise click.UsageError("Pass exactly one of --all, --intrinsic and --candidate.")
+    project = current_project()
+    if candidate:
+        if stages:
+            raise click.UsageError("--stage chooses what to replay; a candidate has no evidence.")
+        probe_candidate(project, candidate, settings)
+        return
+    if settings["llc"] and stages and "llvm" not in stages:
+        raise click.UsageError("--llc is used only by --stage llvm.")
+    # An ABI id needs the ledger, and nothing else here does.
+    records = lookup.chosen(project.catalog if names else project.admitted, names)
+    replay_evidence(
+        project,
+        records,
+        stages or DEFAULT_STAGES,
+        settings,
+        per_target=per_target,
+        skip_terminal=skip_terminal,
+    )

@@ -1,0 +1,54 @@
+"""`probe --all` and `probe --intrinsic`: runs each stage's replay, and fails on any difference."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
+
+import click
+
+from catalog_gen.cli.output import counted
+from catalog_gen.cli.runs import start_run
+from catalog_gen.diagnostics import Report
+from catalog_gen.evidence import compiler_replay, ptxas_replay
+from catalog_gen.evidence.replay import Replay
+from catalog_gen.model import Intrinsic
+from catalog_gen.project import Project
+
+
+def _replay_runtime(request: Replay) -> Iterator[str]:
+    from catalog_gen.evidence.runtime.results import replay  # Loads NumPy.
+
+    return replay(request.run)
+
+
+REPLAYS: Mapping[str, Callable[[Replay], Iterator[str]]] = {
+    "ptxas": ptxas_replay.replay,
+    "llvm": compiler_replay.replay_llvm,
+    "nvvm": compiler_replay.replay_nvvm,
+    "runtime": _replay_runtime,
+}
+DEFAULT_STAGES = ("ptxas", "llvm", "nvvm")
+
+
+def replay_evidence(
+    project: Project,
+    records: Sequence[Intrinsic],
+    stages: Sequence[str],
+    settings: Mapping[str, Any],
+    *,
+    per_target: bool,
+    skip_terminal: bool,
+) -> None:
+    report = Report()
+    for name in (name for name in REPLAYS if name in stages):
+        with (
+            start_run(project.admitted, project.evidence.store, records, **settings) as run,
+            report.collecting(),
+        ):
+            for line in REPLAYS[name](Replay(run, per_target, skip_terminal)):
+                click.echo(line)
+    if left_out := [name for name in REPLAYS if name not in stages]:
+        click.echo(f"not run: {', '.join(left_out)}; --stage chooses the stages")
+    report.raise_if_any()
+    extent = "on every target" if per_target else "at the boundary of each gate"
+    extent += ", stopping before ptxas" if skip_terminal else ""
+    click.echo(f"no difference in what was checked: {counted(len(records), 'intrinsic')} {extent}")

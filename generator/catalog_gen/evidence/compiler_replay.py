@@ -1,0 +1,200 @@
+"""Replays the LLVM and libNVVM stages."""
+
+from collections.abc import Callable, Iterator, Mapping
+
+from catalog_gen.diagnostics import CatalogError, Diagnostic, Report
+from catalog_gen.evidence import llvm_stage, nvvm_stage
+from catalog_gen.evidence.boundary import boundary_targets
+from catalog_gen.evidence.cases import AFTER_EMISSION, PASSED, TOO_OLD, Case, Kind, Verdict
+from catalog_gen.evidence.compiler_evidence import fresh_outcome
+from catalog_gen.evidence.pipeline import Compiler, verdicts
+from catalog_gen.evidence.replay import (
+    NOT_RECORDED,
+    OUT_OF_REACH,
+    UNKNOWN_TARGETS,
+    UNKNOWN_VERSIONS,
+    Comparison,
+    Replay,
+)
+from catalog_gen.evidence.stage import Run, some_of
+from catalog_gen.evidence.store import EvidenceFile, Outcome, Tool
+from catalog_gen.model import Intrinsic
+from catalog_gen.toolchain.ptxas import Ptxas
+
+_PTXAS_LACKS = "what ptxas does not know"
+
+
+def replay_llvm(request: Replay) -> Iterator[str]:
+    run, report = request.run, Report()
+    files = _files(run, llvm_stage.PREFIX, "llvm", report)
+    if not files and not run.llc:
+        yield f"not run: LLVM, because {NOT_RECORDED}"
+        return
+    compilers, left_out = llvm_stage.compilers(run, _ptxas(request))
+    used = set()
+    for compiler in compilers:
+
+        def baseline(family: str, compiler: Compiler = compiler) -> EvidenceFile | None:
+            own = run.store.load(family, compiler.label)
+            others = run.store.files(family, llvm_stage.PREFIX) if run.llc else []
+            return own or min(others, key=lambda f: _distance(f.tool, compiler.tool), default=None)
+
+        with report.collecting():
+            if run.llc:
+                _refuse_if_too_old(run, compiler)
+            comparison = _compare(request, compiler, baseline)
+            yield from comparison.lines()
+            report.add(*comparison.problems("llvm"))
+            if run.llc and comparison.is_empty and not report:
+                message = f"there is no LLVM evidence to compare {compiler.tool} with"
+                remedy = "run `catalog-gen evidence record --stage llvm`"
+                report.add(Diagnostic("nothing-checked", message, remedy))
+        used.add(compiler.label)
+    for tool in dict.fromkeys(file.tool for file in files if file.label not in used):
+        is_llc = "(llc)" in tool.version
+        why = "--llc takes its place" if run.llc else "it needs --llc" if is_llc else left_out
+        yield f"not run: {tool}, because {why}"
+    report.raise_if_any()
+
+
+def replay_nvvm(request: Replay) -> Iterator[str]:
+    run, report = request.run, Report()
+    if not _files(run, nvvm_stage.LABEL, "nvvm", report):
+        yield f"not run: libNVVM, because {NOT_RECORDED}"
+        return
+    with report.collecting():
+        compiler = nvvm_stage.NvvmCompiler(run, _ptxas(request))
+        comparison = _compare(request, compiler, lambda name: run.store.load(name, compiler.label))
+        yield from comparison.lines()
+        report.add(*comparison.problems("nvvm"))
+    report.raise_if_any()
+
+
+def _ptxas(request: Replay) -> Ptxas | None:
+    return None if request.skip_terminal else Ptxas(request.run.ptxas, request.run.timeout)
+
+
+def _files(run: Run, prefix: str, stage: str, report: Report) -> list[EvidenceFile]:
+    """The stage's files. Reports their stale entries, which takes no tool."""
+    files: dict[str, EvidenceFile] = {}
+    stale: dict[str, list[Intrinsic]] = {}
+    for record in run.records:
+        for file in run.store.files(record.family, prefix):
+            files[file.name] = file
+            if record.id in file.entries and fresh_outcome(file, record) is None:
+                stale.setdefault(file.name, []).append(record)
+    for name, records in stale.items():
+        names = some_of([record.id for record in records])
+        message = f"the evidence of {names} in {name} is for another instruction or gate"
+        remedy = f"run `catalog-gen evidence record --stage {stage}`"
+        report.error("evidence-stale", message, remedy, records[0].site)
+    return list(files.values())
+
+
+def _distance(recorded: Tool, running: Tool) -> tuple[int, str]:
+    """Orders LLVMs by how near their major is."""
+    first, second = (tool.version.partition(".")[0] for tool in (recorded, running))
+    return abs(int(first) - int(second)) if first.isdecimal() else 1_000, recorded.version
+
+
+def _refuse_if_too_old(run: Run, compiler: llvm_stage.LlvmCompiler) -> None:
+    """A compiler that the user chose must be able to compile something that they asked for."""
+    problems = []
+    for record in run.records:
+        for _, target, ptx in compiler.cases(record):
+            assert ptx
+            if not (problem := compiler.llvm.too_old(target, ptx, compiler.platform)):
+                return
+            problems.append(problem)
+    if problems:
+        raise CatalogError(problems[0])
+
+
+def _compare(
+    request: Replay, compiler: Compiler, baseline: Callable[[str], EvidenceFile | None]
+) -> Comparison:
+    run = request.run
+    comparison = Comparison(compiler.tool)
+    families = dict.fromkeys(record.family for record in run.records)
+    files = {family: baseline(family) for family in families}
+    plans: dict[Intrinsic, tuple[EvidenceFile, Outcome, list[Case]]] = {}
+    for record in run.records:
+        if not (file := files[record.family]) or record.id not in file.entries:
+            comparison.not_checked(NOT_RECORDED, record.id)
+        elif (outcome := fresh_outcome(file, record)) is not None:
+            possible = _possible_cases(compiler, record, outcome)
+            comparison.differs(record.id, record.site, _tampering(compiler, record, outcome))
+            boundary = boundary_targets(record.gate, compiler.platform)
+            cases = [
+                case
+                for key, case in possible.items()
+                if request.per_target or (key in outcome and case.target in boundary)
+            ]
+            # Without ptxas, a tool's description stops at the first comma.
+            if not f"{file.tool.version},".startswith(f"{compiler.tool.version},"):
+                comparison.recorded_by[file.tool] = None
+                cases = [case for case in cases if _can_check(compiler, record, case, comparison)]
+                if not cases:
+                    comparison.not_checked(OUT_OF_REACH, record.id)
+            plans[record] = file, outcome, cases
+
+    results = verdicts(run, compiler, ((r, case) for r, plan in plans.items() for case in plan[2]))
+    for record, (file, outcome, cases) in plans.items():
+        notes = []
+        for case in cases:
+            now, then = results[record, case], outcome.get(str(case))
+            if then is None and not _can_check(compiler, record, case, comparison):
+                continue
+            if _agrees(then, now, exactly=file.tool == compiler.tool):
+                comparison.repeated[Verdict.of(now)] += 1
+            else:
+                notes.append(f"{case}: {then or 'not tried'} then, {now} now")
+        comparison.differs(record.id, record.site, notes)
+    return comparison
+
+
+def _possible_cases(compiler: Compiler, record: Intrinsic, outcome: Outcome) -> Mapping[str, Case]:
+    """The cases of every target, and those where a typed call was recorded at a later version."""
+    cases = {str(case): case for case in compiler.cases(record, per_target=True)}
+    if outcome.keys() - cases.keys():
+        for case in [case for case in cases.values() if case.kind is Kind.TYPED]:
+            later = (case._replace(ptx=ptx) for ptx in compiler.platform.versions_for(case.target))
+            cases |= {str(other): other for other in later if str(other) in outcome}
+    return cases
+
+
+def _tampering(compiler: Compiler, record: Intrinsic, outcome: Outcome) -> list[str]:
+    required = map(str, compiler.cases(record))
+    foreign = outcome.keys() - _possible_cases(compiler, record, outcome).keys()
+    return [
+        *(f"{key}: missing from the evidence" for key in required if key not in outcome),
+        *(f"{key}: not a case of this intrinsic" for key in sorted(foreign)),
+    ]
+
+
+def _can_check(compiler: Compiler, record: Intrinsic, case: Case, comparison: Comparison) -> bool:
+    limit = Verdict.of(compiler.limit(record, case))
+    if limit == Verdict.UNKNOWN_TARGET:
+        comparison.not_checked(UNKNOWN_TARGETS, case.target)
+    elif limit in TOO_OLD:
+        ptx = case.ptx or record.gate.floors[case.target]
+        floor = compiler.platform.releases[ptx].llvm if case.ptx else None
+        comparison.not_checked(
+            UNKNOWN_VERSIONS, f"{ptx} (needs LLVM {floor})" if floor else f"{ptx}"
+        )
+    elif not limit and not compiler.can_assemble(case):
+        version = compiler.empty_module(case).version
+        comparison.not_checked(_PTXAS_LACKS, f"PTX {version} on {case.target}")
+    else:
+        return True
+    return False
+
+
+def _agrees(then: str | None, now: str, *, exactly: bool) -> bool:
+    if then is None:
+        # Inline asm beyond the boundary is not recorded. It has to pass.
+        return now in (*PASSED, Verdict.EMITTED)
+    if now == Verdict.EMITTED:
+        return Verdict.of(then) in AFTER_EMISSION
+    # The wording of a tool's message may change with its version.
+    return then == now if exactly else Verdict.of(then) == Verdict.of(now)
