@@ -62,9 +62,11 @@ def sysroot():
 
 def nvptx_flags(target, ptx=None, *, newer_llvm=False):
     """With `newer_llvm`, rustc only writes IR and is told what the next compiler will do."""
-    flags = [f"--sysroot={sysroot()}", f"-Ctarget-cpu={target}"]
+    stand_in = target.replace("sm_107", "sm_100")  # rustc does not know sm_107.
+    flags = [f"--sysroot={sysroot()}", f"-Ctarget-cpu={stand_in}"]
     if newer_llvm:
         flags.append(f'--cfg=ptx_version="{ptx}"')
+        flags += [f'--cfg=ptx_target="{target}"'] * (stand_in != target)
     elif ptx:
         flags.append(f"-Ctarget-feature=+ptx{str(ptx).replace('.', '')}")
     return flags

@@ -44,7 +44,7 @@ def shape_of(signature: Signature) -> Shape:
     for number, (slot, tied) in enumerate(merged_slots(signature)):
         value = signature.value_of(slot)
         wide = _WIDENED.get(value.type.carrier)
-        place = _part(output(value) if slot.is_output else value.name, slot)
+        place = part_of(output(value) if slot.is_output else value.name, slot)
         if not slot.is_output:
             if value.address and value.address.space.pointer:
                 place = f"detail::{value.address.space.name.replace('::', '_')}_address({place})"
@@ -79,7 +79,7 @@ def declaration(name: str, signature: Signature) -> str:
     return f"{template}{result} {name}({shape.parameters})"
 
 
-def _part(name: str, slot: Slot) -> str:
+def part_of(name: str, slot: Slot) -> str:
     element = "" if slot.element is None else f"[{slot.element}]"
     return name + element + ("" if slot.half is None else (".lo", ".hi")[slot.half])
 

@@ -4,7 +4,7 @@ import re
 from functools import cache, lru_cache
 
 from catalog_gen.emit.source import Source
-from catalog_gen.model import Gate, Intrinsic, Route, Value
+from catalog_gen.model import Gate, Intrinsic, Platform, Route, Value
 
 # A line breaks only before a letter, so that no later line can start a Markdown list or heading.
 _LINE = re.compile(r"(.{1,92}|.+?)(?: (?=[A-Za-z])|$)")
@@ -37,6 +37,13 @@ def origin(record: Intrinsic) -> str:
 @cache
 def needs(gate: Gate) -> list[str]:
     return wrap(f"Needs {gate}.")
+
+
+def tools_by_version(platform: Platform) -> dict[str, str]:
+    return {
+        str(ptx): f"CUDA {release.cuda}, LLVM {release.llvm or 'floor not known'}"
+        for ptx, release in platform.releases.items()
+    }
 
 
 def route_note(source: Source, record: Intrinsic, route: Route) -> str:

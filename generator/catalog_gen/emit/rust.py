@@ -108,7 +108,7 @@ def _stub(source: Source, record: Intrinsic, *, portable: bool) -> Stub:
         body = _asm(record, record.native, " " * 8)
     trait = f"gates::{gate.name}{_WITH_FALLBACK * (bool(record.fallbacks) and not portable)}"
     pin = "crate::detail::convergent();" * record.effects.convergent
-    heading = declaration(record)
+    heading = declaration(record, record.id)
     return Stub(
         comment=("/// " + "\n/// ".join(lines)).replace("/// \n", "///\n"),
         must_use=record.effects.pure,

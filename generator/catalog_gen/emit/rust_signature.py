@@ -45,11 +45,11 @@ def shape_of(signature: Signature) -> Shape:
     )
 
 
-def declaration(record: Intrinsic) -> str:
+def declaration(record: Intrinsic, name: str) -> str:
     """The function's heading, broken into lines as rustfmt would."""
     shape = shape_of(record.signature)
     result = "!" if record.effects.never_returns else shape.result
-    start = f"pub {'' if record.safe else 'unsafe '}fn {record.id}"
+    start = f"pub {'' if record.safe else 'unsafe '}fn {name}"
     end = ")" if result == "()" else f") -> {result}"
     generics = f"<{', '.join(shape.generics)}>" if shape.generics else ""
     if len(line := f"{start}{generics}({', '.join(shape.parameters)}{end}") <= _WIDTH:

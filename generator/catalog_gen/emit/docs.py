@@ -1,0 +1,104 @@
+"""Reads records and evidence; writes the Markdown reference, and the site beside it."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import cache
+
+from catalog_gen.emit import prose, site
+from catalog_gen.emit.source import Files, Source
+from catalog_gen.emit.templating import render
+from catalog_gen.evidence.stage import Level
+from catalog_gen.model import Intrinsic, Route, Signature
+
+
+def emit(source: Source) -> Files:
+    pages = {
+        f"families/{family}.md": _family_page(source, family, records)
+        for family, records in source.families.items()
+    }
+    return {"README.md": _index(source), **pages, **site.emit(source)}
+
+
+def _index(source: Source) -> str:
+    platform = source.catalog.platform
+    counts = {family: _counts(source, records) for family, records in source.families.items()}
+    reaches = Counter((record.gate, source.portable_gate(record)) for record in source.records)
+    targets = []
+    for name, target in platform.targets.items():
+        native = sum(count for (gate, _), count in reaches.items() if name in gate.floors)
+        served = sum(count for (_, gate), count in reaches.items() if name in gate.floors)
+        targets.append((target, _figures([native, served - native, len(source.records) - served])))
+    return render(
+        "docs/README.md.jinja",
+        title=source.catalog.names.python_package,
+        count=prose.counted(len(source.records), "intrinsic"),
+        levels=list(Level),
+        families=[(family, _figures(row)) for family, row in counts.items()],
+        totals=_figures([sum(column) for column in zip(*counts.values(), strict=True)]),
+        targets=targets,
+        versions=prose.tools_by_version(platform),
+    )
+
+
+def _counts(source: Source, records: Sequence[Intrinsic]) -> list[int]:
+    levels = Counter(level for record in records for level in source.evidence.levels(record))
+    with_fallback = sum(bool(record.fallbacks) for record in records)
+    return [len(records), with_fallback, *(levels[level] for level in Level)]
+
+
+def _figures(counts: Sequence[int]) -> list[str]:
+    return [f"{count:,}" for count in counts]
+
+
+def _family_page(source: Source, family: str, records: Sequence[Intrinsic]) -> str:
+    conditions: dict[str, int] = {}
+    rows = []
+    for record in records:
+        meaning = _cell(record.summary)
+        if not record.effects.pure:
+            meaning += f" Effects: {', '.join(record.effects.names)}."
+        if not record.safe:
+            number = conditions.setdefault(record.safety, len(conditions) + 1)
+            meaning += f" **Unsafe** ([{number}](#safety))."
+        cells = (
+            f"`{record.id}`",
+            record.abi_id,
+            _signature(record.signature),
+            meaning,
+            record.gate.name,
+            ", ".join(source.evidence.levels(record)),
+            "; ".join(_fallback(source, record, route) for route in record.fallbacks),
+        )
+        rows.append(" | ".join(cells))
+    layouts = {
+        (f"m{product.m}n{product.n}k{product.k}", name, fragment): None
+        for record in records
+        if (product := record.product)
+        for name, fragment in product.fragments.items()
+    }
+    gates = {route.gate for record in records for route in record.routes}
+    return render(
+        "docs/family.md.jinja",
+        family=family,
+        count=prose.counted(len(records), "intrinsic"),
+        rows=rows,
+        gates=sorted(gates, key=lambda gate: gate.name),
+        conditions=list(map(prose.markdown_text, conditions)),
+        layouts=layouts,
+    )
+
+
+def _fallback(source: Source, record: Intrinsic, route: Route) -> str:
+    has_run = source.evidence.runtime_validation(record, route) == "executed"
+    length = prose.counted(route.asm.instruction_count, "instruction")
+    return f"{length} on {route.gate.name}{'' if has_run else ', **unexecuted**'}"
+
+
+@cache
+def _signature(signature: Signature) -> str:
+    return f"`{signature}`"
+
+
+def _cell(text: str) -> str:
+    """In a table a bar ends the cell, even inside code."""
+    return prose.markdown_text(text).replace("|", "\\|")

@@ -1,0 +1,131 @@
+"""Reads records and evidence; writes the static site. Its scripts are in site_assets/.
+
+A page opened from disk may not fetch JSON, so each data file is a script that makes one call.
+"""
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from pathlib import Path
+
+from catalog_gen.emit import cuda_signature, prose, rust_signature
+from catalog_gen.emit.json_text import json_document
+from catalog_gen.emit.source import NOTICE, Files, Source
+from catalog_gen.emit.tables import gate_row
+from catalog_gen.emit.templating import render
+from catalog_gen.model import Intrinsic, Route
+
+_ASSETS = Path(__file__).with_name("site_assets")
+# The page puts the id here, so that records with one signature share their declarations.
+_NAME = "{name}"
+
+
+def emit(source: Source) -> Files:
+    platform = source.catalog.platform
+    facts = {
+        "targets": list(platform.targets),
+        "versions": prose.tools_by_version(platform),
+        "aliases": platform.aliases,
+        "gates": {name: gate_row(gate) for name, gate in source.gates.items()},
+    }
+    page = render(
+        "docs/index.html.jinja",
+        title=source.catalog.names.python_package,
+        families=source.families,
+        targets=platform.targets,
+        versions=sorted(platform.releases, reverse=True),
+    )
+    files = {"index.html": page, "site/platform.js": _call("setPlatform", facts)}
+    for asset in sorted(_ASSETS.iterdir()):
+        files[f"site/{asset.name}"] = f"/* {NOTICE} */\n{asset.read_text(encoding='utf-8')}"
+    for family, records in source.families.items():
+        files[f"site/families/{family}.js"] = _call("addFamily", _family(source, family, records))
+    return files
+
+
+def _call(function: str, data: Mapping[str, object]) -> str:
+    return f"// {NOTICE}\n{function}({json_document(data).rstrip()});\n"
+
+
+def _family(source: Source, family: str, records: Sequence[Intrinsic]) -> dict[str, object]:
+    shared: list[object] = []
+    positions: dict[tuple[object, Hashable], int] = {}
+
+    def share(part: Callable[[Source, Intrinsic], object], record: Intrinsic, key: Hashable) -> int:
+        """Where `part` of the record is. Records with equal keys have equal parts."""
+        if (position := positions.setdefault((part, key), len(shared))) == len(shared):
+            shared.append(part(source, record))
+        return position
+
+    def route_key(record: Intrinsic, route: Route) -> Hashable:
+        findings = source.evidence.findings(record, route)
+        return route.name, route.gate, route.asm.instruction_count, route.uses, *findings
+
+    rows = [
+        (
+            *(r.id, r.abi_id, r.opcode, r.summary, r.native.asm.text),
+            share(_shape, r, (r.signature, r.safe, r.effects)),
+            share(_facts, r, (r.effects, r.safe, r.safety, r.isa_section)),
+            share(_routes, r, tuple(route_key(r, route) for route in r.routes)),
+            share(_fragments, r, r.product and tuple(r.product.fragments.items())),
+        )
+        for r in records
+    ]
+    return {"family": family, "shared": shared, "rows": rows}
+
+
+def _shape(source: Source, record: Intrinsic) -> object:
+    signature = record.signature
+    values = {value.name: value for value in (*signature.arguments, *signature.results)}.values()
+    has_lanes = any(value.type.lanes > 1 for value in values)
+    return {
+        "languages": {
+            "C++": cuda_signature.declaration(_NAME, signature),
+            "Rust": rust_signature.declaration(record, _NAME),
+        },
+        "operands": " ".join(
+            cuda_signature.part_of(signature.value_of(slot).name, slot) for slot in signature.slots
+        ),
+        "immediates": [f"`{v.name}` is {prose.allowed_text(v)}" for v in values if v.allowed],
+        "lanes": [
+            (v.name, v.type.element, v.type.lanes, v.type.lane_bits)
+            for v in values
+            if has_lanes and v.type.format and not v.address and not v.allowed
+        ],
+    }
+
+
+def _facts(source: Source, record: Intrinsic) -> object:
+    return {
+        "effects": ", ".join(record.effects.names).replace("_", " ") or "pure",
+        "safe": record.safe,
+        "safety": record.safety,
+        "section": record.isa_section,
+    }
+
+
+def _routes(source: Source, record: Intrinsic) -> object:
+    return [
+        {
+            "name": route.name,
+            "gate": route.gate.name,
+            "length": prose.counted(route.asm.instruction_count, "instruction"),
+            "uses": route.uses,
+            "executed": source.evidence.runtime_validation(record, route) == "executed",
+            "findings": [
+                (finding.level or "not passed", str(finding.tool), finding.text)
+                for finding in source.evidence.findings(record, route)
+            ],
+        }
+        for route in record.routes
+    ]
+
+
+def _fragments(source: Source, record: Intrinsic) -> object:
+    return [
+        {
+            "name": name,
+            "size": (fragment.rows, fragment.columns),
+            "bits": (fragment.layout.rows, fragment.layout.columns),
+            "formulas": fragment.formulas,
+        }
+        for name, fragment in (record.product.fragments.items() if record.product else ())
+    ]
