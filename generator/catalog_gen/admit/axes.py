@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from catalog_gen.admit.limits import MAX_VARIANTS_PER_FORM
+from catalog_gen.admit.limits import MAX_AXIS_VALUES, MAX_VARIANTS_PER_FORM
 from catalog_gen.admit.shard_schema import AxisItem, AxisValue, Condition, FormSpec
 from catalog_gen.admit.template import Values, placeholders
 from catalog_gen.diagnostics import Report, Site, did_you_mean, quoted
@@ -95,8 +95,10 @@ class Axes:
             else:
                 remedy = did_you_mean(item, (f"@{name}" for name in self._sets), "add it to [sets]")
                 report.error("unknown-set", f"{quoted(item)} is not a set", remedy, site)
-            if len(expanded) > MAX_VARIANTS_PER_FORM:
-                break
+            if len(expanded) > MAX_AXIS_VALUES:
+                message = f"the axis has more than {MAX_AXIS_VALUES:,} values"
+                report.error("too-many-variants", message, "split the form", site)
+                return []
         return expanded
 
     def _admit_axis(

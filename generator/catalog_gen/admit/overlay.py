@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from catalog_gen.admit.gates import admit_gates
-from catalog_gen.admit.limits import MAX_SHARD_BYTES, MAX_VARIANTS
+from catalog_gen.admit.limits import MAX_INTRINSICS, MAX_SHARD_BYTES, MAX_VARIANTS
 from catalog_gen.admit.names import check_name
 from catalog_gen.admit.platform import admit_platform
 from catalog_gen.admit.record import RecordBuilder
@@ -70,11 +70,16 @@ def with_gates_of(shards: list[Shard], platform: Platform, report: Report) -> Pl
 
 def expand_shards(shards: list[Shard], platform: Platform, report: Report) -> list[Intrinsic]:
     forms: list[Form] = []
-    total = 0
+    variants = intrinsics = 0
     for form in (form for shard in shards for form in shard.forms(report)):
         forms.append(form)
-        if (total := total + form.axes.size) > MAX_VARIANTS:
-            message = f"the catalog's axes give more than {MAX_VARIANTS:,} variants"
+        variants += form.axes.size
+        intrinsics += min(max(form.spec.product_count or 1, 0), form.axes.size)
+        if variants > MAX_VARIANTS or intrinsics > MAX_INTRINSICS:
+            message = (
+                f"the catalog passes the limit of {MAX_INTRINSICS:,} intrinsics, "
+                f"or of {MAX_VARIANTS:,} variants before exclusions"
+            )
             report.error("too-many-variants", message, "narrow the axes", form.site.at("axes"))
             report.raise_if_any()
     builder = RecordBuilder(platform)

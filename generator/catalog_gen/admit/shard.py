@@ -11,9 +11,12 @@ from catalog_gen.admit.limits import MAX_SHARD_BYTES
 from catalog_gen.admit.names import check_name
 from catalog_gen.admit.record import RecordBuilder
 from catalog_gen.admit.shard_schema import FormFields, FormSpec, ShardSpec
-from catalog_gen.diagnostics import CatalogError, Diagnostic, Report, Site, read_toml
+from catalog_gen.diagnostics import CatalogError, Diagnostic, Report, Site, quoted, read_toml
 from catalog_gen.diagnostics.schema import validate
 from catalog_gen.model import Gate, Intrinsic
+
+# A form that is refused anyway is not expanded further just to find more errors.
+_VARIANTS_TO_DIAGNOSE = 1_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +33,14 @@ class Shard:
 
 def read_shard(path: Path, name: str, report: Report) -> Shard:
     data, site = read_toml(path, name, MAX_SHARD_BYTES)
-    if data.get("schema") == COMPACT_SCHEMA:
+    if data.get("schema") not in (1, COMPACT_SCHEMA):
+        # Checked first, because the other keys would be judged by the wrong model.
+        stated = quoted(data["schema"]) if "schema" in data else "missing"
+        remedy = f"write `schema = 1`, or for the compact shard `schema = {COMPACT_SCHEMA}`"
+        raise CatalogError(
+            Diagnostic("unknown-schema", f"`schema` is {stated}", remedy, site.at("schema"))
+        )
+    if data["schema"] == COMPACT_SCHEMA:
         data, site = expand_compact(data, site)
     spec = validate(ShardSpec, data, site)
     for key, value in (("family", spec.family), ("module", spec.module)):
@@ -60,20 +70,26 @@ class Form:
         ]
         report.raise_if_any()
 
+        variants = [
+            (values, tuple(index for index, case in enumerate(cases) if case.matches(values)))
+            for values in self.axes.product()
+            if not any(exclusion.matches(values) for exclusion in exclusions)
+        ]
+        if gates is not None:
+            used_cases = {index for _, matching in variants for index in matching}
+            self._check_totals(len(variants), used_cases, report)
+
         family = self.shard.spec.family
         module = self.shard.spec.module or family
         fields_by_cases: dict[tuple[int, ...], Fields] = {}
         problems: dict[tuple[str, Site | None], list[Diagnostic]] = {}
-        records = []
-        count = 0
-        for values in self.axes.product():
-            if any(exclusion.matches(values) for exclusion in exclusions):
-                continue
-            count += 1
-            matching = tuple(index for index, case in enumerate(cases) if case.matches(values))
-            if matching not in fields_by_cases:
-                fields_by_cases[matching] = self._fields(matching)
+        records: list[Intrinsic] = []
+        for tried, (values, matching) in enumerate(variants):
+            if tried >= _VARIANTS_TO_DIAGNOSE and (problems or report):
+                break
             try:
+                if matching not in fields_by_cases:
+                    fields_by_cases[matching] = self._fields(matching)
                 records.append(
                     builder.build(family, module, fields_by_cases[matching], values, gates)
                 )
@@ -81,8 +97,6 @@ class Form:
                 for problem in error.diagnostics:
                     problems.setdefault((problem.rule, problem.site), []).append(problem)
         report.add(*map(_summarise, problems.values()))
-        if gates is not None:
-            self._check_totals(count, {i for used in fields_by_cases for i in used}, report)
         report.raise_if_any()
         return records
 

@@ -1,18 +1,21 @@
 """The input models of the files in overlay/. Descriptions reach editors through JSON Schema."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeVar
 
 from pydantic import Field
 
-from catalog_gen.admit.limits import MAX_AXES, MAX_TEXT_LENGTH
+from catalog_gen.admit.limits import MAX_AXES, MAX_AXIS_VALUES, MAX_LIST_ITEMS, MAX_TEXT_LENGTH
 from catalog_gen.admit.platform_schema import ClauseSpec
 from catalog_gen.diagnostics.schema import Strict
 from catalog_gen.ledger.narrowing import Narrowing
 
 Text = Annotated[str, Field(max_length=MAX_TEXT_LENGTH)]
-AxisValue = Text | bool | int
-AxisItem = AxisValue | dict[str, AxisValue]
-Condition = dict[str, AxisValue | list[AxisValue]]
+Item = TypeVar("Item")
+Few = Annotated[list[Item], Field(max_length=MAX_LIST_ITEMS)]
+AxisValue = Text | bool | Annotated[int, Field(ge=-(1 << 63), lt=1 << 63)]
+AxisItem = AxisValue | Annotated[dict[str, AxisValue], Field(max_length=MAX_AXES)]
+AxisItems = Annotated[list[AxisItem], Field(max_length=MAX_AXIS_VALUES)]
+Condition = dict[str, AxisValue | Few[AxisValue]]
 Effect = Literal["reads_memory", "writes_memory", "volatile", "convergent", "never_returns"]
 RuntimeValidation = Literal["executed", "unexecuted"]
 
@@ -22,13 +25,11 @@ class FormFields(Strict):
 
     suffix: Text | None = Field(None, description="Tells apart forms of one opcode: `_pred`.")
     result: Text | None = Field(None, description="The type of the one result, named `result`.")
-    results: list[Text] | None = Field(None, description="`name: type` for each result.")
-    arguments: list[Text] | None = Field(None, description="`name: type`, in the wrapper's order.")
+    results: Few[Text] | None = Field(None, description="`name: type` for each result.")
+    arguments: Few[Text] | None = Field(None, description="`name: type`, in the wrapper's order.")
     operands: Text | None = Field(None, description="The operand list, in PTX order.")
-    temporaries: list[Text] | None = Field(None, description="`name: type` for use in `body`.")
-    body: list[Text] | None = Field(
-        None, description="Statements, if not just opcode and operands."
-    )
+    temporaries: Few[Text] | None = Field(None, description="`name: type` for use in `body`.")
+    body: Few[Text] | None = Field(None, description="Statements, if not just opcode and operands.")
     gate: Text | None = Field(None, description="A named gate.")
     effects: list[Effect] | None = Field(None, description="Left out, the form is pure.")
     safe: Text | None = Field(None, description="Why a form with effects is safe to call.")
@@ -49,10 +50,12 @@ class CaseSpec(FormFields):
 
 class FormSpec(FormFields):
     opcode: Text = Field(description="The dotted opcode, with a placeholder for each axis.")
-    axes: dict[str, Text | list[AxisItem]] = Field({}, max_length=MAX_AXES)
-    order: list[str] = Field([], description="Axes to expand first; the rest follow the opcode.")
-    exclude: list[Condition] = Field([], description="Variants that do not exist.")
-    cases: list[CaseSpec] = Field([], description="Fields that differ for some variants.")
+    axes: dict[str, Text | AxisItems] = Field(
+        {}, max_length=MAX_AXES, description="The values of each placeholder: a list, or `@set`."
+    )
+    order: Few[str] = Field([], description="Axes to expand first; the rest follow the opcode.")
+    exclude: Few[Condition] = Field([], description="Variants that do not exist.")
+    cases: Few[CaseSpec] = Field([], description="Fields that differ for some variants.")
     product_count: int | None = Field(None, description="How many intrinsics the form gives.")
 
 
@@ -60,7 +63,7 @@ class ShardSpec(Strict):
     schema_version: Literal[1] = Field(alias="schema")
     family: str = Field(description="Groups output files, evidence and reports.")
     module: str | None = Field(None, description="The wrappers' module; by default the family.")
-    sets: dict[str, list[AxisItem]] = Field({}, description="Lists of values, used as `@name`.")
+    sets: dict[str, AxisItems] = Field({}, description="Lists of values, used as `@name`.")
     gates: dict[str, list[ClauseSpec]] = Field({}, description="Gates beyond the catalog's.")
     defaults: FormFields | None = Field(None, description="Fields that all forms share.")
     form: list[FormSpec] = Field(min_length=1)
@@ -76,7 +79,11 @@ class NamesSpec(Strict):
 
 class OverlaySpec(Strict):
     schema_version: Literal[1] = Field(alias="schema")
-    first_abi_id: str = Field("i0001", pattern=r"^i[0-9]{4,9}$")
-    shards: list[str]
+    first_abi_id: str = Field(
+        "i0001", pattern=r"^i[0-9]{4,9}$", description="The lowest id to give out."
+    )
+    shards: list[str] = Field(
+        description="Every file of overlay/, in the order that gives out ids."
+    )
     names: NamesSpec | None = None
     narrowed: list[Narrowing] = []

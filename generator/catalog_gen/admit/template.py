@@ -11,6 +11,7 @@ import re
 from collections.abc import Mapping
 from functools import lru_cache
 
+from catalog_gen.admit.limits import MAX_EXPANDED_LENGTH
 from catalog_gen.diagnostics import CatalogError, Diagnostic, Site, did_you_mean
 
 Values = Mapping[str, str | int | bool]
@@ -56,4 +57,7 @@ def render(template: str, values: Values, site: Site, *, prose: bool = False) ->
             text += render(optional, values, site, prose=prose)
         else:
             text += f"{dot}{name if value is True else value}"
+    if len(text) > MAX_EXPANDED_LENGTH:
+        message = f"this text expands to more than {MAX_EXPANDED_LENGTH:,} characters"
+        raise CatalogError(Diagnostic("text-too-long", message, "shorten it", site))
     return text + rest

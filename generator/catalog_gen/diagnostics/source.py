@@ -7,9 +7,10 @@ from typing import Any
 import tomli
 
 from catalog_gen.diagnostics.report import CatalogError, Diagnostic
-from catalog_gen.diagnostics.site import Site
+from catalog_gen.diagnostics.site import Key, Site
 
-MAX_FILE_BYTES = 32 << 20
+MAX_FILE_BYTES = 64 << 20
+MAX_NESTING = 16
 
 
 def read_text(path: Path, name: str, limit: int = MAX_FILE_BYTES) -> str:
@@ -34,7 +35,10 @@ def parse_toml(
     text: str, name: str, on_conflict: str = "resolve the conflict"
 ) -> tuple[dict[str, Any], Site]:
     try:
-        return tomli.loads(text), Site(name, text)
+        data, site = tomli.loads(text), Site(name, text)
+        if (keys := _too_deep(data, MAX_NESTING)) is None:
+            return data, site
+        problem = _nesting_error(site.at(*keys))
     except tomli.TOMLDecodeError as error:
         site = Site(name, known_line=error.lineno)
         problem = Diagnostic("toml-syntax", error.msg, "correct the TOML syntax here", site)
@@ -44,10 +48,25 @@ def parse_toml(
                 "merge-conflict", f"{name} has a merge conflict", on_conflict, site
             )
     except RecursionError:
-        problem = Diagnostic("too-deep", "values are nested too deeply", "flatten them", Site(name))
+        problem = _nesting_error(Site(name))
     except ValueError:
         problem = Diagnostic("toml-syntax", "a number is too long", "shorten it", Site(name))
     raise CatalogError(problem)
+
+
+def _too_deep(value: dict[str, Any] | list[Any], levels: int) -> tuple[Key, ...] | None:
+    """The path to a table or array that lies more than `levels` below `value`."""
+    for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+        if isinstance(item, (dict, list)):
+            below = _too_deep(item, levels - 1) if levels else ()
+            if below is not None:
+                return key, *below
+    return None
+
+
+def _nesting_error(site: Site) -> Diagnostic:
+    message = f"values are nested more than {MAX_NESTING} deep"
+    return Diagnostic("too-deep", message, "flatten them", site)
 
 
 def read_toml(path: Path, name: str, limit: int = MAX_FILE_BYTES) -> tuple[dict[str, Any], Site]:
