@@ -1,0 +1,322 @@
+"""Every admission rule, with the line that it must name. support/refusals.py has the notation."""
+
+import ast
+import re
+
+import pytest
+
+from support.errors import errors, succeeded
+from support.ledgers import HEADING, LEDGER, entry
+from support.projects import ROOT, run
+from support.refusals import COMPACT, END, FILES, OVERLAY, SHARD, change, write_tiny_project
+
+PACKAGE = ROOT / "generator/catalog_gen"
+TARGETS, TYPES = "catalog/targets.toml", "catalog/types.toml"
+
+
+def put(*lines, name=SHARD):
+    """Each line replaces the one with its key, or else is added to the file's last table."""
+    refusals = []
+    for line in lines:
+        old = re.search(rf"(?m)^{re.escape(line.partition(' = ')[0])} = .*", FILES[name])
+        refusals.append(change(name, old[0] if old else END, line))
+    return sum(refusals[1:], refusals[0])
+
+
+def mark(key, marker, name=SHARD):
+    """Marks a line that stays as it is."""
+    old = re.search(rf"(?m)^{re.escape(key)}.*", FILES[name])[0]
+    return change(name, old, f"{old} {marker}")
+
+
+def form(*lines, gate='gate = "everywhere"'):
+    return change(SHARD, END, "\n".join(["[[form]]", *lines, gate]))
+
+
+def gate(clauses):
+    return change(SHARD, END, f"[gates]\nown = {clauses}")
+
+
+def ledger(*entries):
+    return change(LEDGER, END, HEADING + "".join(entries))
+
+
+def marked(text, key, marker):
+    return re.sub(rf"(?m)^{re.escape(key)}.*", rf"\g<0> {marker}", text)
+
+
+def pack_entry(status="active", operands="a1, a0", arguments='["f32", "f32"]'):
+    key = f"cvt.rn.satfinite.e4m3x2.f32 r0, {operands}"
+    text = entry(1, "cvt_rn_satfinite_e4m3x2_f32", status, key, "u16")
+    return text.replace('["u32"]', arguments)
+
+
+ABS = ('result = "s32"', 'arguments = ["a: s32"]')
+LOAD = ('opcode = "ld.global.f32"', 'result = "f32"', 'arguments = ["p: addr(global, read)"]')
+STORE = ('opcode = "st.global.f32"', 'arguments = ["p: addr(global, write)", "a: f32"]')
+
+FILE_RULES = [
+    put("gate = fp8 #! toml-syntax"),
+    change(SHARD, END, 'gate = "fp8" #! toml-syntax'),
+    change(SHARD, END, "<<<<<<< HEAD #! merge-conflict\n=======\n>>>>>>> main"),
+    change(SHARD, END, "# caf\udce9 #! not-utf8"),
+    put("schema = 1 #! file-too-large" + " " * (1 << 20)),
+    put(f"exclude = {'[' * 20}{']' * 20} #! too-deep"),
+    put("schema = 2 #! unknown-schema"),
+    change(SHARD, "schema = 1", "#! unknown-schema"),
+    put('gaet = "fp8" #! unknown-key'),
+    put('cases = [\n{ when = { relu = true } },\n{ when = {}, gaet = "x" }, #! unknown-key\n]'),
+    change(SHARD, END, '[[form]] #! missing-key\nresult = "f32"'),
+    put('product_count = "4" #! invalid-value'),
+    put('effects = [\n"volatile",\n"loud", #! invalid-value\n]'),
+    put("axes.relu = [\nfalse,\n1.5, #! invalid-value\n]"),
+    put(f'summary = "{"x" * 2001}" #! invalid-value'),
+    put(f"exclude = [{'{ relu = true }, ' * 129}] #! invalid-value"),
+]
+
+OVERLAY_RULES = [
+    change(OVERLAY, '"pack.toml",', '"pack.toml",\n"gone.toml", #! missing-shard'),
+    change(OVERLAY, '"pack.toml",', '"pack.toml", #& repeated-shard\n"./pack.toml", #! repeated-shard'),
+    change(OVERLAY, '"pack.toml",', '"pack.toml",\n"../catalog/gates.toml", #! invalid-shard-path'),
+    change(OVERLAY, '"pack.toml",', '"pack.toml",\n"nul\\u0000.toml", #! invalid-shard-path'),
+    mark("shards", "#! unlisted-shard", OVERLAY) + change("overlay/new.toml", END, "#& unlisted-shard"),
+    change(OVERLAY, END, '[names]\nrust_crate = "../up" #! invalid-name'),
+    change(OVERLAY, END, '[names]\npython_package = "import" #! reserved-name'),
+    change(OVERLAY, END, 'first_abi_id = "1030" #! invalid-value'),
+]  # fmt: skip
+
+COMPACT_RULES = [
+    put('fp8_formats = ["e4m3x3", "e5m2x2"] #! unknown-axis-value', name=COMPACT),
+    put('fp8_formats = ["e4m3x2", "e5m2x2", "e2m1x2"] #! unknown-axis-value', name=COMPACT),
+    put('fp8_formats = ["e4m3x2", "e5m2x2", "e4m3x2"] #! repeated-axis-value', name=COMPACT),
+    put('fp8_formats = ["e4m3x2"] #! missing-axis-value', name=COMPACT),
+    put("relu_variants = false #! missing-axis-value", name=COMPACT),
+    put("product_count = 5 #! wrong-product-count", name=COMPACT),
+    put('family = "other" #! invalid-value', name=COMPACT),
+    put('gate = "fp8" #! unknown-key', name=COMPACT),
+]
+
+AXIS_RULES = [
+    put("axes.relu = [] #! empty-axis"),
+    put("axes.relu = [\nfalse,\ntrue,\ntrue, #! repeated-axis-value\n]"),
+    put('axes.dst = "@fp8" #! unknown-set'),
+    put('axes.dst = [\n{ dst = "e4m3x2", n = 1 },\n{ dst = "e5m2x2" }, #! uneven-axis\n]'),
+    put("axes.opcode = [1] #! duplicate-axis"),
+    put('order = ["dest"] #! unknown-axis'),
+    put('exclude = [{ dest = "e4m3x2" }] #! unknown-axis'),
+    put('exclude = [{ dst = "e2m1x2" }] #! unknown-axis-value'),
+    put("product_count = 3 #! wrong-product-count"),
+    change(SHARD, "product_count = 4\n", "") + mark("[[form]]", "#! wrong-product-count"),
+    put("product_count = 2", "exclude = [{ relu = true }]")
+    + put("cases = [{ when = { relu = true } }] #! unused-case"),
+    put(f"axes.x = {list(range(1000))}", f"axes.y = {list(range(1000))}")
+    + mark("axes.relu", "#! too-many-variants"),
+    put('result = "{dest}" #! unknown-placeholder'),
+    put(f'axes.x = ["{"x" * 2000}"]', f'summary = "{"{x}" * 6}" #! text-too-long'),
+]
+
+NAME_RULES = [
+    put('family = "../up" #! invalid-name'),
+    put('family = "own"', 'module = "portable" #! reserved-name'),
+    put('arguments = ["lo: f32", "hi: f32", "type: f32"] #! reserved-name'),
+    put('opcode = "cvt.rn.satfinite.{relu}.{dst}.f32" #! invalid-opcode'),
+    put('suffix = "_2" #! invalid-suffix'),
+    put('suffix = "pred" #! invalid-suffix'),
+    form('opcode = "abs.s32" #& duplicate-name', *ABS)
+    + form('opcode = "abs.s32" #! duplicate-name', *ABS),
+    form('opcode = "abs.s32" #& duplicate-instruction', *ABS)
+    + form('opcode = "abs.s32" #! duplicate-instruction', 'suffix = "_again"', *ABS),
+    mark("opcode", "#& duplicate-instruction")
+    + form('opcode = "cvt.satfinite.rn.e4m3x2.f32" #! duplicate-instruction', *ABS),
+    put('module = "other"')
+    + mark("opcode", "#! split-family")
+    + mark("[packed", "#& split-family", COMPACT),
+]
+
+OPERAND_RULES = [
+    put('result = "e4m3x3" #! unknown-type'),
+    put('arguments = ["lo f32", "hi: f32"] #! invalid-declaration'),
+    put('arguments = ["lo: f32[129]", "hi: f32"] #! invalid-declaration'),
+    put('arguments = ["lo: f32[3/2]", "hi: f32"] #! invalid-declaration'),
+    put('arguments = ["lo: imm(8..4)", "hi: f32"] #! invalid-declaration'),
+    put('arguments = ["lo: imm(-1, 0xffffffff)", "hi: f32"] #! invalid-declaration'),
+    put('result = "imm(1, 2)" #! invalid-declaration'),
+    put('temporaries = ["t: b32[2]"] #! invalid-declaration'),
+    put('arguments = ["lo: addr(globl, read)", "hi: f32"] #! unknown-space'),
+    put('arguments = ["lo: f32", "hi: f32", "lo: f32"] #! duplicate-operand'),
+    put('arguments = ["lo: f32", "hi: f32", "result: f32"]') + mark("result", "#! duplicate-operand"),
+    put('temporaries = ["lo: b32"] #! duplicate-operand'),
+    put('operands = "result, hi, lo, mid" #! unknown-operand'),
+    put('operands = "result, hi, hi" #! unused-operand'),
+    put('operands = "result, hi, lo; trap" #! invalid-statement'),
+    put('operands = "result, {hi, lo" #! invalid-statement'),
+    put('body = ["mov.b16 result, hi, lo"] #! invalid-statement'),
+    put('results = ["d: b16"] #& conflicting-keys') + mark("result", "#! conflicting-keys"),
+    put('llvm = "llvm.nvvm.ff.to.e4m3x2" #! invalid-typed-call'),
+    put('llvm = "i16 @llvm.nvvm.ff(float high)" #! unknown-operand'),
+    put('summary = "left\\u202eright" #! invisible-text'),
+]  # fmt: skip
+
+EFFECT_RULES = [
+    form(*LOAD, 'effects = ["volatile"] #! undeclared-effect'),
+    form(*STORE, 'effects = ["reads_memory"] #! undeclared-effect'),
+    form('opcode = "shfl.sync.b32"', *ABS, "effects = [] #! undeclared-effect"),
+    form('opcode = "trap"', "effects = [] #! undeclared-effect"),
+    form(*LOAD, 'effects = ["reads_memory"]', 'safe = "Trust me." #! undeclared-safety'),
+    put('effects = ["volatile"]') + mark("[[form]]", "#! undeclared-safety"),
+    put('effects = ["never_returns"] #! conflicting-keys'),
+]
+
+GATE_RULES = [
+    put('gate = "fp9" #! unknown-gate'),
+    change(SHARD, 'gate = "fp8"', "") + mark("[[form]]", "#! missing-gate"),
+    gate('[{ ptx = "7.9", min_sm = 90 }] #! unknown-ptx-version'),
+    gate('[{ ptx = "7.8", targets = ["sm_91"] }] #! unknown-target'),
+    gate('[{ ptx = "8.6", targets = ["sm_101a"] }] #! renamed-target'),
+    gate('[{ ptx = "8.8", families = ["sm_100a"] }] #! unknown-family'),
+    gate('[{ ptx = "7.8" }] #! ambiguous-clause'),
+    gate('[{ ptx = "7.8", min_sm = 90, targets = ["sm_89"] }] #! ambiguous-clause'),
+    gate('[{ ptx = "7.8", min_sm = 900 }] #! unsatisfiable-gate'),
+    gate("[] #! unsatisfiable-gate"),
+    gate('[{ ptx = "7.8", min_sm = 90 }] #! duplicate-gate')
+    + change("catalog/gates.toml", END, 'own = [{ ptx = "7.0", min_sm = 80 }] #& duplicate-gate'),
+]
+
+PLATFORM_RULES = [
+    change(TARGETS, "[targets]", '[targets]\nsm_130 = { ptx = "9.9" } #! unknown-ptx-version'),
+    change(TARGETS, "[renamed]", '[renamed]\nsm_20 = { to = "sm_21", since = "x" } #! unknown-target'),
+    change(TYPES, "[packed]", "[packed]\nf17 = [2] #! unknown-type"),
+    change(TYPES, "[packed]", "[packed]\nf64 = [4] #! invalid-value"),
+    change(TYPES, "[untyped]", '[untyped]\nx = { bits = 8 } #& duplicate-type\ny = { bits = 8, aliases = ["X"] } #! duplicate-type'),
+    change("catalog/fragments.toml", END, '[[a]] #! invalid-layout\nbits = []\nrows = "t0"\ncolumns = "t0"'),
+]  # fmt: skip
+
+LEDGER_RULES = [
+    ledger(marked(entry(1, "gone"), "catalog_id", "#! abi-orphaned")),
+    ledger(marked(pack_entry("tombstone"), "status", "#& abi-revived"))
+    + mark("opcode", "#! abi-revived"),
+    ledger(marked(pack_entry(operands="a0, a1"), "operation_key", "#& abi-changed"))
+    + mark("opcode", "#! abi-changed"),
+    ledger(marked(pack_entry(arguments='["u32", "u32"]'), "raw_rust", "#& abi-retyped"))
+    + mark("opcode", "#! abi-retyped"),
+    ledger(marked(pack_entry("tombstone").replace("cvt_", "old_"), "[[entry]]", "#& abi-reused"))
+    + mark("opcode", "#! abi-reused"),
+    ledger(
+        marked(entry(1, "a", "tombstone"), "abi_id", "#& abi-reused"),
+        marked(entry(1, "b", "tombstone"), "abi_id", "#! abi-reused"),
+    ),
+    ledger(
+        marked(entry(2, "a", "tombstone"), "abi_id", "#& abi-reordered"),
+        marked(entry(1, "b", "tombstone"), "abi_id", "#! abi-reordered"),
+    ),
+    ledger(marked(entry(1, "a", "retired"), "status", "#! invalid-value")),
+    ledger(marked(entry(1, "a").replace("i0001", "i00001"), "abi_id", "#! invalid-value")),
+]
+
+# These pass admission proper, so only the evidence that their forms lack would stop them too.
+UNPROVED_RULES = [
+    form('opcode = "min.s32" #& misplaced-suffix', 'result = "s32"', 'arguments = ["a: s32", "b: s32"]')
+    + form('opcode = "min.s32" #! misplaced-suffix', 'suffix = "_1in"', *ABS),
+]  # fmt: skip
+
+
+def own_gate(clauses, rule):
+    return put('gate = "own"') + gate(f"{clauses} #& {rule}") + mark("opcode", f"#! {rule}")
+
+
+HOPPER = '{ ptx = "7.8", min_sm = 90 }'
+EVIDENCE_RULES = [
+    own_gate(f'[{HOPPER}, {{ ptx = "8.1", min_sm = 86 }}]', "gate-too-wide"),
+    own_gate('[{ ptx = "7.8", min_sm = 89 }]', "gate-too-wide"),
+    own_gate(f"[{HOPPER}]", "gate-too-narrow"),
+    own_gate('[{ ptx = "8.1", min_sm = 89 }]', "gate-too-narrow"),
+    form('opcode = "abs.s32" #! evidence-missing', *ABS),
+    put('operands = "result, lo, hi"') + mark("opcode", "#! evidence-stale"),
+]
+
+# All at once, in every kind of file.
+INDEPENDENT = [
+    put("relu_variants = false #! missing-axis-value", name=COMPACT)
+    + put('gate = "fp9" #! unknown-gate', 'result = "f33" #! unknown-type')
+    + put("product_count = 5 #! wrong-product-count")
+    + form('opcode = "abs s32" #! invalid-opcode', *ABS)
+    + gate("[] #! unsatisfiable-gate")
+    + change(OVERLAY, '"pack.toml",', '"pack.toml",\n"gone.toml", #! missing-shard')
+    + ledger(marked(entry(1, "a", "retired"), "status", "#! invalid-value")),
+]
+
+FIXTURES = [
+    *FILE_RULES,
+    *OVERLAY_RULES,
+    *COMPACT_RULES,
+    *AXIS_RULES,
+    *NAME_RULES,
+    *OPERAND_RULES,
+    *EFFECT_RULES,
+    *GATE_RULES,
+    *PLATFORM_RULES,
+    *LEDGER_RULES,
+    *EVIDENCE_RULES,
+    *INDEPENDENT,
+]
+# Rules that no edit of a file's text can trigger, each with a test of its own below.
+TESTED_APART = {"unreadable-file"}
+
+
+@pytest.fixture
+def root(tmp_path):
+    return write_tiny_project(tmp_path)
+
+
+def generate(root):
+    return run(root, "generate", "--emit", "tables")
+
+
+def test_the_project_is_admitted_until_a_fixture_breaks_it(root):
+    assert succeeded(generate(root)).startswith("8 intrinsics")
+
+
+@pytest.mark.parametrize("fixture", FIXTURES, ids=lambda fixture: fixture.rules[0])
+def test_refused_with_its_rule_and_line(root, fixture):
+    expected = fixture.apply(root)
+    assert sorted(set(errors(generate(root)))) == sorted(expected)
+    assert not (root / "generated").exists()
+
+
+@pytest.mark.parametrize("fixture", UNPROVED_RULES, ids=lambda fixture: fixture.rules[0])
+def test_refused_whatever_the_evidence(root, fixture, unproved):
+    assert fixture.apply(root) == errors(generate(root))
+
+
+def test_a_missing_platform_file(root):
+    (root / TYPES).unlink()
+    assert errors(generate(root)) == [("unreadable-file", f"{TYPES}:1")]
+
+
+def test_a_claim_of_execution_needs_evidence(root):
+    claim = put('runtime_validation = "executed" #! unproved-execution', name=COMPACT)
+    assert claim.apply(root) * 4 == errors(generate(root))
+
+
+def rules_in(source):
+    """Rule ids are the only strings in these modules that are words joined by hyphens."""
+    strings = (node.value for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Constant))
+    return {text for text in strings if re.fullmatch(r"[a-z]+(-[a-z]\w*)+", str(text))}
+
+
+def test_every_rule_has_a_fixture():
+    others = [
+        "diagnostics/source.py",
+        "diagnostics/schema.py",
+        "ledger/assign.py",
+        "ledger/file.py",
+    ]
+    paths = [*(PACKAGE / "admit").rglob("*.py"), *(PACKAGE / name for name in others)]
+    defined = {rule for path in paths for rule in rules_in(path.read_text())}
+    covered = {rule for fixture in (*FIXTURES, *UNPROVED_RULES) for rule in fixture.rules}
+    assert "unknown-key" in defined
+    assert defined - covered == TESTED_APART
+
+
+def test_a_new_rule_would_be_noticed():
+    assert rules_in('report.error("brand-new", f"{x} is no good", "fix it", site)') == {"brand-new"}
