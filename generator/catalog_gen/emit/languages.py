@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterable, Mapping
 
-from catalog_gen.emit import cuda, docs, rust, schemas, tables
+from catalog_gen.emit import cuda, docs, python, rust, schemas, tables
 from catalog_gen.emit.source import Files, Source
 
 EMITTERS: Mapping[str, Callable[[Source], Files]] = {
     "rust": rust.emit,
     "cuda": cuda.emit,
     "docs": docs.emit,
+    "python": python.emit,
     "tables": tables.emit,
     "schema": schemas.emit,
 }

@@ -1,0 +1,37 @@
+"""What each Python language cannot express, and why."""
+
+from functools import cache
+
+from catalog_gen.emit.python_package._languages import LANGUAGES, TRITON
+from catalog_gen.model import Effects, Intrinsic, Signature
+
+Limits = tuple[tuple[str, str], ...]
+"""Pairs of a language's name and the reason."""
+
+_NAME_TAKEN = "its name is that of one of the package's own functions"
+_GENERIC_NAMES = {name for language in LANGUAGES.values() for name in language.generic_functions}
+
+
+def limits_of(record: Intrinsic) -> Limits:
+    if record.id in _GENERIC_NAMES:
+        return tuple((language, _NAME_TAKEN) for language in LANGUAGES)
+    return _limits(record.signature, record.effects)
+
+
+@cache
+def _limits(signature: Signature, effects: Effects) -> Limits:
+    reason = _why_not_elementwise(signature, effects)
+    return ((TRITON.name, reason),) if reason else ()
+
+
+def _why_not_elementwise(signature: Signature, effects: Effects) -> str:
+    """Triton's only inline asm maps over a tensor, on threads and in an order of its choosing."""
+    if effects.convergent:
+        return "threads must run it together, and Triton decides which thread holds an element"
+    if effects.clobbers_memory:
+        return "it accesses or orders memory, and Triton may run it more than once for an element"
+    if not effects.pure:
+        return "it has a side effect, and Triton may run it more than once for an element"
+    if all(value.allowed is not None for value in signature.arguments):
+        return "it has no operand to map over, and Triton has no single thread to read it on"
+    return ""

@@ -1,0 +1,105 @@
+"""Checks arguments against their operands and turns them into registers. Nothing is converted."""
+
+from typing import Any
+
+from ._host import Host
+from ._languages import BITS, is_integer
+from ._table import Address, Operand
+
+GENERIC_SPACE = 0
+SPACE_NAMES = {0: "generic", 1: "global", 3: "shared", 4: "constant", 5: "local", 6: "tmem"}
+_ONLY_BY_HANDLE = {6}
+
+
+def immediate(host: Host, where: str, operand: Operand, value: Any) -> int:
+    assert operand.allowed is not None
+    number = host.immediate_of(value)
+    if not isinstance(number, int):
+        raise TypeError(
+            f"{where} must be an integer known at compile time ({allowed_text(operand)}), "
+            f"not {host.describe(value)}"
+        )
+    if int(number) not in operand.allowed:
+        raise ValueError(f"{where} must be {allowed_text(operand)}, not {number}")
+    return int(number)
+
+
+def allowed_text(operand: Operand) -> str:
+    if isinstance(allowed := operand.allowed, range):
+        step = f" in steps of {allowed.step}" if allowed.step > 1 else ""
+        return f"from {allowed[0]} to {allowed[-1]}{step}"
+    return " or ".join(map(str, allowed or ()))
+
+
+def registers(host: Host, where: str, operand: Operand, value: Any) -> list[Any]:
+    if operand.address and (operand.address.pointer or host.pointer_of(value)):
+        return [_address(host, where, operand.address, BITS[operand.carrier], value)]
+    if operand.address:
+        return _scalar(host, where, "handle", operand.carrier, value)
+    if operand.length is None:
+        return _scalar(host, where, operand.type, operand.carrier, value)
+    return _vector(host, where, operand.type, operand.carrier, operand.length, value)
+
+
+def _vector(
+    host: Host, where: str, ptx_type: str, carrier: str, length: int, value: Any
+) -> list[Any]:
+    items = host.items_of(value)
+    if items is None or len(items) != length:
+        found = host.describe(value) if items is None else f"one of {len(items)}"
+        raise TypeError(f"{where} must be a tuple of {length}, not {found}")
+    return [
+        register
+        for number, item in enumerate(items)
+        for register in _scalar(host, f"{where}[{number}]", ptx_type, carrier, item)
+    ]
+
+
+def _scalar(host: Host, where: str, ptx_type: str, carrier: str, value: Any) -> list[Any]:
+    language = host.language
+    accepted = language.scalars_for(ptx_type, carrier)
+    wanted = accepted[0]
+    if wanted not in language.scalars:
+        return _vector(host, where, "half", "u64", 2, value)
+
+    spelled = language.scalars[wanted]
+    expected = spelled if wanted == ptx_type else f"{spelled} ({ptx_type} bits)"
+    if (number := host.literal_of(value)) is not None:
+        kind = bool if wanted == "pred" else int if is_integer(wanted) else float
+        if type(number) is not kind:
+            raise TypeError(f"{where} must be {expected}, not the {type(number).__name__} {number}")
+        if kind is int and number not in _values_of(wanted):
+            raise ValueError(f"{where} must be {expected}, which cannot hold {number}")
+        return list(host.to_registers(host.constant(number, wanted), wanted))
+    if (scalar := host.scalar_of(value)) not in accepted:
+        advice = ""
+        if scalar and ptx_type in language.scalars:
+            advice = f"; convert it with {host.cast_hint.format(spelled)}"
+        raise TypeError(f"{where} must be {expected}, not {host.describe(value)}{advice}")
+    assert scalar
+    return list(host.to_registers(value, scalar))
+
+
+def _values_of(integer: str) -> range:
+    bits = BITS[integer]
+    return range(1 << bits) if integer[0] == "u" else range(-(1 << bits - 1), 1 << bits - 1)
+
+
+def _address(host: Host, where: str, address: Address, bits: int, value: Any) -> Any:
+    if (pointer := host.pointer_of(value)) is None:
+        raise TypeError(f"{where} must be {host.pointer_noun}, not {host.describe(value)}")
+    space = pointer.llvm_space
+    widens = address.llvm == GENERIC_SPACE and space not in _ONLY_BY_HANDLE
+    narrows = space == GENERIC_SPACE and address.pointer
+    if space != address.llvm and not widens and not narrows:
+        name = SPACE_NAMES.get(space, f"address space {space}")
+        advice = "" if address.pointer else "; pass the address as an integer"
+        raise TypeError(f"{where} must be a {address.space} address, not a {name} one{advice}")
+    # Untyped bits and packed values may lie in memory of any element type.
+    language, pointee = host.language, address.pointee or ""
+    if pointee in language.scalars and pointer.element not in language.scalars_for(pointee, ""):
+        spelled = language.scalars[pointee]
+        raise TypeError(f"{where} must point at {spelled}, but is {host.describe(value)}")
+    if address.access != "read" and not pointer.writable:
+        raise TypeError(f"{where} is written to, but is {host.describe(value)}")
+    return host.address_register(value, address, bits)

@@ -1,0 +1,89 @@
+"""The scalar types of each language, by their PTX names."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+
+class Language(NamedTuple):
+    """`scalars` spells each PTX type that the language has a type of its own for.
+
+    A `signless` language forgets the sign of an integer as it passes through a pointer.
+    """
+
+    name: str
+    title: str
+    scalars: Mapping[str, str]
+    generic_functions: tuple[str, ...] = ("load", "store")
+    signless: bool = False
+
+    def scalar_for(self, ptx_type: str, carrier: str) -> str:
+        """The type in which a value travels: its own if there is one, else its carrier."""
+        return ptx_type if ptx_type in self.scalars else carrier
+
+    def scalars_for(self, ptx_type: str, carrier: str) -> tuple[str, ...]:
+        """The types that an argument may have. An integer that only holds bits has no sign."""
+        scalar = self.scalar_for(ptx_type, carrier)
+        if is_integer(scalar) and (self.signless or scalar != ptx_type):
+            return scalar, ("s" if scalar[0] == "u" else "u") + scalar[1:]
+        return (scalar,)
+
+
+def _integers(signed: str, unsigned: str, *widths: int) -> dict[str, str]:
+    signs = {"s": signed, "u": unsigned}
+    return {f"{sign}{bits}": f"{word}{bits}" for sign, word in signs.items() for bits in widths}
+
+
+_NUMPY_STYLE = {
+    **_integers("int", "uint", 8, 16, 32, 64),
+    "f16": "float16",
+    "bf16": "bfloat16",
+    "f32": "float32",
+    "f64": "float64",
+}
+
+TRITON = Language(
+    "triton",
+    "Triton",
+    {"pred": "int1", **_NUMPY_STYLE, "e4m3": "float8e4nv", "e5m2": "float8e5"},
+    generic_functions=(),
+)
+CUTE = Language(
+    "cute",
+    "CuTe DSL",
+    {
+        "pred": "Boolean",
+        **_integers("Int", "Uint", 8, 16, 32, 64, 128),
+        "f16": "Float16",
+        "bf16": "BFloat16",
+        "tf32": "TFloat32",
+        "f32": "Float32",
+        "f64": "Float64",
+        "e4m3": "Float8E4M3FN",
+        "e5m2": "Float8E5M2",
+        "ue8m0": "Float8E8M0FNU",
+    },
+    signless=True,
+)
+NUMBA = Language("numba", "Numba", {"pred": "boolean", **_NUMPY_STYLE})
+
+LANGUAGES = {language.name: language for language in (TRITON, CUTE, NUMBA)}
+
+BITS = {
+    "pred": 1,
+    **{f"{sign}{bits}": bits for sign in "su" for bits in (8, 16, 32, 64, 128)},
+    **dict.fromkeys(("e4m3", "e5m2", "ue8m0"), 8),
+    **dict.fromkeys(("f16", "bf16"), 16),
+    **dict.fromkeys(("tf32", "f32"), 32),
+    "f64": 64,
+}
+
+
+def is_integer(scalar: str) -> bool:
+    return scalar[0] in "su" and scalar[1:].isdigit()
+
+
+def register_for(scalar: str) -> str:
+    """The type of the inline-asm register that holds a scalar, or each half of a 128-bit one."""
+    if scalar in ("f32", "f64"):
+        return scalar
+    return "u32" if scalar == "pred" else f"u{min(max(BITS[scalar], 16), 64)}"

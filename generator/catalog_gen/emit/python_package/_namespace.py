@@ -1,0 +1,35 @@
+"""Gives a module the names of the catalog, building each function when it is first used."""
+
+import difflib
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from ._languages import Language
+from ._table import Entry, entry, positions, unsupported
+
+
+def lazy_names(
+    module_name: str, language: Language, define: Callable[[Entry], Any], extras: list[str]
+) -> tuple[Callable[[str], Any], Callable[[], list[str]]]:
+    """A module's `__getattr__` and `__dir__`. `extras` are the names that it defines itself."""
+
+    def names() -> list[str]:
+        return sorted([*extras, *positions().keys() - unsupported(language.name).keys()])
+
+    def attribute(name: str) -> Any:
+        if name == "__all__":
+            return names()
+        if name.startswith("_") or name in extras:
+            raise AttributeError(f"module {module_name!r} has no attribute {name!r}")
+        if name not in positions():
+            close = difflib.get_close_matches(name, positions(), n=1, cutoff=0.8)
+            advice = f"; did you mean {close[0]}?" if close else ""
+            raise AttributeError(f"module {module_name!r} has no intrinsic {name!r}{advice}")
+        if reason := entry(name).unsupported.get(language.name):
+            raise AttributeError(f"{language.title} cannot express {name}: {reason}")
+        function = define(entry(name))
+        function.__module__ = module_name
+        return vars(sys.modules[module_name]).setdefault(name, function)
+
+    return attribute, names

@@ -1,0 +1,130 @@
+"""Calls intrinsics from `@triton.jit` functions, element by element."""
+
+import hashlib
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import triton.language as tl
+from triton.backends.nvidia.compiler import get_ptx_version_from_options, sm_arch_from_capability
+from triton.runtime.jit import ConstexprFunction
+
+from .. import _interface
+from .._call import call
+from .._host import Host, InlineAsm
+from .._languages import BITS, TRITON, register_for
+from .._routes import Target, TargetError
+from .._table import PACKAGE, Entry
+
+_DTYPES = {scalar: getattr(tl, name) for scalar, name in TRITON.scalars.items()}
+_SCALARS = {dtype: scalar for scalar, dtype in _DTYPES.items()}
+
+
+class _Triton(Host):
+    language = TRITON
+    cast_hint = ".to(tl.{})"
+
+    def __init__(self, semantic: Any) -> None:
+        self.semantic = semantic
+
+    def target(self) -> Target:
+        # `tl.target_info` would describe the current device, which need not be the target.
+        options = self.semantic.builder.options
+        if options.backend_name != "cuda":
+            raise TargetError(f"{PACKAGE} needs the cuda back end, not {options.backend_name}")
+        capability = int(options.arch.removeprefix("sm"))
+        ptx = get_ptx_version_from_options(options, capability)
+        return Target(sm_arch_from_capability(capability), divmod(ptx, 10))
+
+    def scalar_of(self, value: Any) -> str | None:
+        is_number = isinstance(value, tl.tensor) and not value.dtype.is_ptr()
+        return _SCALARS.get(value.dtype) if is_number else None
+
+    def literal_of(self, value: Any) -> bool | int | float | None:
+        value = _unwrapped(value)
+        return value if isinstance(value, bool | int | float) else None
+
+    def items_of(self, value: Any) -> Sequence[Any] | None:
+        value = _unwrapped(value)
+        return list(value) if isinstance(value, tl.tuple | tuple | list) else None
+
+    def describe(self, value: Any) -> str:
+        if scalar := self.scalar_of(value):
+            return TRITON.scalars[scalar]
+        value = _unwrapped(value)
+        return str(value.dtype) if isinstance(value, tl.tensor) else type(value).__name__
+
+    def constant(self, number: bool | int | float, scalar: str) -> Any:
+        return self.semantic.scalar_constant(number, _DTYPES[scalar])
+
+    def to_registers(self, value: Any, scalar: str) -> Sequence[Any]:
+        if BITS[scalar] == 8:
+            value = self.semantic.bitcast(value, tl.uint8)
+        move = self.semantic.cast if BITS[scalar] <= 8 else self.semantic.bitcast
+        return [move(value, _DTYPES[register_for(scalar)])]
+
+    def from_registers(self, registers: Sequence[Any], scalar: str) -> Any:
+        (register,) = registers
+        if BITS[scalar] <= 8:
+            register = self.semantic.cast(register, tl.int1 if scalar == "pred" else tl.uint8)
+        return self.semantic.bitcast(register, _DTYPES[scalar])
+
+    def inline_asm(self, asm: InlineAsm) -> Sequence[Any]:
+        results = tl.inline_asm_elementwise(
+            asm.text,
+            asm.constraints,
+            asm.inputs,
+            [_DTYPES[register] for register in asm.outputs],
+            is_pure=not asm.effects,
+            pack=1,
+            _semantic=self.semantic,
+        )
+        return list(results)
+
+    def make_tuple(self, items: Sequence[Any]) -> Any:
+        return tl.tuple(items)
+
+
+class _Intrinsic(ConstexprFunction):  # type: ignore[misc]
+    """Runs at compile time like a builtin, but counts in the calling kernel's cache key.
+
+    Triton leaves builtins out of that key, so a kernel would outlive a change to the tables.
+    """
+
+    def __init__(self, entry: Entry, portable: bool) -> None:
+        super().__init__(call)
+        self.entry, self.portable = entry, portable
+        self.signature = self.__signature__ = _interface.signature(entry)
+        self.__name__ = self.__qualname__ = entry.name
+        self.__doc__ = _interface.docstring(entry, TRITON, portable=portable)
+        facts = entry._replace(effects=frozenset()), sorted(entry.effects), portable
+        self._key = hashlib.sha256(_package_code() + repr(facts).encode()).hexdigest()
+
+    @property
+    def cache_key(self) -> str:
+        return self._key
+
+    def __call__(self, *args: Any, _semantic: Any = None, **kwargs: Any) -> Any:
+        if _semantic is None:
+            raise RuntimeError(f"{self.__name__} can only be compiled, inside @triton.jit")
+        values = _interface.bind(self.entry, args, kwargs)
+        return call(_Triton(_semantic), self.entry, values, portable=self.portable)
+
+    def __repr__(self) -> str:
+        return f"<intrinsic {self.__module__}.{self.__name__}>"
+
+
+def define(entry: Entry, *, portable: bool) -> Any:
+    return _Intrinsic(entry, portable)
+
+
+def _unwrapped(value: Any) -> Any:
+    return value.value if isinstance(value, tl.constexpr) else value
+
+
+@cache
+def _package_code() -> bytes:
+    """A digest of the code that turns an entry into IR."""
+    files = [*sorted(Path(__file__).parents[1].glob("*.py")), Path(__file__)]
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).digest()

@@ -1,0 +1,119 @@
+"""Type stubs for the Python package: one file for each language and family."""
+
+import re
+from collections.abc import Mapping, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from catalog_gen.emit.python_limits import limits_of
+from catalog_gen.emit.python_package._languages import LANGUAGES, is_integer
+from catalog_gen.emit.python_tables import carrier_of
+from catalog_gen.emit.source import NOTICE, Files, Source
+from catalog_gen.emit.templating import render
+from catalog_gen.model import Intrinsic, Signature, Value
+
+_SPELLED_OUT = 4
+"""A longer tuple or list of allowed values is written without its members."""
+
+
+class _Spelling(NamedTuple):
+    """`imports` holds the names that annotations may use, by module."""
+
+    pointer: str
+    imports: Mapping[str, Sequence[str]]
+    every_scalar: str = ""
+    """Set where one class stands for values of all types."""
+
+
+_STANDARD_IMPORTS = {"collections.abc": ["Sequence"], "typing": ["Any", "Literal"]}
+_SPELLINGS = {
+    "triton": _Spelling("", {"triton.language": ["tensor"]}, every_scalar="tensor"),
+    "cute": _Spelling(
+        "Pointer", {"cutlass": [*LANGUAGES["cute"].scalars.values()], "cutlass.cute": ["Pointer"]}
+    ),
+    # Numba's own types are objects, not classes, so its stubs use NumPy's scalars.
+    "numba": _Spelling(
+        "NDArray[Any]",
+        {"numpy": [*LANGUAGES["numba"].scalars.values()], "numpy.typing": ["NDArray"]},
+    ),
+}
+_NOT_IN_NUMPY = {"boolean": "bool", "bfloat16": "Any"}
+
+
+def emit(source: Source) -> Files:
+    files = {}
+    for name, language in LANGUAGES.items():
+        families = []
+        for family, records in sorted(source.families.items()):
+            if offered := [r for r in records if name not in dict(limits_of(r))]:
+                files[f"{name}/_stubs/{family}.pyi"] = _family_stub(name, offered)
+                families.append(family)
+        context = {"language": language, "families": families}
+        files[f"{name}/_stubs/__init__.pyi"] = render("python/families.pyi.jinja", **context)
+        files[f"{name}/__init__.pyi"] = render("python/module.pyi.jinja", **context, portable=False)
+        files[f"{name}/portable.pyi"] = render("python/module.pyi.jinja", **context, portable=True)
+    return files
+
+
+def _family_stub(language: str, records: Sequence[Intrinsic]) -> str:
+    headings = {record.signature: _heading(language, record.signature) for record in records}
+    used = set(re.findall(r"\w+", " ".join(set(headings.values()))))
+    blocks = [f"# {NOTICE}\n# ruff: noqa: E501, I001, RUF100"]
+    for imports in (_STANDARD_IMPORTS, _SPELLINGS[language].imports):
+        lines = [
+            f"from {module} import {', '.join(sorted(used.intersection(names)))}"
+            for module, names in imports.items()
+            if not used.isdisjoint(names)
+        ]
+        blocks += ["\n".join(lines)] if lines else []
+    functions = (
+        f'def {record.id}{headings[record.signature]}:\n    """{_escaped(record.summary)}"""\n'
+        for record in records
+    )
+    return "\n\n".join([*blocks, "".join(functions)])
+
+
+def _escaped(text: str) -> str:
+    return text.encode("unicode_escape").decode().replace('"', '\\"')
+
+
+@cache
+def _heading(language: str, signature: Signature) -> str:
+    parameters = (f"{value.name}: {_parameter(language, value)}" for value in signature.arguments)
+    results = [_result(language, value) for value in signature.results]
+    returned = f"tuple[{', '.join(results)}]" if len(results) > 1 else "".join(results) or "None"
+    return f"({', '.join(parameters)}) -> {returned}"
+
+
+def _parameter(language: str, value: Value) -> str:
+    if (allowed := value.allowed) is not None:
+        return f"Literal[{', '.join(map(str, allowed))}]" if len(allowed) <= _SPELLED_OUT else "int"
+    pointer = _SPELLINGS[language].pointer
+    if value.address and value.address.space.pointer:
+        return pointer
+    scalars = LANGUAGES[language].scalars_for(value.type.name, carrier_of(value.type))
+    choices = [_scalar(language, scalar) for scalar in scalars]
+    if scalars[0] in LANGUAGES[language].scalars:
+        choices += [
+            "bool" if scalars[0] == "pred" else "int" if is_integer(scalars[0]) else "float"
+        ]
+    choices += [pointer] if value.address else []
+    member = " | ".join(dict.fromkeys(choices))
+    return member if value.count is None else f"Sequence[{member}]"
+
+
+def _result(language: str, value: Value) -> str:
+    member = _scalar(
+        language, LANGUAGES[language].scalar_for(value.type.name, carrier_of(value.type))
+    )
+    if value.count is None:
+        return member
+    members = [member] * value.count if value.count <= _SPELLED_OUT else [member, "..."]
+    return f"tuple[{', '.join(members)}]"
+
+
+def _scalar(language: str, scalar: str) -> str:
+    if spelled := LANGUAGES[language].scalars.get(scalar):
+        return _SPELLINGS[language].every_scalar or _NOT_IN_NUMPY.get(spelled, spelled)
+    half = _scalar(language, "u64")
+    return f"tuple[{half}, {half}]"

@@ -1,0 +1,58 @@
+"""The catalog, compiled by each Python language and assembled."""
+
+import re
+
+import pytest
+
+from catalog_gen.emit.python_package._languages import LANGUAGES
+from catalog_gen.emit.python_tables import carrier_of
+from support.batches import BF16_PACKS, by_kernel, by_target, missing_from
+from support.python_kernels import Kernel
+from support.python_languages import Refused
+
+
+def shape_of(record, language):
+    """All that a binding can tell about a record's operands."""
+
+    def operand(value):
+        scalar = LANGUAGES[language].scalar_for(value.type.name, carrier_of(value.type))
+        space = value.address and value.address.space.name
+        return scalar, min(value.count or 0, 3), value.allowed is None, space
+
+    signature = record.signature
+    operands = (tuple(map(operand, values)) for values in (signature.results, signature.arguments))
+    return *operands, record.effects, any(slot.tied is not None for slot in signature.slots)
+
+
+def offered(compilers, catalog, language):
+    left_out = compilers(language).evaluate(f"package.unsupported({language!r})")
+    return [record for record in catalog.intrinsics if record.id not in left_out]
+
+
+def compile_all(build, language, records):
+    for target, members in by_target(records).items():
+        for batch in by_kernel(members):
+            kernel = Kernel(language, batch)
+            assert missing_from(build(language, kernel.body, target, kernel.pointers), batch) == []
+
+
+def test_every_operand_shape_assembles(build, compilers, catalog, language):
+    records = offered(compilers, catalog, language)
+    widest = max(records, key=lambda record: len(record.signature.slots))
+    shapes = {shape_of(record, language): record for record in reversed(records)}
+    compile_all(build, language, {widest: None, **dict.fromkeys(shapes.values())})
+
+
+def test_each_bf16x2_pack_is_one_cvt_on_sm_120a(build, catalog, language):
+    records = [catalog.by_id[name] for name in BF16_PACKS]
+    for module in ("ptx", "ptx.portable"):
+        kernel = Kernel(language, records, module)
+        ptx = build(language, kernel.body, "sm_120a", kernel.pointers)
+        assert sorted(re.findall(r"\bcvt\.\S+", ptx)) == sorted(r.opcode for r in records)
+
+
+@pytest.mark.parametrize("name", BF16_PACKS)
+def test_a_strict_bf16x2_pack_is_refused_on_sm_90(build, catalog, language, name):
+    kernel = Kernel(language, [catalog.by_id[name]])
+    with pytest.raises(Refused, match=f"{name} needs PTX 9.1 on .* compiled for sm_90"):
+        build(language, kernel.body, "sm_90", kernel.pointers)
