@@ -9,6 +9,7 @@ from catalog_gen import lookup
 from catalog_gen.cli.context import current_project, target_argument
 from catalog_gen.cli.options import EXISTING_FILE, global_options, tool_options
 from catalog_gen.cli.runs import start_run
+from catalog_gen.diagnostics import CatalogError, Diagnostic
 from catalog_gen.evidence.standing import STAGES
 from catalog_gen.project import locked
 
@@ -56,16 +57,20 @@ def bundle(
 ) -> None:
     """Pack the runtime stage into DIR, to run on a GPU machine that has NumPy and cuda-bindings."""
     from catalog_gen.evidence.runtime.bundle import SCRIPT, build  # Loads NumPy.
+    from catalog_gen.evidence.runtime.expected import Expectations
 
     project = current_project()
     catalog = project.admitted
     target = target_argument(target, catalog.platform)
     records = lookup.chosen(catalog, patterns)
     with start_run(catalog, project.evidence.store, records, force=not missing, **settings) as run:
-        summary = build(run, target, folder)
+        summary = build(run, target, folder, Expectations(run))
     click.echo(summary)
     if summary.bundled:
         click.echo(f"next, on the GPU machine: python {folder / SCRIPT}")
+    elif not missing:
+        message = f"nothing that was chosen can run on {target}, so no bundle was written"
+        raise CatalogError(Diagnostic("empty-bundle", message, "change --target or --only"))
 
 
 @command.command("import")
@@ -80,11 +85,12 @@ def bundle(
 @global_options
 def import_(file: Path, examples: int) -> None:
     """Record the results of a bundle's run, refusing those that are stale or that mismatch."""
-    from catalog_gen.evidence.runtime.results import import_results  # Loads NumPy.
+    from catalog_gen.evidence.runtime.expected import Expectations  # Loads NumPy.
+    from catalog_gen.evidence.runtime.results import import_results
 
     project = current_project()
     project.require_writable()
     catalog, store = project.admitted, project.evidence.store
     with locked(store.folder), start_run(catalog, store, catalog.intrinsics) as run:
-        for line in import_results(run, file, examples):
+        for line in import_results(run, file, Expectations(run), examples):
             click.echo(line)

@@ -6,7 +6,8 @@ expected today, so the runner's own verdict is never taken on trust.
 
 To execute a new kind of semantics, write a function from a record and a route to a `Check` (or to
 None for a form that it cannot run), and add it to `kinds.BUILDERS` under the name that shards give
-as `semantics.kind`. Whatever the reference model evaluates is served by `elementwise` already.
+as `semantics.kind`. `elementwise` already serves whatever the reference model evaluates, and
+`matrix` every product that has fragment layouts.
 
     def check(record: Intrinsic, route: Route) -> Check | None:
         values = Buffer.random(32, itemsize=4, seed=1)

@@ -7,16 +7,14 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
 from catalog_gen.diagnostics import CatalogError, Diagnostic, UsageError
-from catalog_gen.evidence.runtime.check import Check
-from catalog_gen.evidence.runtime.expected import expectation
+from catalog_gen.evidence.runtime.expected import Expectations, Planned
 from catalog_gen.evidence.runtime.kinds import check_for
 from catalog_gen.evidence.runtime.runner import formats
 from catalog_gen.evidence.runtime_stage import passes, probe_digest
-from catalog_gen.evidence.stage import Run, entry_key
-from catalog_gen.model import Intrinsic, PtxVersion, Route
+from catalog_gen.evidence.stage import Run
+from catalog_gen.model import PtxVersion
 from catalog_gen.toolchain.ptxas import Ptxas, module_header
 
 SCRIPT = "run.py"
@@ -33,16 +31,6 @@ if __name__ == "__main__":
 _KERNELS_PER_CUBIN = 64
 
 
-class Planned(NamedTuple):
-    record: Intrinsic
-    route: Route
-    check: Check
-
-    @property
-    def key(self) -> str:
-        return entry_key(self.record, self.route)
-
-
 @dataclass(frozen=True, slots=True)
 class Summary:
     """How many routes went into a bundle, and how many were left out for each reason."""
@@ -56,8 +44,8 @@ class Summary:
         return f"{self.target}: bundled {self.bundled}{reasons}"
 
 
-def build(run: Run, target: str, folder: Path) -> Summary:
-    """Writes nothing if there is nothing to run."""
+def build(run: Run, target: str, folder: Path, expectations: Expectations) -> Summary:
+    """Writes nothing if there is nothing to run. Without `run.force`, leaves out what has run."""
     _require_free(folder)
     ptxas = Ptxas(run.ptxas, run.timeout)
     versions = reversed(run.catalog.platform.versions_for(target))
@@ -66,7 +54,7 @@ def build(run: Run, target: str, folder: Path) -> Summary:
         raise UsageError(Diagnostic("missing-tool", message, "pass a newer one with --ptxas"))
     plan, left_out = _plan(run, target, ptx)
     if plan:
-        _write(folder, _files(run, plan, ptxas, target, ptx))
+        _write(folder, _files(run, plan, expectations, ptxas, target, ptx))
     return Summary(target, len(plan), left_out)
 
 
@@ -85,12 +73,16 @@ def _plan(run: Run, target: str, ptx: PtxVersion) -> tuple[list[Planned], Counte
                 plan.append(Planned(record, route, check))
             else:
                 left_out["without a check"] += 1
-    # Neighbours share inputs, so each buffer is expanded once, here and on the runner.
-    return sorted(plan, key=lambda item: [buffer.name for buffer in item.check.inputs]), left_out
+    return sorted(plan, key=lambda item: item.question), left_out
 
 
 def _files(
-    run: Run, plan: Sequence[Planned], ptxas: Ptxas, target: str, ptx: PtxVersion
+    run: Run,
+    plan: Sequence[Planned],
+    expectations: Expectations,
+    ptxas: Ptxas,
+    target: str,
+    ptx: PtxVersion,
 ) -> dict[str, bytes]:
     groups = [plan[at : at + _KERNELS_PER_CUBIN] for at in range(0, len(plan), _KERNELS_PER_CUBIN)]
     cubins = run.map("runtime: assembling", lambda g: _assemble(g, ptxas, target, ptx), groups)
@@ -100,8 +92,7 @@ def _files(
     files[formats.INPUTS] = gzip.compress(recipes.encode(), compresslevel=6, mtime=0)
 
     checks, piece_sums = [], {}
-    outputs = run.map("runtime: expected outputs", expectation, [item.check for item in plan])
-    for number, (item, expected) in enumerate(zip(plan, outputs, strict=True)):
+    for number, (item, expected) in enumerate(zip(plan, expectations.of(plan), strict=True)):
         piece_sums[expected.digest] = expected.piece_sums
         cubin, kernel = divmod(number, _KERNELS_PER_CUBIN)
         checks.append(

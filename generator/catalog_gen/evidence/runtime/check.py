@@ -39,8 +39,6 @@ class Check:
     """What goes between the kernel's parameters and its body: `.reqnctapercluster 2`."""
     describe: Callable[[int], str] = "element {}".format
     """Names an element of the output in a mismatch, best by the inputs that led to it."""
-    cache_key: str = ""
-    """If `expected` is slow: a digest of all that it depends on, its code included."""
 
     def kernel(self, name: str) -> str:
         buffers = ["out", *(f"in{index}" for index in range(len(self.inputs)))]

@@ -1,7 +1,5 @@
 """The check of anything that the reference model evaluates: one thread for each row of inputs."""
 
-from functools import cache
-from pathlib import Path
 from typing import Any
 
 from numpy.typing import NDArray
@@ -14,8 +12,6 @@ from catalog_gen.evidence.runtime.check import (
     slot_registers,
 )
 from catalog_gen.evidence.runtime.rows import rows_for
-from catalog_gen.evidence.runtime_stage import meaning
-from catalog_gen.evidence.store import digest
 from catalog_gen.model import Intrinsic, Route
 from catalog_gen.semantics import reference
 from catalog_gen.semantics.description import unmodelled_reason
@@ -66,13 +62,4 @@ def check(record: Intrinsic, route: Route) -> Check | None:
         threads=_THREADS,
         blocks=-(-count // _THREADS),
         describe=describe,
-        cache_key=digest(_model_code(), meaning(record), *(column.name for column in columns)),
     )
-
-
-@cache
-def _model_code() -> str:
-    here = Path(__file__)
-    files = [*sorted(Path(reference.__file__).parent.rglob("*.py")), here]
-    files.append(here.parent / "runner/buffers.py")
-    return digest(*(file.read_text(encoding="utf-8") for file in files))

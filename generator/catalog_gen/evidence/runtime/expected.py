@@ -1,14 +1,27 @@
-"""Digests of expected outputs. The slow ones are kept in the user's cache folder."""
+"""Digests of expected outputs, each worked out once."""
 
-import os
-from contextlib import suppress
-from pathlib import Path
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from catalog_gen.diagnostics import CatalogError
-from catalog_gen.diagnostics.files import write_atomically
 from catalog_gen.evidence.runtime.check import Check
 from catalog_gen.evidence.runtime.runner import formats
+from catalog_gen.evidence.stage import Run, entry_key
+from catalog_gen.model import Intrinsic, Route
+
+
+class Planned(NamedTuple):
+    record: Intrinsic
+    route: Route
+    check: Check
+
+    @property
+    def key(self) -> str:
+        return entry_key(self.record, self.route)
+
+    @property
+    def question(self) -> tuple[str, ...]:
+        """Equal for all routes of a record. In this order, neighbours share their inputs."""
+        return (*(buffer.name for buffer in self.check.inputs), self.record.id)
 
 
 class Expectation(NamedTuple):
@@ -16,19 +29,17 @@ class Expectation(NamedTuple):
     piece_sums: str
 
 
-def expectation(check: Check) -> Expectation:
-    """All routes of a record have one `cache_key`, so the model runs once for them all."""
-    if not check.cache_key:
-        return _compute(check)
-    home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    path = home / "catalog-gen/expected" / check.cache_key
-    with suppress(OSError, ValueError):
-        digest, sums = path.read_text(encoding="ascii").split()
-        return Expectation(digest, sums)
-    computed = _compute(check)
-    with suppress(CatalogError):  # Without a cache, the next run is only slower.
-        write_atomically(path, " ".join(computed))
-    return computed
+class Expectations:
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._known: dict[tuple[str, ...], Expectation] = {}
+
+    def of(self, plan: Sequence[Planned]) -> list[Expectation]:
+        checks = {item.question: item.check for item in plan}
+        new = sorted(checks.keys() - self._known.keys())
+        answers = self._run.map("runtime: expected outputs", _compute, [checks[q] for q in new])
+        self._known.update(zip(new, answers, strict=True))
+        return [self._known[item.question] for item in plan]
 
 
 def _compute(check: Check) -> Expectation:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from catalog_gen.diagnostics import Diagnostic, UsageError
 from catalog_gen.evidence.runtime import bundle
+from catalog_gen.evidence.runtime.expected import Expectations
 from catalog_gen.evidence.runtime.results import import_results
 from catalog_gen.evidence.runtime.runner import formats
 from catalog_gen.evidence.stage import Run
@@ -19,9 +20,10 @@ def record(run: Run) -> Iterator[str]:
     if (target := driver.local_target(platform)) not in platform.targets:
         message = f"this machine's GPU is {target}, which is not a target of this catalog"
         raise UsageError(Diagnostic("unknown-target", message, "add it to catalog/targets.toml"))
+    expectations = Expectations(run)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        summary = bundle.build(run, target, folder)
+        summary = bundle.build(run, target, folder, expectations)
         yield str(summary)
         if not summary.bundled:
             return
@@ -32,4 +34,4 @@ def record(run: Run) -> Iterator[str]:
             raise UsageError(
                 Diagnostic("no-gpu", "the runner could not start", remedy, notes=notes)
             )
-        yield from import_results(run, folder / formats.RESULTS)
+        yield from import_results(run, folder / formats.RESULTS, expectations)

@@ -9,46 +9,48 @@ import numpy as np
 
 from catalog_gen.diagnostics import Diagnostic, Report, quoted
 from catalog_gen.evidence.runtime.check import Check
-from catalog_gen.evidence.runtime.expected import expectation
+from catalog_gen.evidence.runtime.expected import Expectations, Planned
 from catalog_gen.evidence.runtime.kinds import check_for
-from catalog_gen.evidence.runtime.results_file import Result, read_results
+from catalog_gen.evidence.runtime.results_file import Result, Results, read_results
 from catalog_gen.evidence.runtime.runner import formats
 from catalog_gen.evidence.runtime_stage import gpu_tool, label_for, passes, probe_digest
 from catalog_gen.evidence.stage import Run, entry_key
 from catalog_gen.evidence.store import Entry, EvidenceFile, Tool
+from catalog_gen.model import Catalog
 
 SHOWN_ROWS = 4
 
 
-def import_results(run: Run, path: Path, shown: int = SHOWN_ROWS) -> Iterator[str]:
+def import_results(
+    run: Run, path: Path, expectations: Expectations, shown: int = SHOWN_ROWS
+) -> Iterator[str]:
     """Each check stands alone: passes are recorded, and then the others are raised together."""
     results = read_results(path, run.catalog)
-    routes = {entry_key(r, route): (r, route) for r in run.catalog.intrinsics for route in r.routes}
+    current = _still_current(run.catalog, results)
+    stale = [quoted(key) for key in results.checks if key not in current]
+    unfinished = [
+        f"{key}: {quoted(result.error)}"
+        for key, result in results.checks.items()
+        if key in current and not result.output
+    ]
+    finished = [item for key, item in current.items() if results.checks[key].output]
+
     gpu = gpu_tool(results.gpu.name, results.gpu.sm)
+    built = f"{results.target} by {results.assembler}"
     report = Report()
     verdicts: dict[str, Entry | None] = {}
-    stale, unfinished = [], []
-    for number, (key, result) in enumerate(results.checks.items(), start=1):
-        run.progress("runtime: comparing", number, len(results.checks))
-        if key not in routes or result.probe != probe_digest(*routes[key]):
-            stale.append(quoted(key))
-            continue
-        record, route = routes[key]
-        check = check_for(record, route)
-        if not check or result.job != check.job or results.target not in route.gate.floors:
-            stale.append(quoted(key))
-        elif not result.output:
-            unfinished.append(f"{key}: {quoted(result.error)}")
-        elif result.output == expectation(check).digest:
-            built = f"{results.target} by {results.assembler}"
-            outcome = {"built": built, "inputs": check.coverage, "output": result.output}
-            verdicts[key] = Entry(result.probe, outcome)
+    for item, expected in zip(finished, expectations.of(finished), strict=True):
+        result = results.checks[item.key]
+        if result.output == expected.digest:
+            outcome = {"built": built, "inputs": item.check.coverage, "output": result.output}
+            verdicts[item.key] = Entry(result.probe, outcome)
         else:
-            verdicts[key] = None
-            message = f"{key} gave other bits than expected on the {gpu.name}"
+            verdicts[item.key] = None
+            message = f"{item.key} gave other bits than expected on the {gpu.name}"
             remedy = "correct the route or the model; after a change to the model, import again"
-            notes = _differences(check, result, shown)
-            report.add(Diagnostic("runtime-mismatch", message, remedy, record.site, notes=notes))
+            notes = _differences(item.check, result, shown)
+            site = item.record.site
+            report.add(Diagnostic("runtime-mismatch", message, remedy, site, notes=notes))
     _save(run, gpu, verdicts)
 
     again = "run a new bundle; `catalog-gen evidence bundle DIR --missing` packs just these"
@@ -65,23 +67,41 @@ def import_results(run: Run, path: Path, shown: int = SHOWN_ROWS) -> Iterator[st
 
 
 def replay(run: Run) -> Iterator[str]:
-    """Hold today's expected outputs to the digests that GPUs returned. This needs no GPU."""
+    """Holds today's expected outputs to the digests that GPUs returned. This needs no GPU."""
+    recorded = [
+        (record, route, file.tool.name, outcome.get("output"))
+        for record in run.records
+        for route in record.routes
+        for file, outcome in passes(run.store, record, route)
+    ]
+    plan = [Planned(r, route, c) for r, route, *_ in recorded if (c := check_for(r, route))]
+    digests = {i.key: e.digest for i, e in zip(plan, Expectations(run).of(plan), strict=True)}
     report = Report()
-    compared = 0
-    records = sorted(run.records, key=lambda r: [v.type.name for v in r.signature.arguments])
-    for number, record in enumerate(records, start=1):
-        for route in record.routes:
-            for file, outcome in passes(run.store, record, route):
-                compared += 1
-                check = check_for(record, route)
-                if not check or expectation(check).digest != outcome["output"]:
-                    key = entry_key(record, route)
-                    message = f"the expected output of {key} is not what the {file.tool.name} gave"
-                    remedy = "undo the change to the model or the check, or run it with --force"
-                    report.error("runtime-mismatch", message, remedy, record.site)
-        run.progress("runtime: comparing", number, len(records))
-    yield f"runtime: {compared - len(report)} of {compared} recorded outputs are still expected"
+    for record, route, gpu, output in recorded:
+        if digests.get(key := entry_key(record, route), "") != output:
+            message = f"the expected output of {key} is not what the {gpu} gave"
+            remedy = "undo the change to the model or the check, or run it on that GPU again"
+            report.error("runtime-mismatch", message, remedy, record.site)
+    agreed = len(recorded) - len(report)
+    yield f"runtime: {agreed} of {len(recorded)} recorded outputs are still expected"
     report.raise_if_any()
+
+
+def _still_current(catalog: Catalog, results: Results) -> dict[str, Planned]:
+    """The checks for which a bundle built today would give the GPU the same work."""
+    current = {}
+    for record in catalog.intrinsics:
+        for route in record.routes:
+            result = results.checks.get(key := entry_key(record, route))
+            if (
+                result
+                and result.probe == probe_digest(record, route)
+                and results.target in route.gate.floors
+                and (check := check_for(record, route))
+                and result.job == check.job
+            ):
+                current[key] = Planned(record, route, check)
+    return current
 
 
 def _differences(check: Check, result: Result, shown: int) -> tuple[str, ...]:
@@ -91,7 +111,7 @@ def _differences(check: Check, result: Result, shown: int) -> tuple[str, ...]:
     per_piece = formats.piece_size(check.output_size) // expected.itemsize
     wrong: list[tuple[int, int]] = []
     for piece, text in result.samples:
-        with suppress(ValueError, zlib.error):
+        with suppress(ValueError, IndexError, zlib.error):
             got = np.frombuffer(formats.unpack_piece(text, check.output_size), expected.dtype)
             start = piece * per_piece
             places = np.flatnonzero(got != expected[start : start + per_piece])

@@ -77,7 +77,7 @@ def _read_manifest(folder: Path) -> dict[str, Any]:
     try:
         manifest: dict[str, Any] = json.loads((folder / formats.MANIFEST).read_bytes())
         damaged = [] if formats.is_intact(manifest) else [formats.MANIFEST]
-    except ValueError:
+    except (ValueError, AttributeError):
         damaged = [formats.MANIFEST]
     damaged = damaged or [
         name

@@ -1,0 +1,78 @@
+"""Bundles for tests, a stand-in GPU that answers from a file, and the real one if there is one."""
+
+import json
+import os
+import shutil
+import time
+from functools import partial
+
+import pytest
+
+from catalog_gen.diagnostics import UsageError
+from catalog_gen.evidence.runtime.kinds import check_for
+from catalog_gen.evidence.runtime.runner.supervisor import run_bundle
+from catalog_gen.evidence.stage import entry_key
+from catalog_gen.project import Project
+from catalog_gen.toolchain import driver
+from support.projects import ROOT, run, write_overlay
+
+
+def require_gpu(at_least):
+    try:
+        sm = driver.local_sm()
+    except UsageError:
+        pytest.skip("no NVIDIA GPU")
+    if sm < at_least:
+        pytest.skip(f"needs sm_{at_least}, and this GPU is sm_{sm}")
+
+
+def matrix_project(root, *, with_runs=True):
+    """A writable project with only the dense integer products."""
+    write_overlay(root, ["mma_integer.toml"])
+    shutil.copy(ROOT / "overlay/mma_integer.toml", root / "overlay")
+    shutil.copytree(ROOT / "catalog", root / "catalog")
+    if with_runs:
+        shutil.copytree(ROOT / "evidence/mma_integer", root / "evidence/mma_integer")
+    return root
+
+
+def executed(root):
+    rows = json.loads(run(root, "list", "--json").stdout)
+    return {row["id"] for row in rows if row["runtime_validation"] == "executed"}
+
+
+class StandIn:
+    """Plays back an answer for each kernel: its output, or the way in which it goes wrong."""
+
+    name = "Stand-in GPU"
+
+    def __init__(self, answers, sm):
+        self.answers, self.sm = answers, sm
+
+    def launch(self, cubin, kernel, shape, inputs, output_size):
+        answer = self.answers[cubin.name, kernel]
+        if answer == "crash":
+            os._exit(3)
+        if answer == "hang":
+            time.sleep(60)
+        if answer == "fault":
+            raise RuntimeError("illegal address")
+        return answer
+
+
+def play(root, bundle, faults=None, sm=90, timeout=30):
+    """Runs a bundle on a stand-in that is right, except where `faults` maps a key to a way of
+    going wrong or to a function that changes the output array. Returns the results file."""
+    records = Project(root).admitted.intrinsics
+    routes = {
+        entry_key(record, route): (record, route) for record in records for route in record.routes
+    }
+    answers = {}
+    for check in json.loads((bundle / "manifest.json").read_text())["checks"]:
+        answer = fault = (faults or {}).get(check["key"])
+        if not isinstance(fault, str):
+            output = check_for(*routes[check["key"]]).expected()
+            answer = (fault(output) if fault else output).tobytes()
+        answers[check["cubin"].rpartition("/")[2], check["kernel"]] = answer
+    run_bundle(bundle, bundle / "results.json", timeout, partial(StandIn, answers, sm))
+    return bundle / "results.json"
