@@ -17,10 +17,12 @@ _COMMANDS = {
     "ledger": "ledger",
     "list": "listing",
     "explain": "explain",
+    "graph": "graph",
     "resolve": "resolve",
     "eval": "evaluate",
     "evidence": "evidence",
     "probe": "probe",
+    "coverage": "coverage",
     "init": "init",
     "completion": "completion",
 }

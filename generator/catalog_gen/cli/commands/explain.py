@@ -7,10 +7,18 @@ from catalog_gen.cli.availability import show_floors
 from catalog_gen.cli.context import current_project
 from catalog_gen.cli.options import global_options
 from catalog_gen.cli.output import counted, show_table
+from catalog_gen.evidence.stage import Level
 from catalog_gen.evidence.standing import Evidence
 from catalog_gen.gates.graph import GateGraph
 from catalog_gen.ledger.signature import raw_signature
 from catalog_gen.model import Intrinsic, Route
+
+_LACKING = {
+    Level.ASSEMBLED: ("not assembled", "ptxas has no fresh evidence"),
+    Level.SELECTED: ("not selected", "no compiler has fresh evidence of emitting it"),
+    Level.ORACLE: ("no oracle", "it has not been compared with an independent implementation"),
+    Level.EXECUTED: ("not executed", "no GPU has run it"),
+}
 
 
 @click.command("explain")
@@ -61,6 +69,15 @@ def _show_route(record: Intrinsic, route: Route, graph: GateGraph, evidence: Evi
         click.echo(f"  uses {', '.join(route.uses)}")
     click.echo(f"  gate {route.gate.name}: {route.gate}")
     show_floors(graph, graph.floors(record, route), "    ")
-    findings = evidence.findings(record, route)
-    click.echo("  evidence" if findings else "  no evidence yet")
-    show_table([(f.level or "not passed", f.tool, f.text) for f in findings], "    ")
+    rows: list[tuple[object, ...]] = [
+        (finding.level or "not passed", f"{finding.tool}: {finding.text}")
+        for finding in evidence.findings(record, route)
+    ]
+    reached = evidence.levels(record, route)
+    rows += [
+        row
+        for level, row in _LACKING.items()
+        if level not in reached and (route.is_native or level in (Level.ASSEMBLED, Level.EXECUTED))
+    ]
+    click.echo("  evidence")
+    show_table(rows, "    ")

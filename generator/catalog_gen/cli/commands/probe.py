@@ -7,6 +7,7 @@ import click
 
 from catalog_gen import lookup
 from catalog_gen.cli.candidate import probe_candidate
+from catalog_gen.cli.completions import complete_name
 from catalog_gen.cli.context import current_project
 from catalog_gen.cli.options import EXISTING_FILE, global_options, tool_options
 from catalog_gen.cli.replay import DEFAULT_STAGES, REPLAYS, replay_evidence
@@ -19,6 +20,7 @@ from catalog_gen.cli.replay import DEFAULT_STAGES, REPLAYS, replay_evidence
     "names",
     multiple=True,
     metavar="NAME",
+    shell_complete=complete_name,
     help="Replay the evidence of this intrinsic, or of those that match a pattern.",
 )
 @click.option(

@@ -1,0 +1,53 @@
+"""Counts records by family and by what their fresh evidence shows."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from catalog_gen.evidence.llvm_stage import typed_floors
+from catalog_gen.evidence.stage import Level
+from catalog_gen.evidence.standing import Evidence
+from catalog_gen.evidence.store import Tool
+from catalog_gen.model import Intrinsic
+
+COLUMNS = {
+    "intrinsics": "the native instructions, which the columns up to `fallbacks` count",
+    Level.ASSEMBLED: "ptxas accepts it on the targets of its gate",
+    Level.SELECTED: "a compiler emitted it from inline asm or a typed call, and that assembled",
+    "typed": "an LLVM selected it from its typed llvm.nvvm call",
+    Level.ORACLE: "its reference model matched an independent implementation",
+    Level.EXECUTED: "a GPU ran it and gave the expected output",
+    "unchecked": "neither oracle nor executed, so nothing has checked what it computes",
+    "fallbacks": "the fallback routes",
+    "fallbacks_assembled": "ptxas accepts the fallback where it is chosen",
+    "fallbacks_executed": "a GPU ran the fallback; that says nothing about the native instruction",
+}
+
+
+@dataclass(slots=True)
+class Coverage:
+    families: dict[str, Counter[str]] = field(default_factory=dict)
+    tools: dict[Level, dict[Tool, None]] = field(default_factory=dict)
+    """Whose runs each level rests on."""
+
+    @property
+    def total(self) -> Counter[str]:
+        return sum(self.families.values(), Counter())
+
+
+def count(evidence: Evidence, records: Sequence[Intrinsic]) -> Coverage:
+    coverage = Coverage()
+    for record in records:
+        levels = evidence.levels(record)
+        counts = coverage.families.setdefault(record.family, Counter())
+        counts.update(["intrinsics", *levels])
+        counts["typed"] += bool(typed_floors(evidence.store, record))
+        counts["unchecked"] += Level.ORACLE not in levels and Level.EXECUTED not in levels
+        for route in record.fallbacks:
+            reached = evidence.levels(record, route)
+            counts.update(["fallbacks", *(f"fallbacks_{level}" for level in reached)])
+        for route in record.routes:
+            for finding in evidence.findings(record, route):
+                if finding.level:
+                    coverage.tools.setdefault(finding.level, {})[finding.tool] = None
+    return coverage

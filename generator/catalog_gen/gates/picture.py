@@ -1,0 +1,109 @@
+"""Turns the gate graph into a picture: Graphviz's DOT or Mermaid."""
+
+import html
+import textwrap
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+import networkx as nx
+
+from catalog_gen.gates.graph import GateGraph, Node, route_node
+from catalog_gen.model import Catalog, Intrinsic
+
+_COLOURS = {
+    "intrinsic": "#dbeafe",
+    "route": "#e0e7ff",
+    "gate": "#fef3c7",
+    "ptx": "#dcfce7",
+    "llvm": "#f3e8ff",
+    "cuda": "#f3e8ff",
+    "target": "#f1f5f9",
+    "family": "#e2e8f0",
+}
+_TITLES = {"ptx": "PTX {}", "llvm": "LLVM {}", "cuda": "CUDA {}", "family": "family {}"}
+_LINE_WIDTH = 36
+
+
+def around(catalog: Catalog, record: Intrinsic) -> "nx.DiGraph[Node]":
+    """Everything that one intrinsic depends on. Edges into PTX versions name their targets."""
+    graph = GateGraph(catalog, [record]).graph
+    start = Node("intrinsic", record.id)
+    reached = {start, *nx.descendants(graph, start)}
+    picture: nx.DiGraph[Node] = nx.DiGraph()
+    for tail, head, data in graph.edges(data=True):
+        if tail in reached:
+            uses = "uses" if head.kind == "intrinsic" else ""
+            picture.add_edge(tail, head, label=" ".join(data.get("targets", ())) or uses)
+    return _labelled(picture, graph)
+
+
+def overview(catalog: Catalog, records: Sequence[Intrinsic]) -> "nx.DiGraph[Node]":
+    """The whole graph, with the intrinsics of each family as one node and routes as counts."""
+    graph = GateGraph(catalog, records).graph
+    picture: nx.DiGraph[Node] = nx.DiGraph()
+    routes: dict[tuple[Node, Node], Counter[str]] = {}
+    for record in records:
+        family = Node("intrinsic", record.family)
+        for route in record.routes:
+            for head in graph.successors(route_node(record, route)):
+                if head.kind == "gate":
+                    kind = "native" if route.is_native else "fallback"
+                    routes.setdefault((family, head), Counter())[kind] += 1
+                elif (used := catalog.by_id[head.name].family) != record.family:
+                    picture.add_edge(family, Node("intrinsic", used), label="uses")
+    for edge, counts in routes.items():
+        picture.add_edge(*edge, label=", ".join(f"{n} {kind}" for kind, n in counts.items()))
+    for tail, head in graph.edges:
+        if tail.kind in ("ptx", "target") or (tail.kind == "gate" and tail in picture):
+            picture.add_edge(tail, head, label="")
+    return _labelled(picture, graph)
+
+
+def as_dot(picture: "nx.DiGraph[Node]") -> str:
+    def quoted(lines: Sequence[str]) -> str:
+        escaped = (line.replace("\\", "\\\\").replace('"', '\\"') for line in lines)
+        return '"' + "\\n".join(escaped) + '"'
+
+    names = _names(picture)
+    lines = [
+        "digraph gates {",
+        "  rankdir=LR;",
+        '  node [shape=box, style="rounded,filled", fontname="Helvetica", fontsize=11];',
+        '  edge [fontname="Helvetica", fontsize=9, color="#64748b"];',
+    ]
+    for node, label in picture.nodes(data="label"):
+        lines.append(f'  {names[node]} [label={quoted(label)}, fillcolor="{_COLOURS[node.kind]}"];')
+    for tail, head, label in _edges(picture):
+        lines.append(f"  {names[tail]} -> {names[head]} [label={quoted(label)}];")
+    return "\n".join([*lines, "}", ""])
+
+
+def as_mermaid(picture: "nx.DiGraph[Node]") -> str:
+    def quoted(lines: Sequence[str]) -> str:
+        return '"' + "<br>".join(map(html.escape, lines)) + '"'
+
+    names = _names(picture)
+    lines = ["flowchart LR"]
+    lines += [f"  {names[node]}({quoted(label)})" for node, label in picture.nodes(data="label")]
+    for tail, head, label in _edges(picture):
+        lines.append(f"  {names[tail]} -->{f'|{quoted(label)}|' if label else ''} {names[head]}")
+    return "\n".join([*lines, ""])
+
+
+def _labelled(picture: "nx.DiGraph[Node]", graph: "nx.DiGraph[Node]") -> "nx.DiGraph[Node]":
+    for node, data in picture.nodes(data=True):
+        data["label"] = [_TITLES.get(node.kind, "{}").format(node.name.rpartition("@")[2])]
+        if node.kind == "gate":
+            data["label"] += map(str, graph.nodes[node]["gate"].clauses)
+        elif node.kind == "ptx" and all(head.kind != "llvm" for head in graph[node]):
+            data["label"].append("LLVM floor not known")
+    return picture
+
+
+def _names(picture: "nx.DiGraph[Node]") -> dict[Node, str]:
+    return {node: f"{node.kind}{number}" for number, node in enumerate(picture)}
+
+
+def _edges(picture: "nx.DiGraph[Node]") -> Iterator[tuple[Node, Node, list[str]]]:
+    for tail, head, data in picture.edges(data=True):
+        yield tail, head, textwrap.wrap(data["label"], _LINE_WIDTH)
