@@ -10,6 +10,7 @@ from catalog_gen.emit.source import Source
 from catalog_gen.emit.tree import plan_update
 from catalog_gen.evidence.standing import Evidence
 from catalog_gen.project import Project
+from support.dialect import Dialect
 from support.projects import ROOT, copy_small_project
 
 
@@ -44,6 +45,13 @@ def generated(project, shared_folder):
         return out / language
 
     return folder_of
+
+
+@pytest.fixture(scope="session")
+def dialect(generated):
+    """The generated xDSL package, with the tools that follow it."""
+    pytest.importorskip("xdsl")
+    return Dialect(generated("xdsl"))
 
 
 @pytest.fixture

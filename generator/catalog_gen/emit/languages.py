@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 
-from catalog_gen.emit import cuda, docs, python, rust, schemas, tables
+from catalog_gen.emit import cuda, docs, python, rust, schemas, tables, xdsl
 from catalog_gen.emit.source import Files, Source
 
 EMITTERS: Mapping[str, Callable[[Source], Files]] = {
@@ -10,6 +10,7 @@ EMITTERS: Mapping[str, Callable[[Source], Files]] = {
     "cuda": cuda.emit,
     "docs": docs.emit,
     "python": python.emit,
+    "xdsl": xdsl.emit,
     "tables": tables.emit,
     "schema": schemas.emit,
 }

@@ -1,0 +1,5 @@
+"""`python -m` runs the driver."""
+
+from .driver import main
+
+main()

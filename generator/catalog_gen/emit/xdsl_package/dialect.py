@@ -1,0 +1,171 @@
+"""The ops. Defining one costs next to nothing: its table row is read when it is first used."""
+
+from collections.abc import Sequence
+from difflib import get_close_matches
+from functools import cache
+from typing import ClassVar, Self
+
+from xdsl.dialects.builtin import IntegerAttr, UnitAttr, i32
+from xdsl.ir import Attribute, Dialect, Operation, OpTraits, SSAValue
+from xdsl.parser import Parser
+from xdsl.printer import Printer
+from xdsl.utils.exceptions import VerifyException
+
+from .table import DIALECT, INDEX, Intrinsic, Operand, intrinsic
+from .traits import traits_of
+
+PORTABLE = "portable"
+
+
+class _Op(Operation):
+    """Written as `NAME %operand, ... {attributes} : (types) -> types`."""
+
+    @classmethod
+    def parse(cls, parser: Parser) -> Self:
+        start = parser.pos
+        names = parser.parse_optional_undelimited_comma_separated_list(
+            parser.parse_optional_unresolved_operand, parser.parse_unresolved_operand
+        )
+        attributes = parser.parse_optional_attr_dict()
+        parser.parse_punctuation(":")
+        types = parser.parse_function_type()
+        operands = parser.resolve_operands(names or (), types.inputs.data, start)
+        return cls.create(operands=operands, result_types=types.outputs.data, attributes=attributes)
+
+    def print(self, printer: Printer) -> None:
+        if self.operands:
+            printer.print_string(" ")
+            printer.print_list(self.operands, printer.print_ssa_value)
+        printer.print_op_attributes(self.attributes)
+        printer.print_string(" : ")
+        printer.print_function_type(self.operand_types, self.result_types)
+
+    def verify_(self) -> None:
+        # mlir-opt gives the ODS ops properties; IRDL ops can have only attributes.
+        self.attributes |= self.properties
+        self.properties.clear()
+        if self.regions or self.successors:
+            raise VerifyException(f"{self.name} takes no regions or successors")
+
+
+class GenericOp(_Op):
+    """Stands for whichever intrinsic of one kind has its types and attributes, until selection."""
+
+    KIND: ClassVar[str]
+    traits = OpTraits(tuple)
+
+
+class IntrinsicOp(_Op):
+    """Registers are operands, and immediates are `i32` attributes.
+
+    With the unit attribute `portable`, lowering may use a fallback.
+    """
+
+    ID: ClassVar[str]
+
+    @classmethod
+    def build(
+        cls,
+        *arguments: SSAValue | Operation | int,
+        result_types: Sequence[Attribute] | None = None,
+        portable: bool = False,
+    ) -> Self:
+        """Takes the wrapper's arguments, an immediate as an int. Results default to plain bits."""
+        row = intrinsic(cls.ID)
+        _check_count(cls.name, "arguments", row.arguments, arguments)
+        operands = []
+        attributes: dict[str, Attribute] = {PORTABLE: UnitAttr()} if portable else {}
+        for argument, given in zip(row.arguments, arguments, strict=True):
+            if argument.allowed is not None:
+                _check_immediate(cls.name, argument, given)
+            elif isinstance(given, int):
+                raise VerifyException(f"{cls.name}: `{argument.name}` must be an SSA value")
+            if isinstance(given, int):
+                attributes[argument.name] = IntegerAttr(given, i32)
+            else:
+                operands.append(SSAValue.get(given))
+        if result_types is None:
+            result_types = [result.types[0] for result in row.results]
+        _check_types(cls.name, row, [operand.type for operand in operands], result_types)
+        return cls.create(operands=operands, result_types=result_types, attributes=attributes)
+
+    @property
+    def intrinsic(self) -> Intrinsic:
+        return intrinsic(self.ID)
+
+    @property
+    def is_portable(self) -> bool:
+        return PORTABLE in self.attributes
+
+    def verify_(self) -> None:
+        super().verify_()
+        row = self.intrinsic
+        _check_types(self.name, row, self.operand_types, self.result_types)
+        for operand in row.immediates:
+            attribute = self.attributes.get(operand.name)
+            if not isinstance(attribute, IntegerAttr) or attribute.type != i32:
+                message = f"{self.name} needs the i32 attribute `{operand.name}`, {operand.text}"
+                raise VerifyException(message)
+            _check_immediate(self.name, operand, immediate_value(operand, attribute.value.data))
+        known = [PORTABLE, *(operand.name for operand in row.immediates)]
+        # A dotted name belongs to some other dialect.
+        if unknown := [name for name in self.attributes if name not in known and "." not in name]:
+            message = f"{self.name} has no attribute `{unknown[0]}`, only {', '.join(known)}"
+            raise VerifyException(message)
+        if not isinstance(self.attributes.get(PORTABLE, UnitAttr()), UnitAttr):
+            raise VerifyException(f"{self.name}: `{PORTABLE}` takes no value")
+
+
+def immediate_value(operand: Operand, stored: int) -> int:
+    """A signless i32 stores the upper half of the unsigned values as negative numbers."""
+    return stored + (1 << 32) if operand.carrier == "u32" and -(1 << 31) <= stored < 0 else stored
+
+
+def unknown_name(name: str) -> str:
+    close = get_close_matches(name, INDEX["intrinsics"], n=1) if len(name) < 256 else []
+    return f"{DIALECT} has no intrinsic {name}" + "".join(f"; did you mean {c}?" for c in close)
+
+
+@cache
+def op_class(name: str) -> type[IntrinsicOp]:
+    """The op of the intrinsic with this id."""
+    if name not in INDEX["intrinsics"]:
+        raise LookupError(unknown_name(name))
+    traits = OpTraits(lambda: traits_of(intrinsic(name).effects))
+    return type(name, (IntrinsicOp,), {"name": f"{DIALECT}.{name}", "ID": name, "traits": traits})
+
+
+@cache
+def dialect() -> Dialect:
+    """For `Context.load_dialect`. `Context.register_dialect` takes this function itself."""
+    ops: list[type[Operation]] = [op_class(name) for name in INDEX["intrinsics"]]
+    for kind, summary in INDEX["generic"].items():
+        members = {"name": f"{DIALECT}.generic.{kind}", "KIND": kind, "__doc__": summary}
+        ops.append(type(kind, (GenericOp,), members))
+    return Dialect(DIALECT, ops)
+
+
+def _check_count(op: str, what: str, wanted: Sequence[Operand], given: Sequence[object]) -> None:
+    if len(wanted) != len(given):
+        names = ", ".join(operand.name for operand in wanted)
+        raise VerifyException(f"{op} has the {what} ({names}), but is given {len(given)}")
+
+
+def _check_types(
+    op: str, row: Intrinsic, operands: Sequence[Attribute], results: Sequence[Attribute]
+) -> None:
+    sides = (("operands", row.registers, operands), ("results", row.results, results))
+    for what, wanted, given in sides:
+        _check_count(op, what, wanted, given)
+        for operand, type_ in zip(wanted, given, strict=True):
+            if type_ not in operand.types:
+                raise VerifyException(
+                    f"{op}: `{operand.name}` is {operand.text}, so its type must be "
+                    f"{' or '.join(map(str, operand.types))}, not {type_}"
+                )
+
+
+def _check_immediate(op: str, operand: Operand, given: object) -> None:
+    if not isinstance(given, int) or given not in (operand.allowed or ()):
+        shown = given if isinstance(given, int) else "a value known only at run time"
+        raise VerifyException(f"{op}: `{operand.name}` must be {operand.text}, not {shown}")

@@ -1,0 +1,82 @@
+"""From the dialect to LLVM inline asm."""
+
+from dataclasses import dataclass
+
+from xdsl.context import Context
+from xdsl.dialects import llvm
+from xdsl.dialects.builtin import ArrayAttr, ModuleOp, StringAttr, UnitAttr, i32
+from xdsl.ir import Attribute, SSAValue
+from xdsl.passes import ModulePass
+from xdsl.utils.exceptions import PassFailedException
+
+from .dialect import GenericOp, IntrinsicOp
+from .problems import plan_all
+from .registers import from_registers, register_types, to_registers
+from .table import DIALECT, Route
+from .target import Target, dotted
+from .values import Replacement
+
+EFFECTS = f"{DIALECT}.effects"
+TARGET = f"{DIALECT}.target"
+VERSION = f"{DIALECT}.version"
+
+
+@dataclass(frozen=True)
+class LowerPass(ModulePass):
+    """Replaces each op by one `llvm.inline_asm`, or fails and says what each op needs.
+
+    A portable op takes the first route whose gate passes; any other takes only the native one.
+    """
+
+    name = f"{DIALECT}-lower"
+
+    target: str
+    # A pass pipeline reads `ptx=9.1` as a number.
+    ptx: str | float | int
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        target = Target.checked(self.target, str(self.ptx))
+
+        def choose(op: IntrinsicOp | GenericOp) -> Route:
+            if isinstance(op, GenericOp):
+                raise PassFailedException(f"{op.name} needs the pass {DIALECT}-select first")
+            op.verify_()
+            return target.route(op.intrinsic, portable=op.is_portable)
+
+        ours = (inner for inner in op.walk() if isinstance(inner, IntrinsicOp | GenericOp))
+        for inner, route in plan_all(ours, choose):
+            assert isinstance(inner, IntrinsicOp)
+            _lower(inner, route)
+        op.attributes[TARGET] = StringAttr(target.name)
+        op.attributes[VERSION] = StringAttr(dotted(target.ptx))
+
+
+def _lower(op: IntrinsicOp, route: Route) -> None:
+    row, new = op.intrinsic, Replacement()
+    operands = iter(op.operands)
+    inputs: list[SSAValue] = []
+    for argument in row.arguments:
+        if argument.allowed is None:
+            inputs += to_registers(new, next(operands), argument)
+        else:
+            inputs.append(new.add(llvm.ConstantOp(op.attributes[argument.name], i32)))
+    outputs = [type_ for result in row.results for type_ in register_types(result)]
+    returned: list[Attribute] = outputs
+    if len(outputs) > 1:
+        returned = [llvm.LLVMStructType.from_type_list(outputs)]
+    clobbers = ["~{memory}"] if {"reads_memory", "writes_memory"} & {*row.effects} else []
+    constraints = ",".join(filter(None, [row.constraints, *clobbers]))
+
+    asm = llvm.InlineAsmOp(
+        route.asm, constraints, inputs, returned, has_side_effects=bool(row.effects)
+    )
+    asm.attributes[EFFECTS] = ArrayAttr(map(StringAttr, row.effects))
+    if route is not row.routes[0]:
+        asm.attributes[f"{DIALECT}.fallback"] = StringAttr(route.name)
+        if not route.executed:
+            asm.attributes[f"{DIALECT}.unexecuted"] = UnitAttr()
+    new.ops.append(asm)
+
+    registers = iter(new.split(asm.results[0]) if len(outputs) > 1 else asm.results)
+    pairs = zip(row.results, op.result_types, strict=True)
+    new.replace(op, [from_registers(new, registers, result, type_) for result, type_ in pairs])

@@ -1,0 +1,55 @@
+"""An intrinsic's effects, as traits."""
+
+from collections.abc import Iterable, Set
+from dataclasses import dataclass
+
+from xdsl.ir import Operation
+from xdsl.traits import (
+    EffectInstance,
+    MemoryEffect,
+    MemoryEffectKind,
+    MemoryReadEffect,
+    MemoryWriteEffect,
+    OpTrait,
+    Pure,
+    Resource,
+)
+
+
+@dataclass(frozen=True)
+class _ThreadState(Resource):
+    def name(self) -> str:
+        return "<ThreadState>"
+
+
+class _Pinned(MemoryEffect):
+    """Writes something other than memory, so that no pass drops, merges or hoists the op."""
+
+    @classmethod
+    def get_effects(cls, op: Operation) -> Set[EffectInstance]:
+        return {EffectInstance(MemoryEffectKind.WRITE, resource=_ThreadState())}
+
+
+class Volatile(_Pinned):
+    """Two runs with the same operands are not the same."""
+
+
+class Convergent(_Pinned):
+    """Threads run it together, so it must not come to depend on further control flow."""
+
+
+class NeverReturns(_Pinned):
+    """Nothing after it runs."""
+
+
+_TRAITS = {
+    "reads_memory": MemoryReadEffect(),
+    "writes_memory": MemoryWriteEffect(),
+    "volatile": Volatile(),
+    "convergent": Convergent(),
+    "never_returns": NeverReturns(),
+}
+
+
+def traits_of(effects: Iterable[str]) -> tuple[OpTrait, ...]:
+    return tuple(_TRAITS[effect] for effect in effects) or (Pure(),)

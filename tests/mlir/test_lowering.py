@@ -1,0 +1,86 @@
+"""The importer and the lowering, through LLVM and ptxas."""
+
+import re
+
+import pytest
+
+from support.batches import BF16_PACKS, asm_blocks, by_target, missing_from
+from support.dialect import kernel
+
+errors = pytest.importorskip("xdsl.utils.exceptions")
+
+
+def calling(symbol, source="i32", result="i16"):
+    return f"""
+    llvm.func @{symbol}({source}) -> {result}
+    llvm.func @pack(%out: !llvm.ptr<1>, %x: {source}) attributes {{nvvm.kernel}} {{
+      %r = llvm.call @{symbol}(%x) : ({source}) -> {result}
+      llvm.store %r, %out : {result}, !llvm.ptr<1>
+      llvm.return
+    }}"""
+
+
+def packs(attributes=""):
+    lines = []
+    for n, name in enumerate(BF16_PACKS):
+        lines += [
+            f"%r{n} = ptx.{name} %x {attributes} : (vector<2xbf16>) -> i16",
+            f"ptx.st_global_b16 %out, %r{n} : (!llvm.ptr<1>, i16) -> ()",
+        ]
+    return kernel("packs", "%out: !llvm.ptr<1>, %x: vector<2xbf16>", lines)
+
+
+def conversions(ptx):
+    return re.findall(r"\bcvt\.\S+", ptx)
+
+
+def test_a_raw_symbol_becomes_exactly_its_instruction(dialect, catalog):
+    record = catalog.by_id["cvt_rn_satfinite_e4m3x2_f16x2"]
+    symbol = f"__ptx_intrinsics_abi_v1_{record.abi_id}"
+    ptx = dialect.ptx(calling(symbol), "sm_89", "8.1")
+    (block,) = asm_blocks(ptx)
+    assert re.fullmatch(r"cvt\.rn\.satfinite\.e4m3x2\.f16x2 %rs\d+, %r\d+;", block)
+    assert conversions(ptx) == [record.opcode]
+    assert ".entry pack" in ptx
+    assert symbol not in ptx
+
+
+def test_the_bf16_packs_assemble_on_their_ten_targets(dialect, catalog):
+    records = [catalog.by_id[name] for name in BF16_PACKS]
+    targets = [name for name, ptx in records[0].gate.floors.items() if str(ptx) == "9.1"]
+    assert len(targets) == 10
+    for target in targets:
+        ptx = dialect.ptx(packs(), target, "9.1")
+        assert ".version 9.1" in ptx
+        assert conversions(ptx) == [record.opcode for record in records]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("target=sm_90 ptx=9.1", "sm_120f families, and is not available on sm_90"),
+        ("target=sm_120 ptx=9.1", "is not available on sm_120"),
+        ("target=sm_120a ptx=9.0", "needs PTX 9.1 (CUDA 13.1, LLVM 23) on sm_120a, not PTX 9.0"),
+        ("target=sm_101a ptx=9.1", "sm_101a is now called sm_110a"),
+        ("target=sm_91 ptx=9.1", "sm_91 is not a target"),
+        ("target=sm_120a ptx=8.9", "8.9 is not a PTX version"),
+        ("target=sm_120a ptx=8.0", "sm_120a needs PTX 8.7"),
+    ],
+)
+def test_the_gate_is_enforced(dialect, options, message):
+    with pytest.raises(errors.PassFailedException, match=re.escape(message)):
+        dialect.run(packs(), f"ptx-lower{{{options}}}")
+
+
+def test_a_refusal_names_every_op_and_changes_nothing(dialect):
+    module = dialect.run(packs())
+    before = str(module)
+    with pytest.raises(errors.PassFailedException) as refusal:
+        dialect.package.LowerPass("sm_90", "8.0").apply(dialect.context, module)
+    assert re.findall(r"ptx\.(\w+) needs", str(refusal.value)) == BF16_PACKS
+    assert str(module) == before
+
+
+def test_every_intrinsic_compiles_on_a_target_that_has_it(dialect, catalog):
+    for target, records in by_target(catalog.intrinsics).items():
+        assert missing_from(dialect.ptx_of_all(records, target), records) == []

@@ -1,0 +1,145 @@
+"""Takes MLIR text through the generated xDSL package, LLVM and ptxas."""
+
+import importlib
+import sys
+from functools import cache
+
+from catalog_gen.emit.mlir_types import accepted_types
+from catalog_gen.model import PtxVersion
+from catalog_gen.toolchain.llvm import Llvmlite, Triton
+from catalog_gen.toolchain.ptxas import Ptxas
+from support.batches import by_kernel
+
+PACKAGE = "ptx_intrinsics_xdsl"
+NEWEST_IN_LLVMLITE = PtxVersion(9, 0)
+
+
+class Dialect:
+    """The package in `folder`, which is `generated("xdsl")`."""
+
+    def __init__(self, folder):
+        from xdsl.context import Context
+        from xdsl.dialects import get_all_dialects
+
+        sys.path.insert(0, str(folder))
+        try:
+            self.package = importlib.import_module(PACKAGE)
+        finally:
+            sys.path.remove(str(folder))
+        self.passes = importlib.import_module(f"{PACKAGE}.universe").UNIVERSE.all_passes
+        self.context = Context()
+        for name, factory in {**get_all_dialects(), "ptx": self.package.dialect}.items():
+            self.context.register_dialect(name, factory)
+
+    def run(self, text, pipeline=""):
+        """The verified module after the passes."""
+        from xdsl.parser import Parser
+        from xdsl.passes import PassPipeline
+
+        module = Parser(self.context, text).parse_module()
+        module.verify()
+        if pipeline:
+            PassPipeline.parse_spec(self.passes, pipeline).apply(self.context, module)
+            module.verify()
+        return module
+
+    def ptx(self, text, target, version, before="ptx-import,ptx-select"):
+        """PTX that ptxas has accepted."""
+        return self._compile(text, target, version, before)[0]
+
+    def ptx_of_all(self, records, target, version=None, **options):
+        """The same for kernels that use every record. The options are those of `op_text`."""
+        version = version or max(record.gate.floors[target] for record in records)
+        groups = enumerate(by_kernel(records))
+        text = "\n".join(_live_kernel(f"k{n}", group, **options) for n, group in groups)
+        return self.ptx(text, target, version, before="")
+
+    def elementwise_cubin(self, records, target, version):
+        """For each record a kernel of its name, `(out, *inputs)`, that runs the portable op.
+
+        Thread i of the grid handles element i of each array, with no check of its length.
+        """
+        return self._compile("\n".join(map(_elementwise, records)), target, version, "")[1]
+
+    def _compile(self, text, target, version, before):
+        lower = f"ptx-lower{{target={target} ptx={version}}}"
+        module = self.run(text, f"{before},{lower}".lstrip(","))
+        return assemble(self.package.to_llvm_ir(module), target, PtxVersion.parse(str(version)))
+
+
+def assemble(ir, target, version):
+    """The PTX and the cubin."""
+    ptx = _llvm(version > NEWEST_IN_LLVMLITE).compile(ir, target, version)
+    assembly = Ptxas().assemble(ptx, target)
+    assert assembly.cubin, assembly.log
+    return ptx, assembly.cubin
+
+
+def kernel(name, parameters, lines):
+    body = "\n  ".join([*lines, "func.return"])
+    return f"func.func @{name}({parameters}) attributes {{nvvm.kernel}} {{\n  {body}\n}}"
+
+
+def plain_type(value):
+    return accepted_types(value)[0]
+
+
+def op_text(record, tag="", type_of=plain_type, attributes=()):
+    """The op in generic form, from `%NAME{tag}` to `%out_NAME{tag}`."""
+    arguments, results = record.signature.arguments, record.signature.results
+    operands = ", ".join(f"%{value.name}{tag}" for value in registers(record))
+    immediates = [f"{v.name} = {v.allowed[-1]} : i32" for v in arguments if v.allowed is not None]
+    outputs = ", ".join(f"%out_{value.name}{tag}" for value in results)
+    types = (", ".join(str(type_of(v)) for v in side) for side in (registers(record), results))
+    return (
+        f'{outputs}{" = " * bool(outputs)}"ptx.{record.id}"({operands}) '
+        f"{{{', '.join([*immediates, *attributes])}}} : ({') -> ('.join(types)})"
+    )
+
+
+def registers(record):
+    return [value for value in record.signature.arguments if value.allowed is None]
+
+
+def _live_kernel(name, records, type_of=plain_type, attributes=()):
+    """Each operand and result has its own place in memory, so that nothing is optimised away."""
+    lines = []
+
+    def place():
+        n = len(lines)
+        lines.append(
+            f"%at{n} = llvm.getelementptr %data[{n * 1024}] : (!llvm.ptr) -> !llvm.ptr, i8"
+        )
+        return f"%at{n}"
+
+    for n, record in enumerate(records):
+        for value in registers(record):
+            lines.append(f"%{value.name}_{n} = llvm.load {place()} : !llvm.ptr -> {type_of(value)}")
+        lines.append(op_text(record, f"_{n}", type_of, attributes))
+        for value in record.signature.results:
+            lines.append(
+                f"llvm.store %out_{value.name}_{n}, {place()} : {type_of(value)}, !llvm.ptr"
+            )
+    return kernel(name, "%data: !llvm.ptr", lines)
+
+
+@cache
+def _llvm(newer):
+    return Triton() if newer else Llvmlite()
+
+
+def _elementwise(record):
+    values = (*record.signature.results, *record.signature.arguments)
+    result, *types = (str(plain_type(value)) for value in values)
+    lines = [f"%{name} = ptx.sreg_{name}_x : () -> i32" for name in ("ctaid", "ntid", "tid")]
+    lines += ["%first = llvm.mul %ctaid, %ntid : i32", "%i = llvm.add %first, %tid : i32"]
+    for n, type_ in enumerate([result, *types]):
+        signature = f"(!llvm.ptr, i32) -> !llvm.ptr, {type_}"
+        lines.append(f"%at{n} = llvm.getelementptr %p{n}[%i] : {signature}")
+        lines += [f"%v{n} = llvm.load %at{n} : !llvm.ptr -> {type_}"] if n else []
+    operands = ", ".join(f"%v{n}" for n in range(1, len(values)))
+    lines += [
+        f"%r = ptx.{record.id} {operands} {{portable}} : ({', '.join(types)}) -> {result}",
+        f"llvm.store %r, %at0 : {result}, !llvm.ptr",
+    ]
+    return kernel(record.id, ", ".join(f"%p{n}: !llvm.ptr" for n in range(len(values))), lines)
