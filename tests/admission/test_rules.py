@@ -76,14 +76,17 @@ FILE_RULES = [
 
 OVERLAY_RULES = [
     change(OVERLAY, '"pack.toml",', '"pack.toml",\n"gone.toml", #! missing-shard'),
-    change(OVERLAY, '"pack.toml",', '"pack.toml", #& repeated-shard\n"./pack.toml", #! repeated-shard'),
+    change(
+        OVERLAY, '"pack.toml",', '"pack.toml", #& repeated-shard\n"./pack.toml", #! repeated-shard'
+    ),
     change(OVERLAY, '"pack.toml",', '"pack.toml",\n"../catalog/gates.toml", #! invalid-shard-path'),
     change(OVERLAY, '"pack.toml",', '"pack.toml",\n"nul\\u0000.toml", #! invalid-shard-path'),
-    mark("shards", "#! unlisted-shard", OVERLAY) + change("overlay/new.toml", END, "#& unlisted-shard"),
+    mark("shards", "#! unlisted-shard", OVERLAY)
+    + change("overlay/new.toml", END, "#& unlisted-shard"),
     change(OVERLAY, END, '[names]\nrust_crate = "../up" #! invalid-name'),
     change(OVERLAY, END, '[names]\npython_package = "import" #! reserved-name'),
     change(OVERLAY, END, 'first_abi_id = "1030" #! invalid-value'),
-]  # fmt: skip
+]
 
 COMPACT_RULES = [
     put('fp8_formats = ["e4m3x3", "e5m2x2"] #! unknown-axis-value', name=COMPACT),
@@ -144,7 +147,8 @@ OPERAND_RULES = [
     put('temporaries = ["t: b32[2]"] #! invalid-declaration'),
     put('arguments = ["lo: addr(globl, read)", "hi: f32"] #! unknown-space'),
     put('arguments = ["lo: f32", "hi: f32", "lo: f32"] #! duplicate-operand'),
-    put('arguments = ["lo: f32", "hi: f32", "result: f32"]') + mark("result", "#! duplicate-operand"),
+    put('arguments = ["lo: f32", "hi: f32", "result: f32"]')
+    + mark("result", "#! duplicate-operand"),
     put('temporaries = ["lo: b32"] #! duplicate-operand'),
     put('operands = "result, hi, lo, mid" #! unknown-operand'),
     put('operands = "result, hi, hi" #! unused-operand'),
@@ -155,7 +159,7 @@ OPERAND_RULES = [
     put('llvm = "llvm.nvvm.ff.to.e4m3x2" #! invalid-typed-call'),
     put('llvm = "i16 @llvm.nvvm.ff(float high)" #! unknown-operand'),
     put('summary = "left\\u202eright" #! invisible-text'),
-]  # fmt: skip
+]
 
 EFFECT_RULES = [
     form(*LOAD, 'effects = ["volatile"] #! undeclared-effect'),
@@ -184,12 +188,19 @@ GATE_RULES = [
 
 PLATFORM_RULES = [
     change(TARGETS, "[targets]", '[targets]\nsm_130 = { ptx = "9.9" } #! unknown-ptx-version'),
-    change(TARGETS, "[renamed]", '[renamed]\nsm_20 = { to = "sm_21", since = "x" } #! unknown-target'),
+    change(
+        TARGETS, "[renamed]", '[renamed]\nsm_20 = { to = "sm_21", since = "x" } #! unknown-target'
+    ),
     change(TYPES, "[packed]", "[packed]\nf17 = [2] #! unknown-type"),
     change(TYPES, "[packed]", "[packed]\nf64 = [4] #! invalid-value"),
-    change(TYPES, "[untyped]", '[untyped]\nx = { bits = 8 } #& duplicate-type\ny = { bits = 8, aliases = ["X"] } #! duplicate-type'),
-    change("catalog/fragments.toml", END, '[[a]] #! invalid-layout\nbits = []\nrows = "t0"\ncolumns = "t0"'),
-]  # fmt: skip
+    change(TYPES, "[untyped]", '[untyped]\ny = { bits = 8, aliases = ["X"] } #! duplicate-type')
+    + change(TYPES, "[untyped]", "[untyped]\nx = { bits = 8 } #& duplicate-type"),
+    change(
+        "catalog/fragments.toml",
+        END,
+        '[[a]] #! invalid-layout\nbits = []\nrows = "t0"\ncolumns = "t0"',
+    ),
+]
 
 LEDGER_RULES = [
     ledger(marked(entry(1, "gone"), "catalog_id", "#! abi-orphaned")),
@@ -215,9 +226,13 @@ LEDGER_RULES = [
 
 # These pass admission proper, so only the evidence that their forms lack would stop them too.
 UNPROVED_RULES = [
-    form('opcode = "min.s32" #& misplaced-suffix', 'result = "s32"', 'arguments = ["a: s32", "b: s32"]')
+    form(
+        'opcode = "min.s32" #& misplaced-suffix',
+        'result = "s32"',
+        'arguments = ["a: s32", "b: s32"]',
+    )
     + form('opcode = "min.s32" #! misplaced-suffix', 'suffix = "_1in"', *ABS),
-]  # fmt: skip
+]
 
 
 def own_gate(clauses, rule):
