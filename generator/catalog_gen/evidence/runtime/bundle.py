@@ -69,7 +69,9 @@ def _plan(run: Run, target: str, ptx: PtxVersion) -> tuple[list[Planned], Counte
                 left_out["not on this target"] += 1
             elif not run.force and any(text.split()[0] == target for text in built):
                 left_out["up to date"] += 1
-            elif check := check_for(record, route):
+            elif (check := check_for(record, route)) and (
+                not check.needs_specific_target or target.endswith(("a", "f"))
+            ):
                 plan.append(Planned(record, route, check))
             else:
                 left_out["without a check"] += 1

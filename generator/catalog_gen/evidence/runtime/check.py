@@ -39,6 +39,8 @@ class Check:
     """What goes between the kernel's parameters and its body: `.reqnctapercluster 2`."""
     describe: Callable[[int], str] = "element {}".format
     """Names an element of the output in a mismatch, best by the inputs that led to it."""
+    needs_specific_target: bool = False
+    """Whether the code around the route assembles only on `a` and `f` targets."""
 
     def kernel(self, name: str) -> str:
         buffers = ["out", *(f"in{index}" for index in range(len(self.inputs)))]

@@ -1,0 +1,153 @@
+"""The kernel in which each thread of one block makes one call with arguments of its own.
+
+A form that takes addresses finds seeded global and shared memory. Both are part of the output, so
+a store that is too wide or lands elsewhere shows. Generic addresses point into shared memory.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from catalog_gen.evidence.runtime.check import (
+    SLOT_BYTES,
+    Check,
+    element_address,
+    slot_operands,
+    slot_registers,
+)
+from catalog_gen.evidence.runtime.runner.buffers import Buffer, Section, Term, Words
+from catalog_gen.model import Intrinsic, Route, Signature, Value
+
+THREADS = 256
+MEMORY_BYTES = 48 * THREADS
+# A quarter of the bytes are zero, so that a predicate in memory is sometimes false.
+_IMAGES = [
+    Buffer(1, (Section(MEMORY_BYTES, (Term((0,) * 4, free=(0, 255, 255, 255), seed=seed),)),))
+    for seed in (1, 2)
+]
+
+
+class Memory(NamedTuple):
+    in_global: NDArray[np.uint8]
+    in_shared: NDArray[np.uint8]
+
+    def behind(self, address: Value) -> NDArray[np.uint8]:
+        return self.in_global if _space(address) == "global" else self.in_shared
+
+
+Model = Callable[[Memory], Sequence[Words]]
+"""Changes memory as the calls must, and gives each result register's value in every thread."""
+
+
+def thread_check(
+    record: Intrinsic,
+    route: Route,
+    arguments: Mapping[str, Words | int],
+    model: Model,
+    coverage: str,
+    *,
+    before: Sequence[str] = (),
+    after: Sequence[str] = (),
+    threads: int = THREADS,
+) -> Check:
+    """An argument is one number, or a row for each thread with a column for each register.
+
+    An address is given as an offset. `before` and `after` surround the call, and `before` sets
+    the registers of any argument that is not given.
+    """
+    signature = record.signature
+    immediates = {v.name: int(arguments[v.name]) for v in signature.arguments if v.allowed}
+    operands = slot_operands(signature, **immediates)
+    columns = [np.zeros(threads, np.uint64)]  # A buffer cannot be empty.
+    loads: list[str] = []
+    stores: list[str] = []
+    for slot, register in zip(signature.slots, operands, strict=True):
+        value = signature.value_of(slot)
+        if slot.is_output:
+            stores.append(_store(register, value, 8 * len(stores)))
+        elif value.name in arguments and value.name not in immediates:
+            given = np.asarray(arguments[value.name], np.uint64)
+            given = given[:, slot.element or slot.half or 0] if given.ndim == 2 else given
+            loads.append(_load(register, value, 8 * len(columns)))
+            columns.append(np.broadcast_to(given, threads))
+
+    images = _IMAGES if any(value.address for value in signature.arguments) else []
+    results_size = 8 * threads * len(stores)
+    fill, dump = _memory_lines(results_size, threads) if images else ([], [])
+    body = [
+        slot_registers(signature),
+        ".reg .pred %p; .reg .b32 %word; .reg .b64 %wide;",
+        *fill,
+        element_address("%at", "%in0", 8 * len(columns)),
+        *loads,
+        *before,
+        route.asm.fill(operands),
+        *after,
+        element_address("%at", "%out", 8 * len(stores)),
+        *stores,
+        *dump,
+    ]
+
+    def expected() -> Words:
+        start = [image.array().copy() for image in _IMAGES]
+        results = np.array(model(Memory(*start)), np.uint64).T.reshape(-1)
+        return np.concatenate([results, *(part.view("<u8") for part in start[: len(images)])])
+
+    def describe(word: int) -> str:
+        if (offset := 8 * word - results_size) < 0:
+            return "thread {}, result register {}".format(*divmod(word, len(stores)))
+        return f"{('global', 'shared')[offset // MEMORY_BYTES]} byte {offset % MEMORY_BYTES}"
+
+    inputs = [Buffer.of(np.stack(columns, axis=1)), *images]
+    size = results_size + MEMORY_BYTES * len(images)
+    return Check(body, inputs, size, expected, coverage, threads, describe=describe)
+
+
+def register_of(signature: Signature, name: str) -> str:
+    """The register that holds a scalar argument or result."""
+    number = next(n for n, s in enumerate(signature.slots) if signature.value_of(s).name == name)
+    return f"%{signature.slots[number].constraint}{number}"
+
+
+def _space(address: Value) -> str:
+    assert address.address
+    return address.address.space.name
+
+
+def _load(register: str, value: Value, offset: int) -> str:
+    line = f"ld.global.b{8 * SLOT_BYTES[register[1]]} {register}, [%at+{offset}];"
+    if not value.address:
+        return line
+    bases = {
+        "global": f"add.u64 {register}, {register}, %in1;",
+        "generic": f"cvta.shared.u64 %wide, memory; add.u64 {register}, {register}, %wide;",
+    }
+    in_shared = f"mov.u32 %word, memory; add.u32 {register}, {register}, %word;"
+    return f"{line} {bases.get(_space(value), in_shared)}"
+
+
+def _store(register: str, value: Value, offset: int) -> str:
+    """Writes a whole word. A byte is stored alone, as wrappers drop the rest of its slot."""
+    bits = 8 if value.type.carrier[1:] == "8" else 8 * SLOT_BYTES[register[1]]
+    return f"st.global.b64 [%at+{offset}], 0; st.global.b{bits} [%at+{offset}], {register};"
+
+
+def _memory_lines(results_size: int, threads: int) -> tuple[list[str], list[str]]:
+    """Fills shared memory before the call, and copies both memories to the output after it."""
+    fill = [
+        f".shared .align 128 .b8 memory[{MEMORY_BYTES}]; .reg .b32 %own; .reg .b64 %from;",
+        "mov.u32 %own, memory; mad.lo.u32 %own, %thread, 8, %own;",
+        element_address("%from", "%in2", 8),
+    ]
+    dump = ["bar.sync 0;", element_address("%from", "%in1", 8), element_address("%at", "%out", 8)]
+    for offset in range(0, MEMORY_BYTES, 8 * threads):
+        place = results_size + offset
+        fill.append(f"ld.global.b64 %wide, [%from+{offset}]; st.shared.b64 [%own+{offset}], %wide;")
+        dump += [
+            f"ld.global.b64 %wide, [%from+{offset}]; st.global.b64 [%at+{place}], %wide;",
+            f"ld.shared.b64 %wide, [%own+{offset}];",
+            f"st.global.b64 [%at+{place + MEMORY_BYTES}], %wide;",
+        ]
+    return [*fill, "bar.sync 0;"], dump

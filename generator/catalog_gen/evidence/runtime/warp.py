@@ -1,0 +1,164 @@
+"""Checks of exchanges, votes and reductions among a warp's lanes.
+
+Some warps act as a whole and others as two groups, each lane passing its own group's mask.
+"""
+
+import operator
+from collections.abc import Callable, Mapping, Sequence
+from functools import reduce
+
+import numpy as np
+
+from catalog_gen.evidence.runtime.check import Check
+from catalog_gen.evidence.runtime.runner.buffers import Words, splitmix64
+from catalog_gen.evidence.runtime.threads import THREADS, register_of, thread_check
+from catalog_gen.model import Intrinsic, Route
+
+_ALL = 0xFFFFFFFF
+_COVERAGE = f"{THREADS // 32} warps, whole and split in two"
+_SPLITS = (_ALL, _ALL, _ALL, _ALL, 0x0000FFFF, 0x55555555, 0x80000001, 0x0F3C9A01)
+# A shuffle may only read from a member, so its groups are whole segments.
+_SEGMENTS = ((32, _ALL), (32, _ALL), (16, _ALL), (16, 0xFFFF), (8, 0xFF00), (4, 0xF0F0), (2, _ALL))
+
+Group = Mapping[int, int]
+"""The value of each lane in a mask."""
+
+_VOTES: Mapping[str, Callable[[Group], int]] = {
+    "all": lambda group: all(group.values()),
+    "any": lambda group: any(group.values()),
+    "uni": lambda group: len(set(group.values())) == 1,
+    "ballot": lambda group: _lanes_with(group, 1),
+}
+_REDUCTIONS: Mapping[str, Callable[[int, int], int]] = {
+    "add": operator.add,
+    "min": min,
+    "max": max,
+    "and": operator.and_,
+    "or": operator.or_,
+    "xor": operator.xor,
+}
+_SOURCES: Mapping[str, Callable[[int, int, int], int]] = {
+    "up": lambda own, operand, width: own - operand,
+    "down": lambda own, operand, width: own + operand,
+    "bfly": lambda own, operand, width: own ^ operand,
+    "idx": lambda own, operand, width: own - own % width + operand % width,
+}
+
+
+def shuffle(record: Intrinsic, route: Route) -> Check:
+    mode = _parameter(record, "mode")
+    values = _seeded(1) >> np.uint64(64 - record.signature.results[0].type.bits)
+    rows, sources, in_range = [], [], []
+    for thread, drawn in enumerate(_seeded(2).tolist()):
+        warp, own = divmod(thread, 32)
+        width, split = _SEGMENTS[warp % len(_SEGMENTS)]
+        operand = drawn % (32 if split == _ALL else width)
+        first, source = own - own % width, _SOURCES[mode](own, operand, width)
+        # Only one end of the segment is a bound, so a butterfly may reach earlier segments.
+        valid = source >= first if mode == "up" else source < first + width
+        clamp = (32 - width) << 8 | (0 if mode == "up" else 31)
+        rows.append((operand, clamp, _mask_of(own, split)))
+        sources.append(thread - own + source if valid else thread)
+        in_range.append(valid)
+    lane, clamps, members = np.array(rows, np.uint64).T
+    arguments = {"value": values, "lane": lane, "clamp": clamps, "members": members}
+    results = [values[sources], np.array(in_range, np.uint64)][: len(record.signature.results)]
+    return thread_check(record, route, arguments, lambda _: results, _COVERAGE)
+
+
+def vote(record: Intrinsic, route: Route) -> Check:
+    outcome = _VOTES[_parameter(record, "mode")]
+    values = _agreeing(_seeded(1) % np.uint64(2), 0, 1)
+    return _collective(record, route, values, lambda group, _: [outcome(group)])
+
+
+def matching(record: Intrinsic, route: Route) -> Check:
+    # Two bits at the ends of the type, so that a narrower comparison gives other groups.
+    top = 1 << record.signature.arguments[0].type.bits - 1
+    values = _agreeing(_seeded(1) & np.uint64(top | 1), top, 1)
+
+    def outcome(group: Group, own: int) -> list[int]:
+        if _parameter(record, "mode") == "any":
+            return [_lanes_with(group, own)]
+        agree = len(set(group.values())) == 1
+        return [_lanes_with(group, own) * agree, agree][: len(record.signature.results)]
+
+    return _collective(record, route, values, outcome)
+
+
+def reduction(record: Intrinsic, route: Route) -> Check:
+    combine = _REDUCTIONS[_parameter(record, "op")]
+    is_signed = record.signature.results[0].type.carrier == "i32"
+
+    def outcome(group: Group, _: int) -> list[int]:
+        numbers = (bits - (is_signed * (bits >> 31) << 32) for bits in group.values())
+        return [reduce(combine, numbers) & _ALL]
+
+    # Some bits are fixed across each warp, or `and` and `or` would give nothing but 0 and ~0.
+    fixed = np.repeat(_seeded(2)[::32], 32)
+    values = (_seeded(1) & np.uint64(0xF0F0F0F0)) | (fixed & np.uint64(0x0F0F0F0F))
+    return _collective(record, route, values, outcome)
+
+
+def election(record: Intrinsic, route: Route) -> Check:
+    """Which lane wins is not specified. So the kernel reports that one did, and was named."""
+    leader, won, members = (
+        register_of(record.signature, name) for name in ("leader", "is_leader", "members")
+    )
+    after = [
+        f"setp.ne.u32 %p, {won}, 0; vote.sync.ballot.b32 {won}, %p, {members};",
+        f"shr.b32 {leader}, {won}, {leader}; popc.b32 {won}, {won};",
+    ]
+    ones = np.ones(THREADS, np.uint64)
+    arguments = {"members": _members()}
+    return thread_check(record, route, arguments, lambda _: [ones, ones], _COVERAGE, after=after)
+
+
+def active_lanes(record: Intrinsic, route: Route) -> Check:
+    masks = np.array([_ALL] * 32 + [0x7FF] * 11, np.uint64)
+    coverage = "a whole warp and a partial one"
+    return thread_check(record, route, {}, lambda _: [masks], coverage, threads=len(masks))
+
+
+def _collective(
+    record: Intrinsic, route: Route, values: Words, outcome: Callable[[Group, int], Sequence[int]]
+) -> Check:
+    """`outcome` gives a lane's results from its group and its own value."""
+    members = _members()
+
+    def results() -> list[Words]:
+        rows, numbers = [], values.tolist()
+        for thread, mask in enumerate(members.tolist()):
+            warp = numbers[thread - thread % 32 :]
+            group = {lane: warp[lane] for lane in range(32) if mask >> lane & 1}
+            rows.append(outcome(group, numbers[thread]))
+        return list(np.array(rows, np.uint64).T)
+
+    arguments = {"value": values, "members": members}
+    return thread_check(record, route, arguments, lambda _: results(), _COVERAGE)
+
+
+def _parameter(record: Intrinsic, name: str) -> str:
+    assert record.semantics
+    return record.semantics.parameters[name]
+
+
+def _seeded(seed: int) -> Words:
+    return splitmix64(seed, THREADS)
+
+
+def _agreeing(values: Words, *shared: int) -> Words:
+    """Makes all lanes of each of the first warps hold one of the `shared` values."""
+    return np.concatenate([np.repeat(np.array(shared, np.uint64), 32), values[32 * len(shared) :]])
+
+
+def _members() -> Words:
+    return np.array([_mask_of(lane, split) for split in _SPLITS for lane in range(32)], np.uint64)
+
+
+def _mask_of(lane: int, split: int) -> int:
+    return split if split >> lane & 1 else split ^ _ALL
+
+
+def _lanes_with(group: Group, value: int) -> int:
+    return sum(1 << lane for lane, other in group.items() if other == value)
