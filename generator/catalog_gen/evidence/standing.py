@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from catalog_gen.diagnostics import Report
-from catalog_gen.evidence import llvm_stage, nvvm_stage, ptxas_stage, runtime_stage
+from catalog_gen.evidence import llvm_stage, nvvm_stage, oracle_stage, ptxas_stage, runtime_stage
 from catalog_gen.evidence.stage import Finding, Level, Stage
 from catalog_gen.evidence.store import EvidenceStore
 from catalog_gen.model import Catalog, Intrinsic, Route
@@ -12,6 +12,7 @@ STAGES: Mapping[str, Stage] = {
     "ptxas": ptxas_stage,
     "llvm": llvm_stage,
     "nvvm": nvvm_stage,
+    "oracle": oracle_stage,
     "runtime": runtime_stage,
 }
 

@@ -11,6 +11,7 @@ from catalog_gen.semantics.formats import codes_of
 from catalog_gen.semantics.numbers import Bits
 from catalog_gen.semantics.rounding_mode import Rounding
 
+TARGET = "sm_90a"
 SINGLE_BITS = 32
 DOUBLE_BITS = 64
 

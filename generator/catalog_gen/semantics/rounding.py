@@ -72,8 +72,8 @@ def encode_float(
 
     infinity = np.uint64(codes.largest if saturate else codes.infinity)
     code = np.minimum(code, infinity)
-    if format.specials == "ieee" and mode in (Rounding.TOWARD_ZERO, Rounding.DOWN, Rounding.UP):
-        # IEEE 754: rounding toward zero never overflows.
+    if mode in (Rounding.TOWARD_ZERO, Rounding.DOWN, Rounding.UP):
+        # As in IEEE 754, rounding toward zero never overflows.
         inward = mode is Rounding.TOWARD_ZERO or numbers.negative == (mode is Rounding.UP)
         code -= (code > codes.largest) & inward
     code[numbers.infinite] = infinity

@@ -1,0 +1,1 @@
+"""Second implementations of conversions, which share no arithmetic with the model."""

@@ -1,0 +1,63 @@
+"""Compares the model with each oracle, and records the outcomes."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from catalog_gen.diagnostics import Report
+from catalog_gen.evidence.oracle.headers import HeaderOracle
+from catalog_gen.evidence.oracle.isa_text import TextOracle
+from catalog_gen.evidence.oracle.trial import Oracle
+from catalog_gen.evidence.oracle_stage import INPUTS, MISMATCH, STAGE, probe_digest
+from catalog_gen.evidence.stage import Run
+from catalog_gen.evidence.store import Entry, Outcome
+from catalog_gen.model import Intrinsic, Route
+from catalog_gen.semantics import reference
+from catalog_gen.semantics.conversion import conversion_of
+
+
+def record(run: Run) -> Iterator[str]:
+    report = Report()
+    for oracle in (HeaderOracle(run.timeout), TextOracle()):
+        yield _record_with(oracle, run, report)
+    report.raise_if_any()
+
+
+def compare(oracle: Oracle, record: Intrinsic) -> Outcome:
+    conversion = conversion_of(record)
+    assert conversion
+    arguments, expected, coverage = oracle.trial(record, conversion)
+    modelled = reference.evaluate(record, arguments)
+    if not len(wrong := np.flatnonzero(modelled != expected)):
+        return {INPUTS: coverage}
+    row = wrong[0]
+    given = " ".join(f"0x{column[row]:X}" for column in arguments)
+    first = f"for {given} the model gives 0x{modelled[row]:X} and the oracle 0x{expected[row]:X}"
+    return {INPUTS: coverage, MISMATCH: f"{len(wrong):,} results differ; {first}"}
+
+
+def _record_with(oracle: Oracle, run: Run, report: Report) -> str:
+    label = f"{STAGE}-{oracle.label}"
+
+    def probe_of(record: Intrinsic, route: Route) -> str | None:
+        conversion = conversion_of(record)
+        if not (route.is_native and conversion and oracle.covers(record, conversion)):
+            return None
+        # No digest matches "", so a mismatch is tried again.
+        file = run.store.load(record.family, label)
+        entry = file.entries.get(record.id) if file else None
+        return "" if entry and MISMATCH in entry.outcome else probe_digest(record)
+
+    stale = [record for record, _ in run.stale(label, oracle.tool, probe_of)]
+    entries = {}
+    for record in stale:
+        outcome = compare(oracle, record)
+        entries[record.id] = Entry(probe_digest(record), outcome)
+        run.progress(str(oracle.tool), len(entries), len(stale))
+        if MISMATCH in outcome:
+            message = f"the model of {record.id} differs from {oracle.tool}: {outcome[MISMATCH]}"
+            remedy = "check the form's types, and their formats in catalog/types.toml"
+            report.error("oracle-mismatch", message, remedy, record.site)
+    run.save(label, oracle.tool, entries)
+    covered = sum(probe_of(record, record.native) is not None for record in run.records)
+    return f"{oracle.tool}: recorded {len(entries)}, up to date {max(covered - len(entries), 0)}"
