@@ -5,12 +5,10 @@ import os
 import pytest
 from filelock import FileLock
 
-from catalog_gen.emit.languages import emit
-from catalog_gen.emit.source import Source
-from catalog_gen.emit.tree import plan_update
 from catalog_gen.evidence.standing import Evidence
 from catalog_gen.project import Project
 from support.dialect import Dialect
+from support.outputs import emit_selection
 from support.projects import ROOT, copy_small_project
 
 
@@ -32,6 +30,13 @@ def shared_folder(tmp_path_factory):
     return base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _own_cache(shared_folder):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", str(shared_folder / "cache"))
+        yield
+
+
 @pytest.fixture(scope="session")
 def generated(project, shared_folder):
     """`generated("rust")` is a folder with that language's output for the whole catalog."""
@@ -40,8 +45,7 @@ def generated(project, shared_folder):
         out = shared_folder / f"generated-{language}"
         with FileLock(f"{out}.lock"):
             if not out.exists():
-                source = Source(project.catalog, project.catalog.intrinsics, project.evidence)
-                plan_update(out, out.name, emit(source, [language])).apply()
+                emit_selection(project, out, language)
         return out / language
 
     return folder_of

@@ -14,6 +14,7 @@ from catalog_gen.evidence.store import EvidenceStore
 from catalog_gen.ledger.assign import Assignment, assign_ids
 from catalog_gen.ledger.file import EMPTY_LEDGER, LEDGER_FILE, Ledger, parse_ledger
 from catalog_gen.model import Catalog
+from catalog_gen.snapshot import Snapshot
 
 
 def bundled_root() -> Path:
@@ -54,9 +55,15 @@ class Project:
 
     @cached_property
     def ledger(self) -> Ledger:
+        return parse_ledger(self._ledger_text, LEDGER_FILE)
+
+    @cached_property
+    def _ledger_text(self) -> str:
         path = self.root / LEDGER_FILE
-        text = read_text(path, LEDGER_FILE) if path.exists() else EMPTY_LEDGER
-        return parse_ledger(text, LEDGER_FILE)
+        return read_text(path, LEDGER_FILE) if path.exists() else EMPTY_LEDGER
+
+    def snapshot(self) -> Snapshot:
+        return Snapshot(self.root, [self.root / "overlay", self.platform_folder])
 
     @cached_property
     def assignment(self) -> Assignment:
@@ -65,8 +72,12 @@ class Project:
     @cached_property
     def catalog(self) -> Catalog:
         """The catalog with ABI ids. A new record has the id that `generate` would give it."""
-        self.evidence.require_claimed_runs(self.admitted)
-        return self.assignment.catalog
+        snapshot = self.snapshot()
+        if (catalog := snapshot.load(self._ledger_text)) is None:
+            catalog = self.assignment.catalog
+            snapshot.save(self._ledger_text, catalog)
+        self.evidence.require_claimed_runs(catalog)
+        return catalog
 
     @cached_property
     def evidence(self) -> Evidence:

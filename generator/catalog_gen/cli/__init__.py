@@ -1,5 +1,7 @@
 """The command line. A command's module is imported only when that command runs."""
 
+import atexit
+import gc
 import importlib
 import sys
 
@@ -65,4 +67,7 @@ def cli() -> None:
 
 
 def main() -> None:
+    # Records live until exit and form few cycles, so frequent collections only rescan them.
+    gc.set_threshold(200_000, 50, 50)
+    atexit.register(gc.freeze)
     cli(prog_name="catalog-gen")

@@ -13,7 +13,7 @@ def partial_of(path: Path) -> Path:
     return path.with_name(f".{path.name}{PARTIAL_SUFFIX}")
 
 
-def write_atomically(path: Path, text: str, *, durable: bool = False) -> None:
+def write_atomically(path: Path, content: str | bytes, *, durable: bool = False) -> None:
     """`durable` also survives a power cut, for files that no later run could write again."""
     partial = partial_of(path)
     try:
@@ -21,7 +21,7 @@ def write_atomically(path: Path, text: str, *, durable: bool = False) -> None:
         partial.unlink(missing_ok=True)
         try:
             with partial.open("xb") as file:
-                file.write(text.encode())
+                file.write(content.encode() if isinstance(content, str) else content)
                 if durable:
                     file.flush()
                     os.fsync(file.fileno())

@@ -25,6 +25,7 @@ def command(**options: Any) -> None:
     selection = Selection(project, **options)
     ledger = project.root / LEDGER_FILE
     with nullcontext() if project.read_only else locked(ledger), locked(selection.folder):
+        snapshot = project.snapshot()
         source = selection.source()
         files = emit(source, selection.languages)
         update = plan_update(selection.folder, selection.name, files, selection.untouched)
@@ -34,6 +35,7 @@ def command(**options: Any) -> None:
             project.require_writable("its ledger is behind; install from a commit that passes CI")
             write_atomically(ledger, project.assignment.ledger_text, durable=True)
         update.apply()
+        snapshot.save(project.assignment.ledger_text, source.catalog)
     click.echo(
         f"{counted(len(source.records), 'intrinsic')}, {counted(len(new_entries), 'new ABI id')}; "
         f"{counted(len(update.write), 'file')} written, {len(update.delete)} deleted, "

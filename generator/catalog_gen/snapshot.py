@@ -1,0 +1,62 @@
+"""Keeps a large admitted catalog in the user's cache, so that asking about one intrinsic is quick.
+
+A snapshot is used only while every file that it came from is unchanged, this package included.
+Commands that write or check output never read one.
+"""
+
+import hashlib
+import pickle
+import sys
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+from catalog_gen.diagnostics import CatalogError
+from catalog_gen.diagnostics.files import write_atomically
+from catalog_gen.diagnostics.source import MAX_FILE_BYTES
+from catalog_gen.model import Catalog
+
+# A smaller catalog is admitted as fast as it is loaded.
+_FEWEST_INTRINSICS = 200
+
+
+class Snapshot:
+    """Make one before the sources are read. `ledger` is always the ledger's whole text."""
+
+    def __init__(self, root: Path, folders: Iterable[Path]) -> None:
+        name = hashlib.sha256(bytes(root.resolve())).hexdigest()[:24]
+        self._path = user_cache_path("catalog-gen") / f"{name}.pickle"
+        self._folders = [*folders, Path(__file__).parent]
+        self._sources = self._digest_sources()
+
+    def load(self, ledger: str) -> Catalog | None:
+        with suppress(OSError), self._path.open("rb") as file:
+            stamp, content = file.read(hashlib.sha256().digest_size), file.read()
+            if stamp == self._stamp(ledger, content):
+                catalog: Catalog = pickle.loads(content)
+                return catalog
+        return None
+
+    def save(self, ledger: str, catalog: Catalog) -> None:
+        """A cache that cannot be written only costs time."""
+        with suppress(OSError, CatalogError):
+            is_large = len(catalog.intrinsics) >= _FEWEST_INTRINSICS
+            if is_large and self._sources == self._digest_sources():
+                content = pickle.dumps(catalog, pickle.HIGHEST_PROTOCOL)
+                write_atomically(self._path, self._stamp(ledger, content) + content)
+
+    def _stamp(self, ledger: str, content: bytes) -> bytes:
+        """It covers the content too, so that a damaged file is never unpickled."""
+        return hashlib.sha256(b"".join([self._sources, ledger.encode(), content])).digest()
+
+    def _digest_sources(self) -> bytes:
+        digest = hashlib.sha256(sys.version.encode())
+        paths = (path for folder in self._folders for path in folder.rglob("*"))
+        for path in sorted(path for path in paths if path.suffix != ".pyc"):
+            # Admission reports a file that cannot be read or is too large.
+            with suppress(OSError):
+                if path.is_file() and (size := path.stat().st_size) <= MAX_FILE_BYTES:
+                    digest.update(f"{path!r} {size} ".encode() + path.read_bytes())
+        return digest.digest()

@@ -1,0 +1,73 @@
+"""A cached catalog never outlives the files that it came from."""
+
+import pytest
+
+from catalog_gen import project as project_module
+from catalog_gen import snapshot
+from support.projects import edit, run
+
+SHARD = "overlay/packed_conversion_fp8.toml"
+
+
+@pytest.fixture
+def cache(monkeypatch, tmp_path):
+    monkeypatch.setattr(snapshot, "_FEWEST_INTRINSICS", 1)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    return tmp_path / "cache"
+
+
+@pytest.fixture
+def admissions(monkeypatch, cache):
+    calls, admit = [], project_module.admit
+    monkeypatch.setattr(project_module, "admit", lambda *a: calls.append(a) or admit(*a))
+    return calls
+
+
+def explained(root):
+    return run(root, "explain", "cvt_rn_satfinite_e4m3x2_f32").output
+
+
+def test_a_second_question_gets_the_same_answer_without_admission(small, admissions):
+    assert explained(small) == explained(small)
+    assert len(admissions) == 1
+
+
+def test_generate_leaves_a_snapshot_and_check_reads_none(small, admissions):
+    run(small, "generate", "--emit=tables")
+    assert "ABI" in explained(small)
+    assert len(admissions) == 1
+    run(small, "check", "--emit=tables")
+    assert len(admissions) == 2
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "shown"),
+    [
+        (SHARD, "Converts", "Contorts", "Contorts"),
+        ("overlay/overlay.toml", "shards = [", "shards = ['gone.toml', ", "missing-shard"),
+        ("catalog/ptx_versions.toml", '"12.1"', '"12.10"', "CUDA 12.10"),
+        ("abi_ledger/abi-v1.toml", '"active"', '"tombstone"', "abi-revived"),
+    ],
+)
+def test_an_edit_to_any_input_is_seen(small, cache, file, old, new, shown):
+    run(small, "generate", "--emit=tables")
+    assert shown not in explained(small)
+    edit(small / file, old, new)
+    assert shown in explained(small)
+
+
+def test_an_edit_during_admission_is_not_cached_under_the_old_text(small, cache):
+    project = project_module.Project(small)
+    before = project.snapshot()
+    edit(small / SHARD, "Converts", "Contorts")
+    before.save("", project.admitted)
+    assert not cache.exists()
+
+
+def test_a_damaged_or_unwritable_cache_only_costs_time(small, cache, monkeypatch):
+    answer = explained(small)
+    (file,) = cache.rglob("*.pickle")
+    file.write_bytes(file.read_bytes().replace(b"Converts", b"Contorts"))
+    assert explained(small) == answer
+    monkeypatch.setenv("XDG_CACHE_HOME", str(file))
+    assert explained(small) == answer
