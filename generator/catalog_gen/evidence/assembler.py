@@ -1,13 +1,13 @@
 """Gets ptxas's verdict on many probes in few runs."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from catalog_gen.diagnostics import Diagnostic
+from catalog_gen.diagnostics import Diagnostic, UsageError
 from catalog_gen.evidence.probes import Module, Probe, checking_module, live_module
-from catalog_gen.evidence.stage import Run
+from catalog_gen.evidence.stage import Run, entry_key
 from catalog_gen.model import PtxVersion
-from catalog_gen.toolchain.process import ToolFailure
+from catalog_gen.toolchain.process import ToolCrash
 from catalog_gen.toolchain.ptxas import Ptxas
 
 Layout = Callable[[Sequence[Probe], str, PtxVersion], Module]
@@ -16,63 +16,39 @@ Pair = tuple[str, PtxVersion]
 
 @dataclass(slots=True)
 class Measurement:
-    """The PTX versions at which each target accepted a probe, and its last refusal."""
+    """The PTX versions at which each target accepted a probe, and its most telling refusal."""
 
     accepted: dict[str, list[PtxVersion]] = field(default_factory=dict)
     refusal: str = ""
+    failure: Diagnostic | None = None
+    """Set where ptxas crashed on the probe or gave no verdict. The rest then means nothing."""
+
+    def refuse(self, message: str) -> None:
+        """A target that has the instruction says only what else is wrong, and names no target."""
+        self.refusal = min(
+            self.refusal or message, message, key=lambda text: ("sm_" in text, len(text))
+        )
 
 
-def refusals(
-    ptxas: Ptxas,
-    probes: Sequence[Probe],
-    target: str,
-    ptx: PtxVersion,
-    layout: Layout = checking_module,
-) -> dict[Probe, str]:
-    """The refused probes, with ptxas's messages. The others were in a run that exited with 0."""
-    refused: dict[Probe, str] = {}
-    batches = [list(probes)]
-    while batches:
-        if not (batch := batches.pop()):
-            continue
-        module = layout(batch, target, ptx)
-        assembly = ptxas.assemble(module.text, target)
-        if assembly.cubin is not None:
-            continue
-        lines = module.probes_by_line
-        blamed = {lines[line]: text for line, text in assembly.errors.items() if line in lines}
-        if blamed:
-            refused |= blamed
-            batches.append([probe for probe in batch if probe not in blamed])
-        elif len(batch) > 1:
-            # No line was named, so two probes may be at odds with each other.
-            batches += [batch[: len(batch) // 2], batch[len(batch) // 2 :]]
-        else:
-            record = batch[0].record
-            message = f"ptxas failed on {record.id} for {target} at PTX {ptx}, naming no line of it"
-            remedy = "this is no verdict, so nothing was recorded; see ptxas's message"
-            notes = tuple(assembly.log.splitlines()[:5])
-            raise ToolFailure(Diagnostic("no-verdict", message, remedy, record.site, notes=notes))
-    return refused
+Measurements = Mapping[Probe, Measurement]
 
 
-def measure(
-    run: Run, ptxas: Ptxas, plan: Mapping[Pair, Sequence[Probe]]
-) -> dict[Probe, Measurement]:
+def measure(run: Run, ptxas: Ptxas, plan: Mapping[Pair, Sequence[Probe]]) -> Measurements:
     results = check(run, ptxas, plan)
     compile_accepted(run, ptxas, results)
     return results
 
 
-def check(run: Run, ptxas: Ptxas, plan: Mapping[Pair, Sequence[Probe]]) -> dict[Probe, Measurement]:
+def check(run: Run, ptxas: Ptxas, plan: Mapping[Pair, Sequence[Probe]]) -> Measurements:
     """Have ptxas check the planned probes on each pair, without compiling them."""
     results = {probe: Measurement() for probes in plan.values() for probe in probes}
     pairs = sorted(plan, key=lambda pair: pair[1])
-    verdicts = run.map("ptxas: checking", lambda pair: refusals(ptxas, plan[pair], *pair), pairs)
+    judge = _Judge(ptxas, checking_module, results)
+    verdicts = run.map("ptxas: checking", lambda pair: judge.refusals(plan[pair], *pair), pairs)
     for (target, ptx), refused in zip(pairs, verdicts, strict=True):
         for probe in plan[target, ptx]:
             if probe in refused:
-                results[probe].refusal = refused[probe]
+                results[probe].refuse(refused[probe])
             else:
                 results[probe].accepted.setdefault(target, []).append(ptx)
     return results
@@ -81,7 +57,7 @@ def check(run: Run, ptxas: Ptxas, plan: Mapping[Pair, Sequence[Probe]]) -> dict[
 def compile_accepted(
     run: Run,
     ptxas: Ptxas,
-    results: Mapping[Probe, Measurement],
+    results: Measurements,
     is_wanted: Callable[[Probe, str], bool] = lambda probe, target: True,
 ) -> None:
     """Each target compiles what it accepted, at the newest version that did.
@@ -93,12 +69,95 @@ def compile_accepted(
         for target, versions in result.accepted.items():
             if is_wanted(probe, target):
                 newest.setdefault((target, versions[-1]), []).append(probe)
-    verdicts = run.map(
-        "ptxas: compiling",
-        lambda pair: refusals(ptxas, newest[pair], *pair, live_module),
-        list(newest),
-    )
-    for (target, _), refused in zip(newest, verdicts, strict=True):
+    judge = _Judge(ptxas, live_module, results)
+    pairs = list(newest)
+    verdicts = run.map("ptxas: compiling", lambda pair: judge.refusals(newest[pair], *pair), pairs)
+    for (target, _), refused in zip(pairs, verdicts, strict=True):
         for probe, message in refused.items():
             del results[probe].accepted[target]
-            results[probe].refusal = message
+            results[probe].refuse(message)
+
+
+def failures(results: Measurements) -> list[Diagnostic]:
+    """Why some probes have no verdict, once for each form."""
+    by_form: dict[object, list[Diagnostic]] = {}
+    for result in results.values():
+        if problem := result.failure:
+            by_form.setdefault((problem.rule, problem.site), []).append(problem)
+    return [
+        replace(first, notes=(*first.notes, f"and {len(rest)} more of this form"))
+        if rest
+        else first
+        for first, *rest in by_form.values()
+    ]
+
+
+class _Judge:
+    """Shared by the threads of one pass, so that what fails for good is searched for only once."""
+
+    def __init__(self, ptxas: Ptxas, layout: Layout, results: Measurements) -> None:
+        self._ptxas = ptxas
+        self._layout = layout
+        self._results = results
+        self._unparsable: dict[Probe, str] = {}
+
+    def refusals(self, probes: Sequence[Probe], target: str, ptx: PtxVersion) -> dict[Probe, str]:
+        """The refused probes, with their messages. The others were in a run that exited with 0."""
+        refused: dict[Probe, str] = {}
+        batches = [list(probes)]
+        while batches:
+            batch = []
+            for probe in batches.pop():
+                if message := self._unparsable.get(probe):
+                    refused[probe] = message
+                elif probe not in refused and not self._results[probe].failure:
+                    batch.append(probe)
+            if not batch:
+                continue
+            module = self._layout(batch, target, ptx)
+            try:
+                assembly = self._ptxas.assemble(module.text, target)
+            except ToolCrash as crash:
+                batches += self._narrow(batch, target, ptx, crash.diagnostics[0])
+                continue
+            if assembly.cubin is not None:
+                continue
+            lines = module.probes_by_line
+            blamed = {lines[line]: text for line, text in assembly.errors.items() if line in lines}
+            refused |= blamed
+            if assembly.unparsable_line in lines:
+                # The parser stops at its first error, whatever the target. Halves keep that linear.
+                probe = lines[assembly.unparsable_line]
+                self._unparsable[probe] = blamed[probe]
+                batches += _halves(batch)
+            elif blamed:
+                batches.append(batch)
+            else:
+                notes = tuple(assembly.log.splitlines()[:5])
+                problem = Diagnostic("no-verdict", "ptxas failed, naming no line,", "", notes=notes)
+                batches += self._narrow(batch, target, ptx, problem)
+        return refused
+
+    def _narrow(
+        self, batch: list[Probe], target: str, ptx: PtxVersion, problem: Diagnostic
+    ) -> list[list[Probe]]:
+        """What to try after a failure that names no probe. Two may be at odds with each other."""
+        if not self._ptxas.knows(target, ptx):
+            message = f"ptxas {self._ptxas.version} refuses an empty module for {target}, PTX {ptx}"
+            remedy = "use a ptxas that knows every target and PTX version in catalog/"
+            raise UsageError(Diagnostic("ptxas-too-old", message, remedy, notes=problem.notes))
+        if len(batch) > 1:
+            return _halves(batch)
+        (probe,) = batch
+        key = entry_key(probe.record, probe.route)
+        self._results[probe].failure = replace(
+            problem,
+            message=f"{problem.message} on {key} for {target} at PTX {ptx}",
+            help="this is not a refusal, and is not recorded; if it repeats, exclude the variant",
+            site=probe.record.site,
+        )
+        return []
+
+
+def _halves(batch: list[Probe]) -> list[list[Probe]]:
+    return [batch[len(batch) // 2 :], batch[: len(batch) // 2]]

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from catalog_gen.admit.shard import Form
-from catalog_gen.evidence.assembler import Measurement, check, measure
+from catalog_gen.diagnostics import Diagnostic
+from catalog_gen.evidence.assembler import Measurement, Measurements, check, failures, measure
 from catalog_gen.evidence.cover import Condition, Cover
 from catalog_gen.evidence.probes import Probe
 from catalog_gen.evidence.stage import Run
@@ -21,6 +22,9 @@ class FormProposal:
     form: Form
     gates: dict[Intrinsic, Gate]
     refusals: dict[Intrinsic, str]
+    undecided: list[Intrinsic]
+    """ptxas crashed on these or gave no verdict. They are excluded, but not called refused."""
+    failures: list[Diagnostic]
     irregular: list[Intrinsic]
     """Accepted at some PTX version and refused at a newer one, which no gate can say."""
     exclude: list[Condition]
@@ -31,49 +35,55 @@ class FormProposal:
 def measure_candidates(
     run: Run, forms: Sequence[tuple[Form, Sequence[Intrinsic]]]
 ) -> list[FormProposal]:
-    platform = run.catalog.platform
-    ptxas = Ptxas(run.ptxas, run.timeout)
     probes = {record: Probe.of(record, record.native) for _, records in forms for record in records}
-    # Most of a wide product exists nowhere, so only what survives the newest version is tried on
-    # the older ones, and only on the targets that accepted it.
-    newest = platform.newest_ptx
-    results = measure(
-        run,
-        ptxas,
-        {(target, newest): list(probes.values()) for target in platform.targets},
-    )
-    plan: dict[tuple[str, PtxVersion], list[Probe]] = {}
-    for target in platform.targets:
-        survivors = [probe for probe, result in results.items() if target in result.accepted]
-        plan |= {(target, ptx): survivors for ptx in platform.versions_for(target)[:-1]}
-    for probe, older in check(run, ptxas, plan).items():
-        for target, versions in older.accepted.items():
-            results[probe].accepted[target][:0] = versions
-
+    results = measure_everywhere(run, Ptxas(run.ptxas, run.timeout), list(probes.values()))
     gates: dict[tuple[object, ...], Gate] = {}
+    platform = run.catalog.platform
     return [
-        _propose(form, {record: results[probes[record]] for record in records}, platform, gates)
+        _propose(form, {probes[r]: results[probes[r]] for r in records}, platform, gates)
         for form, records in forms
     ]
 
 
+def measure_everywhere(run: Run, ptxas: Ptxas, probes: Sequence[Probe]) -> Measurements:
+    platform = run.catalog.platform
+    # Most of a wide product exists nowhere, so only what survives the newest version is tried on
+    # the older ones, and only on the targets that accepted it.
+    newest = platform.newest_ptx
+    results = measure(run, ptxas, {(target, newest): probes for target in platform.targets})
+    plan: dict[tuple[str, PtxVersion], list[Probe]] = {}
+    for target in platform.targets:
+        survivors = [p for p, r in results.items() if target in r.accepted and not r.failure]
+        plan |= {(target, ptx): survivors for ptx in platform.versions_for(target)[:-1]}
+    for probe, older in check(run, ptxas, plan).items():
+        results[probe].failure = older.failure
+        for target, versions in older.accepted.items():
+            results[probe].accepted[target][:0] = versions
+    return results
+
+
 def _propose(
     form: Form,
-    results: dict[Intrinsic, Measurement],
+    results: dict[Probe, Measurement],
     platform: Platform,
     known_gates: dict[tuple[object, ...], Gate],
 ) -> FormProposal:
-    gates, irregular = {}, []
-    for record, result in results.items():
-        if floors := {target: versions[0] for target, versions in result.accepted.items()}:
+    gates, refused, undecided, irregular = {}, {}, [], []
+    for probe, result in results.items():
+        floors = {target: versions[0] for target, versions in result.accepted.items()}
+        if result.failure:
+            undecided.append(probe.record)
+        elif not floors:
+            refused[probe.record] = result.refusal
+        elif any(
+            versions != platform.versions_for(target)[-len(versions) :]
+            for target, versions in result.accepted.items()
+        ):
+            irregular.append(probe.record)
+        else:
             if (key := tuple(sorted(floors.items()))) not in known_gates:
                 known_gates[key] = gate_with_floors(floors, platform)
-            gates[record] = known_gates[key]
-            if any(
-                versions != platform.versions_for(target)[-len(versions) :]
-                for target, versions in result.accepted.items()
-            ):
-                irregular.append(record)
+            gates[probe.record] = known_gates[key]
 
     # The product is used whole, so that what the form already excludes is covered as well.
     variants = list(form.axes.product())
@@ -88,6 +98,7 @@ def _propose(
         members = cover.mask([other is gate for other in gate_of])
         remaining &= ~members
         cases += [(condition, gate) for condition in cover.conditions(members, remaining)]
-    refused = {record: result.refusal for record, result in results.items() if record not in gates}
     default = rarest_first[-1] if rarest_first else None
-    return FormProposal(form, gates, refused, irregular, exclude, cases, default)
+    return FormProposal(
+        form, gates, refused, undecided, failures(results), irregular, exclude, cases, default
+    )

@@ -1,19 +1,18 @@
 """Records and reads the evidence of one compiler. The LLVM and libNVVM stages share this."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 
-from catalog_gen.evidence.cases import PASSED, TOO_OLD, Case, Kind, Verdict, cases_in
+from catalog_gen.evidence.cases import PASSED, TOO_OLD, Kind, Verdict, cases_in
 from catalog_gen.evidence.ir_probes import probe_digest
 from catalog_gen.evidence.pipeline import Compiler, Trial, verdicts
 from catalog_gen.evidence.stage import Finding, Level, Run, some_of
 from catalog_gen.evidence.store import Entry, EvidenceFile, Outcome
-from catalog_gen.model import Intrinsic, PtxVersion, Route
+from catalog_gen.model import Intrinsic, Route
 
 _ROUTE_NAMES = {Kind.ASM: "inline asm", Kind.TYPED: "typed call"}
 _LISTED = 4
-_NAMED_TARGETS = 4
 
 
 def record_with(run: Run, compiler: Compiler) -> Iterator[str]:
@@ -21,18 +20,24 @@ def record_with(run: Run, compiler: Compiler) -> Iterator[str]:
         return probe_digest(record) if route.is_native else None
 
     records = [record for record, _ in run.stale(compiler.label, compiler.tool, probe_of)]
-    trials = [(record, case) for record in records for case in compiler.cases(record)]
-    results = verdicts(run, compiler, trials)
-    results |= _later_versions(run, compiler, results)
-
-    outcomes: dict[Intrinsic, dict[str, str]] = {record: {} for record in records}
-    for record, case in dict.fromkeys([*trials, *results]):
-        outcomes[record][str(case)] = str(results[record, case])
+    outcomes = outcomes_of(run, compiler, records)
     entries = {r.id: Entry(probe_digest(r), outcome) for r, outcome in outcomes.items()}
     run.save(compiler.label, compiler.tool, entries)
     fresh = max(len(run.records) - len(records), 0)
     yield f"{compiler.tool}: recorded {len(records)}, up to date {fresh}"
-    yield from _failures(outcomes)
+    yield from failures(outcomes)
+
+
+def outcomes_of(
+    run: Run, compiler: Compiler, records: Sequence[Intrinsic]
+) -> dict[Intrinsic, dict[str, str]]:
+    trials = [(record, case) for record in records for case in compiler.cases(record)]
+    results = verdicts(run, compiler, trials)
+    results |= _later_versions(run, compiler, results)
+    outcomes: dict[Intrinsic, dict[str, str]] = {record: {} for record in records}
+    for record, case in dict.fromkeys([*trials, *results]):
+        outcomes[record][str(case)] = str(results[record, case])
+    return outcomes
 
 
 def fresh_outcome(file: EvidenceFile, record: Intrinsic) -> Outcome | None:
@@ -67,7 +72,7 @@ def _later_versions(run: Run, compiler: Compiler, results: Mapping[Trial, str]) 
     return found
 
 
-def _failures(outcomes: Mapping[Intrinsic, Outcome]) -> Iterator[str]:
+def failures(outcomes: Mapping[Intrinsic, Outcome]) -> Iterator[str]:
     """The routes that passed nowhere, counted by verdict, with the first few by name."""
     failed: dict[tuple[Kind, str], list[str]] = {}
     for record, outcome in outcomes.items():
@@ -83,23 +88,15 @@ def _failures(outcomes: Mapping[Intrinsic, Outcome]) -> Iterator[str]:
 
 @cache
 def _summary(items: tuple[tuple[str, str], ...]) -> list[tuple[Level | None, str]]:
-    groups: dict[tuple[Kind, str], list[Case]] = {}
+    groups: dict[tuple[Kind, str], dict[str, str]] = {}
     for case, text in cases_in(dict(items)):
-        groups.setdefault((case.kind, text), []).append(case)
-    return [
-        (
-            Level.SELECTED if text in PASSED else None,
-            f"{_ROUTE_NAMES[kind]} on {_on(cases)}: {text}",
-        )
-        for (kind, text), cases in groups.items()
-    ]
-
-
-def _on(cases: list[Case]) -> str:
-    if len(cases) > _NAMED_TARGETS:
-        return f"{len(cases)} targets"
-    return ", ".join(case.target + _at(case.ptx) for case in cases)
-
-
-def _at(ptx: PtxVersion | None) -> str:
-    return f" (PTX {ptx})" if ptx else ""
+        verdict, _, details = text.partition(": ")
+        groups.setdefault((case.kind, verdict), {})[case.target] = details
+    lines = []
+    for (kind, verdict), details_on in groups.items():
+        few = len(details_on) <= _LISTED
+        where = ", ".join(details_on) if few else f"{len(details_on)} targets"
+        details = ", ".join(sorted(set(details_on.values())))
+        text = f"{_ROUTE_NAMES[kind]}, {verdict} on {where}" + (details and f" ({details})")
+        lines.append((Level.SELECTED if verdict in PASSED else None, text))
+    return lines

@@ -27,7 +27,7 @@ class Cover:
         """Conditions that together match all of `wanted` and none of `forbidden`.
 
         Finding the very fewest is NP-hard. This grows each as far as it goes, takes the one that
-        adds most, and at the end drops any that the others have made unnecessary.
+        adds most, and at the end drops what the others have made unnecessary.
         """
         chosen: list[Condition] = []
         missing = wanted
@@ -42,13 +42,12 @@ class Cover:
             best = max(grown, key=lambda c: ((self._matched(c) & missing).bit_count(), -len(c)))
             chosen.append(best)
             missing &= ~self._matched(best)
-        for condition in chosen[::-1]:
-            others = 0
-            for other in chosen:
-                others |= 0 if other is condition else self._matched(other)
-            if not wanted & ~others:
-                chosen.remove(condition)
-        return [self._tidy(condition, wanted) for condition in chosen]
+        for index in reversed(range(len(chosen))):
+            needed = wanted
+            for other in (*chosen[:index], *chosen[index + 1 :]):
+                needed &= ~self._matched(other)
+            chosen[index : index + 1] = [self._tidy(chosen[index], needed)] if needed else []
+        return chosen
 
     def _grow(self, seed: int, order: Sequence[str], forbidden: int) -> Condition:
         condition = {axis: [self._variants[seed][axis]] for axis in self._masks}

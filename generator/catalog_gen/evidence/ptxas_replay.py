@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 
 from catalog_gen.diagnostics import Diagnostic, Report
 from catalog_gen.evidence import ptxas_stage
-from catalog_gen.evidence.assembler import Pair, check, compile_accepted
+from catalog_gen.evidence.assembler import Pair, check, compile_accepted, failures
 from catalog_gen.evidence.boundary import ends
 from catalog_gen.evidence.probes import Probe
 from catalog_gen.evidence.replay import (
@@ -35,7 +35,7 @@ def replay(request: Replay) -> Iterator[str]:
         yield "not run: ptxas, because of --skip-terminal; nothing below was assembled or linked"
     else:
         with report.collecting():
-            comparison = _compare(request)
+            comparison = _compare(request, report)
             yield from comparison.lines()
             report.add(*comparison.problems(ptxas_stage.LABEL))
             if comparison.is_empty and run.records and not report:
@@ -44,7 +44,7 @@ def replay(request: Replay) -> Iterator[str]:
     report.raise_if_any()
 
 
-def _compare(request: Replay) -> Comparison:
+def _compare(request: Replay, report: Report) -> Comparison:
     run, platform = request.run, request.run.catalog.platform
     ptxas = Ptxas(run.ptxas, run.timeout)
     comparison = Comparison(Tool("ptxas", ptxas.version))
@@ -85,7 +85,10 @@ def _compare(request: Replay) -> Comparison:
 
     results = check(run, ptxas, plan)
     compile_accepted(run, ptxas, results, is_compiled)
+    report.add(*failures(results))
     for probe, result in results.items():
+        if result.failure:
+            continue
         notes = []
         for target, ptx in pairs_of[probe]:
             then, now = probe.route.gate.allows(target, ptx), ptx in result.accepted.get(target, ())

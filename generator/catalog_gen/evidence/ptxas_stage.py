@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 
 from catalog_gen.diagnostics import Diagnostic, Report
-from catalog_gen.evidence.assembler import Measurement, Pair, measure
+from catalog_gen.evidence.assembler import Measurement, Pair, failures, measure
 from catalog_gen.evidence.probes import Probe
 from catalog_gen.evidence.stage import Finding, Level, Run, entry_key
 from catalog_gen.evidence.store import Entry, EvidenceStore, Outcome, Tool
@@ -41,9 +41,12 @@ def record(run: Run) -> Iterator[str]:
     results = measure(run, ptxas, plan)
 
     report = Report()
+    report.add(*failures(results))
     entries = {}
     for probe, result in results.items():
         key = entry_key(probe.record, probe.route)
+        if result.failure:
+            continue
         if result.accepted:
             entries[key] = Entry(probe.digest, outcome_of(probe, result, platform))
         else:

@@ -53,9 +53,14 @@ def overview(catalog: Catalog, records: Sequence[Intrinsic]) -> "nx.DiGraph[Node
                     picture.add_edge(family, Node("intrinsic", used), label="uses")
     for edge, counts in routes.items():
         picture.add_edge(*edge, label=", ".join(f"{n} {kind}" for kind, n in counts.items()))
-    for tail, head in graph.edges:
-        if tail.kind in ("ptx", "target") or (tail.kind == "gate" and tail in picture):
-            picture.add_edge(tail, head, label="")
+    for gate in [node for node in picture if node.kind == "gate"]:
+        # A gate also leads to the first version of each newer target, which would bury these.
+        stated = {str(clause.ptx) for clause in graph.nodes[gate]["gate"].clauses}
+        heads = [head for head in graph[gate] if head.name in stated] or list(graph[gate])
+        picture.add_edges_from(((gate, head) for head in heads), label="")
+    if len(records) == len(catalog.intrinsics):
+        picture.add_edges_from((edge for edge in graph.edges if edge[0].kind == "target"), label="")
+    picture.add_edges_from(list(graph.edges([n for n in picture if n.kind == "ptx"])), label="")
     return _labelled(picture, graph)
 
 
@@ -71,7 +76,8 @@ def as_dot(picture: "nx.DiGraph[Node]") -> str:
         '  node [shape=box, style="rounded,filled", fontname="Helvetica", fontsize=11];',
         '  edge [fontname="Helvetica", fontsize=9, color="#64748b"];',
     ]
-    for node, label in picture.nodes(data="label"):
+    for node in picture:
+        label = picture.nodes[node]["label"]
         lines.append(f'  {names[node]} [label={quoted(label)}, fillcolor="{_COLOURS[node.kind]}"];')
     for tail, head, label in _edges(picture):
         lines.append(f"  {names[tail]} -> {names[head]} [label={quoted(label)}];")
@@ -84,7 +90,7 @@ def as_mermaid(picture: "nx.DiGraph[Node]") -> str:
 
     names = _names(picture)
     lines = ["flowchart LR"]
-    lines += [f"  {names[node]}({quoted(label)})" for node, label in picture.nodes(data="label")]
+    lines += [f"  {names[node]}({quoted(picture.nodes[node]['label'])})" for node in picture]
     for tail, head, label in _edges(picture):
         lines.append(f"  {names[tail]} -->{f'|{quoted(label)}|' if label else ''} {names[head]}")
     return "\n".join([*lines, ""])

@@ -15,15 +15,22 @@ from catalog_gen.toolchain.wheels import wheel_file
 # Only the line number and the severity are relied on: the wording changes between releases.
 # The file name matters: ptxas also reports lines of its own built-in macros.
 _LINE_ERROR = re.compile(r"module\.ptx, line (\d+); (?:error|fatal) *: *(.*)")
+# Only speed depends on this wording.
+_SYNTAX_ERROR = re.compile(r"module\.ptx, line (\d+); fatal *: Parsing error")
 
 
 @dataclass(frozen=True, slots=True)
 class Assembly:
-    """`cubin` is None unless ptxas exited with 0. `errors` holds the first error of each line."""
+    """`cubin` is None unless ptxas exited with 0. `errors` holds the errors of each line."""
 
     cubin: bytes | None
     errors: dict[int, str]
     log: str
+
+    @property
+    def unparsable_line(self) -> int | None:
+        """The line with a syntax error, after which ptxas read no further."""
+        return int(match[1]) if (match := _SYNTAX_ERROR.search(self.log)) else None
 
 
 def module_header(target: str, ptx: PtxVersion) -> list[str]:
@@ -52,9 +59,10 @@ class Ptxas:
             result = run_tool([self.path, *arguments], timeout=self.timeout, cwd=folder)
             output = folder / "module.cubin"
             cubin = output.read_bytes() if result.returncode == 0 and output.exists() else None
-        errors: dict[int, str] = {}
+        messages: dict[int, dict[str, None]] = {}
         for line, message in _LINE_ERROR.findall(result.stderr):
-            errors.setdefault(int(line), message)
+            messages.setdefault(int(line), {})[message] = None
+        errors = {line: "; ".join(texts) for line, texts in messages.items()}
         return Assembly(cubin, errors, result.stdout + result.stderr)
 
     def knows(self, target: str, ptx: PtxVersion) -> bool:

@@ -70,7 +70,7 @@ def _show_route(record: Intrinsic, route: Route, graph: GateGraph, evidence: Evi
     click.echo(f"  gate {route.gate.name}: {route.gate}")
     show_floors(graph, graph.floors(record, route), "    ")
     rows: list[tuple[object, ...]] = [
-        (finding.level or "not passed", f"{finding.tool}: {finding.text}")
+        (finding.level or "not passed", f"{finding.text} [{finding.tool}]")
         for finding in evidence.findings(record, route)
     ]
     reached = evidence.levels(record, route)

@@ -56,20 +56,15 @@ def command(
     if [everything, bool(names), bool(candidate)].count(True) != 1:
         raise click.UsageError("Pass exactly one of --all, --intrinsic and --candidate.")
     project = current_project()
+    extent = {"per_target": per_target, "skip_terminal": skip_terminal}
     if candidate:
-        if stages:
-            raise click.UsageError("--stage chooses what to replay; a candidate has no evidence.")
-        probe_candidate(project, candidate, settings)
+        if not set(stages) <= {"ptxas", "llvm"}:
+            raise click.UsageError("A candidate takes only --stage ptxas and --stage llvm.")
+        with_llvm = "llvm" in stages or settings["llc"] is not None
+        probe_candidate(project, candidate, settings, with_llvm=with_llvm, **extent)
         return
     if settings["llc"] and stages and "llvm" not in stages:
         raise click.UsageError("--llc is used only by --stage llvm.")
     # An ABI id needs the ledger, and nothing else here does.
     records = lookup.chosen(project.catalog if names else project.admitted, names)
-    replay_evidence(
-        project,
-        records,
-        stages or DEFAULT_STAGES,
-        settings,
-        per_target=per_target,
-        skip_terminal=skip_terminal,
-    )
+    replay_evidence(project, records, stages or DEFAULT_STAGES, settings, **extent)
