@@ -1,5 +1,6 @@
 """Checks arguments against their operands and turns them into registers. Nothing is converted."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from ._host import Host
@@ -65,12 +66,7 @@ def _scalar(host: Host, where: str, ptx_type: str, carrier: str, value: Any) -> 
     spelled = language.scalars[wanted]
     expected = spelled if wanted == ptx_type else f"{spelled} ({ptx_type} bits)"
     if (number := host.literal_of(value)) is not None:
-        kind = bool if wanted == "pred" else int if is_integer(wanted) else float
-        if type(number) is not kind:
-            raise TypeError(f"{where} must be {expected}, not the {type(number).__name__} {number}")
-        if kind is int and number not in _values_of(wanted):
-            raise ValueError(f"{where} must be {expected}, which cannot hold {number}")
-        return list(host.to_registers(host.constant(number, wanted), wanted))
+        return _literal(host, f"{where} must be {expected}", accepted, number)
     if (scalar := host.scalar_of(value)) not in accepted:
         advice = ""
         if scalar and ptx_type in language.scalars:
@@ -78,6 +74,21 @@ def _scalar(host: Host, where: str, ptx_type: str, carrier: str, value: Any) -> 
         raise TypeError(f"{where} must be {expected}, not {host.describe(value)}{advice}")
     assert scalar
     return list(host.to_registers(value, scalar))
+
+
+def _literal(host: Host, demand: str, accepted: Sequence[str], number: float) -> list[Any]:
+    wanted = accepted[0]
+    kind = bool if wanted == "pred" else int if is_integer(wanted) else float
+    if type(number) is not kind:
+        raise TypeError(f"{demand}, not the {type(number).__name__} {number}")
+    if kind is not int:
+        return list(host.to_registers(host.constant(number, wanted), wanted))
+    if not any(int(number) in _values_of(scalar) for scalar in accepted):
+        raise ValueError(f"{demand}, which cannot hold {number}")
+    # As unsigned words, because no language has 128-bit constants.
+    width = min(BITS[wanted], 64)
+    words = [(int(number) >> shift) % (1 << width) for shift in range(0, BITS[wanted], width)]
+    return [host.to_registers(host.constant(word, f"u{width}"), f"u{width}")[0] for word in words]
 
 
 def _values_of(integer: str) -> range:

@@ -14,7 +14,7 @@ def load(host: Host, pointer: Any, element: str | None = None) -> Any:
     chosen, element = _choose(host, "load", pointer, element)
     (operand,) = chosen.arguments
     assert operand.address
-    untyped = operand._replace(address=operand.address._replace(pointee=f"b{BITS[element]}"))
+    untyped = operand._replace(address=operand.address._replace(pointee=None))
     result = chosen.results[0]._replace(type=element)
     retyped = chosen._replace(results=(result,), arguments=(untyped,))
     return call(host, retyped, [pointer], portable=False)

@@ -7,6 +7,7 @@ import cutlass
 from cutlass import cute
 from cutlass._mlir import ir
 from cutlass._mlir.dialects import arith, builtin, llvm
+from cutlass._mlir.dialects import cute as cute_ir
 from cutlass.cutlass_dsl import CuTeDSL, dsl_user_op
 
 from .. import _interface, _memory
@@ -56,7 +57,8 @@ class _Cute(Host):
         return "a Tensor" if isinstance(value, cute.Tensor) else type(value).__name__
 
     def constant(self, number: bool | int | float, scalar: str) -> Any:
-        return _TYPES[scalar](number)
+        # The DSL cannot lower a tf32 constant, and its own cast from f32 keeps the bits.
+        return _TYPES["f32" if scalar == "tf32" else scalar](number)
 
     def to_registers(self, value: Any, scalar: str) -> Sequence[Any]:
         bits = value.ir_value(**self.at)
@@ -109,11 +111,8 @@ class _Cute(Host):
 
     def address_register(self, value: Any, address: Address, bits: int) -> Any:
         # A tensor applies the swizzle on each access; the bare address would name another element.
-        if address.pointee and getattr(value.type, "is_swizzled", False):
-            raise TypeError(
-                "a swizzled pointer is not the address of its element; "
-                "apply the swizzle in the layout and pass a plain pointer"
-            )
+        if getattr(value.type, "is_swizzled", False):
+            value = cute_ir.apply_swizzle(value.value, **self.at)
         pointer = value.to_llvm_ptr(**self.at)
         if llvm.PointerType(pointer.type).address_space != address.llvm:
             pointer = llvm.addrspacecast(llvm.PointerType.get(address.llvm), pointer, **self.at)

@@ -21,7 +21,9 @@ def current_target() -> Target:
     # `a` target. `cuda.compile` takes the same pair at its word; only the caller tells them apart.
     if not rest and (major, minor) >= _FIRST_SPECIFIC_TARGET and _is_jit_compilation():
         suffix = "a"
-    return Target(f"sm_{major}{minor}{suffix}", _ptx_version())
+    # Numba's settings can force another target, and it rounds down one that libNVVM lacks.
+    arch = nvrtc.get_arch_option(major, minor, suffix)
+    return Target(arch.replace("compute", "sm"), _ptx_version())
 
 
 def _is_jit_compilation() -> bool:
