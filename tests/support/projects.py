@@ -1,6 +1,9 @@
 """Projects to test on, and the command line run in this process."""
 
+import os
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 from click.testing import CliRunner
@@ -38,3 +41,21 @@ def edit(path, old, new):
     text = path.read_text()
     assert old in text
     path.write_text(text.replace(old, new, 1))
+
+
+def snapshot(folder):
+    """Every file under `folder`, with its bytes."""
+    paths = (path for path in folder.rglob("*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
+
+
+def spawn(*arguments, cwd, **environment):
+    """Starts `catalog-gen` from this checkout as a process of its own."""
+    return subprocess.Popen(
+        [sys.executable, "-m", "catalog_gen", *map(str, arguments)],
+        cwd=cwd,
+        env={**os.environ, "PYTHONPATH": str(ROOT / "generator"), **environment},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+    )
