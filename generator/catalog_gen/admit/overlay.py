@@ -1,8 +1,11 @@
 """Admits a project: the platform, the shard list and every shard."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
+from catalog_gen.admit.fallbacks.library import read_library
+from catalog_gen.admit.fallbacks.routes import with_fallbacks
 from catalog_gen.admit.gates import admit_gates
 from catalog_gen.admit.limits import MAX_INTRINSICS, MAX_SHARD_BYTES, MAX_VARIANTS
 from catalog_gen.admit.names import check_name
@@ -25,11 +28,15 @@ def admit(root: Path, platform_folder: Path | None = None) -> Catalog:
     with report.collecting():
         overlay, site = read_overlay(root)
         names = _admit_names(overlay.names or NamesSpec(), site.at("names"), report)
-        _check_all_listed(root, overlay.shards, site.at("shards"), report)
+        _check_all_listed(root, overlay.shards + overlay.fallbacks, site.at("shards"), report)
         shards = read_shards(root, overlay.shards, site.at("shards"), report)
         platform = with_gates_of(shards, platform, report)
         records = expand_shards(shards, platform, report)
         check_unique(records, platform, report)
+        # A rule that uses a record which failed admission would only repeat that error.
+        if overlay.fallbacks and not report:
+            files = _listed_files(root, overlay.fallbacks, site.at("fallbacks"), report)
+            records = with_fallbacks(records, read_library(files, platform, report), platform)
     report.raise_if_any()
     return Catalog(platform, names, int(overlay.first_abi_id[1:]), tuple(records))
 
@@ -41,6 +48,16 @@ def read_overlay(root: Path) -> tuple[OverlaySpec, Site]:
 
 def read_shards(root: Path, listed: list[str], site: Site, report: Report) -> list[Shard]:
     shards = []
+    for path, name in _listed_files(root, listed, site, report):
+        with report.collecting():
+            shards.append(read_shard(path, name, report))
+    return shards
+
+
+def _listed_files(
+    root: Path, listed: list[str], site: Site, report: Report
+) -> Iterator[tuple[Path, str]]:
+    """The path of each, and the name that errors call it."""
     seen: dict[PurePosixPath, Site] = {}
     folder = (root / "overlay").resolve()
     for index, name in enumerate(listed):
@@ -55,10 +72,8 @@ def read_shards(root: Path, listed: list[str], site: Site, report: Report) -> li
             remedy = "create it, or remove it from the list"
             report.error("missing-shard", f"overlay/{name} does not exist", remedy, where)
         else:
-            with report.collecting():
-                shards.append(read_shard(folder / name, f"overlay/{relative}", report))
+            yield folder / name, f"overlay/{relative}"
         seen.setdefault(relative, where)
-    return shards
 
 
 def with_gates_of(shards: list[Shard], platform: Platform, report: Report) -> Platform:

@@ -83,7 +83,8 @@ class OverlaySpec(Strict):
         "i0001", pattern=r"^i[0-9]{4,9}$", description="The lowest id to give out."
     )
     shards: list[str] = Field(
-        description="Every file of overlay/, in the order that gives out ids."
+        description="Every shard of overlay/, in the order that gives out ids."
     )
+    fallbacks: list[str] = Field([], description="Files of fallback rules, the preferred first.")
     names: NamesSpec | None = None
     narrowed: list[Narrowing] = []

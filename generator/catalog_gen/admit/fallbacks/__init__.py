@@ -1,0 +1,5 @@
+"""Admits fallback rules, and gives each intrinsic the routes that they yield (docs/fallbacks.md).
+
+`library` reads the files, `steps` and `expressions` parse their programs, `inliner` turns a program
+into PTX for each tier of targets, and `routes` attaches the results to records.
+"""

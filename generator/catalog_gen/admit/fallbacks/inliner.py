@@ -1,0 +1,199 @@
+"""Turns a program into one flat fragment for each tier of targets.
+
+A step that calls a helper or an intrinsic has several ways to be done, the best first. The tiers
+are the combinations that some (target, PTX version) pair would take.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, partial
+from typing import Any, NamedTuple
+
+from catalog_gen.admit.fallbacks.expressions import Register, Scope, StepError
+from catalog_gen.admit.fallbacks.fragments import Fragment, field
+from catalog_gen.admit.fallbacks.instructions import (
+    kind_of,
+    operand_text,
+    read_opcode,
+    takes_constants,
+)
+from catalog_gen.admit.fallbacks.library import Helper, Library
+from catalog_gen.admit.fallbacks.pairs import Pairs
+from catalog_gen.admit.fallbacks.steps import Kind, Program, Step, step_failure
+from catalog_gen.admit.limits import MAX_FALLBACK_TEXT
+from catalog_gen.admit.template import render
+from catalog_gen.model import Platform
+
+Intrinsics = Callable[[Step, str], Sequence[Fragment]]
+"""The routes of the intrinsic that a step calls by this opcode."""
+
+_MISTAKES = (StepError, ValueError, TypeError, ArithmeticError, RecursionError)
+
+
+class _Tier(NamedTuple):
+    text: str
+    registers: tuple[int, ...]
+    """The numbers of those that the text writes."""
+    pairs: int
+    uses: tuple[str, ...]
+
+
+def preferred(fragments: Iterable[Any], covered: int = 0) -> list[Any]:
+    """Those that some pair has, and does not have an earlier one of."""
+    kept = []
+    for fragment in fragments:
+        if fragment.pairs & ~covered:
+            kept.append(fragment)
+            covered |= fragment.pairs
+    return kept
+
+
+class Inliner:
+    def __init__(
+        self, library: Library, platform: Platform, pairs: Pairs, intrinsics: Intrinsics
+    ) -> None:
+        self.library = library
+        self.pairs = pairs
+        self.intrinsics = intrinsics
+        self.opcode = cache(
+            partial(read_opcode, platform=platform, needs=library.needs, pairs=pairs)
+        )
+        self._helpers: dict[tuple[object, ...], list[Fragment]] = {}
+
+    def inline(
+        self, program: Program, settings: Scope, arguments: Scope, results: Sequence[str]
+    ) -> list[Fragment]:
+        """An argument is a constant, or a register whose number is its position among registers."""
+        frame = _Frame(self, settings, arguments)
+        site = program.site
+        try:
+            for step in program.steps:
+                site = step.site
+                if step.condition is None or step.condition(frame.scope):
+                    frame.run(step)
+                    if not frame.tiers:
+                        return []
+            return frame.finish(results)
+        except _MISTAKES as error:
+            raise step_failure(error, site) from None
+
+    def helper(self, name: str, settings: Scope, operands: Sequence[object]) -> list[Fragment]:
+        shapes = [o.kind if isinstance(o, Register) else (o,) for o in operands]
+        key = (name, *shapes, *map(settings.get, self.library.reads[name]))
+        if key not in self._helpers:
+            self._helpers[key] = preferred(
+                fragment
+                for helper in self.library.helpers[name]
+                for fragment in self._alternative(helper, settings, operands)
+            )
+        return self._helpers[key]
+
+    def _alternative(
+        self, helper: Helper, settings: Scope, operands: Sequence[object]
+    ) -> list[Fragment]:
+        try:
+            if helper.applies and not helper.applies(settings):
+                return []
+        except _MISTAKES as error:
+            raise step_failure(error, helper.site.at("when")) from None
+        numbers = iter(range(len(operands)))
+        arguments = {
+            name: Register(next(numbers), value.kind) if isinstance(value, Register) else value
+            for name, value in zip(helper.spec.arguments, operands, strict=True)
+        }
+        return self.inline(helper.program, settings, arguments, helper.spec.results)
+
+
+class _Frame:
+    """One program, part of the way through its steps. Each register is written once."""
+
+    def __init__(self, inliner: Inliner, settings: Scope, arguments: Scope) -> None:
+        self._inliner = inliner
+        self._settings = settings
+        self.scope = {**settings, **arguments}
+        self._kinds = [value.kind for value in arguments.values() if isinstance(value, Register)]
+        self._argument_count = len(self._kinds)
+        self.tiers = [_Tier("", (), inliner.pairs.all, ())]
+
+    def run(self, step: Step) -> None:
+        scope = self.scope
+        operands = [operand(scope) for operand in step.operands]
+        if step.kind is Kind.BINDING:
+            outputs = operands
+        elif step.kind is Kind.INSTRUCTION:
+            outputs = self._instruction(step, operands)
+        elif step.kind is Kind.HELPER:
+            settings = {**self._settings, **{k: value(scope) for k, value in step.settings.items()}}
+            fragments = self._inliner.helper(step.callee, settings, operands)
+            outputs = self._call(fragments, [o for o in operands if isinstance(o, Register)])
+        else:
+            fragments = list(self._inliner.intrinsics(step, render(step.callee, scope, step.site)))
+            if not all(isinstance(operand, Register) for operand in operands):
+                raise StepError("an intrinsic takes only registers", "move the constant into one")
+            outputs = self._call(fragments, operands)
+        scope.update(zip(step.targets, outputs, strict=False))
+
+    def finish(self, names: Sequence[str]) -> list[Fragment]:
+        results: list[Register] = []
+        for name in names:
+            if not isinstance(value := self.scope.get(name), Register):
+                raise StepError(f"no step gives {name} a register", f"end with `{name} = ...`")
+            if value.number < self._argument_count or value in results:
+                source, value = value, self._new(value.kind)
+                text = f"mov.{value.kind} {field(value.number)}, {field(source.number)};"
+                self._append([_Tier(text, (value.number,), self._inliner.pairs.all, ())])
+            results.append(value)
+        outer = [*(value.number for value in results), *range(self._argument_count)]
+        kinds = tuple(value.kind for value in results)
+        fragments = []
+        for text, registers, pairs, uses in self.tiers:
+            inner = [number for number in registers if number not in outer]
+            fields = [""] * len(self._kinds)
+            for position, number in enumerate(outer + inner):
+                fields[number] = f"{{{position}}}"
+            temporaries = tuple([self._kinds[number] for number in inner])
+            fragments.append(Fragment(text.format(*fields), kinds, temporaries, pairs, uses))
+        return fragments
+
+    def _new(self, kind: str) -> Register:
+        self._kinds.append(kind)
+        return Register(len(self._kinds) - 1, kind)
+
+    def _instruction(self, step: Step, operands: list[Any]) -> list[Any]:
+        name = render(step.callee, self.scope, step.site)
+        opcode = self._inliner.opcode(name)
+        first, text = len(self._kinds), ""
+        if not takes_constants(opcode.operands):
+            for index, value in enumerate(operands):
+                if not isinstance(value, Register):
+                    held = operands[index] = self._new(kind_of(opcode.operands.bits))
+                    text += f"mov.{held.kind} {field(held.number)}, {operand_text(value)};"
+        # Several targets are the parts of one register, lowest first.
+        kind = "pred" if step.gives_predicate else kind_of(opcode.result_bits // len(step.targets))
+        outputs = [self._new(kind) for _ in step.targets]
+        written = [outputs[0] if len(outputs) == 1 else tuple(outputs), *operands]
+        text += f"{name} {', '.join([operand_text(value, opcode.operands) for value in written])};"
+        self._append([_Tier(text, tuple(range(first, len(self._kinds))), opcode.pairs, ())])
+        return outputs
+
+    def _call(self, fragments: Sequence[Fragment], arguments: Sequence[Register]) -> list[Any]:
+        outputs = [self._new(kind) for kind in fragments[0].results] if fragments else []
+        written = [value.number for value in outputs]
+        outer = [*written, *(value.number for value in arguments)]
+        ways = []
+        for text, _, temporaries, pairs, uses in fragments:
+            inner = range(len(self._kinds), len(self._kinds) + len(temporaries))
+            self._kinds += temporaries
+            text = text.format(*[f"{{{number}}}" for number in (*outer, *inner)])
+            ways.append(_Tier(text, (*inner, *written), pairs, uses))
+        self._append(ways)
+        return outputs
+
+    def _append(self, ways: Sequence[_Tier]) -> None:
+        self.tiers = preferred(
+            _Tier(a.text + b.text, a.registers + b.registers, a.pairs & b.pairs, a.uses + b.uses)
+            for a in self.tiers
+            for b in ways
+        )
+        if self.tiers and len(self.tiers[-1].text) > MAX_FALLBACK_TEXT:
+            message = f"the fallback grows past the limit of {MAX_FALLBACK_TEXT:,} characters"
+            raise StepError(message, "call fewer helpers")

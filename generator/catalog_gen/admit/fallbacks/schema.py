@@ -1,0 +1,46 @@
+"""The input model of a file of fallback rules."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from catalog_gen.admit.limits import MAX_STEPS
+from catalog_gen.admit.shard_schema import Condition, Text
+from catalog_gen.diagnostics.schema import Strict
+
+
+class OpcodeSpec(Strict):
+    """How to read axes from the opcodes of one mnemonic. Any other modifier matches no rule."""
+
+    types: list[Text] = Field([], description="An axis for each type in the opcode, in order.")
+    flags: list[Text] = Field([], description="Modifiers that are present or not.")
+    choices: dict[str, list[Text]] = Field({}, description='One of several modifiers, or "".')
+
+
+class HelperSpec(Strict):
+    name: Text = Field(description="Helpers of one name are alternatives, the best first.")
+    when: Text | None = Field(None, description="An expression: whether this one applies.")
+    arguments: list[Text]
+    results: list[Text] = Field(["result"], min_length=1)
+    steps: list[Text] = Field(min_length=1, max_length=MAX_STEPS)
+
+
+class RuleSpec(Strict):
+    name: Text = Field(description="Routes are named after it.")
+    mnemonic: Text | None = Field(None, description="By default, that of the file.")
+    when: Condition | list[Condition] = Field(description="Axis values; of a list, any one table.")
+    steps: list[Text] = Field(min_length=1, max_length=MAX_STEPS)
+
+
+class FallbacksSpec(Strict):
+    """All listed files form one library, so each may use what another declares."""
+
+    schema_version: Literal[1] = Field(alias="schema")
+    mnemonic: Text | None = Field(None, description="What this file's rules are for.")
+    executed_on: Text | None = Field(None, description="A target that must have every route.")
+    opcodes: dict[str, OpcodeSpec] = Field({}, description="The axes of each mnemonic.")
+    needs: dict[str, list[Text]] = Field({}, description="Patterns of plain opcodes, by gate.")
+    sets: dict[str, list[Text]] = Field({}, description="Lists of values, used as `@name`.")
+    constants: dict[str, int] = Field({}, description="Numbers that any step may name.")
+    helper: list[HelperSpec] = []
+    rule: list[RuleSpec] = Field([], description="In order of preference.")

@@ -1,0 +1,114 @@
+"""Parses the steps of a rule or a helper. Any of them may start with `if CONDITION:`.
+
+name := expression                      names a constant, or renames a register
+a = and.b32 b, 0xFF                     one plain PTX instruction
+a, b = helper(c, setting=expression)    a helper, which inherits all other axes and settings
+a = cvt.rn.{dst}.f32(b)                 another intrinsic, by its best route on each target
+a = native cvt.rn.{dst}.f32(b)          the same, only where it is an instruction
+"""
+
+import ast
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from catalog_gen.admit.fallbacks.expressions import Compiler, Expression, StepError, parse
+from catalog_gen.diagnostics import CatalogError, Diagnostic, Report, Site, quoted
+
+_NAME = r"[A-Za-z]\w*"
+_STEP = re.compile(
+    rf"(?:if (?P<condition>[^:]+): )?(?P<targets>{_NAME}(?:, {_NAME})*)"
+    r"(?: := (?P<value>.+)|(?P<predicate>: pred)? = (?P<native>native )?"
+    r"(?P<callee>[\w.:{}?]+)(?:(?P<call>\(.*\))| (?P<operands>.+)))",
+    re.ASCII,
+)
+
+
+class Kind(Enum):
+    BINDING = auto()
+    INSTRUCTION = auto()
+    HELPER = auto()
+    INTRINSIC = auto()
+    NATIVE = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    kind: Kind
+    condition: Expression | None
+    targets: Sequence[str]
+    callee: str
+    """A helper's name, or the template of an opcode."""
+    operands: Sequence[Expression]
+    settings: Mapping[str, Expression]
+    gives_predicate: bool
+    site: Site
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Program:
+    steps: Sequence[Step]
+    words: frozenset[str]
+    """Every word of its text: a superset of the axes and settings that it reads itself."""
+    site: Site = field(repr=False)
+
+
+def parse_program(lines: Sequence[str], compiler: Compiler, site: Site) -> Program:
+    report = Report()
+    steps = []
+    for index, line in enumerate(lines):
+        where = site.at(index)
+        try:
+            steps.append(_parse_step(" ".join(line.split()), compiler, where))
+        except (StepError, RecursionError) as error:
+            report.add(*step_failure(error, where).diagnostics)
+    report.raise_if_any()
+    return Program(steps, words_of(" ".join(lines)), site)
+
+
+def words_of(text: str) -> frozenset[str]:
+    return frozenset(re.findall(_NAME, text))
+
+
+def step_failure(error: Exception, site: Site) -> CatalogError:
+    if isinstance(error, StepError):
+        message, remedy = error.args
+    elif isinstance(error, RecursionError):
+        message, remedy = "the step is nested too deeply", "simplify it"
+    else:
+        message, remedy = str(error), "correct the expression, or narrow `when`"
+    return CatalogError(Diagnostic("invalid-step", message, remedy, site))
+
+
+def _parse_step(line: str, compiler: Compiler, site: Site) -> Step:
+    match = _STEP.fullmatch(line)
+    if not match or (match["native"] and not match["call"]):
+        remedy = "write `a = opcode b, c`, `a = helper(b)`, `a = opcode(b)` or `a := expression`"
+        raise StepError(f"{quoted(line)} is not a step", remedy)
+    callee, targets = match["callee"] or "", match["targets"].split(", ")
+    call = parse(f"call{match['call'] or '(' + (match['operands'] or match['value']) + ')'}")
+    if not isinstance(call, ast.Call) or not isinstance(call.func, ast.Name):
+        raise StepError(f"{quoted(line)} has text after its operands", "remove it")
+    if match["value"]:
+        kind = Kind.BINDING
+    elif match["operands"]:
+        kind = Kind.INSTRUCTION
+    elif match["native"]:
+        kind = Kind.NATIVE
+    else:
+        kind = Kind.INTRINSIC if "." in callee else Kind.HELPER
+    if call.keywords and kind is not Kind.HELPER:
+        raise StepError("only helpers take settings", "remove `name=`")
+    if kind is Kind.BINDING and len(call.args) != len(targets):
+        raise StepError("the names and the values differ in number", "give each name one value")
+    return Step(
+        kind=kind,
+        condition=compiler.compile(parse(match["condition"])) if match["condition"] else None,
+        targets=targets,
+        callee=callee,
+        operands=list(map(compiler.compile, call.args)),
+        settings={str(word.arg): compiler.compile(word.value) for word in call.keywords},
+        gives_predicate=bool(match["predicate"]),
+        site=site,
+    )
