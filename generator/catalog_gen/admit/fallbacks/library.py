@@ -157,7 +157,7 @@ class Library:
             yield from self._sets[str(item)[1:]] if is_set else [item]
 
     def _programs(self) -> list[Program]:
-        owners = (*self.helpers.values(), *self.rules.values())
+        owners: list[Sequence[Helper | Rule]] = [*self.helpers.values(), *self.rules.values()]
         return [owner.program for group in owners for owner in group]
 
     def _check_calls(self, report: Report) -> None:
