@@ -123,6 +123,12 @@ def test_a_change_makes_just_its_own_results_and_evidence_stale(
     assert executed(small) == ALL - stale
 
 
+def test_evidence_of_a_run_that_the_gate_rules_out_does_not_count(small, results):
+    run(small, "evidence", "import", results)
+    edit(small / SHARD, 'gate = "fp8"', 'gate = "narrow_from_halves"')
+    assert executed(small) == set()
+
+
 def test_results_of_another_kernel_are_stale(small, results):
     rewrite(results, lambda document: document["checks"][PACK].update(job="0" * 16))
     refused(small, results, "results-stale")

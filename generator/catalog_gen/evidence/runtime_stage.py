@@ -13,6 +13,7 @@ from catalog_gen.evidence.store import EvidenceFile, EvidenceStore, Outcome, Too
 from catalog_gen.model import Intrinsic, Route, Signature
 
 STAGE = "runtime"
+_FIELDS = {"built", "inputs", "output"}
 
 
 def record(run: Run) -> Iterator[str]:
@@ -30,11 +31,16 @@ def findings(store: EvidenceStore, record: Intrinsic, route: Route) -> Iterator[
 def passes(
     store: EvidenceStore, record: Intrinsic, route: Route
 ) -> Iterator[tuple[EvidenceFile, Outcome]]:
-    """The fresh entries of one route, one for each GPU."""
+    """The fresh entries of one route, one for each GPU. A run counts only where the gate allows."""
     key = entry_key(record, route)
     for file in store.files(record.family, f"{STAGE}-"):
-        if key in file.entries and (outcome := file.fresh(key, probe_digest(record, route))):
+        outcome = key in file.entries and file.fresh(key, probe_digest(record, route))
+        if outcome and outcome.keys() == _FIELDS and built_for(outcome) in route.gate.floors:
             yield file, outcome
+
+
+def built_for(outcome: Outcome) -> str:
+    return outcome["built"].partition(" ")[0]
 
 
 def gpu_tool(name: str, sm: int) -> Tool:

@@ -12,7 +12,7 @@ from catalog_gen.diagnostics import CatalogError, Diagnostic, UsageError
 from catalog_gen.evidence.runtime.expected import Expectations, Planned
 from catalog_gen.evidence.runtime.kinds import check_for
 from catalog_gen.evidence.runtime.runner import formats
-from catalog_gen.evidence.runtime_stage import passes, probe_digest
+from catalog_gen.evidence.runtime_stage import built_for, passes, probe_digest
 from catalog_gen.evidence.stage import Run
 from catalog_gen.model import PtxVersion
 from catalog_gen.toolchain.ptxas import Ptxas, module_header
@@ -64,10 +64,10 @@ def _plan(run: Run, target: str, ptx: PtxVersion) -> tuple[list[Planned], Counte
     left_out: Counter[str] = Counter()
     for record in run.records:
         for route in record.routes:
-            built = (outcome["built"] for _, outcome in passes(run.store, record, route))
+            built = (built_for(outcome) for _, outcome in passes(run.store, record, route))
             if not route.gate.allows(target, ptx):
                 left_out["not on this target"] += 1
-            elif not run.force and any(text.split()[0] == target for text in built):
+            elif not run.force and target in built:
                 left_out["up to date"] += 1
             elif (check := check_for(record, route)) and (
                 not check.needs_specific_target or target.endswith(("a", "f"))

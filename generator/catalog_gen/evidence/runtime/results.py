@@ -69,7 +69,7 @@ def import_results(
 def replay(run: Run) -> Iterator[str]:
     """Holds today's expected outputs to the digests that GPUs returned. This needs no GPU."""
     recorded = [
-        (record, route, file.tool.name, outcome.get("output"))
+        (record, route, file.tool.name, outcome["output"])
         for record in run.records
         for route in record.routes
         for file, outcome in passes(run.store, record, route)
@@ -78,7 +78,7 @@ def replay(run: Run) -> Iterator[str]:
     digests = {i.key: e.digest for i, e in zip(plan, Expectations(run).of(plan), strict=True)}
     report = Report()
     for record, route, gpu, output in recorded:
-        if digests.get(key := entry_key(record, route), "") != output:
+        if digests.get(key := entry_key(record, route)) != output:
             message = f"the expected output of {key} is not what the {gpu} gave"
             remedy = "undo the change to the model or the check, or run it on that GPU again"
             report.error("runtime-mismatch", message, remedy, record.site)
