@@ -260,7 +260,89 @@ INDEPENDENT = [
     + ledger(marked(entry(1, "a", "retired"), "status", "#! invalid-value")),
 ]
 
+RULES_FILE = "overlay/rules.toml"
+RULES_HEAD = """schema = 1
+mnemonic = "cvt"
+opcodes.cvt = { types = ["dst", "src"], flags = ["rn", "satfinite", "relu"] }
+"""
+
+
+def fallbacks(*tables):
+    listed = change(OVERLAY, "shards = [", 'fallbacks = ["rules.toml"]\nshards = [')
+    return listed + change(RULES_FILE, END, RULES_HEAD + "\n".join(tables))
+
+
+def rule(*steps, when='{ src = "f32" }', mark="", name="own"):
+    """The steps are lines of TOML, so that one can carry a marker."""
+    lines = "\n".join(steps or ['"result = cvt.u16.u32 lo",'])
+    return f'[[rule]] {mark}\nname = "{name}"\nwhen = {when}\nsteps = [\n{lines}\n]'
+
+
+def helper(name, *steps, arguments='["a"]', mark=""):
+    lines = "\n".join(steps or ['"result = not.b32 a",'])
+    return f'[[helper]] {mark}\nname = "{name}"\narguments = {arguments}\nsteps = [\n{lines}\n]'
+
+
+BAD_STEPS = [
+    "result is lo",
+    "result = add.u32 lo, (1",
+    "result = add.u32 lo, 1) + (2",
+    "result = add lo, hi",
+    "result = add.u32 lo, middle",
+    "result = add.u32 lo, hi + 1",
+    "result = add.u32 lo, 1.5",
+    "result = add.u32 lo, 1 << 1000",
+    "result = add.u32 lo, 9 ** 9 ** 9",
+    "result = add.u32 lo, 1 // 0",
+    "result = add.u32 lo, dst.mantisa",
+    "result = add.u32 lo, dst.__class__",
+    "result = add.u32 lo, [x for x in dst]",
+    "result = add.u32 lo, hi, side=1",
+    "result = add.f32 lo, f16(0.1)",
+    "result = add.f32 lo, e4m3(480)",
+    f"result = add.u32 lo, {'-' * 1900}1",
+    "result = cvt.rn.f16.f32(lo)",
+    "result = native cvt.rn.satfinite.{dst}.f32(lo)",
+    "result = native cvt.rn.satfinite.{dst}.f32(lo, 0)",
+    "other = not.b32 lo",
+    "result, other := lo",
+]
+# Each helper doubles the text of the one before. The limit is met in the call of the last.
+DOUBLING = [
+    helper(f"h{n + 1}", f'"a = h{n}(a)",', f'"result = h{n}(a)", {"#! invalid-step" * (n == 9)}')
+    for n in range(10)
+]
+FALLBACK_RULES = [
+    *(fallbacks(rule(f'"{step}", #! invalid-step')) for step in BAD_STEPS),
+    fallbacks(helper("h0"), *DOUBLING, rule('"result = h10(lo)",')),
+    fallbacks(rule('"result = flip(lo)", #! unknown-helper')),
+    fallbacks(
+        helper("flip", mark="#& invalid-step"), rule('"result = flip(lo, hi)", #! invalid-step')
+    ),
+    fallbacks(
+        helper("flip", mark="#& duplicate-helper"),
+        helper("flip", arguments='["a", "b"]', mark="#! duplicate-helper"),
+    ),
+    fallbacks(helper("flip", '"result = flip(a)",', mark="#! fallback-cycle")),
+    fallbacks(rule('"result = cvt.rn.satfinite.e4m3x2.f32(lo, hi)", #! fallback-cycle')),
+    fallbacks(rule(mark="#& duplicate-rule"), rule(mark="#! duplicate-rule")),
+    fallbacks(rule(), rule(name="shadowed", mark="#! unused-rule")),
+    fallbacks(rule(when='{ src = "f64" }', mark="#! unused-rule")),
+    fallbacks(rule(when='{ source = "f32" } #! unknown-axis')),
+    fallbacks(rule(when='{ src = "@floats" } #! unknown-axis-value')),
+    fallbacks(rule(mark='#! unknown-mnemonic\nmnemonic = "add"')),
+    fallbacks('needs.fp9 = ["min.*"] #! unknown-gate'),
+    fallbacks('executed_on = "sm_91" #! unknown-target'),
+    fallbacks(rule(mark="#! unfit-rule"))
+    + put('effects = ["volatile"]', 'safe = "It is."')
+    + mark("opcode", "#& unfit-rule"),
+    fallbacks("constants.ONE = 1 #& duplicate-name")
+    + change(OVERLAY, '"rules.toml"', '"rules.toml", "more.toml"')
+    + change("overlay/more.toml", END, "schema = 1\nconstants.ONE = 1 #! duplicate-name"),
+]
+
 FIXTURES = [
+    *FALLBACK_RULES,
     *FILE_RULES,
     *OVERLAY_RULES,
     *COMPACT_RULES,
