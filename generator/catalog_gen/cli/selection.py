@@ -9,7 +9,7 @@ from catalog_gen import lookup
 from catalog_gen.cli.completions import complete_name
 from catalog_gen.cli.options import Command
 from catalog_gen.diagnostics import Diagnostic, Report, Site, UsageError, did_you_mean, quoted
-from catalog_gen.emit.languages import EMITTERS
+from catalog_gen.emit.languages import COMPANIONS, EMITTERS
 from catalog_gen.emit.source import Source
 from catalog_gen.emit.tree import MANIFEST
 from catalog_gen.ledger.file import LEDGER_FILE, check_ledger
@@ -98,4 +98,5 @@ def _languages(wanted: Sequence[str]) -> list[str]:
         if name not in EMITTERS:
             message = f"{quoted(name)} is not an output language"
             raise UsageError(Diagnostic("unknown-language", message, did_you_mean(name, EMITTERS)))
+    names += [COMPANIONS[name] for name in names if name in COMPANIONS]
     return [language for language in EMITTERS if not names or language in names]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 
-from catalog_gen.emit import cuda, docs, python, rust, schemas, tables, xdsl
+from catalog_gen.emit import cuda, docs, mlir, python, rust, schemas, tables, xdsl
 from catalog_gen.emit.source import Files, Source
 
 EMITTERS: Mapping[str, Callable[[Source], Files]] = {
@@ -10,10 +10,13 @@ EMITTERS: Mapping[str, Callable[[Source], Files]] = {
     "cuda": cuda.emit,
     "docs": docs.emit,
     "python": python.emit,
+    "mlir": mlir.emit,
     "xdsl": xdsl.emit,
     "tables": tables.emit,
     "schema": schemas.emit,
 }
+# The passes for the MLIR dialect are those of the xDSL package.
+COMPANIONS = {"mlir": "xdsl"}
 
 
 def emit(source: Source, languages: Iterable[str]) -> Files:

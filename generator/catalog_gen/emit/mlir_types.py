@@ -3,7 +3,7 @@
 from functools import cache
 from typing import NamedTuple
 
-from catalog_gen.model import FloatFormat, IntegerFormat, Type, Value
+from catalog_gen.model import FloatFormat, IntegerFormat, Signature, Type, Value
 
 # MLIR's builtin floating-point types.
 FLOAT_TYPES = {
@@ -18,14 +18,6 @@ FLOAT_TYPES = {
     FloatFormat(3, 2, 3, "finite"): "f6E3M2FN",
     FloatFormat(2, 1, 1, "finite"): "f4E2M1FN",
     FloatFormat(8, 0, 127, "nan", signed=False, subnormals=False): "f8E8M0FNU",
-}
-
-# The kinds of semantics that have a generic op, `generic.KIND`, for selection to replace.
-GENERIC_OPS = {
-    "mma": "A warp-wide product D = A*B + C of typed fragments.",
-    "sparse_mma": "A warp-wide product D = A*B + C of typed fragments, with half-sparse A.",
-    "load": "Loads one value of the result's type from the pointer's address space.",
-    "store": "Stores one value of the operand's type in the pointer's address space.",
 }
 
 
@@ -81,6 +73,39 @@ def element_types(type_: Type) -> tuple[str, ...]:
         case None if type_.carrier in ("bool", "u128") or type_.lanes > 1:
             return (f"i{type_.lane_bits}",)
     return ()
+
+
+def result_names(signature: Signature) -> list[str]:
+    """MLIR refuses a result with an operand's name, as one that is updated in place has."""
+    taken = {value.name for value in (*signature.arguments, *signature.results)}
+    names = [value.name for value in signature.results]
+    for position, value in enumerate(signature.results):
+        if value in signature.arguments:
+            while names[position] in taken:
+                names[position] += "_out"
+            taken.add(names[position])
+    return names
+
+
+def declaration(name: str, signature: Signature) -> str:
+    """The op as a module writes it, with its most telling types. `name` includes the dialect."""
+    results, operands, types = _usage(signature)
+    return f"{results}{name}{operands} : {types}"
+
+
+@cache
+def _usage(signature: Signature) -> tuple[str, str, str]:
+    registers = [value for value in signature.arguments if value.allowed is None]
+    immediates = [f"{v.name} = {v.allowed[0]} : i32" for v in signature.arguments if v.allowed]
+    results = ", ".join(f"%{name}" for name in result_names(signature))
+    operands = ",".join(f" %{value.name}" for value in registers)
+    operands += f" {{{', '.join(immediates)}}}" if immediates else ""
+    taken, given = (
+        ", ".join(str((exact_types(value) or accepted_types(value))[0]) for value in side)
+        for side in (registers, signature.results)
+    )
+    given = given if len(signature.results) == 1 else f"({given})"
+    return results and f"{results} = ", operands, f"({taken}) -> {given}"
 
 
 def _pointer(space: int) -> MlirType:

@@ -10,7 +10,8 @@ from typing import Generic, TypeVar
 
 from catalog_gen.emit import prose
 from catalog_gen.emit.json_text import json_document
-from catalog_gen.emit.mlir_types import GENERIC_OPS, accepted_types, element_types, exact_types
+from catalog_gen.emit.mlir_generic import GENERIC_OPS
+from catalog_gen.emit.mlir_types import accepted_types, element_types, exact_types
 from catalog_gen.emit.source import Files, Source
 from catalog_gen.model import Effects, FloatFormat, Gate, Intrinsic, Signature, Type, Value
 from catalog_gen.semantics.conversion import conversion_of

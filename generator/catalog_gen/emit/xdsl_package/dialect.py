@@ -40,10 +40,12 @@ class _Op(Operation):
         printer.print_string(" : ")
         printer.print_function_type(self.operand_types, self.result_types)
 
-    def verify_(self) -> None:
-        # mlir-opt gives the ODS ops properties; IRDL ops can have only attributes.
+    def __post_init__(self) -> None:
+        # MLIR prints properties for the ops from ODS, and attributes for those from IRDL.
         self.attributes |= self.properties
         self.properties.clear()
+
+    def verify_(self) -> None:
         if self.regions or self.successors:
             raise VerifyException(f"{self.name} takes no regions or successors")
 
@@ -53,6 +55,12 @@ class GenericOp(_Op):
 
     KIND: ClassVar[str]
     traits = OpTraits(tuple)
+
+    def verify_(self) -> None:
+        super().verify_()
+        operands, results, _ = INDEX["generic"][self.KIND]
+        _check_count(self.name, "operands", operands, self.operands)
+        _check_count(self.name, "results", results, self.results)
 
 
 class IntrinsicOp(_Op):
@@ -72,7 +80,7 @@ class IntrinsicOp(_Op):
     ) -> Self:
         """Takes the wrapper's arguments, an immediate as an int. Results default to plain bits."""
         row = intrinsic(cls.ID)
-        _check_count(cls.name, "arguments", row.arguments, arguments)
+        _check_count(cls.name, "arguments", [a.name for a in row.arguments], arguments)
         operands = []
         attributes: dict[str, Attribute] = {PORTABLE: UnitAttr()} if portable else {}
         for argument, given in zip(row.arguments, arguments, strict=True):
@@ -139,15 +147,15 @@ def op_class(name: str) -> type[IntrinsicOp]:
 def dialect() -> Dialect:
     """For `Context.load_dialect`. `Context.register_dialect` takes this function itself."""
     ops: list[type[Operation]] = [op_class(name) for name in INDEX["intrinsics"]]
-    for kind, summary in INDEX["generic"].items():
-        members = {"name": f"{DIALECT}.generic.{kind}", "KIND": kind, "__doc__": summary}
+    for kind, (_, _, summary) in INDEX["generic"].items():
+        members = {"name": f"{DIALECT}.generic_{kind}", "KIND": kind, "__doc__": summary}
         ops.append(type(kind, (GenericOp,), members))
     return Dialect(DIALECT, ops)
 
 
-def _check_count(op: str, what: str, wanted: Sequence[Operand], given: Sequence[object]) -> None:
+def _check_count(op: str, what: str, wanted: Sequence[str], given: Sequence[object]) -> None:
     if len(wanted) != len(given):
-        names = ", ".join(operand.name for operand in wanted)
+        names = ", ".join(wanted)
         raise VerifyException(f"{op} has the {what} ({names}), but is given {len(given)}")
 
 
@@ -156,7 +164,7 @@ def _check_types(
 ) -> None:
     sides = (("operands", row.registers, operands), ("results", row.results, results))
     for what, wanted, given in sides:
-        _check_count(op, what, wanted, given)
+        _check_count(op, what, [operand.name for operand in wanted], given)
         for operand, type_ in zip(wanted, given, strict=True):
             if type_ not in operand.types:
                 raise VerifyException(
