@@ -103,5 +103,5 @@ def render_entry(entry: Entry) -> str:
 
 
 def _toml(value: object) -> str:
-    """JSON and TOML agree on strings, booleans and lists of them."""
-    return json.dumps(value, ensure_ascii=False)
+    """JSON and TOML agree on strings, booleans and lists of them, except that TOML escapes DEL."""
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
