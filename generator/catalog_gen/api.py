@@ -67,7 +67,7 @@ def _load(root: Path) -> Catalog:
 
 
 def _patterns(argument: ArrayLike, value: Value, platform: Platform) -> NDArray[Any]:
-    array, type_ = np.asarray(argument), value.type
+    array, type_ = reference.as_array(argument), value.type
     if platform.aliases.get(array.dtype.name) == type_.name and array.itemsize * 8 == type_.bits:
         return array.view(reference.pattern_dtype(type_).newbyteorder(array.dtype.byteorder))
     format = type_.format if type_.lanes == 1 else None

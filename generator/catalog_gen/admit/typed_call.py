@@ -6,8 +6,9 @@ from catalog_gen.diagnostics import CatalogError, Diagnostic, Site, did_you_mean
 from catalog_gen.model import Signature, TypedCall
 
 _TYPE = r"(?:<\d+ x \w+>|\w+(?: addrspace\(\d+\))?)"
-_PARAMETER = re.compile(rf"({_TYPE}) (-?\w+)")
-_CALL = re.compile(rf"({_TYPE}) @(llvm\.[\w.]+)\(((?:{_TYPE} -?\w+(?:, |(?=\))))*)\)", re.ASCII)
+_PASSED = r"-?\w+(?:\|\w+)*"
+_PARAMETER = re.compile(rf"({_TYPE}) ({_PASSED})")
+_CALL = re.compile(rf"({_TYPE}) @(llvm\.[\w.]+)\(((?:{_TYPE} {_PASSED}(?:, |(?=\))))*)\)", re.ASCII)
 
 
 def parse_typed_call(text: str, signature: Signature, site: Site) -> TypedCall:
@@ -17,8 +18,9 @@ def parse_typed_call(text: str, signature: Signature, site: Site) -> TypedCall:
         raise CatalogError(Diagnostic("invalid-typed-call", message, remedy, site))
     parameters = tuple(_PARAMETER.findall(match[3]))
     names = [value.name for value in signature.arguments]
-    for _, passed in parameters:
-        if passed not in names and not re.fullmatch(r"-?\d+|true|false", passed):
+    elements = [text for _, text in parameters if not re.fullmatch(r"-?\d+|true|false", text)]
+    for passed in (name for text in elements for name in text.split("|")):
+        if passed not in names:
             message = f"{quoted(passed)} is not an argument of the form"
             remedy = did_you_mean(passed, names)
             raise CatalogError(Diagnostic("unknown-operand", message, remedy, site))

@@ -14,6 +14,12 @@ from catalog_gen.model import Intrinsic
 from catalog_gen.project import Project
 
 
+def _replay_oracle(request: Replay) -> Iterator[str]:
+    from catalog_gen.evidence.oracle.comparison import replay  # Loads NumPy.
+
+    return replay(request.run)
+
+
 def _replay_runtime(request: Replay) -> Iterator[str]:
     from catalog_gen.evidence.runtime.results import replay  # Loads NumPy.
 
@@ -24,6 +30,7 @@ REPLAYS: Mapping[str, Callable[[Replay], Iterator[str]]] = {
     "ptxas": ptxas_replay.replay,
     "llvm": compiler_replay.replay_llvm,
     "nvvm": compiler_replay.replay_nvvm,
+    "oracle": _replay_oracle,
     "runtime": _replay_runtime,
 }
 DEFAULT_STAGES = ("ptxas", "llvm", "nvvm")

@@ -136,7 +136,10 @@ class _Body:
                 by_name.setdefault(self._signature.value_of(slot).name, []).append(number)
         arguments: list[Operand] = []
         for type_, passed in call.parameters:
-            if passed not in by_name:
+            if "|" in passed:
+                elements = [self._load(by_name[name][0]) for name in passed.split("|")]
+                arguments += self._gather(elements, type_)
+            elif passed not in by_name:
                 arguments.append((type_, passed))
             elif (constant := immediates(self._signature).get(by_name[passed][0])) is not None:
                 arguments.append((type_, constant))

@@ -51,7 +51,8 @@ class Semantics:
 class TypedCall:
     """A call of a typed LLVM intrinsic.
 
-    Each parameter is an LLVM type and what is passed: an argument's name, or a literal.
+    Each parameter is an LLVM type and what is passed: an argument's name, a literal, or for a
+    vector the names of its elements, as in `a|b`.
     """
 
     name: str

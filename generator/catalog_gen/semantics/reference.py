@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 from math import prod
-from typing import Final
+from typing import Any, Final
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from catalog_gen.diagnostics import CatalogError, Diagnostic
 from catalog_gen.model import Intrinsic, Type, Value
@@ -64,8 +64,18 @@ def require_arguments(record: Intrinsic, count: int) -> None:
         raise CatalogError(Diagnostic("argument-count", message, remedy))
 
 
-def checked_patterns(argument: ArrayLike, value: Value) -> Patterns:
+def as_array(argument: ArrayLike) -> NDArray[Any]:
+    """Left alone, NumPy makes floats of a list with integers on both sides of 2**63."""
     array = np.asarray(argument)
+    if array.dtype.kind == "f" and array.size and isinstance(argument, list | tuple):
+        items = np.asarray(argument, object)
+        if all(isinstance(item, int) for item in items.flat):
+            return items.astype(np.uint64) if items.min() >= 0 else items
+    return array
+
+
+def checked_patterns(argument: ArrayLike, value: Value) -> Patterns:
+    array = as_array(argument)
     if not array.size:
         return np.empty(array.shape, np.uint8)
     if array.dtype.kind not in "iu":

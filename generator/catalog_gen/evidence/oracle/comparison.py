@@ -8,7 +8,8 @@ from catalog_gen.diagnostics import Report
 from catalog_gen.evidence.oracle.headers import HeaderOracle
 from catalog_gen.evidence.oracle.isa_text import TextOracle
 from catalog_gen.evidence.oracle.trial import Oracle
-from catalog_gen.evidence.oracle_stage import INPUTS, MISMATCH, STAGE, probe_digest
+from catalog_gen.evidence.oracle_stage import INPUTS, MISMATCH, STAGE, probe_digest, summary
+from catalog_gen.evidence.replay import NOT_RECORDED, Comparison
 from catalog_gen.evidence.stage import Run
 from catalog_gen.evidence.store import Entry, Outcome
 from catalog_gen.model import Intrinsic, Route
@@ -18,8 +19,31 @@ from catalog_gen.semantics.conversion import conversion_of
 
 def record(run: Run) -> Iterator[str]:
     report = Report()
-    for oracle in (HeaderOracle(run.timeout), TextOracle()):
+    for oracle in _oracles(run):
         yield _record_with(oracle, run, report)
+    report.raise_if_any()
+
+
+def replay(run: Run) -> Iterator[str]:
+    """Compares again whatever has fresh evidence, and writes nothing."""
+    report = Report()
+    for oracle in _oracles(run):
+        comparison = Comparison(oracle.tool)
+        for record in run.records:
+            file = run.store.load(record.family, _label(oracle))
+            stored = file.fresh(record.id, probe_digest(record)) if file else None
+            if not _covers(oracle, record):
+                notes = ["it has no such conversion"] if stored else []
+                comparison.differs(record.id, record.site, notes)
+            elif stored is None:
+                comparison.not_checked(NOT_RECORDED, record.id)
+            elif (outcome := compare(oracle, record)) == stored and MISMATCH not in outcome:
+                comparison.repeated["matched"] += 1
+            else:
+                notes = [f"recorded: {summary(stored)}", f"now: {summary(outcome)}"]
+                comparison.differs(record.id, record.site, notes)
+        yield from comparison.lines()
+        report.add(*comparison.problems(STAGE))
     report.raise_if_any()
 
 
@@ -36,12 +60,24 @@ def compare(oracle: Oracle, record: Intrinsic) -> Outcome:
     return {INPUTS: coverage, MISMATCH: f"{len(wrong):,} results differ; {first}"}
 
 
+def _oracles(run: Run) -> list[Oracle]:
+    return [HeaderOracle(run.timeout), TextOracle()]
+
+
+def _label(oracle: Oracle) -> str:
+    return f"{STAGE}-{oracle.label}"
+
+
+def _covers(oracle: Oracle, record: Intrinsic) -> bool:
+    conversion = conversion_of(record)
+    return conversion is not None and oracle.covers(record, conversion)
+
+
 def _record_with(oracle: Oracle, run: Run, report: Report) -> str:
-    label = f"{STAGE}-{oracle.label}"
+    label = _label(oracle)
 
     def probe_of(record: Intrinsic, route: Route) -> str | None:
-        conversion = conversion_of(record)
-        if not (route.is_native and conversion and oracle.covers(record, conversion)):
+        if not (route.is_native and _covers(oracle, record)):
             return None
         # No digest matches "", so a mismatch is tried again.
         file = run.store.load(record.family, label)
@@ -59,5 +95,5 @@ def _record_with(oracle: Oracle, run: Run, report: Report) -> str:
             remedy = "check the form's types, and their formats in catalog/types.toml"
             report.error("oracle-mismatch", message, remedy, record.site)
     run.save(label, oracle.tool, entries)
-    covered = sum(probe_of(record, record.native) is not None for record in run.records)
+    covered = sum(_covers(oracle, record) for record in run.records)
     return f"{oracle.tool}: recorded {len(entries)}, up to date {max(covered - len(entries), 0)}"

@@ -1,0 +1,113 @@
+"""The cvt shards: which forms exist, and under which gates."""
+
+import pytest
+
+from catalog_gen import lookup
+from catalog_gen.diagnostics import CatalogError
+from catalog_gen.evidence import ptxas_stage
+from catalog_gen.evidence.stage import Level
+from catalog_gen.model import PtxVersion
+from catalog_gen.semantics.description import unmodelled_reason
+from catalog_gen.toolchain.process import run_tool
+from catalog_gen.toolchain.ptxas import module_header
+from catalog_gen.toolchain.wheels import wheel_file
+
+GATES = [
+    ("cvt.rn.satfinite.e4m3x2.bf16x2", "sm_120a", "9.1", True),
+    ("cvt.rn.satfinite.e4m3x2.bf16x2", "sm_120f", "9.1", True),
+    ("cvt.rn.satfinite.e4m3x2.bf16x2", "sm_120", "9.1", False),
+    ("cvt.rn.satfinite.e4m3x2.bf16x2", "sm_120a", "9.0", False),
+    ("cvt.rn.satfinite.e4m3x2.bf16x2", "sm_90a", "9.1", False),
+    ("cvt.rn.satfinite.e4m3x2.bf16x2", "sm_107a", "9.4", True),
+    ("cvt.ftz.f32.bf16", "sm_80", "7.8", False),
+    ("cvt.ftz.f32.bf16", "sm_90", "7.8", True),
+    ("cvt.f32.bf16", "sm_80", "7.0", False),
+    ("cvt.f32.bf16", "sm_80", "7.1", True),
+    ("cvt.rn.bf16.s8", "sm_89", "8.0", False),
+    ("cvt.rn.bf16.s8", "sm_90", "7.8", True),
+    ("cvt.rn.satfinite.e4m3x2.f16x2", "sm_89", "8.0", False),
+    ("cvt.rn.satfinite.e4m3x2.f16x2", "sm_89", "8.1", True),
+    ("cvt.rn.satfinite.e4m3x2.f16x2", "sm_90", "7.8", True),
+    ("cvt.rn.satfinite.e4m3x2.f16x2", "sm_86", "9.4", False),
+    ("cvt.rn.satfinite.e2m1x2.f32", "sm_100", "8.8", False),
+    ("cvt.rn.satfinite.e2m1x2.f32", "sm_120a", "8.7", True),
+    ("cvt.rn.satfinite.e2m1x2.f32", "sm_121f", "8.8", True),
+    ("cvt.rs.satfinite.e2m1x4.f32", "sm_100a", "8.6", False),
+    ("cvt.rs.satfinite.e2m1x4.f32", "sm_100a", "8.7", True),
+    ("cvt.rs.satfinite.e2m1x4.f32", "sm_100f", "8.8", False),
+    ("cvt.rs.satfinite.e2m1x4.f32", "sm_120a", "8.8", False),
+]
+
+
+@pytest.fixture(scope="module")
+def forms(catalog):
+    return [record for record in catalog.intrinsics if record.opcode.startswith("cvt.")]
+
+
+@pytest.fixture
+def assemble(tmp_path):
+    """Runs ptxas on a kernel that stores the 16-bit result of some statements."""
+    try:
+        ptxas = wheel_file("nvidia-cuda-nvcc", "bin/ptxas")
+    except CatalogError:
+        pytest.skip("ptxas is not installed")
+
+    def run(statement, target, ptx):
+        kernel = (
+            ".visible .entry k(.param .u64 p) { .reg .b64 a; .reg .b32 x; .reg .b16 h; "
+            f"ld.param.u64 a, [p]; ld.global.b32 x, [a]; {statement}; st.global.b16 [a], h; }}"
+        )
+        lines = [*module_header(target, PtxVersion.parse(ptx)), kernel]
+        (tmp_path / "k.ptx").write_text("\n".join(lines))
+        return run_tool([ptxas, "-arch", target, "k.ptx"], cwd=tmp_path)
+
+    return run
+
+
+def test_the_counts(forms):
+    new = [r for r in forms if ".pzo" in r.opcode or ".scaled" in r.opcode]
+    packs = [r for r in forms if r.opcode.startswith("cvt.pack")]
+    assert (len(forms) - len(new) - len(packs), len(new), len(packs)) == (998, 270, 8)
+    assert len({tuple(record.gate.floors.items()) for record in forms}) == 16
+    assert sum("sm_90" in record.gate.floors for record in forms) == 864
+
+
+def test_ptxas_evidence_agrees_with_every_gate(project, catalog, forms):
+    ptxas_stage.require_agreement(project.evidence.store, forms, catalog.platform)
+
+
+@pytest.mark.parametrize(("opcode", "target", "ptx", "accepted"), GATES)
+def test_gate(catalog, opcode, target, ptx, accepted):
+    assert lookup.find(catalog, opcode).gate.allows(target, PtxVersion.parse(ptx)) == accepted
+
+
+def test_a_form_without_its_mandatory_modifier_is_not_admitted(catalog, assemble):
+    assert "cvt_rn_e5m2x2_f16x2" not in catalog.by_id
+    assert assemble("cvt.rn.e5m2x2.f16x2 h, x", "sm_90", "9.4").returncode != 0
+    assert assemble("cvt.rn.satfinite.e5m2x2.f16x2 h, x", "sm_90", "9.4").returncode == 0
+
+
+@pytest.mark.parametrize("rounding", ["rm", "rp"])
+@pytest.mark.parametrize("result", ["f16", "bf16"])
+def test_the_forms_that_crash_ptxas_are_left_out(catalog, assemble, rounding, result):
+    """When a newer ptxas compiles these, admit them."""
+    assert f"cvt_{rounding}_pzo_{result}_f32" not in catalog.by_id
+    crash = assemble(f"cvt.{rounding}.pzo.{result}.f32 h, x", "sm_107a", "9.4")
+    assert "Internal compiler error" in crash.stderr
+
+
+def test_only_the_x4_stochastic_forms_are_unmodelled(forms):
+    unmodelled = [record for record in forms if unmodelled_reason(record)]
+    assert len(unmodelled) == 10
+    for record in unmodelled:
+        assert record.opcode.startswith("cvt.rs.")
+        assert record.signature.results[0].type.lanes == 4
+        assert "random bits" in record.semantics.parameters["unmodelled"]
+
+
+def test_each_modelled_form_ran_on_hopper_or_else_matched_an_oracle(project, forms):
+    def needed(record):
+        return Level.EXECUTED if "sm_90" in record.gate.floors else Level.ORACLE
+
+    modelled = [record for record in forms if not unmodelled_reason(record)]
+    assert [r.id for r in modelled if needed(r) not in project.evidence.levels(r)] == []
