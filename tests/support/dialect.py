@@ -1,6 +1,7 @@
 """Takes MLIR text through the generated xDSL package, LLVM and ptxas."""
 
 import importlib
+import re
 import sys
 from functools import cache
 
@@ -12,6 +13,33 @@ from support.batches import by_kernel
 
 PACKAGE = "ptx_intrinsics_xdsl"
 NEWEST_IN_LLVMLITE = PtxVersion(9, 0)
+
+_MMA = '"ptx.mma_sync_aligned_m8n8k16_row_col_s32_u8_s8_s32"(%0, %1, %2)'
+_PACK = '"ptx.cvt_rn_satfinite_e4m3x2_bf16x2"'
+# Ops that every form of the dialect accepts, and ops that every form refuses, with xDSL's reason.
+GOOD_OPS = [
+    f"{_PACK}(%0) : (i32) -> i16",
+    f"{_PACK}(%0) {{portable}} : (vector<2xbf16>) -> vector<2xf8E4M3FN>",
+    '"ptx.cvt_rn_f32_u8"(%0) : (ui8) -> f32',
+    '"ptx.ld_shared_f32"(%0) : (!llvm.ptr<3>) -> f32',
+    '"ptx.setmaxnreg_inc_sync_aligned_u32"() {count = 32 : i32} : () -> ()',
+    '"ptx.elect_sync"(%0) : (i32) -> (ui32, i1)',
+    f"{_MMA} : (vector<1x4xui8>, vector<1x4xi8>, vector<2xi32>) -> !llvm.array<2 x i32>",
+    '"ptx.generic_store"(%0, %1) : (!llvm.ptr, bf16) -> ()',
+]
+WRONG_OPS = {
+    f"{_PACK}(%0) : (vector<2xf16>) -> i16": "`packed` is bf16x2",
+    f"{_PACK}(%0) : (i32) -> i32": "`result` is e4m3x2",
+    f"{_PACK}(%0, %1) : (i32, i32) -> i16": "has the operands (packed), but is given 2",
+    '"ptx.cvt_rn_f32_u8"(%0) : (si8) -> f32': "must be i8 or ui8, not si8",
+    '"ptx.cvt_rn_f32_s8"(%0) : (ui8) -> f32': "must be i8 or si8, not ui8",
+    '"ptx.ld_shared_f32"(%0) : (!llvm.ptr<1>) -> f32': "not !llvm.ptr<1>",
+    '"ptx.setmaxnreg_inc_sync_aligned_u32"() {count = 33 : i32} : () -> ()': "steps of 8, not 33",
+    '"ptx.setmaxnreg_inc_sync_aligned_u32"() : () -> ()': "needs the i32 attribute `count`",
+    f"{_MMA} : (vector<1x4xi8>, vector<1x4xi8>, vector<2xi32>) -> vector<2xi32>": "`a` is u8x4[1]",
+    f"{_MMA} : (vector<1xi32>, vector<1xi32>, vector<4xi32>) -> vector<2xi32>": "`c` is s32[2]",
+    '"ptx.generic_store"(%0) : (!llvm.ptr) -> ()': "has the operands (address, value)",
+}
 
 
 class Dialect:
@@ -78,6 +106,23 @@ def assemble(ir, target, version):
 def kernel(name, parameters, lines):
     body = "\n  ".join([*lines, "func.return"])
     return f"func.func @{name}({parameters}) attributes {{nvvm.kernel}} {{\n  {body}\n}}"
+
+
+def function_around(op, name="f"):
+    """A function that takes the operands of an op in generic form, and returns its results."""
+    op = op[op.index('"') :]
+    operands = re.findall(r"%\w+", op)
+    inputs, outputs = (
+        re.findall(r"[^\s(),][^(),]*", s) for s in op.rpartition(" : (")[2].split(") ->")
+    )
+    parameters = ", ".join(f"{n}: {t}" for n, t in zip(operands, inputs, strict=True))
+    results, types = ", ".join(f"%out{n}" for n in range(len(outputs))), ", ".join(outputs)
+    body = (
+        f"{results} = {op}\n  func.return {results} : {types}"
+        if outputs
+        else f"{op}\n  func.return"
+    )
+    return f"func.func @{name}({parameters}) -> ({types}) {{\n  {body}\n}}"
 
 
 def plain_type(value):
