@@ -107,11 +107,15 @@ def with_axis_value(
     if axis not in axes:
         remedy = did_you_mean(axis, sorted(axes))
         raise UsageError(Diagnostic("unknown-axis", f"{quoted(axis)} is not an axis", remedy))
-    wanted = _canonical(text.strip().lower(), platform)
+    typed = text.strip().lower()
+    wanted = _canonical(typed, platform)
 
     def is_wanted(value: object) -> bool:
         name = str(value).lower()
-        return name == wanted or (name in platform.types and platform.types[name].element == wanted)
+        # What was typed counts too: `i8` is an alias of s8, and also a kind of product.
+        return name in (typed, wanted) or (
+            name in platform.types and platform.types[name].element == wanted
+        )
 
     def values(record: Intrinsic) -> list[object]:
         if axis in record.axes:

@@ -59,3 +59,12 @@ def spawn(*arguments, cwd, **environment):
         stderr=subprocess.STDOUT,
         text=True,
     )
+
+
+def shard_project(root, *shards):
+    """A writable project with only these of our shards, and no evidence."""
+    write_overlay(root, shards)
+    shutil.copytree(ROOT / "catalog", root / "catalog")
+    for name in shards:
+        shutil.copy(ROOT / "overlay" / name, root / "overlay")
+    return root

@@ -19,6 +19,10 @@ _NAME = re.compile(r"(?<![\w.%:])[A-Za-z]\w*")
 class Body:
     statements: tuple[str, ...]
     key: str
+    words: frozenset[str]
+    """The parts of the opcodes that it spells out."""
+    dereferences: bool
+    """Whether any operand is in square brackets, be it declared as an address or not."""
 
     def asm(self, opcode: str) -> Asm:
         return Asm(tuple(statement.replace(OPCODE, opcode) for statement in self.statements))
@@ -70,7 +74,9 @@ def admit_body(
     statements = (*before, *written, *after)
     key = "; ".join(substitute(line, keys) for line in lines)
     # Spacing is the author's taste and must not reach the ledger.
-    return Body(statements, re.sub(r" ?, ?", ", ", re.sub(r"(?<=[\[{|]) | (?=[\]}|])", "", key)))
+    key = re.sub(r" ?, ?", ", ", re.sub(r"(?<=[\[{|]) | (?=[\]}|])", "", key))
+    words = frozenset(word for line in lines for word in _parts(line)[1].split("."))
+    return Body(statements, key, words, dereferences="[" in key)
 
 
 def bind_slots(signature: Signature) -> tuple[dict[str, str], list[str], list[str]]:

@@ -1,5 +1,6 @@
 """Admits a variant's effects and safety, and refuses a form that hides either."""
 
+from catalog_gen.admit.body import Body
 from catalog_gen.admit.fields import Fields
 from catalog_gen.admit.template import Values
 from catalog_gen.diagnostics import CatalogError, Diagnostic
@@ -12,6 +13,7 @@ def admit_effects(
     fields: Fields,
     values: Values,
     opcode: str,
+    body: Body,
     signature: Signature,
     platform: Platform,
     *,
@@ -26,22 +28,30 @@ def admit_effects(
 
     addresses = [value.address for value in signature.arguments if value.address]
     accesses = {address.access for address in addresses}
+    takes_address = bool(addresses) or body.dereferences
+    words = body.words.union(opcode.split("."))
     rule, field = "undeclared-effect", "effects"
     if accesses - {"read"} and not effects.writes_memory:
         message, remedy = "writes through an address", 'add "writes_memory" to `effects`'
     elif accesses - {"write"} and not effects.reads_memory:
         message, remedy = "reads through an address", 'add "reads_memory" to `effects`'
-    elif effects.pure and not platform.synchronising.isdisjoint(opcode.split(".")):
-        message, remedy = "synchronises threads", 'declare `effects`, such as ["convergent"]'
+    elif takes_address and not effects.clobbers_memory:
+        message = "has an operand in square brackets"
+        remedy = "declare it as `addr(SPACE, ACCESS)`, and the access in `effects`"
+    elif not effects.convergent and words & platform.collective:
+        message, remedy = "synchronises threads", 'add "convergent" to `effects`'
+    elif effects.pure and words & platform.synchronising:
+        message = "synchronises threads"
+        remedy = 'declare `effects`, such as ["reads_memory", "writes_memory"]'
     elif effects.pure and not signature.results:
         message, remedy = "has neither a result nor an effect", "declare `effects`"
     elif effects.never_returns and signature.results:
         rule, message, remedy = "conflicting-keys", "never returns but has a result", "drop one"
-    elif not reason or (addresses and not duties):
+    elif not reason or (takes_address and not duties):
         rule, field = "undeclared-safety", "safe"
-        message = "takes an address, so it is unsafe" if addresses else "has effects"
+        message = "takes an address, so it is unsafe" if takes_address else "has effects"
         remedy = "say what the caller must ensure in `unsafe`"
-        remedy += "" if addresses else ", or why nothing is needed in `safe`"
+        remedy += "" if takes_address else ", or why nothing is needed in `safe`"
     else:
         return effects, not duties, reason
     raise CatalogError(Diagnostic(rule, f"{opcode} {message}", remedy, fields.site(field)))

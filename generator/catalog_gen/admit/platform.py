@@ -59,6 +59,7 @@ def admit_platform(folder: Path, report: Report) -> Platform:
         },
         layouts=frozenset(syntax[0].layouts),
         synchronising=frozenset(syntax[0].synchronising),
+        collective=frozenset(syntax[0].collective),
         fragments=admit_layouts(*fragments, report),
         gates={},
     )

@@ -83,6 +83,7 @@ class SpaceSpec(Strict):
 class SyntaxFile(CatalogFile):
     layouts: list[str]
     synchronising: list[str]
+    collective: list[str] = Field([], description="Words that make an opcode convergent.")
     spaces: dict[SpaceName, SpaceSpec]
 
 

@@ -64,7 +64,7 @@ class RecordBuilder:
             raise CatalogError(*problems)
 
         effects, safe, safety = admit_effects(
-            fields, values, opcode, signature, self.platform, is_candidate=gates is None
+            fields, values, opcode, body, signature, self.platform, is_candidate=gates is None
         )
         call = fields.text("llvm", values)
         claims = fields.written("runtime_validation") == "executed"

@@ -114,6 +114,7 @@ class Platform:
     spaces: Mapping[str, Space]
     layouts: frozenset[str]
     synchronising: frozenset[str]
+    collective: frozenset[str]
     fragments: FragmentLayouts
     gates: Mapping[str, Gate]
 

@@ -1,0 +1,74 @@
+"""Gates of kinds that other compilers have got wrong, held to the catalog and to ptxas itself."""
+
+import pytest
+
+from catalog_gen.evidence.assembler import refusals
+from catalog_gen.evidence.probes import Probe
+from catalog_gen.lookup import find
+from catalog_gen.model import PtxVersion
+from catalog_gen.toolchain.ptxas import Ptxas
+from support.errors import rules
+from support.projects import edit, run, shard_project
+
+FLOAT_REDUX = "redux.sync.max.NaN.f32"
+INTEGER_PRODUCT = "tcgen05.mma.cta_group::1.kind::i8"
+SCALED_PRODUCT = (
+    "mma.sync.aligned.m16n8k64.row.col.kind::mxf4.block_scale.scale_vec::2X.f32.e2m1.e2m1.f32.ue8m0"
+)
+SPARSE_SCALED_PRODUCT = (
+    "mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col"
+    ".kind::mxf4.block_scale.scale_vec::2X.f32.e2m1.e2m1.f32.ue8m0"
+)
+MIXED_WGMMA = "wgmma.mma_async.sync.aligned.m64n8k32.s32.s8.u8"
+
+
+@pytest.mark.parametrize(
+    ("opcode", "target", "ptx", "accepted"),
+    [
+        # One family has it, not "sm_100 or newer".
+        (FLOAT_REDUX, "sm_100f", "8.8", True),
+        (FLOAT_REDUX, "sm_120a", "8.8", False),
+        # A newer target lacks an older feature.
+        (INTEGER_PRODUCT, "sm_100a", "8.6", True),
+        (INTEGER_PRODUCT, "sm_103a", "9.4", False),
+        # A whole family has it, not one target.
+        (SCALED_PRODUCT, "sm_120a", "8.7", True),
+        (SCALED_PRODUCT, "sm_121a", "8.8", True),
+        (SCALED_PRODUCT, "sm_100a", "8.8", False),
+        # Siblings with different gates.
+        (SCALED_PRODUCT, "sm_120f", "8.8", True),
+        (SPARSE_SCALED_PRODUCT, "sm_120f", "8.8", False),
+        (MIXED_WGMMA, "sm_90a", "8.3", False),
+        (MIXED_WGMMA, "sm_90a", "8.4", True),
+        (MIXED_WGMMA, "sm_100a", "9.4", False),
+    ],
+)
+def test_the_gate_and_ptxas_agree(catalog, opcode, target, ptx, accepted):
+    record = find(catalog, opcode)
+    version = PtxVersion.parse(ptx)
+    assert record.gate.allows(target, version) == accepted
+    refused = refusals(Ptxas(), [Probe.of(record, record.native)], target, version)
+    assert bool(refused) != accepted
+
+
+def test_ptxas_has_no_bf16_fma_with_ftz_although_llvm_declares_one(tmp_path):
+    root = shard_project(tmp_path, "arithmetic_half.toml")
+    assert rules(run(root, "resolve", "fma.rn.ftz.bf16x2")) == ["unknown-intrinsic"]
+    edit(
+        root / "overlay/arithmetic_half.toml",
+        'exclude = [{ element = "@bfloats", ftz = true }, { element = "@bfloats", sat = true }, '
+        "{ sat = true, relu = true }]\nproduct_count = 16",
+        'exclude = [{ element = "@bfloats", sat = true }, { sat = true, relu = true }]\n'
+        "product_count = 20",
+    )
+    recorded = run(root, "evidence", "record", "--only", "fma_rn_ftz_bf16x2")
+    assert "refused-everywhere" in rules(recorded)
+    assert "evidence-missing" in rules(run(root, "generate"))
+
+
+def test_an_error_inside_a_macro_of_ptxas_blames_no_other_probe(catalog):
+    # On sm_80 this form also makes ptxas complain about "<macro util>, line 5".
+    records = [find(catalog, "ld.global.b32")] * 4
+    records.append(find(catalog, "mbarrier.arrive.release.cluster.shared::cluster.b64"))
+    probes = [Probe.of(record, record.native) for record in records]
+    assert list(refusals(Ptxas(), probes, "sm_80", PtxVersion.parse("7.0"))) == probes[-1:]
