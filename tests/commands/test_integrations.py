@@ -102,14 +102,14 @@ def validator(folder, name):
 
 
 def test_the_editor_settings_give_each_overlay_file_a_schema_that_it_passes(generated):
-    shards, overlay = tomllib.loads((ROOT / ".taplo.toml").read_text())["rule"]
-    for rule in (shards, overlay):
+    checked = set()
+    for rule in tomllib.loads((ROOT / ".taplo.toml").read_text())["rule"]:
         check = validator(generated("schema"), rule["schema"]["path"].split("generated/schema/")[1])
         excluded = {path for pattern in rule.get("exclude", []) for path in ROOT.glob(pattern)}
         paths = {path for pattern in rule["include"] for path in ROOT.glob(pattern)} - excluded
-        assert paths
-        for path in paths:
-            check.validate(tomllib.loads(path.read_text()))
+        assert [path for path in paths if not check.is_valid(tomllib.loads(path.read_text()))] == []
+        checked |= paths
+    assert checked == set(ROOT.glob("overlay/**/*.toml"))
 
 
 @pytest.mark.parametrize(

@@ -68,7 +68,9 @@ def test_a_result_is_unpacked_the_same_way(dialect, type_, returned, value):
       %x = ptx.generic_load %p : (!llvm.ptr) -> {type_}
       func.return %x : {type_}
     }}"""
-    ir = re.sub(r"call .* asm .*", f"select i1 true, {returned}, {returned}", lowered(dialect, text))
+    ir = re.sub(
+        r"call .* asm .*", f"select i1 true, {returned}, {returned}", lowered(dialect, text)
+    )
     assert f"ret {value}" in folded(ir)
 
 

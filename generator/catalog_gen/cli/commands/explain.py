@@ -4,6 +4,7 @@ import click
 
 from catalog_gen import lookup
 from catalog_gen.cli.availability import show_floors
+from catalog_gen.cli.completions import complete_name
 from catalog_gen.cli.context import current_project
 from catalog_gen.cli.options import global_options
 from catalog_gen.cli.output import counted, show_table
@@ -22,7 +23,7 @@ _LACKING = {
 
 
 @click.command("explain")
-@click.argument("name")
+@click.argument("name", shell_complete=complete_name)
 @global_options
 def command(name: str) -> None:
     """Show an intrinsic's signature, meaning, targets, routes and evidence.
