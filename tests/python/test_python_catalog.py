@@ -52,7 +52,27 @@ def test_each_bf16x2_pack_is_one_cvt_on_sm_120a(build, catalog, language):
 
 
 @pytest.mark.parametrize("name", BF16_PACKS)
-def test_a_strict_bf16x2_pack_is_refused_on_sm_90(build, catalog, language, name):
+def test_on_sm_90_a_strict_bf16x2_pack_is_refused_and_a_portable_one_assembles(
+    build, catalog, language, name
+):
     kernel = Kernel(language, [catalog.by_id[name]])
     with pytest.raises(Refused, match=f"{name} needs PTX 9.1 on .* compiled for sm_90"):
         build(language, kernel.body, "sm_90", kernel.pointers)
+    portable = Kernel(language, [catalog.by_id[name]], "ptx.portable")
+    assert catalog.by_id[name].opcode not in build(
+        language, portable.body, "sm_90", kernel.pointers
+    )
+
+
+def test_every_fallback_rule_assembles(build, catalog, language):
+    by_target_and_rule = {}
+    for record in catalog.intrinsics:
+        for target in ("sm_80", "sm_90a"):
+            route = next((r for r in record.routes if target in r.gate.floors), record.native)
+            if not route.is_native:
+                by_target_and_rule.setdefault(target, {})[route.name] = record
+    assert by_target_and_rule
+    for target, records in by_target_and_rule.items():
+        for batch in by_kernel(records.values()):
+            kernel = Kernel(language, batch, "ptx.portable")
+            build(language, kernel.body, target, kernel.pointers)

@@ -55,9 +55,14 @@ def emit(source: Source) -> Files:
     return files
 
 
+def declaration(language: str, name: str, signature: Signature) -> str:
+    """The function as the stubs of `triton`, `cute` or `numba` declare it."""
+    return f"def {name}{_heading(language, signature)}"
+
+
 def _family_stub(language: str, records: Sequence[Intrinsic]) -> str:
-    headings = {record.signature: _heading(language, record.signature) for record in records}
-    used = set(re.findall(r"\w+", " ".join(set(headings.values()))))
+    headings = {_heading(language, record.signature) for record in records}
+    used = set(re.findall(r"\w+", " ".join(headings)))
     blocks = [f"# {NOTICE}\n# ruff: noqa: E501, I001, RUF100"]
     for imports in (_STANDARD_IMPORTS, _SPELLINGS[language].imports):
         lines = [
@@ -67,8 +72,8 @@ def _family_stub(language: str, records: Sequence[Intrinsic]) -> str:
         ]
         blocks += ["\n".join(lines)] if lines else []
     functions = (
-        f'def {record.id}{headings[record.signature]}:\n    """{_escaped(record.summary)}"""\n'
-        for record in records
+        f'{declaration(language, r.id, r.signature)}:\n    """{_escaped(r.summary)}"""\n'
+        for r in records
     )
     return "\n\n".join([*blocks, "".join(functions)])
 

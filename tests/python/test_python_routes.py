@@ -1,0 +1,90 @@
+"""The route follows the target and PTX version that a kernel is compiled for."""
+
+import re
+import shutil
+
+import pytest
+
+from support.projects import edit
+from support.python_kernels import Kernel
+from support.python_languages import Compiler, Refused, assembled
+
+PAIR = "cvt_rn_satfinite_e4m3x2_f32"
+HALVES = "cvt_rn_satfinite_e4m3x2_bf16x2"
+FP4 = "cvt_rn_satfinite_e2m1x2_f32"
+# Numba asks the driver for the target of a device function, and this stands in for the driver.
+ON_A_HOPPER = """
+    from types import SimpleNamespace
+    from numba.cuda import dispatcher
+    dispatcher.get_current_device = lambda: SimpleNamespace(compute_capability=(9, 0))
+
+    @cuda.jit(device=True)
+    def fence():
+        ptx.wgmma_fence_sync_aligned()
+"""
+
+
+def routes_in(ptx, record):
+    """The names of the routes whose whole text is in the PTX."""
+
+    def pattern(route):
+        return re.sub(r"\\\$\d+", r"%\\w+", re.escape(route.asm.text))
+
+    return [route.name for route in record.routes if re.search(pattern(route), ptx)]
+
+
+@pytest.mark.parametrize("target", ["sm_80", "sm_89", "sm_90a", "sm_100a", "sm_120a"])
+def test_portable_takes_the_first_route_that_the_target_has(build, catalog, language, target):
+    for record in (catalog.by_id[HALVES], catalog.by_id[FP4]):
+        kernel = Kernel(language, [record], "ptx.portable")
+        ptx = build(language, kernel.body, target, kernel.pointers)
+        expected = next(route for route in record.routes if target in route.gate.floors)
+        assert routes_in(ptx, record) == [expected.name]
+
+
+@pytest.mark.parametrize("language", ["cute", "numba"])
+@pytest.mark.parametrize(("target", "is_native"), [("sm_120", False), ("sm_120f", True)])
+def test_a_family_feature_needs_a_suffix(build, catalog, language, target, is_native):
+    record = catalog.by_id[HALVES]
+    kernel = Kernel(language, [record], "ptx.portable")
+    (route,) = routes_in(build(language, kernel.body, target, kernel.pointers), record)
+    assert (route == "native") == is_native
+
+
+def test_triton_follows_its_ptx_version_option(build, catalog):
+    record = catalog.by_id[HALVES]
+    portable, strict = Kernel("triton", [record], "ptx.portable"), Kernel("triton", [record])
+    ptx = build("triton", portable.body, "sm_120a", portable.pointers, ptx_version=90)
+    assert routes_in(ptx, record) == [record.fallbacks[0].name]
+    with pytest.raises(Refused, match=r"needs PTX 9.1 \(CUDA 13.1\) on sm_120a, .* with PTX 9.0"):
+        build("triton", strict.body, "sm_120a", strict.pointers, ptx_version=90)
+
+
+def test_a_refusal_says_whether_portable_would_help(build, catalog, language):
+    kernel = Kernel(language, [catalog.by_id[PAIR]])
+    with pytest.raises(Refused, match=f"Use ptx_intrinsics.{language}.portable.{PAIR}"):
+        build(language, kernel.body, "sm_80", kernel.pointers)
+    kernel = Kernel(language, [catalog.by_id["mapa_u64"]], "ptx.portable")
+    with pytest.raises(Refused, match=r"mapa_u64 needs .* It has no portable fallback here"):
+        build(language, kernel.body, "sm_80", kernel.pointers)
+
+
+def test_numba_jit_builds_for_the_devices_own_features_but_compile_does_not(build):
+    assert "wgmma.fence" in build("numba", "fence()", "sm_90a", {}, ON_A_HOPPER)
+    with pytest.raises(Refused, match="compiled for sm_90 with"):
+        build("numba", "ptx.wgmma_fence_sync_aligned()", "sm_90", {})
+
+
+def test_tritons_cache_does_not_outlive_a_change_to_the_tables(generated, catalog, tmp_path):
+    package = shutil.copytree(generated("python"), tmp_path / "package")
+    kernel = Kernel("triton", [catalog.by_id[PAIR]])
+
+    def compiled():
+        with Compiler("triton", package, tmp_path) as compiler:
+            return compiler.ptx(kernel.body, "sm_90a", kernel.pointers)
+
+    assert "cvt.rn.satfinite.e4m3x2.f32" in compiled()
+    table = package / "ptx_intrinsics/_tables/packed_conversion.json"
+    edit(table, '"cvt.rn.satfinite.e4m3x2.f32"', '"cvt.rn.satfinite.e5m2x2.f32"')
+    assert "cvt.rn.satfinite.e5m2x2.f32" in (ptx := compiled())
+    assembled(catalog.platform, ptx)
