@@ -59,7 +59,7 @@ def assemble(tmp_path):
         )
         lines = [*module_header(target, PtxVersion.parse(ptx)), kernel]
         (tmp_path / "k.ptx").write_text("\n".join(lines))
-        return run_tool([ptxas, "-arch", target, "k.ptx"], cwd=tmp_path)
+        return run_tool([ptxas, "-arch", target, "k.ptx", "-o", "k.cubin"], cwd=tmp_path)
 
     return run
 
@@ -94,6 +94,19 @@ def test_the_forms_that_crash_ptxas_are_left_out(catalog, assemble, rounding, re
     assert f"cvt_{rounding}_pzo_{result}_f32" not in catalog.by_id
     crash = assemble(f"cvt.{rounding}.pzo.{result}.f32 h, x", "sm_107a", "9.4")
     assert "Internal compiler error" in crash.stderr
+
+
+@pytest.mark.parametrize(("flush", "is_dropped"), [(".ftz", True), ("", False)])
+def test_ptxas_drops_pzo_beside_ftz_as_the_summaries_warn(
+    catalog, assemble, tmp_path, flush, is_dropped
+):
+    cubins = []
+    for pzo in ("", ".pzo"):
+        assert assemble(f"cvt.rn{flush}{pzo}.bf16.f32 h, x", "sm_107a", "9.4").returncode == 0
+        cubins.append((tmp_path / "k.cubin").read_bytes())
+    assert (cubins[0] == cubins[1]) == is_dropped
+    summary = lookup.find(catalog, f"cvt.rn{flush}.pzo.bf16.f32").summary
+    assert ("drops .pzo" in summary) == is_dropped
 
 
 def test_only_the_x4_stochastic_forms_are_unmodelled(forms):
