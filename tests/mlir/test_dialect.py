@@ -1,13 +1,11 @@
 """The ops: what they accept, their traits and their text."""
 
 import re
-import subprocess
-import sys
 
 import pytest
 
 from catalog_gen.emit.mlir_types import declaration
-from support.dialect import GOOD_OPS, WRONG_OPS, function_around
+from support.dialect import GOOD_OPS, WRONG_OPS, function_around, python
 
 errors = pytest.importorskip("xdsl.utils.exceptions")
 traits = pytest.importorskip("xdsl.traits")
@@ -111,6 +109,5 @@ import ptx_intrinsics_xdsl as package
 package.dialect()
 package.op_class("pmevent").build(1)
 """
-    command = [sys.executable, "-B", "-c", script]
-    read = subprocess.check_output(command, cwd=generated("xdsl"), text=True)
+    read = python(generated("xdsl"), "-c", script)
     assert read.split() == ["_index.json", "control.json"]

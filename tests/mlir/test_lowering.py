@@ -5,7 +5,7 @@ import re
 import pytest
 
 from support.batches import BF16_PACKS, asm_blocks, by_target, missing_from
-from support.dialect import kernel
+from support.dialect import function_around, kernel, op_text
 
 errors = pytest.importorskip("xdsl.utils.exceptions")
 
@@ -84,3 +84,67 @@ def test_a_refusal_names_every_op_and_changes_nothing(dialect):
 def test_every_intrinsic_compiles_on_a_target_that_has_it(dialect, catalog):
     for target, records in by_target(catalog.intrinsics).items():
         assert missing_from(dialect.ptx_of_all(records, target), records) == []
+
+
+def test_on_sm_90_the_strict_packs_are_refused_and_the_portable_ones_assemble(dialect):
+    with pytest.raises(errors.PassFailedException, match=r"sm_90; add \{portable\} for the"):
+        dialect.ptx(packs(), "sm_90", "8.0")
+    fallback = conversions(dialect.ptx(packs("{portable}"), "sm_90", "8.0"))
+    assert [opcode.rpartition(".")[2] for opcode in fallback] == ["f32"] * 4
+    assert dialect.ptx(packs("{portable}"), "sm_120a", "9.1") == dialect.ptx(
+        packs(), "sm_120a", "9.1"
+    )
+
+
+def test_a_portable_op_takes_the_route_of_the_catalog_on_every_target(dialect, project, catalog):
+    by_gates = {tuple(r.gate for r in record.routes): record for record in catalog.intrinsics}
+    records = [record for record in by_gates.values() if record.fallbacks]
+    ops = [
+        function_around(op_text(record, attributes=["portable"]), record.id) for record in records
+    ]
+    original = dialect.run("\n".join(ops))
+    for target in catalog.platform.targets:
+        versions = catalog.platform.versions_for(target)
+        for version in {versions[0], versions[-1]}:
+            module = original.clone()
+            dialect.package.LowerPass(target, str(version)).apply(dialect.context, module)
+            blocks = [op for op in module.walk() if op.name == "llvm.inline_asm"]
+            for record, asm in zip(records, blocks, strict=True):
+                route = record.route_for(target, version)
+                has_run = project.evidence.runtime_validation(record, route) == "executed"
+                assert asm.asm_string.data == route.asm.text
+                assert ("ptx.fallback" in asm.attributes) != route.is_native
+                assert ("ptx.unexecuted" in asm.attributes) != (route.is_native or has_run)
+
+
+@pytest.mark.parametrize(("target", "version"), [("sm_75", "6.5"), ("sm_90", "7.8")])
+def test_every_intrinsic_with_a_fallback_compiles_as_portable(dialect, catalog, target, version):
+    records = [r for r in catalog.intrinsics if r.fallbacks and target not in r.gate.floors]
+    ptx = dialect.ptx_of_all(records, target, version, attributes=["portable"])
+    assert len(asm_blocks(ptx)) == len(records)
+
+
+def test_effects_reach_llvm(dialect):
+    lines = [
+        "%pure = ptx.cvt_rn_f32_s32 %x : (i32) -> f32",
+        "%volatile = ptx.sreg_clock : () -> i32",
+        "ptx.st_s32 %p, %x : (!llvm.ptr, i32) -> ()",
+        "%convergent = ptx.vote_sync_all_pred %b, %x : (i1, i32) -> i1",
+        "ptx.trap : () -> ()",
+    ]
+    text = kernel("k", "%p: !llvm.ptr, %x: i32, %b: i1", lines)
+    ir = dialect.package.to_llvm_ir(dialect.run(text, "ptx-lower{target=sm_80 ptx=7.0}"))
+    marks = r"sideeffect|~\{memory\}|convergent|noreturn|readnone"
+    assert [re.findall(marks, line) for line in ir.splitlines() if " asm " in line] == [
+        ["readnone"],
+        ["sideeffect"],
+        ["sideeffect", "~{memory}"],
+        ["sideeffect", "convergent"],
+        ["sideeffect", "~{memory}", "noreturn"],
+    ]
+
+
+def test_kernels_for_a_gpu_run_are_named_after_their_intrinsics(dialect, catalog):
+    names = ["cvt_rn_satfinite_e4m3x2_bf16x2", "cvt_rn_satfinite_e2m1x2_f32"]
+    cubin = dialect.elementwise_cubin([catalog.by_id[name] for name in names], "sm_90", "7.8")
+    assert all(f".text.{name}".encode() in cubin for name in names)

@@ -1,7 +1,9 @@
 """Takes MLIR text through the generated xDSL package, LLVM and ptxas."""
 
 import importlib
+import os
 import re
+import subprocess
 import sys
 from functools import cache
 
@@ -101,6 +103,13 @@ def assemble(ir, target, version):
     assembly = Ptxas().assemble(ptx, target)
     assert assembly.cubin, assembly.log
     return ptx, assembly.cubin
+
+
+def python(folder, *arguments, stdin=""):
+    """The output of a new Python process that can import from `folder`."""
+    environment = {**os.environ, "PYTHONPATH": str(folder)}
+    command = [sys.executable, "-B", *arguments]
+    return subprocess.check_output(command, input=stdin, env=environment, text=True)
 
 
 def kernel(name, parameters, lines):

@@ -129,16 +129,12 @@ def immediate_value(operand: Operand, stored: int) -> int:
     return stored + (1 << 32) if operand.carrier == "u32" and -(1 << 31) <= stored < 0 else stored
 
 
-def unknown_name(name: str) -> str:
-    close = get_close_matches(name, INDEX["intrinsics"], n=1) if len(name) < 256 else []
-    return f"{DIALECT} has no intrinsic {name}" + "".join(f"; did you mean {c}?" for c in close)
-
-
 @cache
 def op_class(name: str) -> type[IntrinsicOp]:
     """The op of the intrinsic with this id."""
     if name not in INDEX["intrinsics"]:
-        raise LookupError(unknown_name(name))
+        hints = (f"; did you mean {c}?" for c in get_close_matches(name, INDEX["intrinsics"], n=1))
+        raise LookupError(f"{DIALECT} has no intrinsic {name}{''.join(hints)}")
     traits = OpTraits(lambda: traits_of(intrinsic(name).effects))
     return type(name, (IntrinsicOp,), {"name": f"{DIALECT}.{name}", "ID": name, "traits": traits})
 

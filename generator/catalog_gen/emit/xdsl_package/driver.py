@@ -92,6 +92,10 @@ def main(args: Sequence[str] | None = None) -> None:
             Path(driver.args.output_file).write_text(driver.output.getvalue(), encoding="utf-8")
     except (DiagnosticException, ParseError) as error:
         sys.exit("\n".join([f"error: {error}", *getattr(error, "__notes__", ())]))
+    except UnicodeDecodeError as error:
+        sys.exit(f"error: the input is not UTF-8 text: {error}")
+    except RecursionError:
+        sys.exit("error: the input is nested too deeply")
     except (ArgSpecParseError, OSError, ValueError) as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(2)

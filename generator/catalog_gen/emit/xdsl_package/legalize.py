@@ -94,6 +94,21 @@ def _convert(op: Operation) -> None:
         case llvm.FuncOp() if not op.function_type.is_variadic:
             type_ = op.function_type
             op.function_type = _function_type(type_.inputs.data, [type_.output])
+        case llvm.GEPOp() if op.ptr.type != llvm.LLVMPointerType():
+            new.replace(op, [_offset_pointer(new, op)])
+
+
+def _offset_pointer(new: Replacement, op: llvm.GEPOp) -> SSAValue:
+    """xDSL's back end writes invalid IR for a GEP outside the generic address space."""
+    generic = llvm.LLVMPointerType()
+    null = new.add(llvm.ZeroOp.create(result_types=[generic]))
+    properties = {name: value for name, value in op.properties.items() if name != "inbounds"}
+    from_null = llvm.GEPOp.create(
+        operands=[null, *op.ssa_indices], result_types=[generic], properties=properties
+    )
+    offset = new.add(llvm.PtrToIntOp(new.add(from_null)))
+    address = new.add(llvm.AddOp(new.add(llvm.PtrToIntOp(op.ptr)), offset))
+    return new.add(llvm.IntToPtrOp.create(operands=[address], result_types=op.result_types))
 
 
 def _function_type(
