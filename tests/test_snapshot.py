@@ -45,7 +45,7 @@ def test_generate_leaves_a_snapshot_and_check_reads_none(small, admissions):
     [
         (SHARD, "Converts", "Contorts", "Contorts"),
         ("overlay/overlay.toml", "shards = [", "shards = ['gone.toml', ", "missing-shard"),
-        ("catalog/ptx_versions.toml", '"12.1"', '"12.10"', "CUDA 12.10"),
+        ("catalog/ptx_versions.toml", '"12.1"', '"19.9"', "CUDA 19.9"),
         ("abi_ledger/abi-v1.toml", '"active"', '"tombstone"', "abi-revived"),
     ],
 )

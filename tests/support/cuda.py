@@ -41,7 +41,7 @@ def cubin(source, target, include, *ptxas_options):
     """Fails on any warning."""
     compilation = nvrtc(source, target, include)
     assert compilation.ptx, compilation.log
-    assert not compilation.log.strip()
+    assert not compilation.log, compilation.log
     assembly = Ptxas().assemble(compilation.ptx, target, ptxas_options)
     assert assembly.cubin, assembly.log
     return assembly.cubin

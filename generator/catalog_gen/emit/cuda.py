@@ -14,6 +14,7 @@ from catalog_gen.model import Gate, Intrinsic, Platform, Route
 
 # CUDA's own conversions, by LLVM address space. The optimiser sees through these.
 _ADDRESS_BUILTINS = {1: "global", 3: "shared", 4: "constant", 5: "local"}
+_TRIGRAPH = re.compile(r"\?(?=\?[-=/'()!<>])")
 
 
 class Wrapper(NamedTuple):
@@ -101,8 +102,9 @@ def _wrapper(source: Source, record: Intrinsic, *, portable: bool) -> Wrapper:
     lines = [*prose.wrap(record.summary), prose.origin(record), *shape.notes, *prose.needs(gate)]
     if not record.effects.pure:
         lines += prose.wrap(f"{'Safe' if record.safe else 'Unsafe'}: {record.safety}")
-    # A backslash at the end of a line, or its trigraph, would join the next line to the comment.
-    comment = "\n/// ".join(f"{x} //" if x.endswith(("\\", "??/")) else x for x in lines)
+    # A backslash at the end of a line would join the next to the comment. Trigraphs draw warnings.
+    comment = "\n/// ".join(f"{line} //" if line.endswith("\\") else line for line in lines)
+    comment = _TRIGRAPH.sub("? ", comment) if "??" in comment else comment
     branches = [
         (
             "if" if route.is_native else "elif",

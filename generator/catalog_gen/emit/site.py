@@ -6,8 +6,10 @@ A page opened from disk may not fetch JSON, so each data file is a script that m
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from pathlib import Path
 
-from catalog_gen.emit import cuda_signature, prose, rust_signature
+from catalog_gen.emit import cuda_signature, mlir_types, prose, python_stubs, rust_signature
 from catalog_gen.emit.json_text import json_document
+from catalog_gen.emit.python_limits import limits_of
+from catalog_gen.emit.python_package._languages import LANGUAGES
 from catalog_gen.emit.source import NOTICE, Files, Source
 from catalog_gen.emit.tables import gate_row
 from catalog_gen.emit.templating import render
@@ -75,11 +77,19 @@ def _family(source: Source, family: str, records: Sequence[Intrinsic]) -> dict[s
 def _shape(source: Source, record: Intrinsic) -> object:
     signature = record.signature
     values = {value.name: value for value in (*signature.arguments, *signature.results)}.values()
+    limits = dict(limits_of(record))
     has_lanes = any(value.type.lanes > 1 for value in values)
     return {
         "languages": {
             "C++": cuda_signature.declaration(_NAME, signature),
             "Rust": rust_signature.declaration(record, _NAME),
+            **{
+                language.title: f"Not offered: {limits[name]}."
+                if name in limits
+                else python_stubs.declaration(name, _NAME, signature)
+                for name, language in LANGUAGES.items()
+            },
+            "MLIR": mlir_types.declaration(f"{source.catalog.names.dialect}.{_NAME}", signature),
         },
         "operands": " ".join(
             cuda_signature.part_of(signature.value_of(slot).name, slot) for slot in signature.slots

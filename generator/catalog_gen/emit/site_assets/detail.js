@@ -11,7 +11,8 @@ function element(tag, properties, ...children) {
 const code = (text) => element("code", {}, text);
 const faint = (...children) => element("span", { className: "faint" }, children);
 const link = (id) => element("a", { href: `#${id}` }, code(id));
-const prose = (text) => text.split(/`([^`]+)`/).map((part, n) => (n % 2 ? code(part) : part));
+const prose = (text) =>
+  text.split(/(?<!`)`([^`]+)`(?!`)/).map((part, n) => (n % 2 ? code(part) : part));
 const joined = (nodes) => nodes.map((node, n) => [n ? ", " : "", node]);
 
 function facts(rows) {

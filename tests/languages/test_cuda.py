@@ -1,0 +1,188 @@
+"""The C++ headers, through NVRTC and nvcc, down to cubins."""
+
+import re
+import shutil
+
+import pytest
+
+from support import cuda
+from support.batches import BF16_PACKS, asm_blocks, by_kernel, by_target, immediates, missing_from
+from support.outputs import emit_selection
+from support.projects import ROOT
+
+HEADER = "#include <ptx_intrinsics.cuh>\nnamespace ptx = ptx_intrinsics;\n"
+CONVERSIONS = HEADER.replace(".cuh", "/packed_conversion.cuh")
+# Loads each argument and stores the result, whatever their types, so that nothing is dead.
+CALLER = """
+template <class T> struct Plain { using Type = T; };
+template <class T> struct Plain<const T&> { using Type = T; };
+template <class T> __device__ T next(char*& data) { return *reinterpret_cast<T*>(data += 1024); }
+template <class... A> __device__ void call(void (*wrapper)(A...), char*& data) {
+  wrapper(next<typename Plain<A>::Type>(data)...);
+}
+template <class R, class... A> __device__ void call(R (*wrapper)(A...), char*& data) {
+  R result = wrapper(next<typename Plain<A>::Type>(data)...);
+  *reinterpret_cast<R*>(data += 1024) = result;
+}
+"""
+needs_host_compiler = pytest.mark.skipif(not shutil.which("g++"), reason="nvcc needs g++")
+
+
+@pytest.fixture(scope="module")
+def include(generated):
+    return generated("cuda") / "include"
+
+
+def kernel(body, header=CONVERSIONS):
+    return f'{header}extern "C" __global__ void kernel(unsigned* p) {{ {body}; }}\n'
+
+
+def calling_all(records, namespace):
+    kernels = [
+        f'extern "C" __global__ void kernel{number}(char* data) {{\n'
+        + "".join(f"call(&{namespace}::{r.id}<{', '.join(immediates(r))}>, data);\n" for r in group)
+        + "}\n"
+        for number, group in enumerate(by_kernel(records))
+    ]
+    return HEADER + CALLER + "".join(kernels)
+
+
+def compiled(source, target, include):
+    compilation = cuda.nvrtc(source, target, include)
+    assert compilation.ptx
+    assert compilation.log == ""
+    assembly = cuda.Ptxas().assemble(compilation.ptx, target, ["-O0"])
+    assert assembly.cubin, assembly.log
+    return compilation.ptx
+
+
+def test_every_strict_wrapper_is_its_instruction(catalog, include):
+    for target, records in by_target(catalog.intrinsics).items():
+        assert not missing_from(compiled(calling_all(records, "ptx"), target, include), records)
+
+
+def test_every_portable_wrapper_compiles_for_the_oldest_target(catalog, include):
+    records = [r for r in catalog.intrinsics if r.fallbacks and "sm_75" in r.portable_floors]
+    ptx = compiled(calling_all(records, "ptx::portable"), "sm_75", include)
+    assert len(asm_blocks(ptx)) == len(records)
+
+
+def test_gates_agree_with_the_catalog_on_every_target(catalog, include):
+    gates = {route.gate for record in catalog.intrinsics for route in record.routes}
+    newest = catalog.platform.newest_ptx
+    for target in catalog.platform.targets:
+        source = "".join(
+            f"#include <ptx_intrinsics/detail/{part}.cuh>\n" for part in ("support", "gates")
+        ) + "".join(
+            f"static_assert(PTX_INTRINSICS_GATE_{gate.name.upper()} == "
+            f'{int(gate.allows(target, newest))}, "{gate.name} on {target}");\n'
+            for gate in gates
+        )
+        assert cuda.nvrtc(source, target, include).log == ""
+
+
+@pytest.mark.parametrize("name", BF16_PACKS)
+def test_bf16_pack_is_one_cvt_or_a_refusal_or_a_fallback(catalog, include, name):
+    strict, portable = kernel(f"*p = ptx::{name}(*p)"), kernel(f"*p = ptx::portable::{name}(*p)")
+    (block,) = asm_blocks(compiled(strict, "sm_120a", include))
+    assert block.split()[0] == catalog.by_id[name].opcode
+    assert block.count(";") == 1
+
+    refusal = cuda.nvrtc(strict, "sm_90", include)
+    assert refusal.ptx is None
+    assert f"ptx_intrinsics::{name} needs PTX 9.1 (CUDA 13.1) on an f or a target" in refusal.log
+    assert f"ptx_intrinsics::portable::{name} gives the same bits" in refusal.log
+    assert missing_from(compiled(portable, "sm_90", include), [catalog.by_id[name]]) == [name]
+
+
+def test_an_older_ptx_version_falls_back_on_a_target_that_has_the_instruction(include):
+    name, older = BF16_PACKS[0], "-DPTX_INTRINSICS_PTX=90"
+    assert cuda.nvrtc(kernel(f"*p = ptx::{name}(*p)"), "sm_120a", include, older).ptx is None
+    portable = cuda.nvrtc(kernel(f"*p = ptx::portable::{name}(*p)"), "sm_120a", include, older)
+    assert "e4m3x2.f32" in portable.ptx
+    assert "e4m3x2.bf16x2" not in portable.ptx
+
+
+@pytest.mark.parametrize("target", ["sm_90", "sm_120a"])
+def test_wrappers_give_the_sass_of_hand_written_asm(include, tmp_path, target):
+    cases = {
+        "cvt_rn_satfinite_e4m3x2_f32": (
+            "((float*)p)[0], ((float*)p)[1]",
+            '"cvt.rn.satfinite.e4m3x2.f32 %0, %2, %1;" : "=h"(r) : '
+            '"f"(((float*)p)[0]), "f"(((float*)p)[1])',
+        ),
+        "cvt_rn_satfinite_relu_e5m2x2_f16x2": (
+            "*p",
+            '"cvt.rn.satfinite.relu.e5m2x2.f16x2 %0, %1;" : "=h"(r) : "r"(*p)',
+        ),
+    }
+    if target == "sm_120a":
+        cases[BF16_PACKS[0]] = (
+            "*p",
+            '"cvt.rn.satfinite.e4m3x2.bf16x2 %0, %1;" : "=h"(r) : "r"(*p)',
+        )
+    source = CONVERSIONS
+    for name, (arguments, asm) in cases.items():
+        bodies = {
+            "strict": f"r = ptx::{name}({arguments})",
+            "portable": f"r = ptx::portable::{name}({arguments})",
+            "hand": f"asm({asm})",
+        }
+        for kind, body in bodies.items():
+            source += f'extern "C" __global__ void {kind}_{name}(unsigned* p) '
+            source += f"{{ unsigned short r; {body}; *p = r; }}\n"
+    code = cuda.sass(tmp_path, cuda.cubin(source, target, include))
+    for name in cases:
+        assert any(line.startswith("F2FP") for line in code[f"hand_{name}"])
+        assert code[f"strict_{name}"] == code[f"portable_{name}"] == code[f"hand_{name}"]
+
+
+def test_an_immediate_is_checked_at_compile_time(include):
+    source = kernel("ptx::wgmma_wait_group_sync_aligned<9999>()", HEADER)
+    compilation = cuda.nvrtc(source, "sm_90a", include)
+    assert compilation.ptx is None
+    assert "must be from 0 to" in compilation.log
+
+
+def test_effects_keep_what_purity_lets_go(include):
+    body = """
+        ptx::cvt_rn_satfinite_e4m3x2_f16x2(p[1]);
+        ptx::shfl_sync_idx_b32(p[1], 0, 31, ~0u);
+        *p = 1; ptx::membar_gl(); *p = 2
+    """
+    ptx = compiled(kernel(body, HEADER), "sm_90", include)
+    assert [block.split()[0] for block in asm_blocks(ptx)] == ["shfl.sync.idx.b32", "membar.gl;"]
+    assert ptx.count("st.global") == 2
+
+
+@needs_host_compiler
+def test_nvcc_takes_a_suffixed_target_in_an_ordinary_build(include, tmp_path):
+    strictness = ["-Werror=all-warnings", "-Xcompiler=-Wall,-Wextra,-Werror"]
+    source = kernel(f"*p = ptx::{BF16_PACKS[0]}(*p)", HEADER)
+    result = cuda.nvcc(tmp_path, source, include, "-arch=sm_120a", "-c", *strictness)
+    assert (result.returncode, result.stderr) == (0, "")
+
+
+@needs_host_compiler
+@pytest.mark.parametrize(
+    ("target", "needs", "alternative"),
+    [("sm_90", "needs PTX 9.1", "portable::"), ("sm_120", "needs_PTX_9_1", "use_portable_")],
+)
+def test_nvcc_names_what_is_needed(include, tmp_path, target, needs, alternative):
+    source = kernel(f"*p = ptx::{BF16_PACKS[0]}(*p)")
+    result = cuda.nvcc(tmp_path, source, include, f"-arch={target}", "-c")
+    assert result.returncode
+    assert needs in result.stderr
+    assert alternative + BF16_PACKS[0] in result.stderr
+
+
+def test_a_selection_is_one_small_header(project, tmp_path):
+    (header,) = emit_selection(project, tmp_path, "cuda", ["cvt*e2m1x2*"]).rglob("*.cuh")
+    assert "mma" not in header.read_text()
+    body = "*p = ptx::portable::cvt_rn_satfinite_e2m1x2_f32(((float*)p)[0], ((float*)p)[1])"
+    assert asm_blocks(compiled(kernel(body, HEADER), "sm_80", header.parent))
+
+
+def test_the_manuals_kernels_compile(include):
+    blocks = re.findall(r"```cpp\n(.*?)```", (ROOT / "docs/cuda.md").read_text(), re.DOTALL)
+    assert "mma.sync" in compiled("".join(blocks), "sm_80", include)

@@ -1,0 +1,138 @@
+"""The Markdown reference, and the site in a real browser."""
+
+import re
+
+import pytest
+
+from catalog_gen.model import PtxVersion
+from support.batches import BF16_PACKS
+from support.browser import offline_page
+
+PACK = BF16_PACKS[0]
+PRODUCT = "mma_sync_aligned_m16n8k32_row_col_s32_u8_u8_s32"
+
+
+@pytest.fixture(scope="module")
+def page():
+    with offline_page() as page:
+        yield page
+
+
+@pytest.fixture
+def visit(page, generated):
+    def open_at(place=""):
+        page.goto("about:blank")
+        page.goto((generated("docs") / "index.html").as_uri() + place)
+        return page
+
+    return open_at
+
+
+def listed(page):
+    return page.locator("#rows th a").all_inner_texts()
+
+
+def count(page):
+    return int(page.inner_text("#count").split()[0].replace(",", ""))
+
+
+def test_markdown_lists_every_intrinsic_once_and_counts_them(catalog, generated):
+    folder = generated("docs")
+    index = (folder / "README.md").read_text()
+    assert f"| **Total** | {len(catalog.intrinsics):,} |" in index
+    for family, records in catalog.families.items():
+        assert f"(families/{family}.md) | {len(records):,} |" in index
+        text = (folder / f"families/{family}.md").read_text()
+        assert re.findall(r"(?m)^\| `(\w+)` \| (i\d+) ", text) == [
+            (r.id, r.abi_id) for r in records
+        ]
+    native = sum("sm_80" in record.gate.floors for record in catalog.intrinsics)
+    assert f"| sm_80 | 7.0 | {native:,} |" in index
+
+
+def test_markdown_has_the_fragment_layouts(generated):
+    text = (generated("docs") / "families/mma_integer.md").read_text()
+    assert "| m16n8k32 | c | 1 | 16 × 8 | `t / 4 % 8 + e / 2 % 2 * 8` |" in text  # noqa: RUF001
+
+
+def test_typing_searches_ids_opcodes_abi_ids_and_aliases(catalog, visit):
+    page = visit()
+    assert count(page) == len(catalog.intrinsics)
+    for query in (PACK, "CVT.RN.SATFINITE.E4M3X2.BF16X2", "i1030"):
+        page.fill("[name=q]", query)
+        assert listed(page)[0] == PACK
+    page.fill("[name=q]", "m16n8k32 ui8")
+    assert PRODUCT in listed(page)
+    assert all("u8" in name for name in listed(page))
+    page.fill("[name=q]", "no such thing at all")
+    assert (count(page), listed(page)) == (0, [])
+
+
+def test_the_list_grows_as_it_is_scrolled(visit):
+    page = visit()
+    first = len(listed(page))
+    page.evaluate("document.getElementById('more').scrollIntoView()")
+    page.wait_for_function(f"document.getElementById('rows').rows.length > {first}")
+    assert len(set(listed(page))) == len(listed(page))
+
+
+@pytest.mark.parametrize(("target", "ptx"), [("sm_89", "8.0"), ("sm_120a", "9.0")])
+def test_filters_agree_with_the_catalog_and_survive_a_reload(catalog, visit, target, ptx):
+    page = visit()
+    page.select_option("[name=target]", target)
+    page.select_option("[name=ptx]", ptx)
+    routes = [record.route_for(target, PtxVersion.parse(ptx)) for record in catalog.intrinsics]
+    statuses = [("native" if r.is_native else "fallback") if r else "refused" for r in routes]
+    for status in ("native", "fallback", "refused"):
+        page.select_option("[name=route]", status)
+        assert count(page) == statuses.count(status) > 0
+    page.reload()
+    assert count(page) == statuses.count("refused")
+
+
+def test_the_matrix_shows_each_target(visit):
+    page = visit(f"?q={PACK}")
+    titles = (
+        page.locator("#rows tr").first.locator(".cell").evaluate_all("c => c.map(c => c.title)")
+    )
+    assert len(titles) == 26
+    assert "sm_120a: native from PTX 9.1" in titles
+    assert "sm_107f: native from PTX 9.4" in titles
+    assert "sm_120: fallback from PTX 8.7" in titles
+
+
+def test_an_intrinsic_has_a_link_of_its_own(visit):
+    page = visit(f"?q={PACK}")
+    page.click(f"#rows >> text={PACK}")
+    page.wait_for_selector("#signatures")
+    assert page.url.endswith(f"#{PACK}")
+    page = visit("#i1030")
+    assert page.inner_text("#detail h2") == PACK
+    signatures = page.inner_text("#signatures")
+    assert f"uint16_t {PACK}(uint32_t packed)" in signatures
+    assert f"pub fn {PACK}(packed: u32) -> u16" in signatures
+    assert signatures.count(f"def {PACK}(packed: ") == 3
+    assert f"ptx.{PACK}" in signatures
+    assert "Converts bf16x2 to e4m3x2" in page.inner_text("#meaning")
+    assert "lane 1 · 31:16" in page.inner_text("#layout")
+    routes = page.inner_text("#routes")
+    for expected in ("PTX 9.1", "CUDA 13.1, LLVM 23", "assembled", "no GPU has run it", "Fallback"):
+        assert expected in routes
+    assert "No intrinsic is called" in visit("#nothing").inner_text("#detail")
+
+
+def test_a_fragment_is_drawn_as_the_model_lays_it_out(catalog, visit):
+    page = visit(f"#{PRODUCT}")
+    page.locator("#layout summary").first.click()
+    page.wait_for_selector(".fragment")
+    fragment = catalog.by_id[PRODUCT].product.fragments["a"]
+    holders = (fragment.holder(row, column) for row in range(16) for column in range(32))
+    assert page.locator(".fragment td").all_inner_texts() == [f"t{t}:e{e}" for t, e in holders]
+
+
+def test_every_intrinsic_can_be_shown(catalog, visit):
+    shown = visit().evaluate(
+        "catalog.intrinsics.map(each => element('div', {}, detailParts(each)).textContent)"
+        ".filter(text => !/undefined[^ .,]|\\[object|\\{name\\}|\\$\\d/.test(text)).length"
+    )
+    assert shown == len(catalog.intrinsics)

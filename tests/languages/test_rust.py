@@ -1,0 +1,199 @@
+"""The Rust crate, through cargo, down to cubins."""
+
+import re
+import shutil
+
+import pytest
+
+from catalog_gen.model import PtxVersion
+from catalog_gen.toolchain.llvm import Triton
+from catalog_gen.toolchain.ptxas import Ptxas
+from support import rust
+from support.batches import BF16_PACKS, asm_blocks, by_kernel, by_target, immediates, missing_from
+from support.cuda import sass
+from support.outputs import emit_selection
+from support.projects import ROOT
+
+# Loads each argument and stores the result, whatever their types, so that nothing is dead.
+CALLER = """
+#[inline(always)]
+unsafe fn next<T>(data: &mut *mut u8) -> T { *data = data.add(1024); data.cast::<T>().read() }
+#[inline(always)]
+unsafe fn keep<T>(value: T, data: &mut *mut u8) {
+    *data = data.add(1024);
+    data.cast::<T>().write(value)
+}
+"""
+
+
+@pytest.fixture(scope="module")
+def crate(generated):
+    return generated("rust")
+
+
+@pytest.fixture(scope="module")
+def few(project, tmp_path_factory):
+    """A crate of a few intrinsics, since each change of target builds it again."""
+    out = tmp_path_factory.mktemp("few")
+    patterns = ["packed_conversion", "bar_sync", "membar_gl", "sreg_tid_x", "shfl_sync_idx_b32"]
+    return emit_selection(project, out, "rust", [*patterns, "wgmma_wait_group_sync_aligned"])
+
+
+@pytest.fixture(scope="module")
+def newer_llvm():
+    pytest.importorskip("triton", reason="needs the triton extra")
+    return Triton()
+
+
+def kernel(body, name="kernel"):
+    return f'#[no_mangle] pub unsafe extern "ptx-kernel" fn {name}(p: *mut u32) {{ {body}; }}\n'
+
+
+def converting(path, name="kernel"):
+    return kernel(f"*p = ptx_intrinsics::{path}(*p) as u32", name)
+
+
+def calling_all(records, path_of):
+    def call(record):
+        generics = f"::<{', '.join(immediates(record))}>" if immediates(record) else ""
+        arguments = ["next(data)" for v in record.signature.arguments if v.allowed is None]
+        text = f"ptx_intrinsics::{path_of(record)}{generics}({', '.join(arguments)})"
+        return f"keep({text}, data);\n" if record.signature.results else f"{text};\n"
+
+    return CALLER + "".join(
+        kernel(f"let data = &mut p.cast::<u8>();\n{''.join(map(call, group))}()", f"kernel{number}")
+        for number, group in enumerate(by_kernel(records))
+    )
+
+
+def assembled(ptx, target):
+    assembly = Ptxas().assemble(ptx, target, ["-O0"])
+    assert assembly.cubin, assembly.log
+    return ptx
+
+
+def built(*arguments, **options):
+    build = rust.build(*arguments, **options)
+    assert build.ptx, build.log
+    return build
+
+
+def test_the_crate_is_clean_under_rustfmt_clippy_and_rustdoc(crate, tmp_path):
+    copy = shutil.copytree(crate, tmp_path / "crate")
+    nvptx = ["--target", rust.TRIPLE, "--", "-Dwarnings"]
+    for result in (
+        rust.cargo(copy, "fmt", "--check"),
+        rust.cargo(copy, "clippy", "--offline", "--", "-Dwarnings"),
+        rust.cargo(copy, "clippy", "--offline", *nvptx, flags=rust.nvptx_flags("sm_90a")),
+        rust.cargo(copy, "doc", "--offline", RUSTDOCFLAGS="-Dwarnings"),
+    ):
+        assert result.returncode == 0, (result.stdout + result.stderr)[:4000]
+
+
+def test_every_stub_is_its_instruction(catalog, crate, newer_llvm, tmp_path):
+    newest = catalog.platform.newest_ptx
+    for target, records in by_target(catalog.intrinsics).items():
+        source = calling_all(records, lambda record: f"abi_v1::{record.abi_id}")
+        ir = built(tmp_path, crate, source, rust.nvptx_flags(target, newest, newer_llvm=True)).ir
+        assert not missing_from(assembled(newer_llvm.compile(ir, target, newest), target), records)
+
+
+def test_every_portable_stub_compiles_for_the_oldest_target(catalog, crate, tmp_path):
+    records = [r for r in catalog.intrinsics if r.fallbacks and "sm_75" in r.portable_floors]
+    source = calling_all(records, lambda record: f"portable::{record.id}")
+    ptx = built(tmp_path, crate, source, rust.nvptx_flags("sm_75")).ptx
+    assert len(asm_blocks(assembled(ptx, "sm_75"))) == len(records)
+
+
+def test_bf16_packs_are_one_cvt_each_through_a_newer_llvm(catalog, few, newer_llvm, tmp_path):
+    source = "".join(converting(f"convert::{name}", name) for name in BF16_PACKS)
+    ir = built(tmp_path, few, source, rust.nvptx_flags("sm_120a", "9.1", newer_llvm=True)).ir
+    ptx = assembled(newer_llvm.compile(ir, "sm_120a", PtxVersion(9, 1)), "sm_120a")
+    opcodes = [re.fullmatch(r"(\S+) %rs\d+, %r\d+;", block)[1] for block in asm_blocks(ptx)]
+    assert sorted(opcodes) == sorted(catalog.by_id[name].opcode for name in BF16_PACKS)
+
+
+@pytest.mark.parametrize(("target", "ptx"), [("sm_90", None), ("sm_120a", "9.1")])
+def test_bf16_packs_are_refused_on_an_old_target_or_llvm(few, tmp_path, target, ptx):
+    source = "".join(converting(f"convert::{name}", name) for name in BF16_PACKS)
+    build = rust.build(tmp_path, few, source, rust.nvptx_flags(target, ptx))
+    assert build.ptx is None
+    assert build.log.count("error[E0277]: this intrinsic needs PTX 9.1 on an f or a target") == 4
+    assert "needs LLVM 23" in build.log
+    assert "`ptx_intrinsics::portable` gives the same bits" in build.log
+
+
+@pytest.mark.parametrize("release", [True, False])
+def test_portable_bf16_packs_assemble_on_hopper(few, tmp_path, release):
+    source = "".join(converting(f"portable::{name}", name) for name in BF16_PACKS)
+    ptx = built(tmp_path, few, source, rust.nvptx_flags("sm_90"), release=release).ptx
+    assert [block.count("x2.f32") for block in asm_blocks(ptx)] == [1] * 4
+    assert "x2.bf16x2" not in ptx
+    if release:  # A debug build calls into core, which only a linker would bring.
+        assembled(ptx, "sm_90")
+
+
+@pytest.mark.parametrize(("ptx", "is_native"), [(None, False), ("8.1", True)])
+def test_the_route_follows_the_ptx_version(few, tmp_path, ptx, is_native):
+    source = converting("portable::cvt_rn_satfinite_e4m3x2_f16x2")
+    text = assembled(built(tmp_path, few, source, rust.nvptx_flags("sm_89", ptx)).ptx, "sm_89")
+    assert ("e4m3x2.f16x2" in text) == is_native
+
+
+def test_an_immediate_is_checked_at_compile_time(few, tmp_path):
+    source = kernel("ptx_intrinsics::portable::wgmma_wait_group_sync_aligned::<9999>()")
+    build = rust.build(tmp_path, few, source, rust.nvptx_flags("sm_90a"))
+    assert build.ptx is None
+    assert "must be from 0 to" in build.log
+
+
+def test_effects_keep_what_purity_lets_go(few, tmp_path):
+    body = """
+        use ptx_intrinsics::portable::*;
+        let _ = cvt_rn_satfinite_e4m3x2_f16x2(*p);
+        shfl_sync_idx_b32(*p, 0, 31, !0);
+        *p = 1; membar_gl(); *p = 2
+    """
+    ptx = built(tmp_path, few, kernel(body), rust.nvptx_flags("sm_90")).ptx
+    assert [block.split()[0] for block in asm_blocks(ptx)] == ["shfl.sync.idx.b32", "membar.gl;"]
+    assert ptx.count("st.global") == 2
+
+
+def test_a_barrier_is_not_copied_into_the_branches_around_it(few, tmp_path):
+    body = """
+        use ptx_intrinsics::portable::*;
+        let leads = sreg_tid_x() == 0;
+        if leads { p.write_volatile(1) }
+        bar_sync(0);
+        if leads { p.write_volatile(2) }
+    """
+    ptx = built(tmp_path, few, kernel(body), rust.nvptx_flags("sm_90")).ptx
+    assert ptx.count("bar.sync") == 1
+    (code,) = sass(tmp_path, Ptxas().assemble(ptx, "sm_90").cubin).values()
+    assert not [line for line in code if "VOTE" in line], "the pin must cost nothing"
+
+
+def test_on_the_host_a_renamed_crate_type_checks_and_unsafe_is_required(few, tmp_path):
+    def check(source):
+        rust.write_package(tmp_path, few, source, name="cuda_device")
+        return rust.cargo(tmp_path, "check", "--offline", RUSTC_BOOTSTRAP="-1")
+
+    good = check(
+        "use cuda_device::convert::cvt_rn_satfinite_e4m3x2_bf16x2;\n"
+        "pub fn both(x: u32) -> [u16; 2] {\n"
+        "    [cvt_rn_satfinite_e4m3x2_bf16x2(x), cuda_device::abi_v1::i1030(x)]\n}"
+    )
+    assert good.returncode == 0, good.stderr
+    assert "E0308" in check("pub fn f() -> u32 { cuda_device::abi_v1::i1030(0) }").stderr
+    assert "E0133" in check("pub fn f() { cuda_device::sync::bar_sync(0) }").stderr
+
+
+def test_the_example_builds_as_the_manual_says(crate, tmp_path):
+    example = shutil.copytree(ROOT / "examples/rust", tmp_path / "examples/rust")
+    shutil.copytree(crate, tmp_path / "generated/rust")
+    line = f"rustc --release --target {rust.TRIPLE} -- --emit=asm=pack_fp8.ptx"
+    assert f"cargo {line}" in (ROOT / "docs/rust.md").read_text()
+    result = rust.cargo(example, *line.split(), flags=rust.nvptx_flags("sm_90"))
+    assert result.returncode == 0, result.stderr
+    assert "warning" not in result.stderr
+    assert "e4m3x2.f32" in assembled((example / "pack_fp8.ptx").read_text(), "sm_90")
