@@ -186,7 +186,7 @@ def test_cute_takes_a_fragment_as_a_vector(compile_lines):
 def test_triton_broadcasts_arguments(compile_lines):
     compile_lines(
         f"pairs = ptx.{PAIR}(f[0][:, None], tl.load(f + tl.arange(0, 4))[None, :])",
-        "tl.static_assert(pairs.shape[0] == 32 and pairs.shape[1] == 4)",
+        "tl.static_assert(pairs.shape[0] == 128 and pairs.shape[1] == 4)",
         "tl.static_assert(pairs.dtype == tl.uint16)",
         "h[0] = tl.max(pairs, 1)",
     )

@@ -4,10 +4,8 @@ import re
 
 import pytest
 
-from catalog_gen.emit.python_package._languages import LANGUAGES
-from catalog_gen.emit.python_tables import carrier_of
 from support.batches import BF16_PACKS, by_kernel, by_target, missing_from
-from support.python_kernels import Kernel
+from support.python_kernels import Kernel, scalar_of
 from support.python_languages import Refused
 
 
@@ -15,7 +13,7 @@ def shape_of(record, language):
     """All that a binding can tell about a record's operands."""
 
     def operand(value):
-        scalar = LANGUAGES[language].scalar_for(value.type.name, carrier_of(value.type))
+        scalar = scalar_of(language, value.type)
         space = value.address and value.address.space.name
         return scalar, min(value.count or 0, 3), value.allowed is None, space
 

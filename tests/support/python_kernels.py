@@ -9,10 +9,15 @@ _SHARED_ARRAY = {
 }
 
 
+def scalar_of(language, type_):
+    """The PTX name of the scalar in which the language holds a type."""
+    return LANGUAGES[language].scalar_for(type_.name, carrier_of(type_))
+
+
 def read(language, pointer, index):
-    """An expression for an element, in the language's own way. Triton's is a row of 32."""
+    """An expression for an element, in the language's own way. Triton's is a row of 128."""
     return {
-        "triton": f"tl.load({pointer} + ({index}) * 32 + tl.arange(0, 32))",
+        "triton": f"tl.load({pointer} + ({index}) * 128 + tl.arange(0, 128))",
         "cute": f"cute.make_tensor({pointer}, 1 << 30)[{index}]",
         "numba": f"{pointer}[{index}]",
     }[language]
@@ -20,7 +25,7 @@ def read(language, pointer, index):
 
 def write(language, pointer, index, value):
     if language == "triton":
-        return f"tl.store({pointer} + ({index}) * 32 + tl.arange(0, 32), {value})"
+        return f"tl.store({pointer} + ({index}) * 128 + tl.arange(0, 128), {value})"
     return f"{read(language, pointer, index)} = {value}"
 
 
@@ -44,14 +49,14 @@ class Kernel:
         for number, value in enumerate(results):
             whole = f"{name}[{number}]" if len(results) > 1 else name
             last = f"{whole}[{value.count - 1}]" if value.count else whole
-            self._write(self._scalar(value.type), last)
+            self._write(scalar_of(self.language, value.type), last)
 
     def _argument(self, value):
         if value.allowed is not None:
             return str(value.allowed[-1])
         if value.address and value.address.space.pointer:
             return self._address(value.address)
-        member = self._value(self._scalar(value.type))
+        member = self._value(scalar_of(self.language, value.type))
         return f"({', '.join([member] * value.count)},)" if value.count else member
 
     def _address(self, address):
@@ -80,9 +85,6 @@ class Kernel:
     def _define(self, name, expression):
         self._setup[name] = f"{name} = {expression}"
         return name
-
-    def _scalar(self, type_):
-        return type_.name if type_.name in self.scalars else carrier_of(type_)
 
     def _pointer(self, scalar):
         self.pointers[f"p_{scalar}"] = scalar

@@ -14,6 +14,8 @@ from catalog_gen.toolchain.ptxas import Ptxas
 from support.projects import ROOT
 
 LANGUAGES = ["triton", "cute", "numba"]
+THREADS = 128
+"""The size of a block, which Triton and CuTe DSL fix when they compile."""
 _WORKER = Path(__file__).with_name("python_worker.py")
 
 

@@ -54,7 +54,11 @@ def compile_cute(job):
     from cutlass.cute.runtime import make_ptr
 
     names = ", ".join(job["pointers"])
-    launch = f"@cute.jit\ndef launch({names}):\n    kernel({names}).launch(grid=[1], block=[32])\n"
+    # With a fixed grid, the DSL would fold the block index.
+    launch = (
+        f"@cute.jit\ndef launch(blocks: cutlass.Int32, {names}):\n"
+        f"    kernel({names}).launch(grid=[blocks], block=[128])\n"
+    )
     module = define("import cutlass\nfrom cutlass import cute", "@cute.kernel", job, launch)
     pointers = [
         make_ptr(
@@ -63,7 +67,7 @@ def compile_cute(job):
         for t in job["pointers"].values()
     ]
     options = f"--keep-ptx --gpu-arch {job['target']}"
-    return cute.compile(module["launch"], *pointers, options=options).__ptx__
+    return cute.compile(module["launch"], 1, *pointers, options=options).__ptx__
 
 
 def compile_numba(job):
