@@ -11,7 +11,7 @@ from dataclasses import replace
 
 from catalog_gen.diagnostics import Diagnostic
 from catalog_gen.evidence import ptx_match
-from catalog_gen.evidence.cases import Case, Kind, Verdict
+from catalog_gen.evidence.cases import Case, Verdict
 from catalog_gen.evidence.stage import Run
 from catalog_gen.evidence.store import Tool
 from catalog_gen.model import Intrinsic, Platform
@@ -22,6 +22,7 @@ from catalog_gen.toolchain.ptxas import Ptxas
 Trial = tuple[Intrinsic, Case]
 
 _SLOTS_PER_BATCH = 2_000
+_CALL = re.compile(r"(?m)^\s*call\b")
 _NAMED_FUNCTION = re.compile(r"In function: probe_(\d+)")
 _NAMED_INTRINSIC = re.compile(r"llvm\.\w[\w.]*\w")
 
@@ -138,7 +139,7 @@ class _Batch:
         wrong = {
             record: verdict
             for record, body in zip(records, bodies, strict=True)
-            if (verdict := self._mismatch(record, body, emission.ptx))
+            if (verdict := self._mismatch(record, body))
         }
         if wrong or compiler.ptxas is None:
             self._blame(records, wrong, retry=compiler.ptxas is not None)
@@ -164,9 +165,9 @@ class _Batch:
         else:
             self._verdicts[records[0]] = Verdict.NOT_LINKED.because(error)
 
-    def _mismatch(self, record: Intrinsic, body: str, module: str) -> str:
-        call = record.typed_call
-        if self._case.kind is Kind.TYPED and call and call.name in body and ".extern" in module:
+    def _mismatch(self, record: Intrinsic, body: str) -> str:
+        # Newer LLVMs leave out the declaration, and emit only the call.
+        if _CALL.search(body):
             return Verdict.EXTERN
         instead = ptx_match.difference(body, record, self._compiler.platform)
         return instead and Verdict.OTHER.because(instead)

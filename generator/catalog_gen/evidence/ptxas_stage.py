@@ -54,6 +54,11 @@ def record(run: Run) -> Iterator[str]:
             message = f"ptxas refuses {key} everywhere: {result.refusal}"
             remedy = f"this is probably a mistake in the operands of `{probe.text}`"
             report.error("refused-everywhere", message, remedy, probe.record.site)
+    # A file names one ptxas. Where this one left a gap, the other's evidence stays whole.
+    gaps = {p.record.family for p in probes if entry_key(p.record, p.route) not in entries}
+    kept = {name for name in gaps if (file := run.store.load(name, LABEL)) and file.tool != tool}
+    for probe in (probe for probe in probes if probe.record.family in kept):
+        entries.pop(entry_key(probe.record, probe.route), None)
     run.save(LABEL, tool, entries)
     total = sum(len(record.routes) for record in run.records)
     yield f"{tool}: recorded {len(entries)}, up to date {max(total - len(probes), 0)}"
