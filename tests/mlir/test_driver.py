@@ -79,6 +79,11 @@ def test_bad_input_gets_a_message(drive, tmp_path, content, options, status, mes
     assert message in said
 
 
+def test_a_dialect_name_that_xdsl_has_taken_is_refused(drive, monkeypatch):
+    monkeypatch.setattr(importlib.import_module(f"{PACKAGE}.driver"), "DIALECT", "gpu")
+    assert drive(EXAMPLE) == (2, "error: xDSL has a dialect gpu of its own; rename this one\n")
+
+
 def test_the_wheel_brings_a_command_and_extends_xdsl_opt(generated, tmp_path):
     pytest.importorskip("hatchling")
     command = [sys.executable, "-m", "build", "--wheel", "--no-isolation", "-o", tmp_path]

@@ -3,9 +3,11 @@
 import itertools
 import re
 
+import numpy as np
 import pytest
 
 from catalog_gen.emit.mlir_types import exact_types
+from catalog_gen.semantics.reference import evaluate
 from support.batches import asm_blocks
 from support.dialect import function_around, kernel, registers
 
@@ -13,6 +15,18 @@ errors = pytest.importorskip("xdsl.utils.exceptions")
 
 FLOATS = ["f16", "bf16", "f32", "f64"]
 INTEGERS = ["i8", "i16", "i32", "i64"]
+NUMPY_TYPES = {
+    "f8E4M3FN": "float8_e4m3fn",
+    "f8E5M2": "float8_e5m2",
+    "f8E8M0FNU": "float8_e8m0fnu",
+    "f6E2M3FN": "float6_e2m3fn",
+    "f6E3M2FN": "float6_e3m2fn",
+    "f4E2M1FN": "float4_e2m1fn",
+    "f16": "float16",
+    "bf16": "bfloat16",
+    "f32": "float32",
+    "f64": "float64",
+}
 
 
 def converting(op, source, result, name="f"):
@@ -90,6 +104,39 @@ def test_narrow_types_vectors_and_flushing(dialect, op, source, result, options,
     assert selected(dialect, text, options) == expected
     ptx = dialect.ptx(text, "sm_120a", "9.2", f"ptx-select{{{options}}}")
     assert [opcode.replace(".", "_") for opcode in opcodes(ptx, "cvt")] == expected
+
+
+@pytest.mark.parametrize(
+    ("op", "source", "result"),
+    [
+        *(("extf", narrow, wide) for narrow in [*NUMPY_TYPES][:6] for wide in ("f32", "f64")),
+        ("extf", "f8E5M2", "bf16"),
+        ("truncf", "f32", "f16"),
+        ("truncf", "f32", "bf16"),
+    ],
+)
+def test_the_selected_intrinsics_compute_what_numpy_does(dialect, catalog, op, source, result):
+    """Every narrow value; and for f32, every exponent, with overflows and ties."""
+    pytest.importorskip("ml_dtypes")
+    source_type, result_type = (np.dtype(NUMPY_TYPES[name]) for name in (source, result))
+    if source == "f32":
+        bits = np.arange(1 << 20, dtype=np.uint32) << 12
+    else:
+        bits = np.arange(1 << int(source[1]), dtype=np.uint8)
+    with np.errstate(all="ignore"):
+        expected = bits.view(source_type).astype(np.float64).astype(result_type)
+    for name in selected(dialect, converting(op, source, result)):
+        record = catalog.by_id[name]
+        lane = (1 << record.signature.results[0].type.lane_bits) - 1
+        bits = (
+            evaluate(record, [bits.astype(f"u{record.signature.arguments[0].type.bits // 8}")])
+            & lane
+        )
+    bits = bits.astype(f"u{result_type.itemsize}")
+    with np.errstate(all="ignore"):
+        is_nan = np.isnan(expected)
+        assert np.array_equal(np.isnan(bits.view(result_type)), is_nan)
+    assert np.array_equal(bits[~is_nan], expected.view(bits.dtype)[~is_nan])
 
 
 @pytest.mark.parametrize("result", ["f8E4M3FN", "f8E5M2", "f6E2M3FN", "f4E2M1FN"])

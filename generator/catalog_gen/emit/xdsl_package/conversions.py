@@ -49,7 +49,7 @@ def choose_steps(op: Operation, *, ftz: bool) -> list[Conversion]:
     scalable = any(isinstance(t, VectorType) and t.get_num_scalable_dims() for t in types)
     if len(shapes) > 1 or len(shape := shapes.pop()) != 1 or scalable:
         raise PassFailedException(f"{described}: only scalars and fixed 1-D vectors are selected")
-    if unknown := [name for name in op.attributes if "." not in name]:
+    if unknown := [name for name in (*op.properties, *op.attributes) if "." not in name]:
         raise PassFailedException(f"{described}: the attribute `{unknown[0]}` is not understood")
 
     def best(source: str, result: str) -> Conversion | None:

@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import IO
 
 from xdsl.context import Context
+from xdsl.dialects import get_all_dialects
 from xdsl.dialects.builtin import FileLineColLoc, IntAttr, ModuleOp, StringAttr, UnknownLoc
 from xdsl.ir import Operation
 from xdsl.parser import Parser
 from xdsl.utils.exceptions import ArgSpecParseError, DiagnosticException, ParseError
 from xdsl.xdsl_opt_main import xDSLOptMain
 
-from .dialect import IntrinsicOp
 from .problems import plan_all
 from .table import DIALECT
 from .universe import UNIVERSE
@@ -57,6 +57,8 @@ class _Driver(xDSLOptMain):
         super().__init__(f"xdsl-opt with the {DIALECT} dialect and its passes: {passes}", args)
 
     def register_all_dialects(self) -> None:
+        if DIALECT in get_all_dialects():
+            raise ValueError(f"xDSL has a dialect {DIALECT} of its own; rename this one")
         super().register_all_dialects()
         # The entry point has done this if the package is installed.
         if DIALECT not in self.ctx.registered_dialect_names:
@@ -73,8 +75,8 @@ class _Driver(xDSLOptMain):
         parser = _LocatingParser(self.ctx, text, self.get_input_name(), start_offset)
         module = parser.parse_module(not self.args.no_implicit_module)
         if not self.args.disable_verify:
-            ours = (op for op in module.walk() if isinstance(op, IntrinsicOp))
-            plan_all(ours, IntrinsicOp.verify_)
+            ours = (op for op in module.walk() if op.dialect_name() == DIALECT)
+            plan_all(ours, lambda op: op.verify_())
         return module
 
     def prepare_output(self) -> IO[str]:
