@@ -137,6 +137,13 @@ def test_wrappers_give_the_sass_of_hand_written_asm(include, tmp_path, target):
         assert code[f"strict_{name}"] == code[f"portable_{name}"] == code[f"hand_{name}"]
 
 
+def test_a_form_that_crashes_ptxas_never_reaches_it(include):
+    call = "cvt_rm_pzo_f16_f32(*(float*)p)"
+    refusal = cuda.nvrtc(kernel(f"*p = ptx::{call}", HEADER), "sm_107a", include)
+    assert "needs a ptxas that can compile it" in refusal.log
+    assert ".pzo" not in compiled(kernel(f"*p = ptx::portable::{call}", HEADER), "sm_107a", include)
+
+
 def test_an_immediate_is_checked_at_compile_time(include):
     source = kernel("ptx::wgmma_wait_group_sync_aligned<9999>()", HEADER)
     compilation = cuda.nvrtc(source, "sm_90a", include)

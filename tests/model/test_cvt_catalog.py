@@ -11,6 +11,7 @@ from catalog_gen.semantics.description import unmodelled_reason
 from catalog_gen.toolchain.process import run_tool
 from catalog_gen.toolchain.ptxas import module_header
 from catalog_gen.toolchain.wheels import wheel_file
+from support.projects import edit, run
 
 GATES = [
     ("cvt.rn.satfinite.e4m3x2.bf16x2", "sm_120a", "9.1", True),
@@ -67,8 +68,8 @@ def assemble(tmp_path):
 def test_the_counts(forms):
     new = [r for r in forms if ".pzo" in r.opcode or ".scaled" in r.opcode]
     packs = [r for r in forms if r.opcode.startswith("cvt.pack")]
-    assert (len(forms) - len(new) - len(packs), len(new), len(packs)) == (998, 270, 8)
-    assert len({tuple(record.gate.floors.items()) for record in forms}) == 16
+    assert (len(forms) - len(new) - len(packs), len(new), len(packs)) == (998, 274, 8)
+    assert len({tuple(record.gate.checked.floors.items()) for record in forms}) == 16
     assert sum("sm_90" in record.gate.floors for record in forms) == 864
 
 
@@ -89,11 +90,24 @@ def test_a_form_without_its_mandatory_modifier_is_not_admitted(catalog, assemble
 
 @pytest.mark.parametrize("rounding", ["rm", "rp"])
 @pytest.mark.parametrize("result", ["f16", "bf16"])
-def test_the_forms_that_crash_ptxas_are_left_out(catalog, assemble, rounding, result):
-    """When a newer ptxas compiles these, admit them."""
-    assert f"cvt_{rounding}_pzo_{result}_f32" not in catalog.by_id
+def test_the_forms_that_crash_ptxas_always_fall_back(catalog, assemble, rounding, result):
+    record = catalog.by_id[f"cvt_{rounding}_pzo_{result}_f32"]
+    assert record.gate.floors == {}
+    assert record.portable_floors.keys() == catalog.platform.targets.keys()
     crash = assemble(f"cvt.{rounding}.pzo.{result}.f32 h, x", "sm_107a", "9.4")
     assert "Internal compiler error" in crash.stderr
+
+
+def test_a_false_claim_of_a_crash_is_refused(small):
+    pytest.importorskip("nvidia.cu13", reason="needs the toolchain extra")
+    edit(
+        small / "overlay/packed_conversion_fp8.toml",
+        "[defaults]",
+        "[defaults]\ncrashes_ptxas = true",
+    )
+    result = run(small, "probe", "--intrinsic", "cvt_rn_f16x2_e4m3x2", "--stage", "ptxas")
+    assert result.exit_code == 1
+    assert "error[no-crash]" in result.output
 
 
 @pytest.mark.parametrize(("flush", "is_dropped"), [(".ftz", True), ("", False)])

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import cache
 
 from catalog_gen.admit.body import OPCODE, Body, admit_body, needs_scoped_register
 from catalog_gen.admit.declarations import parse_value
@@ -158,7 +159,7 @@ def _identity(fields: Fields, values: Values) -> tuple[str, str, str]:
 def _gate(fields: Fields, values: Values, gates: Mapping[str, Gate]) -> Gate:
     name = fields.text("gate", values)
     if name in gates:
-        return gates[name]
+        return _crashing(gates[name]) if fields.written("crashes_ptxas") else gates[name]
     measure = "`catalog-gen probe --candidate SHARD` measures it"
     if not name:
         problem = Diagnostic("missing-gate", "the form has no gate", measure, fields.site("gate"))
@@ -167,6 +168,11 @@ def _gate(fields: Fields, values: Values, gates: Mapping[str, Gate]) -> Gate:
         message = f"{quoted(name)} is not a gate"
         problem = Diagnostic("unknown-gate", message, remedy, fields.site("gate"))
     raise CatalogError(problem)
+
+
+@cache
+def _crashing(gate: Gate) -> Gate:
+    return Gate(f"{gate.name}_crashes", (), {}, gate.site, crashes_on=gate)
 
 
 def _semantics(fields: Fields, values: Values) -> Semantics | None:

@@ -31,6 +31,9 @@ class FormFields(Strict):
     temporaries: Few[Text] | None = Field(None, description="`name: type` for use in `body`.")
     body: Few[Text] | None = Field(None, description="Statements, if not just opcode and operands.")
     gate: Text | None = Field(None, description="A named gate.")
+    crashes_ptxas: bool | None = Field(
+        None, description="ptxas accepts the text where `gate` says, but cannot compile it."
+    )
     effects: list[Effect] | None = Field(None, description="Left out, the form is pure.")
     safe: Text | None = Field(None, description="Why a form with effects is safe to call.")
     unsafe: Text | None = Field(None, description="What the caller must ensure.")

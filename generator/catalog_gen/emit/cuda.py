@@ -73,10 +73,11 @@ def _cuda_number(release: str) -> int:
 
 
 def _gate_macros(gate: Gate, platform: Platform, prefix: str) -> GateMacros:
-    text = ", or ".join(
+    clauses = (
         str(clause).replace(" on ", f" (CUDA {platform.releases[clause.ptx].cuda}) on ", 1)
         for clause in gate.clauses
     )
+    text = ", or ".join(clauses) or str(gate)
     targets = platform.targets
     passing = [t for t in targets.values() if any(matches(c, t, targets) for c in gate.clauses)]
     plain = {target.sm for target in passing if not target.suffix}

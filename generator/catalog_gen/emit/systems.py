@@ -16,7 +16,7 @@ def gate_terms(gate: Gate, platform: Platform, prefix: str = "") -> list[str]:
         f"{prefix}PTX >= {clause.ptx.number} && {condition}"
         for clause in gate.clauses
         for condition in _target_conditions(clause, platform, prefix)
-    ]
+    ] or ["false"]
 
 
 def _target_conditions(clause: Clause, platform: Platform, prefix: str) -> list[str]:

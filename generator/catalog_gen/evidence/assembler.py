@@ -67,7 +67,11 @@ def compile_accepted(
     newest: dict[Pair, list[Probe]] = {}
     for probe, result in results.items():
         for target, versions in result.accepted.items():
-            if is_wanted(probe, target):
+            if not is_wanted(probe, target):
+                continue
+            if probe.route.gate.crashes_on:
+                result.failure = result.failure or _unless_crash(ptxas, probe, target, versions[-1])
+            else:
                 newest.setdefault((target, versions[-1]), []).append(probe)
     judge = _Judge(ptxas, live_module, results)
     pairs = list(newest)
@@ -76,6 +80,18 @@ def compile_accepted(
         for probe, message in refused.items():
             del results[probe].accepted[target]
             results[probe].refuse(message)
+
+
+def _unless_crash(ptxas: Ptxas, probe: Probe, target: str, ptx: PtxVersion) -> Diagnostic | None:
+    """A shard's claim that ptxas crashes is checked. An internal error names no line."""
+    try:
+        assembly = ptxas.assemble(live_module([probe], target, ptx).text, target)
+    except ToolCrash:
+        return None
+    if assembly.cubin is None and not assembly.errors:
+        return None
+    message = f"ptxas {ptxas.version} does not crash on {probe.record.id} for {target}"
+    return Diagnostic("no-crash", message, "remove `crashes_ptxas`", probe.record.site)
 
 
 def failures(results: Measurements) -> list[Diagnostic]:
@@ -153,7 +169,8 @@ class _Judge:
         self._results[probe].failure = replace(
             problem,
             message=f"{problem.message} on {key} for {target} at PTX {ptx}",
-            help="this is not a refusal, and is not recorded; if it repeats, exclude the variant",
+            help="this is not a refusal, and is not recorded; if it repeats, exclude the variant "
+            "or mark it `crashes_ptxas`",
             site=probe.record.site,
         )
         return []

@@ -22,7 +22,8 @@ def boundary_targets(gate: Gate, platform: Platform) -> list[str]:
 @cache
 def ends(gate: Gate, platform: Platform) -> list[str]:
     """The oldest target, and the first chip of the newest family with all of its features."""
-    targets = _oldest_first(gate, platform)
+    if not (targets := _oldest_first(gate, platform)):
+        return []
     last = targets[-1]
     family = [t for t in targets if t.sm == last.sm or (t.family and t.family == last.family)]
     newest = [target for target in family if target.sm == family[0].sm][-1]

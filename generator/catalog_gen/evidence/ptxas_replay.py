@@ -74,11 +74,11 @@ def _compare(request: Replay, report: Report) -> Comparison:
         pairs_of[probe] = chosen[gates]
         for pair in pairs_of[probe]:
             plan.setdefault(pair, []).append(probe)
-        if not any(probe.route.gate.allows(*pair) for pair in pairs_of[probe]):
+        if not any(probe.route.gate.checked.allows(*pair) for pair in pairs_of[probe]):
             comparison.not_checked(OUT_OF_REACH, entry_key(probe.record, probe.route))
 
     def is_compiled(probe: Probe, target: str) -> bool:
-        gate = probe.route.gate
+        gate = probe.route.gate.checked
         # Where the gate refuses a line that passed the check, only compiling can have refused it.
         doubtful = target not in gate.floors or not probe.route.is_native
         return request.per_target or doubtful or target in ends(gate, platform)
@@ -91,7 +91,10 @@ def _compare(request: Replay, report: Report) -> Comparison:
             continue
         notes = []
         for target, ptx in pairs_of[probe]:
-            then, now = probe.route.gate.allows(target, ptx), ptx in result.accepted.get(target, ())
+            then, now = (
+                probe.route.gate.checked.allows(target, ptx),
+                ptx in result.accepted.get(target, ()),
+            )
             if then == now:
                 comparison.repeated[_VERDICTS[now]] += 1
             else:
@@ -107,7 +110,7 @@ def _boundary(probe: Probe, pairs: Sequence[Pair]) -> list[Pair]:
     last_refused: dict[str, Pair] = {}
     first_accepted: dict[str, Pair] = {}
     for pair in pairs:
-        if probe.route.gate.allows(*pair):
+        if probe.route.gate.checked.allows(*pair):
             first_accepted.setdefault(pair[0], pair)
         else:
             last_refused[pair[0]] = pair

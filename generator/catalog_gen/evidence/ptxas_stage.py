@@ -71,7 +71,10 @@ def findings(store: EvidenceStore, record: Intrinsic, route: Route) -> Iterator[
         verdicts = [text for target, text in outcome.items() if target != NEWEST_TRIED]
         refused = verdicts.count(REFUSED)
         text = f"accepted on {len(verdicts) - refused} targets, refused on {refused}"
-        yield Finding(LABEL, file.tool, Level.ASSEMBLED, text)
+        if route.gate.crashes_on:
+            yield Finding(LABEL, file.tool, None, f"{text}; crashes when the result is used")
+        else:
+            yield Finding(LABEL, file.tool, Level.ASSEMBLED, text)
 
 
 def stored(store: EvidenceStore, record: Intrinsic, route: Route) -> Outcome | None:
@@ -91,7 +94,7 @@ def outcome_of(probe: Probe, result: Measurement, platform: Platform) -> Outcome
 def expected_outcome(record: Intrinsic, route: Route, platform: Platform) -> Outcome:
     """What the route's gate says that ptxas will do."""
     earlier = record.routes[: record.routes.index(route)]
-    return _expected(platform, route.is_native, route.gate, *(r.gate for r in earlier))
+    return _expected(platform, route.is_native, route.gate.checked, *(r.gate for r in earlier))
 
 
 def require_agreement(

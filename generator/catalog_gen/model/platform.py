@@ -94,11 +94,20 @@ class Gate:
     clauses: tuple[Clause, ...]
     floors: Mapping[str, PtxVersion]
     site: Site | None = field(default=None, repr=False)
+    crashes_on: "Gate | None" = None
+    """Where ptxas accepts the text and then crashes compiling it. No target passes such a gate."""
+
+    @property
+    def checked(self) -> "Gate":
+        """Where ptxas's check of the text passes."""
+        return self.crashes_on or self
 
     def allows(self, target: str, ptx: PtxVersion) -> bool:
         return target in self.floors and self.floors[target] <= ptx
 
     def __str__(self) -> str:
+        if self.crashes_on:
+            return "a ptxas that can compile it: the pinned release crashes"
         return ", or ".join(map(str, self.clauses))
 
 
