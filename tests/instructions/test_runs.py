@@ -1,0 +1,59 @@
+"""The checks of moves, warp operations, copies and mbarriers: they assemble, and tell siblings
+apart."""
+
+import numpy as np
+import pytest
+
+from catalog_gen.evidence.runtime.kinds import check_for
+from catalog_gen.evidence.runtime.runner.formats import content_digest
+from catalog_gen.evidence.runtime.threads import THREADS
+from support.errors import succeeded
+from support.projects import run, shard_project
+
+
+def check_of(catalog, name):
+    record = catalog.by_id[name]
+    return check_for(record, record.native)
+
+
+def expected_digest(catalog, name):
+    return content_digest(check_of(catalog, name).expected().tobytes())
+
+
+@pytest.mark.parametrize(
+    ("pattern", "values"),
+    [
+        ("shfl_sync_{}_b32", "up down bfly idx"),
+        ("vote_sync_{}_pred", "all any uni"),
+        ("match_{}", "any_sync_b32 all_sync_b32"),
+        ("redux_sync_{}", "add_u32 min_u32 min_s32 max_u32 max_s32 and_b32 or_b32 xor_b32"),
+        ("ld_{}", "global_b8 global_b16 global_b32 shared_b32 global_b8_as_pred"),
+        ("st_{}", "global_b8 global_b16 global_b64 global_b128 shared_b128 global_b8_as_pred"),
+        ("ldmatrix_sync_aligned_m8n8_{}_shared_b16", "x2 x2_trans"),
+        ("stmatrix_sync_aligned_m8n8_{}_shared_b16", "x1 x2 x2_trans"),
+        ("cp_async_ca_shared_{}", "global global_src_size"),
+        ("cp_reduce_async_bulk_tensor_2d_global_shared_cta_{}_tile_bulk_group", "add min max"),
+        ("mbarrier_arrive_{}", "shared_b64 shared_b64_count drop_shared_b64 drop_shared_b64_count"),
+    ],
+)
+def test_siblings_must_give_different_outputs(catalog, pattern, values):
+    digests = [expected_digest(catalog, pattern.format(value)) for value in values.split()]
+    assert len(set(digests)) == len(digests)
+
+
+def test_shuffles_are_tried_both_in_and_out_of_range(catalog):
+    for mode in ("up", "down", "bfly"):
+        words = check_of(catalog, f"shfl_sync_{mode}_b32_pred").expected()
+        assert np.unique(words.reshape(THREADS, 2)[:, 1]).tolist() == [0, 1]
+
+
+@pytest.mark.parametrize("target", ["sm_75", "sm_80", "sm_90", "sm_120a"])
+def test_the_code_around_a_form_assembles_wherever_it_is_bundled(tmp_path, target):
+    shards = ("warp", "matrix_move", "mbarrier", "async_copy", "tensor_copy", "load_store")
+    root = shard_project(tmp_path / "project", *(f"{name}.toml" for name in shards))
+    patterns = (*shards[:4], "*tensor_2d*", "*_b128", "*_as_pred")
+    only = (word for pattern in patterns for word in ("--only", pattern))
+    succeeded(run(root, "evidence", "bundle", tmp_path / "bundle", "--target", target, *only))
+    manifest = (tmp_path / "bundle/manifest.json").read_text()
+    assert "shfl_sync_up_b32" in manifest
+    assert ("cp_async_bulk_tensor_2d" in manifest) == (target == "sm_120a")
