@@ -14,7 +14,7 @@ from catalog_gen.evidence.runtime.runner.supervisor import run_bundle
 from catalog_gen.evidence.stage import entry_key
 from catalog_gen.project import Project
 from catalog_gen.toolchain import driver
-from support.projects import ROOT, run, write_overlay
+from support.projects import ROOT, run, shard_project
 
 
 def require_gpu(at_least):
@@ -28,9 +28,7 @@ def require_gpu(at_least):
 
 def matrix_project(root, *, with_runs=True):
     """A writable project with only the dense integer products."""
-    write_overlay(root, ["mma_integer.toml"])
-    shutil.copy(ROOT / "overlay/mma_integer.toml", root / "overlay")
-    shutil.copytree(ROOT / "catalog", root / "catalog")
+    shard_project(root, "mma_integer.toml")
     if with_runs:
         shutil.copytree(ROOT / "evidence/mma_integer", root / "evidence/mma_integer")
     return root
