@@ -4,6 +4,9 @@ BIN := $(VENV)/bin
 # `make test EXTRAS=toolchain,xdsl,triton,dev` adds the tests that need Triton.
 EXTRAS ?= toolchain,xdsl,dev
 
+# Without cached bytecode, imports take longer than the work.
+unexport PYTHONDONTWRITEBYTECODE
+
 comma := ,
 INSTALLED := $(VENV)/.installed-$(subst $(comma),-,$(EXTRAS))
 

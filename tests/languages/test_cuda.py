@@ -190,6 +190,15 @@ def test_a_selection_is_one_small_header(project, tmp_path):
     assert asm_blocks(compiled(kernel(body, HEADER), "sm_80", header.parent))
 
 
+def test_two_selections_can_be_included_together(project, tmp_path):
+    names = ["cvt_rn_f16x2_e4m3x2", "cvt_rn_f16x2_e5m2x2"]
+    for name in names:
+        emit_selection(project, tmp_path / name, "cuda", [name])
+    header = "".join(f"#include <{name}/cuda/include/ptx_intrinsics.cuh>\n" for name in names)
+    body = " + ".join(f"ptx_intrinsics::portable::{name}(*p)" for name in names)
+    assert len(asm_blocks(compiled(kernel(f"*p = {body}", header), "sm_80", tmp_path))) == 2
+
+
 def test_the_manuals_kernels_compile(include):
     blocks = re.findall(r"```cpp\n(.*?)```", (ROOT / "docs/cuda.md").read_text(), re.DOTALL)
     assert "mma.sync" in compiled("".join(blocks), "sm_80", include)

@@ -1,0 +1,107 @@
+"""The README and docs/: commands run as shown, links lead somewhere and counts hold."""
+
+import re
+import shlex
+import shutil
+
+import pytest
+
+from support.projects import ROOT, run
+
+PAGES = {
+    path.relative_to(ROOT).as_posix(): path.read_text()
+    for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+}
+INPUTS = ("catalog", "overlay", "abi_ledger", "evidence")
+SIZE_LIMIT = 25_000_000
+
+
+def sessions(text):
+    """Each `$ catalog-gen` line of the console blocks: arguments, exit status and shown output."""
+    blocks = "".join(re.findall(r"```console\n(.*?)```", text, re.DOTALL))
+    for line, shown in re.findall(r"(?m)^\$ catalog-gen (.*)\n((?:(?!\$ ).*\n)*)", blocks):
+        status = re.search(r"# exits (\d)", line)
+        yield shlex.split(line, comments=True), int(status[1]) if status else 0, shown
+
+
+def shows(output, shown):
+    """Whether the output has what the page shows, in order. `...` stands for any text."""
+    pieces = [piece for line in shown.splitlines() for piece in line.split("...")]
+    rest = " ".join(output.split())
+    for piece in filter(None, (" ".join(piece.split()) for piece in pieces)):
+        _, found, rest = rest.partition(piece)
+        if not found:
+            return False
+    return True
+
+
+def stale_counts(text, counts):
+    found = re.findall(rf"\b(\d[\d,]*\d)\s+({'|'.join(counts)})", " ".join(text.split()))
+    return [f"{figure} {what}" for figure, what in found if figure != f"{counts[what]:,}"]
+
+
+@pytest.fixture(scope="module")
+def counts(project, catalog):
+    """What each phrase counts, wherever a page puts a number before it."""
+    records, validation = catalog.intrinsics, project.evidence.runtime_validation
+    return {
+        "intrinsics, among": len(records),
+        "`cvt` forms": sum(record.opcode.startswith("cvt.") for record in records),
+        "targets and at": len(catalog.platform.targets),
+        "executed on an H200": sum(validation(record) == "executed" for record in records),
+        "fallback routes": sum(
+            validation(record, route) == "executed"
+            for record in records
+            for route in record.fallbacks
+        ),
+    }
+
+
+@pytest.mark.parametrize("page", [page for page, text in PAGES.items() if any(sessions(text))])
+def test_commands_run_as_shown(page, tmp_path, monkeypatch):
+    for folder in INPUTS:
+        shutil.copytree(ROOT / folder, tmp_path / folder)
+    monkeypatch.chdir(tmp_path)
+    for arguments, status, shown in sessions(PAGES[page]):
+        result = run(tmp_path, *arguments)
+        if "error[missing-tool]" in result.output:
+            pytest.skip(result.output)
+        assert result.exit_code == status, result.output
+        assert shows(result.output, shown), f"{arguments} printed:\n{result.output}"
+
+
+def test_wrong_output_is_noticed():
+    assert shows("a  b\nc d", "a ...\n...\nd")
+    assert not shows("a b\nc d", "d\na")
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_links_lead_somewhere(page):
+    prose = re.sub(r"```.*?```|`[^`]*`", "", PAGES[page], flags=re.DOTALL)
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+        target = (ROOT / page).parent / path if path else ROOT / page
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", target.read_text().lower())
+            assert anchor in [re.sub(r"[^\w -]", "", line).replace(" ", "-") for line in headings]
+
+
+def test_the_readme_links_to_every_page():
+    assert [page for page in PAGES if f"({page})" not in PAGES["README.md"]] == ["README.md"]
+
+
+def test_the_readmes_shard_is_the_real_one():
+    (shown,) = re.findall(r"```toml\n(.*?)```", PAGES["README.md"], re.DOTALL)
+    assert shown in (ROOT / "overlay/packed_conversion_fp8_bf16x2.toml").read_text()
+
+
+def test_no_count_is_stale(counts):
+    assert [stale for text in PAGES.values() for stale in stale_counts(text, counts)] == []
+    one_more = {what: count + 1 for what, count in counts.items()}
+    assert len(stale_counts(PAGES["README.md"], one_more)) == len(counts)
+
+
+def test_output_and_evidence_stay_small():
+    owned = (ROOT / "generated/manifest.txt").read_text().splitlines()[1:]
+    files = [*(ROOT / "generated" / path for path in owned), *(ROOT / "evidence").glob("*/*")]
+    assert sum(file.stat().st_size for file in files) < SIZE_LIMIT
