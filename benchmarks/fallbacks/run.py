@@ -31,6 +31,14 @@ class Timing(NamedTuple):
     bandwidth: float
 
 
+class Row(NamedTuple):
+    ours: float
+    header: float
+    ratio: float
+    our_share: float
+    header_share: float
+
+
 def seconds(launch: Callable[[], object]) -> float:
     events = [cupy.cuda.Event() for _ in range(REPEATS + 1)]
     launch()
@@ -65,13 +73,13 @@ def copy_bandwidth(module: Any, part: Part) -> float:
 
 def speed(part: Part) -> Problems:
     samples = np.load(HERE / "samples.npz")
+    by_tier: dict[str, dict[str, list[Row]]] = {}
     for tier, built in part["tiers"].items():
         module = cupy.RawModule(path=str(HERE / built["cubin"]))
         copy = copy_bandwidth(module, part)
         print(f"\n{tier} code. A copy moves {copy / 1e9:,.0f} GB/s.")
         print(f"{'':36}{'10^9 pairs a second':>27}{'of the copy':>18}")
         print(f"{'':36}{'ours':>9}{'header':>9}{'ratio':>9}{'ours':>9}{'header':>9}")
-        ratios: dict[str, list[float]] = {}
         for case in built["cases"]:
             sample = cupy.asarray(samples[case["pair"]])
             inputs = cupy.tile(sample, 8 * STREAM_BYTES // max(case["bits"]) // sample.size)
@@ -79,15 +87,37 @@ def speed(part: Part) -> Problems:
             header, expected = measure(module, f"header_{case['id']}", inputs, case, part)
             if not all(map(cupy.array_equal, written, expected)):
                 yield f"{case['id']} differs from the header in {tier} code"
-            ratios.setdefault(case["pair"], []).append(ratio := ours.rate / header.rate)
-            print(
-                f"{case['id']:36}{ours.rate / 1e9:9.0f}{header.rate / 1e9:9.0f}{ratio:9.2f}"
-                f"{ours.bandwidth / copy:9.0%}{header.bandwidth / copy:9.0%}"
+            row = Row(
+                ours.rate / 1e9,
+                header.rate / 1e9,
+                ours.rate / header.rate,
+                ours.bandwidth / copy,
+                header.bandwidth / copy,
             )
-        mean = geometric_mean(map(geometric_mean, ratios.values()))
-        lowest = min(map(min, ratios.values()))
+            by_tier.setdefault(tier, {}).setdefault(case["pair"], []).append(row)
+            print("{:36}{:9.0f}{:9.0f}{:9.2f}{:9.0%}{:9.0%}".format(case["id"], *row))
+    summarise(by_tier)
+
+
+def summarise(by_tier: dict[str, dict[str, list[Row]]]) -> None:
+    """The table of docs/fallbacks.md. A pair's figures are the geometric means of its forms'."""
+    means = {
+        tier: {pair: Row(*map(geometric_mean, zip(*rows, strict=True))) for pair, rows in of.items()}
+        for tier, of in by_tier.items()
+    }
+    print("\n| Pair |" + "".join(f" {tier} code | Ratio | Streaming |" for tier in means))
+    print("|---|" + "--:|" * 3 * len(means))
+    layout = " {:,.0f} / {:,.0f} | {:.1f} | {:.0%} / {:.0%} |"
+    for pair in sorted({pair for of in means.values() for pair in of}):
+        cells = (layout.format(*of[pair]) if pair in of else " native | | |" for of in means.values())
+        print(f"| {pair} |{''.join(cells)}")
+    for tier, of in means.items():
+        mean = geometric_mean(row.ratio for row in of.values())
+        forms = [row for rows in by_tier[tier].values() for row in rows]
         print(
-            f"{tier}: geometric mean of {len(ratios)} pairs {mean:.2f}, lowest ratio {lowest:.2f}"
+            f"{tier}: geometric mean {mean:.2f} over {len(of)} pairs; of {len(forms)} forms, the "
+            f"lowest ratio is {min(row.ratio for row in forms):.2f} and the lowest share of the "
+            f"copy {min(row.our_share for row in forms):.0%}"
         )
 
 
@@ -120,10 +150,12 @@ def example(part: Part) -> Problems:
         codes, scales = cupy.asarray(~arrays["codes"]), cupy.asarray(~arrays["scales"])
         kernel = cupy.RawModule(path=str(HERE / cubin)).get_function("quantise")
         kernel((-(-8 * count // THREADS),), (THREADS,), (values, codes, scales, np.uint64(count)))
-        if (codes.get() == arrays["codes"]).all() and (scales.get() == arrays["scales"]).all():
+        wrong_codes = (codes.get() != arrays["codes"]).reshape(count, -1).any(axis=1)
+        wrong = np.flatnonzero(wrong_codes | (scales.get() != arrays["scales"]))
+        if not wrong.size:
             print(f"the FP4 quantiser, as {tier} code, gives the model's bits for {count} blocks")
         else:
-            yield f"the FP4 quantiser, as {tier} code, differs from the model"
+            yield f"the FP4 quantiser, as {tier} code, differs from the model in blocks {wrong}"
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ LARGEST_CODE = 6
 def quantise(values: NDArray[np.float32]) -> tuple[NDArray[np.uint8], NDArray[np.uint8]]:
     """The codes, two in a byte with the first in the low half, and each block's scale."""
     blocks = values.reshape(-1, BLOCK).astype(np.float64)
-    largest = np.fmax.reduce(abs(blocks), axis=1, initial=0)
+    largest = np.fmax.reduce(abs(blocks), axis=1)
     quotients = evaluate("cvt.rp.f32.f64", largest / LARGEST_CODE)
     scales = evaluate("cvt.rp.satfinite.ue8m0x2.f32", quotients, 0).astype(np.uint8)
     scaled = (blocks / decode(scales, "ue8m0")[:, None]).astype(np.float32).ravel()

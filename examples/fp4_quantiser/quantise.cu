@@ -17,7 +17,8 @@ extern "C" __global__ void quantise(const float4* values, unsigned short* codes,
   const unsigned long long block = index / kThreadsPerBlock;
   const float4 v = block < blocks ? values[index] : float4{};
 
-  // fmaxf passes over a NaN, which then becomes +6 like any other in e2m1.
+  // fmaxf passes over a NaN, which then becomes +6 like any other in e2m1. Only a block of nothing
+  // but NaNs gets the scale NaN.
   float largest = fmaxf(fmaxf(fabsf(v.x), fabsf(v.y)), fmaxf(fabsf(v.z), fabsf(v.w)));
   for (int lane = 1; lane < kThreadsPerBlock; lane *= 2) {
     largest = fmaxf(largest, __shfl_xor_sync(0xFFFFFFFFu, largest, lane));
