@@ -1,6 +1,6 @@
 """An intrinsic's effects, as traits."""
 
-from collections.abc import Iterable, Set
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from xdsl.ir import Operation
@@ -26,7 +26,7 @@ class _Pinned(MemoryEffect):
     """Writes something other than memory, so that no pass drops, merges or hoists the op."""
 
     @classmethod
-    def get_effects(cls, op: Operation) -> Set[EffectInstance]:
+    def get_effects(cls, op: Operation) -> set[EffectInstance]:
         return {EffectInstance(MemoryEffectKind.WRITE, resource=_ThreadState())}
 
 
