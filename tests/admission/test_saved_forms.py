@@ -77,3 +77,20 @@ def test_utf_16_is_refused_by_name(tmp_path):
     root = write_tiny_project(tmp_path)
     (root / SHARD).write_bytes((root / SHARD).read_text().encode("utf-16"))
     assert rules(run(root, "list")) == ["not-utf8"]
+
+
+@pytest.mark.parametrize(
+    ("line", "named"),
+    [('gate\u00a0= "fp8"', "NO-BREAK SPACE in column 5"), ("gate = \u201cfp8\u201d", "QUOTATION")],
+)
+def test_a_pasted_lookalike_is_named(tmp_path, line, named):
+    root = write_tiny_project(tmp_path)
+    edit(root / SHARD, 'gate = "fp8"', line)
+    assert named in run(root, "list").stderr
+
+
+@pytest.mark.parametrize(("old", "new"), [('"tool"', '"tol"'), ('"schema": 1,', "<<<<<<< HEAD")])
+def test_damaged_evidence_is_to_be_recorded_again_not_edited(tmp_path, old, new):
+    root = write_tiny_project(tmp_path)
+    edit(root / "evidence/packed_conversion/ptxas.json", old, new)
+    assert rules(run(root, "generate")) == ["evidence-damaged"]

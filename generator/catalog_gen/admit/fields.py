@@ -1,12 +1,11 @@
 """The fields that hold for one variant, each with the site that set it."""
 
-import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
 from catalog_gen.admit.shard_schema import FormFields
 from catalog_gen.admit.template import Values, render
-from catalog_gen.diagnostics import CatalogError, Diagnostic, Site
+from catalog_gen.diagnostics import CatalogError, Diagnostic, Site, described
 
 # Setting one of a pair hides the other in the layers below.
 _RIVALS = {"result": "results", "results": "result", "safe": "unsafe", "unsafe": "safe"}
@@ -52,7 +51,6 @@ class Fields:
         text = " ".join(text.split())
         if not text.isprintable():
             hidden = next(character for character in text if not character.isprintable())
-            described = f"U+{ord(hidden):04X} {unicodedata.name(hidden, '')}".strip()
-            message = f"`{name}` holds the invisible character {described}"
+            message = f"`{name}` holds the invisible character {described(hidden)}"
             raise CatalogError(Diagnostic("invisible-text", message, "remove it", self.site(name)))
         return text

@@ -5,6 +5,7 @@ from catalog_gen.diagnostics.report import (
     Diagnostic,
     Report,
     UsageError,
+    described,
     did_you_mean,
     quoted,
 )
@@ -18,6 +19,7 @@ __all__ = [
     "Report",
     "Site",
     "UsageError",
+    "described",
     "did_you_mean",
     "parse_toml",
     "quoted",

@@ -6,7 +6,7 @@ from typing import Any
 
 import tomli
 
-from catalog_gen.diagnostics.report import CatalogError, Diagnostic
+from catalog_gen.diagnostics.report import CatalogError, Diagnostic, described
 from catalog_gen.diagnostics.site import Key, Site
 
 MAX_FILE_BYTES = 64 << 20
@@ -41,7 +41,11 @@ def parse_toml(
         problem = _nesting_error(site.at(*keys))
     except tomli.TOMLDecodeError as error:
         site = Site(name, known_line=error.lineno)
-        problem = Diagnostic("toml-syntax", error.msg, "correct the TOML syntax here", site)
+        remedy = "correct the TOML syntax here"
+        # No-break spaces and curly quotes, pasted from a page, look like the real thing.
+        if not (found := text[error.pos : error.pos + 1]).isascii():
+            remedy = f"replace the character {described(found)} in column {error.colno}"
+        problem = Diagnostic("toml-syntax", error.msg, remedy, site)
         if marker := re.search(r"^<{7}", text, re.MULTILINE):
             site = Site(name, known_line=text.count("\n", 0, marker.start()) + 1)
             problem = Diagnostic(

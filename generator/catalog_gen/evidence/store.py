@@ -97,6 +97,12 @@ class EvidenceStore:
         text = read_text(self.folder / family / f"{label}.json", name)
         try:
             spec = validate(_FileSpec, json.loads(text), Site(name))
+        except CatalogError as error:
+            # A remedy that suggests editing the file would be wrong for evidence.
+            message = f"{name} is damaged: {error.diagnostics[0].message}"
+            raise CatalogError(
+                Diagnostic("evidence-damaged", message, _RECORD_AGAIN, Site(name))
+            ) from None
         except (ValueError, RecursionError) as error:
             site = Site(name, known_line=getattr(error, "lineno", 1))
             message = f"{name} is not valid JSON: {getattr(error, 'msg', 'it is too large')}"

@@ -98,7 +98,7 @@ def _wrong_target(graph: GateGraph, record: Intrinsic, target: str) -> tuple[str
         return f"{target} matches no clause", f"compile for one of {', '.join(floors)}"
     kind = "a family target" if targets[target].suffix == "f" else "a plain target"
     lacking = "single-chip" if targets[target].suffix == "f" else "family or single-chip"
-    family = f" -> family {name}," if (name := graph.family(target)) else ""
+    family = f" -> family {name}, but it" if (name := graph.family(target)) else ""
     floor = min(floors[name] for name in same_chip)
     return (
         f"{target}{family} is {kind}, which has no {lacking} features",
