@@ -41,6 +41,14 @@ def test_every_operand_shape_assembles(build, compilers, catalog, language):
     compile_all(build, language, {widest: None, **dict.fromkeys(shapes.values())})
 
 
+@pytest.mark.parametrize("language", ["cute", "numba"])
+@pytest.mark.parametrize("kind", ["cvt", "ld", "st", "mma", "warp"])
+def test_every_cvt_ld_st_mma_and_warp_operation_assembles(build, catalog, language, kind):
+    records = [r for r in catalog.intrinsics if kind in (r.opcode.partition(".")[0], r.family)]
+    assert records
+    compile_all(build, language, records)
+
+
 def test_each_bf16x2_pack_is_one_cvt_on_sm_120a(build, catalog, language):
     records = [catalog.by_id[name] for name in BF16_PACKS]
     for module in ("ptx", "ptx.portable"):

@@ -4,9 +4,12 @@ import ast
 import re
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 
+from catalog_gen.emit.languages import emit
+from catalog_gen.emit.source import Source
 from support.errors import succeeded
 from support.outputs import emit_selection
 from support.projects import ROOT, copy_small_project, edit, run
@@ -89,9 +92,9 @@ def test_a_type_checker_finds_wrong_calls_through_the_stubs(project, tmp_path):
     lines = [
         "import numpy as np",
         "from ptx_intrinsics import cute, numba, triton",
-        f"packed: np.uint16 = numba.portable.{PAIR}(np.float32(1), hi=2.0)",
-        f"wide: np.float32 = numba.{PAIR}(1.0, 2.0)  # assignment",
-        f"numba.{PAIR}(np.uint32(1), 2.0)  # arg-type",
+        f"packed: np.uint16 = numba.portable.{PAIR}(one := np.float32(1), hi=one)",
+        f"wide: np.float32 = numba.{PAIR}(one, one)  # assignment",
+        f"numba.{PAIR}(one, 2.0)  # arg-type",
         "value, in_range = numba.shfl_sync_idx_b32_pred(1, 2, 31, -1)",
         f"numba.{patterns[2]}((1, 2), (1, 2, 3, 4), 0, True, 1, 2, 0)  # arg-type",
         f"cute.{PAIR}(1.0)  # call-arg",
@@ -142,3 +145,12 @@ def test_triton_has_every_cvt_and_says_why_it_lacks_the_rest(generated, compiler
     assert sum(map(int, counts)) == len(reasons)
     with pytest.raises(Refused, match=f"Triton cannot express ld_f32: {reasons['ld_f32']}"):
         compilers("triton").ptx("ptx.ld_f32(x)", "sm_90a", {"x": "f32"})
+
+
+def test_an_intrinsic_cannot_take_the_name_of_a_generic_function(project, catalog):
+    record = replace(catalog.by_id[PAIR], id="load")
+    files = emit(Source(catalog, [record], project.evidence), ["python"])
+    assert files["python/README.md"].count("one of the package's own functions") == 2
+    assert [path for path, text in files.items() if "def load(lo" in text] == [
+        "python/ptx_intrinsics/triton/_stubs/packed_conversion.pyi"
+    ]

@@ -69,6 +69,16 @@ def test_a_refusal_says_whether_portable_would_help(build, catalog, language):
         build(language, kernel.body, "sm_80", kernel.pointers)
 
 
+@pytest.mark.parametrize(
+    ("target", "message"),
+    [("gfx942", "needs the cuda back end, not hip"), ("sm_130", "does not know sm_130a")],
+)
+def test_a_foreign_target_is_refused(build, catalog, target, message):
+    kernel = Kernel("triton", [catalog.by_id[PAIR]], "ptx.portable")
+    with pytest.raises(Refused, match=message):
+        build("triton", kernel.body, target, kernel.pointers)
+
+
 def test_numba_jit_builds_for_the_devices_own_features_but_compile_does_not(build):
     assert "wgmma.fence" in build("numba", "fence()", "sm_90a", {}, ON_A_HOPPER)
     with pytest.raises(Refused, match="compiled for sm_90 with"):

@@ -44,7 +44,10 @@ def compile_triton(job):
     signature = {
         name: re.sub(r"int(?=\d)", "i", t).replace("ui", "u") for name, t in signature.items()
     }
-    target = GPUTarget("cuda", capability(job["target"])[0], 32)
+    if job["target"].startswith("gfx"):
+        target = GPUTarget("hip", job["target"], 64)
+    else:
+        target = GPUTarget("cuda", capability(job["target"])[0], 32)
     return triton.compile(ASTSource(kernel, signature), target, job["options"]).asm["ptx"]
 
 

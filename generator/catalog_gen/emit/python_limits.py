@@ -9,13 +9,18 @@ Limits = tuple[tuple[str, str], ...]
 """Pairs of a language's name and the reason."""
 
 _NAME_TAKEN = "its name is that of one of the package's own functions"
-_GENERIC_NAMES = {name for language in LANGUAGES.values() for name in language.generic_functions}
+_TAKEN_BY = {
+    name: [language.name for language in LANGUAGES.values() if name in language.generic_functions]
+    for language in LANGUAGES.values()
+    for name in language.generic_functions
+}
 
 
 def limits_of(record: Intrinsic) -> Limits:
-    if record.id in _GENERIC_NAMES:
-        return tuple((language, _NAME_TAKEN) for language in LANGUAGES)
-    return _limits(record.signature, record.effects)
+    limits = _limits(record.signature, record.effects)
+    if record.id in _TAKEN_BY:
+        return (*limits, *((language, _NAME_TAKEN) for language in _TAKEN_BY[record.id]))
+    return limits
 
 
 @cache

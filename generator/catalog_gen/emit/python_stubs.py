@@ -23,6 +23,8 @@ class _Spelling(NamedTuple):
     imports: Mapping[str, Sequence[str]]
     every_scalar: str = ""
     """Set where one class stands for values of all types."""
+    float_is_double: bool = False
+    """Whether a Python float has that type already, and so fits no narrower operand."""
 
 
 _STANDARD_IMPORTS = {"collections.abc": ["Sequence"], "typing": ["Any", "Literal"]}
@@ -35,6 +37,7 @@ _SPELLINGS = {
     "numba": _Spelling(
         "NDArray[Any]",
         {"numpy": [*LANGUAGES["numba"].scalars.values()], "numpy.typing": ["NDArray"]},
+        float_is_double=True,
     ),
 }
 _NOT_IN_NUMPY = {"boolean": "bool", "bfloat16": "Any"}
@@ -99,12 +102,17 @@ def _parameter(language: str, value: Value) -> str:
     scalars = LANGUAGES[language].scalars_for(value.type.name, carrier_of(value.type))
     choices = [_scalar(language, scalar) for scalar in scalars]
     if scalars[0] in LANGUAGES[language].scalars:
-        choices += [
-            "bool" if scalars[0] == "pred" else "int" if is_integer(scalars[0]) else "float"
-        ]
+        choices += _literal(language, scalars[0])
     choices += [pointer] if value.address else []
     member = " | ".join(dict.fromkeys(choices))
     return member if value.count is None else f"Sequence[{member}]"
+
+
+def _literal(language: str, scalar: str) -> list[str]:
+    """The Python number that may stand for a scalar, if any."""
+    if scalar == "pred" or is_integer(scalar):
+        return ["bool" if scalar == "pred" else "int"]
+    return [] if _SPELLINGS[language].float_is_double and scalar != "f64" else ["float"]
 
 
 def _result(language: str, value: Value) -> str:

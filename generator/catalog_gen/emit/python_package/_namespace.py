@@ -6,13 +6,14 @@ from collections.abc import Callable
 from typing import Any
 
 from ._languages import Language
-from ._table import Entry, entry, positions, unsupported
+from ._table import entry, positions, unsupported
 
 
 def lazy_names(
-    module_name: str, language: Language, define: Callable[[Entry], Any], extras: list[str]
+    module_name: str, language: Language, define: Callable[..., Any], *, portable: bool
 ) -> tuple[Callable[[str], Any], Callable[[], list[str]]]:
-    """A module's `__getattr__` and `__dir__`. `extras` are the names that it defines itself."""
+    """A module's `__getattr__` and `__dir__`."""
+    extras = [*language.generic_functions, *([] if portable else ["portable"])]
 
     def names() -> list[str]:
         return sorted([*extras, *positions().keys() - unsupported(language.name).keys()])
@@ -28,7 +29,7 @@ def lazy_names(
             raise AttributeError(f"module {module_name!r} has no intrinsic {name!r}{advice}")
         if reason := entry(name).unsupported.get(language.name):
             raise AttributeError(f"{language.title} cannot express {name}: {reason}")
-        function = define(entry(name))
+        function = define(entry(name), portable=portable)
         function.__module__ = module_name
         return vars(sys.modules[module_name]).setdefault(name, function)
 

@@ -4,8 +4,6 @@ Each name is the native instruction, or a compile-time error on a target that la
 has the same names, with bit-exact fallbacks.
 """
 
-from functools import partial
-
 from .._languages import CUTE
 from .._namespace import lazy_names
 from . import portable as portable
@@ -13,6 +11,4 @@ from ._binding import define
 from ._binding import load as load
 from ._binding import store as store
 
-__getattr__, __dir__ = lazy_names(
-    __name__, CUTE, partial(define, portable=False), ["load", "store", "portable"]
-)
+__getattr__, __dir__ = lazy_names(__name__, CUTE, define, portable=False)

@@ -1,11 +1,9 @@
 """PTX instructions for CuTe DSL: native where the target has them, else a bit-exact fallback."""
 
-from functools import partial
-
 from .._languages import CUTE
 from .._namespace import lazy_names
 from ._binding import define
 from ._binding import load as load
 from ._binding import store as store
 
-__getattr__, __dir__ = lazy_names(__name__, CUTE, partial(define, portable=True), ["load", "store"])
+__getattr__, __dir__ = lazy_names(__name__, CUTE, define, portable=True)

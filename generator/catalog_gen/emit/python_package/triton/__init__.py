@@ -4,11 +4,9 @@ Each name is the native instruction, or a compile-time error on a target that la
 has the same names, with bit-exact fallbacks.
 """
 
-from functools import partial
-
 from .._languages import TRITON
 from .._namespace import lazy_names
 from . import portable as portable
 from ._binding import define
 
-__getattr__, __dir__ = lazy_names(__name__, TRITON, partial(define, portable=False), ["portable"])
+__getattr__, __dir__ = lazy_names(__name__, TRITON, define, portable=False)

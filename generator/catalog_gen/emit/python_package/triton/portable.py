@@ -1,9 +1,7 @@
 """PTX instructions for Triton: native where the target has them, else a bit-exact fallback."""
 
-from functools import partial
-
 from .._languages import TRITON
 from .._namespace import lazy_names
 from ._binding import define
 
-__getattr__, __dir__ = lazy_names(__name__, TRITON, partial(define, portable=True), [])
+__getattr__, __dir__ = lazy_names(__name__, TRITON, define, portable=True)
