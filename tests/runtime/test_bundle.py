@@ -12,10 +12,11 @@ import pytest
 
 from catalog_gen.evidence.runtime.runner import formats
 from catalog_gen.evidence.runtime.runner.supervisor import CannotRun
+from catalog_gen.project import Project
 from catalog_gen.semantics import reference
 from catalog_gen.toolchain import driver
 from support.gpu import executed, play
-from support.projects import copy_small_project, edit, run
+from support.projects import ROOT, copy_small_project, edit, run
 
 PACK = "cvt_rn_satfinite_e4m3x2_f16x2"
 WIDEN = "cvt_rn_f16x2_e4m3x2"
@@ -255,3 +256,15 @@ def test_only_a_target_that_has_an_instruction_can_earn_it_executed(small, tmp_p
     assert "error[unproved-execution]" in run(small, "list").stderr
     assert run(small, "evidence", "import", results).exit_code == 0
     assert len(executed(small)) == 4
+
+
+def test_running_a_fallback_does_not_mark_the_native_instruction(tmp_path):
+    root, folder, name = tmp_path / "project", tmp_path / "bundle", "cvt_rn_satfinite_e4m3x2_bf16x2"
+    for part in ("catalog", "overlay"):
+        shutil.copytree(ROOT / part, root / part)
+    assert run(root, "evidence", "bundle", folder, "--only", name).exit_code == 0
+    assert run(root, "evidence", "import", play(root, folder)).exit_code == 0
+    project = Project(root)
+    record = project.admitted.by_id[name]
+    native, *fallbacks = (project.evidence.runtime_validation(record, r) for r in record.routes)
+    assert (native, set(fallbacks)) == ("unexecuted", {"executed"})
