@@ -76,8 +76,12 @@ def test_killed_at_any_step_the_next_run_completes_it(pending, completed, tmp_pa
         if (root / LEDGER).read_bytes() == old_ledger:
             assert snapshot(root / "generated") == snapshot(pending / "generated")
         assert run(root, "check", *GENERATE[1:]).exit_code == 1
+        edited = shutil.copytree(root, tmp_path / f"{step}-edited")
         succeeded(run(root, *GENERATE))
         assert snapshot(root) == completed
+        # What the killed run wrote is the tool's own, even if the next run wants other text.
+        write_shard(edited, "min", [1], gate="fp8")
+        succeeded(run(edited, *GENERATE))
     assert step >= 6
 
 
