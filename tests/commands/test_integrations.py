@@ -114,7 +114,13 @@ def test_the_editor_settings_give_each_overlay_file_a_schema_that_it_passes(gene
 
 @pytest.mark.parametrize(
     ("old", "new"),
-    [("gate =", "gaet ="), ("= 4", '= "4"'), ("gate =", 'effects = ["loud"]\ngate =')],
+    [
+        ("gate =", "gaet ="),
+        ("module =", "modul ="),
+        ("schema = 1", "schema = 65"),
+        ("= 4", '= "4"'),
+        ("gate =", 'effects = ["loud"]\ngate ='),
+    ],
 )
 def test_the_schema_refuses_what_admission_does(generated, old, new):
     check = validator(generated("schema"), "shard.json")

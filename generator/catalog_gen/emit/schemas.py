@@ -1,9 +1,8 @@
 """Reads the input models; writes the JSON Schemas with which editors complete overlay/."""
 
 import json
-from typing import Any
 
-from pydantic import TypeAdapter
+from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import core_schema
 
@@ -29,13 +28,36 @@ class _ForToml(GenerateJsonSchema):
 
 def emit(source: Source) -> Files:
     return {
-        "shard.json": _document("A catalog-gen shard", ShardSpec | CompactShardSpec),
-        "fallbacks.json": _document("A catalog-gen file of fallback rules", FallbacksSpec),
-        "overlay.json": _document("A catalog-gen overlay.toml", OverlaySpec),
+        "shard.json": _document("A catalog-gen shard", _either_shard()),
+        "fallbacks.json": _document("A catalog-gen file of fallback rules", _schema(FallbacksSpec)),
+        "overlay.json": _document("A catalog-gen overlay.toml", _schema(OverlaySpec)),
     }
 
 
-def _document(title: str, model: Any) -> str:
-    schema = TypeAdapter(model).json_schema(schema_generator=_ForToml)
+def _either_shard() -> JsonSchemaValue:
+    """One table with the keys of both kinds. With `anyOf`, editors mark the whole file as wrong."""
+    general, compact = _schema(ShardSpec), _schema(CompactShardSpec)
+    versions = [kind["properties"]["schema"]["const"] for kind in (general, compact)]
+
+    def keys_of(kind: JsonSchemaValue) -> JsonSchemaValue:
+        return {"required": kind["required"], "propertyNames": {"enum": list(kind["properties"])}}
+
+    return {
+        "type": "object",
+        "$defs": general["$defs"] | compact["$defs"],
+        "properties": compact["properties"]
+        | general["properties"]
+        | {"schema": {"enum": versions}},
+        "if": {"properties": {"schema": compact["properties"]["schema"]}},
+        "then": keys_of(compact),
+        "else": keys_of(general),
+    }
+
+
+def _schema(model: type[BaseModel]) -> JsonSchemaValue:
+    return model.model_json_schema(schema_generator=_ForToml)
+
+
+def _document(title: str, schema: JsonSchemaValue) -> str:
     heading = {"$schema": _ForToml.schema_dialect, "$comment": NOTICE}
     return json.dumps({**heading, **schema, "title": title}, indent=1, sort_keys=True) + "\n"
