@@ -102,14 +102,18 @@ def speed(part: Part) -> Problems:
 def summarise(by_tier: dict[str, dict[str, list[Row]]]) -> None:
     """The table of docs/fallbacks.md. A pair's figures are the geometric means of its forms'."""
     means = {
-        tier: {pair: Row(*map(geometric_mean, zip(*rows, strict=True))) for pair, rows in of.items()}
+        tier: {
+            pair: Row(*map(geometric_mean, zip(*rows, strict=True))) for pair, rows in of.items()
+        }
         for tier, of in by_tier.items()
     }
     print("\n| Pair |" + "".join(f" {tier} code | Ratio | Streaming |" for tier in means))
     print("|---|" + "--:|" * 3 * len(means))
     layout = " {:,.0f} / {:,.0f} | {:.1f} | {:.0%} / {:.0%} |"
     for pair in sorted({pair for of in means.values() for pair in of}):
-        cells = (layout.format(*of[pair]) if pair in of else " native | | |" for of in means.values())
+        cells = (
+            layout.format(*of[pair]) if pair in of else " native | | |" for of in means.values()
+        )
         print(f"| {pair} |{''.join(cells)}")
     for tier, of in means.items():
         mean = geometric_mean(row.ratio for row in of.values())

@@ -57,3 +57,10 @@ def test_deep_nesting(tmp_path, depth, opening, closing):
     write_synthetic(tmp_path, add=[1])
     edit(tmp_path / "overlay/add.toml", '"everywhere"', f"{opening * depth}1{closing * depth}")
     assert rules(run(tmp_path, "generate")) == ["too-deep"]
+
+
+def test_forms_are_not_tried_without_end(tmp_path):
+    write_synthetic(tmp_path, add=[1])
+    with (tmp_path / "overlay/add.toml").open("a") as shard:
+        shard.write('[[form]]\nopcode = "trap"\ngate = "nowhere"\n' * 1000)
+    assert rules(run(tmp_path, "generate")) == ["unknown-gate"] * 200

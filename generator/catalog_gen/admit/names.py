@@ -19,6 +19,7 @@ _CPP_KEYWORDS = """
     long mutable namespace new noexcept not_eq nullptr operator or_eq private protected public
     register requires short signed sizeof switch template this throw typedef typeid typename union
     unsigned using void volatile xor xor_eq
+    int8_t int16_t int32_t int64_t uint8_t uint16_t uint32_t uint64_t
 """
 _GENERATED_NAMES = "portable abi_v1 core std lib detail"
 _RESERVED = frozenset(

@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 from catalog_gen.admit.fallbacks.library import read_library
 from catalog_gen.admit.fallbacks.routes import with_fallbacks
 from catalog_gen.admit.gates import admit_gates
-from catalog_gen.admit.limits import MAX_INTRINSICS, MAX_SHARD_BYTES, MAX_VARIANTS
+from catalog_gen.admit.limits import MAX_ERRORS, MAX_INTRINSICS, MAX_SHARD_BYTES, MAX_VARIANTS
 from catalog_gen.admit.names import check_name
 from catalog_gen.admit.platform import admit_platform
 from catalog_gen.admit.record import RecordBuilder
@@ -100,6 +100,8 @@ def expand_shards(shards: list[Shard], platform: Platform, report: Report) -> li
     builder = RecordBuilder(platform)
     records = []
     for form in forms:
+        if len(report) >= MAX_ERRORS:
+            break
         with report.collecting():
             records += form.expand(builder, platform.gates)
     return records
