@@ -304,6 +304,9 @@ BAD_STEPS = [
     "result = cvt.rn.f16.f32(lo)",
     "result = native cvt.rn.satfinite.{dst}.f32(lo)",
     "result = native cvt.rn.satfinite.{dst}.f32(lo, 0)",
+    "if lo: result = not.b32 lo",
+    "if lo == 0: result = not.b32 lo",
+    "result = add.u32 lo, (1 << 100) * (1 << 100) >> 200",
     "other = not.b32 lo",
     "result, other := lo",
 ]
@@ -316,6 +319,10 @@ FALLBACK_RULES = [
     *(fallbacks(rule(f'"{step}", #! invalid-step')) for step in BAD_STEPS),
     fallbacks(helper("h0"), *DOUBLING, rule('"result = h10(lo)",')),
     fallbacks(rule('"result = flip(lo)", #! unknown-helper')),
+    fallbacks(helper("flip"), rule('"result = flip(lo, other=hi)", #! invalid-step')),
+    fallbacks(helper("flip"), rule('"result = flip({lo, hi})", #! invalid-step')),
+    fallbacks(rule('"result = not.b32 lo",', mark="#! unfit-rule"))
+    + mark("opcode", "#& unfit-rule"),
     fallbacks(
         helper("flip", mark="#& invalid-step"), rule('"result = flip(lo, hi)", #! invalid-step')
     ),

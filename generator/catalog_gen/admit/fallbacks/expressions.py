@@ -14,7 +14,7 @@ from catalog_gen.model import Type
 Scope = Mapping[str, Any]
 Expression = Callable[[Scope], Any]
 
-_LARGEST_SHIFT = 64
+_WIDEST_NUMBER = 128
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,13 +24,16 @@ class Register:
     number: int
     kind: str
 
+    def __bool__(self) -> bool:
+        raise ValueError("a condition cannot depend on a register")
+
 
 class StepError(Exception):
     """A mistake in a step, and its remedy. Whoever holds the step adds the site."""
 
 
 def _shift_left(value: int, count: int) -> int:
-    if count > _LARGEST_SHIFT:
+    if count > _WIDEST_NUMBER:
         raise ValueError(f"a shift by {count} is too large")
     return value << count
 
@@ -93,7 +96,7 @@ class Compiler:
             case ast.Compare(left=left, ops=[ast.Eq() | ast.NotEq() as test], comparators=[right]):
                 first, second = self.compile(left), self.compile(right)
                 wanted = isinstance(test, ast.Eq)
-                return lambda scope: (first(scope) == second(scope)) is wanted
+                return lambda scope: (constant(first(scope)) == constant(second(scope))) is wanted
             case ast.BinOp(left, binary, right) | ast.Compare(left, [binary], [right]) if (
                 type(binary) in _ARITHMETIC
             ):
@@ -139,11 +142,19 @@ class Compiler:
         return known[name]
 
 
+def constant(value: object) -> int | float | str:
+    if not isinstance(value, (int, float, str)):
+        raise ValueError(f"{_described(value)} is not a constant")
+    return value
+
+
 def _number(value: object) -> int | float:
     if not isinstance(value, (int, float)):
         raise ValueError(f"{_described(value)} is not a number")
+    if isinstance(value, int) and value.bit_length() > _WIDEST_NUMBER:
+        raise ValueError(f"a number has more than {_WIDEST_NUMBER} bits")
     return value
 
 
 def _described(value: object) -> str:
-    return "a register" if isinstance(value, Register) else quoted(value)
+    return {Register: "a register", tuple: "a vector"}.get(type(value)) or quoted(value)

@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 from catalog_gen.model import Asm
@@ -28,6 +29,7 @@ class Fragment(NamedTuple):
     uses: tuple[str, ...] = ()
 
 
+@cache
 def field(number: int) -> str:
     return f"{{{number}}}"
 
@@ -57,8 +59,4 @@ def _registers(kinds: Sequence[str]) -> tuple[list[str], list[str]]:
     for kind in kinds:
         names.append(f"{_PREFIXES[kind]}{counts[kind]}")
         counts[kind] += 1
-    return names, _declarations(counts)
-
-
-def _declarations(counts: Mapping[str, int]) -> list[str]:
-    return [f".reg .{kind} {_PREFIXES[kind]}<{count}>" for kind, count in counts.items()]
+    return names, [f".reg .{kind} {_PREFIXES[kind]}<{count}>" for kind, count in counts.items()]

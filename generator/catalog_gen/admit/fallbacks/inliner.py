@@ -6,9 +6,9 @@ are the combinations that some (target, PTX version) pair would take.
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
-from catalog_gen.admit.fallbacks.expressions import Register, Scope, StepError
+from catalog_gen.admit.fallbacks.expressions import Register, Scope, StepError, constant
 from catalog_gen.admit.fallbacks.fragments import Fragment, field
 from catalog_gen.admit.fallbacks.instructions import (
     kind_of,
@@ -19,7 +19,7 @@ from catalog_gen.admit.fallbacks.instructions import (
 from catalog_gen.admit.fallbacks.library import Helper, Library
 from catalog_gen.admit.fallbacks.pairs import Pairs
 from catalog_gen.admit.fallbacks.steps import Kind, Program, Step, step_failure
-from catalog_gen.admit.limits import MAX_FALLBACK_TEXT
+from catalog_gen.admit.limits import MAX_FALLBACK_TEXT, MAX_HELPER_VARIANTS
 from catalog_gen.admit.template import render
 from catalog_gen.model import Platform
 
@@ -37,7 +37,10 @@ class _Tier(NamedTuple):
     uses: tuple[str, ...]
 
 
-def preferred(fragments: Iterable[Any], covered: int = 0) -> list[Any]:
+Way = TypeVar("Way", Fragment, _Tier)
+
+
+def preferred(fragments: Iterable[Way], covered: int = 0) -> list[Way]:
     """Those that some pair has, and does not have an earlier one of."""
     kept = []
     for fragment in fragments:
@@ -77,9 +80,12 @@ class Inliner:
             raise step_failure(error, site) from None
 
     def helper(self, name: str, settings: Scope, operands: Sequence[object]) -> list[Fragment]:
-        shapes = [o.kind if isinstance(o, Register) else (o,) for o in operands]
+        shapes = [o.kind if isinstance(o, Register) else repr(constant(o)) for o in operands]
         key = (name, *shapes, *map(settings.get, self.library.reads[name]))
         if key not in self._helpers:
+            if len(self._helpers) >= MAX_HELPER_VARIANTS:
+                message = f"helpers are called in more than {MAX_HELPER_VARIANTS:,} different ways"
+                raise StepError(message, "pass fewer different constants and settings")
             self._helpers[key] = preferred(
                 fragment
                 for helper in self.library.helpers[name]
@@ -122,8 +128,8 @@ class _Frame:
         elif step.kind is Kind.INSTRUCTION:
             outputs = self._instruction(step, operands)
         elif step.kind is Kind.HELPER:
-            settings = {**self._settings, **{k: value(scope) for k, value in step.settings.items()}}
-            fragments = self._inliner.helper(step.callee, settings, operands)
+            given = {name: constant(value(scope)) for name, value in step.settings.items()}
+            fragments = self._inliner.helper(step.callee, {**self._settings, **given}, operands)
             outputs = self._call(fragments, [o for o in operands if isinstance(o, Register)])
         else:
             fragments = list(self._inliner.intrinsics(step, render(step.callee, scope, step.site)))
@@ -149,7 +155,7 @@ class _Frame:
             inner = [number for number in registers if number not in outer]
             fields = [""] * len(self._kinds)
             for position, number in enumerate(outer + inner):
-                fields[number] = f"{{{position}}}"
+                fields[number] = field(position)
             temporaries = tuple([self._kinds[number] for number in inner])
             fragments.append(Fragment(text.format(*fields), kinds, temporaries, pairs, uses))
         return fragments
@@ -183,7 +189,7 @@ class _Frame:
         for text, _, temporaries, pairs, uses in fragments:
             inner = range(len(self._kinds), len(self._kinds) + len(temporaries))
             self._kinds += temporaries
-            text = text.format(*[f"{{{number}}}" for number in (*outer, *inner)])
+            text = text.format(*map(field, (*outer, *inner)))
             ways.append(_Tier(text, (*inner, *written), pairs, uses))
         self._append(ways)
         return outputs
@@ -194,6 +200,6 @@ class _Frame:
             for a in self.tiers
             for b in ways
         )
-        if self.tiers and len(self.tiers[-1].text) > MAX_FALLBACK_TEXT:
+        if any(len(tier.text) > MAX_FALLBACK_TEXT for tier in self.tiers):
             message = f"the fallback grows past the limit of {MAX_FALLBACK_TEXT:,} characters"
             raise StepError(message, "call fewer helpers")

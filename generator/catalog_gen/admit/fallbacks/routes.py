@@ -33,9 +33,9 @@ def with_fallbacks(
             for problem in error.diagnostics:
                 noted = replace(problem, notes=(f"in the fallback of {record.id}",))
                 problems.setdefault((problem.rule, problem.site), noted)
+    if problems:
+        raise CatalogError(*problems.values())
     report = Report()
-    report.add(*problems.values())
-    report.raise_if_any()
     for rule in (r for rules in library.rules.values() for r in rules if r not in router.used):
         message = f"the rule {rule.name} gives no intrinsic a route that some target would take"
         report.error("unused-rule", message, "correct its `when`, or remove it", rule.site)
@@ -103,10 +103,14 @@ class _Router:
             message = f"the rule {rule.name} matches {record.id}, which can have no fallback"
             remedy = "narrow `when` to pure intrinsics whose operands are single registers"
             raise CatalogError(Diagnostic("unfit-rule", message, remedy, rule.site, record.site))
-        kinds = _slot_kinds(signature)[len(signature.results) :]
-        arguments = {v.name: Register(n, kinds[n]) for n, v in enumerate(signature.arguments)}
         results = [value.name for value in signature.results]
+        wanted, kinds = (slots := _slot_kinds(signature))[: len(results)], slots[len(results) :]
+        arguments = {v.name: Register(n, kinds[n]) for n, v in enumerate(signature.arguments)}
         fragments = self._inliner.inline(rule.program, axes, arguments, results)
+        if given := next((f.results for f in fragments if f.results != wanted), None):
+            message = f"the rule {rule.name} gives {', '.join(given)}, not {', '.join(wanted)}"
+            remedy = "end it with an instruction of the result's width"
+            raise CatalogError(Diagnostic("unfit-rule", message, remedy, rule.site, record.site))
         return [fragment for fragment in fragments if self._can_run(fragment)]
 
     def _can_run(self, fragment: Fragment) -> bool:

@@ -18,7 +18,7 @@ from catalog_gen.diagnostics import CatalogError, Diagnostic, Report, Site, quot
 
 _NAME = r"[A-Za-z]\w*"
 _STEP = re.compile(
-    rf"(?:if (?P<condition>[^:]+): )?(?P<targets>{_NAME}(?:, {_NAME})*)"
+    rf"(?:if (?P<condition>.+?): )?(?P<targets>{_NAME}(?:, {_NAME})*)"
     r"(?: := (?P<value>.+)|(?P<predicate>: pred)? = (?P<native>native )?"
     r"(?P<callee>[\w.:{}?]+)(?:(?P<call>\(.*\))| (?P<operands>.+)))",
     re.ASCII,
