@@ -56,7 +56,7 @@ def test_it_finds_the_gates_of_every_family(project, catalog):
     assert len(found) == len(forms)
     assert {catalog.by_id[name].family for name in found} == catalog.families.keys()
     for name, gate in found.items():
-        assert gate.floors == catalog.by_id[name].gate.floors, name
+        assert gate.floors == catalog.by_id[name].gate.checked.floors, name
         assert gate.name in catalog.platform.gates
 
 
@@ -107,6 +107,13 @@ def test_a_variant_that_crashes_ptxas_is_not_called_refused(unrecorded, tmp_path
     assert rules(result) == ["tool-crash"]
     assert "though not refused: redux.sync.max.NaN.f32\n" in result.stdout
     assert "product_count = 3" in result.stdout
+
+    # Only compiling it crashes this one, and the shard says so.
+    ptxas = ptxas_that(tmp_path, "kill -SEGV $$", when="max.NaN.f32.*st.volatile")
+    case = "{ when = { NaN = true }, crashes_ptxas = true }"
+    output = succeeded(measure(unrecorded, f"{REDUX}cases = [{case}]", "--ptxas", ptxas))
+    assert "product_count = 4" in output
+    assert case in output
 
 
 def test_a_variant_that_no_gate_can_describe_is_reported(unrecorded, tmp_path):

@@ -9,7 +9,7 @@ from catalog_gen.evidence import ptx_match
 from catalog_gen.evidence.compiler_evidence import fresh_outcome
 from catalog_gen.toolchain.nvvm import Nvvm
 from support.batches import BF16_PACKS
-from support.errors import succeeded
+from support.errors import rules, succeeded
 from support.projects import edit, run, write_overlay
 from support.toolchains import narrow_project, outcomes, ptxas_that, real_llc
 
@@ -143,13 +143,23 @@ def test_a_compilers_success_is_not_taken_for_ptxass(unrecorded):
     assert in_nvvm["asm sm_120a"] == "linked"
 
 
+OTHER_CHIP = "set -- -arch sm_90 -c module.ptx -o module.cubin"
+
+
 def test_the_link_is_real(unrecorded, tmp_path):
-    # Without --compile-only and for another chip, the cubin is of no use to the linker.
-    ptxas = ptxas_that(tmp_path, "set -- -arch sm_90 module.ptx -o module.cubin", "target sm_89")
+    ptxas = ptxas_that(tmp_path, f"grep -q 'target sm_89' module.ptx && {OTHER_CHIP}", "e4m3x2")
     line = ["--stage", "nvvm", "--only", BASE, "--ptxas", ptxas]
     succeeded(run(unrecorded, "evidence", "record", *line))
     assert outcomes(unrecorded, "nvvm")[BASE]["asm sm_89"].startswith("nvJitLink refused: ")
     assert not Nvvm().empty_module("sm_999").knows_target
+
+
+def test_a_linker_that_can_read_nothing_refuses_nothing(recorded, tmp_path):
+    ptxas = ptxas_that(tmp_path, OTHER_CHIP, "target sm_89", version="99.0.1")
+    line = ["--stage", "nvvm", "--ptxas", ptxas]
+    assert rules(run(recorded, "evidence", "record", *line), 2) == ["mismatched-tools"]
+    output = succeeded(run(recorded, "probe", "--intrinsic", BASE, *line))
+    assert "not checked, nvJitLink cannot read what this ptxas writes: sm_89" in output
 
 
 LOADS = "ld.global.b32 %r7, [slot_f1]; ld.global.b32 %r8, [slot_f2];"

@@ -138,8 +138,8 @@ def test_what_an_older_ptxas_does_not_know_is_not_checked(recorded, tmp_path):
     assert "compared with the evidence of ptxas 13." in output
     assert "not checked, targets that it does not know: sm_110f\n" in output
     assert "not checked, PTX versions that it does not know: 9.1\n" in output
-    assert f"not checked, it has none of their targets and versions: {BF16}" in output
-    assert "not checked, what ptxas does not know: PTX 9.4 on " in output
+    assert f"not checked, left with no target to try: {BF16}" in output
+    assert "not checked, ptxas does not know PTX 9.4 on the target: " in output
 
 
 def test_another_versions_differences_are_listed(recorded, tmp_path):
@@ -179,6 +179,15 @@ def test_what_was_never_recorded_is_no_pass(unrecorded):
     assert "not run: libNVVM, because no evidence was recorded" in result.stdout
     result = probe(unrecorded, "--intrinsic", F16, "--stage", "llvm", "--llc", real_llc())
     assert rules(result) == ["nothing-checked"]
+    assert rules(probe(unrecorded, "--all", "--stage", "nvvm")) == ["nothing-checked"]
+
+
+def test_a_form_that_crashes_ptxas_is_left_out_of_the_compiler_stages(unrecorded):
+    edit(unrecorded / SHARD, 'operands = "result', 'crashes_ptxas = true\noperands = "result')
+    output = succeeded(run(unrecorded, "evidence", "record", "--stage", "nvvm"))
+    assert "recorded 12, up to date 0" in output
+    output = succeeded(probe(unrecorded, "--intrinsic", "*_f32", "--stage", "nvvm"))
+    assert "not checked, ptxas crashes on them: cvt_rn_satfinite_e4m3x2_f32" in output
 
 
 @pytest.mark.parametrize(

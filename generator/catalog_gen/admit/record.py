@@ -54,6 +54,7 @@ class RecordBuilder:
             problems += error.diagnostics
         try:
             gate = _UNGATED if gates is None else _gate(fields, values, gates)
+            gate = _crashing(gate) if fields.written("crashes_ptxas") else gate
         except CatalogError as error:
             problems += error.diagnostics
         try:
@@ -159,7 +160,7 @@ def _identity(fields: Fields, values: Values) -> tuple[str, str, str]:
 def _gate(fields: Fields, values: Values, gates: Mapping[str, Gate]) -> Gate:
     name = fields.text("gate", values)
     if name in gates:
-        return _crashing(gates[name]) if fields.written("crashes_ptxas") else gates[name]
+        return gates[name]
     measure = "`catalog-gen probe --candidate SHARD` measures it"
     if not name:
         problem = Diagnostic("missing-gate", "the form has no gate", measure, fields.site("gate"))

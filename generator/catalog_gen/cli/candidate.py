@@ -131,7 +131,11 @@ def _floor_lines(gates: Mapping[str, Gate], platform: Platform) -> Iterator[str]
 
 
 def _llvm_lines(run: Run, gates: Mapping[Intrinsic, Gate]) -> Iterator[str]:
-    records = [replace(r, native=replace(r.native, gate=gate)) for r, gate in gates.items()]
+    records = [
+        replace(record, native=replace(record.native, gate=gate))
+        for record, gate in gates.items()
+        if not record.gate.crashes_on
+    ]
     compilers, left_out = llvm_stage.compilers(run, Ptxas(run.ptxas, run.timeout))
     for compiler in compilers:
         failed = list(failures(outcomes_of(run, compiler, records)))

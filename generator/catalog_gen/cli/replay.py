@@ -46,6 +46,7 @@ def replay_evidence(
     skip_terminal: bool,
 ) -> None:
     report = Report()
+    has_run = False
     for name in (name for name in REPLAYS if name in stages):
         with (
             start_run(project.admitted, project.evidence.store, records, **settings) as run,
@@ -53,8 +54,12 @@ def replay_evidence(
         ):
             for line in REPLAYS[name](Replay(run, per_target, skip_terminal)):
                 click.echo(line)
+                has_run |= not line.startswith("not run")
     if left_out := [name for name in REPLAYS if name not in stages]:
         click.echo(f"not run: {', '.join(left_out)}; --stage chooses the stages")
+    if not (has_run or skip_terminal or report):
+        remedy = "record it with `catalog-gen evidence record --stage STAGE`"
+        report.error("nothing-checked", "there is no such evidence to replay", remedy, None)
     report.raise_if_any()
     extent = "on every target" if per_target else "at the boundary of each gate"
     extent += ", stopping before ptxas" if skip_terminal else ""

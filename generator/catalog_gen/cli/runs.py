@@ -1,5 +1,6 @@
 """Starts a run of the real tools, with progress on the terminal."""
 
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -11,7 +12,7 @@ from catalog_gen.evidence.stage import Run
 from catalog_gen.evidence.store import EvidenceStore
 from catalog_gen.model import Catalog, Intrinsic
 
-_LOGGED_STEPS = 4
+_SECONDS_BETWEEN_LOG_LINES = 10
 
 
 @contextmanager
@@ -23,13 +24,16 @@ def start_run(
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     tasks: dict[str, TaskID] = {}
     bars = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
+    logged = time.monotonic()
 
     def show(title: str, done: int, total: int) -> None:
+        nonlocal logged
         if console.is_terminal:
             if title not in tasks:
                 tasks[title] = bars.add_task(title)
             bars.update(tasks[title], completed=done, total=total)
-        elif done * _LOGGED_STEPS // total > (done - 1) * _LOGGED_STEPS // total:
+        elif done == total or time.monotonic() - logged > _SECONDS_BETWEEN_LOG_LINES:
+            logged = time.monotonic()
             console.out(f"{title} {done}/{total}", highlight=False)
 
     given = {name: value for name, value in settings.items() if value is not None}

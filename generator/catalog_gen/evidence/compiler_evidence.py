@@ -17,13 +17,13 @@ _LISTED = 4
 
 def record_with(run: Run, compiler: Compiler) -> Iterator[str]:
     def probe_of(record: Intrinsic, route: Route) -> str | None:
-        return probe_digest(record) if route.is_native else None
+        return probe_digest(record) if route.is_native and route.gate.floors else None
 
     records = [record for record, _ in run.stale(compiler.label, compiler.tool, probe_of)]
     outcomes = outcomes_of(run, compiler, records)
     entries = {r.id: Entry(probe_digest(r), outcome) for r, outcome in outcomes.items()}
     run.save(compiler.label, compiler.tool, entries)
-    fresh = max(len(run.records) - len(records), 0)
+    fresh = max(sum(bool(record.gate.floors) for record in run.records) - len(records), 0)
     yield f"{compiler.tool}: recorded {len(records)}, up to date {fresh}"
     yield from failures(outcomes)
 

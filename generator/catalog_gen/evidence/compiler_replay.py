@@ -21,8 +21,6 @@ from catalog_gen.evidence.store import EvidenceFile, Outcome, Tool
 from catalog_gen.model import Intrinsic
 from catalog_gen.toolchain.ptxas import Ptxas
 
-_PTXAS_LACKS = "what ptxas does not know"
-
 
 def replay_llvm(request: Replay) -> Iterator[str]:
     run, report = request.run, Report()
@@ -100,7 +98,7 @@ def _distance(recorded: Tool, running: Tool) -> tuple[int, str]:
 def _refuse_if_too_old(run: Run, compiler: llvm_stage.LlvmCompiler) -> None:
     """A compiler that the user chose must be able to compile something that they asked for."""
     problems = []
-    for record in run.records:
+    for record in (record for record in run.records if record.gate.floors):
         for _, target, ptx in compiler.cases(record):
             assert ptx
             if not (problem := compiler.llvm.too_old(target, ptx, compiler.platform)):
@@ -119,7 +117,9 @@ def _compare(
     files = {family: baseline(family) for family in families}
     plans: dict[Intrinsic, tuple[EvidenceFile, Outcome, list[Case]]] = {}
     for record in run.records:
-        if not (file := files[record.family]) or record.id not in file.entries:
+        if not record.gate.floors:
+            comparison.not_checked("ptxas crashes on them", record.id)
+        elif not (file := files[record.family]) or record.id not in file.entries:
             comparison.not_checked(NOT_RECORDED, record.id)
         elif (outcome := fresh_outcome(file, record)) is not None:
             possible = _possible_cases(compiler, record, outcome)
@@ -182,9 +182,8 @@ def _can_check(compiler: Compiler, record: Intrinsic, case: Case, comparison: Co
         comparison.not_checked(
             UNKNOWN_VERSIONS, f"{ptx} (needs LLVM {floor})" if floor else f"{ptx}"
         )
-    elif not limit and not compiler.can_assemble(case):
-        version = compiler.empty_module(case).version
-        comparison.not_checked(_PTXAS_LACKS, f"PTX {version} on {case.target}")
+    elif not limit and (reason := compiler.downstream_limit(case)):
+        comparison.not_checked(reason, case.target)
     else:
         return True
     return False

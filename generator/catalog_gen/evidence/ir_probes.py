@@ -25,13 +25,15 @@ Operand = tuple[str, str]
 """An LLVM type and a value of it."""
 
 
-def module(records: Sequence[Intrinsic], kind: Kind, *, nvvm_ir: bool = False) -> str:
-    """Kernel `probe_N` holds record N. `nvvm_ir` is LLVM 7, which every libNVVM target reads."""
+def module(
+    records: Sequence[Intrinsic], kind: Kind, *, typed_pointers: bool, nvvm_ir: bool = False
+) -> str:
+    """Kernel `probe_N` holds record N."""
     lines = [MODULE_HEADER if nvvm_ir else f'target triple = "{TRIPLE}"']
     declarations: dict[str, None] = {}
     convention = "" if nvvm_ir else "ptx_kernel "
     for index, record in enumerate(records):
-        body, declared = _function(record, kind, nvvm_ir)
+        body, declared = _function(record, kind, typed_pointers)
         lines.append(f"define {convention}void @probe_{index}() convergent {{\n{body}\n}}")
         declarations |= declared
     return "\n".join([*lines, *declarations, *(_kernel_notes(len(records)) if nvvm_ir else ())])

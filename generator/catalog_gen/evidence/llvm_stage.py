@@ -21,6 +21,8 @@ from catalog_gen.toolchain.ptxas import Ptxas
 
 PREFIX = "llvm-"
 
+_FIRST_WITH_OPAQUE_POINTERS = 15
+
 
 class LlvmCompiler(Compiler):
     def __init__(self, llvm: Llvm, platform: Platform, ptxas: Ptxas | None) -> None:
@@ -45,7 +47,9 @@ class LlvmCompiler(Compiler):
 
     def emit(self, records: Sequence[Intrinsic], case: Case) -> Emission:
         assert case.ptx
-        return self.llvm.emit(ir_probes.module(records, case.kind), case.target, case.ptx)
+        is_old = self.llvm.major < _FIRST_WITH_OPAQUE_POINTERS
+        ir = ir_probes.module(records, case.kind, typed_pointers=is_old)
+        return self.llvm.emit(ir, case.target, case.ptx)
 
     def empty_module(self, case: Case) -> Emission:
         assert case.ptx

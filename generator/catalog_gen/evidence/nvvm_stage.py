@@ -1,6 +1,6 @@
 """The libNVVM stage: inline asm compiled by libNVVM, assembled by ptxas and linked by nvJitLink.
 
-It runs on the old and the new end of each gate, since libNVVM reads another IR for each.
+It runs on the old and the new end of each gate, since libNVVM holds another LLVM for each.
 """
 
 import re
@@ -32,6 +32,7 @@ class NvvmCompiler(Compiler):
     def __init__(self, run: Run, ptxas: Ptxas | None) -> None:
         super().__init__(run.catalog.platform, ptxas)
         self._nvvm = Nvvm(run.timeout)
+        self._links: dict[str, bool] = {}
 
     @cached_property
     def tool(self) -> Tool:
@@ -45,10 +46,21 @@ class NvvmCompiler(Compiler):
         return [Case(Kind.ASM, target, None) for target in targets]
 
     def emit(self, records: Sequence[Intrinsic], case: Case) -> Emission:
-        return self._nvvm.emit(ir_probes.module(records, case.kind, nvvm_ir=True), case.target)
+        # The older targets read only LLVM 7's IR, and the newer ones read it too.
+        ir = ir_probes.module(records, case.kind, typed_pointers=True, nvvm_ir=True)
+        return self._nvvm.emit(ir, case.target)
 
     def empty_module(self, case: Case) -> Emission:
         return self._nvvm.empty_module(case.target)
+
+    def downstream_limit(self, case: Case) -> str:
+        ptx = self.empty_module(case).ptx
+        if (limit := super().downstream_limit(case)) or not (self.ptxas and ptx):
+            return limit
+        if case.target not in self._links:
+            cubin = self.ptxas.assemble(ptx, case.target, self.ptxas_options).cubin
+            self._links[case.target] = bool(cubin and self._nvvm.link(cubin, case.target)[0])
+        return "" if self._links[case.target] else "nvJitLink cannot read what this ptxas writes"
 
     def link_error(self, cubin: bytes, records: Sequence[Intrinsic], case: Case) -> str:
         linked, log = self._nvvm.link(cubin, case.target)

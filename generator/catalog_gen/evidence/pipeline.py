@@ -9,7 +9,7 @@ from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from catalog_gen.diagnostics import Diagnostic
+from catalog_gen.diagnostics import Diagnostic, UsageError
 from catalog_gen.evidence import ptx_match
 from catalog_gen.evidence.cases import Case, Verdict
 from catalog_gen.evidence.stage import Run
@@ -67,10 +67,12 @@ class Compiler(ABC):
             return Verdict.LOWERED.because(f".version {empty.version}")
         return ""
 
-    def can_assemble(self, case: Case) -> bool:
-        """Whether ptxas knows the target and the version that this compiler emits."""
+    def downstream_limit(self, case: Case) -> str:
+        """Why the tools after the compiler fail this case whatever the code; else empty."""
         version = self.empty_module(case).version
-        return not (self.ptxas and version) or self.ptxas.knows(case.target, version)
+        if self.ptxas and version and not self.ptxas.knows(case.target, version):
+            return f"ptxas does not know PTX {version} on the target"
+        return ""
 
 
 def verdicts(run: Run, compiler: Compiler, trials: Iterable[Trial]) -> dict[Trial, str]:
@@ -154,12 +156,16 @@ class _Batch:
                     wrong.setdefault(record, Verdict.NOT_ASSEMBLED.because(text))
             if wrong:
                 self._blame(records, wrong)
+            elif limit := compiler.downstream_limit(case):
+                raise _mismatched(compiler, case, limit)
             elif len(records) > 1:
                 self._halve(records)
             else:
                 raise _no_verdict(records[0], case, compiler, assembly.log)
         elif not (error := compiler.link_error(assembly.cubin, records, case)):
             self._verdicts |= dict.fromkeys(records, compiler.success)
+        elif limit := compiler.downstream_limit(case):
+            raise _mismatched(compiler, case, limit)
         elif len(records) > 1:
             self._halve(records)
         else:
@@ -199,6 +205,11 @@ def _suspect(records: Sequence[Intrinsic], log: str) -> int | None:
     names = set(_NAMED_INTRINSIC.findall(log))
     calls = (record.typed_call for record in records)
     return next((i for i, call in enumerate(calls) if call and call.name in names), None)
+
+
+def _mismatched(compiler: Compiler, case: Case, limit: str) -> UsageError:
+    message = f"{compiler.tool} cannot go through with {case}: {limit}"
+    return UsageError(Diagnostic("mismatched-tools", message, "use tools of one CUDA release"))
 
 
 def _no_verdict(record: Intrinsic, case: Case, compiler: Compiler, log: str) -> ToolFailure:

@@ -11,7 +11,7 @@ from catalog_gen.evidence.store import Tool
 UNKNOWN_TARGETS = "targets that it does not know"
 UNKNOWN_VERSIONS = "PTX versions that it does not know"
 NOT_RECORDED = "no evidence was recorded"
-OUT_OF_REACH = "it has none of their targets and versions"
+OUT_OF_REACH = "left with no target to try"
 
 _NOTES = 8
 

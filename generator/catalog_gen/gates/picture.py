@@ -100,7 +100,7 @@ def _labelled(picture: "nx.DiGraph[Node]", graph: "nx.DiGraph[Node]") -> "nx.DiG
     for node, data in picture.nodes(data=True):
         data["label"] = [_TITLES.get(node.kind, "{}").format(node.name.rpartition("@")[2])]
         if node.kind == "gate":
-            data["label"] += map(str, graph.nodes[node]["gate"].clauses)
+            data["label"] += map(str, (gate := graph.nodes[node]["gate"]).clauses or [gate])
         elif node.kind == "ptx" and all(head.kind != "llvm" for head in graph[node]):
             data["label"].append("LLVM floor not known")
     return picture

@@ -15,8 +15,8 @@ from catalog_gen.ledger.signature import raw_signature
 from catalog_gen.model import Intrinsic, Route
 
 _LACKING = {
-    Level.ASSEMBLED: ("not assembled", "ptxas has no fresh evidence"),
-    Level.SELECTED: ("not selected", "no compiler has fresh evidence of emitting it"),
+    Level.ASSEMBLED: ("not assembled", "no fresh evidence shows that ptxas compiles it"),
+    Level.SELECTED: ("not selected", "no fresh evidence shows that a compiler emits it"),
     Level.ORACLE: ("no oracle", "it has not been compared with an independent implementation"),
     Level.EXECUTED: ("not executed", "no GPU has run it"),
 }
