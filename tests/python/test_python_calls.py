@@ -97,20 +97,13 @@ def test_memory_is_not_cached_across_a_call_that_touches_it(compile_lines):
     assert loads("pass") == 1
 
 
-@THREAD_LANGUAGES
-def test_a_convergent_call_is_not_copied_into_branches(compile_lines):
-    ptx = compile_lines(
-        "chosen = x[0] > 3",
-        "if chosen:",
-        "    x[5] = x[9]",
-        "v = ptx.activemask_b32()",
-        "if chosen:",
-        "    x[6] = v",
-        "else:",
-        "    x[77] = v",
-        "    x[78] = v",
-    )
-    assert ptx.count("activemask.b32") == 1
+def test_llvm_is_told_each_effect(compilers):
+    """libNVVM is cautious around all volatile asm, so its PTX does not show the difference."""
+    body = "ptx.prmt_b32(1, 2, 3), ptx.sreg_clock(), ptx.ld_u32(x), ptx.vote_sync_all_pred(True, 1)"
+    module = compilers("numba").ptx(body, "sm_90", POINTERS, stop_at_llvm=True)
+    calls = [line for line in module.splitlines() if " asm " in line]
+    marks = [re.findall("sideeffect|memory|convergent", call) for call in calls]
+    assert marks == [[], ["sideeffect"], ["sideeffect", "memory"], ["sideeffect", "convergent"]]
 
 
 @THREAD_LANGUAGES

@@ -101,6 +101,20 @@ def test_an_address_is_converted_to_the_instructions_state_space(build, language
     assert conversion in build(language, body, "sm_90", {"x": "f32"})
 
 
+def test_cute_takes_pointers_into_tensor_memory_and_the_cluster(build):
+    body = SHARED + (
+        "tmem = cute.make_ptr(cutlass.Float32, ptx.load(x), cutlass.AddressSpace.tmem)\n"
+        "ptx.store(x, ptx.tcgen05_ld_sync_aligned_32x32b_x1_b32(tmem + 8)[0])\n"
+        "ptx.st_shared_cluster_u32(cute.recast_ptr(cute.arch.map_dsmem_ptr(shared, 1), "
+        "dtype=cutlass.Uint32), 7)"
+    )
+    ptx = build("cute", body, "sm_100a", {"x": "u32"})
+    (column,) = re.findall(r"add\.s32\s+(%r\d+), %r\d+, 8;", ptx)
+    (remote,) = re.findall(r"mapa\S+\s+(%r\d+),", ptx)
+    assert re.search(rf"tcgen05\.ld.*\[{column}\]", ptx)
+    assert f"st.shared::cluster.u32 [{remote}]" in ptx
+
+
 @pytest.mark.parametrize(
     ("language", "body", "message"),
     [

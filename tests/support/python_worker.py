@@ -76,6 +76,7 @@ def compile_cute(job):
 def compile_numba(job):
     from numba import cuda
     from numba.cuda import types
+    from numba.cuda.compiler import compile_cuda
 
     kernel = define("from numba import cuda\nfrom numba.cuda import types", "", job)["kernel"]
     elements = [getattr(types, SCALARS.get(t, t)) for t in job["pointers"].values()]
@@ -83,6 +84,8 @@ def compile_numba(job):
     signature = [type_[::1] if as_arrays else types.CPointer(type_) for type_ in elements]
     number, suffix = capability(job["target"])
     cc = (*divmod(number, 10), *suffix)
+    if job["options"].get("stop_at_llvm"):
+        return compile_cuda(kernel, types.void, tuple(signature), cc=cc).library.get_llvm_str()
     return cuda.compile_ptx(kernel, types.void(*signature), cc=cc)[0]
 
 

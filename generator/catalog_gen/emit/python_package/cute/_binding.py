@@ -113,6 +113,9 @@ class _Cute(Host):
         # A tensor applies the swizzle on each access; the bare address would name another element.
         if getattr(value.type, "is_swizzled", False):
             value = cute_ir.apply_swizzle(value.value, **self.at)
+        # A pointer into tensor memory has no LLVM form.
+        if value.memspace == cutlass.AddressSpace.tmem and isinstance(value, cute.Pointer):
+            return value.toint(**self.at).ir_value(**self.at)
         pointer = value.to_llvm_ptr(**self.at)
         if llvm.PointerType(pointer.type).address_space != address.llvm:
             pointer = llvm.addrspacecast(llvm.PointerType.get(address.llvm), pointer, **self.at)
