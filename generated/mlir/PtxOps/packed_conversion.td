@@ -5,10 +5,10 @@
 include "PtxBase.td"
 
 defvar Ptx_packed_conversion_text0 = "PTX ISA 9.7.10.24.";
-defvar Ptx_packed_conversion_text1 = "Fallback f32_pair_sm89, 3 instructions, unexecuted: no GPU has run it. Fallback both_lanes_sm80, 20 instructions. Fallback through_f32_sm75, 26 instructions.";
-defvar Ptx_packed_conversion_text2 = "Fallback f32_pair_sm89, 3 instructions, unexecuted: no GPU has run it. Fallback both_lanes_sm80, 18 instructions. Fallback through_f32_sm75, 25 instructions.";
-defvar Ptx_packed_conversion_text3 = "Fallback f32_pair_sm89, 3 instructions, unexecuted: no GPU has run it. Fallback both_lanes_sm80, 19 instructions. Fallback through_f32_sm75, 23 instructions.";
-defvar Ptx_packed_conversion_text4 = "Fallback f32_pair_sm89, 3 instructions, unexecuted: no GPU has run it. Fallback both_lanes_sm80, 17 instructions. Fallback through_f32_sm75, 21 instructions.";
+defvar Ptx_packed_conversion_text1 = "Fallback f32_pair_sm89, 3 instructions. Fallback both_lanes_sm80, 20 instructions. Fallback through_f32_sm75, 26 instructions.";
+defvar Ptx_packed_conversion_text2 = "Fallback f32_pair_sm89, 3 instructions. Fallback both_lanes_sm80, 18 instructions. Fallback through_f32_sm75, 25 instructions.";
+defvar Ptx_packed_conversion_text3 = "Fallback f32_pair_sm89, 3 instructions. Fallback both_lanes_sm80, 19 instructions. Fallback through_f32_sm75, 23 instructions.";
+defvar Ptx_packed_conversion_text4 = "Fallback f32_pair_sm89, 3 instructions. Fallback both_lanes_sm80, 17 instructions. Fallback through_f32_sm75, 21 instructions.";
 defvar Ptx_packed_conversion_text5 = "Fallback round_in_f32_sm80, 22 instructions. Fallback round_in_f32_sm75, 24 instructions.";
 defvar Ptx_packed_conversion_text6 = "Fallback round_in_f32_sm80, 19 instructions. Fallback round_in_f32_sm75, 21 instructions.";
 defvar Ptx_packed_conversion_text7 = "Fallback round_in_f32_sm80, 19 instructions. Fallback round_in_f32_sm75, 23 instructions.";

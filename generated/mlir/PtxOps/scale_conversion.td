@@ -7,10 +7,10 @@ include "PtxBase.td"
 defvar Ptx_scale_conversion_text0 = "PTX ISA 9.7.10.24.";
 defvar Ptx_scale_conversion_text1 = "Fallback exponents_in_f32_sm75, 6 instructions.";
 defvar Ptx_scale_conversion_text2 = "Fallback exponents_sm75, 3 instructions.";
-defvar Ptx_scale_conversion_text3 = "Fallback truncated_exponents_sm80, 4 instructions, unexecuted: no GPU has run it. Fallback exponents_in_f32_sm80, 8 instructions. Fallback exponents_in_f32_sm75, 10 instructions.";
+defvar Ptx_scale_conversion_text3 = "Fallback truncated_exponents_sm80, 4 instructions. Fallback exponents_in_f32_sm80, 8 instructions. Fallback exponents_in_f32_sm75, 10 instructions.";
 defvar Ptx_scale_conversion_text4 = "Fallback exponents_sm80, 6 instructions. Fallback exponents_in_f32_sm75, 12 instructions.";
 defvar Ptx_scale_conversion_text5 = "Fallback exponents_sm80, 6 instructions. Fallback exponents_in_f32_sm75, 8 instructions.";
-defvar Ptx_scale_conversion_text6 = "Fallback truncated_exponents_sm80, 6 instructions, unexecuted: no GPU has run it. Fallback exponents_in_f32_sm80, 10 instructions. Fallback exponents_in_f32_sm75, 12 instructions.";
+defvar Ptx_scale_conversion_text6 = "Fallback truncated_exponents_sm80, 6 instructions. Fallback exponents_in_f32_sm80, 10 instructions. Fallback exponents_in_f32_sm75, 12 instructions.";
 defvar Ptx_scale_conversion_text7 = "Fallback exponents_sm80, 9 instructions. Fallback exponents_in_f32_sm75, 14 instructions.";
 defvar Ptx_scale_conversion_text8 = "Fallback powers_sm80, 7 instructions. Fallback powers_in_f32_sm75, 10 instructions.";
 defvar Ptx_scale_conversion_text9 = "Fallback count_places_sm75, 16 instructions.";

@@ -4574,7 +4574,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_bf16_f32(float value) {
   uint16_t out_;
   asm("cvt.rn.satfinite.bf16.f32 %0, %1;" : "=h"(out_) : "f"(value));
   return out_;
-#elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback clamp_before_sm80, 3 instructions, unexecuted: no GPU has run it.
+#elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback clamp_before_sm80, 3 instructions.
   uint16_t out_;
   asm("{ .reg .b32 r<2>; "
       "min.NaN.f32 r0, %1, 0f7F7F0000; "
@@ -4893,7 +4893,7 @@ __device__ __forceinline__ uint16_t cvt_rn_relu_satfinite_bf16_f32(float value) 
   uint16_t out_;
   asm("cvt.rn.relu.satfinite.bf16.f32 %0, %1;" : "=h"(out_) : "f"(value));
   return out_;
-#elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback clamp_before_sm80, 3 instructions, unexecuted: no GPU has run it.
+#elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback clamp_before_sm80, 3 instructions.
   uint16_t out_;
   asm("{ .reg .b32 r<2>; "
       "min.NaN.f32 r0, %1, 0f7F7F0000; "
@@ -5230,7 +5230,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_bf16_f32(float value) {
   uint16_t out_;
   asm("cvt.rz.satfinite.bf16.f32 %0, %1;" : "=h"(out_) : "f"(value));
   return out_;
-#elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback clamp_before_sm80, 3 instructions, unexecuted: no GPU has run it.
+#elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback clamp_before_sm80, 3 instructions.
   uint16_t out_;
   asm("{ .reg .b32 r<2>; "
       "min.NaN.f32 r0, %1, 0f7F7F0000; "
@@ -5537,7 +5537,7 @@ __device__ __forceinline__ uint16_t cvt_rz_relu_satfinite_bf16_f32(float value) 
   uint16_t out_;
   asm("cvt.rz.relu.satfinite.bf16.f32 %0, %1;" : "=h"(out_) : "f"(value));
   return out_;
-#elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback clamp_before_sm80, 3 instructions, unexecuted: no GPU has run it.
+#elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback clamp_before_sm80, 3 instructions.
   uint16_t out_;
   asm("{ .reg .b32 r<2>; "
       "min.NaN.f32 r0, %1, 0f7F7F0000; "
@@ -5761,7 +5761,7 @@ __device__ __forceinline__ uint16_t cvt_rm_pzo_f16_f32(float value) {
   uint16_t out_;
   asm("cvt.rm.pzo.f16.f32 %0, %1;" : "=h"(out_) : "f"(value));
   return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback clear_zeros_sm75, 5 instructions, unexecuted: no GPU has run it.
+#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback clear_zeros_sm75, 5 instructions.
   uint16_t out_;
   asm("{ .reg .b16 h<4>; "
       "cvt.rm.f16.f32 h0, %1; "
@@ -5787,7 +5787,7 @@ __device__ __forceinline__ uint16_t cvt_rm_pzo_bf16_f32(float value) {
   uint16_t out_;
   asm("cvt.rm.pzo.bf16.f32 %0, %1;" : "=h"(out_) : "f"(value));
   return out_;
-#elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback clear_zeros_sm80, 5 instructions, unexecuted: no GPU has run it.
+#elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback clear_zeros_sm80, 5 instructions.
   uint16_t out_;
   asm("{ .reg .b16 h<4>; "
       "cvt.rm.bf16.f32 h0, %1; "
@@ -5798,7 +5798,7 @@ __device__ __forceinline__ uint16_t cvt_rm_pzo_bf16_f32(float value) {
       "}"
       : "=h"(out_) : "f"(value));
   return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback clear_zeros_sm75, 11 instructions, unexecuted: no GPU has run it.
+#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback clear_zeros_sm75, 11 instructions.
   uint16_t out_;
   asm("{ .reg .b32 r<5>; "
       ".reg .pred p<1>; "
@@ -5941,7 +5941,7 @@ __device__ __forceinline__ uint16_t cvt_rp_pzo_f16_f32(float value) {
   uint16_t out_;
   asm("cvt.rp.pzo.f16.f32 %0, %1;" : "=h"(out_) : "f"(value));
   return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback clear_zeros_sm75, 5 instructions, unexecuted: no GPU has run it.
+#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback clear_zeros_sm75, 5 instructions.
   uint16_t out_;
   asm("{ .reg .b16 h<4>; "
       "cvt.rp.f16.f32 h0, %1; "
@@ -5967,7 +5967,7 @@ __device__ __forceinline__ uint16_t cvt_rp_pzo_bf16_f32(float value) {
   uint16_t out_;
   asm("cvt.rp.pzo.bf16.f32 %0, %1;" : "=h"(out_) : "f"(value));
   return out_;
-#elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback clear_zeros_sm80, 5 instructions, unexecuted: no GPU has run it.
+#elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback clear_zeros_sm80, 5 instructions.
   uint16_t out_;
   asm("{ .reg .b16 h<4>; "
       "cvt.rp.bf16.f32 h0, %1; "
@@ -5978,7 +5978,7 @@ __device__ __forceinline__ uint16_t cvt_rp_pzo_bf16_f32(float value) {
       "}"
       : "=h"(out_) : "f"(value));
   return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback clear_zeros_sm75, 12 instructions, unexecuted: no GPU has run it.
+#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback clear_zeros_sm75, 12 instructions.
   uint16_t out_;
   asm("{ .reg .b32 r<6>; "
       ".reg .pred p<1>; "
@@ -6292,7 +6292,7 @@ __device__ __forceinline__ uint32_t cvt_rn_satfinite_tf32_f32(float value) {
   uint32_t out_;
   asm("cvt.rn.satfinite.tf32.f32 %0, %1;" : "=r"(out_) : "f"(value));
   return out_;
-#elif PTX_INTRINSICS_GATE_SM90_PTX78  // Fallback clamp_before_sm90, 3 instructions, unexecuted: no GPU has run it.
+#elif PTX_INTRINSICS_GATE_SM90_PTX78  // Fallback clamp_before_sm90, 3 instructions.
   uint32_t out_;
   asm("{ .reg .b32 r<2>; "
       "min.NaN.f32 r0, %1, 0f7F7FE000; "
@@ -6382,7 +6382,7 @@ __device__ __forceinline__ uint32_t cvt_rn_satfinite_relu_tf32_f32(float value) 
   uint32_t out_;
   asm("cvt.rn.satfinite.relu.tf32.f32 %0, %1;" : "=r"(out_) : "f"(value));
   return out_;
-#elif PTX_INTRINSICS_GATE_SM90_PTX78  // Fallback clamp_before_sm90, 3 instructions, unexecuted: no GPU has run it.
+#elif PTX_INTRINSICS_GATE_SM90_PTX78  // Fallback clamp_before_sm90, 3 instructions.
   uint32_t out_;
   asm("{ .reg .b32 r<2>; "
       "min.NaN.f32 r0, %1, 0f7F7FE000; "
@@ -6588,7 +6588,7 @@ __device__ __forceinline__ uint32_t cvt_rz_satfinite_tf32_f32(float value) {
   uint32_t out_;
   asm("cvt.rz.satfinite.tf32.f32 %0, %1;" : "=r"(out_) : "f"(value));
   return out_;
-#elif PTX_INTRINSICS_GATE_SM90_PTX78  // Fallback clamp_before_sm90, 3 instructions, unexecuted: no GPU has run it.
+#elif PTX_INTRINSICS_GATE_SM90_PTX78  // Fallback clamp_before_sm90, 3 instructions.
   uint32_t out_;
   asm("{ .reg .b32 r<2>; "
       "min.NaN.f32 r0, %1, 0f7F7FE000; "
@@ -6672,7 +6672,7 @@ __device__ __forceinline__ uint32_t cvt_rz_satfinite_relu_tf32_f32(float value) 
   uint32_t out_;
   asm("cvt.rz.satfinite.relu.tf32.f32 %0, %1;" : "=r"(out_) : "f"(value));
   return out_;
-#elif PTX_INTRINSICS_GATE_SM90_PTX78  // Fallback clamp_before_sm90, 3 instructions, unexecuted: no GPU has run it.
+#elif PTX_INTRINSICS_GATE_SM90_PTX78  // Fallback clamp_before_sm90, 3 instructions.
   uint32_t out_;
   asm("{ .reg .b32 r<2>; "
       "min.NaN.f32 r0, %1, 0f7F7FE000; "
@@ -6944,7 +6944,7 @@ __device__ __forceinline__ uint32_t cvt_rn_satfinite_bf16x2_f32(float lo, float 
   uint32_t out_;
   asm("cvt.rn.satfinite.bf16x2.f32 %0, %2, %1;" : "=r"(out_) : "f"(lo), "f"(hi));
   return out_;
-#elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback clamp_after_sm80, 5 instructions, unexecuted: no GPU has run it.
+#elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback clamp_after_sm80, 5 instructions.
   uint32_t out_;
   asm("{ .reg .b32 r<4>; "
       "cvt.rn.bf16x2.f32 r0, %2, %1; "
@@ -7326,7 +7326,7 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_satfinite_bf16x2_f32(float lo, f
   uint32_t out_;
   asm("cvt.rn.relu.satfinite.bf16x2.f32 %0, %2, %1;" : "=r"(out_) : "f"(lo), "f"(hi));
   return out_;
-#elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback clamp_after_sm80, 5 instructions, unexecuted: no GPU has run it.
+#elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback clamp_after_sm80, 5 instructions.
   uint32_t out_;
   asm("{ .reg .b32 r<4>; "
       "cvt.rn.relu.bf16x2.f32 r0, %2, %1; "
@@ -7674,7 +7674,7 @@ __device__ __forceinline__ uint32_t cvt_rz_satfinite_bf16x2_f32(float lo, float 
   uint32_t out_;
   asm("cvt.rz.satfinite.bf16x2.f32 %0, %2, %1;" : "=r"(out_) : "f"(lo), "f"(hi));
   return out_;
-#elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback clamp_after_sm80, 5 instructions, unexecuted: no GPU has run it.
+#elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback clamp_after_sm80, 5 instructions.
   uint32_t out_;
   asm("{ .reg .b32 r<4>; "
       "cvt.rz.bf16x2.f32 r0, %2, %1; "
@@ -8032,7 +8032,7 @@ __device__ __forceinline__ uint32_t cvt_rz_relu_satfinite_bf16x2_f32(float lo, f
   uint32_t out_;
   asm("cvt.rz.relu.satfinite.bf16x2.f32 %0, %2, %1;" : "=r"(out_) : "f"(lo), "f"(hi));
   return out_;
-#elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback clamp_after_sm80, 5 instructions, unexecuted: no GPU has run it.
+#elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback clamp_after_sm80, 5 instructions.
   uint32_t out_;
   asm("{ .reg .b32 r<4>; "
       "cvt.rz.relu.bf16x2.f32 r0, %2, %1; "

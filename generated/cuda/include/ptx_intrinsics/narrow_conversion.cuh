@@ -5357,7 +5357,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_e2m3x2_f32(float lo, float 
   uint16_t out_;
   asm("cvt.rn.satfinite.e2m3x2.f32 %0, %2, %1;" : "=h"(out_) : "f"(lo), "f"(hi));
   return out_;
-#elif PTX_INTRINSICS_GATE_FP8  // Fallback through_fp8_sm89, 9 instructions, unexecuted: no GPU has run it.
+#elif PTX_INTRINSICS_GATE_FP8  // Fallback through_fp8_sm89, 9 instructions.
   uint16_t out_;
   asm("{ .reg .b32 r<4>; "
       ".reg .b16 h<4>; "
@@ -5419,7 +5419,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_e3m2x2_f32(float lo, float 
   uint16_t out_;
   asm("cvt.rn.satfinite.e3m2x2.f32 %0, %2, %1;" : "=h"(out_) : "f"(lo), "f"(hi));
   return out_;
-#elif PTX_INTRINSICS_GATE_FP8  // Fallback through_fp8_sm89, 9 instructions, unexecuted: no GPU has run it.
+#elif PTX_INTRINSICS_GATE_FP8  // Fallback through_fp8_sm89, 9 instructions.
   uint16_t out_;
   asm("{ .reg .b32 r<4>; "
       ".reg .b16 h<4>; "
@@ -5981,7 +5981,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_e4m3x2_f32(float lo, fl
   uint16_t out_;
   asm("cvt.rn.satfinite.pzo.e4m3x2.f32 %0, %2, %1;" : "=h"(out_) : "f"(lo), "f"(hi));
   return out_;
-#elif PTX_INTRINSICS_GATE_FP8  // Fallback fp8_clear_zeros_sm89, 5 instructions, unexecuted: no GPU has run it.
+#elif PTX_INTRINSICS_GATE_FP8  // Fallback fp8_clear_zeros_sm89, 5 instructions.
   uint16_t out_;
   asm("{ .reg .b16 h<4>; "
       "cvt.rn.satfinite.e4m3x2.f32 h0, %2, %1; "
@@ -6073,7 +6073,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_e5m2x2_f32(float lo, fl
   uint16_t out_;
   asm("cvt.rn.satfinite.pzo.e5m2x2.f32 %0, %2, %1;" : "=h"(out_) : "f"(lo), "f"(hi));
   return out_;
-#elif PTX_INTRINSICS_GATE_FP8  // Fallback fp8_clear_zeros_sm89, 5 instructions, unexecuted: no GPU has run it.
+#elif PTX_INTRINSICS_GATE_FP8  // Fallback fp8_clear_zeros_sm89, 5 instructions.
   uint16_t out_;
   asm("{ .reg .b16 h<4>; "
       "cvt.rn.satfinite.e5m2x2.f32 h0, %2, %1; "
@@ -6733,7 +6733,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_e2m3x2_f32(float lo, f
   uint16_t out_;
   asm("cvt.rn.satfinite.relu.e2m3x2.f32 %0, %2, %1;" : "=h"(out_) : "f"(lo), "f"(hi));
   return out_;
-#elif PTX_INTRINSICS_GATE_FP8  // Fallback through_fp8_sm89, 6 instructions, unexecuted: no GPU has run it.
+#elif PTX_INTRINSICS_GATE_FP8  // Fallback through_fp8_sm89, 6 instructions.
   uint16_t out_;
   asm("{ .reg .b32 r<4>; "
       ".reg .b16 h<1>; "
@@ -6788,7 +6788,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_e3m2x2_f32(float lo, f
   uint16_t out_;
   asm("cvt.rn.satfinite.relu.e3m2x2.f32 %0, %2, %1;" : "=h"(out_) : "f"(lo), "f"(hi));
   return out_;
-#elif PTX_INTRINSICS_GATE_FP8  // Fallback through_fp8_sm89, 6 instructions, unexecuted: no GPU has run it.
+#elif PTX_INTRINSICS_GATE_FP8  // Fallback through_fp8_sm89, 6 instructions.
   uint16_t out_;
   asm("{ .reg .b32 r<4>; "
       ".reg .b16 h<1>; "
@@ -7317,7 +7317,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_e4m3x2_f32(float l
   asm("cvt.rn.satfinite.relu.pzo.e4m3x2.f32 %0, %2, %1;"
       : "=h"(out_) : "f"(lo), "f"(hi));
   return out_;
-#elif PTX_INTRINSICS_GATE_FP8  // Fallback fp8_clear_zeros_sm89, 1 instruction, unexecuted: no GPU has run it.
+#elif PTX_INTRINSICS_GATE_FP8  // Fallback fp8_clear_zeros_sm89, 1 instruction.
   uint16_t out_;
   asm("cvt.rn.satfinite.relu.e4m3x2.f32 %0, %2, %1;" : "=h"(out_) : "f"(lo), "f"(hi));
   return out_;
@@ -7395,7 +7395,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_e5m2x2_f32(float l
   asm("cvt.rn.satfinite.relu.pzo.e5m2x2.f32 %0, %2, %1;"
       : "=h"(out_) : "f"(lo), "f"(hi));
   return out_;
-#elif PTX_INTRINSICS_GATE_FP8  // Fallback fp8_clear_zeros_sm89, 1 instruction, unexecuted: no GPU has run it.
+#elif PTX_INTRINSICS_GATE_FP8  // Fallback fp8_clear_zeros_sm89, 1 instruction.
   uint16_t out_;
   asm("cvt.rn.satfinite.relu.e5m2x2.f32 %0, %2, %1;" : "=h"(out_) : "f"(lo), "f"(hi));
   return out_;
@@ -11022,7 +11022,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_e2m3x2_f16x2(uint32_t packe
   uint16_t out_;
   asm("cvt.rn.satfinite.e2m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed));
   return out_;
-#elif PTX_INTRINSICS_GATE_FP8  // Fallback through_fp8_sm89, 9 instructions, unexecuted: no GPU has run it.
+#elif PTX_INTRINSICS_GATE_FP8  // Fallback through_fp8_sm89, 9 instructions.
   uint16_t out_;
   asm("{ .reg .b32 r<4>; "
       ".reg .b16 h<4>; "
@@ -11106,7 +11106,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_e2m3x2_bf16x2(uint32_t pack
   uint16_t out_;
   asm("cvt.rn.satfinite.e2m3x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
   return out_;
-#elif PTX_INTRINSICS_GATE_FP8  // Fallback through_fp8_sm89, 12 instructions, unexecuted: no GPU has run it.
+#elif PTX_INTRINSICS_GATE_FP8  // Fallback through_fp8_sm89, 12 instructions.
   uint16_t out_;
   asm("{ .reg .b32 r<7>; "
       ".reg .b16 h<4>; "
@@ -11268,7 +11268,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_e3m2x2_bf16x2(uint32_t pack
   uint16_t out_;
   asm("cvt.rn.satfinite.e3m2x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
   return out_;
-#elif PTX_INTRINSICS_GATE_FP8  // Fallback through_fp8_sm89, 12 instructions, unexecuted: no GPU has run it.
+#elif PTX_INTRINSICS_GATE_FP8  // Fallback through_fp8_sm89, 12 instructions.
   uint16_t out_;
   asm("{ .reg .b32 r<7>; "
       ".reg .b16 h<4>; "
@@ -12472,7 +12472,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_e4m3x2_f16x2(uint32_t p
   uint16_t out_;
   asm("cvt.rn.satfinite.pzo.e4m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed));
   return out_;
-#elif PTX_INTRINSICS_GATE_FP8  // Fallback fp8_clear_zeros_sm89, 5 instructions, unexecuted: no GPU has run it.
+#elif PTX_INTRINSICS_GATE_FP8  // Fallback fp8_clear_zeros_sm89, 5 instructions.
   uint16_t out_;
   asm("{ .reg .b16 h<4>; "
       "cvt.rn.satfinite.e4m3x2.f16x2 h0, %1; "
@@ -12551,7 +12551,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_e4m3x2_bf16x2(uint32_t 
   uint16_t out_;
   asm("cvt.rn.satfinite.pzo.e4m3x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
   return out_;
-#elif PTX_INTRINSICS_GATE_FP8  // Fallback fp8_clear_zeros_sm89, 7 instructions, unexecuted: no GPU has run it.
+#elif PTX_INTRINSICS_GATE_FP8  // Fallback fp8_clear_zeros_sm89, 7 instructions.
   uint16_t out_;
   asm("{ .reg .b32 r<2>; "
       ".reg .b16 h<4>; "
@@ -12642,7 +12642,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_e5m2x2_f16x2(uint32_t p
   uint16_t out_;
   asm("cvt.rn.satfinite.pzo.e5m2x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed));
   return out_;
-#elif PTX_INTRINSICS_GATE_FP8  // Fallback fp8_clear_zeros_sm89, 5 instructions, unexecuted: no GPU has run it.
+#elif PTX_INTRINSICS_GATE_FP8  // Fallback fp8_clear_zeros_sm89, 5 instructions.
   uint16_t out_;
   asm("{ .reg .b16 h<4>; "
       "cvt.rn.satfinite.e5m2x2.f16x2 h0, %1; "
@@ -12715,7 +12715,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_e5m2x2_bf16x2(uint32_t 
   uint16_t out_;
   asm("cvt.rn.satfinite.pzo.e5m2x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
   return out_;
-#elif PTX_INTRINSICS_GATE_FP8  // Fallback fp8_clear_zeros_sm89, 7 instructions, unexecuted: no GPU has run it.
+#elif PTX_INTRINSICS_GATE_FP8  // Fallback fp8_clear_zeros_sm89, 7 instructions.
   uint16_t out_;
   asm("{ .reg .b32 r<2>; "
       ".reg .b16 h<4>; "
@@ -14141,7 +14141,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_e2m3x2_f16x2(uint32_t 
   uint16_t out_;
   asm("cvt.rn.satfinite.relu.e2m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed));
   return out_;
-#elif PTX_INTRINSICS_GATE_FP8  // Fallback through_fp8_sm89, 6 instructions, unexecuted: no GPU has run it.
+#elif PTX_INTRINSICS_GATE_FP8  // Fallback through_fp8_sm89, 6 instructions.
   uint16_t out_;
   asm("{ .reg .b32 r<4>; "
       ".reg .b16 h<1>; "
@@ -14220,7 +14220,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_e2m3x2_bf16x2(uint32_t
   uint16_t out_;
   asm("cvt.rn.satfinite.relu.e2m3x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
   return out_;
-#elif PTX_INTRINSICS_GATE_FP8  // Fallback through_fp8_sm89, 9 instructions, unexecuted: no GPU has run it.
+#elif PTX_INTRINSICS_GATE_FP8  // Fallback through_fp8_sm89, 9 instructions.
   uint16_t out_;
   asm("{ .reg .b32 r<7>; "
       ".reg .b16 h<1>; "
@@ -14370,7 +14370,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_e3m2x2_bf16x2(uint32_t
   uint16_t out_;
   asm("cvt.rn.satfinite.relu.e3m2x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
   return out_;
-#elif PTX_INTRINSICS_GATE_FP8  // Fallback through_fp8_sm89, 9 instructions, unexecuted: no GPU has run it.
+#elif PTX_INTRINSICS_GATE_FP8  // Fallback through_fp8_sm89, 9 instructions.
   uint16_t out_;
   asm("{ .reg .b32 r<7>; "
       ".reg .b16 h<1>; "
@@ -15499,7 +15499,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_e4m3x2_f16x2(uint3
   uint16_t out_;
   asm("cvt.rn.satfinite.relu.pzo.e4m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed));
   return out_;
-#elif PTX_INTRINSICS_GATE_FP8  // Fallback fp8_clear_zeros_sm89, 1 instruction, unexecuted: no GPU has run it.
+#elif PTX_INTRINSICS_GATE_FP8  // Fallback fp8_clear_zeros_sm89, 1 instruction.
   uint16_t out_;
   asm("cvt.rn.satfinite.relu.e4m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed));
   return out_;
@@ -15573,7 +15573,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_e4m3x2_bf16x2(uint
   uint16_t out_;
   asm("cvt.rn.satfinite.relu.pzo.e4m3x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
   return out_;
-#elif PTX_INTRINSICS_GATE_FP8  // Fallback fp8_clear_zeros_sm89, 3 instructions, unexecuted: no GPU has run it.
+#elif PTX_INTRINSICS_GATE_FP8  // Fallback fp8_clear_zeros_sm89, 3 instructions.
   uint16_t out_;
   asm("{ .reg .b32 r<2>; "
       "shl.b32 r0, %1, 16; "
@@ -15655,7 +15655,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_e5m2x2_f16x2(uint3
   uint16_t out_;
   asm("cvt.rn.satfinite.relu.pzo.e5m2x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed));
   return out_;
-#elif PTX_INTRINSICS_GATE_FP8  // Fallback fp8_clear_zeros_sm89, 1 instruction, unexecuted: no GPU has run it.
+#elif PTX_INTRINSICS_GATE_FP8  // Fallback fp8_clear_zeros_sm89, 1 instruction.
   uint16_t out_;
   asm("cvt.rn.satfinite.relu.e5m2x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed));
   return out_;
@@ -15719,7 +15719,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_e5m2x2_bf16x2(uint
   uint16_t out_;
   asm("cvt.rn.satfinite.relu.pzo.e5m2x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
   return out_;
-#elif PTX_INTRINSICS_GATE_FP8  // Fallback fp8_clear_zeros_sm89, 3 instructions, unexecuted: no GPU has run it.
+#elif PTX_INTRINSICS_GATE_FP8  // Fallback fp8_clear_zeros_sm89, 3 instructions.
   uint16_t out_;
   asm("{ .reg .b32 r<2>; "
       "shl.b32 r0, %1, 16; "
@@ -23370,7 +23370,7 @@ __device__ __forceinline__ uint32_t cvt_rn_bf16x2_e4m3x2(uint16_t packed) {
   uint32_t out_;
   asm("cvt.rn.bf16x2.e4m3x2 %0, %1;" : "=r"(out_) : "h"(packed));
   return out_;
-#elif PTX_INTRINSICS_GATE_FP8  // Fallback through_halves_sm89, 5 instructions, unexecuted: no GPU has run it.
+#elif PTX_INTRINSICS_GATE_FP8  // Fallback through_halves_sm89, 5 instructions.
   uint32_t out_;
   asm("{ .reg .b32 r<3>; "
       ".reg .b16 h<2>; "
@@ -23431,7 +23431,7 @@ __device__ __forceinline__ uint32_t cvt_rn_bf16x2_e5m2x2(uint16_t packed) {
   uint32_t out_;
   asm("cvt.rn.bf16x2.e5m2x2 %0, %1;" : "=r"(out_) : "h"(packed));
   return out_;
-#elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback through_halves_sm80, 6 instructions, unexecuted: no GPU has run it.
+#elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback through_halves_sm80, 6 instructions.
   uint32_t out_;
   asm("{ .reg .b32 r<4>; "
       ".reg .b16 h<2>; "
@@ -24027,7 +24027,7 @@ __device__ __forceinline__ uint32_t cvt_rn_satfinite_bf16x2_e4m3x2(uint16_t pack
   uint32_t out_;
   asm("cvt.rn.satfinite.bf16x2.e4m3x2 %0, %1;" : "=r"(out_) : "h"(packed));
   return out_;
-#elif PTX_INTRINSICS_GATE_FP8  // Fallback through_halves_sm89, 5 instructions, unexecuted: no GPU has run it.
+#elif PTX_INTRINSICS_GATE_FP8  // Fallback through_halves_sm89, 5 instructions.
   uint32_t out_;
   asm("{ .reg .b32 r<3>; "
       ".reg .b16 h<2>; "
@@ -24088,7 +24088,7 @@ __device__ __forceinline__ uint32_t cvt_rn_satfinite_bf16x2_e5m2x2(uint16_t pack
   uint32_t out_;
   asm("cvt.rn.satfinite.bf16x2.e5m2x2 %0, %1;" : "=r"(out_) : "h"(packed));
   return out_;
-#elif PTX_INTRINSICS_GATE_SM80_PTX81  // Fallback through_halves_sm80, 6 instructions, unexecuted: no GPU has run it.
+#elif PTX_INTRINSICS_GATE_SM80_PTX81  // Fallback through_halves_sm80, 6 instructions.
   uint32_t out_;
   asm("{ .reg .b32 r<4>; "
       ".reg .b16 h<2>; "
@@ -24758,7 +24758,7 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_bf16x2_e4m3x2(uint16_t packed) {
   uint32_t out_;
   asm("cvt.rn.relu.bf16x2.e4m3x2 %0, %1;" : "=r"(out_) : "h"(packed));
   return out_;
-#elif PTX_INTRINSICS_GATE_FP8  // Fallback through_halves_sm89, 5 instructions, unexecuted: no GPU has run it.
+#elif PTX_INTRINSICS_GATE_FP8  // Fallback through_halves_sm89, 5 instructions.
   uint32_t out_;
   asm("{ .reg .b32 r<3>; "
       ".reg .b16 h<2>; "
@@ -24826,7 +24826,7 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_bf16x2_e5m2x2(uint16_t packed) {
   uint32_t out_;
   asm("cvt.rn.relu.bf16x2.e5m2x2 %0, %1;" : "=r"(out_) : "h"(packed));
   return out_;
-#elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback through_halves_sm80, 6 instructions, unexecuted: no GPU has run it.
+#elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback through_halves_sm80, 6 instructions.
   uint32_t out_;
   asm("{ .reg .b32 r<4>; "
       ".reg .b16 h<2>; "
@@ -25474,7 +25474,7 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_satfinite_bf16x2_e4m3x2(uint16_t
   uint32_t out_;
   asm("cvt.rn.relu.satfinite.bf16x2.e4m3x2 %0, %1;" : "=r"(out_) : "h"(packed));
   return out_;
-#elif PTX_INTRINSICS_GATE_FP8  // Fallback through_halves_sm89, 5 instructions, unexecuted: no GPU has run it.
+#elif PTX_INTRINSICS_GATE_FP8  // Fallback through_halves_sm89, 5 instructions.
   uint32_t out_;
   asm("{ .reg .b32 r<3>; "
       ".reg .b16 h<2>; "
@@ -25543,7 +25543,7 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_satfinite_bf16x2_e5m2x2(uint16_t
   uint32_t out_;
   asm("cvt.rn.relu.satfinite.bf16x2.e5m2x2 %0, %1;" : "=r"(out_) : "h"(packed));
   return out_;
-#elif PTX_INTRINSICS_GATE_SM80_PTX81  // Fallback through_halves_sm80, 6 instructions, unexecuted: no GPU has run it.
+#elif PTX_INTRINSICS_GATE_SM80_PTX81  // Fallback through_halves_sm80, 6 instructions.
   uint32_t out_;
   asm("{ .reg .b32 r<4>; "
       ".reg .b16 h<2>; "

@@ -272,7 +272,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_e4m3x2_bf16x2(uint32_t pack
   uint16_t out_;
   asm("cvt.rn.satfinite.e4m3x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
   return out_;
-#elif PTX_INTRINSICS_GATE_FP8  // Fallback f32_pair_sm89, 3 instructions, unexecuted: no GPU has run it.
+#elif PTX_INTRINSICS_GATE_FP8  // Fallback f32_pair_sm89, 3 instructions.
   uint16_t out_;
   asm("{ .reg .b32 r<2>; "
       "shl.b32 r0, %1, 16; "
@@ -357,7 +357,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_e4m3x2_bf16x2(uint32_t
   uint16_t out_;
   asm("cvt.rn.satfinite.relu.e4m3x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
   return out_;
-#elif PTX_INTRINSICS_GATE_FP8  // Fallback f32_pair_sm89, 3 instructions, unexecuted: no GPU has run it.
+#elif PTX_INTRINSICS_GATE_FP8  // Fallback f32_pair_sm89, 3 instructions.
   uint16_t out_;
   asm("{ .reg .b32 r<2>; "
       "shl.b32 r0, %1, 16; "
@@ -439,7 +439,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_e5m2x2_bf16x2(uint32_t pack
   uint16_t out_;
   asm("cvt.rn.satfinite.e5m2x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
   return out_;
-#elif PTX_INTRINSICS_GATE_FP8  // Fallback f32_pair_sm89, 3 instructions, unexecuted: no GPU has run it.
+#elif PTX_INTRINSICS_GATE_FP8  // Fallback f32_pair_sm89, 3 instructions.
   uint16_t out_;
   asm("{ .reg .b32 r<2>; "
       "shl.b32 r0, %1, 16; "
@@ -520,7 +520,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_e5m2x2_bf16x2(uint32_t
   uint16_t out_;
   asm("cvt.rn.satfinite.relu.e5m2x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
   return out_;
-#elif PTX_INTRINSICS_GATE_FP8  // Fallback f32_pair_sm89, 3 instructions, unexecuted: no GPU has run it.
+#elif PTX_INTRINSICS_GATE_FP8  // Fallback f32_pair_sm89, 3 instructions.
   uint16_t out_;
   asm("{ .reg .b32 r<2>; "
       "shl.b32 r0, %1, 16; "

@@ -1195,7 +1195,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_ue8m0x2_f32(float lo, float
   uint16_t out_;
   asm("cvt.rz.satfinite.ue8m0x2.f32 %0, %2, %1;" : "=h"(out_) : "f"(lo), "f"(hi));
   return out_;
-#elif PTX_INTRINSICS_GATE_SM80_PTX81  // Fallback truncated_exponents_sm80, 4 instructions, unexecuted: no GPU has run it.
+#elif PTX_INTRINSICS_GATE_SM80_PTX81  // Fallback truncated_exponents_sm80, 4 instructions.
   uint16_t out_;
   asm("{ .reg .b32 r<3>; "
       "cvt.rz.satfinite.bf16x2.f32 r0, %2, %1; "
@@ -1367,7 +1367,7 @@ __device__ __forceinline__ uint16_t cvt_rp_satfinite_ue8m0x2_f32(float lo, float
   uint16_t out_;
   asm("cvt.rp.satfinite.ue8m0x2.f32 %0, %2, %1;" : "=h"(out_) : "f"(lo), "f"(hi));
   return out_;
-#elif PTX_INTRINSICS_GATE_SM80_PTX81  // Fallback truncated_exponents_sm80, 6 instructions, unexecuted: no GPU has run it.
+#elif PTX_INTRINSICS_GATE_SM80_PTX81  // Fallback truncated_exponents_sm80, 6 instructions.
   uint16_t out_;
   asm("{ .reg .b32 r<5>; "
       "mul.rn.f32 r0, %1, 0f3FFFFFFE; "

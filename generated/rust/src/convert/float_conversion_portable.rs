@@ -1580,7 +1580,7 @@ where
 /// In PTX types: `(value: f32) -> bf16`.
 /// Needs PTX 6.3 on sm_75 or newer.
 ///
-/// - Fallback clamp_before_sm80, 3 instructions, unexecuted: no GPU has run it.
+/// - Fallback clamp_before_sm80, 3 instructions.
 /// - Fallback integer_rounding_sm75, 9 instructions.
 #[inline(always)]
 #[must_use]
@@ -2013,7 +2013,7 @@ where
 /// In PTX types: `(value: f32) -> bf16`.
 /// Needs PTX 6.3 on sm_75 or newer.
 ///
-/// - Fallback clamp_before_sm80, 3 instructions, unexecuted: no GPU has run it.
+/// - Fallback clamp_before_sm80, 3 instructions.
 /// - Fallback integer_rounding_sm75, 9 instructions.
 #[inline(always)]
 #[must_use]
@@ -2476,7 +2476,7 @@ where
 /// In PTX types: `(value: f32) -> bf16`.
 /// Needs PTX 6.3 on sm_75 or newer.
 ///
-/// - Fallback clamp_before_sm80, 3 instructions, unexecuted: no GPU has run it.
+/// - Fallback clamp_before_sm80, 3 instructions.
 /// - Fallback integer_rounding_sm75, 6 instructions.
 #[inline(always)]
 #[must_use]
@@ -2897,7 +2897,7 @@ where
 /// In PTX types: `(value: f32) -> bf16`.
 /// Needs PTX 6.3 on sm_75 or newer.
 ///
-/// - Fallback clamp_before_sm80, 3 instructions, unexecuted: no GPU has run it.
+/// - Fallback clamp_before_sm80, 3 instructions.
 /// - Fallback integer_rounding_sm75, 6 instructions.
 #[inline(always)]
 #[must_use]
@@ -3207,7 +3207,7 @@ where
 /// In PTX types: `(value: f32) -> f16`.
 /// Needs PTX 6.3 on sm_75 or newer.
 ///
-/// - Fallback clear_zeros_sm75, 5 instructions, unexecuted: no GPU has run it.
+/// - Fallback clear_zeros_sm75, 5 instructions.
 #[inline(always)]
 #[must_use]
 pub fn cvt_rm_pzo_f16_f32(value: f32) -> u16
@@ -3245,8 +3245,8 @@ where
 /// In PTX types: `(value: f32) -> bf16`.
 /// Needs PTX 6.3 on sm_75 or newer.
 ///
-/// - Fallback clear_zeros_sm80, 5 instructions, unexecuted: no GPU has run it.
-/// - Fallback clear_zeros_sm75, 11 instructions, unexecuted: no GPU has run it.
+/// - Fallback clear_zeros_sm80, 5 instructions.
+/// - Fallback clear_zeros_sm75, 11 instructions.
 #[inline(always)]
 #[must_use]
 pub fn cvt_rm_pzo_bf16_f32(value: f32) -> u16
@@ -3451,7 +3451,7 @@ where
 /// In PTX types: `(value: f32) -> f16`.
 /// Needs PTX 6.3 on sm_75 or newer.
 ///
-/// - Fallback clear_zeros_sm75, 5 instructions, unexecuted: no GPU has run it.
+/// - Fallback clear_zeros_sm75, 5 instructions.
 #[inline(always)]
 #[must_use]
 pub fn cvt_rp_pzo_f16_f32(value: f32) -> u16
@@ -3489,8 +3489,8 @@ where
 /// In PTX types: `(value: f32) -> bf16`.
 /// Needs PTX 6.3 on sm_75 or newer.
 ///
-/// - Fallback clear_zeros_sm80, 5 instructions, unexecuted: no GPU has run it.
-/// - Fallback clear_zeros_sm75, 12 instructions, unexecuted: no GPU has run it.
+/// - Fallback clear_zeros_sm80, 5 instructions.
+/// - Fallback clear_zeros_sm75, 12 instructions.
 #[inline(always)]
 #[must_use]
 pub fn cvt_rp_pzo_bf16_f32(value: f32) -> u16
@@ -3931,7 +3931,7 @@ where
 /// In PTX types: `(value: f32) -> tf32`.
 /// Needs PTX 6.3 on sm_75 or newer.
 ///
-/// - Fallback clamp_before_sm90, 3 instructions, unexecuted: no GPU has run it.
+/// - Fallback clamp_before_sm90, 3 instructions.
 /// - Fallback integer_rounding_sm75, 9 instructions.
 #[inline(always)]
 #[must_use]
@@ -4049,7 +4049,7 @@ where
 /// In PTX types: `(value: f32) -> tf32`.
 /// Needs PTX 6.3 on sm_75 or newer.
 ///
-/// - Fallback clamp_before_sm90, 3 instructions, unexecuted: no GPU has run it.
+/// - Fallback clamp_before_sm90, 3 instructions.
 /// - Fallback integer_rounding_sm75, 9 instructions.
 #[inline(always)]
 #[must_use]
@@ -4336,7 +4336,7 @@ where
 /// In PTX types: `(value: f32) -> tf32`.
 /// Needs PTX 6.3 on sm_75 or newer.
 ///
-/// - Fallback clamp_before_sm90, 3 instructions, unexecuted: no GPU has run it.
+/// - Fallback clamp_before_sm90, 3 instructions.
 /// - Fallback integer_rounding_sm75, 6 instructions.
 #[inline(always)]
 #[must_use]
@@ -4448,7 +4448,7 @@ where
 /// In PTX types: `(value: f32) -> tf32`.
 /// Needs PTX 6.3 on sm_75 or newer.
 ///
-/// - Fallback clamp_before_sm90, 3 instructions, unexecuted: no GPU has run it.
+/// - Fallback clamp_before_sm90, 3 instructions.
 /// - Fallback integer_rounding_sm75, 6 instructions.
 #[inline(always)]
 #[must_use]
@@ -4814,7 +4814,7 @@ where
 /// In PTX types: `(lo: f32, hi: f32) -> bf16x2`.
 /// Needs PTX 6.3 on sm_75 or newer.
 ///
-/// - Fallback clamp_after_sm80, 5 instructions, unexecuted: no GPU has run it.
+/// - Fallback clamp_after_sm80, 5 instructions.
 /// - Fallback integer_rounding_pair_sm75, 17 instructions.
 #[inline(always)]
 #[must_use]
@@ -5310,7 +5310,7 @@ where
 /// In PTX types: `(lo: f32, hi: f32) -> bf16x2`.
 /// Needs PTX 6.3 on sm_75 or newer.
 ///
-/// - Fallback clamp_after_sm80, 5 instructions, unexecuted: no GPU has run it.
+/// - Fallback clamp_after_sm80, 5 instructions.
 /// - Fallback integer_rounding_pair_sm75, 17 instructions.
 #[inline(always)]
 #[must_use]
@@ -5770,7 +5770,7 @@ where
 /// In PTX types: `(lo: f32, hi: f32) -> bf16x2`.
 /// Needs PTX 6.3 on sm_75 or newer.
 ///
-/// - Fallback clamp_after_sm80, 5 instructions, unexecuted: no GPU has run it.
+/// - Fallback clamp_after_sm80, 5 instructions.
 /// - Fallback integer_rounding_pair_sm75, 11 instructions.
 #[inline(always)]
 #[must_use]
@@ -6242,7 +6242,7 @@ where
 /// In PTX types: `(lo: f32, hi: f32) -> bf16x2`.
 /// Needs PTX 6.3 on sm_75 or newer.
 ///
-/// - Fallback clamp_after_sm80, 5 instructions, unexecuted: no GPU has run it.
+/// - Fallback clamp_after_sm80, 5 instructions.
 /// - Fallback integer_rounding_pair_sm75, 11 instructions.
 #[inline(always)]
 #[must_use]

@@ -9,7 +9,7 @@ use crate::detail::{gates, Build};
 /// In PTX types: `(lo: f32, hi: f32) -> e2m3x2`.
 /// Needs PTX 6.3 on sm_75 or newer.
 ///
-/// - Fallback through_fp8_sm89, 9 instructions, unexecuted: no GPU has run it.
+/// - Fallback through_fp8_sm89, 9 instructions.
 /// - Fallback round_in_f32_sm75, 23 instructions.
 #[inline(always)]
 #[must_use]
@@ -85,7 +85,7 @@ where
 /// In PTX types: `(lo: f32, hi: f32) -> e3m2x2`.
 /// Needs PTX 6.3 on sm_75 or newer.
 ///
-/// - Fallback through_fp8_sm89, 9 instructions, unexecuted: no GPU has run it.
+/// - Fallback through_fp8_sm89, 9 instructions.
 /// - Fallback round_in_f32_sm75, 23 instructions.
 #[inline(always)]
 #[must_use]
@@ -731,7 +731,7 @@ where
 /// In PTX types: `(lo: f32, hi: f32) -> e4m3x2`.
 /// Needs PTX 6.3 on sm_75 or newer.
 ///
-/// - Fallback fp8_clear_zeros_sm89, 5 instructions, unexecuted: no GPU has run it.
+/// - Fallback fp8_clear_zeros_sm89, 5 instructions.
 /// - Fallback round_in_f32_sm80, 24 instructions.
 /// - Fallback round_in_f32_sm75, 26 instructions.
 #[inline(always)]
@@ -839,7 +839,7 @@ where
 /// In PTX types: `(lo: f32, hi: f32) -> e5m2x2`.
 /// Needs PTX 6.3 on sm_75 or newer.
 ///
-/// - Fallback fp8_clear_zeros_sm89, 5 instructions, unexecuted: no GPU has run it.
+/// - Fallback fp8_clear_zeros_sm89, 5 instructions.
 /// - Fallback round_in_f32_sm80, 21 instructions.
 /// - Fallback round_in_f32_sm75, 23 instructions.
 #[inline(always)]
@@ -1605,7 +1605,7 @@ where
 /// In PTX types: `(lo: f32, hi: f32) -> e2m3x2`.
 /// Needs PTX 6.3 on sm_75 or newer.
 ///
-/// - Fallback through_fp8_sm89, 6 instructions, unexecuted: no GPU has run it.
+/// - Fallback through_fp8_sm89, 6 instructions.
 /// - Fallback round_in_f32_sm75, 19 instructions.
 #[inline(always)]
 #[must_use]
@@ -1674,7 +1674,7 @@ where
 /// In PTX types: `(lo: f32, hi: f32) -> e3m2x2`.
 /// Needs PTX 6.3 on sm_75 or newer.
 ///
-/// - Fallback through_fp8_sm89, 6 instructions, unexecuted: no GPU has run it.
+/// - Fallback through_fp8_sm89, 6 instructions.
 /// - Fallback round_in_f32_sm75, 19 instructions.
 #[inline(always)]
 #[must_use]
@@ -2286,7 +2286,7 @@ where
 /// In PTX types: `(lo: f32, hi: f32) -> e4m3x2`.
 /// Needs PTX 6.3 on sm_75 or newer.
 ///
-/// - Fallback fp8_clear_zeros_sm89, 1 instruction, unexecuted: no GPU has run it.
+/// - Fallback fp8_clear_zeros_sm89, 1 instruction.
 /// - Fallback round_in_f32_sm80, 19 instructions.
 /// - Fallback round_in_f32_sm75, 23 instructions.
 #[inline(always)]
@@ -2380,7 +2380,7 @@ where
 /// In PTX types: `(lo: f32, hi: f32) -> e5m2x2`.
 /// Needs PTX 6.3 on sm_75 or newer.
 ///
-/// - Fallback fp8_clear_zeros_sm89, 1 instruction, unexecuted: no GPU has run it.
+/// - Fallback fp8_clear_zeros_sm89, 1 instruction.
 /// - Fallback round_in_f32_sm80, 15 instructions.
 /// - Fallback round_in_f32_sm75, 19 instructions.
 #[inline(always)]
@@ -6596,7 +6596,7 @@ where
 /// In PTX types: `(packed: f16x2) -> e2m3x2`.
 /// Needs PTX 6.3 on sm_75 or newer.
 ///
-/// - Fallback through_fp8_sm89, 9 instructions, unexecuted: no GPU has run it.
+/// - Fallback through_fp8_sm89, 9 instructions.
 /// - Fallback both_lanes_sm80, 18 instructions.
 /// - Fallback both_lanes_sm75, 22 instructions.
 #[inline(always)]
@@ -6696,7 +6696,7 @@ where
 /// In PTX types: `(packed: bf16x2) -> e2m3x2`.
 /// Needs PTX 6.3 on sm_75 or newer.
 ///
-/// - Fallback through_fp8_sm89, 12 instructions, unexecuted: no GPU has run it.
+/// - Fallback through_fp8_sm89, 12 instructions.
 /// - Fallback both_lanes_sm80, 21 instructions.
 /// - Fallback through_f32_sm75, 25 instructions.
 #[inline(always)]
@@ -6888,7 +6888,7 @@ where
 /// In PTX types: `(packed: bf16x2) -> e3m2x2`.
 /// Needs PTX 6.3 on sm_75 or newer.
 ///
-/// - Fallback through_fp8_sm89, 12 instructions, unexecuted: no GPU has run it.
+/// - Fallback through_fp8_sm89, 12 instructions.
 /// - Fallback both_lanes_sm80, 20 instructions.
 /// - Fallback through_f32_sm75, 25 instructions.
 #[inline(always)]
@@ -8248,7 +8248,7 @@ where
 /// In PTX types: `(packed: f16x2) -> e4m3x2`.
 /// Needs PTX 6.3 on sm_75 or newer.
 ///
-/// - Fallback fp8_clear_zeros_sm89, 5 instructions, unexecuted: no GPU has run it.
+/// - Fallback fp8_clear_zeros_sm89, 5 instructions.
 /// - Fallback both_lanes_sm80, 17 instructions.
 /// - Fallback both_lanes_sm75, 23 instructions.
 #[inline(always)]
@@ -8343,7 +8343,7 @@ where
 /// In PTX types: `(packed: bf16x2) -> e4m3x2`.
 /// Needs PTX 6.3 on sm_75 or newer.
 ///
-/// - Fallback fp8_clear_zeros_sm89, 7 instructions, unexecuted: no GPU has run it.
+/// - Fallback fp8_clear_zeros_sm89, 7 instructions.
 /// - Fallback both_lanes_sm80, 19 instructions.
 /// - Fallback through_f32_sm75, 28 instructions.
 #[inline(always)]
@@ -8450,7 +8450,7 @@ where
 /// In PTX types: `(packed: f16x2) -> e5m2x2`.
 /// Needs PTX 6.3 on sm_75 or newer.
 ///
-/// - Fallback fp8_clear_zeros_sm89, 5 instructions, unexecuted: no GPU has run it.
+/// - Fallback fp8_clear_zeros_sm89, 5 instructions.
 /// - Fallback both_lanes_sm80, 15 instructions.
 /// - Fallback both_lanes_sm75, 19 instructions.
 #[inline(always)]
@@ -8539,7 +8539,7 @@ where
 /// In PTX types: `(packed: bf16x2) -> e5m2x2`.
 /// Needs PTX 6.3 on sm_75 or newer.
 ///
-/// - Fallback fp8_clear_zeros_sm89, 7 instructions, unexecuted: no GPU has run it.
+/// - Fallback fp8_clear_zeros_sm89, 7 instructions.
 /// - Fallback both_lanes_sm80, 18 instructions.
 /// - Fallback through_f32_sm75, 25 instructions.
 #[inline(always)]
@@ -10169,7 +10169,7 @@ where
 /// In PTX types: `(packed: f16x2) -> e2m3x2`.
 /// Needs PTX 6.3 on sm_75 or newer.
 ///
-/// - Fallback through_fp8_sm89, 6 instructions, unexecuted: no GPU has run it.
+/// - Fallback through_fp8_sm89, 6 instructions.
 /// - Fallback both_lanes_sm80, 16 instructions.
 /// - Fallback both_lanes_sm75, 22 instructions.
 #[inline(always)]
@@ -10264,7 +10264,7 @@ where
 /// In PTX types: `(packed: bf16x2) -> e2m3x2`.
 /// Needs PTX 6.3 on sm_75 or newer.
 ///
-/// - Fallback through_fp8_sm89, 9 instructions, unexecuted: no GPU has run it.
+/// - Fallback through_fp8_sm89, 9 instructions.
 /// - Fallback both_lanes_sm80, 18 instructions.
 /// - Fallback through_f32_sm75, 21 instructions.
 #[inline(always)]
@@ -10444,7 +10444,7 @@ where
 /// In PTX types: `(packed: bf16x2) -> e3m2x2`.
 /// Needs PTX 6.3 on sm_75 or newer.
 ///
-/// - Fallback through_fp8_sm89, 9 instructions, unexecuted: no GPU has run it.
+/// - Fallback through_fp8_sm89, 9 instructions.
 /// - Fallback both_lanes_sm80, 17 instructions.
 /// - Fallback through_f32_sm75, 21 instructions.
 #[inline(always)]
@@ -11729,7 +11729,7 @@ where
 /// In PTX types: `(packed: f16x2) -> e4m3x2`.
 /// Needs PTX 6.3 on sm_75 or newer.
 ///
-/// - Fallback fp8_clear_zeros_sm89, 1 instruction, unexecuted: no GPU has run it.
+/// - Fallback fp8_clear_zeros_sm89, 1 instruction.
 /// - Fallback both_lanes_sm80, 16 instructions.
 /// - Fallback both_lanes_sm75, 26 instructions.
 #[inline(always)]
@@ -11820,7 +11820,7 @@ where
 /// In PTX types: `(packed: bf16x2) -> e4m3x2`.
 /// Needs PTX 6.3 on sm_75 or newer.
 ///
-/// - Fallback fp8_clear_zeros_sm89, 3 instructions, unexecuted: no GPU has run it.
+/// - Fallback fp8_clear_zeros_sm89, 3 instructions.
 /// - Fallback both_lanes_sm80, 18 instructions.
 /// - Fallback through_f32_sm75, 25 instructions.
 #[inline(always)]
@@ -11918,7 +11918,7 @@ where
 /// In PTX types: `(packed: f16x2) -> e5m2x2`.
 /// Needs PTX 6.3 on sm_75 or newer.
 ///
-/// - Fallback fp8_clear_zeros_sm89, 1 instruction, unexecuted: no GPU has run it.
+/// - Fallback fp8_clear_zeros_sm89, 1 instruction.
 /// - Fallback both_lanes_sm80, 12 instructions.
 /// - Fallback both_lanes_sm75, 20 instructions.
 #[inline(always)]
@@ -11999,7 +11999,7 @@ where
 /// In PTX types: `(packed: bf16x2) -> e5m2x2`.
 /// Needs PTX 6.3 on sm_75 or newer.
 ///
-/// - Fallback fp8_clear_zeros_sm89, 3 instructions, unexecuted: no GPU has run it.
+/// - Fallback fp8_clear_zeros_sm89, 3 instructions.
 /// - Fallback both_lanes_sm80, 17 instructions.
 /// - Fallback through_f32_sm75, 21 instructions.
 #[inline(always)]
@@ -20906,7 +20906,7 @@ where
 /// In PTX types: `(packed: e4m3x2) -> bf16x2`.
 /// Needs PTX 6.3 on sm_75 or newer.
 ///
-/// - Fallback through_halves_sm89, 5 instructions, unexecuted: no GPU has run it.
+/// - Fallback through_halves_sm89, 5 instructions.
 /// - Fallback rebias_sm80, 10 instructions.
 /// - Fallback rebias_in_f32_sm75, 12 instructions.
 #[inline(always)]
@@ -20983,7 +20983,7 @@ where
 /// In PTX types: `(packed: e5m2x2) -> bf16x2`.
 /// Needs PTX 6.3 on sm_75 or newer.
 ///
-/// - Fallback through_halves_sm80, 6 instructions, unexecuted: no GPU has run it.
+/// - Fallback through_halves_sm80, 6 instructions.
 /// - Fallback rebias_in_f32_sm75, 12 instructions.
 #[inline(always)]
 #[must_use]
@@ -21699,7 +21699,7 @@ where
 /// In PTX types: `(packed: e4m3x2) -> bf16x2`.
 /// Needs PTX 6.3 on sm_75 or newer.
 ///
-/// - Fallback through_halves_sm89, 5 instructions, unexecuted: no GPU has run it.
+/// - Fallback through_halves_sm89, 5 instructions.
 /// - Fallback rebias_sm80, 10 instructions.
 /// - Fallback rebias_in_f32_sm75, 12 instructions.
 #[inline(always)]
@@ -21776,7 +21776,7 @@ where
 /// In PTX types: `(packed: e5m2x2) -> bf16x2`.
 /// Needs PTX 6.3 on sm_75 or newer.
 ///
-/// - Fallback through_halves_sm80, 6 instructions, unexecuted: no GPU has run it.
+/// - Fallback through_halves_sm80, 6 instructions.
 /// - Fallback rebias_sm80, 14 instructions.
 /// - Fallback rebias_in_f32_sm75, 20 instructions.
 #[inline(always)]
@@ -22568,7 +22568,7 @@ where
 /// In PTX types: `(packed: e4m3x2) -> bf16x2`.
 /// Needs PTX 6.3 on sm_75 or newer.
 ///
-/// - Fallback through_halves_sm89, 5 instructions, unexecuted: no GPU has run it.
+/// - Fallback through_halves_sm89, 5 instructions.
 /// - Fallback rebias_sm80, 12 instructions.
 /// - Fallback rebias_in_f32_sm75, 16 instructions.
 #[inline(always)]
@@ -22652,7 +22652,7 @@ where
 /// In PTX types: `(packed: e5m2x2) -> bf16x2`.
 /// Needs PTX 6.3 on sm_75 or newer.
 ///
-/// - Fallback through_halves_sm80, 6 instructions, unexecuted: no GPU has run it.
+/// - Fallback through_halves_sm80, 6 instructions.
 /// - Fallback rebias_in_f32_sm75, 16 instructions.
 #[inline(always)]
 #[must_use]
@@ -23420,7 +23420,7 @@ where
 /// In PTX types: `(packed: e4m3x2) -> bf16x2`.
 /// Needs PTX 6.3 on sm_75 or newer.
 ///
-/// - Fallback through_halves_sm89, 5 instructions, unexecuted: no GPU has run it.
+/// - Fallback through_halves_sm89, 5 instructions.
 /// - Fallback rebias_sm80, 12 instructions.
 /// - Fallback rebias_in_f32_sm75, 16 instructions.
 #[inline(always)]
@@ -23505,7 +23505,7 @@ where
 /// In PTX types: `(packed: e5m2x2) -> bf16x2`.
 /// Needs PTX 6.3 on sm_75 or newer.
 ///
-/// - Fallback through_halves_sm80, 6 instructions, unexecuted: no GPU has run it.
+/// - Fallback through_halves_sm80, 6 instructions.
 /// - Fallback rebias_sm80, 14 instructions.
 /// - Fallback rebias_in_f32_sm75, 20 instructions.
 #[inline(always)]

@@ -9,7 +9,7 @@ use crate::detail::{gates, Build};
 /// In PTX types: `(packed: bf16x2) -> e4m3x2`.
 /// Needs PTX 6.3 on sm_75 or newer.
 ///
-/// - Fallback f32_pair_sm89, 3 instructions, unexecuted: no GPU has run it.
+/// - Fallback f32_pair_sm89, 3 instructions.
 /// - Fallback both_lanes_sm80, 20 instructions.
 /// - Fallback through_f32_sm75, 26 instructions.
 #[inline(always)]
@@ -110,7 +110,7 @@ where
 /// In PTX types: `(packed: bf16x2) -> e4m3x2`.
 /// Needs PTX 6.3 on sm_75 or newer.
 ///
-/// - Fallback f32_pair_sm89, 3 instructions, unexecuted: no GPU has run it.
+/// - Fallback f32_pair_sm89, 3 instructions.
 /// - Fallback both_lanes_sm80, 18 instructions.
 /// - Fallback through_f32_sm75, 25 instructions.
 #[inline(always)]
@@ -208,7 +208,7 @@ where
 /// In PTX types: `(packed: bf16x2) -> e5m2x2`.
 /// Needs PTX 6.3 on sm_75 or newer.
 ///
-/// - Fallback f32_pair_sm89, 3 instructions, unexecuted: no GPU has run it.
+/// - Fallback f32_pair_sm89, 3 instructions.
 /// - Fallback both_lanes_sm80, 19 instructions.
 /// - Fallback through_f32_sm75, 23 instructions.
 #[inline(always)]
@@ -305,7 +305,7 @@ where
 /// In PTX types: `(packed: bf16x2) -> e5m2x2`.
 /// Needs PTX 6.3 on sm_75 or newer.
 ///
-/// - Fallback f32_pair_sm89, 3 instructions, unexecuted: no GPU has run it.
+/// - Fallback f32_pair_sm89, 3 instructions.
 /// - Fallback both_lanes_sm80, 17 instructions.
 /// - Fallback through_f32_sm75, 21 instructions.
 #[inline(always)]

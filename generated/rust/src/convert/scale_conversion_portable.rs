@@ -84,7 +84,7 @@ where
 /// In PTX types: `(lo: f32, hi: f32) -> ue8m0x2`.
 /// Needs PTX 6.3 on sm_75 or newer.
 ///
-/// - Fallback truncated_exponents_sm80, 4 instructions, unexecuted: no GPU has run it.
+/// - Fallback truncated_exponents_sm80, 4 instructions.
 /// - Fallback exponents_in_f32_sm80, 8 instructions.
 /// - Fallback exponents_in_f32_sm75, 10 instructions.
 #[inline(always)]
@@ -312,7 +312,7 @@ where
 /// In PTX types: `(lo: f32, hi: f32) -> ue8m0x2`.
 /// Needs PTX 6.3 on sm_75 or newer.
 ///
-/// - Fallback truncated_exponents_sm80, 6 instructions, unexecuted: no GPU has run it.
+/// - Fallback truncated_exponents_sm80, 6 instructions.
 /// - Fallback exponents_in_f32_sm80, 10 instructions.
 /// - Fallback exponents_in_f32_sm75, 12 instructions.
 #[inline(always)]
