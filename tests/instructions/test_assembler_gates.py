@@ -2,8 +2,9 @@
 
 import pytest
 
-from catalog_gen.evidence.assembler import refusals
+from catalog_gen.evidence.assembler import check
 from catalog_gen.evidence.probes import Probe
+from catalog_gen.evidence.stage import Run
 from catalog_gen.lookup import find
 from catalog_gen.model import PtxVersion
 from catalog_gen.toolchain.ptxas import Ptxas
@@ -20,6 +21,15 @@ SPARSE_SCALED_PRODUCT = (
     ".kind::mxf4.block_scale.scale_vec::2X.f32.e2m1.e2m1.f32.ue8m0"
 )
 MIXED_WGMMA = "wgmma.mma_async.sync.aligned.m64n8k32.s32.s8.u8"
+
+
+def refused(project, records, target, ptx):
+    """For each record, whether ptxas refuses it in one module with the others."""
+    probes = [Probe.of(record, record.native) for record in records]
+    batch = Run(project.catalog, project.evidence.store, records)
+    results = check(batch, Ptxas(), {(target, PtxVersion.parse(ptx)): probes})
+    assert not any(result.failure for result in results.values())
+    return [not results[probe].accepted for probe in probes]
 
 
 @pytest.mark.parametrize(
@@ -43,12 +53,10 @@ MIXED_WGMMA = "wgmma.mma_async.sync.aligned.m64n8k32.s32.s8.u8"
         (MIXED_WGMMA, "sm_100a", "9.4", False),
     ],
 )
-def test_the_gate_and_ptxas_agree(catalog, opcode, target, ptx, accepted):
+def test_the_gate_and_ptxas_agree(project, catalog, opcode, target, ptx, accepted):
     record = find(catalog, opcode)
-    version = PtxVersion.parse(ptx)
-    assert record.gate.allows(target, version) == accepted
-    refused = refusals(Ptxas(), [Probe.of(record, record.native)], target, version)
-    assert bool(refused) != accepted
+    assert record.gate.allows(target, PtxVersion.parse(ptx)) == accepted
+    assert refused(project, [record], target, ptx) == [not accepted]
 
 
 def test_ptxas_has_no_bf16_fma_with_ftz_although_llvm_declares_one(tmp_path):
@@ -66,9 +74,8 @@ def test_ptxas_has_no_bf16_fma_with_ftz_although_llvm_declares_one(tmp_path):
     assert "evidence-missing" in rules(run(root, "generate"))
 
 
-def test_an_error_inside_a_macro_of_ptxas_blames_no_other_probe(catalog):
+def test_an_error_inside_a_macro_of_ptxas_blames_no_other_probe(project, catalog):
     # On sm_80 this form also makes ptxas complain about "<macro util>, line 5".
-    records = [find(catalog, "ld.global.b32")] * 4
+    records = [find(catalog, f"ld.global.{type_}") for type_ in ("b32", "u32", "s32", "f32")]
     records.append(find(catalog, "mbarrier.arrive.release.cluster.shared::cluster.b64"))
-    probes = [Probe.of(record, record.native) for record in records]
-    assert list(refusals(Ptxas(), probes, "sm_80", PtxVersion.parse("7.0"))) == probes[-1:]
+    assert refused(project, records, "sm_80", "7.0") == [False] * 4 + [True]

@@ -42,7 +42,7 @@ def levels(root, name=PACK):
 def test_all_the_committed_evidence_repeats():
     output = succeeded(run(ROOT, *REPLAY))
     assert "145 verdicts agree" in output
-    assert "402 verdicts agree" in output
+    assert "406 verdicts agree" in output
     assert "not checked" not in output
 
 
