@@ -11,7 +11,15 @@ from catalog_gen.admit.limits import MAX_SHARD_BYTES
 from catalog_gen.admit.names import check_name
 from catalog_gen.admit.record import RecordBuilder
 from catalog_gen.admit.shard_schema import FormFields, FormSpec, ShardSpec
-from catalog_gen.diagnostics import CatalogError, Diagnostic, Report, Site, quoted, read_toml
+from catalog_gen.diagnostics import (
+    CatalogError,
+    Diagnostic,
+    Report,
+    Site,
+    counted,
+    quoted,
+    read_toml,
+)
 from catalog_gen.diagnostics.schema import validate
 from catalog_gen.model import Gate, Intrinsic
 
@@ -113,7 +121,7 @@ class Form:
         declared = self.spec.product_count
         if declared != count and (declared is not None or self.spec.axes):
             stated = "missing" if declared is None else declared
-            message = f"the form gives {count} intrinsics, but product_count is {stated}"
+            message = f"the form gives {counted(count, 'intrinsic')}, but product_count is {stated}"
             remedy = (
                 f"check the axes and exclusions; if they are right, set product_count = {count}"
             )

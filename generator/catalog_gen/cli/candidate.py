@@ -14,9 +14,8 @@ from catalog_gen.admit.overlay import read_overlay, read_shards, with_gates_of
 from catalog_gen.admit.platform import admit_platform
 from catalog_gen.admit.record import RecordBuilder
 from catalog_gen.admit.shard import Form, read_shard
-from catalog_gen.cli.output import counted
 from catalog_gen.cli.runs import start_run
-from catalog_gen.diagnostics import Diagnostic, Report
+from catalog_gen.diagnostics import Diagnostic, Report, counted
 from catalog_gen.evidence import llvm_stage
 from catalog_gen.evidence.candidate import FormProposal, measure_candidates
 from catalog_gen.evidence.compiler_evidence import failures, outcomes_of

@@ -5,9 +5,8 @@ from typing import Any
 
 import click
 
-from catalog_gen.cli.output import counted
 from catalog_gen.cli.runs import start_run
-from catalog_gen.diagnostics import Report
+from catalog_gen.diagnostics import Report, counted
 from catalog_gen.evidence import compiler_replay, ptxas_replay
 from catalog_gen.evidence.replay import Replay
 from catalog_gen.model import Intrinsic

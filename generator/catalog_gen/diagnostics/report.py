@@ -95,6 +95,10 @@ def quoted(value: object) -> str:
     return text if len(text) <= _LONGEST_QUOTE else f"{text[:_LONGEST_QUOTE]}..."
 
 
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
 def described(character: str) -> str:
     """Such as `U+00A0 NO-BREAK SPACE`."""
     return f"U+{ord(character):04X} {unicodedata.name(character, '')}".strip()

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import cache
 
+from catalog_gen.diagnostics import counted
 from catalog_gen.emit import prose, site
 from catalog_gen.emit.source import Files, Source
 from catalog_gen.emit.templating import render
@@ -31,7 +32,7 @@ def _index(source: Source) -> str:
     return render(
         "docs/README.md.jinja",
         title=source.catalog.names.python_package,
-        count=prose.counted(len(source.records), "intrinsic"),
+        count=counted(len(source.records), "intrinsic"),
         levels=list(Level),
         families=[(family, _figures(row)) for family, row in counts.items()],
         totals=_figures([sum(column) for column in zip(*counts.values(), strict=True)]),
@@ -80,7 +81,7 @@ def _family_page(source: Source, family: str, records: Sequence[Intrinsic]) -> s
     return render(
         "docs/family.md.jinja",
         family=family,
-        count=prose.counted(len(records), "intrinsic"),
+        count=counted(len(records), "intrinsic"),
         rows=rows,
         gates=sorted(gates, key=lambda gate: gate.name),
         conditions=list(map(prose.markdown_text, conditions)),
@@ -90,7 +91,7 @@ def _family_page(source: Source, family: str, records: Sequence[Intrinsic]) -> s
 
 def _fallback(source: Source, record: Intrinsic, route: Route) -> str:
     has_run = source.evidence.runtime_validation(record, route) == "executed"
-    length = prose.counted(route.asm.instruction_count, "instruction")
+    length = counted(route.asm.instruction_count, "instruction")
     return f"{length} on {route.gate.name}{'' if has_run else ', **unexecuted**'}"
 
 

@@ -3,6 +3,7 @@
 import re
 from functools import cache, lru_cache
 
+from catalog_gen.diagnostics import counted
 from catalog_gen.emit.source import Source
 from catalog_gen.model import Gate, Intrinsic, Platform, Route, Value
 
@@ -23,10 +24,6 @@ def wrap(text: str) -> list[str]:
 def markdown_text(text: str) -> str:
     """Only a span in single backticks keeps a meaning, as code."""
     return _CODE_OR_MARKUP.sub(lambda match: match[1] or f"\\{match[0]}", text)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def origin(record: Intrinsic) -> str:

@@ -6,6 +6,7 @@ A page opened from disk may not fetch JSON, so each data file is a script that m
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from pathlib import Path
 
+from catalog_gen.diagnostics import counted
 from catalog_gen.emit import cuda_signature, mlir_types, prose, python_stubs, rust_signature
 from catalog_gen.emit.json_text import json_document
 from catalog_gen.emit.python_limits import limits_of
@@ -117,7 +118,7 @@ def _routes(source: Source, record: Intrinsic) -> object:
         {
             "name": route.name,
             "gate": route.gate.name,
-            "length": prose.counted(route.asm.instruction_count, "instruction"),
+            "length": counted(route.asm.instruction_count, "instruction"),
             "uses": route.uses,
             "executed": source.evidence.runtime_validation(record, route) == "executed",
             "findings": [

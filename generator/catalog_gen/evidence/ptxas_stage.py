@@ -7,7 +7,7 @@ target that selects it, at the oldest and the newest version that does.
 from collections.abc import Iterator, Sequence
 from functools import cache
 
-from catalog_gen.diagnostics import Diagnostic, Report
+from catalog_gen.diagnostics import Diagnostic, Report, counted
 from catalog_gen.evidence.assembler import Measurement, Pair, failures, measure
 from catalog_gen.evidence.probes import Probe
 from catalog_gen.evidence.stage import Finding, Level, Run, entry_key
@@ -70,7 +70,7 @@ def findings(store: EvidenceStore, record: Intrinsic, route: Route) -> Iterator[
     if (file := store.load(record.family, LABEL)) and (outcome := stored(store, record, route)):
         verdicts = [text for target, text in outcome.items() if target != NEWEST_TRIED]
         refused = verdicts.count(REFUSED)
-        text = f"accepted on {len(verdicts) - refused} targets, refused on {refused}"
+        text = f"accepted on {counted(len(verdicts) - refused, 'target')}, refused on {refused}"
         if route.gate.crashes_on:
             yield Finding(LABEL, file.tool, None, f"{text}; crashes when the result is used")
         else:

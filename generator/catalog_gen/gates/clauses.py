@@ -35,15 +35,6 @@ def make_gate(
     return Gate(name, choices, floors_of(choices, targets), site)
 
 
-def common_floors(first: Floors, *others: Floors) -> dict[str, PtxVersion]:
-    """Where all of several gates pass."""
-    return {
-        target: max([floor, *(other[target] for other in others)])
-        for target, floor in first.items()
-        if all(target in other for other in others)
-    }
-
-
 def gate_with_floors(floors: Floors, platform: Platform) -> Gate:
     """The named gate with exactly these floors, or else a new one named after its clauses."""
     for gate in platform.gates.values():

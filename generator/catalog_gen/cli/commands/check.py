@@ -6,9 +6,8 @@ import click
 
 from catalog_gen.cli.context import current_project
 from catalog_gen.cli.options import global_options
-from catalog_gen.cli.output import counted
 from catalog_gen.cli.selection import Selection, selection_options
-from catalog_gen.diagnostics import Report, Site
+from catalog_gen.diagnostics import Report, Site, counted
 from catalog_gen.emit.languages import emit
 from catalog_gen.emit.tree import check_tree
 from catalog_gen.ledger.file import LEDGER_FILE

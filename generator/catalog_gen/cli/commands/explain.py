@@ -7,7 +7,8 @@ from catalog_gen.cli.availability import show_floors
 from catalog_gen.cli.completions import complete_name
 from catalog_gen.cli.context import current_project
 from catalog_gen.cli.options import global_options
-from catalog_gen.cli.output import counted, show_table
+from catalog_gen.cli.output import show_table
+from catalog_gen.diagnostics import counted
 from catalog_gen.evidence.stage import Level
 from catalog_gen.evidence.standing import Evidence
 from catalog_gen.gates.graph import GateGraph

@@ -9,8 +9,15 @@ from catalog_gen.admit.overlay import read_overlay
 from catalog_gen.cli.context import current_project
 from catalog_gen.cli.ledger_log import LedgerLog
 from catalog_gen.cli.options import base_ref_option, global_option, global_options
-from catalog_gen.cli.output import counted
-from catalog_gen.diagnostics import CatalogError, Diagnostic, Report, Site, UsageError, read_text
+from catalog_gen.diagnostics import (
+    CatalogError,
+    Diagnostic,
+    Report,
+    Site,
+    UsageError,
+    counted,
+    read_text,
+)
 from catalog_gen.ledger.file import EMPTY_LEDGER, LEDGER_FILE, check_ledger, parse_ledger
 from catalog_gen.ledger.history import Growth, breaks, new_tombstones
 from catalog_gen.ledger.reach import LOWERING_TABLE, losses, parse_reach

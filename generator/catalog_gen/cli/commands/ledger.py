@@ -7,8 +7,8 @@ from catalog_gen.admit.platform import admit_platform
 from catalog_gen.cli.completions import complete_name
 from catalog_gen.cli.context import current_project
 from catalog_gen.cli.options import base_ref_option, global_options
-from catalog_gen.cli.output import counted, show_table
-from catalog_gen.diagnostics import Report, read_text
+from catalog_gen.cli.output import show_table
+from catalog_gen.diagnostics import Report, counted, read_text
 from catalog_gen.diagnostics.files import write_atomically
 from catalog_gen.ledger import rebase as rebasing
 from catalog_gen.ledger.edit import with_tombstones

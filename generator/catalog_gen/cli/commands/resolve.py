@@ -10,8 +10,7 @@ from catalog_gen.cli.availability import show_floors
 from catalog_gen.cli.completions import complete_name, complete_target
 from catalog_gen.cli.context import current_project, ptx_argument, target_argument
 from catalog_gen.cli.options import global_options
-from catalog_gen.cli.output import counted
-from catalog_gen.diagnostics import CatalogError, Diagnostic
+from catalog_gen.diagnostics import CatalogError, Diagnostic, counted
 from catalog_gen.evidence.standing import Evidence
 from catalog_gen.gates.graph import GateGraph
 from catalog_gen.gates.resolve import Choice, Refusal, Request, resolve, tools_for
