@@ -47,8 +47,8 @@ def calling_all(records, namespace):
     return HEADER + CALLER + "".join(kernels)
 
 
-def compiled(source, target, include):
-    compilation = cuda.nvrtc(source, target, include)
+def compiled(source, target, include, *options):
+    compilation = cuda.nvrtc(source, target, include, *options)
     assert compilation.ptx
     assert compilation.log == ""
     assembly = cuda.Ptxas().assemble(compilation.ptx, target, ["-O0"])
@@ -151,6 +151,21 @@ def test_an_immediate_is_checked_at_compile_time(include):
     assert "must be from 0 to" in compilation.log
 
 
+@pytest.mark.parametrize(
+    ("type_", "compiles"),
+    [("volatile short", True), ("Proxy", True), ("float", False), ("__nv_bfloat16", False)],
+)
+def test_only_an_integer_is_taken_for_bits(include, type_, compiles):
+    header = HEADER.replace(".cuh", "/float_conversion.cuh") + (
+        "#include <cuda_bf16.h>\n"
+        "struct Proxy { short n; __device__ operator short() const { return n; } };\n"
+    )
+    source = kernel(f"*(float*)p = ptx::cvt_f32_bf16(*({type_}*)p)", header)
+    compilation = cuda.nvrtc(source, "sm_90", include, cuda.headers_option())
+    assert bool(compilation.ptx) == compiles
+    assert ("use ptx_intrinsics::bit_cast" in compilation.log) != compiles
+
+
 def test_effects_keep_what_purity_lets_go(include):
     body = """
         ptx::cvt_rn_satfinite_e4m3x2_f16x2(p[1]);
@@ -201,4 +216,6 @@ def test_two_selections_can_be_included_together(project, tmp_path):
 
 def test_the_manuals_kernels_compile(include):
     blocks = re.findall(r"```cpp\n(.*?)```", (ROOT / "docs/cuda.md").read_text(), re.DOTALL)
-    assert "mma.sync" in compiled("".join(blocks), "sm_80", include)
+    ptx = compiled("".join(blocks), "sm_80", include, cuda.headers_option())
+    assert "mma.sync" in ptx
+    assert not re.search(r"cvt\.rzi|\.f16\.u16", ptx), "bit_cast converted a value"

@@ -50,6 +50,23 @@ def test_the_low_lane_comes_first_and_ptx_gets_it_last(compile_lines, language, 
     assert constants(ptx, sources) == [0x40000000, 0x3F800000]
 
 
+@pytest.mark.parametrize("language", ["triton", "cute"])
+@pytest.mark.parametrize(
+    ("element", "numbers"),
+    [
+        ("bf16", {1e-10: 0x2EDC, 2**-16: 0x3780, -0.0: 0x8000, 2**-133: 1, 1.00390625: 0x3F80}),
+        ("f16", {2**-24: 1, -0.0: 0x8000, 0.3: 0x34CD}),
+        ("f32", {1e-10: 0x2EDBE6FF, -0.0: 0x80000000}),
+    ],
+)
+def test_a_float_constant_keeps_its_bits(compile_lines, element, numbers):
+    calls = (f"ptx.cvt_rzi_u32_{element}({number!r})" for number in numbers)
+    ptx = compile_lines(*(f"x[{n}] = {call}" for n, call in enumerate(calls)))
+    sources = re.findall(rf"cvt\.rzi\.u32\.{element} %\w+, (%\w+);", ptx)
+    mask = 2 ** int(element[-2:]) - 1
+    assert [bits & mask for bits in constants(ptx, sources)] == list(numbers.values())
+
+
 def test_bits_may_be_written_with_either_sign(compile_lines):
     ptx = compile_lines("x[0] = ptx.prmt_b32(-2, 0xFFFFFFFD, 7)")
     _, *sources = operands(ptx, "prmt.b32")
@@ -64,7 +81,10 @@ def test_bits_may_be_written_with_either_sign(compile_lines):
         (f"{PAIR}(f[0])", "missing a required argument: 'hi'"),
         ("cvt_rn_f16x2_e4m3x2(f[0])", r"packed must be uint16 \(e4m3x2 bits\), not float32"),
         ("cvt_rn_f16x2_e4m3x2(65536)", "cannot hold 65536"),
-        ("cvt_rn_f16_f33(f[0])", "no intrinsic 'cvt_rn_f16_f33'; did you mean cvt_rn_f16_f32"),
+        ("cvt_rn_f32_s8(200)", "cannot hold 200"),
+        ("cvt_rn_f32_u32(-1)", "cannot hold -1"),
+        ("cvt_rn_f32_s32(ptx.cvt_rzi_u32_f32(f[0]))", "value must be int32, not uint32"),
+        ("cvt_rn_f16_f33(f[0])", "no intrinsic 'cvt_rn_f16_f33'; similar names: cvt_rn_f16_f32"),
     ],
 )
 def test_a_wrong_call_is_refused_and_nothing_is_converted(compile_lines, call, message):

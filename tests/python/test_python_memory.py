@@ -58,6 +58,23 @@ def test_a_loaded_integer_keeps_the_sign_that_was_asked_for(build, dtype, conver
     assert f"cvt.rn{conversion}" in build("cute", body, "sm_100a", {"x": "u8", "out": "f32"})
 
 
+def test_cute_does_not_guess_the_sign_of_a_loaded_integer(build):
+    with pytest.raises(Refused, match="load needs a dtype, Int8 or Uint8"):
+        build("cute", "ptx.load(x)", "sm_90", {"x": "u8"})
+
+
+def test_cute_stores_what_a_byte_pointer_may_stand_for(build):
+    values = [
+        "200",
+        "-100",
+        "True",
+        "ptx.load(x, cutlass.Uint8) > 3",
+        "ptx.ld_global_b8_as_pred(x)",
+    ]
+    body = "\n".join(f"ptx.store(x + {n}, {value})" for n, value in enumerate(values))
+    assert accesses(build("cute", body, "sm_90", {"x": "u8"})).count(("st", "global", 8)) == 5
+
+
 def test_numba_loads_and_stores_every_element_type(build):
     pointers = {f"p_{element}": element for element in NUMBA.scalars}
     body = "\n".join(f"ptx.store({name}, 0, ptx.load({name}, -1))" for name in pointers)
@@ -80,7 +97,7 @@ def test_a_swizzled_pointer_names_the_element_that_its_tensor_does(build):
     def address_arithmetic(access):
         body = SHARED + (
             "swizzled = cute.recast_ptr(shared, cute.make_swizzle(3, 4, 3))\n"
-            f"i = ptx.load(index)\nptx.store(out, {access})"
+            f"i = ptx.load(index, cutlass.Int32)\nptx.store(out, {access})"
         )
         ptx = build("cute", body, "sm_90", {"index": "s32", "out": "f32"})
         return re.findall(r"\b(shr|and|xor)\.\w+\s+%\w+, %\w+, (\d*)", ptx)
@@ -103,7 +120,8 @@ def test_an_address_is_converted_to_the_instructions_state_space(build, language
 
 def test_cute_takes_pointers_into_tensor_memory_and_the_cluster(build):
     body = SHARED + (
-        "tmem = cute.make_ptr(cutlass.Float32, ptx.load(x), cutlass.AddressSpace.tmem)\n"
+        "column = ptx.load(x, cutlass.Uint32)\n"
+        "tmem = cute.make_ptr(cutlass.Float32, column, cutlass.AddressSpace.tmem)\n"
         "ptx.store(x, ptx.tcgen05_ld_sync_aligned_32x32b_x1_b32(tmem + 8)[0])\n"
         "ptx.st_shared_cluster_u32(cute.recast_ptr(cute.arch.map_dsmem_ptr(shared, 1), "
         "dtype=cutlass.Uint32), 7)"

@@ -37,6 +37,11 @@ def nvrtc(source, target, include, *options):
     return Compilation(ptx, log)
 
 
+def headers_option():
+    """Lets NVRTC find CUDA's own headers."""
+    return f"-I{wheel_file('nvidia-cuda-runtime', 'include/cuda_bf16.h').parent}"
+
+
 def cubin(source, target, include, *ptxas_options):
     """Fails on any warning."""
     compilation = nvrtc(source, target, include)

@@ -73,7 +73,10 @@ class Kernel:
             return f"({self._value('u64')}, {self._value('u64')})"
         if scalar == "pred":
             return self._define("v_pred", f"{self._value('u32')} > 7")
-        return self._define(f"v_{scalar}", read(self.language, self._pointer(scalar), 0))
+        element = read(self.language, self._pointer(scalar), 0)
+        if self.language == "cute":
+            element = f"cutlass.{self.scalars[scalar]}({element})"
+        return self._define(f"v_{scalar}", element)
 
     def _write(self, scalar, value):
         if scalar not in self.scalars:

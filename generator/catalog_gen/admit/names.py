@@ -21,7 +21,7 @@ _CPP_KEYWORDS = """
     unsigned using void volatile xor xor_eq
     int8_t int16_t int32_t int64_t uint8_t uint16_t uint32_t uint64_t
 """
-_GENERATED_NAMES = "portable abi_v1 core std lib detail"
+_GENERATED_NAMES = "portable abi_v1 core std lib detail bit_cast"
 _RESERVED = frozenset(
     [*keyword.kwlist, *f"{_RUST_KEYWORDS} {_CPP_KEYWORDS} {_GENERATED_NAMES}".split()]
 )

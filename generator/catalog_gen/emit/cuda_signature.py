@@ -39,13 +39,16 @@ def shape_of(signature: Signature) -> Shape:
     def output(value: Value) -> str:
         return f"out_.{value.name}" if len(results) > 1 else "out_"
 
-    before = [f"{output(v)} = {v.name};" for v in results if v.name in updated]
+    before = [
+        f"{output(v)} = {v.name}{'.bits' * _is_bits(v)};" for v in results if v.name in updated
+    ]
     after, outputs, inputs = [], [], []
     for number, (slot, tied) in enumerate(merged_slots(signature)):
         value = signature.value_of(slot)
         wide = _WIDENED.get(value.type.carrier)
         place = part_of(output(value) if slot.is_output else value.name, slot)
         if not slot.is_output:
+            place += ".bits" * _is_bits(value)
             if value.address and value.address.space.pointer:
                 place = f"detail::{value.address.space.name.replace('::', '_')}_address({place})"
             inputs.append(f'"{slot.constraint}"({f"{wide}({place})" if wide else place})')
@@ -92,7 +95,16 @@ def _type(value: Value) -> str:
     return scalar if value.count is None else f"Registers<{scalar}, {value.count}>"
 
 
+def _is_bits(value: Value) -> bool:
+    """Whether one integer carries something that is no integer, so that C++ must not convert."""
+    type_ = value.type
+    is_single = value.count is None and value.allowed is None and not value.address
+    return is_single and type_.carrier[0] == "u" and type_.carrier not in (type_.name, "u128")
+
+
 def _parameter_type(value: Value) -> str:
+    if _is_bits(value):
+        return f"Bits{value.type.carrier[1:]}"
     return _type(value) if value.count is None else f"const {_type(value)}&"
 
 

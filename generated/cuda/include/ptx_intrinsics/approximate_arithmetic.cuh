@@ -345,10 +345,10 @@ __device__ __forceinline__ float div_full_ftz_f32(float a, float b) {
 /// In PTX types: (a: f16) -> f16
 /// Needs PTX 7.0 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t tanh_approx_f16(uint16_t a) {
+__device__ __forceinline__ uint16_t tanh_approx_f16(Bits16 a) {
 #if PTX_INTRINSICS_GATE_SM75_PTX70
   uint16_t out_;
-  asm("tanh.approx.f16 %0, %1;" : "=h"(out_) : "h"(a));
+  asm("tanh.approx.f16 %0, %1;" : "=h"(out_) : "h"(a.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(tanh_approx_f16, SM75_PTX70);
@@ -360,10 +360,10 @@ __device__ __forceinline__ uint16_t tanh_approx_f16(uint16_t a) {
 /// In PTX types: (a: f16x2) -> f16x2
 /// Needs PTX 7.0 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t tanh_approx_f16x2(uint32_t a) {
+__device__ __forceinline__ uint32_t tanh_approx_f16x2(Bits32 a) {
 #if PTX_INTRINSICS_GATE_SM75_PTX70
   uint32_t out_;
-  asm("tanh.approx.f16x2 %0, %1;" : "=r"(out_) : "r"(a));
+  asm("tanh.approx.f16x2 %0, %1;" : "=r"(out_) : "r"(a.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(tanh_approx_f16x2, SM75_PTX70);
@@ -375,10 +375,10 @@ __device__ __forceinline__ uint32_t tanh_approx_f16x2(uint32_t a) {
 /// In PTX types: (a: bf16) -> bf16
 /// Needs PTX 7.8 on sm_90 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t tanh_approx_bf16(uint16_t a) {
+__device__ __forceinline__ uint16_t tanh_approx_bf16(Bits16 a) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78
   uint16_t out_;
-  asm("tanh.approx.bf16 %0, %1;" : "=h"(out_) : "h"(a));
+  asm("tanh.approx.bf16 %0, %1;" : "=h"(out_) : "h"(a.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(tanh_approx_bf16, SM90_PTX78);
@@ -390,10 +390,10 @@ __device__ __forceinline__ uint16_t tanh_approx_bf16(uint16_t a) {
 /// In PTX types: (a: bf16x2) -> bf16x2
 /// Needs PTX 7.8 on sm_90 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t tanh_approx_bf16x2(uint32_t a) {
+__device__ __forceinline__ uint32_t tanh_approx_bf16x2(Bits32 a) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78
   uint32_t out_;
-  asm("tanh.approx.bf16x2 %0, %1;" : "=r"(out_) : "r"(a));
+  asm("tanh.approx.bf16x2 %0, %1;" : "=r"(out_) : "r"(a.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(tanh_approx_bf16x2, SM90_PTX78);
@@ -405,10 +405,10 @@ __device__ __forceinline__ uint32_t tanh_approx_bf16x2(uint32_t a) {
 /// In PTX types: (a: f16) -> f16
 /// Needs PTX 7.0 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t ex2_approx_f16(uint16_t a) {
+__device__ __forceinline__ uint16_t ex2_approx_f16(Bits16 a) {
 #if PTX_INTRINSICS_GATE_SM75_PTX70
   uint16_t out_;
-  asm("ex2.approx.f16 %0, %1;" : "=h"(out_) : "h"(a));
+  asm("ex2.approx.f16 %0, %1;" : "=h"(out_) : "h"(a.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(ex2_approx_f16, SM75_PTX70);
@@ -420,10 +420,10 @@ __device__ __forceinline__ uint16_t ex2_approx_f16(uint16_t a) {
 /// In PTX types: (a: f16x2) -> f16x2
 /// Needs PTX 7.0 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t ex2_approx_f16x2(uint32_t a) {
+__device__ __forceinline__ uint32_t ex2_approx_f16x2(Bits32 a) {
 #if PTX_INTRINSICS_GATE_SM75_PTX70
   uint32_t out_;
-  asm("ex2.approx.f16x2 %0, %1;" : "=r"(out_) : "r"(a));
+  asm("ex2.approx.f16x2 %0, %1;" : "=r"(out_) : "r"(a.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(ex2_approx_f16x2, SM75_PTX70);
@@ -435,10 +435,10 @@ __device__ __forceinline__ uint32_t ex2_approx_f16x2(uint32_t a) {
 /// In PTX types: (a: bf16) -> bf16
 /// Needs PTX 7.8 on sm_90 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t ex2_approx_ftz_bf16(uint16_t a) {
+__device__ __forceinline__ uint16_t ex2_approx_ftz_bf16(Bits16 a) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78
   uint16_t out_;
-  asm("ex2.approx.ftz.bf16 %0, %1;" : "=h"(out_) : "h"(a));
+  asm("ex2.approx.ftz.bf16 %0, %1;" : "=h"(out_) : "h"(a.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(ex2_approx_ftz_bf16, SM90_PTX78);
@@ -450,10 +450,10 @@ __device__ __forceinline__ uint16_t ex2_approx_ftz_bf16(uint16_t a) {
 /// In PTX types: (a: bf16x2) -> bf16x2
 /// Needs PTX 7.8 on sm_90 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t ex2_approx_ftz_bf16x2(uint32_t a) {
+__device__ __forceinline__ uint32_t ex2_approx_ftz_bf16x2(Bits32 a) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78
   uint32_t out_;
-  asm("ex2.approx.ftz.bf16x2 %0, %1;" : "=r"(out_) : "r"(a));
+  asm("ex2.approx.ftz.bf16x2 %0, %1;" : "=r"(out_) : "r"(a.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(ex2_approx_ftz_bf16x2, SM90_PTX78);

@@ -257,12 +257,12 @@ __device__ __forceinline__ void cp_async_bulk_shared_cta_global_mbarrier_complet
 /// and `barrier` an initialised mbarrier. Touch neither buffer until the barrier's phase
 /// completes.
 template <class Lazy = void>
-__device__ __forceinline__ void cp_async_bulk_shared_cta_global_mbarrier_complete_tx_bytes_l2_cache_hint(void* destination, const void* source, uint32_t size, uint64_t* barrier, uint64_t policy) {
+__device__ __forceinline__ void cp_async_bulk_shared_cta_global_mbarrier_complete_tx_bytes_l2_cache_hint(void* destination, const void* source, uint32_t size, uint64_t* barrier, Bits64 policy) {
 #if PTX_INTRINSICS_GATE_SM90_PTX86
   asm volatile("cp.async.bulk.shared::cta.global.mbarrier::complete_tx::bytes.L2::cache_hint [%0], [%1], %2, [%3], %4;"
       :
       : "r"(detail::shared_cta_address(destination)), "l"(detail::global_address(source)),
-        "r"(size), "r"(detail::shared_cta_address(barrier)), "l"(policy) : "memory");
+        "r"(size), "r"(detail::shared_cta_address(barrier)), "l"(policy.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(cp_async_bulk_shared_cta_global_mbarrier_complete_tx_bytes_l2_cache_hint, SM90_PTX86);
 #endif
@@ -294,12 +294,12 @@ __device__ __forceinline__ void cp_async_bulk_shared_cluster_global_mbarrier_com
 /// and `barrier` an initialised mbarrier. Touch neither buffer until the barrier's phase
 /// completes.
 template <class Lazy = void>
-__device__ __forceinline__ void cp_async_bulk_shared_cluster_global_mbarrier_complete_tx_bytes_l2_cache_hint(uint32_t destination, const void* source, uint32_t size, uint32_t barrier, uint64_t policy) {
+__device__ __forceinline__ void cp_async_bulk_shared_cluster_global_mbarrier_complete_tx_bytes_l2_cache_hint(uint32_t destination, const void* source, uint32_t size, uint32_t barrier, Bits64 policy) {
 #if PTX_INTRINSICS_GATE_SM90_PTX80
   asm volatile("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.L2::cache_hint [%0], [%1], %2, [%3], %4;"
       :
       : "r"(destination), "l"(detail::global_address(source)), "r"(size), "r"(barrier),
-        "l"(policy) : "memory");
+        "l"(policy.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(cp_async_bulk_shared_cluster_global_mbarrier_complete_tx_bytes_l2_cache_hint, SM90_PTX80);
 #endif
@@ -314,12 +314,12 @@ __device__ __forceinline__ void cp_async_bulk_shared_cluster_global_mbarrier_com
 /// and `barrier` an initialised mbarrier. Touch neither buffer until the barrier's phase
 /// completes.
 template <class Lazy = void>
-__device__ __forceinline__ void cp_async_bulk_shared_cluster_global_mbarrier_complete_tx_bytes_multicast_cluster(uint32_t destination, const void* source, uint32_t size, uint32_t barrier, uint16_t cta_mask) {
+__device__ __forceinline__ void cp_async_bulk_shared_cluster_global_mbarrier_complete_tx_bytes_multicast_cluster(uint32_t destination, const void* source, uint32_t size, uint32_t barrier, Bits16 cta_mask) {
 #if PTX_INTRINSICS_GATE_SM90_PTX80
   asm volatile("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster [%0], [%1], %2, [%3], %4;"
       :
       : "r"(destination), "l"(detail::global_address(source)), "r"(size), "r"(barrier),
-        "h"(cta_mask) : "memory");
+        "h"(cta_mask.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(cp_async_bulk_shared_cluster_global_mbarrier_complete_tx_bytes_multicast_cluster, SM90_PTX80);
 #endif
@@ -334,12 +334,12 @@ __device__ __forceinline__ void cp_async_bulk_shared_cluster_global_mbarrier_com
 /// and `barrier` an initialised mbarrier. Touch neither buffer until the barrier's phase
 /// completes.
 template <class Lazy = void>
-__device__ __forceinline__ void cp_async_bulk_shared_cluster_global_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint(uint32_t destination, const void* source, uint32_t size, uint32_t barrier, uint16_t cta_mask, uint64_t policy) {
+__device__ __forceinline__ void cp_async_bulk_shared_cluster_global_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint(uint32_t destination, const void* source, uint32_t size, uint32_t barrier, Bits16 cta_mask, Bits64 policy) {
 #if PTX_INTRINSICS_GATE_SM90_PTX80
   asm volatile("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint [%0], [%1], %2, [%3], %4, %5;"
       :
       : "r"(destination), "l"(detail::global_address(source)), "r"(size), "r"(barrier),
-        "h"(cta_mask), "l"(policy) : "memory");
+        "h"(cta_mask.bits), "l"(policy.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(cp_async_bulk_shared_cluster_global_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint, SM90_PTX80);
 #endif
@@ -390,12 +390,12 @@ __device__ __forceinline__ void cp_async_bulk_global_shared_cta_bulk_group(void*
 /// and `source` fenced with fence.proxy.async. Touch neither buffer until the bulk group has
 /// been waited for.
 template <class Lazy = void>
-__device__ __forceinline__ void cp_async_bulk_global_shared_cta_bulk_group_l2_cache_hint(void* destination, const void* source, uint32_t size, uint64_t policy) {
+__device__ __forceinline__ void cp_async_bulk_global_shared_cta_bulk_group_l2_cache_hint(void* destination, const void* source, uint32_t size, Bits64 policy) {
 #if PTX_INTRINSICS_GATE_SM90_PTX80
   asm volatile("cp.async.bulk.global.shared::cta.bulk_group.L2::cache_hint [%0], [%1], %2, %3;"
       :
       : "l"(detail::global_address(destination)), "r"(detail::shared_cta_address(source)),
-        "r"(size), "l"(policy) : "memory");
+        "r"(size), "l"(policy.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(cp_async_bulk_global_shared_cta_bulk_group_l2_cache_hint, SM90_PTX80);
 #endif

@@ -13,11 +13,11 @@ namespace ptx_intrinsics {
 /// Unsafe: `address` must be valid and aligned, and any access that races with this one must be
 /// atomic.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t atom_global_add_noftz_f16(uint16_t* address, uint16_t value) {
+__device__ __forceinline__ uint16_t atom_global_add_noftz_f16(uint16_t* address, Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint16_t out_;
   asm volatile("atom.global.add.noftz.f16 %0, [%1], %2;"
-      : "=h"(out_) : "l"(detail::global_address(address)), "h"(value) : "memory");
+      : "=h"(out_) : "l"(detail::global_address(address)), "h"(value.bits) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(atom_global_add_noftz_f16, EVERYWHERE);
@@ -31,11 +31,11 @@ __device__ __forceinline__ uint16_t atom_global_add_noftz_f16(uint16_t* address,
 /// Unsafe: `address` must be valid and aligned, and any access that races with this one must be
 /// atomic.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t atom_global_add_noftz_f16x2(uint32_t* address, uint32_t value) {
+__device__ __forceinline__ uint32_t atom_global_add_noftz_f16x2(uint32_t* address, Bits32 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint32_t out_;
   asm volatile("atom.global.add.noftz.f16x2 %0, [%1], %2;"
-      : "=r"(out_) : "l"(detail::global_address(address)), "r"(value) : "memory");
+      : "=r"(out_) : "l"(detail::global_address(address)), "r"(value.bits) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(atom_global_add_noftz_f16x2, EVERYWHERE);
@@ -49,11 +49,11 @@ __device__ __forceinline__ uint32_t atom_global_add_noftz_f16x2(uint32_t* addres
 /// Unsafe: `address` must be valid and aligned, and any access that races with this one must be
 /// atomic.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t atom_global_add_noftz_bf16(uint16_t* address, uint16_t value) {
+__device__ __forceinline__ uint16_t atom_global_add_noftz_bf16(uint16_t* address, Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78
   uint16_t out_;
   asm volatile("atom.global.add.noftz.bf16 %0, [%1], %2;"
-      : "=h"(out_) : "l"(detail::global_address(address)), "h"(value) : "memory");
+      : "=h"(out_) : "l"(detail::global_address(address)), "h"(value.bits) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(atom_global_add_noftz_bf16, SM90_PTX78);
@@ -67,11 +67,11 @@ __device__ __forceinline__ uint16_t atom_global_add_noftz_bf16(uint16_t* address
 /// Unsafe: `address` must be valid and aligned, and any access that races with this one must be
 /// atomic.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t atom_global_add_noftz_bf16x2(uint32_t* address, uint32_t value) {
+__device__ __forceinline__ uint32_t atom_global_add_noftz_bf16x2(uint32_t* address, Bits32 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78
   uint32_t out_;
   asm volatile("atom.global.add.noftz.bf16x2 %0, [%1], %2;"
-      : "=r"(out_) : "l"(detail::global_address(address)), "r"(value) : "memory");
+      : "=r"(out_) : "l"(detail::global_address(address)), "r"(value.bits) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(atom_global_add_noftz_bf16x2, SM90_PTX78);

@@ -192,10 +192,10 @@ __device__ __forceinline__ void st_shared_cluster_f32(uint32_t address, float va
 /// Unsafe: `address` and the initialised mbarrier `barrier` must be in one live CTA of a
 /// cluster of several. Read the value only after the barrier's phase completes.
 template <class Lazy = void>
-__device__ __forceinline__ void st_async_shared_cluster_mbarrier_complete_tx_bytes_b32(uint32_t address, uint32_t value, uint32_t barrier) {
+__device__ __forceinline__ void st_async_shared_cluster_mbarrier_complete_tx_bytes_b32(uint32_t address, Bits32 value, uint32_t barrier) {
 #if PTX_INTRINSICS_GATE_SM90_PTX81
   asm volatile("st.async.shared::cluster.mbarrier::complete_tx::bytes.b32 [%0], %1, [%2];"
-      : : "r"(address), "r"(value), "r"(barrier) : "memory");
+      : : "r"(address), "r"(value.bits), "r"(barrier) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_async_shared_cluster_mbarrier_complete_tx_bytes_b32, SM90_PTX81);
 #endif
@@ -208,10 +208,10 @@ __device__ __forceinline__ void st_async_shared_cluster_mbarrier_complete_tx_byt
 /// Unsafe: `address` and the initialised mbarrier `barrier` must be in one live CTA of a
 /// cluster of several. Read the value only after the barrier's phase completes.
 template <class Lazy = void>
-__device__ __forceinline__ void st_async_shared_cluster_mbarrier_complete_tx_bytes_b64(uint32_t address, uint64_t value, uint32_t barrier) {
+__device__ __forceinline__ void st_async_shared_cluster_mbarrier_complete_tx_bytes_b64(uint32_t address, Bits64 value, uint32_t barrier) {
 #if PTX_INTRINSICS_GATE_SM90_PTX81
   asm volatile("st.async.shared::cluster.mbarrier::complete_tx::bytes.b64 [%0], %1, [%2];"
-      : : "r"(address), "l"(value), "r"(barrier) : "memory");
+      : : "r"(address), "l"(value.bits), "r"(barrier) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_async_shared_cluster_mbarrier_complete_tx_bytes_b64, SM90_PTX81);
 #endif

@@ -2226,10 +2226,10 @@ __device__ __forceinline__ double copysign_f64(double a, double b) {
 /// In PTX types: (a: f32x2, b: f32x2) -> f32x2
 /// Needs PTX 8.6 on sm_100 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint64_t add_rn_f32x2(uint64_t a, uint64_t b) {
+__device__ __forceinline__ uint64_t add_rn_f32x2(Bits64 a, Bits64 b) {
 #if PTX_INTRINSICS_GATE_SM100_PTX86
   uint64_t out_;
-  asm("add.rn.f32x2 %0, %1, %2;" : "=l"(out_) : "l"(a), "l"(b));
+  asm("add.rn.f32x2 %0, %1, %2;" : "=l"(out_) : "l"(a.bits), "l"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(add_rn_f32x2, SM100_PTX86);
@@ -2242,10 +2242,10 @@ __device__ __forceinline__ uint64_t add_rn_f32x2(uint64_t a, uint64_t b) {
 /// In PTX types: (a: f32x2, b: f32x2) -> f32x2
 /// Needs PTX 8.6 on sm_100 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint64_t add_rn_ftz_f32x2(uint64_t a, uint64_t b) {
+__device__ __forceinline__ uint64_t add_rn_ftz_f32x2(Bits64 a, Bits64 b) {
 #if PTX_INTRINSICS_GATE_SM100_PTX86
   uint64_t out_;
-  asm("add.rn.ftz.f32x2 %0, %1, %2;" : "=l"(out_) : "l"(a), "l"(b));
+  asm("add.rn.ftz.f32x2 %0, %1, %2;" : "=l"(out_) : "l"(a.bits), "l"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(add_rn_ftz_f32x2, SM100_PTX86);
@@ -2257,10 +2257,10 @@ __device__ __forceinline__ uint64_t add_rn_ftz_f32x2(uint64_t a, uint64_t b) {
 /// In PTX types: (a: f32x2, b: f32x2) -> f32x2
 /// Needs PTX 8.6 on sm_100 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint64_t sub_rn_f32x2(uint64_t a, uint64_t b) {
+__device__ __forceinline__ uint64_t sub_rn_f32x2(Bits64 a, Bits64 b) {
 #if PTX_INTRINSICS_GATE_SM100_PTX86
   uint64_t out_;
-  asm("sub.rn.f32x2 %0, %1, %2;" : "=l"(out_) : "l"(a), "l"(b));
+  asm("sub.rn.f32x2 %0, %1, %2;" : "=l"(out_) : "l"(a.bits), "l"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(sub_rn_f32x2, SM100_PTX86);
@@ -2273,10 +2273,10 @@ __device__ __forceinline__ uint64_t sub_rn_f32x2(uint64_t a, uint64_t b) {
 /// In PTX types: (a: f32x2, b: f32x2) -> f32x2
 /// Needs PTX 8.6 on sm_100 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint64_t sub_rn_ftz_f32x2(uint64_t a, uint64_t b) {
+__device__ __forceinline__ uint64_t sub_rn_ftz_f32x2(Bits64 a, Bits64 b) {
 #if PTX_INTRINSICS_GATE_SM100_PTX86
   uint64_t out_;
-  asm("sub.rn.ftz.f32x2 %0, %1, %2;" : "=l"(out_) : "l"(a), "l"(b));
+  asm("sub.rn.ftz.f32x2 %0, %1, %2;" : "=l"(out_) : "l"(a.bits), "l"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(sub_rn_ftz_f32x2, SM100_PTX86);
@@ -2288,10 +2288,10 @@ __device__ __forceinline__ uint64_t sub_rn_ftz_f32x2(uint64_t a, uint64_t b) {
 /// In PTX types: (a: f32x2, b: f32x2) -> f32x2
 /// Needs PTX 8.6 on sm_100 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint64_t mul_rn_f32x2(uint64_t a, uint64_t b) {
+__device__ __forceinline__ uint64_t mul_rn_f32x2(Bits64 a, Bits64 b) {
 #if PTX_INTRINSICS_GATE_SM100_PTX86
   uint64_t out_;
-  asm("mul.rn.f32x2 %0, %1, %2;" : "=l"(out_) : "l"(a), "l"(b));
+  asm("mul.rn.f32x2 %0, %1, %2;" : "=l"(out_) : "l"(a.bits), "l"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mul_rn_f32x2, SM100_PTX86);
@@ -2304,10 +2304,10 @@ __device__ __forceinline__ uint64_t mul_rn_f32x2(uint64_t a, uint64_t b) {
 /// In PTX types: (a: f32x2, b: f32x2) -> f32x2
 /// Needs PTX 8.6 on sm_100 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint64_t mul_rn_ftz_f32x2(uint64_t a, uint64_t b) {
+__device__ __forceinline__ uint64_t mul_rn_ftz_f32x2(Bits64 a, Bits64 b) {
 #if PTX_INTRINSICS_GATE_SM100_PTX86
   uint64_t out_;
-  asm("mul.rn.ftz.f32x2 %0, %1, %2;" : "=l"(out_) : "l"(a), "l"(b));
+  asm("mul.rn.ftz.f32x2 %0, %1, %2;" : "=l"(out_) : "l"(a.bits), "l"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mul_rn_ftz_f32x2, SM100_PTX86);
@@ -2319,10 +2319,11 @@ __device__ __forceinline__ uint64_t mul_rn_ftz_f32x2(uint64_t a, uint64_t b) {
 /// In PTX types: (a: f32x2, b: f32x2, c: f32x2) -> f32x2
 /// Needs PTX 8.6 on sm_100 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint64_t fma_rn_f32x2(uint64_t a, uint64_t b, uint64_t c) {
+__device__ __forceinline__ uint64_t fma_rn_f32x2(Bits64 a, Bits64 b, Bits64 c) {
 #if PTX_INTRINSICS_GATE_SM100_PTX86
   uint64_t out_;
-  asm("fma.rn.f32x2 %0, %1, %2, %3;" : "=l"(out_) : "l"(a), "l"(b), "l"(c));
+  asm("fma.rn.f32x2 %0, %1, %2, %3;"
+      : "=l"(out_) : "l"(a.bits), "l"(b.bits), "l"(c.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(fma_rn_f32x2, SM100_PTX86);
@@ -2335,10 +2336,11 @@ __device__ __forceinline__ uint64_t fma_rn_f32x2(uint64_t a, uint64_t b, uint64_
 /// In PTX types: (a: f32x2, b: f32x2, c: f32x2) -> f32x2
 /// Needs PTX 8.6 on sm_100 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint64_t fma_rn_ftz_f32x2(uint64_t a, uint64_t b, uint64_t c) {
+__device__ __forceinline__ uint64_t fma_rn_ftz_f32x2(Bits64 a, Bits64 b, Bits64 c) {
 #if PTX_INTRINSICS_GATE_SM100_PTX86
   uint64_t out_;
-  asm("fma.rn.ftz.f32x2 %0, %1, %2, %3;" : "=l"(out_) : "l"(a), "l"(b), "l"(c));
+  asm("fma.rn.ftz.f32x2 %0, %1, %2, %3;"
+      : "=l"(out_) : "l"(a.bits), "l"(b.bits), "l"(c.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(fma_rn_ftz_f32x2, SM100_PTX86);

@@ -11,10 +11,10 @@ namespace ptx_intrinsics {
 /// In PTX types: (value: f16) -> f16
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_f16_f16(uint16_t value) {
+__device__ __forceinline__ uint16_t cvt_f16_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint16_t out_;
-  asm("cvt.f16.f16 %0, %1;" : "=h"(out_) : "h"(value));
+  asm("cvt.f16.f16 %0, %1;" : "=h"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_f16_f16, EVERYWHERE);
@@ -26,10 +26,10 @@ __device__ __forceinline__ uint16_t cvt_f16_f16(uint16_t value) {
 /// In PTX types: (value: bf16) -> bf16
 /// Needs PTX 7.8 on sm_90 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_bf16_bf16(uint16_t value) {
+__device__ __forceinline__ uint16_t cvt_bf16_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78
   uint16_t out_;
-  asm("cvt.bf16.bf16 %0, %1;" : "=h"(out_) : "h"(value));
+  asm("cvt.bf16.bf16 %0, %1;" : "=h"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_bf16_bf16, SM90_PTX78);
@@ -71,10 +71,10 @@ __device__ __forceinline__ double cvt_f64_f64(double value) {
 /// In PTX types: (value: f16) -> f16
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_sat_f16_f16(uint16_t value) {
+__device__ __forceinline__ uint16_t cvt_sat_f16_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint16_t out_;
-  asm("cvt.sat.f16.f16 %0, %1;" : "=h"(out_) : "h"(value));
+  asm("cvt.sat.f16.f16 %0, %1;" : "=h"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_sat_f16_f16, EVERYWHERE);
@@ -146,10 +146,10 @@ __device__ __forceinline__ float cvt_ftz_sat_f32_f32(float value) {
 /// In PTX types: (value: f16) -> f16
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rni_f16_f16(uint16_t value) {
+__device__ __forceinline__ uint16_t cvt_rni_f16_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint16_t out_;
-  asm("cvt.rni.f16.f16 %0, %1;" : "=h"(out_) : "h"(value));
+  asm("cvt.rni.f16.f16 %0, %1;" : "=h"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rni_f16_f16, EVERYWHERE);
@@ -161,10 +161,10 @@ __device__ __forceinline__ uint16_t cvt_rni_f16_f16(uint16_t value) {
 /// In PTX types: (value: bf16) -> bf16
 /// Needs PTX 7.8 on sm_90 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rni_bf16_bf16(uint16_t value) {
+__device__ __forceinline__ uint16_t cvt_rni_bf16_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78
   uint16_t out_;
-  asm("cvt.rni.bf16.bf16 %0, %1;" : "=h"(out_) : "h"(value));
+  asm("cvt.rni.bf16.bf16 %0, %1;" : "=h"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rni_bf16_bf16, SM90_PTX78);
@@ -206,10 +206,10 @@ __device__ __forceinline__ double cvt_rni_f64_f64(double value) {
 /// In PTX types: (value: f16) -> f16
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rni_sat_f16_f16(uint16_t value) {
+__device__ __forceinline__ uint16_t cvt_rni_sat_f16_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint16_t out_;
-  asm("cvt.rni.sat.f16.f16 %0, %1;" : "=h"(out_) : "h"(value));
+  asm("cvt.rni.sat.f16.f16 %0, %1;" : "=h"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rni_sat_f16_f16, EVERYWHERE);
@@ -282,10 +282,10 @@ __device__ __forceinline__ float cvt_rni_ftz_sat_f32_f32(float value) {
 /// In PTX types: (value: f16) -> f16
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rzi_f16_f16(uint16_t value) {
+__device__ __forceinline__ uint16_t cvt_rzi_f16_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint16_t out_;
-  asm("cvt.rzi.f16.f16 %0, %1;" : "=h"(out_) : "h"(value));
+  asm("cvt.rzi.f16.f16 %0, %1;" : "=h"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rzi_f16_f16, EVERYWHERE);
@@ -297,10 +297,10 @@ __device__ __forceinline__ uint16_t cvt_rzi_f16_f16(uint16_t value) {
 /// In PTX types: (value: bf16) -> bf16
 /// Needs PTX 7.8 on sm_90 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rzi_bf16_bf16(uint16_t value) {
+__device__ __forceinline__ uint16_t cvt_rzi_bf16_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78
   uint16_t out_;
-  asm("cvt.rzi.bf16.bf16 %0, %1;" : "=h"(out_) : "h"(value));
+  asm("cvt.rzi.bf16.bf16 %0, %1;" : "=h"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rzi_bf16_bf16, SM90_PTX78);
@@ -342,10 +342,10 @@ __device__ __forceinline__ double cvt_rzi_f64_f64(double value) {
 /// In PTX types: (value: f16) -> f16
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rzi_sat_f16_f16(uint16_t value) {
+__device__ __forceinline__ uint16_t cvt_rzi_sat_f16_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint16_t out_;
-  asm("cvt.rzi.sat.f16.f16 %0, %1;" : "=h"(out_) : "h"(value));
+  asm("cvt.rzi.sat.f16.f16 %0, %1;" : "=h"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rzi_sat_f16_f16, EVERYWHERE);
@@ -418,10 +418,10 @@ __device__ __forceinline__ float cvt_rzi_ftz_sat_f32_f32(float value) {
 /// In PTX types: (value: f16) -> f16
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rmi_f16_f16(uint16_t value) {
+__device__ __forceinline__ uint16_t cvt_rmi_f16_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint16_t out_;
-  asm("cvt.rmi.f16.f16 %0, %1;" : "=h"(out_) : "h"(value));
+  asm("cvt.rmi.f16.f16 %0, %1;" : "=h"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rmi_f16_f16, EVERYWHERE);
@@ -433,10 +433,10 @@ __device__ __forceinline__ uint16_t cvt_rmi_f16_f16(uint16_t value) {
 /// In PTX types: (value: bf16) -> bf16
 /// Needs PTX 7.8 on sm_90 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rmi_bf16_bf16(uint16_t value) {
+__device__ __forceinline__ uint16_t cvt_rmi_bf16_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78
   uint16_t out_;
-  asm("cvt.rmi.bf16.bf16 %0, %1;" : "=h"(out_) : "h"(value));
+  asm("cvt.rmi.bf16.bf16 %0, %1;" : "=h"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rmi_bf16_bf16, SM90_PTX78);
@@ -478,10 +478,10 @@ __device__ __forceinline__ double cvt_rmi_f64_f64(double value) {
 /// In PTX types: (value: f16) -> f16
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rmi_sat_f16_f16(uint16_t value) {
+__device__ __forceinline__ uint16_t cvt_rmi_sat_f16_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint16_t out_;
-  asm("cvt.rmi.sat.f16.f16 %0, %1;" : "=h"(out_) : "h"(value));
+  asm("cvt.rmi.sat.f16.f16 %0, %1;" : "=h"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rmi_sat_f16_f16, EVERYWHERE);
@@ -554,10 +554,10 @@ __device__ __forceinline__ float cvt_rmi_ftz_sat_f32_f32(float value) {
 /// In PTX types: (value: f16) -> f16
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rpi_f16_f16(uint16_t value) {
+__device__ __forceinline__ uint16_t cvt_rpi_f16_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint16_t out_;
-  asm("cvt.rpi.f16.f16 %0, %1;" : "=h"(out_) : "h"(value));
+  asm("cvt.rpi.f16.f16 %0, %1;" : "=h"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rpi_f16_f16, EVERYWHERE);
@@ -569,10 +569,10 @@ __device__ __forceinline__ uint16_t cvt_rpi_f16_f16(uint16_t value) {
 /// In PTX types: (value: bf16) -> bf16
 /// Needs PTX 7.8 on sm_90 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rpi_bf16_bf16(uint16_t value) {
+__device__ __forceinline__ uint16_t cvt_rpi_bf16_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78
   uint16_t out_;
-  asm("cvt.rpi.bf16.bf16 %0, %1;" : "=h"(out_) : "h"(value));
+  asm("cvt.rpi.bf16.bf16 %0, %1;" : "=h"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rpi_bf16_bf16, SM90_PTX78);
@@ -614,10 +614,10 @@ __device__ __forceinline__ double cvt_rpi_f64_f64(double value) {
 /// In PTX types: (value: f16) -> f16
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rpi_sat_f16_f16(uint16_t value) {
+__device__ __forceinline__ uint16_t cvt_rpi_sat_f16_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint16_t out_;
-  asm("cvt.rpi.sat.f16.f16 %0, %1;" : "=h"(out_) : "h"(value));
+  asm("cvt.rpi.sat.f16.f16 %0, %1;" : "=h"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rpi_sat_f16_f16, EVERYWHERE);
@@ -690,10 +690,10 @@ __device__ __forceinline__ float cvt_rpi_ftz_sat_f32_f32(float value) {
 /// In PTX types: (value: f16) -> f32
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ float cvt_f32_f16(uint16_t value) {
+__device__ __forceinline__ float cvt_f32_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   float out_;
-  asm("cvt.f32.f16 %0, %1;" : "=f"(out_) : "h"(value));
+  asm("cvt.f32.f16 %0, %1;" : "=f"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_f32_f16, EVERYWHERE);
@@ -705,10 +705,10 @@ __device__ __forceinline__ float cvt_f32_f16(uint16_t value) {
 /// In PTX types: (value: bf16) -> f32
 /// Needs PTX 7.1 on sm_80 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ float cvt_f32_bf16(uint16_t value) {
+__device__ __forceinline__ float cvt_f32_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM80_PTX71
   float out_;
-  asm("cvt.f32.bf16 %0, %1;" : "=f"(out_) : "h"(value));
+  asm("cvt.f32.bf16 %0, %1;" : "=f"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_f32_bf16, SM80_PTX71);
@@ -720,10 +720,10 @@ __device__ __forceinline__ float cvt_f32_bf16(uint16_t value) {
 /// In PTX types: (value: f16) -> f64
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ double cvt_f64_f16(uint16_t value) {
+__device__ __forceinline__ double cvt_f64_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   double out_;
-  asm("cvt.f64.f16 %0, %1;" : "=d"(out_) : "h"(value));
+  asm("cvt.f64.f16 %0, %1;" : "=d"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_f64_f16, EVERYWHERE);
@@ -735,10 +735,10 @@ __device__ __forceinline__ double cvt_f64_f16(uint16_t value) {
 /// In PTX types: (value: bf16) -> f64
 /// Needs PTX 7.8 on sm_90 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ double cvt_f64_bf16(uint16_t value) {
+__device__ __forceinline__ double cvt_f64_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78
   double out_;
-  asm("cvt.f64.bf16 %0, %1;" : "=d"(out_) : "h"(value));
+  asm("cvt.f64.bf16 %0, %1;" : "=d"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_f64_bf16, SM90_PTX78);
@@ -765,10 +765,10 @@ __device__ __forceinline__ double cvt_f64_f32(float value) {
 /// In PTX types: (value: f16) -> f32
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ float cvt_sat_f32_f16(uint16_t value) {
+__device__ __forceinline__ float cvt_sat_f32_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   float out_;
-  asm("cvt.sat.f32.f16 %0, %1;" : "=f"(out_) : "h"(value));
+  asm("cvt.sat.f32.f16 %0, %1;" : "=f"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_sat_f32_f16, EVERYWHERE);
@@ -780,10 +780,10 @@ __device__ __forceinline__ float cvt_sat_f32_f16(uint16_t value) {
 /// In PTX types: (value: f16) -> f64
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ double cvt_sat_f64_f16(uint16_t value) {
+__device__ __forceinline__ double cvt_sat_f64_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   double out_;
-  asm("cvt.sat.f64.f16 %0, %1;" : "=d"(out_) : "h"(value));
+  asm("cvt.sat.f64.f16 %0, %1;" : "=d"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_sat_f64_f16, EVERYWHERE);
@@ -810,10 +810,10 @@ __device__ __forceinline__ double cvt_sat_f64_f32(float value) {
 /// In PTX types: (value: f16) -> f32
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ float cvt_ftz_f32_f16(uint16_t value) {
+__device__ __forceinline__ float cvt_ftz_f32_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   float out_;
-  asm("cvt.ftz.f32.f16 %0, %1;" : "=f"(out_) : "h"(value));
+  asm("cvt.ftz.f32.f16 %0, %1;" : "=f"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_ftz_f32_f16, EVERYWHERE);
@@ -825,10 +825,10 @@ __device__ __forceinline__ float cvt_ftz_f32_f16(uint16_t value) {
 /// In PTX types: (value: bf16) -> f32
 /// Needs PTX 7.8 on sm_90 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ float cvt_ftz_f32_bf16(uint16_t value) {
+__device__ __forceinline__ float cvt_ftz_f32_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78
   float out_;
-  asm("cvt.ftz.f32.bf16 %0, %1;" : "=f"(out_) : "h"(value));
+  asm("cvt.ftz.f32.bf16 %0, %1;" : "=f"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_ftz_f32_bf16, SM90_PTX78);
@@ -855,10 +855,10 @@ __device__ __forceinline__ double cvt_ftz_f64_f32(float value) {
 /// In PTX types: (value: f16) -> f32
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ float cvt_ftz_sat_f32_f16(uint16_t value) {
+__device__ __forceinline__ float cvt_ftz_sat_f32_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   float out_;
-  asm("cvt.ftz.sat.f32.f16 %0, %1;" : "=f"(out_) : "h"(value));
+  asm("cvt.ftz.sat.f32.f16 %0, %1;" : "=f"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_ftz_sat_f32_f16, EVERYWHERE);
@@ -885,10 +885,10 @@ __device__ __forceinline__ double cvt_ftz_sat_f64_f32(float value) {
 /// In PTX types: (value: bf16) -> f32
 /// Needs PTX 7.1 on sm_80 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ float cvt_rn_f32_bf16(uint16_t value) {
+__device__ __forceinline__ float cvt_rn_f32_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM80_PTX71
   float out_;
-  asm("cvt.rn.f32.bf16 %0, %1;" : "=f"(out_) : "h"(value));
+  asm("cvt.rn.f32.bf16 %0, %1;" : "=f"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_f32_bf16, SM80_PTX71);
@@ -900,10 +900,10 @@ __device__ __forceinline__ float cvt_rn_f32_bf16(uint16_t value) {
 /// In PTX types: (value: bf16) -> f64
 /// Needs PTX 7.8 on sm_90 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ double cvt_rn_f64_bf16(uint16_t value) {
+__device__ __forceinline__ double cvt_rn_f64_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78
   double out_;
-  asm("cvt.rn.f64.bf16 %0, %1;" : "=d"(out_) : "h"(value));
+  asm("cvt.rn.f64.bf16 %0, %1;" : "=d"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_f64_bf16, SM90_PTX78);
@@ -915,10 +915,10 @@ __device__ __forceinline__ double cvt_rn_f64_bf16(uint16_t value) {
 /// In PTX types: (value: bf16) -> f32
 /// Needs PTX 7.8 on sm_90 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ float cvt_rn_ftz_f32_bf16(uint16_t value) {
+__device__ __forceinline__ float cvt_rn_ftz_f32_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78
   float out_;
-  asm("cvt.rn.ftz.f32.bf16 %0, %1;" : "=f"(out_) : "h"(value));
+  asm("cvt.rn.ftz.f32.bf16 %0, %1;" : "=f"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_ftz_f32_bf16, SM90_PTX78);
@@ -930,10 +930,10 @@ __device__ __forceinline__ float cvt_rn_ftz_f32_bf16(uint16_t value) {
 /// In PTX types: (value: bf16) -> f32
 /// Needs PTX 7.1 on sm_80 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ float cvt_rz_f32_bf16(uint16_t value) {
+__device__ __forceinline__ float cvt_rz_f32_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM80_PTX71
   float out_;
-  asm("cvt.rz.f32.bf16 %0, %1;" : "=f"(out_) : "h"(value));
+  asm("cvt.rz.f32.bf16 %0, %1;" : "=f"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_f32_bf16, SM80_PTX71);
@@ -945,10 +945,10 @@ __device__ __forceinline__ float cvt_rz_f32_bf16(uint16_t value) {
 /// In PTX types: (value: bf16) -> f64
 /// Needs PTX 7.8 on sm_90 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ double cvt_rz_f64_bf16(uint16_t value) {
+__device__ __forceinline__ double cvt_rz_f64_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78
   double out_;
-  asm("cvt.rz.f64.bf16 %0, %1;" : "=d"(out_) : "h"(value));
+  asm("cvt.rz.f64.bf16 %0, %1;" : "=d"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_f64_bf16, SM90_PTX78);
@@ -960,10 +960,10 @@ __device__ __forceinline__ double cvt_rz_f64_bf16(uint16_t value) {
 /// In PTX types: (value: bf16) -> f32
 /// Needs PTX 7.8 on sm_90 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ float cvt_rz_ftz_f32_bf16(uint16_t value) {
+__device__ __forceinline__ float cvt_rz_ftz_f32_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78
   float out_;
-  asm("cvt.rz.ftz.f32.bf16 %0, %1;" : "=f"(out_) : "h"(value));
+  asm("cvt.rz.ftz.f32.bf16 %0, %1;" : "=f"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_ftz_f32_bf16, SM90_PTX78);
@@ -975,10 +975,10 @@ __device__ __forceinline__ float cvt_rz_ftz_f32_bf16(uint16_t value) {
 /// In PTX types: (value: bf16) -> f32
 /// Needs PTX 7.1 on sm_80 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ float cvt_rm_f32_bf16(uint16_t value) {
+__device__ __forceinline__ float cvt_rm_f32_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM80_PTX71
   float out_;
-  asm("cvt.rm.f32.bf16 %0, %1;" : "=f"(out_) : "h"(value));
+  asm("cvt.rm.f32.bf16 %0, %1;" : "=f"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rm_f32_bf16, SM80_PTX71);
@@ -990,10 +990,10 @@ __device__ __forceinline__ float cvt_rm_f32_bf16(uint16_t value) {
 /// In PTX types: (value: bf16) -> f64
 /// Needs PTX 7.8 on sm_90 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ double cvt_rm_f64_bf16(uint16_t value) {
+__device__ __forceinline__ double cvt_rm_f64_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78
   double out_;
-  asm("cvt.rm.f64.bf16 %0, %1;" : "=d"(out_) : "h"(value));
+  asm("cvt.rm.f64.bf16 %0, %1;" : "=d"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rm_f64_bf16, SM90_PTX78);
@@ -1005,10 +1005,10 @@ __device__ __forceinline__ double cvt_rm_f64_bf16(uint16_t value) {
 /// In PTX types: (value: bf16) -> f32
 /// Needs PTX 7.8 on sm_90 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ float cvt_rm_ftz_f32_bf16(uint16_t value) {
+__device__ __forceinline__ float cvt_rm_ftz_f32_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78
   float out_;
-  asm("cvt.rm.ftz.f32.bf16 %0, %1;" : "=f"(out_) : "h"(value));
+  asm("cvt.rm.ftz.f32.bf16 %0, %1;" : "=f"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rm_ftz_f32_bf16, SM90_PTX78);
@@ -1020,10 +1020,10 @@ __device__ __forceinline__ float cvt_rm_ftz_f32_bf16(uint16_t value) {
 /// In PTX types: (value: bf16) -> f32
 /// Needs PTX 7.1 on sm_80 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ float cvt_rp_f32_bf16(uint16_t value) {
+__device__ __forceinline__ float cvt_rp_f32_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM80_PTX71
   float out_;
-  asm("cvt.rp.f32.bf16 %0, %1;" : "=f"(out_) : "h"(value));
+  asm("cvt.rp.f32.bf16 %0, %1;" : "=f"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rp_f32_bf16, SM80_PTX71);
@@ -1035,10 +1035,10 @@ __device__ __forceinline__ float cvt_rp_f32_bf16(uint16_t value) {
 /// In PTX types: (value: bf16) -> f64
 /// Needs PTX 7.8 on sm_90 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ double cvt_rp_f64_bf16(uint16_t value) {
+__device__ __forceinline__ double cvt_rp_f64_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78
   double out_;
-  asm("cvt.rp.f64.bf16 %0, %1;" : "=d"(out_) : "h"(value));
+  asm("cvt.rp.f64.bf16 %0, %1;" : "=d"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rp_f64_bf16, SM90_PTX78);
@@ -1050,10 +1050,10 @@ __device__ __forceinline__ double cvt_rp_f64_bf16(uint16_t value) {
 /// In PTX types: (value: bf16) -> f32
 /// Needs PTX 7.8 on sm_90 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ float cvt_rp_ftz_f32_bf16(uint16_t value) {
+__device__ __forceinline__ float cvt_rp_ftz_f32_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78
   float out_;
-  asm("cvt.rp.ftz.f32.bf16 %0, %1;" : "=f"(out_) : "h"(value));
+  asm("cvt.rp.ftz.f32.bf16 %0, %1;" : "=f"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rp_ftz_f32_bf16, SM90_PTX78);
@@ -1065,10 +1065,10 @@ __device__ __forceinline__ float cvt_rp_ftz_f32_bf16(uint16_t value) {
 /// In PTX types: (value: bf16) -> f16
 /// Needs PTX 7.8 on sm_90 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_f16_bf16(uint16_t value) {
+__device__ __forceinline__ uint16_t cvt_f16_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78
   uint16_t out_;
-  asm("cvt.f16.bf16 %0, %1;" : "=h"(out_) : "h"(value));
+  asm("cvt.f16.bf16 %0, %1;" : "=h"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_f16_bf16, SM90_PTX78);
@@ -1080,10 +1080,10 @@ __device__ __forceinline__ uint16_t cvt_f16_bf16(uint16_t value) {
 /// In PTX types: (value: f16) -> bf16
 /// Needs PTX 7.8 on sm_90 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_bf16_f16(uint16_t value) {
+__device__ __forceinline__ uint16_t cvt_bf16_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78
   uint16_t out_;
-  asm("cvt.bf16.f16 %0, %1;" : "=h"(out_) : "h"(value));
+  asm("cvt.bf16.f16 %0, %1;" : "=h"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_bf16_f16, SM90_PTX78);
@@ -1095,10 +1095,10 @@ __device__ __forceinline__ uint16_t cvt_bf16_f16(uint16_t value) {
 /// In PTX types: (value: bf16) -> f16
 /// Needs PTX 7.8 on sm_90 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_f16_bf16(uint16_t value) {
+__device__ __forceinline__ uint16_t cvt_rn_f16_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78
   uint16_t out_;
-  asm("cvt.rn.f16.bf16 %0, %1;" : "=h"(out_) : "h"(value));
+  asm("cvt.rn.f16.bf16 %0, %1;" : "=h"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_f16_bf16, SM90_PTX78);
@@ -1110,10 +1110,10 @@ __device__ __forceinline__ uint16_t cvt_rn_f16_bf16(uint16_t value) {
 /// In PTX types: (value: f16) -> bf16
 /// Needs PTX 7.8 on sm_90 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_bf16_f16(uint16_t value) {
+__device__ __forceinline__ uint16_t cvt_rn_bf16_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78
   uint16_t out_;
-  asm("cvt.rn.bf16.f16 %0, %1;" : "=h"(out_) : "h"(value));
+  asm("cvt.rn.bf16.f16 %0, %1;" : "=h"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_bf16_f16, SM90_PTX78);
@@ -1125,10 +1125,10 @@ __device__ __forceinline__ uint16_t cvt_rn_bf16_f16(uint16_t value) {
 /// In PTX types: (value: bf16) -> f16
 /// Needs PTX 7.8 on sm_90 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_f16_bf16(uint16_t value) {
+__device__ __forceinline__ uint16_t cvt_rz_f16_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78
   uint16_t out_;
-  asm("cvt.rz.f16.bf16 %0, %1;" : "=h"(out_) : "h"(value));
+  asm("cvt.rz.f16.bf16 %0, %1;" : "=h"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_f16_bf16, SM90_PTX78);
@@ -1140,10 +1140,10 @@ __device__ __forceinline__ uint16_t cvt_rz_f16_bf16(uint16_t value) {
 /// In PTX types: (value: f16) -> bf16
 /// Needs PTX 7.8 on sm_90 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_bf16_f16(uint16_t value) {
+__device__ __forceinline__ uint16_t cvt_rz_bf16_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78
   uint16_t out_;
-  asm("cvt.rz.bf16.f16 %0, %1;" : "=h"(out_) : "h"(value));
+  asm("cvt.rz.bf16.f16 %0, %1;" : "=h"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_bf16_f16, SM90_PTX78);
@@ -1155,10 +1155,10 @@ __device__ __forceinline__ uint16_t cvt_rz_bf16_f16(uint16_t value) {
 /// In PTX types: (value: bf16) -> f16
 /// Needs PTX 7.8 on sm_90 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rm_f16_bf16(uint16_t value) {
+__device__ __forceinline__ uint16_t cvt_rm_f16_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78
   uint16_t out_;
-  asm("cvt.rm.f16.bf16 %0, %1;" : "=h"(out_) : "h"(value));
+  asm("cvt.rm.f16.bf16 %0, %1;" : "=h"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rm_f16_bf16, SM90_PTX78);
@@ -1170,10 +1170,10 @@ __device__ __forceinline__ uint16_t cvt_rm_f16_bf16(uint16_t value) {
 /// In PTX types: (value: f16) -> bf16
 /// Needs PTX 7.8 on sm_90 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rm_bf16_f16(uint16_t value) {
+__device__ __forceinline__ uint16_t cvt_rm_bf16_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78
   uint16_t out_;
-  asm("cvt.rm.bf16.f16 %0, %1;" : "=h"(out_) : "h"(value));
+  asm("cvt.rm.bf16.f16 %0, %1;" : "=h"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rm_bf16_f16, SM90_PTX78);
@@ -1185,10 +1185,10 @@ __device__ __forceinline__ uint16_t cvt_rm_bf16_f16(uint16_t value) {
 /// In PTX types: (value: bf16) -> f16
 /// Needs PTX 7.8 on sm_90 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rp_f16_bf16(uint16_t value) {
+__device__ __forceinline__ uint16_t cvt_rp_f16_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78
   uint16_t out_;
-  asm("cvt.rp.f16.bf16 %0, %1;" : "=h"(out_) : "h"(value));
+  asm("cvt.rp.f16.bf16 %0, %1;" : "=h"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rp_f16_bf16, SM90_PTX78);
@@ -1200,10 +1200,10 @@ __device__ __forceinline__ uint16_t cvt_rp_f16_bf16(uint16_t value) {
 /// In PTX types: (value: f16) -> bf16
 /// Needs PTX 7.8 on sm_90 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rp_bf16_f16(uint16_t value) {
+__device__ __forceinline__ uint16_t cvt_rp_bf16_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78
   uint16_t out_;
-  asm("cvt.rp.bf16.f16 %0, %1;" : "=h"(out_) : "h"(value));
+  asm("cvt.rp.bf16.f16 %0, %1;" : "=h"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rp_bf16_f16, SM90_PTX78);
@@ -3345,10 +3345,11 @@ __device__ __forceinline__ uint32_t cvt_rz_relu_satfinite_pzo_bf16x2_f32(float l
 /// In PTX types: (lo: f32, hi: f32, rbits: b32) -> f16x2
 /// Needs PTX 8.7 on sm_100a, sm_103a, sm_107a.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rs_f16x2_f32(float lo, float hi, uint32_t rbits) {
+__device__ __forceinline__ uint32_t cvt_rs_f16x2_f32(float lo, float hi, Bits32 rbits) {
 #if PTX_INTRINSICS_GATE_STOCHASTIC_ROUNDING
   uint32_t out_;
-  asm("cvt.rs.f16x2.f32 %0, %2, %1, %3;" : "=r"(out_) : "f"(lo), "f"(hi), "r"(rbits));
+  asm("cvt.rs.f16x2.f32 %0, %2, %1, %3;"
+      : "=r"(out_) : "f"(lo), "f"(hi), "r"(rbits.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rs_f16x2_f32, STOCHASTIC_ROUNDING);
@@ -3360,10 +3361,11 @@ __device__ __forceinline__ uint32_t cvt_rs_f16x2_f32(float lo, float hi, uint32_
 /// In PTX types: (lo: f32, hi: f32, rbits: b32) -> bf16x2
 /// Needs PTX 8.7 on sm_100a, sm_103a, sm_107a.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rs_bf16x2_f32(float lo, float hi, uint32_t rbits) {
+__device__ __forceinline__ uint32_t cvt_rs_bf16x2_f32(float lo, float hi, Bits32 rbits) {
 #if PTX_INTRINSICS_GATE_STOCHASTIC_ROUNDING
   uint32_t out_;
-  asm("cvt.rs.bf16x2.f32 %0, %2, %1, %3;" : "=r"(out_) : "f"(lo), "f"(hi), "r"(rbits));
+  asm("cvt.rs.bf16x2.f32 %0, %2, %1, %3;"
+      : "=r"(out_) : "f"(lo), "f"(hi), "r"(rbits.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rs_bf16x2_f32, STOCHASTIC_ROUNDING);
@@ -3376,11 +3378,11 @@ __device__ __forceinline__ uint32_t cvt_rs_bf16x2_f32(float lo, float hi, uint32
 /// In PTX types: (lo: f32, hi: f32, rbits: b32) -> f16x2
 /// Needs PTX 8.7 on sm_100a, sm_103a, sm_107a.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rs_satfinite_f16x2_f32(float lo, float hi, uint32_t rbits) {
+__device__ __forceinline__ uint32_t cvt_rs_satfinite_f16x2_f32(float lo, float hi, Bits32 rbits) {
 #if PTX_INTRINSICS_GATE_STOCHASTIC_ROUNDING
   uint32_t out_;
   asm("cvt.rs.satfinite.f16x2.f32 %0, %2, %1, %3;"
-      : "=r"(out_) : "f"(lo), "f"(hi), "r"(rbits));
+      : "=r"(out_) : "f"(lo), "f"(hi), "r"(rbits.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rs_satfinite_f16x2_f32, STOCHASTIC_ROUNDING);
@@ -3393,11 +3395,11 @@ __device__ __forceinline__ uint32_t cvt_rs_satfinite_f16x2_f32(float lo, float h
 /// In PTX types: (lo: f32, hi: f32, rbits: b32) -> bf16x2
 /// Needs PTX 8.7 on sm_100a, sm_103a, sm_107a.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rs_satfinite_bf16x2_f32(float lo, float hi, uint32_t rbits) {
+__device__ __forceinline__ uint32_t cvt_rs_satfinite_bf16x2_f32(float lo, float hi, Bits32 rbits) {
 #if PTX_INTRINSICS_GATE_STOCHASTIC_ROUNDING
   uint32_t out_;
   asm("cvt.rs.satfinite.bf16x2.f32 %0, %2, %1, %3;"
-      : "=r"(out_) : "f"(lo), "f"(hi), "r"(rbits));
+      : "=r"(out_) : "f"(lo), "f"(hi), "r"(rbits.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rs_satfinite_bf16x2_f32, STOCHASTIC_ROUNDING);
@@ -3410,11 +3412,11 @@ __device__ __forceinline__ uint32_t cvt_rs_satfinite_bf16x2_f32(float lo, float 
 /// In PTX types: (lo: f32, hi: f32, rbits: b32) -> f16x2
 /// Needs PTX 8.7 on sm_100a, sm_103a, sm_107a.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rs_relu_f16x2_f32(float lo, float hi, uint32_t rbits) {
+__device__ __forceinline__ uint32_t cvt_rs_relu_f16x2_f32(float lo, float hi, Bits32 rbits) {
 #if PTX_INTRINSICS_GATE_STOCHASTIC_ROUNDING
   uint32_t out_;
   asm("cvt.rs.relu.f16x2.f32 %0, %2, %1, %3;"
-      : "=r"(out_) : "f"(lo), "f"(hi), "r"(rbits));
+      : "=r"(out_) : "f"(lo), "f"(hi), "r"(rbits.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rs_relu_f16x2_f32, STOCHASTIC_ROUNDING);
@@ -3427,11 +3429,11 @@ __device__ __forceinline__ uint32_t cvt_rs_relu_f16x2_f32(float lo, float hi, ui
 /// In PTX types: (lo: f32, hi: f32, rbits: b32) -> bf16x2
 /// Needs PTX 8.7 on sm_100a, sm_103a, sm_107a.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rs_relu_bf16x2_f32(float lo, float hi, uint32_t rbits) {
+__device__ __forceinline__ uint32_t cvt_rs_relu_bf16x2_f32(float lo, float hi, Bits32 rbits) {
 #if PTX_INTRINSICS_GATE_STOCHASTIC_ROUNDING
   uint32_t out_;
   asm("cvt.rs.relu.bf16x2.f32 %0, %2, %1, %3;"
-      : "=r"(out_) : "f"(lo), "f"(hi), "r"(rbits));
+      : "=r"(out_) : "f"(lo), "f"(hi), "r"(rbits.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rs_relu_bf16x2_f32, STOCHASTIC_ROUNDING);
@@ -3444,11 +3446,11 @@ __device__ __forceinline__ uint32_t cvt_rs_relu_bf16x2_f32(float lo, float hi, u
 /// In PTX types: (lo: f32, hi: f32, rbits: b32) -> f16x2
 /// Needs PTX 8.7 on sm_100a, sm_103a, sm_107a.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rs_relu_satfinite_f16x2_f32(float lo, float hi, uint32_t rbits) {
+__device__ __forceinline__ uint32_t cvt_rs_relu_satfinite_f16x2_f32(float lo, float hi, Bits32 rbits) {
 #if PTX_INTRINSICS_GATE_STOCHASTIC_ROUNDING
   uint32_t out_;
   asm("cvt.rs.relu.satfinite.f16x2.f32 %0, %2, %1, %3;"
-      : "=r"(out_) : "f"(lo), "f"(hi), "r"(rbits));
+      : "=r"(out_) : "f"(lo), "f"(hi), "r"(rbits.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rs_relu_satfinite_f16x2_f32, STOCHASTIC_ROUNDING);
@@ -3461,11 +3463,11 @@ __device__ __forceinline__ uint32_t cvt_rs_relu_satfinite_f16x2_f32(float lo, fl
 /// In PTX types: (lo: f32, hi: f32, rbits: b32) -> bf16x2
 /// Needs PTX 8.7 on sm_100a, sm_103a, sm_107a.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rs_relu_satfinite_bf16x2_f32(float lo, float hi, uint32_t rbits) {
+__device__ __forceinline__ uint32_t cvt_rs_relu_satfinite_bf16x2_f32(float lo, float hi, Bits32 rbits) {
 #if PTX_INTRINSICS_GATE_STOCHASTIC_ROUNDING
   uint32_t out_;
   asm("cvt.rs.relu.satfinite.bf16x2.f32 %0, %2, %1, %3;"
-      : "=r"(out_) : "f"(lo), "f"(hi), "r"(rbits));
+      : "=r"(out_) : "f"(lo), "f"(hi), "r"(rbits.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rs_relu_satfinite_bf16x2_f32, STOCHASTIC_ROUNDING);
@@ -3480,10 +3482,10 @@ namespace portable {
 /// In PTX types: (value: bf16) -> bf16
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_bf16_bf16(uint16_t value) {
+__device__ __forceinline__ uint16_t cvt_bf16_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
   uint16_t out_;
-  asm("cvt.bf16.bf16 %0, %1;" : "=h"(out_) : "h"(value));
+  asm("cvt.bf16.bf16 %0, %1;" : "=h"(out_) : "h"(value.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 3 instructions.
   uint16_t out_;
@@ -3493,7 +3495,7 @@ __device__ __forceinline__ uint16_t cvt_bf16_bf16(uint16_t value) {
       "mul.rn.f32 r1, r0, 0f3F800000; "
       "mov.b32 {h0, %0}, r1; "
       "}"
-      : "=h"(out_) : "h"(value));
+      : "=h"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_bf16_bf16, EVERYWHERE);
@@ -3505,10 +3507,10 @@ __device__ __forceinline__ uint16_t cvt_bf16_bf16(uint16_t value) {
 /// In PTX types: (value: bf16) -> bf16
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rni_bf16_bf16(uint16_t value) {
+__device__ __forceinline__ uint16_t cvt_rni_bf16_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
   uint16_t out_;
-  asm("cvt.rni.bf16.bf16 %0, %1;" : "=h"(out_) : "h"(value));
+  asm("cvt.rni.bf16.bf16 %0, %1;" : "=h"(out_) : "h"(value.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 3 instructions.
   uint16_t out_;
@@ -3518,7 +3520,7 @@ __device__ __forceinline__ uint16_t cvt_rni_bf16_bf16(uint16_t value) {
       "cvt.rni.f32.f32 r1, r0; "
       "mov.b32 {h0, %0}, r1; "
       "}"
-      : "=h"(out_) : "h"(value));
+      : "=h"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rni_bf16_bf16, EVERYWHERE);
@@ -3530,10 +3532,10 @@ __device__ __forceinline__ uint16_t cvt_rni_bf16_bf16(uint16_t value) {
 /// In PTX types: (value: bf16) -> bf16
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rzi_bf16_bf16(uint16_t value) {
+__device__ __forceinline__ uint16_t cvt_rzi_bf16_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
   uint16_t out_;
-  asm("cvt.rzi.bf16.bf16 %0, %1;" : "=h"(out_) : "h"(value));
+  asm("cvt.rzi.bf16.bf16 %0, %1;" : "=h"(out_) : "h"(value.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 3 instructions.
   uint16_t out_;
@@ -3543,7 +3545,7 @@ __device__ __forceinline__ uint16_t cvt_rzi_bf16_bf16(uint16_t value) {
       "cvt.rzi.f32.f32 r1, r0; "
       "mov.b32 {h0, %0}, r1; "
       "}"
-      : "=h"(out_) : "h"(value));
+      : "=h"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rzi_bf16_bf16, EVERYWHERE);
@@ -3555,10 +3557,10 @@ __device__ __forceinline__ uint16_t cvt_rzi_bf16_bf16(uint16_t value) {
 /// In PTX types: (value: bf16) -> bf16
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rmi_bf16_bf16(uint16_t value) {
+__device__ __forceinline__ uint16_t cvt_rmi_bf16_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
   uint16_t out_;
-  asm("cvt.rmi.bf16.bf16 %0, %1;" : "=h"(out_) : "h"(value));
+  asm("cvt.rmi.bf16.bf16 %0, %1;" : "=h"(out_) : "h"(value.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 3 instructions.
   uint16_t out_;
@@ -3568,7 +3570,7 @@ __device__ __forceinline__ uint16_t cvt_rmi_bf16_bf16(uint16_t value) {
       "cvt.rmi.f32.f32 r1, r0; "
       "mov.b32 {h0, %0}, r1; "
       "}"
-      : "=h"(out_) : "h"(value));
+      : "=h"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rmi_bf16_bf16, EVERYWHERE);
@@ -3580,10 +3582,10 @@ __device__ __forceinline__ uint16_t cvt_rmi_bf16_bf16(uint16_t value) {
 /// In PTX types: (value: bf16) -> bf16
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rpi_bf16_bf16(uint16_t value) {
+__device__ __forceinline__ uint16_t cvt_rpi_bf16_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
   uint16_t out_;
-  asm("cvt.rpi.bf16.bf16 %0, %1;" : "=h"(out_) : "h"(value));
+  asm("cvt.rpi.bf16.bf16 %0, %1;" : "=h"(out_) : "h"(value.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 3 instructions.
   uint16_t out_;
@@ -3593,7 +3595,7 @@ __device__ __forceinline__ uint16_t cvt_rpi_bf16_bf16(uint16_t value) {
       "cvt.rpi.f32.f32 r1, r0; "
       "mov.b32 {h0, %0}, r1; "
       "}"
-      : "=h"(out_) : "h"(value));
+      : "=h"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rpi_bf16_bf16, EVERYWHERE);
@@ -3605,14 +3607,14 @@ __device__ __forceinline__ uint16_t cvt_rpi_bf16_bf16(uint16_t value) {
 /// In PTX types: (value: bf16) -> f32
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ float cvt_f32_bf16(uint16_t value) {
+__device__ __forceinline__ float cvt_f32_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM80_PTX71  // The native instruction.
   float out_;
-  asm("cvt.f32.bf16 %0, %1;" : "=f"(out_) : "h"(value));
+  asm("cvt.f32.bf16 %0, %1;" : "=f"(out_) : "h"(value.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 1 instruction.
   float out_;
-  asm("mov.b32 %0, {0, %1};" : "=f"(out_) : "h"(value));
+  asm("mov.b32 %0, {0, %1};" : "=f"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_f32_bf16, EVERYWHERE);
@@ -3624,10 +3626,10 @@ __device__ __forceinline__ float cvt_f32_bf16(uint16_t value) {
 /// In PTX types: (value: bf16) -> f64
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ double cvt_f64_bf16(uint16_t value) {
+__device__ __forceinline__ double cvt_f64_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
   double out_;
-  asm("cvt.f64.bf16 %0, %1;" : "=d"(out_) : "h"(value));
+  asm("cvt.f64.bf16 %0, %1;" : "=d"(out_) : "h"(value.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions.
   double out_;
@@ -3635,7 +3637,7 @@ __device__ __forceinline__ double cvt_f64_bf16(uint16_t value) {
       "mov.b32 r0, {0, %1}; "
       "cvt.f64.f32 %0, r0; "
       "}"
-      : "=d"(out_) : "h"(value));
+      : "=d"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_f64_bf16, EVERYWHERE);
@@ -3647,10 +3649,10 @@ __device__ __forceinline__ double cvt_f64_bf16(uint16_t value) {
 /// In PTX types: (value: bf16) -> f32
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ float cvt_ftz_f32_bf16(uint16_t value) {
+__device__ __forceinline__ float cvt_ftz_f32_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
   float out_;
-  asm("cvt.ftz.f32.bf16 %0, %1;" : "=f"(out_) : "h"(value));
+  asm("cvt.ftz.f32.bf16 %0, %1;" : "=f"(out_) : "h"(value.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions.
   float out_;
@@ -3658,7 +3660,7 @@ __device__ __forceinline__ float cvt_ftz_f32_bf16(uint16_t value) {
       "mov.b32 r0, {0, %1}; "
       "cvt.ftz.f32.f32 %0, r0; "
       "}"
-      : "=f"(out_) : "h"(value));
+      : "=f"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_ftz_f32_bf16, EVERYWHERE);
@@ -3670,14 +3672,14 @@ __device__ __forceinline__ float cvt_ftz_f32_bf16(uint16_t value) {
 /// In PTX types: (value: bf16) -> f32
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ float cvt_rn_f32_bf16(uint16_t value) {
+__device__ __forceinline__ float cvt_rn_f32_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM80_PTX71  // The native instruction.
   float out_;
-  asm("cvt.rn.f32.bf16 %0, %1;" : "=f"(out_) : "h"(value));
+  asm("cvt.rn.f32.bf16 %0, %1;" : "=f"(out_) : "h"(value.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 1 instruction.
   float out_;
-  asm("mov.b32 %0, {0, %1};" : "=f"(out_) : "h"(value));
+  asm("mov.b32 %0, {0, %1};" : "=f"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_f32_bf16, EVERYWHERE);
@@ -3689,10 +3691,10 @@ __device__ __forceinline__ float cvt_rn_f32_bf16(uint16_t value) {
 /// In PTX types: (value: bf16) -> f64
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ double cvt_rn_f64_bf16(uint16_t value) {
+__device__ __forceinline__ double cvt_rn_f64_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
   double out_;
-  asm("cvt.rn.f64.bf16 %0, %1;" : "=d"(out_) : "h"(value));
+  asm("cvt.rn.f64.bf16 %0, %1;" : "=d"(out_) : "h"(value.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions.
   double out_;
@@ -3700,7 +3702,7 @@ __device__ __forceinline__ double cvt_rn_f64_bf16(uint16_t value) {
       "mov.b32 r0, {0, %1}; "
       "cvt.f64.f32 %0, r0; "
       "}"
-      : "=d"(out_) : "h"(value));
+      : "=d"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_f64_bf16, EVERYWHERE);
@@ -3712,10 +3714,10 @@ __device__ __forceinline__ double cvt_rn_f64_bf16(uint16_t value) {
 /// In PTX types: (value: bf16) -> f32
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ float cvt_rn_ftz_f32_bf16(uint16_t value) {
+__device__ __forceinline__ float cvt_rn_ftz_f32_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
   float out_;
-  asm("cvt.rn.ftz.f32.bf16 %0, %1;" : "=f"(out_) : "h"(value));
+  asm("cvt.rn.ftz.f32.bf16 %0, %1;" : "=f"(out_) : "h"(value.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions.
   float out_;
@@ -3723,7 +3725,7 @@ __device__ __forceinline__ float cvt_rn_ftz_f32_bf16(uint16_t value) {
       "mov.b32 r0, {0, %1}; "
       "cvt.ftz.f32.f32 %0, r0; "
       "}"
-      : "=f"(out_) : "h"(value));
+      : "=f"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_ftz_f32_bf16, EVERYWHERE);
@@ -3735,14 +3737,14 @@ __device__ __forceinline__ float cvt_rn_ftz_f32_bf16(uint16_t value) {
 /// In PTX types: (value: bf16) -> f32
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ float cvt_rz_f32_bf16(uint16_t value) {
+__device__ __forceinline__ float cvt_rz_f32_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM80_PTX71  // The native instruction.
   float out_;
-  asm("cvt.rz.f32.bf16 %0, %1;" : "=f"(out_) : "h"(value));
+  asm("cvt.rz.f32.bf16 %0, %1;" : "=f"(out_) : "h"(value.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 1 instruction.
   float out_;
-  asm("mov.b32 %0, {0, %1};" : "=f"(out_) : "h"(value));
+  asm("mov.b32 %0, {0, %1};" : "=f"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_f32_bf16, EVERYWHERE);
@@ -3754,10 +3756,10 @@ __device__ __forceinline__ float cvt_rz_f32_bf16(uint16_t value) {
 /// In PTX types: (value: bf16) -> f64
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ double cvt_rz_f64_bf16(uint16_t value) {
+__device__ __forceinline__ double cvt_rz_f64_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
   double out_;
-  asm("cvt.rz.f64.bf16 %0, %1;" : "=d"(out_) : "h"(value));
+  asm("cvt.rz.f64.bf16 %0, %1;" : "=d"(out_) : "h"(value.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions.
   double out_;
@@ -3765,7 +3767,7 @@ __device__ __forceinline__ double cvt_rz_f64_bf16(uint16_t value) {
       "mov.b32 r0, {0, %1}; "
       "cvt.f64.f32 %0, r0; "
       "}"
-      : "=d"(out_) : "h"(value));
+      : "=d"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_f64_bf16, EVERYWHERE);
@@ -3777,10 +3779,10 @@ __device__ __forceinline__ double cvt_rz_f64_bf16(uint16_t value) {
 /// In PTX types: (value: bf16) -> f32
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ float cvt_rz_ftz_f32_bf16(uint16_t value) {
+__device__ __forceinline__ float cvt_rz_ftz_f32_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
   float out_;
-  asm("cvt.rz.ftz.f32.bf16 %0, %1;" : "=f"(out_) : "h"(value));
+  asm("cvt.rz.ftz.f32.bf16 %0, %1;" : "=f"(out_) : "h"(value.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions.
   float out_;
@@ -3788,7 +3790,7 @@ __device__ __forceinline__ float cvt_rz_ftz_f32_bf16(uint16_t value) {
       "mov.b32 r0, {0, %1}; "
       "cvt.ftz.f32.f32 %0, r0; "
       "}"
-      : "=f"(out_) : "h"(value));
+      : "=f"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_ftz_f32_bf16, EVERYWHERE);
@@ -3800,14 +3802,14 @@ __device__ __forceinline__ float cvt_rz_ftz_f32_bf16(uint16_t value) {
 /// In PTX types: (value: bf16) -> f32
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ float cvt_rm_f32_bf16(uint16_t value) {
+__device__ __forceinline__ float cvt_rm_f32_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM80_PTX71  // The native instruction.
   float out_;
-  asm("cvt.rm.f32.bf16 %0, %1;" : "=f"(out_) : "h"(value));
+  asm("cvt.rm.f32.bf16 %0, %1;" : "=f"(out_) : "h"(value.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 1 instruction.
   float out_;
-  asm("mov.b32 %0, {0, %1};" : "=f"(out_) : "h"(value));
+  asm("mov.b32 %0, {0, %1};" : "=f"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rm_f32_bf16, EVERYWHERE);
@@ -3819,10 +3821,10 @@ __device__ __forceinline__ float cvt_rm_f32_bf16(uint16_t value) {
 /// In PTX types: (value: bf16) -> f64
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ double cvt_rm_f64_bf16(uint16_t value) {
+__device__ __forceinline__ double cvt_rm_f64_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
   double out_;
-  asm("cvt.rm.f64.bf16 %0, %1;" : "=d"(out_) : "h"(value));
+  asm("cvt.rm.f64.bf16 %0, %1;" : "=d"(out_) : "h"(value.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions.
   double out_;
@@ -3830,7 +3832,7 @@ __device__ __forceinline__ double cvt_rm_f64_bf16(uint16_t value) {
       "mov.b32 r0, {0, %1}; "
       "cvt.f64.f32 %0, r0; "
       "}"
-      : "=d"(out_) : "h"(value));
+      : "=d"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rm_f64_bf16, EVERYWHERE);
@@ -3842,10 +3844,10 @@ __device__ __forceinline__ double cvt_rm_f64_bf16(uint16_t value) {
 /// In PTX types: (value: bf16) -> f32
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ float cvt_rm_ftz_f32_bf16(uint16_t value) {
+__device__ __forceinline__ float cvt_rm_ftz_f32_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
   float out_;
-  asm("cvt.rm.ftz.f32.bf16 %0, %1;" : "=f"(out_) : "h"(value));
+  asm("cvt.rm.ftz.f32.bf16 %0, %1;" : "=f"(out_) : "h"(value.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions.
   float out_;
@@ -3853,7 +3855,7 @@ __device__ __forceinline__ float cvt_rm_ftz_f32_bf16(uint16_t value) {
       "mov.b32 r0, {0, %1}; "
       "cvt.ftz.f32.f32 %0, r0; "
       "}"
-      : "=f"(out_) : "h"(value));
+      : "=f"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rm_ftz_f32_bf16, EVERYWHERE);
@@ -3865,14 +3867,14 @@ __device__ __forceinline__ float cvt_rm_ftz_f32_bf16(uint16_t value) {
 /// In PTX types: (value: bf16) -> f32
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ float cvt_rp_f32_bf16(uint16_t value) {
+__device__ __forceinline__ float cvt_rp_f32_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM80_PTX71  // The native instruction.
   float out_;
-  asm("cvt.rp.f32.bf16 %0, %1;" : "=f"(out_) : "h"(value));
+  asm("cvt.rp.f32.bf16 %0, %1;" : "=f"(out_) : "h"(value.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 1 instruction.
   float out_;
-  asm("mov.b32 %0, {0, %1};" : "=f"(out_) : "h"(value));
+  asm("mov.b32 %0, {0, %1};" : "=f"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rp_f32_bf16, EVERYWHERE);
@@ -3884,10 +3886,10 @@ __device__ __forceinline__ float cvt_rp_f32_bf16(uint16_t value) {
 /// In PTX types: (value: bf16) -> f64
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ double cvt_rp_f64_bf16(uint16_t value) {
+__device__ __forceinline__ double cvt_rp_f64_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
   double out_;
-  asm("cvt.rp.f64.bf16 %0, %1;" : "=d"(out_) : "h"(value));
+  asm("cvt.rp.f64.bf16 %0, %1;" : "=d"(out_) : "h"(value.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions.
   double out_;
@@ -3895,7 +3897,7 @@ __device__ __forceinline__ double cvt_rp_f64_bf16(uint16_t value) {
       "mov.b32 r0, {0, %1}; "
       "cvt.f64.f32 %0, r0; "
       "}"
-      : "=d"(out_) : "h"(value));
+      : "=d"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rp_f64_bf16, EVERYWHERE);
@@ -3907,10 +3909,10 @@ __device__ __forceinline__ double cvt_rp_f64_bf16(uint16_t value) {
 /// In PTX types: (value: bf16) -> f32
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ float cvt_rp_ftz_f32_bf16(uint16_t value) {
+__device__ __forceinline__ float cvt_rp_ftz_f32_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
   float out_;
-  asm("cvt.rp.ftz.f32.bf16 %0, %1;" : "=f"(out_) : "h"(value));
+  asm("cvt.rp.ftz.f32.bf16 %0, %1;" : "=f"(out_) : "h"(value.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions.
   float out_;
@@ -3918,7 +3920,7 @@ __device__ __forceinline__ float cvt_rp_ftz_f32_bf16(uint16_t value) {
       "mov.b32 r0, {0, %1}; "
       "cvt.ftz.f32.f32 %0, r0; "
       "}"
-      : "=f"(out_) : "h"(value));
+      : "=f"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rp_ftz_f32_bf16, EVERYWHERE);
@@ -3930,10 +3932,10 @@ __device__ __forceinline__ float cvt_rp_ftz_f32_bf16(uint16_t value) {
 /// In PTX types: (value: bf16) -> f16
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_f16_bf16(uint16_t value) {
+__device__ __forceinline__ uint16_t cvt_f16_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
   uint16_t out_;
-  asm("cvt.f16.bf16 %0, %1;" : "=h"(out_) : "h"(value));
+  asm("cvt.f16.bf16 %0, %1;" : "=h"(out_) : "h"(value.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions.
   uint16_t out_;
@@ -3941,7 +3943,7 @@ __device__ __forceinline__ uint16_t cvt_f16_bf16(uint16_t value) {
       "mov.b32 r0, {0, %1}; "
       "cvt.rn.f16.f32 %0, r0; "
       "}"
-      : "=h"(out_) : "h"(value));
+      : "=h"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_f16_bf16, EVERYWHERE);
@@ -3953,10 +3955,10 @@ __device__ __forceinline__ uint16_t cvt_f16_bf16(uint16_t value) {
 /// In PTX types: (value: f16) -> bf16
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_bf16_f16(uint16_t value) {
+__device__ __forceinline__ uint16_t cvt_bf16_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
   uint16_t out_;
-  asm("cvt.bf16.f16 %0, %1;" : "=h"(out_) : "h"(value));
+  asm("cvt.bf16.f16 %0, %1;" : "=h"(out_) : "h"(value.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback round_once_sm80, 2 instructions.
   uint16_t out_;
@@ -3964,7 +3966,7 @@ __device__ __forceinline__ uint16_t cvt_bf16_f16(uint16_t value) {
       "cvt.f32.f16 r0, %1; "
       "cvt.rn.bf16.f32 %0, r0; "
       "}"
-      : "=h"(out_) : "h"(value));
+      : "=h"(out_) : "h"(value.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback round_once_sm75, 8 instructions.
   uint16_t out_;
@@ -3980,7 +3982,7 @@ __device__ __forceinline__ uint16_t cvt_bf16_f16(uint16_t value) {
       "selp.b32 r5, 0x7FFFFFFF, r4, p0; "
       "mov.b32 {h0, %0}, r5; "
       "}"
-      : "=h"(out_) : "h"(value));
+      : "=h"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_bf16_f16, EVERYWHERE);
@@ -3992,10 +3994,10 @@ __device__ __forceinline__ uint16_t cvt_bf16_f16(uint16_t value) {
 /// In PTX types: (value: bf16) -> f16
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_f16_bf16(uint16_t value) {
+__device__ __forceinline__ uint16_t cvt_rn_f16_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
   uint16_t out_;
-  asm("cvt.rn.f16.bf16 %0, %1;" : "=h"(out_) : "h"(value));
+  asm("cvt.rn.f16.bf16 %0, %1;" : "=h"(out_) : "h"(value.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions.
   uint16_t out_;
@@ -4003,7 +4005,7 @@ __device__ __forceinline__ uint16_t cvt_rn_f16_bf16(uint16_t value) {
       "mov.b32 r0, {0, %1}; "
       "cvt.rn.f16.f32 %0, r0; "
       "}"
-      : "=h"(out_) : "h"(value));
+      : "=h"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_f16_bf16, EVERYWHERE);
@@ -4015,10 +4017,10 @@ __device__ __forceinline__ uint16_t cvt_rn_f16_bf16(uint16_t value) {
 /// In PTX types: (value: f16) -> bf16
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_bf16_f16(uint16_t value) {
+__device__ __forceinline__ uint16_t cvt_rn_bf16_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
   uint16_t out_;
-  asm("cvt.rn.bf16.f16 %0, %1;" : "=h"(out_) : "h"(value));
+  asm("cvt.rn.bf16.f16 %0, %1;" : "=h"(out_) : "h"(value.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback round_once_sm80, 2 instructions.
   uint16_t out_;
@@ -4026,7 +4028,7 @@ __device__ __forceinline__ uint16_t cvt_rn_bf16_f16(uint16_t value) {
       "cvt.f32.f16 r0, %1; "
       "cvt.rn.bf16.f32 %0, r0; "
       "}"
-      : "=h"(out_) : "h"(value));
+      : "=h"(out_) : "h"(value.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback round_once_sm75, 8 instructions.
   uint16_t out_;
@@ -4042,7 +4044,7 @@ __device__ __forceinline__ uint16_t cvt_rn_bf16_f16(uint16_t value) {
       "selp.b32 r5, 0x7FFFFFFF, r4, p0; "
       "mov.b32 {h0, %0}, r5; "
       "}"
-      : "=h"(out_) : "h"(value));
+      : "=h"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_bf16_f16, EVERYWHERE);
@@ -4054,10 +4056,10 @@ __device__ __forceinline__ uint16_t cvt_rn_bf16_f16(uint16_t value) {
 /// In PTX types: (value: bf16) -> f16
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_f16_bf16(uint16_t value) {
+__device__ __forceinline__ uint16_t cvt_rz_f16_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
   uint16_t out_;
-  asm("cvt.rz.f16.bf16 %0, %1;" : "=h"(out_) : "h"(value));
+  asm("cvt.rz.f16.bf16 %0, %1;" : "=h"(out_) : "h"(value.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions.
   uint16_t out_;
@@ -4065,7 +4067,7 @@ __device__ __forceinline__ uint16_t cvt_rz_f16_bf16(uint16_t value) {
       "mov.b32 r0, {0, %1}; "
       "cvt.rz.f16.f32 %0, r0; "
       "}"
-      : "=h"(out_) : "h"(value));
+      : "=h"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_f16_bf16, EVERYWHERE);
@@ -4077,10 +4079,10 @@ __device__ __forceinline__ uint16_t cvt_rz_f16_bf16(uint16_t value) {
 /// In PTX types: (value: f16) -> bf16
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_bf16_f16(uint16_t value) {
+__device__ __forceinline__ uint16_t cvt_rz_bf16_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
   uint16_t out_;
-  asm("cvt.rz.bf16.f16 %0, %1;" : "=h"(out_) : "h"(value));
+  asm("cvt.rz.bf16.f16 %0, %1;" : "=h"(out_) : "h"(value.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback round_once_sm80, 2 instructions.
   uint16_t out_;
@@ -4088,7 +4090,7 @@ __device__ __forceinline__ uint16_t cvt_rz_bf16_f16(uint16_t value) {
       "cvt.f32.f16 r0, %1; "
       "cvt.rz.bf16.f32 %0, r0; "
       "}"
-      : "=h"(out_) : "h"(value));
+      : "=h"(out_) : "h"(value.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback round_once_sm75, 5 instructions.
   uint16_t out_;
@@ -4101,7 +4103,7 @@ __device__ __forceinline__ uint16_t cvt_rz_bf16_f16(uint16_t value) {
       "selp.b32 r2, 0x7FFFFFFF, r1, p0; "
       "mov.b32 {h0, %0}, r2; "
       "}"
-      : "=h"(out_) : "h"(value));
+      : "=h"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_bf16_f16, EVERYWHERE);
@@ -4113,10 +4115,10 @@ __device__ __forceinline__ uint16_t cvt_rz_bf16_f16(uint16_t value) {
 /// In PTX types: (value: bf16) -> f16
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rm_f16_bf16(uint16_t value) {
+__device__ __forceinline__ uint16_t cvt_rm_f16_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
   uint16_t out_;
-  asm("cvt.rm.f16.bf16 %0, %1;" : "=h"(out_) : "h"(value));
+  asm("cvt.rm.f16.bf16 %0, %1;" : "=h"(out_) : "h"(value.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions.
   uint16_t out_;
@@ -4124,7 +4126,7 @@ __device__ __forceinline__ uint16_t cvt_rm_f16_bf16(uint16_t value) {
       "mov.b32 r0, {0, %1}; "
       "cvt.rm.f16.f32 %0, r0; "
       "}"
-      : "=h"(out_) : "h"(value));
+      : "=h"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rm_f16_bf16, EVERYWHERE);
@@ -4136,10 +4138,10 @@ __device__ __forceinline__ uint16_t cvt_rm_f16_bf16(uint16_t value) {
 /// In PTX types: (value: f16) -> bf16
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rm_bf16_f16(uint16_t value) {
+__device__ __forceinline__ uint16_t cvt_rm_bf16_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
   uint16_t out_;
-  asm("cvt.rm.bf16.f16 %0, %1;" : "=h"(out_) : "h"(value));
+  asm("cvt.rm.bf16.f16 %0, %1;" : "=h"(out_) : "h"(value.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback round_once_sm80, 2 instructions.
   uint16_t out_;
@@ -4147,7 +4149,7 @@ __device__ __forceinline__ uint16_t cvt_rm_bf16_f16(uint16_t value) {
       "cvt.f32.f16 r0, %1; "
       "cvt.rm.bf16.f32 %0, r0; "
       "}"
-      : "=h"(out_) : "h"(value));
+      : "=h"(out_) : "h"(value.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback round_once_sm75, 8 instructions.
   uint16_t out_;
@@ -4163,7 +4165,7 @@ __device__ __forceinline__ uint16_t cvt_rm_bf16_f16(uint16_t value) {
       "selp.b32 r5, 0x7FFFFFFF, r4, p0; "
       "mov.b32 {h0, %0}, r5; "
       "}"
-      : "=h"(out_) : "h"(value));
+      : "=h"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rm_bf16_f16, EVERYWHERE);
@@ -4175,10 +4177,10 @@ __device__ __forceinline__ uint16_t cvt_rm_bf16_f16(uint16_t value) {
 /// In PTX types: (value: bf16) -> f16
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rp_f16_bf16(uint16_t value) {
+__device__ __forceinline__ uint16_t cvt_rp_f16_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
   uint16_t out_;
-  asm("cvt.rp.f16.bf16 %0, %1;" : "=h"(out_) : "h"(value));
+  asm("cvt.rp.f16.bf16 %0, %1;" : "=h"(out_) : "h"(value.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions.
   uint16_t out_;
@@ -4186,7 +4188,7 @@ __device__ __forceinline__ uint16_t cvt_rp_f16_bf16(uint16_t value) {
       "mov.b32 r0, {0, %1}; "
       "cvt.rp.f16.f32 %0, r0; "
       "}"
-      : "=h"(out_) : "h"(value));
+      : "=h"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rp_f16_bf16, EVERYWHERE);
@@ -4198,10 +4200,10 @@ __device__ __forceinline__ uint16_t cvt_rp_f16_bf16(uint16_t value) {
 /// In PTX types: (value: f16) -> bf16
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rp_bf16_f16(uint16_t value) {
+__device__ __forceinline__ uint16_t cvt_rp_bf16_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
   uint16_t out_;
-  asm("cvt.rp.bf16.f16 %0, %1;" : "=h"(out_) : "h"(value));
+  asm("cvt.rp.bf16.f16 %0, %1;" : "=h"(out_) : "h"(value.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback round_once_sm80, 2 instructions.
   uint16_t out_;
@@ -4209,7 +4211,7 @@ __device__ __forceinline__ uint16_t cvt_rp_bf16_f16(uint16_t value) {
       "cvt.f32.f16 r0, %1; "
       "cvt.rp.bf16.f32 %0, r0; "
       "}"
-      : "=h"(out_) : "h"(value));
+      : "=h"(out_) : "h"(value.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback round_once_sm75, 9 instructions.
   uint16_t out_;
@@ -4226,7 +4228,7 @@ __device__ __forceinline__ uint16_t cvt_rp_bf16_f16(uint16_t value) {
       "selp.b32 r6, 0x7FFFFFFF, r5, p0; "
       "mov.b32 {h0, %0}, r6; "
       "}"
-      : "=h"(out_) : "h"(value));
+      : "=h"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rp_bf16_f16, EVERYWHERE);
@@ -8178,10 +8180,11 @@ __device__ __forceinline__ uint32_t cvt_rz_relu_satfinite_pzo_bf16x2_f32(float l
 /// In PTX types: (lo: f32, hi: f32, rbits: b32) -> f16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rs_f16x2_f32(float lo, float hi, uint32_t rbits) {
+__device__ __forceinline__ uint32_t cvt_rs_f16x2_f32(float lo, float hi, Bits32 rbits) {
 #if PTX_INTRINSICS_GATE_STOCHASTIC_ROUNDING  // The native instruction.
   uint32_t out_;
-  asm("cvt.rs.f16x2.f32 %0, %2, %1, %3;" : "=r"(out_) : "f"(lo), "f"(hi), "r"(rbits));
+  asm("cvt.rs.f16x2.f32 %0, %2, %1, %3;"
+      : "=r"(out_) : "f"(lo), "f"(hi), "r"(rbits.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback stochastic_sm80, 17 instructions.
   uint32_t out_;
@@ -8205,7 +8208,7 @@ __device__ __forceinline__ uint32_t cvt_rs_f16x2_f32(float lo, float hi, uint32_
       "mul.rn.f32 r13, r12, 0f77800000; "
       "cvt.rn.f16x2.f32 %0, r13, r6; "
       "}"
-      : "=r"(out_) : "f"(lo), "f"(hi), "r"(rbits));
+      : "=r"(out_) : "f"(lo), "f"(hi), "r"(rbits.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback stochastic_sm75, 19 instructions.
   uint32_t out_;
@@ -8232,7 +8235,7 @@ __device__ __forceinline__ uint32_t cvt_rs_f16x2_f32(float lo, float hi, uint32_
       "cvt.rn.f16.f32 h1, r13; "
       "mov.b32 %0, {h0, h1}; "
       "}"
-      : "=r"(out_) : "f"(lo), "f"(hi), "r"(rbits));
+      : "=r"(out_) : "f"(lo), "f"(hi), "r"(rbits.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rs_f16x2_f32, EVERYWHERE);
@@ -8244,10 +8247,11 @@ __device__ __forceinline__ uint32_t cvt_rs_f16x2_f32(float lo, float hi, uint32_
 /// In PTX types: (lo: f32, hi: f32, rbits: b32) -> bf16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rs_bf16x2_f32(float lo, float hi, uint32_t rbits) {
+__device__ __forceinline__ uint32_t cvt_rs_bf16x2_f32(float lo, float hi, Bits32 rbits) {
 #if PTX_INTRINSICS_GATE_STOCHASTIC_ROUNDING  // The native instruction.
   uint32_t out_;
-  asm("cvt.rs.bf16x2.f32 %0, %2, %1, %3;" : "=r"(out_) : "f"(lo), "f"(hi), "r"(rbits));
+  asm("cvt.rs.bf16x2.f32 %0, %2, %1, %3;"
+      : "=r"(out_) : "f"(lo), "f"(hi), "r"(rbits.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback integer_rounding_pair_sm75, 11 instructions.
   uint32_t out_;
@@ -8265,7 +8269,7 @@ __device__ __forceinline__ uint32_t cvt_rs_bf16x2_f32(float lo, float hi, uint32
       "selp.b32 r7, 0x7FFFFFFF, r6, p1; "
       "prmt.b32 %0, r4, r7, 0x7632; "
       "}"
-      : "=r"(out_) : "f"(lo), "f"(hi), "r"(rbits));
+      : "=r"(out_) : "f"(lo), "f"(hi), "r"(rbits.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rs_bf16x2_f32, EVERYWHERE);
@@ -8278,11 +8282,11 @@ __device__ __forceinline__ uint32_t cvt_rs_bf16x2_f32(float lo, float hi, uint32
 /// In PTX types: (lo: f32, hi: f32, rbits: b32) -> f16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rs_satfinite_f16x2_f32(float lo, float hi, uint32_t rbits) {
+__device__ __forceinline__ uint32_t cvt_rs_satfinite_f16x2_f32(float lo, float hi, Bits32 rbits) {
 #if PTX_INTRINSICS_GATE_STOCHASTIC_ROUNDING  // The native instruction.
   uint32_t out_;
   asm("cvt.rs.satfinite.f16x2.f32 %0, %2, %1, %3;"
-      : "=r"(out_) : "f"(lo), "f"(hi), "r"(rbits));
+      : "=r"(out_) : "f"(lo), "f"(hi), "r"(rbits.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX81  // Fallback stochastic_sm80, 17 instructions.
   uint32_t out_;
@@ -8306,7 +8310,7 @@ __device__ __forceinline__ uint32_t cvt_rs_satfinite_f16x2_f32(float lo, float h
       "mul.rn.f32 r13, r12, 0f77800000; "
       "cvt.rn.satfinite.f16x2.f32 %0, r13, r6; "
       "}"
-      : "=r"(out_) : "f"(lo), "f"(hi), "r"(rbits));
+      : "=r"(out_) : "f"(lo), "f"(hi), "r"(rbits.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback stochastic_sm80_ptx70, 23 instructions.
   uint32_t out_;
@@ -8337,7 +8341,7 @@ __device__ __forceinline__ uint32_t cvt_rs_satfinite_f16x2_f32(float lo, float h
       "mov.b32 r17, 0xFBFFFBFF; "
       "max.NaN.f16x2 %0, r16, r17; "
       "}"
-      : "=r"(out_) : "f"(lo), "f"(hi), "r"(rbits));
+      : "=r"(out_) : "f"(lo), "f"(hi), "r"(rbits.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback stochastic_sm75, 31 instructions.
   uint32_t out_;
@@ -8376,7 +8380,7 @@ __device__ __forceinline__ uint32_t cvt_rs_satfinite_f16x2_f32(float lo, float h
       "mov.b32 r25, 0x3C003C00; "
       "mul.rn.f16x2 %0, r24, r25; "
       "}"
-      : "=r"(out_) : "f"(lo), "f"(hi), "r"(rbits));
+      : "=r"(out_) : "f"(lo), "f"(hi), "r"(rbits.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rs_satfinite_f16x2_f32, EVERYWHERE);
@@ -8389,11 +8393,11 @@ __device__ __forceinline__ uint32_t cvt_rs_satfinite_f16x2_f32(float lo, float h
 /// In PTX types: (lo: f32, hi: f32, rbits: b32) -> bf16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rs_satfinite_bf16x2_f32(float lo, float hi, uint32_t rbits) {
+__device__ __forceinline__ uint32_t cvt_rs_satfinite_bf16x2_f32(float lo, float hi, Bits32 rbits) {
 #if PTX_INTRINSICS_GATE_STOCHASTIC_ROUNDING  // The native instruction.
   uint32_t out_;
   asm("cvt.rs.satfinite.bf16x2.f32 %0, %2, %1, %3;"
-      : "=r"(out_) : "f"(lo), "f"(hi), "r"(rbits));
+      : "=r"(out_) : "f"(lo), "f"(hi), "r"(rbits.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback integer_rounding_pair_sm75, 15 instructions.
   uint32_t out_;
@@ -8415,7 +8419,7 @@ __device__ __forceinline__ uint32_t cvt_rs_satfinite_bf16x2_f32(float lo, float 
       "selp.b32 r11, 0x7FFFFFFF, r10, p1; "
       "prmt.b32 %0, r6, r11, 0x7632; "
       "}"
-      : "=r"(out_) : "f"(lo), "f"(hi), "r"(rbits));
+      : "=r"(out_) : "f"(lo), "f"(hi), "r"(rbits.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rs_satfinite_bf16x2_f32, EVERYWHERE);
@@ -8428,11 +8432,11 @@ __device__ __forceinline__ uint32_t cvt_rs_satfinite_bf16x2_f32(float lo, float 
 /// In PTX types: (lo: f32, hi: f32, rbits: b32) -> f16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rs_relu_f16x2_f32(float lo, float hi, uint32_t rbits) {
+__device__ __forceinline__ uint32_t cvt_rs_relu_f16x2_f32(float lo, float hi, Bits32 rbits) {
 #if PTX_INTRINSICS_GATE_STOCHASTIC_ROUNDING  // The native instruction.
   uint32_t out_;
   asm("cvt.rs.relu.f16x2.f32 %0, %2, %1, %3;"
-      : "=r"(out_) : "f"(lo), "f"(hi), "r"(rbits));
+      : "=r"(out_) : "f"(lo), "f"(hi), "r"(rbits.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback stochastic_sm80, 17 instructions.
   uint32_t out_;
@@ -8456,7 +8460,7 @@ __device__ __forceinline__ uint32_t cvt_rs_relu_f16x2_f32(float lo, float hi, ui
       "mul.rn.f32 r13, r12, 0f77800000; "
       "cvt.rn.relu.f16x2.f32 %0, r13, r6; "
       "}"
-      : "=r"(out_) : "f"(lo), "f"(hi), "r"(rbits));
+      : "=r"(out_) : "f"(lo), "f"(hi), "r"(rbits.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback stochastic_sm75, 25 instructions.
   uint32_t out_;
@@ -8489,7 +8493,7 @@ __device__ __forceinline__ uint32_t cvt_rs_relu_f16x2_f32(float lo, float hi, ui
       "mov.b32 r19, 0x3C003C00; "
       "mul.rn.f16x2 %0, r18, r19; "
       "}"
-      : "=r"(out_) : "f"(lo), "f"(hi), "r"(rbits));
+      : "=r"(out_) : "f"(lo), "f"(hi), "r"(rbits.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rs_relu_f16x2_f32, EVERYWHERE);
@@ -8502,11 +8506,11 @@ __device__ __forceinline__ uint32_t cvt_rs_relu_f16x2_f32(float lo, float hi, ui
 /// In PTX types: (lo: f32, hi: f32, rbits: b32) -> bf16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rs_relu_bf16x2_f32(float lo, float hi, uint32_t rbits) {
+__device__ __forceinline__ uint32_t cvt_rs_relu_bf16x2_f32(float lo, float hi, Bits32 rbits) {
 #if PTX_INTRINSICS_GATE_STOCHASTIC_ROUNDING  // The native instruction.
   uint32_t out_;
   asm("cvt.rs.relu.bf16x2.f32 %0, %2, %1, %3;"
-      : "=r"(out_) : "f"(lo), "f"(hi), "r"(rbits));
+      : "=r"(out_) : "f"(lo), "f"(hi), "r"(rbits.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback integer_rounding_pair_sm75, 13 instructions.
   uint32_t out_;
@@ -8526,7 +8530,7 @@ __device__ __forceinline__ uint32_t cvt_rs_relu_bf16x2_f32(float lo, float hi, u
       "selp.b32 r9, 0x7FFFFFFF, r8, p1; "
       "prmt.b32 %0, r5, r9, 0x7632; "
       "}"
-      : "=r"(out_) : "f"(lo), "f"(hi), "r"(rbits));
+      : "=r"(out_) : "f"(lo), "f"(hi), "r"(rbits.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rs_relu_bf16x2_f32, EVERYWHERE);
@@ -8539,11 +8543,11 @@ __device__ __forceinline__ uint32_t cvt_rs_relu_bf16x2_f32(float lo, float hi, u
 /// In PTX types: (lo: f32, hi: f32, rbits: b32) -> f16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rs_relu_satfinite_f16x2_f32(float lo, float hi, uint32_t rbits) {
+__device__ __forceinline__ uint32_t cvt_rs_relu_satfinite_f16x2_f32(float lo, float hi, Bits32 rbits) {
 #if PTX_INTRINSICS_GATE_STOCHASTIC_ROUNDING  // The native instruction.
   uint32_t out_;
   asm("cvt.rs.relu.satfinite.f16x2.f32 %0, %2, %1, %3;"
-      : "=r"(out_) : "f"(lo), "f"(hi), "r"(rbits));
+      : "=r"(out_) : "f"(lo), "f"(hi), "r"(rbits.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX81  // Fallback stochastic_sm80, 17 instructions.
   uint32_t out_;
@@ -8567,7 +8571,7 @@ __device__ __forceinline__ uint32_t cvt_rs_relu_satfinite_f16x2_f32(float lo, fl
       "mul.rn.f32 r13, r12, 0f77800000; "
       "cvt.rn.relu.satfinite.f16x2.f32 %0, r13, r6; "
       "}"
-      : "=r"(out_) : "f"(lo), "f"(hi), "r"(rbits));
+      : "=r"(out_) : "f"(lo), "f"(hi), "r"(rbits.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback stochastic_sm80_ptx70, 23 instructions.
   uint32_t out_;
@@ -8598,7 +8602,7 @@ __device__ __forceinline__ uint32_t cvt_rs_relu_satfinite_f16x2_f32(float lo, fl
       "mov.b32 r17, 0; "
       "max.NaN.f16x2 %0, r16, r17; "
       "}"
-      : "=r"(out_) : "f"(lo), "f"(hi), "r"(rbits));
+      : "=r"(out_) : "f"(lo), "f"(hi), "r"(rbits.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback stochastic_sm75, 31 instructions.
   uint32_t out_;
@@ -8637,7 +8641,7 @@ __device__ __forceinline__ uint32_t cvt_rs_relu_satfinite_f16x2_f32(float lo, fl
       "mov.b32 r25, 0x3C003C00; "
       "mul.rn.f16x2 %0, r24, r25; "
       "}"
-      : "=r"(out_) : "f"(lo), "f"(hi), "r"(rbits));
+      : "=r"(out_) : "f"(lo), "f"(hi), "r"(rbits.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rs_relu_satfinite_f16x2_f32, EVERYWHERE);
@@ -8650,11 +8654,11 @@ __device__ __forceinline__ uint32_t cvt_rs_relu_satfinite_f16x2_f32(float lo, fl
 /// In PTX types: (lo: f32, hi: f32, rbits: b32) -> bf16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rs_relu_satfinite_bf16x2_f32(float lo, float hi, uint32_t rbits) {
+__device__ __forceinline__ uint32_t cvt_rs_relu_satfinite_bf16x2_f32(float lo, float hi, Bits32 rbits) {
 #if PTX_INTRINSICS_GATE_STOCHASTIC_ROUNDING  // The native instruction.
   uint32_t out_;
   asm("cvt.rs.relu.satfinite.bf16x2.f32 %0, %2, %1, %3;"
-      : "=r"(out_) : "f"(lo), "f"(hi), "r"(rbits));
+      : "=r"(out_) : "f"(lo), "f"(hi), "r"(rbits.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback integer_rounding_pair_sm75, 15 instructions.
   uint32_t out_;
@@ -8676,7 +8680,7 @@ __device__ __forceinline__ uint32_t cvt_rs_relu_satfinite_bf16x2_f32(float lo, f
       "selp.b32 r11, 0x7FFFFFFF, r10, p1; "
       "prmt.b32 %0, r6, r11, 0x7632; "
       "}"
-      : "=r"(out_) : "f"(lo), "f"(hi), "r"(rbits));
+      : "=r"(out_) : "f"(lo), "f"(hi), "r"(rbits.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rs_relu_satfinite_bf16x2_f32, EVERYWHERE);

@@ -11,10 +11,10 @@ namespace ptx_intrinsics {
 /// In PTX types: (a: f16, b: f16) -> f16
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t add_rn_f16(uint16_t a, uint16_t b) {
+__device__ __forceinline__ uint16_t add_rn_f16(Bits16 a, Bits16 b) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint16_t out_;
-  asm("add.rn.f16 %0, %1, %2;" : "=h"(out_) : "h"(a), "h"(b));
+  asm("add.rn.f16 %0, %1, %2;" : "=h"(out_) : "h"(a.bits), "h"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(add_rn_f16, EVERYWHERE);
@@ -26,10 +26,10 @@ __device__ __forceinline__ uint16_t add_rn_f16(uint16_t a, uint16_t b) {
 /// In PTX types: (a: f16x2, b: f16x2) -> f16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t add_rn_f16x2(uint32_t a, uint32_t b) {
+__device__ __forceinline__ uint32_t add_rn_f16x2(Bits32 a, Bits32 b) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint32_t out_;
-  asm("add.rn.f16x2 %0, %1, %2;" : "=r"(out_) : "r"(a), "r"(b));
+  asm("add.rn.f16x2 %0, %1, %2;" : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(add_rn_f16x2, EVERYWHERE);
@@ -41,10 +41,10 @@ __device__ __forceinline__ uint32_t add_rn_f16x2(uint32_t a, uint32_t b) {
 /// In PTX types: (a: bf16, b: bf16) -> bf16
 /// Needs PTX 7.8 on sm_90 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t add_rn_bf16(uint16_t a, uint16_t b) {
+__device__ __forceinline__ uint16_t add_rn_bf16(Bits16 a, Bits16 b) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78
   uint16_t out_;
-  asm("add.rn.bf16 %0, %1, %2;" : "=h"(out_) : "h"(a), "h"(b));
+  asm("add.rn.bf16 %0, %1, %2;" : "=h"(out_) : "h"(a.bits), "h"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(add_rn_bf16, SM90_PTX78);
@@ -56,10 +56,10 @@ __device__ __forceinline__ uint16_t add_rn_bf16(uint16_t a, uint16_t b) {
 /// In PTX types: (a: bf16x2, b: bf16x2) -> bf16x2
 /// Needs PTX 7.8 on sm_90 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t add_rn_bf16x2(uint32_t a, uint32_t b) {
+__device__ __forceinline__ uint32_t add_rn_bf16x2(Bits32 a, Bits32 b) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78
   uint32_t out_;
-  asm("add.rn.bf16x2 %0, %1, %2;" : "=r"(out_) : "r"(a), "r"(b));
+  asm("add.rn.bf16x2 %0, %1, %2;" : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(add_rn_bf16x2, SM90_PTX78);
@@ -71,10 +71,10 @@ __device__ __forceinline__ uint32_t add_rn_bf16x2(uint32_t a, uint32_t b) {
 /// In PTX types: (a: f16, b: f16) -> f16
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t add_rn_sat_f16(uint16_t a, uint16_t b) {
+__device__ __forceinline__ uint16_t add_rn_sat_f16(Bits16 a, Bits16 b) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint16_t out_;
-  asm("add.rn.sat.f16 %0, %1, %2;" : "=h"(out_) : "h"(a), "h"(b));
+  asm("add.rn.sat.f16 %0, %1, %2;" : "=h"(out_) : "h"(a.bits), "h"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(add_rn_sat_f16, EVERYWHERE);
@@ -86,10 +86,10 @@ __device__ __forceinline__ uint16_t add_rn_sat_f16(uint16_t a, uint16_t b) {
 /// In PTX types: (a: f16x2, b: f16x2) -> f16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t add_rn_sat_f16x2(uint32_t a, uint32_t b) {
+__device__ __forceinline__ uint32_t add_rn_sat_f16x2(Bits32 a, Bits32 b) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint32_t out_;
-  asm("add.rn.sat.f16x2 %0, %1, %2;" : "=r"(out_) : "r"(a), "r"(b));
+  asm("add.rn.sat.f16x2 %0, %1, %2;" : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(add_rn_sat_f16x2, EVERYWHERE);
@@ -101,10 +101,10 @@ __device__ __forceinline__ uint32_t add_rn_sat_f16x2(uint32_t a, uint32_t b) {
 /// In PTX types: (a: f16, b: f16) -> f16
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t add_rn_ftz_f16(uint16_t a, uint16_t b) {
+__device__ __forceinline__ uint16_t add_rn_ftz_f16(Bits16 a, Bits16 b) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint16_t out_;
-  asm("add.rn.ftz.f16 %0, %1, %2;" : "=h"(out_) : "h"(a), "h"(b));
+  asm("add.rn.ftz.f16 %0, %1, %2;" : "=h"(out_) : "h"(a.bits), "h"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(add_rn_ftz_f16, EVERYWHERE);
@@ -117,10 +117,10 @@ __device__ __forceinline__ uint16_t add_rn_ftz_f16(uint16_t a, uint16_t b) {
 /// In PTX types: (a: f16x2, b: f16x2) -> f16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t add_rn_ftz_f16x2(uint32_t a, uint32_t b) {
+__device__ __forceinline__ uint32_t add_rn_ftz_f16x2(Bits32 a, Bits32 b) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint32_t out_;
-  asm("add.rn.ftz.f16x2 %0, %1, %2;" : "=r"(out_) : "r"(a), "r"(b));
+  asm("add.rn.ftz.f16x2 %0, %1, %2;" : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(add_rn_ftz_f16x2, EVERYWHERE);
@@ -133,10 +133,10 @@ __device__ __forceinline__ uint32_t add_rn_ftz_f16x2(uint32_t a, uint32_t b) {
 /// In PTX types: (a: f16, b: f16) -> f16
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t add_rn_ftz_sat_f16(uint16_t a, uint16_t b) {
+__device__ __forceinline__ uint16_t add_rn_ftz_sat_f16(Bits16 a, Bits16 b) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint16_t out_;
-  asm("add.rn.ftz.sat.f16 %0, %1, %2;" : "=h"(out_) : "h"(a), "h"(b));
+  asm("add.rn.ftz.sat.f16 %0, %1, %2;" : "=h"(out_) : "h"(a.bits), "h"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(add_rn_ftz_sat_f16, EVERYWHERE);
@@ -149,10 +149,10 @@ __device__ __forceinline__ uint16_t add_rn_ftz_sat_f16(uint16_t a, uint16_t b) {
 /// In PTX types: (a: f16x2, b: f16x2) -> f16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t add_rn_ftz_sat_f16x2(uint32_t a, uint32_t b) {
+__device__ __forceinline__ uint32_t add_rn_ftz_sat_f16x2(Bits32 a, Bits32 b) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint32_t out_;
-  asm("add.rn.ftz.sat.f16x2 %0, %1, %2;" : "=r"(out_) : "r"(a), "r"(b));
+  asm("add.rn.ftz.sat.f16x2 %0, %1, %2;" : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(add_rn_ftz_sat_f16x2, EVERYWHERE);
@@ -164,10 +164,10 @@ __device__ __forceinline__ uint32_t add_rn_ftz_sat_f16x2(uint32_t a, uint32_t b)
 /// In PTX types: (a: f16, b: f16) -> f16
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t sub_rn_f16(uint16_t a, uint16_t b) {
+__device__ __forceinline__ uint16_t sub_rn_f16(Bits16 a, Bits16 b) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint16_t out_;
-  asm("sub.rn.f16 %0, %1, %2;" : "=h"(out_) : "h"(a), "h"(b));
+  asm("sub.rn.f16 %0, %1, %2;" : "=h"(out_) : "h"(a.bits), "h"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(sub_rn_f16, EVERYWHERE);
@@ -179,10 +179,10 @@ __device__ __forceinline__ uint16_t sub_rn_f16(uint16_t a, uint16_t b) {
 /// In PTX types: (a: f16x2, b: f16x2) -> f16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t sub_rn_f16x2(uint32_t a, uint32_t b) {
+__device__ __forceinline__ uint32_t sub_rn_f16x2(Bits32 a, Bits32 b) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint32_t out_;
-  asm("sub.rn.f16x2 %0, %1, %2;" : "=r"(out_) : "r"(a), "r"(b));
+  asm("sub.rn.f16x2 %0, %1, %2;" : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(sub_rn_f16x2, EVERYWHERE);
@@ -194,10 +194,10 @@ __device__ __forceinline__ uint32_t sub_rn_f16x2(uint32_t a, uint32_t b) {
 /// In PTX types: (a: bf16, b: bf16) -> bf16
 /// Needs PTX 7.8 on sm_90 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t sub_rn_bf16(uint16_t a, uint16_t b) {
+__device__ __forceinline__ uint16_t sub_rn_bf16(Bits16 a, Bits16 b) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78
   uint16_t out_;
-  asm("sub.rn.bf16 %0, %1, %2;" : "=h"(out_) : "h"(a), "h"(b));
+  asm("sub.rn.bf16 %0, %1, %2;" : "=h"(out_) : "h"(a.bits), "h"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(sub_rn_bf16, SM90_PTX78);
@@ -209,10 +209,10 @@ __device__ __forceinline__ uint16_t sub_rn_bf16(uint16_t a, uint16_t b) {
 /// In PTX types: (a: bf16x2, b: bf16x2) -> bf16x2
 /// Needs PTX 7.8 on sm_90 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t sub_rn_bf16x2(uint32_t a, uint32_t b) {
+__device__ __forceinline__ uint32_t sub_rn_bf16x2(Bits32 a, Bits32 b) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78
   uint32_t out_;
-  asm("sub.rn.bf16x2 %0, %1, %2;" : "=r"(out_) : "r"(a), "r"(b));
+  asm("sub.rn.bf16x2 %0, %1, %2;" : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(sub_rn_bf16x2, SM90_PTX78);
@@ -224,10 +224,10 @@ __device__ __forceinline__ uint32_t sub_rn_bf16x2(uint32_t a, uint32_t b) {
 /// In PTX types: (a: f16, b: f16) -> f16
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t sub_rn_sat_f16(uint16_t a, uint16_t b) {
+__device__ __forceinline__ uint16_t sub_rn_sat_f16(Bits16 a, Bits16 b) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint16_t out_;
-  asm("sub.rn.sat.f16 %0, %1, %2;" : "=h"(out_) : "h"(a), "h"(b));
+  asm("sub.rn.sat.f16 %0, %1, %2;" : "=h"(out_) : "h"(a.bits), "h"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(sub_rn_sat_f16, EVERYWHERE);
@@ -239,10 +239,10 @@ __device__ __forceinline__ uint16_t sub_rn_sat_f16(uint16_t a, uint16_t b) {
 /// In PTX types: (a: f16x2, b: f16x2) -> f16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t sub_rn_sat_f16x2(uint32_t a, uint32_t b) {
+__device__ __forceinline__ uint32_t sub_rn_sat_f16x2(Bits32 a, Bits32 b) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint32_t out_;
-  asm("sub.rn.sat.f16x2 %0, %1, %2;" : "=r"(out_) : "r"(a), "r"(b));
+  asm("sub.rn.sat.f16x2 %0, %1, %2;" : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(sub_rn_sat_f16x2, EVERYWHERE);
@@ -254,10 +254,10 @@ __device__ __forceinline__ uint32_t sub_rn_sat_f16x2(uint32_t a, uint32_t b) {
 /// In PTX types: (a: f16, b: f16) -> f16
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t sub_rn_ftz_f16(uint16_t a, uint16_t b) {
+__device__ __forceinline__ uint16_t sub_rn_ftz_f16(Bits16 a, Bits16 b) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint16_t out_;
-  asm("sub.rn.ftz.f16 %0, %1, %2;" : "=h"(out_) : "h"(a), "h"(b));
+  asm("sub.rn.ftz.f16 %0, %1, %2;" : "=h"(out_) : "h"(a.bits), "h"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(sub_rn_ftz_f16, EVERYWHERE);
@@ -270,10 +270,10 @@ __device__ __forceinline__ uint16_t sub_rn_ftz_f16(uint16_t a, uint16_t b) {
 /// In PTX types: (a: f16x2, b: f16x2) -> f16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t sub_rn_ftz_f16x2(uint32_t a, uint32_t b) {
+__device__ __forceinline__ uint32_t sub_rn_ftz_f16x2(Bits32 a, Bits32 b) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint32_t out_;
-  asm("sub.rn.ftz.f16x2 %0, %1, %2;" : "=r"(out_) : "r"(a), "r"(b));
+  asm("sub.rn.ftz.f16x2 %0, %1, %2;" : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(sub_rn_ftz_f16x2, EVERYWHERE);
@@ -286,10 +286,10 @@ __device__ __forceinline__ uint32_t sub_rn_ftz_f16x2(uint32_t a, uint32_t b) {
 /// In PTX types: (a: f16, b: f16) -> f16
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t sub_rn_ftz_sat_f16(uint16_t a, uint16_t b) {
+__device__ __forceinline__ uint16_t sub_rn_ftz_sat_f16(Bits16 a, Bits16 b) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint16_t out_;
-  asm("sub.rn.ftz.sat.f16 %0, %1, %2;" : "=h"(out_) : "h"(a), "h"(b));
+  asm("sub.rn.ftz.sat.f16 %0, %1, %2;" : "=h"(out_) : "h"(a.bits), "h"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(sub_rn_ftz_sat_f16, EVERYWHERE);
@@ -302,10 +302,10 @@ __device__ __forceinline__ uint16_t sub_rn_ftz_sat_f16(uint16_t a, uint16_t b) {
 /// In PTX types: (a: f16x2, b: f16x2) -> f16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t sub_rn_ftz_sat_f16x2(uint32_t a, uint32_t b) {
+__device__ __forceinline__ uint32_t sub_rn_ftz_sat_f16x2(Bits32 a, Bits32 b) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint32_t out_;
-  asm("sub.rn.ftz.sat.f16x2 %0, %1, %2;" : "=r"(out_) : "r"(a), "r"(b));
+  asm("sub.rn.ftz.sat.f16x2 %0, %1, %2;" : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(sub_rn_ftz_sat_f16x2, EVERYWHERE);
@@ -317,10 +317,10 @@ __device__ __forceinline__ uint32_t sub_rn_ftz_sat_f16x2(uint32_t a, uint32_t b)
 /// In PTX types: (a: f16, b: f16) -> f16
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t mul_rn_f16(uint16_t a, uint16_t b) {
+__device__ __forceinline__ uint16_t mul_rn_f16(Bits16 a, Bits16 b) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint16_t out_;
-  asm("mul.rn.f16 %0, %1, %2;" : "=h"(out_) : "h"(a), "h"(b));
+  asm("mul.rn.f16 %0, %1, %2;" : "=h"(out_) : "h"(a.bits), "h"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mul_rn_f16, EVERYWHERE);
@@ -332,10 +332,10 @@ __device__ __forceinline__ uint16_t mul_rn_f16(uint16_t a, uint16_t b) {
 /// In PTX types: (a: f16x2, b: f16x2) -> f16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t mul_rn_f16x2(uint32_t a, uint32_t b) {
+__device__ __forceinline__ uint32_t mul_rn_f16x2(Bits32 a, Bits32 b) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint32_t out_;
-  asm("mul.rn.f16x2 %0, %1, %2;" : "=r"(out_) : "r"(a), "r"(b));
+  asm("mul.rn.f16x2 %0, %1, %2;" : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mul_rn_f16x2, EVERYWHERE);
@@ -347,10 +347,10 @@ __device__ __forceinline__ uint32_t mul_rn_f16x2(uint32_t a, uint32_t b) {
 /// In PTX types: (a: bf16, b: bf16) -> bf16
 /// Needs PTX 7.8 on sm_90 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t mul_rn_bf16(uint16_t a, uint16_t b) {
+__device__ __forceinline__ uint16_t mul_rn_bf16(Bits16 a, Bits16 b) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78
   uint16_t out_;
-  asm("mul.rn.bf16 %0, %1, %2;" : "=h"(out_) : "h"(a), "h"(b));
+  asm("mul.rn.bf16 %0, %1, %2;" : "=h"(out_) : "h"(a.bits), "h"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mul_rn_bf16, SM90_PTX78);
@@ -362,10 +362,10 @@ __device__ __forceinline__ uint16_t mul_rn_bf16(uint16_t a, uint16_t b) {
 /// In PTX types: (a: bf16x2, b: bf16x2) -> bf16x2
 /// Needs PTX 7.8 on sm_90 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t mul_rn_bf16x2(uint32_t a, uint32_t b) {
+__device__ __forceinline__ uint32_t mul_rn_bf16x2(Bits32 a, Bits32 b) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78
   uint32_t out_;
-  asm("mul.rn.bf16x2 %0, %1, %2;" : "=r"(out_) : "r"(a), "r"(b));
+  asm("mul.rn.bf16x2 %0, %1, %2;" : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mul_rn_bf16x2, SM90_PTX78);
@@ -377,10 +377,10 @@ __device__ __forceinline__ uint32_t mul_rn_bf16x2(uint32_t a, uint32_t b) {
 /// In PTX types: (a: f16, b: f16) -> f16
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t mul_rn_sat_f16(uint16_t a, uint16_t b) {
+__device__ __forceinline__ uint16_t mul_rn_sat_f16(Bits16 a, Bits16 b) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint16_t out_;
-  asm("mul.rn.sat.f16 %0, %1, %2;" : "=h"(out_) : "h"(a), "h"(b));
+  asm("mul.rn.sat.f16 %0, %1, %2;" : "=h"(out_) : "h"(a.bits), "h"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mul_rn_sat_f16, EVERYWHERE);
@@ -392,10 +392,10 @@ __device__ __forceinline__ uint16_t mul_rn_sat_f16(uint16_t a, uint16_t b) {
 /// In PTX types: (a: f16x2, b: f16x2) -> f16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t mul_rn_sat_f16x2(uint32_t a, uint32_t b) {
+__device__ __forceinline__ uint32_t mul_rn_sat_f16x2(Bits32 a, Bits32 b) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint32_t out_;
-  asm("mul.rn.sat.f16x2 %0, %1, %2;" : "=r"(out_) : "r"(a), "r"(b));
+  asm("mul.rn.sat.f16x2 %0, %1, %2;" : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mul_rn_sat_f16x2, EVERYWHERE);
@@ -407,10 +407,10 @@ __device__ __forceinline__ uint32_t mul_rn_sat_f16x2(uint32_t a, uint32_t b) {
 /// In PTX types: (a: f16, b: f16) -> f16
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t mul_rn_ftz_f16(uint16_t a, uint16_t b) {
+__device__ __forceinline__ uint16_t mul_rn_ftz_f16(Bits16 a, Bits16 b) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint16_t out_;
-  asm("mul.rn.ftz.f16 %0, %1, %2;" : "=h"(out_) : "h"(a), "h"(b));
+  asm("mul.rn.ftz.f16 %0, %1, %2;" : "=h"(out_) : "h"(a.bits), "h"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mul_rn_ftz_f16, EVERYWHERE);
@@ -423,10 +423,10 @@ __device__ __forceinline__ uint16_t mul_rn_ftz_f16(uint16_t a, uint16_t b) {
 /// In PTX types: (a: f16x2, b: f16x2) -> f16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t mul_rn_ftz_f16x2(uint32_t a, uint32_t b) {
+__device__ __forceinline__ uint32_t mul_rn_ftz_f16x2(Bits32 a, Bits32 b) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint32_t out_;
-  asm("mul.rn.ftz.f16x2 %0, %1, %2;" : "=r"(out_) : "r"(a), "r"(b));
+  asm("mul.rn.ftz.f16x2 %0, %1, %2;" : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mul_rn_ftz_f16x2, EVERYWHERE);
@@ -439,10 +439,10 @@ __device__ __forceinline__ uint32_t mul_rn_ftz_f16x2(uint32_t a, uint32_t b) {
 /// In PTX types: (a: f16, b: f16) -> f16
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t mul_rn_ftz_sat_f16(uint16_t a, uint16_t b) {
+__device__ __forceinline__ uint16_t mul_rn_ftz_sat_f16(Bits16 a, Bits16 b) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint16_t out_;
-  asm("mul.rn.ftz.sat.f16 %0, %1, %2;" : "=h"(out_) : "h"(a), "h"(b));
+  asm("mul.rn.ftz.sat.f16 %0, %1, %2;" : "=h"(out_) : "h"(a.bits), "h"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mul_rn_ftz_sat_f16, EVERYWHERE);
@@ -455,10 +455,10 @@ __device__ __forceinline__ uint16_t mul_rn_ftz_sat_f16(uint16_t a, uint16_t b) {
 /// In PTX types: (a: f16x2, b: f16x2) -> f16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t mul_rn_ftz_sat_f16x2(uint32_t a, uint32_t b) {
+__device__ __forceinline__ uint32_t mul_rn_ftz_sat_f16x2(Bits32 a, Bits32 b) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint32_t out_;
-  asm("mul.rn.ftz.sat.f16x2 %0, %1, %2;" : "=r"(out_) : "r"(a), "r"(b));
+  asm("mul.rn.ftz.sat.f16x2 %0, %1, %2;" : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mul_rn_ftz_sat_f16x2, EVERYWHERE);
@@ -470,10 +470,11 @@ __device__ __forceinline__ uint32_t mul_rn_ftz_sat_f16x2(uint32_t a, uint32_t b)
 /// In PTX types: (a: f16, b: f16, c: f16) -> f16
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t fma_rn_f16(uint16_t a, uint16_t b, uint16_t c) {
+__device__ __forceinline__ uint16_t fma_rn_f16(Bits16 a, Bits16 b, Bits16 c) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint16_t out_;
-  asm("fma.rn.f16 %0, %1, %2, %3;" : "=h"(out_) : "h"(a), "h"(b), "h"(c));
+  asm("fma.rn.f16 %0, %1, %2, %3;"
+      : "=h"(out_) : "h"(a.bits), "h"(b.bits), "h"(c.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(fma_rn_f16, EVERYWHERE);
@@ -485,10 +486,11 @@ __device__ __forceinline__ uint16_t fma_rn_f16(uint16_t a, uint16_t b, uint16_t 
 /// In PTX types: (a: f16x2, b: f16x2, c: f16x2) -> f16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t fma_rn_f16x2(uint32_t a, uint32_t b, uint32_t c) {
+__device__ __forceinline__ uint32_t fma_rn_f16x2(Bits32 a, Bits32 b, Bits32 c) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint32_t out_;
-  asm("fma.rn.f16x2 %0, %1, %2, %3;" : "=r"(out_) : "r"(a), "r"(b), "r"(c));
+  asm("fma.rn.f16x2 %0, %1, %2, %3;"
+      : "=r"(out_) : "r"(a.bits), "r"(b.bits), "r"(c.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(fma_rn_f16x2, EVERYWHERE);
@@ -500,10 +502,11 @@ __device__ __forceinline__ uint32_t fma_rn_f16x2(uint32_t a, uint32_t b, uint32_
 /// In PTX types: (a: bf16, b: bf16, c: bf16) -> bf16
 /// Needs PTX 7.0 on sm_80 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t fma_rn_bf16(uint16_t a, uint16_t b, uint16_t c) {
+__device__ __forceinline__ uint16_t fma_rn_bf16(Bits16 a, Bits16 b, Bits16 c) {
 #if PTX_INTRINSICS_GATE_SM80_PTX70
   uint16_t out_;
-  asm("fma.rn.bf16 %0, %1, %2, %3;" : "=h"(out_) : "h"(a), "h"(b), "h"(c));
+  asm("fma.rn.bf16 %0, %1, %2, %3;"
+      : "=h"(out_) : "h"(a.bits), "h"(b.bits), "h"(c.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(fma_rn_bf16, SM80_PTX70);
@@ -515,10 +518,11 @@ __device__ __forceinline__ uint16_t fma_rn_bf16(uint16_t a, uint16_t b, uint16_t
 /// In PTX types: (a: bf16x2, b: bf16x2, c: bf16x2) -> bf16x2
 /// Needs PTX 7.0 on sm_80 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t fma_rn_bf16x2(uint32_t a, uint32_t b, uint32_t c) {
+__device__ __forceinline__ uint32_t fma_rn_bf16x2(Bits32 a, Bits32 b, Bits32 c) {
 #if PTX_INTRINSICS_GATE_SM80_PTX70
   uint32_t out_;
-  asm("fma.rn.bf16x2 %0, %1, %2, %3;" : "=r"(out_) : "r"(a), "r"(b), "r"(c));
+  asm("fma.rn.bf16x2 %0, %1, %2, %3;"
+      : "=r"(out_) : "r"(a.bits), "r"(b.bits), "r"(c.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(fma_rn_bf16x2, SM80_PTX70);
@@ -530,10 +534,11 @@ __device__ __forceinline__ uint32_t fma_rn_bf16x2(uint32_t a, uint32_t b, uint32
 /// In PTX types: (a: f16, b: f16, c: f16) -> f16
 /// Needs PTX 7.0 on sm_80 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t fma_rn_relu_f16(uint16_t a, uint16_t b, uint16_t c) {
+__device__ __forceinline__ uint16_t fma_rn_relu_f16(Bits16 a, Bits16 b, Bits16 c) {
 #if PTX_INTRINSICS_GATE_SM80_PTX70
   uint16_t out_;
-  asm("fma.rn.relu.f16 %0, %1, %2, %3;" : "=h"(out_) : "h"(a), "h"(b), "h"(c));
+  asm("fma.rn.relu.f16 %0, %1, %2, %3;"
+      : "=h"(out_) : "h"(a.bits), "h"(b.bits), "h"(c.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(fma_rn_relu_f16, SM80_PTX70);
@@ -546,10 +551,11 @@ __device__ __forceinline__ uint16_t fma_rn_relu_f16(uint16_t a, uint16_t b, uint
 /// In PTX types: (a: f16x2, b: f16x2, c: f16x2) -> f16x2
 /// Needs PTX 7.0 on sm_80 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t fma_rn_relu_f16x2(uint32_t a, uint32_t b, uint32_t c) {
+__device__ __forceinline__ uint32_t fma_rn_relu_f16x2(Bits32 a, Bits32 b, Bits32 c) {
 #if PTX_INTRINSICS_GATE_SM80_PTX70
   uint32_t out_;
-  asm("fma.rn.relu.f16x2 %0, %1, %2, %3;" : "=r"(out_) : "r"(a), "r"(b), "r"(c));
+  asm("fma.rn.relu.f16x2 %0, %1, %2, %3;"
+      : "=r"(out_) : "r"(a.bits), "r"(b.bits), "r"(c.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(fma_rn_relu_f16x2, SM80_PTX70);
@@ -561,10 +567,11 @@ __device__ __forceinline__ uint32_t fma_rn_relu_f16x2(uint32_t a, uint32_t b, ui
 /// In PTX types: (a: bf16, b: bf16, c: bf16) -> bf16
 /// Needs PTX 7.0 on sm_80 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t fma_rn_relu_bf16(uint16_t a, uint16_t b, uint16_t c) {
+__device__ __forceinline__ uint16_t fma_rn_relu_bf16(Bits16 a, Bits16 b, Bits16 c) {
 #if PTX_INTRINSICS_GATE_SM80_PTX70
   uint16_t out_;
-  asm("fma.rn.relu.bf16 %0, %1, %2, %3;" : "=h"(out_) : "h"(a), "h"(b), "h"(c));
+  asm("fma.rn.relu.bf16 %0, %1, %2, %3;"
+      : "=h"(out_) : "h"(a.bits), "h"(b.bits), "h"(c.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(fma_rn_relu_bf16, SM80_PTX70);
@@ -577,10 +584,11 @@ __device__ __forceinline__ uint16_t fma_rn_relu_bf16(uint16_t a, uint16_t b, uin
 /// In PTX types: (a: bf16x2, b: bf16x2, c: bf16x2) -> bf16x2
 /// Needs PTX 7.0 on sm_80 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t fma_rn_relu_bf16x2(uint32_t a, uint32_t b, uint32_t c) {
+__device__ __forceinline__ uint32_t fma_rn_relu_bf16x2(Bits32 a, Bits32 b, Bits32 c) {
 #if PTX_INTRINSICS_GATE_SM80_PTX70
   uint32_t out_;
-  asm("fma.rn.relu.bf16x2 %0, %1, %2, %3;" : "=r"(out_) : "r"(a), "r"(b), "r"(c));
+  asm("fma.rn.relu.bf16x2 %0, %1, %2, %3;"
+      : "=r"(out_) : "r"(a.bits), "r"(b.bits), "r"(c.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(fma_rn_relu_bf16x2, SM80_PTX70);
@@ -592,10 +600,11 @@ __device__ __forceinline__ uint32_t fma_rn_relu_bf16x2(uint32_t a, uint32_t b, u
 /// In PTX types: (a: f16, b: f16, c: f16) -> f16
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t fma_rn_sat_f16(uint16_t a, uint16_t b, uint16_t c) {
+__device__ __forceinline__ uint16_t fma_rn_sat_f16(Bits16 a, Bits16 b, Bits16 c) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint16_t out_;
-  asm("fma.rn.sat.f16 %0, %1, %2, %3;" : "=h"(out_) : "h"(a), "h"(b), "h"(c));
+  asm("fma.rn.sat.f16 %0, %1, %2, %3;"
+      : "=h"(out_) : "h"(a.bits), "h"(b.bits), "h"(c.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(fma_rn_sat_f16, EVERYWHERE);
@@ -608,10 +617,11 @@ __device__ __forceinline__ uint16_t fma_rn_sat_f16(uint16_t a, uint16_t b, uint1
 /// In PTX types: (a: f16x2, b: f16x2, c: f16x2) -> f16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t fma_rn_sat_f16x2(uint32_t a, uint32_t b, uint32_t c) {
+__device__ __forceinline__ uint32_t fma_rn_sat_f16x2(Bits32 a, Bits32 b, Bits32 c) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint32_t out_;
-  asm("fma.rn.sat.f16x2 %0, %1, %2, %3;" : "=r"(out_) : "r"(a), "r"(b), "r"(c));
+  asm("fma.rn.sat.f16x2 %0, %1, %2, %3;"
+      : "=r"(out_) : "r"(a.bits), "r"(b.bits), "r"(c.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(fma_rn_sat_f16x2, EVERYWHERE);
@@ -623,10 +633,11 @@ __device__ __forceinline__ uint32_t fma_rn_sat_f16x2(uint32_t a, uint32_t b, uin
 /// In PTX types: (a: f16, b: f16, c: f16) -> f16
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t fma_rn_ftz_f16(uint16_t a, uint16_t b, uint16_t c) {
+__device__ __forceinline__ uint16_t fma_rn_ftz_f16(Bits16 a, Bits16 b, Bits16 c) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint16_t out_;
-  asm("fma.rn.ftz.f16 %0, %1, %2, %3;" : "=h"(out_) : "h"(a), "h"(b), "h"(c));
+  asm("fma.rn.ftz.f16 %0, %1, %2, %3;"
+      : "=h"(out_) : "h"(a.bits), "h"(b.bits), "h"(c.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(fma_rn_ftz_f16, EVERYWHERE);
@@ -639,10 +650,11 @@ __device__ __forceinline__ uint16_t fma_rn_ftz_f16(uint16_t a, uint16_t b, uint1
 /// In PTX types: (a: f16x2, b: f16x2, c: f16x2) -> f16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t fma_rn_ftz_f16x2(uint32_t a, uint32_t b, uint32_t c) {
+__device__ __forceinline__ uint32_t fma_rn_ftz_f16x2(Bits32 a, Bits32 b, Bits32 c) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint32_t out_;
-  asm("fma.rn.ftz.f16x2 %0, %1, %2, %3;" : "=r"(out_) : "r"(a), "r"(b), "r"(c));
+  asm("fma.rn.ftz.f16x2 %0, %1, %2, %3;"
+      : "=r"(out_) : "r"(a.bits), "r"(b.bits), "r"(c.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(fma_rn_ftz_f16x2, EVERYWHERE);
@@ -655,10 +667,11 @@ __device__ __forceinline__ uint32_t fma_rn_ftz_f16x2(uint32_t a, uint32_t b, uin
 /// In PTX types: (a: f16, b: f16, c: f16) -> f16
 /// Needs PTX 7.0 on sm_80 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t fma_rn_ftz_relu_f16(uint16_t a, uint16_t b, uint16_t c) {
+__device__ __forceinline__ uint16_t fma_rn_ftz_relu_f16(Bits16 a, Bits16 b, Bits16 c) {
 #if PTX_INTRINSICS_GATE_SM80_PTX70
   uint16_t out_;
-  asm("fma.rn.ftz.relu.f16 %0, %1, %2, %3;" : "=h"(out_) : "h"(a), "h"(b), "h"(c));
+  asm("fma.rn.ftz.relu.f16 %0, %1, %2, %3;"
+      : "=h"(out_) : "h"(a.bits), "h"(b.bits), "h"(c.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(fma_rn_ftz_relu_f16, SM80_PTX70);
@@ -671,10 +684,11 @@ __device__ __forceinline__ uint16_t fma_rn_ftz_relu_f16(uint16_t a, uint16_t b, 
 /// In PTX types: (a: f16x2, b: f16x2, c: f16x2) -> f16x2
 /// Needs PTX 7.0 on sm_80 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t fma_rn_ftz_relu_f16x2(uint32_t a, uint32_t b, uint32_t c) {
+__device__ __forceinline__ uint32_t fma_rn_ftz_relu_f16x2(Bits32 a, Bits32 b, Bits32 c) {
 #if PTX_INTRINSICS_GATE_SM80_PTX70
   uint32_t out_;
-  asm("fma.rn.ftz.relu.f16x2 %0, %1, %2, %3;" : "=r"(out_) : "r"(a), "r"(b), "r"(c));
+  asm("fma.rn.ftz.relu.f16x2 %0, %1, %2, %3;"
+      : "=r"(out_) : "r"(a.bits), "r"(b.bits), "r"(c.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(fma_rn_ftz_relu_f16x2, SM80_PTX70);
@@ -687,10 +701,11 @@ __device__ __forceinline__ uint32_t fma_rn_ftz_relu_f16x2(uint32_t a, uint32_t b
 /// In PTX types: (a: f16, b: f16, c: f16) -> f16
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t fma_rn_ftz_sat_f16(uint16_t a, uint16_t b, uint16_t c) {
+__device__ __forceinline__ uint16_t fma_rn_ftz_sat_f16(Bits16 a, Bits16 b, Bits16 c) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint16_t out_;
-  asm("fma.rn.ftz.sat.f16 %0, %1, %2, %3;" : "=h"(out_) : "h"(a), "h"(b), "h"(c));
+  asm("fma.rn.ftz.sat.f16 %0, %1, %2, %3;"
+      : "=h"(out_) : "h"(a.bits), "h"(b.bits), "h"(c.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(fma_rn_ftz_sat_f16, EVERYWHERE);
@@ -703,10 +718,11 @@ __device__ __forceinline__ uint16_t fma_rn_ftz_sat_f16(uint16_t a, uint16_t b, u
 /// In PTX types: (a: f16x2, b: f16x2, c: f16x2) -> f16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t fma_rn_ftz_sat_f16x2(uint32_t a, uint32_t b, uint32_t c) {
+__device__ __forceinline__ uint32_t fma_rn_ftz_sat_f16x2(Bits32 a, Bits32 b, Bits32 c) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint32_t out_;
-  asm("fma.rn.ftz.sat.f16x2 %0, %1, %2, %3;" : "=r"(out_) : "r"(a), "r"(b), "r"(c));
+  asm("fma.rn.ftz.sat.f16x2 %0, %1, %2, %3;"
+      : "=r"(out_) : "r"(a.bits), "r"(b.bits), "r"(c.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(fma_rn_ftz_sat_f16x2, EVERYWHERE);
@@ -718,10 +734,10 @@ __device__ __forceinline__ uint32_t fma_rn_ftz_sat_f16x2(uint32_t a, uint32_t b,
 /// In PTX types: (a: f16) -> f16
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t neg_f16(uint16_t a) {
+__device__ __forceinline__ uint16_t neg_f16(Bits16 a) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint16_t out_;
-  asm("neg.f16 %0, %1;" : "=h"(out_) : "h"(a));
+  asm("neg.f16 %0, %1;" : "=h"(out_) : "h"(a.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(neg_f16, EVERYWHERE);
@@ -733,10 +749,10 @@ __device__ __forceinline__ uint16_t neg_f16(uint16_t a) {
 /// In PTX types: (a: f16x2) -> f16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t neg_f16x2(uint32_t a) {
+__device__ __forceinline__ uint32_t neg_f16x2(Bits32 a) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint32_t out_;
-  asm("neg.f16x2 %0, %1;" : "=r"(out_) : "r"(a));
+  asm("neg.f16x2 %0, %1;" : "=r"(out_) : "r"(a.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(neg_f16x2, EVERYWHERE);
@@ -748,10 +764,10 @@ __device__ __forceinline__ uint32_t neg_f16x2(uint32_t a) {
 /// In PTX types: (a: bf16) -> bf16
 /// Needs PTX 7.0 on sm_80 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t neg_bf16(uint16_t a) {
+__device__ __forceinline__ uint16_t neg_bf16(Bits16 a) {
 #if PTX_INTRINSICS_GATE_SM80_PTX70
   uint16_t out_;
-  asm("neg.bf16 %0, %1;" : "=h"(out_) : "h"(a));
+  asm("neg.bf16 %0, %1;" : "=h"(out_) : "h"(a.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(neg_bf16, SM80_PTX70);
@@ -763,10 +779,10 @@ __device__ __forceinline__ uint16_t neg_bf16(uint16_t a) {
 /// In PTX types: (a: bf16x2) -> bf16x2
 /// Needs PTX 7.0 on sm_80 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t neg_bf16x2(uint32_t a) {
+__device__ __forceinline__ uint32_t neg_bf16x2(Bits32 a) {
 #if PTX_INTRINSICS_GATE_SM80_PTX70
   uint32_t out_;
-  asm("neg.bf16x2 %0, %1;" : "=r"(out_) : "r"(a));
+  asm("neg.bf16x2 %0, %1;" : "=r"(out_) : "r"(a.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(neg_bf16x2, SM80_PTX70);
@@ -778,10 +794,10 @@ __device__ __forceinline__ uint32_t neg_bf16x2(uint32_t a) {
 /// In PTX types: (a: f16) -> f16
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t neg_ftz_f16(uint16_t a) {
+__device__ __forceinline__ uint16_t neg_ftz_f16(Bits16 a) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint16_t out_;
-  asm("neg.ftz.f16 %0, %1;" : "=h"(out_) : "h"(a));
+  asm("neg.ftz.f16 %0, %1;" : "=h"(out_) : "h"(a.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(neg_ftz_f16, EVERYWHERE);
@@ -793,10 +809,10 @@ __device__ __forceinline__ uint16_t neg_ftz_f16(uint16_t a) {
 /// In PTX types: (a: f16x2) -> f16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t neg_ftz_f16x2(uint32_t a) {
+__device__ __forceinline__ uint32_t neg_ftz_f16x2(Bits32 a) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint32_t out_;
-  asm("neg.ftz.f16x2 %0, %1;" : "=r"(out_) : "r"(a));
+  asm("neg.ftz.f16x2 %0, %1;" : "=r"(out_) : "r"(a.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(neg_ftz_f16x2, EVERYWHERE);
@@ -808,10 +824,10 @@ __device__ __forceinline__ uint32_t neg_ftz_f16x2(uint32_t a) {
 /// In PTX types: (a: f16) -> f16
 /// Needs PTX 6.5 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t abs_f16(uint16_t a) {
+__device__ __forceinline__ uint16_t abs_f16(Bits16 a) {
 #if PTX_INTRINSICS_GATE_SM75_PTX65
   uint16_t out_;
-  asm("abs.f16 %0, %1;" : "=h"(out_) : "h"(a));
+  asm("abs.f16 %0, %1;" : "=h"(out_) : "h"(a.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(abs_f16, SM75_PTX65);
@@ -823,10 +839,10 @@ __device__ __forceinline__ uint16_t abs_f16(uint16_t a) {
 /// In PTX types: (a: f16x2) -> f16x2
 /// Needs PTX 6.5 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t abs_f16x2(uint32_t a) {
+__device__ __forceinline__ uint32_t abs_f16x2(Bits32 a) {
 #if PTX_INTRINSICS_GATE_SM75_PTX65
   uint32_t out_;
-  asm("abs.f16x2 %0, %1;" : "=r"(out_) : "r"(a));
+  asm("abs.f16x2 %0, %1;" : "=r"(out_) : "r"(a.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(abs_f16x2, SM75_PTX65);
@@ -838,10 +854,10 @@ __device__ __forceinline__ uint32_t abs_f16x2(uint32_t a) {
 /// In PTX types: (a: bf16) -> bf16
 /// Needs PTX 7.0 on sm_80 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t abs_bf16(uint16_t a) {
+__device__ __forceinline__ uint16_t abs_bf16(Bits16 a) {
 #if PTX_INTRINSICS_GATE_SM80_PTX70
   uint16_t out_;
-  asm("abs.bf16 %0, %1;" : "=h"(out_) : "h"(a));
+  asm("abs.bf16 %0, %1;" : "=h"(out_) : "h"(a.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(abs_bf16, SM80_PTX70);
@@ -853,10 +869,10 @@ __device__ __forceinline__ uint16_t abs_bf16(uint16_t a) {
 /// In PTX types: (a: bf16x2) -> bf16x2
 /// Needs PTX 7.0 on sm_80 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t abs_bf16x2(uint32_t a) {
+__device__ __forceinline__ uint32_t abs_bf16x2(Bits32 a) {
 #if PTX_INTRINSICS_GATE_SM80_PTX70
   uint32_t out_;
-  asm("abs.bf16x2 %0, %1;" : "=r"(out_) : "r"(a));
+  asm("abs.bf16x2 %0, %1;" : "=r"(out_) : "r"(a.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(abs_bf16x2, SM80_PTX70);
@@ -868,10 +884,10 @@ __device__ __forceinline__ uint32_t abs_bf16x2(uint32_t a) {
 /// In PTX types: (a: f16) -> f16
 /// Needs PTX 6.5 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t abs_ftz_f16(uint16_t a) {
+__device__ __forceinline__ uint16_t abs_ftz_f16(Bits16 a) {
 #if PTX_INTRINSICS_GATE_SM75_PTX65
   uint16_t out_;
-  asm("abs.ftz.f16 %0, %1;" : "=h"(out_) : "h"(a));
+  asm("abs.ftz.f16 %0, %1;" : "=h"(out_) : "h"(a.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(abs_ftz_f16, SM75_PTX65);
@@ -883,10 +899,10 @@ __device__ __forceinline__ uint16_t abs_ftz_f16(uint16_t a) {
 /// In PTX types: (a: f16x2) -> f16x2
 /// Needs PTX 6.5 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t abs_ftz_f16x2(uint32_t a) {
+__device__ __forceinline__ uint32_t abs_ftz_f16x2(Bits32 a) {
 #if PTX_INTRINSICS_GATE_SM75_PTX65
   uint32_t out_;
-  asm("abs.ftz.f16x2 %0, %1;" : "=r"(out_) : "r"(a));
+  asm("abs.ftz.f16x2 %0, %1;" : "=r"(out_) : "r"(a.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(abs_ftz_f16x2, SM75_PTX65);
@@ -898,10 +914,10 @@ __device__ __forceinline__ uint32_t abs_ftz_f16x2(uint32_t a) {
 /// In PTX types: (a: f16, b: f16) -> f16
 /// Needs PTX 7.0 on sm_80 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t min_f16(uint16_t a, uint16_t b) {
+__device__ __forceinline__ uint16_t min_f16(Bits16 a, Bits16 b) {
 #if PTX_INTRINSICS_GATE_SM80_PTX70
   uint16_t out_;
-  asm("min.f16 %0, %1, %2;" : "=h"(out_) : "h"(a), "h"(b));
+  asm("min.f16 %0, %1, %2;" : "=h"(out_) : "h"(a.bits), "h"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(min_f16, SM80_PTX70);
@@ -913,10 +929,10 @@ __device__ __forceinline__ uint16_t min_f16(uint16_t a, uint16_t b) {
 /// In PTX types: (a: f16x2, b: f16x2) -> f16x2
 /// Needs PTX 7.0 on sm_80 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t min_f16x2(uint32_t a, uint32_t b) {
+__device__ __forceinline__ uint32_t min_f16x2(Bits32 a, Bits32 b) {
 #if PTX_INTRINSICS_GATE_SM80_PTX70
   uint32_t out_;
-  asm("min.f16x2 %0, %1, %2;" : "=r"(out_) : "r"(a), "r"(b));
+  asm("min.f16x2 %0, %1, %2;" : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(min_f16x2, SM80_PTX70);
@@ -928,10 +944,10 @@ __device__ __forceinline__ uint32_t min_f16x2(uint32_t a, uint32_t b) {
 /// In PTX types: (a: bf16, b: bf16) -> bf16
 /// Needs PTX 7.0 on sm_80 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t min_bf16(uint16_t a, uint16_t b) {
+__device__ __forceinline__ uint16_t min_bf16(Bits16 a, Bits16 b) {
 #if PTX_INTRINSICS_GATE_SM80_PTX70
   uint16_t out_;
-  asm("min.bf16 %0, %1, %2;" : "=h"(out_) : "h"(a), "h"(b));
+  asm("min.bf16 %0, %1, %2;" : "=h"(out_) : "h"(a.bits), "h"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(min_bf16, SM80_PTX70);
@@ -943,10 +959,10 @@ __device__ __forceinline__ uint16_t min_bf16(uint16_t a, uint16_t b) {
 /// In PTX types: (a: bf16x2, b: bf16x2) -> bf16x2
 /// Needs PTX 7.0 on sm_80 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t min_bf16x2(uint32_t a, uint32_t b) {
+__device__ __forceinline__ uint32_t min_bf16x2(Bits32 a, Bits32 b) {
 #if PTX_INTRINSICS_GATE_SM80_PTX70
   uint32_t out_;
-  asm("min.bf16x2 %0, %1, %2;" : "=r"(out_) : "r"(a), "r"(b));
+  asm("min.bf16x2 %0, %1, %2;" : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(min_bf16x2, SM80_PTX70);
@@ -959,10 +975,10 @@ __device__ __forceinline__ uint32_t min_bf16x2(uint32_t a, uint32_t b) {
 /// In PTX types: (a: f16, b: f16) -> f16
 /// Needs PTX 7.2 on sm_86 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t min_xorsign_abs_f16(uint16_t a, uint16_t b) {
+__device__ __forceinline__ uint16_t min_xorsign_abs_f16(Bits16 a, Bits16 b) {
 #if PTX_INTRINSICS_GATE_SM86_PTX72
   uint16_t out_;
-  asm("min.xorsign.abs.f16 %0, %1, %2;" : "=h"(out_) : "h"(a), "h"(b));
+  asm("min.xorsign.abs.f16 %0, %1, %2;" : "=h"(out_) : "h"(a.bits), "h"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(min_xorsign_abs_f16, SM86_PTX72);
@@ -975,10 +991,10 @@ __device__ __forceinline__ uint16_t min_xorsign_abs_f16(uint16_t a, uint16_t b) 
 /// In PTX types: (a: f16x2, b: f16x2) -> f16x2
 /// Needs PTX 7.2 on sm_86 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t min_xorsign_abs_f16x2(uint32_t a, uint32_t b) {
+__device__ __forceinline__ uint32_t min_xorsign_abs_f16x2(Bits32 a, Bits32 b) {
 #if PTX_INTRINSICS_GATE_SM86_PTX72
   uint32_t out_;
-  asm("min.xorsign.abs.f16x2 %0, %1, %2;" : "=r"(out_) : "r"(a), "r"(b));
+  asm("min.xorsign.abs.f16x2 %0, %1, %2;" : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(min_xorsign_abs_f16x2, SM86_PTX72);
@@ -991,10 +1007,10 @@ __device__ __forceinline__ uint32_t min_xorsign_abs_f16x2(uint32_t a, uint32_t b
 /// In PTX types: (a: bf16, b: bf16) -> bf16
 /// Needs PTX 7.2 on sm_86 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t min_xorsign_abs_bf16(uint16_t a, uint16_t b) {
+__device__ __forceinline__ uint16_t min_xorsign_abs_bf16(Bits16 a, Bits16 b) {
 #if PTX_INTRINSICS_GATE_SM86_PTX72
   uint16_t out_;
-  asm("min.xorsign.abs.bf16 %0, %1, %2;" : "=h"(out_) : "h"(a), "h"(b));
+  asm("min.xorsign.abs.bf16 %0, %1, %2;" : "=h"(out_) : "h"(a.bits), "h"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(min_xorsign_abs_bf16, SM86_PTX72);
@@ -1007,10 +1023,10 @@ __device__ __forceinline__ uint16_t min_xorsign_abs_bf16(uint16_t a, uint16_t b)
 /// In PTX types: (a: bf16x2, b: bf16x2) -> bf16x2
 /// Needs PTX 7.2 on sm_86 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t min_xorsign_abs_bf16x2(uint32_t a, uint32_t b) {
+__device__ __forceinline__ uint32_t min_xorsign_abs_bf16x2(Bits32 a, Bits32 b) {
 #if PTX_INTRINSICS_GATE_SM86_PTX72
   uint32_t out_;
-  asm("min.xorsign.abs.bf16x2 %0, %1, %2;" : "=r"(out_) : "r"(a), "r"(b));
+  asm("min.xorsign.abs.bf16x2 %0, %1, %2;" : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(min_xorsign_abs_bf16x2, SM86_PTX72);
@@ -1022,10 +1038,10 @@ __device__ __forceinline__ uint32_t min_xorsign_abs_bf16x2(uint32_t a, uint32_t 
 /// In PTX types: (a: f16, b: f16) -> f16
 /// Needs PTX 7.0 on sm_80 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t min_nan_f16(uint16_t a, uint16_t b) {
+__device__ __forceinline__ uint16_t min_nan_f16(Bits16 a, Bits16 b) {
 #if PTX_INTRINSICS_GATE_SM80_PTX70
   uint16_t out_;
-  asm("min.NaN.f16 %0, %1, %2;" : "=h"(out_) : "h"(a), "h"(b));
+  asm("min.NaN.f16 %0, %1, %2;" : "=h"(out_) : "h"(a.bits), "h"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(min_nan_f16, SM80_PTX70);
@@ -1037,10 +1053,10 @@ __device__ __forceinline__ uint16_t min_nan_f16(uint16_t a, uint16_t b) {
 /// In PTX types: (a: f16x2, b: f16x2) -> f16x2
 /// Needs PTX 7.0 on sm_80 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t min_nan_f16x2(uint32_t a, uint32_t b) {
+__device__ __forceinline__ uint32_t min_nan_f16x2(Bits32 a, Bits32 b) {
 #if PTX_INTRINSICS_GATE_SM80_PTX70
   uint32_t out_;
-  asm("min.NaN.f16x2 %0, %1, %2;" : "=r"(out_) : "r"(a), "r"(b));
+  asm("min.NaN.f16x2 %0, %1, %2;" : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(min_nan_f16x2, SM80_PTX70);
@@ -1052,10 +1068,10 @@ __device__ __forceinline__ uint32_t min_nan_f16x2(uint32_t a, uint32_t b) {
 /// In PTX types: (a: bf16, b: bf16) -> bf16
 /// Needs PTX 7.0 on sm_80 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t min_nan_bf16(uint16_t a, uint16_t b) {
+__device__ __forceinline__ uint16_t min_nan_bf16(Bits16 a, Bits16 b) {
 #if PTX_INTRINSICS_GATE_SM80_PTX70
   uint16_t out_;
-  asm("min.NaN.bf16 %0, %1, %2;" : "=h"(out_) : "h"(a), "h"(b));
+  asm("min.NaN.bf16 %0, %1, %2;" : "=h"(out_) : "h"(a.bits), "h"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(min_nan_bf16, SM80_PTX70);
@@ -1067,10 +1083,10 @@ __device__ __forceinline__ uint16_t min_nan_bf16(uint16_t a, uint16_t b) {
 /// In PTX types: (a: bf16x2, b: bf16x2) -> bf16x2
 /// Needs PTX 7.0 on sm_80 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t min_nan_bf16x2(uint32_t a, uint32_t b) {
+__device__ __forceinline__ uint32_t min_nan_bf16x2(Bits32 a, Bits32 b) {
 #if PTX_INTRINSICS_GATE_SM80_PTX70
   uint32_t out_;
-  asm("min.NaN.bf16x2 %0, %1, %2;" : "=r"(out_) : "r"(a), "r"(b));
+  asm("min.NaN.bf16x2 %0, %1, %2;" : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(min_nan_bf16x2, SM80_PTX70);
@@ -1083,10 +1099,10 @@ __device__ __forceinline__ uint32_t min_nan_bf16x2(uint32_t a, uint32_t b) {
 /// In PTX types: (a: f16, b: f16) -> f16
 /// Needs PTX 7.2 on sm_86 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t min_nan_xorsign_abs_f16(uint16_t a, uint16_t b) {
+__device__ __forceinline__ uint16_t min_nan_xorsign_abs_f16(Bits16 a, Bits16 b) {
 #if PTX_INTRINSICS_GATE_SM86_PTX72
   uint16_t out_;
-  asm("min.NaN.xorsign.abs.f16 %0, %1, %2;" : "=h"(out_) : "h"(a), "h"(b));
+  asm("min.NaN.xorsign.abs.f16 %0, %1, %2;" : "=h"(out_) : "h"(a.bits), "h"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(min_nan_xorsign_abs_f16, SM86_PTX72);
@@ -1099,10 +1115,10 @@ __device__ __forceinline__ uint16_t min_nan_xorsign_abs_f16(uint16_t a, uint16_t
 /// In PTX types: (a: f16x2, b: f16x2) -> f16x2
 /// Needs PTX 7.2 on sm_86 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t min_nan_xorsign_abs_f16x2(uint32_t a, uint32_t b) {
+__device__ __forceinline__ uint32_t min_nan_xorsign_abs_f16x2(Bits32 a, Bits32 b) {
 #if PTX_INTRINSICS_GATE_SM86_PTX72
   uint32_t out_;
-  asm("min.NaN.xorsign.abs.f16x2 %0, %1, %2;" : "=r"(out_) : "r"(a), "r"(b));
+  asm("min.NaN.xorsign.abs.f16x2 %0, %1, %2;" : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(min_nan_xorsign_abs_f16x2, SM86_PTX72);
@@ -1115,10 +1131,10 @@ __device__ __forceinline__ uint32_t min_nan_xorsign_abs_f16x2(uint32_t a, uint32
 /// In PTX types: (a: bf16, b: bf16) -> bf16
 /// Needs PTX 7.2 on sm_86 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t min_nan_xorsign_abs_bf16(uint16_t a, uint16_t b) {
+__device__ __forceinline__ uint16_t min_nan_xorsign_abs_bf16(Bits16 a, Bits16 b) {
 #if PTX_INTRINSICS_GATE_SM86_PTX72
   uint16_t out_;
-  asm("min.NaN.xorsign.abs.bf16 %0, %1, %2;" : "=h"(out_) : "h"(a), "h"(b));
+  asm("min.NaN.xorsign.abs.bf16 %0, %1, %2;" : "=h"(out_) : "h"(a.bits), "h"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(min_nan_xorsign_abs_bf16, SM86_PTX72);
@@ -1131,10 +1147,10 @@ __device__ __forceinline__ uint16_t min_nan_xorsign_abs_bf16(uint16_t a, uint16_
 /// In PTX types: (a: bf16x2, b: bf16x2) -> bf16x2
 /// Needs PTX 7.2 on sm_86 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t min_nan_xorsign_abs_bf16x2(uint32_t a, uint32_t b) {
+__device__ __forceinline__ uint32_t min_nan_xorsign_abs_bf16x2(Bits32 a, Bits32 b) {
 #if PTX_INTRINSICS_GATE_SM86_PTX72
   uint32_t out_;
-  asm("min.NaN.xorsign.abs.bf16x2 %0, %1, %2;" : "=r"(out_) : "r"(a), "r"(b));
+  asm("min.NaN.xorsign.abs.bf16x2 %0, %1, %2;" : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(min_nan_xorsign_abs_bf16x2, SM86_PTX72);
@@ -1146,10 +1162,10 @@ __device__ __forceinline__ uint32_t min_nan_xorsign_abs_bf16x2(uint32_t a, uint3
 /// In PTX types: (a: f16, b: f16) -> f16
 /// Needs PTX 7.0 on sm_80 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t min_ftz_f16(uint16_t a, uint16_t b) {
+__device__ __forceinline__ uint16_t min_ftz_f16(Bits16 a, Bits16 b) {
 #if PTX_INTRINSICS_GATE_SM80_PTX70
   uint16_t out_;
-  asm("min.ftz.f16 %0, %1, %2;" : "=h"(out_) : "h"(a), "h"(b));
+  asm("min.ftz.f16 %0, %1, %2;" : "=h"(out_) : "h"(a.bits), "h"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(min_ftz_f16, SM80_PTX70);
@@ -1162,10 +1178,10 @@ __device__ __forceinline__ uint16_t min_ftz_f16(uint16_t a, uint16_t b) {
 /// In PTX types: (a: f16x2, b: f16x2) -> f16x2
 /// Needs PTX 7.0 on sm_80 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t min_ftz_f16x2(uint32_t a, uint32_t b) {
+__device__ __forceinline__ uint32_t min_ftz_f16x2(Bits32 a, Bits32 b) {
 #if PTX_INTRINSICS_GATE_SM80_PTX70
   uint32_t out_;
-  asm("min.ftz.f16x2 %0, %1, %2;" : "=r"(out_) : "r"(a), "r"(b));
+  asm("min.ftz.f16x2 %0, %1, %2;" : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(min_ftz_f16x2, SM80_PTX70);
@@ -1178,10 +1194,10 @@ __device__ __forceinline__ uint32_t min_ftz_f16x2(uint32_t a, uint32_t b) {
 /// In PTX types: (a: f16, b: f16) -> f16
 /// Needs PTX 7.2 on sm_86 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t min_ftz_xorsign_abs_f16(uint16_t a, uint16_t b) {
+__device__ __forceinline__ uint16_t min_ftz_xorsign_abs_f16(Bits16 a, Bits16 b) {
 #if PTX_INTRINSICS_GATE_SM86_PTX72
   uint16_t out_;
-  asm("min.ftz.xorsign.abs.f16 %0, %1, %2;" : "=h"(out_) : "h"(a), "h"(b));
+  asm("min.ftz.xorsign.abs.f16 %0, %1, %2;" : "=h"(out_) : "h"(a.bits), "h"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(min_ftz_xorsign_abs_f16, SM86_PTX72);
@@ -1194,10 +1210,10 @@ __device__ __forceinline__ uint16_t min_ftz_xorsign_abs_f16(uint16_t a, uint16_t
 /// In PTX types: (a: f16x2, b: f16x2) -> f16x2
 /// Needs PTX 7.2 on sm_86 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t min_ftz_xorsign_abs_f16x2(uint32_t a, uint32_t b) {
+__device__ __forceinline__ uint32_t min_ftz_xorsign_abs_f16x2(Bits32 a, Bits32 b) {
 #if PTX_INTRINSICS_GATE_SM86_PTX72
   uint32_t out_;
-  asm("min.ftz.xorsign.abs.f16x2 %0, %1, %2;" : "=r"(out_) : "r"(a), "r"(b));
+  asm("min.ftz.xorsign.abs.f16x2 %0, %1, %2;" : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(min_ftz_xorsign_abs_f16x2, SM86_PTX72);
@@ -1210,10 +1226,10 @@ __device__ __forceinline__ uint32_t min_ftz_xorsign_abs_f16x2(uint32_t a, uint32
 /// In PTX types: (a: f16, b: f16) -> f16
 /// Needs PTX 7.0 on sm_80 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t min_ftz_nan_f16(uint16_t a, uint16_t b) {
+__device__ __forceinline__ uint16_t min_ftz_nan_f16(Bits16 a, Bits16 b) {
 #if PTX_INTRINSICS_GATE_SM80_PTX70
   uint16_t out_;
-  asm("min.ftz.NaN.f16 %0, %1, %2;" : "=h"(out_) : "h"(a), "h"(b));
+  asm("min.ftz.NaN.f16 %0, %1, %2;" : "=h"(out_) : "h"(a.bits), "h"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(min_ftz_nan_f16, SM80_PTX70);
@@ -1226,10 +1242,10 @@ __device__ __forceinline__ uint16_t min_ftz_nan_f16(uint16_t a, uint16_t b) {
 /// In PTX types: (a: f16x2, b: f16x2) -> f16x2
 /// Needs PTX 7.0 on sm_80 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t min_ftz_nan_f16x2(uint32_t a, uint32_t b) {
+__device__ __forceinline__ uint32_t min_ftz_nan_f16x2(Bits32 a, Bits32 b) {
 #if PTX_INTRINSICS_GATE_SM80_PTX70
   uint32_t out_;
-  asm("min.ftz.NaN.f16x2 %0, %1, %2;" : "=r"(out_) : "r"(a), "r"(b));
+  asm("min.ftz.NaN.f16x2 %0, %1, %2;" : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(min_ftz_nan_f16x2, SM80_PTX70);
@@ -1242,10 +1258,11 @@ __device__ __forceinline__ uint32_t min_ftz_nan_f16x2(uint32_t a, uint32_t b) {
 /// In PTX types: (a: f16, b: f16) -> f16
 /// Needs PTX 7.2 on sm_86 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t min_ftz_nan_xorsign_abs_f16(uint16_t a, uint16_t b) {
+__device__ __forceinline__ uint16_t min_ftz_nan_xorsign_abs_f16(Bits16 a, Bits16 b) {
 #if PTX_INTRINSICS_GATE_SM86_PTX72
   uint16_t out_;
-  asm("min.ftz.NaN.xorsign.abs.f16 %0, %1, %2;" : "=h"(out_) : "h"(a), "h"(b));
+  asm("min.ftz.NaN.xorsign.abs.f16 %0, %1, %2;"
+      : "=h"(out_) : "h"(a.bits), "h"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(min_ftz_nan_xorsign_abs_f16, SM86_PTX72);
@@ -1258,10 +1275,11 @@ __device__ __forceinline__ uint16_t min_ftz_nan_xorsign_abs_f16(uint16_t a, uint
 /// In PTX types: (a: f16x2, b: f16x2) -> f16x2
 /// Needs PTX 7.2 on sm_86 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t min_ftz_nan_xorsign_abs_f16x2(uint32_t a, uint32_t b) {
+__device__ __forceinline__ uint32_t min_ftz_nan_xorsign_abs_f16x2(Bits32 a, Bits32 b) {
 #if PTX_INTRINSICS_GATE_SM86_PTX72
   uint32_t out_;
-  asm("min.ftz.NaN.xorsign.abs.f16x2 %0, %1, %2;" : "=r"(out_) : "r"(a), "r"(b));
+  asm("min.ftz.NaN.xorsign.abs.f16x2 %0, %1, %2;"
+      : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(min_ftz_nan_xorsign_abs_f16x2, SM86_PTX72);
@@ -1273,10 +1291,10 @@ __device__ __forceinline__ uint32_t min_ftz_nan_xorsign_abs_f16x2(uint32_t a, ui
 /// In PTX types: (a: f16, b: f16) -> f16
 /// Needs PTX 7.0 on sm_80 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t max_f16(uint16_t a, uint16_t b) {
+__device__ __forceinline__ uint16_t max_f16(Bits16 a, Bits16 b) {
 #if PTX_INTRINSICS_GATE_SM80_PTX70
   uint16_t out_;
-  asm("max.f16 %0, %1, %2;" : "=h"(out_) : "h"(a), "h"(b));
+  asm("max.f16 %0, %1, %2;" : "=h"(out_) : "h"(a.bits), "h"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(max_f16, SM80_PTX70);
@@ -1288,10 +1306,10 @@ __device__ __forceinline__ uint16_t max_f16(uint16_t a, uint16_t b) {
 /// In PTX types: (a: f16x2, b: f16x2) -> f16x2
 /// Needs PTX 7.0 on sm_80 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t max_f16x2(uint32_t a, uint32_t b) {
+__device__ __forceinline__ uint32_t max_f16x2(Bits32 a, Bits32 b) {
 #if PTX_INTRINSICS_GATE_SM80_PTX70
   uint32_t out_;
-  asm("max.f16x2 %0, %1, %2;" : "=r"(out_) : "r"(a), "r"(b));
+  asm("max.f16x2 %0, %1, %2;" : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(max_f16x2, SM80_PTX70);
@@ -1303,10 +1321,10 @@ __device__ __forceinline__ uint32_t max_f16x2(uint32_t a, uint32_t b) {
 /// In PTX types: (a: bf16, b: bf16) -> bf16
 /// Needs PTX 7.0 on sm_80 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t max_bf16(uint16_t a, uint16_t b) {
+__device__ __forceinline__ uint16_t max_bf16(Bits16 a, Bits16 b) {
 #if PTX_INTRINSICS_GATE_SM80_PTX70
   uint16_t out_;
-  asm("max.bf16 %0, %1, %2;" : "=h"(out_) : "h"(a), "h"(b));
+  asm("max.bf16 %0, %1, %2;" : "=h"(out_) : "h"(a.bits), "h"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(max_bf16, SM80_PTX70);
@@ -1318,10 +1336,10 @@ __device__ __forceinline__ uint16_t max_bf16(uint16_t a, uint16_t b) {
 /// In PTX types: (a: bf16x2, b: bf16x2) -> bf16x2
 /// Needs PTX 7.0 on sm_80 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t max_bf16x2(uint32_t a, uint32_t b) {
+__device__ __forceinline__ uint32_t max_bf16x2(Bits32 a, Bits32 b) {
 #if PTX_INTRINSICS_GATE_SM80_PTX70
   uint32_t out_;
-  asm("max.bf16x2 %0, %1, %2;" : "=r"(out_) : "r"(a), "r"(b));
+  asm("max.bf16x2 %0, %1, %2;" : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(max_bf16x2, SM80_PTX70);
@@ -1333,10 +1351,10 @@ __device__ __forceinline__ uint32_t max_bf16x2(uint32_t a, uint32_t b) {
 /// In PTX types: (a: f16, b: f16) -> f16
 /// Needs PTX 7.2 on sm_86 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t max_xorsign_abs_f16(uint16_t a, uint16_t b) {
+__device__ __forceinline__ uint16_t max_xorsign_abs_f16(Bits16 a, Bits16 b) {
 #if PTX_INTRINSICS_GATE_SM86_PTX72
   uint16_t out_;
-  asm("max.xorsign.abs.f16 %0, %1, %2;" : "=h"(out_) : "h"(a), "h"(b));
+  asm("max.xorsign.abs.f16 %0, %1, %2;" : "=h"(out_) : "h"(a.bits), "h"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(max_xorsign_abs_f16, SM86_PTX72);
@@ -1349,10 +1367,10 @@ __device__ __forceinline__ uint16_t max_xorsign_abs_f16(uint16_t a, uint16_t b) 
 /// In PTX types: (a: f16x2, b: f16x2) -> f16x2
 /// Needs PTX 7.2 on sm_86 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t max_xorsign_abs_f16x2(uint32_t a, uint32_t b) {
+__device__ __forceinline__ uint32_t max_xorsign_abs_f16x2(Bits32 a, Bits32 b) {
 #if PTX_INTRINSICS_GATE_SM86_PTX72
   uint32_t out_;
-  asm("max.xorsign.abs.f16x2 %0, %1, %2;" : "=r"(out_) : "r"(a), "r"(b));
+  asm("max.xorsign.abs.f16x2 %0, %1, %2;" : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(max_xorsign_abs_f16x2, SM86_PTX72);
@@ -1365,10 +1383,10 @@ __device__ __forceinline__ uint32_t max_xorsign_abs_f16x2(uint32_t a, uint32_t b
 /// In PTX types: (a: bf16, b: bf16) -> bf16
 /// Needs PTX 7.2 on sm_86 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t max_xorsign_abs_bf16(uint16_t a, uint16_t b) {
+__device__ __forceinline__ uint16_t max_xorsign_abs_bf16(Bits16 a, Bits16 b) {
 #if PTX_INTRINSICS_GATE_SM86_PTX72
   uint16_t out_;
-  asm("max.xorsign.abs.bf16 %0, %1, %2;" : "=h"(out_) : "h"(a), "h"(b));
+  asm("max.xorsign.abs.bf16 %0, %1, %2;" : "=h"(out_) : "h"(a.bits), "h"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(max_xorsign_abs_bf16, SM86_PTX72);
@@ -1381,10 +1399,10 @@ __device__ __forceinline__ uint16_t max_xorsign_abs_bf16(uint16_t a, uint16_t b)
 /// In PTX types: (a: bf16x2, b: bf16x2) -> bf16x2
 /// Needs PTX 7.2 on sm_86 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t max_xorsign_abs_bf16x2(uint32_t a, uint32_t b) {
+__device__ __forceinline__ uint32_t max_xorsign_abs_bf16x2(Bits32 a, Bits32 b) {
 #if PTX_INTRINSICS_GATE_SM86_PTX72
   uint32_t out_;
-  asm("max.xorsign.abs.bf16x2 %0, %1, %2;" : "=r"(out_) : "r"(a), "r"(b));
+  asm("max.xorsign.abs.bf16x2 %0, %1, %2;" : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(max_xorsign_abs_bf16x2, SM86_PTX72);
@@ -1396,10 +1414,10 @@ __device__ __forceinline__ uint32_t max_xorsign_abs_bf16x2(uint32_t a, uint32_t 
 /// In PTX types: (a: f16, b: f16) -> f16
 /// Needs PTX 7.0 on sm_80 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t max_nan_f16(uint16_t a, uint16_t b) {
+__device__ __forceinline__ uint16_t max_nan_f16(Bits16 a, Bits16 b) {
 #if PTX_INTRINSICS_GATE_SM80_PTX70
   uint16_t out_;
-  asm("max.NaN.f16 %0, %1, %2;" : "=h"(out_) : "h"(a), "h"(b));
+  asm("max.NaN.f16 %0, %1, %2;" : "=h"(out_) : "h"(a.bits), "h"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(max_nan_f16, SM80_PTX70);
@@ -1411,10 +1429,10 @@ __device__ __forceinline__ uint16_t max_nan_f16(uint16_t a, uint16_t b) {
 /// In PTX types: (a: f16x2, b: f16x2) -> f16x2
 /// Needs PTX 7.0 on sm_80 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t max_nan_f16x2(uint32_t a, uint32_t b) {
+__device__ __forceinline__ uint32_t max_nan_f16x2(Bits32 a, Bits32 b) {
 #if PTX_INTRINSICS_GATE_SM80_PTX70
   uint32_t out_;
-  asm("max.NaN.f16x2 %0, %1, %2;" : "=r"(out_) : "r"(a), "r"(b));
+  asm("max.NaN.f16x2 %0, %1, %2;" : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(max_nan_f16x2, SM80_PTX70);
@@ -1426,10 +1444,10 @@ __device__ __forceinline__ uint32_t max_nan_f16x2(uint32_t a, uint32_t b) {
 /// In PTX types: (a: bf16, b: bf16) -> bf16
 /// Needs PTX 7.0 on sm_80 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t max_nan_bf16(uint16_t a, uint16_t b) {
+__device__ __forceinline__ uint16_t max_nan_bf16(Bits16 a, Bits16 b) {
 #if PTX_INTRINSICS_GATE_SM80_PTX70
   uint16_t out_;
-  asm("max.NaN.bf16 %0, %1, %2;" : "=h"(out_) : "h"(a), "h"(b));
+  asm("max.NaN.bf16 %0, %1, %2;" : "=h"(out_) : "h"(a.bits), "h"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(max_nan_bf16, SM80_PTX70);
@@ -1441,10 +1459,10 @@ __device__ __forceinline__ uint16_t max_nan_bf16(uint16_t a, uint16_t b) {
 /// In PTX types: (a: bf16x2, b: bf16x2) -> bf16x2
 /// Needs PTX 7.0 on sm_80 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t max_nan_bf16x2(uint32_t a, uint32_t b) {
+__device__ __forceinline__ uint32_t max_nan_bf16x2(Bits32 a, Bits32 b) {
 #if PTX_INTRINSICS_GATE_SM80_PTX70
   uint32_t out_;
-  asm("max.NaN.bf16x2 %0, %1, %2;" : "=r"(out_) : "r"(a), "r"(b));
+  asm("max.NaN.bf16x2 %0, %1, %2;" : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(max_nan_bf16x2, SM80_PTX70);
@@ -1457,10 +1475,10 @@ __device__ __forceinline__ uint32_t max_nan_bf16x2(uint32_t a, uint32_t b) {
 /// In PTX types: (a: f16, b: f16) -> f16
 /// Needs PTX 7.2 on sm_86 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t max_nan_xorsign_abs_f16(uint16_t a, uint16_t b) {
+__device__ __forceinline__ uint16_t max_nan_xorsign_abs_f16(Bits16 a, Bits16 b) {
 #if PTX_INTRINSICS_GATE_SM86_PTX72
   uint16_t out_;
-  asm("max.NaN.xorsign.abs.f16 %0, %1, %2;" : "=h"(out_) : "h"(a), "h"(b));
+  asm("max.NaN.xorsign.abs.f16 %0, %1, %2;" : "=h"(out_) : "h"(a.bits), "h"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(max_nan_xorsign_abs_f16, SM86_PTX72);
@@ -1473,10 +1491,10 @@ __device__ __forceinline__ uint16_t max_nan_xorsign_abs_f16(uint16_t a, uint16_t
 /// In PTX types: (a: f16x2, b: f16x2) -> f16x2
 /// Needs PTX 7.2 on sm_86 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t max_nan_xorsign_abs_f16x2(uint32_t a, uint32_t b) {
+__device__ __forceinline__ uint32_t max_nan_xorsign_abs_f16x2(Bits32 a, Bits32 b) {
 #if PTX_INTRINSICS_GATE_SM86_PTX72
   uint32_t out_;
-  asm("max.NaN.xorsign.abs.f16x2 %0, %1, %2;" : "=r"(out_) : "r"(a), "r"(b));
+  asm("max.NaN.xorsign.abs.f16x2 %0, %1, %2;" : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(max_nan_xorsign_abs_f16x2, SM86_PTX72);
@@ -1489,10 +1507,10 @@ __device__ __forceinline__ uint32_t max_nan_xorsign_abs_f16x2(uint32_t a, uint32
 /// In PTX types: (a: bf16, b: bf16) -> bf16
 /// Needs PTX 7.2 on sm_86 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t max_nan_xorsign_abs_bf16(uint16_t a, uint16_t b) {
+__device__ __forceinline__ uint16_t max_nan_xorsign_abs_bf16(Bits16 a, Bits16 b) {
 #if PTX_INTRINSICS_GATE_SM86_PTX72
   uint16_t out_;
-  asm("max.NaN.xorsign.abs.bf16 %0, %1, %2;" : "=h"(out_) : "h"(a), "h"(b));
+  asm("max.NaN.xorsign.abs.bf16 %0, %1, %2;" : "=h"(out_) : "h"(a.bits), "h"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(max_nan_xorsign_abs_bf16, SM86_PTX72);
@@ -1505,10 +1523,10 @@ __device__ __forceinline__ uint16_t max_nan_xorsign_abs_bf16(uint16_t a, uint16_
 /// In PTX types: (a: bf16x2, b: bf16x2) -> bf16x2
 /// Needs PTX 7.2 on sm_86 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t max_nan_xorsign_abs_bf16x2(uint32_t a, uint32_t b) {
+__device__ __forceinline__ uint32_t max_nan_xorsign_abs_bf16x2(Bits32 a, Bits32 b) {
 #if PTX_INTRINSICS_GATE_SM86_PTX72
   uint32_t out_;
-  asm("max.NaN.xorsign.abs.bf16x2 %0, %1, %2;" : "=r"(out_) : "r"(a), "r"(b));
+  asm("max.NaN.xorsign.abs.bf16x2 %0, %1, %2;" : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(max_nan_xorsign_abs_bf16x2, SM86_PTX72);
@@ -1520,10 +1538,10 @@ __device__ __forceinline__ uint32_t max_nan_xorsign_abs_bf16x2(uint32_t a, uint3
 /// In PTX types: (a: f16, b: f16) -> f16
 /// Needs PTX 7.0 on sm_80 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t max_ftz_f16(uint16_t a, uint16_t b) {
+__device__ __forceinline__ uint16_t max_ftz_f16(Bits16 a, Bits16 b) {
 #if PTX_INTRINSICS_GATE_SM80_PTX70
   uint16_t out_;
-  asm("max.ftz.f16 %0, %1, %2;" : "=h"(out_) : "h"(a), "h"(b));
+  asm("max.ftz.f16 %0, %1, %2;" : "=h"(out_) : "h"(a.bits), "h"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(max_ftz_f16, SM80_PTX70);
@@ -1536,10 +1554,10 @@ __device__ __forceinline__ uint16_t max_ftz_f16(uint16_t a, uint16_t b) {
 /// In PTX types: (a: f16x2, b: f16x2) -> f16x2
 /// Needs PTX 7.0 on sm_80 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t max_ftz_f16x2(uint32_t a, uint32_t b) {
+__device__ __forceinline__ uint32_t max_ftz_f16x2(Bits32 a, Bits32 b) {
 #if PTX_INTRINSICS_GATE_SM80_PTX70
   uint32_t out_;
-  asm("max.ftz.f16x2 %0, %1, %2;" : "=r"(out_) : "r"(a), "r"(b));
+  asm("max.ftz.f16x2 %0, %1, %2;" : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(max_ftz_f16x2, SM80_PTX70);
@@ -1552,10 +1570,10 @@ __device__ __forceinline__ uint32_t max_ftz_f16x2(uint32_t a, uint32_t b) {
 /// In PTX types: (a: f16, b: f16) -> f16
 /// Needs PTX 7.2 on sm_86 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t max_ftz_xorsign_abs_f16(uint16_t a, uint16_t b) {
+__device__ __forceinline__ uint16_t max_ftz_xorsign_abs_f16(Bits16 a, Bits16 b) {
 #if PTX_INTRINSICS_GATE_SM86_PTX72
   uint16_t out_;
-  asm("max.ftz.xorsign.abs.f16 %0, %1, %2;" : "=h"(out_) : "h"(a), "h"(b));
+  asm("max.ftz.xorsign.abs.f16 %0, %1, %2;" : "=h"(out_) : "h"(a.bits), "h"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(max_ftz_xorsign_abs_f16, SM86_PTX72);
@@ -1568,10 +1586,10 @@ __device__ __forceinline__ uint16_t max_ftz_xorsign_abs_f16(uint16_t a, uint16_t
 /// In PTX types: (a: f16x2, b: f16x2) -> f16x2
 /// Needs PTX 7.2 on sm_86 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t max_ftz_xorsign_abs_f16x2(uint32_t a, uint32_t b) {
+__device__ __forceinline__ uint32_t max_ftz_xorsign_abs_f16x2(Bits32 a, Bits32 b) {
 #if PTX_INTRINSICS_GATE_SM86_PTX72
   uint32_t out_;
-  asm("max.ftz.xorsign.abs.f16x2 %0, %1, %2;" : "=r"(out_) : "r"(a), "r"(b));
+  asm("max.ftz.xorsign.abs.f16x2 %0, %1, %2;" : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(max_ftz_xorsign_abs_f16x2, SM86_PTX72);
@@ -1583,10 +1601,10 @@ __device__ __forceinline__ uint32_t max_ftz_xorsign_abs_f16x2(uint32_t a, uint32
 /// In PTX types: (a: f16, b: f16) -> f16
 /// Needs PTX 7.0 on sm_80 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t max_ftz_nan_f16(uint16_t a, uint16_t b) {
+__device__ __forceinline__ uint16_t max_ftz_nan_f16(Bits16 a, Bits16 b) {
 #if PTX_INTRINSICS_GATE_SM80_PTX70
   uint16_t out_;
-  asm("max.ftz.NaN.f16 %0, %1, %2;" : "=h"(out_) : "h"(a), "h"(b));
+  asm("max.ftz.NaN.f16 %0, %1, %2;" : "=h"(out_) : "h"(a.bits), "h"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(max_ftz_nan_f16, SM80_PTX70);
@@ -1599,10 +1617,10 @@ __device__ __forceinline__ uint16_t max_ftz_nan_f16(uint16_t a, uint16_t b) {
 /// In PTX types: (a: f16x2, b: f16x2) -> f16x2
 /// Needs PTX 7.0 on sm_80 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t max_ftz_nan_f16x2(uint32_t a, uint32_t b) {
+__device__ __forceinline__ uint32_t max_ftz_nan_f16x2(Bits32 a, Bits32 b) {
 #if PTX_INTRINSICS_GATE_SM80_PTX70
   uint32_t out_;
-  asm("max.ftz.NaN.f16x2 %0, %1, %2;" : "=r"(out_) : "r"(a), "r"(b));
+  asm("max.ftz.NaN.f16x2 %0, %1, %2;" : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(max_ftz_nan_f16x2, SM80_PTX70);
@@ -1615,10 +1633,11 @@ __device__ __forceinline__ uint32_t max_ftz_nan_f16x2(uint32_t a, uint32_t b) {
 /// In PTX types: (a: f16, b: f16) -> f16
 /// Needs PTX 7.2 on sm_86 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t max_ftz_nan_xorsign_abs_f16(uint16_t a, uint16_t b) {
+__device__ __forceinline__ uint16_t max_ftz_nan_xorsign_abs_f16(Bits16 a, Bits16 b) {
 #if PTX_INTRINSICS_GATE_SM86_PTX72
   uint16_t out_;
-  asm("max.ftz.NaN.xorsign.abs.f16 %0, %1, %2;" : "=h"(out_) : "h"(a), "h"(b));
+  asm("max.ftz.NaN.xorsign.abs.f16 %0, %1, %2;"
+      : "=h"(out_) : "h"(a.bits), "h"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(max_ftz_nan_xorsign_abs_f16, SM86_PTX72);
@@ -1631,10 +1650,11 @@ __device__ __forceinline__ uint16_t max_ftz_nan_xorsign_abs_f16(uint16_t a, uint
 /// In PTX types: (a: f16x2, b: f16x2) -> f16x2
 /// Needs PTX 7.2 on sm_86 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t max_ftz_nan_xorsign_abs_f16x2(uint32_t a, uint32_t b) {
+__device__ __forceinline__ uint32_t max_ftz_nan_xorsign_abs_f16x2(Bits32 a, Bits32 b) {
 #if PTX_INTRINSICS_GATE_SM86_PTX72
   uint32_t out_;
-  asm("max.ftz.NaN.xorsign.abs.f16x2 %0, %1, %2;" : "=r"(out_) : "r"(a), "r"(b));
+  asm("max.ftz.NaN.xorsign.abs.f16x2 %0, %1, %2;"
+      : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(max_ftz_nan_xorsign_abs_f16x2, SM86_PTX72);

@@ -11,10 +11,10 @@ namespace ptx_intrinsics {
 /// In PTX types: (a: s8x4, b: s8x4, c: s32) -> s32
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ int32_t dp4a_s32_s32(uint32_t a, uint32_t b, int32_t c) {
+__device__ __forceinline__ int32_t dp4a_s32_s32(Bits32 a, Bits32 b, int32_t c) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   int32_t out_;
-  asm("dp4a.s32.s32 %0, %1, %2, %3;" : "=r"(out_) : "r"(a), "r"(b), "r"(c));
+  asm("dp4a.s32.s32 %0, %1, %2, %3;" : "=r"(out_) : "r"(a.bits), "r"(b.bits), "r"(c));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(dp4a_s32_s32, EVERYWHERE);
@@ -26,10 +26,10 @@ __device__ __forceinline__ int32_t dp4a_s32_s32(uint32_t a, uint32_t b, int32_t 
 /// In PTX types: (a: s8x4, b: u8x4, c: s32) -> s32
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ int32_t dp4a_s32_u32(uint32_t a, uint32_t b, int32_t c) {
+__device__ __forceinline__ int32_t dp4a_s32_u32(Bits32 a, Bits32 b, int32_t c) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   int32_t out_;
-  asm("dp4a.s32.u32 %0, %1, %2, %3;" : "=r"(out_) : "r"(a), "r"(b), "r"(c));
+  asm("dp4a.s32.u32 %0, %1, %2, %3;" : "=r"(out_) : "r"(a.bits), "r"(b.bits), "r"(c));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(dp4a_s32_u32, EVERYWHERE);
@@ -41,10 +41,10 @@ __device__ __forceinline__ int32_t dp4a_s32_u32(uint32_t a, uint32_t b, int32_t 
 /// In PTX types: (a: u8x4, b: s8x4, c: s32) -> s32
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ int32_t dp4a_u32_s32(uint32_t a, uint32_t b, int32_t c) {
+__device__ __forceinline__ int32_t dp4a_u32_s32(Bits32 a, Bits32 b, int32_t c) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   int32_t out_;
-  asm("dp4a.u32.s32 %0, %1, %2, %3;" : "=r"(out_) : "r"(a), "r"(b), "r"(c));
+  asm("dp4a.u32.s32 %0, %1, %2, %3;" : "=r"(out_) : "r"(a.bits), "r"(b.bits), "r"(c));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(dp4a_u32_s32, EVERYWHERE);
@@ -56,10 +56,10 @@ __device__ __forceinline__ int32_t dp4a_u32_s32(uint32_t a, uint32_t b, int32_t 
 /// In PTX types: (a: u8x4, b: u8x4, c: u32) -> u32
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t dp4a_u32_u32(uint32_t a, uint32_t b, uint32_t c) {
+__device__ __forceinline__ uint32_t dp4a_u32_u32(Bits32 a, Bits32 b, uint32_t c) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint32_t out_;
-  asm("dp4a.u32.u32 %0, %1, %2, %3;" : "=r"(out_) : "r"(a), "r"(b), "r"(c));
+  asm("dp4a.u32.u32 %0, %1, %2, %3;" : "=r"(out_) : "r"(a.bits), "r"(b.bits), "r"(c));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(dp4a_u32_u32, EVERYWHERE);
@@ -71,10 +71,11 @@ __device__ __forceinline__ uint32_t dp4a_u32_u32(uint32_t a, uint32_t b, uint32_
 /// In PTX types: (a: s16x2, b: s8x4, c: s32) -> s32
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ int32_t dp2a_lo_s32_s32(uint32_t a, uint32_t b, int32_t c) {
+__device__ __forceinline__ int32_t dp2a_lo_s32_s32(Bits32 a, Bits32 b, int32_t c) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   int32_t out_;
-  asm("dp2a.lo.s32.s32 %0, %1, %2, %3;" : "=r"(out_) : "r"(a), "r"(b), "r"(c));
+  asm("dp2a.lo.s32.s32 %0, %1, %2, %3;"
+      : "=r"(out_) : "r"(a.bits), "r"(b.bits), "r"(c));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(dp2a_lo_s32_s32, EVERYWHERE);
@@ -86,10 +87,11 @@ __device__ __forceinline__ int32_t dp2a_lo_s32_s32(uint32_t a, uint32_t b, int32
 /// In PTX types: (a: s16x2, b: u8x4, c: s32) -> s32
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ int32_t dp2a_lo_s32_u32(uint32_t a, uint32_t b, int32_t c) {
+__device__ __forceinline__ int32_t dp2a_lo_s32_u32(Bits32 a, Bits32 b, int32_t c) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   int32_t out_;
-  asm("dp2a.lo.s32.u32 %0, %1, %2, %3;" : "=r"(out_) : "r"(a), "r"(b), "r"(c));
+  asm("dp2a.lo.s32.u32 %0, %1, %2, %3;"
+      : "=r"(out_) : "r"(a.bits), "r"(b.bits), "r"(c));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(dp2a_lo_s32_u32, EVERYWHERE);
@@ -101,10 +103,11 @@ __device__ __forceinline__ int32_t dp2a_lo_s32_u32(uint32_t a, uint32_t b, int32
 /// In PTX types: (a: u16x2, b: s8x4, c: s32) -> s32
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ int32_t dp2a_lo_u32_s32(uint32_t a, uint32_t b, int32_t c) {
+__device__ __forceinline__ int32_t dp2a_lo_u32_s32(Bits32 a, Bits32 b, int32_t c) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   int32_t out_;
-  asm("dp2a.lo.u32.s32 %0, %1, %2, %3;" : "=r"(out_) : "r"(a), "r"(b), "r"(c));
+  asm("dp2a.lo.u32.s32 %0, %1, %2, %3;"
+      : "=r"(out_) : "r"(a.bits), "r"(b.bits), "r"(c));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(dp2a_lo_u32_s32, EVERYWHERE);
@@ -116,10 +119,11 @@ __device__ __forceinline__ int32_t dp2a_lo_u32_s32(uint32_t a, uint32_t b, int32
 /// In PTX types: (a: u16x2, b: u8x4, c: u32) -> u32
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t dp2a_lo_u32_u32(uint32_t a, uint32_t b, uint32_t c) {
+__device__ __forceinline__ uint32_t dp2a_lo_u32_u32(Bits32 a, Bits32 b, uint32_t c) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint32_t out_;
-  asm("dp2a.lo.u32.u32 %0, %1, %2, %3;" : "=r"(out_) : "r"(a), "r"(b), "r"(c));
+  asm("dp2a.lo.u32.u32 %0, %1, %2, %3;"
+      : "=r"(out_) : "r"(a.bits), "r"(b.bits), "r"(c));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(dp2a_lo_u32_u32, EVERYWHERE);
@@ -131,10 +135,11 @@ __device__ __forceinline__ uint32_t dp2a_lo_u32_u32(uint32_t a, uint32_t b, uint
 /// In PTX types: (a: s16x2, b: s8x4, c: s32) -> s32
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ int32_t dp2a_hi_s32_s32(uint32_t a, uint32_t b, int32_t c) {
+__device__ __forceinline__ int32_t dp2a_hi_s32_s32(Bits32 a, Bits32 b, int32_t c) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   int32_t out_;
-  asm("dp2a.hi.s32.s32 %0, %1, %2, %3;" : "=r"(out_) : "r"(a), "r"(b), "r"(c));
+  asm("dp2a.hi.s32.s32 %0, %1, %2, %3;"
+      : "=r"(out_) : "r"(a.bits), "r"(b.bits), "r"(c));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(dp2a_hi_s32_s32, EVERYWHERE);
@@ -146,10 +151,11 @@ __device__ __forceinline__ int32_t dp2a_hi_s32_s32(uint32_t a, uint32_t b, int32
 /// In PTX types: (a: s16x2, b: u8x4, c: s32) -> s32
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ int32_t dp2a_hi_s32_u32(uint32_t a, uint32_t b, int32_t c) {
+__device__ __forceinline__ int32_t dp2a_hi_s32_u32(Bits32 a, Bits32 b, int32_t c) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   int32_t out_;
-  asm("dp2a.hi.s32.u32 %0, %1, %2, %3;" : "=r"(out_) : "r"(a), "r"(b), "r"(c));
+  asm("dp2a.hi.s32.u32 %0, %1, %2, %3;"
+      : "=r"(out_) : "r"(a.bits), "r"(b.bits), "r"(c));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(dp2a_hi_s32_u32, EVERYWHERE);
@@ -161,10 +167,11 @@ __device__ __forceinline__ int32_t dp2a_hi_s32_u32(uint32_t a, uint32_t b, int32
 /// In PTX types: (a: u16x2, b: s8x4, c: s32) -> s32
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ int32_t dp2a_hi_u32_s32(uint32_t a, uint32_t b, int32_t c) {
+__device__ __forceinline__ int32_t dp2a_hi_u32_s32(Bits32 a, Bits32 b, int32_t c) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   int32_t out_;
-  asm("dp2a.hi.u32.s32 %0, %1, %2, %3;" : "=r"(out_) : "r"(a), "r"(b), "r"(c));
+  asm("dp2a.hi.u32.s32 %0, %1, %2, %3;"
+      : "=r"(out_) : "r"(a.bits), "r"(b.bits), "r"(c));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(dp2a_hi_u32_s32, EVERYWHERE);
@@ -176,10 +183,11 @@ __device__ __forceinline__ int32_t dp2a_hi_u32_s32(uint32_t a, uint32_t b, int32
 /// In PTX types: (a: u16x2, b: u8x4, c: u32) -> u32
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t dp2a_hi_u32_u32(uint32_t a, uint32_t b, uint32_t c) {
+__device__ __forceinline__ uint32_t dp2a_hi_u32_u32(Bits32 a, Bits32 b, uint32_t c) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint32_t out_;
-  asm("dp2a.hi.u32.u32 %0, %1, %2, %3;" : "=r"(out_) : "r"(a), "r"(b), "r"(c));
+  asm("dp2a.hi.u32.u32 %0, %1, %2, %3;"
+      : "=r"(out_) : "r"(a.bits), "r"(b.bits), "r"(c));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(dp2a_hi_u32_u32, EVERYWHERE);
@@ -191,10 +199,10 @@ __device__ __forceinline__ uint32_t dp2a_hi_u32_u32(uint32_t a, uint32_t b, uint
 /// In PTX types: (a: s16x2, b: s16x2) -> s16x2
 /// Needs PTX 8.0 on sm_90 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t add_s16x2(uint32_t a, uint32_t b) {
+__device__ __forceinline__ uint32_t add_s16x2(Bits32 a, Bits32 b) {
 #if PTX_INTRINSICS_GATE_SM90_PTX80
   uint32_t out_;
-  asm("add.s16x2 %0, %1, %2;" : "=r"(out_) : "r"(a), "r"(b));
+  asm("add.s16x2 %0, %1, %2;" : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(add_s16x2, SM90_PTX80);
@@ -206,10 +214,10 @@ __device__ __forceinline__ uint32_t add_s16x2(uint32_t a, uint32_t b) {
 /// In PTX types: (a: u16x2, b: u16x2) -> u16x2
 /// Needs PTX 8.0 on sm_90 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t add_u16x2(uint32_t a, uint32_t b) {
+__device__ __forceinline__ uint32_t add_u16x2(Bits32 a, Bits32 b) {
 #if PTX_INTRINSICS_GATE_SM90_PTX80
   uint32_t out_;
-  asm("add.u16x2 %0, %1, %2;" : "=r"(out_) : "r"(a), "r"(b));
+  asm("add.u16x2 %0, %1, %2;" : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(add_u16x2, SM90_PTX80);
@@ -221,10 +229,10 @@ __device__ __forceinline__ uint32_t add_u16x2(uint32_t a, uint32_t b) {
 /// In PTX types: (a: s16x2, b: s16x2) -> s16x2
 /// Needs PTX 8.0 on sm_90 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t min_s16x2(uint32_t a, uint32_t b) {
+__device__ __forceinline__ uint32_t min_s16x2(Bits32 a, Bits32 b) {
 #if PTX_INTRINSICS_GATE_SM90_PTX80
   uint32_t out_;
-  asm("min.s16x2 %0, %1, %2;" : "=r"(out_) : "r"(a), "r"(b));
+  asm("min.s16x2 %0, %1, %2;" : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(min_s16x2, SM90_PTX80);
@@ -236,10 +244,10 @@ __device__ __forceinline__ uint32_t min_s16x2(uint32_t a, uint32_t b) {
 /// In PTX types: (a: u16x2, b: u16x2) -> u16x2
 /// Needs PTX 8.0 on sm_90 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t min_u16x2(uint32_t a, uint32_t b) {
+__device__ __forceinline__ uint32_t min_u16x2(Bits32 a, Bits32 b) {
 #if PTX_INTRINSICS_GATE_SM90_PTX80
   uint32_t out_;
-  asm("min.u16x2 %0, %1, %2;" : "=r"(out_) : "r"(a), "r"(b));
+  asm("min.u16x2 %0, %1, %2;" : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(min_u16x2, SM90_PTX80);
@@ -251,10 +259,10 @@ __device__ __forceinline__ uint32_t min_u16x2(uint32_t a, uint32_t b) {
 /// In PTX types: (a: s16x2, b: s16x2) -> s16x2
 /// Needs PTX 8.0 on sm_90 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t max_s16x2(uint32_t a, uint32_t b) {
+__device__ __forceinline__ uint32_t max_s16x2(Bits32 a, Bits32 b) {
 #if PTX_INTRINSICS_GATE_SM90_PTX80
   uint32_t out_;
-  asm("max.s16x2 %0, %1, %2;" : "=r"(out_) : "r"(a), "r"(b));
+  asm("max.s16x2 %0, %1, %2;" : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(max_s16x2, SM90_PTX80);
@@ -266,10 +274,10 @@ __device__ __forceinline__ uint32_t max_s16x2(uint32_t a, uint32_t b) {
 /// In PTX types: (a: u16x2, b: u16x2) -> u16x2
 /// Needs PTX 8.0 on sm_90 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t max_u16x2(uint32_t a, uint32_t b) {
+__device__ __forceinline__ uint32_t max_u16x2(Bits32 a, Bits32 b) {
 #if PTX_INTRINSICS_GATE_SM90_PTX80
   uint32_t out_;
-  asm("max.u16x2 %0, %1, %2;" : "=r"(out_) : "r"(a), "r"(b));
+  asm("max.u16x2 %0, %1, %2;" : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(max_u16x2, SM90_PTX80);
@@ -282,10 +290,11 @@ __device__ __forceinline__ uint32_t max_u16x2(uint32_t a, uint32_t b) {
 /// In PTX types: (a: b32, b: b32, selector: b32) -> b32
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t prmt_b32(uint32_t a, uint32_t b, uint32_t selector) {
+__device__ __forceinline__ uint32_t prmt_b32(Bits32 a, Bits32 b, Bits32 selector) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint32_t out_;
-  asm("prmt.b32 %0, %1, %2, %3;" : "=r"(out_) : "r"(a), "r"(b), "r"(selector));
+  asm("prmt.b32 %0, %1, %2, %3;"
+      : "=r"(out_) : "r"(a.bits), "r"(b.bits), "r"(selector.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(prmt_b32, EVERYWHERE);
@@ -297,10 +306,11 @@ __device__ __forceinline__ uint32_t prmt_b32(uint32_t a, uint32_t b, uint32_t se
 /// In PTX types: (a: b32, b: b32, selector: b32) -> b32
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t prmt_b32_f4e(uint32_t a, uint32_t b, uint32_t selector) {
+__device__ __forceinline__ uint32_t prmt_b32_f4e(Bits32 a, Bits32 b, Bits32 selector) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint32_t out_;
-  asm("prmt.b32.f4e %0, %1, %2, %3;" : "=r"(out_) : "r"(a), "r"(b), "r"(selector));
+  asm("prmt.b32.f4e %0, %1, %2, %3;"
+      : "=r"(out_) : "r"(a.bits), "r"(b.bits), "r"(selector.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(prmt_b32_f4e, EVERYWHERE);
@@ -313,10 +323,11 @@ __device__ __forceinline__ uint32_t prmt_b32_f4e(uint32_t a, uint32_t b, uint32_
 /// In PTX types: (a: b32, b: b32, selector: b32) -> b32
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t prmt_b32_b4e(uint32_t a, uint32_t b, uint32_t selector) {
+__device__ __forceinline__ uint32_t prmt_b32_b4e(Bits32 a, Bits32 b, Bits32 selector) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint32_t out_;
-  asm("prmt.b32.b4e %0, %1, %2, %3;" : "=r"(out_) : "r"(a), "r"(b), "r"(selector));
+  asm("prmt.b32.b4e %0, %1, %2, %3;"
+      : "=r"(out_) : "r"(a.bits), "r"(b.bits), "r"(selector.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(prmt_b32_b4e, EVERYWHERE);
@@ -328,10 +339,10 @@ __device__ __forceinline__ uint32_t prmt_b32_b4e(uint32_t a, uint32_t b, uint32_
 /// In PTX types: (a: b32, selector: b32) -> b32
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t prmt_b32_rc8(uint32_t a, uint32_t selector) {
+__device__ __forceinline__ uint32_t prmt_b32_rc8(Bits32 a, Bits32 selector) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint32_t out_;
-  asm("prmt.b32.rc8 %0, %1, 0, %2;" : "=r"(out_) : "r"(a), "r"(selector));
+  asm("prmt.b32.rc8 %0, %1, 0, %2;" : "=r"(out_) : "r"(a.bits), "r"(selector.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(prmt_b32_rc8, EVERYWHERE);
@@ -343,10 +354,10 @@ __device__ __forceinline__ uint32_t prmt_b32_rc8(uint32_t a, uint32_t selector) 
 /// In PTX types: (a: b32, selector: b32) -> b32
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t prmt_b32_ecl(uint32_t a, uint32_t selector) {
+__device__ __forceinline__ uint32_t prmt_b32_ecl(Bits32 a, Bits32 selector) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint32_t out_;
-  asm("prmt.b32.ecl %0, %1, 0, %2;" : "=r"(out_) : "r"(a), "r"(selector));
+  asm("prmt.b32.ecl %0, %1, 0, %2;" : "=r"(out_) : "r"(a.bits), "r"(selector.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(prmt_b32_ecl, EVERYWHERE);
@@ -358,10 +369,10 @@ __device__ __forceinline__ uint32_t prmt_b32_ecl(uint32_t a, uint32_t selector) 
 /// In PTX types: (a: b32, selector: b32) -> b32
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t prmt_b32_ecr(uint32_t a, uint32_t selector) {
+__device__ __forceinline__ uint32_t prmt_b32_ecr(Bits32 a, Bits32 selector) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint32_t out_;
-  asm("prmt.b32.ecr %0, %1, 0, %2;" : "=r"(out_) : "r"(a), "r"(selector));
+  asm("prmt.b32.ecr %0, %1, 0, %2;" : "=r"(out_) : "r"(a.bits), "r"(selector.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(prmt_b32_ecr, EVERYWHERE);
@@ -373,10 +384,10 @@ __device__ __forceinline__ uint32_t prmt_b32_ecr(uint32_t a, uint32_t selector) 
 /// In PTX types: (a: b32, selector: b32) -> b32
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t prmt_b32_rc16(uint32_t a, uint32_t selector) {
+__device__ __forceinline__ uint32_t prmt_b32_rc16(Bits32 a, Bits32 selector) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint32_t out_;
-  asm("prmt.b32.rc16 %0, %1, 0, %2;" : "=r"(out_) : "r"(a), "r"(selector));
+  asm("prmt.b32.rc16 %0, %1, 0, %2;" : "=r"(out_) : "r"(a.bits), "r"(selector.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(prmt_b32_rc16, EVERYWHERE);

@@ -1793,7 +1793,7 @@ __device__ __forceinline__ int64_t cvt_sat_s64_u64(uint64_t value) {
 /// In PTX types: (value: f16) -> u8
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rni_u8_f16(uint16_t value) {
+__device__ __forceinline__ uint8_t cvt_rni_u8_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint8_t out_;
   uint16_t wide0_;
@@ -1801,7 +1801,7 @@ __device__ __forceinline__ uint8_t cvt_rni_u8_f16(uint16_t value) {
       "cvt.rni.u8.f16 _s0, %1; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "h"(value));
+      : "=h"(wide0_) : "h"(value.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -1814,7 +1814,7 @@ __device__ __forceinline__ uint8_t cvt_rni_u8_f16(uint16_t value) {
 /// In PTX types: (value: bf16) -> u8
 /// Needs PTX 7.8 on sm_90 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rni_u8_bf16(uint16_t value) {
+__device__ __forceinline__ uint8_t cvt_rni_u8_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78
   uint8_t out_;
   uint16_t wide0_;
@@ -1822,7 +1822,7 @@ __device__ __forceinline__ uint8_t cvt_rni_u8_bf16(uint16_t value) {
       "cvt.rni.u8.bf16 _s0, %1; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "h"(value));
+      : "=h"(wide0_) : "h"(value.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -1877,10 +1877,10 @@ __device__ __forceinline__ uint8_t cvt_rni_u8_f64(double value) {
 /// In PTX types: (value: f16) -> u16
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rni_u16_f16(uint16_t value) {
+__device__ __forceinline__ uint16_t cvt_rni_u16_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint16_t out_;
-  asm("cvt.rni.u16.f16 %0, %1;" : "=h"(out_) : "h"(value));
+  asm("cvt.rni.u16.f16 %0, %1;" : "=h"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rni_u16_f16, EVERYWHERE);
@@ -1892,10 +1892,10 @@ __device__ __forceinline__ uint16_t cvt_rni_u16_f16(uint16_t value) {
 /// In PTX types: (value: bf16) -> u16
 /// Needs PTX 7.8 on sm_90 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rni_u16_bf16(uint16_t value) {
+__device__ __forceinline__ uint16_t cvt_rni_u16_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78
   uint16_t out_;
-  asm("cvt.rni.u16.bf16 %0, %1;" : "=h"(out_) : "h"(value));
+  asm("cvt.rni.u16.bf16 %0, %1;" : "=h"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rni_u16_bf16, SM90_PTX78);
@@ -1937,10 +1937,10 @@ __device__ __forceinline__ uint16_t cvt_rni_u16_f64(double value) {
 /// In PTX types: (value: f16) -> u32
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rni_u32_f16(uint16_t value) {
+__device__ __forceinline__ uint32_t cvt_rni_u32_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint32_t out_;
-  asm("cvt.rni.u32.f16 %0, %1;" : "=r"(out_) : "h"(value));
+  asm("cvt.rni.u32.f16 %0, %1;" : "=r"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rni_u32_f16, EVERYWHERE);
@@ -1952,10 +1952,10 @@ __device__ __forceinline__ uint32_t cvt_rni_u32_f16(uint16_t value) {
 /// In PTX types: (value: bf16) -> u32
 /// Needs PTX 7.8 on sm_90 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rni_u32_bf16(uint16_t value) {
+__device__ __forceinline__ uint32_t cvt_rni_u32_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78
   uint32_t out_;
-  asm("cvt.rni.u32.bf16 %0, %1;" : "=r"(out_) : "h"(value));
+  asm("cvt.rni.u32.bf16 %0, %1;" : "=r"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rni_u32_bf16, SM90_PTX78);
@@ -1997,10 +1997,10 @@ __device__ __forceinline__ uint32_t cvt_rni_u32_f64(double value) {
 /// In PTX types: (value: f16) -> u64
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint64_t cvt_rni_u64_f16(uint16_t value) {
+__device__ __forceinline__ uint64_t cvt_rni_u64_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint64_t out_;
-  asm("cvt.rni.u64.f16 %0, %1;" : "=l"(out_) : "h"(value));
+  asm("cvt.rni.u64.f16 %0, %1;" : "=l"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rni_u64_f16, EVERYWHERE);
@@ -2012,10 +2012,10 @@ __device__ __forceinline__ uint64_t cvt_rni_u64_f16(uint16_t value) {
 /// In PTX types: (value: bf16) -> u64
 /// Needs PTX 7.8 on sm_90 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint64_t cvt_rni_u64_bf16(uint16_t value) {
+__device__ __forceinline__ uint64_t cvt_rni_u64_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78
   uint64_t out_;
-  asm("cvt.rni.u64.bf16 %0, %1;" : "=l"(out_) : "h"(value));
+  asm("cvt.rni.u64.bf16 %0, %1;" : "=l"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rni_u64_bf16, SM90_PTX78);
@@ -2057,7 +2057,7 @@ __device__ __forceinline__ uint64_t cvt_rni_u64_f64(double value) {
 /// In PTX types: (value: f16) -> s8
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ int8_t cvt_rni_s8_f16(uint16_t value) {
+__device__ __forceinline__ int8_t cvt_rni_s8_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   int8_t out_;
   uint16_t wide0_;
@@ -2065,7 +2065,7 @@ __device__ __forceinline__ int8_t cvt_rni_s8_f16(uint16_t value) {
       "cvt.rni.s8.f16 _s0, %1; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "h"(value));
+      : "=h"(wide0_) : "h"(value.bits));
   out_ = static_cast<int8_t>(wide0_);
   return out_;
 #else
@@ -2078,7 +2078,7 @@ __device__ __forceinline__ int8_t cvt_rni_s8_f16(uint16_t value) {
 /// In PTX types: (value: bf16) -> s8
 /// Needs PTX 7.8 on sm_90 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ int8_t cvt_rni_s8_bf16(uint16_t value) {
+__device__ __forceinline__ int8_t cvt_rni_s8_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78
   int8_t out_;
   uint16_t wide0_;
@@ -2086,7 +2086,7 @@ __device__ __forceinline__ int8_t cvt_rni_s8_bf16(uint16_t value) {
       "cvt.rni.s8.bf16 _s0, %1; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "h"(value));
+      : "=h"(wide0_) : "h"(value.bits));
   out_ = static_cast<int8_t>(wide0_);
   return out_;
 #else
@@ -2141,10 +2141,10 @@ __device__ __forceinline__ int8_t cvt_rni_s8_f64(double value) {
 /// In PTX types: (value: f16) -> s16
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ int16_t cvt_rni_s16_f16(uint16_t value) {
+__device__ __forceinline__ int16_t cvt_rni_s16_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   int16_t out_;
-  asm("cvt.rni.s16.f16 %0, %1;" : "=h"(out_) : "h"(value));
+  asm("cvt.rni.s16.f16 %0, %1;" : "=h"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rni_s16_f16, EVERYWHERE);
@@ -2156,10 +2156,10 @@ __device__ __forceinline__ int16_t cvt_rni_s16_f16(uint16_t value) {
 /// In PTX types: (value: bf16) -> s16
 /// Needs PTX 7.8 on sm_90 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ int16_t cvt_rni_s16_bf16(uint16_t value) {
+__device__ __forceinline__ int16_t cvt_rni_s16_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78
   int16_t out_;
-  asm("cvt.rni.s16.bf16 %0, %1;" : "=h"(out_) : "h"(value));
+  asm("cvt.rni.s16.bf16 %0, %1;" : "=h"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rni_s16_bf16, SM90_PTX78);
@@ -2201,10 +2201,10 @@ __device__ __forceinline__ int16_t cvt_rni_s16_f64(double value) {
 /// In PTX types: (value: f16) -> s32
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ int32_t cvt_rni_s32_f16(uint16_t value) {
+__device__ __forceinline__ int32_t cvt_rni_s32_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   int32_t out_;
-  asm("cvt.rni.s32.f16 %0, %1;" : "=r"(out_) : "h"(value));
+  asm("cvt.rni.s32.f16 %0, %1;" : "=r"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rni_s32_f16, EVERYWHERE);
@@ -2216,10 +2216,10 @@ __device__ __forceinline__ int32_t cvt_rni_s32_f16(uint16_t value) {
 /// In PTX types: (value: bf16) -> s32
 /// Needs PTX 7.8 on sm_90 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ int32_t cvt_rni_s32_bf16(uint16_t value) {
+__device__ __forceinline__ int32_t cvt_rni_s32_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78
   int32_t out_;
-  asm("cvt.rni.s32.bf16 %0, %1;" : "=r"(out_) : "h"(value));
+  asm("cvt.rni.s32.bf16 %0, %1;" : "=r"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rni_s32_bf16, SM90_PTX78);
@@ -2261,10 +2261,10 @@ __device__ __forceinline__ int32_t cvt_rni_s32_f64(double value) {
 /// In PTX types: (value: f16) -> s64
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ int64_t cvt_rni_s64_f16(uint16_t value) {
+__device__ __forceinline__ int64_t cvt_rni_s64_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   int64_t out_;
-  asm("cvt.rni.s64.f16 %0, %1;" : "=l"(out_) : "h"(value));
+  asm("cvt.rni.s64.f16 %0, %1;" : "=l"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rni_s64_f16, EVERYWHERE);
@@ -2276,10 +2276,10 @@ __device__ __forceinline__ int64_t cvt_rni_s64_f16(uint16_t value) {
 /// In PTX types: (value: bf16) -> s64
 /// Needs PTX 7.8 on sm_90 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ int64_t cvt_rni_s64_bf16(uint16_t value) {
+__device__ __forceinline__ int64_t cvt_rni_s64_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78
   int64_t out_;
-  asm("cvt.rni.s64.bf16 %0, %1;" : "=l"(out_) : "h"(value));
+  asm("cvt.rni.s64.bf16 %0, %1;" : "=l"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rni_s64_bf16, SM90_PTX78);
@@ -2322,7 +2322,7 @@ __device__ __forceinline__ int64_t cvt_rni_s64_f64(double value) {
 /// In PTX types: (value: f16) -> u8
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rni_sat_u8_f16(uint16_t value) {
+__device__ __forceinline__ uint8_t cvt_rni_sat_u8_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint8_t out_;
   uint16_t wide0_;
@@ -2330,7 +2330,7 @@ __device__ __forceinline__ uint8_t cvt_rni_sat_u8_f16(uint16_t value) {
       "cvt.rni.sat.u8.f16 _s0, %1; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "h"(value));
+      : "=h"(wide0_) : "h"(value.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -2388,10 +2388,10 @@ __device__ __forceinline__ uint8_t cvt_rni_sat_u8_f64(double value) {
 /// In PTX types: (value: f16) -> u16
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rni_sat_u16_f16(uint16_t value) {
+__device__ __forceinline__ uint16_t cvt_rni_sat_u16_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint16_t out_;
-  asm("cvt.rni.sat.u16.f16 %0, %1;" : "=h"(out_) : "h"(value));
+  asm("cvt.rni.sat.u16.f16 %0, %1;" : "=h"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rni_sat_u16_f16, EVERYWHERE);
@@ -2436,10 +2436,10 @@ __device__ __forceinline__ uint16_t cvt_rni_sat_u16_f64(double value) {
 /// In PTX types: (value: f16) -> u32
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rni_sat_u32_f16(uint16_t value) {
+__device__ __forceinline__ uint32_t cvt_rni_sat_u32_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint32_t out_;
-  asm("cvt.rni.sat.u32.f16 %0, %1;" : "=r"(out_) : "h"(value));
+  asm("cvt.rni.sat.u32.f16 %0, %1;" : "=r"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rni_sat_u32_f16, EVERYWHERE);
@@ -2484,10 +2484,10 @@ __device__ __forceinline__ uint32_t cvt_rni_sat_u32_f64(double value) {
 /// In PTX types: (value: f16) -> u64
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint64_t cvt_rni_sat_u64_f16(uint16_t value) {
+__device__ __forceinline__ uint64_t cvt_rni_sat_u64_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint64_t out_;
-  asm("cvt.rni.sat.u64.f16 %0, %1;" : "=l"(out_) : "h"(value));
+  asm("cvt.rni.sat.u64.f16 %0, %1;" : "=l"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rni_sat_u64_f16, EVERYWHERE);
@@ -2532,7 +2532,7 @@ __device__ __forceinline__ uint64_t cvt_rni_sat_u64_f64(double value) {
 /// In PTX types: (value: f16) -> s8
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ int8_t cvt_rni_sat_s8_f16(uint16_t value) {
+__device__ __forceinline__ int8_t cvt_rni_sat_s8_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   int8_t out_;
   uint16_t wide0_;
@@ -2540,7 +2540,7 @@ __device__ __forceinline__ int8_t cvt_rni_sat_s8_f16(uint16_t value) {
       "cvt.rni.sat.s8.f16 _s0, %1; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "h"(value));
+      : "=h"(wide0_) : "h"(value.bits));
   out_ = static_cast<int8_t>(wide0_);
   return out_;
 #else
@@ -2598,10 +2598,10 @@ __device__ __forceinline__ int8_t cvt_rni_sat_s8_f64(double value) {
 /// In PTX types: (value: f16) -> s16
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ int16_t cvt_rni_sat_s16_f16(uint16_t value) {
+__device__ __forceinline__ int16_t cvt_rni_sat_s16_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   int16_t out_;
-  asm("cvt.rni.sat.s16.f16 %0, %1;" : "=h"(out_) : "h"(value));
+  asm("cvt.rni.sat.s16.f16 %0, %1;" : "=h"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rni_sat_s16_f16, EVERYWHERE);
@@ -2646,10 +2646,10 @@ __device__ __forceinline__ int16_t cvt_rni_sat_s16_f64(double value) {
 /// In PTX types: (value: f16) -> s32
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ int32_t cvt_rni_sat_s32_f16(uint16_t value) {
+__device__ __forceinline__ int32_t cvt_rni_sat_s32_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   int32_t out_;
-  asm("cvt.rni.sat.s32.f16 %0, %1;" : "=r"(out_) : "h"(value));
+  asm("cvt.rni.sat.s32.f16 %0, %1;" : "=r"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rni_sat_s32_f16, EVERYWHERE);
@@ -2694,10 +2694,10 @@ __device__ __forceinline__ int32_t cvt_rni_sat_s32_f64(double value) {
 /// In PTX types: (value: f16) -> s64
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ int64_t cvt_rni_sat_s64_f16(uint16_t value) {
+__device__ __forceinline__ int64_t cvt_rni_sat_s64_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   int64_t out_;
-  asm("cvt.rni.sat.s64.f16 %0, %1;" : "=l"(out_) : "h"(value));
+  asm("cvt.rni.sat.s64.f16 %0, %1;" : "=l"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rni_sat_s64_f16, EVERYWHERE);
@@ -3021,7 +3021,7 @@ __device__ __forceinline__ int64_t cvt_rni_ftz_sat_s64_f32(float value) {
 /// In PTX types: (value: f16) -> u8
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rzi_u8_f16(uint16_t value) {
+__device__ __forceinline__ uint8_t cvt_rzi_u8_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint8_t out_;
   uint16_t wide0_;
@@ -3029,7 +3029,7 @@ __device__ __forceinline__ uint8_t cvt_rzi_u8_f16(uint16_t value) {
       "cvt.rzi.u8.f16 _s0, %1; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "h"(value));
+      : "=h"(wide0_) : "h"(value.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -3042,7 +3042,7 @@ __device__ __forceinline__ uint8_t cvt_rzi_u8_f16(uint16_t value) {
 /// In PTX types: (value: bf16) -> u8
 /// Needs PTX 7.8 on sm_90 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rzi_u8_bf16(uint16_t value) {
+__device__ __forceinline__ uint8_t cvt_rzi_u8_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78
   uint8_t out_;
   uint16_t wide0_;
@@ -3050,7 +3050,7 @@ __device__ __forceinline__ uint8_t cvt_rzi_u8_bf16(uint16_t value) {
       "cvt.rzi.u8.bf16 _s0, %1; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "h"(value));
+      : "=h"(wide0_) : "h"(value.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -3105,10 +3105,10 @@ __device__ __forceinline__ uint8_t cvt_rzi_u8_f64(double value) {
 /// In PTX types: (value: f16) -> u16
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rzi_u16_f16(uint16_t value) {
+__device__ __forceinline__ uint16_t cvt_rzi_u16_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint16_t out_;
-  asm("cvt.rzi.u16.f16 %0, %1;" : "=h"(out_) : "h"(value));
+  asm("cvt.rzi.u16.f16 %0, %1;" : "=h"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rzi_u16_f16, EVERYWHERE);
@@ -3120,10 +3120,10 @@ __device__ __forceinline__ uint16_t cvt_rzi_u16_f16(uint16_t value) {
 /// In PTX types: (value: bf16) -> u16
 /// Needs PTX 7.8 on sm_90 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rzi_u16_bf16(uint16_t value) {
+__device__ __forceinline__ uint16_t cvt_rzi_u16_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78
   uint16_t out_;
-  asm("cvt.rzi.u16.bf16 %0, %1;" : "=h"(out_) : "h"(value));
+  asm("cvt.rzi.u16.bf16 %0, %1;" : "=h"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rzi_u16_bf16, SM90_PTX78);
@@ -3165,10 +3165,10 @@ __device__ __forceinline__ uint16_t cvt_rzi_u16_f64(double value) {
 /// In PTX types: (value: f16) -> u32
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rzi_u32_f16(uint16_t value) {
+__device__ __forceinline__ uint32_t cvt_rzi_u32_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint32_t out_;
-  asm("cvt.rzi.u32.f16 %0, %1;" : "=r"(out_) : "h"(value));
+  asm("cvt.rzi.u32.f16 %0, %1;" : "=r"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rzi_u32_f16, EVERYWHERE);
@@ -3180,10 +3180,10 @@ __device__ __forceinline__ uint32_t cvt_rzi_u32_f16(uint16_t value) {
 /// In PTX types: (value: bf16) -> u32
 /// Needs PTX 7.8 on sm_90 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rzi_u32_bf16(uint16_t value) {
+__device__ __forceinline__ uint32_t cvt_rzi_u32_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78
   uint32_t out_;
-  asm("cvt.rzi.u32.bf16 %0, %1;" : "=r"(out_) : "h"(value));
+  asm("cvt.rzi.u32.bf16 %0, %1;" : "=r"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rzi_u32_bf16, SM90_PTX78);
@@ -3225,10 +3225,10 @@ __device__ __forceinline__ uint32_t cvt_rzi_u32_f64(double value) {
 /// In PTX types: (value: f16) -> u64
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint64_t cvt_rzi_u64_f16(uint16_t value) {
+__device__ __forceinline__ uint64_t cvt_rzi_u64_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint64_t out_;
-  asm("cvt.rzi.u64.f16 %0, %1;" : "=l"(out_) : "h"(value));
+  asm("cvt.rzi.u64.f16 %0, %1;" : "=l"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rzi_u64_f16, EVERYWHERE);
@@ -3240,10 +3240,10 @@ __device__ __forceinline__ uint64_t cvt_rzi_u64_f16(uint16_t value) {
 /// In PTX types: (value: bf16) -> u64
 /// Needs PTX 7.8 on sm_90 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint64_t cvt_rzi_u64_bf16(uint16_t value) {
+__device__ __forceinline__ uint64_t cvt_rzi_u64_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78
   uint64_t out_;
-  asm("cvt.rzi.u64.bf16 %0, %1;" : "=l"(out_) : "h"(value));
+  asm("cvt.rzi.u64.bf16 %0, %1;" : "=l"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rzi_u64_bf16, SM90_PTX78);
@@ -3285,7 +3285,7 @@ __device__ __forceinline__ uint64_t cvt_rzi_u64_f64(double value) {
 /// In PTX types: (value: f16) -> s8
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ int8_t cvt_rzi_s8_f16(uint16_t value) {
+__device__ __forceinline__ int8_t cvt_rzi_s8_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   int8_t out_;
   uint16_t wide0_;
@@ -3293,7 +3293,7 @@ __device__ __forceinline__ int8_t cvt_rzi_s8_f16(uint16_t value) {
       "cvt.rzi.s8.f16 _s0, %1; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "h"(value));
+      : "=h"(wide0_) : "h"(value.bits));
   out_ = static_cast<int8_t>(wide0_);
   return out_;
 #else
@@ -3306,7 +3306,7 @@ __device__ __forceinline__ int8_t cvt_rzi_s8_f16(uint16_t value) {
 /// In PTX types: (value: bf16) -> s8
 /// Needs PTX 7.8 on sm_90 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ int8_t cvt_rzi_s8_bf16(uint16_t value) {
+__device__ __forceinline__ int8_t cvt_rzi_s8_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78
   int8_t out_;
   uint16_t wide0_;
@@ -3314,7 +3314,7 @@ __device__ __forceinline__ int8_t cvt_rzi_s8_bf16(uint16_t value) {
       "cvt.rzi.s8.bf16 _s0, %1; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "h"(value));
+      : "=h"(wide0_) : "h"(value.bits));
   out_ = static_cast<int8_t>(wide0_);
   return out_;
 #else
@@ -3369,10 +3369,10 @@ __device__ __forceinline__ int8_t cvt_rzi_s8_f64(double value) {
 /// In PTX types: (value: f16) -> s16
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ int16_t cvt_rzi_s16_f16(uint16_t value) {
+__device__ __forceinline__ int16_t cvt_rzi_s16_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   int16_t out_;
-  asm("cvt.rzi.s16.f16 %0, %1;" : "=h"(out_) : "h"(value));
+  asm("cvt.rzi.s16.f16 %0, %1;" : "=h"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rzi_s16_f16, EVERYWHERE);
@@ -3384,10 +3384,10 @@ __device__ __forceinline__ int16_t cvt_rzi_s16_f16(uint16_t value) {
 /// In PTX types: (value: bf16) -> s16
 /// Needs PTX 7.8 on sm_90 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ int16_t cvt_rzi_s16_bf16(uint16_t value) {
+__device__ __forceinline__ int16_t cvt_rzi_s16_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78
   int16_t out_;
-  asm("cvt.rzi.s16.bf16 %0, %1;" : "=h"(out_) : "h"(value));
+  asm("cvt.rzi.s16.bf16 %0, %1;" : "=h"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rzi_s16_bf16, SM90_PTX78);
@@ -3429,10 +3429,10 @@ __device__ __forceinline__ int16_t cvt_rzi_s16_f64(double value) {
 /// In PTX types: (value: f16) -> s32
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ int32_t cvt_rzi_s32_f16(uint16_t value) {
+__device__ __forceinline__ int32_t cvt_rzi_s32_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   int32_t out_;
-  asm("cvt.rzi.s32.f16 %0, %1;" : "=r"(out_) : "h"(value));
+  asm("cvt.rzi.s32.f16 %0, %1;" : "=r"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rzi_s32_f16, EVERYWHERE);
@@ -3444,10 +3444,10 @@ __device__ __forceinline__ int32_t cvt_rzi_s32_f16(uint16_t value) {
 /// In PTX types: (value: bf16) -> s32
 /// Needs PTX 7.8 on sm_90 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ int32_t cvt_rzi_s32_bf16(uint16_t value) {
+__device__ __forceinline__ int32_t cvt_rzi_s32_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78
   int32_t out_;
-  asm("cvt.rzi.s32.bf16 %0, %1;" : "=r"(out_) : "h"(value));
+  asm("cvt.rzi.s32.bf16 %0, %1;" : "=r"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rzi_s32_bf16, SM90_PTX78);
@@ -3489,10 +3489,10 @@ __device__ __forceinline__ int32_t cvt_rzi_s32_f64(double value) {
 /// In PTX types: (value: f16) -> s64
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ int64_t cvt_rzi_s64_f16(uint16_t value) {
+__device__ __forceinline__ int64_t cvt_rzi_s64_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   int64_t out_;
-  asm("cvt.rzi.s64.f16 %0, %1;" : "=l"(out_) : "h"(value));
+  asm("cvt.rzi.s64.f16 %0, %1;" : "=l"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rzi_s64_f16, EVERYWHERE);
@@ -3504,10 +3504,10 @@ __device__ __forceinline__ int64_t cvt_rzi_s64_f16(uint16_t value) {
 /// In PTX types: (value: bf16) -> s64
 /// Needs PTX 7.8 on sm_90 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ int64_t cvt_rzi_s64_bf16(uint16_t value) {
+__device__ __forceinline__ int64_t cvt_rzi_s64_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78
   int64_t out_;
-  asm("cvt.rzi.s64.bf16 %0, %1;" : "=l"(out_) : "h"(value));
+  asm("cvt.rzi.s64.bf16 %0, %1;" : "=l"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rzi_s64_bf16, SM90_PTX78);
@@ -3550,7 +3550,7 @@ __device__ __forceinline__ int64_t cvt_rzi_s64_f64(double value) {
 /// In PTX types: (value: f16) -> u8
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rzi_sat_u8_f16(uint16_t value) {
+__device__ __forceinline__ uint8_t cvt_rzi_sat_u8_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint8_t out_;
   uint16_t wide0_;
@@ -3558,7 +3558,7 @@ __device__ __forceinline__ uint8_t cvt_rzi_sat_u8_f16(uint16_t value) {
       "cvt.rzi.sat.u8.f16 _s0, %1; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "h"(value));
+      : "=h"(wide0_) : "h"(value.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -3616,10 +3616,10 @@ __device__ __forceinline__ uint8_t cvt_rzi_sat_u8_f64(double value) {
 /// In PTX types: (value: f16) -> u16
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rzi_sat_u16_f16(uint16_t value) {
+__device__ __forceinline__ uint16_t cvt_rzi_sat_u16_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint16_t out_;
-  asm("cvt.rzi.sat.u16.f16 %0, %1;" : "=h"(out_) : "h"(value));
+  asm("cvt.rzi.sat.u16.f16 %0, %1;" : "=h"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rzi_sat_u16_f16, EVERYWHERE);
@@ -3664,10 +3664,10 @@ __device__ __forceinline__ uint16_t cvt_rzi_sat_u16_f64(double value) {
 /// In PTX types: (value: f16) -> u32
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rzi_sat_u32_f16(uint16_t value) {
+__device__ __forceinline__ uint32_t cvt_rzi_sat_u32_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint32_t out_;
-  asm("cvt.rzi.sat.u32.f16 %0, %1;" : "=r"(out_) : "h"(value));
+  asm("cvt.rzi.sat.u32.f16 %0, %1;" : "=r"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rzi_sat_u32_f16, EVERYWHERE);
@@ -3712,10 +3712,10 @@ __device__ __forceinline__ uint32_t cvt_rzi_sat_u32_f64(double value) {
 /// In PTX types: (value: f16) -> u64
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint64_t cvt_rzi_sat_u64_f16(uint16_t value) {
+__device__ __forceinline__ uint64_t cvt_rzi_sat_u64_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint64_t out_;
-  asm("cvt.rzi.sat.u64.f16 %0, %1;" : "=l"(out_) : "h"(value));
+  asm("cvt.rzi.sat.u64.f16 %0, %1;" : "=l"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rzi_sat_u64_f16, EVERYWHERE);
@@ -3760,7 +3760,7 @@ __device__ __forceinline__ uint64_t cvt_rzi_sat_u64_f64(double value) {
 /// In PTX types: (value: f16) -> s8
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ int8_t cvt_rzi_sat_s8_f16(uint16_t value) {
+__device__ __forceinline__ int8_t cvt_rzi_sat_s8_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   int8_t out_;
   uint16_t wide0_;
@@ -3768,7 +3768,7 @@ __device__ __forceinline__ int8_t cvt_rzi_sat_s8_f16(uint16_t value) {
       "cvt.rzi.sat.s8.f16 _s0, %1; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "h"(value));
+      : "=h"(wide0_) : "h"(value.bits));
   out_ = static_cast<int8_t>(wide0_);
   return out_;
 #else
@@ -3826,10 +3826,10 @@ __device__ __forceinline__ int8_t cvt_rzi_sat_s8_f64(double value) {
 /// In PTX types: (value: f16) -> s16
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ int16_t cvt_rzi_sat_s16_f16(uint16_t value) {
+__device__ __forceinline__ int16_t cvt_rzi_sat_s16_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   int16_t out_;
-  asm("cvt.rzi.sat.s16.f16 %0, %1;" : "=h"(out_) : "h"(value));
+  asm("cvt.rzi.sat.s16.f16 %0, %1;" : "=h"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rzi_sat_s16_f16, EVERYWHERE);
@@ -3874,10 +3874,10 @@ __device__ __forceinline__ int16_t cvt_rzi_sat_s16_f64(double value) {
 /// In PTX types: (value: f16) -> s32
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ int32_t cvt_rzi_sat_s32_f16(uint16_t value) {
+__device__ __forceinline__ int32_t cvt_rzi_sat_s32_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   int32_t out_;
-  asm("cvt.rzi.sat.s32.f16 %0, %1;" : "=r"(out_) : "h"(value));
+  asm("cvt.rzi.sat.s32.f16 %0, %1;" : "=r"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rzi_sat_s32_f16, EVERYWHERE);
@@ -3922,10 +3922,10 @@ __device__ __forceinline__ int32_t cvt_rzi_sat_s32_f64(double value) {
 /// In PTX types: (value: f16) -> s64
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ int64_t cvt_rzi_sat_s64_f16(uint16_t value) {
+__device__ __forceinline__ int64_t cvt_rzi_sat_s64_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   int64_t out_;
-  asm("cvt.rzi.sat.s64.f16 %0, %1;" : "=l"(out_) : "h"(value));
+  asm("cvt.rzi.sat.s64.f16 %0, %1;" : "=l"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rzi_sat_s64_f16, EVERYWHERE);
@@ -4249,7 +4249,7 @@ __device__ __forceinline__ int64_t cvt_rzi_ftz_sat_s64_f32(float value) {
 /// In PTX types: (value: f16) -> u8
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rmi_u8_f16(uint16_t value) {
+__device__ __forceinline__ uint8_t cvt_rmi_u8_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint8_t out_;
   uint16_t wide0_;
@@ -4257,7 +4257,7 @@ __device__ __forceinline__ uint8_t cvt_rmi_u8_f16(uint16_t value) {
       "cvt.rmi.u8.f16 _s0, %1; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "h"(value));
+      : "=h"(wide0_) : "h"(value.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -4270,7 +4270,7 @@ __device__ __forceinline__ uint8_t cvt_rmi_u8_f16(uint16_t value) {
 /// In PTX types: (value: bf16) -> u8
 /// Needs PTX 7.8 on sm_90 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rmi_u8_bf16(uint16_t value) {
+__device__ __forceinline__ uint8_t cvt_rmi_u8_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78
   uint8_t out_;
   uint16_t wide0_;
@@ -4278,7 +4278,7 @@ __device__ __forceinline__ uint8_t cvt_rmi_u8_bf16(uint16_t value) {
       "cvt.rmi.u8.bf16 _s0, %1; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "h"(value));
+      : "=h"(wide0_) : "h"(value.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -4333,10 +4333,10 @@ __device__ __forceinline__ uint8_t cvt_rmi_u8_f64(double value) {
 /// In PTX types: (value: f16) -> u16
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rmi_u16_f16(uint16_t value) {
+__device__ __forceinline__ uint16_t cvt_rmi_u16_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint16_t out_;
-  asm("cvt.rmi.u16.f16 %0, %1;" : "=h"(out_) : "h"(value));
+  asm("cvt.rmi.u16.f16 %0, %1;" : "=h"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rmi_u16_f16, EVERYWHERE);
@@ -4348,10 +4348,10 @@ __device__ __forceinline__ uint16_t cvt_rmi_u16_f16(uint16_t value) {
 /// In PTX types: (value: bf16) -> u16
 /// Needs PTX 7.8 on sm_90 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rmi_u16_bf16(uint16_t value) {
+__device__ __forceinline__ uint16_t cvt_rmi_u16_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78
   uint16_t out_;
-  asm("cvt.rmi.u16.bf16 %0, %1;" : "=h"(out_) : "h"(value));
+  asm("cvt.rmi.u16.bf16 %0, %1;" : "=h"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rmi_u16_bf16, SM90_PTX78);
@@ -4393,10 +4393,10 @@ __device__ __forceinline__ uint16_t cvt_rmi_u16_f64(double value) {
 /// In PTX types: (value: f16) -> u32
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rmi_u32_f16(uint16_t value) {
+__device__ __forceinline__ uint32_t cvt_rmi_u32_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint32_t out_;
-  asm("cvt.rmi.u32.f16 %0, %1;" : "=r"(out_) : "h"(value));
+  asm("cvt.rmi.u32.f16 %0, %1;" : "=r"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rmi_u32_f16, EVERYWHERE);
@@ -4408,10 +4408,10 @@ __device__ __forceinline__ uint32_t cvt_rmi_u32_f16(uint16_t value) {
 /// In PTX types: (value: bf16) -> u32
 /// Needs PTX 7.8 on sm_90 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rmi_u32_bf16(uint16_t value) {
+__device__ __forceinline__ uint32_t cvt_rmi_u32_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78
   uint32_t out_;
-  asm("cvt.rmi.u32.bf16 %0, %1;" : "=r"(out_) : "h"(value));
+  asm("cvt.rmi.u32.bf16 %0, %1;" : "=r"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rmi_u32_bf16, SM90_PTX78);
@@ -4453,10 +4453,10 @@ __device__ __forceinline__ uint32_t cvt_rmi_u32_f64(double value) {
 /// In PTX types: (value: f16) -> u64
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint64_t cvt_rmi_u64_f16(uint16_t value) {
+__device__ __forceinline__ uint64_t cvt_rmi_u64_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint64_t out_;
-  asm("cvt.rmi.u64.f16 %0, %1;" : "=l"(out_) : "h"(value));
+  asm("cvt.rmi.u64.f16 %0, %1;" : "=l"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rmi_u64_f16, EVERYWHERE);
@@ -4468,10 +4468,10 @@ __device__ __forceinline__ uint64_t cvt_rmi_u64_f16(uint16_t value) {
 /// In PTX types: (value: bf16) -> u64
 /// Needs PTX 7.8 on sm_90 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint64_t cvt_rmi_u64_bf16(uint16_t value) {
+__device__ __forceinline__ uint64_t cvt_rmi_u64_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78
   uint64_t out_;
-  asm("cvt.rmi.u64.bf16 %0, %1;" : "=l"(out_) : "h"(value));
+  asm("cvt.rmi.u64.bf16 %0, %1;" : "=l"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rmi_u64_bf16, SM90_PTX78);
@@ -4513,7 +4513,7 @@ __device__ __forceinline__ uint64_t cvt_rmi_u64_f64(double value) {
 /// In PTX types: (value: f16) -> s8
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ int8_t cvt_rmi_s8_f16(uint16_t value) {
+__device__ __forceinline__ int8_t cvt_rmi_s8_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   int8_t out_;
   uint16_t wide0_;
@@ -4521,7 +4521,7 @@ __device__ __forceinline__ int8_t cvt_rmi_s8_f16(uint16_t value) {
       "cvt.rmi.s8.f16 _s0, %1; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "h"(value));
+      : "=h"(wide0_) : "h"(value.bits));
   out_ = static_cast<int8_t>(wide0_);
   return out_;
 #else
@@ -4534,7 +4534,7 @@ __device__ __forceinline__ int8_t cvt_rmi_s8_f16(uint16_t value) {
 /// In PTX types: (value: bf16) -> s8
 /// Needs PTX 7.8 on sm_90 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ int8_t cvt_rmi_s8_bf16(uint16_t value) {
+__device__ __forceinline__ int8_t cvt_rmi_s8_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78
   int8_t out_;
   uint16_t wide0_;
@@ -4542,7 +4542,7 @@ __device__ __forceinline__ int8_t cvt_rmi_s8_bf16(uint16_t value) {
       "cvt.rmi.s8.bf16 _s0, %1; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "h"(value));
+      : "=h"(wide0_) : "h"(value.bits));
   out_ = static_cast<int8_t>(wide0_);
   return out_;
 #else
@@ -4597,10 +4597,10 @@ __device__ __forceinline__ int8_t cvt_rmi_s8_f64(double value) {
 /// In PTX types: (value: f16) -> s16
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ int16_t cvt_rmi_s16_f16(uint16_t value) {
+__device__ __forceinline__ int16_t cvt_rmi_s16_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   int16_t out_;
-  asm("cvt.rmi.s16.f16 %0, %1;" : "=h"(out_) : "h"(value));
+  asm("cvt.rmi.s16.f16 %0, %1;" : "=h"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rmi_s16_f16, EVERYWHERE);
@@ -4612,10 +4612,10 @@ __device__ __forceinline__ int16_t cvt_rmi_s16_f16(uint16_t value) {
 /// In PTX types: (value: bf16) -> s16
 /// Needs PTX 7.8 on sm_90 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ int16_t cvt_rmi_s16_bf16(uint16_t value) {
+__device__ __forceinline__ int16_t cvt_rmi_s16_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78
   int16_t out_;
-  asm("cvt.rmi.s16.bf16 %0, %1;" : "=h"(out_) : "h"(value));
+  asm("cvt.rmi.s16.bf16 %0, %1;" : "=h"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rmi_s16_bf16, SM90_PTX78);
@@ -4657,10 +4657,10 @@ __device__ __forceinline__ int16_t cvt_rmi_s16_f64(double value) {
 /// In PTX types: (value: f16) -> s32
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ int32_t cvt_rmi_s32_f16(uint16_t value) {
+__device__ __forceinline__ int32_t cvt_rmi_s32_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   int32_t out_;
-  asm("cvt.rmi.s32.f16 %0, %1;" : "=r"(out_) : "h"(value));
+  asm("cvt.rmi.s32.f16 %0, %1;" : "=r"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rmi_s32_f16, EVERYWHERE);
@@ -4672,10 +4672,10 @@ __device__ __forceinline__ int32_t cvt_rmi_s32_f16(uint16_t value) {
 /// In PTX types: (value: bf16) -> s32
 /// Needs PTX 7.8 on sm_90 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ int32_t cvt_rmi_s32_bf16(uint16_t value) {
+__device__ __forceinline__ int32_t cvt_rmi_s32_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78
   int32_t out_;
-  asm("cvt.rmi.s32.bf16 %0, %1;" : "=r"(out_) : "h"(value));
+  asm("cvt.rmi.s32.bf16 %0, %1;" : "=r"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rmi_s32_bf16, SM90_PTX78);
@@ -4717,10 +4717,10 @@ __device__ __forceinline__ int32_t cvt_rmi_s32_f64(double value) {
 /// In PTX types: (value: f16) -> s64
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ int64_t cvt_rmi_s64_f16(uint16_t value) {
+__device__ __forceinline__ int64_t cvt_rmi_s64_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   int64_t out_;
-  asm("cvt.rmi.s64.f16 %0, %1;" : "=l"(out_) : "h"(value));
+  asm("cvt.rmi.s64.f16 %0, %1;" : "=l"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rmi_s64_f16, EVERYWHERE);
@@ -4732,10 +4732,10 @@ __device__ __forceinline__ int64_t cvt_rmi_s64_f16(uint16_t value) {
 /// In PTX types: (value: bf16) -> s64
 /// Needs PTX 7.8 on sm_90 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ int64_t cvt_rmi_s64_bf16(uint16_t value) {
+__device__ __forceinline__ int64_t cvt_rmi_s64_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78
   int64_t out_;
-  asm("cvt.rmi.s64.bf16 %0, %1;" : "=l"(out_) : "h"(value));
+  asm("cvt.rmi.s64.bf16 %0, %1;" : "=l"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rmi_s64_bf16, SM90_PTX78);
@@ -4777,7 +4777,7 @@ __device__ __forceinline__ int64_t cvt_rmi_s64_f64(double value) {
 /// In PTX types: (value: f16) -> u8
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rmi_sat_u8_f16(uint16_t value) {
+__device__ __forceinline__ uint8_t cvt_rmi_sat_u8_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint8_t out_;
   uint16_t wide0_;
@@ -4785,7 +4785,7 @@ __device__ __forceinline__ uint8_t cvt_rmi_sat_u8_f16(uint16_t value) {
       "cvt.rmi.sat.u8.f16 _s0, %1; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "h"(value));
+      : "=h"(wide0_) : "h"(value.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -4840,10 +4840,10 @@ __device__ __forceinline__ uint8_t cvt_rmi_sat_u8_f64(double value) {
 /// In PTX types: (value: f16) -> u16
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rmi_sat_u16_f16(uint16_t value) {
+__device__ __forceinline__ uint16_t cvt_rmi_sat_u16_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint16_t out_;
-  asm("cvt.rmi.sat.u16.f16 %0, %1;" : "=h"(out_) : "h"(value));
+  asm("cvt.rmi.sat.u16.f16 %0, %1;" : "=h"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rmi_sat_u16_f16, EVERYWHERE);
@@ -4885,10 +4885,10 @@ __device__ __forceinline__ uint16_t cvt_rmi_sat_u16_f64(double value) {
 /// In PTX types: (value: f16) -> u32
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rmi_sat_u32_f16(uint16_t value) {
+__device__ __forceinline__ uint32_t cvt_rmi_sat_u32_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint32_t out_;
-  asm("cvt.rmi.sat.u32.f16 %0, %1;" : "=r"(out_) : "h"(value));
+  asm("cvt.rmi.sat.u32.f16 %0, %1;" : "=r"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rmi_sat_u32_f16, EVERYWHERE);
@@ -4930,10 +4930,10 @@ __device__ __forceinline__ uint32_t cvt_rmi_sat_u32_f64(double value) {
 /// In PTX types: (value: f16) -> u64
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint64_t cvt_rmi_sat_u64_f16(uint16_t value) {
+__device__ __forceinline__ uint64_t cvt_rmi_sat_u64_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint64_t out_;
-  asm("cvt.rmi.sat.u64.f16 %0, %1;" : "=l"(out_) : "h"(value));
+  asm("cvt.rmi.sat.u64.f16 %0, %1;" : "=l"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rmi_sat_u64_f16, EVERYWHERE);
@@ -4975,7 +4975,7 @@ __device__ __forceinline__ uint64_t cvt_rmi_sat_u64_f64(double value) {
 /// In PTX types: (value: f16) -> s8
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ int8_t cvt_rmi_sat_s8_f16(uint16_t value) {
+__device__ __forceinline__ int8_t cvt_rmi_sat_s8_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   int8_t out_;
   uint16_t wide0_;
@@ -4983,7 +4983,7 @@ __device__ __forceinline__ int8_t cvt_rmi_sat_s8_f16(uint16_t value) {
       "cvt.rmi.sat.s8.f16 _s0, %1; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "h"(value));
+      : "=h"(wide0_) : "h"(value.bits));
   out_ = static_cast<int8_t>(wide0_);
   return out_;
 #else
@@ -5038,10 +5038,10 @@ __device__ __forceinline__ int8_t cvt_rmi_sat_s8_f64(double value) {
 /// In PTX types: (value: f16) -> s16
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ int16_t cvt_rmi_sat_s16_f16(uint16_t value) {
+__device__ __forceinline__ int16_t cvt_rmi_sat_s16_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   int16_t out_;
-  asm("cvt.rmi.sat.s16.f16 %0, %1;" : "=h"(out_) : "h"(value));
+  asm("cvt.rmi.sat.s16.f16 %0, %1;" : "=h"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rmi_sat_s16_f16, EVERYWHERE);
@@ -5083,10 +5083,10 @@ __device__ __forceinline__ int16_t cvt_rmi_sat_s16_f64(double value) {
 /// In PTX types: (value: f16) -> s32
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ int32_t cvt_rmi_sat_s32_f16(uint16_t value) {
+__device__ __forceinline__ int32_t cvt_rmi_sat_s32_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   int32_t out_;
-  asm("cvt.rmi.sat.s32.f16 %0, %1;" : "=r"(out_) : "h"(value));
+  asm("cvt.rmi.sat.s32.f16 %0, %1;" : "=r"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rmi_sat_s32_f16, EVERYWHERE);
@@ -5128,10 +5128,10 @@ __device__ __forceinline__ int32_t cvt_rmi_sat_s32_f64(double value) {
 /// In PTX types: (value: f16) -> s64
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ int64_t cvt_rmi_sat_s64_f16(uint16_t value) {
+__device__ __forceinline__ int64_t cvt_rmi_sat_s64_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   int64_t out_;
-  asm("cvt.rmi.sat.s64.f16 %0, %1;" : "=l"(out_) : "h"(value));
+  asm("cvt.rmi.sat.s64.f16 %0, %1;" : "=l"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rmi_sat_s64_f16, EVERYWHERE);
@@ -5453,7 +5453,7 @@ __device__ __forceinline__ int64_t cvt_rmi_ftz_sat_s64_f32(float value) {
 /// In PTX types: (value: f16) -> u8
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rpi_u8_f16(uint16_t value) {
+__device__ __forceinline__ uint8_t cvt_rpi_u8_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint8_t out_;
   uint16_t wide0_;
@@ -5461,7 +5461,7 @@ __device__ __forceinline__ uint8_t cvt_rpi_u8_f16(uint16_t value) {
       "cvt.rpi.u8.f16 _s0, %1; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "h"(value));
+      : "=h"(wide0_) : "h"(value.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -5474,7 +5474,7 @@ __device__ __forceinline__ uint8_t cvt_rpi_u8_f16(uint16_t value) {
 /// In PTX types: (value: bf16) -> u8
 /// Needs PTX 7.8 on sm_90 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rpi_u8_bf16(uint16_t value) {
+__device__ __forceinline__ uint8_t cvt_rpi_u8_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78
   uint8_t out_;
   uint16_t wide0_;
@@ -5482,7 +5482,7 @@ __device__ __forceinline__ uint8_t cvt_rpi_u8_bf16(uint16_t value) {
       "cvt.rpi.u8.bf16 _s0, %1; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "h"(value));
+      : "=h"(wide0_) : "h"(value.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -5537,10 +5537,10 @@ __device__ __forceinline__ uint8_t cvt_rpi_u8_f64(double value) {
 /// In PTX types: (value: f16) -> u16
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rpi_u16_f16(uint16_t value) {
+__device__ __forceinline__ uint16_t cvt_rpi_u16_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint16_t out_;
-  asm("cvt.rpi.u16.f16 %0, %1;" : "=h"(out_) : "h"(value));
+  asm("cvt.rpi.u16.f16 %0, %1;" : "=h"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rpi_u16_f16, EVERYWHERE);
@@ -5552,10 +5552,10 @@ __device__ __forceinline__ uint16_t cvt_rpi_u16_f16(uint16_t value) {
 /// In PTX types: (value: bf16) -> u16
 /// Needs PTX 7.8 on sm_90 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rpi_u16_bf16(uint16_t value) {
+__device__ __forceinline__ uint16_t cvt_rpi_u16_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78
   uint16_t out_;
-  asm("cvt.rpi.u16.bf16 %0, %1;" : "=h"(out_) : "h"(value));
+  asm("cvt.rpi.u16.bf16 %0, %1;" : "=h"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rpi_u16_bf16, SM90_PTX78);
@@ -5597,10 +5597,10 @@ __device__ __forceinline__ uint16_t cvt_rpi_u16_f64(double value) {
 /// In PTX types: (value: f16) -> u32
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rpi_u32_f16(uint16_t value) {
+__device__ __forceinline__ uint32_t cvt_rpi_u32_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint32_t out_;
-  asm("cvt.rpi.u32.f16 %0, %1;" : "=r"(out_) : "h"(value));
+  asm("cvt.rpi.u32.f16 %0, %1;" : "=r"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rpi_u32_f16, EVERYWHERE);
@@ -5612,10 +5612,10 @@ __device__ __forceinline__ uint32_t cvt_rpi_u32_f16(uint16_t value) {
 /// In PTX types: (value: bf16) -> u32
 /// Needs PTX 7.8 on sm_90 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rpi_u32_bf16(uint16_t value) {
+__device__ __forceinline__ uint32_t cvt_rpi_u32_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78
   uint32_t out_;
-  asm("cvt.rpi.u32.bf16 %0, %1;" : "=r"(out_) : "h"(value));
+  asm("cvt.rpi.u32.bf16 %0, %1;" : "=r"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rpi_u32_bf16, SM90_PTX78);
@@ -5657,10 +5657,10 @@ __device__ __forceinline__ uint32_t cvt_rpi_u32_f64(double value) {
 /// In PTX types: (value: f16) -> u64
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint64_t cvt_rpi_u64_f16(uint16_t value) {
+__device__ __forceinline__ uint64_t cvt_rpi_u64_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint64_t out_;
-  asm("cvt.rpi.u64.f16 %0, %1;" : "=l"(out_) : "h"(value));
+  asm("cvt.rpi.u64.f16 %0, %1;" : "=l"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rpi_u64_f16, EVERYWHERE);
@@ -5672,10 +5672,10 @@ __device__ __forceinline__ uint64_t cvt_rpi_u64_f16(uint16_t value) {
 /// In PTX types: (value: bf16) -> u64
 /// Needs PTX 7.8 on sm_90 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint64_t cvt_rpi_u64_bf16(uint16_t value) {
+__device__ __forceinline__ uint64_t cvt_rpi_u64_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78
   uint64_t out_;
-  asm("cvt.rpi.u64.bf16 %0, %1;" : "=l"(out_) : "h"(value));
+  asm("cvt.rpi.u64.bf16 %0, %1;" : "=l"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rpi_u64_bf16, SM90_PTX78);
@@ -5717,7 +5717,7 @@ __device__ __forceinline__ uint64_t cvt_rpi_u64_f64(double value) {
 /// In PTX types: (value: f16) -> s8
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ int8_t cvt_rpi_s8_f16(uint16_t value) {
+__device__ __forceinline__ int8_t cvt_rpi_s8_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   int8_t out_;
   uint16_t wide0_;
@@ -5725,7 +5725,7 @@ __device__ __forceinline__ int8_t cvt_rpi_s8_f16(uint16_t value) {
       "cvt.rpi.s8.f16 _s0, %1; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "h"(value));
+      : "=h"(wide0_) : "h"(value.bits));
   out_ = static_cast<int8_t>(wide0_);
   return out_;
 #else
@@ -5738,7 +5738,7 @@ __device__ __forceinline__ int8_t cvt_rpi_s8_f16(uint16_t value) {
 /// In PTX types: (value: bf16) -> s8
 /// Needs PTX 7.8 on sm_90 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ int8_t cvt_rpi_s8_bf16(uint16_t value) {
+__device__ __forceinline__ int8_t cvt_rpi_s8_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78
   int8_t out_;
   uint16_t wide0_;
@@ -5746,7 +5746,7 @@ __device__ __forceinline__ int8_t cvt_rpi_s8_bf16(uint16_t value) {
       "cvt.rpi.s8.bf16 _s0, %1; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "h"(value));
+      : "=h"(wide0_) : "h"(value.bits));
   out_ = static_cast<int8_t>(wide0_);
   return out_;
 #else
@@ -5801,10 +5801,10 @@ __device__ __forceinline__ int8_t cvt_rpi_s8_f64(double value) {
 /// In PTX types: (value: f16) -> s16
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ int16_t cvt_rpi_s16_f16(uint16_t value) {
+__device__ __forceinline__ int16_t cvt_rpi_s16_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   int16_t out_;
-  asm("cvt.rpi.s16.f16 %0, %1;" : "=h"(out_) : "h"(value));
+  asm("cvt.rpi.s16.f16 %0, %1;" : "=h"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rpi_s16_f16, EVERYWHERE);
@@ -5816,10 +5816,10 @@ __device__ __forceinline__ int16_t cvt_rpi_s16_f16(uint16_t value) {
 /// In PTX types: (value: bf16) -> s16
 /// Needs PTX 7.8 on sm_90 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ int16_t cvt_rpi_s16_bf16(uint16_t value) {
+__device__ __forceinline__ int16_t cvt_rpi_s16_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78
   int16_t out_;
-  asm("cvt.rpi.s16.bf16 %0, %1;" : "=h"(out_) : "h"(value));
+  asm("cvt.rpi.s16.bf16 %0, %1;" : "=h"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rpi_s16_bf16, SM90_PTX78);
@@ -5861,10 +5861,10 @@ __device__ __forceinline__ int16_t cvt_rpi_s16_f64(double value) {
 /// In PTX types: (value: f16) -> s32
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ int32_t cvt_rpi_s32_f16(uint16_t value) {
+__device__ __forceinline__ int32_t cvt_rpi_s32_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   int32_t out_;
-  asm("cvt.rpi.s32.f16 %0, %1;" : "=r"(out_) : "h"(value));
+  asm("cvt.rpi.s32.f16 %0, %1;" : "=r"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rpi_s32_f16, EVERYWHERE);
@@ -5876,10 +5876,10 @@ __device__ __forceinline__ int32_t cvt_rpi_s32_f16(uint16_t value) {
 /// In PTX types: (value: bf16) -> s32
 /// Needs PTX 7.8 on sm_90 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ int32_t cvt_rpi_s32_bf16(uint16_t value) {
+__device__ __forceinline__ int32_t cvt_rpi_s32_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78
   int32_t out_;
-  asm("cvt.rpi.s32.bf16 %0, %1;" : "=r"(out_) : "h"(value));
+  asm("cvt.rpi.s32.bf16 %0, %1;" : "=r"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rpi_s32_bf16, SM90_PTX78);
@@ -5921,10 +5921,10 @@ __device__ __forceinline__ int32_t cvt_rpi_s32_f64(double value) {
 /// In PTX types: (value: f16) -> s64
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ int64_t cvt_rpi_s64_f16(uint16_t value) {
+__device__ __forceinline__ int64_t cvt_rpi_s64_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   int64_t out_;
-  asm("cvt.rpi.s64.f16 %0, %1;" : "=l"(out_) : "h"(value));
+  asm("cvt.rpi.s64.f16 %0, %1;" : "=l"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rpi_s64_f16, EVERYWHERE);
@@ -5936,10 +5936,10 @@ __device__ __forceinline__ int64_t cvt_rpi_s64_f16(uint16_t value) {
 /// In PTX types: (value: bf16) -> s64
 /// Needs PTX 7.8 on sm_90 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ int64_t cvt_rpi_s64_bf16(uint16_t value) {
+__device__ __forceinline__ int64_t cvt_rpi_s64_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78
   int64_t out_;
-  asm("cvt.rpi.s64.bf16 %0, %1;" : "=l"(out_) : "h"(value));
+  asm("cvt.rpi.s64.bf16 %0, %1;" : "=l"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rpi_s64_bf16, SM90_PTX78);
@@ -5981,7 +5981,7 @@ __device__ __forceinline__ int64_t cvt_rpi_s64_f64(double value) {
 /// In PTX types: (value: f16) -> u8
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rpi_sat_u8_f16(uint16_t value) {
+__device__ __forceinline__ uint8_t cvt_rpi_sat_u8_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint8_t out_;
   uint16_t wide0_;
@@ -5989,7 +5989,7 @@ __device__ __forceinline__ uint8_t cvt_rpi_sat_u8_f16(uint16_t value) {
       "cvt.rpi.sat.u8.f16 _s0, %1; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "h"(value));
+      : "=h"(wide0_) : "h"(value.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -6044,10 +6044,10 @@ __device__ __forceinline__ uint8_t cvt_rpi_sat_u8_f64(double value) {
 /// In PTX types: (value: f16) -> u16
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rpi_sat_u16_f16(uint16_t value) {
+__device__ __forceinline__ uint16_t cvt_rpi_sat_u16_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint16_t out_;
-  asm("cvt.rpi.sat.u16.f16 %0, %1;" : "=h"(out_) : "h"(value));
+  asm("cvt.rpi.sat.u16.f16 %0, %1;" : "=h"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rpi_sat_u16_f16, EVERYWHERE);
@@ -6089,10 +6089,10 @@ __device__ __forceinline__ uint16_t cvt_rpi_sat_u16_f64(double value) {
 /// In PTX types: (value: f16) -> u32
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rpi_sat_u32_f16(uint16_t value) {
+__device__ __forceinline__ uint32_t cvt_rpi_sat_u32_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint32_t out_;
-  asm("cvt.rpi.sat.u32.f16 %0, %1;" : "=r"(out_) : "h"(value));
+  asm("cvt.rpi.sat.u32.f16 %0, %1;" : "=r"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rpi_sat_u32_f16, EVERYWHERE);
@@ -6134,10 +6134,10 @@ __device__ __forceinline__ uint32_t cvt_rpi_sat_u32_f64(double value) {
 /// In PTX types: (value: f16) -> u64
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint64_t cvt_rpi_sat_u64_f16(uint16_t value) {
+__device__ __forceinline__ uint64_t cvt_rpi_sat_u64_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint64_t out_;
-  asm("cvt.rpi.sat.u64.f16 %0, %1;" : "=l"(out_) : "h"(value));
+  asm("cvt.rpi.sat.u64.f16 %0, %1;" : "=l"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rpi_sat_u64_f16, EVERYWHERE);
@@ -6179,7 +6179,7 @@ __device__ __forceinline__ uint64_t cvt_rpi_sat_u64_f64(double value) {
 /// In PTX types: (value: f16) -> s8
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ int8_t cvt_rpi_sat_s8_f16(uint16_t value) {
+__device__ __forceinline__ int8_t cvt_rpi_sat_s8_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   int8_t out_;
   uint16_t wide0_;
@@ -6187,7 +6187,7 @@ __device__ __forceinline__ int8_t cvt_rpi_sat_s8_f16(uint16_t value) {
       "cvt.rpi.sat.s8.f16 _s0, %1; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "h"(value));
+      : "=h"(wide0_) : "h"(value.bits));
   out_ = static_cast<int8_t>(wide0_);
   return out_;
 #else
@@ -6242,10 +6242,10 @@ __device__ __forceinline__ int8_t cvt_rpi_sat_s8_f64(double value) {
 /// In PTX types: (value: f16) -> s16
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ int16_t cvt_rpi_sat_s16_f16(uint16_t value) {
+__device__ __forceinline__ int16_t cvt_rpi_sat_s16_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   int16_t out_;
-  asm("cvt.rpi.sat.s16.f16 %0, %1;" : "=h"(out_) : "h"(value));
+  asm("cvt.rpi.sat.s16.f16 %0, %1;" : "=h"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rpi_sat_s16_f16, EVERYWHERE);
@@ -6287,10 +6287,10 @@ __device__ __forceinline__ int16_t cvt_rpi_sat_s16_f64(double value) {
 /// In PTX types: (value: f16) -> s32
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ int32_t cvt_rpi_sat_s32_f16(uint16_t value) {
+__device__ __forceinline__ int32_t cvt_rpi_sat_s32_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   int32_t out_;
-  asm("cvt.rpi.sat.s32.f16 %0, %1;" : "=r"(out_) : "h"(value));
+  asm("cvt.rpi.sat.s32.f16 %0, %1;" : "=r"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rpi_sat_s32_f16, EVERYWHERE);
@@ -6332,10 +6332,10 @@ __device__ __forceinline__ int32_t cvt_rpi_sat_s32_f64(double value) {
 /// In PTX types: (value: f16) -> s64
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ int64_t cvt_rpi_sat_s64_f16(uint16_t value) {
+__device__ __forceinline__ int64_t cvt_rpi_sat_s64_f16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   int64_t out_;
-  asm("cvt.rpi.sat.s64.f16 %0, %1;" : "=l"(out_) : "h"(value));
+  asm("cvt.rpi.sat.s64.f16 %0, %1;" : "=l"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rpi_sat_s64_f16, EVERYWHERE);
@@ -11310,11 +11310,11 @@ __device__ __forceinline__ uint32_t cvt_pack_sat_s16_s32(int32_t lo, int32_t hi)
 /// In PTX types: (lo: s32, hi: s32, rest: u2x16) -> u2x16
 /// Needs PTX 6.5 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_pack_sat_u2_s32_b32(int32_t lo, int32_t hi, uint32_t rest) {
+__device__ __forceinline__ uint32_t cvt_pack_sat_u2_s32_b32(int32_t lo, int32_t hi, Bits32 rest) {
 #if PTX_INTRINSICS_GATE_SM75_PTX65
   uint32_t out_;
   asm("cvt.pack.sat.u2.s32.b32 %0, %2, %1, %3;"
-      : "=r"(out_) : "r"(lo), "r"(hi), "r"(rest));
+      : "=r"(out_) : "r"(lo), "r"(hi), "r"(rest.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_pack_sat_u2_s32_b32, SM75_PTX65);
@@ -11327,11 +11327,11 @@ __device__ __forceinline__ uint32_t cvt_pack_sat_u2_s32_b32(int32_t lo, int32_t 
 /// In PTX types: (lo: s32, hi: s32, rest: s2x16) -> s2x16
 /// Needs PTX 6.5 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_pack_sat_s2_s32_b32(int32_t lo, int32_t hi, uint32_t rest) {
+__device__ __forceinline__ uint32_t cvt_pack_sat_s2_s32_b32(int32_t lo, int32_t hi, Bits32 rest) {
 #if PTX_INTRINSICS_GATE_SM75_PTX65
   uint32_t out_;
   asm("cvt.pack.sat.s2.s32.b32 %0, %2, %1, %3;"
-      : "=r"(out_) : "r"(lo), "r"(hi), "r"(rest));
+      : "=r"(out_) : "r"(lo), "r"(hi), "r"(rest.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_pack_sat_s2_s32_b32, SM75_PTX65);
@@ -11344,11 +11344,11 @@ __device__ __forceinline__ uint32_t cvt_pack_sat_s2_s32_b32(int32_t lo, int32_t 
 /// In PTX types: (lo: s32, hi: s32, rest: u4x8) -> u4x8
 /// Needs PTX 6.5 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_pack_sat_u4_s32_b32(int32_t lo, int32_t hi, uint32_t rest) {
+__device__ __forceinline__ uint32_t cvt_pack_sat_u4_s32_b32(int32_t lo, int32_t hi, Bits32 rest) {
 #if PTX_INTRINSICS_GATE_SM75_PTX65
   uint32_t out_;
   asm("cvt.pack.sat.u4.s32.b32 %0, %2, %1, %3;"
-      : "=r"(out_) : "r"(lo), "r"(hi), "r"(rest));
+      : "=r"(out_) : "r"(lo), "r"(hi), "r"(rest.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_pack_sat_u4_s32_b32, SM75_PTX65);
@@ -11361,11 +11361,11 @@ __device__ __forceinline__ uint32_t cvt_pack_sat_u4_s32_b32(int32_t lo, int32_t 
 /// In PTX types: (lo: s32, hi: s32, rest: s4x8) -> s4x8
 /// Needs PTX 6.5 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_pack_sat_s4_s32_b32(int32_t lo, int32_t hi, uint32_t rest) {
+__device__ __forceinline__ uint32_t cvt_pack_sat_s4_s32_b32(int32_t lo, int32_t hi, Bits32 rest) {
 #if PTX_INTRINSICS_GATE_SM75_PTX65
   uint32_t out_;
   asm("cvt.pack.sat.s4.s32.b32 %0, %2, %1, %3;"
-      : "=r"(out_) : "r"(lo), "r"(hi), "r"(rest));
+      : "=r"(out_) : "r"(lo), "r"(hi), "r"(rest.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_pack_sat_s4_s32_b32, SM75_PTX65);
@@ -11378,11 +11378,11 @@ __device__ __forceinline__ uint32_t cvt_pack_sat_s4_s32_b32(int32_t lo, int32_t 
 /// In PTX types: (lo: s32, hi: s32, rest: u8x4) -> u8x4
 /// Needs PTX 6.5 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_pack_sat_u8_s32_b32(int32_t lo, int32_t hi, uint32_t rest) {
+__device__ __forceinline__ uint32_t cvt_pack_sat_u8_s32_b32(int32_t lo, int32_t hi, Bits32 rest) {
 #if PTX_INTRINSICS_GATE_SM75_PTX65
   uint32_t out_;
   asm("cvt.pack.sat.u8.s32.b32 %0, %2, %1, %3;"
-      : "=r"(out_) : "r"(lo), "r"(hi), "r"(rest));
+      : "=r"(out_) : "r"(lo), "r"(hi), "r"(rest.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_pack_sat_u8_s32_b32, SM75_PTX65);
@@ -11395,11 +11395,11 @@ __device__ __forceinline__ uint32_t cvt_pack_sat_u8_s32_b32(int32_t lo, int32_t 
 /// In PTX types: (lo: s32, hi: s32, rest: s8x4) -> s8x4
 /// Needs PTX 6.5 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_pack_sat_s8_s32_b32(int32_t lo, int32_t hi, uint32_t rest) {
+__device__ __forceinline__ uint32_t cvt_pack_sat_s8_s32_b32(int32_t lo, int32_t hi, Bits32 rest) {
 #if PTX_INTRINSICS_GATE_SM75_PTX65
   uint32_t out_;
   asm("cvt.pack.sat.s8.s32.b32 %0, %2, %1, %3;"
-      : "=r"(out_) : "r"(lo), "r"(hi), "r"(rest));
+      : "=r"(out_) : "r"(lo), "r"(hi), "r"(rest.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_pack_sat_s8_s32_b32, SM75_PTX65);
@@ -11414,7 +11414,7 @@ namespace portable {
 /// In PTX types: (value: bf16) -> u8
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rni_u8_bf16(uint16_t value) {
+__device__ __forceinline__ uint8_t cvt_rni_u8_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
   uint8_t out_;
   uint16_t wide0_;
@@ -11422,7 +11422,7 @@ __device__ __forceinline__ uint8_t cvt_rni_u8_bf16(uint16_t value) {
       "cvt.rni.u8.bf16 _s0, %1; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "h"(value));
+      : "=h"(wide0_) : "h"(value.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 3 instructions.
@@ -11434,7 +11434,7 @@ __device__ __forceinline__ uint8_t cvt_rni_u8_bf16(uint16_t value) {
       "cvt.rni.u8.f32 c0, r0; "
       "mov.b16 %0, {c0, 0}; "
       "}"
-      : "=h"(wide0_) : "h"(value));
+      : "=h"(wide0_) : "h"(value.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -11447,10 +11447,10 @@ __device__ __forceinline__ uint8_t cvt_rni_u8_bf16(uint16_t value) {
 /// In PTX types: (value: bf16) -> u16
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rni_u16_bf16(uint16_t value) {
+__device__ __forceinline__ uint16_t cvt_rni_u16_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
   uint16_t out_;
-  asm("cvt.rni.u16.bf16 %0, %1;" : "=h"(out_) : "h"(value));
+  asm("cvt.rni.u16.bf16 %0, %1;" : "=h"(out_) : "h"(value.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions.
   uint16_t out_;
@@ -11458,7 +11458,7 @@ __device__ __forceinline__ uint16_t cvt_rni_u16_bf16(uint16_t value) {
       "mov.b32 r0, {0, %1}; "
       "cvt.rni.u16.f32 %0, r0; "
       "}"
-      : "=h"(out_) : "h"(value));
+      : "=h"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rni_u16_bf16, EVERYWHERE);
@@ -11470,10 +11470,10 @@ __device__ __forceinline__ uint16_t cvt_rni_u16_bf16(uint16_t value) {
 /// In PTX types: (value: bf16) -> u32
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rni_u32_bf16(uint16_t value) {
+__device__ __forceinline__ uint32_t cvt_rni_u32_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
   uint32_t out_;
-  asm("cvt.rni.u32.bf16 %0, %1;" : "=r"(out_) : "h"(value));
+  asm("cvt.rni.u32.bf16 %0, %1;" : "=r"(out_) : "h"(value.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions.
   uint32_t out_;
@@ -11481,7 +11481,7 @@ __device__ __forceinline__ uint32_t cvt_rni_u32_bf16(uint16_t value) {
       "mov.b32 r0, {0, %1}; "
       "cvt.rni.u32.f32 %0, r0; "
       "}"
-      : "=r"(out_) : "h"(value));
+      : "=r"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rni_u32_bf16, EVERYWHERE);
@@ -11493,10 +11493,10 @@ __device__ __forceinline__ uint32_t cvt_rni_u32_bf16(uint16_t value) {
 /// In PTX types: (value: bf16) -> u64
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint64_t cvt_rni_u64_bf16(uint16_t value) {
+__device__ __forceinline__ uint64_t cvt_rni_u64_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
   uint64_t out_;
-  asm("cvt.rni.u64.bf16 %0, %1;" : "=l"(out_) : "h"(value));
+  asm("cvt.rni.u64.bf16 %0, %1;" : "=l"(out_) : "h"(value.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions.
   uint64_t out_;
@@ -11504,7 +11504,7 @@ __device__ __forceinline__ uint64_t cvt_rni_u64_bf16(uint16_t value) {
       "mov.b32 r0, {0, %1}; "
       "cvt.rni.u64.f32 %0, r0; "
       "}"
-      : "=l"(out_) : "h"(value));
+      : "=l"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rni_u64_bf16, EVERYWHERE);
@@ -11516,7 +11516,7 @@ __device__ __forceinline__ uint64_t cvt_rni_u64_bf16(uint16_t value) {
 /// In PTX types: (value: bf16) -> s8
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ int8_t cvt_rni_s8_bf16(uint16_t value) {
+__device__ __forceinline__ int8_t cvt_rni_s8_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
   int8_t out_;
   uint16_t wide0_;
@@ -11524,7 +11524,7 @@ __device__ __forceinline__ int8_t cvt_rni_s8_bf16(uint16_t value) {
       "cvt.rni.s8.bf16 _s0, %1; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "h"(value));
+      : "=h"(wide0_) : "h"(value.bits));
   out_ = static_cast<int8_t>(wide0_);
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 3 instructions.
@@ -11536,7 +11536,7 @@ __device__ __forceinline__ int8_t cvt_rni_s8_bf16(uint16_t value) {
       "cvt.rni.s8.f32 c0, r0; "
       "mov.b16 %0, {c0, 0}; "
       "}"
-      : "=h"(wide0_) : "h"(value));
+      : "=h"(wide0_) : "h"(value.bits));
   out_ = static_cast<int8_t>(wide0_);
   return out_;
 #else
@@ -11549,10 +11549,10 @@ __device__ __forceinline__ int8_t cvt_rni_s8_bf16(uint16_t value) {
 /// In PTX types: (value: bf16) -> s16
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ int16_t cvt_rni_s16_bf16(uint16_t value) {
+__device__ __forceinline__ int16_t cvt_rni_s16_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
   int16_t out_;
-  asm("cvt.rni.s16.bf16 %0, %1;" : "=h"(out_) : "h"(value));
+  asm("cvt.rni.s16.bf16 %0, %1;" : "=h"(out_) : "h"(value.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions.
   int16_t out_;
@@ -11560,7 +11560,7 @@ __device__ __forceinline__ int16_t cvt_rni_s16_bf16(uint16_t value) {
       "mov.b32 r0, {0, %1}; "
       "cvt.rni.s16.f32 %0, r0; "
       "}"
-      : "=h"(out_) : "h"(value));
+      : "=h"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rni_s16_bf16, EVERYWHERE);
@@ -11572,10 +11572,10 @@ __device__ __forceinline__ int16_t cvt_rni_s16_bf16(uint16_t value) {
 /// In PTX types: (value: bf16) -> s32
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ int32_t cvt_rni_s32_bf16(uint16_t value) {
+__device__ __forceinline__ int32_t cvt_rni_s32_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
   int32_t out_;
-  asm("cvt.rni.s32.bf16 %0, %1;" : "=r"(out_) : "h"(value));
+  asm("cvt.rni.s32.bf16 %0, %1;" : "=r"(out_) : "h"(value.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions.
   int32_t out_;
@@ -11583,7 +11583,7 @@ __device__ __forceinline__ int32_t cvt_rni_s32_bf16(uint16_t value) {
       "mov.b32 r0, {0, %1}; "
       "cvt.rni.s32.f32 %0, r0; "
       "}"
-      : "=r"(out_) : "h"(value));
+      : "=r"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rni_s32_bf16, EVERYWHERE);
@@ -11595,10 +11595,10 @@ __device__ __forceinline__ int32_t cvt_rni_s32_bf16(uint16_t value) {
 /// In PTX types: (value: bf16) -> s64
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ int64_t cvt_rni_s64_bf16(uint16_t value) {
+__device__ __forceinline__ int64_t cvt_rni_s64_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
   int64_t out_;
-  asm("cvt.rni.s64.bf16 %0, %1;" : "=l"(out_) : "h"(value));
+  asm("cvt.rni.s64.bf16 %0, %1;" : "=l"(out_) : "h"(value.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions.
   int64_t out_;
@@ -11606,7 +11606,7 @@ __device__ __forceinline__ int64_t cvt_rni_s64_bf16(uint16_t value) {
       "mov.b32 r0, {0, %1}; "
       "cvt.rni.s64.f32 %0, r0; "
       "}"
-      : "=l"(out_) : "h"(value));
+      : "=l"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rni_s64_bf16, EVERYWHERE);
@@ -11618,7 +11618,7 @@ __device__ __forceinline__ int64_t cvt_rni_s64_bf16(uint16_t value) {
 /// In PTX types: (value: bf16) -> u8
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rzi_u8_bf16(uint16_t value) {
+__device__ __forceinline__ uint8_t cvt_rzi_u8_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
   uint8_t out_;
   uint16_t wide0_;
@@ -11626,7 +11626,7 @@ __device__ __forceinline__ uint8_t cvt_rzi_u8_bf16(uint16_t value) {
       "cvt.rzi.u8.bf16 _s0, %1; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "h"(value));
+      : "=h"(wide0_) : "h"(value.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 3 instructions.
@@ -11638,7 +11638,7 @@ __device__ __forceinline__ uint8_t cvt_rzi_u8_bf16(uint16_t value) {
       "cvt.rzi.u8.f32 c0, r0; "
       "mov.b16 %0, {c0, 0}; "
       "}"
-      : "=h"(wide0_) : "h"(value));
+      : "=h"(wide0_) : "h"(value.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -11651,10 +11651,10 @@ __device__ __forceinline__ uint8_t cvt_rzi_u8_bf16(uint16_t value) {
 /// In PTX types: (value: bf16) -> u16
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rzi_u16_bf16(uint16_t value) {
+__device__ __forceinline__ uint16_t cvt_rzi_u16_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
   uint16_t out_;
-  asm("cvt.rzi.u16.bf16 %0, %1;" : "=h"(out_) : "h"(value));
+  asm("cvt.rzi.u16.bf16 %0, %1;" : "=h"(out_) : "h"(value.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions.
   uint16_t out_;
@@ -11662,7 +11662,7 @@ __device__ __forceinline__ uint16_t cvt_rzi_u16_bf16(uint16_t value) {
       "mov.b32 r0, {0, %1}; "
       "cvt.rzi.u16.f32 %0, r0; "
       "}"
-      : "=h"(out_) : "h"(value));
+      : "=h"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rzi_u16_bf16, EVERYWHERE);
@@ -11674,10 +11674,10 @@ __device__ __forceinline__ uint16_t cvt_rzi_u16_bf16(uint16_t value) {
 /// In PTX types: (value: bf16) -> u32
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rzi_u32_bf16(uint16_t value) {
+__device__ __forceinline__ uint32_t cvt_rzi_u32_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
   uint32_t out_;
-  asm("cvt.rzi.u32.bf16 %0, %1;" : "=r"(out_) : "h"(value));
+  asm("cvt.rzi.u32.bf16 %0, %1;" : "=r"(out_) : "h"(value.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions.
   uint32_t out_;
@@ -11685,7 +11685,7 @@ __device__ __forceinline__ uint32_t cvt_rzi_u32_bf16(uint16_t value) {
       "mov.b32 r0, {0, %1}; "
       "cvt.rzi.u32.f32 %0, r0; "
       "}"
-      : "=r"(out_) : "h"(value));
+      : "=r"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rzi_u32_bf16, EVERYWHERE);
@@ -11697,10 +11697,10 @@ __device__ __forceinline__ uint32_t cvt_rzi_u32_bf16(uint16_t value) {
 /// In PTX types: (value: bf16) -> u64
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint64_t cvt_rzi_u64_bf16(uint16_t value) {
+__device__ __forceinline__ uint64_t cvt_rzi_u64_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
   uint64_t out_;
-  asm("cvt.rzi.u64.bf16 %0, %1;" : "=l"(out_) : "h"(value));
+  asm("cvt.rzi.u64.bf16 %0, %1;" : "=l"(out_) : "h"(value.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions.
   uint64_t out_;
@@ -11708,7 +11708,7 @@ __device__ __forceinline__ uint64_t cvt_rzi_u64_bf16(uint16_t value) {
       "mov.b32 r0, {0, %1}; "
       "cvt.rzi.u64.f32 %0, r0; "
       "}"
-      : "=l"(out_) : "h"(value));
+      : "=l"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rzi_u64_bf16, EVERYWHERE);
@@ -11720,7 +11720,7 @@ __device__ __forceinline__ uint64_t cvt_rzi_u64_bf16(uint16_t value) {
 /// In PTX types: (value: bf16) -> s8
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ int8_t cvt_rzi_s8_bf16(uint16_t value) {
+__device__ __forceinline__ int8_t cvt_rzi_s8_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
   int8_t out_;
   uint16_t wide0_;
@@ -11728,7 +11728,7 @@ __device__ __forceinline__ int8_t cvt_rzi_s8_bf16(uint16_t value) {
       "cvt.rzi.s8.bf16 _s0, %1; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "h"(value));
+      : "=h"(wide0_) : "h"(value.bits));
   out_ = static_cast<int8_t>(wide0_);
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 3 instructions.
@@ -11740,7 +11740,7 @@ __device__ __forceinline__ int8_t cvt_rzi_s8_bf16(uint16_t value) {
       "cvt.rzi.s8.f32 c0, r0; "
       "mov.b16 %0, {c0, 0}; "
       "}"
-      : "=h"(wide0_) : "h"(value));
+      : "=h"(wide0_) : "h"(value.bits));
   out_ = static_cast<int8_t>(wide0_);
   return out_;
 #else
@@ -11753,10 +11753,10 @@ __device__ __forceinline__ int8_t cvt_rzi_s8_bf16(uint16_t value) {
 /// In PTX types: (value: bf16) -> s16
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ int16_t cvt_rzi_s16_bf16(uint16_t value) {
+__device__ __forceinline__ int16_t cvt_rzi_s16_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
   int16_t out_;
-  asm("cvt.rzi.s16.bf16 %0, %1;" : "=h"(out_) : "h"(value));
+  asm("cvt.rzi.s16.bf16 %0, %1;" : "=h"(out_) : "h"(value.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions.
   int16_t out_;
@@ -11764,7 +11764,7 @@ __device__ __forceinline__ int16_t cvt_rzi_s16_bf16(uint16_t value) {
       "mov.b32 r0, {0, %1}; "
       "cvt.rzi.s16.f32 %0, r0; "
       "}"
-      : "=h"(out_) : "h"(value));
+      : "=h"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rzi_s16_bf16, EVERYWHERE);
@@ -11776,10 +11776,10 @@ __device__ __forceinline__ int16_t cvt_rzi_s16_bf16(uint16_t value) {
 /// In PTX types: (value: bf16) -> s32
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ int32_t cvt_rzi_s32_bf16(uint16_t value) {
+__device__ __forceinline__ int32_t cvt_rzi_s32_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
   int32_t out_;
-  asm("cvt.rzi.s32.bf16 %0, %1;" : "=r"(out_) : "h"(value));
+  asm("cvt.rzi.s32.bf16 %0, %1;" : "=r"(out_) : "h"(value.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions.
   int32_t out_;
@@ -11787,7 +11787,7 @@ __device__ __forceinline__ int32_t cvt_rzi_s32_bf16(uint16_t value) {
       "mov.b32 r0, {0, %1}; "
       "cvt.rzi.s32.f32 %0, r0; "
       "}"
-      : "=r"(out_) : "h"(value));
+      : "=r"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rzi_s32_bf16, EVERYWHERE);
@@ -11799,10 +11799,10 @@ __device__ __forceinline__ int32_t cvt_rzi_s32_bf16(uint16_t value) {
 /// In PTX types: (value: bf16) -> s64
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ int64_t cvt_rzi_s64_bf16(uint16_t value) {
+__device__ __forceinline__ int64_t cvt_rzi_s64_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
   int64_t out_;
-  asm("cvt.rzi.s64.bf16 %0, %1;" : "=l"(out_) : "h"(value));
+  asm("cvt.rzi.s64.bf16 %0, %1;" : "=l"(out_) : "h"(value.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions.
   int64_t out_;
@@ -11810,7 +11810,7 @@ __device__ __forceinline__ int64_t cvt_rzi_s64_bf16(uint16_t value) {
       "mov.b32 r0, {0, %1}; "
       "cvt.rzi.s64.f32 %0, r0; "
       "}"
-      : "=l"(out_) : "h"(value));
+      : "=l"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rzi_s64_bf16, EVERYWHERE);
@@ -11822,7 +11822,7 @@ __device__ __forceinline__ int64_t cvt_rzi_s64_bf16(uint16_t value) {
 /// In PTX types: (value: bf16) -> u8
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rmi_u8_bf16(uint16_t value) {
+__device__ __forceinline__ uint8_t cvt_rmi_u8_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
   uint8_t out_;
   uint16_t wide0_;
@@ -11830,7 +11830,7 @@ __device__ __forceinline__ uint8_t cvt_rmi_u8_bf16(uint16_t value) {
       "cvt.rmi.u8.bf16 _s0, %1; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "h"(value));
+      : "=h"(wide0_) : "h"(value.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 3 instructions.
@@ -11842,7 +11842,7 @@ __device__ __forceinline__ uint8_t cvt_rmi_u8_bf16(uint16_t value) {
       "cvt.rmi.u8.f32 c0, r0; "
       "mov.b16 %0, {c0, 0}; "
       "}"
-      : "=h"(wide0_) : "h"(value));
+      : "=h"(wide0_) : "h"(value.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -11855,10 +11855,10 @@ __device__ __forceinline__ uint8_t cvt_rmi_u8_bf16(uint16_t value) {
 /// In PTX types: (value: bf16) -> u16
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rmi_u16_bf16(uint16_t value) {
+__device__ __forceinline__ uint16_t cvt_rmi_u16_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
   uint16_t out_;
-  asm("cvt.rmi.u16.bf16 %0, %1;" : "=h"(out_) : "h"(value));
+  asm("cvt.rmi.u16.bf16 %0, %1;" : "=h"(out_) : "h"(value.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions.
   uint16_t out_;
@@ -11866,7 +11866,7 @@ __device__ __forceinline__ uint16_t cvt_rmi_u16_bf16(uint16_t value) {
       "mov.b32 r0, {0, %1}; "
       "cvt.rmi.u16.f32 %0, r0; "
       "}"
-      : "=h"(out_) : "h"(value));
+      : "=h"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rmi_u16_bf16, EVERYWHERE);
@@ -11878,10 +11878,10 @@ __device__ __forceinline__ uint16_t cvt_rmi_u16_bf16(uint16_t value) {
 /// In PTX types: (value: bf16) -> u32
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rmi_u32_bf16(uint16_t value) {
+__device__ __forceinline__ uint32_t cvt_rmi_u32_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
   uint32_t out_;
-  asm("cvt.rmi.u32.bf16 %0, %1;" : "=r"(out_) : "h"(value));
+  asm("cvt.rmi.u32.bf16 %0, %1;" : "=r"(out_) : "h"(value.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions.
   uint32_t out_;
@@ -11889,7 +11889,7 @@ __device__ __forceinline__ uint32_t cvt_rmi_u32_bf16(uint16_t value) {
       "mov.b32 r0, {0, %1}; "
       "cvt.rmi.u32.f32 %0, r0; "
       "}"
-      : "=r"(out_) : "h"(value));
+      : "=r"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rmi_u32_bf16, EVERYWHERE);
@@ -11901,10 +11901,10 @@ __device__ __forceinline__ uint32_t cvt_rmi_u32_bf16(uint16_t value) {
 /// In PTX types: (value: bf16) -> u64
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint64_t cvt_rmi_u64_bf16(uint16_t value) {
+__device__ __forceinline__ uint64_t cvt_rmi_u64_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
   uint64_t out_;
-  asm("cvt.rmi.u64.bf16 %0, %1;" : "=l"(out_) : "h"(value));
+  asm("cvt.rmi.u64.bf16 %0, %1;" : "=l"(out_) : "h"(value.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions.
   uint64_t out_;
@@ -11912,7 +11912,7 @@ __device__ __forceinline__ uint64_t cvt_rmi_u64_bf16(uint16_t value) {
       "mov.b32 r0, {0, %1}; "
       "cvt.rmi.u64.f32 %0, r0; "
       "}"
-      : "=l"(out_) : "h"(value));
+      : "=l"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rmi_u64_bf16, EVERYWHERE);
@@ -11924,7 +11924,7 @@ __device__ __forceinline__ uint64_t cvt_rmi_u64_bf16(uint16_t value) {
 /// In PTX types: (value: bf16) -> s8
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ int8_t cvt_rmi_s8_bf16(uint16_t value) {
+__device__ __forceinline__ int8_t cvt_rmi_s8_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
   int8_t out_;
   uint16_t wide0_;
@@ -11932,7 +11932,7 @@ __device__ __forceinline__ int8_t cvt_rmi_s8_bf16(uint16_t value) {
       "cvt.rmi.s8.bf16 _s0, %1; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "h"(value));
+      : "=h"(wide0_) : "h"(value.bits));
   out_ = static_cast<int8_t>(wide0_);
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 3 instructions.
@@ -11944,7 +11944,7 @@ __device__ __forceinline__ int8_t cvt_rmi_s8_bf16(uint16_t value) {
       "cvt.rmi.s8.f32 c0, r0; "
       "mov.b16 %0, {c0, 0}; "
       "}"
-      : "=h"(wide0_) : "h"(value));
+      : "=h"(wide0_) : "h"(value.bits));
   out_ = static_cast<int8_t>(wide0_);
   return out_;
 #else
@@ -11957,10 +11957,10 @@ __device__ __forceinline__ int8_t cvt_rmi_s8_bf16(uint16_t value) {
 /// In PTX types: (value: bf16) -> s16
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ int16_t cvt_rmi_s16_bf16(uint16_t value) {
+__device__ __forceinline__ int16_t cvt_rmi_s16_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
   int16_t out_;
-  asm("cvt.rmi.s16.bf16 %0, %1;" : "=h"(out_) : "h"(value));
+  asm("cvt.rmi.s16.bf16 %0, %1;" : "=h"(out_) : "h"(value.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions.
   int16_t out_;
@@ -11968,7 +11968,7 @@ __device__ __forceinline__ int16_t cvt_rmi_s16_bf16(uint16_t value) {
       "mov.b32 r0, {0, %1}; "
       "cvt.rmi.s16.f32 %0, r0; "
       "}"
-      : "=h"(out_) : "h"(value));
+      : "=h"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rmi_s16_bf16, EVERYWHERE);
@@ -11980,10 +11980,10 @@ __device__ __forceinline__ int16_t cvt_rmi_s16_bf16(uint16_t value) {
 /// In PTX types: (value: bf16) -> s32
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ int32_t cvt_rmi_s32_bf16(uint16_t value) {
+__device__ __forceinline__ int32_t cvt_rmi_s32_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
   int32_t out_;
-  asm("cvt.rmi.s32.bf16 %0, %1;" : "=r"(out_) : "h"(value));
+  asm("cvt.rmi.s32.bf16 %0, %1;" : "=r"(out_) : "h"(value.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions.
   int32_t out_;
@@ -11991,7 +11991,7 @@ __device__ __forceinline__ int32_t cvt_rmi_s32_bf16(uint16_t value) {
       "mov.b32 r0, {0, %1}; "
       "cvt.rmi.s32.f32 %0, r0; "
       "}"
-      : "=r"(out_) : "h"(value));
+      : "=r"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rmi_s32_bf16, EVERYWHERE);
@@ -12003,10 +12003,10 @@ __device__ __forceinline__ int32_t cvt_rmi_s32_bf16(uint16_t value) {
 /// In PTX types: (value: bf16) -> s64
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ int64_t cvt_rmi_s64_bf16(uint16_t value) {
+__device__ __forceinline__ int64_t cvt_rmi_s64_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
   int64_t out_;
-  asm("cvt.rmi.s64.bf16 %0, %1;" : "=l"(out_) : "h"(value));
+  asm("cvt.rmi.s64.bf16 %0, %1;" : "=l"(out_) : "h"(value.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions.
   int64_t out_;
@@ -12014,7 +12014,7 @@ __device__ __forceinline__ int64_t cvt_rmi_s64_bf16(uint16_t value) {
       "mov.b32 r0, {0, %1}; "
       "cvt.rmi.s64.f32 %0, r0; "
       "}"
-      : "=l"(out_) : "h"(value));
+      : "=l"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rmi_s64_bf16, EVERYWHERE);
@@ -12026,7 +12026,7 @@ __device__ __forceinline__ int64_t cvt_rmi_s64_bf16(uint16_t value) {
 /// In PTX types: (value: bf16) -> u8
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rpi_u8_bf16(uint16_t value) {
+__device__ __forceinline__ uint8_t cvt_rpi_u8_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
   uint8_t out_;
   uint16_t wide0_;
@@ -12034,7 +12034,7 @@ __device__ __forceinline__ uint8_t cvt_rpi_u8_bf16(uint16_t value) {
       "cvt.rpi.u8.bf16 _s0, %1; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "h"(value));
+      : "=h"(wide0_) : "h"(value.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 3 instructions.
@@ -12046,7 +12046,7 @@ __device__ __forceinline__ uint8_t cvt_rpi_u8_bf16(uint16_t value) {
       "cvt.rpi.u8.f32 c0, r0; "
       "mov.b16 %0, {c0, 0}; "
       "}"
-      : "=h"(wide0_) : "h"(value));
+      : "=h"(wide0_) : "h"(value.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -12059,10 +12059,10 @@ __device__ __forceinline__ uint8_t cvt_rpi_u8_bf16(uint16_t value) {
 /// In PTX types: (value: bf16) -> u16
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rpi_u16_bf16(uint16_t value) {
+__device__ __forceinline__ uint16_t cvt_rpi_u16_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
   uint16_t out_;
-  asm("cvt.rpi.u16.bf16 %0, %1;" : "=h"(out_) : "h"(value));
+  asm("cvt.rpi.u16.bf16 %0, %1;" : "=h"(out_) : "h"(value.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions.
   uint16_t out_;
@@ -12070,7 +12070,7 @@ __device__ __forceinline__ uint16_t cvt_rpi_u16_bf16(uint16_t value) {
       "mov.b32 r0, {0, %1}; "
       "cvt.rpi.u16.f32 %0, r0; "
       "}"
-      : "=h"(out_) : "h"(value));
+      : "=h"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rpi_u16_bf16, EVERYWHERE);
@@ -12082,10 +12082,10 @@ __device__ __forceinline__ uint16_t cvt_rpi_u16_bf16(uint16_t value) {
 /// In PTX types: (value: bf16) -> u32
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rpi_u32_bf16(uint16_t value) {
+__device__ __forceinline__ uint32_t cvt_rpi_u32_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
   uint32_t out_;
-  asm("cvt.rpi.u32.bf16 %0, %1;" : "=r"(out_) : "h"(value));
+  asm("cvt.rpi.u32.bf16 %0, %1;" : "=r"(out_) : "h"(value.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions.
   uint32_t out_;
@@ -12093,7 +12093,7 @@ __device__ __forceinline__ uint32_t cvt_rpi_u32_bf16(uint16_t value) {
       "mov.b32 r0, {0, %1}; "
       "cvt.rpi.u32.f32 %0, r0; "
       "}"
-      : "=r"(out_) : "h"(value));
+      : "=r"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rpi_u32_bf16, EVERYWHERE);
@@ -12105,10 +12105,10 @@ __device__ __forceinline__ uint32_t cvt_rpi_u32_bf16(uint16_t value) {
 /// In PTX types: (value: bf16) -> u64
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint64_t cvt_rpi_u64_bf16(uint16_t value) {
+__device__ __forceinline__ uint64_t cvt_rpi_u64_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
   uint64_t out_;
-  asm("cvt.rpi.u64.bf16 %0, %1;" : "=l"(out_) : "h"(value));
+  asm("cvt.rpi.u64.bf16 %0, %1;" : "=l"(out_) : "h"(value.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions.
   uint64_t out_;
@@ -12116,7 +12116,7 @@ __device__ __forceinline__ uint64_t cvt_rpi_u64_bf16(uint16_t value) {
       "mov.b32 r0, {0, %1}; "
       "cvt.rpi.u64.f32 %0, r0; "
       "}"
-      : "=l"(out_) : "h"(value));
+      : "=l"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rpi_u64_bf16, EVERYWHERE);
@@ -12128,7 +12128,7 @@ __device__ __forceinline__ uint64_t cvt_rpi_u64_bf16(uint16_t value) {
 /// In PTX types: (value: bf16) -> s8
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ int8_t cvt_rpi_s8_bf16(uint16_t value) {
+__device__ __forceinline__ int8_t cvt_rpi_s8_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
   int8_t out_;
   uint16_t wide0_;
@@ -12136,7 +12136,7 @@ __device__ __forceinline__ int8_t cvt_rpi_s8_bf16(uint16_t value) {
       "cvt.rpi.s8.bf16 _s0, %1; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "h"(value));
+      : "=h"(wide0_) : "h"(value.bits));
   out_ = static_cast<int8_t>(wide0_);
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 3 instructions.
@@ -12148,7 +12148,7 @@ __device__ __forceinline__ int8_t cvt_rpi_s8_bf16(uint16_t value) {
       "cvt.rpi.s8.f32 c0, r0; "
       "mov.b16 %0, {c0, 0}; "
       "}"
-      : "=h"(wide0_) : "h"(value));
+      : "=h"(wide0_) : "h"(value.bits));
   out_ = static_cast<int8_t>(wide0_);
   return out_;
 #else
@@ -12161,10 +12161,10 @@ __device__ __forceinline__ int8_t cvt_rpi_s8_bf16(uint16_t value) {
 /// In PTX types: (value: bf16) -> s16
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ int16_t cvt_rpi_s16_bf16(uint16_t value) {
+__device__ __forceinline__ int16_t cvt_rpi_s16_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
   int16_t out_;
-  asm("cvt.rpi.s16.bf16 %0, %1;" : "=h"(out_) : "h"(value));
+  asm("cvt.rpi.s16.bf16 %0, %1;" : "=h"(out_) : "h"(value.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions.
   int16_t out_;
@@ -12172,7 +12172,7 @@ __device__ __forceinline__ int16_t cvt_rpi_s16_bf16(uint16_t value) {
       "mov.b32 r0, {0, %1}; "
       "cvt.rpi.s16.f32 %0, r0; "
       "}"
-      : "=h"(out_) : "h"(value));
+      : "=h"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rpi_s16_bf16, EVERYWHERE);
@@ -12184,10 +12184,10 @@ __device__ __forceinline__ int16_t cvt_rpi_s16_bf16(uint16_t value) {
 /// In PTX types: (value: bf16) -> s32
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ int32_t cvt_rpi_s32_bf16(uint16_t value) {
+__device__ __forceinline__ int32_t cvt_rpi_s32_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
   int32_t out_;
-  asm("cvt.rpi.s32.bf16 %0, %1;" : "=r"(out_) : "h"(value));
+  asm("cvt.rpi.s32.bf16 %0, %1;" : "=r"(out_) : "h"(value.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions.
   int32_t out_;
@@ -12195,7 +12195,7 @@ __device__ __forceinline__ int32_t cvt_rpi_s32_bf16(uint16_t value) {
       "mov.b32 r0, {0, %1}; "
       "cvt.rpi.s32.f32 %0, r0; "
       "}"
-      : "=r"(out_) : "h"(value));
+      : "=r"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rpi_s32_bf16, EVERYWHERE);
@@ -12207,10 +12207,10 @@ __device__ __forceinline__ int32_t cvt_rpi_s32_bf16(uint16_t value) {
 /// In PTX types: (value: bf16) -> s64
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ int64_t cvt_rpi_s64_bf16(uint16_t value) {
+__device__ __forceinline__ int64_t cvt_rpi_s64_bf16(Bits16 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
   int64_t out_;
-  asm("cvt.rpi.s64.bf16 %0, %1;" : "=l"(out_) : "h"(value));
+  asm("cvt.rpi.s64.bf16 %0, %1;" : "=l"(out_) : "h"(value.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions.
   int64_t out_;
@@ -12218,7 +12218,7 @@ __device__ __forceinline__ int64_t cvt_rpi_s64_bf16(uint16_t value) {
       "mov.b32 r0, {0, %1}; "
       "cvt.rpi.s64.f32 %0, r0; "
       "}"
-      : "=l"(out_) : "h"(value));
+      : "=l"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rpi_s64_bf16, EVERYWHERE);

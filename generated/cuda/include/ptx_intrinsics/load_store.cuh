@@ -3730,13 +3730,13 @@ __device__ __forceinline__ uint64_t ld_b64_as_f32x2(const uint64_t* address) {
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_global_b8(uint8_t* address, uint8_t value) {
+__device__ __forceinline__ void st_global_b8(uint8_t* address, Bits8 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("{ .reg .b8 _s1; "
       "mov.b16 {_s1, _}, %1; "
       "st.global.b8 [%0], _s1; "
       "}"
-      : : "l"(detail::global_address(address)), "h"(uint16_t(value)) : "memory");
+      : : "l"(detail::global_address(address)), "h"(uint16_t(value.bits)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_global_b8, EVERYWHERE);
 #endif
@@ -3749,10 +3749,10 @@ __device__ __forceinline__ void st_global_b8(uint8_t* address, uint8_t value) {
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_global_b16(uint16_t* address, uint16_t value) {
+__device__ __forceinline__ void st_global_b16(uint16_t* address, Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.global.b16 [%0], %1;"
-      : : "l"(detail::global_address(address)), "h"(value) : "memory");
+      : : "l"(detail::global_address(address)), "h"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_global_b16, EVERYWHERE);
 #endif
@@ -3765,10 +3765,10 @@ __device__ __forceinline__ void st_global_b16(uint16_t* address, uint16_t value)
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_global_b32(uint32_t* address, uint32_t value) {
+__device__ __forceinline__ void st_global_b32(uint32_t* address, Bits32 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.global.b32 [%0], %1;"
-      : : "l"(detail::global_address(address)), "r"(value) : "memory");
+      : : "l"(detail::global_address(address)), "r"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_global_b32, EVERYWHERE);
 #endif
@@ -3781,10 +3781,10 @@ __device__ __forceinline__ void st_global_b32(uint32_t* address, uint32_t value)
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_global_b64(uint64_t* address, uint64_t value) {
+__device__ __forceinline__ void st_global_b64(uint64_t* address, Bits64 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.global.b64 [%0], %1;"
-      : : "l"(detail::global_address(address)), "l"(value) : "memory");
+      : : "l"(detail::global_address(address)), "l"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_global_b64, EVERYWHERE);
 #endif
@@ -3982,13 +3982,13 @@ __device__ __forceinline__ void st_global_f64(double* address, double value) {
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_shared_b8(uint8_t* address, uint8_t value) {
+__device__ __forceinline__ void st_shared_b8(uint8_t* address, Bits8 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("{ .reg .b8 _s1; "
       "mov.b16 {_s1, _}, %1; "
       "st.shared.b8 [%0], _s1; "
       "}"
-      : : "r"(detail::shared_address(address)), "h"(uint16_t(value)) : "memory");
+      : : "r"(detail::shared_address(address)), "h"(uint16_t(value.bits)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_shared_b8, EVERYWHERE);
 #endif
@@ -4001,10 +4001,10 @@ __device__ __forceinline__ void st_shared_b8(uint8_t* address, uint8_t value) {
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_shared_b16(uint16_t* address, uint16_t value) {
+__device__ __forceinline__ void st_shared_b16(uint16_t* address, Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.shared.b16 [%0], %1;"
-      : : "r"(detail::shared_address(address)), "h"(value) : "memory");
+      : : "r"(detail::shared_address(address)), "h"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_shared_b16, EVERYWHERE);
 #endif
@@ -4017,10 +4017,10 @@ __device__ __forceinline__ void st_shared_b16(uint16_t* address, uint16_t value)
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_shared_b32(uint32_t* address, uint32_t value) {
+__device__ __forceinline__ void st_shared_b32(uint32_t* address, Bits32 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.shared.b32 [%0], %1;"
-      : : "r"(detail::shared_address(address)), "r"(value) : "memory");
+      : : "r"(detail::shared_address(address)), "r"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_shared_b32, EVERYWHERE);
 #endif
@@ -4033,10 +4033,10 @@ __device__ __forceinline__ void st_shared_b32(uint32_t* address, uint32_t value)
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_shared_b64(uint64_t* address, uint64_t value) {
+__device__ __forceinline__ void st_shared_b64(uint64_t* address, Bits64 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.shared.b64 [%0], %1;"
-      : : "r"(detail::shared_address(address)), "l"(value) : "memory");
+      : : "r"(detail::shared_address(address)), "l"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_shared_b64, EVERYWHERE);
 #endif
@@ -4234,13 +4234,13 @@ __device__ __forceinline__ void st_shared_f64(double* address, double value) {
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_b8(uint8_t* address, uint8_t value) {
+__device__ __forceinline__ void st_b8(uint8_t* address, Bits8 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("{ .reg .b8 _s1; "
       "mov.b16 {_s1, _}, %1; "
       "st.b8 [%0], _s1; "
       "}"
-      : : "l"(detail::generic_address(address)), "h"(uint16_t(value)) : "memory");
+      : : "l"(detail::generic_address(address)), "h"(uint16_t(value.bits)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_b8, EVERYWHERE);
 #endif
@@ -4253,10 +4253,10 @@ __device__ __forceinline__ void st_b8(uint8_t* address, uint8_t value) {
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_b16(uint16_t* address, uint16_t value) {
+__device__ __forceinline__ void st_b16(uint16_t* address, Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.b16 [%0], %1;"
-      : : "l"(detail::generic_address(address)), "h"(value) : "memory");
+      : : "l"(detail::generic_address(address)), "h"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_b16, EVERYWHERE);
 #endif
@@ -4269,10 +4269,10 @@ __device__ __forceinline__ void st_b16(uint16_t* address, uint16_t value) {
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_b32(uint32_t* address, uint32_t value) {
+__device__ __forceinline__ void st_b32(uint32_t* address, Bits32 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.b32 [%0], %1;"
-      : : "l"(detail::generic_address(address)), "r"(value) : "memory");
+      : : "l"(detail::generic_address(address)), "r"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_b32, EVERYWHERE);
 #endif
@@ -4285,10 +4285,10 @@ __device__ __forceinline__ void st_b32(uint32_t* address, uint32_t value) {
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_b64(uint64_t* address, uint64_t value) {
+__device__ __forceinline__ void st_b64(uint64_t* address, Bits64 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.b64 [%0], %1;"
-      : : "l"(detail::generic_address(address)), "l"(value) : "memory");
+      : : "l"(detail::generic_address(address)), "l"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_b64, EVERYWHERE);
 #endif
@@ -4486,13 +4486,13 @@ __device__ __forceinline__ void st_f64(double* address, double value) {
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_global_b8_as_e4m3(uint8_t* address, uint8_t value) {
+__device__ __forceinline__ void st_global_b8_as_e4m3(uint8_t* address, Bits8 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("{ .reg .b8 _s1; "
       "mov.b16 {_s1, _}, %1; "
       "st.global.b8 [%0], _s1; "
       "}"
-      : : "l"(detail::global_address(address)), "h"(uint16_t(value)) : "memory");
+      : : "l"(detail::global_address(address)), "h"(uint16_t(value.bits)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_global_b8_as_e4m3, EVERYWHERE);
 #endif
@@ -4505,13 +4505,13 @@ __device__ __forceinline__ void st_global_b8_as_e4m3(uint8_t* address, uint8_t v
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_global_b8_as_e5m2(uint8_t* address, uint8_t value) {
+__device__ __forceinline__ void st_global_b8_as_e5m2(uint8_t* address, Bits8 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("{ .reg .b8 _s1; "
       "mov.b16 {_s1, _}, %1; "
       "st.global.b8 [%0], _s1; "
       "}"
-      : : "l"(detail::global_address(address)), "h"(uint16_t(value)) : "memory");
+      : : "l"(detail::global_address(address)), "h"(uint16_t(value.bits)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_global_b8_as_e5m2, EVERYWHERE);
 #endif
@@ -4524,13 +4524,13 @@ __device__ __forceinline__ void st_global_b8_as_e5m2(uint8_t* address, uint8_t v
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_global_b8_as_e2m3(uint8_t* address, uint8_t value) {
+__device__ __forceinline__ void st_global_b8_as_e2m3(uint8_t* address, Bits8 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("{ .reg .b8 _s1; "
       "mov.b16 {_s1, _}, %1; "
       "st.global.b8 [%0], _s1; "
       "}"
-      : : "l"(detail::global_address(address)), "h"(uint16_t(value)) : "memory");
+      : : "l"(detail::global_address(address)), "h"(uint16_t(value.bits)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_global_b8_as_e2m3, EVERYWHERE);
 #endif
@@ -4543,13 +4543,13 @@ __device__ __forceinline__ void st_global_b8_as_e2m3(uint8_t* address, uint8_t v
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_global_b8_as_e3m2(uint8_t* address, uint8_t value) {
+__device__ __forceinline__ void st_global_b8_as_e3m2(uint8_t* address, Bits8 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("{ .reg .b8 _s1; "
       "mov.b16 {_s1, _}, %1; "
       "st.global.b8 [%0], _s1; "
       "}"
-      : : "l"(detail::global_address(address)), "h"(uint16_t(value)) : "memory");
+      : : "l"(detail::global_address(address)), "h"(uint16_t(value.bits)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_global_b8_as_e3m2, EVERYWHERE);
 #endif
@@ -4562,13 +4562,13 @@ __device__ __forceinline__ void st_global_b8_as_e3m2(uint8_t* address, uint8_t v
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_global_b8_as_e2m1(uint8_t* address, uint8_t value) {
+__device__ __forceinline__ void st_global_b8_as_e2m1(uint8_t* address, Bits8 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("{ .reg .b8 _s1; "
       "mov.b16 {_s1, _}, %1; "
       "st.global.b8 [%0], _s1; "
       "}"
-      : : "l"(detail::global_address(address)), "h"(uint16_t(value)) : "memory");
+      : : "l"(detail::global_address(address)), "h"(uint16_t(value.bits)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_global_b8_as_e2m1, EVERYWHERE);
 #endif
@@ -4581,13 +4581,13 @@ __device__ __forceinline__ void st_global_b8_as_e2m1(uint8_t* address, uint8_t v
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_global_b8_as_e2m1b8(uint8_t* address, uint8_t value) {
+__device__ __forceinline__ void st_global_b8_as_e2m1b8(uint8_t* address, Bits8 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("{ .reg .b8 _s1; "
       "mov.b16 {_s1, _}, %1; "
       "st.global.b8 [%0], _s1; "
       "}"
-      : : "l"(detail::global_address(address)), "h"(uint16_t(value)) : "memory");
+      : : "l"(detail::global_address(address)), "h"(uint16_t(value.bits)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_global_b8_as_e2m1b8, EVERYWHERE);
 #endif
@@ -4600,13 +4600,13 @@ __device__ __forceinline__ void st_global_b8_as_e2m1b8(uint8_t* address, uint8_t
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_global_b8_as_ue8m0(uint8_t* address, uint8_t value) {
+__device__ __forceinline__ void st_global_b8_as_ue8m0(uint8_t* address, Bits8 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("{ .reg .b8 _s1; "
       "mov.b16 {_s1, _}, %1; "
       "st.global.b8 [%0], _s1; "
       "}"
-      : : "l"(detail::global_address(address)), "h"(uint16_t(value)) : "memory");
+      : : "l"(detail::global_address(address)), "h"(uint16_t(value.bits)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_global_b8_as_ue8m0, EVERYWHERE);
 #endif
@@ -4619,13 +4619,13 @@ __device__ __forceinline__ void st_global_b8_as_ue8m0(uint8_t* address, uint8_t 
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_global_b8_as_ue4m3(uint8_t* address, uint8_t value) {
+__device__ __forceinline__ void st_global_b8_as_ue4m3(uint8_t* address, Bits8 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("{ .reg .b8 _s1; "
       "mov.b16 {_s1, _}, %1; "
       "st.global.b8 [%0], _s1; "
       "}"
-      : : "l"(detail::global_address(address)), "h"(uint16_t(value)) : "memory");
+      : : "l"(detail::global_address(address)), "h"(uint16_t(value.bits)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_global_b8_as_ue4m3, EVERYWHERE);
 #endif
@@ -4638,13 +4638,13 @@ __device__ __forceinline__ void st_global_b8_as_ue4m3(uint8_t* address, uint8_t 
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_global_b8_as_ue5m3(uint8_t* address, uint8_t value) {
+__device__ __forceinline__ void st_global_b8_as_ue5m3(uint8_t* address, Bits8 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("{ .reg .b8 _s1; "
       "mov.b16 {_s1, _}, %1; "
       "st.global.b8 [%0], _s1; "
       "}"
-      : : "l"(detail::global_address(address)), "h"(uint16_t(value)) : "memory");
+      : : "l"(detail::global_address(address)), "h"(uint16_t(value.bits)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_global_b8_as_ue5m3, EVERYWHERE);
 #endif
@@ -4657,13 +4657,13 @@ __device__ __forceinline__ void st_global_b8_as_ue5m3(uint8_t* address, uint8_t 
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_global_b8_as_s2f6(uint8_t* address, uint8_t value) {
+__device__ __forceinline__ void st_global_b8_as_s2f6(uint8_t* address, Bits8 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("{ .reg .b8 _s1; "
       "mov.b16 {_s1, _}, %1; "
       "st.global.b8 [%0], _s1; "
       "}"
-      : : "l"(detail::global_address(address)), "h"(uint16_t(value)) : "memory");
+      : : "l"(detail::global_address(address)), "h"(uint16_t(value.bits)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_global_b8_as_s2f6, EVERYWHERE);
 #endif
@@ -4676,13 +4676,13 @@ __device__ __forceinline__ void st_global_b8_as_s2f6(uint8_t* address, uint8_t v
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_global_b8_as_s4(uint8_t* address, uint8_t value) {
+__device__ __forceinline__ void st_global_b8_as_s4(uint8_t* address, Bits8 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("{ .reg .b8 _s1; "
       "mov.b16 {_s1, _}, %1; "
       "st.global.b8 [%0], _s1; "
       "}"
-      : : "l"(detail::global_address(address)), "h"(uint16_t(value)) : "memory");
+      : : "l"(detail::global_address(address)), "h"(uint16_t(value.bits)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_global_b8_as_s4, EVERYWHERE);
 #endif
@@ -4695,13 +4695,13 @@ __device__ __forceinline__ void st_global_b8_as_s4(uint8_t* address, uint8_t val
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_global_b8_as_u4(uint8_t* address, uint8_t value) {
+__device__ __forceinline__ void st_global_b8_as_u4(uint8_t* address, Bits8 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("{ .reg .b8 _s1; "
       "mov.b16 {_s1, _}, %1; "
       "st.global.b8 [%0], _s1; "
       "}"
-      : : "l"(detail::global_address(address)), "h"(uint16_t(value)) : "memory");
+      : : "l"(detail::global_address(address)), "h"(uint16_t(value.bits)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_global_b8_as_u4, EVERYWHERE);
 #endif
@@ -4714,13 +4714,13 @@ __device__ __forceinline__ void st_global_b8_as_u4(uint8_t* address, uint8_t val
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_global_b8_as_s2(uint8_t* address, uint8_t value) {
+__device__ __forceinline__ void st_global_b8_as_s2(uint8_t* address, Bits8 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("{ .reg .b8 _s1; "
       "mov.b16 {_s1, _}, %1; "
       "st.global.b8 [%0], _s1; "
       "}"
-      : : "l"(detail::global_address(address)), "h"(uint16_t(value)) : "memory");
+      : : "l"(detail::global_address(address)), "h"(uint16_t(value.bits)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_global_b8_as_s2, EVERYWHERE);
 #endif
@@ -4733,13 +4733,13 @@ __device__ __forceinline__ void st_global_b8_as_s2(uint8_t* address, uint8_t val
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_global_b8_as_u2(uint8_t* address, uint8_t value) {
+__device__ __forceinline__ void st_global_b8_as_u2(uint8_t* address, Bits8 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("{ .reg .b8 _s1; "
       "mov.b16 {_s1, _}, %1; "
       "st.global.b8 [%0], _s1; "
       "}"
-      : : "l"(detail::global_address(address)), "h"(uint16_t(value)) : "memory");
+      : : "l"(detail::global_address(address)), "h"(uint16_t(value.bits)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_global_b8_as_u2, EVERYWHERE);
 #endif
@@ -4752,13 +4752,13 @@ __device__ __forceinline__ void st_global_b8_as_u2(uint8_t* address, uint8_t val
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_global_b8_as_b1(uint8_t* address, uint8_t value) {
+__device__ __forceinline__ void st_global_b8_as_b1(uint8_t* address, Bits8 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("{ .reg .b8 _s1; "
       "mov.b16 {_s1, _}, %1; "
       "st.global.b8 [%0], _s1; "
       "}"
-      : : "l"(detail::global_address(address)), "h"(uint16_t(value)) : "memory");
+      : : "l"(detail::global_address(address)), "h"(uint16_t(value.bits)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_global_b8_as_b1, EVERYWHERE);
 #endif
@@ -4792,13 +4792,13 @@ __device__ __forceinline__ void st_global_b8_as_pred(bool* address, bool value) 
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_global_b8_as_e2m1x2(uint8_t* address, uint8_t value) {
+__device__ __forceinline__ void st_global_b8_as_e2m1x2(uint8_t* address, Bits8 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("{ .reg .b8 _s1; "
       "mov.b16 {_s1, _}, %1; "
       "st.global.b8 [%0], _s1; "
       "}"
-      : : "l"(detail::global_address(address)), "h"(uint16_t(value)) : "memory");
+      : : "l"(detail::global_address(address)), "h"(uint16_t(value.bits)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_global_b8_as_e2m1x2, EVERYWHERE);
 #endif
@@ -4811,10 +4811,10 @@ __device__ __forceinline__ void st_global_b8_as_e2m1x2(uint8_t* address, uint8_t
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_global_b16_as_f16(uint16_t* address, uint16_t value) {
+__device__ __forceinline__ void st_global_b16_as_f16(uint16_t* address, Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.global.b16 [%0], %1;"
-      : : "l"(detail::global_address(address)), "h"(value) : "memory");
+      : : "l"(detail::global_address(address)), "h"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_global_b16_as_f16, EVERYWHERE);
 #endif
@@ -4827,10 +4827,10 @@ __device__ __forceinline__ void st_global_b16_as_f16(uint16_t* address, uint16_t
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_global_b16_as_bf16(uint16_t* address, uint16_t value) {
+__device__ __forceinline__ void st_global_b16_as_bf16(uint16_t* address, Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.global.b16 [%0], %1;"
-      : : "l"(detail::global_address(address)), "h"(value) : "memory");
+      : : "l"(detail::global_address(address)), "h"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_global_b16_as_bf16, EVERYWHERE);
 #endif
@@ -4843,10 +4843,10 @@ __device__ __forceinline__ void st_global_b16_as_bf16(uint16_t* address, uint16_
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_global_b16_as_e4m3x2(uint16_t* address, uint16_t value) {
+__device__ __forceinline__ void st_global_b16_as_e4m3x2(uint16_t* address, Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.global.b16 [%0], %1;"
-      : : "l"(detail::global_address(address)), "h"(value) : "memory");
+      : : "l"(detail::global_address(address)), "h"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_global_b16_as_e4m3x2, EVERYWHERE);
 #endif
@@ -4859,10 +4859,10 @@ __device__ __forceinline__ void st_global_b16_as_e4m3x2(uint16_t* address, uint1
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_global_b16_as_e5m2x2(uint16_t* address, uint16_t value) {
+__device__ __forceinline__ void st_global_b16_as_e5m2x2(uint16_t* address, Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.global.b16 [%0], %1;"
-      : : "l"(detail::global_address(address)), "h"(value) : "memory");
+      : : "l"(detail::global_address(address)), "h"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_global_b16_as_e5m2x2, EVERYWHERE);
 #endif
@@ -4875,10 +4875,10 @@ __device__ __forceinline__ void st_global_b16_as_e5m2x2(uint16_t* address, uint1
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_global_b16_as_e2m3x2(uint16_t* address, uint16_t value) {
+__device__ __forceinline__ void st_global_b16_as_e2m3x2(uint16_t* address, Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.global.b16 [%0], %1;"
-      : : "l"(detail::global_address(address)), "h"(value) : "memory");
+      : : "l"(detail::global_address(address)), "h"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_global_b16_as_e2m3x2, EVERYWHERE);
 #endif
@@ -4891,10 +4891,10 @@ __device__ __forceinline__ void st_global_b16_as_e2m3x2(uint16_t* address, uint1
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_global_b16_as_e3m2x2(uint16_t* address, uint16_t value) {
+__device__ __forceinline__ void st_global_b16_as_e3m2x2(uint16_t* address, Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.global.b16 [%0], %1;"
-      : : "l"(detail::global_address(address)), "h"(value) : "memory");
+      : : "l"(detail::global_address(address)), "h"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_global_b16_as_e3m2x2, EVERYWHERE);
 #endif
@@ -4907,10 +4907,10 @@ __device__ __forceinline__ void st_global_b16_as_e3m2x2(uint16_t* address, uint1
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_global_b16_as_ue8m0x2(uint16_t* address, uint16_t value) {
+__device__ __forceinline__ void st_global_b16_as_ue8m0x2(uint16_t* address, Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.global.b16 [%0], %1;"
-      : : "l"(detail::global_address(address)), "h"(value) : "memory");
+      : : "l"(detail::global_address(address)), "h"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_global_b16_as_ue8m0x2, EVERYWHERE);
 #endif
@@ -4923,10 +4923,10 @@ __device__ __forceinline__ void st_global_b16_as_ue8m0x2(uint16_t* address, uint
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_global_b16_as_ue5m3x2(uint16_t* address, uint16_t value) {
+__device__ __forceinline__ void st_global_b16_as_ue5m3x2(uint16_t* address, Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.global.b16 [%0], %1;"
-      : : "l"(detail::global_address(address)), "h"(value) : "memory");
+      : : "l"(detail::global_address(address)), "h"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_global_b16_as_ue5m3x2, EVERYWHERE);
 #endif
@@ -4939,10 +4939,10 @@ __device__ __forceinline__ void st_global_b16_as_ue5m3x2(uint16_t* address, uint
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_global_b16_as_s2f6x2(uint16_t* address, uint16_t value) {
+__device__ __forceinline__ void st_global_b16_as_s2f6x2(uint16_t* address, Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.global.b16 [%0], %1;"
-      : : "l"(detail::global_address(address)), "h"(value) : "memory");
+      : : "l"(detail::global_address(address)), "h"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_global_b16_as_s2f6x2, EVERYWHERE);
 #endif
@@ -4955,10 +4955,10 @@ __device__ __forceinline__ void st_global_b16_as_s2f6x2(uint16_t* address, uint1
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_global_b16_as_e2m1x4(uint16_t* address, uint16_t value) {
+__device__ __forceinline__ void st_global_b16_as_e2m1x4(uint16_t* address, Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.global.b16 [%0], %1;"
-      : : "l"(detail::global_address(address)), "h"(value) : "memory");
+      : : "l"(detail::global_address(address)), "h"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_global_b16_as_e2m1x4, EVERYWHERE);
 #endif
@@ -4971,10 +4971,10 @@ __device__ __forceinline__ void st_global_b16_as_e2m1x4(uint16_t* address, uint1
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_global_b32_as_tf32(uint32_t* address, uint32_t value) {
+__device__ __forceinline__ void st_global_b32_as_tf32(uint32_t* address, Bits32 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.global.b32 [%0], %1;"
-      : : "l"(detail::global_address(address)), "r"(value) : "memory");
+      : : "l"(detail::global_address(address)), "r"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_global_b32_as_tf32, EVERYWHERE);
 #endif
@@ -4987,10 +4987,10 @@ __device__ __forceinline__ void st_global_b32_as_tf32(uint32_t* address, uint32_
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_global_b32_as_b1x32(uint32_t* address, uint32_t value) {
+__device__ __forceinline__ void st_global_b32_as_b1x32(uint32_t* address, Bits32 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.global.b32 [%0], %1;"
-      : : "l"(detail::global_address(address)), "r"(value) : "memory");
+      : : "l"(detail::global_address(address)), "r"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_global_b32_as_b1x32, EVERYWHERE);
 #endif
@@ -5003,10 +5003,10 @@ __device__ __forceinline__ void st_global_b32_as_b1x32(uint32_t* address, uint32
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_global_b32_as_f16x2(uint32_t* address, uint32_t value) {
+__device__ __forceinline__ void st_global_b32_as_f16x2(uint32_t* address, Bits32 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.global.b32 [%0], %1;"
-      : : "l"(detail::global_address(address)), "r"(value) : "memory");
+      : : "l"(detail::global_address(address)), "r"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_global_b32_as_f16x2, EVERYWHERE);
 #endif
@@ -5019,10 +5019,10 @@ __device__ __forceinline__ void st_global_b32_as_f16x2(uint32_t* address, uint32
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_global_b32_as_bf16x2(uint32_t* address, uint32_t value) {
+__device__ __forceinline__ void st_global_b32_as_bf16x2(uint32_t* address, Bits32 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.global.b32 [%0], %1;"
-      : : "l"(detail::global_address(address)), "r"(value) : "memory");
+      : : "l"(detail::global_address(address)), "r"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_global_b32_as_bf16x2, EVERYWHERE);
 #endif
@@ -5035,10 +5035,10 @@ __device__ __forceinline__ void st_global_b32_as_bf16x2(uint32_t* address, uint3
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_global_b32_as_e4m3x4(uint32_t* address, uint32_t value) {
+__device__ __forceinline__ void st_global_b32_as_e4m3x4(uint32_t* address, Bits32 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.global.b32 [%0], %1;"
-      : : "l"(detail::global_address(address)), "r"(value) : "memory");
+      : : "l"(detail::global_address(address)), "r"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_global_b32_as_e4m3x4, EVERYWHERE);
 #endif
@@ -5051,10 +5051,10 @@ __device__ __forceinline__ void st_global_b32_as_e4m3x4(uint32_t* address, uint3
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_global_b32_as_e5m2x4(uint32_t* address, uint32_t value) {
+__device__ __forceinline__ void st_global_b32_as_e5m2x4(uint32_t* address, Bits32 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.global.b32 [%0], %1;"
-      : : "l"(detail::global_address(address)), "r"(value) : "memory");
+      : : "l"(detail::global_address(address)), "r"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_global_b32_as_e5m2x4, EVERYWHERE);
 #endif
@@ -5067,10 +5067,10 @@ __device__ __forceinline__ void st_global_b32_as_e5m2x4(uint32_t* address, uint3
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_global_b32_as_e2m3x4(uint32_t* address, uint32_t value) {
+__device__ __forceinline__ void st_global_b32_as_e2m3x4(uint32_t* address, Bits32 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.global.b32 [%0], %1;"
-      : : "l"(detail::global_address(address)), "r"(value) : "memory");
+      : : "l"(detail::global_address(address)), "r"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_global_b32_as_e2m3x4, EVERYWHERE);
 #endif
@@ -5083,10 +5083,10 @@ __device__ __forceinline__ void st_global_b32_as_e2m3x4(uint32_t* address, uint3
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_global_b32_as_e3m2x4(uint32_t* address, uint32_t value) {
+__device__ __forceinline__ void st_global_b32_as_e3m2x4(uint32_t* address, Bits32 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.global.b32 [%0], %1;"
-      : : "l"(detail::global_address(address)), "r"(value) : "memory");
+      : : "l"(detail::global_address(address)), "r"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_global_b32_as_e3m2x4, EVERYWHERE);
 #endif
@@ -5099,10 +5099,10 @@ __device__ __forceinline__ void st_global_b32_as_e3m2x4(uint32_t* address, uint3
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_global_b32_as_e2m1x8(uint32_t* address, uint32_t value) {
+__device__ __forceinline__ void st_global_b32_as_e2m1x8(uint32_t* address, Bits32 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.global.b32 [%0], %1;"
-      : : "l"(detail::global_address(address)), "r"(value) : "memory");
+      : : "l"(detail::global_address(address)), "r"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_global_b32_as_e2m1x8, EVERYWHERE);
 #endif
@@ -5115,10 +5115,10 @@ __device__ __forceinline__ void st_global_b32_as_e2m1x8(uint32_t* address, uint3
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_global_b32_as_e2m1b8x4(uint32_t* address, uint32_t value) {
+__device__ __forceinline__ void st_global_b32_as_e2m1b8x4(uint32_t* address, Bits32 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.global.b32 [%0], %1;"
-      : : "l"(detail::global_address(address)), "r"(value) : "memory");
+      : : "l"(detail::global_address(address)), "r"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_global_b32_as_e2m1b8x4, EVERYWHERE);
 #endif
@@ -5131,10 +5131,10 @@ __device__ __forceinline__ void st_global_b32_as_e2m1b8x4(uint32_t* address, uin
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_global_b32_as_ue8m0x4(uint32_t* address, uint32_t value) {
+__device__ __forceinline__ void st_global_b32_as_ue8m0x4(uint32_t* address, Bits32 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.global.b32 [%0], %1;"
-      : : "l"(detail::global_address(address)), "r"(value) : "memory");
+      : : "l"(detail::global_address(address)), "r"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_global_b32_as_ue8m0x4, EVERYWHERE);
 #endif
@@ -5147,10 +5147,10 @@ __device__ __forceinline__ void st_global_b32_as_ue8m0x4(uint32_t* address, uint
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_global_b32_as_ue4m3x4(uint32_t* address, uint32_t value) {
+__device__ __forceinline__ void st_global_b32_as_ue4m3x4(uint32_t* address, Bits32 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.global.b32 [%0], %1;"
-      : : "l"(detail::global_address(address)), "r"(value) : "memory");
+      : : "l"(detail::global_address(address)), "r"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_global_b32_as_ue4m3x4, EVERYWHERE);
 #endif
@@ -5163,10 +5163,10 @@ __device__ __forceinline__ void st_global_b32_as_ue4m3x4(uint32_t* address, uint
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_global_b32_as_s2x16(uint32_t* address, uint32_t value) {
+__device__ __forceinline__ void st_global_b32_as_s2x16(uint32_t* address, Bits32 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.global.b32 [%0], %1;"
-      : : "l"(detail::global_address(address)), "r"(value) : "memory");
+      : : "l"(detail::global_address(address)), "r"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_global_b32_as_s2x16, EVERYWHERE);
 #endif
@@ -5179,10 +5179,10 @@ __device__ __forceinline__ void st_global_b32_as_s2x16(uint32_t* address, uint32
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_global_b32_as_u2x16(uint32_t* address, uint32_t value) {
+__device__ __forceinline__ void st_global_b32_as_u2x16(uint32_t* address, Bits32 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.global.b32 [%0], %1;"
-      : : "l"(detail::global_address(address)), "r"(value) : "memory");
+      : : "l"(detail::global_address(address)), "r"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_global_b32_as_u2x16, EVERYWHERE);
 #endif
@@ -5195,10 +5195,10 @@ __device__ __forceinline__ void st_global_b32_as_u2x16(uint32_t* address, uint32
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_global_b32_as_s4x8(uint32_t* address, uint32_t value) {
+__device__ __forceinline__ void st_global_b32_as_s4x8(uint32_t* address, Bits32 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.global.b32 [%0], %1;"
-      : : "l"(detail::global_address(address)), "r"(value) : "memory");
+      : : "l"(detail::global_address(address)), "r"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_global_b32_as_s4x8, EVERYWHERE);
 #endif
@@ -5211,10 +5211,10 @@ __device__ __forceinline__ void st_global_b32_as_s4x8(uint32_t* address, uint32_
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_global_b32_as_u4x8(uint32_t* address, uint32_t value) {
+__device__ __forceinline__ void st_global_b32_as_u4x8(uint32_t* address, Bits32 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.global.b32 [%0], %1;"
-      : : "l"(detail::global_address(address)), "r"(value) : "memory");
+      : : "l"(detail::global_address(address)), "r"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_global_b32_as_u4x8, EVERYWHERE);
 #endif
@@ -5227,10 +5227,10 @@ __device__ __forceinline__ void st_global_b32_as_u4x8(uint32_t* address, uint32_
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_global_b32_as_s8x4(uint32_t* address, uint32_t value) {
+__device__ __forceinline__ void st_global_b32_as_s8x4(uint32_t* address, Bits32 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.global.b32 [%0], %1;"
-      : : "l"(detail::global_address(address)), "r"(value) : "memory");
+      : : "l"(detail::global_address(address)), "r"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_global_b32_as_s8x4, EVERYWHERE);
 #endif
@@ -5243,10 +5243,10 @@ __device__ __forceinline__ void st_global_b32_as_s8x4(uint32_t* address, uint32_
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_global_b32_as_u8x4(uint32_t* address, uint32_t value) {
+__device__ __forceinline__ void st_global_b32_as_u8x4(uint32_t* address, Bits32 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.global.b32 [%0], %1;"
-      : : "l"(detail::global_address(address)), "r"(value) : "memory");
+      : : "l"(detail::global_address(address)), "r"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_global_b32_as_u8x4, EVERYWHERE);
 #endif
@@ -5259,10 +5259,10 @@ __device__ __forceinline__ void st_global_b32_as_u8x4(uint32_t* address, uint32_
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_global_b32_as_s16x2(uint32_t* address, uint32_t value) {
+__device__ __forceinline__ void st_global_b32_as_s16x2(uint32_t* address, Bits32 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.global.b32 [%0], %1;"
-      : : "l"(detail::global_address(address)), "r"(value) : "memory");
+      : : "l"(detail::global_address(address)), "r"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_global_b32_as_s16x2, EVERYWHERE);
 #endif
@@ -5275,10 +5275,10 @@ __device__ __forceinline__ void st_global_b32_as_s16x2(uint32_t* address, uint32
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_global_b32_as_u16x2(uint32_t* address, uint32_t value) {
+__device__ __forceinline__ void st_global_b32_as_u16x2(uint32_t* address, Bits32 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.global.b32 [%0], %1;"
-      : : "l"(detail::global_address(address)), "r"(value) : "memory");
+      : : "l"(detail::global_address(address)), "r"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_global_b32_as_u16x2, EVERYWHERE);
 #endif
@@ -5291,10 +5291,10 @@ __device__ __forceinline__ void st_global_b32_as_u16x2(uint32_t* address, uint32
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_global_b64_as_f32x2(uint64_t* address, uint64_t value) {
+__device__ __forceinline__ void st_global_b64_as_f32x2(uint64_t* address, Bits64 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.global.b64 [%0], %1;"
-      : : "l"(detail::global_address(address)), "l"(value) : "memory");
+      : : "l"(detail::global_address(address)), "l"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_global_b64_as_f32x2, EVERYWHERE);
 #endif
@@ -5307,13 +5307,13 @@ __device__ __forceinline__ void st_global_b64_as_f32x2(uint64_t* address, uint64
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_shared_b8_as_e4m3(uint8_t* address, uint8_t value) {
+__device__ __forceinline__ void st_shared_b8_as_e4m3(uint8_t* address, Bits8 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("{ .reg .b8 _s1; "
       "mov.b16 {_s1, _}, %1; "
       "st.shared.b8 [%0], _s1; "
       "}"
-      : : "r"(detail::shared_address(address)), "h"(uint16_t(value)) : "memory");
+      : : "r"(detail::shared_address(address)), "h"(uint16_t(value.bits)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_shared_b8_as_e4m3, EVERYWHERE);
 #endif
@@ -5326,13 +5326,13 @@ __device__ __forceinline__ void st_shared_b8_as_e4m3(uint8_t* address, uint8_t v
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_shared_b8_as_e5m2(uint8_t* address, uint8_t value) {
+__device__ __forceinline__ void st_shared_b8_as_e5m2(uint8_t* address, Bits8 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("{ .reg .b8 _s1; "
       "mov.b16 {_s1, _}, %1; "
       "st.shared.b8 [%0], _s1; "
       "}"
-      : : "r"(detail::shared_address(address)), "h"(uint16_t(value)) : "memory");
+      : : "r"(detail::shared_address(address)), "h"(uint16_t(value.bits)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_shared_b8_as_e5m2, EVERYWHERE);
 #endif
@@ -5345,13 +5345,13 @@ __device__ __forceinline__ void st_shared_b8_as_e5m2(uint8_t* address, uint8_t v
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_shared_b8_as_e2m3(uint8_t* address, uint8_t value) {
+__device__ __forceinline__ void st_shared_b8_as_e2m3(uint8_t* address, Bits8 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("{ .reg .b8 _s1; "
       "mov.b16 {_s1, _}, %1; "
       "st.shared.b8 [%0], _s1; "
       "}"
-      : : "r"(detail::shared_address(address)), "h"(uint16_t(value)) : "memory");
+      : : "r"(detail::shared_address(address)), "h"(uint16_t(value.bits)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_shared_b8_as_e2m3, EVERYWHERE);
 #endif
@@ -5364,13 +5364,13 @@ __device__ __forceinline__ void st_shared_b8_as_e2m3(uint8_t* address, uint8_t v
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_shared_b8_as_e3m2(uint8_t* address, uint8_t value) {
+__device__ __forceinline__ void st_shared_b8_as_e3m2(uint8_t* address, Bits8 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("{ .reg .b8 _s1; "
       "mov.b16 {_s1, _}, %1; "
       "st.shared.b8 [%0], _s1; "
       "}"
-      : : "r"(detail::shared_address(address)), "h"(uint16_t(value)) : "memory");
+      : : "r"(detail::shared_address(address)), "h"(uint16_t(value.bits)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_shared_b8_as_e3m2, EVERYWHERE);
 #endif
@@ -5383,13 +5383,13 @@ __device__ __forceinline__ void st_shared_b8_as_e3m2(uint8_t* address, uint8_t v
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_shared_b8_as_e2m1(uint8_t* address, uint8_t value) {
+__device__ __forceinline__ void st_shared_b8_as_e2m1(uint8_t* address, Bits8 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("{ .reg .b8 _s1; "
       "mov.b16 {_s1, _}, %1; "
       "st.shared.b8 [%0], _s1; "
       "}"
-      : : "r"(detail::shared_address(address)), "h"(uint16_t(value)) : "memory");
+      : : "r"(detail::shared_address(address)), "h"(uint16_t(value.bits)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_shared_b8_as_e2m1, EVERYWHERE);
 #endif
@@ -5402,13 +5402,13 @@ __device__ __forceinline__ void st_shared_b8_as_e2m1(uint8_t* address, uint8_t v
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_shared_b8_as_e2m1b8(uint8_t* address, uint8_t value) {
+__device__ __forceinline__ void st_shared_b8_as_e2m1b8(uint8_t* address, Bits8 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("{ .reg .b8 _s1; "
       "mov.b16 {_s1, _}, %1; "
       "st.shared.b8 [%0], _s1; "
       "}"
-      : : "r"(detail::shared_address(address)), "h"(uint16_t(value)) : "memory");
+      : : "r"(detail::shared_address(address)), "h"(uint16_t(value.bits)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_shared_b8_as_e2m1b8, EVERYWHERE);
 #endif
@@ -5421,13 +5421,13 @@ __device__ __forceinline__ void st_shared_b8_as_e2m1b8(uint8_t* address, uint8_t
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_shared_b8_as_ue8m0(uint8_t* address, uint8_t value) {
+__device__ __forceinline__ void st_shared_b8_as_ue8m0(uint8_t* address, Bits8 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("{ .reg .b8 _s1; "
       "mov.b16 {_s1, _}, %1; "
       "st.shared.b8 [%0], _s1; "
       "}"
-      : : "r"(detail::shared_address(address)), "h"(uint16_t(value)) : "memory");
+      : : "r"(detail::shared_address(address)), "h"(uint16_t(value.bits)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_shared_b8_as_ue8m0, EVERYWHERE);
 #endif
@@ -5440,13 +5440,13 @@ __device__ __forceinline__ void st_shared_b8_as_ue8m0(uint8_t* address, uint8_t 
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_shared_b8_as_ue4m3(uint8_t* address, uint8_t value) {
+__device__ __forceinline__ void st_shared_b8_as_ue4m3(uint8_t* address, Bits8 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("{ .reg .b8 _s1; "
       "mov.b16 {_s1, _}, %1; "
       "st.shared.b8 [%0], _s1; "
       "}"
-      : : "r"(detail::shared_address(address)), "h"(uint16_t(value)) : "memory");
+      : : "r"(detail::shared_address(address)), "h"(uint16_t(value.bits)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_shared_b8_as_ue4m3, EVERYWHERE);
 #endif
@@ -5459,13 +5459,13 @@ __device__ __forceinline__ void st_shared_b8_as_ue4m3(uint8_t* address, uint8_t 
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_shared_b8_as_ue5m3(uint8_t* address, uint8_t value) {
+__device__ __forceinline__ void st_shared_b8_as_ue5m3(uint8_t* address, Bits8 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("{ .reg .b8 _s1; "
       "mov.b16 {_s1, _}, %1; "
       "st.shared.b8 [%0], _s1; "
       "}"
-      : : "r"(detail::shared_address(address)), "h"(uint16_t(value)) : "memory");
+      : : "r"(detail::shared_address(address)), "h"(uint16_t(value.bits)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_shared_b8_as_ue5m3, EVERYWHERE);
 #endif
@@ -5478,13 +5478,13 @@ __device__ __forceinline__ void st_shared_b8_as_ue5m3(uint8_t* address, uint8_t 
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_shared_b8_as_s2f6(uint8_t* address, uint8_t value) {
+__device__ __forceinline__ void st_shared_b8_as_s2f6(uint8_t* address, Bits8 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("{ .reg .b8 _s1; "
       "mov.b16 {_s1, _}, %1; "
       "st.shared.b8 [%0], _s1; "
       "}"
-      : : "r"(detail::shared_address(address)), "h"(uint16_t(value)) : "memory");
+      : : "r"(detail::shared_address(address)), "h"(uint16_t(value.bits)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_shared_b8_as_s2f6, EVERYWHERE);
 #endif
@@ -5497,13 +5497,13 @@ __device__ __forceinline__ void st_shared_b8_as_s2f6(uint8_t* address, uint8_t v
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_shared_b8_as_s4(uint8_t* address, uint8_t value) {
+__device__ __forceinline__ void st_shared_b8_as_s4(uint8_t* address, Bits8 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("{ .reg .b8 _s1; "
       "mov.b16 {_s1, _}, %1; "
       "st.shared.b8 [%0], _s1; "
       "}"
-      : : "r"(detail::shared_address(address)), "h"(uint16_t(value)) : "memory");
+      : : "r"(detail::shared_address(address)), "h"(uint16_t(value.bits)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_shared_b8_as_s4, EVERYWHERE);
 #endif
@@ -5516,13 +5516,13 @@ __device__ __forceinline__ void st_shared_b8_as_s4(uint8_t* address, uint8_t val
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_shared_b8_as_u4(uint8_t* address, uint8_t value) {
+__device__ __forceinline__ void st_shared_b8_as_u4(uint8_t* address, Bits8 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("{ .reg .b8 _s1; "
       "mov.b16 {_s1, _}, %1; "
       "st.shared.b8 [%0], _s1; "
       "}"
-      : : "r"(detail::shared_address(address)), "h"(uint16_t(value)) : "memory");
+      : : "r"(detail::shared_address(address)), "h"(uint16_t(value.bits)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_shared_b8_as_u4, EVERYWHERE);
 #endif
@@ -5535,13 +5535,13 @@ __device__ __forceinline__ void st_shared_b8_as_u4(uint8_t* address, uint8_t val
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_shared_b8_as_s2(uint8_t* address, uint8_t value) {
+__device__ __forceinline__ void st_shared_b8_as_s2(uint8_t* address, Bits8 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("{ .reg .b8 _s1; "
       "mov.b16 {_s1, _}, %1; "
       "st.shared.b8 [%0], _s1; "
       "}"
-      : : "r"(detail::shared_address(address)), "h"(uint16_t(value)) : "memory");
+      : : "r"(detail::shared_address(address)), "h"(uint16_t(value.bits)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_shared_b8_as_s2, EVERYWHERE);
 #endif
@@ -5554,13 +5554,13 @@ __device__ __forceinline__ void st_shared_b8_as_s2(uint8_t* address, uint8_t val
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_shared_b8_as_u2(uint8_t* address, uint8_t value) {
+__device__ __forceinline__ void st_shared_b8_as_u2(uint8_t* address, Bits8 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("{ .reg .b8 _s1; "
       "mov.b16 {_s1, _}, %1; "
       "st.shared.b8 [%0], _s1; "
       "}"
-      : : "r"(detail::shared_address(address)), "h"(uint16_t(value)) : "memory");
+      : : "r"(detail::shared_address(address)), "h"(uint16_t(value.bits)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_shared_b8_as_u2, EVERYWHERE);
 #endif
@@ -5573,13 +5573,13 @@ __device__ __forceinline__ void st_shared_b8_as_u2(uint8_t* address, uint8_t val
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_shared_b8_as_b1(uint8_t* address, uint8_t value) {
+__device__ __forceinline__ void st_shared_b8_as_b1(uint8_t* address, Bits8 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("{ .reg .b8 _s1; "
       "mov.b16 {_s1, _}, %1; "
       "st.shared.b8 [%0], _s1; "
       "}"
-      : : "r"(detail::shared_address(address)), "h"(uint16_t(value)) : "memory");
+      : : "r"(detail::shared_address(address)), "h"(uint16_t(value.bits)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_shared_b8_as_b1, EVERYWHERE);
 #endif
@@ -5613,13 +5613,13 @@ __device__ __forceinline__ void st_shared_b8_as_pred(bool* address, bool value) 
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_shared_b8_as_e2m1x2(uint8_t* address, uint8_t value) {
+__device__ __forceinline__ void st_shared_b8_as_e2m1x2(uint8_t* address, Bits8 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("{ .reg .b8 _s1; "
       "mov.b16 {_s1, _}, %1; "
       "st.shared.b8 [%0], _s1; "
       "}"
-      : : "r"(detail::shared_address(address)), "h"(uint16_t(value)) : "memory");
+      : : "r"(detail::shared_address(address)), "h"(uint16_t(value.bits)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_shared_b8_as_e2m1x2, EVERYWHERE);
 #endif
@@ -5632,10 +5632,10 @@ __device__ __forceinline__ void st_shared_b8_as_e2m1x2(uint8_t* address, uint8_t
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_shared_b16_as_f16(uint16_t* address, uint16_t value) {
+__device__ __forceinline__ void st_shared_b16_as_f16(uint16_t* address, Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.shared.b16 [%0], %1;"
-      : : "r"(detail::shared_address(address)), "h"(value) : "memory");
+      : : "r"(detail::shared_address(address)), "h"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_shared_b16_as_f16, EVERYWHERE);
 #endif
@@ -5648,10 +5648,10 @@ __device__ __forceinline__ void st_shared_b16_as_f16(uint16_t* address, uint16_t
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_shared_b16_as_bf16(uint16_t* address, uint16_t value) {
+__device__ __forceinline__ void st_shared_b16_as_bf16(uint16_t* address, Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.shared.b16 [%0], %1;"
-      : : "r"(detail::shared_address(address)), "h"(value) : "memory");
+      : : "r"(detail::shared_address(address)), "h"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_shared_b16_as_bf16, EVERYWHERE);
 #endif
@@ -5664,10 +5664,10 @@ __device__ __forceinline__ void st_shared_b16_as_bf16(uint16_t* address, uint16_
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_shared_b16_as_e4m3x2(uint16_t* address, uint16_t value) {
+__device__ __forceinline__ void st_shared_b16_as_e4m3x2(uint16_t* address, Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.shared.b16 [%0], %1;"
-      : : "r"(detail::shared_address(address)), "h"(value) : "memory");
+      : : "r"(detail::shared_address(address)), "h"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_shared_b16_as_e4m3x2, EVERYWHERE);
 #endif
@@ -5680,10 +5680,10 @@ __device__ __forceinline__ void st_shared_b16_as_e4m3x2(uint16_t* address, uint1
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_shared_b16_as_e5m2x2(uint16_t* address, uint16_t value) {
+__device__ __forceinline__ void st_shared_b16_as_e5m2x2(uint16_t* address, Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.shared.b16 [%0], %1;"
-      : : "r"(detail::shared_address(address)), "h"(value) : "memory");
+      : : "r"(detail::shared_address(address)), "h"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_shared_b16_as_e5m2x2, EVERYWHERE);
 #endif
@@ -5696,10 +5696,10 @@ __device__ __forceinline__ void st_shared_b16_as_e5m2x2(uint16_t* address, uint1
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_shared_b16_as_e2m3x2(uint16_t* address, uint16_t value) {
+__device__ __forceinline__ void st_shared_b16_as_e2m3x2(uint16_t* address, Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.shared.b16 [%0], %1;"
-      : : "r"(detail::shared_address(address)), "h"(value) : "memory");
+      : : "r"(detail::shared_address(address)), "h"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_shared_b16_as_e2m3x2, EVERYWHERE);
 #endif
@@ -5712,10 +5712,10 @@ __device__ __forceinline__ void st_shared_b16_as_e2m3x2(uint16_t* address, uint1
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_shared_b16_as_e3m2x2(uint16_t* address, uint16_t value) {
+__device__ __forceinline__ void st_shared_b16_as_e3m2x2(uint16_t* address, Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.shared.b16 [%0], %1;"
-      : : "r"(detail::shared_address(address)), "h"(value) : "memory");
+      : : "r"(detail::shared_address(address)), "h"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_shared_b16_as_e3m2x2, EVERYWHERE);
 #endif
@@ -5728,10 +5728,10 @@ __device__ __forceinline__ void st_shared_b16_as_e3m2x2(uint16_t* address, uint1
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_shared_b16_as_ue8m0x2(uint16_t* address, uint16_t value) {
+__device__ __forceinline__ void st_shared_b16_as_ue8m0x2(uint16_t* address, Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.shared.b16 [%0], %1;"
-      : : "r"(detail::shared_address(address)), "h"(value) : "memory");
+      : : "r"(detail::shared_address(address)), "h"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_shared_b16_as_ue8m0x2, EVERYWHERE);
 #endif
@@ -5744,10 +5744,10 @@ __device__ __forceinline__ void st_shared_b16_as_ue8m0x2(uint16_t* address, uint
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_shared_b16_as_ue5m3x2(uint16_t* address, uint16_t value) {
+__device__ __forceinline__ void st_shared_b16_as_ue5m3x2(uint16_t* address, Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.shared.b16 [%0], %1;"
-      : : "r"(detail::shared_address(address)), "h"(value) : "memory");
+      : : "r"(detail::shared_address(address)), "h"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_shared_b16_as_ue5m3x2, EVERYWHERE);
 #endif
@@ -5760,10 +5760,10 @@ __device__ __forceinline__ void st_shared_b16_as_ue5m3x2(uint16_t* address, uint
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_shared_b16_as_s2f6x2(uint16_t* address, uint16_t value) {
+__device__ __forceinline__ void st_shared_b16_as_s2f6x2(uint16_t* address, Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.shared.b16 [%0], %1;"
-      : : "r"(detail::shared_address(address)), "h"(value) : "memory");
+      : : "r"(detail::shared_address(address)), "h"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_shared_b16_as_s2f6x2, EVERYWHERE);
 #endif
@@ -5776,10 +5776,10 @@ __device__ __forceinline__ void st_shared_b16_as_s2f6x2(uint16_t* address, uint1
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_shared_b16_as_e2m1x4(uint16_t* address, uint16_t value) {
+__device__ __forceinline__ void st_shared_b16_as_e2m1x4(uint16_t* address, Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.shared.b16 [%0], %1;"
-      : : "r"(detail::shared_address(address)), "h"(value) : "memory");
+      : : "r"(detail::shared_address(address)), "h"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_shared_b16_as_e2m1x4, EVERYWHERE);
 #endif
@@ -5792,10 +5792,10 @@ __device__ __forceinline__ void st_shared_b16_as_e2m1x4(uint16_t* address, uint1
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_shared_b32_as_tf32(uint32_t* address, uint32_t value) {
+__device__ __forceinline__ void st_shared_b32_as_tf32(uint32_t* address, Bits32 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.shared.b32 [%0], %1;"
-      : : "r"(detail::shared_address(address)), "r"(value) : "memory");
+      : : "r"(detail::shared_address(address)), "r"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_shared_b32_as_tf32, EVERYWHERE);
 #endif
@@ -5808,10 +5808,10 @@ __device__ __forceinline__ void st_shared_b32_as_tf32(uint32_t* address, uint32_
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_shared_b32_as_b1x32(uint32_t* address, uint32_t value) {
+__device__ __forceinline__ void st_shared_b32_as_b1x32(uint32_t* address, Bits32 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.shared.b32 [%0], %1;"
-      : : "r"(detail::shared_address(address)), "r"(value) : "memory");
+      : : "r"(detail::shared_address(address)), "r"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_shared_b32_as_b1x32, EVERYWHERE);
 #endif
@@ -5824,10 +5824,10 @@ __device__ __forceinline__ void st_shared_b32_as_b1x32(uint32_t* address, uint32
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_shared_b32_as_f16x2(uint32_t* address, uint32_t value) {
+__device__ __forceinline__ void st_shared_b32_as_f16x2(uint32_t* address, Bits32 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.shared.b32 [%0], %1;"
-      : : "r"(detail::shared_address(address)), "r"(value) : "memory");
+      : : "r"(detail::shared_address(address)), "r"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_shared_b32_as_f16x2, EVERYWHERE);
 #endif
@@ -5840,10 +5840,10 @@ __device__ __forceinline__ void st_shared_b32_as_f16x2(uint32_t* address, uint32
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_shared_b32_as_bf16x2(uint32_t* address, uint32_t value) {
+__device__ __forceinline__ void st_shared_b32_as_bf16x2(uint32_t* address, Bits32 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.shared.b32 [%0], %1;"
-      : : "r"(detail::shared_address(address)), "r"(value) : "memory");
+      : : "r"(detail::shared_address(address)), "r"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_shared_b32_as_bf16x2, EVERYWHERE);
 #endif
@@ -5856,10 +5856,10 @@ __device__ __forceinline__ void st_shared_b32_as_bf16x2(uint32_t* address, uint3
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_shared_b32_as_e4m3x4(uint32_t* address, uint32_t value) {
+__device__ __forceinline__ void st_shared_b32_as_e4m3x4(uint32_t* address, Bits32 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.shared.b32 [%0], %1;"
-      : : "r"(detail::shared_address(address)), "r"(value) : "memory");
+      : : "r"(detail::shared_address(address)), "r"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_shared_b32_as_e4m3x4, EVERYWHERE);
 #endif
@@ -5872,10 +5872,10 @@ __device__ __forceinline__ void st_shared_b32_as_e4m3x4(uint32_t* address, uint3
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_shared_b32_as_e5m2x4(uint32_t* address, uint32_t value) {
+__device__ __forceinline__ void st_shared_b32_as_e5m2x4(uint32_t* address, Bits32 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.shared.b32 [%0], %1;"
-      : : "r"(detail::shared_address(address)), "r"(value) : "memory");
+      : : "r"(detail::shared_address(address)), "r"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_shared_b32_as_e5m2x4, EVERYWHERE);
 #endif
@@ -5888,10 +5888,10 @@ __device__ __forceinline__ void st_shared_b32_as_e5m2x4(uint32_t* address, uint3
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_shared_b32_as_e2m3x4(uint32_t* address, uint32_t value) {
+__device__ __forceinline__ void st_shared_b32_as_e2m3x4(uint32_t* address, Bits32 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.shared.b32 [%0], %1;"
-      : : "r"(detail::shared_address(address)), "r"(value) : "memory");
+      : : "r"(detail::shared_address(address)), "r"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_shared_b32_as_e2m3x4, EVERYWHERE);
 #endif
@@ -5904,10 +5904,10 @@ __device__ __forceinline__ void st_shared_b32_as_e2m3x4(uint32_t* address, uint3
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_shared_b32_as_e3m2x4(uint32_t* address, uint32_t value) {
+__device__ __forceinline__ void st_shared_b32_as_e3m2x4(uint32_t* address, Bits32 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.shared.b32 [%0], %1;"
-      : : "r"(detail::shared_address(address)), "r"(value) : "memory");
+      : : "r"(detail::shared_address(address)), "r"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_shared_b32_as_e3m2x4, EVERYWHERE);
 #endif
@@ -5920,10 +5920,10 @@ __device__ __forceinline__ void st_shared_b32_as_e3m2x4(uint32_t* address, uint3
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_shared_b32_as_e2m1x8(uint32_t* address, uint32_t value) {
+__device__ __forceinline__ void st_shared_b32_as_e2m1x8(uint32_t* address, Bits32 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.shared.b32 [%0], %1;"
-      : : "r"(detail::shared_address(address)), "r"(value) : "memory");
+      : : "r"(detail::shared_address(address)), "r"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_shared_b32_as_e2m1x8, EVERYWHERE);
 #endif
@@ -5936,10 +5936,10 @@ __device__ __forceinline__ void st_shared_b32_as_e2m1x8(uint32_t* address, uint3
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_shared_b32_as_e2m1b8x4(uint32_t* address, uint32_t value) {
+__device__ __forceinline__ void st_shared_b32_as_e2m1b8x4(uint32_t* address, Bits32 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.shared.b32 [%0], %1;"
-      : : "r"(detail::shared_address(address)), "r"(value) : "memory");
+      : : "r"(detail::shared_address(address)), "r"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_shared_b32_as_e2m1b8x4, EVERYWHERE);
 #endif
@@ -5952,10 +5952,10 @@ __device__ __forceinline__ void st_shared_b32_as_e2m1b8x4(uint32_t* address, uin
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_shared_b32_as_ue8m0x4(uint32_t* address, uint32_t value) {
+__device__ __forceinline__ void st_shared_b32_as_ue8m0x4(uint32_t* address, Bits32 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.shared.b32 [%0], %1;"
-      : : "r"(detail::shared_address(address)), "r"(value) : "memory");
+      : : "r"(detail::shared_address(address)), "r"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_shared_b32_as_ue8m0x4, EVERYWHERE);
 #endif
@@ -5968,10 +5968,10 @@ __device__ __forceinline__ void st_shared_b32_as_ue8m0x4(uint32_t* address, uint
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_shared_b32_as_ue4m3x4(uint32_t* address, uint32_t value) {
+__device__ __forceinline__ void st_shared_b32_as_ue4m3x4(uint32_t* address, Bits32 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.shared.b32 [%0], %1;"
-      : : "r"(detail::shared_address(address)), "r"(value) : "memory");
+      : : "r"(detail::shared_address(address)), "r"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_shared_b32_as_ue4m3x4, EVERYWHERE);
 #endif
@@ -5984,10 +5984,10 @@ __device__ __forceinline__ void st_shared_b32_as_ue4m3x4(uint32_t* address, uint
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_shared_b32_as_s2x16(uint32_t* address, uint32_t value) {
+__device__ __forceinline__ void st_shared_b32_as_s2x16(uint32_t* address, Bits32 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.shared.b32 [%0], %1;"
-      : : "r"(detail::shared_address(address)), "r"(value) : "memory");
+      : : "r"(detail::shared_address(address)), "r"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_shared_b32_as_s2x16, EVERYWHERE);
 #endif
@@ -6000,10 +6000,10 @@ __device__ __forceinline__ void st_shared_b32_as_s2x16(uint32_t* address, uint32
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_shared_b32_as_u2x16(uint32_t* address, uint32_t value) {
+__device__ __forceinline__ void st_shared_b32_as_u2x16(uint32_t* address, Bits32 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.shared.b32 [%0], %1;"
-      : : "r"(detail::shared_address(address)), "r"(value) : "memory");
+      : : "r"(detail::shared_address(address)), "r"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_shared_b32_as_u2x16, EVERYWHERE);
 #endif
@@ -6016,10 +6016,10 @@ __device__ __forceinline__ void st_shared_b32_as_u2x16(uint32_t* address, uint32
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_shared_b32_as_s4x8(uint32_t* address, uint32_t value) {
+__device__ __forceinline__ void st_shared_b32_as_s4x8(uint32_t* address, Bits32 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.shared.b32 [%0], %1;"
-      : : "r"(detail::shared_address(address)), "r"(value) : "memory");
+      : : "r"(detail::shared_address(address)), "r"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_shared_b32_as_s4x8, EVERYWHERE);
 #endif
@@ -6032,10 +6032,10 @@ __device__ __forceinline__ void st_shared_b32_as_s4x8(uint32_t* address, uint32_
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_shared_b32_as_u4x8(uint32_t* address, uint32_t value) {
+__device__ __forceinline__ void st_shared_b32_as_u4x8(uint32_t* address, Bits32 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.shared.b32 [%0], %1;"
-      : : "r"(detail::shared_address(address)), "r"(value) : "memory");
+      : : "r"(detail::shared_address(address)), "r"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_shared_b32_as_u4x8, EVERYWHERE);
 #endif
@@ -6048,10 +6048,10 @@ __device__ __forceinline__ void st_shared_b32_as_u4x8(uint32_t* address, uint32_
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_shared_b32_as_s8x4(uint32_t* address, uint32_t value) {
+__device__ __forceinline__ void st_shared_b32_as_s8x4(uint32_t* address, Bits32 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.shared.b32 [%0], %1;"
-      : : "r"(detail::shared_address(address)), "r"(value) : "memory");
+      : : "r"(detail::shared_address(address)), "r"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_shared_b32_as_s8x4, EVERYWHERE);
 #endif
@@ -6064,10 +6064,10 @@ __device__ __forceinline__ void st_shared_b32_as_s8x4(uint32_t* address, uint32_
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_shared_b32_as_u8x4(uint32_t* address, uint32_t value) {
+__device__ __forceinline__ void st_shared_b32_as_u8x4(uint32_t* address, Bits32 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.shared.b32 [%0], %1;"
-      : : "r"(detail::shared_address(address)), "r"(value) : "memory");
+      : : "r"(detail::shared_address(address)), "r"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_shared_b32_as_u8x4, EVERYWHERE);
 #endif
@@ -6080,10 +6080,10 @@ __device__ __forceinline__ void st_shared_b32_as_u8x4(uint32_t* address, uint32_
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_shared_b32_as_s16x2(uint32_t* address, uint32_t value) {
+__device__ __forceinline__ void st_shared_b32_as_s16x2(uint32_t* address, Bits32 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.shared.b32 [%0], %1;"
-      : : "r"(detail::shared_address(address)), "r"(value) : "memory");
+      : : "r"(detail::shared_address(address)), "r"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_shared_b32_as_s16x2, EVERYWHERE);
 #endif
@@ -6096,10 +6096,10 @@ __device__ __forceinline__ void st_shared_b32_as_s16x2(uint32_t* address, uint32
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_shared_b32_as_u16x2(uint32_t* address, uint32_t value) {
+__device__ __forceinline__ void st_shared_b32_as_u16x2(uint32_t* address, Bits32 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.shared.b32 [%0], %1;"
-      : : "r"(detail::shared_address(address)), "r"(value) : "memory");
+      : : "r"(detail::shared_address(address)), "r"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_shared_b32_as_u16x2, EVERYWHERE);
 #endif
@@ -6112,10 +6112,10 @@ __device__ __forceinline__ void st_shared_b32_as_u16x2(uint32_t* address, uint32
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_shared_b64_as_f32x2(uint64_t* address, uint64_t value) {
+__device__ __forceinline__ void st_shared_b64_as_f32x2(uint64_t* address, Bits64 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.shared.b64 [%0], %1;"
-      : : "r"(detail::shared_address(address)), "l"(value) : "memory");
+      : : "r"(detail::shared_address(address)), "l"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_shared_b64_as_f32x2, EVERYWHERE);
 #endif
@@ -6128,13 +6128,13 @@ __device__ __forceinline__ void st_shared_b64_as_f32x2(uint64_t* address, uint64
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_b8_as_e4m3(uint8_t* address, uint8_t value) {
+__device__ __forceinline__ void st_b8_as_e4m3(uint8_t* address, Bits8 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("{ .reg .b8 _s1; "
       "mov.b16 {_s1, _}, %1; "
       "st.b8 [%0], _s1; "
       "}"
-      : : "l"(detail::generic_address(address)), "h"(uint16_t(value)) : "memory");
+      : : "l"(detail::generic_address(address)), "h"(uint16_t(value.bits)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_b8_as_e4m3, EVERYWHERE);
 #endif
@@ -6147,13 +6147,13 @@ __device__ __forceinline__ void st_b8_as_e4m3(uint8_t* address, uint8_t value) {
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_b8_as_e5m2(uint8_t* address, uint8_t value) {
+__device__ __forceinline__ void st_b8_as_e5m2(uint8_t* address, Bits8 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("{ .reg .b8 _s1; "
       "mov.b16 {_s1, _}, %1; "
       "st.b8 [%0], _s1; "
       "}"
-      : : "l"(detail::generic_address(address)), "h"(uint16_t(value)) : "memory");
+      : : "l"(detail::generic_address(address)), "h"(uint16_t(value.bits)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_b8_as_e5m2, EVERYWHERE);
 #endif
@@ -6166,13 +6166,13 @@ __device__ __forceinline__ void st_b8_as_e5m2(uint8_t* address, uint8_t value) {
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_b8_as_e2m3(uint8_t* address, uint8_t value) {
+__device__ __forceinline__ void st_b8_as_e2m3(uint8_t* address, Bits8 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("{ .reg .b8 _s1; "
       "mov.b16 {_s1, _}, %1; "
       "st.b8 [%0], _s1; "
       "}"
-      : : "l"(detail::generic_address(address)), "h"(uint16_t(value)) : "memory");
+      : : "l"(detail::generic_address(address)), "h"(uint16_t(value.bits)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_b8_as_e2m3, EVERYWHERE);
 #endif
@@ -6185,13 +6185,13 @@ __device__ __forceinline__ void st_b8_as_e2m3(uint8_t* address, uint8_t value) {
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_b8_as_e3m2(uint8_t* address, uint8_t value) {
+__device__ __forceinline__ void st_b8_as_e3m2(uint8_t* address, Bits8 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("{ .reg .b8 _s1; "
       "mov.b16 {_s1, _}, %1; "
       "st.b8 [%0], _s1; "
       "}"
-      : : "l"(detail::generic_address(address)), "h"(uint16_t(value)) : "memory");
+      : : "l"(detail::generic_address(address)), "h"(uint16_t(value.bits)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_b8_as_e3m2, EVERYWHERE);
 #endif
@@ -6204,13 +6204,13 @@ __device__ __forceinline__ void st_b8_as_e3m2(uint8_t* address, uint8_t value) {
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_b8_as_e2m1(uint8_t* address, uint8_t value) {
+__device__ __forceinline__ void st_b8_as_e2m1(uint8_t* address, Bits8 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("{ .reg .b8 _s1; "
       "mov.b16 {_s1, _}, %1; "
       "st.b8 [%0], _s1; "
       "}"
-      : : "l"(detail::generic_address(address)), "h"(uint16_t(value)) : "memory");
+      : : "l"(detail::generic_address(address)), "h"(uint16_t(value.bits)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_b8_as_e2m1, EVERYWHERE);
 #endif
@@ -6223,13 +6223,13 @@ __device__ __forceinline__ void st_b8_as_e2m1(uint8_t* address, uint8_t value) {
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_b8_as_e2m1b8(uint8_t* address, uint8_t value) {
+__device__ __forceinline__ void st_b8_as_e2m1b8(uint8_t* address, Bits8 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("{ .reg .b8 _s1; "
       "mov.b16 {_s1, _}, %1; "
       "st.b8 [%0], _s1; "
       "}"
-      : : "l"(detail::generic_address(address)), "h"(uint16_t(value)) : "memory");
+      : : "l"(detail::generic_address(address)), "h"(uint16_t(value.bits)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_b8_as_e2m1b8, EVERYWHERE);
 #endif
@@ -6242,13 +6242,13 @@ __device__ __forceinline__ void st_b8_as_e2m1b8(uint8_t* address, uint8_t value)
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_b8_as_ue8m0(uint8_t* address, uint8_t value) {
+__device__ __forceinline__ void st_b8_as_ue8m0(uint8_t* address, Bits8 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("{ .reg .b8 _s1; "
       "mov.b16 {_s1, _}, %1; "
       "st.b8 [%0], _s1; "
       "}"
-      : : "l"(detail::generic_address(address)), "h"(uint16_t(value)) : "memory");
+      : : "l"(detail::generic_address(address)), "h"(uint16_t(value.bits)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_b8_as_ue8m0, EVERYWHERE);
 #endif
@@ -6261,13 +6261,13 @@ __device__ __forceinline__ void st_b8_as_ue8m0(uint8_t* address, uint8_t value) 
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_b8_as_ue4m3(uint8_t* address, uint8_t value) {
+__device__ __forceinline__ void st_b8_as_ue4m3(uint8_t* address, Bits8 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("{ .reg .b8 _s1; "
       "mov.b16 {_s1, _}, %1; "
       "st.b8 [%0], _s1; "
       "}"
-      : : "l"(detail::generic_address(address)), "h"(uint16_t(value)) : "memory");
+      : : "l"(detail::generic_address(address)), "h"(uint16_t(value.bits)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_b8_as_ue4m3, EVERYWHERE);
 #endif
@@ -6280,13 +6280,13 @@ __device__ __forceinline__ void st_b8_as_ue4m3(uint8_t* address, uint8_t value) 
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_b8_as_ue5m3(uint8_t* address, uint8_t value) {
+__device__ __forceinline__ void st_b8_as_ue5m3(uint8_t* address, Bits8 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("{ .reg .b8 _s1; "
       "mov.b16 {_s1, _}, %1; "
       "st.b8 [%0], _s1; "
       "}"
-      : : "l"(detail::generic_address(address)), "h"(uint16_t(value)) : "memory");
+      : : "l"(detail::generic_address(address)), "h"(uint16_t(value.bits)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_b8_as_ue5m3, EVERYWHERE);
 #endif
@@ -6299,13 +6299,13 @@ __device__ __forceinline__ void st_b8_as_ue5m3(uint8_t* address, uint8_t value) 
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_b8_as_s2f6(uint8_t* address, uint8_t value) {
+__device__ __forceinline__ void st_b8_as_s2f6(uint8_t* address, Bits8 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("{ .reg .b8 _s1; "
       "mov.b16 {_s1, _}, %1; "
       "st.b8 [%0], _s1; "
       "}"
-      : : "l"(detail::generic_address(address)), "h"(uint16_t(value)) : "memory");
+      : : "l"(detail::generic_address(address)), "h"(uint16_t(value.bits)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_b8_as_s2f6, EVERYWHERE);
 #endif
@@ -6318,13 +6318,13 @@ __device__ __forceinline__ void st_b8_as_s2f6(uint8_t* address, uint8_t value) {
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_b8_as_s4(uint8_t* address, uint8_t value) {
+__device__ __forceinline__ void st_b8_as_s4(uint8_t* address, Bits8 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("{ .reg .b8 _s1; "
       "mov.b16 {_s1, _}, %1; "
       "st.b8 [%0], _s1; "
       "}"
-      : : "l"(detail::generic_address(address)), "h"(uint16_t(value)) : "memory");
+      : : "l"(detail::generic_address(address)), "h"(uint16_t(value.bits)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_b8_as_s4, EVERYWHERE);
 #endif
@@ -6337,13 +6337,13 @@ __device__ __forceinline__ void st_b8_as_s4(uint8_t* address, uint8_t value) {
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_b8_as_u4(uint8_t* address, uint8_t value) {
+__device__ __forceinline__ void st_b8_as_u4(uint8_t* address, Bits8 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("{ .reg .b8 _s1; "
       "mov.b16 {_s1, _}, %1; "
       "st.b8 [%0], _s1; "
       "}"
-      : : "l"(detail::generic_address(address)), "h"(uint16_t(value)) : "memory");
+      : : "l"(detail::generic_address(address)), "h"(uint16_t(value.bits)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_b8_as_u4, EVERYWHERE);
 #endif
@@ -6356,13 +6356,13 @@ __device__ __forceinline__ void st_b8_as_u4(uint8_t* address, uint8_t value) {
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_b8_as_s2(uint8_t* address, uint8_t value) {
+__device__ __forceinline__ void st_b8_as_s2(uint8_t* address, Bits8 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("{ .reg .b8 _s1; "
       "mov.b16 {_s1, _}, %1; "
       "st.b8 [%0], _s1; "
       "}"
-      : : "l"(detail::generic_address(address)), "h"(uint16_t(value)) : "memory");
+      : : "l"(detail::generic_address(address)), "h"(uint16_t(value.bits)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_b8_as_s2, EVERYWHERE);
 #endif
@@ -6375,13 +6375,13 @@ __device__ __forceinline__ void st_b8_as_s2(uint8_t* address, uint8_t value) {
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_b8_as_u2(uint8_t* address, uint8_t value) {
+__device__ __forceinline__ void st_b8_as_u2(uint8_t* address, Bits8 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("{ .reg .b8 _s1; "
       "mov.b16 {_s1, _}, %1; "
       "st.b8 [%0], _s1; "
       "}"
-      : : "l"(detail::generic_address(address)), "h"(uint16_t(value)) : "memory");
+      : : "l"(detail::generic_address(address)), "h"(uint16_t(value.bits)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_b8_as_u2, EVERYWHERE);
 #endif
@@ -6394,13 +6394,13 @@ __device__ __forceinline__ void st_b8_as_u2(uint8_t* address, uint8_t value) {
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_b8_as_b1(uint8_t* address, uint8_t value) {
+__device__ __forceinline__ void st_b8_as_b1(uint8_t* address, Bits8 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("{ .reg .b8 _s1; "
       "mov.b16 {_s1, _}, %1; "
       "st.b8 [%0], _s1; "
       "}"
-      : : "l"(detail::generic_address(address)), "h"(uint16_t(value)) : "memory");
+      : : "l"(detail::generic_address(address)), "h"(uint16_t(value.bits)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_b8_as_b1, EVERYWHERE);
 #endif
@@ -6434,13 +6434,13 @@ __device__ __forceinline__ void st_b8_as_pred(bool* address, bool value) {
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_b8_as_e2m1x2(uint8_t* address, uint8_t value) {
+__device__ __forceinline__ void st_b8_as_e2m1x2(uint8_t* address, Bits8 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("{ .reg .b8 _s1; "
       "mov.b16 {_s1, _}, %1; "
       "st.b8 [%0], _s1; "
       "}"
-      : : "l"(detail::generic_address(address)), "h"(uint16_t(value)) : "memory");
+      : : "l"(detail::generic_address(address)), "h"(uint16_t(value.bits)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_b8_as_e2m1x2, EVERYWHERE);
 #endif
@@ -6453,10 +6453,10 @@ __device__ __forceinline__ void st_b8_as_e2m1x2(uint8_t* address, uint8_t value)
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_b16_as_f16(uint16_t* address, uint16_t value) {
+__device__ __forceinline__ void st_b16_as_f16(uint16_t* address, Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.b16 [%0], %1;"
-      : : "l"(detail::generic_address(address)), "h"(value) : "memory");
+      : : "l"(detail::generic_address(address)), "h"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_b16_as_f16, EVERYWHERE);
 #endif
@@ -6469,10 +6469,10 @@ __device__ __forceinline__ void st_b16_as_f16(uint16_t* address, uint16_t value)
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_b16_as_bf16(uint16_t* address, uint16_t value) {
+__device__ __forceinline__ void st_b16_as_bf16(uint16_t* address, Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.b16 [%0], %1;"
-      : : "l"(detail::generic_address(address)), "h"(value) : "memory");
+      : : "l"(detail::generic_address(address)), "h"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_b16_as_bf16, EVERYWHERE);
 #endif
@@ -6485,10 +6485,10 @@ __device__ __forceinline__ void st_b16_as_bf16(uint16_t* address, uint16_t value
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_b16_as_e4m3x2(uint16_t* address, uint16_t value) {
+__device__ __forceinline__ void st_b16_as_e4m3x2(uint16_t* address, Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.b16 [%0], %1;"
-      : : "l"(detail::generic_address(address)), "h"(value) : "memory");
+      : : "l"(detail::generic_address(address)), "h"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_b16_as_e4m3x2, EVERYWHERE);
 #endif
@@ -6501,10 +6501,10 @@ __device__ __forceinline__ void st_b16_as_e4m3x2(uint16_t* address, uint16_t val
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_b16_as_e5m2x2(uint16_t* address, uint16_t value) {
+__device__ __forceinline__ void st_b16_as_e5m2x2(uint16_t* address, Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.b16 [%0], %1;"
-      : : "l"(detail::generic_address(address)), "h"(value) : "memory");
+      : : "l"(detail::generic_address(address)), "h"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_b16_as_e5m2x2, EVERYWHERE);
 #endif
@@ -6517,10 +6517,10 @@ __device__ __forceinline__ void st_b16_as_e5m2x2(uint16_t* address, uint16_t val
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_b16_as_e2m3x2(uint16_t* address, uint16_t value) {
+__device__ __forceinline__ void st_b16_as_e2m3x2(uint16_t* address, Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.b16 [%0], %1;"
-      : : "l"(detail::generic_address(address)), "h"(value) : "memory");
+      : : "l"(detail::generic_address(address)), "h"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_b16_as_e2m3x2, EVERYWHERE);
 #endif
@@ -6533,10 +6533,10 @@ __device__ __forceinline__ void st_b16_as_e2m3x2(uint16_t* address, uint16_t val
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_b16_as_e3m2x2(uint16_t* address, uint16_t value) {
+__device__ __forceinline__ void st_b16_as_e3m2x2(uint16_t* address, Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.b16 [%0], %1;"
-      : : "l"(detail::generic_address(address)), "h"(value) : "memory");
+      : : "l"(detail::generic_address(address)), "h"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_b16_as_e3m2x2, EVERYWHERE);
 #endif
@@ -6549,10 +6549,10 @@ __device__ __forceinline__ void st_b16_as_e3m2x2(uint16_t* address, uint16_t val
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_b16_as_ue8m0x2(uint16_t* address, uint16_t value) {
+__device__ __forceinline__ void st_b16_as_ue8m0x2(uint16_t* address, Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.b16 [%0], %1;"
-      : : "l"(detail::generic_address(address)), "h"(value) : "memory");
+      : : "l"(detail::generic_address(address)), "h"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_b16_as_ue8m0x2, EVERYWHERE);
 #endif
@@ -6565,10 +6565,10 @@ __device__ __forceinline__ void st_b16_as_ue8m0x2(uint16_t* address, uint16_t va
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_b16_as_ue5m3x2(uint16_t* address, uint16_t value) {
+__device__ __forceinline__ void st_b16_as_ue5m3x2(uint16_t* address, Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.b16 [%0], %1;"
-      : : "l"(detail::generic_address(address)), "h"(value) : "memory");
+      : : "l"(detail::generic_address(address)), "h"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_b16_as_ue5m3x2, EVERYWHERE);
 #endif
@@ -6581,10 +6581,10 @@ __device__ __forceinline__ void st_b16_as_ue5m3x2(uint16_t* address, uint16_t va
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_b16_as_s2f6x2(uint16_t* address, uint16_t value) {
+__device__ __forceinline__ void st_b16_as_s2f6x2(uint16_t* address, Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.b16 [%0], %1;"
-      : : "l"(detail::generic_address(address)), "h"(value) : "memory");
+      : : "l"(detail::generic_address(address)), "h"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_b16_as_s2f6x2, EVERYWHERE);
 #endif
@@ -6597,10 +6597,10 @@ __device__ __forceinline__ void st_b16_as_s2f6x2(uint16_t* address, uint16_t val
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_b16_as_e2m1x4(uint16_t* address, uint16_t value) {
+__device__ __forceinline__ void st_b16_as_e2m1x4(uint16_t* address, Bits16 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.b16 [%0], %1;"
-      : : "l"(detail::generic_address(address)), "h"(value) : "memory");
+      : : "l"(detail::generic_address(address)), "h"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_b16_as_e2m1x4, EVERYWHERE);
 #endif
@@ -6613,10 +6613,10 @@ __device__ __forceinline__ void st_b16_as_e2m1x4(uint16_t* address, uint16_t val
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_b32_as_tf32(uint32_t* address, uint32_t value) {
+__device__ __forceinline__ void st_b32_as_tf32(uint32_t* address, Bits32 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.b32 [%0], %1;"
-      : : "l"(detail::generic_address(address)), "r"(value) : "memory");
+      : : "l"(detail::generic_address(address)), "r"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_b32_as_tf32, EVERYWHERE);
 #endif
@@ -6629,10 +6629,10 @@ __device__ __forceinline__ void st_b32_as_tf32(uint32_t* address, uint32_t value
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_b32_as_b1x32(uint32_t* address, uint32_t value) {
+__device__ __forceinline__ void st_b32_as_b1x32(uint32_t* address, Bits32 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.b32 [%0], %1;"
-      : : "l"(detail::generic_address(address)), "r"(value) : "memory");
+      : : "l"(detail::generic_address(address)), "r"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_b32_as_b1x32, EVERYWHERE);
 #endif
@@ -6645,10 +6645,10 @@ __device__ __forceinline__ void st_b32_as_b1x32(uint32_t* address, uint32_t valu
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_b32_as_f16x2(uint32_t* address, uint32_t value) {
+__device__ __forceinline__ void st_b32_as_f16x2(uint32_t* address, Bits32 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.b32 [%0], %1;"
-      : : "l"(detail::generic_address(address)), "r"(value) : "memory");
+      : : "l"(detail::generic_address(address)), "r"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_b32_as_f16x2, EVERYWHERE);
 #endif
@@ -6661,10 +6661,10 @@ __device__ __forceinline__ void st_b32_as_f16x2(uint32_t* address, uint32_t valu
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_b32_as_bf16x2(uint32_t* address, uint32_t value) {
+__device__ __forceinline__ void st_b32_as_bf16x2(uint32_t* address, Bits32 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.b32 [%0], %1;"
-      : : "l"(detail::generic_address(address)), "r"(value) : "memory");
+      : : "l"(detail::generic_address(address)), "r"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_b32_as_bf16x2, EVERYWHERE);
 #endif
@@ -6677,10 +6677,10 @@ __device__ __forceinline__ void st_b32_as_bf16x2(uint32_t* address, uint32_t val
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_b32_as_e4m3x4(uint32_t* address, uint32_t value) {
+__device__ __forceinline__ void st_b32_as_e4m3x4(uint32_t* address, Bits32 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.b32 [%0], %1;"
-      : : "l"(detail::generic_address(address)), "r"(value) : "memory");
+      : : "l"(detail::generic_address(address)), "r"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_b32_as_e4m3x4, EVERYWHERE);
 #endif
@@ -6693,10 +6693,10 @@ __device__ __forceinline__ void st_b32_as_e4m3x4(uint32_t* address, uint32_t val
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_b32_as_e5m2x4(uint32_t* address, uint32_t value) {
+__device__ __forceinline__ void st_b32_as_e5m2x4(uint32_t* address, Bits32 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.b32 [%0], %1;"
-      : : "l"(detail::generic_address(address)), "r"(value) : "memory");
+      : : "l"(detail::generic_address(address)), "r"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_b32_as_e5m2x4, EVERYWHERE);
 #endif
@@ -6709,10 +6709,10 @@ __device__ __forceinline__ void st_b32_as_e5m2x4(uint32_t* address, uint32_t val
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_b32_as_e2m3x4(uint32_t* address, uint32_t value) {
+__device__ __forceinline__ void st_b32_as_e2m3x4(uint32_t* address, Bits32 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.b32 [%0], %1;"
-      : : "l"(detail::generic_address(address)), "r"(value) : "memory");
+      : : "l"(detail::generic_address(address)), "r"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_b32_as_e2m3x4, EVERYWHERE);
 #endif
@@ -6725,10 +6725,10 @@ __device__ __forceinline__ void st_b32_as_e2m3x4(uint32_t* address, uint32_t val
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_b32_as_e3m2x4(uint32_t* address, uint32_t value) {
+__device__ __forceinline__ void st_b32_as_e3m2x4(uint32_t* address, Bits32 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.b32 [%0], %1;"
-      : : "l"(detail::generic_address(address)), "r"(value) : "memory");
+      : : "l"(detail::generic_address(address)), "r"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_b32_as_e3m2x4, EVERYWHERE);
 #endif
@@ -6741,10 +6741,10 @@ __device__ __forceinline__ void st_b32_as_e3m2x4(uint32_t* address, uint32_t val
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_b32_as_e2m1x8(uint32_t* address, uint32_t value) {
+__device__ __forceinline__ void st_b32_as_e2m1x8(uint32_t* address, Bits32 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.b32 [%0], %1;"
-      : : "l"(detail::generic_address(address)), "r"(value) : "memory");
+      : : "l"(detail::generic_address(address)), "r"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_b32_as_e2m1x8, EVERYWHERE);
 #endif
@@ -6757,10 +6757,10 @@ __device__ __forceinline__ void st_b32_as_e2m1x8(uint32_t* address, uint32_t val
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_b32_as_e2m1b8x4(uint32_t* address, uint32_t value) {
+__device__ __forceinline__ void st_b32_as_e2m1b8x4(uint32_t* address, Bits32 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.b32 [%0], %1;"
-      : : "l"(detail::generic_address(address)), "r"(value) : "memory");
+      : : "l"(detail::generic_address(address)), "r"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_b32_as_e2m1b8x4, EVERYWHERE);
 #endif
@@ -6773,10 +6773,10 @@ __device__ __forceinline__ void st_b32_as_e2m1b8x4(uint32_t* address, uint32_t v
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_b32_as_ue8m0x4(uint32_t* address, uint32_t value) {
+__device__ __forceinline__ void st_b32_as_ue8m0x4(uint32_t* address, Bits32 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.b32 [%0], %1;"
-      : : "l"(detail::generic_address(address)), "r"(value) : "memory");
+      : : "l"(detail::generic_address(address)), "r"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_b32_as_ue8m0x4, EVERYWHERE);
 #endif
@@ -6789,10 +6789,10 @@ __device__ __forceinline__ void st_b32_as_ue8m0x4(uint32_t* address, uint32_t va
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_b32_as_ue4m3x4(uint32_t* address, uint32_t value) {
+__device__ __forceinline__ void st_b32_as_ue4m3x4(uint32_t* address, Bits32 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.b32 [%0], %1;"
-      : : "l"(detail::generic_address(address)), "r"(value) : "memory");
+      : : "l"(detail::generic_address(address)), "r"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_b32_as_ue4m3x4, EVERYWHERE);
 #endif
@@ -6805,10 +6805,10 @@ __device__ __forceinline__ void st_b32_as_ue4m3x4(uint32_t* address, uint32_t va
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_b32_as_s2x16(uint32_t* address, uint32_t value) {
+__device__ __forceinline__ void st_b32_as_s2x16(uint32_t* address, Bits32 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.b32 [%0], %1;"
-      : : "l"(detail::generic_address(address)), "r"(value) : "memory");
+      : : "l"(detail::generic_address(address)), "r"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_b32_as_s2x16, EVERYWHERE);
 #endif
@@ -6821,10 +6821,10 @@ __device__ __forceinline__ void st_b32_as_s2x16(uint32_t* address, uint32_t valu
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_b32_as_u2x16(uint32_t* address, uint32_t value) {
+__device__ __forceinline__ void st_b32_as_u2x16(uint32_t* address, Bits32 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.b32 [%0], %1;"
-      : : "l"(detail::generic_address(address)), "r"(value) : "memory");
+      : : "l"(detail::generic_address(address)), "r"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_b32_as_u2x16, EVERYWHERE);
 #endif
@@ -6837,10 +6837,10 @@ __device__ __forceinline__ void st_b32_as_u2x16(uint32_t* address, uint32_t valu
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_b32_as_s4x8(uint32_t* address, uint32_t value) {
+__device__ __forceinline__ void st_b32_as_s4x8(uint32_t* address, Bits32 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.b32 [%0], %1;"
-      : : "l"(detail::generic_address(address)), "r"(value) : "memory");
+      : : "l"(detail::generic_address(address)), "r"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_b32_as_s4x8, EVERYWHERE);
 #endif
@@ -6853,10 +6853,10 @@ __device__ __forceinline__ void st_b32_as_s4x8(uint32_t* address, uint32_t value
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_b32_as_u4x8(uint32_t* address, uint32_t value) {
+__device__ __forceinline__ void st_b32_as_u4x8(uint32_t* address, Bits32 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.b32 [%0], %1;"
-      : : "l"(detail::generic_address(address)), "r"(value) : "memory");
+      : : "l"(detail::generic_address(address)), "r"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_b32_as_u4x8, EVERYWHERE);
 #endif
@@ -6869,10 +6869,10 @@ __device__ __forceinline__ void st_b32_as_u4x8(uint32_t* address, uint32_t value
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_b32_as_s8x4(uint32_t* address, uint32_t value) {
+__device__ __forceinline__ void st_b32_as_s8x4(uint32_t* address, Bits32 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.b32 [%0], %1;"
-      : : "l"(detail::generic_address(address)), "r"(value) : "memory");
+      : : "l"(detail::generic_address(address)), "r"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_b32_as_s8x4, EVERYWHERE);
 #endif
@@ -6885,10 +6885,10 @@ __device__ __forceinline__ void st_b32_as_s8x4(uint32_t* address, uint32_t value
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_b32_as_u8x4(uint32_t* address, uint32_t value) {
+__device__ __forceinline__ void st_b32_as_u8x4(uint32_t* address, Bits32 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.b32 [%0], %1;"
-      : : "l"(detail::generic_address(address)), "r"(value) : "memory");
+      : : "l"(detail::generic_address(address)), "r"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_b32_as_u8x4, EVERYWHERE);
 #endif
@@ -6901,10 +6901,10 @@ __device__ __forceinline__ void st_b32_as_u8x4(uint32_t* address, uint32_t value
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_b32_as_s16x2(uint32_t* address, uint32_t value) {
+__device__ __forceinline__ void st_b32_as_s16x2(uint32_t* address, Bits32 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.b32 [%0], %1;"
-      : : "l"(detail::generic_address(address)), "r"(value) : "memory");
+      : : "l"(detail::generic_address(address)), "r"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_b32_as_s16x2, EVERYWHERE);
 #endif
@@ -6917,10 +6917,10 @@ __device__ __forceinline__ void st_b32_as_s16x2(uint32_t* address, uint32_t valu
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_b32_as_u16x2(uint32_t* address, uint32_t value) {
+__device__ __forceinline__ void st_b32_as_u16x2(uint32_t* address, Bits32 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.b32 [%0], %1;"
-      : : "l"(detail::generic_address(address)), "r"(value) : "memory");
+      : : "l"(detail::generic_address(address)), "r"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_b32_as_u16x2, EVERYWHERE);
 #endif
@@ -6933,10 +6933,10 @@ __device__ __forceinline__ void st_b32_as_u16x2(uint32_t* address, uint32_t valu
 /// Unsafe: `address` must be valid and aligned for the access, which must not race with
 /// another.
 template <class Lazy = void>
-__device__ __forceinline__ void st_b64_as_f32x2(uint64_t* address, uint64_t value) {
+__device__ __forceinline__ void st_b64_as_f32x2(uint64_t* address, Bits64 value) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   asm volatile("st.b64 [%0], %1;"
-      : : "l"(detail::generic_address(address)), "l"(value) : "memory");
+      : : "l"(detail::generic_address(address)), "l"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_b64_as_f32x2, EVERYWHERE);
 #endif

@@ -497,10 +497,11 @@ __device__ __forceinline__ void stmatrix_sync_aligned_m16n8_x4_trans_shared_b8(v
 /// Needs PTX 7.8 on sm_75 or newer.
 /// Unsafe: All 32 lanes of the warp must execute the same call.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t movmatrix_sync_aligned_m8n8_trans_b16(uint32_t fragment) {
+__device__ __forceinline__ uint32_t movmatrix_sync_aligned_m8n8_trans_b16(Bits32 fragment) {
 #if PTX_INTRINSICS_GATE_SM75_PTX78
   uint32_t out_;
-  asm volatile("movmatrix.sync.aligned.m8n8.trans.b16 %0, %1;" : "=r"(out_) : "r"(fragment));
+  asm volatile("movmatrix.sync.aligned.m8n8.trans.b16 %0, %1;"
+      : "=r"(out_) : "r"(fragment.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(movmatrix_sync_aligned_m8n8_trans_b16, SM75_PTX78);

@@ -525,7 +525,7 @@ __device__ __forceinline__ void mbarrier_arrive_expect_tx_relaxed_cluster_shared
 /// Unsafe: `barrier` must be an initialised mbarrier, and `state` from an arrival in its
 /// current or previous phase.
 template <class Lazy = void>
-__device__ __forceinline__ bool mbarrier_test_wait_shared_b64(const uint64_t* barrier, uint64_t state) {
+__device__ __forceinline__ bool mbarrier_test_wait_shared_b64(const uint64_t* barrier, Bits64 state) {
 #if PTX_INTRINSICS_GATE_SM80_PTX70
   bool out_;
   uint32_t wide0_;
@@ -533,7 +533,7 @@ __device__ __forceinline__ bool mbarrier_test_wait_shared_b64(const uint64_t* ba
       "mbarrier.test_wait.shared.b64 _s0, [%1], %2; "
       "selp.b32 %0, 1, 0, _s0; "
       "}"
-      : "=r"(wide0_) : "r"(detail::shared_address(barrier)), "l"(state) : "memory");
+      : "=r"(wide0_) : "r"(detail::shared_address(barrier)), "l"(state.bits) : "memory");
   out_ = static_cast<bool>(wide0_);
   return out_;
 #else
@@ -548,7 +548,7 @@ __device__ __forceinline__ bool mbarrier_test_wait_shared_b64(const uint64_t* ba
 /// Unsafe: `barrier` must be an initialised mbarrier, and `state` from an arrival in its
 /// current or previous phase.
 template <class Lazy = void>
-__device__ __forceinline__ bool mbarrier_try_wait_shared_b64(const uint64_t* barrier, uint64_t state) {
+__device__ __forceinline__ bool mbarrier_try_wait_shared_b64(const uint64_t* barrier, Bits64 state) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78
   bool out_;
   uint32_t wide0_;
@@ -556,7 +556,7 @@ __device__ __forceinline__ bool mbarrier_try_wait_shared_b64(const uint64_t* bar
       "mbarrier.try_wait.shared.b64 _s0, [%1], %2; "
       "selp.b32 %0, 1, 0, _s0; "
       "}"
-      : "=r"(wide0_) : "r"(detail::shared_address(barrier)), "l"(state) : "memory");
+      : "=r"(wide0_) : "r"(detail::shared_address(barrier)), "l"(state.bits) : "memory");
   out_ = static_cast<bool>(wide0_);
   return out_;
 #else
@@ -572,7 +572,7 @@ __device__ __forceinline__ bool mbarrier_try_wait_shared_b64(const uint64_t* bar
 /// Unsafe: `barrier` must be an initialised mbarrier, and `state` from an arrival in its
 /// current or previous phase.
 template <class Lazy = void>
-__device__ __forceinline__ bool mbarrier_try_wait_shared_b64_timed(const uint64_t* barrier, uint64_t state, uint32_t nanoseconds) {
+__device__ __forceinline__ bool mbarrier_try_wait_shared_b64_timed(const uint64_t* barrier, Bits64 state, uint32_t nanoseconds) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78
   bool out_;
   uint32_t wide0_;
@@ -580,7 +580,7 @@ __device__ __forceinline__ bool mbarrier_try_wait_shared_b64_timed(const uint64_
       "mbarrier.try_wait.shared.b64 _s0, [%1], %2, %3; "
       "selp.b32 %0, 1, 0, _s0; "
       "}"
-      : "=r"(wide0_) : "r"(detail::shared_address(barrier)), "l"(state), "r"(nanoseconds) : "memory");
+      : "=r"(wide0_) : "r"(detail::shared_address(barrier)), "l"(state.bits), "r"(nanoseconds) : "memory");
   out_ = static_cast<bool>(wide0_);
   return out_;
 #else
@@ -662,7 +662,7 @@ __device__ __forceinline__ bool mbarrier_try_wait_parity_shared_cta_b64_timed(co
 /// Unsafe: `barrier` must be an initialised mbarrier, and `state` from an arrival in its
 /// current or previous phase.
 template <class Lazy = void>
-__device__ __forceinline__ bool mbarrier_test_wait_acquire_cluster_shared_cta_b64(const uint64_t* barrier, uint64_t state) {
+__device__ __forceinline__ bool mbarrier_test_wait_acquire_cluster_shared_cta_b64(const uint64_t* barrier, Bits64 state) {
 #if PTX_INTRINSICS_GATE_SM90_PTX80
   bool out_;
   uint32_t wide0_;
@@ -670,7 +670,7 @@ __device__ __forceinline__ bool mbarrier_test_wait_acquire_cluster_shared_cta_b6
       "mbarrier.test_wait.acquire.cluster.shared::cta.b64 _s0, [%1], %2; "
       "selp.b32 %0, 1, 0, _s0; "
       "}"
-      : "=r"(wide0_) : "r"(detail::shared_cta_address(barrier)), "l"(state) : "memory");
+      : "=r"(wide0_) : "r"(detail::shared_cta_address(barrier)), "l"(state.bits) : "memory");
   out_ = static_cast<bool>(wide0_);
   return out_;
 #else
@@ -685,7 +685,7 @@ __device__ __forceinline__ bool mbarrier_test_wait_acquire_cluster_shared_cta_b6
 /// Unsafe: `barrier` must be an initialised mbarrier, and `state` from an arrival in its
 /// current or previous phase.
 template <class Lazy = void>
-__device__ __forceinline__ bool mbarrier_test_wait_relaxed_cta_shared_cta_b64(const uint64_t* barrier, uint64_t state) {
+__device__ __forceinline__ bool mbarrier_test_wait_relaxed_cta_shared_cta_b64(const uint64_t* barrier, Bits64 state) {
 #if PTX_INTRINSICS_GATE_SM90_PTX86
   bool out_;
   uint32_t wide0_;
@@ -693,7 +693,7 @@ __device__ __forceinline__ bool mbarrier_test_wait_relaxed_cta_shared_cta_b64(co
       "mbarrier.test_wait.relaxed.cta.shared::cta.b64 _s0, [%1], %2; "
       "selp.b32 %0, 1, 0, _s0; "
       "}"
-      : "=r"(wide0_) : "r"(detail::shared_cta_address(barrier)), "l"(state) : "memory");
+      : "=r"(wide0_) : "r"(detail::shared_cta_address(barrier)), "l"(state.bits) : "memory");
   out_ = static_cast<bool>(wide0_);
   return out_;
 #else
@@ -708,7 +708,7 @@ __device__ __forceinline__ bool mbarrier_test_wait_relaxed_cta_shared_cta_b64(co
 /// Unsafe: `barrier` must be an initialised mbarrier, and `state` from an arrival in its
 /// current or previous phase.
 template <class Lazy = void>
-__device__ __forceinline__ bool mbarrier_test_wait_relaxed_cluster_shared_cta_b64(const uint64_t* barrier, uint64_t state) {
+__device__ __forceinline__ bool mbarrier_test_wait_relaxed_cluster_shared_cta_b64(const uint64_t* barrier, Bits64 state) {
 #if PTX_INTRINSICS_GATE_SM90_PTX86
   bool out_;
   uint32_t wide0_;
@@ -716,7 +716,7 @@ __device__ __forceinline__ bool mbarrier_test_wait_relaxed_cluster_shared_cta_b6
       "mbarrier.test_wait.relaxed.cluster.shared::cta.b64 _s0, [%1], %2; "
       "selp.b32 %0, 1, 0, _s0; "
       "}"
-      : "=r"(wide0_) : "r"(detail::shared_cta_address(barrier)), "l"(state) : "memory");
+      : "=r"(wide0_) : "r"(detail::shared_cta_address(barrier)), "l"(state.bits) : "memory");
   out_ = static_cast<bool>(wide0_);
   return out_;
 #else
@@ -798,7 +798,7 @@ __device__ __forceinline__ bool mbarrier_test_wait_parity_relaxed_cluster_shared
 /// Unsafe: `barrier` must be an initialised mbarrier, and `state` from an arrival in its
 /// current or previous phase.
 template <class Lazy = void>
-__device__ __forceinline__ bool mbarrier_try_wait_acquire_cluster_shared_cta_b64(const uint64_t* barrier, uint64_t state) {
+__device__ __forceinline__ bool mbarrier_try_wait_acquire_cluster_shared_cta_b64(const uint64_t* barrier, Bits64 state) {
 #if PTX_INTRINSICS_GATE_SM90_PTX80
   bool out_;
   uint32_t wide0_;
@@ -806,7 +806,7 @@ __device__ __forceinline__ bool mbarrier_try_wait_acquire_cluster_shared_cta_b64
       "mbarrier.try_wait.acquire.cluster.shared::cta.b64 _s0, [%1], %2; "
       "selp.b32 %0, 1, 0, _s0; "
       "}"
-      : "=r"(wide0_) : "r"(detail::shared_cta_address(barrier)), "l"(state) : "memory");
+      : "=r"(wide0_) : "r"(detail::shared_cta_address(barrier)), "l"(state.bits) : "memory");
   out_ = static_cast<bool>(wide0_);
   return out_;
 #else
@@ -822,7 +822,7 @@ __device__ __forceinline__ bool mbarrier_try_wait_acquire_cluster_shared_cta_b64
 /// Unsafe: `barrier` must be an initialised mbarrier, and `state` from an arrival in its
 /// current or previous phase.
 template <class Lazy = void>
-__device__ __forceinline__ bool mbarrier_try_wait_relaxed_cta_shared_cta_b64(const uint64_t* barrier, uint64_t state) {
+__device__ __forceinline__ bool mbarrier_try_wait_relaxed_cta_shared_cta_b64(const uint64_t* barrier, Bits64 state) {
 #if PTX_INTRINSICS_GATE_SM90_PTX86
   bool out_;
   uint32_t wide0_;
@@ -830,7 +830,7 @@ __device__ __forceinline__ bool mbarrier_try_wait_relaxed_cta_shared_cta_b64(con
       "mbarrier.try_wait.relaxed.cta.shared::cta.b64 _s0, [%1], %2; "
       "selp.b32 %0, 1, 0, _s0; "
       "}"
-      : "=r"(wide0_) : "r"(detail::shared_cta_address(barrier)), "l"(state) : "memory");
+      : "=r"(wide0_) : "r"(detail::shared_cta_address(barrier)), "l"(state.bits) : "memory");
   out_ = static_cast<bool>(wide0_);
   return out_;
 #else
@@ -846,7 +846,7 @@ __device__ __forceinline__ bool mbarrier_try_wait_relaxed_cta_shared_cta_b64(con
 /// Unsafe: `barrier` must be an initialised mbarrier, and `state` from an arrival in its
 /// current or previous phase.
 template <class Lazy = void>
-__device__ __forceinline__ bool mbarrier_try_wait_relaxed_cluster_shared_cta_b64(const uint64_t* barrier, uint64_t state) {
+__device__ __forceinline__ bool mbarrier_try_wait_relaxed_cluster_shared_cta_b64(const uint64_t* barrier, Bits64 state) {
 #if PTX_INTRINSICS_GATE_SM90_PTX86
   bool out_;
   uint32_t wide0_;
@@ -854,7 +854,7 @@ __device__ __forceinline__ bool mbarrier_try_wait_relaxed_cluster_shared_cta_b64
       "mbarrier.try_wait.relaxed.cluster.shared::cta.b64 _s0, [%1], %2; "
       "selp.b32 %0, 1, 0, _s0; "
       "}"
-      : "=r"(wide0_) : "r"(detail::shared_cta_address(barrier)), "l"(state) : "memory");
+      : "=r"(wide0_) : "r"(detail::shared_cta_address(barrier)), "l"(state.bits) : "memory");
   out_ = static_cast<bool>(wide0_);
   return out_;
 #else
@@ -937,10 +937,10 @@ __device__ __forceinline__ bool mbarrier_try_wait_parity_relaxed_cluster_shared_
 /// Needs PTX 7.0 on sm_80 or newer.
 /// Unsafe: `state` must come from an arrival with noComplete.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t mbarrier_pending_count_b64(uint64_t state) {
+__device__ __forceinline__ uint32_t mbarrier_pending_count_b64(Bits64 state) {
 #if PTX_INTRINSICS_GATE_SM80_PTX70
   uint32_t out_;
-  asm volatile("mbarrier.pending_count.b64 %0, %1;" : "=r"(out_) : "l"(state));
+  asm volatile("mbarrier.pending_count.b64 %0, %1;" : "=r"(out_) : "l"(state.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mbarrier_pending_count_b64, SM80_PTX70);

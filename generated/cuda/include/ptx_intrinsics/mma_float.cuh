@@ -1445,7 +1445,7 @@ __device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col
 /// Needs PTX 8.7 on an f or a target of the sm_120f family.
 /// Unsafe: All 32 lanes of the warp must execute the same call.
 template <uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e4m3_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 2>& b, const Registers<float, 4>& c, uint32_t scale_a, uint32_t scale_b) {
+__device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e4m3_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 2>& b, const Registers<float, 4>& c, Bits32 scale_a, Bits32 scale_b) {
   static_assert(detail::in_range(byte_a, 0, 3, 1), "byte_a must be from 0 to 3");
   static_assert(thread_a == 0 || thread_a == 1, "thread_a must be one of 0, 1");
   static_assert(detail::in_range(byte_b, 0, 3, 1), "byte_b must be from 0 to 3");
@@ -1455,7 +1455,7 @@ __device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col
   asm volatile("mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e4m3.e4m3.f32.ue8m0 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13}, %14, {%15, %16}, %17, {%18, %19};"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "f"(c[0]), "f"(c[1]),
-        "f"(c[2]), "f"(c[3]), "r"(scale_a), "n"(byte_a), "n"(thread_a), "r"(scale_b),
+        "f"(c[2]), "f"(c[3]), "r"(scale_a.bits), "n"(byte_a), "n"(thread_a), "r"(scale_b.bits),
         "n"(byte_b), "n"(thread_b));
   return out_;
 #else
@@ -1470,7 +1470,7 @@ __device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col
 /// Needs PTX 8.7 on an f or a target of the sm_120f family.
 /// Unsafe: All 32 lanes of the warp must execute the same call.
 template <uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e5m2_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 2>& b, const Registers<float, 4>& c, uint32_t scale_a, uint32_t scale_b) {
+__device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e5m2_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 2>& b, const Registers<float, 4>& c, Bits32 scale_a, Bits32 scale_b) {
   static_assert(detail::in_range(byte_a, 0, 3, 1), "byte_a must be from 0 to 3");
   static_assert(thread_a == 0 || thread_a == 1, "thread_a must be one of 0, 1");
   static_assert(detail::in_range(byte_b, 0, 3, 1), "byte_b must be from 0 to 3");
@@ -1480,7 +1480,7 @@ __device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col
   asm volatile("mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e4m3.e5m2.f32.ue8m0 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13}, %14, {%15, %16}, %17, {%18, %19};"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "f"(c[0]), "f"(c[1]),
-        "f"(c[2]), "f"(c[3]), "r"(scale_a), "n"(byte_a), "n"(thread_a), "r"(scale_b),
+        "f"(c[2]), "f"(c[3]), "r"(scale_a.bits), "n"(byte_a), "n"(thread_a), "r"(scale_b.bits),
         "n"(byte_b), "n"(thread_b));
   return out_;
 #else
@@ -1495,7 +1495,7 @@ __device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col
 /// Needs PTX 8.7 on an f or a target of the sm_120f family.
 /// Unsafe: All 32 lanes of the warp must execute the same call.
 template <uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e3m2_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 2>& b, const Registers<float, 4>& c, uint32_t scale_a, uint32_t scale_b) {
+__device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e3m2_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 2>& b, const Registers<float, 4>& c, Bits32 scale_a, Bits32 scale_b) {
   static_assert(detail::in_range(byte_a, 0, 3, 1), "byte_a must be from 0 to 3");
   static_assert(thread_a == 0 || thread_a == 1, "thread_a must be one of 0, 1");
   static_assert(detail::in_range(byte_b, 0, 3, 1), "byte_b must be from 0 to 3");
@@ -1505,7 +1505,7 @@ __device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col
   asm volatile("mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e4m3.e3m2.f32.ue8m0 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13}, %14, {%15, %16}, %17, {%18, %19};"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "f"(c[0]), "f"(c[1]),
-        "f"(c[2]), "f"(c[3]), "r"(scale_a), "n"(byte_a), "n"(thread_a), "r"(scale_b),
+        "f"(c[2]), "f"(c[3]), "r"(scale_a.bits), "n"(byte_a), "n"(thread_a), "r"(scale_b.bits),
         "n"(byte_b), "n"(thread_b));
   return out_;
 #else
@@ -1520,7 +1520,7 @@ __device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col
 /// Needs PTX 8.7 on an f or a target of the sm_120f family.
 /// Unsafe: All 32 lanes of the warp must execute the same call.
 template <uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e2m3_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 2>& b, const Registers<float, 4>& c, uint32_t scale_a, uint32_t scale_b) {
+__device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e2m3_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 2>& b, const Registers<float, 4>& c, Bits32 scale_a, Bits32 scale_b) {
   static_assert(detail::in_range(byte_a, 0, 3, 1), "byte_a must be from 0 to 3");
   static_assert(thread_a == 0 || thread_a == 1, "thread_a must be one of 0, 1");
   static_assert(detail::in_range(byte_b, 0, 3, 1), "byte_b must be from 0 to 3");
@@ -1530,7 +1530,7 @@ __device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col
   asm volatile("mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e4m3.e2m3.f32.ue8m0 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13}, %14, {%15, %16}, %17, {%18, %19};"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "f"(c[0]), "f"(c[1]),
-        "f"(c[2]), "f"(c[3]), "r"(scale_a), "n"(byte_a), "n"(thread_a), "r"(scale_b),
+        "f"(c[2]), "f"(c[3]), "r"(scale_a.bits), "n"(byte_a), "n"(thread_a), "r"(scale_b.bits),
         "n"(byte_b), "n"(thread_b));
   return out_;
 #else
@@ -1545,7 +1545,7 @@ __device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col
 /// Needs PTX 8.7 on an f or a target of the sm_120f family.
 /// Unsafe: All 32 lanes of the warp must execute the same call.
 template <uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e2m1_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 2>& b, const Registers<float, 4>& c, uint32_t scale_a, uint32_t scale_b) {
+__device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e2m1_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 2>& b, const Registers<float, 4>& c, Bits32 scale_a, Bits32 scale_b) {
   static_assert(detail::in_range(byte_a, 0, 3, 1), "byte_a must be from 0 to 3");
   static_assert(thread_a == 0 || thread_a == 1, "thread_a must be one of 0, 1");
   static_assert(detail::in_range(byte_b, 0, 3, 1), "byte_b must be from 0 to 3");
@@ -1555,7 +1555,7 @@ __device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col
   asm volatile("mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e4m3.e2m1.f32.ue8m0 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13}, %14, {%15, %16}, %17, {%18, %19};"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "f"(c[0]), "f"(c[1]),
-        "f"(c[2]), "f"(c[3]), "r"(scale_a), "n"(byte_a), "n"(thread_a), "r"(scale_b),
+        "f"(c[2]), "f"(c[3]), "r"(scale_a.bits), "n"(byte_a), "n"(thread_a), "r"(scale_b.bits),
         "n"(byte_b), "n"(thread_b));
   return out_;
 #else
@@ -1570,7 +1570,7 @@ __device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col
 /// Needs PTX 8.7 on an f or a target of the sm_120f family.
 /// Unsafe: All 32 lanes of the warp must execute the same call.
 template <uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e5m2_e4m3_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 2>& b, const Registers<float, 4>& c, uint32_t scale_a, uint32_t scale_b) {
+__device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e5m2_e4m3_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 2>& b, const Registers<float, 4>& c, Bits32 scale_a, Bits32 scale_b) {
   static_assert(detail::in_range(byte_a, 0, 3, 1), "byte_a must be from 0 to 3");
   static_assert(thread_a == 0 || thread_a == 1, "thread_a must be one of 0, 1");
   static_assert(detail::in_range(byte_b, 0, 3, 1), "byte_b must be from 0 to 3");
@@ -1580,7 +1580,7 @@ __device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col
   asm volatile("mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e5m2.e4m3.f32.ue8m0 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13}, %14, {%15, %16}, %17, {%18, %19};"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "f"(c[0]), "f"(c[1]),
-        "f"(c[2]), "f"(c[3]), "r"(scale_a), "n"(byte_a), "n"(thread_a), "r"(scale_b),
+        "f"(c[2]), "f"(c[3]), "r"(scale_a.bits), "n"(byte_a), "n"(thread_a), "r"(scale_b.bits),
         "n"(byte_b), "n"(thread_b));
   return out_;
 #else
@@ -1595,7 +1595,7 @@ __device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col
 /// Needs PTX 8.7 on an f or a target of the sm_120f family.
 /// Unsafe: All 32 lanes of the warp must execute the same call.
 template <uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e5m2_e5m2_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 2>& b, const Registers<float, 4>& c, uint32_t scale_a, uint32_t scale_b) {
+__device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e5m2_e5m2_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 2>& b, const Registers<float, 4>& c, Bits32 scale_a, Bits32 scale_b) {
   static_assert(detail::in_range(byte_a, 0, 3, 1), "byte_a must be from 0 to 3");
   static_assert(thread_a == 0 || thread_a == 1, "thread_a must be one of 0, 1");
   static_assert(detail::in_range(byte_b, 0, 3, 1), "byte_b must be from 0 to 3");
@@ -1605,7 +1605,7 @@ __device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col
   asm volatile("mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e5m2.e5m2.f32.ue8m0 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13}, %14, {%15, %16}, %17, {%18, %19};"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "f"(c[0]), "f"(c[1]),
-        "f"(c[2]), "f"(c[3]), "r"(scale_a), "n"(byte_a), "n"(thread_a), "r"(scale_b),
+        "f"(c[2]), "f"(c[3]), "r"(scale_a.bits), "n"(byte_a), "n"(thread_a), "r"(scale_b.bits),
         "n"(byte_b), "n"(thread_b));
   return out_;
 #else
@@ -1620,7 +1620,7 @@ __device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col
 /// Needs PTX 8.7 on an f or a target of the sm_120f family.
 /// Unsafe: All 32 lanes of the warp must execute the same call.
 template <uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e5m2_e3m2_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 2>& b, const Registers<float, 4>& c, uint32_t scale_a, uint32_t scale_b) {
+__device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e5m2_e3m2_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 2>& b, const Registers<float, 4>& c, Bits32 scale_a, Bits32 scale_b) {
   static_assert(detail::in_range(byte_a, 0, 3, 1), "byte_a must be from 0 to 3");
   static_assert(thread_a == 0 || thread_a == 1, "thread_a must be one of 0, 1");
   static_assert(detail::in_range(byte_b, 0, 3, 1), "byte_b must be from 0 to 3");
@@ -1630,7 +1630,7 @@ __device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col
   asm volatile("mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e5m2.e3m2.f32.ue8m0 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13}, %14, {%15, %16}, %17, {%18, %19};"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "f"(c[0]), "f"(c[1]),
-        "f"(c[2]), "f"(c[3]), "r"(scale_a), "n"(byte_a), "n"(thread_a), "r"(scale_b),
+        "f"(c[2]), "f"(c[3]), "r"(scale_a.bits), "n"(byte_a), "n"(thread_a), "r"(scale_b.bits),
         "n"(byte_b), "n"(thread_b));
   return out_;
 #else
@@ -1645,7 +1645,7 @@ __device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col
 /// Needs PTX 8.7 on an f or a target of the sm_120f family.
 /// Unsafe: All 32 lanes of the warp must execute the same call.
 template <uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e5m2_e2m3_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 2>& b, const Registers<float, 4>& c, uint32_t scale_a, uint32_t scale_b) {
+__device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e5m2_e2m3_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 2>& b, const Registers<float, 4>& c, Bits32 scale_a, Bits32 scale_b) {
   static_assert(detail::in_range(byte_a, 0, 3, 1), "byte_a must be from 0 to 3");
   static_assert(thread_a == 0 || thread_a == 1, "thread_a must be one of 0, 1");
   static_assert(detail::in_range(byte_b, 0, 3, 1), "byte_b must be from 0 to 3");
@@ -1655,7 +1655,7 @@ __device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col
   asm volatile("mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e5m2.e2m3.f32.ue8m0 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13}, %14, {%15, %16}, %17, {%18, %19};"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "f"(c[0]), "f"(c[1]),
-        "f"(c[2]), "f"(c[3]), "r"(scale_a), "n"(byte_a), "n"(thread_a), "r"(scale_b),
+        "f"(c[2]), "f"(c[3]), "r"(scale_a.bits), "n"(byte_a), "n"(thread_a), "r"(scale_b.bits),
         "n"(byte_b), "n"(thread_b));
   return out_;
 #else
@@ -1670,7 +1670,7 @@ __device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col
 /// Needs PTX 8.7 on an f or a target of the sm_120f family.
 /// Unsafe: All 32 lanes of the warp must execute the same call.
 template <uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e5m2_e2m1_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 2>& b, const Registers<float, 4>& c, uint32_t scale_a, uint32_t scale_b) {
+__device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e5m2_e2m1_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 2>& b, const Registers<float, 4>& c, Bits32 scale_a, Bits32 scale_b) {
   static_assert(detail::in_range(byte_a, 0, 3, 1), "byte_a must be from 0 to 3");
   static_assert(thread_a == 0 || thread_a == 1, "thread_a must be one of 0, 1");
   static_assert(detail::in_range(byte_b, 0, 3, 1), "byte_b must be from 0 to 3");
@@ -1680,7 +1680,7 @@ __device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col
   asm volatile("mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e5m2.e2m1.f32.ue8m0 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13}, %14, {%15, %16}, %17, {%18, %19};"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "f"(c[0]), "f"(c[1]),
-        "f"(c[2]), "f"(c[3]), "r"(scale_a), "n"(byte_a), "n"(thread_a), "r"(scale_b),
+        "f"(c[2]), "f"(c[3]), "r"(scale_a.bits), "n"(byte_a), "n"(thread_a), "r"(scale_b.bits),
         "n"(byte_b), "n"(thread_b));
   return out_;
 #else
@@ -1695,7 +1695,7 @@ __device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col
 /// Needs PTX 8.7 on an f or a target of the sm_120f family.
 /// Unsafe: All 32 lanes of the warp must execute the same call.
 template <uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e3m2_e4m3_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 2>& b, const Registers<float, 4>& c, uint32_t scale_a, uint32_t scale_b) {
+__device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e3m2_e4m3_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 2>& b, const Registers<float, 4>& c, Bits32 scale_a, Bits32 scale_b) {
   static_assert(detail::in_range(byte_a, 0, 3, 1), "byte_a must be from 0 to 3");
   static_assert(thread_a == 0 || thread_a == 1, "thread_a must be one of 0, 1");
   static_assert(detail::in_range(byte_b, 0, 3, 1), "byte_b must be from 0 to 3");
@@ -1705,7 +1705,7 @@ __device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col
   asm volatile("mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e3m2.e4m3.f32.ue8m0 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13}, %14, {%15, %16}, %17, {%18, %19};"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "f"(c[0]), "f"(c[1]),
-        "f"(c[2]), "f"(c[3]), "r"(scale_a), "n"(byte_a), "n"(thread_a), "r"(scale_b),
+        "f"(c[2]), "f"(c[3]), "r"(scale_a.bits), "n"(byte_a), "n"(thread_a), "r"(scale_b.bits),
         "n"(byte_b), "n"(thread_b));
   return out_;
 #else
@@ -1720,7 +1720,7 @@ __device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col
 /// Needs PTX 8.7 on an f or a target of the sm_120f family.
 /// Unsafe: All 32 lanes of the warp must execute the same call.
 template <uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e3m2_e5m2_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 2>& b, const Registers<float, 4>& c, uint32_t scale_a, uint32_t scale_b) {
+__device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e3m2_e5m2_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 2>& b, const Registers<float, 4>& c, Bits32 scale_a, Bits32 scale_b) {
   static_assert(detail::in_range(byte_a, 0, 3, 1), "byte_a must be from 0 to 3");
   static_assert(thread_a == 0 || thread_a == 1, "thread_a must be one of 0, 1");
   static_assert(detail::in_range(byte_b, 0, 3, 1), "byte_b must be from 0 to 3");
@@ -1730,7 +1730,7 @@ __device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col
   asm volatile("mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e3m2.e5m2.f32.ue8m0 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13}, %14, {%15, %16}, %17, {%18, %19};"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "f"(c[0]), "f"(c[1]),
-        "f"(c[2]), "f"(c[3]), "r"(scale_a), "n"(byte_a), "n"(thread_a), "r"(scale_b),
+        "f"(c[2]), "f"(c[3]), "r"(scale_a.bits), "n"(byte_a), "n"(thread_a), "r"(scale_b.bits),
         "n"(byte_b), "n"(thread_b));
   return out_;
 #else
@@ -1745,7 +1745,7 @@ __device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col
 /// Needs PTX 8.7 on an f or a target of the sm_120f family.
 /// Unsafe: All 32 lanes of the warp must execute the same call.
 template <uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e3m2_e3m2_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 2>& b, const Registers<float, 4>& c, uint32_t scale_a, uint32_t scale_b) {
+__device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e3m2_e3m2_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 2>& b, const Registers<float, 4>& c, Bits32 scale_a, Bits32 scale_b) {
   static_assert(detail::in_range(byte_a, 0, 3, 1), "byte_a must be from 0 to 3");
   static_assert(thread_a == 0 || thread_a == 1, "thread_a must be one of 0, 1");
   static_assert(detail::in_range(byte_b, 0, 3, 1), "byte_b must be from 0 to 3");
@@ -1755,7 +1755,7 @@ __device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col
   asm volatile("mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e3m2.e3m2.f32.ue8m0 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13}, %14, {%15, %16}, %17, {%18, %19};"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "f"(c[0]), "f"(c[1]),
-        "f"(c[2]), "f"(c[3]), "r"(scale_a), "n"(byte_a), "n"(thread_a), "r"(scale_b),
+        "f"(c[2]), "f"(c[3]), "r"(scale_a.bits), "n"(byte_a), "n"(thread_a), "r"(scale_b.bits),
         "n"(byte_b), "n"(thread_b));
   return out_;
 #else
@@ -1770,7 +1770,7 @@ __device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col
 /// Needs PTX 8.7 on an f or a target of the sm_120f family.
 /// Unsafe: All 32 lanes of the warp must execute the same call.
 template <uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e3m2_e2m3_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 2>& b, const Registers<float, 4>& c, uint32_t scale_a, uint32_t scale_b) {
+__device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e3m2_e2m3_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 2>& b, const Registers<float, 4>& c, Bits32 scale_a, Bits32 scale_b) {
   static_assert(detail::in_range(byte_a, 0, 3, 1), "byte_a must be from 0 to 3");
   static_assert(thread_a == 0 || thread_a == 1, "thread_a must be one of 0, 1");
   static_assert(detail::in_range(byte_b, 0, 3, 1), "byte_b must be from 0 to 3");
@@ -1780,7 +1780,7 @@ __device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col
   asm volatile("mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e3m2.e2m3.f32.ue8m0 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13}, %14, {%15, %16}, %17, {%18, %19};"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "f"(c[0]), "f"(c[1]),
-        "f"(c[2]), "f"(c[3]), "r"(scale_a), "n"(byte_a), "n"(thread_a), "r"(scale_b),
+        "f"(c[2]), "f"(c[3]), "r"(scale_a.bits), "n"(byte_a), "n"(thread_a), "r"(scale_b.bits),
         "n"(byte_b), "n"(thread_b));
   return out_;
 #else
@@ -1795,7 +1795,7 @@ __device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col
 /// Needs PTX 8.7 on an f or a target of the sm_120f family.
 /// Unsafe: All 32 lanes of the warp must execute the same call.
 template <uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e3m2_e2m1_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 2>& b, const Registers<float, 4>& c, uint32_t scale_a, uint32_t scale_b) {
+__device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e3m2_e2m1_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 2>& b, const Registers<float, 4>& c, Bits32 scale_a, Bits32 scale_b) {
   static_assert(detail::in_range(byte_a, 0, 3, 1), "byte_a must be from 0 to 3");
   static_assert(thread_a == 0 || thread_a == 1, "thread_a must be one of 0, 1");
   static_assert(detail::in_range(byte_b, 0, 3, 1), "byte_b must be from 0 to 3");
@@ -1805,7 +1805,7 @@ __device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col
   asm volatile("mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e3m2.e2m1.f32.ue8m0 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13}, %14, {%15, %16}, %17, {%18, %19};"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "f"(c[0]), "f"(c[1]),
-        "f"(c[2]), "f"(c[3]), "r"(scale_a), "n"(byte_a), "n"(thread_a), "r"(scale_b),
+        "f"(c[2]), "f"(c[3]), "r"(scale_a.bits), "n"(byte_a), "n"(thread_a), "r"(scale_b.bits),
         "n"(byte_b), "n"(thread_b));
   return out_;
 #else
@@ -1820,7 +1820,7 @@ __device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col
 /// Needs PTX 8.7 on an f or a target of the sm_120f family.
 /// Unsafe: All 32 lanes of the warp must execute the same call.
 template <uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m3_e4m3_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 2>& b, const Registers<float, 4>& c, uint32_t scale_a, uint32_t scale_b) {
+__device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m3_e4m3_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 2>& b, const Registers<float, 4>& c, Bits32 scale_a, Bits32 scale_b) {
   static_assert(detail::in_range(byte_a, 0, 3, 1), "byte_a must be from 0 to 3");
   static_assert(thread_a == 0 || thread_a == 1, "thread_a must be one of 0, 1");
   static_assert(detail::in_range(byte_b, 0, 3, 1), "byte_b must be from 0 to 3");
@@ -1830,7 +1830,7 @@ __device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col
   asm volatile("mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m3.e4m3.f32.ue8m0 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13}, %14, {%15, %16}, %17, {%18, %19};"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "f"(c[0]), "f"(c[1]),
-        "f"(c[2]), "f"(c[3]), "r"(scale_a), "n"(byte_a), "n"(thread_a), "r"(scale_b),
+        "f"(c[2]), "f"(c[3]), "r"(scale_a.bits), "n"(byte_a), "n"(thread_a), "r"(scale_b.bits),
         "n"(byte_b), "n"(thread_b));
   return out_;
 #else
@@ -1845,7 +1845,7 @@ __device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col
 /// Needs PTX 8.7 on an f or a target of the sm_120f family.
 /// Unsafe: All 32 lanes of the warp must execute the same call.
 template <uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m3_e5m2_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 2>& b, const Registers<float, 4>& c, uint32_t scale_a, uint32_t scale_b) {
+__device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m3_e5m2_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 2>& b, const Registers<float, 4>& c, Bits32 scale_a, Bits32 scale_b) {
   static_assert(detail::in_range(byte_a, 0, 3, 1), "byte_a must be from 0 to 3");
   static_assert(thread_a == 0 || thread_a == 1, "thread_a must be one of 0, 1");
   static_assert(detail::in_range(byte_b, 0, 3, 1), "byte_b must be from 0 to 3");
@@ -1855,7 +1855,7 @@ __device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col
   asm volatile("mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m3.e5m2.f32.ue8m0 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13}, %14, {%15, %16}, %17, {%18, %19};"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "f"(c[0]), "f"(c[1]),
-        "f"(c[2]), "f"(c[3]), "r"(scale_a), "n"(byte_a), "n"(thread_a), "r"(scale_b),
+        "f"(c[2]), "f"(c[3]), "r"(scale_a.bits), "n"(byte_a), "n"(thread_a), "r"(scale_b.bits),
         "n"(byte_b), "n"(thread_b));
   return out_;
 #else
@@ -1870,7 +1870,7 @@ __device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col
 /// Needs PTX 8.7 on an f or a target of the sm_120f family.
 /// Unsafe: All 32 lanes of the warp must execute the same call.
 template <uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m3_e3m2_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 2>& b, const Registers<float, 4>& c, uint32_t scale_a, uint32_t scale_b) {
+__device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m3_e3m2_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 2>& b, const Registers<float, 4>& c, Bits32 scale_a, Bits32 scale_b) {
   static_assert(detail::in_range(byte_a, 0, 3, 1), "byte_a must be from 0 to 3");
   static_assert(thread_a == 0 || thread_a == 1, "thread_a must be one of 0, 1");
   static_assert(detail::in_range(byte_b, 0, 3, 1), "byte_b must be from 0 to 3");
@@ -1880,7 +1880,7 @@ __device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col
   asm volatile("mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m3.e3m2.f32.ue8m0 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13}, %14, {%15, %16}, %17, {%18, %19};"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "f"(c[0]), "f"(c[1]),
-        "f"(c[2]), "f"(c[3]), "r"(scale_a), "n"(byte_a), "n"(thread_a), "r"(scale_b),
+        "f"(c[2]), "f"(c[3]), "r"(scale_a.bits), "n"(byte_a), "n"(thread_a), "r"(scale_b.bits),
         "n"(byte_b), "n"(thread_b));
   return out_;
 #else
@@ -1895,7 +1895,7 @@ __device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col
 /// Needs PTX 8.7 on an f or a target of the sm_120f family.
 /// Unsafe: All 32 lanes of the warp must execute the same call.
 template <uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m3_e2m3_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 2>& b, const Registers<float, 4>& c, uint32_t scale_a, uint32_t scale_b) {
+__device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m3_e2m3_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 2>& b, const Registers<float, 4>& c, Bits32 scale_a, Bits32 scale_b) {
   static_assert(detail::in_range(byte_a, 0, 3, 1), "byte_a must be from 0 to 3");
   static_assert(thread_a == 0 || thread_a == 1, "thread_a must be one of 0, 1");
   static_assert(detail::in_range(byte_b, 0, 3, 1), "byte_b must be from 0 to 3");
@@ -1905,7 +1905,7 @@ __device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col
   asm volatile("mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m3.e2m3.f32.ue8m0 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13}, %14, {%15, %16}, %17, {%18, %19};"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "f"(c[0]), "f"(c[1]),
-        "f"(c[2]), "f"(c[3]), "r"(scale_a), "n"(byte_a), "n"(thread_a), "r"(scale_b),
+        "f"(c[2]), "f"(c[3]), "r"(scale_a.bits), "n"(byte_a), "n"(thread_a), "r"(scale_b.bits),
         "n"(byte_b), "n"(thread_b));
   return out_;
 #else
@@ -1920,7 +1920,7 @@ __device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col
 /// Needs PTX 8.7 on an f or a target of the sm_120f family.
 /// Unsafe: All 32 lanes of the warp must execute the same call.
 template <uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m3_e2m1_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 2>& b, const Registers<float, 4>& c, uint32_t scale_a, uint32_t scale_b) {
+__device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m3_e2m1_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 2>& b, const Registers<float, 4>& c, Bits32 scale_a, Bits32 scale_b) {
   static_assert(detail::in_range(byte_a, 0, 3, 1), "byte_a must be from 0 to 3");
   static_assert(thread_a == 0 || thread_a == 1, "thread_a must be one of 0, 1");
   static_assert(detail::in_range(byte_b, 0, 3, 1), "byte_b must be from 0 to 3");
@@ -1930,7 +1930,7 @@ __device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col
   asm volatile("mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m3.e2m1.f32.ue8m0 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13}, %14, {%15, %16}, %17, {%18, %19};"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "f"(c[0]), "f"(c[1]),
-        "f"(c[2]), "f"(c[3]), "r"(scale_a), "n"(byte_a), "n"(thread_a), "r"(scale_b),
+        "f"(c[2]), "f"(c[3]), "r"(scale_a.bits), "n"(byte_a), "n"(thread_a), "r"(scale_b.bits),
         "n"(byte_b), "n"(thread_b));
   return out_;
 #else
@@ -1945,7 +1945,7 @@ __device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col
 /// Needs PTX 8.7 on an f or a target of the sm_120f family.
 /// Unsafe: All 32 lanes of the warp must execute the same call.
 template <uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m1_e4m3_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 2>& b, const Registers<float, 4>& c, uint32_t scale_a, uint32_t scale_b) {
+__device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m1_e4m3_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 2>& b, const Registers<float, 4>& c, Bits32 scale_a, Bits32 scale_b) {
   static_assert(detail::in_range(byte_a, 0, 3, 1), "byte_a must be from 0 to 3");
   static_assert(thread_a == 0 || thread_a == 1, "thread_a must be one of 0, 1");
   static_assert(detail::in_range(byte_b, 0, 3, 1), "byte_b must be from 0 to 3");
@@ -1955,7 +1955,7 @@ __device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col
   asm volatile("mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m1.e4m3.f32.ue8m0 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13}, %14, {%15, %16}, %17, {%18, %19};"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "f"(c[0]), "f"(c[1]),
-        "f"(c[2]), "f"(c[3]), "r"(scale_a), "n"(byte_a), "n"(thread_a), "r"(scale_b),
+        "f"(c[2]), "f"(c[3]), "r"(scale_a.bits), "n"(byte_a), "n"(thread_a), "r"(scale_b.bits),
         "n"(byte_b), "n"(thread_b));
   return out_;
 #else
@@ -1970,7 +1970,7 @@ __device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col
 /// Needs PTX 8.7 on an f or a target of the sm_120f family.
 /// Unsafe: All 32 lanes of the warp must execute the same call.
 template <uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m1_e5m2_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 2>& b, const Registers<float, 4>& c, uint32_t scale_a, uint32_t scale_b) {
+__device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m1_e5m2_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 2>& b, const Registers<float, 4>& c, Bits32 scale_a, Bits32 scale_b) {
   static_assert(detail::in_range(byte_a, 0, 3, 1), "byte_a must be from 0 to 3");
   static_assert(thread_a == 0 || thread_a == 1, "thread_a must be one of 0, 1");
   static_assert(detail::in_range(byte_b, 0, 3, 1), "byte_b must be from 0 to 3");
@@ -1980,7 +1980,7 @@ __device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col
   asm volatile("mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m1.e5m2.f32.ue8m0 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13}, %14, {%15, %16}, %17, {%18, %19};"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "f"(c[0]), "f"(c[1]),
-        "f"(c[2]), "f"(c[3]), "r"(scale_a), "n"(byte_a), "n"(thread_a), "r"(scale_b),
+        "f"(c[2]), "f"(c[3]), "r"(scale_a.bits), "n"(byte_a), "n"(thread_a), "r"(scale_b.bits),
         "n"(byte_b), "n"(thread_b));
   return out_;
 #else
@@ -1995,7 +1995,7 @@ __device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col
 /// Needs PTX 8.7 on an f or a target of the sm_120f family.
 /// Unsafe: All 32 lanes of the warp must execute the same call.
 template <uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m1_e3m2_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 2>& b, const Registers<float, 4>& c, uint32_t scale_a, uint32_t scale_b) {
+__device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m1_e3m2_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 2>& b, const Registers<float, 4>& c, Bits32 scale_a, Bits32 scale_b) {
   static_assert(detail::in_range(byte_a, 0, 3, 1), "byte_a must be from 0 to 3");
   static_assert(thread_a == 0 || thread_a == 1, "thread_a must be one of 0, 1");
   static_assert(detail::in_range(byte_b, 0, 3, 1), "byte_b must be from 0 to 3");
@@ -2005,7 +2005,7 @@ __device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col
   asm volatile("mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m1.e3m2.f32.ue8m0 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13}, %14, {%15, %16}, %17, {%18, %19};"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "f"(c[0]), "f"(c[1]),
-        "f"(c[2]), "f"(c[3]), "r"(scale_a), "n"(byte_a), "n"(thread_a), "r"(scale_b),
+        "f"(c[2]), "f"(c[3]), "r"(scale_a.bits), "n"(byte_a), "n"(thread_a), "r"(scale_b.bits),
         "n"(byte_b), "n"(thread_b));
   return out_;
 #else
@@ -2020,7 +2020,7 @@ __device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col
 /// Needs PTX 8.7 on an f or a target of the sm_120f family.
 /// Unsafe: All 32 lanes of the warp must execute the same call.
 template <uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m1_e2m3_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 2>& b, const Registers<float, 4>& c, uint32_t scale_a, uint32_t scale_b) {
+__device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m1_e2m3_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 2>& b, const Registers<float, 4>& c, Bits32 scale_a, Bits32 scale_b) {
   static_assert(detail::in_range(byte_a, 0, 3, 1), "byte_a must be from 0 to 3");
   static_assert(thread_a == 0 || thread_a == 1, "thread_a must be one of 0, 1");
   static_assert(detail::in_range(byte_b, 0, 3, 1), "byte_b must be from 0 to 3");
@@ -2030,7 +2030,7 @@ __device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col
   asm volatile("mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m1.e2m3.f32.ue8m0 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13}, %14, {%15, %16}, %17, {%18, %19};"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "f"(c[0]), "f"(c[1]),
-        "f"(c[2]), "f"(c[3]), "r"(scale_a), "n"(byte_a), "n"(thread_a), "r"(scale_b),
+        "f"(c[2]), "f"(c[3]), "r"(scale_a.bits), "n"(byte_a), "n"(thread_a), "r"(scale_b.bits),
         "n"(byte_b), "n"(thread_b));
   return out_;
 #else
@@ -2045,7 +2045,7 @@ __device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col
 /// Needs PTX 8.7 on an f or a target of the sm_120f family.
 /// Unsafe: All 32 lanes of the warp must execute the same call.
 template <uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m1_e2m1_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 2>& b, const Registers<float, 4>& c, uint32_t scale_a, uint32_t scale_b) {
+__device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m1_e2m1_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 2>& b, const Registers<float, 4>& c, Bits32 scale_a, Bits32 scale_b) {
   static_assert(detail::in_range(byte_a, 0, 3, 1), "byte_a must be from 0 to 3");
   static_assert(thread_a == 0 || thread_a == 1, "thread_a must be one of 0, 1");
   static_assert(detail::in_range(byte_b, 0, 3, 1), "byte_b must be from 0 to 3");
@@ -2055,7 +2055,7 @@ __device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col
   asm volatile("mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m1.e2m1.f32.ue8m0 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13}, %14, {%15, %16}, %17, {%18, %19};"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "f"(c[0]), "f"(c[1]),
-        "f"(c[2]), "f"(c[3]), "r"(scale_a), "n"(byte_a), "n"(thread_a), "r"(scale_b),
+        "f"(c[2]), "f"(c[3]), "r"(scale_a.bits), "n"(byte_a), "n"(thread_a), "r"(scale_b.bits),
         "n"(byte_b), "n"(thread_b));
   return out_;
 #else
@@ -2070,7 +2070,7 @@ __device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k32_row_col
 /// Needs PTX 8.7 on an f or a target of the sm_120f family.
 /// Unsafe: All 32 lanes of the warp must execute the same call.
 template <uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k64_row_col_kind_mxf4_block_scale_scale_vec_2x_f32_e2m1_e2m1_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 2>& b, const Registers<float, 4>& c, uint32_t scale_a, uint32_t scale_b) {
+__device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k64_row_col_kind_mxf4_block_scale_scale_vec_2x_f32_e2m1_e2m1_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 2>& b, const Registers<float, 4>& c, Bits32 scale_a, Bits32 scale_b) {
   static_assert(byte_a == 0 || byte_a == 2, "byte_a must be one of 0, 2");
   static_assert(thread_a == 0 || thread_a == 1, "thread_a must be one of 0, 1");
   static_assert(byte_b == 0 || byte_b == 2, "byte_b must be one of 0, 2");
@@ -2080,7 +2080,7 @@ __device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k64_row_col
   asm volatile("mma.sync.aligned.m16n8k64.row.col.kind::mxf4.block_scale.scale_vec::2X.f32.e2m1.e2m1.f32.ue8m0 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13}, %14, {%15, %16}, %17, {%18, %19};"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "f"(c[0]), "f"(c[1]),
-        "f"(c[2]), "f"(c[3]), "r"(scale_a), "n"(byte_a), "n"(thread_a), "r"(scale_b),
+        "f"(c[2]), "f"(c[3]), "r"(scale_a.bits), "n"(byte_a), "n"(thread_a), "r"(scale_b.bits),
         "n"(byte_b), "n"(thread_b));
   return out_;
 #else
@@ -2095,7 +2095,7 @@ __device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k64_row_col
 /// Needs PTX 8.7 on an f or a target of the sm_120f family.
 /// Unsafe: All 32 lanes of the warp must execute the same call.
 template <uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k64_row_col_kind_mxf4nvf4_block_scale_scale_vec_2x_f32_e2m1_e2m1_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 2>& b, const Registers<float, 4>& c, uint32_t scale_a, uint32_t scale_b) {
+__device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k64_row_col_kind_mxf4nvf4_block_scale_scale_vec_2x_f32_e2m1_e2m1_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 2>& b, const Registers<float, 4>& c, Bits32 scale_a, Bits32 scale_b) {
   static_assert(byte_a == 0 || byte_a == 2, "byte_a must be one of 0, 2");
   static_assert(thread_a == 0 || thread_a == 1, "thread_a must be one of 0, 1");
   static_assert(byte_b == 0 || byte_b == 2, "byte_b must be one of 0, 2");
@@ -2105,7 +2105,7 @@ __device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k64_row_col
   asm volatile("mma.sync.aligned.m16n8k64.row.col.kind::mxf4nvf4.block_scale.scale_vec::2X.f32.e2m1.e2m1.f32.ue8m0 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13}, %14, {%15, %16}, %17, {%18, %19};"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "f"(c[0]), "f"(c[1]),
-        "f"(c[2]), "f"(c[3]), "r"(scale_a), "n"(byte_a), "n"(thread_a), "r"(scale_b),
+        "f"(c[2]), "f"(c[3]), "r"(scale_a.bits), "n"(byte_a), "n"(thread_a), "r"(scale_b.bits),
         "n"(byte_b), "n"(thread_b));
   return out_;
 #else
@@ -2120,7 +2120,7 @@ __device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k64_row_col
 /// Needs PTX 9.1 on an f or a target of the sm_120f family.
 /// Unsafe: All 32 lanes of the warp must execute the same call.
 template <uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k64_row_col_kind_mxf4nvf4_block_scale_scale_vec_4x_f32_e2m1_e2m1_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 2>& b, const Registers<float, 4>& c, uint32_t scale_a, uint32_t scale_b) {
+__device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k64_row_col_kind_mxf4nvf4_block_scale_scale_vec_4x_f32_e2m1_e2m1_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 2>& b, const Registers<float, 4>& c, Bits32 scale_a, Bits32 scale_b) {
   static_assert(byte_a == 0, "byte_a must be one of 0");
   static_assert(thread_a == 0 || thread_a == 1, "thread_a must be one of 0, 1");
   static_assert(byte_b == 0, "byte_b must be one of 0");
@@ -2130,7 +2130,7 @@ __device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k64_row_col
   asm volatile("mma.sync.aligned.m16n8k64.row.col.kind::mxf4nvf4.block_scale.scale_vec::4X.f32.e2m1.e2m1.f32.ue8m0 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13}, %14, {%15, %16}, %17, {%18, %19};"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "f"(c[0]), "f"(c[1]),
-        "f"(c[2]), "f"(c[3]), "r"(scale_a), "n"(byte_a), "n"(thread_a), "r"(scale_b),
+        "f"(c[2]), "f"(c[3]), "r"(scale_a.bits), "n"(byte_a), "n"(thread_a), "r"(scale_b.bits),
         "n"(byte_b), "n"(thread_b));
   return out_;
 #else
@@ -2145,7 +2145,7 @@ __device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k64_row_col
 /// Needs PTX 8.7 on an f or a target of the sm_120f family.
 /// Unsafe: All 32 lanes of the warp must execute the same call.
 template <uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k64_row_col_kind_mxf4nvf4_block_scale_scale_vec_4x_f32_e2m1_e2m1_f32_ue4m3(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 2>& b, const Registers<float, 4>& c, uint32_t scale_a, uint32_t scale_b) {
+__device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k64_row_col_kind_mxf4nvf4_block_scale_scale_vec_4x_f32_e2m1_e2m1_f32_ue4m3(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 2>& b, const Registers<float, 4>& c, Bits32 scale_a, Bits32 scale_b) {
   static_assert(byte_a == 0, "byte_a must be one of 0");
   static_assert(thread_a == 0 || thread_a == 1, "thread_a must be one of 0, 1");
   static_assert(byte_b == 0, "byte_b must be one of 0");
@@ -2155,7 +2155,7 @@ __device__ __forceinline__ Registers<float, 4> mma_sync_aligned_m16n8k64_row_col
   asm volatile("mma.sync.aligned.m16n8k64.row.col.kind::mxf4nvf4.block_scale.scale_vec::4X.f32.e2m1.e2m1.f32.ue4m3 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13}, %14, {%15, %16}, %17, {%18, %19};"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "f"(c[0]), "f"(c[1]),
-        "f"(c[2]), "f"(c[3]), "r"(scale_a), "n"(byte_a), "n"(thread_a), "r"(scale_b),
+        "f"(c[2]), "f"(c[3]), "r"(scale_a.bits), "n"(byte_a), "n"(thread_a), "r"(scale_b.bits),
         "n"(byte_b), "n"(thread_b));
   return out_;
 #else

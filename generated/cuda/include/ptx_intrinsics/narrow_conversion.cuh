@@ -66,14 +66,14 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_e2m1x2_f32(float lo, float h
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0) -> e4m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f32(float lo, float hi, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f32(float lo, float hi, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s3; "
       "mov.b16 {_s3, _}, %3; "
       "cvt.rn.satfinite.scaled::n1::ue8m0.e4m3x2.f32 %0, %2, %1, _s3; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f32, SM107F_PTX94);
@@ -86,14 +86,14 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f32(
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0) -> e5m2x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e5m2x2_f32(float lo, float hi, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e5m2x2_f32(float lo, float hi, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s3; "
       "mov.b16 {_s3, _}, %3; "
       "cvt.rn.satfinite.scaled::n1::ue8m0.e5m2x2.f32 %0, %2, %1, _s3; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_scaled_n1_ue8m0_e5m2x2_f32, SM107F_PTX94);
@@ -106,14 +106,14 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e5m2x2_f32(
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0) -> e2m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e2m3x2_f32(float lo, float hi, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e2m3x2_f32(float lo, float hi, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s3; "
       "mov.b16 {_s3, _}, %3; "
       "cvt.rn.satfinite.scaled::n1::ue8m0.e2m3x2.f32 %0, %2, %1, _s3; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_scaled_n1_ue8m0_e2m3x2_f32, SM107F_PTX94);
@@ -126,14 +126,14 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e2m3x2_f32(
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0) -> e3m2x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e3m2x2_f32(float lo, float hi, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e3m2x2_f32(float lo, float hi, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s3; "
       "mov.b16 {_s3, _}, %3; "
       "cvt.rn.satfinite.scaled::n1::ue8m0.e3m2x2.f32 %0, %2, %1, _s3; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_scaled_n1_ue8m0_e3m2x2_f32, SM107F_PTX94);
@@ -146,7 +146,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e3m2x2_f32(
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0) -> e2m1x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rn_satfinite_scaled_n1_ue8m0_e2m1x2_f32(float lo, float hi, uint8_t scale) {
+__device__ __forceinline__ uint8_t cvt_rn_satfinite_scaled_n1_ue8m0_e2m1x2_f32(float lo, float hi, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint8_t out_;
   uint16_t wide0_;
@@ -156,7 +156,7 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_scaled_n1_ue8m0_e2m1x2_f32(f
       "cvt.rn.satfinite.scaled::n1::ue8m0.e2m1x2.f32 _s0, %2, %1, _s3; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(wide0_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -256,14 +256,14 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_pzo_e2m1x2_f32(float lo, flo
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0) -> e4m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_f32(float lo, float hi, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_f32(float lo, float hi, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s3; "
       "mov.b16 {_s3, _}, %3; "
       "cvt.rn.satfinite.pzo.scaled::n1::ue8m0.e4m3x2.f32 %0, %2, %1, _s3; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_f32, SM107F_PTX94);
@@ -276,14 +276,14 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0) -> e5m2x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_f32(float lo, float hi, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_f32(float lo, float hi, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s3; "
       "mov.b16 {_s3, _}, %3; "
       "cvt.rn.satfinite.pzo.scaled::n1::ue8m0.e5m2x2.f32 %0, %2, %1, _s3; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_f32, SM107F_PTX94);
@@ -296,14 +296,14 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0) -> e2m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_f32(float lo, float hi, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_f32(float lo, float hi, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s3; "
       "mov.b16 {_s3, _}, %3; "
       "cvt.rn.satfinite.pzo.scaled::n1::ue8m0.e2m3x2.f32 %0, %2, %1, _s3; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_f32, SM107F_PTX94);
@@ -316,14 +316,14 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0) -> e3m2x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_f32(float lo, float hi, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_f32(float lo, float hi, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s3; "
       "mov.b16 {_s3, _}, %3; "
       "cvt.rn.satfinite.pzo.scaled::n1::ue8m0.e3m2x2.f32 %0, %2, %1, _s3; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_f32, SM107F_PTX94);
@@ -336,7 +336,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0) -> e2m1x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e2m1x2_f32(float lo, float hi, uint8_t scale) {
+__device__ __forceinline__ uint8_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e2m1x2_f32(float lo, float hi, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint8_t out_;
   uint16_t wide0_;
@@ -346,7 +346,7 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e2m1x2_f
       "cvt.rn.satfinite.pzo.scaled::n1::ue8m0.e2m1x2.f32 _s0, %2, %1, _s3; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(wide0_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -415,14 +415,14 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_e2m1x2_f32(float lo, fl
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0) -> e4m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e4m3x2_f32(float lo, float hi, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e4m3x2_f32(float lo, float hi, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s3; "
       "mov.b16 {_s3, _}, %3; "
       "cvt.rn.satfinite.relu.scaled::n1::ue8m0.e4m3x2.f32 %0, %2, %1, _s3; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_relu_scaled_n1_ue8m0_e4m3x2_f32, SM107F_PTX94);
@@ -436,14 +436,14 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e4m3x2
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0) -> e5m2x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e5m2x2_f32(float lo, float hi, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e5m2x2_f32(float lo, float hi, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s3; "
       "mov.b16 {_s3, _}, %3; "
       "cvt.rn.satfinite.relu.scaled::n1::ue8m0.e5m2x2.f32 %0, %2, %1, _s3; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_relu_scaled_n1_ue8m0_e5m2x2_f32, SM107F_PTX94);
@@ -457,14 +457,14 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e5m2x2
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0) -> e2m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e2m3x2_f32(float lo, float hi, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e2m3x2_f32(float lo, float hi, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s3; "
       "mov.b16 {_s3, _}, %3; "
       "cvt.rn.satfinite.relu.scaled::n1::ue8m0.e2m3x2.f32 %0, %2, %1, _s3; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_relu_scaled_n1_ue8m0_e2m3x2_f32, SM107F_PTX94);
@@ -478,14 +478,14 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e2m3x2
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0) -> e3m2x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e3m2x2_f32(float lo, float hi, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e3m2x2_f32(float lo, float hi, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s3; "
       "mov.b16 {_s3, _}, %3; "
       "cvt.rn.satfinite.relu.scaled::n1::ue8m0.e3m2x2.f32 %0, %2, %1, _s3; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_relu_scaled_n1_ue8m0_e3m2x2_f32, SM107F_PTX94);
@@ -499,7 +499,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e3m2x2
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0) -> e2m1x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e2m1x2_f32(float lo, float hi, uint8_t scale) {
+__device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e2m1x2_f32(float lo, float hi, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint8_t out_;
   uint16_t wide0_;
@@ -509,7 +509,7 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e2m1x2_
       "cvt.rn.satfinite.relu.scaled::n1::ue8m0.e2m1x2.f32 _s0, %2, %1, _s3; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(wide0_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -614,14 +614,14 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_pzo_e2m1x2_f32(float lo
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0) -> e4m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e4m3x2_f32(float lo, float hi, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e4m3x2_f32(float lo, float hi, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s3; "
       "mov.b16 {_s3, _}, %3; "
       "cvt.rn.satfinite.relu.pzo.scaled::n1::ue8m0.e4m3x2.f32 %0, %2, %1, _s3; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e4m3x2_f32, SM107F_PTX94);
@@ -635,14 +635,14 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e4
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0) -> e5m2x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e5m2x2_f32(float lo, float hi, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e5m2x2_f32(float lo, float hi, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s3; "
       "mov.b16 {_s3, _}, %3; "
       "cvt.rn.satfinite.relu.pzo.scaled::n1::ue8m0.e5m2x2.f32 %0, %2, %1, _s3; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e5m2x2_f32, SM107F_PTX94);
@@ -656,14 +656,14 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e5
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0) -> e2m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e2m3x2_f32(float lo, float hi, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e2m3x2_f32(float lo, float hi, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s3; "
       "mov.b16 {_s3, _}, %3; "
       "cvt.rn.satfinite.relu.pzo.scaled::n1::ue8m0.e2m3x2.f32 %0, %2, %1, _s3; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e2m3x2_f32, SM107F_PTX94);
@@ -677,14 +677,14 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e2
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0) -> e3m2x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e3m2x2_f32(float lo, float hi, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e3m2x2_f32(float lo, float hi, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s3; "
       "mov.b16 {_s3, _}, %3; "
       "cvt.rn.satfinite.relu.pzo.scaled::n1::ue8m0.e3m2x2.f32 %0, %2, %1, _s3; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e3m2x2_f32, SM107F_PTX94);
@@ -698,7 +698,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e3
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0) -> e2m1x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e2m1x2_f32(float lo, float hi, uint8_t scale) {
+__device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e2m1x2_f32(float lo, float hi, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint8_t out_;
   uint16_t wide0_;
@@ -708,7 +708,7 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e2m
       "cvt.rn.satfinite.relu.pzo.scaled::n1::ue8m0.e2m1x2.f32 _s0, %2, %1, _s3; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(wide0_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -808,14 +808,14 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_e2m1x2_f32(float lo, float h
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0) -> e4m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e4m3x2_f32(float lo, float hi, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e4m3x2_f32(float lo, float hi, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s3; "
       "mov.b16 {_s3, _}, %3; "
       "cvt.rz.satfinite.scaled::n1::ue8m0.e4m3x2.f32 %0, %2, %1, _s3; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_scaled_n1_ue8m0_e4m3x2_f32, SM107F_PTX94);
@@ -828,14 +828,14 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e4m3x2_f32(
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0) -> e5m2x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e5m2x2_f32(float lo, float hi, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e5m2x2_f32(float lo, float hi, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s3; "
       "mov.b16 {_s3, _}, %3; "
       "cvt.rz.satfinite.scaled::n1::ue8m0.e5m2x2.f32 %0, %2, %1, _s3; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_scaled_n1_ue8m0_e5m2x2_f32, SM107F_PTX94);
@@ -848,14 +848,14 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e5m2x2_f32(
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0) -> e2m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e2m3x2_f32(float lo, float hi, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e2m3x2_f32(float lo, float hi, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s3; "
       "mov.b16 {_s3, _}, %3; "
       "cvt.rz.satfinite.scaled::n1::ue8m0.e2m3x2.f32 %0, %2, %1, _s3; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_scaled_n1_ue8m0_e2m3x2_f32, SM107F_PTX94);
@@ -868,14 +868,14 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e2m3x2_f32(
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0) -> e3m2x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e3m2x2_f32(float lo, float hi, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e3m2x2_f32(float lo, float hi, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s3; "
       "mov.b16 {_s3, _}, %3; "
       "cvt.rz.satfinite.scaled::n1::ue8m0.e3m2x2.f32 %0, %2, %1, _s3; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_scaled_n1_ue8m0_e3m2x2_f32, SM107F_PTX94);
@@ -888,7 +888,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e3m2x2_f32(
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0) -> e2m1x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rz_satfinite_scaled_n1_ue8m0_e2m1x2_f32(float lo, float hi, uint8_t scale) {
+__device__ __forceinline__ uint8_t cvt_rz_satfinite_scaled_n1_ue8m0_e2m1x2_f32(float lo, float hi, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint8_t out_;
   uint16_t wide0_;
@@ -898,7 +898,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_scaled_n1_ue8m0_e2m1x2_f32(f
       "cvt.rz.satfinite.scaled::n1::ue8m0.e2m1x2.f32 _s0, %2, %1, _s3; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(wide0_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -998,14 +998,14 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_pzo_e2m1x2_f32(float lo, flo
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0) -> e4m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_f32(float lo, float hi, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_f32(float lo, float hi, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s3; "
       "mov.b16 {_s3, _}, %3; "
       "cvt.rz.satfinite.pzo.scaled::n1::ue8m0.e4m3x2.f32 %0, %2, %1, _s3; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_f32, SM107F_PTX94);
@@ -1018,14 +1018,14 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0) -> e5m2x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_f32(float lo, float hi, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_f32(float lo, float hi, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s3; "
       "mov.b16 {_s3, _}, %3; "
       "cvt.rz.satfinite.pzo.scaled::n1::ue8m0.e5m2x2.f32 %0, %2, %1, _s3; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_f32, SM107F_PTX94);
@@ -1038,14 +1038,14 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0) -> e2m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_f32(float lo, float hi, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_f32(float lo, float hi, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s3; "
       "mov.b16 {_s3, _}, %3; "
       "cvt.rz.satfinite.pzo.scaled::n1::ue8m0.e2m3x2.f32 %0, %2, %1, _s3; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_f32, SM107F_PTX94);
@@ -1058,14 +1058,14 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0) -> e3m2x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_f32(float lo, float hi, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_f32(float lo, float hi, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s3; "
       "mov.b16 {_s3, _}, %3; "
       "cvt.rz.satfinite.pzo.scaled::n1::ue8m0.e3m2x2.f32 %0, %2, %1, _s3; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_f32, SM107F_PTX94);
@@ -1078,7 +1078,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0) -> e2m1x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m1x2_f32(float lo, float hi, uint8_t scale) {
+__device__ __forceinline__ uint8_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m1x2_f32(float lo, float hi, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint8_t out_;
   uint16_t wide0_;
@@ -1088,7 +1088,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m1x2_f
       "cvt.rz.satfinite.pzo.scaled::n1::ue8m0.e2m1x2.f32 _s0, %2, %1, _s3; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(wide0_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -1188,14 +1188,14 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_e2m1x2_f32(float lo, fl
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0) -> e4m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e4m3x2_f32(float lo, float hi, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e4m3x2_f32(float lo, float hi, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s3; "
       "mov.b16 {_s3, _}, %3; "
       "cvt.rz.satfinite.relu.scaled::n1::ue8m0.e4m3x2.f32 %0, %2, %1, _s3; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_relu_scaled_n1_ue8m0_e4m3x2_f32, SM107F_PTX94);
@@ -1208,14 +1208,14 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e4m3x2
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0) -> e5m2x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e5m2x2_f32(float lo, float hi, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e5m2x2_f32(float lo, float hi, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s3; "
       "mov.b16 {_s3, _}, %3; "
       "cvt.rz.satfinite.relu.scaled::n1::ue8m0.e5m2x2.f32 %0, %2, %1, _s3; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_relu_scaled_n1_ue8m0_e5m2x2_f32, SM107F_PTX94);
@@ -1228,14 +1228,14 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e5m2x2
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0) -> e2m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m3x2_f32(float lo, float hi, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m3x2_f32(float lo, float hi, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s3; "
       "mov.b16 {_s3, _}, %3; "
       "cvt.rz.satfinite.relu.scaled::n1::ue8m0.e2m3x2.f32 %0, %2, %1, _s3; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m3x2_f32, SM107F_PTX94);
@@ -1248,14 +1248,14 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m3x2
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0) -> e3m2x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e3m2x2_f32(float lo, float hi, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e3m2x2_f32(float lo, float hi, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s3; "
       "mov.b16 {_s3, _}, %3; "
       "cvt.rz.satfinite.relu.scaled::n1::ue8m0.e3m2x2.f32 %0, %2, %1, _s3; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_relu_scaled_n1_ue8m0_e3m2x2_f32, SM107F_PTX94);
@@ -1268,7 +1268,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e3m2x2
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0) -> e2m1x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m1x2_f32(float lo, float hi, uint8_t scale) {
+__device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m1x2_f32(float lo, float hi, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint8_t out_;
   uint16_t wide0_;
@@ -1278,7 +1278,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m1x2_
       "cvt.rz.satfinite.relu.scaled::n1::ue8m0.e2m1x2.f32 _s0, %2, %1, _s3; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(wide0_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -1383,14 +1383,14 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_pzo_e2m1x2_f32(float lo
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0) -> e4m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e4m3x2_f32(float lo, float hi, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e4m3x2_f32(float lo, float hi, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s3; "
       "mov.b16 {_s3, _}, %3; "
       "cvt.rz.satfinite.relu.pzo.scaled::n1::ue8m0.e4m3x2.f32 %0, %2, %1, _s3; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e4m3x2_f32, SM107F_PTX94);
@@ -1404,14 +1404,14 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e4
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0) -> e5m2x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e5m2x2_f32(float lo, float hi, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e5m2x2_f32(float lo, float hi, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s3; "
       "mov.b16 {_s3, _}, %3; "
       "cvt.rz.satfinite.relu.pzo.scaled::n1::ue8m0.e5m2x2.f32 %0, %2, %1, _s3; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e5m2x2_f32, SM107F_PTX94);
@@ -1425,14 +1425,14 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e5
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0) -> e2m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2m3x2_f32(float lo, float hi, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2m3x2_f32(float lo, float hi, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s3; "
       "mov.b16 {_s3, _}, %3; "
       "cvt.rz.satfinite.relu.pzo.scaled::n1::ue8m0.e2m3x2.f32 %0, %2, %1, _s3; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2m3x2_f32, SM107F_PTX94);
@@ -1446,14 +1446,14 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0) -> e3m2x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e3m2x2_f32(float lo, float hi, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e3m2x2_f32(float lo, float hi, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s3; "
       "mov.b16 {_s3, _}, %3; "
       "cvt.rz.satfinite.relu.pzo.scaled::n1::ue8m0.e3m2x2.f32 %0, %2, %1, _s3; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e3m2x2_f32, SM107F_PTX94);
@@ -1467,7 +1467,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e3
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0) -> e2m1x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2m1x2_f32(float lo, float hi, uint8_t scale) {
+__device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2m1x2_f32(float lo, float hi, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint8_t out_;
   uint16_t wide0_;
@@ -1477,7 +1477,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2m
       "cvt.rz.satfinite.relu.pzo.scaled::n1::ue8m0.e2m1x2.f32 _s0, %2, %1, _s3; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(wide0_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -1491,10 +1491,10 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2m
 /// In PTX types: (packed: f16x2) -> e2m3x2
 /// Needs PTX 9.1 on an f or a target of the sm_100f, sm_110f, sm_120f families.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_e2m3x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_e2m3x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_FROM_HALVES
   uint16_t out_;
-  asm("cvt.rn.satfinite.e2m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rn.satfinite.e2m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_e2m3x2_f16x2, NARROW_FROM_HALVES);
@@ -1507,10 +1507,10 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_e2m3x2_f16x2(uint32_t packe
 /// In PTX types: (packed: bf16x2) -> e2m3x2
 /// Needs PTX 9.1 on an f or a target of the sm_100f, sm_110f, sm_120f families.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_e2m3x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_e2m3x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_FROM_HALVES
   uint16_t out_;
-  asm("cvt.rn.satfinite.e2m3x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rn.satfinite.e2m3x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_e2m3x2_bf16x2, NARROW_FROM_HALVES);
@@ -1523,10 +1523,10 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_e2m3x2_bf16x2(uint32_t pack
 /// In PTX types: (packed: f16x2) -> e3m2x2
 /// Needs PTX 9.1 on an f or a target of the sm_100f, sm_110f, sm_120f families.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_e3m2x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_e3m2x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_FROM_HALVES
   uint16_t out_;
-  asm("cvt.rn.satfinite.e3m2x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rn.satfinite.e3m2x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_e3m2x2_f16x2, NARROW_FROM_HALVES);
@@ -1539,10 +1539,10 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_e3m2x2_f16x2(uint32_t packe
 /// In PTX types: (packed: bf16x2) -> e3m2x2
 /// Needs PTX 9.1 on an f or a target of the sm_100f, sm_110f, sm_120f families.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_e3m2x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_e3m2x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_FROM_HALVES
   uint16_t out_;
-  asm("cvt.rn.satfinite.e3m2x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rn.satfinite.e3m2x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_e3m2x2_bf16x2, NARROW_FROM_HALVES);
@@ -1555,7 +1555,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_e3m2x2_bf16x2(uint32_t pack
 /// In PTX types: (packed: f16x2) -> e2m1x2
 /// Needs PTX 9.1 on an f or a target of the sm_100f, sm_110f, sm_120f families.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rn_satfinite_e2m1x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint8_t cvt_rn_satfinite_e2m1x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_FROM_HALVES
   uint8_t out_;
   uint16_t wide0_;
@@ -1563,7 +1563,7 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_e2m1x2_f16x2(uint32_t packed
       "cvt.rn.satfinite.e2m1x2.f16x2 _s0, %1; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "r"(packed));
+      : "=h"(wide0_) : "r"(packed.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -1577,7 +1577,7 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_e2m1x2_f16x2(uint32_t packed
 /// In PTX types: (packed: bf16x2) -> e2m1x2
 /// Needs PTX 9.1 on an f or a target of the sm_100f, sm_110f, sm_120f families.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rn_satfinite_e2m1x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint8_t cvt_rn_satfinite_e2m1x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_FROM_HALVES
   uint8_t out_;
   uint16_t wide0_;
@@ -1585,7 +1585,7 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_e2m1x2_bf16x2(uint32_t packe
       "cvt.rn.satfinite.e2m1x2.bf16x2 _s0, %1; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "r"(packed));
+      : "=h"(wide0_) : "r"(packed.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -1599,14 +1599,14 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_e2m1x2_bf16x2(uint32_t packe
 /// In PTX types: (packed: f16x2, scale: ue8m0) -> e4m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.scaled::n1::ue8m0.e4m3x2.f16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2, SM107F_PTX94);
@@ -1619,14 +1619,14 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x
 /// In PTX types: (packed: bf16x2, scale: ue8m0) -> e4m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_bf16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_bf16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.scaled::n1::ue8m0.e4m3x2.bf16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_bf16x2, SM107F_PTX94);
@@ -1639,14 +1639,14 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_bf16
 /// In PTX types: (packed: f16x2, scale: ue8m0) -> e5m2x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e5m2x2_f16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e5m2x2_f16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.scaled::n1::ue8m0.e5m2x2.f16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_scaled_n1_ue8m0_e5m2x2_f16x2, SM107F_PTX94);
@@ -1659,14 +1659,14 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e5m2x2_f16x
 /// In PTX types: (packed: bf16x2, scale: ue8m0) -> e5m2x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e5m2x2_bf16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e5m2x2_bf16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.scaled::n1::ue8m0.e5m2x2.bf16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_scaled_n1_ue8m0_e5m2x2_bf16x2, SM107F_PTX94);
@@ -1679,14 +1679,14 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e5m2x2_bf16
 /// In PTX types: (packed: f16x2, scale: ue8m0) -> e2m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e2m3x2_f16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e2m3x2_f16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.scaled::n1::ue8m0.e2m3x2.f16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_scaled_n1_ue8m0_e2m3x2_f16x2, SM107F_PTX94);
@@ -1699,14 +1699,14 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e2m3x2_f16x
 /// In PTX types: (packed: bf16x2, scale: ue8m0) -> e2m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e2m3x2_bf16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e2m3x2_bf16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.scaled::n1::ue8m0.e2m3x2.bf16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_scaled_n1_ue8m0_e2m3x2_bf16x2, SM107F_PTX94);
@@ -1719,14 +1719,14 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e2m3x2_bf16
 /// In PTX types: (packed: f16x2, scale: ue8m0) -> e3m2x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e3m2x2_f16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e3m2x2_f16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.scaled::n1::ue8m0.e3m2x2.f16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_scaled_n1_ue8m0_e3m2x2_f16x2, SM107F_PTX94);
@@ -1739,14 +1739,14 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e3m2x2_f16x
 /// In PTX types: (packed: bf16x2, scale: ue8m0) -> e3m2x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e3m2x2_bf16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e3m2x2_bf16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.scaled::n1::ue8m0.e3m2x2.bf16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_scaled_n1_ue8m0_e3m2x2_bf16x2, SM107F_PTX94);
@@ -1759,7 +1759,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e3m2x2_bf16
 /// In PTX types: (packed: f16x2, scale: ue8m0) -> e2m1x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rn_satfinite_scaled_n1_ue8m0_e2m1x2_f16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint8_t cvt_rn_satfinite_scaled_n1_ue8m0_e2m1x2_f16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint8_t out_;
   uint16_t wide0_;
@@ -1769,7 +1769,7 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_scaled_n1_ue8m0_e2m1x2_f16x2
       "cvt.rn.satfinite.scaled::n1::ue8m0.e2m1x2.f16x2 _s0, %1, _s2; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -1783,7 +1783,7 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_scaled_n1_ue8m0_e2m1x2_f16x2
 /// In PTX types: (packed: bf16x2, scale: ue8m0) -> e2m1x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rn_satfinite_scaled_n1_ue8m0_e2m1x2_bf16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint8_t cvt_rn_satfinite_scaled_n1_ue8m0_e2m1x2_bf16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint8_t out_;
   uint16_t wide0_;
@@ -1793,7 +1793,7 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_scaled_n1_ue8m0_e2m1x2_bf16x
       "cvt.rn.satfinite.scaled::n1::ue8m0.e2m1x2.bf16x2 _s0, %1, _s2; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -1807,10 +1807,10 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_scaled_n1_ue8m0_e2m1x2_bf16x
 /// In PTX types: (packed: f16x2) -> e4m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_e4m3x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_e4m3x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
-  asm("cvt.rn.satfinite.pzo.e4m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rn.satfinite.pzo.e4m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_pzo_e4m3x2_f16x2, SM107F_PTX94);
@@ -1823,10 +1823,10 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_e4m3x2_f16x2(uint32_t p
 /// In PTX types: (packed: bf16x2) -> e4m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_e4m3x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_e4m3x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
-  asm("cvt.rn.satfinite.pzo.e4m3x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rn.satfinite.pzo.e4m3x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_pzo_e4m3x2_bf16x2, SM107F_PTX94);
@@ -1839,10 +1839,10 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_e4m3x2_bf16x2(uint32_t 
 /// In PTX types: (packed: f16x2) -> e5m2x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_e5m2x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_e5m2x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
-  asm("cvt.rn.satfinite.pzo.e5m2x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rn.satfinite.pzo.e5m2x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_pzo_e5m2x2_f16x2, SM107F_PTX94);
@@ -1855,10 +1855,10 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_e5m2x2_f16x2(uint32_t p
 /// In PTX types: (packed: bf16x2) -> e5m2x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_e5m2x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_e5m2x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
-  asm("cvt.rn.satfinite.pzo.e5m2x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rn.satfinite.pzo.e5m2x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_pzo_e5m2x2_bf16x2, SM107F_PTX94);
@@ -1871,10 +1871,10 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_e5m2x2_bf16x2(uint32_t 
 /// In PTX types: (packed: f16x2) -> e2m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_e2m3x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_e2m3x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
-  asm("cvt.rn.satfinite.pzo.e2m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rn.satfinite.pzo.e2m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_pzo_e2m3x2_f16x2, SM107F_PTX94);
@@ -1887,10 +1887,10 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_e2m3x2_f16x2(uint32_t p
 /// In PTX types: (packed: bf16x2) -> e2m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_e2m3x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_e2m3x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
-  asm("cvt.rn.satfinite.pzo.e2m3x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rn.satfinite.pzo.e2m3x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_pzo_e2m3x2_bf16x2, SM107F_PTX94);
@@ -1903,10 +1903,10 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_e2m3x2_bf16x2(uint32_t 
 /// In PTX types: (packed: f16x2) -> e3m2x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_e3m2x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_e3m2x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
-  asm("cvt.rn.satfinite.pzo.e3m2x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rn.satfinite.pzo.e3m2x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_pzo_e3m2x2_f16x2, SM107F_PTX94);
@@ -1919,10 +1919,10 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_e3m2x2_f16x2(uint32_t p
 /// In PTX types: (packed: bf16x2) -> e3m2x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_e3m2x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_e3m2x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
-  asm("cvt.rn.satfinite.pzo.e3m2x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rn.satfinite.pzo.e3m2x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_pzo_e3m2x2_bf16x2, SM107F_PTX94);
@@ -1935,7 +1935,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_e3m2x2_bf16x2(uint32_t 
 /// In PTX types: (packed: f16x2) -> e2m1x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rn_satfinite_pzo_e2m1x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint8_t cvt_rn_satfinite_pzo_e2m1x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint8_t out_;
   uint16_t wide0_;
@@ -1943,7 +1943,7 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_pzo_e2m1x2_f16x2(uint32_t pa
       "cvt.rn.satfinite.pzo.e2m1x2.f16x2 _s0, %1; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "r"(packed));
+      : "=h"(wide0_) : "r"(packed.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -1957,7 +1957,7 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_pzo_e2m1x2_f16x2(uint32_t pa
 /// In PTX types: (packed: bf16x2) -> e2m1x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rn_satfinite_pzo_e2m1x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint8_t cvt_rn_satfinite_pzo_e2m1x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint8_t out_;
   uint16_t wide0_;
@@ -1965,7 +1965,7 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_pzo_e2m1x2_bf16x2(uint32_t p
       "cvt.rn.satfinite.pzo.e2m1x2.bf16x2 _s0, %1; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "r"(packed));
+      : "=h"(wide0_) : "r"(packed.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -1979,14 +1979,14 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_pzo_e2m1x2_bf16x2(uint32_t p
 /// In PTX types: (packed: f16x2, scale: ue8m0) -> e4m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_f16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_f16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.pzo.scaled::n1::ue8m0.e4m3x2.f16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_f16x2, SM107F_PTX94);
@@ -1999,14 +1999,14 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_
 /// In PTX types: (packed: bf16x2, scale: ue8m0) -> e4m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_bf16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_bf16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.pzo.scaled::n1::ue8m0.e4m3x2.bf16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_bf16x2, SM107F_PTX94);
@@ -2019,14 +2019,14 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_
 /// In PTX types: (packed: f16x2, scale: ue8m0) -> e5m2x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_f16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_f16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.pzo.scaled::n1::ue8m0.e5m2x2.f16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_f16x2, SM107F_PTX94);
@@ -2039,14 +2039,14 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_
 /// In PTX types: (packed: bf16x2, scale: ue8m0) -> e5m2x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_bf16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_bf16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.pzo.scaled::n1::ue8m0.e5m2x2.bf16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_bf16x2, SM107F_PTX94);
@@ -2059,14 +2059,14 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_
 /// In PTX types: (packed: f16x2, scale: ue8m0) -> e2m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_f16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_f16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.pzo.scaled::n1::ue8m0.e2m3x2.f16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_f16x2, SM107F_PTX94);
@@ -2079,14 +2079,14 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_
 /// In PTX types: (packed: bf16x2, scale: ue8m0) -> e2m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_bf16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_bf16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.pzo.scaled::n1::ue8m0.e2m3x2.bf16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_bf16x2, SM107F_PTX94);
@@ -2099,14 +2099,14 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_
 /// In PTX types: (packed: f16x2, scale: ue8m0) -> e3m2x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_f16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_f16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.pzo.scaled::n1::ue8m0.e3m2x2.f16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_f16x2, SM107F_PTX94);
@@ -2119,14 +2119,14 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_
 /// In PTX types: (packed: bf16x2, scale: ue8m0) -> e3m2x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_bf16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_bf16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.pzo.scaled::n1::ue8m0.e3m2x2.bf16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_bf16x2, SM107F_PTX94);
@@ -2139,7 +2139,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_
 /// In PTX types: (packed: f16x2, scale: ue8m0) -> e2m1x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e2m1x2_f16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint8_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e2m1x2_f16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint8_t out_;
   uint16_t wide0_;
@@ -2149,7 +2149,7 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e2m1x2_f
       "cvt.rn.satfinite.pzo.scaled::n1::ue8m0.e2m1x2.f16x2 _s0, %1, _s2; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -2163,7 +2163,7 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e2m1x2_f
 /// In PTX types: (packed: bf16x2, scale: ue8m0) -> e2m1x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e2m1x2_bf16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint8_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e2m1x2_bf16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint8_t out_;
   uint16_t wide0_;
@@ -2173,7 +2173,7 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e2m1x2_b
       "cvt.rn.satfinite.pzo.scaled::n1::ue8m0.e2m1x2.bf16x2 _s0, %1, _s2; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -2187,10 +2187,10 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e2m1x2_b
 /// In PTX types: (packed: f16x2) -> e2m3x2
 /// Needs PTX 9.1 on an f or a target of the sm_100f, sm_110f, sm_120f families.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_e2m3x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_e2m3x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_FROM_HALVES
   uint16_t out_;
-  asm("cvt.rn.satfinite.relu.e2m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rn.satfinite.relu.e2m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_relu_e2m3x2_f16x2, NARROW_FROM_HALVES);
@@ -2203,10 +2203,10 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_e2m3x2_f16x2(uint32_t 
 /// In PTX types: (packed: bf16x2) -> e2m3x2
 /// Needs PTX 9.1 on an f or a target of the sm_100f, sm_110f, sm_120f families.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_e2m3x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_e2m3x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_FROM_HALVES
   uint16_t out_;
-  asm("cvt.rn.satfinite.relu.e2m3x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rn.satfinite.relu.e2m3x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_relu_e2m3x2_bf16x2, NARROW_FROM_HALVES);
@@ -2219,10 +2219,10 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_e2m3x2_bf16x2(uint32_t
 /// In PTX types: (packed: f16x2) -> e3m2x2
 /// Needs PTX 9.1 on an f or a target of the sm_100f, sm_110f, sm_120f families.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_e3m2x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_e3m2x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_FROM_HALVES
   uint16_t out_;
-  asm("cvt.rn.satfinite.relu.e3m2x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rn.satfinite.relu.e3m2x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_relu_e3m2x2_f16x2, NARROW_FROM_HALVES);
@@ -2235,10 +2235,10 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_e3m2x2_f16x2(uint32_t 
 /// In PTX types: (packed: bf16x2) -> e3m2x2
 /// Needs PTX 9.1 on an f or a target of the sm_100f, sm_110f, sm_120f families.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_e3m2x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_e3m2x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_FROM_HALVES
   uint16_t out_;
-  asm("cvt.rn.satfinite.relu.e3m2x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rn.satfinite.relu.e3m2x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_relu_e3m2x2_bf16x2, NARROW_FROM_HALVES);
@@ -2251,7 +2251,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_e3m2x2_bf16x2(uint32_t
 /// In PTX types: (packed: f16x2) -> e2m1x2
 /// Needs PTX 9.1 on an f or a target of the sm_100f, sm_110f, sm_120f families.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_e2m1x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_e2m1x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_FROM_HALVES
   uint8_t out_;
   uint16_t wide0_;
@@ -2259,7 +2259,7 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_e2m1x2_f16x2(uint32_t p
       "cvt.rn.satfinite.relu.e2m1x2.f16x2 _s0, %1; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "r"(packed));
+      : "=h"(wide0_) : "r"(packed.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -2273,7 +2273,7 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_e2m1x2_f16x2(uint32_t p
 /// In PTX types: (packed: bf16x2) -> e2m1x2
 /// Needs PTX 9.1 on an f or a target of the sm_100f, sm_110f, sm_120f families.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_e2m1x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_e2m1x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_FROM_HALVES
   uint8_t out_;
   uint16_t wide0_;
@@ -2281,7 +2281,7 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_e2m1x2_bf16x2(uint32_t 
       "cvt.rn.satfinite.relu.e2m1x2.bf16x2 _s0, %1; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "r"(packed));
+      : "=h"(wide0_) : "r"(packed.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -2295,14 +2295,14 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_e2m1x2_bf16x2(uint32_t 
 /// In PTX types: (packed: f16x2, scale: ue8m0) -> e4m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e4m3x2_f16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e4m3x2_f16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.relu.scaled::n1::ue8m0.e4m3x2.f16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_relu_scaled_n1_ue8m0_e4m3x2_f16x2, SM107F_PTX94);
@@ -2315,14 +2315,14 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e4m3x2
 /// In PTX types: (packed: bf16x2, scale: ue8m0) -> e4m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e4m3x2_bf16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e4m3x2_bf16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.relu.scaled::n1::ue8m0.e4m3x2.bf16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_relu_scaled_n1_ue8m0_e4m3x2_bf16x2, SM107F_PTX94);
@@ -2335,14 +2335,14 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e4m3x2
 /// In PTX types: (packed: f16x2, scale: ue8m0) -> e5m2x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e5m2x2_f16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e5m2x2_f16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.relu.scaled::n1::ue8m0.e5m2x2.f16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_relu_scaled_n1_ue8m0_e5m2x2_f16x2, SM107F_PTX94);
@@ -2355,14 +2355,14 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e5m2x2
 /// In PTX types: (packed: bf16x2, scale: ue8m0) -> e5m2x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e5m2x2_bf16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e5m2x2_bf16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.relu.scaled::n1::ue8m0.e5m2x2.bf16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_relu_scaled_n1_ue8m0_e5m2x2_bf16x2, SM107F_PTX94);
@@ -2375,14 +2375,14 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e5m2x2
 /// In PTX types: (packed: f16x2, scale: ue8m0) -> e2m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e2m3x2_f16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e2m3x2_f16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.relu.scaled::n1::ue8m0.e2m3x2.f16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_relu_scaled_n1_ue8m0_e2m3x2_f16x2, SM107F_PTX94);
@@ -2395,14 +2395,14 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e2m3x2
 /// In PTX types: (packed: bf16x2, scale: ue8m0) -> e2m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e2m3x2_bf16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e2m3x2_bf16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.relu.scaled::n1::ue8m0.e2m3x2.bf16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_relu_scaled_n1_ue8m0_e2m3x2_bf16x2, SM107F_PTX94);
@@ -2415,14 +2415,14 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e2m3x2
 /// In PTX types: (packed: f16x2, scale: ue8m0) -> e3m2x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e3m2x2_f16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e3m2x2_f16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.relu.scaled::n1::ue8m0.e3m2x2.f16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_relu_scaled_n1_ue8m0_e3m2x2_f16x2, SM107F_PTX94);
@@ -2435,14 +2435,14 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e3m2x2
 /// In PTX types: (packed: bf16x2, scale: ue8m0) -> e3m2x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e3m2x2_bf16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e3m2x2_bf16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.relu.scaled::n1::ue8m0.e3m2x2.bf16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_relu_scaled_n1_ue8m0_e3m2x2_bf16x2, SM107F_PTX94);
@@ -2455,7 +2455,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e3m2x2
 /// In PTX types: (packed: f16x2, scale: ue8m0) -> e2m1x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e2m1x2_f16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e2m1x2_f16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint8_t out_;
   uint16_t wide0_;
@@ -2465,7 +2465,7 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e2m1x2_
       "cvt.rn.satfinite.relu.scaled::n1::ue8m0.e2m1x2.f16x2 _s0, %1, _s2; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -2479,7 +2479,7 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e2m1x2_
 /// In PTX types: (packed: bf16x2, scale: ue8m0) -> e2m1x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e2m1x2_bf16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e2m1x2_bf16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint8_t out_;
   uint16_t wide0_;
@@ -2489,7 +2489,7 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e2m1x2_
       "cvt.rn.satfinite.relu.scaled::n1::ue8m0.e2m1x2.bf16x2 _s0, %1, _s2; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -2503,10 +2503,10 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e2m1x2_
 /// In PTX types: (packed: f16x2) -> e4m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_e4m3x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_e4m3x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
-  asm("cvt.rn.satfinite.relu.pzo.e4m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rn.satfinite.relu.pzo.e4m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_relu_pzo_e4m3x2_f16x2, SM107F_PTX94);
@@ -2519,10 +2519,11 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_e4m3x2_f16x2(uint3
 /// In PTX types: (packed: bf16x2) -> e4m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_e4m3x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_e4m3x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
-  asm("cvt.rn.satfinite.relu.pzo.e4m3x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rn.satfinite.relu.pzo.e4m3x2.bf16x2 %0, %1;"
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_relu_pzo_e4m3x2_bf16x2, SM107F_PTX94);
@@ -2535,10 +2536,10 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_e4m3x2_bf16x2(uint
 /// In PTX types: (packed: f16x2) -> e5m2x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_e5m2x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_e5m2x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
-  asm("cvt.rn.satfinite.relu.pzo.e5m2x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rn.satfinite.relu.pzo.e5m2x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_relu_pzo_e5m2x2_f16x2, SM107F_PTX94);
@@ -2551,10 +2552,11 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_e5m2x2_f16x2(uint3
 /// In PTX types: (packed: bf16x2) -> e5m2x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_e5m2x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_e5m2x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
-  asm("cvt.rn.satfinite.relu.pzo.e5m2x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rn.satfinite.relu.pzo.e5m2x2.bf16x2 %0, %1;"
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_relu_pzo_e5m2x2_bf16x2, SM107F_PTX94);
@@ -2567,10 +2569,10 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_e5m2x2_bf16x2(uint
 /// In PTX types: (packed: f16x2) -> e2m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_e2m3x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_e2m3x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
-  asm("cvt.rn.satfinite.relu.pzo.e2m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rn.satfinite.relu.pzo.e2m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_relu_pzo_e2m3x2_f16x2, SM107F_PTX94);
@@ -2583,10 +2585,11 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_e2m3x2_f16x2(uint3
 /// In PTX types: (packed: bf16x2) -> e2m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_e2m3x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_e2m3x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
-  asm("cvt.rn.satfinite.relu.pzo.e2m3x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rn.satfinite.relu.pzo.e2m3x2.bf16x2 %0, %1;"
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_relu_pzo_e2m3x2_bf16x2, SM107F_PTX94);
@@ -2599,10 +2602,10 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_e2m3x2_bf16x2(uint
 /// In PTX types: (packed: f16x2) -> e3m2x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_e3m2x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_e3m2x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
-  asm("cvt.rn.satfinite.relu.pzo.e3m2x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rn.satfinite.relu.pzo.e3m2x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_relu_pzo_e3m2x2_f16x2, SM107F_PTX94);
@@ -2615,10 +2618,11 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_e3m2x2_f16x2(uint3
 /// In PTX types: (packed: bf16x2) -> e3m2x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_e3m2x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_e3m2x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
-  asm("cvt.rn.satfinite.relu.pzo.e3m2x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rn.satfinite.relu.pzo.e3m2x2.bf16x2 %0, %1;"
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_relu_pzo_e3m2x2_bf16x2, SM107F_PTX94);
@@ -2631,7 +2635,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_e3m2x2_bf16x2(uint
 /// In PTX types: (packed: f16x2) -> e2m1x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_pzo_e2m1x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_pzo_e2m1x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint8_t out_;
   uint16_t wide0_;
@@ -2639,7 +2643,7 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_pzo_e2m1x2_f16x2(uint32
       "cvt.rn.satfinite.relu.pzo.e2m1x2.f16x2 _s0, %1; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "r"(packed));
+      : "=h"(wide0_) : "r"(packed.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -2653,7 +2657,7 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_pzo_e2m1x2_f16x2(uint32
 /// In PTX types: (packed: bf16x2) -> e2m1x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_pzo_e2m1x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_pzo_e2m1x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint8_t out_;
   uint16_t wide0_;
@@ -2661,7 +2665,7 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_pzo_e2m1x2_bf16x2(uint3
       "cvt.rn.satfinite.relu.pzo.e2m1x2.bf16x2 _s0, %1; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "r"(packed));
+      : "=h"(wide0_) : "r"(packed.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -2676,14 +2680,14 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_pzo_e2m1x2_bf16x2(uint3
 /// In PTX types: (packed: f16x2, scale: ue8m0) -> e4m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e4m3x2_f16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e4m3x2_f16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.relu.pzo.scaled::n1::ue8m0.e4m3x2.f16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e4m3x2_f16x2, SM107F_PTX94);
@@ -2697,14 +2701,14 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e4
 /// In PTX types: (packed: bf16x2, scale: ue8m0) -> e4m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e4m3x2_bf16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e4m3x2_bf16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.relu.pzo.scaled::n1::ue8m0.e4m3x2.bf16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e4m3x2_bf16x2, SM107F_PTX94);
@@ -2718,14 +2722,14 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e4
 /// In PTX types: (packed: f16x2, scale: ue8m0) -> e5m2x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e5m2x2_f16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e5m2x2_f16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.relu.pzo.scaled::n1::ue8m0.e5m2x2.f16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e5m2x2_f16x2, SM107F_PTX94);
@@ -2739,14 +2743,14 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e5
 /// In PTX types: (packed: bf16x2, scale: ue8m0) -> e5m2x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e5m2x2_bf16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e5m2x2_bf16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.relu.pzo.scaled::n1::ue8m0.e5m2x2.bf16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e5m2x2_bf16x2, SM107F_PTX94);
@@ -2760,14 +2764,14 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e5
 /// In PTX types: (packed: f16x2, scale: ue8m0) -> e2m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e2m3x2_f16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e2m3x2_f16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.relu.pzo.scaled::n1::ue8m0.e2m3x2.f16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e2m3x2_f16x2, SM107F_PTX94);
@@ -2781,14 +2785,14 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e2
 /// In PTX types: (packed: bf16x2, scale: ue8m0) -> e2m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e2m3x2_bf16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e2m3x2_bf16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.relu.pzo.scaled::n1::ue8m0.e2m3x2.bf16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e2m3x2_bf16x2, SM107F_PTX94);
@@ -2802,14 +2806,14 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e2
 /// In PTX types: (packed: f16x2, scale: ue8m0) -> e3m2x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e3m2x2_f16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e3m2x2_f16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.relu.pzo.scaled::n1::ue8m0.e3m2x2.f16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e3m2x2_f16x2, SM107F_PTX94);
@@ -2823,14 +2827,14 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e3
 /// In PTX types: (packed: bf16x2, scale: ue8m0) -> e3m2x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e3m2x2_bf16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e3m2x2_bf16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.relu.pzo.scaled::n1::ue8m0.e3m2x2.bf16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e3m2x2_bf16x2, SM107F_PTX94);
@@ -2844,7 +2848,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e3
 /// In PTX types: (packed: f16x2, scale: ue8m0) -> e2m1x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e2m1x2_f16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e2m1x2_f16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint8_t out_;
   uint16_t wide0_;
@@ -2854,7 +2858,7 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e2m
       "cvt.rn.satfinite.relu.pzo.scaled::n1::ue8m0.e2m1x2.f16x2 _s0, %1, _s2; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -2869,7 +2873,7 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e2m
 /// In PTX types: (packed: bf16x2, scale: ue8m0) -> e2m1x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e2m1x2_bf16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e2m1x2_bf16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint8_t out_;
   uint16_t wide0_;
@@ -2879,7 +2883,7 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e2m
       "cvt.rn.satfinite.relu.pzo.scaled::n1::ue8m0.e2m1x2.bf16x2 _s0, %1, _s2; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -2892,10 +2896,10 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e2m
 /// In PTX types: (packed: f16x2) -> e4m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_e4m3x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_e4m3x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
-  asm("cvt.rz.satfinite.e4m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rz.satfinite.e4m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_e4m3x2_f16x2, SM107F_PTX94);
@@ -2907,10 +2911,10 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_e4m3x2_f16x2(uint32_t packe
 /// In PTX types: (packed: bf16x2) -> e4m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_e4m3x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_e4m3x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
-  asm("cvt.rz.satfinite.e4m3x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rz.satfinite.e4m3x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_e4m3x2_bf16x2, SM107F_PTX94);
@@ -2922,10 +2926,10 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_e4m3x2_bf16x2(uint32_t pack
 /// In PTX types: (packed: f16x2) -> e5m2x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_e5m2x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_e5m2x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
-  asm("cvt.rz.satfinite.e5m2x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rz.satfinite.e5m2x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_e5m2x2_f16x2, SM107F_PTX94);
@@ -2937,10 +2941,10 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_e5m2x2_f16x2(uint32_t packe
 /// In PTX types: (packed: bf16x2) -> e5m2x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_e5m2x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_e5m2x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
-  asm("cvt.rz.satfinite.e5m2x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rz.satfinite.e5m2x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_e5m2x2_bf16x2, SM107F_PTX94);
@@ -2952,10 +2956,10 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_e5m2x2_bf16x2(uint32_t pack
 /// In PTX types: (packed: f16x2) -> e2m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_e2m3x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_e2m3x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
-  asm("cvt.rz.satfinite.e2m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rz.satfinite.e2m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_e2m3x2_f16x2, SM107F_PTX94);
@@ -2967,10 +2971,10 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_e2m3x2_f16x2(uint32_t packe
 /// In PTX types: (packed: bf16x2) -> e2m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_e2m3x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_e2m3x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
-  asm("cvt.rz.satfinite.e2m3x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rz.satfinite.e2m3x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_e2m3x2_bf16x2, SM107F_PTX94);
@@ -2982,10 +2986,10 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_e2m3x2_bf16x2(uint32_t pack
 /// In PTX types: (packed: f16x2) -> e3m2x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_e3m2x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_e3m2x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
-  asm("cvt.rz.satfinite.e3m2x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rz.satfinite.e3m2x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_e3m2x2_f16x2, SM107F_PTX94);
@@ -2997,10 +3001,10 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_e3m2x2_f16x2(uint32_t packe
 /// In PTX types: (packed: bf16x2) -> e3m2x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_e3m2x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_e3m2x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
-  asm("cvt.rz.satfinite.e3m2x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rz.satfinite.e3m2x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_e3m2x2_bf16x2, SM107F_PTX94);
@@ -3012,7 +3016,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_e3m2x2_bf16x2(uint32_t pack
 /// In PTX types: (packed: f16x2) -> e2m1x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rz_satfinite_e2m1x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint8_t cvt_rz_satfinite_e2m1x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint8_t out_;
   uint16_t wide0_;
@@ -3020,7 +3024,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_e2m1x2_f16x2(uint32_t packed
       "cvt.rz.satfinite.e2m1x2.f16x2 _s0, %1; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "r"(packed));
+      : "=h"(wide0_) : "r"(packed.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -3033,7 +3037,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_e2m1x2_f16x2(uint32_t packed
 /// In PTX types: (packed: bf16x2) -> e2m1x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rz_satfinite_e2m1x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint8_t cvt_rz_satfinite_e2m1x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint8_t out_;
   uint16_t wide0_;
@@ -3041,7 +3045,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_e2m1x2_bf16x2(uint32_t packe
       "cvt.rz.satfinite.e2m1x2.bf16x2 _s0, %1; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "r"(packed));
+      : "=h"(wide0_) : "r"(packed.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -3055,14 +3059,14 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_e2m1x2_bf16x2(uint32_t packe
 /// In PTX types: (packed: f16x2, scale: ue8m0) -> e4m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.scaled::n1::ue8m0.e4m3x2.f16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2, SM107F_PTX94);
@@ -3075,14 +3079,14 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e4m3x2_f16x
 /// In PTX types: (packed: bf16x2, scale: ue8m0) -> e4m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e4m3x2_bf16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e4m3x2_bf16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.scaled::n1::ue8m0.e4m3x2.bf16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_scaled_n1_ue8m0_e4m3x2_bf16x2, SM107F_PTX94);
@@ -3095,14 +3099,14 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e4m3x2_bf16
 /// In PTX types: (packed: f16x2, scale: ue8m0) -> e5m2x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e5m2x2_f16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e5m2x2_f16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.scaled::n1::ue8m0.e5m2x2.f16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_scaled_n1_ue8m0_e5m2x2_f16x2, SM107F_PTX94);
@@ -3115,14 +3119,14 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e5m2x2_f16x
 /// In PTX types: (packed: bf16x2, scale: ue8m0) -> e5m2x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e5m2x2_bf16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e5m2x2_bf16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.scaled::n1::ue8m0.e5m2x2.bf16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_scaled_n1_ue8m0_e5m2x2_bf16x2, SM107F_PTX94);
@@ -3135,14 +3139,14 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e5m2x2_bf16
 /// In PTX types: (packed: f16x2, scale: ue8m0) -> e2m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e2m3x2_f16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e2m3x2_f16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.scaled::n1::ue8m0.e2m3x2.f16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_scaled_n1_ue8m0_e2m3x2_f16x2, SM107F_PTX94);
@@ -3155,14 +3159,14 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e2m3x2_f16x
 /// In PTX types: (packed: bf16x2, scale: ue8m0) -> e2m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e2m3x2_bf16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e2m3x2_bf16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.scaled::n1::ue8m0.e2m3x2.bf16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_scaled_n1_ue8m0_e2m3x2_bf16x2, SM107F_PTX94);
@@ -3175,14 +3179,14 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e2m3x2_bf16
 /// In PTX types: (packed: f16x2, scale: ue8m0) -> e3m2x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e3m2x2_f16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e3m2x2_f16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.scaled::n1::ue8m0.e3m2x2.f16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_scaled_n1_ue8m0_e3m2x2_f16x2, SM107F_PTX94);
@@ -3195,14 +3199,14 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e3m2x2_f16x
 /// In PTX types: (packed: bf16x2, scale: ue8m0) -> e3m2x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e3m2x2_bf16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e3m2x2_bf16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.scaled::n1::ue8m0.e3m2x2.bf16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_scaled_n1_ue8m0_e3m2x2_bf16x2, SM107F_PTX94);
@@ -3215,7 +3219,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e3m2x2_bf16
 /// In PTX types: (packed: f16x2, scale: ue8m0) -> e2m1x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rz_satfinite_scaled_n1_ue8m0_e2m1x2_f16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint8_t cvt_rz_satfinite_scaled_n1_ue8m0_e2m1x2_f16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint8_t out_;
   uint16_t wide0_;
@@ -3225,7 +3229,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_scaled_n1_ue8m0_e2m1x2_f16x2
       "cvt.rz.satfinite.scaled::n1::ue8m0.e2m1x2.f16x2 _s0, %1, _s2; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -3239,7 +3243,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_scaled_n1_ue8m0_e2m1x2_f16x2
 /// In PTX types: (packed: bf16x2, scale: ue8m0) -> e2m1x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rz_satfinite_scaled_n1_ue8m0_e2m1x2_bf16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint8_t cvt_rz_satfinite_scaled_n1_ue8m0_e2m1x2_bf16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint8_t out_;
   uint16_t wide0_;
@@ -3249,7 +3253,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_scaled_n1_ue8m0_e2m1x2_bf16x
       "cvt.rz.satfinite.scaled::n1::ue8m0.e2m1x2.bf16x2 _s0, %1, _s2; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -3263,10 +3267,10 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_scaled_n1_ue8m0_e2m1x2_bf16x
 /// In PTX types: (packed: f16x2) -> e4m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_e4m3x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_e4m3x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
-  asm("cvt.rz.satfinite.pzo.e4m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rz.satfinite.pzo.e4m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_pzo_e4m3x2_f16x2, SM107F_PTX94);
@@ -3279,10 +3283,10 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_e4m3x2_f16x2(uint32_t p
 /// In PTX types: (packed: bf16x2) -> e4m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_e4m3x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_e4m3x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
-  asm("cvt.rz.satfinite.pzo.e4m3x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rz.satfinite.pzo.e4m3x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_pzo_e4m3x2_bf16x2, SM107F_PTX94);
@@ -3295,10 +3299,10 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_e4m3x2_bf16x2(uint32_t 
 /// In PTX types: (packed: f16x2) -> e5m2x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_e5m2x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_e5m2x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
-  asm("cvt.rz.satfinite.pzo.e5m2x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rz.satfinite.pzo.e5m2x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_pzo_e5m2x2_f16x2, SM107F_PTX94);
@@ -3311,10 +3315,10 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_e5m2x2_f16x2(uint32_t p
 /// In PTX types: (packed: bf16x2) -> e5m2x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_e5m2x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_e5m2x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
-  asm("cvt.rz.satfinite.pzo.e5m2x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rz.satfinite.pzo.e5m2x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_pzo_e5m2x2_bf16x2, SM107F_PTX94);
@@ -3327,10 +3331,10 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_e5m2x2_bf16x2(uint32_t 
 /// In PTX types: (packed: f16x2) -> e2m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_e2m3x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_e2m3x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
-  asm("cvt.rz.satfinite.pzo.e2m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rz.satfinite.pzo.e2m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_pzo_e2m3x2_f16x2, SM107F_PTX94);
@@ -3343,10 +3347,10 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_e2m3x2_f16x2(uint32_t p
 /// In PTX types: (packed: bf16x2) -> e2m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_e2m3x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_e2m3x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
-  asm("cvt.rz.satfinite.pzo.e2m3x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rz.satfinite.pzo.e2m3x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_pzo_e2m3x2_bf16x2, SM107F_PTX94);
@@ -3359,10 +3363,10 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_e2m3x2_bf16x2(uint32_t 
 /// In PTX types: (packed: f16x2) -> e3m2x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_e3m2x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_e3m2x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
-  asm("cvt.rz.satfinite.pzo.e3m2x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rz.satfinite.pzo.e3m2x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_pzo_e3m2x2_f16x2, SM107F_PTX94);
@@ -3375,10 +3379,10 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_e3m2x2_f16x2(uint32_t p
 /// In PTX types: (packed: bf16x2) -> e3m2x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_e3m2x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_e3m2x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
-  asm("cvt.rz.satfinite.pzo.e3m2x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rz.satfinite.pzo.e3m2x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_pzo_e3m2x2_bf16x2, SM107F_PTX94);
@@ -3391,7 +3395,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_e3m2x2_bf16x2(uint32_t 
 /// In PTX types: (packed: f16x2) -> e2m1x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rz_satfinite_pzo_e2m1x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint8_t cvt_rz_satfinite_pzo_e2m1x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint8_t out_;
   uint16_t wide0_;
@@ -3399,7 +3403,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_pzo_e2m1x2_f16x2(uint32_t pa
       "cvt.rz.satfinite.pzo.e2m1x2.f16x2 _s0, %1; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "r"(packed));
+      : "=h"(wide0_) : "r"(packed.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -3413,7 +3417,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_pzo_e2m1x2_f16x2(uint32_t pa
 /// In PTX types: (packed: bf16x2) -> e2m1x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rz_satfinite_pzo_e2m1x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint8_t cvt_rz_satfinite_pzo_e2m1x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint8_t out_;
   uint16_t wide0_;
@@ -3421,7 +3425,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_pzo_e2m1x2_bf16x2(uint32_t p
       "cvt.rz.satfinite.pzo.e2m1x2.bf16x2 _s0, %1; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "r"(packed));
+      : "=h"(wide0_) : "r"(packed.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -3435,14 +3439,14 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_pzo_e2m1x2_bf16x2(uint32_t p
 /// In PTX types: (packed: f16x2, scale: ue8m0) -> e4m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_f16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_f16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.pzo.scaled::n1::ue8m0.e4m3x2.f16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_f16x2, SM107F_PTX94);
@@ -3455,14 +3459,14 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_
 /// In PTX types: (packed: bf16x2, scale: ue8m0) -> e4m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_bf16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_bf16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.pzo.scaled::n1::ue8m0.e4m3x2.bf16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_bf16x2, SM107F_PTX94);
@@ -3475,14 +3479,14 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_
 /// In PTX types: (packed: f16x2, scale: ue8m0) -> e5m2x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_f16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_f16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.pzo.scaled::n1::ue8m0.e5m2x2.f16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_f16x2, SM107F_PTX94);
@@ -3495,14 +3499,14 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_
 /// In PTX types: (packed: bf16x2, scale: ue8m0) -> e5m2x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_bf16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_bf16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.pzo.scaled::n1::ue8m0.e5m2x2.bf16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_bf16x2, SM107F_PTX94);
@@ -3515,14 +3519,14 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_
 /// In PTX types: (packed: f16x2, scale: ue8m0) -> e2m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_f16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_f16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.pzo.scaled::n1::ue8m0.e2m3x2.f16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_f16x2, SM107F_PTX94);
@@ -3535,14 +3539,14 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_
 /// In PTX types: (packed: bf16x2, scale: ue8m0) -> e2m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_bf16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_bf16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.pzo.scaled::n1::ue8m0.e2m3x2.bf16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_bf16x2, SM107F_PTX94);
@@ -3555,14 +3559,14 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_
 /// In PTX types: (packed: f16x2, scale: ue8m0) -> e3m2x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_f16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_f16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.pzo.scaled::n1::ue8m0.e3m2x2.f16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_f16x2, SM107F_PTX94);
@@ -3575,14 +3579,14 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_
 /// In PTX types: (packed: bf16x2, scale: ue8m0) -> e3m2x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_bf16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_bf16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.pzo.scaled::n1::ue8m0.e3m2x2.bf16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_bf16x2, SM107F_PTX94);
@@ -3595,7 +3599,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_
 /// In PTX types: (packed: f16x2, scale: ue8m0) -> e2m1x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m1x2_f16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint8_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m1x2_f16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint8_t out_;
   uint16_t wide0_;
@@ -3605,7 +3609,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m1x2_f
       "cvt.rz.satfinite.pzo.scaled::n1::ue8m0.e2m1x2.f16x2 _s0, %1, _s2; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -3619,7 +3623,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m1x2_f
 /// In PTX types: (packed: bf16x2, scale: ue8m0) -> e2m1x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m1x2_bf16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint8_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m1x2_bf16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint8_t out_;
   uint16_t wide0_;
@@ -3629,7 +3633,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m1x2_b
       "cvt.rz.satfinite.pzo.scaled::n1::ue8m0.e2m1x2.bf16x2 _s0, %1, _s2; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -3643,10 +3647,10 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m1x2_b
 /// In PTX types: (packed: f16x2) -> e4m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_e4m3x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_e4m3x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
-  asm("cvt.rz.satfinite.relu.e4m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rz.satfinite.relu.e4m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_relu_e4m3x2_f16x2, SM107F_PTX94);
@@ -3659,10 +3663,10 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_e4m3x2_f16x2(uint32_t 
 /// In PTX types: (packed: bf16x2) -> e4m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_e4m3x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_e4m3x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
-  asm("cvt.rz.satfinite.relu.e4m3x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rz.satfinite.relu.e4m3x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_relu_e4m3x2_bf16x2, SM107F_PTX94);
@@ -3675,10 +3679,10 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_e4m3x2_bf16x2(uint32_t
 /// In PTX types: (packed: f16x2) -> e5m2x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_e5m2x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_e5m2x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
-  asm("cvt.rz.satfinite.relu.e5m2x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rz.satfinite.relu.e5m2x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_relu_e5m2x2_f16x2, SM107F_PTX94);
@@ -3691,10 +3695,10 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_e5m2x2_f16x2(uint32_t 
 /// In PTX types: (packed: bf16x2) -> e5m2x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_e5m2x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_e5m2x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
-  asm("cvt.rz.satfinite.relu.e5m2x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rz.satfinite.relu.e5m2x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_relu_e5m2x2_bf16x2, SM107F_PTX94);
@@ -3707,10 +3711,10 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_e5m2x2_bf16x2(uint32_t
 /// In PTX types: (packed: f16x2) -> e2m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_e2m3x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_e2m3x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
-  asm("cvt.rz.satfinite.relu.e2m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rz.satfinite.relu.e2m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_relu_e2m3x2_f16x2, SM107F_PTX94);
@@ -3723,10 +3727,10 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_e2m3x2_f16x2(uint32_t 
 /// In PTX types: (packed: bf16x2) -> e2m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_e2m3x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_e2m3x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
-  asm("cvt.rz.satfinite.relu.e2m3x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rz.satfinite.relu.e2m3x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_relu_e2m3x2_bf16x2, SM107F_PTX94);
@@ -3739,10 +3743,10 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_e2m3x2_bf16x2(uint32_t
 /// In PTX types: (packed: f16x2) -> e3m2x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_e3m2x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_e3m2x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
-  asm("cvt.rz.satfinite.relu.e3m2x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rz.satfinite.relu.e3m2x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_relu_e3m2x2_f16x2, SM107F_PTX94);
@@ -3755,10 +3759,10 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_e3m2x2_f16x2(uint32_t 
 /// In PTX types: (packed: bf16x2) -> e3m2x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_e3m2x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_e3m2x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
-  asm("cvt.rz.satfinite.relu.e3m2x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rz.satfinite.relu.e3m2x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_relu_e3m2x2_bf16x2, SM107F_PTX94);
@@ -3771,7 +3775,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_e3m2x2_bf16x2(uint32_t
 /// In PTX types: (packed: f16x2) -> e2m1x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_e2m1x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_e2m1x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint8_t out_;
   uint16_t wide0_;
@@ -3779,7 +3783,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_e2m1x2_f16x2(uint32_t p
       "cvt.rz.satfinite.relu.e2m1x2.f16x2 _s0, %1; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "r"(packed));
+      : "=h"(wide0_) : "r"(packed.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -3793,7 +3797,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_e2m1x2_f16x2(uint32_t p
 /// In PTX types: (packed: bf16x2) -> e2m1x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_e2m1x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_e2m1x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint8_t out_;
   uint16_t wide0_;
@@ -3801,7 +3805,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_e2m1x2_bf16x2(uint32_t 
       "cvt.rz.satfinite.relu.e2m1x2.bf16x2 _s0, %1; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "r"(packed));
+      : "=h"(wide0_) : "r"(packed.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -3815,14 +3819,14 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_e2m1x2_bf16x2(uint32_t 
 /// In PTX types: (packed: f16x2, scale: ue8m0) -> e4m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e4m3x2_f16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e4m3x2_f16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.relu.scaled::n1::ue8m0.e4m3x2.f16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_relu_scaled_n1_ue8m0_e4m3x2_f16x2, SM107F_PTX94);
@@ -3835,14 +3839,14 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e4m3x2
 /// In PTX types: (packed: bf16x2, scale: ue8m0) -> e4m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e4m3x2_bf16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e4m3x2_bf16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.relu.scaled::n1::ue8m0.e4m3x2.bf16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_relu_scaled_n1_ue8m0_e4m3x2_bf16x2, SM107F_PTX94);
@@ -3855,14 +3859,14 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e4m3x2
 /// In PTX types: (packed: f16x2, scale: ue8m0) -> e5m2x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e5m2x2_f16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e5m2x2_f16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.relu.scaled::n1::ue8m0.e5m2x2.f16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_relu_scaled_n1_ue8m0_e5m2x2_f16x2, SM107F_PTX94);
@@ -3875,14 +3879,14 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e5m2x2
 /// In PTX types: (packed: bf16x2, scale: ue8m0) -> e5m2x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e5m2x2_bf16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e5m2x2_bf16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.relu.scaled::n1::ue8m0.e5m2x2.bf16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_relu_scaled_n1_ue8m0_e5m2x2_bf16x2, SM107F_PTX94);
@@ -3895,14 +3899,14 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e5m2x2
 /// In PTX types: (packed: f16x2, scale: ue8m0) -> e2m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m3x2_f16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m3x2_f16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.relu.scaled::n1::ue8m0.e2m3x2.f16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m3x2_f16x2, SM107F_PTX94);
@@ -3915,14 +3919,14 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m3x2
 /// In PTX types: (packed: bf16x2, scale: ue8m0) -> e2m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m3x2_bf16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m3x2_bf16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.relu.scaled::n1::ue8m0.e2m3x2.bf16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m3x2_bf16x2, SM107F_PTX94);
@@ -3935,14 +3939,14 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m3x2
 /// In PTX types: (packed: f16x2, scale: ue8m0) -> e3m2x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e3m2x2_f16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e3m2x2_f16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.relu.scaled::n1::ue8m0.e3m2x2.f16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_relu_scaled_n1_ue8m0_e3m2x2_f16x2, SM107F_PTX94);
@@ -3955,14 +3959,14 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e3m2x2
 /// In PTX types: (packed: bf16x2, scale: ue8m0) -> e3m2x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e3m2x2_bf16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e3m2x2_bf16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.relu.scaled::n1::ue8m0.e3m2x2.bf16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_relu_scaled_n1_ue8m0_e3m2x2_bf16x2, SM107F_PTX94);
@@ -3975,7 +3979,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e3m2x2
 /// In PTX types: (packed: f16x2, scale: ue8m0) -> e2m1x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m1x2_f16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m1x2_f16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint8_t out_;
   uint16_t wide0_;
@@ -3985,7 +3989,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m1x2_
       "cvt.rz.satfinite.relu.scaled::n1::ue8m0.e2m1x2.f16x2 _s0, %1, _s2; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -3999,7 +4003,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m1x2_
 /// In PTX types: (packed: bf16x2, scale: ue8m0) -> e2m1x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m1x2_bf16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m1x2_bf16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint8_t out_;
   uint16_t wide0_;
@@ -4009,7 +4013,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m1x2_
       "cvt.rz.satfinite.relu.scaled::n1::ue8m0.e2m1x2.bf16x2 _s0, %1, _s2; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -4023,10 +4027,10 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m1x2_
 /// In PTX types: (packed: f16x2) -> e4m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_e4m3x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_e4m3x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
-  asm("cvt.rz.satfinite.relu.pzo.e4m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rz.satfinite.relu.pzo.e4m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_relu_pzo_e4m3x2_f16x2, SM107F_PTX94);
@@ -4039,10 +4043,11 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_e4m3x2_f16x2(uint3
 /// In PTX types: (packed: bf16x2) -> e4m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_e4m3x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_e4m3x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
-  asm("cvt.rz.satfinite.relu.pzo.e4m3x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rz.satfinite.relu.pzo.e4m3x2.bf16x2 %0, %1;"
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_relu_pzo_e4m3x2_bf16x2, SM107F_PTX94);
@@ -4055,10 +4060,10 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_e4m3x2_bf16x2(uint
 /// In PTX types: (packed: f16x2) -> e5m2x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_e5m2x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_e5m2x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
-  asm("cvt.rz.satfinite.relu.pzo.e5m2x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rz.satfinite.relu.pzo.e5m2x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_relu_pzo_e5m2x2_f16x2, SM107F_PTX94);
@@ -4071,10 +4076,11 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_e5m2x2_f16x2(uint3
 /// In PTX types: (packed: bf16x2) -> e5m2x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_e5m2x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_e5m2x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
-  asm("cvt.rz.satfinite.relu.pzo.e5m2x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rz.satfinite.relu.pzo.e5m2x2.bf16x2 %0, %1;"
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_relu_pzo_e5m2x2_bf16x2, SM107F_PTX94);
@@ -4087,10 +4093,10 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_e5m2x2_bf16x2(uint
 /// In PTX types: (packed: f16x2) -> e2m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_e2m3x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_e2m3x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
-  asm("cvt.rz.satfinite.relu.pzo.e2m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rz.satfinite.relu.pzo.e2m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_relu_pzo_e2m3x2_f16x2, SM107F_PTX94);
@@ -4103,10 +4109,11 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_e2m3x2_f16x2(uint3
 /// In PTX types: (packed: bf16x2) -> e2m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_e2m3x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_e2m3x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
-  asm("cvt.rz.satfinite.relu.pzo.e2m3x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rz.satfinite.relu.pzo.e2m3x2.bf16x2 %0, %1;"
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_relu_pzo_e2m3x2_bf16x2, SM107F_PTX94);
@@ -4119,10 +4126,10 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_e2m3x2_bf16x2(uint
 /// In PTX types: (packed: f16x2) -> e3m2x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_e3m2x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_e3m2x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
-  asm("cvt.rz.satfinite.relu.pzo.e3m2x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rz.satfinite.relu.pzo.e3m2x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_relu_pzo_e3m2x2_f16x2, SM107F_PTX94);
@@ -4135,10 +4142,11 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_e3m2x2_f16x2(uint3
 /// In PTX types: (packed: bf16x2) -> e3m2x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_e3m2x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_e3m2x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
-  asm("cvt.rz.satfinite.relu.pzo.e3m2x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rz.satfinite.relu.pzo.e3m2x2.bf16x2 %0, %1;"
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_relu_pzo_e3m2x2_bf16x2, SM107F_PTX94);
@@ -4151,7 +4159,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_e3m2x2_bf16x2(uint
 /// In PTX types: (packed: f16x2) -> e2m1x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_pzo_e2m1x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_pzo_e2m1x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint8_t out_;
   uint16_t wide0_;
@@ -4159,7 +4167,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_pzo_e2m1x2_f16x2(uint32
       "cvt.rz.satfinite.relu.pzo.e2m1x2.f16x2 _s0, %1; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "r"(packed));
+      : "=h"(wide0_) : "r"(packed.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -4173,7 +4181,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_pzo_e2m1x2_f16x2(uint32
 /// In PTX types: (packed: bf16x2) -> e2m1x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_pzo_e2m1x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_pzo_e2m1x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint8_t out_;
   uint16_t wide0_;
@@ -4181,7 +4189,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_pzo_e2m1x2_bf16x2(uint3
       "cvt.rz.satfinite.relu.pzo.e2m1x2.bf16x2 _s0, %1; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "r"(packed));
+      : "=h"(wide0_) : "r"(packed.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -4196,14 +4204,14 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_pzo_e2m1x2_bf16x2(uint3
 /// In PTX types: (packed: f16x2, scale: ue8m0) -> e4m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e4m3x2_f16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e4m3x2_f16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.relu.pzo.scaled::n1::ue8m0.e4m3x2.f16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e4m3x2_f16x2, SM107F_PTX94);
@@ -4217,14 +4225,14 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e4
 /// In PTX types: (packed: bf16x2, scale: ue8m0) -> e4m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e4m3x2_bf16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e4m3x2_bf16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.relu.pzo.scaled::n1::ue8m0.e4m3x2.bf16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e4m3x2_bf16x2, SM107F_PTX94);
@@ -4238,14 +4246,14 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e4
 /// In PTX types: (packed: f16x2, scale: ue8m0) -> e5m2x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e5m2x2_f16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e5m2x2_f16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.relu.pzo.scaled::n1::ue8m0.e5m2x2.f16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e5m2x2_f16x2, SM107F_PTX94);
@@ -4259,14 +4267,14 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e5
 /// In PTX types: (packed: bf16x2, scale: ue8m0) -> e5m2x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e5m2x2_bf16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e5m2x2_bf16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.relu.pzo.scaled::n1::ue8m0.e5m2x2.bf16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e5m2x2_bf16x2, SM107F_PTX94);
@@ -4280,14 +4288,14 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e5
 /// In PTX types: (packed: f16x2, scale: ue8m0) -> e2m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2m3x2_f16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2m3x2_f16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.relu.pzo.scaled::n1::ue8m0.e2m3x2.f16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2m3x2_f16x2, SM107F_PTX94);
@@ -4301,14 +4309,14 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2
 /// In PTX types: (packed: bf16x2, scale: ue8m0) -> e2m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2m3x2_bf16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2m3x2_bf16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.relu.pzo.scaled::n1::ue8m0.e2m3x2.bf16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2m3x2_bf16x2, SM107F_PTX94);
@@ -4322,14 +4330,14 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2
 /// In PTX types: (packed: f16x2, scale: ue8m0) -> e3m2x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e3m2x2_f16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e3m2x2_f16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.relu.pzo.scaled::n1::ue8m0.e3m2x2.f16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e3m2x2_f16x2, SM107F_PTX94);
@@ -4343,14 +4351,14 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e3
 /// In PTX types: (packed: bf16x2, scale: ue8m0) -> e3m2x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e3m2x2_bf16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e3m2x2_bf16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.relu.pzo.scaled::n1::ue8m0.e3m2x2.bf16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e3m2x2_bf16x2, SM107F_PTX94);
@@ -4364,7 +4372,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e3
 /// In PTX types: (packed: f16x2, scale: ue8m0) -> e2m1x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2m1x2_f16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2m1x2_f16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint8_t out_;
   uint16_t wide0_;
@@ -4374,7 +4382,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2m
       "cvt.rz.satfinite.relu.pzo.scaled::n1::ue8m0.e2m1x2.f16x2 _s0, %1, _s2; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -4389,7 +4397,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2m
 /// In PTX types: (packed: bf16x2, scale: ue8m0) -> e2m1x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2m1x2_bf16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2m1x2_bf16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint8_t out_;
   uint16_t wide0_;
@@ -4399,7 +4407,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2m
       "cvt.rz.satfinite.relu.pzo.scaled::n1::ue8m0.e2m1x2.bf16x2 _s0, %1, _s2; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -4413,11 +4421,11 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2m
 /// In PTX types: (x0: f32, x1: f32, x2: f32, x3: f32, rbits: b32) -> e4m3x4
 /// Needs PTX 8.7 on sm_100a, sm_103a, sm_107a.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rs_satfinite_e4m3x4_f32(float x0, float x1, float x2, float x3, uint32_t rbits) {
+__device__ __forceinline__ uint32_t cvt_rs_satfinite_e4m3x4_f32(float x0, float x1, float x2, float x3, Bits32 rbits) {
 #if PTX_INTRINSICS_GATE_STOCHASTIC_ROUNDING
   uint32_t out_;
   asm("cvt.rs.satfinite.e4m3x4.f32 %0, {%4, %3, %2, %1}, %5;"
-      : "=r"(out_) : "f"(x0), "f"(x1), "f"(x2), "f"(x3), "r"(rbits));
+      : "=r"(out_) : "f"(x0), "f"(x1), "f"(x2), "f"(x3), "r"(rbits.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rs_satfinite_e4m3x4_f32, STOCHASTIC_ROUNDING);
@@ -4430,11 +4438,11 @@ __device__ __forceinline__ uint32_t cvt_rs_satfinite_e4m3x4_f32(float x0, float 
 /// In PTX types: (x0: f32, x1: f32, x2: f32, x3: f32, rbits: b32) -> e5m2x4
 /// Needs PTX 8.7 on sm_100a, sm_103a, sm_107a.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rs_satfinite_e5m2x4_f32(float x0, float x1, float x2, float x3, uint32_t rbits) {
+__device__ __forceinline__ uint32_t cvt_rs_satfinite_e5m2x4_f32(float x0, float x1, float x2, float x3, Bits32 rbits) {
 #if PTX_INTRINSICS_GATE_STOCHASTIC_ROUNDING
   uint32_t out_;
   asm("cvt.rs.satfinite.e5m2x4.f32 %0, {%4, %3, %2, %1}, %5;"
-      : "=r"(out_) : "f"(x0), "f"(x1), "f"(x2), "f"(x3), "r"(rbits));
+      : "=r"(out_) : "f"(x0), "f"(x1), "f"(x2), "f"(x3), "r"(rbits.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rs_satfinite_e5m2x4_f32, STOCHASTIC_ROUNDING);
@@ -4447,11 +4455,11 @@ __device__ __forceinline__ uint32_t cvt_rs_satfinite_e5m2x4_f32(float x0, float 
 /// In PTX types: (x0: f32, x1: f32, x2: f32, x3: f32, rbits: b32) -> e2m3x4
 /// Needs PTX 8.7 on sm_100a, sm_103a, sm_107a.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rs_satfinite_e2m3x4_f32(float x0, float x1, float x2, float x3, uint32_t rbits) {
+__device__ __forceinline__ uint32_t cvt_rs_satfinite_e2m3x4_f32(float x0, float x1, float x2, float x3, Bits32 rbits) {
 #if PTX_INTRINSICS_GATE_STOCHASTIC_ROUNDING
   uint32_t out_;
   asm("cvt.rs.satfinite.e2m3x4.f32 %0, {%4, %3, %2, %1}, %5;"
-      : "=r"(out_) : "f"(x0), "f"(x1), "f"(x2), "f"(x3), "r"(rbits));
+      : "=r"(out_) : "f"(x0), "f"(x1), "f"(x2), "f"(x3), "r"(rbits.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rs_satfinite_e2m3x4_f32, STOCHASTIC_ROUNDING);
@@ -4464,11 +4472,11 @@ __device__ __forceinline__ uint32_t cvt_rs_satfinite_e2m3x4_f32(float x0, float 
 /// In PTX types: (x0: f32, x1: f32, x2: f32, x3: f32, rbits: b32) -> e3m2x4
 /// Needs PTX 8.7 on sm_100a, sm_103a, sm_107a.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rs_satfinite_e3m2x4_f32(float x0, float x1, float x2, float x3, uint32_t rbits) {
+__device__ __forceinline__ uint32_t cvt_rs_satfinite_e3m2x4_f32(float x0, float x1, float x2, float x3, Bits32 rbits) {
 #if PTX_INTRINSICS_GATE_STOCHASTIC_ROUNDING
   uint32_t out_;
   asm("cvt.rs.satfinite.e3m2x4.f32 %0, {%4, %3, %2, %1}, %5;"
-      : "=r"(out_) : "f"(x0), "f"(x1), "f"(x2), "f"(x3), "r"(rbits));
+      : "=r"(out_) : "f"(x0), "f"(x1), "f"(x2), "f"(x3), "r"(rbits.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rs_satfinite_e3m2x4_f32, STOCHASTIC_ROUNDING);
@@ -4481,11 +4489,11 @@ __device__ __forceinline__ uint32_t cvt_rs_satfinite_e3m2x4_f32(float x0, float 
 /// In PTX types: (x0: f32, x1: f32, x2: f32, x3: f32, rbits: b32) -> e2m1x4
 /// Needs PTX 8.7 on sm_100a, sm_103a, sm_107a.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rs_satfinite_e2m1x4_f32(float x0, float x1, float x2, float x3, uint32_t rbits) {
+__device__ __forceinline__ uint16_t cvt_rs_satfinite_e2m1x4_f32(float x0, float x1, float x2, float x3, Bits32 rbits) {
 #if PTX_INTRINSICS_GATE_STOCHASTIC_ROUNDING
   uint16_t out_;
   asm("cvt.rs.satfinite.e2m1x4.f32 %0, {%4, %3, %2, %1}, %5;"
-      : "=h"(out_) : "f"(x0), "f"(x1), "f"(x2), "f"(x3), "r"(rbits));
+      : "=h"(out_) : "f"(x0), "f"(x1), "f"(x2), "f"(x3), "r"(rbits.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rs_satfinite_e2m1x4_f32, STOCHASTIC_ROUNDING);
@@ -4498,11 +4506,11 @@ __device__ __forceinline__ uint16_t cvt_rs_satfinite_e2m1x4_f32(float x0, float 
 /// In PTX types: (x0: f32, x1: f32, x2: f32, x3: f32, rbits: b32) -> e4m3x4
 /// Needs PTX 8.7 on sm_100a, sm_103a, sm_107a.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rs_relu_satfinite_e4m3x4_f32(float x0, float x1, float x2, float x3, uint32_t rbits) {
+__device__ __forceinline__ uint32_t cvt_rs_relu_satfinite_e4m3x4_f32(float x0, float x1, float x2, float x3, Bits32 rbits) {
 #if PTX_INTRINSICS_GATE_STOCHASTIC_ROUNDING
   uint32_t out_;
   asm("cvt.rs.relu.satfinite.e4m3x4.f32 %0, {%4, %3, %2, %1}, %5;"
-      : "=r"(out_) : "f"(x0), "f"(x1), "f"(x2), "f"(x3), "r"(rbits));
+      : "=r"(out_) : "f"(x0), "f"(x1), "f"(x2), "f"(x3), "r"(rbits.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rs_relu_satfinite_e4m3x4_f32, STOCHASTIC_ROUNDING);
@@ -4515,11 +4523,11 @@ __device__ __forceinline__ uint32_t cvt_rs_relu_satfinite_e4m3x4_f32(float x0, f
 /// In PTX types: (x0: f32, x1: f32, x2: f32, x3: f32, rbits: b32) -> e5m2x4
 /// Needs PTX 8.7 on sm_100a, sm_103a, sm_107a.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rs_relu_satfinite_e5m2x4_f32(float x0, float x1, float x2, float x3, uint32_t rbits) {
+__device__ __forceinline__ uint32_t cvt_rs_relu_satfinite_e5m2x4_f32(float x0, float x1, float x2, float x3, Bits32 rbits) {
 #if PTX_INTRINSICS_GATE_STOCHASTIC_ROUNDING
   uint32_t out_;
   asm("cvt.rs.relu.satfinite.e5m2x4.f32 %0, {%4, %3, %2, %1}, %5;"
-      : "=r"(out_) : "f"(x0), "f"(x1), "f"(x2), "f"(x3), "r"(rbits));
+      : "=r"(out_) : "f"(x0), "f"(x1), "f"(x2), "f"(x3), "r"(rbits.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rs_relu_satfinite_e5m2x4_f32, STOCHASTIC_ROUNDING);
@@ -4532,11 +4540,11 @@ __device__ __forceinline__ uint32_t cvt_rs_relu_satfinite_e5m2x4_f32(float x0, f
 /// In PTX types: (x0: f32, x1: f32, x2: f32, x3: f32, rbits: b32) -> e2m3x4
 /// Needs PTX 8.7 on sm_100a, sm_103a, sm_107a.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rs_relu_satfinite_e2m3x4_f32(float x0, float x1, float x2, float x3, uint32_t rbits) {
+__device__ __forceinline__ uint32_t cvt_rs_relu_satfinite_e2m3x4_f32(float x0, float x1, float x2, float x3, Bits32 rbits) {
 #if PTX_INTRINSICS_GATE_STOCHASTIC_ROUNDING
   uint32_t out_;
   asm("cvt.rs.relu.satfinite.e2m3x4.f32 %0, {%4, %3, %2, %1}, %5;"
-      : "=r"(out_) : "f"(x0), "f"(x1), "f"(x2), "f"(x3), "r"(rbits));
+      : "=r"(out_) : "f"(x0), "f"(x1), "f"(x2), "f"(x3), "r"(rbits.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rs_relu_satfinite_e2m3x4_f32, STOCHASTIC_ROUNDING);
@@ -4549,11 +4557,11 @@ __device__ __forceinline__ uint32_t cvt_rs_relu_satfinite_e2m3x4_f32(float x0, f
 /// In PTX types: (x0: f32, x1: f32, x2: f32, x3: f32, rbits: b32) -> e3m2x4
 /// Needs PTX 8.7 on sm_100a, sm_103a, sm_107a.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rs_relu_satfinite_e3m2x4_f32(float x0, float x1, float x2, float x3, uint32_t rbits) {
+__device__ __forceinline__ uint32_t cvt_rs_relu_satfinite_e3m2x4_f32(float x0, float x1, float x2, float x3, Bits32 rbits) {
 #if PTX_INTRINSICS_GATE_STOCHASTIC_ROUNDING
   uint32_t out_;
   asm("cvt.rs.relu.satfinite.e3m2x4.f32 %0, {%4, %3, %2, %1}, %5;"
-      : "=r"(out_) : "f"(x0), "f"(x1), "f"(x2), "f"(x3), "r"(rbits));
+      : "=r"(out_) : "f"(x0), "f"(x1), "f"(x2), "f"(x3), "r"(rbits.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rs_relu_satfinite_e3m2x4_f32, STOCHASTIC_ROUNDING);
@@ -4566,11 +4574,11 @@ __device__ __forceinline__ uint32_t cvt_rs_relu_satfinite_e3m2x4_f32(float x0, f
 /// In PTX types: (x0: f32, x1: f32, x2: f32, x3: f32, rbits: b32) -> e2m1x4
 /// Needs PTX 8.7 on sm_100a, sm_103a, sm_107a.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rs_relu_satfinite_e2m1x4_f32(float x0, float x1, float x2, float x3, uint32_t rbits) {
+__device__ __forceinline__ uint16_t cvt_rs_relu_satfinite_e2m1x4_f32(float x0, float x1, float x2, float x3, Bits32 rbits) {
 #if PTX_INTRINSICS_GATE_STOCHASTIC_ROUNDING
   uint16_t out_;
   asm("cvt.rs.relu.satfinite.e2m1x4.f32 %0, {%4, %3, %2, %1}, %5;"
-      : "=h"(out_) : "f"(x0), "f"(x1), "f"(x2), "f"(x3), "r"(rbits));
+      : "=h"(out_) : "f"(x0), "f"(x1), "f"(x2), "f"(x3), "r"(rbits.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rs_relu_satfinite_e2m1x4_f32, STOCHASTIC_ROUNDING);
@@ -4582,10 +4590,10 @@ __device__ __forceinline__ uint16_t cvt_rs_relu_satfinite_e2m1x4_f32(float x0, f
 /// In PTX types: (packed: e2m3x2) -> f16x2
 /// Needs PTX 8.6 on an f or a target of the sm_100f, sm_110f, sm_120f families.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_f16x2_e2m3x2(uint16_t packed) {
+__device__ __forceinline__ uint32_t cvt_rn_f16x2_e2m3x2(Bits16 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_FORMATS
   uint32_t out_;
-  asm("cvt.rn.f16x2.e2m3x2 %0, %1;" : "=r"(out_) : "h"(packed));
+  asm("cvt.rn.f16x2.e2m3x2 %0, %1;" : "=r"(out_) : "h"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_f16x2_e2m3x2, NARROW_FORMATS);
@@ -4597,10 +4605,10 @@ __device__ __forceinline__ uint32_t cvt_rn_f16x2_e2m3x2(uint16_t packed) {
 /// In PTX types: (packed: e3m2x2) -> f16x2
 /// Needs PTX 8.6 on an f or a target of the sm_100f, sm_110f, sm_120f families.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_f16x2_e3m2x2(uint16_t packed) {
+__device__ __forceinline__ uint32_t cvt_rn_f16x2_e3m2x2(Bits16 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_FORMATS
   uint32_t out_;
-  asm("cvt.rn.f16x2.e3m2x2 %0, %1;" : "=r"(out_) : "h"(packed));
+  asm("cvt.rn.f16x2.e3m2x2 %0, %1;" : "=r"(out_) : "h"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_f16x2_e3m2x2, NARROW_FORMATS);
@@ -4612,14 +4620,14 @@ __device__ __forceinline__ uint32_t cvt_rn_f16x2_e3m2x2(uint16_t packed) {
 /// In PTX types: (packed: e2m1x2) -> f16x2
 /// Needs PTX 8.6 on an f or a target of the sm_100f, sm_110f, sm_120f families.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_f16x2_e2m1x2(uint8_t packed) {
+__device__ __forceinline__ uint32_t cvt_rn_f16x2_e2m1x2(Bits8 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_FORMATS
   uint32_t out_;
   asm("{ .reg .b8 _s1; "
       "mov.b16 {_s1, _}, %1; "
       "cvt.rn.f16x2.e2m1x2 %0, _s1; "
       "}"
-      : "=r"(out_) : "h"(uint16_t(packed)));
+      : "=r"(out_) : "h"(uint16_t(packed.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_f16x2_e2m1x2, NARROW_FORMATS);
@@ -4631,10 +4639,10 @@ __device__ __forceinline__ uint32_t cvt_rn_f16x2_e2m1x2(uint8_t packed) {
 /// In PTX types: (packed: e2m3x2) -> f16x2
 /// Needs PTX 8.6 on an f or a target of the sm_100f, sm_110f, sm_120f families.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_relu_f16x2_e2m3x2(uint16_t packed) {
+__device__ __forceinline__ uint32_t cvt_rn_relu_f16x2_e2m3x2(Bits16 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_FORMATS
   uint32_t out_;
-  asm("cvt.rn.relu.f16x2.e2m3x2 %0, %1;" : "=r"(out_) : "h"(packed));
+  asm("cvt.rn.relu.f16x2.e2m3x2 %0, %1;" : "=r"(out_) : "h"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_relu_f16x2_e2m3x2, NARROW_FORMATS);
@@ -4646,10 +4654,10 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_f16x2_e2m3x2(uint16_t packed) {
 /// In PTX types: (packed: e3m2x2) -> f16x2
 /// Needs PTX 8.6 on an f or a target of the sm_100f, sm_110f, sm_120f families.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_relu_f16x2_e3m2x2(uint16_t packed) {
+__device__ __forceinline__ uint32_t cvt_rn_relu_f16x2_e3m2x2(Bits16 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_FORMATS
   uint32_t out_;
-  asm("cvt.rn.relu.f16x2.e3m2x2 %0, %1;" : "=r"(out_) : "h"(packed));
+  asm("cvt.rn.relu.f16x2.e3m2x2 %0, %1;" : "=r"(out_) : "h"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_relu_f16x2_e3m2x2, NARROW_FORMATS);
@@ -4661,14 +4669,14 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_f16x2_e3m2x2(uint16_t packed) {
 /// In PTX types: (packed: e2m1x2) -> f16x2
 /// Needs PTX 8.6 on an f or a target of the sm_100f, sm_110f, sm_120f families.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_relu_f16x2_e2m1x2(uint8_t packed) {
+__device__ __forceinline__ uint32_t cvt_rn_relu_f16x2_e2m1x2(Bits8 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_FORMATS
   uint32_t out_;
   asm("{ .reg .b8 _s1; "
       "mov.b16 {_s1, _}, %1; "
       "cvt.rn.relu.f16x2.e2m1x2 %0, _s1; "
       "}"
-      : "=r"(out_) : "h"(uint16_t(packed)));
+      : "=r"(out_) : "h"(uint16_t(packed.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_relu_f16x2_e2m1x2, NARROW_FORMATS);
@@ -4680,10 +4688,10 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_f16x2_e2m1x2(uint8_t packed) {
 /// In PTX types: (packed: e4m3x2) -> bf16x2
 /// Needs PTX 9.2 on an f or a target of the sm_100f, sm_110f, sm_120f families.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_bf16x2_e4m3x2(uint16_t packed) {
+__device__ __forceinline__ uint32_t cvt_rn_bf16x2_e4m3x2(Bits16 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16
   uint32_t out_;
-  asm("cvt.rn.bf16x2.e4m3x2 %0, %1;" : "=r"(out_) : "h"(packed));
+  asm("cvt.rn.bf16x2.e4m3x2 %0, %1;" : "=r"(out_) : "h"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_bf16x2_e4m3x2, NARROW_TO_BF16);
@@ -4695,10 +4703,10 @@ __device__ __forceinline__ uint32_t cvt_rn_bf16x2_e4m3x2(uint16_t packed) {
 /// In PTX types: (packed: e5m2x2) -> bf16x2
 /// Needs PTX 9.2 on an f or a target of the sm_100f, sm_110f, sm_120f families.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_bf16x2_e5m2x2(uint16_t packed) {
+__device__ __forceinline__ uint32_t cvt_rn_bf16x2_e5m2x2(Bits16 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16
   uint32_t out_;
-  asm("cvt.rn.bf16x2.e5m2x2 %0, %1;" : "=r"(out_) : "h"(packed));
+  asm("cvt.rn.bf16x2.e5m2x2 %0, %1;" : "=r"(out_) : "h"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_bf16x2_e5m2x2, NARROW_TO_BF16);
@@ -4710,10 +4718,10 @@ __device__ __forceinline__ uint32_t cvt_rn_bf16x2_e5m2x2(uint16_t packed) {
 /// In PTX types: (packed: e2m3x2) -> bf16x2
 /// Needs PTX 9.2 on an f or a target of the sm_100f, sm_110f, sm_120f families.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_bf16x2_e2m3x2(uint16_t packed) {
+__device__ __forceinline__ uint32_t cvt_rn_bf16x2_e2m3x2(Bits16 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16
   uint32_t out_;
-  asm("cvt.rn.bf16x2.e2m3x2 %0, %1;" : "=r"(out_) : "h"(packed));
+  asm("cvt.rn.bf16x2.e2m3x2 %0, %1;" : "=r"(out_) : "h"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_bf16x2_e2m3x2, NARROW_TO_BF16);
@@ -4725,10 +4733,10 @@ __device__ __forceinline__ uint32_t cvt_rn_bf16x2_e2m3x2(uint16_t packed) {
 /// In PTX types: (packed: e3m2x2) -> bf16x2
 /// Needs PTX 9.2 on an f or a target of the sm_100f, sm_110f, sm_120f families.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_bf16x2_e3m2x2(uint16_t packed) {
+__device__ __forceinline__ uint32_t cvt_rn_bf16x2_e3m2x2(Bits16 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16
   uint32_t out_;
-  asm("cvt.rn.bf16x2.e3m2x2 %0, %1;" : "=r"(out_) : "h"(packed));
+  asm("cvt.rn.bf16x2.e3m2x2 %0, %1;" : "=r"(out_) : "h"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_bf16x2_e3m2x2, NARROW_TO_BF16);
@@ -4740,14 +4748,14 @@ __device__ __forceinline__ uint32_t cvt_rn_bf16x2_e3m2x2(uint16_t packed) {
 /// In PTX types: (packed: e2m1x2) -> bf16x2
 /// Needs PTX 9.2 on an f or a target of the sm_100f, sm_110f, sm_120f families.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_bf16x2_e2m1x2(uint8_t packed) {
+__device__ __forceinline__ uint32_t cvt_rn_bf16x2_e2m1x2(Bits8 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16
   uint32_t out_;
   asm("{ .reg .b8 _s1; "
       "mov.b16 {_s1, _}, %1; "
       "cvt.rn.bf16x2.e2m1x2 %0, _s1; "
       "}"
-      : "=r"(out_) : "h"(uint16_t(packed)));
+      : "=r"(out_) : "h"(uint16_t(packed.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_bf16x2_e2m1x2, NARROW_TO_BF16);
@@ -4759,11 +4767,11 @@ __device__ __forceinline__ uint32_t cvt_rn_bf16x2_e2m1x2(uint8_t packed) {
 /// In PTX types: (packed: e4m3x2, scale: ue8m0x2) -> bf16x2
 /// Needs PTX 9.2 on an f or a target of the sm_100f, sm_110f, sm_120f families.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_scaled_n2_ue8m0_bf16x2_e4m3x2(uint16_t packed, uint16_t scale) {
+__device__ __forceinline__ uint32_t cvt_rn_scaled_n2_ue8m0_bf16x2_e4m3x2(Bits16 packed, Bits16 scale) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16
   uint32_t out_;
   asm("cvt.rn.scaled::n2::ue8m0.bf16x2.e4m3x2 %0, %1, %2;"
-      : "=r"(out_) : "h"(packed), "h"(scale));
+      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_scaled_n2_ue8m0_bf16x2_e4m3x2, NARROW_TO_BF16);
@@ -4775,11 +4783,11 @@ __device__ __forceinline__ uint32_t cvt_rn_scaled_n2_ue8m0_bf16x2_e4m3x2(uint16_
 /// In PTX types: (packed: e5m2x2, scale: ue8m0x2) -> bf16x2
 /// Needs PTX 9.2 on an f or a target of the sm_100f, sm_110f, sm_120f families.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_scaled_n2_ue8m0_bf16x2_e5m2x2(uint16_t packed, uint16_t scale) {
+__device__ __forceinline__ uint32_t cvt_rn_scaled_n2_ue8m0_bf16x2_e5m2x2(Bits16 packed, Bits16 scale) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16
   uint32_t out_;
   asm("cvt.rn.scaled::n2::ue8m0.bf16x2.e5m2x2 %0, %1, %2;"
-      : "=r"(out_) : "h"(packed), "h"(scale));
+      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_scaled_n2_ue8m0_bf16x2_e5m2x2, NARROW_TO_BF16);
@@ -4791,11 +4799,11 @@ __device__ __forceinline__ uint32_t cvt_rn_scaled_n2_ue8m0_bf16x2_e5m2x2(uint16_
 /// In PTX types: (packed: e2m3x2, scale: ue8m0x2) -> bf16x2
 /// Needs PTX 9.2 on an f or a target of the sm_100f, sm_110f, sm_120f families.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_scaled_n2_ue8m0_bf16x2_e2m3x2(uint16_t packed, uint16_t scale) {
+__device__ __forceinline__ uint32_t cvt_rn_scaled_n2_ue8m0_bf16x2_e2m3x2(Bits16 packed, Bits16 scale) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16
   uint32_t out_;
   asm("cvt.rn.scaled::n2::ue8m0.bf16x2.e2m3x2 %0, %1, %2;"
-      : "=r"(out_) : "h"(packed), "h"(scale));
+      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_scaled_n2_ue8m0_bf16x2_e2m3x2, NARROW_TO_BF16);
@@ -4807,11 +4815,11 @@ __device__ __forceinline__ uint32_t cvt_rn_scaled_n2_ue8m0_bf16x2_e2m3x2(uint16_
 /// In PTX types: (packed: e3m2x2, scale: ue8m0x2) -> bf16x2
 /// Needs PTX 9.2 on an f or a target of the sm_100f, sm_110f, sm_120f families.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_scaled_n2_ue8m0_bf16x2_e3m2x2(uint16_t packed, uint16_t scale) {
+__device__ __forceinline__ uint32_t cvt_rn_scaled_n2_ue8m0_bf16x2_e3m2x2(Bits16 packed, Bits16 scale) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16
   uint32_t out_;
   asm("cvt.rn.scaled::n2::ue8m0.bf16x2.e3m2x2 %0, %1, %2;"
-      : "=r"(out_) : "h"(packed), "h"(scale));
+      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_scaled_n2_ue8m0_bf16x2_e3m2x2, NARROW_TO_BF16);
@@ -4823,14 +4831,14 @@ __device__ __forceinline__ uint32_t cvt_rn_scaled_n2_ue8m0_bf16x2_e3m2x2(uint16_
 /// In PTX types: (packed: e2m1x2, scale: ue8m0x2) -> bf16x2
 /// Needs PTX 9.2 on an f or a target of the sm_100f, sm_110f, sm_120f families.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_scaled_n2_ue8m0_bf16x2_e2m1x2(uint8_t packed, uint16_t scale) {
+__device__ __forceinline__ uint32_t cvt_rn_scaled_n2_ue8m0_bf16x2_e2m1x2(Bits8 packed, Bits16 scale) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16
   uint32_t out_;
   asm("{ .reg .b8 _s1; "
       "mov.b16 {_s1, _}, %1; "
       "cvt.rn.scaled::n2::ue8m0.bf16x2.e2m1x2 %0, _s1, %2; "
       "}"
-      : "=r"(out_) : "h"(uint16_t(packed)), "h"(scale));
+      : "=r"(out_) : "h"(uint16_t(packed.bits)), "h"(scale.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_scaled_n2_ue8m0_bf16x2_e2m1x2, NARROW_TO_BF16);
@@ -4842,10 +4850,10 @@ __device__ __forceinline__ uint32_t cvt_rn_scaled_n2_ue8m0_bf16x2_e2m1x2(uint8_t
 /// In PTX types: (packed: e4m3x2) -> bf16x2
 /// Needs PTX 9.2 on an f or a target of the sm_100f, sm_110f, sm_120f families.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_satfinite_bf16x2_e4m3x2(uint16_t packed) {
+__device__ __forceinline__ uint32_t cvt_rn_satfinite_bf16x2_e4m3x2(Bits16 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16
   uint32_t out_;
-  asm("cvt.rn.satfinite.bf16x2.e4m3x2 %0, %1;" : "=r"(out_) : "h"(packed));
+  asm("cvt.rn.satfinite.bf16x2.e4m3x2 %0, %1;" : "=r"(out_) : "h"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_bf16x2_e4m3x2, NARROW_TO_BF16);
@@ -4857,10 +4865,10 @@ __device__ __forceinline__ uint32_t cvt_rn_satfinite_bf16x2_e4m3x2(uint16_t pack
 /// In PTX types: (packed: e5m2x2) -> bf16x2
 /// Needs PTX 9.2 on an f or a target of the sm_100f, sm_110f, sm_120f families.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_satfinite_bf16x2_e5m2x2(uint16_t packed) {
+__device__ __forceinline__ uint32_t cvt_rn_satfinite_bf16x2_e5m2x2(Bits16 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16
   uint32_t out_;
-  asm("cvt.rn.satfinite.bf16x2.e5m2x2 %0, %1;" : "=r"(out_) : "h"(packed));
+  asm("cvt.rn.satfinite.bf16x2.e5m2x2 %0, %1;" : "=r"(out_) : "h"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_bf16x2_e5m2x2, NARROW_TO_BF16);
@@ -4872,10 +4880,10 @@ __device__ __forceinline__ uint32_t cvt_rn_satfinite_bf16x2_e5m2x2(uint16_t pack
 /// In PTX types: (packed: e2m3x2) -> bf16x2
 /// Needs PTX 9.2 on an f or a target of the sm_100f, sm_110f, sm_120f families.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_satfinite_bf16x2_e2m3x2(uint16_t packed) {
+__device__ __forceinline__ uint32_t cvt_rn_satfinite_bf16x2_e2m3x2(Bits16 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16
   uint32_t out_;
-  asm("cvt.rn.satfinite.bf16x2.e2m3x2 %0, %1;" : "=r"(out_) : "h"(packed));
+  asm("cvt.rn.satfinite.bf16x2.e2m3x2 %0, %1;" : "=r"(out_) : "h"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_bf16x2_e2m3x2, NARROW_TO_BF16);
@@ -4887,10 +4895,10 @@ __device__ __forceinline__ uint32_t cvt_rn_satfinite_bf16x2_e2m3x2(uint16_t pack
 /// In PTX types: (packed: e3m2x2) -> bf16x2
 /// Needs PTX 9.2 on an f or a target of the sm_100f, sm_110f, sm_120f families.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_satfinite_bf16x2_e3m2x2(uint16_t packed) {
+__device__ __forceinline__ uint32_t cvt_rn_satfinite_bf16x2_e3m2x2(Bits16 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16
   uint32_t out_;
-  asm("cvt.rn.satfinite.bf16x2.e3m2x2 %0, %1;" : "=r"(out_) : "h"(packed));
+  asm("cvt.rn.satfinite.bf16x2.e3m2x2 %0, %1;" : "=r"(out_) : "h"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_bf16x2_e3m2x2, NARROW_TO_BF16);
@@ -4902,14 +4910,14 @@ __device__ __forceinline__ uint32_t cvt_rn_satfinite_bf16x2_e3m2x2(uint16_t pack
 /// In PTX types: (packed: e2m1x2) -> bf16x2
 /// Needs PTX 9.2 on an f or a target of the sm_100f, sm_110f, sm_120f families.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_satfinite_bf16x2_e2m1x2(uint8_t packed) {
+__device__ __forceinline__ uint32_t cvt_rn_satfinite_bf16x2_e2m1x2(Bits8 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16
   uint32_t out_;
   asm("{ .reg .b8 _s1; "
       "mov.b16 {_s1, _}, %1; "
       "cvt.rn.satfinite.bf16x2.e2m1x2 %0, _s1; "
       "}"
-      : "=r"(out_) : "h"(uint16_t(packed)));
+      : "=r"(out_) : "h"(uint16_t(packed.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_bf16x2_e2m1x2, NARROW_TO_BF16);
@@ -4922,11 +4930,11 @@ __device__ __forceinline__ uint32_t cvt_rn_satfinite_bf16x2_e2m1x2(uint8_t packe
 /// In PTX types: (packed: e4m3x2, scale: ue8m0x2) -> bf16x2
 /// Needs PTX 9.2 on an f or a target of the sm_100f, sm_110f, sm_120f families.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_e4m3x2(uint16_t packed, uint16_t scale) {
+__device__ __forceinline__ uint32_t cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_e4m3x2(Bits16 packed, Bits16 scale) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16
   uint32_t out_;
   asm("cvt.rn.satfinite.scaled::n2::ue8m0.bf16x2.e4m3x2 %0, %1, %2;"
-      : "=r"(out_) : "h"(packed), "h"(scale));
+      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_e4m3x2, NARROW_TO_BF16);
@@ -4939,11 +4947,11 @@ __device__ __forceinline__ uint32_t cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_e4m3
 /// In PTX types: (packed: e5m2x2, scale: ue8m0x2) -> bf16x2
 /// Needs PTX 9.2 on an f or a target of the sm_100f, sm_110f, sm_120f families.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_e5m2x2(uint16_t packed, uint16_t scale) {
+__device__ __forceinline__ uint32_t cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_e5m2x2(Bits16 packed, Bits16 scale) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16
   uint32_t out_;
   asm("cvt.rn.satfinite.scaled::n2::ue8m0.bf16x2.e5m2x2 %0, %1, %2;"
-      : "=r"(out_) : "h"(packed), "h"(scale));
+      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_e5m2x2, NARROW_TO_BF16);
@@ -4956,11 +4964,11 @@ __device__ __forceinline__ uint32_t cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_e5m2
 /// In PTX types: (packed: e2m3x2, scale: ue8m0x2) -> bf16x2
 /// Needs PTX 9.2 on an f or a target of the sm_100f, sm_110f, sm_120f families.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_e2m3x2(uint16_t packed, uint16_t scale) {
+__device__ __forceinline__ uint32_t cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_e2m3x2(Bits16 packed, Bits16 scale) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16
   uint32_t out_;
   asm("cvt.rn.satfinite.scaled::n2::ue8m0.bf16x2.e2m3x2 %0, %1, %2;"
-      : "=r"(out_) : "h"(packed), "h"(scale));
+      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_e2m3x2, NARROW_TO_BF16);
@@ -4973,11 +4981,11 @@ __device__ __forceinline__ uint32_t cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_e2m3
 /// In PTX types: (packed: e3m2x2, scale: ue8m0x2) -> bf16x2
 /// Needs PTX 9.2 on an f or a target of the sm_100f, sm_110f, sm_120f families.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_e3m2x2(uint16_t packed, uint16_t scale) {
+__device__ __forceinline__ uint32_t cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_e3m2x2(Bits16 packed, Bits16 scale) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16
   uint32_t out_;
   asm("cvt.rn.satfinite.scaled::n2::ue8m0.bf16x2.e3m2x2 %0, %1, %2;"
-      : "=r"(out_) : "h"(packed), "h"(scale));
+      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_e3m2x2, NARROW_TO_BF16);
@@ -4990,14 +4998,14 @@ __device__ __forceinline__ uint32_t cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_e3m2
 /// In PTX types: (packed: e2m1x2, scale: ue8m0x2) -> bf16x2
 /// Needs PTX 9.2 on an f or a target of the sm_100f, sm_110f, sm_120f families.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_e2m1x2(uint8_t packed, uint16_t scale) {
+__device__ __forceinline__ uint32_t cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_e2m1x2(Bits8 packed, Bits16 scale) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16
   uint32_t out_;
   asm("{ .reg .b8 _s1; "
       "mov.b16 {_s1, _}, %1; "
       "cvt.rn.satfinite.scaled::n2::ue8m0.bf16x2.e2m1x2 %0, _s1, %2; "
       "}"
-      : "=r"(out_) : "h"(uint16_t(packed)), "h"(scale));
+      : "=r"(out_) : "h"(uint16_t(packed.bits)), "h"(scale.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_e2m1x2, NARROW_TO_BF16);
@@ -5009,10 +5017,10 @@ __device__ __forceinline__ uint32_t cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_e2m1
 /// In PTX types: (packed: e4m3x2) -> bf16x2
 /// Needs PTX 9.2 on an f or a target of the sm_100f, sm_110f, sm_120f families.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_relu_bf16x2_e4m3x2(uint16_t packed) {
+__device__ __forceinline__ uint32_t cvt_rn_relu_bf16x2_e4m3x2(Bits16 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16
   uint32_t out_;
-  asm("cvt.rn.relu.bf16x2.e4m3x2 %0, %1;" : "=r"(out_) : "h"(packed));
+  asm("cvt.rn.relu.bf16x2.e4m3x2 %0, %1;" : "=r"(out_) : "h"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_relu_bf16x2_e4m3x2, NARROW_TO_BF16);
@@ -5024,10 +5032,10 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_bf16x2_e4m3x2(uint16_t packed) {
 /// In PTX types: (packed: e5m2x2) -> bf16x2
 /// Needs PTX 9.2 on an f or a target of the sm_100f, sm_110f, sm_120f families.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_relu_bf16x2_e5m2x2(uint16_t packed) {
+__device__ __forceinline__ uint32_t cvt_rn_relu_bf16x2_e5m2x2(Bits16 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16
   uint32_t out_;
-  asm("cvt.rn.relu.bf16x2.e5m2x2 %0, %1;" : "=r"(out_) : "h"(packed));
+  asm("cvt.rn.relu.bf16x2.e5m2x2 %0, %1;" : "=r"(out_) : "h"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_relu_bf16x2_e5m2x2, NARROW_TO_BF16);
@@ -5039,10 +5047,10 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_bf16x2_e5m2x2(uint16_t packed) {
 /// In PTX types: (packed: e2m3x2) -> bf16x2
 /// Needs PTX 9.2 on an f or a target of the sm_100f, sm_110f, sm_120f families.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_relu_bf16x2_e2m3x2(uint16_t packed) {
+__device__ __forceinline__ uint32_t cvt_rn_relu_bf16x2_e2m3x2(Bits16 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16
   uint32_t out_;
-  asm("cvt.rn.relu.bf16x2.e2m3x2 %0, %1;" : "=r"(out_) : "h"(packed));
+  asm("cvt.rn.relu.bf16x2.e2m3x2 %0, %1;" : "=r"(out_) : "h"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_relu_bf16x2_e2m3x2, NARROW_TO_BF16);
@@ -5054,10 +5062,10 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_bf16x2_e2m3x2(uint16_t packed) {
 /// In PTX types: (packed: e3m2x2) -> bf16x2
 /// Needs PTX 9.2 on an f or a target of the sm_100f, sm_110f, sm_120f families.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_relu_bf16x2_e3m2x2(uint16_t packed) {
+__device__ __forceinline__ uint32_t cvt_rn_relu_bf16x2_e3m2x2(Bits16 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16
   uint32_t out_;
-  asm("cvt.rn.relu.bf16x2.e3m2x2 %0, %1;" : "=r"(out_) : "h"(packed));
+  asm("cvt.rn.relu.bf16x2.e3m2x2 %0, %1;" : "=r"(out_) : "h"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_relu_bf16x2_e3m2x2, NARROW_TO_BF16);
@@ -5069,14 +5077,14 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_bf16x2_e3m2x2(uint16_t packed) {
 /// In PTX types: (packed: e2m1x2) -> bf16x2
 /// Needs PTX 9.2 on an f or a target of the sm_100f, sm_110f, sm_120f families.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_relu_bf16x2_e2m1x2(uint8_t packed) {
+__device__ __forceinline__ uint32_t cvt_rn_relu_bf16x2_e2m1x2(Bits8 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16
   uint32_t out_;
   asm("{ .reg .b8 _s1; "
       "mov.b16 {_s1, _}, %1; "
       "cvt.rn.relu.bf16x2.e2m1x2 %0, _s1; "
       "}"
-      : "=r"(out_) : "h"(uint16_t(packed)));
+      : "=r"(out_) : "h"(uint16_t(packed.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_relu_bf16x2_e2m1x2, NARROW_TO_BF16);
@@ -5089,11 +5097,11 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_bf16x2_e2m1x2(uint8_t packed) {
 /// In PTX types: (packed: e4m3x2, scale: ue8m0x2) -> bf16x2
 /// Needs PTX 9.2 on an f or a target of the sm_100f, sm_110f, sm_120f families.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_relu_scaled_n2_ue8m0_bf16x2_e4m3x2(uint16_t packed, uint16_t scale) {
+__device__ __forceinline__ uint32_t cvt_rn_relu_scaled_n2_ue8m0_bf16x2_e4m3x2(Bits16 packed, Bits16 scale) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16
   uint32_t out_;
   asm("cvt.rn.relu.scaled::n2::ue8m0.bf16x2.e4m3x2 %0, %1, %2;"
-      : "=r"(out_) : "h"(packed), "h"(scale));
+      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_relu_scaled_n2_ue8m0_bf16x2_e4m3x2, NARROW_TO_BF16);
@@ -5106,11 +5114,11 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_scaled_n2_ue8m0_bf16x2_e4m3x2(ui
 /// In PTX types: (packed: e5m2x2, scale: ue8m0x2) -> bf16x2
 /// Needs PTX 9.2 on an f or a target of the sm_100f, sm_110f, sm_120f families.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_relu_scaled_n2_ue8m0_bf16x2_e5m2x2(uint16_t packed, uint16_t scale) {
+__device__ __forceinline__ uint32_t cvt_rn_relu_scaled_n2_ue8m0_bf16x2_e5m2x2(Bits16 packed, Bits16 scale) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16
   uint32_t out_;
   asm("cvt.rn.relu.scaled::n2::ue8m0.bf16x2.e5m2x2 %0, %1, %2;"
-      : "=r"(out_) : "h"(packed), "h"(scale));
+      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_relu_scaled_n2_ue8m0_bf16x2_e5m2x2, NARROW_TO_BF16);
@@ -5123,11 +5131,11 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_scaled_n2_ue8m0_bf16x2_e5m2x2(ui
 /// In PTX types: (packed: e2m3x2, scale: ue8m0x2) -> bf16x2
 /// Needs PTX 9.2 on an f or a target of the sm_100f, sm_110f, sm_120f families.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_relu_scaled_n2_ue8m0_bf16x2_e2m3x2(uint16_t packed, uint16_t scale) {
+__device__ __forceinline__ uint32_t cvt_rn_relu_scaled_n2_ue8m0_bf16x2_e2m3x2(Bits16 packed, Bits16 scale) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16
   uint32_t out_;
   asm("cvt.rn.relu.scaled::n2::ue8m0.bf16x2.e2m3x2 %0, %1, %2;"
-      : "=r"(out_) : "h"(packed), "h"(scale));
+      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_relu_scaled_n2_ue8m0_bf16x2_e2m3x2, NARROW_TO_BF16);
@@ -5140,11 +5148,11 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_scaled_n2_ue8m0_bf16x2_e2m3x2(ui
 /// In PTX types: (packed: e3m2x2, scale: ue8m0x2) -> bf16x2
 /// Needs PTX 9.2 on an f or a target of the sm_100f, sm_110f, sm_120f families.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_relu_scaled_n2_ue8m0_bf16x2_e3m2x2(uint16_t packed, uint16_t scale) {
+__device__ __forceinline__ uint32_t cvt_rn_relu_scaled_n2_ue8m0_bf16x2_e3m2x2(Bits16 packed, Bits16 scale) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16
   uint32_t out_;
   asm("cvt.rn.relu.scaled::n2::ue8m0.bf16x2.e3m2x2 %0, %1, %2;"
-      : "=r"(out_) : "h"(packed), "h"(scale));
+      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_relu_scaled_n2_ue8m0_bf16x2_e3m2x2, NARROW_TO_BF16);
@@ -5157,14 +5165,14 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_scaled_n2_ue8m0_bf16x2_e3m2x2(ui
 /// In PTX types: (packed: e2m1x2, scale: ue8m0x2) -> bf16x2
 /// Needs PTX 9.2 on an f or a target of the sm_100f, sm_110f, sm_120f families.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_relu_scaled_n2_ue8m0_bf16x2_e2m1x2(uint8_t packed, uint16_t scale) {
+__device__ __forceinline__ uint32_t cvt_rn_relu_scaled_n2_ue8m0_bf16x2_e2m1x2(Bits8 packed, Bits16 scale) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16
   uint32_t out_;
   asm("{ .reg .b8 _s1; "
       "mov.b16 {_s1, _}, %1; "
       "cvt.rn.relu.scaled::n2::ue8m0.bf16x2.e2m1x2 %0, _s1, %2; "
       "}"
-      : "=r"(out_) : "h"(uint16_t(packed)), "h"(scale));
+      : "=r"(out_) : "h"(uint16_t(packed.bits)), "h"(scale.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_relu_scaled_n2_ue8m0_bf16x2_e2m1x2, NARROW_TO_BF16);
@@ -5177,10 +5185,10 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_scaled_n2_ue8m0_bf16x2_e2m1x2(ui
 /// In PTX types: (packed: e4m3x2) -> bf16x2
 /// Needs PTX 9.2 on an f or a target of the sm_100f, sm_110f, sm_120f families.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_relu_satfinite_bf16x2_e4m3x2(uint16_t packed) {
+__device__ __forceinline__ uint32_t cvt_rn_relu_satfinite_bf16x2_e4m3x2(Bits16 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16
   uint32_t out_;
-  asm("cvt.rn.relu.satfinite.bf16x2.e4m3x2 %0, %1;" : "=r"(out_) : "h"(packed));
+  asm("cvt.rn.relu.satfinite.bf16x2.e4m3x2 %0, %1;" : "=r"(out_) : "h"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_relu_satfinite_bf16x2_e4m3x2, NARROW_TO_BF16);
@@ -5193,10 +5201,10 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_satfinite_bf16x2_e4m3x2(uint16_t
 /// In PTX types: (packed: e5m2x2) -> bf16x2
 /// Needs PTX 9.2 on an f or a target of the sm_100f, sm_110f, sm_120f families.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_relu_satfinite_bf16x2_e5m2x2(uint16_t packed) {
+__device__ __forceinline__ uint32_t cvt_rn_relu_satfinite_bf16x2_e5m2x2(Bits16 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16
   uint32_t out_;
-  asm("cvt.rn.relu.satfinite.bf16x2.e5m2x2 %0, %1;" : "=r"(out_) : "h"(packed));
+  asm("cvt.rn.relu.satfinite.bf16x2.e5m2x2 %0, %1;" : "=r"(out_) : "h"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_relu_satfinite_bf16x2_e5m2x2, NARROW_TO_BF16);
@@ -5209,10 +5217,10 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_satfinite_bf16x2_e5m2x2(uint16_t
 /// In PTX types: (packed: e2m3x2) -> bf16x2
 /// Needs PTX 9.2 on an f or a target of the sm_100f, sm_110f, sm_120f families.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_relu_satfinite_bf16x2_e2m3x2(uint16_t packed) {
+__device__ __forceinline__ uint32_t cvt_rn_relu_satfinite_bf16x2_e2m3x2(Bits16 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16
   uint32_t out_;
-  asm("cvt.rn.relu.satfinite.bf16x2.e2m3x2 %0, %1;" : "=r"(out_) : "h"(packed));
+  asm("cvt.rn.relu.satfinite.bf16x2.e2m3x2 %0, %1;" : "=r"(out_) : "h"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_relu_satfinite_bf16x2_e2m3x2, NARROW_TO_BF16);
@@ -5225,10 +5233,10 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_satfinite_bf16x2_e2m3x2(uint16_t
 /// In PTX types: (packed: e3m2x2) -> bf16x2
 /// Needs PTX 9.2 on an f or a target of the sm_100f, sm_110f, sm_120f families.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_relu_satfinite_bf16x2_e3m2x2(uint16_t packed) {
+__device__ __forceinline__ uint32_t cvt_rn_relu_satfinite_bf16x2_e3m2x2(Bits16 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16
   uint32_t out_;
-  asm("cvt.rn.relu.satfinite.bf16x2.e3m2x2 %0, %1;" : "=r"(out_) : "h"(packed));
+  asm("cvt.rn.relu.satfinite.bf16x2.e3m2x2 %0, %1;" : "=r"(out_) : "h"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_relu_satfinite_bf16x2_e3m2x2, NARROW_TO_BF16);
@@ -5241,14 +5249,14 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_satfinite_bf16x2_e3m2x2(uint16_t
 /// In PTX types: (packed: e2m1x2) -> bf16x2
 /// Needs PTX 9.2 on an f or a target of the sm_100f, sm_110f, sm_120f families.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_relu_satfinite_bf16x2_e2m1x2(uint8_t packed) {
+__device__ __forceinline__ uint32_t cvt_rn_relu_satfinite_bf16x2_e2m1x2(Bits8 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16
   uint32_t out_;
   asm("{ .reg .b8 _s1; "
       "mov.b16 {_s1, _}, %1; "
       "cvt.rn.relu.satfinite.bf16x2.e2m1x2 %0, _s1; "
       "}"
-      : "=r"(out_) : "h"(uint16_t(packed)));
+      : "=r"(out_) : "h"(uint16_t(packed.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_relu_satfinite_bf16x2_e2m1x2, NARROW_TO_BF16);
@@ -5261,11 +5269,11 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_satfinite_bf16x2_e2m1x2(uint8_t 
 /// In PTX types: (packed: e4m3x2, scale: ue8m0x2) -> bf16x2
 /// Needs PTX 9.2 on an f or a target of the sm_100f, sm_110f, sm_120f families.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_relu_satfinite_scaled_n2_ue8m0_bf16x2_e4m3x2(uint16_t packed, uint16_t scale) {
+__device__ __forceinline__ uint32_t cvt_rn_relu_satfinite_scaled_n2_ue8m0_bf16x2_e4m3x2(Bits16 packed, Bits16 scale) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16
   uint32_t out_;
   asm("cvt.rn.relu.satfinite.scaled::n2::ue8m0.bf16x2.e4m3x2 %0, %1, %2;"
-      : "=r"(out_) : "h"(packed), "h"(scale));
+      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_relu_satfinite_scaled_n2_ue8m0_bf16x2_e4m3x2, NARROW_TO_BF16);
@@ -5278,11 +5286,11 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_satfinite_scaled_n2_ue8m0_bf16x2
 /// In PTX types: (packed: e5m2x2, scale: ue8m0x2) -> bf16x2
 /// Needs PTX 9.2 on an f or a target of the sm_100f, sm_110f, sm_120f families.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_relu_satfinite_scaled_n2_ue8m0_bf16x2_e5m2x2(uint16_t packed, uint16_t scale) {
+__device__ __forceinline__ uint32_t cvt_rn_relu_satfinite_scaled_n2_ue8m0_bf16x2_e5m2x2(Bits16 packed, Bits16 scale) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16
   uint32_t out_;
   asm("cvt.rn.relu.satfinite.scaled::n2::ue8m0.bf16x2.e5m2x2 %0, %1, %2;"
-      : "=r"(out_) : "h"(packed), "h"(scale));
+      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_relu_satfinite_scaled_n2_ue8m0_bf16x2_e5m2x2, NARROW_TO_BF16);
@@ -5295,11 +5303,11 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_satfinite_scaled_n2_ue8m0_bf16x2
 /// In PTX types: (packed: e2m3x2, scale: ue8m0x2) -> bf16x2
 /// Needs PTX 9.2 on an f or a target of the sm_100f, sm_110f, sm_120f families.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_relu_satfinite_scaled_n2_ue8m0_bf16x2_e2m3x2(uint16_t packed, uint16_t scale) {
+__device__ __forceinline__ uint32_t cvt_rn_relu_satfinite_scaled_n2_ue8m0_bf16x2_e2m3x2(Bits16 packed, Bits16 scale) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16
   uint32_t out_;
   asm("cvt.rn.relu.satfinite.scaled::n2::ue8m0.bf16x2.e2m3x2 %0, %1, %2;"
-      : "=r"(out_) : "h"(packed), "h"(scale));
+      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_relu_satfinite_scaled_n2_ue8m0_bf16x2_e2m3x2, NARROW_TO_BF16);
@@ -5312,11 +5320,11 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_satfinite_scaled_n2_ue8m0_bf16x2
 /// In PTX types: (packed: e3m2x2, scale: ue8m0x2) -> bf16x2
 /// Needs PTX 9.2 on an f or a target of the sm_100f, sm_110f, sm_120f families.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_relu_satfinite_scaled_n2_ue8m0_bf16x2_e3m2x2(uint16_t packed, uint16_t scale) {
+__device__ __forceinline__ uint32_t cvt_rn_relu_satfinite_scaled_n2_ue8m0_bf16x2_e3m2x2(Bits16 packed, Bits16 scale) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16
   uint32_t out_;
   asm("cvt.rn.relu.satfinite.scaled::n2::ue8m0.bf16x2.e3m2x2 %0, %1, %2;"
-      : "=r"(out_) : "h"(packed), "h"(scale));
+      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_relu_satfinite_scaled_n2_ue8m0_bf16x2_e3m2x2, NARROW_TO_BF16);
@@ -5329,14 +5337,14 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_satfinite_scaled_n2_ue8m0_bf16x2
 /// In PTX types: (packed: e2m1x2, scale: ue8m0x2) -> bf16x2
 /// Needs PTX 9.2 on an f or a target of the sm_100f, sm_110f, sm_120f families.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_relu_satfinite_scaled_n2_ue8m0_bf16x2_e2m1x2(uint8_t packed, uint16_t scale) {
+__device__ __forceinline__ uint32_t cvt_rn_relu_satfinite_scaled_n2_ue8m0_bf16x2_e2m1x2(Bits8 packed, Bits16 scale) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16
   uint32_t out_;
   asm("{ .reg .b8 _s1; "
       "mov.b16 {_s1, _}, %1; "
       "cvt.rn.relu.satfinite.scaled::n2::ue8m0.bf16x2.e2m1x2 %0, _s1, %2; "
       "}"
-      : "=r"(out_) : "h"(uint16_t(packed)), "h"(scale));
+      : "=r"(out_) : "h"(uint16_t(packed.bits)), "h"(scale.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_relu_satfinite_scaled_n2_ue8m0_bf16x2_e2m1x2, NARROW_TO_BF16);
@@ -5530,14 +5538,14 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_e2m1x2_f32(float lo, float h
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0) -> e4m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f32(float lo, float hi, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f32(float lo, float hi, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s3; "
       "mov.b16 {_s3, _}, %3; "
       "cvt.rn.satfinite.scaled::n1::ue8m0.e4m3x2.f32 %0, %2, %1, _s3; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback descale_sm89, 9 instructions.
   uint16_t out_;
@@ -5552,7 +5560,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f32(
       "mul.rz.f32 r7, r1, r5; "
       "cvt.rn.satfinite.e4m3x2.f32 %0, r7, r6; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 30 instructions.
   uint16_t out_;
@@ -5589,7 +5597,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f32(
       "prmt.b32 r24, r23, 0, 0x4431; "
       "cvt.u16.u32 %0, r24; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 32 instructions.
   uint16_t out_;
@@ -5629,7 +5637,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f32(
       "prmt.b32 r24, r23, 0, 0x4431; "
       "cvt.u16.u32 %0, r24; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f32, EVERYWHERE);
@@ -5642,14 +5650,14 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f32(
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0) -> e5m2x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e5m2x2_f32(float lo, float hi, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e5m2x2_f32(float lo, float hi, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s3; "
       "mov.b16 {_s3, _}, %3; "
       "cvt.rn.satfinite.scaled::n1::ue8m0.e5m2x2.f32 %0, %2, %1, _s3; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback descale_sm89, 9 instructions.
   uint16_t out_;
@@ -5664,7 +5672,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e5m2x2_f32(
       "mul.rz.f32 r7, r1, r5; "
       "cvt.rn.satfinite.e5m2x2.f32 %0, r7, r6; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 27 instructions.
   uint16_t out_;
@@ -5698,7 +5706,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e5m2x2_f32(
       "prmt.b32 r21, r20, 0, 0x4431; "
       "cvt.u16.u32 %0, r21; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 29 instructions.
   uint16_t out_;
@@ -5735,7 +5743,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e5m2x2_f32(
       "prmt.b32 r21, r20, 0, 0x4431; "
       "cvt.u16.u32 %0, r21; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_scaled_n1_ue8m0_e5m2x2_f32, EVERYWHERE);
@@ -5748,14 +5756,14 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e5m2x2_f32(
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0) -> e2m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e2m3x2_f32(float lo, float hi, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e2m3x2_f32(float lo, float hi, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s3; "
       "mov.b16 {_s3, _}, %3; "
       "cvt.rn.satfinite.scaled::n1::ue8m0.e2m3x2.f32 %0, %2, %1, _s3; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback descale_sm89, 17 instructions.
   uint16_t out_;
@@ -5779,7 +5787,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e2m3x2_f32(
       "and.b16 h3, h2, 0x2020; "
       "or.b16 %0, h1, h3; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 31 instructions.
   uint16_t out_;
@@ -5817,7 +5825,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e2m3x2_f32(
       "shr.u32 r25, r24, 2; "
       "cvt.u16.u32 %0, r25; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_scaled_n1_ue8m0_e2m3x2_f32, EVERYWHERE);
@@ -5830,14 +5838,14 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e2m3x2_f32(
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0) -> e3m2x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e3m2x2_f32(float lo, float hi, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e3m2x2_f32(float lo, float hi, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s3; "
       "mov.b16 {_s3, _}, %3; "
       "cvt.rn.satfinite.scaled::n1::ue8m0.e3m2x2.f32 %0, %2, %1, _s3; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback descale_sm89, 17 instructions.
   uint16_t out_;
@@ -5861,7 +5869,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e3m2x2_f32(
       "and.b16 h3, h2, 0x2020; "
       "or.b16 %0, h1, h3; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 31 instructions.
   uint16_t out_;
@@ -5899,7 +5907,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e3m2x2_f32(
       "shr.u32 r25, r24, 2; "
       "cvt.u16.u32 %0, r25; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_scaled_n1_ue8m0_e3m2x2_f32, EVERYWHERE);
@@ -5912,7 +5920,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e3m2x2_f32(
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0) -> e2m1x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rn_satfinite_scaled_n1_ue8m0_e2m1x2_f32(float lo, float hi, uint8_t scale) {
+__device__ __forceinline__ uint8_t cvt_rn_satfinite_scaled_n1_ue8m0_e2m1x2_f32(float lo, float hi, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint8_t out_;
   uint16_t wide0_;
@@ -5922,7 +5930,7 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_scaled_n1_ue8m0_e2m1x2_f32(f
       "cvt.rn.satfinite.scaled::n1::ue8m0.e2m1x2.f32 _s0, %2, %1, _s3; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(wide0_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 31 instructions.
@@ -5962,7 +5970,7 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_scaled_n1_ue8m0_e2m1x2_f32(f
       "shr.u32 r25, r24, 24; "
       "cvt.u16.u32 %0, r25; "
       "}"
-      : "=h"(wide0_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(wide0_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -6306,14 +6314,14 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_pzo_e2m1x2_f32(float lo, flo
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0) -> e4m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_f32(float lo, float hi, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_f32(float lo, float hi, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s3; "
       "mov.b16 {_s3, _}, %3; "
       "cvt.rn.satfinite.pzo.scaled::n1::ue8m0.e4m3x2.f32 %0, %2, %1, _s3; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback descale_sm89, 13 instructions.
   uint16_t out_;
@@ -6333,7 +6341,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_
       "or.b16 h3, h2, 0x7F7F; "
       "and.b16 %0, h0, h3; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 32 instructions.
   uint16_t out_;
@@ -6372,7 +6380,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_
       "prmt.b32 r26, r25, 0, 0x4431; "
       "cvt.u16.u32 %0, r26; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 34 instructions.
   uint16_t out_;
@@ -6414,7 +6422,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_
       "prmt.b32 r26, r25, 0, 0x4431; "
       "cvt.u16.u32 %0, r26; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_f32, EVERYWHERE);
@@ -6427,14 +6435,14 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0) -> e5m2x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_f32(float lo, float hi, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_f32(float lo, float hi, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s3; "
       "mov.b16 {_s3, _}, %3; "
       "cvt.rn.satfinite.pzo.scaled::n1::ue8m0.e5m2x2.f32 %0, %2, %1, _s3; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback descale_sm89, 13 instructions.
   uint16_t out_;
@@ -6454,7 +6462,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_
       "or.b16 h3, h2, 0x7F7F; "
       "and.b16 %0, h0, h3; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 29 instructions.
   uint16_t out_;
@@ -6490,7 +6498,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_
       "prmt.b32 r23, r22, 0, 0x4431; "
       "cvt.u16.u32 %0, r23; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 31 instructions.
   uint16_t out_;
@@ -6529,7 +6537,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_
       "prmt.b32 r23, r22, 0, 0x4431; "
       "cvt.u16.u32 %0, r23; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_f32, EVERYWHERE);
@@ -6542,14 +6550,14 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0) -> e2m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_f32(float lo, float hi, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_f32(float lo, float hi, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s3; "
       "mov.b16 {_s3, _}, %3; "
       "cvt.rn.satfinite.pzo.scaled::n1::ue8m0.e2m3x2.f32 %0, %2, %1, _s3; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 33 instructions.
   uint16_t out_;
@@ -6589,7 +6597,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_
       "shr.u32 r27, r26, 2; "
       "cvt.u16.u32 %0, r27; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_f32, EVERYWHERE);
@@ -6602,14 +6610,14 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0) -> e3m2x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_f32(float lo, float hi, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_f32(float lo, float hi, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s3; "
       "mov.b16 {_s3, _}, %3; "
       "cvt.rn.satfinite.pzo.scaled::n1::ue8m0.e3m2x2.f32 %0, %2, %1, _s3; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 33 instructions.
   uint16_t out_;
@@ -6649,7 +6657,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_
       "shr.u32 r27, r26, 2; "
       "cvt.u16.u32 %0, r27; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_f32, EVERYWHERE);
@@ -6662,7 +6670,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0) -> e2m1x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e2m1x2_f32(float lo, float hi, uint8_t scale) {
+__device__ __forceinline__ uint8_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e2m1x2_f32(float lo, float hi, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint8_t out_;
   uint16_t wide0_;
@@ -6672,7 +6680,7 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e2m1x2_f
       "cvt.rn.satfinite.pzo.scaled::n1::ue8m0.e2m1x2.f32 _s0, %2, %1, _s3; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(wide0_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 33 instructions.
@@ -6714,7 +6722,7 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e2m1x2_f
       "shr.u32 r27, r26, 24; "
       "cvt.u16.u32 %0, r27; "
       "}"
-      : "=h"(wide0_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(wide0_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -6889,14 +6897,14 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_e2m1x2_f32(float lo, fl
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0) -> e4m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e4m3x2_f32(float lo, float hi, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e4m3x2_f32(float lo, float hi, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s3; "
       "mov.b16 {_s3, _}, %3; "
       "cvt.rn.satfinite.relu.scaled::n1::ue8m0.e4m3x2.f32 %0, %2, %1, _s3; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback descale_sm89, 9 instructions.
   uint16_t out_;
@@ -6911,7 +6919,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e4m3x2
       "mul.rz.f32 r7, r1, r5; "
       "cvt.rn.satfinite.relu.e4m3x2.f32 %0, r7, r6; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 27 instructions.
   uint16_t out_;
@@ -6945,7 +6953,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e4m3x2
       "prmt.b32 r23, r22, 0, 0x4431; "
       "cvt.u16.u32 %0, r23; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 31 instructions.
   uint16_t out_;
@@ -6984,7 +6992,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e4m3x2
       "prmt.b32 r23, r22, 0, 0x4431; "
       "cvt.u16.u32 %0, r23; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_relu_scaled_n1_ue8m0_e4m3x2_f32, EVERYWHERE);
@@ -6998,14 +7006,14 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e4m3x2
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0) -> e5m2x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e5m2x2_f32(float lo, float hi, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e5m2x2_f32(float lo, float hi, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s3; "
       "mov.b16 {_s3, _}, %3; "
       "cvt.rn.satfinite.relu.scaled::n1::ue8m0.e5m2x2.f32 %0, %2, %1, _s3; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback descale_sm89, 9 instructions.
   uint16_t out_;
@@ -7020,7 +7028,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e5m2x2
       "mul.rz.f32 r7, r1, r5; "
       "cvt.rn.satfinite.relu.e5m2x2.f32 %0, r7, r6; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 23 instructions.
   uint16_t out_;
@@ -7050,7 +7058,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e5m2x2
       "prmt.b32 r19, r18, 0, 0x4431; "
       "cvt.u16.u32 %0, r19; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 27 instructions.
   uint16_t out_;
@@ -7085,7 +7093,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e5m2x2
       "prmt.b32 r19, r18, 0, 0x4431; "
       "cvt.u16.u32 %0, r19; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_relu_scaled_n1_ue8m0_e5m2x2_f32, EVERYWHERE);
@@ -7099,14 +7107,14 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e5m2x2
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0) -> e2m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e2m3x2_f32(float lo, float hi, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e2m3x2_f32(float lo, float hi, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s3; "
       "mov.b16 {_s3, _}, %3; "
       "cvt.rn.satfinite.relu.scaled::n1::ue8m0.e2m3x2.f32 %0, %2, %1, _s3; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback descale_sm89, 14 instructions.
   uint16_t out_;
@@ -7127,7 +7135,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e2m3x2
       "cvt.rn.satfinite.relu.e4m3x2.f32 h0, r11, r9; "
       "and.b16 %0, h0, 0x1F1F; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 27 instructions.
   uint16_t out_;
@@ -7161,7 +7169,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e2m3x2
       "shr.u32 r23, r22, 2; "
       "cvt.u16.u32 %0, r23; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_relu_scaled_n1_ue8m0_e2m3x2_f32, EVERYWHERE);
@@ -7175,14 +7183,14 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e2m3x2
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0) -> e3m2x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e3m2x2_f32(float lo, float hi, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e3m2x2_f32(float lo, float hi, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s3; "
       "mov.b16 {_s3, _}, %3; "
       "cvt.rn.satfinite.relu.scaled::n1::ue8m0.e3m2x2.f32 %0, %2, %1, _s3; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback descale_sm89, 14 instructions.
   uint16_t out_;
@@ -7203,7 +7211,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e3m2x2
       "cvt.rn.satfinite.relu.e5m2x2.f32 h0, r11, r9; "
       "and.b16 %0, h0, 0x1F1F; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 27 instructions.
   uint16_t out_;
@@ -7237,7 +7245,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e3m2x2
       "shr.u32 r23, r22, 2; "
       "cvt.u16.u32 %0, r23; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_relu_scaled_n1_ue8m0_e3m2x2_f32, EVERYWHERE);
@@ -7251,7 +7259,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e3m2x2
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0) -> e2m1x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e2m1x2_f32(float lo, float hi, uint8_t scale) {
+__device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e2m1x2_f32(float lo, float hi, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint8_t out_;
   uint16_t wide0_;
@@ -7261,7 +7269,7 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e2m1x2_
       "cvt.rn.satfinite.relu.scaled::n1::ue8m0.e2m1x2.f32 _s0, %2, %1, _s3; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(wide0_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 27 instructions.
@@ -7297,7 +7305,7 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e2m1x2_
       "shr.u32 r23, r22, 24; "
       "cvt.u16.u32 %0, r23; "
       "}"
-      : "=h"(wide0_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(wide0_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -7596,14 +7604,14 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_pzo_e2m1x2_f32(float lo
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0) -> e4m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e4m3x2_f32(float lo, float hi, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e4m3x2_f32(float lo, float hi, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s3; "
       "mov.b16 {_s3, _}, %3; "
       "cvt.rn.satfinite.relu.pzo.scaled::n1::ue8m0.e4m3x2.f32 %0, %2, %1, _s3; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback descale_sm89, 9 instructions.
   uint16_t out_;
@@ -7618,7 +7626,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e4
       "mul.rz.f32 r7, r1, r5; "
       "cvt.rn.satfinite.relu.e4m3x2.f32 %0, r7, r6; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 27 instructions.
   uint16_t out_;
@@ -7652,7 +7660,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e4
       "prmt.b32 r23, r22, 0, 0x4431; "
       "cvt.u16.u32 %0, r23; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 31 instructions.
   uint16_t out_;
@@ -7691,7 +7699,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e4
       "prmt.b32 r23, r22, 0, 0x4431; "
       "cvt.u16.u32 %0, r23; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e4m3x2_f32, EVERYWHERE);
@@ -7705,14 +7713,14 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e4
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0) -> e5m2x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e5m2x2_f32(float lo, float hi, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e5m2x2_f32(float lo, float hi, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s3; "
       "mov.b16 {_s3, _}, %3; "
       "cvt.rn.satfinite.relu.pzo.scaled::n1::ue8m0.e5m2x2.f32 %0, %2, %1, _s3; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback descale_sm89, 9 instructions.
   uint16_t out_;
@@ -7727,7 +7735,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e5
       "mul.rz.f32 r7, r1, r5; "
       "cvt.rn.satfinite.relu.e5m2x2.f32 %0, r7, r6; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 23 instructions.
   uint16_t out_;
@@ -7757,7 +7765,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e5
       "prmt.b32 r19, r18, 0, 0x4431; "
       "cvt.u16.u32 %0, r19; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 27 instructions.
   uint16_t out_;
@@ -7792,7 +7800,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e5
       "prmt.b32 r19, r18, 0, 0x4431; "
       "cvt.u16.u32 %0, r19; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e5m2x2_f32, EVERYWHERE);
@@ -7806,14 +7814,14 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e5
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0) -> e2m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e2m3x2_f32(float lo, float hi, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e2m3x2_f32(float lo, float hi, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s3; "
       "mov.b16 {_s3, _}, %3; "
       "cvt.rn.satfinite.relu.pzo.scaled::n1::ue8m0.e2m3x2.f32 %0, %2, %1, _s3; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 27 instructions.
   uint16_t out_;
@@ -7847,7 +7855,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e2
       "shr.u32 r23, r22, 2; "
       "cvt.u16.u32 %0, r23; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e2m3x2_f32, EVERYWHERE);
@@ -7861,14 +7869,14 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e2
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0) -> e3m2x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e3m2x2_f32(float lo, float hi, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e3m2x2_f32(float lo, float hi, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s3; "
       "mov.b16 {_s3, _}, %3; "
       "cvt.rn.satfinite.relu.pzo.scaled::n1::ue8m0.e3m2x2.f32 %0, %2, %1, _s3; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 27 instructions.
   uint16_t out_;
@@ -7902,7 +7910,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e3
       "shr.u32 r23, r22, 2; "
       "cvt.u16.u32 %0, r23; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e3m2x2_f32, EVERYWHERE);
@@ -7916,7 +7924,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e3
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0) -> e2m1x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e2m1x2_f32(float lo, float hi, uint8_t scale) {
+__device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e2m1x2_f32(float lo, float hi, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint8_t out_;
   uint16_t wide0_;
@@ -7926,7 +7934,7 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e2m
       "cvt.rn.satfinite.relu.pzo.scaled::n1::ue8m0.e2m1x2.f32 _s0, %2, %1, _s3; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(wide0_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 27 instructions.
@@ -7962,7 +7970,7 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e2m
       "shr.u32 r23, r22, 24; "
       "cvt.u16.u32 %0, r23; "
       "}"
-      : "=h"(wide0_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(wide0_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -8308,14 +8316,14 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_e2m1x2_f32(float lo, float h
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0) -> e4m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e4m3x2_f32(float lo, float hi, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e4m3x2_f32(float lo, float hi, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s3; "
       "mov.b16 {_s3, _}, %3; "
       "cvt.rz.satfinite.scaled::n1::ue8m0.e4m3x2.f32 %0, %2, %1, _s3; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 24 instructions.
   uint16_t out_;
@@ -8346,7 +8354,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e4m3x2_f32(
       "prmt.b32 r20, r19, 0, 0x4431; "
       "cvt.u16.u32 %0, r20; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 28 instructions.
   uint16_t out_;
@@ -8381,7 +8389,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e4m3x2_f32(
       "prmt.b32 r24, r23, 0, 0x4431; "
       "cvt.u16.u32 %0, r24; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_scaled_n1_ue8m0_e4m3x2_f32, EVERYWHERE);
@@ -8394,14 +8402,14 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e4m3x2_f32(
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0) -> e5m2x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e5m2x2_f32(float lo, float hi, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e5m2x2_f32(float lo, float hi, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s3; "
       "mov.b16 {_s3, _}, %3; "
       "cvt.rz.satfinite.scaled::n1::ue8m0.e5m2x2.f32 %0, %2, %1, _s3; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 20 instructions.
   uint16_t out_;
@@ -8428,7 +8436,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e5m2x2_f32(
       "prmt.b32 r16, r15, 0, 0x4431; "
       "cvt.u16.u32 %0, r16; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 24 instructions.
   uint16_t out_;
@@ -8459,7 +8467,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e5m2x2_f32(
       "prmt.b32 r20, r19, 0, 0x4431; "
       "cvt.u16.u32 %0, r20; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_scaled_n1_ue8m0_e5m2x2_f32, EVERYWHERE);
@@ -8472,14 +8480,14 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e5m2x2_f32(
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0) -> e2m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e2m3x2_f32(float lo, float hi, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e2m3x2_f32(float lo, float hi, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s3; "
       "mov.b16 {_s3, _}, %3; "
       "cvt.rz.satfinite.scaled::n1::ue8m0.e2m3x2.f32 %0, %2, %1, _s3; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 25 instructions.
   uint16_t out_;
@@ -8511,7 +8519,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e2m3x2_f32(
       "shr.u32 r21, r20, 2; "
       "cvt.u16.u32 %0, r21; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 27 instructions.
   uint16_t out_;
@@ -8545,7 +8553,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e2m3x2_f32(
       "shr.u32 r23, r22, 2; "
       "cvt.u16.u32 %0, r23; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_scaled_n1_ue8m0_e2m3x2_f32, EVERYWHERE);
@@ -8558,14 +8566,14 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e2m3x2_f32(
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0) -> e3m2x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e3m2x2_f32(float lo, float hi, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e3m2x2_f32(float lo, float hi, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s3; "
       "mov.b16 {_s3, _}, %3; "
       "cvt.rz.satfinite.scaled::n1::ue8m0.e3m2x2.f32 %0, %2, %1, _s3; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 25 instructions.
   uint16_t out_;
@@ -8597,7 +8605,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e3m2x2_f32(
       "shr.u32 r21, r20, 2; "
       "cvt.u16.u32 %0, r21; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 27 instructions.
   uint16_t out_;
@@ -8631,7 +8639,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e3m2x2_f32(
       "shr.u32 r23, r22, 2; "
       "cvt.u16.u32 %0, r23; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_scaled_n1_ue8m0_e3m2x2_f32, EVERYWHERE);
@@ -8644,7 +8652,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e3m2x2_f32(
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0) -> e2m1x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rz_satfinite_scaled_n1_ue8m0_e2m1x2_f32(float lo, float hi, uint8_t scale) {
+__device__ __forceinline__ uint8_t cvt_rz_satfinite_scaled_n1_ue8m0_e2m1x2_f32(float lo, float hi, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint8_t out_;
   uint16_t wide0_;
@@ -8654,7 +8662,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_scaled_n1_ue8m0_e2m1x2_f32(f
       "cvt.rz.satfinite.scaled::n1::ue8m0.e2m1x2.f32 _s0, %2, %1, _s3; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(wide0_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 25 instructions.
@@ -8688,7 +8696,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_scaled_n1_ue8m0_e2m1x2_f32(f
       "shr.u32 r21, r20, 24; "
       "cvt.u16.u32 %0, r21; "
       "}"
-      : "=h"(wide0_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(wide0_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 27 instructions.
@@ -8724,7 +8732,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_scaled_n1_ue8m0_e2m1x2_f32(f
       "shr.u32 r23, r22, 24; "
       "cvt.u16.u32 %0, r23; "
       "}"
-      : "=h"(wide0_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(wide0_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -9070,14 +9078,14 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_pzo_e2m1x2_f32(float lo, flo
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0) -> e4m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_f32(float lo, float hi, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_f32(float lo, float hi, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s3; "
       "mov.b16 {_s3, _}, %3; "
       "cvt.rz.satfinite.pzo.scaled::n1::ue8m0.e4m3x2.f32 %0, %2, %1, _s3; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 24 instructions.
   uint16_t out_;
@@ -9108,7 +9116,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_
       "prmt.b32 r20, r19, 0, 0x4431; "
       "cvt.u16.u32 %0, r20; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 28 instructions.
   uint16_t out_;
@@ -9143,7 +9151,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_
       "prmt.b32 r24, r23, 0, 0x4431; "
       "cvt.u16.u32 %0, r24; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_f32, EVERYWHERE);
@@ -9156,14 +9164,14 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0) -> e5m2x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_f32(float lo, float hi, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_f32(float lo, float hi, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s3; "
       "mov.b16 {_s3, _}, %3; "
       "cvt.rz.satfinite.pzo.scaled::n1::ue8m0.e5m2x2.f32 %0, %2, %1, _s3; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 20 instructions.
   uint16_t out_;
@@ -9190,7 +9198,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_
       "prmt.b32 r16, r15, 0, 0x4431; "
       "cvt.u16.u32 %0, r16; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 24 instructions.
   uint16_t out_;
@@ -9221,7 +9229,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_
       "prmt.b32 r20, r19, 0, 0x4431; "
       "cvt.u16.u32 %0, r20; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_f32, EVERYWHERE);
@@ -9234,14 +9242,14 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0) -> e2m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_f32(float lo, float hi, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_f32(float lo, float hi, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s3; "
       "mov.b16 {_s3, _}, %3; "
       "cvt.rz.satfinite.pzo.scaled::n1::ue8m0.e2m3x2.f32 %0, %2, %1, _s3; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 25 instructions.
   uint16_t out_;
@@ -9273,7 +9281,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_
       "shr.u32 r21, r20, 2; "
       "cvt.u16.u32 %0, r21; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 27 instructions.
   uint16_t out_;
@@ -9307,7 +9315,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_
       "shr.u32 r23, r22, 2; "
       "cvt.u16.u32 %0, r23; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_f32, EVERYWHERE);
@@ -9320,14 +9328,14 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0) -> e3m2x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_f32(float lo, float hi, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_f32(float lo, float hi, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s3; "
       "mov.b16 {_s3, _}, %3; "
       "cvt.rz.satfinite.pzo.scaled::n1::ue8m0.e3m2x2.f32 %0, %2, %1, _s3; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 25 instructions.
   uint16_t out_;
@@ -9359,7 +9367,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_
       "shr.u32 r21, r20, 2; "
       "cvt.u16.u32 %0, r21; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 27 instructions.
   uint16_t out_;
@@ -9393,7 +9401,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_
       "shr.u32 r23, r22, 2; "
       "cvt.u16.u32 %0, r23; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_f32, EVERYWHERE);
@@ -9406,7 +9414,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0) -> e2m1x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m1x2_f32(float lo, float hi, uint8_t scale) {
+__device__ __forceinline__ uint8_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m1x2_f32(float lo, float hi, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint8_t out_;
   uint16_t wide0_;
@@ -9416,7 +9424,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m1x2_f
       "cvt.rz.satfinite.pzo.scaled::n1::ue8m0.e2m1x2.f32 _s0, %2, %1, _s3; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(wide0_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 25 instructions.
@@ -9450,7 +9458,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m1x2_f
       "shr.u32 r21, r20, 24; "
       "cvt.u16.u32 %0, r21; "
       "}"
-      : "=h"(wide0_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(wide0_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 27 instructions.
@@ -9486,7 +9494,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m1x2_f
       "shr.u32 r23, r22, 24; "
       "cvt.u16.u32 %0, r23; "
       "}"
-      : "=h"(wide0_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(wide0_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -9828,14 +9836,14 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_e2m1x2_f32(float lo, fl
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0) -> e4m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e4m3x2_f32(float lo, float hi, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e4m3x2_f32(float lo, float hi, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s3; "
       "mov.b16 {_s3, _}, %3; "
       "cvt.rz.satfinite.relu.scaled::n1::ue8m0.e4m3x2.f32 %0, %2, %1, _s3; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 23 instructions.
   uint16_t out_;
@@ -9865,7 +9873,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e4m3x2
       "prmt.b32 r19, r18, 0, 0x4431; "
       "cvt.u16.u32 %0, r19; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 31 instructions.
   uint16_t out_;
@@ -9903,7 +9911,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e4m3x2
       "prmt.b32 r27, r26, 0, 0x4431; "
       "cvt.u16.u32 %0, r27; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_relu_scaled_n1_ue8m0_e4m3x2_f32, EVERYWHERE);
@@ -9916,14 +9924,14 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e4m3x2
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0) -> e5m2x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e5m2x2_f32(float lo, float hi, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e5m2x2_f32(float lo, float hi, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s3; "
       "mov.b16 {_s3, _}, %3; "
       "cvt.rz.satfinite.relu.scaled::n1::ue8m0.e5m2x2.f32 %0, %2, %1, _s3; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 18 instructions.
   uint16_t out_;
@@ -9948,7 +9956,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e5m2x2
       "prmt.b32 r14, r13, 0, 0x4431; "
       "cvt.u16.u32 %0, r14; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 26 instructions.
   uint16_t out_;
@@ -9981,7 +9989,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e5m2x2
       "prmt.b32 r22, r21, 0, 0x4431; "
       "cvt.u16.u32 %0, r22; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_relu_scaled_n1_ue8m0_e5m2x2_f32, EVERYWHERE);
@@ -9994,14 +10002,14 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e5m2x2
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0) -> e2m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m3x2_f32(float lo, float hi, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m3x2_f32(float lo, float hi, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s3; "
       "mov.b16 {_s3, _}, %3; "
       "cvt.rz.satfinite.relu.scaled::n1::ue8m0.e2m3x2.f32 %0, %2, %1, _s3; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 23 instructions.
   uint16_t out_;
@@ -10031,7 +10039,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m3x2
       "shr.u32 r19, r18, 2; "
       "cvt.u16.u32 %0, r19; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 27 instructions.
   uint16_t out_;
@@ -10065,7 +10073,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m3x2
       "shr.u32 r23, r22, 2; "
       "cvt.u16.u32 %0, r23; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m3x2_f32, EVERYWHERE);
@@ -10078,14 +10086,14 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m3x2
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0) -> e3m2x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e3m2x2_f32(float lo, float hi, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e3m2x2_f32(float lo, float hi, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s3; "
       "mov.b16 {_s3, _}, %3; "
       "cvt.rz.satfinite.relu.scaled::n1::ue8m0.e3m2x2.f32 %0, %2, %1, _s3; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 23 instructions.
   uint16_t out_;
@@ -10115,7 +10123,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e3m2x2
       "shr.u32 r19, r18, 2; "
       "cvt.u16.u32 %0, r19; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 27 instructions.
   uint16_t out_;
@@ -10149,7 +10157,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e3m2x2
       "shr.u32 r23, r22, 2; "
       "cvt.u16.u32 %0, r23; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_relu_scaled_n1_ue8m0_e3m2x2_f32, EVERYWHERE);
@@ -10162,7 +10170,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e3m2x2
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0) -> e2m1x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m1x2_f32(float lo, float hi, uint8_t scale) {
+__device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m1x2_f32(float lo, float hi, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint8_t out_;
   uint16_t wide0_;
@@ -10172,7 +10180,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m1x2_
       "cvt.rz.satfinite.relu.scaled::n1::ue8m0.e2m1x2.f32 _s0, %2, %1, _s3; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(wide0_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 23 instructions.
@@ -10204,7 +10212,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m1x2_
       "shr.u32 r19, r18, 24; "
       "cvt.u16.u32 %0, r19; "
       "}"
-      : "=h"(wide0_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(wide0_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 27 instructions.
@@ -10240,7 +10248,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m1x2_
       "shr.u32 r23, r22, 24; "
       "cvt.u16.u32 %0, r23; "
       "}"
-      : "=h"(wide0_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(wide0_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -10587,14 +10595,14 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_pzo_e2m1x2_f32(float lo
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0) -> e4m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e4m3x2_f32(float lo, float hi, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e4m3x2_f32(float lo, float hi, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s3; "
       "mov.b16 {_s3, _}, %3; "
       "cvt.rz.satfinite.relu.pzo.scaled::n1::ue8m0.e4m3x2.f32 %0, %2, %1, _s3; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 23 instructions.
   uint16_t out_;
@@ -10624,7 +10632,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e4
       "prmt.b32 r19, r18, 0, 0x4431; "
       "cvt.u16.u32 %0, r19; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 31 instructions.
   uint16_t out_;
@@ -10662,7 +10670,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e4
       "prmt.b32 r27, r26, 0, 0x4431; "
       "cvt.u16.u32 %0, r27; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e4m3x2_f32, EVERYWHERE);
@@ -10676,14 +10684,14 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e4
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0) -> e5m2x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e5m2x2_f32(float lo, float hi, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e5m2x2_f32(float lo, float hi, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s3; "
       "mov.b16 {_s3, _}, %3; "
       "cvt.rz.satfinite.relu.pzo.scaled::n1::ue8m0.e5m2x2.f32 %0, %2, %1, _s3; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 18 instructions.
   uint16_t out_;
@@ -10708,7 +10716,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e5
       "prmt.b32 r14, r13, 0, 0x4431; "
       "cvt.u16.u32 %0, r14; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 26 instructions.
   uint16_t out_;
@@ -10741,7 +10749,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e5
       "prmt.b32 r22, r21, 0, 0x4431; "
       "cvt.u16.u32 %0, r22; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e5m2x2_f32, EVERYWHERE);
@@ -10755,14 +10763,14 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e5
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0) -> e2m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2m3x2_f32(float lo, float hi, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2m3x2_f32(float lo, float hi, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s3; "
       "mov.b16 {_s3, _}, %3; "
       "cvt.rz.satfinite.relu.pzo.scaled::n1::ue8m0.e2m3x2.f32 %0, %2, %1, _s3; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 23 instructions.
   uint16_t out_;
@@ -10792,7 +10800,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2
       "shr.u32 r19, r18, 2; "
       "cvt.u16.u32 %0, r19; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 27 instructions.
   uint16_t out_;
@@ -10826,7 +10834,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2
       "shr.u32 r23, r22, 2; "
       "cvt.u16.u32 %0, r23; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2m3x2_f32, EVERYWHERE);
@@ -10840,14 +10848,14 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0) -> e3m2x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e3m2x2_f32(float lo, float hi, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e3m2x2_f32(float lo, float hi, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s3; "
       "mov.b16 {_s3, _}, %3; "
       "cvt.rz.satfinite.relu.pzo.scaled::n1::ue8m0.e3m2x2.f32 %0, %2, %1, _s3; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 23 instructions.
   uint16_t out_;
@@ -10877,7 +10885,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e3
       "shr.u32 r19, r18, 2; "
       "cvt.u16.u32 %0, r19; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 27 instructions.
   uint16_t out_;
@@ -10911,7 +10919,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e3
       "shr.u32 r23, r22, 2; "
       "cvt.u16.u32 %0, r23; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e3m2x2_f32, EVERYWHERE);
@@ -10925,7 +10933,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e3
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0) -> e2m1x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2m1x2_f32(float lo, float hi, uint8_t scale) {
+__device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2m1x2_f32(float lo, float hi, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint8_t out_;
   uint16_t wide0_;
@@ -10935,7 +10943,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2m
       "cvt.rz.satfinite.relu.pzo.scaled::n1::ue8m0.e2m1x2.f32 _s0, %2, %1, _s3; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(wide0_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 23 instructions.
@@ -10967,7 +10975,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2m
       "shr.u32 r19, r18, 24; "
       "cvt.u16.u32 %0, r19; "
       "}"
-      : "=h"(wide0_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(wide0_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 27 instructions.
@@ -11003,7 +11011,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2m
       "shr.u32 r23, r22, 24; "
       "cvt.u16.u32 %0, r23; "
       "}"
-      : "=h"(wide0_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(wide0_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -11017,10 +11025,10 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2m
 /// In PTX types: (packed: f16x2) -> e2m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_e2m3x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_e2m3x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_FROM_HALVES  // The native instruction.
   uint16_t out_;
-  asm("cvt.rn.satfinite.e2m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rn.satfinite.e2m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback through_fp8_sm89, 9 instructions.
   uint16_t out_;
@@ -11036,7 +11044,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_e2m3x2_f16x2(uint32_t packe
       "and.b16 h3, h2, 0x2020; "
       "or.b16 %0, h1, h3; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 18 instructions.
   uint16_t out_;
@@ -11060,7 +11068,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_e2m3x2_f16x2(uint32_t packe
       "shr.u32 r16, r15, 2; "
       "cvt.u16.u32 %0, r16; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback both_lanes_sm75, 22 instructions.
   uint16_t out_;
@@ -11088,7 +11096,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_e2m3x2_f16x2(uint32_t packe
       "shr.u32 r20, r19, 2; "
       "cvt.u16.u32 %0, r20; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_e2m3x2_f16x2, EVERYWHERE);
@@ -11101,10 +11109,10 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_e2m3x2_f16x2(uint32_t packe
 /// In PTX types: (packed: bf16x2) -> e2m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_e2m3x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_e2m3x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_FROM_HALVES  // The native instruction.
   uint16_t out_;
-  asm("cvt.rn.satfinite.e2m3x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rn.satfinite.e2m3x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback through_fp8_sm89, 12 instructions.
   uint16_t out_;
@@ -11123,7 +11131,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_e2m3x2_bf16x2(uint32_t pack
       "and.b16 h3, h2, 0x2020; "
       "or.b16 %0, h1, h3; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 21 instructions.
   uint16_t out_;
@@ -11150,7 +11158,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_e2m3x2_bf16x2(uint32_t pack
       "shr.u32 r19, r18, 2; "
       "cvt.u16.u32 %0, r19; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f32_sm75, 25 instructions.
   uint16_t out_;
@@ -11182,7 +11190,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_e2m3x2_bf16x2(uint32_t pack
       "shr.u32 r19, r18, 2; "
       "cvt.u16.u32 %0, r19; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_e2m3x2_bf16x2, EVERYWHERE);
@@ -11195,10 +11203,10 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_e2m3x2_bf16x2(uint32_t pack
 /// In PTX types: (packed: f16x2) -> e3m2x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_e3m2x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_e3m2x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_FROM_HALVES  // The native instruction.
   uint16_t out_;
-  asm("cvt.rn.satfinite.e3m2x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rn.satfinite.e3m2x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 18 instructions.
   uint16_t out_;
@@ -11222,7 +11230,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_e3m2x2_f16x2(uint32_t packe
       "shr.u32 r16, r15, 2; "
       "cvt.u16.u32 %0, r16; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback both_lanes_sm75, 22 instructions.
   uint16_t out_;
@@ -11250,7 +11258,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_e3m2x2_f16x2(uint32_t packe
       "shr.u32 r20, r19, 2; "
       "cvt.u16.u32 %0, r20; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_e3m2x2_f16x2, EVERYWHERE);
@@ -11263,10 +11271,10 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_e3m2x2_f16x2(uint32_t packe
 /// In PTX types: (packed: bf16x2) -> e3m2x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_e3m2x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_e3m2x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_FROM_HALVES  // The native instruction.
   uint16_t out_;
-  asm("cvt.rn.satfinite.e3m2x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rn.satfinite.e3m2x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback through_fp8_sm89, 12 instructions.
   uint16_t out_;
@@ -11285,7 +11293,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_e3m2x2_bf16x2(uint32_t pack
       "and.b16 h3, h2, 0x2020; "
       "or.b16 %0, h1, h3; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 20 instructions.
   uint16_t out_;
@@ -11311,7 +11319,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_e3m2x2_bf16x2(uint32_t pack
       "shr.u32 r18, r17, 2; "
       "cvt.u16.u32 %0, r18; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f32_sm75, 25 instructions.
   uint16_t out_;
@@ -11343,7 +11351,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_e3m2x2_bf16x2(uint32_t pack
       "shr.u32 r19, r18, 2; "
       "cvt.u16.u32 %0, r19; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_e3m2x2_bf16x2, EVERYWHERE);
@@ -11356,7 +11364,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_e3m2x2_bf16x2(uint32_t pack
 /// In PTX types: (packed: f16x2) -> e2m1x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rn_satfinite_e2m1x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint8_t cvt_rn_satfinite_e2m1x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_FROM_HALVES  // The native instruction.
   uint8_t out_;
   uint16_t wide0_;
@@ -11364,7 +11372,7 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_e2m1x2_f16x2(uint32_t packed
       "cvt.rn.satfinite.e2m1x2.f16x2 _s0, %1; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "r"(packed));
+      : "=h"(wide0_) : "r"(packed.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 18 instructions.
@@ -11390,7 +11398,7 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_e2m1x2_f16x2(uint32_t packed
       "shr.u32 r16, r15, 24; "
       "cvt.u16.u32 %0, r16; "
       "}"
-      : "=h"(wide0_) : "r"(packed));
+      : "=h"(wide0_) : "r"(packed.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback both_lanes_sm75, 22 instructions.
@@ -11420,7 +11428,7 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_e2m1x2_f16x2(uint32_t packed
       "shr.u32 r20, r19, 24; "
       "cvt.u16.u32 %0, r20; "
       "}"
-      : "=h"(wide0_) : "r"(packed));
+      : "=h"(wide0_) : "r"(packed.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -11434,7 +11442,7 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_e2m1x2_f16x2(uint32_t packed
 /// In PTX types: (packed: bf16x2) -> e2m1x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rn_satfinite_e2m1x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint8_t cvt_rn_satfinite_e2m1x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_FROM_HALVES  // The native instruction.
   uint8_t out_;
   uint16_t wide0_;
@@ -11442,7 +11450,7 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_e2m1x2_bf16x2(uint32_t packe
       "cvt.rn.satfinite.e2m1x2.bf16x2 _s0, %1; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "r"(packed));
+      : "=h"(wide0_) : "r"(packed.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 20 instructions.
@@ -11470,7 +11478,7 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_e2m1x2_bf16x2(uint32_t packe
       "shr.u32 r18, r17, 24; "
       "cvt.u16.u32 %0, r18; "
       "}"
-      : "=h"(wide0_) : "r"(packed));
+      : "=h"(wide0_) : "r"(packed.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f32_sm75, 25 instructions.
@@ -11504,7 +11512,7 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_e2m1x2_bf16x2(uint32_t packe
       "shr.u32 r19, r18, 24; "
       "cvt.u16.u32 %0, r19; "
       "}"
-      : "=h"(wide0_) : "r"(packed));
+      : "=h"(wide0_) : "r"(packed.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -11518,14 +11526,14 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_e2m1x2_bf16x2(uint32_t packe
 /// In PTX types: (packed: f16x2, scale: ue8m0) -> e4m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.scaled::n1::ue8m0.e4m3x2.f16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback descale_sm89, 12 instructions.
   uint16_t out_;
@@ -11544,7 +11552,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x
       "mul.rz.f32 r9, r3, r7; "
       "cvt.rn.satfinite.e4m3x2.f32 %0, r9, r8; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 33 instructions.
   uint16_t out_;
@@ -11584,7 +11592,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x
       "prmt.b32 r26, r25, 0, 0x4431; "
       "cvt.u16.u32 %0, r26; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 35 instructions.
   uint16_t out_;
@@ -11627,7 +11635,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x
       "prmt.b32 r26, r25, 0, 0x4431; "
       "cvt.u16.u32 %0, r26; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2, EVERYWHERE);
@@ -11640,14 +11648,14 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x
 /// In PTX types: (packed: bf16x2, scale: ue8m0) -> e4m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_bf16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_bf16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.scaled::n1::ue8m0.e4m3x2.bf16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback descale_sm89, 11 instructions.
   uint16_t out_;
@@ -11664,7 +11672,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_bf16
       "mul.rz.f32 r9, r3, r7; "
       "cvt.rn.satfinite.e4m3x2.f32 %0, r9, r8; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 32 instructions.
   uint16_t out_;
@@ -11703,7 +11711,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_bf16
       "prmt.b32 r26, r25, 0, 0x4431; "
       "cvt.u16.u32 %0, r26; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 34 instructions.
   uint16_t out_;
@@ -11745,7 +11753,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_bf16
       "prmt.b32 r26, r25, 0, 0x4431; "
       "cvt.u16.u32 %0, r26; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_bf16x2, EVERYWHERE);
@@ -11758,14 +11766,14 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_bf16
 /// In PTX types: (packed: f16x2, scale: ue8m0) -> e5m2x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e5m2x2_f16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e5m2x2_f16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.scaled::n1::ue8m0.e5m2x2.f16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback descale_sm89, 12 instructions.
   uint16_t out_;
@@ -11784,7 +11792,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e5m2x2_f16x
       "mul.rz.f32 r9, r3, r7; "
       "cvt.rn.satfinite.e5m2x2.f32 %0, r9, r8; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 30 instructions.
   uint16_t out_;
@@ -11821,7 +11829,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e5m2x2_f16x
       "prmt.b32 r23, r22, 0, 0x4431; "
       "cvt.u16.u32 %0, r23; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 32 instructions.
   uint16_t out_;
@@ -11861,7 +11869,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e5m2x2_f16x
       "prmt.b32 r23, r22, 0, 0x4431; "
       "cvt.u16.u32 %0, r23; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_scaled_n1_ue8m0_e5m2x2_f16x2, EVERYWHERE);
@@ -11874,14 +11882,14 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e5m2x2_f16x
 /// In PTX types: (packed: bf16x2, scale: ue8m0) -> e5m2x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e5m2x2_bf16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e5m2x2_bf16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.scaled::n1::ue8m0.e5m2x2.bf16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback descale_sm89, 11 instructions.
   uint16_t out_;
@@ -11898,7 +11906,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e5m2x2_bf16
       "mul.rz.f32 r9, r3, r7; "
       "cvt.rn.satfinite.e5m2x2.f32 %0, r9, r8; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 29 instructions.
   uint16_t out_;
@@ -11934,7 +11942,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e5m2x2_bf16
       "prmt.b32 r23, r22, 0, 0x4431; "
       "cvt.u16.u32 %0, r23; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 31 instructions.
   uint16_t out_;
@@ -11973,7 +11981,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e5m2x2_bf16
       "prmt.b32 r23, r22, 0, 0x4431; "
       "cvt.u16.u32 %0, r23; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_scaled_n1_ue8m0_e5m2x2_bf16x2, EVERYWHERE);
@@ -11986,14 +11994,14 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e5m2x2_bf16
 /// In PTX types: (packed: f16x2, scale: ue8m0) -> e2m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e2m3x2_f16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e2m3x2_f16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.scaled::n1::ue8m0.e2m3x2.f16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback descale_sm89, 20 instructions.
   uint16_t out_;
@@ -12020,7 +12028,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e2m3x2_f16x
       "and.b16 h5, h4, 0x2020; "
       "or.b16 %0, h3, h5; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 34 instructions.
   uint16_t out_;
@@ -12061,7 +12069,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e2m3x2_f16x
       "shr.u32 r27, r26, 2; "
       "cvt.u16.u32 %0, r27; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_scaled_n1_ue8m0_e2m3x2_f16x2, EVERYWHERE);
@@ -12074,14 +12082,14 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e2m3x2_f16x
 /// In PTX types: (packed: bf16x2, scale: ue8m0) -> e2m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e2m3x2_bf16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e2m3x2_bf16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.scaled::n1::ue8m0.e2m3x2.bf16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback descale_sm89, 19 instructions.
   uint16_t out_;
@@ -12107,7 +12115,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e2m3x2_bf16
       "and.b16 h3, h2, 0x2020; "
       "or.b16 %0, h1, h3; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 33 instructions.
   uint16_t out_;
@@ -12147,7 +12155,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e2m3x2_bf16
       "shr.u32 r27, r26, 2; "
       "cvt.u16.u32 %0, r27; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_scaled_n1_ue8m0_e2m3x2_bf16x2, EVERYWHERE);
@@ -12160,14 +12168,14 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e2m3x2_bf16
 /// In PTX types: (packed: f16x2, scale: ue8m0) -> e3m2x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e3m2x2_f16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e3m2x2_f16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.scaled::n1::ue8m0.e3m2x2.f16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback descale_sm89, 20 instructions.
   uint16_t out_;
@@ -12194,7 +12202,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e3m2x2_f16x
       "and.b16 h5, h4, 0x2020; "
       "or.b16 %0, h3, h5; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 34 instructions.
   uint16_t out_;
@@ -12235,7 +12243,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e3m2x2_f16x
       "shr.u32 r27, r26, 2; "
       "cvt.u16.u32 %0, r27; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_scaled_n1_ue8m0_e3m2x2_f16x2, EVERYWHERE);
@@ -12248,14 +12256,14 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e3m2x2_f16x
 /// In PTX types: (packed: bf16x2, scale: ue8m0) -> e3m2x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e3m2x2_bf16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e3m2x2_bf16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.scaled::n1::ue8m0.e3m2x2.bf16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback descale_sm89, 19 instructions.
   uint16_t out_;
@@ -12281,7 +12289,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e3m2x2_bf16
       "and.b16 h3, h2, 0x2020; "
       "or.b16 %0, h1, h3; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 33 instructions.
   uint16_t out_;
@@ -12321,7 +12329,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e3m2x2_bf16
       "shr.u32 r27, r26, 2; "
       "cvt.u16.u32 %0, r27; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_scaled_n1_ue8m0_e3m2x2_bf16x2, EVERYWHERE);
@@ -12334,7 +12342,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_e3m2x2_bf16
 /// In PTX types: (packed: f16x2, scale: ue8m0) -> e2m1x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rn_satfinite_scaled_n1_ue8m0_e2m1x2_f16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint8_t cvt_rn_satfinite_scaled_n1_ue8m0_e2m1x2_f16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint8_t out_;
   uint16_t wide0_;
@@ -12344,7 +12352,7 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_scaled_n1_ue8m0_e2m1x2_f16x2
       "cvt.rn.satfinite.scaled::n1::ue8m0.e2m1x2.f16x2 _s0, %1, _s2; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 34 instructions.
@@ -12387,7 +12395,7 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_scaled_n1_ue8m0_e2m1x2_f16x2
       "shr.u32 r27, r26, 24; "
       "cvt.u16.u32 %0, r27; "
       "}"
-      : "=h"(wide0_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -12401,7 +12409,7 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_scaled_n1_ue8m0_e2m1x2_f16x2
 /// In PTX types: (packed: bf16x2, scale: ue8m0) -> e2m1x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rn_satfinite_scaled_n1_ue8m0_e2m1x2_bf16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint8_t cvt_rn_satfinite_scaled_n1_ue8m0_e2m1x2_bf16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint8_t out_;
   uint16_t wide0_;
@@ -12411,7 +12419,7 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_scaled_n1_ue8m0_e2m1x2_bf16x
       "cvt.rn.satfinite.scaled::n1::ue8m0.e2m1x2.bf16x2 _s0, %1, _s2; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 33 instructions.
@@ -12453,7 +12461,7 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_scaled_n1_ue8m0_e2m1x2_bf16x
       "shr.u32 r27, r26, 24; "
       "cvt.u16.u32 %0, r27; "
       "}"
-      : "=h"(wide0_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -12467,10 +12475,10 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_scaled_n1_ue8m0_e2m1x2_bf16x
 /// In PTX types: (packed: f16x2) -> e4m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_e4m3x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_e4m3x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
-  asm("cvt.rn.satfinite.pzo.e4m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rn.satfinite.pzo.e4m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback fp8_clear_zeros_sm89, 5 instructions.
   uint16_t out_;
@@ -12481,7 +12489,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_e4m3x2_f16x2(uint32_t p
       "or.b16 h3, h2, 0x7F7F; "
       "and.b16 %0, h0, h3; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 17 instructions.
   uint16_t out_;
@@ -12504,7 +12512,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_e4m3x2_f16x2(uint32_t p
       "prmt.b32 r15, r14, 0, 0x4431; "
       "cvt.u16.u32 %0, r15; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback both_lanes_sm75, 23 instructions.
   uint16_t out_;
@@ -12533,7 +12541,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_e4m3x2_f16x2(uint32_t p
       "prmt.b32 r21, r20, 0, 0x4431; "
       "cvt.u16.u32 %0, r21; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_pzo_e4m3x2_f16x2, EVERYWHERE);
@@ -12546,10 +12554,10 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_e4m3x2_f16x2(uint32_t p
 /// In PTX types: (packed: bf16x2) -> e4m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_e4m3x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_e4m3x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
-  asm("cvt.rn.satfinite.pzo.e4m3x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rn.satfinite.pzo.e4m3x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback fp8_clear_zeros_sm89, 7 instructions.
   uint16_t out_;
@@ -12563,7 +12571,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_e4m3x2_bf16x2(uint32_t 
       "or.b16 h3, h2, 0x7F7F; "
       "and.b16 %0, h0, h3; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 19 instructions.
   uint16_t out_;
@@ -12588,7 +12596,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_e4m3x2_bf16x2(uint32_t 
       "prmt.b32 r17, r16, 0, 0x4431; "
       "cvt.u16.u32 %0, r17; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f32_sm75, 28 instructions.
   uint16_t out_;
@@ -12624,7 +12632,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_e4m3x2_bf16x2(uint32_t 
       "prmt.b32 r20, r19, 0, 0x4431; "
       "cvt.u16.u32 %0, r20; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_pzo_e4m3x2_bf16x2, EVERYWHERE);
@@ -12637,10 +12645,10 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_e4m3x2_bf16x2(uint32_t 
 /// In PTX types: (packed: f16x2) -> e5m2x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_e5m2x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_e5m2x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
-  asm("cvt.rn.satfinite.pzo.e5m2x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rn.satfinite.pzo.e5m2x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback fp8_clear_zeros_sm89, 5 instructions.
   uint16_t out_;
@@ -12651,7 +12659,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_e5m2x2_f16x2(uint32_t p
       "or.b16 h3, h2, 0x7F7F; "
       "and.b16 %0, h0, h3; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 15 instructions.
   uint16_t out_;
@@ -12672,7 +12680,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_e5m2x2_f16x2(uint32_t p
       "prmt.b32 r13, r12, 0, 0x4431; "
       "cvt.u16.u32 %0, r13; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback both_lanes_sm75, 19 instructions.
   uint16_t out_;
@@ -12697,7 +12705,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_e5m2x2_f16x2(uint32_t p
       "prmt.b32 r17, r16, 0, 0x4431; "
       "cvt.u16.u32 %0, r17; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_pzo_e5m2x2_f16x2, EVERYWHERE);
@@ -12710,10 +12718,10 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_e5m2x2_f16x2(uint32_t p
 /// In PTX types: (packed: bf16x2) -> e5m2x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_e5m2x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_e5m2x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
-  asm("cvt.rn.satfinite.pzo.e5m2x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rn.satfinite.pzo.e5m2x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback fp8_clear_zeros_sm89, 7 instructions.
   uint16_t out_;
@@ -12727,7 +12735,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_e5m2x2_bf16x2(uint32_t 
       "or.b16 h3, h2, 0x7F7F; "
       "and.b16 %0, h0, h3; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 18 instructions.
   uint16_t out_;
@@ -12751,7 +12759,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_e5m2x2_bf16x2(uint32_t 
       "prmt.b32 r16, r15, 0, 0x4431; "
       "cvt.u16.u32 %0, r16; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f32_sm75, 25 instructions.
   uint16_t out_;
@@ -12784,7 +12792,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_e5m2x2_bf16x2(uint32_t 
       "prmt.b32 r17, r16, 0, 0x4431; "
       "cvt.u16.u32 %0, r17; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_pzo_e5m2x2_bf16x2, EVERYWHERE);
@@ -12797,10 +12805,10 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_e5m2x2_bf16x2(uint32_t 
 /// In PTX types: (packed: f16x2) -> e2m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_e2m3x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_e2m3x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
-  asm("cvt.rn.satfinite.pzo.e2m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rn.satfinite.pzo.e2m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 18 instructions.
   uint16_t out_;
@@ -12824,7 +12832,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_e2m3x2_f16x2(uint32_t p
       "shr.u32 r16, r15, 2; "
       "cvt.u16.u32 %0, r16; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback both_lanes_sm75, 22 instructions.
   uint16_t out_;
@@ -12852,7 +12860,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_e2m3x2_f16x2(uint32_t p
       "shr.u32 r20, r19, 2; "
       "cvt.u16.u32 %0, r20; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_pzo_e2m3x2_f16x2, EVERYWHERE);
@@ -12865,10 +12873,10 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_e2m3x2_f16x2(uint32_t p
 /// In PTX types: (packed: bf16x2) -> e2m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_e2m3x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_e2m3x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
-  asm("cvt.rn.satfinite.pzo.e2m3x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rn.satfinite.pzo.e2m3x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 20 instructions.
   uint16_t out_;
@@ -12894,7 +12902,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_e2m3x2_bf16x2(uint32_t 
       "shr.u32 r18, r17, 2; "
       "cvt.u16.u32 %0, r18; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f32_sm75, 27 instructions.
   uint16_t out_;
@@ -12928,7 +12936,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_e2m3x2_bf16x2(uint32_t 
       "shr.u32 r21, r20, 2; "
       "cvt.u16.u32 %0, r21; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_pzo_e2m3x2_bf16x2, EVERYWHERE);
@@ -12941,10 +12949,10 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_e2m3x2_bf16x2(uint32_t 
 /// In PTX types: (packed: f16x2) -> e3m2x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_e3m2x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_e3m2x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
-  asm("cvt.rn.satfinite.pzo.e3m2x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rn.satfinite.pzo.e3m2x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 18 instructions.
   uint16_t out_;
@@ -12968,7 +12976,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_e3m2x2_f16x2(uint32_t p
       "shr.u32 r16, r15, 2; "
       "cvt.u16.u32 %0, r16; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback both_lanes_sm75, 22 instructions.
   uint16_t out_;
@@ -12996,7 +13004,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_e3m2x2_f16x2(uint32_t p
       "shr.u32 r20, r19, 2; "
       "cvt.u16.u32 %0, r20; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_pzo_e3m2x2_f16x2, EVERYWHERE);
@@ -13009,10 +13017,10 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_e3m2x2_f16x2(uint32_t p
 /// In PTX types: (packed: bf16x2) -> e3m2x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_e3m2x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_e3m2x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
-  asm("cvt.rn.satfinite.pzo.e3m2x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rn.satfinite.pzo.e3m2x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 19 instructions.
   uint16_t out_;
@@ -13037,7 +13045,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_e3m2x2_bf16x2(uint32_t 
       "shr.u32 r17, r16, 2; "
       "cvt.u16.u32 %0, r17; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f32_sm75, 27 instructions.
   uint16_t out_;
@@ -13071,7 +13079,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_e3m2x2_bf16x2(uint32_t 
       "shr.u32 r21, r20, 2; "
       "cvt.u16.u32 %0, r21; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_pzo_e3m2x2_bf16x2, EVERYWHERE);
@@ -13084,7 +13092,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_e3m2x2_bf16x2(uint32_t 
 /// In PTX types: (packed: f16x2) -> e2m1x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rn_satfinite_pzo_e2m1x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint8_t cvt_rn_satfinite_pzo_e2m1x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint8_t out_;
   uint16_t wide0_;
@@ -13092,7 +13100,7 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_pzo_e2m1x2_f16x2(uint32_t pa
       "cvt.rn.satfinite.pzo.e2m1x2.f16x2 _s0, %1; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "r"(packed));
+      : "=h"(wide0_) : "r"(packed.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 18 instructions.
@@ -13118,7 +13126,7 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_pzo_e2m1x2_f16x2(uint32_t pa
       "shr.u32 r16, r15, 24; "
       "cvt.u16.u32 %0, r16; "
       "}"
-      : "=h"(wide0_) : "r"(packed));
+      : "=h"(wide0_) : "r"(packed.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback both_lanes_sm75, 22 instructions.
@@ -13148,7 +13156,7 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_pzo_e2m1x2_f16x2(uint32_t pa
       "shr.u32 r20, r19, 24; "
       "cvt.u16.u32 %0, r20; "
       "}"
-      : "=h"(wide0_) : "r"(packed));
+      : "=h"(wide0_) : "r"(packed.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -13162,7 +13170,7 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_pzo_e2m1x2_f16x2(uint32_t pa
 /// In PTX types: (packed: bf16x2) -> e2m1x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rn_satfinite_pzo_e2m1x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint8_t cvt_rn_satfinite_pzo_e2m1x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint8_t out_;
   uint16_t wide0_;
@@ -13170,7 +13178,7 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_pzo_e2m1x2_bf16x2(uint32_t p
       "cvt.rn.satfinite.pzo.e2m1x2.bf16x2 _s0, %1; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "r"(packed));
+      : "=h"(wide0_) : "r"(packed.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 19 instructions.
@@ -13197,7 +13205,7 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_pzo_e2m1x2_bf16x2(uint32_t p
       "shr.u32 r17, r16, 24; "
       "cvt.u16.u32 %0, r17; "
       "}"
-      : "=h"(wide0_) : "r"(packed));
+      : "=h"(wide0_) : "r"(packed.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f32_sm75, 27 instructions.
@@ -13233,7 +13241,7 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_pzo_e2m1x2_bf16x2(uint32_t p
       "shr.u32 r21, r20, 24; "
       "cvt.u16.u32 %0, r21; "
       "}"
-      : "=h"(wide0_) : "r"(packed));
+      : "=h"(wide0_) : "r"(packed.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -13247,14 +13255,14 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_pzo_e2m1x2_bf16x2(uint32_t p
 /// In PTX types: (packed: f16x2, scale: ue8m0) -> e4m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_f16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_f16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.pzo.scaled::n1::ue8m0.e4m3x2.f16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback descale_sm89, 16 instructions.
   uint16_t out_;
@@ -13277,7 +13285,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_
       "or.b16 h5, h4, 0x7F7F; "
       "and.b16 %0, h2, h5; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 35 instructions.
   uint16_t out_;
@@ -13319,7 +13327,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_
       "prmt.b32 r28, r27, 0, 0x4431; "
       "cvt.u16.u32 %0, r28; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 37 instructions.
   uint16_t out_;
@@ -13364,7 +13372,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_
       "prmt.b32 r28, r27, 0, 0x4431; "
       "cvt.u16.u32 %0, r28; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_f16x2, EVERYWHERE);
@@ -13377,14 +13385,14 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_
 /// In PTX types: (packed: bf16x2, scale: ue8m0) -> e4m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_bf16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_bf16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.pzo.scaled::n1::ue8m0.e4m3x2.bf16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback descale_sm89, 15 instructions.
   uint16_t out_;
@@ -13406,7 +13414,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_
       "or.b16 h3, h2, 0x7F7F; "
       "and.b16 %0, h0, h3; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 34 instructions.
   uint16_t out_;
@@ -13447,7 +13455,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_
       "prmt.b32 r28, r27, 0, 0x4431; "
       "cvt.u16.u32 %0, r28; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 36 instructions.
   uint16_t out_;
@@ -13491,7 +13499,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_
       "prmt.b32 r28, r27, 0, 0x4431; "
       "cvt.u16.u32 %0, r28; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_bf16x2, EVERYWHERE);
@@ -13504,14 +13512,14 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_
 /// In PTX types: (packed: f16x2, scale: ue8m0) -> e5m2x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_f16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_f16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.pzo.scaled::n1::ue8m0.e5m2x2.f16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback descale_sm89, 16 instructions.
   uint16_t out_;
@@ -13534,7 +13542,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_
       "or.b16 h5, h4, 0x7F7F; "
       "and.b16 %0, h2, h5; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 32 instructions.
   uint16_t out_;
@@ -13573,7 +13581,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_
       "prmt.b32 r25, r24, 0, 0x4431; "
       "cvt.u16.u32 %0, r25; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 34 instructions.
   uint16_t out_;
@@ -13615,7 +13623,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_
       "prmt.b32 r25, r24, 0, 0x4431; "
       "cvt.u16.u32 %0, r25; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_f16x2, EVERYWHERE);
@@ -13628,14 +13636,14 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_
 /// In PTX types: (packed: bf16x2, scale: ue8m0) -> e5m2x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_bf16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_bf16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.pzo.scaled::n1::ue8m0.e5m2x2.bf16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback descale_sm89, 15 instructions.
   uint16_t out_;
@@ -13657,7 +13665,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_
       "or.b16 h3, h2, 0x7F7F; "
       "and.b16 %0, h0, h3; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 31 instructions.
   uint16_t out_;
@@ -13695,7 +13703,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_
       "prmt.b32 r25, r24, 0, 0x4431; "
       "cvt.u16.u32 %0, r25; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 33 instructions.
   uint16_t out_;
@@ -13736,7 +13744,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_
       "prmt.b32 r25, r24, 0, 0x4431; "
       "cvt.u16.u32 %0, r25; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_bf16x2, EVERYWHERE);
@@ -13749,14 +13757,14 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_
 /// In PTX types: (packed: f16x2, scale: ue8m0) -> e2m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_f16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_f16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.pzo.scaled::n1::ue8m0.e2m3x2.f16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 36 instructions.
   uint16_t out_;
@@ -13799,7 +13807,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_
       "shr.u32 r29, r28, 2; "
       "cvt.u16.u32 %0, r29; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_f16x2, EVERYWHERE);
@@ -13812,14 +13820,14 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_
 /// In PTX types: (packed: bf16x2, scale: ue8m0) -> e2m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_bf16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_bf16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.pzo.scaled::n1::ue8m0.e2m3x2.bf16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 35 instructions.
   uint16_t out_;
@@ -13861,7 +13869,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_
       "shr.u32 r29, r28, 2; "
       "cvt.u16.u32 %0, r29; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_bf16x2, EVERYWHERE);
@@ -13874,14 +13882,14 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_
 /// In PTX types: (packed: f16x2, scale: ue8m0) -> e3m2x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_f16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_f16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.pzo.scaled::n1::ue8m0.e3m2x2.f16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 36 instructions.
   uint16_t out_;
@@ -13924,7 +13932,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_
       "shr.u32 r29, r28, 2; "
       "cvt.u16.u32 %0, r29; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_f16x2, EVERYWHERE);
@@ -13937,14 +13945,14 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_
 /// In PTX types: (packed: bf16x2, scale: ue8m0) -> e3m2x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_bf16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_bf16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.pzo.scaled::n1::ue8m0.e3m2x2.bf16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 35 instructions.
   uint16_t out_;
@@ -13986,7 +13994,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_
       "shr.u32 r29, r28, 2; "
       "cvt.u16.u32 %0, r29; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_bf16x2, EVERYWHERE);
@@ -13999,7 +14007,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_
 /// In PTX types: (packed: f16x2, scale: ue8m0) -> e2m1x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e2m1x2_f16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint8_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e2m1x2_f16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint8_t out_;
   uint16_t wide0_;
@@ -14009,7 +14017,7 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e2m1x2_f
       "cvt.rn.satfinite.pzo.scaled::n1::ue8m0.e2m1x2.f16x2 _s0, %1, _s2; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 36 instructions.
@@ -14054,7 +14062,7 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e2m1x2_f
       "shr.u32 r29, r28, 24; "
       "cvt.u16.u32 %0, r29; "
       "}"
-      : "=h"(wide0_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -14068,7 +14076,7 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e2m1x2_f
 /// In PTX types: (packed: bf16x2, scale: ue8m0) -> e2m1x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e2m1x2_bf16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint8_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e2m1x2_bf16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint8_t out_;
   uint16_t wide0_;
@@ -14078,7 +14086,7 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e2m1x2_b
       "cvt.rn.satfinite.pzo.scaled::n1::ue8m0.e2m1x2.bf16x2 _s0, %1, _s2; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 35 instructions.
@@ -14122,7 +14130,7 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e2m1x2_b
       "shr.u32 r29, r28, 24; "
       "cvt.u16.u32 %0, r29; "
       "}"
-      : "=h"(wide0_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -14136,10 +14144,10 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e2m1x2_b
 /// In PTX types: (packed: f16x2) -> e2m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_e2m3x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_e2m3x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_FROM_HALVES  // The native instruction.
   uint16_t out_;
-  asm("cvt.rn.satfinite.relu.e2m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rn.satfinite.relu.e2m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback through_fp8_sm89, 6 instructions.
   uint16_t out_;
@@ -14152,7 +14160,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_e2m3x2_f16x2(uint32_t 
       "cvt.rn.satfinite.relu.e4m3x2.f16x2 h0, r3; "
       "and.b16 %0, h0, 0x1F1F; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 16 instructions.
   uint16_t out_;
@@ -14174,7 +14182,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_e2m3x2_f16x2(uint32_t 
       "shr.u32 r14, r13, 2; "
       "cvt.u16.u32 %0, r14; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback both_lanes_sm75, 22 instructions.
   uint16_t out_;
@@ -14202,7 +14210,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_e2m3x2_f16x2(uint32_t 
       "shr.u32 r20, r19, 2; "
       "cvt.u16.u32 %0, r20; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_relu_e2m3x2_f16x2, EVERYWHERE);
@@ -14215,10 +14223,10 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_e2m3x2_f16x2(uint32_t 
 /// In PTX types: (packed: bf16x2) -> e2m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_e2m3x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_e2m3x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_FROM_HALVES  // The native instruction.
   uint16_t out_;
-  asm("cvt.rn.satfinite.relu.e2m3x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rn.satfinite.relu.e2m3x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback through_fp8_sm89, 9 instructions.
   uint16_t out_;
@@ -14234,7 +14242,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_e2m3x2_bf16x2(uint32_t
       "cvt.rn.satfinite.relu.e4m3x2.f32 h0, r6, r5; "
       "and.b16 %0, h0, 0x1F1F; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 18 instructions.
   uint16_t out_;
@@ -14258,7 +14266,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_e2m3x2_bf16x2(uint32_t
       "shr.u32 r16, r15, 2; "
       "cvt.u16.u32 %0, r16; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f32_sm75, 21 instructions.
   uint16_t out_;
@@ -14286,7 +14294,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_e2m3x2_bf16x2(uint32_t
       "shr.u32 r17, r16, 2; "
       "cvt.u16.u32 %0, r17; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_relu_e2m3x2_bf16x2, EVERYWHERE);
@@ -14299,10 +14307,10 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_e2m3x2_bf16x2(uint32_t
 /// In PTX types: (packed: f16x2) -> e3m2x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_e3m2x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_e3m2x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_FROM_HALVES  // The native instruction.
   uint16_t out_;
-  asm("cvt.rn.satfinite.relu.e3m2x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rn.satfinite.relu.e3m2x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 16 instructions.
   uint16_t out_;
@@ -14324,7 +14332,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_e3m2x2_f16x2(uint32_t 
       "shr.u32 r14, r13, 2; "
       "cvt.u16.u32 %0, r14; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback both_lanes_sm75, 22 instructions.
   uint16_t out_;
@@ -14352,7 +14360,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_e3m2x2_f16x2(uint32_t 
       "shr.u32 r20, r19, 2; "
       "cvt.u16.u32 %0, r20; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_relu_e3m2x2_f16x2, EVERYWHERE);
@@ -14365,10 +14373,10 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_e3m2x2_f16x2(uint32_t 
 /// In PTX types: (packed: bf16x2) -> e3m2x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_e3m2x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_e3m2x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_FROM_HALVES  // The native instruction.
   uint16_t out_;
-  asm("cvt.rn.satfinite.relu.e3m2x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rn.satfinite.relu.e3m2x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback through_fp8_sm89, 9 instructions.
   uint16_t out_;
@@ -14384,7 +14392,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_e3m2x2_bf16x2(uint32_t
       "cvt.rn.satfinite.relu.e5m2x2.f32 h0, r6, r5; "
       "and.b16 %0, h0, 0x1F1F; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 17 instructions.
   uint16_t out_;
@@ -14407,7 +14415,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_e3m2x2_bf16x2(uint32_t
       "shr.u32 r15, r14, 2; "
       "cvt.u16.u32 %0, r15; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f32_sm75, 21 instructions.
   uint16_t out_;
@@ -14435,7 +14443,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_e3m2x2_bf16x2(uint32_t
       "shr.u32 r17, r16, 2; "
       "cvt.u16.u32 %0, r17; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_relu_e3m2x2_bf16x2, EVERYWHERE);
@@ -14448,7 +14456,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_e3m2x2_bf16x2(uint32_t
 /// In PTX types: (packed: f16x2) -> e2m1x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_e2m1x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_e2m1x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_FROM_HALVES  // The native instruction.
   uint8_t out_;
   uint16_t wide0_;
@@ -14456,7 +14464,7 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_e2m1x2_f16x2(uint32_t p
       "cvt.rn.satfinite.relu.e2m1x2.f16x2 _s0, %1; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "r"(packed));
+      : "=h"(wide0_) : "r"(packed.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 16 instructions.
@@ -14480,7 +14488,7 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_e2m1x2_f16x2(uint32_t p
       "shr.u32 r14, r13, 24; "
       "cvt.u16.u32 %0, r14; "
       "}"
-      : "=h"(wide0_) : "r"(packed));
+      : "=h"(wide0_) : "r"(packed.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback both_lanes_sm75, 22 instructions.
@@ -14510,7 +14518,7 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_e2m1x2_f16x2(uint32_t p
       "shr.u32 r20, r19, 24; "
       "cvt.u16.u32 %0, r20; "
       "}"
-      : "=h"(wide0_) : "r"(packed));
+      : "=h"(wide0_) : "r"(packed.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -14524,7 +14532,7 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_e2m1x2_f16x2(uint32_t p
 /// In PTX types: (packed: bf16x2) -> e2m1x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_e2m1x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_e2m1x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_FROM_HALVES  // The native instruction.
   uint8_t out_;
   uint16_t wide0_;
@@ -14532,7 +14540,7 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_e2m1x2_bf16x2(uint32_t 
       "cvt.rn.satfinite.relu.e2m1x2.bf16x2 _s0, %1; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "r"(packed));
+      : "=h"(wide0_) : "r"(packed.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 17 instructions.
@@ -14557,7 +14565,7 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_e2m1x2_bf16x2(uint32_t 
       "shr.u32 r15, r14, 24; "
       "cvt.u16.u32 %0, r15; "
       "}"
-      : "=h"(wide0_) : "r"(packed));
+      : "=h"(wide0_) : "r"(packed.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f32_sm75, 21 instructions.
@@ -14587,7 +14595,7 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_e2m1x2_bf16x2(uint32_t 
       "shr.u32 r17, r16, 24; "
       "cvt.u16.u32 %0, r17; "
       "}"
-      : "=h"(wide0_) : "r"(packed));
+      : "=h"(wide0_) : "r"(packed.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -14601,14 +14609,14 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_e2m1x2_bf16x2(uint32_t 
 /// In PTX types: (packed: f16x2, scale: ue8m0) -> e4m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e4m3x2_f16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e4m3x2_f16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.relu.scaled::n1::ue8m0.e4m3x2.f16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback descale_sm89, 12 instructions.
   uint16_t out_;
@@ -14627,7 +14635,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e4m3x2
       "mul.rz.f32 r9, r3, r7; "
       "cvt.rn.satfinite.relu.e4m3x2.f32 %0, r9, r8; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 30 instructions.
   uint16_t out_;
@@ -14664,7 +14672,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e4m3x2
       "prmt.b32 r25, r24, 0, 0x4431; "
       "cvt.u16.u32 %0, r25; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 34 instructions.
   uint16_t out_;
@@ -14706,7 +14714,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e4m3x2
       "prmt.b32 r25, r24, 0, 0x4431; "
       "cvt.u16.u32 %0, r25; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_relu_scaled_n1_ue8m0_e4m3x2_f16x2, EVERYWHERE);
@@ -14719,14 +14727,14 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e4m3x2
 /// In PTX types: (packed: bf16x2, scale: ue8m0) -> e4m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e4m3x2_bf16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e4m3x2_bf16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.relu.scaled::n1::ue8m0.e4m3x2.bf16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback descale_sm89, 11 instructions.
   uint16_t out_;
@@ -14743,7 +14751,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e4m3x2
       "mul.rz.f32 r9, r3, r7; "
       "cvt.rn.satfinite.relu.e4m3x2.f32 %0, r9, r8; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 29 instructions.
   uint16_t out_;
@@ -14779,7 +14787,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e4m3x2
       "prmt.b32 r25, r24, 0, 0x4431; "
       "cvt.u16.u32 %0, r25; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 33 instructions.
   uint16_t out_;
@@ -14820,7 +14828,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e4m3x2
       "prmt.b32 r25, r24, 0, 0x4431; "
       "cvt.u16.u32 %0, r25; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_relu_scaled_n1_ue8m0_e4m3x2_bf16x2, EVERYWHERE);
@@ -14833,14 +14841,14 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e4m3x2
 /// In PTX types: (packed: f16x2, scale: ue8m0) -> e5m2x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e5m2x2_f16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e5m2x2_f16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.relu.scaled::n1::ue8m0.e5m2x2.f16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback descale_sm89, 12 instructions.
   uint16_t out_;
@@ -14859,7 +14867,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e5m2x2
       "mul.rz.f32 r9, r3, r7; "
       "cvt.rn.satfinite.relu.e5m2x2.f32 %0, r9, r8; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 26 instructions.
   uint16_t out_;
@@ -14892,7 +14900,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e5m2x2
       "prmt.b32 r21, r20, 0, 0x4431; "
       "cvt.u16.u32 %0, r21; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 30 instructions.
   uint16_t out_;
@@ -14930,7 +14938,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e5m2x2
       "prmt.b32 r21, r20, 0, 0x4431; "
       "cvt.u16.u32 %0, r21; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_relu_scaled_n1_ue8m0_e5m2x2_f16x2, EVERYWHERE);
@@ -14943,14 +14951,14 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e5m2x2
 /// In PTX types: (packed: bf16x2, scale: ue8m0) -> e5m2x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e5m2x2_bf16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e5m2x2_bf16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.relu.scaled::n1::ue8m0.e5m2x2.bf16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback descale_sm89, 11 instructions.
   uint16_t out_;
@@ -14967,7 +14975,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e5m2x2
       "mul.rz.f32 r9, r3, r7; "
       "cvt.rn.satfinite.relu.e5m2x2.f32 %0, r9, r8; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 25 instructions.
   uint16_t out_;
@@ -14999,7 +15007,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e5m2x2
       "prmt.b32 r21, r20, 0, 0x4431; "
       "cvt.u16.u32 %0, r21; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 29 instructions.
   uint16_t out_;
@@ -15036,7 +15044,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e5m2x2
       "prmt.b32 r21, r20, 0, 0x4431; "
       "cvt.u16.u32 %0, r21; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_relu_scaled_n1_ue8m0_e5m2x2_bf16x2, EVERYWHERE);
@@ -15049,14 +15057,14 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e5m2x2
 /// In PTX types: (packed: f16x2, scale: ue8m0) -> e2m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e2m3x2_f16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e2m3x2_f16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.relu.scaled::n1::ue8m0.e2m3x2.f16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback descale_sm89, 17 instructions.
   uint16_t out_;
@@ -15080,7 +15088,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e2m3x2
       "cvt.rn.satfinite.relu.e4m3x2.f32 h2, r13, r11; "
       "and.b16 %0, h2, 0x1F1F; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 30 instructions.
   uint16_t out_;
@@ -15117,7 +15125,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e2m3x2
       "shr.u32 r25, r24, 2; "
       "cvt.u16.u32 %0, r25; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_relu_scaled_n1_ue8m0_e2m3x2_f16x2, EVERYWHERE);
@@ -15130,14 +15138,14 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e2m3x2
 /// In PTX types: (packed: bf16x2, scale: ue8m0) -> e2m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e2m3x2_bf16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e2m3x2_bf16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.relu.scaled::n1::ue8m0.e2m3x2.bf16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback descale_sm89, 16 instructions.
   uint16_t out_;
@@ -15160,7 +15168,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e2m3x2
       "cvt.rn.satfinite.relu.e4m3x2.f32 h0, r13, r11; "
       "and.b16 %0, h0, 0x1F1F; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 29 instructions.
   uint16_t out_;
@@ -15196,7 +15204,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e2m3x2
       "shr.u32 r25, r24, 2; "
       "cvt.u16.u32 %0, r25; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_relu_scaled_n1_ue8m0_e2m3x2_bf16x2, EVERYWHERE);
@@ -15209,14 +15217,14 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e2m3x2
 /// In PTX types: (packed: f16x2, scale: ue8m0) -> e3m2x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e3m2x2_f16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e3m2x2_f16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.relu.scaled::n1::ue8m0.e3m2x2.f16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback descale_sm89, 17 instructions.
   uint16_t out_;
@@ -15240,7 +15248,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e3m2x2
       "cvt.rn.satfinite.relu.e5m2x2.f32 h2, r13, r11; "
       "and.b16 %0, h2, 0x1F1F; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 30 instructions.
   uint16_t out_;
@@ -15277,7 +15285,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e3m2x2
       "shr.u32 r25, r24, 2; "
       "cvt.u16.u32 %0, r25; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_relu_scaled_n1_ue8m0_e3m2x2_f16x2, EVERYWHERE);
@@ -15290,14 +15298,14 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e3m2x2
 /// In PTX types: (packed: bf16x2, scale: ue8m0) -> e3m2x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e3m2x2_bf16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e3m2x2_bf16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.relu.scaled::n1::ue8m0.e3m2x2.bf16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback descale_sm89, 16 instructions.
   uint16_t out_;
@@ -15320,7 +15328,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e3m2x2
       "cvt.rn.satfinite.relu.e5m2x2.f32 h0, r13, r11; "
       "and.b16 %0, h0, 0x1F1F; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 29 instructions.
   uint16_t out_;
@@ -15356,7 +15364,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e3m2x2
       "shr.u32 r25, r24, 2; "
       "cvt.u16.u32 %0, r25; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_relu_scaled_n1_ue8m0_e3m2x2_bf16x2, EVERYWHERE);
@@ -15369,7 +15377,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e3m2x2
 /// In PTX types: (packed: f16x2, scale: ue8m0) -> e2m1x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e2m1x2_f16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e2m1x2_f16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint8_t out_;
   uint16_t wide0_;
@@ -15379,7 +15387,7 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e2m1x2_
       "cvt.rn.satfinite.relu.scaled::n1::ue8m0.e2m1x2.f16x2 _s0, %1, _s2; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 30 instructions.
@@ -15418,7 +15426,7 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e2m1x2_
       "shr.u32 r25, r24, 24; "
       "cvt.u16.u32 %0, r25; "
       "}"
-      : "=h"(wide0_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -15432,7 +15440,7 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e2m1x2_
 /// In PTX types: (packed: bf16x2, scale: ue8m0) -> e2m1x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e2m1x2_bf16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e2m1x2_bf16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint8_t out_;
   uint16_t wide0_;
@@ -15442,7 +15450,7 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e2m1x2_
       "cvt.rn.satfinite.relu.scaled::n1::ue8m0.e2m1x2.bf16x2 _s0, %1, _s2; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 29 instructions.
@@ -15480,7 +15488,7 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e2m1x2_
       "shr.u32 r25, r24, 24; "
       "cvt.u16.u32 %0, r25; "
       "}"
-      : "=h"(wide0_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -15494,14 +15502,14 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_scaled_n1_ue8m0_e2m1x2_
 /// In PTX types: (packed: f16x2) -> e4m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_e4m3x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_e4m3x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
-  asm("cvt.rn.satfinite.relu.pzo.e4m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rn.satfinite.relu.pzo.e4m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback fp8_clear_zeros_sm89, 1 instruction.
   uint16_t out_;
-  asm("cvt.rn.satfinite.relu.e4m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rn.satfinite.relu.e4m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 16 instructions.
   uint16_t out_;
@@ -15523,7 +15531,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_e4m3x2_f16x2(uint3
       "prmt.b32 r14, r13, 0, 0x4431; "
       "cvt.u16.u32 %0, r14; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback both_lanes_sm75, 26 instructions.
   uint16_t out_;
@@ -15555,7 +15563,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_e4m3x2_f16x2(uint3
       "prmt.b32 r24, r23, 0, 0x4431; "
       "cvt.u16.u32 %0, r24; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_relu_pzo_e4m3x2_f16x2, EVERYWHERE);
@@ -15568,10 +15576,11 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_e4m3x2_f16x2(uint3
 /// In PTX types: (packed: bf16x2) -> e4m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_e4m3x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_e4m3x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
-  asm("cvt.rn.satfinite.relu.pzo.e4m3x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rn.satfinite.relu.pzo.e4m3x2.bf16x2 %0, %1;"
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback fp8_clear_zeros_sm89, 3 instructions.
   uint16_t out_;
@@ -15580,7 +15589,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_e4m3x2_bf16x2(uint
       "and.b32 r1, %1, 0xFFFF0000; "
       "cvt.rn.satfinite.relu.e4m3x2.f32 %0, r1, r0; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 18 instructions.
   uint16_t out_;
@@ -15604,7 +15613,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_e4m3x2_bf16x2(uint
       "prmt.b32 r16, r15, 0, 0x4431; "
       "cvt.u16.u32 %0, r16; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f32_sm75, 25 instructions.
   uint16_t out_;
@@ -15637,7 +15646,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_e4m3x2_bf16x2(uint
       "prmt.b32 r17, r16, 0, 0x4431; "
       "cvt.u16.u32 %0, r17; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_relu_pzo_e4m3x2_bf16x2, EVERYWHERE);
@@ -15650,14 +15659,14 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_e4m3x2_bf16x2(uint
 /// In PTX types: (packed: f16x2) -> e5m2x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_e5m2x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_e5m2x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
-  asm("cvt.rn.satfinite.relu.pzo.e5m2x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rn.satfinite.relu.pzo.e5m2x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback fp8_clear_zeros_sm89, 1 instruction.
   uint16_t out_;
-  asm("cvt.rn.satfinite.relu.e5m2x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rn.satfinite.relu.e5m2x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 12 instructions.
   uint16_t out_;
@@ -15675,7 +15684,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_e5m2x2_f16x2(uint3
       "prmt.b32 r10, r9, 0, 0x4431; "
       "cvt.u16.u32 %0, r10; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback both_lanes_sm75, 20 instructions.
   uint16_t out_;
@@ -15701,7 +15710,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_e5m2x2_f16x2(uint3
       "prmt.b32 r18, r17, 0, 0x4431; "
       "cvt.u16.u32 %0, r18; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_relu_pzo_e5m2x2_f16x2, EVERYWHERE);
@@ -15714,10 +15723,11 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_e5m2x2_f16x2(uint3
 /// In PTX types: (packed: bf16x2) -> e5m2x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_e5m2x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_e5m2x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
-  asm("cvt.rn.satfinite.relu.pzo.e5m2x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rn.satfinite.relu.pzo.e5m2x2.bf16x2 %0, %1;"
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback fp8_clear_zeros_sm89, 3 instructions.
   uint16_t out_;
@@ -15726,7 +15736,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_e5m2x2_bf16x2(uint
       "and.b32 r1, %1, 0xFFFF0000; "
       "cvt.rn.satfinite.relu.e5m2x2.f32 %0, r1, r0; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 17 instructions.
   uint16_t out_;
@@ -15749,7 +15759,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_e5m2x2_bf16x2(uint
       "prmt.b32 r15, r14, 0, 0x4431; "
       "cvt.u16.u32 %0, r15; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f32_sm75, 21 instructions.
   uint16_t out_;
@@ -15778,7 +15788,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_e5m2x2_bf16x2(uint
       "prmt.b32 r13, r12, 0, 0x4431; "
       "cvt.u16.u32 %0, r13; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_relu_pzo_e5m2x2_bf16x2, EVERYWHERE);
@@ -15791,10 +15801,10 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_e5m2x2_bf16x2(uint
 /// In PTX types: (packed: f16x2) -> e2m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_e2m3x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_e2m3x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
-  asm("cvt.rn.satfinite.relu.pzo.e2m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rn.satfinite.relu.pzo.e2m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 16 instructions.
   uint16_t out_;
@@ -15816,7 +15826,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_e2m3x2_f16x2(uint3
       "shr.u32 r14, r13, 2; "
       "cvt.u16.u32 %0, r14; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback both_lanes_sm75, 22 instructions.
   uint16_t out_;
@@ -15844,7 +15854,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_e2m3x2_f16x2(uint3
       "shr.u32 r20, r19, 2; "
       "cvt.u16.u32 %0, r20; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_relu_pzo_e2m3x2_f16x2, EVERYWHERE);
@@ -15857,10 +15867,11 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_e2m3x2_f16x2(uint3
 /// In PTX types: (packed: bf16x2) -> e2m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_e2m3x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_e2m3x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
-  asm("cvt.rn.satfinite.relu.pzo.e2m3x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rn.satfinite.relu.pzo.e2m3x2.bf16x2 %0, %1;"
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 18 instructions.
   uint16_t out_;
@@ -15884,7 +15895,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_e2m3x2_bf16x2(uint
       "shr.u32 r16, r15, 2; "
       "cvt.u16.u32 %0, r16; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f32_sm75, 21 instructions.
   uint16_t out_;
@@ -15912,7 +15923,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_e2m3x2_bf16x2(uint
       "shr.u32 r17, r16, 2; "
       "cvt.u16.u32 %0, r17; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_relu_pzo_e2m3x2_bf16x2, EVERYWHERE);
@@ -15925,10 +15936,10 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_e2m3x2_bf16x2(uint
 /// In PTX types: (packed: f16x2) -> e3m2x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_e3m2x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_e3m2x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
-  asm("cvt.rn.satfinite.relu.pzo.e3m2x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rn.satfinite.relu.pzo.e3m2x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 16 instructions.
   uint16_t out_;
@@ -15950,7 +15961,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_e3m2x2_f16x2(uint3
       "shr.u32 r14, r13, 2; "
       "cvt.u16.u32 %0, r14; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback both_lanes_sm75, 22 instructions.
   uint16_t out_;
@@ -15978,7 +15989,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_e3m2x2_f16x2(uint3
       "shr.u32 r20, r19, 2; "
       "cvt.u16.u32 %0, r20; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_relu_pzo_e3m2x2_f16x2, EVERYWHERE);
@@ -15991,10 +16002,11 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_e3m2x2_f16x2(uint3
 /// In PTX types: (packed: bf16x2) -> e3m2x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_e3m2x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_e3m2x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
-  asm("cvt.rn.satfinite.relu.pzo.e3m2x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rn.satfinite.relu.pzo.e3m2x2.bf16x2 %0, %1;"
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 17 instructions.
   uint16_t out_;
@@ -16017,7 +16029,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_e3m2x2_bf16x2(uint
       "shr.u32 r15, r14, 2; "
       "cvt.u16.u32 %0, r15; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f32_sm75, 21 instructions.
   uint16_t out_;
@@ -16045,7 +16057,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_e3m2x2_bf16x2(uint
       "shr.u32 r17, r16, 2; "
       "cvt.u16.u32 %0, r17; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_relu_pzo_e3m2x2_bf16x2, EVERYWHERE);
@@ -16058,7 +16070,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_e3m2x2_bf16x2(uint
 /// In PTX types: (packed: f16x2) -> e2m1x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_pzo_e2m1x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_pzo_e2m1x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint8_t out_;
   uint16_t wide0_;
@@ -16066,7 +16078,7 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_pzo_e2m1x2_f16x2(uint32
       "cvt.rn.satfinite.relu.pzo.e2m1x2.f16x2 _s0, %1; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "r"(packed));
+      : "=h"(wide0_) : "r"(packed.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 16 instructions.
@@ -16090,7 +16102,7 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_pzo_e2m1x2_f16x2(uint32
       "shr.u32 r14, r13, 24; "
       "cvt.u16.u32 %0, r14; "
       "}"
-      : "=h"(wide0_) : "r"(packed));
+      : "=h"(wide0_) : "r"(packed.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback both_lanes_sm75, 22 instructions.
@@ -16120,7 +16132,7 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_pzo_e2m1x2_f16x2(uint32
       "shr.u32 r20, r19, 24; "
       "cvt.u16.u32 %0, r20; "
       "}"
-      : "=h"(wide0_) : "r"(packed));
+      : "=h"(wide0_) : "r"(packed.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -16134,7 +16146,7 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_pzo_e2m1x2_f16x2(uint32
 /// In PTX types: (packed: bf16x2) -> e2m1x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_pzo_e2m1x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_pzo_e2m1x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint8_t out_;
   uint16_t wide0_;
@@ -16142,7 +16154,7 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_pzo_e2m1x2_bf16x2(uint3
       "cvt.rn.satfinite.relu.pzo.e2m1x2.bf16x2 _s0, %1; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "r"(packed));
+      : "=h"(wide0_) : "r"(packed.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 17 instructions.
@@ -16167,7 +16179,7 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_pzo_e2m1x2_bf16x2(uint3
       "shr.u32 r15, r14, 24; "
       "cvt.u16.u32 %0, r15; "
       "}"
-      : "=h"(wide0_) : "r"(packed));
+      : "=h"(wide0_) : "r"(packed.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f32_sm75, 21 instructions.
@@ -16197,7 +16209,7 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_pzo_e2m1x2_bf16x2(uint3
       "shr.u32 r17, r16, 24; "
       "cvt.u16.u32 %0, r17; "
       "}"
-      : "=h"(wide0_) : "r"(packed));
+      : "=h"(wide0_) : "r"(packed.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -16212,14 +16224,14 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_pzo_e2m1x2_bf16x2(uint3
 /// In PTX types: (packed: f16x2, scale: ue8m0) -> e4m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e4m3x2_f16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e4m3x2_f16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.relu.pzo.scaled::n1::ue8m0.e4m3x2.f16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback descale_sm89, 12 instructions.
   uint16_t out_;
@@ -16238,7 +16250,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e4
       "mul.rz.f32 r9, r3, r7; "
       "cvt.rn.satfinite.relu.e4m3x2.f32 %0, r9, r8; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 30 instructions.
   uint16_t out_;
@@ -16275,7 +16287,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e4
       "prmt.b32 r25, r24, 0, 0x4431; "
       "cvt.u16.u32 %0, r25; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 34 instructions.
   uint16_t out_;
@@ -16317,7 +16329,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e4
       "prmt.b32 r25, r24, 0, 0x4431; "
       "cvt.u16.u32 %0, r25; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e4m3x2_f16x2, EVERYWHERE);
@@ -16331,14 +16343,14 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e4
 /// In PTX types: (packed: bf16x2, scale: ue8m0) -> e4m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e4m3x2_bf16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e4m3x2_bf16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.relu.pzo.scaled::n1::ue8m0.e4m3x2.bf16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback descale_sm89, 11 instructions.
   uint16_t out_;
@@ -16355,7 +16367,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e4
       "mul.rz.f32 r9, r3, r7; "
       "cvt.rn.satfinite.relu.e4m3x2.f32 %0, r9, r8; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 29 instructions.
   uint16_t out_;
@@ -16391,7 +16403,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e4
       "prmt.b32 r25, r24, 0, 0x4431; "
       "cvt.u16.u32 %0, r25; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 33 instructions.
   uint16_t out_;
@@ -16432,7 +16444,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e4
       "prmt.b32 r25, r24, 0, 0x4431; "
       "cvt.u16.u32 %0, r25; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e4m3x2_bf16x2, EVERYWHERE);
@@ -16446,14 +16458,14 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e4
 /// In PTX types: (packed: f16x2, scale: ue8m0) -> e5m2x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e5m2x2_f16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e5m2x2_f16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.relu.pzo.scaled::n1::ue8m0.e5m2x2.f16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback descale_sm89, 12 instructions.
   uint16_t out_;
@@ -16472,7 +16484,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e5
       "mul.rz.f32 r9, r3, r7; "
       "cvt.rn.satfinite.relu.e5m2x2.f32 %0, r9, r8; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 26 instructions.
   uint16_t out_;
@@ -16505,7 +16517,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e5
       "prmt.b32 r21, r20, 0, 0x4431; "
       "cvt.u16.u32 %0, r21; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 30 instructions.
   uint16_t out_;
@@ -16543,7 +16555,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e5
       "prmt.b32 r21, r20, 0, 0x4431; "
       "cvt.u16.u32 %0, r21; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e5m2x2_f16x2, EVERYWHERE);
@@ -16557,14 +16569,14 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e5
 /// In PTX types: (packed: bf16x2, scale: ue8m0) -> e5m2x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e5m2x2_bf16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e5m2x2_bf16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.relu.pzo.scaled::n1::ue8m0.e5m2x2.bf16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback descale_sm89, 11 instructions.
   uint16_t out_;
@@ -16581,7 +16593,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e5
       "mul.rz.f32 r9, r3, r7; "
       "cvt.rn.satfinite.relu.e5m2x2.f32 %0, r9, r8; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 25 instructions.
   uint16_t out_;
@@ -16613,7 +16625,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e5
       "prmt.b32 r21, r20, 0, 0x4431; "
       "cvt.u16.u32 %0, r21; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 29 instructions.
   uint16_t out_;
@@ -16650,7 +16662,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e5
       "prmt.b32 r21, r20, 0, 0x4431; "
       "cvt.u16.u32 %0, r21; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e5m2x2_bf16x2, EVERYWHERE);
@@ -16664,14 +16676,14 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e5
 /// In PTX types: (packed: f16x2, scale: ue8m0) -> e2m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e2m3x2_f16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e2m3x2_f16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.relu.pzo.scaled::n1::ue8m0.e2m3x2.f16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 30 instructions.
   uint16_t out_;
@@ -16708,7 +16720,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e2
       "shr.u32 r25, r24, 2; "
       "cvt.u16.u32 %0, r25; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e2m3x2_f16x2, EVERYWHERE);
@@ -16722,14 +16734,14 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e2
 /// In PTX types: (packed: bf16x2, scale: ue8m0) -> e2m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e2m3x2_bf16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e2m3x2_bf16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.relu.pzo.scaled::n1::ue8m0.e2m3x2.bf16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 29 instructions.
   uint16_t out_;
@@ -16765,7 +16777,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e2
       "shr.u32 r25, r24, 2; "
       "cvt.u16.u32 %0, r25; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e2m3x2_bf16x2, EVERYWHERE);
@@ -16779,14 +16791,14 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e2
 /// In PTX types: (packed: f16x2, scale: ue8m0) -> e3m2x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e3m2x2_f16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e3m2x2_f16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.relu.pzo.scaled::n1::ue8m0.e3m2x2.f16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 30 instructions.
   uint16_t out_;
@@ -16823,7 +16835,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e3
       "shr.u32 r25, r24, 2; "
       "cvt.u16.u32 %0, r25; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e3m2x2_f16x2, EVERYWHERE);
@@ -16837,14 +16849,14 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e3
 /// In PTX types: (packed: bf16x2, scale: ue8m0) -> e3m2x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e3m2x2_bf16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e3m2x2_bf16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.relu.pzo.scaled::n1::ue8m0.e3m2x2.bf16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 29 instructions.
   uint16_t out_;
@@ -16880,7 +16892,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e3
       "shr.u32 r25, r24, 2; "
       "cvt.u16.u32 %0, r25; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e3m2x2_bf16x2, EVERYWHERE);
@@ -16894,7 +16906,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e3
 /// In PTX types: (packed: f16x2, scale: ue8m0) -> e2m1x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e2m1x2_f16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e2m1x2_f16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint8_t out_;
   uint16_t wide0_;
@@ -16904,7 +16916,7 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e2m
       "cvt.rn.satfinite.relu.pzo.scaled::n1::ue8m0.e2m1x2.f16x2 _s0, %1, _s2; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 30 instructions.
@@ -16943,7 +16955,7 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e2m
       "shr.u32 r25, r24, 24; "
       "cvt.u16.u32 %0, r25; "
       "}"
-      : "=h"(wide0_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -16958,7 +16970,7 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e2m
 /// In PTX types: (packed: bf16x2, scale: ue8m0) -> e2m1x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e2m1x2_bf16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e2m1x2_bf16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint8_t out_;
   uint16_t wide0_;
@@ -16968,7 +16980,7 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e2m
       "cvt.rn.satfinite.relu.pzo.scaled::n1::ue8m0.e2m1x2.bf16x2 _s0, %1, _s2; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 29 instructions.
@@ -17006,7 +17018,7 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e2m
       "shr.u32 r25, r24, 24; "
       "cvt.u16.u32 %0, r25; "
       "}"
-      : "=h"(wide0_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -17019,10 +17031,10 @@ __device__ __forceinline__ uint8_t cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e2m
 /// In PTX types: (packed: f16x2) -> e4m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_e4m3x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_e4m3x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
-  asm("cvt.rz.satfinite.e4m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rz.satfinite.e4m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 13 instructions.
   uint16_t out_;
@@ -17041,7 +17053,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_e4m3x2_f16x2(uint32_t packe
       "prmt.b32 r11, r10, 0, 0x4431; "
       "cvt.u16.u32 %0, r11; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback both_lanes_sm75, 17 instructions.
   uint16_t out_;
@@ -17064,7 +17076,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_e4m3x2_f16x2(uint32_t packe
       "prmt.b32 r15, r14, 0, 0x4431; "
       "cvt.u16.u32 %0, r15; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_e4m3x2_f16x2, EVERYWHERE);
@@ -17076,10 +17088,10 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_e4m3x2_f16x2(uint32_t packe
 /// In PTX types: (packed: bf16x2) -> e4m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_e4m3x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_e4m3x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
-  asm("cvt.rz.satfinite.e4m3x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rz.satfinite.e4m3x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 15 instructions.
   uint16_t out_;
@@ -17100,7 +17112,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_e4m3x2_bf16x2(uint32_t pack
       "prmt.b32 r13, r12, 0, 0x4431; "
       "cvt.u16.u32 %0, r13; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f32_sm75, 22 instructions.
   uint16_t out_;
@@ -17129,7 +17141,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_e4m3x2_bf16x2(uint32_t pack
       "prmt.b32 r18, r17, 0, 0x4431; "
       "cvt.u16.u32 %0, r18; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_e4m3x2_bf16x2, EVERYWHERE);
@@ -17141,10 +17153,10 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_e4m3x2_bf16x2(uint32_t pack
 /// In PTX types: (packed: f16x2) -> e5m2x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_e5m2x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_e5m2x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
-  asm("cvt.rz.satfinite.e5m2x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rz.satfinite.e5m2x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 9 instructions.
   uint16_t out_;
@@ -17159,7 +17171,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_e5m2x2_f16x2(uint32_t packe
       "prmt.b32 r7, r6, 0, 0x4431; "
       "cvt.u16.u32 %0, r7; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback both_lanes_sm75, 13 instructions.
   uint16_t out_;
@@ -17178,7 +17190,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_e5m2x2_f16x2(uint32_t packe
       "prmt.b32 r11, r10, 0, 0x4431; "
       "cvt.u16.u32 %0, r11; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_e5m2x2_f16x2, EVERYWHERE);
@@ -17190,10 +17202,10 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_e5m2x2_f16x2(uint32_t packe
 /// In PTX types: (packed: bf16x2) -> e5m2x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_e5m2x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_e5m2x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
-  asm("cvt.rz.satfinite.e5m2x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rz.satfinite.e5m2x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 15 instructions.
   uint16_t out_;
@@ -17214,7 +17226,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_e5m2x2_bf16x2(uint32_t pack
       "prmt.b32 r13, r12, 0, 0x4431; "
       "cvt.u16.u32 %0, r13; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f32_sm75, 18 instructions.
   uint16_t out_;
@@ -17239,7 +17251,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_e5m2x2_bf16x2(uint32_t pack
       "prmt.b32 r14, r13, 0, 0x4431; "
       "cvt.u16.u32 %0, r14; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_e5m2x2_bf16x2, EVERYWHERE);
@@ -17251,10 +17263,10 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_e5m2x2_bf16x2(uint32_t pack
 /// In PTX types: (packed: f16x2) -> e2m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_e2m3x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_e2m3x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
-  asm("cvt.rz.satfinite.e2m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rz.satfinite.e2m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 14 instructions.
   uint16_t out_;
@@ -17274,7 +17286,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_e2m3x2_f16x2(uint32_t packe
       "shr.u32 r12, r11, 2; "
       "cvt.u16.u32 %0, r12; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback both_lanes_sm75, 16 instructions.
   uint16_t out_;
@@ -17296,7 +17308,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_e2m3x2_f16x2(uint32_t packe
       "shr.u32 r14, r13, 2; "
       "cvt.u16.u32 %0, r14; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_e2m3x2_f16x2, EVERYWHERE);
@@ -17308,10 +17320,10 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_e2m3x2_f16x2(uint32_t packe
 /// In PTX types: (packed: bf16x2) -> e2m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_e2m3x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_e2m3x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
-  asm("cvt.rz.satfinite.e2m3x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rz.satfinite.e2m3x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 16 instructions.
   uint16_t out_;
@@ -17333,7 +17345,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_e2m3x2_bf16x2(uint32_t pack
       "shr.u32 r14, r13, 2; "
       "cvt.u16.u32 %0, r14; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f32_sm75, 21 instructions.
   uint16_t out_;
@@ -17361,7 +17373,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_e2m3x2_bf16x2(uint32_t pack
       "shr.u32 r17, r16, 2; "
       "cvt.u16.u32 %0, r17; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_e2m3x2_bf16x2, EVERYWHERE);
@@ -17373,10 +17385,10 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_e2m3x2_bf16x2(uint32_t pack
 /// In PTX types: (packed: f16x2) -> e3m2x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_e3m2x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_e3m2x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
-  asm("cvt.rz.satfinite.e3m2x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rz.satfinite.e3m2x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 14 instructions.
   uint16_t out_;
@@ -17396,7 +17408,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_e3m2x2_f16x2(uint32_t packe
       "shr.u32 r12, r11, 2; "
       "cvt.u16.u32 %0, r12; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback both_lanes_sm75, 16 instructions.
   uint16_t out_;
@@ -17418,7 +17430,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_e3m2x2_f16x2(uint32_t packe
       "shr.u32 r14, r13, 2; "
       "cvt.u16.u32 %0, r14; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_e3m2x2_f16x2, EVERYWHERE);
@@ -17430,10 +17442,10 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_e3m2x2_f16x2(uint32_t packe
 /// In PTX types: (packed: bf16x2) -> e3m2x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_e3m2x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_e3m2x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
-  asm("cvt.rz.satfinite.e3m2x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rz.satfinite.e3m2x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 16 instructions.
   uint16_t out_;
@@ -17455,7 +17467,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_e3m2x2_bf16x2(uint32_t pack
       "shr.u32 r14, r13, 2; "
       "cvt.u16.u32 %0, r14; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f32_sm75, 21 instructions.
   uint16_t out_;
@@ -17483,7 +17495,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_e3m2x2_bf16x2(uint32_t pack
       "shr.u32 r17, r16, 2; "
       "cvt.u16.u32 %0, r17; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_e3m2x2_bf16x2, EVERYWHERE);
@@ -17495,7 +17507,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_e3m2x2_bf16x2(uint32_t pack
 /// In PTX types: (packed: f16x2) -> e2m1x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rz_satfinite_e2m1x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint8_t cvt_rz_satfinite_e2m1x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint8_t out_;
   uint16_t wide0_;
@@ -17503,7 +17515,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_e2m1x2_f16x2(uint32_t packed
       "cvt.rz.satfinite.e2m1x2.f16x2 _s0, %1; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "r"(packed));
+      : "=h"(wide0_) : "r"(packed.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 14 instructions.
@@ -17525,7 +17537,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_e2m1x2_f16x2(uint32_t packed
       "shr.u32 r12, r11, 24; "
       "cvt.u16.u32 %0, r12; "
       "}"
-      : "=h"(wide0_) : "r"(packed));
+      : "=h"(wide0_) : "r"(packed.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback both_lanes_sm75, 16 instructions.
@@ -17549,7 +17561,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_e2m1x2_f16x2(uint32_t packed
       "shr.u32 r14, r13, 24; "
       "cvt.u16.u32 %0, r14; "
       "}"
-      : "=h"(wide0_) : "r"(packed));
+      : "=h"(wide0_) : "r"(packed.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -17562,7 +17574,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_e2m1x2_f16x2(uint32_t packed
 /// In PTX types: (packed: bf16x2) -> e2m1x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rz_satfinite_e2m1x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint8_t cvt_rz_satfinite_e2m1x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint8_t out_;
   uint16_t wide0_;
@@ -17570,7 +17582,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_e2m1x2_bf16x2(uint32_t packe
       "cvt.rz.satfinite.e2m1x2.bf16x2 _s0, %1; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "r"(packed));
+      : "=h"(wide0_) : "r"(packed.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 16 instructions.
@@ -17594,7 +17606,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_e2m1x2_bf16x2(uint32_t packe
       "shr.u32 r14, r13, 24; "
       "cvt.u16.u32 %0, r14; "
       "}"
-      : "=h"(wide0_) : "r"(packed));
+      : "=h"(wide0_) : "r"(packed.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f32_sm75, 21 instructions.
@@ -17624,7 +17636,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_e2m1x2_bf16x2(uint32_t packe
       "shr.u32 r17, r16, 24; "
       "cvt.u16.u32 %0, r17; "
       "}"
-      : "=h"(wide0_) : "r"(packed));
+      : "=h"(wide0_) : "r"(packed.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -17638,14 +17650,14 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_e2m1x2_bf16x2(uint32_t packe
 /// In PTX types: (packed: f16x2, scale: ue8m0) -> e4m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.scaled::n1::ue8m0.e4m3x2.f16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 27 instructions.
   uint16_t out_;
@@ -17679,7 +17691,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e4m3x2_f16x
       "prmt.b32 r22, r21, 0, 0x4431; "
       "cvt.u16.u32 %0, r22; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 31 instructions.
   uint16_t out_;
@@ -17717,7 +17729,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e4m3x2_f16x
       "prmt.b32 r26, r25, 0, 0x4431; "
       "cvt.u16.u32 %0, r26; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2, EVERYWHERE);
@@ -17730,14 +17742,14 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e4m3x2_f16x
 /// In PTX types: (packed: bf16x2, scale: ue8m0) -> e4m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e4m3x2_bf16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e4m3x2_bf16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.scaled::n1::ue8m0.e4m3x2.bf16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 26 instructions.
   uint16_t out_;
@@ -17770,7 +17782,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e4m3x2_bf16
       "prmt.b32 r22, r21, 0, 0x4431; "
       "cvt.u16.u32 %0, r22; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 30 instructions.
   uint16_t out_;
@@ -17807,7 +17819,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e4m3x2_bf16
       "prmt.b32 r26, r25, 0, 0x4431; "
       "cvt.u16.u32 %0, r26; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_scaled_n1_ue8m0_e4m3x2_bf16x2, EVERYWHERE);
@@ -17820,14 +17832,14 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e4m3x2_bf16
 /// In PTX types: (packed: f16x2, scale: ue8m0) -> e5m2x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e5m2x2_f16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e5m2x2_f16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.scaled::n1::ue8m0.e5m2x2.f16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 23 instructions.
   uint16_t out_;
@@ -17857,7 +17869,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e5m2x2_f16x
       "prmt.b32 r18, r17, 0, 0x4431; "
       "cvt.u16.u32 %0, r18; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 27 instructions.
   uint16_t out_;
@@ -17891,7 +17903,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e5m2x2_f16x
       "prmt.b32 r22, r21, 0, 0x4431; "
       "cvt.u16.u32 %0, r22; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_scaled_n1_ue8m0_e5m2x2_f16x2, EVERYWHERE);
@@ -17904,14 +17916,14 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e5m2x2_f16x
 /// In PTX types: (packed: bf16x2, scale: ue8m0) -> e5m2x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e5m2x2_bf16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e5m2x2_bf16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.scaled::n1::ue8m0.e5m2x2.bf16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 22 instructions.
   uint16_t out_;
@@ -17940,7 +17952,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e5m2x2_bf16
       "prmt.b32 r18, r17, 0, 0x4431; "
       "cvt.u16.u32 %0, r18; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 26 instructions.
   uint16_t out_;
@@ -17973,7 +17985,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e5m2x2_bf16
       "prmt.b32 r22, r21, 0, 0x4431; "
       "cvt.u16.u32 %0, r22; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_scaled_n1_ue8m0_e5m2x2_bf16x2, EVERYWHERE);
@@ -17986,14 +17998,14 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e5m2x2_bf16
 /// In PTX types: (packed: f16x2, scale: ue8m0) -> e2m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e2m3x2_f16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e2m3x2_f16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.scaled::n1::ue8m0.e2m3x2.f16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 28 instructions.
   uint16_t out_;
@@ -18028,7 +18040,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e2m3x2_f16x
       "shr.u32 r23, r22, 2; "
       "cvt.u16.u32 %0, r23; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 30 instructions.
   uint16_t out_;
@@ -18065,7 +18077,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e2m3x2_f16x
       "shr.u32 r25, r24, 2; "
       "cvt.u16.u32 %0, r25; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_scaled_n1_ue8m0_e2m3x2_f16x2, EVERYWHERE);
@@ -18078,14 +18090,14 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e2m3x2_f16x
 /// In PTX types: (packed: bf16x2, scale: ue8m0) -> e2m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e2m3x2_bf16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e2m3x2_bf16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.scaled::n1::ue8m0.e2m3x2.bf16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 27 instructions.
   uint16_t out_;
@@ -18119,7 +18131,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e2m3x2_bf16
       "shr.u32 r23, r22, 2; "
       "cvt.u16.u32 %0, r23; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 29 instructions.
   uint16_t out_;
@@ -18155,7 +18167,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e2m3x2_bf16
       "shr.u32 r25, r24, 2; "
       "cvt.u16.u32 %0, r25; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_scaled_n1_ue8m0_e2m3x2_bf16x2, EVERYWHERE);
@@ -18168,14 +18180,14 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e2m3x2_bf16
 /// In PTX types: (packed: f16x2, scale: ue8m0) -> e3m2x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e3m2x2_f16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e3m2x2_f16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.scaled::n1::ue8m0.e3m2x2.f16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 28 instructions.
   uint16_t out_;
@@ -18210,7 +18222,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e3m2x2_f16x
       "shr.u32 r23, r22, 2; "
       "cvt.u16.u32 %0, r23; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 30 instructions.
   uint16_t out_;
@@ -18247,7 +18259,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e3m2x2_f16x
       "shr.u32 r25, r24, 2; "
       "cvt.u16.u32 %0, r25; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_scaled_n1_ue8m0_e3m2x2_f16x2, EVERYWHERE);
@@ -18260,14 +18272,14 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e3m2x2_f16x
 /// In PTX types: (packed: bf16x2, scale: ue8m0) -> e3m2x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e3m2x2_bf16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e3m2x2_bf16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.scaled::n1::ue8m0.e3m2x2.bf16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 27 instructions.
   uint16_t out_;
@@ -18301,7 +18313,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e3m2x2_bf16
       "shr.u32 r23, r22, 2; "
       "cvt.u16.u32 %0, r23; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 29 instructions.
   uint16_t out_;
@@ -18337,7 +18349,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e3m2x2_bf16
       "shr.u32 r25, r24, 2; "
       "cvt.u16.u32 %0, r25; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_scaled_n1_ue8m0_e3m2x2_bf16x2, EVERYWHERE);
@@ -18350,7 +18362,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_e3m2x2_bf16
 /// In PTX types: (packed: f16x2, scale: ue8m0) -> e2m1x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rz_satfinite_scaled_n1_ue8m0_e2m1x2_f16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint8_t cvt_rz_satfinite_scaled_n1_ue8m0_e2m1x2_f16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint8_t out_;
   uint16_t wide0_;
@@ -18360,7 +18372,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_scaled_n1_ue8m0_e2m1x2_f16x2
       "cvt.rz.satfinite.scaled::n1::ue8m0.e2m1x2.f16x2 _s0, %1, _s2; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 28 instructions.
@@ -18397,7 +18409,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_scaled_n1_ue8m0_e2m1x2_f16x2
       "shr.u32 r23, r22, 24; "
       "cvt.u16.u32 %0, r23; "
       "}"
-      : "=h"(wide0_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 30 instructions.
@@ -18436,7 +18448,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_scaled_n1_ue8m0_e2m1x2_f16x2
       "shr.u32 r25, r24, 24; "
       "cvt.u16.u32 %0, r25; "
       "}"
-      : "=h"(wide0_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -18450,7 +18462,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_scaled_n1_ue8m0_e2m1x2_f16x2
 /// In PTX types: (packed: bf16x2, scale: ue8m0) -> e2m1x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rz_satfinite_scaled_n1_ue8m0_e2m1x2_bf16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint8_t cvt_rz_satfinite_scaled_n1_ue8m0_e2m1x2_bf16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint8_t out_;
   uint16_t wide0_;
@@ -18460,7 +18472,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_scaled_n1_ue8m0_e2m1x2_bf16x
       "cvt.rz.satfinite.scaled::n1::ue8m0.e2m1x2.bf16x2 _s0, %1, _s2; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 27 instructions.
@@ -18496,7 +18508,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_scaled_n1_ue8m0_e2m1x2_bf16x
       "shr.u32 r23, r22, 24; "
       "cvt.u16.u32 %0, r23; "
       "}"
-      : "=h"(wide0_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 29 instructions.
@@ -18534,7 +18546,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_scaled_n1_ue8m0_e2m1x2_bf16x
       "shr.u32 r25, r24, 24; "
       "cvt.u16.u32 %0, r25; "
       "}"
-      : "=h"(wide0_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -18548,10 +18560,10 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_scaled_n1_ue8m0_e2m1x2_bf16x
 /// In PTX types: (packed: f16x2) -> e4m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_e4m3x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_e4m3x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
-  asm("cvt.rz.satfinite.pzo.e4m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rz.satfinite.pzo.e4m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 13 instructions.
   uint16_t out_;
@@ -18570,7 +18582,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_e4m3x2_f16x2(uint32_t p
       "prmt.b32 r11, r10, 0, 0x4431; "
       "cvt.u16.u32 %0, r11; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback both_lanes_sm75, 17 instructions.
   uint16_t out_;
@@ -18593,7 +18605,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_e4m3x2_f16x2(uint32_t p
       "prmt.b32 r15, r14, 0, 0x4431; "
       "cvt.u16.u32 %0, r15; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_pzo_e4m3x2_f16x2, EVERYWHERE);
@@ -18606,10 +18618,10 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_e4m3x2_f16x2(uint32_t p
 /// In PTX types: (packed: bf16x2) -> e4m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_e4m3x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_e4m3x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
-  asm("cvt.rz.satfinite.pzo.e4m3x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rz.satfinite.pzo.e4m3x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 14 instructions.
   uint16_t out_;
@@ -18629,7 +18641,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_e4m3x2_bf16x2(uint32_t 
       "prmt.b32 r12, r11, 0, 0x4431; "
       "cvt.u16.u32 %0, r12; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f32_sm75, 22 instructions.
   uint16_t out_;
@@ -18658,7 +18670,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_e4m3x2_bf16x2(uint32_t 
       "prmt.b32 r18, r17, 0, 0x4431; "
       "cvt.u16.u32 %0, r18; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_pzo_e4m3x2_bf16x2, EVERYWHERE);
@@ -18671,10 +18683,10 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_e4m3x2_bf16x2(uint32_t 
 /// In PTX types: (packed: f16x2) -> e5m2x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_e5m2x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_e5m2x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
-  asm("cvt.rz.satfinite.pzo.e5m2x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rz.satfinite.pzo.e5m2x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 9 instructions.
   uint16_t out_;
@@ -18689,7 +18701,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_e5m2x2_f16x2(uint32_t p
       "prmt.b32 r7, r6, 0, 0x4431; "
       "cvt.u16.u32 %0, r7; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback both_lanes_sm75, 13 instructions.
   uint16_t out_;
@@ -18708,7 +18720,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_e5m2x2_f16x2(uint32_t p
       "prmt.b32 r11, r10, 0, 0x4431; "
       "cvt.u16.u32 %0, r11; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_pzo_e5m2x2_f16x2, EVERYWHERE);
@@ -18721,10 +18733,10 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_e5m2x2_f16x2(uint32_t p
 /// In PTX types: (packed: bf16x2) -> e5m2x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_e5m2x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_e5m2x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
-  asm("cvt.rz.satfinite.pzo.e5m2x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rz.satfinite.pzo.e5m2x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 14 instructions.
   uint16_t out_;
@@ -18744,7 +18756,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_e5m2x2_bf16x2(uint32_t 
       "prmt.b32 r12, r11, 0, 0x4431; "
       "cvt.u16.u32 %0, r12; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f32_sm75, 18 instructions.
   uint16_t out_;
@@ -18769,7 +18781,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_e5m2x2_bf16x2(uint32_t 
       "prmt.b32 r14, r13, 0, 0x4431; "
       "cvt.u16.u32 %0, r14; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_pzo_e5m2x2_bf16x2, EVERYWHERE);
@@ -18782,10 +18794,10 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_e5m2x2_bf16x2(uint32_t 
 /// In PTX types: (packed: f16x2) -> e2m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_e2m3x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_e2m3x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
-  asm("cvt.rz.satfinite.pzo.e2m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rz.satfinite.pzo.e2m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 14 instructions.
   uint16_t out_;
@@ -18805,7 +18817,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_e2m3x2_f16x2(uint32_t p
       "shr.u32 r12, r11, 2; "
       "cvt.u16.u32 %0, r12; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback both_lanes_sm75, 16 instructions.
   uint16_t out_;
@@ -18827,7 +18839,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_e2m3x2_f16x2(uint32_t p
       "shr.u32 r14, r13, 2; "
       "cvt.u16.u32 %0, r14; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_pzo_e2m3x2_f16x2, EVERYWHERE);
@@ -18840,10 +18852,10 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_e2m3x2_f16x2(uint32_t p
 /// In PTX types: (packed: bf16x2) -> e2m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_e2m3x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_e2m3x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
-  asm("cvt.rz.satfinite.pzo.e2m3x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rz.satfinite.pzo.e2m3x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 15 instructions.
   uint16_t out_;
@@ -18864,7 +18876,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_e2m3x2_bf16x2(uint32_t 
       "shr.u32 r13, r12, 2; "
       "cvt.u16.u32 %0, r13; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f32_sm75, 21 instructions.
   uint16_t out_;
@@ -18892,7 +18904,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_e2m3x2_bf16x2(uint32_t 
       "shr.u32 r17, r16, 2; "
       "cvt.u16.u32 %0, r17; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_pzo_e2m3x2_bf16x2, EVERYWHERE);
@@ -18905,10 +18917,10 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_e2m3x2_bf16x2(uint32_t 
 /// In PTX types: (packed: f16x2) -> e3m2x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_e3m2x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_e3m2x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
-  asm("cvt.rz.satfinite.pzo.e3m2x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rz.satfinite.pzo.e3m2x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 14 instructions.
   uint16_t out_;
@@ -18928,7 +18940,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_e3m2x2_f16x2(uint32_t p
       "shr.u32 r12, r11, 2; "
       "cvt.u16.u32 %0, r12; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback both_lanes_sm75, 16 instructions.
   uint16_t out_;
@@ -18950,7 +18962,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_e3m2x2_f16x2(uint32_t p
       "shr.u32 r14, r13, 2; "
       "cvt.u16.u32 %0, r14; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_pzo_e3m2x2_f16x2, EVERYWHERE);
@@ -18963,10 +18975,10 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_e3m2x2_f16x2(uint32_t p
 /// In PTX types: (packed: bf16x2) -> e3m2x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_e3m2x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_e3m2x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
-  asm("cvt.rz.satfinite.pzo.e3m2x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rz.satfinite.pzo.e3m2x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 15 instructions.
   uint16_t out_;
@@ -18987,7 +18999,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_e3m2x2_bf16x2(uint32_t 
       "shr.u32 r13, r12, 2; "
       "cvt.u16.u32 %0, r13; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f32_sm75, 21 instructions.
   uint16_t out_;
@@ -19015,7 +19027,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_e3m2x2_bf16x2(uint32_t 
       "shr.u32 r17, r16, 2; "
       "cvt.u16.u32 %0, r17; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_pzo_e3m2x2_bf16x2, EVERYWHERE);
@@ -19028,7 +19040,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_e3m2x2_bf16x2(uint32_t 
 /// In PTX types: (packed: f16x2) -> e2m1x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rz_satfinite_pzo_e2m1x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint8_t cvt_rz_satfinite_pzo_e2m1x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint8_t out_;
   uint16_t wide0_;
@@ -19036,7 +19048,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_pzo_e2m1x2_f16x2(uint32_t pa
       "cvt.rz.satfinite.pzo.e2m1x2.f16x2 _s0, %1; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "r"(packed));
+      : "=h"(wide0_) : "r"(packed.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 14 instructions.
@@ -19058,7 +19070,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_pzo_e2m1x2_f16x2(uint32_t pa
       "shr.u32 r12, r11, 24; "
       "cvt.u16.u32 %0, r12; "
       "}"
-      : "=h"(wide0_) : "r"(packed));
+      : "=h"(wide0_) : "r"(packed.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback both_lanes_sm75, 16 instructions.
@@ -19082,7 +19094,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_pzo_e2m1x2_f16x2(uint32_t pa
       "shr.u32 r14, r13, 24; "
       "cvt.u16.u32 %0, r14; "
       "}"
-      : "=h"(wide0_) : "r"(packed));
+      : "=h"(wide0_) : "r"(packed.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -19096,7 +19108,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_pzo_e2m1x2_f16x2(uint32_t pa
 /// In PTX types: (packed: bf16x2) -> e2m1x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rz_satfinite_pzo_e2m1x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint8_t cvt_rz_satfinite_pzo_e2m1x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint8_t out_;
   uint16_t wide0_;
@@ -19104,7 +19116,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_pzo_e2m1x2_bf16x2(uint32_t p
       "cvt.rz.satfinite.pzo.e2m1x2.bf16x2 _s0, %1; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "r"(packed));
+      : "=h"(wide0_) : "r"(packed.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 15 instructions.
@@ -19127,7 +19139,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_pzo_e2m1x2_bf16x2(uint32_t p
       "shr.u32 r13, r12, 24; "
       "cvt.u16.u32 %0, r13; "
       "}"
-      : "=h"(wide0_) : "r"(packed));
+      : "=h"(wide0_) : "r"(packed.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f32_sm75, 21 instructions.
@@ -19157,7 +19169,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_pzo_e2m1x2_bf16x2(uint32_t p
       "shr.u32 r17, r16, 24; "
       "cvt.u16.u32 %0, r17; "
       "}"
-      : "=h"(wide0_) : "r"(packed));
+      : "=h"(wide0_) : "r"(packed.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -19171,14 +19183,14 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_pzo_e2m1x2_bf16x2(uint32_t p
 /// In PTX types: (packed: f16x2, scale: ue8m0) -> e4m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_f16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_f16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.pzo.scaled::n1::ue8m0.e4m3x2.f16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 27 instructions.
   uint16_t out_;
@@ -19212,7 +19224,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_
       "prmt.b32 r22, r21, 0, 0x4431; "
       "cvt.u16.u32 %0, r22; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 31 instructions.
   uint16_t out_;
@@ -19250,7 +19262,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_
       "prmt.b32 r26, r25, 0, 0x4431; "
       "cvt.u16.u32 %0, r26; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_f16x2, EVERYWHERE);
@@ -19263,14 +19275,14 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_
 /// In PTX types: (packed: bf16x2, scale: ue8m0) -> e4m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_bf16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_bf16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.pzo.scaled::n1::ue8m0.e4m3x2.bf16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 26 instructions.
   uint16_t out_;
@@ -19303,7 +19315,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_
       "prmt.b32 r22, r21, 0, 0x4431; "
       "cvt.u16.u32 %0, r22; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 30 instructions.
   uint16_t out_;
@@ -19340,7 +19352,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_
       "prmt.b32 r26, r25, 0, 0x4431; "
       "cvt.u16.u32 %0, r26; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_bf16x2, EVERYWHERE);
@@ -19353,14 +19365,14 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_
 /// In PTX types: (packed: f16x2, scale: ue8m0) -> e5m2x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_f16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_f16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.pzo.scaled::n1::ue8m0.e5m2x2.f16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 23 instructions.
   uint16_t out_;
@@ -19390,7 +19402,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_
       "prmt.b32 r18, r17, 0, 0x4431; "
       "cvt.u16.u32 %0, r18; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 27 instructions.
   uint16_t out_;
@@ -19424,7 +19436,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_
       "prmt.b32 r22, r21, 0, 0x4431; "
       "cvt.u16.u32 %0, r22; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_f16x2, EVERYWHERE);
@@ -19437,14 +19449,14 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_
 /// In PTX types: (packed: bf16x2, scale: ue8m0) -> e5m2x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_bf16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_bf16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.pzo.scaled::n1::ue8m0.e5m2x2.bf16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 22 instructions.
   uint16_t out_;
@@ -19473,7 +19485,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_
       "prmt.b32 r18, r17, 0, 0x4431; "
       "cvt.u16.u32 %0, r18; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 26 instructions.
   uint16_t out_;
@@ -19506,7 +19518,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_
       "prmt.b32 r22, r21, 0, 0x4431; "
       "cvt.u16.u32 %0, r22; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_bf16x2, EVERYWHERE);
@@ -19519,14 +19531,14 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_
 /// In PTX types: (packed: f16x2, scale: ue8m0) -> e2m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_f16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_f16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.pzo.scaled::n1::ue8m0.e2m3x2.f16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 28 instructions.
   uint16_t out_;
@@ -19561,7 +19573,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_
       "shr.u32 r23, r22, 2; "
       "cvt.u16.u32 %0, r23; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 30 instructions.
   uint16_t out_;
@@ -19598,7 +19610,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_
       "shr.u32 r25, r24, 2; "
       "cvt.u16.u32 %0, r25; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_f16x2, EVERYWHERE);
@@ -19611,14 +19623,14 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_
 /// In PTX types: (packed: bf16x2, scale: ue8m0) -> e2m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_bf16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_bf16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.pzo.scaled::n1::ue8m0.e2m3x2.bf16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 27 instructions.
   uint16_t out_;
@@ -19652,7 +19664,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_
       "shr.u32 r23, r22, 2; "
       "cvt.u16.u32 %0, r23; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 29 instructions.
   uint16_t out_;
@@ -19688,7 +19700,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_
       "shr.u32 r25, r24, 2; "
       "cvt.u16.u32 %0, r25; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_bf16x2, EVERYWHERE);
@@ -19701,14 +19713,14 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_
 /// In PTX types: (packed: f16x2, scale: ue8m0) -> e3m2x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_f16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_f16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.pzo.scaled::n1::ue8m0.e3m2x2.f16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 28 instructions.
   uint16_t out_;
@@ -19743,7 +19755,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_
       "shr.u32 r23, r22, 2; "
       "cvt.u16.u32 %0, r23; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 30 instructions.
   uint16_t out_;
@@ -19780,7 +19792,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_
       "shr.u32 r25, r24, 2; "
       "cvt.u16.u32 %0, r25; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_f16x2, EVERYWHERE);
@@ -19793,14 +19805,14 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_
 /// In PTX types: (packed: bf16x2, scale: ue8m0) -> e3m2x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_bf16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_bf16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.pzo.scaled::n1::ue8m0.e3m2x2.bf16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 27 instructions.
   uint16_t out_;
@@ -19834,7 +19846,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_
       "shr.u32 r23, r22, 2; "
       "cvt.u16.u32 %0, r23; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 29 instructions.
   uint16_t out_;
@@ -19870,7 +19882,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_
       "shr.u32 r25, r24, 2; "
       "cvt.u16.u32 %0, r25; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_bf16x2, EVERYWHERE);
@@ -19883,7 +19895,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_
 /// In PTX types: (packed: f16x2, scale: ue8m0) -> e2m1x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m1x2_f16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint8_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m1x2_f16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint8_t out_;
   uint16_t wide0_;
@@ -19893,7 +19905,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m1x2_f
       "cvt.rz.satfinite.pzo.scaled::n1::ue8m0.e2m1x2.f16x2 _s0, %1, _s2; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 28 instructions.
@@ -19930,7 +19942,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m1x2_f
       "shr.u32 r23, r22, 24; "
       "cvt.u16.u32 %0, r23; "
       "}"
-      : "=h"(wide0_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 30 instructions.
@@ -19969,7 +19981,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m1x2_f
       "shr.u32 r25, r24, 24; "
       "cvt.u16.u32 %0, r25; "
       "}"
-      : "=h"(wide0_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -19983,7 +19995,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m1x2_f
 /// In PTX types: (packed: bf16x2, scale: ue8m0) -> e2m1x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m1x2_bf16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint8_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m1x2_bf16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint8_t out_;
   uint16_t wide0_;
@@ -19993,7 +20005,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m1x2_b
       "cvt.rz.satfinite.pzo.scaled::n1::ue8m0.e2m1x2.bf16x2 _s0, %1, _s2; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 27 instructions.
@@ -20029,7 +20041,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m1x2_b
       "shr.u32 r23, r22, 24; "
       "cvt.u16.u32 %0, r23; "
       "}"
-      : "=h"(wide0_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 29 instructions.
@@ -20067,7 +20079,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m1x2_b
       "shr.u32 r25, r24, 24; "
       "cvt.u16.u32 %0, r25; "
       "}"
-      : "=h"(wide0_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -20081,10 +20093,10 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m1x2_b
 /// In PTX types: (packed: f16x2) -> e4m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_e4m3x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_e4m3x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
-  asm("cvt.rz.satfinite.relu.e4m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rz.satfinite.relu.e4m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 12 instructions.
   uint16_t out_;
@@ -20102,7 +20114,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_e4m3x2_f16x2(uint32_t 
       "prmt.b32 r10, r9, 0, 0x4431; "
       "cvt.u16.u32 %0, r10; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback both_lanes_sm75, 20 instructions.
   uint16_t out_;
@@ -20128,7 +20140,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_e4m3x2_f16x2(uint32_t 
       "prmt.b32 r18, r17, 0, 0x4431; "
       "cvt.u16.u32 %0, r18; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_relu_e4m3x2_f16x2, EVERYWHERE);
@@ -20141,10 +20153,10 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_e4m3x2_f16x2(uint32_t 
 /// In PTX types: (packed: bf16x2) -> e4m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_e4m3x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_e4m3x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
-  asm("cvt.rz.satfinite.relu.e4m3x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rz.satfinite.relu.e4m3x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 13 instructions.
   uint16_t out_;
@@ -20163,7 +20175,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_e4m3x2_bf16x2(uint32_t
       "prmt.b32 r11, r10, 0, 0x4431; "
       "cvt.u16.u32 %0, r11; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f32_sm75, 25 instructions.
   uint16_t out_;
@@ -20195,7 +20207,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_e4m3x2_bf16x2(uint32_t
       "prmt.b32 r21, r20, 0, 0x4431; "
       "cvt.u16.u32 %0, r21; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_relu_e4m3x2_bf16x2, EVERYWHERE);
@@ -20208,10 +20220,10 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_e4m3x2_bf16x2(uint32_t
 /// In PTX types: (packed: f16x2) -> e5m2x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_e5m2x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_e5m2x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
-  asm("cvt.rz.satfinite.relu.e5m2x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rz.satfinite.relu.e5m2x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 7 instructions.
   uint16_t out_;
@@ -20224,7 +20236,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_e5m2x2_f16x2(uint32_t 
       "prmt.b32 r5, r4, 0, 0x4431; "
       "cvt.u16.u32 %0, r5; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback both_lanes_sm75, 15 instructions.
   uint16_t out_;
@@ -20245,7 +20257,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_e5m2x2_f16x2(uint32_t 
       "prmt.b32 r13, r12, 0, 0x4431; "
       "cvt.u16.u32 %0, r13; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_relu_e5m2x2_f16x2, EVERYWHERE);
@@ -20258,10 +20270,10 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_e5m2x2_f16x2(uint32_t 
 /// In PTX types: (packed: bf16x2) -> e5m2x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_e5m2x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_e5m2x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
-  asm("cvt.rz.satfinite.relu.e5m2x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rz.satfinite.relu.e5m2x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 13 instructions.
   uint16_t out_;
@@ -20280,7 +20292,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_e5m2x2_bf16x2(uint32_t
       "prmt.b32 r11, r10, 0, 0x4431; "
       "cvt.u16.u32 %0, r11; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f32_sm75, 20 instructions.
   uint16_t out_;
@@ -20307,7 +20319,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_e5m2x2_bf16x2(uint32_t
       "prmt.b32 r16, r15, 0, 0x4431; "
       "cvt.u16.u32 %0, r16; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_relu_e5m2x2_bf16x2, EVERYWHERE);
@@ -20320,10 +20332,10 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_e5m2x2_bf16x2(uint32_t
 /// In PTX types: (packed: f16x2) -> e2m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_e2m3x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_e2m3x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
-  asm("cvt.rz.satfinite.relu.e2m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rz.satfinite.relu.e2m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 12 instructions.
   uint16_t out_;
@@ -20341,7 +20353,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_e2m3x2_f16x2(uint32_t 
       "shr.u32 r10, r9, 2; "
       "cvt.u16.u32 %0, r10; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback both_lanes_sm75, 16 instructions.
   uint16_t out_;
@@ -20363,7 +20375,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_e2m3x2_f16x2(uint32_t 
       "shr.u32 r14, r13, 2; "
       "cvt.u16.u32 %0, r14; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_relu_e2m3x2_f16x2, EVERYWHERE);
@@ -20376,10 +20388,10 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_e2m3x2_f16x2(uint32_t 
 /// In PTX types: (packed: bf16x2) -> e2m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_e2m3x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_e2m3x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
-  asm("cvt.rz.satfinite.relu.e2m3x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rz.satfinite.relu.e2m3x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 13 instructions.
   uint16_t out_;
@@ -20398,7 +20410,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_e2m3x2_bf16x2(uint32_t
       "shr.u32 r11, r10, 2; "
       "cvt.u16.u32 %0, r11; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f32_sm75, 21 instructions.
   uint16_t out_;
@@ -20426,7 +20438,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_e2m3x2_bf16x2(uint32_t
       "shr.u32 r17, r16, 2; "
       "cvt.u16.u32 %0, r17; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_relu_e2m3x2_bf16x2, EVERYWHERE);
@@ -20439,10 +20451,10 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_e2m3x2_bf16x2(uint32_t
 /// In PTX types: (packed: f16x2) -> e3m2x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_e3m2x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_e3m2x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
-  asm("cvt.rz.satfinite.relu.e3m2x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rz.satfinite.relu.e3m2x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 12 instructions.
   uint16_t out_;
@@ -20460,7 +20472,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_e3m2x2_f16x2(uint32_t 
       "shr.u32 r10, r9, 2; "
       "cvt.u16.u32 %0, r10; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback both_lanes_sm75, 16 instructions.
   uint16_t out_;
@@ -20482,7 +20494,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_e3m2x2_f16x2(uint32_t 
       "shr.u32 r14, r13, 2; "
       "cvt.u16.u32 %0, r14; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_relu_e3m2x2_f16x2, EVERYWHERE);
@@ -20495,10 +20507,10 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_e3m2x2_f16x2(uint32_t 
 /// In PTX types: (packed: bf16x2) -> e3m2x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_e3m2x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_e3m2x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
-  asm("cvt.rz.satfinite.relu.e3m2x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rz.satfinite.relu.e3m2x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 13 instructions.
   uint16_t out_;
@@ -20517,7 +20529,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_e3m2x2_bf16x2(uint32_t
       "shr.u32 r11, r10, 2; "
       "cvt.u16.u32 %0, r11; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f32_sm75, 21 instructions.
   uint16_t out_;
@@ -20545,7 +20557,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_e3m2x2_bf16x2(uint32_t
       "shr.u32 r17, r16, 2; "
       "cvt.u16.u32 %0, r17; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_relu_e3m2x2_bf16x2, EVERYWHERE);
@@ -20558,7 +20570,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_e3m2x2_bf16x2(uint32_t
 /// In PTX types: (packed: f16x2) -> e2m1x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_e2m1x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_e2m1x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint8_t out_;
   uint16_t wide0_;
@@ -20566,7 +20578,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_e2m1x2_f16x2(uint32_t p
       "cvt.rz.satfinite.relu.e2m1x2.f16x2 _s0, %1; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "r"(packed));
+      : "=h"(wide0_) : "r"(packed.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 12 instructions.
@@ -20586,7 +20598,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_e2m1x2_f16x2(uint32_t p
       "shr.u32 r10, r9, 24; "
       "cvt.u16.u32 %0, r10; "
       "}"
-      : "=h"(wide0_) : "r"(packed));
+      : "=h"(wide0_) : "r"(packed.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback both_lanes_sm75, 16 instructions.
@@ -20610,7 +20622,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_e2m1x2_f16x2(uint32_t p
       "shr.u32 r14, r13, 24; "
       "cvt.u16.u32 %0, r14; "
       "}"
-      : "=h"(wide0_) : "r"(packed));
+      : "=h"(wide0_) : "r"(packed.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -20624,7 +20636,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_e2m1x2_f16x2(uint32_t p
 /// In PTX types: (packed: bf16x2) -> e2m1x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_e2m1x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_e2m1x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint8_t out_;
   uint16_t wide0_;
@@ -20632,7 +20644,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_e2m1x2_bf16x2(uint32_t 
       "cvt.rz.satfinite.relu.e2m1x2.bf16x2 _s0, %1; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "r"(packed));
+      : "=h"(wide0_) : "r"(packed.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 13 instructions.
@@ -20653,7 +20665,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_e2m1x2_bf16x2(uint32_t 
       "shr.u32 r11, r10, 24; "
       "cvt.u16.u32 %0, r11; "
       "}"
-      : "=h"(wide0_) : "r"(packed));
+      : "=h"(wide0_) : "r"(packed.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f32_sm75, 21 instructions.
@@ -20683,7 +20695,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_e2m1x2_bf16x2(uint32_t 
       "shr.u32 r17, r16, 24; "
       "cvt.u16.u32 %0, r17; "
       "}"
-      : "=h"(wide0_) : "r"(packed));
+      : "=h"(wide0_) : "r"(packed.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -20697,14 +20709,14 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_e2m1x2_bf16x2(uint32_t 
 /// In PTX types: (packed: f16x2, scale: ue8m0) -> e4m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e4m3x2_f16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e4m3x2_f16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.relu.scaled::n1::ue8m0.e4m3x2.f16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 26 instructions.
   uint16_t out_;
@@ -20737,7 +20749,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e4m3x2
       "prmt.b32 r21, r20, 0, 0x4431; "
       "cvt.u16.u32 %0, r21; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 34 instructions.
   uint16_t out_;
@@ -20778,7 +20790,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e4m3x2
       "prmt.b32 r29, r28, 0, 0x4431; "
       "cvt.u16.u32 %0, r29; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_relu_scaled_n1_ue8m0_e4m3x2_f16x2, EVERYWHERE);
@@ -20791,14 +20803,14 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e4m3x2
 /// In PTX types: (packed: bf16x2, scale: ue8m0) -> e4m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e4m3x2_bf16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e4m3x2_bf16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.relu.scaled::n1::ue8m0.e4m3x2.bf16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 25 instructions.
   uint16_t out_;
@@ -20830,7 +20842,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e4m3x2
       "prmt.b32 r21, r20, 0, 0x4431; "
       "cvt.u16.u32 %0, r21; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 33 instructions.
   uint16_t out_;
@@ -20870,7 +20882,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e4m3x2
       "prmt.b32 r29, r28, 0, 0x4431; "
       "cvt.u16.u32 %0, r29; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_relu_scaled_n1_ue8m0_e4m3x2_bf16x2, EVERYWHERE);
@@ -20883,14 +20895,14 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e4m3x2
 /// In PTX types: (packed: f16x2, scale: ue8m0) -> e5m2x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e5m2x2_f16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e5m2x2_f16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.relu.scaled::n1::ue8m0.e5m2x2.f16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 21 instructions.
   uint16_t out_;
@@ -20918,7 +20930,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e5m2x2
       "prmt.b32 r16, r15, 0, 0x4431; "
       "cvt.u16.u32 %0, r16; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 29 instructions.
   uint16_t out_;
@@ -20954,7 +20966,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e5m2x2
       "prmt.b32 r24, r23, 0, 0x4431; "
       "cvt.u16.u32 %0, r24; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_relu_scaled_n1_ue8m0_e5m2x2_f16x2, EVERYWHERE);
@@ -20967,14 +20979,14 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e5m2x2
 /// In PTX types: (packed: bf16x2, scale: ue8m0) -> e5m2x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e5m2x2_bf16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e5m2x2_bf16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.relu.scaled::n1::ue8m0.e5m2x2.bf16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 20 instructions.
   uint16_t out_;
@@ -21001,7 +21013,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e5m2x2
       "prmt.b32 r16, r15, 0, 0x4431; "
       "cvt.u16.u32 %0, r16; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 28 instructions.
   uint16_t out_;
@@ -21036,7 +21048,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e5m2x2
       "prmt.b32 r24, r23, 0, 0x4431; "
       "cvt.u16.u32 %0, r24; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_relu_scaled_n1_ue8m0_e5m2x2_bf16x2, EVERYWHERE);
@@ -21049,14 +21061,14 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e5m2x2
 /// In PTX types: (packed: f16x2, scale: ue8m0) -> e2m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m3x2_f16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m3x2_f16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.relu.scaled::n1::ue8m0.e2m3x2.f16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 26 instructions.
   uint16_t out_;
@@ -21089,7 +21101,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m3x2
       "shr.u32 r21, r20, 2; "
       "cvt.u16.u32 %0, r21; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 30 instructions.
   uint16_t out_;
@@ -21126,7 +21138,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m3x2
       "shr.u32 r25, r24, 2; "
       "cvt.u16.u32 %0, r25; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m3x2_f16x2, EVERYWHERE);
@@ -21139,14 +21151,14 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m3x2
 /// In PTX types: (packed: bf16x2, scale: ue8m0) -> e2m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m3x2_bf16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m3x2_bf16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.relu.scaled::n1::ue8m0.e2m3x2.bf16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 25 instructions.
   uint16_t out_;
@@ -21178,7 +21190,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m3x2
       "shr.u32 r21, r20, 2; "
       "cvt.u16.u32 %0, r21; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 29 instructions.
   uint16_t out_;
@@ -21214,7 +21226,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m3x2
       "shr.u32 r25, r24, 2; "
       "cvt.u16.u32 %0, r25; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m3x2_bf16x2, EVERYWHERE);
@@ -21227,14 +21239,14 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m3x2
 /// In PTX types: (packed: f16x2, scale: ue8m0) -> e3m2x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e3m2x2_f16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e3m2x2_f16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.relu.scaled::n1::ue8m0.e3m2x2.f16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 26 instructions.
   uint16_t out_;
@@ -21267,7 +21279,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e3m2x2
       "shr.u32 r21, r20, 2; "
       "cvt.u16.u32 %0, r21; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 30 instructions.
   uint16_t out_;
@@ -21304,7 +21316,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e3m2x2
       "shr.u32 r25, r24, 2; "
       "cvt.u16.u32 %0, r25; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_relu_scaled_n1_ue8m0_e3m2x2_f16x2, EVERYWHERE);
@@ -21317,14 +21329,14 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e3m2x2
 /// In PTX types: (packed: bf16x2, scale: ue8m0) -> e3m2x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e3m2x2_bf16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e3m2x2_bf16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.relu.scaled::n1::ue8m0.e3m2x2.bf16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 25 instructions.
   uint16_t out_;
@@ -21356,7 +21368,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e3m2x2
       "shr.u32 r21, r20, 2; "
       "cvt.u16.u32 %0, r21; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 29 instructions.
   uint16_t out_;
@@ -21392,7 +21404,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e3m2x2
       "shr.u32 r25, r24, 2; "
       "cvt.u16.u32 %0, r25; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_relu_scaled_n1_ue8m0_e3m2x2_bf16x2, EVERYWHERE);
@@ -21405,7 +21417,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e3m2x2
 /// In PTX types: (packed: f16x2, scale: ue8m0) -> e2m1x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m1x2_f16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m1x2_f16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint8_t out_;
   uint16_t wide0_;
@@ -21415,7 +21427,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m1x2_
       "cvt.rz.satfinite.relu.scaled::n1::ue8m0.e2m1x2.f16x2 _s0, %1, _s2; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 26 instructions.
@@ -21450,7 +21462,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m1x2_
       "shr.u32 r21, r20, 24; "
       "cvt.u16.u32 %0, r21; "
       "}"
-      : "=h"(wide0_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 30 instructions.
@@ -21489,7 +21501,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m1x2_
       "shr.u32 r25, r24, 24; "
       "cvt.u16.u32 %0, r25; "
       "}"
-      : "=h"(wide0_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -21503,7 +21515,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m1x2_
 /// In PTX types: (packed: bf16x2, scale: ue8m0) -> e2m1x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m1x2_bf16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m1x2_bf16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint8_t out_;
   uint16_t wide0_;
@@ -21513,7 +21525,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m1x2_
       "cvt.rz.satfinite.relu.scaled::n1::ue8m0.e2m1x2.bf16x2 _s0, %1, _s2; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 25 instructions.
@@ -21547,7 +21559,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m1x2_
       "shr.u32 r21, r20, 24; "
       "cvt.u16.u32 %0, r21; "
       "}"
-      : "=h"(wide0_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 29 instructions.
@@ -21585,7 +21597,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m1x2_
       "shr.u32 r25, r24, 24; "
       "cvt.u16.u32 %0, r25; "
       "}"
-      : "=h"(wide0_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -21599,10 +21611,10 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m1x2_
 /// In PTX types: (packed: f16x2) -> e4m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_e4m3x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_e4m3x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
-  asm("cvt.rz.satfinite.relu.pzo.e4m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rz.satfinite.relu.pzo.e4m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 12 instructions.
   uint16_t out_;
@@ -21620,7 +21632,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_e4m3x2_f16x2(uint3
       "prmt.b32 r10, r9, 0, 0x4431; "
       "cvt.u16.u32 %0, r10; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback both_lanes_sm75, 20 instructions.
   uint16_t out_;
@@ -21646,7 +21658,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_e4m3x2_f16x2(uint3
       "prmt.b32 r18, r17, 0, 0x4431; "
       "cvt.u16.u32 %0, r18; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_relu_pzo_e4m3x2_f16x2, EVERYWHERE);
@@ -21659,10 +21671,11 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_e4m3x2_f16x2(uint3
 /// In PTX types: (packed: bf16x2) -> e4m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_e4m3x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_e4m3x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
-  asm("cvt.rz.satfinite.relu.pzo.e4m3x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rz.satfinite.relu.pzo.e4m3x2.bf16x2 %0, %1;"
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 13 instructions.
   uint16_t out_;
@@ -21681,7 +21694,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_e4m3x2_bf16x2(uint
       "prmt.b32 r11, r10, 0, 0x4431; "
       "cvt.u16.u32 %0, r11; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f32_sm75, 25 instructions.
   uint16_t out_;
@@ -21713,7 +21726,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_e4m3x2_bf16x2(uint
       "prmt.b32 r21, r20, 0, 0x4431; "
       "cvt.u16.u32 %0, r21; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_relu_pzo_e4m3x2_bf16x2, EVERYWHERE);
@@ -21726,10 +21739,10 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_e4m3x2_bf16x2(uint
 /// In PTX types: (packed: f16x2) -> e5m2x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_e5m2x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_e5m2x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
-  asm("cvt.rz.satfinite.relu.pzo.e5m2x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rz.satfinite.relu.pzo.e5m2x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 7 instructions.
   uint16_t out_;
@@ -21742,7 +21755,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_e5m2x2_f16x2(uint3
       "prmt.b32 r5, r4, 0, 0x4431; "
       "cvt.u16.u32 %0, r5; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback both_lanes_sm75, 15 instructions.
   uint16_t out_;
@@ -21763,7 +21776,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_e5m2x2_f16x2(uint3
       "prmt.b32 r13, r12, 0, 0x4431; "
       "cvt.u16.u32 %0, r13; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_relu_pzo_e5m2x2_f16x2, EVERYWHERE);
@@ -21776,10 +21789,11 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_e5m2x2_f16x2(uint3
 /// In PTX types: (packed: bf16x2) -> e5m2x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_e5m2x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_e5m2x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
-  asm("cvt.rz.satfinite.relu.pzo.e5m2x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rz.satfinite.relu.pzo.e5m2x2.bf16x2 %0, %1;"
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 13 instructions.
   uint16_t out_;
@@ -21798,7 +21812,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_e5m2x2_bf16x2(uint
       "prmt.b32 r11, r10, 0, 0x4431; "
       "cvt.u16.u32 %0, r11; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f32_sm75, 20 instructions.
   uint16_t out_;
@@ -21825,7 +21839,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_e5m2x2_bf16x2(uint
       "prmt.b32 r16, r15, 0, 0x4431; "
       "cvt.u16.u32 %0, r16; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_relu_pzo_e5m2x2_bf16x2, EVERYWHERE);
@@ -21838,10 +21852,10 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_e5m2x2_bf16x2(uint
 /// In PTX types: (packed: f16x2) -> e2m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_e2m3x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_e2m3x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
-  asm("cvt.rz.satfinite.relu.pzo.e2m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rz.satfinite.relu.pzo.e2m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 12 instructions.
   uint16_t out_;
@@ -21859,7 +21873,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_e2m3x2_f16x2(uint3
       "shr.u32 r10, r9, 2; "
       "cvt.u16.u32 %0, r10; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback both_lanes_sm75, 16 instructions.
   uint16_t out_;
@@ -21881,7 +21895,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_e2m3x2_f16x2(uint3
       "shr.u32 r14, r13, 2; "
       "cvt.u16.u32 %0, r14; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_relu_pzo_e2m3x2_f16x2, EVERYWHERE);
@@ -21894,10 +21908,11 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_e2m3x2_f16x2(uint3
 /// In PTX types: (packed: bf16x2) -> e2m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_e2m3x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_e2m3x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
-  asm("cvt.rz.satfinite.relu.pzo.e2m3x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rz.satfinite.relu.pzo.e2m3x2.bf16x2 %0, %1;"
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 13 instructions.
   uint16_t out_;
@@ -21916,7 +21931,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_e2m3x2_bf16x2(uint
       "shr.u32 r11, r10, 2; "
       "cvt.u16.u32 %0, r11; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f32_sm75, 21 instructions.
   uint16_t out_;
@@ -21944,7 +21959,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_e2m3x2_bf16x2(uint
       "shr.u32 r17, r16, 2; "
       "cvt.u16.u32 %0, r17; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_relu_pzo_e2m3x2_bf16x2, EVERYWHERE);
@@ -21957,10 +21972,10 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_e2m3x2_bf16x2(uint
 /// In PTX types: (packed: f16x2) -> e3m2x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_e3m2x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_e3m2x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
-  asm("cvt.rz.satfinite.relu.pzo.e3m2x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rz.satfinite.relu.pzo.e3m2x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 12 instructions.
   uint16_t out_;
@@ -21978,7 +21993,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_e3m2x2_f16x2(uint3
       "shr.u32 r10, r9, 2; "
       "cvt.u16.u32 %0, r10; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback both_lanes_sm75, 16 instructions.
   uint16_t out_;
@@ -22000,7 +22015,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_e3m2x2_f16x2(uint3
       "shr.u32 r14, r13, 2; "
       "cvt.u16.u32 %0, r14; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_relu_pzo_e3m2x2_f16x2, EVERYWHERE);
@@ -22013,10 +22028,11 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_e3m2x2_f16x2(uint3
 /// In PTX types: (packed: bf16x2) -> e3m2x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_e3m2x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_e3m2x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
-  asm("cvt.rz.satfinite.relu.pzo.e3m2x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rz.satfinite.relu.pzo.e3m2x2.bf16x2 %0, %1;"
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 13 instructions.
   uint16_t out_;
@@ -22035,7 +22051,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_e3m2x2_bf16x2(uint
       "shr.u32 r11, r10, 2; "
       "cvt.u16.u32 %0, r11; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f32_sm75, 21 instructions.
   uint16_t out_;
@@ -22063,7 +22079,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_e3m2x2_bf16x2(uint
       "shr.u32 r17, r16, 2; "
       "cvt.u16.u32 %0, r17; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_relu_pzo_e3m2x2_bf16x2, EVERYWHERE);
@@ -22076,7 +22092,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_e3m2x2_bf16x2(uint
 /// In PTX types: (packed: f16x2) -> e2m1x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_pzo_e2m1x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_pzo_e2m1x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint8_t out_;
   uint16_t wide0_;
@@ -22084,7 +22100,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_pzo_e2m1x2_f16x2(uint32
       "cvt.rz.satfinite.relu.pzo.e2m1x2.f16x2 _s0, %1; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "r"(packed));
+      : "=h"(wide0_) : "r"(packed.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 12 instructions.
@@ -22104,7 +22120,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_pzo_e2m1x2_f16x2(uint32
       "shr.u32 r10, r9, 24; "
       "cvt.u16.u32 %0, r10; "
       "}"
-      : "=h"(wide0_) : "r"(packed));
+      : "=h"(wide0_) : "r"(packed.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback both_lanes_sm75, 16 instructions.
@@ -22128,7 +22144,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_pzo_e2m1x2_f16x2(uint32
       "shr.u32 r14, r13, 24; "
       "cvt.u16.u32 %0, r14; "
       "}"
-      : "=h"(wide0_) : "r"(packed));
+      : "=h"(wide0_) : "r"(packed.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -22142,7 +22158,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_pzo_e2m1x2_f16x2(uint32
 /// In PTX types: (packed: bf16x2) -> e2m1x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_pzo_e2m1x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_pzo_e2m1x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint8_t out_;
   uint16_t wide0_;
@@ -22150,7 +22166,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_pzo_e2m1x2_bf16x2(uint3
       "cvt.rz.satfinite.relu.pzo.e2m1x2.bf16x2 _s0, %1; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "r"(packed));
+      : "=h"(wide0_) : "r"(packed.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 13 instructions.
@@ -22171,7 +22187,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_pzo_e2m1x2_bf16x2(uint3
       "shr.u32 r11, r10, 24; "
       "cvt.u16.u32 %0, r11; "
       "}"
-      : "=h"(wide0_) : "r"(packed));
+      : "=h"(wide0_) : "r"(packed.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f32_sm75, 21 instructions.
@@ -22201,7 +22217,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_pzo_e2m1x2_bf16x2(uint3
       "shr.u32 r17, r16, 24; "
       "cvt.u16.u32 %0, r17; "
       "}"
-      : "=h"(wide0_) : "r"(packed));
+      : "=h"(wide0_) : "r"(packed.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -22216,14 +22232,14 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_pzo_e2m1x2_bf16x2(uint3
 /// In PTX types: (packed: f16x2, scale: ue8m0) -> e4m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e4m3x2_f16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e4m3x2_f16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.relu.pzo.scaled::n1::ue8m0.e4m3x2.f16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 26 instructions.
   uint16_t out_;
@@ -22256,7 +22272,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e4
       "prmt.b32 r21, r20, 0, 0x4431; "
       "cvt.u16.u32 %0, r21; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 34 instructions.
   uint16_t out_;
@@ -22297,7 +22313,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e4
       "prmt.b32 r29, r28, 0, 0x4431; "
       "cvt.u16.u32 %0, r29; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e4m3x2_f16x2, EVERYWHERE);
@@ -22311,14 +22327,14 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e4
 /// In PTX types: (packed: bf16x2, scale: ue8m0) -> e4m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e4m3x2_bf16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e4m3x2_bf16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.relu.pzo.scaled::n1::ue8m0.e4m3x2.bf16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 25 instructions.
   uint16_t out_;
@@ -22350,7 +22366,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e4
       "prmt.b32 r21, r20, 0, 0x4431; "
       "cvt.u16.u32 %0, r21; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 33 instructions.
   uint16_t out_;
@@ -22390,7 +22406,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e4
       "prmt.b32 r29, r28, 0, 0x4431; "
       "cvt.u16.u32 %0, r29; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e4m3x2_bf16x2, EVERYWHERE);
@@ -22404,14 +22420,14 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e4
 /// In PTX types: (packed: f16x2, scale: ue8m0) -> e5m2x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e5m2x2_f16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e5m2x2_f16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.relu.pzo.scaled::n1::ue8m0.e5m2x2.f16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 21 instructions.
   uint16_t out_;
@@ -22439,7 +22455,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e5
       "prmt.b32 r16, r15, 0, 0x4431; "
       "cvt.u16.u32 %0, r16; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 29 instructions.
   uint16_t out_;
@@ -22475,7 +22491,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e5
       "prmt.b32 r24, r23, 0, 0x4431; "
       "cvt.u16.u32 %0, r24; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e5m2x2_f16x2, EVERYWHERE);
@@ -22489,14 +22505,14 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e5
 /// In PTX types: (packed: bf16x2, scale: ue8m0) -> e5m2x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e5m2x2_bf16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e5m2x2_bf16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.relu.pzo.scaled::n1::ue8m0.e5m2x2.bf16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 20 instructions.
   uint16_t out_;
@@ -22523,7 +22539,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e5
       "prmt.b32 r16, r15, 0, 0x4431; "
       "cvt.u16.u32 %0, r16; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 28 instructions.
   uint16_t out_;
@@ -22558,7 +22574,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e5
       "prmt.b32 r24, r23, 0, 0x4431; "
       "cvt.u16.u32 %0, r24; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e5m2x2_bf16x2, EVERYWHERE);
@@ -22572,14 +22588,14 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e5
 /// In PTX types: (packed: f16x2, scale: ue8m0) -> e2m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2m3x2_f16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2m3x2_f16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.relu.pzo.scaled::n1::ue8m0.e2m3x2.f16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 26 instructions.
   uint16_t out_;
@@ -22612,7 +22628,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2
       "shr.u32 r21, r20, 2; "
       "cvt.u16.u32 %0, r21; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 30 instructions.
   uint16_t out_;
@@ -22649,7 +22665,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2
       "shr.u32 r25, r24, 2; "
       "cvt.u16.u32 %0, r25; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2m3x2_f16x2, EVERYWHERE);
@@ -22663,14 +22679,14 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2
 /// In PTX types: (packed: bf16x2, scale: ue8m0) -> e2m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2m3x2_bf16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2m3x2_bf16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.relu.pzo.scaled::n1::ue8m0.e2m3x2.bf16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 25 instructions.
   uint16_t out_;
@@ -22702,7 +22718,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2
       "shr.u32 r21, r20, 2; "
       "cvt.u16.u32 %0, r21; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 29 instructions.
   uint16_t out_;
@@ -22738,7 +22754,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2
       "shr.u32 r25, r24, 2; "
       "cvt.u16.u32 %0, r25; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2m3x2_bf16x2, EVERYWHERE);
@@ -22752,14 +22768,14 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2
 /// In PTX types: (packed: f16x2, scale: ue8m0) -> e3m2x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e3m2x2_f16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e3m2x2_f16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.relu.pzo.scaled::n1::ue8m0.e3m2x2.f16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 26 instructions.
   uint16_t out_;
@@ -22792,7 +22808,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e3
       "shr.u32 r21, r20, 2; "
       "cvt.u16.u32 %0, r21; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 30 instructions.
   uint16_t out_;
@@ -22829,7 +22845,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e3
       "shr.u32 r25, r24, 2; "
       "cvt.u16.u32 %0, r25; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e3m2x2_f16x2, EVERYWHERE);
@@ -22843,14 +22859,14 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e3
 /// In PTX types: (packed: bf16x2, scale: ue8m0) -> e3m2x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e3m2x2_bf16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e3m2x2_bf16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.relu.pzo.scaled::n1::ue8m0.e3m2x2.bf16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 25 instructions.
   uint16_t out_;
@@ -22882,7 +22898,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e3
       "shr.u32 r21, r20, 2; "
       "cvt.u16.u32 %0, r21; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 29 instructions.
   uint16_t out_;
@@ -22918,7 +22934,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e3
       "shr.u32 r25, r24, 2; "
       "cvt.u16.u32 %0, r25; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e3m2x2_bf16x2, EVERYWHERE);
@@ -22932,7 +22948,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e3
 /// In PTX types: (packed: f16x2, scale: ue8m0) -> e2m1x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2m1x2_f16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2m1x2_f16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint8_t out_;
   uint16_t wide0_;
@@ -22942,7 +22958,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2m
       "cvt.rz.satfinite.relu.pzo.scaled::n1::ue8m0.e2m1x2.f16x2 _s0, %1, _s2; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 26 instructions.
@@ -22977,7 +22993,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2m
       "shr.u32 r21, r20, 24; "
       "cvt.u16.u32 %0, r21; "
       "}"
-      : "=h"(wide0_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 30 instructions.
@@ -23016,7 +23032,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2m
       "shr.u32 r25, r24, 24; "
       "cvt.u16.u32 %0, r25; "
       "}"
-      : "=h"(wide0_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -23031,7 +23047,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2m
 /// In PTX types: (packed: bf16x2, scale: ue8m0) -> e2m1x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2m1x2_bf16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2m1x2_bf16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint8_t out_;
   uint16_t wide0_;
@@ -23041,7 +23057,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2m
       "cvt.rz.satfinite.relu.pzo.scaled::n1::ue8m0.e2m1x2.bf16x2 _s0, %1, _s2; "
       "mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 25 instructions.
@@ -23075,7 +23091,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2m
       "shr.u32 r21, r20, 24; "
       "cvt.u16.u32 %0, r21; "
       "}"
-      : "=h"(wide0_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 29 instructions.
@@ -23113,7 +23129,7 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2m
       "shr.u32 r25, r24, 24; "
       "cvt.u16.u32 %0, r25; "
       "}"
-      : "=h"(wide0_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
 #else
@@ -23126,10 +23142,10 @@ __device__ __forceinline__ uint8_t cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2m
 /// In PTX types: (packed: e2m3x2) -> f16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_f16x2_e2m3x2(uint16_t packed) {
+__device__ __forceinline__ uint32_t cvt_rn_f16x2_e2m3x2(Bits16 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_FORMATS  // The native instruction.
   uint32_t out_;
-  asm("cvt.rn.f16x2.e2m3x2 %0, %1;" : "=r"(out_) : "h"(packed));
+  asm("cvt.rn.f16x2.e2m3x2 %0, %1;" : "=r"(out_) : "h"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_sm75, 7 instructions.
   uint32_t out_;
@@ -23142,7 +23158,7 @@ __device__ __forceinline__ uint32_t cvt_rn_f16x2_e2m3x2(uint16_t packed) {
       "mov.b32 r5, 0x74007400; "
       "mul.rn.f16x2 %0, r4, r5; "
       "}"
-      : "=r"(out_) : "h"(packed));
+      : "=r"(out_) : "h"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_f16x2_e2m3x2, EVERYWHERE);
@@ -23154,10 +23170,10 @@ __device__ __forceinline__ uint32_t cvt_rn_f16x2_e2m3x2(uint16_t packed) {
 /// In PTX types: (packed: e3m2x2) -> f16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_f16x2_e3m2x2(uint16_t packed) {
+__device__ __forceinline__ uint32_t cvt_rn_f16x2_e3m2x2(Bits16 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_FORMATS  // The native instruction.
   uint32_t out_;
-  asm("cvt.rn.f16x2.e3m2x2 %0, %1;" : "=r"(out_) : "h"(packed));
+  asm("cvt.rn.f16x2.e3m2x2 %0, %1;" : "=r"(out_) : "h"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_sm75, 7 instructions.
   uint32_t out_;
@@ -23170,7 +23186,7 @@ __device__ __forceinline__ uint32_t cvt_rn_f16x2_e3m2x2(uint16_t packed) {
       "mov.b32 r5, 0x6C006C00; "
       "mul.rn.f16x2 %0, r4, r5; "
       "}"
-      : "=r"(out_) : "h"(packed));
+      : "=r"(out_) : "h"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_f16x2_e3m2x2, EVERYWHERE);
@@ -23182,14 +23198,14 @@ __device__ __forceinline__ uint32_t cvt_rn_f16x2_e3m2x2(uint16_t packed) {
 /// In PTX types: (packed: e2m1x2) -> f16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_f16x2_e2m1x2(uint8_t packed) {
+__device__ __forceinline__ uint32_t cvt_rn_f16x2_e2m1x2(Bits8 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_FORMATS  // The native instruction.
   uint32_t out_;
   asm("{ .reg .b8 _s1; "
       "mov.b16 {_s1, _}, %1; "
       "cvt.rn.f16x2.e2m1x2 %0, _s1; "
       "}"
-      : "=r"(out_) : "h"(uint16_t(packed)));
+      : "=r"(out_) : "h"(uint16_t(packed.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_sm75, 7 instructions.
   uint32_t out_;
@@ -23202,7 +23218,7 @@ __device__ __forceinline__ uint32_t cvt_rn_f16x2_e2m1x2(uint8_t packed) {
       "mov.b32 r5, 0x74007400; "
       "mul.rn.f16x2 %0, r4, r5; "
       "}"
-      : "=r"(out_) : "h"(uint16_t(packed)));
+      : "=r"(out_) : "h"(uint16_t(packed.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_f16x2_e2m1x2, EVERYWHERE);
@@ -23214,10 +23230,10 @@ __device__ __forceinline__ uint32_t cvt_rn_f16x2_e2m1x2(uint8_t packed) {
 /// In PTX types: (packed: e2m3x2) -> f16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_relu_f16x2_e2m3x2(uint16_t packed) {
+__device__ __forceinline__ uint32_t cvt_rn_relu_f16x2_e2m3x2(Bits16 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_FORMATS  // The native instruction.
   uint32_t out_;
-  asm("cvt.rn.relu.f16x2.e2m3x2 %0, %1;" : "=r"(out_) : "h"(packed));
+  asm("cvt.rn.relu.f16x2.e2m3x2 %0, %1;" : "=r"(out_) : "h"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 9 instructions.
   uint32_t out_;
@@ -23232,7 +23248,7 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_f16x2_e2m3x2(uint16_t packed) {
       "mov.b32 r7, 0; "
       "max.NaN.f16x2 %0, r6, r7; "
       "}"
-      : "=r"(out_) : "h"(packed));
+      : "=r"(out_) : "h"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_sm75, 13 instructions.
   uint32_t out_;
@@ -23251,7 +23267,7 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_f16x2_e2m3x2(uint16_t packed) {
       "mov.b32 r11, 0x3C003C00; "
       "mul.rn.f16x2 %0, r10, r11; "
       "}"
-      : "=r"(out_) : "h"(packed));
+      : "=r"(out_) : "h"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_relu_f16x2_e2m3x2, EVERYWHERE);
@@ -23263,10 +23279,10 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_f16x2_e2m3x2(uint16_t packed) {
 /// In PTX types: (packed: e3m2x2) -> f16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_relu_f16x2_e3m2x2(uint16_t packed) {
+__device__ __forceinline__ uint32_t cvt_rn_relu_f16x2_e3m2x2(Bits16 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_FORMATS  // The native instruction.
   uint32_t out_;
-  asm("cvt.rn.relu.f16x2.e3m2x2 %0, %1;" : "=r"(out_) : "h"(packed));
+  asm("cvt.rn.relu.f16x2.e3m2x2 %0, %1;" : "=r"(out_) : "h"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 9 instructions.
   uint32_t out_;
@@ -23281,7 +23297,7 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_f16x2_e3m2x2(uint16_t packed) {
       "mov.b32 r7, 0; "
       "max.NaN.f16x2 %0, r6, r7; "
       "}"
-      : "=r"(out_) : "h"(packed));
+      : "=r"(out_) : "h"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_sm75, 13 instructions.
   uint32_t out_;
@@ -23300,7 +23316,7 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_f16x2_e3m2x2(uint16_t packed) {
       "mov.b32 r11, 0x3C003C00; "
       "mul.rn.f16x2 %0, r10, r11; "
       "}"
-      : "=r"(out_) : "h"(packed));
+      : "=r"(out_) : "h"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_relu_f16x2_e3m2x2, EVERYWHERE);
@@ -23312,14 +23328,14 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_f16x2_e3m2x2(uint16_t packed) {
 /// In PTX types: (packed: e2m1x2) -> f16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_relu_f16x2_e2m1x2(uint8_t packed) {
+__device__ __forceinline__ uint32_t cvt_rn_relu_f16x2_e2m1x2(Bits8 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_FORMATS  // The native instruction.
   uint32_t out_;
   asm("{ .reg .b8 _s1; "
       "mov.b16 {_s1, _}, %1; "
       "cvt.rn.relu.f16x2.e2m1x2 %0, _s1; "
       "}"
-      : "=r"(out_) : "h"(uint16_t(packed)));
+      : "=r"(out_) : "h"(uint16_t(packed.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 9 instructions.
   uint32_t out_;
@@ -23334,7 +23350,7 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_f16x2_e2m1x2(uint8_t packed) {
       "mov.b32 r7, 0; "
       "max.NaN.f16x2 %0, r6, r7; "
       "}"
-      : "=r"(out_) : "h"(uint16_t(packed)));
+      : "=r"(out_) : "h"(uint16_t(packed.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_sm75, 13 instructions.
   uint32_t out_;
@@ -23353,7 +23369,7 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_f16x2_e2m1x2(uint8_t packed) {
       "mov.b32 r11, 0x3C003C00; "
       "mul.rn.f16x2 %0, r10, r11; "
       "}"
-      : "=r"(out_) : "h"(uint16_t(packed)));
+      : "=r"(out_) : "h"(uint16_t(packed.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_relu_f16x2_e2m1x2, EVERYWHERE);
@@ -23365,10 +23381,10 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_f16x2_e2m1x2(uint8_t packed) {
 /// In PTX types: (packed: e4m3x2) -> bf16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_bf16x2_e4m3x2(uint16_t packed) {
+__device__ __forceinline__ uint32_t cvt_rn_bf16x2_e4m3x2(Bits16 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // The native instruction.
   uint32_t out_;
-  asm("cvt.rn.bf16x2.e4m3x2 %0, %1;" : "=r"(out_) : "h"(packed));
+  asm("cvt.rn.bf16x2.e4m3x2 %0, %1;" : "=r"(out_) : "h"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback through_halves_sm89, 5 instructions.
   uint32_t out_;
@@ -23380,7 +23396,7 @@ __device__ __forceinline__ uint32_t cvt_rn_bf16x2_e4m3x2(uint16_t packed) {
       "cvt.f32.f16 r2, h1; "
       "cvt.rn.bf16x2.f32 %0, r2, r1; "
       "}"
-      : "=r"(out_) : "h"(packed));
+      : "=r"(out_) : "h"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 10 instructions.
   uint32_t out_;
@@ -23396,7 +23412,7 @@ __device__ __forceinline__ uint32_t cvt_rn_bf16x2_e4m3x2(uint16_t packed) {
       "mov.b32 r8, 0x80008000; "
       "fma.rn.bf16x2 %0, r6, r7, r8; "
       "}"
-      : "=r"(out_) : "h"(packed));
+      : "=r"(out_) : "h"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_in_f32_sm75, 12 instructions.
   uint32_t out_;
@@ -23414,7 +23430,7 @@ __device__ __forceinline__ uint32_t cvt_rn_bf16x2_e4m3x2(uint16_t packed) {
       "mul.rn.f32 r10, r8, 0f7B800000; "
       "prmt.b32 %0, r9, r10, 0x7632; "
       "}"
-      : "=r"(out_) : "h"(packed));
+      : "=r"(out_) : "h"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_bf16x2_e4m3x2, EVERYWHERE);
@@ -23426,10 +23442,10 @@ __device__ __forceinline__ uint32_t cvt_rn_bf16x2_e4m3x2(uint16_t packed) {
 /// In PTX types: (packed: e5m2x2) -> bf16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_bf16x2_e5m2x2(uint16_t packed) {
+__device__ __forceinline__ uint32_t cvt_rn_bf16x2_e5m2x2(Bits16 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // The native instruction.
   uint32_t out_;
-  asm("cvt.rn.bf16x2.e5m2x2 %0, %1;" : "=r"(out_) : "h"(packed));
+  asm("cvt.rn.bf16x2.e5m2x2 %0, %1;" : "=r"(out_) : "h"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback through_halves_sm80, 6 instructions.
   uint32_t out_;
@@ -23442,7 +23458,7 @@ __device__ __forceinline__ uint32_t cvt_rn_bf16x2_e5m2x2(uint16_t packed) {
       "cvt.f32.f16 r3, h1; "
       "cvt.rn.bf16x2.f32 %0, r3, r2; "
       "}"
-      : "=r"(out_) : "h"(packed));
+      : "=r"(out_) : "h"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_in_f32_sm75, 12 instructions.
   uint32_t out_;
@@ -23460,7 +23476,7 @@ __device__ __forceinline__ uint32_t cvt_rn_bf16x2_e5m2x2(uint16_t packed) {
       "mul.rn.f32 r10, r8, 0f77800000; "
       "prmt.b32 %0, r9, r10, 0x7632; "
       "}"
-      : "=r"(out_) : "h"(packed));
+      : "=r"(out_) : "h"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_bf16x2_e5m2x2, EVERYWHERE);
@@ -23472,10 +23488,10 @@ __device__ __forceinline__ uint32_t cvt_rn_bf16x2_e5m2x2(uint16_t packed) {
 /// In PTX types: (packed: e2m3x2) -> bf16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_bf16x2_e2m3x2(uint16_t packed) {
+__device__ __forceinline__ uint32_t cvt_rn_bf16x2_e2m3x2(Bits16 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // The native instruction.
   uint32_t out_;
-  asm("cvt.rn.bf16x2.e2m3x2 %0, %1;" : "=r"(out_) : "h"(packed));
+  asm("cvt.rn.bf16x2.e2m3x2 %0, %1;" : "=r"(out_) : "h"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 8 instructions.
   uint32_t out_;
@@ -23489,7 +23505,7 @@ __device__ __forceinline__ uint32_t cvt_rn_bf16x2_e2m3x2(uint16_t packed) {
       "mov.b32 r6, 0x80008000; "
       "fma.rn.bf16x2 %0, r4, r5, r6; "
       "}"
-      : "=r"(out_) : "h"(packed));
+      : "=r"(out_) : "h"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_in_f32_sm75, 10 instructions.
   uint32_t out_;
@@ -23505,7 +23521,7 @@ __device__ __forceinline__ uint32_t cvt_rn_bf16x2_e2m3x2(uint16_t packed) {
       "mul.rn.f32 r8, r6, 0f7E800000; "
       "prmt.b32 %0, r7, r8, 0x7632; "
       "}"
-      : "=r"(out_) : "h"(packed));
+      : "=r"(out_) : "h"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_bf16x2_e2m3x2, EVERYWHERE);
@@ -23517,10 +23533,10 @@ __device__ __forceinline__ uint32_t cvt_rn_bf16x2_e2m3x2(uint16_t packed) {
 /// In PTX types: (packed: e3m2x2) -> bf16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_bf16x2_e3m2x2(uint16_t packed) {
+__device__ __forceinline__ uint32_t cvt_rn_bf16x2_e3m2x2(Bits16 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // The native instruction.
   uint32_t out_;
-  asm("cvt.rn.bf16x2.e3m2x2 %0, %1;" : "=r"(out_) : "h"(packed));
+  asm("cvt.rn.bf16x2.e3m2x2 %0, %1;" : "=r"(out_) : "h"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 8 instructions.
   uint32_t out_;
@@ -23534,7 +23550,7 @@ __device__ __forceinline__ uint32_t cvt_rn_bf16x2_e3m2x2(uint16_t packed) {
       "mov.b32 r6, 0x80008000; "
       "fma.rn.bf16x2 %0, r4, r5, r6; "
       "}"
-      : "=r"(out_) : "h"(packed));
+      : "=r"(out_) : "h"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_in_f32_sm75, 10 instructions.
   uint32_t out_;
@@ -23550,7 +23566,7 @@ __device__ __forceinline__ uint32_t cvt_rn_bf16x2_e3m2x2(uint16_t packed) {
       "mul.rn.f32 r8, r6, 0f7D800000; "
       "prmt.b32 %0, r7, r8, 0x7632; "
       "}"
-      : "=r"(out_) : "h"(packed));
+      : "=r"(out_) : "h"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_bf16x2_e3m2x2, EVERYWHERE);
@@ -23562,14 +23578,14 @@ __device__ __forceinline__ uint32_t cvt_rn_bf16x2_e3m2x2(uint16_t packed) {
 /// In PTX types: (packed: e2m1x2) -> bf16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_bf16x2_e2m1x2(uint8_t packed) {
+__device__ __forceinline__ uint32_t cvt_rn_bf16x2_e2m1x2(Bits8 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // The native instruction.
   uint32_t out_;
   asm("{ .reg .b8 _s1; "
       "mov.b16 {_s1, _}, %1; "
       "cvt.rn.bf16x2.e2m1x2 %0, _s1; "
       "}"
-      : "=r"(out_) : "h"(uint16_t(packed)));
+      : "=r"(out_) : "h"(uint16_t(packed.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 8 instructions.
   uint32_t out_;
@@ -23583,7 +23599,7 @@ __device__ __forceinline__ uint32_t cvt_rn_bf16x2_e2m1x2(uint8_t packed) {
       "mov.b32 r6, 0x80008000; "
       "fma.rn.bf16x2 %0, r4, r5, r6; "
       "}"
-      : "=r"(out_) : "h"(uint16_t(packed)));
+      : "=r"(out_) : "h"(uint16_t(packed.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_in_f32_sm75, 10 instructions.
   uint32_t out_;
@@ -23599,7 +23615,7 @@ __device__ __forceinline__ uint32_t cvt_rn_bf16x2_e2m1x2(uint8_t packed) {
       "mul.rn.f32 r8, r6, 0f7E800000; "
       "prmt.b32 %0, r7, r8, 0x7632; "
       "}"
-      : "=r"(out_) : "h"(uint16_t(packed)));
+      : "=r"(out_) : "h"(uint16_t(packed.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_bf16x2_e2m1x2, EVERYWHERE);
@@ -23611,11 +23627,11 @@ __device__ __forceinline__ uint32_t cvt_rn_bf16x2_e2m1x2(uint8_t packed) {
 /// In PTX types: (packed: e4m3x2, scale: ue8m0x2) -> bf16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_scaled_n2_ue8m0_bf16x2_e4m3x2(uint16_t packed, uint16_t scale) {
+__device__ __forceinline__ uint32_t cvt_rn_scaled_n2_ue8m0_bf16x2_e4m3x2(Bits16 packed, Bits16 scale) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // The native instruction.
   uint32_t out_;
   asm("cvt.rn.scaled::n2::ue8m0.bf16x2.e4m3x2 %0, %1, %2;"
-      : "=r"(out_) : "h"(packed), "h"(scale));
+      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 19 instructions.
   uint32_t out_;
@@ -23640,7 +23656,7 @@ __device__ __forceinline__ uint32_t cvt_rn_scaled_n2_ue8m0_bf16x2_e4m3x2(uint16_
       "mov.b32 r17, 0x80008000; "
       "fma.rn.bf16x2 %0, r9, r16, r17; "
       "}"
-      : "=r"(out_) : "h"(packed), "h"(scale));
+      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_in_f32_sm75, 35 instructions.
   uint32_t out_;
@@ -23683,7 +23699,7 @@ __device__ __forceinline__ uint32_t cvt_rn_scaled_n2_ue8m0_bf16x2_e4m3x2(uint16_
       "selp.b32 r30, 0x7FFFFFFF, r29, p1; "
       "prmt.b32 %0, r25, r30, 0x7632; "
       "}"
-      : "=r"(out_) : "h"(packed), "h"(scale));
+      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_scaled_n2_ue8m0_bf16x2_e4m3x2, EVERYWHERE);
@@ -23695,11 +23711,11 @@ __device__ __forceinline__ uint32_t cvt_rn_scaled_n2_ue8m0_bf16x2_e4m3x2(uint16_
 /// In PTX types: (packed: e5m2x2, scale: ue8m0x2) -> bf16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_scaled_n2_ue8m0_bf16x2_e5m2x2(uint16_t packed, uint16_t scale) {
+__device__ __forceinline__ uint32_t cvt_rn_scaled_n2_ue8m0_bf16x2_e5m2x2(Bits16 packed, Bits16 scale) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // The native instruction.
   uint32_t out_;
   asm("cvt.rn.scaled::n2::ue8m0.bf16x2.e5m2x2 %0, %1, %2;"
-      : "=r"(out_) : "h"(packed), "h"(scale));
+      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 19 instructions.
   uint32_t out_;
@@ -23724,7 +23740,7 @@ __device__ __forceinline__ uint32_t cvt_rn_scaled_n2_ue8m0_bf16x2_e5m2x2(uint16_
       "mov.b32 r17, 0x80008000; "
       "fma.rn.bf16x2 %0, r9, r16, r17; "
       "}"
-      : "=r"(out_) : "h"(packed), "h"(scale));
+      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_in_f32_sm75, 35 instructions.
   uint32_t out_;
@@ -23767,7 +23783,7 @@ __device__ __forceinline__ uint32_t cvt_rn_scaled_n2_ue8m0_bf16x2_e5m2x2(uint16_
       "selp.b32 r30, 0x7FFFFFFF, r29, p1; "
       "prmt.b32 %0, r25, r30, 0x7632; "
       "}"
-      : "=r"(out_) : "h"(packed), "h"(scale));
+      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_scaled_n2_ue8m0_bf16x2_e5m2x2, EVERYWHERE);
@@ -23779,11 +23795,11 @@ __device__ __forceinline__ uint32_t cvt_rn_scaled_n2_ue8m0_bf16x2_e5m2x2(uint16_
 /// In PTX types: (packed: e2m3x2, scale: ue8m0x2) -> bf16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_scaled_n2_ue8m0_bf16x2_e2m3x2(uint16_t packed, uint16_t scale) {
+__device__ __forceinline__ uint32_t cvt_rn_scaled_n2_ue8m0_bf16x2_e2m3x2(Bits16 packed, Bits16 scale) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // The native instruction.
   uint32_t out_;
   asm("cvt.rn.scaled::n2::ue8m0.bf16x2.e2m3x2 %0, %1, %2;"
-      : "=r"(out_) : "h"(packed), "h"(scale));
+      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 17 instructions.
   uint32_t out_;
@@ -23806,7 +23822,7 @@ __device__ __forceinline__ uint32_t cvt_rn_scaled_n2_ue8m0_bf16x2_e2m3x2(uint16_
       "mov.b32 r15, 0x80008000; "
       "fma.rn.bf16x2 %0, r7, r14, r15; "
       "}"
-      : "=r"(out_) : "h"(packed), "h"(scale));
+      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_in_f32_sm75, 33 instructions.
   uint32_t out_;
@@ -23847,7 +23863,7 @@ __device__ __forceinline__ uint32_t cvt_rn_scaled_n2_ue8m0_bf16x2_e2m3x2(uint16_
       "selp.b32 r28, 0x7FFFFFFF, r27, p1; "
       "prmt.b32 %0, r23, r28, 0x7632; "
       "}"
-      : "=r"(out_) : "h"(packed), "h"(scale));
+      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_scaled_n2_ue8m0_bf16x2_e2m3x2, EVERYWHERE);
@@ -23859,11 +23875,11 @@ __device__ __forceinline__ uint32_t cvt_rn_scaled_n2_ue8m0_bf16x2_e2m3x2(uint16_
 /// In PTX types: (packed: e3m2x2, scale: ue8m0x2) -> bf16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_scaled_n2_ue8m0_bf16x2_e3m2x2(uint16_t packed, uint16_t scale) {
+__device__ __forceinline__ uint32_t cvt_rn_scaled_n2_ue8m0_bf16x2_e3m2x2(Bits16 packed, Bits16 scale) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // The native instruction.
   uint32_t out_;
   asm("cvt.rn.scaled::n2::ue8m0.bf16x2.e3m2x2 %0, %1, %2;"
-      : "=r"(out_) : "h"(packed), "h"(scale));
+      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 17 instructions.
   uint32_t out_;
@@ -23886,7 +23902,7 @@ __device__ __forceinline__ uint32_t cvt_rn_scaled_n2_ue8m0_bf16x2_e3m2x2(uint16_
       "mov.b32 r15, 0x80008000; "
       "fma.rn.bf16x2 %0, r7, r14, r15; "
       "}"
-      : "=r"(out_) : "h"(packed), "h"(scale));
+      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_in_f32_sm75, 33 instructions.
   uint32_t out_;
@@ -23927,7 +23943,7 @@ __device__ __forceinline__ uint32_t cvt_rn_scaled_n2_ue8m0_bf16x2_e3m2x2(uint16_
       "selp.b32 r28, 0x7FFFFFFF, r27, p1; "
       "prmt.b32 %0, r23, r28, 0x7632; "
       "}"
-      : "=r"(out_) : "h"(packed), "h"(scale));
+      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_scaled_n2_ue8m0_bf16x2_e3m2x2, EVERYWHERE);
@@ -23939,14 +23955,14 @@ __device__ __forceinline__ uint32_t cvt_rn_scaled_n2_ue8m0_bf16x2_e3m2x2(uint16_
 /// In PTX types: (packed: e2m1x2, scale: ue8m0x2) -> bf16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_scaled_n2_ue8m0_bf16x2_e2m1x2(uint8_t packed, uint16_t scale) {
+__device__ __forceinline__ uint32_t cvt_rn_scaled_n2_ue8m0_bf16x2_e2m1x2(Bits8 packed, Bits16 scale) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // The native instruction.
   uint32_t out_;
   asm("{ .reg .b8 _s1; "
       "mov.b16 {_s1, _}, %1; "
       "cvt.rn.scaled::n2::ue8m0.bf16x2.e2m1x2 %0, _s1, %2; "
       "}"
-      : "=r"(out_) : "h"(uint16_t(packed)), "h"(scale));
+      : "=r"(out_) : "h"(uint16_t(packed.bits)), "h"(scale.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 17 instructions.
   uint32_t out_;
@@ -23969,7 +23985,7 @@ __device__ __forceinline__ uint32_t cvt_rn_scaled_n2_ue8m0_bf16x2_e2m1x2(uint8_t
       "mov.b32 r15, 0x80008000; "
       "fma.rn.bf16x2 %0, r7, r14, r15; "
       "}"
-      : "=r"(out_) : "h"(uint16_t(packed)), "h"(scale));
+      : "=r"(out_) : "h"(uint16_t(packed.bits)), "h"(scale.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_in_f32_sm75, 33 instructions.
   uint32_t out_;
@@ -24010,7 +24026,7 @@ __device__ __forceinline__ uint32_t cvt_rn_scaled_n2_ue8m0_bf16x2_e2m1x2(uint8_t
       "selp.b32 r28, 0x7FFFFFFF, r27, p1; "
       "prmt.b32 %0, r23, r28, 0x7632; "
       "}"
-      : "=r"(out_) : "h"(uint16_t(packed)), "h"(scale));
+      : "=r"(out_) : "h"(uint16_t(packed.bits)), "h"(scale.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_scaled_n2_ue8m0_bf16x2_e2m1x2, EVERYWHERE);
@@ -24022,10 +24038,10 @@ __device__ __forceinline__ uint32_t cvt_rn_scaled_n2_ue8m0_bf16x2_e2m1x2(uint8_t
 /// In PTX types: (packed: e4m3x2) -> bf16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_satfinite_bf16x2_e4m3x2(uint16_t packed) {
+__device__ __forceinline__ uint32_t cvt_rn_satfinite_bf16x2_e4m3x2(Bits16 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // The native instruction.
   uint32_t out_;
-  asm("cvt.rn.satfinite.bf16x2.e4m3x2 %0, %1;" : "=r"(out_) : "h"(packed));
+  asm("cvt.rn.satfinite.bf16x2.e4m3x2 %0, %1;" : "=r"(out_) : "h"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback through_halves_sm89, 5 instructions.
   uint32_t out_;
@@ -24037,7 +24053,7 @@ __device__ __forceinline__ uint32_t cvt_rn_satfinite_bf16x2_e4m3x2(uint16_t pack
       "cvt.f32.f16 r2, h1; "
       "cvt.rn.bf16x2.f32 %0, r2, r1; "
       "}"
-      : "=r"(out_) : "h"(packed));
+      : "=r"(out_) : "h"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 10 instructions.
   uint32_t out_;
@@ -24053,7 +24069,7 @@ __device__ __forceinline__ uint32_t cvt_rn_satfinite_bf16x2_e4m3x2(uint16_t pack
       "mov.b32 r8, 0x80008000; "
       "fma.rn.bf16x2 %0, r6, r7, r8; "
       "}"
-      : "=r"(out_) : "h"(packed));
+      : "=r"(out_) : "h"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_in_f32_sm75, 12 instructions.
   uint32_t out_;
@@ -24071,7 +24087,7 @@ __device__ __forceinline__ uint32_t cvt_rn_satfinite_bf16x2_e4m3x2(uint16_t pack
       "mul.rn.f32 r10, r8, 0f7B800000; "
       "prmt.b32 %0, r9, r10, 0x7632; "
       "}"
-      : "=r"(out_) : "h"(packed));
+      : "=r"(out_) : "h"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_bf16x2_e4m3x2, EVERYWHERE);
@@ -24083,10 +24099,10 @@ __device__ __forceinline__ uint32_t cvt_rn_satfinite_bf16x2_e4m3x2(uint16_t pack
 /// In PTX types: (packed: e5m2x2) -> bf16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_satfinite_bf16x2_e5m2x2(uint16_t packed) {
+__device__ __forceinline__ uint32_t cvt_rn_satfinite_bf16x2_e5m2x2(Bits16 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // The native instruction.
   uint32_t out_;
-  asm("cvt.rn.satfinite.bf16x2.e5m2x2 %0, %1;" : "=r"(out_) : "h"(packed));
+  asm("cvt.rn.satfinite.bf16x2.e5m2x2 %0, %1;" : "=r"(out_) : "h"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX81  // Fallback through_halves_sm80, 6 instructions.
   uint32_t out_;
@@ -24099,7 +24115,7 @@ __device__ __forceinline__ uint32_t cvt_rn_satfinite_bf16x2_e5m2x2(uint16_t pack
       "cvt.f32.f16 r3, h1; "
       "cvt.rn.satfinite.bf16x2.f32 %0, r3, r2; "
       "}"
-      : "=r"(out_) : "h"(packed));
+      : "=r"(out_) : "h"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 14 instructions.
   uint32_t out_;
@@ -24119,7 +24135,7 @@ __device__ __forceinline__ uint32_t cvt_rn_satfinite_bf16x2_e5m2x2(uint16_t pack
       "mov.b32 r12, 0xFF7FFF7F; "
       "max.NaN.bf16x2 %0, r11, r12; "
       "}"
-      : "=r"(out_) : "h"(packed));
+      : "=r"(out_) : "h"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_in_f32_sm75, 20 instructions.
   uint32_t out_;
@@ -24146,7 +24162,7 @@ __device__ __forceinline__ uint32_t cvt_rn_satfinite_bf16x2_e5m2x2(uint16_t pack
       "selp.f32 r14, 0fFF7F0000, r13, p3; "
       "prmt.b32 %0, r12, r14, 0x7632; "
       "}"
-      : "=r"(out_) : "h"(packed));
+      : "=r"(out_) : "h"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_bf16x2_e5m2x2, EVERYWHERE);
@@ -24158,10 +24174,10 @@ __device__ __forceinline__ uint32_t cvt_rn_satfinite_bf16x2_e5m2x2(uint16_t pack
 /// In PTX types: (packed: e2m3x2) -> bf16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_satfinite_bf16x2_e2m3x2(uint16_t packed) {
+__device__ __forceinline__ uint32_t cvt_rn_satfinite_bf16x2_e2m3x2(Bits16 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // The native instruction.
   uint32_t out_;
-  asm("cvt.rn.satfinite.bf16x2.e2m3x2 %0, %1;" : "=r"(out_) : "h"(packed));
+  asm("cvt.rn.satfinite.bf16x2.e2m3x2 %0, %1;" : "=r"(out_) : "h"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 8 instructions.
   uint32_t out_;
@@ -24175,7 +24191,7 @@ __device__ __forceinline__ uint32_t cvt_rn_satfinite_bf16x2_e2m3x2(uint16_t pack
       "mov.b32 r6, 0x80008000; "
       "fma.rn.bf16x2 %0, r4, r5, r6; "
       "}"
-      : "=r"(out_) : "h"(packed));
+      : "=r"(out_) : "h"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_in_f32_sm75, 10 instructions.
   uint32_t out_;
@@ -24191,7 +24207,7 @@ __device__ __forceinline__ uint32_t cvt_rn_satfinite_bf16x2_e2m3x2(uint16_t pack
       "mul.rn.f32 r8, r6, 0f7E800000; "
       "prmt.b32 %0, r7, r8, 0x7632; "
       "}"
-      : "=r"(out_) : "h"(packed));
+      : "=r"(out_) : "h"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_bf16x2_e2m3x2, EVERYWHERE);
@@ -24203,10 +24219,10 @@ __device__ __forceinline__ uint32_t cvt_rn_satfinite_bf16x2_e2m3x2(uint16_t pack
 /// In PTX types: (packed: e3m2x2) -> bf16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_satfinite_bf16x2_e3m2x2(uint16_t packed) {
+__device__ __forceinline__ uint32_t cvt_rn_satfinite_bf16x2_e3m2x2(Bits16 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // The native instruction.
   uint32_t out_;
-  asm("cvt.rn.satfinite.bf16x2.e3m2x2 %0, %1;" : "=r"(out_) : "h"(packed));
+  asm("cvt.rn.satfinite.bf16x2.e3m2x2 %0, %1;" : "=r"(out_) : "h"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 8 instructions.
   uint32_t out_;
@@ -24220,7 +24236,7 @@ __device__ __forceinline__ uint32_t cvt_rn_satfinite_bf16x2_e3m2x2(uint16_t pack
       "mov.b32 r6, 0x80008000; "
       "fma.rn.bf16x2 %0, r4, r5, r6; "
       "}"
-      : "=r"(out_) : "h"(packed));
+      : "=r"(out_) : "h"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_in_f32_sm75, 10 instructions.
   uint32_t out_;
@@ -24236,7 +24252,7 @@ __device__ __forceinline__ uint32_t cvt_rn_satfinite_bf16x2_e3m2x2(uint16_t pack
       "mul.rn.f32 r8, r6, 0f7D800000; "
       "prmt.b32 %0, r7, r8, 0x7632; "
       "}"
-      : "=r"(out_) : "h"(packed));
+      : "=r"(out_) : "h"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_bf16x2_e3m2x2, EVERYWHERE);
@@ -24248,14 +24264,14 @@ __device__ __forceinline__ uint32_t cvt_rn_satfinite_bf16x2_e3m2x2(uint16_t pack
 /// In PTX types: (packed: e2m1x2) -> bf16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_satfinite_bf16x2_e2m1x2(uint8_t packed) {
+__device__ __forceinline__ uint32_t cvt_rn_satfinite_bf16x2_e2m1x2(Bits8 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // The native instruction.
   uint32_t out_;
   asm("{ .reg .b8 _s1; "
       "mov.b16 {_s1, _}, %1; "
       "cvt.rn.satfinite.bf16x2.e2m1x2 %0, _s1; "
       "}"
-      : "=r"(out_) : "h"(uint16_t(packed)));
+      : "=r"(out_) : "h"(uint16_t(packed.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 8 instructions.
   uint32_t out_;
@@ -24269,7 +24285,7 @@ __device__ __forceinline__ uint32_t cvt_rn_satfinite_bf16x2_e2m1x2(uint8_t packe
       "mov.b32 r6, 0x80008000; "
       "fma.rn.bf16x2 %0, r4, r5, r6; "
       "}"
-      : "=r"(out_) : "h"(uint16_t(packed)));
+      : "=r"(out_) : "h"(uint16_t(packed.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_in_f32_sm75, 10 instructions.
   uint32_t out_;
@@ -24285,7 +24301,7 @@ __device__ __forceinline__ uint32_t cvt_rn_satfinite_bf16x2_e2m1x2(uint8_t packe
       "mul.rn.f32 r8, r6, 0f7E800000; "
       "prmt.b32 %0, r7, r8, 0x7632; "
       "}"
-      : "=r"(out_) : "h"(uint16_t(packed)));
+      : "=r"(out_) : "h"(uint16_t(packed.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_bf16x2_e2m1x2, EVERYWHERE);
@@ -24298,11 +24314,11 @@ __device__ __forceinline__ uint32_t cvt_rn_satfinite_bf16x2_e2m1x2(uint8_t packe
 /// In PTX types: (packed: e4m3x2, scale: ue8m0x2) -> bf16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_e4m3x2(uint16_t packed, uint16_t scale) {
+__device__ __forceinline__ uint32_t cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_e4m3x2(Bits16 packed, Bits16 scale) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // The native instruction.
   uint32_t out_;
   asm("cvt.rn.satfinite.scaled::n2::ue8m0.bf16x2.e4m3x2 %0, %1, %2;"
-      : "=r"(out_) : "h"(packed), "h"(scale));
+      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 23 instructions.
   uint32_t out_;
@@ -24331,7 +24347,7 @@ __device__ __forceinline__ uint32_t cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_e4m3
       "mov.b32 r21, 0xFF7FFF7F; "
       "max.NaN.bf16x2 %0, r20, r21; "
       "}"
-      : "=r"(out_) : "h"(packed), "h"(scale));
+      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_in_f32_sm75, 39 instructions.
   uint32_t out_;
@@ -24378,7 +24394,7 @@ __device__ __forceinline__ uint32_t cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_e4m3
       "selp.b32 r34, 0x7FFFFFFF, r33, p1; "
       "prmt.b32 %0, r27, r34, 0x7632; "
       "}"
-      : "=r"(out_) : "h"(packed), "h"(scale));
+      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_e4m3x2, EVERYWHERE);
@@ -24391,11 +24407,11 @@ __device__ __forceinline__ uint32_t cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_e4m3
 /// In PTX types: (packed: e5m2x2, scale: ue8m0x2) -> bf16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_e5m2x2(uint16_t packed, uint16_t scale) {
+__device__ __forceinline__ uint32_t cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_e5m2x2(Bits16 packed, Bits16 scale) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // The native instruction.
   uint32_t out_;
   asm("cvt.rn.satfinite.scaled::n2::ue8m0.bf16x2.e5m2x2 %0, %1, %2;"
-      : "=r"(out_) : "h"(packed), "h"(scale));
+      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 23 instructions.
   uint32_t out_;
@@ -24424,7 +24440,7 @@ __device__ __forceinline__ uint32_t cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_e5m2
       "mov.b32 r21, 0xFF7FFF7F; "
       "max.NaN.bf16x2 %0, r20, r21; "
       "}"
-      : "=r"(out_) : "h"(packed), "h"(scale));
+      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_in_f32_sm75, 39 instructions.
   uint32_t out_;
@@ -24471,7 +24487,7 @@ __device__ __forceinline__ uint32_t cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_e5m2
       "selp.b32 r34, 0x7FFFFFFF, r33, p1; "
       "prmt.b32 %0, r27, r34, 0x7632; "
       "}"
-      : "=r"(out_) : "h"(packed), "h"(scale));
+      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_e5m2x2, EVERYWHERE);
@@ -24484,11 +24500,11 @@ __device__ __forceinline__ uint32_t cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_e5m2
 /// In PTX types: (packed: e2m3x2, scale: ue8m0x2) -> bf16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_e2m3x2(uint16_t packed, uint16_t scale) {
+__device__ __forceinline__ uint32_t cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_e2m3x2(Bits16 packed, Bits16 scale) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // The native instruction.
   uint32_t out_;
   asm("cvt.rn.satfinite.scaled::n2::ue8m0.bf16x2.e2m3x2 %0, %1, %2;"
-      : "=r"(out_) : "h"(packed), "h"(scale));
+      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 21 instructions.
   uint32_t out_;
@@ -24515,7 +24531,7 @@ __device__ __forceinline__ uint32_t cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_e2m3
       "mov.b32 r19, 0xFF7FFF7F; "
       "max.NaN.bf16x2 %0, r18, r19; "
       "}"
-      : "=r"(out_) : "h"(packed), "h"(scale));
+      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_in_f32_sm75, 37 instructions.
   uint32_t out_;
@@ -24560,7 +24576,7 @@ __device__ __forceinline__ uint32_t cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_e2m3
       "selp.b32 r32, 0x7FFFFFFF, r31, p1; "
       "prmt.b32 %0, r25, r32, 0x7632; "
       "}"
-      : "=r"(out_) : "h"(packed), "h"(scale));
+      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_e2m3x2, EVERYWHERE);
@@ -24573,11 +24589,11 @@ __device__ __forceinline__ uint32_t cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_e2m3
 /// In PTX types: (packed: e3m2x2, scale: ue8m0x2) -> bf16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_e3m2x2(uint16_t packed, uint16_t scale) {
+__device__ __forceinline__ uint32_t cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_e3m2x2(Bits16 packed, Bits16 scale) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // The native instruction.
   uint32_t out_;
   asm("cvt.rn.satfinite.scaled::n2::ue8m0.bf16x2.e3m2x2 %0, %1, %2;"
-      : "=r"(out_) : "h"(packed), "h"(scale));
+      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 21 instructions.
   uint32_t out_;
@@ -24604,7 +24620,7 @@ __device__ __forceinline__ uint32_t cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_e3m2
       "mov.b32 r19, 0xFF7FFF7F; "
       "max.NaN.bf16x2 %0, r18, r19; "
       "}"
-      : "=r"(out_) : "h"(packed), "h"(scale));
+      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_in_f32_sm75, 37 instructions.
   uint32_t out_;
@@ -24649,7 +24665,7 @@ __device__ __forceinline__ uint32_t cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_e3m2
       "selp.b32 r32, 0x7FFFFFFF, r31, p1; "
       "prmt.b32 %0, r25, r32, 0x7632; "
       "}"
-      : "=r"(out_) : "h"(packed), "h"(scale));
+      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_e3m2x2, EVERYWHERE);
@@ -24662,14 +24678,14 @@ __device__ __forceinline__ uint32_t cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_e3m2
 /// In PTX types: (packed: e2m1x2, scale: ue8m0x2) -> bf16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_e2m1x2(uint8_t packed, uint16_t scale) {
+__device__ __forceinline__ uint32_t cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_e2m1x2(Bits8 packed, Bits16 scale) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // The native instruction.
   uint32_t out_;
   asm("{ .reg .b8 _s1; "
       "mov.b16 {_s1, _}, %1; "
       "cvt.rn.satfinite.scaled::n2::ue8m0.bf16x2.e2m1x2 %0, _s1, %2; "
       "}"
-      : "=r"(out_) : "h"(uint16_t(packed)), "h"(scale));
+      : "=r"(out_) : "h"(uint16_t(packed.bits)), "h"(scale.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 21 instructions.
   uint32_t out_;
@@ -24696,7 +24712,7 @@ __device__ __forceinline__ uint32_t cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_e2m1
       "mov.b32 r19, 0xFF7FFF7F; "
       "max.NaN.bf16x2 %0, r18, r19; "
       "}"
-      : "=r"(out_) : "h"(uint16_t(packed)), "h"(scale));
+      : "=r"(out_) : "h"(uint16_t(packed.bits)), "h"(scale.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_in_f32_sm75, 37 instructions.
   uint32_t out_;
@@ -24741,7 +24757,7 @@ __device__ __forceinline__ uint32_t cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_e2m1
       "selp.b32 r32, 0x7FFFFFFF, r31, p1; "
       "prmt.b32 %0, r25, r32, 0x7632; "
       "}"
-      : "=r"(out_) : "h"(uint16_t(packed)), "h"(scale));
+      : "=r"(out_) : "h"(uint16_t(packed.bits)), "h"(scale.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_e2m1x2, EVERYWHERE);
@@ -24753,10 +24769,10 @@ __device__ __forceinline__ uint32_t cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_e2m1
 /// In PTX types: (packed: e4m3x2) -> bf16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_relu_bf16x2_e4m3x2(uint16_t packed) {
+__device__ __forceinline__ uint32_t cvt_rn_relu_bf16x2_e4m3x2(Bits16 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // The native instruction.
   uint32_t out_;
-  asm("cvt.rn.relu.bf16x2.e4m3x2 %0, %1;" : "=r"(out_) : "h"(packed));
+  asm("cvt.rn.relu.bf16x2.e4m3x2 %0, %1;" : "=r"(out_) : "h"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback through_halves_sm89, 5 instructions.
   uint32_t out_;
@@ -24768,7 +24784,7 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_bf16x2_e4m3x2(uint16_t packed) {
       "cvt.f32.f16 r2, h1; "
       "cvt.rn.relu.bf16x2.f32 %0, r2, r1; "
       "}"
-      : "=r"(out_) : "h"(packed));
+      : "=r"(out_) : "h"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 12 instructions.
   uint32_t out_;
@@ -24786,7 +24802,7 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_bf16x2_e4m3x2(uint16_t packed) {
       "mov.b32 r10, 0; "
       "max.NaN.bf16x2 %0, r9, r10; "
       "}"
-      : "=r"(out_) : "h"(packed));
+      : "=r"(out_) : "h"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_in_f32_sm75, 16 instructions.
   uint32_t out_;
@@ -24809,7 +24825,7 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_bf16x2_e4m3x2(uint16_t packed) {
       "selp.f32 r12, 0f00000000, r10, p1; "
       "prmt.b32 %0, r11, r12, 0x7632; "
       "}"
-      : "=r"(out_) : "h"(packed));
+      : "=r"(out_) : "h"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_relu_bf16x2_e4m3x2, EVERYWHERE);
@@ -24821,10 +24837,10 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_bf16x2_e4m3x2(uint16_t packed) {
 /// In PTX types: (packed: e5m2x2) -> bf16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_relu_bf16x2_e5m2x2(uint16_t packed) {
+__device__ __forceinline__ uint32_t cvt_rn_relu_bf16x2_e5m2x2(Bits16 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // The native instruction.
   uint32_t out_;
-  asm("cvt.rn.relu.bf16x2.e5m2x2 %0, %1;" : "=r"(out_) : "h"(packed));
+  asm("cvt.rn.relu.bf16x2.e5m2x2 %0, %1;" : "=r"(out_) : "h"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback through_halves_sm80, 6 instructions.
   uint32_t out_;
@@ -24837,7 +24853,7 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_bf16x2_e5m2x2(uint16_t packed) {
       "cvt.f32.f16 r3, h1; "
       "cvt.rn.relu.bf16x2.f32 %0, r3, r2; "
       "}"
-      : "=r"(out_) : "h"(packed));
+      : "=r"(out_) : "h"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_in_f32_sm75, 16 instructions.
   uint32_t out_;
@@ -24860,7 +24876,7 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_bf16x2_e5m2x2(uint16_t packed) {
       "selp.f32 r12, 0f00000000, r10, p1; "
       "prmt.b32 %0, r11, r12, 0x7632; "
       "}"
-      : "=r"(out_) : "h"(packed));
+      : "=r"(out_) : "h"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_relu_bf16x2_e5m2x2, EVERYWHERE);
@@ -24872,10 +24888,10 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_bf16x2_e5m2x2(uint16_t packed) {
 /// In PTX types: (packed: e2m3x2) -> bf16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_relu_bf16x2_e2m3x2(uint16_t packed) {
+__device__ __forceinline__ uint32_t cvt_rn_relu_bf16x2_e2m3x2(Bits16 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // The native instruction.
   uint32_t out_;
-  asm("cvt.rn.relu.bf16x2.e2m3x2 %0, %1;" : "=r"(out_) : "h"(packed));
+  asm("cvt.rn.relu.bf16x2.e2m3x2 %0, %1;" : "=r"(out_) : "h"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 10 instructions.
   uint32_t out_;
@@ -24891,7 +24907,7 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_bf16x2_e2m3x2(uint16_t packed) {
       "mov.b32 r8, 0; "
       "max.NaN.bf16x2 %0, r7, r8; "
       "}"
-      : "=r"(out_) : "h"(packed));
+      : "=r"(out_) : "h"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_in_f32_sm75, 14 instructions.
   uint32_t out_;
@@ -24912,7 +24928,7 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_bf16x2_e2m3x2(uint16_t packed) {
       "selp.f32 r10, 0f00000000, r8, p1; "
       "prmt.b32 %0, r9, r10, 0x7632; "
       "}"
-      : "=r"(out_) : "h"(packed));
+      : "=r"(out_) : "h"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_relu_bf16x2_e2m3x2, EVERYWHERE);
@@ -24924,10 +24940,10 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_bf16x2_e2m3x2(uint16_t packed) {
 /// In PTX types: (packed: e3m2x2) -> bf16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_relu_bf16x2_e3m2x2(uint16_t packed) {
+__device__ __forceinline__ uint32_t cvt_rn_relu_bf16x2_e3m2x2(Bits16 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // The native instruction.
   uint32_t out_;
-  asm("cvt.rn.relu.bf16x2.e3m2x2 %0, %1;" : "=r"(out_) : "h"(packed));
+  asm("cvt.rn.relu.bf16x2.e3m2x2 %0, %1;" : "=r"(out_) : "h"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 10 instructions.
   uint32_t out_;
@@ -24943,7 +24959,7 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_bf16x2_e3m2x2(uint16_t packed) {
       "mov.b32 r8, 0; "
       "max.NaN.bf16x2 %0, r7, r8; "
       "}"
-      : "=r"(out_) : "h"(packed));
+      : "=r"(out_) : "h"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_in_f32_sm75, 14 instructions.
   uint32_t out_;
@@ -24964,7 +24980,7 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_bf16x2_e3m2x2(uint16_t packed) {
       "selp.f32 r10, 0f00000000, r8, p1; "
       "prmt.b32 %0, r9, r10, 0x7632; "
       "}"
-      : "=r"(out_) : "h"(packed));
+      : "=r"(out_) : "h"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_relu_bf16x2_e3m2x2, EVERYWHERE);
@@ -24976,14 +24992,14 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_bf16x2_e3m2x2(uint16_t packed) {
 /// In PTX types: (packed: e2m1x2) -> bf16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_relu_bf16x2_e2m1x2(uint8_t packed) {
+__device__ __forceinline__ uint32_t cvt_rn_relu_bf16x2_e2m1x2(Bits8 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // The native instruction.
   uint32_t out_;
   asm("{ .reg .b8 _s1; "
       "mov.b16 {_s1, _}, %1; "
       "cvt.rn.relu.bf16x2.e2m1x2 %0, _s1; "
       "}"
-      : "=r"(out_) : "h"(uint16_t(packed)));
+      : "=r"(out_) : "h"(uint16_t(packed.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 10 instructions.
   uint32_t out_;
@@ -24999,7 +25015,7 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_bf16x2_e2m1x2(uint8_t packed) {
       "mov.b32 r8, 0; "
       "max.NaN.bf16x2 %0, r7, r8; "
       "}"
-      : "=r"(out_) : "h"(uint16_t(packed)));
+      : "=r"(out_) : "h"(uint16_t(packed.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_in_f32_sm75, 14 instructions.
   uint32_t out_;
@@ -25020,7 +25036,7 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_bf16x2_e2m1x2(uint8_t packed) {
       "selp.f32 r10, 0f00000000, r8, p1; "
       "prmt.b32 %0, r9, r10, 0x7632; "
       "}"
-      : "=r"(out_) : "h"(uint16_t(packed)));
+      : "=r"(out_) : "h"(uint16_t(packed.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_relu_bf16x2_e2m1x2, EVERYWHERE);
@@ -25033,11 +25049,11 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_bf16x2_e2m1x2(uint8_t packed) {
 /// In PTX types: (packed: e4m3x2, scale: ue8m0x2) -> bf16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_relu_scaled_n2_ue8m0_bf16x2_e4m3x2(uint16_t packed, uint16_t scale) {
+__device__ __forceinline__ uint32_t cvt_rn_relu_scaled_n2_ue8m0_bf16x2_e4m3x2(Bits16 packed, Bits16 scale) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // The native instruction.
   uint32_t out_;
   asm("cvt.rn.relu.scaled::n2::ue8m0.bf16x2.e4m3x2 %0, %1, %2;"
-      : "=r"(out_) : "h"(packed), "h"(scale));
+      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 21 instructions.
   uint32_t out_;
@@ -25064,7 +25080,7 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_scaled_n2_ue8m0_bf16x2_e4m3x2(ui
       "mov.b32 r19, 0; "
       "max.NaN.bf16x2 %0, r18, r19; "
       "}"
-      : "=r"(out_) : "h"(packed), "h"(scale));
+      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_in_f32_sm75, 37 instructions.
   uint32_t out_;
@@ -25109,7 +25125,7 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_scaled_n2_ue8m0_bf16x2_e4m3x2(ui
       "selp.b32 r32, 0x7FFFFFFF, r31, p1; "
       "prmt.b32 %0, r26, r32, 0x7632; "
       "}"
-      : "=r"(out_) : "h"(packed), "h"(scale));
+      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_relu_scaled_n2_ue8m0_bf16x2_e4m3x2, EVERYWHERE);
@@ -25122,11 +25138,11 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_scaled_n2_ue8m0_bf16x2_e4m3x2(ui
 /// In PTX types: (packed: e5m2x2, scale: ue8m0x2) -> bf16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_relu_scaled_n2_ue8m0_bf16x2_e5m2x2(uint16_t packed, uint16_t scale) {
+__device__ __forceinline__ uint32_t cvt_rn_relu_scaled_n2_ue8m0_bf16x2_e5m2x2(Bits16 packed, Bits16 scale) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // The native instruction.
   uint32_t out_;
   asm("cvt.rn.relu.scaled::n2::ue8m0.bf16x2.e5m2x2 %0, %1, %2;"
-      : "=r"(out_) : "h"(packed), "h"(scale));
+      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 21 instructions.
   uint32_t out_;
@@ -25153,7 +25169,7 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_scaled_n2_ue8m0_bf16x2_e5m2x2(ui
       "mov.b32 r19, 0; "
       "max.NaN.bf16x2 %0, r18, r19; "
       "}"
-      : "=r"(out_) : "h"(packed), "h"(scale));
+      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_in_f32_sm75, 37 instructions.
   uint32_t out_;
@@ -25198,7 +25214,7 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_scaled_n2_ue8m0_bf16x2_e5m2x2(ui
       "selp.b32 r32, 0x7FFFFFFF, r31, p1; "
       "prmt.b32 %0, r26, r32, 0x7632; "
       "}"
-      : "=r"(out_) : "h"(packed), "h"(scale));
+      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_relu_scaled_n2_ue8m0_bf16x2_e5m2x2, EVERYWHERE);
@@ -25211,11 +25227,11 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_scaled_n2_ue8m0_bf16x2_e5m2x2(ui
 /// In PTX types: (packed: e2m3x2, scale: ue8m0x2) -> bf16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_relu_scaled_n2_ue8m0_bf16x2_e2m3x2(uint16_t packed, uint16_t scale) {
+__device__ __forceinline__ uint32_t cvt_rn_relu_scaled_n2_ue8m0_bf16x2_e2m3x2(Bits16 packed, Bits16 scale) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // The native instruction.
   uint32_t out_;
   asm("cvt.rn.relu.scaled::n2::ue8m0.bf16x2.e2m3x2 %0, %1, %2;"
-      : "=r"(out_) : "h"(packed), "h"(scale));
+      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 19 instructions.
   uint32_t out_;
@@ -25240,7 +25256,7 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_scaled_n2_ue8m0_bf16x2_e2m3x2(ui
       "mov.b32 r17, 0; "
       "max.NaN.bf16x2 %0, r16, r17; "
       "}"
-      : "=r"(out_) : "h"(packed), "h"(scale));
+      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_in_f32_sm75, 35 instructions.
   uint32_t out_;
@@ -25283,7 +25299,7 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_scaled_n2_ue8m0_bf16x2_e2m3x2(ui
       "selp.b32 r30, 0x7FFFFFFF, r29, p1; "
       "prmt.b32 %0, r24, r30, 0x7632; "
       "}"
-      : "=r"(out_) : "h"(packed), "h"(scale));
+      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_relu_scaled_n2_ue8m0_bf16x2_e2m3x2, EVERYWHERE);
@@ -25296,11 +25312,11 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_scaled_n2_ue8m0_bf16x2_e2m3x2(ui
 /// In PTX types: (packed: e3m2x2, scale: ue8m0x2) -> bf16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_relu_scaled_n2_ue8m0_bf16x2_e3m2x2(uint16_t packed, uint16_t scale) {
+__device__ __forceinline__ uint32_t cvt_rn_relu_scaled_n2_ue8m0_bf16x2_e3m2x2(Bits16 packed, Bits16 scale) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // The native instruction.
   uint32_t out_;
   asm("cvt.rn.relu.scaled::n2::ue8m0.bf16x2.e3m2x2 %0, %1, %2;"
-      : "=r"(out_) : "h"(packed), "h"(scale));
+      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 19 instructions.
   uint32_t out_;
@@ -25325,7 +25341,7 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_scaled_n2_ue8m0_bf16x2_e3m2x2(ui
       "mov.b32 r17, 0; "
       "max.NaN.bf16x2 %0, r16, r17; "
       "}"
-      : "=r"(out_) : "h"(packed), "h"(scale));
+      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_in_f32_sm75, 35 instructions.
   uint32_t out_;
@@ -25368,7 +25384,7 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_scaled_n2_ue8m0_bf16x2_e3m2x2(ui
       "selp.b32 r30, 0x7FFFFFFF, r29, p1; "
       "prmt.b32 %0, r24, r30, 0x7632; "
       "}"
-      : "=r"(out_) : "h"(packed), "h"(scale));
+      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_relu_scaled_n2_ue8m0_bf16x2_e3m2x2, EVERYWHERE);
@@ -25381,14 +25397,14 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_scaled_n2_ue8m0_bf16x2_e3m2x2(ui
 /// In PTX types: (packed: e2m1x2, scale: ue8m0x2) -> bf16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_relu_scaled_n2_ue8m0_bf16x2_e2m1x2(uint8_t packed, uint16_t scale) {
+__device__ __forceinline__ uint32_t cvt_rn_relu_scaled_n2_ue8m0_bf16x2_e2m1x2(Bits8 packed, Bits16 scale) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // The native instruction.
   uint32_t out_;
   asm("{ .reg .b8 _s1; "
       "mov.b16 {_s1, _}, %1; "
       "cvt.rn.relu.scaled::n2::ue8m0.bf16x2.e2m1x2 %0, _s1, %2; "
       "}"
-      : "=r"(out_) : "h"(uint16_t(packed)), "h"(scale));
+      : "=r"(out_) : "h"(uint16_t(packed.bits)), "h"(scale.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 19 instructions.
   uint32_t out_;
@@ -25413,7 +25429,7 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_scaled_n2_ue8m0_bf16x2_e2m1x2(ui
       "mov.b32 r17, 0; "
       "max.NaN.bf16x2 %0, r16, r17; "
       "}"
-      : "=r"(out_) : "h"(uint16_t(packed)), "h"(scale));
+      : "=r"(out_) : "h"(uint16_t(packed.bits)), "h"(scale.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_in_f32_sm75, 35 instructions.
   uint32_t out_;
@@ -25456,7 +25472,7 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_scaled_n2_ue8m0_bf16x2_e2m1x2(ui
       "selp.b32 r30, 0x7FFFFFFF, r29, p1; "
       "prmt.b32 %0, r24, r30, 0x7632; "
       "}"
-      : "=r"(out_) : "h"(uint16_t(packed)), "h"(scale));
+      : "=r"(out_) : "h"(uint16_t(packed.bits)), "h"(scale.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_relu_scaled_n2_ue8m0_bf16x2_e2m1x2, EVERYWHERE);
@@ -25469,10 +25485,10 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_scaled_n2_ue8m0_bf16x2_e2m1x2(ui
 /// In PTX types: (packed: e4m3x2) -> bf16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_relu_satfinite_bf16x2_e4m3x2(uint16_t packed) {
+__device__ __forceinline__ uint32_t cvt_rn_relu_satfinite_bf16x2_e4m3x2(Bits16 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // The native instruction.
   uint32_t out_;
-  asm("cvt.rn.relu.satfinite.bf16x2.e4m3x2 %0, %1;" : "=r"(out_) : "h"(packed));
+  asm("cvt.rn.relu.satfinite.bf16x2.e4m3x2 %0, %1;" : "=r"(out_) : "h"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback through_halves_sm89, 5 instructions.
   uint32_t out_;
@@ -25484,7 +25500,7 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_satfinite_bf16x2_e4m3x2(uint16_t
       "cvt.f32.f16 r2, h1; "
       "cvt.rn.relu.bf16x2.f32 %0, r2, r1; "
       "}"
-      : "=r"(out_) : "h"(packed));
+      : "=r"(out_) : "h"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 12 instructions.
   uint32_t out_;
@@ -25502,7 +25518,7 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_satfinite_bf16x2_e4m3x2(uint16_t
       "mov.b32 r10, 0; "
       "max.NaN.bf16x2 %0, r9, r10; "
       "}"
-      : "=r"(out_) : "h"(packed));
+      : "=r"(out_) : "h"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_in_f32_sm75, 16 instructions.
   uint32_t out_;
@@ -25525,7 +25541,7 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_satfinite_bf16x2_e4m3x2(uint16_t
       "selp.f32 r12, 0f00000000, r10, p1; "
       "prmt.b32 %0, r11, r12, 0x7632; "
       "}"
-      : "=r"(out_) : "h"(packed));
+      : "=r"(out_) : "h"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_relu_satfinite_bf16x2_e4m3x2, EVERYWHERE);
@@ -25538,10 +25554,10 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_satfinite_bf16x2_e4m3x2(uint16_t
 /// In PTX types: (packed: e5m2x2) -> bf16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_relu_satfinite_bf16x2_e5m2x2(uint16_t packed) {
+__device__ __forceinline__ uint32_t cvt_rn_relu_satfinite_bf16x2_e5m2x2(Bits16 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // The native instruction.
   uint32_t out_;
-  asm("cvt.rn.relu.satfinite.bf16x2.e5m2x2 %0, %1;" : "=r"(out_) : "h"(packed));
+  asm("cvt.rn.relu.satfinite.bf16x2.e5m2x2 %0, %1;" : "=r"(out_) : "h"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX81  // Fallback through_halves_sm80, 6 instructions.
   uint32_t out_;
@@ -25554,7 +25570,7 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_satfinite_bf16x2_e5m2x2(uint16_t
       "cvt.f32.f16 r3, h1; "
       "cvt.rn.relu.satfinite.bf16x2.f32 %0, r3, r2; "
       "}"
-      : "=r"(out_) : "h"(packed));
+      : "=r"(out_) : "h"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 14 instructions.
   uint32_t out_;
@@ -25574,7 +25590,7 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_satfinite_bf16x2_e5m2x2(uint16_t
       "mov.b32 r12, 0; "
       "max.NaN.bf16x2 %0, r11, r12; "
       "}"
-      : "=r"(out_) : "h"(packed));
+      : "=r"(out_) : "h"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_in_f32_sm75, 20 instructions.
   uint32_t out_;
@@ -25601,7 +25617,7 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_satfinite_bf16x2_e5m2x2(uint16_t
       "selp.f32 r14, 0f00000000, r13, p3; "
       "prmt.b32 %0, r12, r14, 0x7632; "
       "}"
-      : "=r"(out_) : "h"(packed));
+      : "=r"(out_) : "h"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_relu_satfinite_bf16x2_e5m2x2, EVERYWHERE);
@@ -25614,10 +25630,10 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_satfinite_bf16x2_e5m2x2(uint16_t
 /// In PTX types: (packed: e2m3x2) -> bf16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_relu_satfinite_bf16x2_e2m3x2(uint16_t packed) {
+__device__ __forceinline__ uint32_t cvt_rn_relu_satfinite_bf16x2_e2m3x2(Bits16 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // The native instruction.
   uint32_t out_;
-  asm("cvt.rn.relu.satfinite.bf16x2.e2m3x2 %0, %1;" : "=r"(out_) : "h"(packed));
+  asm("cvt.rn.relu.satfinite.bf16x2.e2m3x2 %0, %1;" : "=r"(out_) : "h"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 10 instructions.
   uint32_t out_;
@@ -25633,7 +25649,7 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_satfinite_bf16x2_e2m3x2(uint16_t
       "mov.b32 r8, 0; "
       "max.NaN.bf16x2 %0, r7, r8; "
       "}"
-      : "=r"(out_) : "h"(packed));
+      : "=r"(out_) : "h"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_in_f32_sm75, 14 instructions.
   uint32_t out_;
@@ -25654,7 +25670,7 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_satfinite_bf16x2_e2m3x2(uint16_t
       "selp.f32 r10, 0f00000000, r8, p1; "
       "prmt.b32 %0, r9, r10, 0x7632; "
       "}"
-      : "=r"(out_) : "h"(packed));
+      : "=r"(out_) : "h"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_relu_satfinite_bf16x2_e2m3x2, EVERYWHERE);
@@ -25667,10 +25683,10 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_satfinite_bf16x2_e2m3x2(uint16_t
 /// In PTX types: (packed: e3m2x2) -> bf16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_relu_satfinite_bf16x2_e3m2x2(uint16_t packed) {
+__device__ __forceinline__ uint32_t cvt_rn_relu_satfinite_bf16x2_e3m2x2(Bits16 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // The native instruction.
   uint32_t out_;
-  asm("cvt.rn.relu.satfinite.bf16x2.e3m2x2 %0, %1;" : "=r"(out_) : "h"(packed));
+  asm("cvt.rn.relu.satfinite.bf16x2.e3m2x2 %0, %1;" : "=r"(out_) : "h"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 10 instructions.
   uint32_t out_;
@@ -25686,7 +25702,7 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_satfinite_bf16x2_e3m2x2(uint16_t
       "mov.b32 r8, 0; "
       "max.NaN.bf16x2 %0, r7, r8; "
       "}"
-      : "=r"(out_) : "h"(packed));
+      : "=r"(out_) : "h"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_in_f32_sm75, 14 instructions.
   uint32_t out_;
@@ -25707,7 +25723,7 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_satfinite_bf16x2_e3m2x2(uint16_t
       "selp.f32 r10, 0f00000000, r8, p1; "
       "prmt.b32 %0, r9, r10, 0x7632; "
       "}"
-      : "=r"(out_) : "h"(packed));
+      : "=r"(out_) : "h"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_relu_satfinite_bf16x2_e3m2x2, EVERYWHERE);
@@ -25720,14 +25736,14 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_satfinite_bf16x2_e3m2x2(uint16_t
 /// In PTX types: (packed: e2m1x2) -> bf16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_relu_satfinite_bf16x2_e2m1x2(uint8_t packed) {
+__device__ __forceinline__ uint32_t cvt_rn_relu_satfinite_bf16x2_e2m1x2(Bits8 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // The native instruction.
   uint32_t out_;
   asm("{ .reg .b8 _s1; "
       "mov.b16 {_s1, _}, %1; "
       "cvt.rn.relu.satfinite.bf16x2.e2m1x2 %0, _s1; "
       "}"
-      : "=r"(out_) : "h"(uint16_t(packed)));
+      : "=r"(out_) : "h"(uint16_t(packed.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 10 instructions.
   uint32_t out_;
@@ -25743,7 +25759,7 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_satfinite_bf16x2_e2m1x2(uint8_t 
       "mov.b32 r8, 0; "
       "max.NaN.bf16x2 %0, r7, r8; "
       "}"
-      : "=r"(out_) : "h"(uint16_t(packed)));
+      : "=r"(out_) : "h"(uint16_t(packed.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_in_f32_sm75, 14 instructions.
   uint32_t out_;
@@ -25764,7 +25780,7 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_satfinite_bf16x2_e2m1x2(uint8_t 
       "selp.f32 r10, 0f00000000, r8, p1; "
       "prmt.b32 %0, r9, r10, 0x7632; "
       "}"
-      : "=r"(out_) : "h"(uint16_t(packed)));
+      : "=r"(out_) : "h"(uint16_t(packed.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_relu_satfinite_bf16x2_e2m1x2, EVERYWHERE);
@@ -25777,11 +25793,11 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_satfinite_bf16x2_e2m1x2(uint8_t 
 /// In PTX types: (packed: e4m3x2, scale: ue8m0x2) -> bf16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_relu_satfinite_scaled_n2_ue8m0_bf16x2_e4m3x2(uint16_t packed, uint16_t scale) {
+__device__ __forceinline__ uint32_t cvt_rn_relu_satfinite_scaled_n2_ue8m0_bf16x2_e4m3x2(Bits16 packed, Bits16 scale) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // The native instruction.
   uint32_t out_;
   asm("cvt.rn.relu.satfinite.scaled::n2::ue8m0.bf16x2.e4m3x2 %0, %1, %2;"
-      : "=r"(out_) : "h"(packed), "h"(scale));
+      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 23 instructions.
   uint32_t out_;
@@ -25810,7 +25826,7 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_satfinite_scaled_n2_ue8m0_bf16x2
       "mov.b32 r21, 0; "
       "max.NaN.bf16x2 %0, r20, r21; "
       "}"
-      : "=r"(out_) : "h"(packed), "h"(scale));
+      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_in_f32_sm75, 39 instructions.
   uint32_t out_;
@@ -25857,7 +25873,7 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_satfinite_scaled_n2_ue8m0_bf16x2
       "selp.b32 r34, 0x7FFFFFFF, r33, p1; "
       "prmt.b32 %0, r27, r34, 0x7632; "
       "}"
-      : "=r"(out_) : "h"(packed), "h"(scale));
+      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_relu_satfinite_scaled_n2_ue8m0_bf16x2_e4m3x2, EVERYWHERE);
@@ -25870,11 +25886,11 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_satfinite_scaled_n2_ue8m0_bf16x2
 /// In PTX types: (packed: e5m2x2, scale: ue8m0x2) -> bf16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_relu_satfinite_scaled_n2_ue8m0_bf16x2_e5m2x2(uint16_t packed, uint16_t scale) {
+__device__ __forceinline__ uint32_t cvt_rn_relu_satfinite_scaled_n2_ue8m0_bf16x2_e5m2x2(Bits16 packed, Bits16 scale) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // The native instruction.
   uint32_t out_;
   asm("cvt.rn.relu.satfinite.scaled::n2::ue8m0.bf16x2.e5m2x2 %0, %1, %2;"
-      : "=r"(out_) : "h"(packed), "h"(scale));
+      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 23 instructions.
   uint32_t out_;
@@ -25903,7 +25919,7 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_satfinite_scaled_n2_ue8m0_bf16x2
       "mov.b32 r21, 0; "
       "max.NaN.bf16x2 %0, r20, r21; "
       "}"
-      : "=r"(out_) : "h"(packed), "h"(scale));
+      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_in_f32_sm75, 39 instructions.
   uint32_t out_;
@@ -25950,7 +25966,7 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_satfinite_scaled_n2_ue8m0_bf16x2
       "selp.b32 r34, 0x7FFFFFFF, r33, p1; "
       "prmt.b32 %0, r27, r34, 0x7632; "
       "}"
-      : "=r"(out_) : "h"(packed), "h"(scale));
+      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_relu_satfinite_scaled_n2_ue8m0_bf16x2_e5m2x2, EVERYWHERE);
@@ -25963,11 +25979,11 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_satfinite_scaled_n2_ue8m0_bf16x2
 /// In PTX types: (packed: e2m3x2, scale: ue8m0x2) -> bf16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_relu_satfinite_scaled_n2_ue8m0_bf16x2_e2m3x2(uint16_t packed, uint16_t scale) {
+__device__ __forceinline__ uint32_t cvt_rn_relu_satfinite_scaled_n2_ue8m0_bf16x2_e2m3x2(Bits16 packed, Bits16 scale) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // The native instruction.
   uint32_t out_;
   asm("cvt.rn.relu.satfinite.scaled::n2::ue8m0.bf16x2.e2m3x2 %0, %1, %2;"
-      : "=r"(out_) : "h"(packed), "h"(scale));
+      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 21 instructions.
   uint32_t out_;
@@ -25994,7 +26010,7 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_satfinite_scaled_n2_ue8m0_bf16x2
       "mov.b32 r19, 0; "
       "max.NaN.bf16x2 %0, r18, r19; "
       "}"
-      : "=r"(out_) : "h"(packed), "h"(scale));
+      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_in_f32_sm75, 37 instructions.
   uint32_t out_;
@@ -26039,7 +26055,7 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_satfinite_scaled_n2_ue8m0_bf16x2
       "selp.b32 r32, 0x7FFFFFFF, r31, p1; "
       "prmt.b32 %0, r25, r32, 0x7632; "
       "}"
-      : "=r"(out_) : "h"(packed), "h"(scale));
+      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_relu_satfinite_scaled_n2_ue8m0_bf16x2_e2m3x2, EVERYWHERE);
@@ -26052,11 +26068,11 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_satfinite_scaled_n2_ue8m0_bf16x2
 /// In PTX types: (packed: e3m2x2, scale: ue8m0x2) -> bf16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_relu_satfinite_scaled_n2_ue8m0_bf16x2_e3m2x2(uint16_t packed, uint16_t scale) {
+__device__ __forceinline__ uint32_t cvt_rn_relu_satfinite_scaled_n2_ue8m0_bf16x2_e3m2x2(Bits16 packed, Bits16 scale) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // The native instruction.
   uint32_t out_;
   asm("cvt.rn.relu.satfinite.scaled::n2::ue8m0.bf16x2.e3m2x2 %0, %1, %2;"
-      : "=r"(out_) : "h"(packed), "h"(scale));
+      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 21 instructions.
   uint32_t out_;
@@ -26083,7 +26099,7 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_satfinite_scaled_n2_ue8m0_bf16x2
       "mov.b32 r19, 0; "
       "max.NaN.bf16x2 %0, r18, r19; "
       "}"
-      : "=r"(out_) : "h"(packed), "h"(scale));
+      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_in_f32_sm75, 37 instructions.
   uint32_t out_;
@@ -26128,7 +26144,7 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_satfinite_scaled_n2_ue8m0_bf16x2
       "selp.b32 r32, 0x7FFFFFFF, r31, p1; "
       "prmt.b32 %0, r25, r32, 0x7632; "
       "}"
-      : "=r"(out_) : "h"(packed), "h"(scale));
+      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_relu_satfinite_scaled_n2_ue8m0_bf16x2_e3m2x2, EVERYWHERE);
@@ -26141,14 +26157,14 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_satfinite_scaled_n2_ue8m0_bf16x2
 /// In PTX types: (packed: e2m1x2, scale: ue8m0x2) -> bf16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_relu_satfinite_scaled_n2_ue8m0_bf16x2_e2m1x2(uint8_t packed, uint16_t scale) {
+__device__ __forceinline__ uint32_t cvt_rn_relu_satfinite_scaled_n2_ue8m0_bf16x2_e2m1x2(Bits8 packed, Bits16 scale) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // The native instruction.
   uint32_t out_;
   asm("{ .reg .b8 _s1; "
       "mov.b16 {_s1, _}, %1; "
       "cvt.rn.relu.satfinite.scaled::n2::ue8m0.bf16x2.e2m1x2 %0, _s1, %2; "
       "}"
-      : "=r"(out_) : "h"(uint16_t(packed)), "h"(scale));
+      : "=r"(out_) : "h"(uint16_t(packed.bits)), "h"(scale.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 21 instructions.
   uint32_t out_;
@@ -26175,7 +26191,7 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_satfinite_scaled_n2_ue8m0_bf16x2
       "mov.b32 r19, 0; "
       "max.NaN.bf16x2 %0, r18, r19; "
       "}"
-      : "=r"(out_) : "h"(uint16_t(packed)), "h"(scale));
+      : "=r"(out_) : "h"(uint16_t(packed.bits)), "h"(scale.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_in_f32_sm75, 37 instructions.
   uint32_t out_;
@@ -26220,7 +26236,7 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_satfinite_scaled_n2_ue8m0_bf16x2
       "selp.b32 r32, 0x7FFFFFFF, r31, p1; "
       "prmt.b32 %0, r25, r32, 0x7632; "
       "}"
-      : "=r"(out_) : "h"(uint16_t(packed)), "h"(scale));
+      : "=r"(out_) : "h"(uint16_t(packed.bits)), "h"(scale.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_relu_satfinite_scaled_n2_ue8m0_bf16x2_e2m1x2, EVERYWHERE);

@@ -12,10 +12,10 @@ namespace ptx_intrinsics {
 /// In PTX types: (packed: bf16x2) -> e4m3x2
 /// Needs PTX 9.1 on an f or a target of the sm_100f, sm_110f, sm_120f families.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_e4m3x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_e4m3x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_FROM_HALVES
   uint16_t out_;
-  asm("cvt.rn.satfinite.e4m3x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rn.satfinite.e4m3x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_e4m3x2_bf16x2, NARROW_FROM_HALVES);
@@ -28,10 +28,10 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_e4m3x2_bf16x2(uint32_t pack
 /// In PTX types: (packed: bf16x2) -> e4m3x2
 /// Needs PTX 9.1 on an f or a target of the sm_100f, sm_110f, sm_120f families.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_e4m3x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_e4m3x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_FROM_HALVES
   uint16_t out_;
-  asm("cvt.rn.satfinite.relu.e4m3x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rn.satfinite.relu.e4m3x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_relu_e4m3x2_bf16x2, NARROW_FROM_HALVES);
@@ -44,10 +44,10 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_e4m3x2_bf16x2(uint32_t
 /// In PTX types: (packed: bf16x2) -> e5m2x2
 /// Needs PTX 9.1 on an f or a target of the sm_100f, sm_110f, sm_120f families.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_e5m2x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_e5m2x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_FROM_HALVES
   uint16_t out_;
-  asm("cvt.rn.satfinite.e5m2x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rn.satfinite.e5m2x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_e5m2x2_bf16x2, NARROW_FROM_HALVES);
@@ -60,10 +60,10 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_e5m2x2_bf16x2(uint32_t pack
 /// In PTX types: (packed: bf16x2) -> e5m2x2
 /// Needs PTX 9.1 on an f or a target of the sm_100f, sm_110f, sm_120f families.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_e5m2x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_e5m2x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_FROM_HALVES
   uint16_t out_;
-  asm("cvt.rn.satfinite.relu.e5m2x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rn.satfinite.relu.e5m2x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_relu_e5m2x2_bf16x2, NARROW_FROM_HALVES);
@@ -140,10 +140,10 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_e5m2x2_f32(float lo, f
 /// In PTX types: (packed: f16x2) -> e4m3x2
 /// Needs PTX 7.8 on sm_90 or newer, or PTX 8.1 on sm_89 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_e4m3x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_e4m3x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_FP8
   uint16_t out_;
-  asm("cvt.rn.satfinite.e4m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rn.satfinite.e4m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_e4m3x2_f16x2, FP8);
@@ -156,10 +156,10 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_e4m3x2_f16x2(uint32_t packe
 /// In PTX types: (packed: f16x2) -> e5m2x2
 /// Needs PTX 7.8 on sm_90 or newer, or PTX 8.1 on sm_89 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_e5m2x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_e5m2x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_FP8
   uint16_t out_;
-  asm("cvt.rn.satfinite.e5m2x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rn.satfinite.e5m2x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_e5m2x2_f16x2, FP8);
@@ -172,10 +172,10 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_e5m2x2_f16x2(uint32_t packe
 /// In PTX types: (packed: f16x2) -> e4m3x2
 /// Needs PTX 7.8 on sm_90 or newer, or PTX 8.1 on sm_89 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_e4m3x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_e4m3x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_FP8
   uint16_t out_;
-  asm("cvt.rn.satfinite.relu.e4m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rn.satfinite.relu.e4m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_relu_e4m3x2_f16x2, FP8);
@@ -188,10 +188,10 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_e4m3x2_f16x2(uint32_t 
 /// In PTX types: (packed: f16x2) -> e5m2x2
 /// Needs PTX 7.8 on sm_90 or newer, or PTX 8.1 on sm_89 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_e5m2x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_e5m2x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_FP8
   uint16_t out_;
-  asm("cvt.rn.satfinite.relu.e5m2x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rn.satfinite.relu.e5m2x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_relu_e5m2x2_f16x2, FP8);
@@ -203,10 +203,10 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_e5m2x2_f16x2(uint32_t 
 /// In PTX types: (packed: e4m3x2) -> f16x2
 /// Needs PTX 7.8 on sm_90 or newer, or PTX 8.1 on sm_89 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_f16x2_e4m3x2(uint16_t packed) {
+__device__ __forceinline__ uint32_t cvt_rn_f16x2_e4m3x2(Bits16 packed) {
 #if PTX_INTRINSICS_GATE_FP8
   uint32_t out_;
-  asm("cvt.rn.f16x2.e4m3x2 %0, %1;" : "=r"(out_) : "h"(packed));
+  asm("cvt.rn.f16x2.e4m3x2 %0, %1;" : "=r"(out_) : "h"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_f16x2_e4m3x2, FP8);
@@ -218,10 +218,10 @@ __device__ __forceinline__ uint32_t cvt_rn_f16x2_e4m3x2(uint16_t packed) {
 /// In PTX types: (packed: e5m2x2) -> f16x2
 /// Needs PTX 7.8 on sm_90 or newer, or PTX 8.1 on sm_89 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_f16x2_e5m2x2(uint16_t packed) {
+__device__ __forceinline__ uint32_t cvt_rn_f16x2_e5m2x2(Bits16 packed) {
 #if PTX_INTRINSICS_GATE_FP8
   uint32_t out_;
-  asm("cvt.rn.f16x2.e5m2x2 %0, %1;" : "=r"(out_) : "h"(packed));
+  asm("cvt.rn.f16x2.e5m2x2 %0, %1;" : "=r"(out_) : "h"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_f16x2_e5m2x2, FP8);
@@ -233,10 +233,10 @@ __device__ __forceinline__ uint32_t cvt_rn_f16x2_e5m2x2(uint16_t packed) {
 /// In PTX types: (packed: e4m3x2) -> f16x2
 /// Needs PTX 7.8 on sm_90 or newer, or PTX 8.1 on sm_89 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_relu_f16x2_e4m3x2(uint16_t packed) {
+__device__ __forceinline__ uint32_t cvt_rn_relu_f16x2_e4m3x2(Bits16 packed) {
 #if PTX_INTRINSICS_GATE_FP8
   uint32_t out_;
-  asm("cvt.rn.relu.f16x2.e4m3x2 %0, %1;" : "=r"(out_) : "h"(packed));
+  asm("cvt.rn.relu.f16x2.e4m3x2 %0, %1;" : "=r"(out_) : "h"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_relu_f16x2_e4m3x2, FP8);
@@ -248,10 +248,10 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_f16x2_e4m3x2(uint16_t packed) {
 /// In PTX types: (packed: e5m2x2) -> f16x2
 /// Needs PTX 7.8 on sm_90 or newer, or PTX 8.1 on sm_89 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_relu_f16x2_e5m2x2(uint16_t packed) {
+__device__ __forceinline__ uint32_t cvt_rn_relu_f16x2_e5m2x2(Bits16 packed) {
 #if PTX_INTRINSICS_GATE_FP8
   uint32_t out_;
-  asm("cvt.rn.relu.f16x2.e5m2x2 %0, %1;" : "=r"(out_) : "h"(packed));
+  asm("cvt.rn.relu.f16x2.e5m2x2 %0, %1;" : "=r"(out_) : "h"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_relu_f16x2_e5m2x2, FP8);
@@ -267,10 +267,10 @@ namespace portable {
 /// In PTX types: (packed: bf16x2) -> e4m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_e4m3x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_e4m3x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_FROM_HALVES  // The native instruction.
   uint16_t out_;
-  asm("cvt.rn.satfinite.e4m3x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rn.satfinite.e4m3x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback f32_pair_sm89, 3 instructions.
   uint16_t out_;
@@ -279,7 +279,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_e4m3x2_bf16x2(uint32_t pack
       "and.b32 r1, %1, 0xFFFF0000; "
       "cvt.rn.satfinite.e4m3x2.f32 %0, r1, r0; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 20 instructions.
   uint16_t out_;
@@ -305,7 +305,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_e4m3x2_bf16x2(uint32_t pack
       "prmt.b32 r18, r17, 0, 0x4431; "
       "cvt.u16.u32 %0, r18; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f32_sm75, 26 instructions.
   uint16_t out_;
@@ -339,7 +339,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_e4m3x2_bf16x2(uint32_t pack
       "prmt.b32 r18, r17, 0, 0x4431; "
       "cvt.u16.u32 %0, r18; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_e4m3x2_bf16x2, EVERYWHERE);
@@ -352,10 +352,10 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_e4m3x2_bf16x2(uint32_t pack
 /// In PTX types: (packed: bf16x2) -> e4m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_e4m3x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_e4m3x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_FROM_HALVES  // The native instruction.
   uint16_t out_;
-  asm("cvt.rn.satfinite.relu.e4m3x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rn.satfinite.relu.e4m3x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback f32_pair_sm89, 3 instructions.
   uint16_t out_;
@@ -364,7 +364,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_e4m3x2_bf16x2(uint32_t
       "and.b32 r1, %1, 0xFFFF0000; "
       "cvt.rn.satfinite.relu.e4m3x2.f32 %0, r1, r0; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 18 instructions.
   uint16_t out_;
@@ -388,7 +388,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_e4m3x2_bf16x2(uint32_t
       "prmt.b32 r16, r15, 0, 0x4431; "
       "cvt.u16.u32 %0, r16; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f32_sm75, 25 instructions.
   uint16_t out_;
@@ -421,7 +421,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_e4m3x2_bf16x2(uint32_t
       "prmt.b32 r17, r16, 0, 0x4431; "
       "cvt.u16.u32 %0, r17; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_relu_e4m3x2_bf16x2, EVERYWHERE);
@@ -434,10 +434,10 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_e4m3x2_bf16x2(uint32_t
 /// In PTX types: (packed: bf16x2) -> e5m2x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_e5m2x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_e5m2x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_FROM_HALVES  // The native instruction.
   uint16_t out_;
-  asm("cvt.rn.satfinite.e5m2x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rn.satfinite.e5m2x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback f32_pair_sm89, 3 instructions.
   uint16_t out_;
@@ -446,7 +446,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_e5m2x2_bf16x2(uint32_t pack
       "and.b32 r1, %1, 0xFFFF0000; "
       "cvt.rn.satfinite.e5m2x2.f32 %0, r1, r0; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 19 instructions.
   uint16_t out_;
@@ -471,7 +471,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_e5m2x2_bf16x2(uint32_t pack
       "prmt.b32 r17, r16, 0, 0x4431; "
       "cvt.u16.u32 %0, r17; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f32_sm75, 23 instructions.
   uint16_t out_;
@@ -502,7 +502,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_e5m2x2_bf16x2(uint32_t pack
       "prmt.b32 r15, r14, 0, 0x4431; "
       "cvt.u16.u32 %0, r15; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_e5m2x2_bf16x2, EVERYWHERE);
@@ -515,10 +515,10 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_e5m2x2_bf16x2(uint32_t pack
 /// In PTX types: (packed: bf16x2) -> e5m2x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_e5m2x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_e5m2x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_FROM_HALVES  // The native instruction.
   uint16_t out_;
-  asm("cvt.rn.satfinite.relu.e5m2x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rn.satfinite.relu.e5m2x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback f32_pair_sm89, 3 instructions.
   uint16_t out_;
@@ -527,7 +527,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_e5m2x2_bf16x2(uint32_t
       "and.b32 r1, %1, 0xFFFF0000; "
       "cvt.rn.satfinite.relu.e5m2x2.f32 %0, r1, r0; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 17 instructions.
   uint16_t out_;
@@ -550,7 +550,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_e5m2x2_bf16x2(uint32_t
       "prmt.b32 r15, r14, 0, 0x4431; "
       "cvt.u16.u32 %0, r15; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f32_sm75, 21 instructions.
   uint16_t out_;
@@ -579,7 +579,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_e5m2x2_bf16x2(uint32_t
       "prmt.b32 r13, r12, 0, 0x4431; "
       "cvt.u16.u32 %0, r13; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_relu_e5m2x2_bf16x2, EVERYWHERE);
@@ -878,10 +878,10 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_e5m2x2_f32(float lo, f
 /// In PTX types: (packed: f16x2) -> e4m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_e4m3x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_e4m3x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_FP8  // The native instruction.
   uint16_t out_;
-  asm("cvt.rn.satfinite.e4m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rn.satfinite.e4m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 17 instructions.
   uint16_t out_;
@@ -904,7 +904,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_e4m3x2_f16x2(uint32_t packe
       "prmt.b32 r15, r14, 0, 0x4431; "
       "cvt.u16.u32 %0, r15; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback both_lanes_sm75, 23 instructions.
   uint16_t out_;
@@ -933,7 +933,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_e4m3x2_f16x2(uint32_t packe
       "prmt.b32 r21, r20, 0, 0x4431; "
       "cvt.u16.u32 %0, r21; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_e4m3x2_f16x2, EVERYWHERE);
@@ -946,10 +946,10 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_e4m3x2_f16x2(uint32_t packe
 /// In PTX types: (packed: f16x2) -> e5m2x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_e5m2x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_e5m2x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_FP8  // The native instruction.
   uint16_t out_;
-  asm("cvt.rn.satfinite.e5m2x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rn.satfinite.e5m2x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 14 instructions.
   uint16_t out_;
@@ -969,7 +969,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_e5m2x2_f16x2(uint32_t packe
       "prmt.b32 r12, r11, 0, 0x4431; "
       "cvt.u16.u32 %0, r12; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback both_lanes_sm75, 18 instructions.
   uint16_t out_;
@@ -993,7 +993,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_e5m2x2_f16x2(uint32_t packe
       "prmt.b32 r16, r15, 0, 0x4431; "
       "cvt.u16.u32 %0, r16; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_e5m2x2_f16x2, EVERYWHERE);
@@ -1006,10 +1006,10 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_e5m2x2_f16x2(uint32_t packe
 /// In PTX types: (packed: f16x2) -> e4m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_e4m3x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_e4m3x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_FP8  // The native instruction.
   uint16_t out_;
-  asm("cvt.rn.satfinite.relu.e4m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rn.satfinite.relu.e4m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 16 instructions.
   uint16_t out_;
@@ -1031,7 +1031,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_e4m3x2_f16x2(uint32_t 
       "prmt.b32 r14, r13, 0, 0x4431; "
       "cvt.u16.u32 %0, r14; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback both_lanes_sm75, 26 instructions.
   uint16_t out_;
@@ -1063,7 +1063,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_e4m3x2_f16x2(uint32_t 
       "prmt.b32 r24, r23, 0, 0x4431; "
       "cvt.u16.u32 %0, r24; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_relu_e4m3x2_f16x2, EVERYWHERE);
@@ -1076,10 +1076,10 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_e4m3x2_f16x2(uint32_t 
 /// In PTX types: (packed: f16x2) -> e5m2x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_e5m2x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_e5m2x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_FP8  // The native instruction.
   uint16_t out_;
-  asm("cvt.rn.satfinite.relu.e5m2x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rn.satfinite.relu.e5m2x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 12 instructions.
   uint16_t out_;
@@ -1097,7 +1097,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_e5m2x2_f16x2(uint32_t 
       "prmt.b32 r10, r9, 0, 0x4431; "
       "cvt.u16.u32 %0, r10; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback both_lanes_sm75, 20 instructions.
   uint16_t out_;
@@ -1123,7 +1123,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_e5m2x2_f16x2(uint32_t 
       "prmt.b32 r18, r17, 0, 0x4431; "
       "cvt.u16.u32 %0, r18; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_relu_e5m2x2_f16x2, EVERYWHERE);
@@ -1135,10 +1135,10 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_e5m2x2_f16x2(uint32_t 
 /// In PTX types: (packed: e4m3x2) -> f16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_f16x2_e4m3x2(uint16_t packed) {
+__device__ __forceinline__ uint32_t cvt_rn_f16x2_e4m3x2(Bits16 packed) {
 #if PTX_INTRINSICS_GATE_FP8  // The native instruction.
   uint32_t out_;
-  asm("cvt.rn.f16x2.e4m3x2 %0, %1;" : "=r"(out_) : "h"(packed));
+  asm("cvt.rn.f16x2.e4m3x2 %0, %1;" : "=r"(out_) : "h"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_sm75, 9 instructions.
   uint32_t out_;
@@ -1153,7 +1153,7 @@ __device__ __forceinline__ uint32_t cvt_rn_f16x2_e4m3x2(uint16_t packed) {
       "mov.b32 r7, 0x5C005C00; "
       "mul.rn.f16x2 %0, r6, r7; "
       "}"
-      : "=r"(out_) : "h"(packed));
+      : "=r"(out_) : "h"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_f16x2_e4m3x2, EVERYWHERE);
@@ -1165,10 +1165,10 @@ __device__ __forceinline__ uint32_t cvt_rn_f16x2_e4m3x2(uint16_t packed) {
 /// In PTX types: (packed: e5m2x2) -> f16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_f16x2_e5m2x2(uint16_t packed) {
+__device__ __forceinline__ uint32_t cvt_rn_f16x2_e5m2x2(Bits16 packed) {
 #if PTX_INTRINSICS_GATE_FP8  // The native instruction.
   uint32_t out_;
-  asm("cvt.rn.f16x2.e5m2x2 %0, %1;" : "=r"(out_) : "h"(packed));
+  asm("cvt.rn.f16x2.e5m2x2 %0, %1;" : "=r"(out_) : "h"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback top_byte_sm75, 4 instructions.
   uint32_t out_;
@@ -1178,7 +1178,7 @@ __device__ __forceinline__ uint32_t cvt_rn_f16x2_e5m2x2(uint16_t packed) {
       "mov.b32 r2, 0x3C003C00; "
       "mul.rn.f16x2 %0, r1, r2; "
       "}"
-      : "=r"(out_) : "h"(packed));
+      : "=r"(out_) : "h"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_f16x2_e5m2x2, EVERYWHERE);
@@ -1190,10 +1190,10 @@ __device__ __forceinline__ uint32_t cvt_rn_f16x2_e5m2x2(uint16_t packed) {
 /// In PTX types: (packed: e4m3x2) -> f16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_relu_f16x2_e4m3x2(uint16_t packed) {
+__device__ __forceinline__ uint32_t cvt_rn_relu_f16x2_e4m3x2(Bits16 packed) {
 #if PTX_INTRINSICS_GATE_FP8  // The native instruction.
   uint32_t out_;
-  asm("cvt.rn.relu.f16x2.e4m3x2 %0, %1;" : "=r"(out_) : "h"(packed));
+  asm("cvt.rn.relu.f16x2.e4m3x2 %0, %1;" : "=r"(out_) : "h"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 11 instructions.
   uint32_t out_;
@@ -1210,7 +1210,7 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_f16x2_e4m3x2(uint16_t packed) {
       "mov.b32 r9, 0; "
       "max.NaN.f16x2 %0, r8, r9; "
       "}"
-      : "=r"(out_) : "h"(packed));
+      : "=r"(out_) : "h"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_sm75, 15 instructions.
   uint32_t out_;
@@ -1231,7 +1231,7 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_f16x2_e4m3x2(uint16_t packed) {
       "mov.b32 r13, 0x3C003C00; "
       "mul.rn.f16x2 %0, r12, r13; "
       "}"
-      : "=r"(out_) : "h"(packed));
+      : "=r"(out_) : "h"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_relu_f16x2_e4m3x2, EVERYWHERE);
@@ -1243,10 +1243,10 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_f16x2_e4m3x2(uint16_t packed) {
 /// In PTX types: (packed: e5m2x2) -> f16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_relu_f16x2_e5m2x2(uint16_t packed) {
+__device__ __forceinline__ uint32_t cvt_rn_relu_f16x2_e5m2x2(Bits16 packed) {
 #if PTX_INTRINSICS_GATE_FP8  // The native instruction.
   uint32_t out_;
-  asm("cvt.rn.relu.f16x2.e5m2x2 %0, %1;" : "=r"(out_) : "h"(packed));
+  asm("cvt.rn.relu.f16x2.e5m2x2 %0, %1;" : "=r"(out_) : "h"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback top_byte_sm80, 4 instructions.
   uint32_t out_;
@@ -1256,7 +1256,7 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_f16x2_e5m2x2(uint16_t packed) {
       "mov.b32 r2, 0; "
       "max.NaN.f16x2 %0, r1, r2; "
       "}"
-      : "=r"(out_) : "h"(packed));
+      : "=r"(out_) : "h"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback top_byte_sm75, 8 instructions.
   uint32_t out_;
@@ -1270,7 +1270,7 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_f16x2_e5m2x2(uint16_t packed) {
       "mov.b32 r6, 0x3C003C00; "
       "mul.rn.f16x2 %0, r5, r6; "
       "}"
-      : "=r"(out_) : "h"(packed));
+      : "=r"(out_) : "h"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_relu_f16x2_e5m2x2, EVERYWHERE);

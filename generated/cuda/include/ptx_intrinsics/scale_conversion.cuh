@@ -26,10 +26,10 @@ __device__ __forceinline__ uint16_t cvt_rz_ue8m0x2_f32(float lo, float hi) {
 /// In PTX types: (packed: bf16x2) -> ue8m0x2
 /// Needs PTX 8.6 on an f or a target of the sm_100f, sm_110f, sm_120f families.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_ue8m0x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rz_ue8m0x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_FORMATS
   uint16_t out_;
-  asm("cvt.rz.ue8m0x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rz.ue8m0x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_ue8m0x2_bf16x2, NARROW_FORMATS);
@@ -58,10 +58,10 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_ue8m0x2_f32(float lo, float
 /// In PTX types: (packed: bf16x2) -> ue8m0x2
 /// Needs PTX 8.6 on an f or a target of the sm_100f, sm_110f, sm_120f families.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_ue8m0x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_ue8m0x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_FORMATS
   uint16_t out_;
-  asm("cvt.rz.satfinite.ue8m0x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rz.satfinite.ue8m0x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_ue8m0x2_bf16x2, NARROW_FORMATS);
@@ -88,10 +88,10 @@ __device__ __forceinline__ uint16_t cvt_rp_ue8m0x2_f32(float lo, float hi) {
 /// In PTX types: (packed: bf16x2) -> ue8m0x2
 /// Needs PTX 8.6 on an f or a target of the sm_100f, sm_110f, sm_120f families.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rp_ue8m0x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rp_ue8m0x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_FORMATS
   uint16_t out_;
-  asm("cvt.rp.ue8m0x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rp.ue8m0x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rp_ue8m0x2_bf16x2, NARROW_FORMATS);
@@ -120,10 +120,10 @@ __device__ __forceinline__ uint16_t cvt_rp_satfinite_ue8m0x2_f32(float lo, float
 /// In PTX types: (packed: bf16x2) -> ue8m0x2
 /// Needs PTX 8.6 on an f or a target of the sm_100f, sm_110f, sm_120f families.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rp_satfinite_ue8m0x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rp_satfinite_ue8m0x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_FORMATS
   uint16_t out_;
-  asm("cvt.rp.satfinite.ue8m0x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rp.satfinite.ue8m0x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rp_satfinite_ue8m0x2_bf16x2, NARROW_FORMATS);
@@ -135,10 +135,10 @@ __device__ __forceinline__ uint16_t cvt_rp_satfinite_ue8m0x2_bf16x2(uint32_t pac
 /// In PTX types: (packed: ue8m0x2) -> bf16x2
 /// Needs PTX 8.6 on an f or a target of the sm_100f, sm_110f, sm_120f families.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_bf16x2_ue8m0x2(uint16_t packed) {
+__device__ __forceinline__ uint32_t cvt_rn_bf16x2_ue8m0x2(Bits16 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_FORMATS
   uint32_t out_;
-  asm("cvt.rn.bf16x2.ue8m0x2 %0, %1;" : "=r"(out_) : "h"(packed));
+  asm("cvt.rn.bf16x2.ue8m0x2 %0, %1;" : "=r"(out_) : "h"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_bf16x2_ue8m0x2, NARROW_FORMATS);
@@ -165,10 +165,10 @@ __device__ __forceinline__ uint16_t cvt_rn_ue5m3x2_f32(float lo, float hi) {
 /// In PTX types: (packed: f16x2) -> ue5m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_ue5m3x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rn_ue5m3x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
-  asm("cvt.rn.ue5m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rn.ue5m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_ue5m3x2_f16x2, SM107F_PTX94);
@@ -180,10 +180,10 @@ __device__ __forceinline__ uint16_t cvt_rn_ue5m3x2_f16x2(uint32_t packed) {
 /// In PTX types: (packed: bf16x2) -> ue5m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_ue5m3x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rn_ue5m3x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
-  asm("cvt.rn.ue5m3x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rn.ue5m3x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_ue5m3x2_bf16x2, SM107F_PTX94);
@@ -196,14 +196,14 @@ __device__ __forceinline__ uint16_t cvt_rn_ue5m3x2_bf16x2(uint32_t packed) {
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0) -> ue5m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_scaled_n1_ue8m0_ue5m3x2_f32(float lo, float hi, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_scaled_n1_ue8m0_ue5m3x2_f32(float lo, float hi, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s3; "
       "mov.b16 {_s3, _}, %3; "
       "cvt.rn.scaled::n1::ue8m0.ue5m3x2.f32 %0, %2, %1, _s3; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_scaled_n1_ue8m0_ue5m3x2_f32, SM107F_PTX94);
@@ -216,14 +216,14 @@ __device__ __forceinline__ uint16_t cvt_rn_scaled_n1_ue8m0_ue5m3x2_f32(float lo,
 /// In PTX types: (packed: f16x2, scale: ue8m0) -> ue5m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_scaled_n1_ue8m0_ue5m3x2_f16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_scaled_n1_ue8m0_ue5m3x2_f16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rn.scaled::n1::ue8m0.ue5m3x2.f16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_scaled_n1_ue8m0_ue5m3x2_f16x2, SM107F_PTX94);
@@ -236,14 +236,14 @@ __device__ __forceinline__ uint16_t cvt_rn_scaled_n1_ue8m0_ue5m3x2_f16x2(uint32_
 /// In PTX types: (packed: bf16x2, scale: ue8m0) -> ue5m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_scaled_n1_ue8m0_ue5m3x2_bf16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_scaled_n1_ue8m0_ue5m3x2_bf16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rn.scaled::n1::ue8m0.ue5m3x2.bf16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_scaled_n1_ue8m0_ue5m3x2_bf16x2, SM107F_PTX94);
@@ -272,10 +272,10 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_ue5m3x2_f32(float lo, float
 /// In PTX types: (packed: f16x2) -> ue5m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_ue5m3x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_ue5m3x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
-  asm("cvt.rn.satfinite.ue5m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rn.satfinite.ue5m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_ue5m3x2_f16x2, SM107F_PTX94);
@@ -288,10 +288,10 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_ue5m3x2_f16x2(uint32_t pack
 /// In PTX types: (packed: bf16x2) -> ue5m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_ue5m3x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_ue5m3x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
-  asm("cvt.rn.satfinite.ue5m3x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rn.satfinite.ue5m3x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_ue5m3x2_bf16x2, SM107F_PTX94);
@@ -304,14 +304,14 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_ue5m3x2_bf16x2(uint32_t pac
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0) -> ue5m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_ue5m3x2_f32(float lo, float hi, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_ue5m3x2_f32(float lo, float hi, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s3; "
       "mov.b16 {_s3, _}, %3; "
       "cvt.rn.satfinite.scaled::n1::ue8m0.ue5m3x2.f32 %0, %2, %1, _s3; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_scaled_n1_ue8m0_ue5m3x2_f32, SM107F_PTX94);
@@ -324,14 +324,14 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_ue5m3x2_f32
 /// In PTX types: (packed: f16x2, scale: ue8m0) -> ue5m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_ue5m3x2_f16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_ue5m3x2_f16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.scaled::n1::ue8m0.ue5m3x2.f16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_scaled_n1_ue8m0_ue5m3x2_f16x2, SM107F_PTX94);
@@ -344,14 +344,14 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_ue5m3x2_f16
 /// In PTX types: (packed: bf16x2, scale: ue8m0) -> ue5m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_ue5m3x2_bf16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_ue5m3x2_bf16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.scaled::n1::ue8m0.ue5m3x2.bf16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_scaled_n1_ue8m0_ue5m3x2_bf16x2, SM107F_PTX94);
@@ -378,10 +378,10 @@ __device__ __forceinline__ uint16_t cvt_rz_ue5m3x2_f32(float lo, float hi) {
 /// In PTX types: (packed: f16x2) -> ue5m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_ue5m3x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rz_ue5m3x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
-  asm("cvt.rz.ue5m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rz.ue5m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_ue5m3x2_f16x2, SM107F_PTX94);
@@ -393,10 +393,10 @@ __device__ __forceinline__ uint16_t cvt_rz_ue5m3x2_f16x2(uint32_t packed) {
 /// In PTX types: (packed: bf16x2) -> ue5m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_ue5m3x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rz_ue5m3x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
-  asm("cvt.rz.ue5m3x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rz.ue5m3x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_ue5m3x2_bf16x2, SM107F_PTX94);
@@ -409,14 +409,14 @@ __device__ __forceinline__ uint16_t cvt_rz_ue5m3x2_bf16x2(uint32_t packed) {
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0) -> ue5m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_scaled_n1_ue8m0_ue5m3x2_f32(float lo, float hi, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_scaled_n1_ue8m0_ue5m3x2_f32(float lo, float hi, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s3; "
       "mov.b16 {_s3, _}, %3; "
       "cvt.rz.scaled::n1::ue8m0.ue5m3x2.f32 %0, %2, %1, _s3; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_scaled_n1_ue8m0_ue5m3x2_f32, SM107F_PTX94);
@@ -429,14 +429,14 @@ __device__ __forceinline__ uint16_t cvt_rz_scaled_n1_ue8m0_ue5m3x2_f32(float lo,
 /// In PTX types: (packed: f16x2, scale: ue8m0) -> ue5m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_scaled_n1_ue8m0_ue5m3x2_f16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_scaled_n1_ue8m0_ue5m3x2_f16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rz.scaled::n1::ue8m0.ue5m3x2.f16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_scaled_n1_ue8m0_ue5m3x2_f16x2, SM107F_PTX94);
@@ -449,14 +449,14 @@ __device__ __forceinline__ uint16_t cvt_rz_scaled_n1_ue8m0_ue5m3x2_f16x2(uint32_
 /// In PTX types: (packed: bf16x2, scale: ue8m0) -> ue5m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_scaled_n1_ue8m0_ue5m3x2_bf16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_scaled_n1_ue8m0_ue5m3x2_bf16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rz.scaled::n1::ue8m0.ue5m3x2.bf16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_scaled_n1_ue8m0_ue5m3x2_bf16x2, SM107F_PTX94);
@@ -485,10 +485,10 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_ue5m3x2_f32(float lo, float
 /// In PTX types: (packed: f16x2) -> ue5m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_ue5m3x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_ue5m3x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
-  asm("cvt.rz.satfinite.ue5m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rz.satfinite.ue5m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_ue5m3x2_f16x2, SM107F_PTX94);
@@ -501,10 +501,10 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_ue5m3x2_f16x2(uint32_t pack
 /// In PTX types: (packed: bf16x2) -> ue5m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_ue5m3x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_ue5m3x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
-  asm("cvt.rz.satfinite.ue5m3x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rz.satfinite.ue5m3x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_ue5m3x2_bf16x2, SM107F_PTX94);
@@ -517,14 +517,14 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_ue5m3x2_bf16x2(uint32_t pac
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0) -> ue5m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_ue5m3x2_f32(float lo, float hi, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_ue5m3x2_f32(float lo, float hi, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s3; "
       "mov.b16 {_s3, _}, %3; "
       "cvt.rz.satfinite.scaled::n1::ue8m0.ue5m3x2.f32 %0, %2, %1, _s3; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_scaled_n1_ue8m0_ue5m3x2_f32, SM107F_PTX94);
@@ -537,14 +537,14 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_ue5m3x2_f32
 /// In PTX types: (packed: f16x2, scale: ue8m0) -> ue5m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_ue5m3x2_f16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_ue5m3x2_f16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.scaled::n1::ue8m0.ue5m3x2.f16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_scaled_n1_ue8m0_ue5m3x2_f16x2, SM107F_PTX94);
@@ -557,14 +557,14 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_ue5m3x2_f16
 /// In PTX types: (packed: bf16x2, scale: ue8m0) -> ue5m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_ue5m3x2_bf16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_ue5m3x2_bf16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.scaled::n1::ue8m0.ue5m3x2.bf16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_scaled_n1_ue8m0_ue5m3x2_bf16x2, SM107F_PTX94);
@@ -591,10 +591,10 @@ __device__ __forceinline__ uint16_t cvt_rp_ue5m3x2_f32(float lo, float hi) {
 /// In PTX types: (packed: f16x2) -> ue5m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rp_ue5m3x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rp_ue5m3x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
-  asm("cvt.rp.ue5m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rp.ue5m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rp_ue5m3x2_f16x2, SM107F_PTX94);
@@ -606,10 +606,10 @@ __device__ __forceinline__ uint16_t cvt_rp_ue5m3x2_f16x2(uint32_t packed) {
 /// In PTX types: (packed: bf16x2) -> ue5m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rp_ue5m3x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rp_ue5m3x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
-  asm("cvt.rp.ue5m3x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rp.ue5m3x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rp_ue5m3x2_bf16x2, SM107F_PTX94);
@@ -638,10 +638,10 @@ __device__ __forceinline__ uint16_t cvt_rp_satfinite_ue5m3x2_f32(float lo, float
 /// In PTX types: (packed: f16x2) -> ue5m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rp_satfinite_ue5m3x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rp_satfinite_ue5m3x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
-  asm("cvt.rp.satfinite.ue5m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rp.satfinite.ue5m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rp_satfinite_ue5m3x2_f16x2, SM107F_PTX94);
@@ -654,10 +654,10 @@ __device__ __forceinline__ uint16_t cvt_rp_satfinite_ue5m3x2_f16x2(uint32_t pack
 /// In PTX types: (packed: bf16x2) -> ue5m3x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rp_satfinite_ue5m3x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rp_satfinite_ue5m3x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint16_t out_;
-  asm("cvt.rp.satfinite.ue5m3x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rp.satfinite.ue5m3x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rp_satfinite_ue5m3x2_bf16x2, SM107F_PTX94);
@@ -669,10 +669,10 @@ __device__ __forceinline__ uint16_t cvt_rp_satfinite_ue5m3x2_bf16x2(uint32_t pac
 /// In PTX types: (packed: ue5m3x2) -> f16x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_f16x2_ue5m3x2(uint16_t packed) {
+__device__ __forceinline__ uint32_t cvt_rn_f16x2_ue5m3x2(Bits16 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint32_t out_;
-  asm("cvt.rn.f16x2.ue5m3x2 %0, %1;" : "=r"(out_) : "h"(packed));
+  asm("cvt.rn.f16x2.ue5m3x2 %0, %1;" : "=r"(out_) : "h"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_f16x2_ue5m3x2, SM107F_PTX94);
@@ -684,10 +684,10 @@ __device__ __forceinline__ uint32_t cvt_rn_f16x2_ue5m3x2(uint16_t packed) {
 /// In PTX types: (packed: ue5m3x2) -> bf16x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_bf16x2_ue5m3x2(uint16_t packed) {
+__device__ __forceinline__ uint32_t cvt_rn_bf16x2_ue5m3x2(Bits16 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint32_t out_;
-  asm("cvt.rn.bf16x2.ue5m3x2 %0, %1;" : "=r"(out_) : "h"(packed));
+  asm("cvt.rn.bf16x2.ue5m3x2 %0, %1;" : "=r"(out_) : "h"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_bf16x2_ue5m3x2, SM107F_PTX94);
@@ -699,11 +699,11 @@ __device__ __forceinline__ uint32_t cvt_rn_bf16x2_ue5m3x2(uint16_t packed) {
 /// In PTX types: (packed: ue5m3x2, scale: ue8m0x2) -> bf16x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_scaled_n2_ue8m0_bf16x2_ue5m3x2(uint16_t packed, uint16_t scale) {
+__device__ __forceinline__ uint32_t cvt_rn_scaled_n2_ue8m0_bf16x2_ue5m3x2(Bits16 packed, Bits16 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint32_t out_;
   asm("cvt.rn.scaled::n2::ue8m0.bf16x2.ue5m3x2 %0, %1, %2;"
-      : "=r"(out_) : "h"(packed), "h"(scale));
+      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_scaled_n2_ue8m0_bf16x2_ue5m3x2, SM107F_PTX94);
@@ -715,10 +715,10 @@ __device__ __forceinline__ uint32_t cvt_rn_scaled_n2_ue8m0_bf16x2_ue5m3x2(uint16
 /// In PTX types: (packed: ue5m3x2) -> bf16x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_satfinite_bf16x2_ue5m3x2(uint16_t packed) {
+__device__ __forceinline__ uint32_t cvt_rn_satfinite_bf16x2_ue5m3x2(Bits16 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint32_t out_;
-  asm("cvt.rn.satfinite.bf16x2.ue5m3x2 %0, %1;" : "=r"(out_) : "h"(packed));
+  asm("cvt.rn.satfinite.bf16x2.ue5m3x2 %0, %1;" : "=r"(out_) : "h"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_bf16x2_ue5m3x2, SM107F_PTX94);
@@ -731,11 +731,11 @@ __device__ __forceinline__ uint32_t cvt_rn_satfinite_bf16x2_ue5m3x2(uint16_t pac
 /// In PTX types: (packed: ue5m3x2, scale: ue8m0x2) -> bf16x2
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_ue5m3x2(uint16_t packed, uint16_t scale) {
+__device__ __forceinline__ uint32_t cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_ue5m3x2(Bits16 packed, Bits16 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
   uint32_t out_;
   asm("cvt.rn.satfinite.scaled::n2::ue8m0.bf16x2.ue5m3x2 %0, %1, %2;"
-      : "=r"(out_) : "h"(packed), "h"(scale));
+      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_ue5m3x2, SM107F_PTX94);
@@ -762,10 +762,10 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_s2f6x2_f32(float lo, float 
 /// In PTX types: (packed: bf16x2) -> s2f6x2
 /// Needs PTX 9.1 on sm_100a, sm_103a, sm_107a, sm_110a, sm_120a, sm_121a.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_s2f6x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_s2f6x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_FIXED_POINT
   uint16_t out_;
-  asm("cvt.rn.satfinite.s2f6x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rn.satfinite.s2f6x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_s2f6x2_bf16x2, FIXED_POINT);
@@ -778,11 +778,11 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_s2f6x2_bf16x2(uint32_t pack
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0x2) -> s2f6x2
 /// Needs PTX 9.1 on sm_100a, sm_103a, sm_107a, sm_110a, sm_120a, sm_121a.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n2_ue8m0_s2f6x2_f32(float lo, float hi, uint16_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n2_ue8m0_s2f6x2_f32(float lo, float hi, Bits16 scale) {
 #if PTX_INTRINSICS_GATE_FIXED_POINT
   uint16_t out_;
   asm("cvt.rn.satfinite.scaled::n2::ue8m0.s2f6x2.f32 %0, %2, %1, %3;"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(scale));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(scale.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_scaled_n2_ue8m0_s2f6x2_f32, FIXED_POINT);
@@ -795,11 +795,11 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n2_ue8m0_s2f6x2_f32(
 /// In PTX types: (packed: bf16x2, scale: ue8m0x2) -> s2f6x2
 /// Needs PTX 9.1 on sm_100a, sm_103a, sm_107a, sm_110a, sm_120a, sm_121a.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n2_ue8m0_s2f6x2_bf16x2(uint32_t packed, uint16_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n2_ue8m0_s2f6x2_bf16x2(Bits32 packed, Bits16 scale) {
 #if PTX_INTRINSICS_GATE_FIXED_POINT
   uint16_t out_;
   asm("cvt.rn.satfinite.scaled::n2::ue8m0.s2f6x2.bf16x2 %0, %1, %2;"
-      : "=h"(out_) : "r"(packed), "h"(scale));
+      : "=h"(out_) : "r"(packed.bits), "h"(scale.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_scaled_n2_ue8m0_s2f6x2_bf16x2, FIXED_POINT);
@@ -828,10 +828,10 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_s2f6x2_f32(float lo, f
 /// In PTX types: (packed: bf16x2) -> s2f6x2
 /// Needs PTX 9.1 on sm_100a, sm_103a, sm_107a, sm_110a, sm_120a, sm_121a.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_s2f6x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_s2f6x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_FIXED_POINT
   uint16_t out_;
-  asm("cvt.rn.satfinite.relu.s2f6x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rn.satfinite.relu.s2f6x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_relu_s2f6x2_bf16x2, FIXED_POINT);
@@ -844,11 +844,11 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_s2f6x2_bf16x2(uint32_t
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0x2) -> s2f6x2
 /// Needs PTX 9.1 on sm_100a, sm_103a, sm_107a, sm_110a, sm_120a, sm_121a.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n2_ue8m0_s2f6x2_f32(float lo, float hi, uint16_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n2_ue8m0_s2f6x2_f32(float lo, float hi, Bits16 scale) {
 #if PTX_INTRINSICS_GATE_FIXED_POINT
   uint16_t out_;
   asm("cvt.rn.satfinite.relu.scaled::n2::ue8m0.s2f6x2.f32 %0, %2, %1, %3;"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(scale));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(scale.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_relu_scaled_n2_ue8m0_s2f6x2_f32, FIXED_POINT);
@@ -861,11 +861,11 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n2_ue8m0_s2f6x2
 /// In PTX types: (packed: bf16x2, scale: ue8m0x2) -> s2f6x2
 /// Needs PTX 9.1 on sm_100a, sm_103a, sm_107a, sm_110a, sm_120a, sm_121a.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n2_ue8m0_s2f6x2_bf16x2(uint32_t packed, uint16_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n2_ue8m0_s2f6x2_bf16x2(Bits32 packed, Bits16 scale) {
 #if PTX_INTRINSICS_GATE_FIXED_POINT
   uint16_t out_;
   asm("cvt.rn.satfinite.relu.scaled::n2::ue8m0.s2f6x2.bf16x2 %0, %1, %2;"
-      : "=h"(out_) : "r"(packed), "h"(scale));
+      : "=h"(out_) : "r"(packed.bits), "h"(scale.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_relu_scaled_n2_ue8m0_s2f6x2_bf16x2, FIXED_POINT);
@@ -892,10 +892,10 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_s2f6x2_f32(float lo, float 
 /// In PTX types: (packed: bf16x2) -> s2f6x2
 /// Needs PTX 9.4 on sm_107a.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_s2f6x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_s2f6x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107A_PTX94
   uint16_t out_;
-  asm("cvt.rz.satfinite.s2f6x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rz.satfinite.s2f6x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_s2f6x2_bf16x2, SM107A_PTX94);
@@ -908,11 +908,11 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_s2f6x2_bf16x2(uint32_t pack
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0x2) -> s2f6x2
 /// Needs PTX 9.4 on sm_107a.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n2_ue8m0_s2f6x2_f32(float lo, float hi, uint16_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n2_ue8m0_s2f6x2_f32(float lo, float hi, Bits16 scale) {
 #if PTX_INTRINSICS_GATE_SM107A_PTX94
   uint16_t out_;
   asm("cvt.rz.satfinite.scaled::n2::ue8m0.s2f6x2.f32 %0, %2, %1, %3;"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(scale));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(scale.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_scaled_n2_ue8m0_s2f6x2_f32, SM107A_PTX94);
@@ -925,11 +925,11 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n2_ue8m0_s2f6x2_f32(
 /// In PTX types: (packed: bf16x2, scale: ue8m0x2) -> s2f6x2
 /// Needs PTX 9.4 on sm_107a.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n2_ue8m0_s2f6x2_bf16x2(uint32_t packed, uint16_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n2_ue8m0_s2f6x2_bf16x2(Bits32 packed, Bits16 scale) {
 #if PTX_INTRINSICS_GATE_SM107A_PTX94
   uint16_t out_;
   asm("cvt.rz.satfinite.scaled::n2::ue8m0.s2f6x2.bf16x2 %0, %1, %2;"
-      : "=h"(out_) : "r"(packed), "h"(scale));
+      : "=h"(out_) : "r"(packed.bits), "h"(scale.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_scaled_n2_ue8m0_s2f6x2_bf16x2, SM107A_PTX94);
@@ -958,10 +958,10 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_s2f6x2_f32(float lo, f
 /// In PTX types: (packed: bf16x2) -> s2f6x2
 /// Needs PTX 9.4 on sm_107a.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_s2f6x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_s2f6x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107A_PTX94
   uint16_t out_;
-  asm("cvt.rz.satfinite.relu.s2f6x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rz.satfinite.relu.s2f6x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_relu_s2f6x2_bf16x2, SM107A_PTX94);
@@ -974,11 +974,11 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_s2f6x2_bf16x2(uint32_t
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0x2) -> s2f6x2
 /// Needs PTX 9.4 on sm_107a.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n2_ue8m0_s2f6x2_f32(float lo, float hi, uint16_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n2_ue8m0_s2f6x2_f32(float lo, float hi, Bits16 scale) {
 #if PTX_INTRINSICS_GATE_SM107A_PTX94
   uint16_t out_;
   asm("cvt.rz.satfinite.relu.scaled::n2::ue8m0.s2f6x2.f32 %0, %2, %1, %3;"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(scale));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(scale.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_relu_scaled_n2_ue8m0_s2f6x2_f32, SM107A_PTX94);
@@ -991,11 +991,11 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n2_ue8m0_s2f6x2
 /// In PTX types: (packed: bf16x2, scale: ue8m0x2) -> s2f6x2
 /// Needs PTX 9.4 on sm_107a.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n2_ue8m0_s2f6x2_bf16x2(uint32_t packed, uint16_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n2_ue8m0_s2f6x2_bf16x2(Bits32 packed, Bits16 scale) {
 #if PTX_INTRINSICS_GATE_SM107A_PTX94
   uint16_t out_;
   asm("cvt.rz.satfinite.relu.scaled::n2::ue8m0.s2f6x2.bf16x2 %0, %1, %2;"
-      : "=h"(out_) : "r"(packed), "h"(scale));
+      : "=h"(out_) : "r"(packed.bits), "h"(scale.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_satfinite_relu_scaled_n2_ue8m0_s2f6x2_bf16x2, SM107A_PTX94);
@@ -1007,10 +1007,10 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n2_ue8m0_s2f6x2
 /// In PTX types: (packed: s2f6x2) -> bf16x2
 /// Needs PTX 9.1 on sm_100a, sm_103a, sm_107a, sm_110a, sm_120a, sm_121a.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_bf16x2_s2f6x2(uint16_t packed) {
+__device__ __forceinline__ uint32_t cvt_rn_bf16x2_s2f6x2(Bits16 packed) {
 #if PTX_INTRINSICS_GATE_FIXED_POINT
   uint32_t out_;
-  asm("cvt.rn.bf16x2.s2f6x2 %0, %1;" : "=r"(out_) : "h"(packed));
+  asm("cvt.rn.bf16x2.s2f6x2 %0, %1;" : "=r"(out_) : "h"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_bf16x2_s2f6x2, FIXED_POINT);
@@ -1022,11 +1022,11 @@ __device__ __forceinline__ uint32_t cvt_rn_bf16x2_s2f6x2(uint16_t packed) {
 /// In PTX types: (packed: s2f6x2, scale: ue8m0x2) -> bf16x2
 /// Needs PTX 9.1 on sm_100a, sm_103a, sm_107a, sm_110a, sm_120a, sm_121a.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_scaled_n2_ue8m0_bf16x2_s2f6x2(uint16_t packed, uint16_t scale) {
+__device__ __forceinline__ uint32_t cvt_rn_scaled_n2_ue8m0_bf16x2_s2f6x2(Bits16 packed, Bits16 scale) {
 #if PTX_INTRINSICS_GATE_FIXED_POINT
   uint32_t out_;
   asm("cvt.rn.scaled::n2::ue8m0.bf16x2.s2f6x2 %0, %1, %2;"
-      : "=r"(out_) : "h"(packed), "h"(scale));
+      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_scaled_n2_ue8m0_bf16x2_s2f6x2, FIXED_POINT);
@@ -1038,10 +1038,10 @@ __device__ __forceinline__ uint32_t cvt_rn_scaled_n2_ue8m0_bf16x2_s2f6x2(uint16_
 /// In PTX types: (packed: s2f6x2) -> bf16x2
 /// Needs PTX 9.1 on sm_100a, sm_103a, sm_107a, sm_110a, sm_120a, sm_121a.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_relu_bf16x2_s2f6x2(uint16_t packed) {
+__device__ __forceinline__ uint32_t cvt_rn_relu_bf16x2_s2f6x2(Bits16 packed) {
 #if PTX_INTRINSICS_GATE_FIXED_POINT
   uint32_t out_;
-  asm("cvt.rn.relu.bf16x2.s2f6x2 %0, %1;" : "=r"(out_) : "h"(packed));
+  asm("cvt.rn.relu.bf16x2.s2f6x2 %0, %1;" : "=r"(out_) : "h"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_relu_bf16x2_s2f6x2, FIXED_POINT);
@@ -1054,11 +1054,11 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_bf16x2_s2f6x2(uint16_t packed) {
 /// In PTX types: (packed: s2f6x2, scale: ue8m0x2) -> bf16x2
 /// Needs PTX 9.1 on sm_100a, sm_103a, sm_107a, sm_110a, sm_120a, sm_121a.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_relu_scaled_n2_ue8m0_bf16x2_s2f6x2(uint16_t packed, uint16_t scale) {
+__device__ __forceinline__ uint32_t cvt_rn_relu_scaled_n2_ue8m0_bf16x2_s2f6x2(Bits16 packed, Bits16 scale) {
 #if PTX_INTRINSICS_GATE_FIXED_POINT
   uint32_t out_;
   asm("cvt.rn.relu.scaled::n2::ue8m0.bf16x2.s2f6x2 %0, %1, %2;"
-      : "=r"(out_) : "h"(packed), "h"(scale));
+      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_relu_scaled_n2_ue8m0_bf16x2_s2f6x2, FIXED_POINT);
@@ -1070,10 +1070,10 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_scaled_n2_ue8m0_bf16x2_s2f6x2(ui
 /// In PTX types: (packed: s2f6x2) -> bf16x2
 /// Needs PTX 9.1 on sm_100a, sm_103a, sm_107a, sm_110a, sm_120a, sm_121a.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_satfinite_bf16x2_s2f6x2(uint16_t packed) {
+__device__ __forceinline__ uint32_t cvt_rn_satfinite_bf16x2_s2f6x2(Bits16 packed) {
 #if PTX_INTRINSICS_GATE_FIXED_POINT
   uint32_t out_;
-  asm("cvt.rn.satfinite.bf16x2.s2f6x2 %0, %1;" : "=r"(out_) : "h"(packed));
+  asm("cvt.rn.satfinite.bf16x2.s2f6x2 %0, %1;" : "=r"(out_) : "h"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_bf16x2_s2f6x2, FIXED_POINT);
@@ -1086,11 +1086,11 @@ __device__ __forceinline__ uint32_t cvt_rn_satfinite_bf16x2_s2f6x2(uint16_t pack
 /// In PTX types: (packed: s2f6x2, scale: ue8m0x2) -> bf16x2
 /// Needs PTX 9.1 on sm_100a, sm_103a, sm_107a, sm_110a, sm_120a, sm_121a.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_s2f6x2(uint16_t packed, uint16_t scale) {
+__device__ __forceinline__ uint32_t cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_s2f6x2(Bits16 packed, Bits16 scale) {
 #if PTX_INTRINSICS_GATE_FIXED_POINT
   uint32_t out_;
   asm("cvt.rn.satfinite.scaled::n2::ue8m0.bf16x2.s2f6x2 %0, %1, %2;"
-      : "=r"(out_) : "h"(packed), "h"(scale));
+      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_s2f6x2, FIXED_POINT);
@@ -1103,10 +1103,10 @@ __device__ __forceinline__ uint32_t cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_s2f6
 /// In PTX types: (packed: s2f6x2) -> bf16x2
 /// Needs PTX 9.1 on sm_100a, sm_103a, sm_107a, sm_110a, sm_120a, sm_121a.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_satfinite_relu_bf16x2_s2f6x2(uint16_t packed) {
+__device__ __forceinline__ uint32_t cvt_rn_satfinite_relu_bf16x2_s2f6x2(Bits16 packed) {
 #if PTX_INTRINSICS_GATE_FIXED_POINT
   uint32_t out_;
-  asm("cvt.rn.satfinite.relu.bf16x2.s2f6x2 %0, %1;" : "=r"(out_) : "h"(packed));
+  asm("cvt.rn.satfinite.relu.bf16x2.s2f6x2 %0, %1;" : "=r"(out_) : "h"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_relu_bf16x2_s2f6x2, FIXED_POINT);
@@ -1119,11 +1119,11 @@ __device__ __forceinline__ uint32_t cvt_rn_satfinite_relu_bf16x2_s2f6x2(uint16_t
 /// In PTX types: (packed: s2f6x2, scale: ue8m0x2) -> bf16x2
 /// Needs PTX 9.1 on sm_100a, sm_103a, sm_107a, sm_110a, sm_120a, sm_121a.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_satfinite_relu_scaled_n2_ue8m0_bf16x2_s2f6x2(uint16_t packed, uint16_t scale) {
+__device__ __forceinline__ uint32_t cvt_rn_satfinite_relu_scaled_n2_ue8m0_bf16x2_s2f6x2(Bits16 packed, Bits16 scale) {
 #if PTX_INTRINSICS_GATE_FIXED_POINT
   uint32_t out_;
   asm("cvt.rn.satfinite.relu.scaled::n2::ue8m0.bf16x2.s2f6x2 %0, %1, %2;"
-      : "=r"(out_) : "h"(packed), "h"(scale));
+      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_satfinite_relu_scaled_n2_ue8m0_bf16x2_s2f6x2, FIXED_POINT);
@@ -1165,10 +1165,10 @@ __device__ __forceinline__ uint16_t cvt_rz_ue8m0x2_f32(float lo, float hi) {
 /// In PTX types: (packed: bf16x2) -> ue8m0x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_ue8m0x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rz_ue8m0x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_FORMATS  // The native instruction.
   uint16_t out_;
-  asm("cvt.rz.ue8m0x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rz.ue8m0x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback exponents_sm75, 3 instructions.
   uint16_t out_;
@@ -1177,7 +1177,7 @@ __device__ __forceinline__ uint16_t cvt_rz_ue8m0x2_bf16x2(uint32_t packed) {
       "prmt.b32 r1, r0, 0, 0x4431; "
       "cvt.u16.u32 %0, r1; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_ue8m0x2_bf16x2, EVERYWHERE);
@@ -1247,10 +1247,10 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_ue8m0x2_f32(float lo, float
 /// In PTX types: (packed: bf16x2) -> ue8m0x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_ue8m0x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_ue8m0x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_FORMATS  // The native instruction.
   uint16_t out_;
-  asm("cvt.rz.satfinite.ue8m0x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rz.satfinite.ue8m0x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback exponents_sm80, 6 instructions.
   uint16_t out_;
@@ -1262,7 +1262,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_ue8m0x2_bf16x2(uint32_t pac
       "prmt.b32 r4, r3, 0, 0x4431; "
       "cvt.u16.u32 %0, r4; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback exponents_in_f32_sm75, 12 instructions.
   uint16_t out_;
@@ -1281,7 +1281,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_ue8m0x2_bf16x2(uint32_t pac
       "prmt.b32 r8, r7, 0, 0x4431; "
       "cvt.u16.u32 %0, r8; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_ue8m0x2_bf16x2, EVERYWHERE);
@@ -1320,10 +1320,10 @@ __device__ __forceinline__ uint16_t cvt_rp_ue8m0x2_f32(float lo, float hi) {
 /// In PTX types: (packed: bf16x2) -> ue8m0x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rp_ue8m0x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rp_ue8m0x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_FORMATS  // The native instruction.
   uint16_t out_;
-  asm("cvt.rp.ue8m0x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rp.ue8m0x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback exponents_sm80, 6 instructions.
   uint16_t out_;
@@ -1335,7 +1335,7 @@ __device__ __forceinline__ uint16_t cvt_rp_ue8m0x2_bf16x2(uint32_t packed) {
       "prmt.b32 r4, r3, 0, 0x4431; "
       "cvt.u16.u32 %0, r4; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback exponents_in_f32_sm75, 8 instructions.
   uint16_t out_;
@@ -1349,7 +1349,7 @@ __device__ __forceinline__ uint16_t cvt_rp_ue8m0x2_bf16x2(uint32_t packed) {
       "prmt.b32 r6, r5, 0, 0x4431; "
       "cvt.u16.u32 %0, r6; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rp_ue8m0x2_bf16x2, EVERYWHERE);
@@ -1425,10 +1425,10 @@ __device__ __forceinline__ uint16_t cvt_rp_satfinite_ue8m0x2_f32(float lo, float
 /// In PTX types: (packed: bf16x2) -> ue8m0x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rp_satfinite_ue8m0x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rp_satfinite_ue8m0x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_FORMATS  // The native instruction.
   uint16_t out_;
-  asm("cvt.rp.satfinite.ue8m0x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rp.satfinite.ue8m0x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback exponents_sm80, 9 instructions.
   uint16_t out_;
@@ -1443,7 +1443,7 @@ __device__ __forceinline__ uint16_t cvt_rp_satfinite_ue8m0x2_bf16x2(uint32_t pac
       "prmt.b32 r7, r6, 0, 0x4431; "
       "cvt.u16.u32 %0, r7; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback exponents_in_f32_sm75, 14 instructions.
   uint16_t out_;
@@ -1464,7 +1464,7 @@ __device__ __forceinline__ uint16_t cvt_rp_satfinite_ue8m0x2_bf16x2(uint32_t pac
       "prmt.b32 r10, r9, 0, 0x4431; "
       "cvt.u16.u32 %0, r10; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rp_satfinite_ue8m0x2_bf16x2, EVERYWHERE);
@@ -1476,10 +1476,10 @@ __device__ __forceinline__ uint16_t cvt_rp_satfinite_ue8m0x2_bf16x2(uint32_t pac
 /// In PTX types: (packed: ue8m0x2) -> bf16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_bf16x2_ue8m0x2(uint16_t packed) {
+__device__ __forceinline__ uint32_t cvt_rn_bf16x2_ue8m0x2(Bits16 packed) {
 #if PTX_INTRINSICS_GATE_NARROW_FORMATS  // The native instruction.
   uint32_t out_;
-  asm("cvt.rn.bf16x2.ue8m0x2 %0, %1;" : "=r"(out_) : "h"(packed));
+  asm("cvt.rn.bf16x2.ue8m0x2 %0, %1;" : "=r"(out_) : "h"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback powers_sm80, 7 instructions.
   uint32_t out_;
@@ -1492,7 +1492,7 @@ __device__ __forceinline__ uint32_t cvt_rn_bf16x2_ue8m0x2(uint16_t packed) {
       "mov.b32 r5, 0; "
       "fma.rn.bf16x2 %0, r2, r5, r4; "
       "}"
-      : "=r"(out_) : "h"(packed));
+      : "=r"(out_) : "h"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback powers_in_f32_sm75, 10 instructions.
   uint32_t out_;
@@ -1509,7 +1509,7 @@ __device__ __forceinline__ uint32_t cvt_rn_bf16x2_ue8m0x2(uint16_t packed) {
       "fma.rn.f32 r7, r5, 0f00000000, r6; "
       "prmt.b32 %0, r3, r7, 0x7632; "
       "}"
-      : "=r"(out_) : "h"(packed));
+      : "=r"(out_) : "h"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_bf16x2_ue8m0x2, EVERYWHERE);
@@ -1558,10 +1558,10 @@ __device__ __forceinline__ uint16_t cvt_rn_ue5m3x2_f32(float lo, float hi) {
 /// In PTX types: (packed: f16x2) -> ue5m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_ue5m3x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rn_ue5m3x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
-  asm("cvt.rn.ue5m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rn.ue5m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback round_bits_sm75, 11 instructions.
   uint16_t out_;
@@ -1578,7 +1578,7 @@ __device__ __forceinline__ uint16_t cvt_rn_ue5m3x2_f16x2(uint32_t packed) {
       "prmt.b32 r9, r8, 0, 0x4431; "
       "cvt.u16.u32 %0, r9; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_ue5m3x2_f16x2, EVERYWHERE);
@@ -1590,10 +1590,10 @@ __device__ __forceinline__ uint16_t cvt_rn_ue5m3x2_f16x2(uint32_t packed) {
 /// In PTX types: (packed: bf16x2) -> ue5m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_ue5m3x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rn_ue5m3x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
-  asm("cvt.rn.ue5m3x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rn.ue5m3x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback in_bf16_sm80, 16 instructions.
   uint16_t out_;
@@ -1615,7 +1615,7 @@ __device__ __forceinline__ uint16_t cvt_rn_ue5m3x2_bf16x2(uint32_t packed) {
       "prmt.b32 r14, r13, 0, 0x4431; "
       "cvt.u16.u32 %0, r14; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback count_places_sm75, 18 instructions.
   uint16_t out_;
@@ -1639,7 +1639,7 @@ __device__ __forceinline__ uint16_t cvt_rn_ue5m3x2_bf16x2(uint32_t packed) {
       "prmt.b32 r16, r8, r15, 64; "
       "cvt.u16.u32 %0, r16; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_ue5m3x2_bf16x2, EVERYWHERE);
@@ -1652,14 +1652,14 @@ __device__ __forceinline__ uint16_t cvt_rn_ue5m3x2_bf16x2(uint32_t packed) {
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0) -> ue5m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_scaled_n1_ue8m0_ue5m3x2_f32(float lo, float hi, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_scaled_n1_ue8m0_ue5m3x2_f32(float lo, float hi, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s3; "
       "mov.b16 {_s3, _}, %3; "
       "cvt.rn.scaled::n1::ue8m0.ue5m3x2.f32 %0, %2, %1, _s3; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 24 instructions.
   uint16_t out_;
@@ -1689,7 +1689,7 @@ __device__ __forceinline__ uint16_t cvt_rn_scaled_n1_ue8m0_ue5m3x2_f32(float lo,
       "prmt.b32 r22, r14, r21, 64; "
       "cvt.u16.u32 %0, r22; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_scaled_n1_ue8m0_ue5m3x2_f32, EVERYWHERE);
@@ -1702,14 +1702,14 @@ __device__ __forceinline__ uint16_t cvt_rn_scaled_n1_ue8m0_ue5m3x2_f32(float lo,
 /// In PTX types: (packed: f16x2, scale: ue8m0) -> ue5m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_scaled_n1_ue8m0_ue5m3x2_f16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_scaled_n1_ue8m0_ue5m3x2_f16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rn.scaled::n1::ue8m0.ue5m3x2.f16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 27 instructions.
   uint16_t out_;
@@ -1743,7 +1743,7 @@ __device__ __forceinline__ uint16_t cvt_rn_scaled_n1_ue8m0_ue5m3x2_f16x2(uint32_
       "prmt.b32 r24, r16, r23, 64; "
       "cvt.u16.u32 %0, r24; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_scaled_n1_ue8m0_ue5m3x2_f16x2, EVERYWHERE);
@@ -1756,14 +1756,14 @@ __device__ __forceinline__ uint16_t cvt_rn_scaled_n1_ue8m0_ue5m3x2_f16x2(uint32_
 /// In PTX types: (packed: bf16x2, scale: ue8m0) -> ue5m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_scaled_n1_ue8m0_ue5m3x2_bf16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_scaled_n1_ue8m0_ue5m3x2_bf16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rn.scaled::n1::ue8m0.ue5m3x2.bf16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 26 instructions.
   uint16_t out_;
@@ -1795,7 +1795,7 @@ __device__ __forceinline__ uint16_t cvt_rn_scaled_n1_ue8m0_ue5m3x2_bf16x2(uint32
       "prmt.b32 r24, r16, r23, 64; "
       "cvt.u16.u32 %0, r24; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_scaled_n1_ue8m0_ue5m3x2_bf16x2, EVERYWHERE);
@@ -1875,10 +1875,10 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_ue5m3x2_f32(float lo, float
 /// In PTX types: (packed: f16x2) -> ue5m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_ue5m3x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_ue5m3x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
-  asm("cvt.rn.satfinite.ue5m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rn.satfinite.ue5m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM75_PTX65  // Fallback round_bits_sm75, 14 instructions.
   uint16_t out_;
@@ -1898,7 +1898,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_ue5m3x2_f16x2(uint32_t pack
       "prmt.b32 r12, r11, 0, 0x4431; "
       "cvt.u16.u32 %0, r12; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback count_places_sm75, 23 instructions.
   uint16_t out_;
@@ -1929,7 +1929,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_ue5m3x2_f16x2(uint32_t pack
       "prmt.b32 r18, r9, r17, 64; "
       "cvt.u16.u32 %0, r18; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_ue5m3x2_f16x2, EVERYWHERE);
@@ -1942,10 +1942,10 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_ue5m3x2_f16x2(uint32_t pack
 /// In PTX types: (packed: bf16x2) -> ue5m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_ue5m3x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_ue5m3x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
-  asm("cvt.rn.satfinite.ue5m3x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rn.satfinite.ue5m3x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback in_bf16_sm80, 16 instructions.
   uint16_t out_;
@@ -1967,7 +1967,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_ue5m3x2_bf16x2(uint32_t pac
       "prmt.b32 r14, r13, 0, 0x4431; "
       "cvt.u16.u32 %0, r14; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback count_places_sm75, 22 instructions.
   uint16_t out_;
@@ -1996,7 +1996,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_ue5m3x2_bf16x2(uint32_t pac
       "prmt.b32 r18, r9, r17, 64; "
       "cvt.u16.u32 %0, r18; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_ue5m3x2_bf16x2, EVERYWHERE);
@@ -2009,14 +2009,14 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_ue5m3x2_bf16x2(uint32_t pac
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0) -> ue5m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_ue5m3x2_f32(float lo, float hi, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_ue5m3x2_f32(float lo, float hi, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s3; "
       "mov.b16 {_s3, _}, %3; "
       "cvt.rn.satfinite.scaled::n1::ue8m0.ue5m3x2.f32 %0, %2, %1, _s3; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 26 instructions.
   uint16_t out_;
@@ -2048,7 +2048,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_ue5m3x2_f32
       "prmt.b32 r24, r15, r23, 64; "
       "cvt.u16.u32 %0, r24; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 28 instructions.
   uint16_t out_;
@@ -2083,7 +2083,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_ue5m3x2_f32
       "prmt.b32 r24, r15, r23, 64; "
       "cvt.u16.u32 %0, r24; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_scaled_n1_ue8m0_ue5m3x2_f32, EVERYWHERE);
@@ -2096,14 +2096,14 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_ue5m3x2_f32
 /// In PTX types: (packed: f16x2, scale: ue8m0) -> ue5m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_ue5m3x2_f16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_ue5m3x2_f16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.scaled::n1::ue8m0.ue5m3x2.f16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 29 instructions.
   uint16_t out_;
@@ -2139,7 +2139,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_ue5m3x2_f16
       "prmt.b32 r26, r17, r25, 64; "
       "cvt.u16.u32 %0, r26; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 31 instructions.
   uint16_t out_;
@@ -2178,7 +2178,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_ue5m3x2_f16
       "prmt.b32 r26, r17, r25, 64; "
       "cvt.u16.u32 %0, r26; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_scaled_n1_ue8m0_ue5m3x2_f16x2, EVERYWHERE);
@@ -2191,14 +2191,14 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_ue5m3x2_f16
 /// In PTX types: (packed: bf16x2, scale: ue8m0) -> ue5m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_ue5m3x2_bf16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_ue5m3x2_bf16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.scaled::n1::ue8m0.ue5m3x2.bf16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 28 instructions.
   uint16_t out_;
@@ -2232,7 +2232,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_ue5m3x2_bf1
       "prmt.b32 r26, r17, r25, 64; "
       "cvt.u16.u32 %0, r26; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 30 instructions.
   uint16_t out_;
@@ -2269,7 +2269,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n1_ue8m0_ue5m3x2_bf1
       "prmt.b32 r26, r17, r25, 64; "
       "cvt.u16.u32 %0, r26; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_scaled_n1_ue8m0_ue5m3x2_bf16x2, EVERYWHERE);
@@ -2341,10 +2341,10 @@ __device__ __forceinline__ uint16_t cvt_rz_ue5m3x2_f32(float lo, float hi) {
 /// In PTX types: (packed: f16x2) -> ue5m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_ue5m3x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rz_ue5m3x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
-  asm("cvt.rz.ue5m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rz.ue5m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback round_bits_sm75, 6 instructions.
   uint16_t out_;
@@ -2356,7 +2356,7 @@ __device__ __forceinline__ uint16_t cvt_rz_ue5m3x2_f16x2(uint32_t packed) {
       "prmt.b32 r4, r3, 0, 0x4431; "
       "cvt.u16.u32 %0, r4; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_ue5m3x2_f16x2, EVERYWHERE);
@@ -2368,10 +2368,10 @@ __device__ __forceinline__ uint16_t cvt_rz_ue5m3x2_f16x2(uint32_t packed) {
 /// In PTX types: (packed: bf16x2) -> ue5m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_ue5m3x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rz_ue5m3x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
-  asm("cvt.rz.ue5m3x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rz.ue5m3x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback in_bf16_sm80, 12 instructions.
   uint16_t out_;
@@ -2389,7 +2389,7 @@ __device__ __forceinline__ uint16_t cvt_rz_ue5m3x2_bf16x2(uint32_t packed) {
       "prmt.b32 r10, r9, 0, 0x4431; "
       "cvt.u16.u32 %0, r10; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback count_places_sm75, 22 instructions.
   uint16_t out_;
@@ -2417,7 +2417,7 @@ __device__ __forceinline__ uint16_t cvt_rz_ue5m3x2_bf16x2(uint32_t packed) {
       "prmt.b32 r20, r10, r19, 64; "
       "cvt.u16.u32 %0, r20; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_ue5m3x2_bf16x2, EVERYWHERE);
@@ -2430,14 +2430,14 @@ __device__ __forceinline__ uint16_t cvt_rz_ue5m3x2_bf16x2(uint32_t packed) {
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0) -> ue5m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_scaled_n1_ue8m0_ue5m3x2_f32(float lo, float hi, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_scaled_n1_ue8m0_ue5m3x2_f32(float lo, float hi, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s3; "
       "mov.b16 {_s3, _}, %3; "
       "cvt.rz.scaled::n1::ue8m0.ue5m3x2.f32 %0, %2, %1, _s3; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 21 instructions.
   uint16_t out_;
@@ -2464,7 +2464,7 @@ __device__ __forceinline__ uint16_t cvt_rz_scaled_n1_ue8m0_ue5m3x2_f32(float lo,
       "prmt.b32 r19, r18, 0, 0x4431; "
       "cvt.u16.u32 %0, r19; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 28 instructions.
   uint16_t out_;
@@ -2498,7 +2498,7 @@ __device__ __forceinline__ uint16_t cvt_rz_scaled_n1_ue8m0_ue5m3x2_f32(float lo,
       "prmt.b32 r26, r16, r25, 64; "
       "cvt.u16.u32 %0, r26; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_scaled_n1_ue8m0_ue5m3x2_f32, EVERYWHERE);
@@ -2511,14 +2511,14 @@ __device__ __forceinline__ uint16_t cvt_rz_scaled_n1_ue8m0_ue5m3x2_f32(float lo,
 /// In PTX types: (packed: f16x2, scale: ue8m0) -> ue5m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_scaled_n1_ue8m0_ue5m3x2_f16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_scaled_n1_ue8m0_ue5m3x2_f16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rz.scaled::n1::ue8m0.ue5m3x2.f16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 24 instructions.
   uint16_t out_;
@@ -2549,7 +2549,7 @@ __device__ __forceinline__ uint16_t cvt_rz_scaled_n1_ue8m0_ue5m3x2_f16x2(uint32_
       "prmt.b32 r21, r20, 0, 0x4431; "
       "cvt.u16.u32 %0, r21; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 31 instructions.
   uint16_t out_;
@@ -2587,7 +2587,7 @@ __device__ __forceinline__ uint16_t cvt_rz_scaled_n1_ue8m0_ue5m3x2_f16x2(uint32_
       "prmt.b32 r28, r18, r27, 64; "
       "cvt.u16.u32 %0, r28; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_scaled_n1_ue8m0_ue5m3x2_f16x2, EVERYWHERE);
@@ -2600,14 +2600,14 @@ __device__ __forceinline__ uint16_t cvt_rz_scaled_n1_ue8m0_ue5m3x2_f16x2(uint32_
 /// In PTX types: (packed: bf16x2, scale: ue8m0) -> ue5m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_scaled_n1_ue8m0_ue5m3x2_bf16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_scaled_n1_ue8m0_ue5m3x2_bf16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rz.scaled::n1::ue8m0.ue5m3x2.bf16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 23 instructions.
   uint16_t out_;
@@ -2636,7 +2636,7 @@ __device__ __forceinline__ uint16_t cvt_rz_scaled_n1_ue8m0_ue5m3x2_bf16x2(uint32
       "prmt.b32 r21, r20, 0, 0x4431; "
       "cvt.u16.u32 %0, r21; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 30 instructions.
   uint16_t out_;
@@ -2672,7 +2672,7 @@ __device__ __forceinline__ uint16_t cvt_rz_scaled_n1_ue8m0_ue5m3x2_bf16x2(uint32
       "prmt.b32 r28, r18, r27, 64; "
       "cvt.u16.u32 %0, r28; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_scaled_n1_ue8m0_ue5m3x2_bf16x2, EVERYWHERE);
@@ -2745,10 +2745,10 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_ue5m3x2_f32(float lo, float
 /// In PTX types: (packed: f16x2) -> ue5m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_ue5m3x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_ue5m3x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
-  asm("cvt.rz.satfinite.ue5m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rz.satfinite.ue5m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM75_PTX65  // Fallback round_bits_sm75, 9 instructions.
   uint16_t out_;
@@ -2763,7 +2763,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_ue5m3x2_f16x2(uint32_t pack
       "prmt.b32 r7, r6, 0, 0x4431; "
       "cvt.u16.u32 %0, r7; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback count_places_sm75, 23 instructions.
   uint16_t out_;
@@ -2794,7 +2794,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_ue5m3x2_f16x2(uint32_t pack
       "prmt.b32 r18, r9, r17, 64; "
       "cvt.u16.u32 %0, r18; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_ue5m3x2_f16x2, EVERYWHERE);
@@ -2807,10 +2807,10 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_ue5m3x2_f16x2(uint32_t pack
 /// In PTX types: (packed: bf16x2) -> ue5m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_ue5m3x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_ue5m3x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
-  asm("cvt.rz.satfinite.ue5m3x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rz.satfinite.ue5m3x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback in_bf16_sm80, 10 instructions.
   uint16_t out_;
@@ -2826,7 +2826,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_ue5m3x2_bf16x2(uint32_t pac
       "prmt.b32 r8, r7, 0, 0x4431; "
       "cvt.u16.u32 %0, r8; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback count_places_sm75, 22 instructions.
   uint16_t out_;
@@ -2855,7 +2855,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_ue5m3x2_bf16x2(uint32_t pac
       "prmt.b32 r18, r9, r17, 64; "
       "cvt.u16.u32 %0, r18; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_ue5m3x2_bf16x2, EVERYWHERE);
@@ -2868,14 +2868,14 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_ue5m3x2_bf16x2(uint32_t pac
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0) -> ue5m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_ue5m3x2_f32(float lo, float hi, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_ue5m3x2_f32(float lo, float hi, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s3; "
       "mov.b16 {_s3, _}, %3; "
       "cvt.rz.satfinite.scaled::n1::ue8m0.ue5m3x2.f32 %0, %2, %1, _s3; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 19 instructions.
   uint16_t out_;
@@ -2900,7 +2900,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_ue5m3x2_f32
       "prmt.b32 r17, r16, 0, 0x4431; "
       "cvt.u16.u32 %0, r17; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 28 instructions.
   uint16_t out_;
@@ -2935,7 +2935,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_ue5m3x2_f32
       "prmt.b32 r24, r15, r23, 64; "
       "cvt.u16.u32 %0, r24; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale)));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_scaled_n1_ue8m0_ue5m3x2_f32, EVERYWHERE);
@@ -2948,14 +2948,14 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_ue5m3x2_f32
 /// In PTX types: (packed: f16x2, scale: ue8m0) -> ue5m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_ue5m3x2_f16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_ue5m3x2_f16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.scaled::n1::ue8m0.ue5m3x2.f16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 22 instructions.
   uint16_t out_;
@@ -2984,7 +2984,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_ue5m3x2_f16
       "prmt.b32 r19, r18, 0, 0x4431; "
       "cvt.u16.u32 %0, r19; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 31 instructions.
   uint16_t out_;
@@ -3023,7 +3023,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_ue5m3x2_f16
       "prmt.b32 r26, r17, r25, 64; "
       "cvt.u16.u32 %0, r26; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_scaled_n1_ue8m0_ue5m3x2_f16x2, EVERYWHERE);
@@ -3036,14 +3036,14 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_ue5m3x2_f16
 /// In PTX types: (packed: bf16x2, scale: ue8m0) -> ue5m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_ue5m3x2_bf16x2(uint32_t packed, uint8_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_ue5m3x2_bf16x2(Bits32 packed, Bits8 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
   asm("{ .reg .b8 _s2; "
       "mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.scaled::n1::ue8m0.ue5m3x2.bf16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 21 instructions.
   uint16_t out_;
@@ -3070,7 +3070,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_ue5m3x2_bf1
       "prmt.b32 r19, r18, 0, 0x4431; "
       "cvt.u16.u32 %0, r19; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 30 instructions.
   uint16_t out_;
@@ -3107,7 +3107,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n1_ue8m0_ue5m3x2_bf1
       "prmt.b32 r26, r17, r25, 64; "
       "cvt.u16.u32 %0, r26; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(uint16_t(scale)));
+      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_scaled_n1_ue8m0_ue5m3x2_bf16x2, EVERYWHERE);
@@ -3156,10 +3156,10 @@ __device__ __forceinline__ uint16_t cvt_rp_ue5m3x2_f32(float lo, float hi) {
 /// In PTX types: (packed: f16x2) -> ue5m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rp_ue5m3x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rp_ue5m3x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
-  asm("cvt.rp.ue5m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rp.ue5m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback round_bits_sm75, 8 instructions.
   uint16_t out_;
@@ -3173,7 +3173,7 @@ __device__ __forceinline__ uint16_t cvt_rp_ue5m3x2_f16x2(uint32_t packed) {
       "prmt.b32 r6, r5, 0, 0x4431; "
       "cvt.u16.u32 %0, r6; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rp_ue5m3x2_f16x2, EVERYWHERE);
@@ -3185,10 +3185,10 @@ __device__ __forceinline__ uint16_t cvt_rp_ue5m3x2_f16x2(uint32_t packed) {
 /// In PTX types: (packed: bf16x2) -> ue5m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rp_ue5m3x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rp_ue5m3x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
-  asm("cvt.rp.ue5m3x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rp.ue5m3x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback count_places_sm75, 18 instructions.
   uint16_t out_;
@@ -3212,7 +3212,7 @@ __device__ __forceinline__ uint16_t cvt_rp_ue5m3x2_bf16x2(uint32_t packed) {
       "prmt.b32 r16, r8, r15, 64; "
       "cvt.u16.u32 %0, r16; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rp_ue5m3x2_bf16x2, EVERYWHERE);
@@ -3292,10 +3292,10 @@ __device__ __forceinline__ uint16_t cvt_rp_satfinite_ue5m3x2_f32(float lo, float
 /// In PTX types: (packed: f16x2) -> ue5m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rp_satfinite_ue5m3x2_f16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rp_satfinite_ue5m3x2_f16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
-  asm("cvt.rp.satfinite.ue5m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rp.satfinite.ue5m3x2.f16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM75_PTX65  // Fallback round_bits_sm75, 11 instructions.
   uint16_t out_;
@@ -3312,7 +3312,7 @@ __device__ __forceinline__ uint16_t cvt_rp_satfinite_ue5m3x2_f16x2(uint32_t pack
       "prmt.b32 r9, r8, 0, 0x4431; "
       "cvt.u16.u32 %0, r9; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback count_places_sm75, 23 instructions.
   uint16_t out_;
@@ -3343,7 +3343,7 @@ __device__ __forceinline__ uint16_t cvt_rp_satfinite_ue5m3x2_f16x2(uint32_t pack
       "prmt.b32 r18, r9, r17, 64; "
       "cvt.u16.u32 %0, r18; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rp_satfinite_ue5m3x2_f16x2, EVERYWHERE);
@@ -3356,10 +3356,10 @@ __device__ __forceinline__ uint16_t cvt_rp_satfinite_ue5m3x2_f16x2(uint32_t pack
 /// In PTX types: (packed: bf16x2) -> ue5m3x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rp_satfinite_ue5m3x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rp_satfinite_ue5m3x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint16_t out_;
-  asm("cvt.rp.satfinite.ue5m3x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rp.satfinite.ue5m3x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback count_places_sm80, 20 instructions.
   uint16_t out_;
@@ -3385,7 +3385,7 @@ __device__ __forceinline__ uint16_t cvt_rp_satfinite_ue5m3x2_bf16x2(uint32_t pac
       "prmt.b32 r18, r9, r17, 64; "
       "cvt.u16.u32 %0, r18; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback count_places_sm75, 22 instructions.
   uint16_t out_;
@@ -3414,7 +3414,7 @@ __device__ __forceinline__ uint16_t cvt_rp_satfinite_ue5m3x2_bf16x2(uint32_t pac
       "prmt.b32 r18, r9, r17, 64; "
       "cvt.u16.u32 %0, r18; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rp_satfinite_ue5m3x2_bf16x2, EVERYWHERE);
@@ -3426,10 +3426,10 @@ __device__ __forceinline__ uint16_t cvt_rp_satfinite_ue5m3x2_bf16x2(uint32_t pac
 /// In PTX types: (packed: ue5m3x2) -> f16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_f16x2_ue5m3x2(uint16_t packed) {
+__device__ __forceinline__ uint32_t cvt_rn_f16x2_ue5m3x2(Bits16 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint32_t out_;
-  asm("cvt.rn.f16x2.ue5m3x2 %0, %1;" : "=r"(out_) : "h"(packed));
+  asm("cvt.rn.f16x2.ue5m3x2 %0, %1;" : "=r"(out_) : "h"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback shift_bits_sm80, 8 instructions.
   uint32_t out_;
@@ -3443,7 +3443,7 @@ __device__ __forceinline__ uint32_t cvt_rn_f16x2_ue5m3x2(uint16_t packed) {
       "min.f16x2 r6, r2, r5; "
       "lop3.b32 %0, r6, r4, 0x7FFF7FFF, 168; "
       "}"
-      : "=r"(out_) : "h"(packed));
+      : "=r"(out_) : "h"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback shift_bits_sm75, 10 instructions.
   uint32_t out_;
@@ -3459,7 +3459,7 @@ __device__ __forceinline__ uint32_t cvt_rn_f16x2_ue5m3x2(uint16_t packed) {
       "lop3.b32 r8, r2, 0x7C007C00, r7, 228; "
       "lop3.b32 %0, r8, r4, 0x7FFF7FFF, 168; "
       "}"
-      : "=r"(out_) : "h"(packed));
+      : "=r"(out_) : "h"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_f16x2_ue5m3x2, EVERYWHERE);
@@ -3471,10 +3471,10 @@ __device__ __forceinline__ uint32_t cvt_rn_f16x2_ue5m3x2(uint16_t packed) {
 /// In PTX types: (packed: ue5m3x2) -> bf16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_bf16x2_ue5m3x2(uint16_t packed) {
+__device__ __forceinline__ uint32_t cvt_rn_bf16x2_ue5m3x2(Bits16 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint32_t out_;
-  asm("cvt.rn.bf16x2.ue5m3x2 %0, %1;" : "=r"(out_) : "h"(packed));
+  asm("cvt.rn.bf16x2.ue5m3x2 %0, %1;" : "=r"(out_) : "h"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 9 instructions.
   uint32_t out_;
@@ -3489,7 +3489,7 @@ __device__ __forceinline__ uint32_t cvt_rn_bf16x2_ue5m3x2(uint16_t packed) {
       "mov.b32 r7, 0x80008000; "
       "fma.rn.bf16x2 %0, r5, r6, r7; "
       "}"
-      : "=r"(out_) : "h"(packed));
+      : "=r"(out_) : "h"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_in_f32_sm75, 11 instructions.
   uint32_t out_;
@@ -3506,7 +3506,7 @@ __device__ __forceinline__ uint32_t cvt_rn_bf16x2_ue5m3x2(uint16_t packed) {
       "mul.rn.f32 r9, r7, 0f77800000; "
       "prmt.b32 %0, r8, r9, 0x7632; "
       "}"
-      : "=r"(out_) : "h"(packed));
+      : "=r"(out_) : "h"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_bf16x2_ue5m3x2, EVERYWHERE);
@@ -3518,11 +3518,11 @@ __device__ __forceinline__ uint32_t cvt_rn_bf16x2_ue5m3x2(uint16_t packed) {
 /// In PTX types: (packed: ue5m3x2, scale: ue8m0x2) -> bf16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_scaled_n2_ue8m0_bf16x2_ue5m3x2(uint16_t packed, uint16_t scale) {
+__device__ __forceinline__ uint32_t cvt_rn_scaled_n2_ue8m0_bf16x2_ue5m3x2(Bits16 packed, Bits16 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint32_t out_;
   asm("cvt.rn.scaled::n2::ue8m0.bf16x2.ue5m3x2 %0, %1, %2;"
-      : "=r"(out_) : "h"(packed), "h"(scale));
+      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 18 instructions.
   uint32_t out_;
@@ -3546,7 +3546,7 @@ __device__ __forceinline__ uint32_t cvt_rn_scaled_n2_ue8m0_bf16x2_ue5m3x2(uint16
       "mov.b32 r16, 0x80008000; "
       "fma.rn.bf16x2 %0, r8, r15, r16; "
       "}"
-      : "=r"(out_) : "h"(packed), "h"(scale));
+      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_in_f32_sm75, 34 instructions.
   uint32_t out_;
@@ -3588,7 +3588,7 @@ __device__ __forceinline__ uint32_t cvt_rn_scaled_n2_ue8m0_bf16x2_ue5m3x2(uint16
       "selp.b32 r29, 0x7FFFFFFF, r28, p1; "
       "prmt.b32 %0, r24, r29, 0x7632; "
       "}"
-      : "=r"(out_) : "h"(packed), "h"(scale));
+      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_scaled_n2_ue8m0_bf16x2_ue5m3x2, EVERYWHERE);
@@ -3600,10 +3600,10 @@ __device__ __forceinline__ uint32_t cvt_rn_scaled_n2_ue8m0_bf16x2_ue5m3x2(uint16
 /// In PTX types: (packed: ue5m3x2) -> bf16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_satfinite_bf16x2_ue5m3x2(uint16_t packed) {
+__device__ __forceinline__ uint32_t cvt_rn_satfinite_bf16x2_ue5m3x2(Bits16 packed) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint32_t out_;
-  asm("cvt.rn.satfinite.bf16x2.ue5m3x2 %0, %1;" : "=r"(out_) : "h"(packed));
+  asm("cvt.rn.satfinite.bf16x2.ue5m3x2 %0, %1;" : "=r"(out_) : "h"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 9 instructions.
   uint32_t out_;
@@ -3618,7 +3618,7 @@ __device__ __forceinline__ uint32_t cvt_rn_satfinite_bf16x2_ue5m3x2(uint16_t pac
       "mov.b32 r7, 0x80008000; "
       "fma.rn.bf16x2 %0, r5, r6, r7; "
       "}"
-      : "=r"(out_) : "h"(packed));
+      : "=r"(out_) : "h"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_in_f32_sm75, 11 instructions.
   uint32_t out_;
@@ -3635,7 +3635,7 @@ __device__ __forceinline__ uint32_t cvt_rn_satfinite_bf16x2_ue5m3x2(uint16_t pac
       "mul.rn.f32 r9, r7, 0f77800000; "
       "prmt.b32 %0, r8, r9, 0x7632; "
       "}"
-      : "=r"(out_) : "h"(packed));
+      : "=r"(out_) : "h"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_bf16x2_ue5m3x2, EVERYWHERE);
@@ -3648,11 +3648,11 @@ __device__ __forceinline__ uint32_t cvt_rn_satfinite_bf16x2_ue5m3x2(uint16_t pac
 /// In PTX types: (packed: ue5m3x2, scale: ue8m0x2) -> bf16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_ue5m3x2(uint16_t packed, uint16_t scale) {
+__device__ __forceinline__ uint32_t cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_ue5m3x2(Bits16 packed, Bits16 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
   uint32_t out_;
   asm("cvt.rn.satfinite.scaled::n2::ue8m0.bf16x2.ue5m3x2 %0, %1, %2;"
-      : "=r"(out_) : "h"(packed), "h"(scale));
+      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 22 instructions.
   uint32_t out_;
@@ -3680,7 +3680,7 @@ __device__ __forceinline__ uint32_t cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_ue5m
       "mov.b32 r20, 0xFF7FFF7F; "
       "max.NaN.bf16x2 %0, r19, r20; "
       "}"
-      : "=r"(out_) : "h"(packed), "h"(scale));
+      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_in_f32_sm75, 38 instructions.
   uint32_t out_;
@@ -3726,7 +3726,7 @@ __device__ __forceinline__ uint32_t cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_ue5m
       "selp.b32 r33, 0x7FFFFFFF, r32, p1; "
       "prmt.b32 %0, r26, r33, 0x7632; "
       "}"
-      : "=r"(out_) : "h"(packed), "h"(scale));
+      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_ue5m3x2, EVERYWHERE);
@@ -3767,10 +3767,10 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_s2f6x2_f32(float lo, float 
 /// In PTX types: (packed: bf16x2) -> s2f6x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_s2f6x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_s2f6x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_FIXED_POINT  // The native instruction.
   uint16_t out_;
-  asm("cvt.rn.satfinite.s2f6x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rn.satfinite.s2f6x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback to_fixed_sm75, 10 instructions.
   uint16_t out_;
@@ -3786,7 +3786,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_s2f6x2_bf16x2(uint32_t pack
       "prmt.b32 r8, r4, r7, 64; "
       "cvt.u16.u32 %0, r8; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_s2f6x2_bf16x2, EVERYWHERE);
@@ -3799,11 +3799,11 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_s2f6x2_bf16x2(uint32_t pack
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0x2) -> s2f6x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n2_ue8m0_s2f6x2_f32(float lo, float hi, uint16_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n2_ue8m0_s2f6x2_f32(float lo, float hi, Bits16 scale) {
 #if PTX_INTRINSICS_GATE_FIXED_POINT  // The native instruction.
   uint16_t out_;
   asm("cvt.rn.satfinite.scaled::n2::ue8m0.s2f6x2.f32 %0, %2, %1, %3;"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(scale));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(scale.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback to_fixed_sm75, 19 instructions.
   uint16_t out_;
@@ -3829,7 +3829,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n2_ue8m0_s2f6x2_f32(
       "prmt.b32 r16, r7, r15, 64; "
       "cvt.u16.u32 %0, r16; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(scale));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(scale.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_scaled_n2_ue8m0_s2f6x2_f32, EVERYWHERE);
@@ -3842,11 +3842,11 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n2_ue8m0_s2f6x2_f32(
 /// In PTX types: (packed: bf16x2, scale: ue8m0x2) -> s2f6x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n2_ue8m0_s2f6x2_bf16x2(uint32_t packed, uint16_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n2_ue8m0_s2f6x2_bf16x2(Bits32 packed, Bits16 scale) {
 #if PTX_INTRINSICS_GATE_FIXED_POINT  // The native instruction.
   uint16_t out_;
   asm("cvt.rn.satfinite.scaled::n2::ue8m0.s2f6x2.bf16x2 %0, %1, %2;"
-      : "=h"(out_) : "r"(packed), "h"(scale));
+      : "=h"(out_) : "r"(packed.bits), "h"(scale.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback to_fixed_sm75, 21 instructions.
   uint16_t out_;
@@ -3874,7 +3874,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_scaled_n2_ue8m0_s2f6x2_bf16
       "prmt.b32 r18, r9, r17, 64; "
       "cvt.u16.u32 %0, r18; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(scale));
+      : "=h"(out_) : "r"(packed.bits), "h"(scale.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_scaled_n2_ue8m0_s2f6x2_bf16x2, EVERYWHERE);
@@ -3917,10 +3917,10 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_s2f6x2_f32(float lo, f
 /// In PTX types: (packed: bf16x2) -> s2f6x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_s2f6x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_s2f6x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_FIXED_POINT  // The native instruction.
   uint16_t out_;
-  asm("cvt.rn.satfinite.relu.s2f6x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rn.satfinite.relu.s2f6x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback to_fixed_sm75, 10 instructions.
   uint16_t out_;
@@ -3936,7 +3936,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_s2f6x2_bf16x2(uint32_t
       "prmt.b32 r8, r4, r7, 64; "
       "cvt.u16.u32 %0, r8; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_relu_s2f6x2_bf16x2, EVERYWHERE);
@@ -3949,11 +3949,11 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_s2f6x2_bf16x2(uint32_t
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0x2) -> s2f6x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n2_ue8m0_s2f6x2_f32(float lo, float hi, uint16_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n2_ue8m0_s2f6x2_f32(float lo, float hi, Bits16 scale) {
 #if PTX_INTRINSICS_GATE_FIXED_POINT  // The native instruction.
   uint16_t out_;
   asm("cvt.rn.satfinite.relu.scaled::n2::ue8m0.s2f6x2.f32 %0, %2, %1, %3;"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(scale));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(scale.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback to_fixed_sm75, 19 instructions.
   uint16_t out_;
@@ -3979,7 +3979,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n2_ue8m0_s2f6x2
       "prmt.b32 r16, r7, r15, 64; "
       "cvt.u16.u32 %0, r16; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(scale));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(scale.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_relu_scaled_n2_ue8m0_s2f6x2_f32, EVERYWHERE);
@@ -3992,11 +3992,11 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n2_ue8m0_s2f6x2
 /// In PTX types: (packed: bf16x2, scale: ue8m0x2) -> s2f6x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n2_ue8m0_s2f6x2_bf16x2(uint32_t packed, uint16_t scale) {
+__device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n2_ue8m0_s2f6x2_bf16x2(Bits32 packed, Bits16 scale) {
 #if PTX_INTRINSICS_GATE_FIXED_POINT  // The native instruction.
   uint16_t out_;
   asm("cvt.rn.satfinite.relu.scaled::n2::ue8m0.s2f6x2.bf16x2 %0, %1, %2;"
-      : "=h"(out_) : "r"(packed), "h"(scale));
+      : "=h"(out_) : "r"(packed.bits), "h"(scale.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback to_fixed_sm75, 21 instructions.
   uint16_t out_;
@@ -4024,7 +4024,7 @@ __device__ __forceinline__ uint16_t cvt_rn_satfinite_relu_scaled_n2_ue8m0_s2f6x2
       "prmt.b32 r18, r9, r17, 64; "
       "cvt.u16.u32 %0, r18; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(scale));
+      : "=h"(out_) : "r"(packed.bits), "h"(scale.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_relu_scaled_n2_ue8m0_s2f6x2_bf16x2, EVERYWHERE);
@@ -4067,10 +4067,10 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_s2f6x2_f32(float lo, float 
 /// In PTX types: (packed: bf16x2) -> s2f6x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_s2f6x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_s2f6x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107A_PTX94  // The native instruction.
   uint16_t out_;
-  asm("cvt.rz.satfinite.s2f6x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rz.satfinite.s2f6x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback to_fixed_sm75, 12 instructions.
   uint16_t out_;
@@ -4088,7 +4088,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_s2f6x2_bf16x2(uint32_t pack
       "prmt.b32 r10, r5, r9, 64; "
       "cvt.u16.u32 %0, r10; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_s2f6x2_bf16x2, EVERYWHERE);
@@ -4101,11 +4101,11 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_s2f6x2_bf16x2(uint32_t pack
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0x2) -> s2f6x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n2_ue8m0_s2f6x2_f32(float lo, float hi, uint16_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n2_ue8m0_s2f6x2_f32(float lo, float hi, Bits16 scale) {
 #if PTX_INTRINSICS_GATE_SM107A_PTX94  // The native instruction.
   uint16_t out_;
   asm("cvt.rz.satfinite.scaled::n2::ue8m0.s2f6x2.f32 %0, %2, %1, %3;"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(scale));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(scale.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback to_fixed_sm75, 21 instructions.
   uint16_t out_;
@@ -4133,7 +4133,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n2_ue8m0_s2f6x2_f32(
       "prmt.b32 r18, r8, r17, 64; "
       "cvt.u16.u32 %0, r18; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(scale));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(scale.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_scaled_n2_ue8m0_s2f6x2_f32, EVERYWHERE);
@@ -4146,11 +4146,11 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n2_ue8m0_s2f6x2_f32(
 /// In PTX types: (packed: bf16x2, scale: ue8m0x2) -> s2f6x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n2_ue8m0_s2f6x2_bf16x2(uint32_t packed, uint16_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n2_ue8m0_s2f6x2_bf16x2(Bits32 packed, Bits16 scale) {
 #if PTX_INTRINSICS_GATE_SM107A_PTX94  // The native instruction.
   uint16_t out_;
   asm("cvt.rz.satfinite.scaled::n2::ue8m0.s2f6x2.bf16x2 %0, %1, %2;"
-      : "=h"(out_) : "r"(packed), "h"(scale));
+      : "=h"(out_) : "r"(packed.bits), "h"(scale.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback to_fixed_sm75, 23 instructions.
   uint16_t out_;
@@ -4180,7 +4180,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_scaled_n2_ue8m0_s2f6x2_bf16
       "prmt.b32 r20, r10, r19, 64; "
       "cvt.u16.u32 %0, r20; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(scale));
+      : "=h"(out_) : "r"(packed.bits), "h"(scale.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_scaled_n2_ue8m0_s2f6x2_bf16x2, EVERYWHERE);
@@ -4225,10 +4225,10 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_s2f6x2_f32(float lo, f
 /// In PTX types: (packed: bf16x2) -> s2f6x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_s2f6x2_bf16x2(uint32_t packed) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_s2f6x2_bf16x2(Bits32 packed) {
 #if PTX_INTRINSICS_GATE_SM107A_PTX94  // The native instruction.
   uint16_t out_;
-  asm("cvt.rz.satfinite.relu.s2f6x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed));
+  asm("cvt.rz.satfinite.relu.s2f6x2.bf16x2 %0, %1;" : "=h"(out_) : "r"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback to_fixed_sm75, 12 instructions.
   uint16_t out_;
@@ -4246,7 +4246,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_s2f6x2_bf16x2(uint32_t
       "prmt.b32 r10, r5, r9, 64; "
       "cvt.u16.u32 %0, r10; "
       "}"
-      : "=h"(out_) : "r"(packed));
+      : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_relu_s2f6x2_bf16x2, EVERYWHERE);
@@ -4259,11 +4259,11 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_s2f6x2_bf16x2(uint32_t
 /// In PTX types: (lo: f32, hi: f32, scale: ue8m0x2) -> s2f6x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n2_ue8m0_s2f6x2_f32(float lo, float hi, uint16_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n2_ue8m0_s2f6x2_f32(float lo, float hi, Bits16 scale) {
 #if PTX_INTRINSICS_GATE_SM107A_PTX94  // The native instruction.
   uint16_t out_;
   asm("cvt.rz.satfinite.relu.scaled::n2::ue8m0.s2f6x2.f32 %0, %2, %1, %3;"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(scale));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(scale.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback to_fixed_sm75, 21 instructions.
   uint16_t out_;
@@ -4291,7 +4291,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n2_ue8m0_s2f6x2
       "prmt.b32 r18, r8, r17, 64; "
       "cvt.u16.u32 %0, r18; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(scale));
+      : "=h"(out_) : "f"(lo), "f"(hi), "h"(scale.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_relu_scaled_n2_ue8m0_s2f6x2_f32, EVERYWHERE);
@@ -4304,11 +4304,11 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n2_ue8m0_s2f6x2
 /// In PTX types: (packed: bf16x2, scale: ue8m0x2) -> s2f6x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n2_ue8m0_s2f6x2_bf16x2(uint32_t packed, uint16_t scale) {
+__device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n2_ue8m0_s2f6x2_bf16x2(Bits32 packed, Bits16 scale) {
 #if PTX_INTRINSICS_GATE_SM107A_PTX94  // The native instruction.
   uint16_t out_;
   asm("cvt.rz.satfinite.relu.scaled::n2::ue8m0.s2f6x2.bf16x2 %0, %1, %2;"
-      : "=h"(out_) : "r"(packed), "h"(scale));
+      : "=h"(out_) : "r"(packed.bits), "h"(scale.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback to_fixed_sm75, 23 instructions.
   uint16_t out_;
@@ -4338,7 +4338,7 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n2_ue8m0_s2f6x2
       "prmt.b32 r20, r10, r19, 64; "
       "cvt.u16.u32 %0, r20; "
       "}"
-      : "=h"(out_) : "r"(packed), "h"(scale));
+      : "=h"(out_) : "r"(packed.bits), "h"(scale.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_satfinite_relu_scaled_n2_ue8m0_s2f6x2_bf16x2, EVERYWHERE);
@@ -4350,10 +4350,10 @@ __device__ __forceinline__ uint16_t cvt_rz_satfinite_relu_scaled_n2_ue8m0_s2f6x2
 /// In PTX types: (packed: s2f6x2) -> bf16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_bf16x2_s2f6x2(uint16_t packed) {
+__device__ __forceinline__ uint32_t cvt_rn_bf16x2_s2f6x2(Bits16 packed) {
 #if PTX_INTRINSICS_GATE_FIXED_POINT  // The native instruction.
   uint32_t out_;
-  asm("cvt.rn.bf16x2.s2f6x2 %0, %1;" : "=r"(out_) : "h"(packed));
+  asm("cvt.rn.bf16x2.s2f6x2 %0, %1;" : "=r"(out_) : "h"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback from_fixed_sm80, 6 instructions.
   uint32_t out_;
@@ -4365,7 +4365,7 @@ __device__ __forceinline__ uint32_t cvt_rn_bf16x2_s2f6x2(uint16_t packed) {
       "mov.b32 r4, 0xBF80BF80; "
       "fma.rn.bf16x2 %0, r3, r4, r2; "
       "}"
-      : "=r"(out_) : "h"(packed));
+      : "=r"(out_) : "h"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback from_fixed_in_f32_sm75, 8 instructions.
   uint32_t out_;
@@ -4381,7 +4381,7 @@ __device__ __forceinline__ uint32_t cvt_rn_bf16x2_s2f6x2(uint16_t packed) {
       "mul.rn.f32 r3, r1, 0f3C800000; "
       "prmt.b32 %0, r2, r3, 0x7632; "
       "}"
-      : "=r"(out_) : "h"(packed));
+      : "=r"(out_) : "h"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_bf16x2_s2f6x2, EVERYWHERE);
@@ -4393,11 +4393,11 @@ __device__ __forceinline__ uint32_t cvt_rn_bf16x2_s2f6x2(uint16_t packed) {
 /// In PTX types: (packed: s2f6x2, scale: ue8m0x2) -> bf16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_scaled_n2_ue8m0_bf16x2_s2f6x2(uint16_t packed, uint16_t scale) {
+__device__ __forceinline__ uint32_t cvt_rn_scaled_n2_ue8m0_bf16x2_s2f6x2(Bits16 packed, Bits16 scale) {
 #if PTX_INTRINSICS_GATE_FIXED_POINT  // The native instruction.
   uint32_t out_;
   asm("cvt.rn.scaled::n2::ue8m0.bf16x2.s2f6x2 %0, %1, %2;"
-      : "=r"(out_) : "h"(packed), "h"(scale));
+      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback from_fixed_sm80, 15 instructions.
   uint32_t out_;
@@ -4418,7 +4418,7 @@ __device__ __forceinline__ uint32_t cvt_rn_scaled_n2_ue8m0_bf16x2_s2f6x2(uint16_
       "mov.b32 r13, 0x80008000; "
       "fma.rn.bf16x2 %0, r5, r12, r13; "
       "}"
-      : "=r"(out_) : "h"(packed), "h"(scale));
+      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback from_fixed_in_f32_sm75, 31 instructions.
   uint32_t out_;
@@ -4458,7 +4458,7 @@ __device__ __forceinline__ uint32_t cvt_rn_scaled_n2_ue8m0_bf16x2_s2f6x2(uint16_
       "selp.b32 r23, 0x7FFFFFFF, r22, p1; "
       "prmt.b32 %0, r18, r23, 0x7632; "
       "}"
-      : "=r"(out_) : "h"(packed), "h"(scale));
+      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_scaled_n2_ue8m0_bf16x2_s2f6x2, EVERYWHERE);
@@ -4470,10 +4470,10 @@ __device__ __forceinline__ uint32_t cvt_rn_scaled_n2_ue8m0_bf16x2_s2f6x2(uint16_
 /// In PTX types: (packed: s2f6x2) -> bf16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_relu_bf16x2_s2f6x2(uint16_t packed) {
+__device__ __forceinline__ uint32_t cvt_rn_relu_bf16x2_s2f6x2(Bits16 packed) {
 #if PTX_INTRINSICS_GATE_FIXED_POINT  // The native instruction.
   uint32_t out_;
-  asm("cvt.rn.relu.bf16x2.s2f6x2 %0, %1;" : "=r"(out_) : "h"(packed));
+  asm("cvt.rn.relu.bf16x2.s2f6x2 %0, %1;" : "=r"(out_) : "h"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback from_fixed_sm80, 8 instructions.
   uint32_t out_;
@@ -4487,7 +4487,7 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_bf16x2_s2f6x2(uint16_t packed) {
       "mov.b32 r6, 0; "
       "max.NaN.bf16x2 %0, r5, r6; "
       "}"
-      : "=r"(out_) : "h"(packed));
+      : "=r"(out_) : "h"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback from_fixed_in_f32_sm75, 12 instructions.
   uint32_t out_;
@@ -4508,7 +4508,7 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_bf16x2_s2f6x2(uint16_t packed) {
       "selp.f32 r5, 0f00000000, r3, p1; "
       "prmt.b32 %0, r4, r5, 0x7632; "
       "}"
-      : "=r"(out_) : "h"(packed));
+      : "=r"(out_) : "h"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_relu_bf16x2_s2f6x2, EVERYWHERE);
@@ -4521,11 +4521,11 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_bf16x2_s2f6x2(uint16_t packed) {
 /// In PTX types: (packed: s2f6x2, scale: ue8m0x2) -> bf16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_relu_scaled_n2_ue8m0_bf16x2_s2f6x2(uint16_t packed, uint16_t scale) {
+__device__ __forceinline__ uint32_t cvt_rn_relu_scaled_n2_ue8m0_bf16x2_s2f6x2(Bits16 packed, Bits16 scale) {
 #if PTX_INTRINSICS_GATE_FIXED_POINT  // The native instruction.
   uint32_t out_;
   asm("cvt.rn.relu.scaled::n2::ue8m0.bf16x2.s2f6x2 %0, %1, %2;"
-      : "=r"(out_) : "h"(packed), "h"(scale));
+      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback from_fixed_sm80, 17 instructions.
   uint32_t out_;
@@ -4548,7 +4548,7 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_scaled_n2_ue8m0_bf16x2_s2f6x2(ui
       "mov.b32 r15, 0; "
       "max.NaN.bf16x2 %0, r14, r15; "
       "}"
-      : "=r"(out_) : "h"(packed), "h"(scale));
+      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback from_fixed_in_f32_sm75, 33 instructions.
   uint32_t out_;
@@ -4590,7 +4590,7 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_scaled_n2_ue8m0_bf16x2_s2f6x2(ui
       "selp.b32 r25, 0x7FFFFFFF, r24, p1; "
       "prmt.b32 %0, r19, r25, 0x7632; "
       "}"
-      : "=r"(out_) : "h"(packed), "h"(scale));
+      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_relu_scaled_n2_ue8m0_bf16x2_s2f6x2, EVERYWHERE);
@@ -4602,10 +4602,10 @@ __device__ __forceinline__ uint32_t cvt_rn_relu_scaled_n2_ue8m0_bf16x2_s2f6x2(ui
 /// In PTX types: (packed: s2f6x2) -> bf16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_satfinite_bf16x2_s2f6x2(uint16_t packed) {
+__device__ __forceinline__ uint32_t cvt_rn_satfinite_bf16x2_s2f6x2(Bits16 packed) {
 #if PTX_INTRINSICS_GATE_FIXED_POINT  // The native instruction.
   uint32_t out_;
-  asm("cvt.rn.satfinite.bf16x2.s2f6x2 %0, %1;" : "=r"(out_) : "h"(packed));
+  asm("cvt.rn.satfinite.bf16x2.s2f6x2 %0, %1;" : "=r"(out_) : "h"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback from_fixed_sm80, 6 instructions.
   uint32_t out_;
@@ -4617,7 +4617,7 @@ __device__ __forceinline__ uint32_t cvt_rn_satfinite_bf16x2_s2f6x2(uint16_t pack
       "mov.b32 r4, 0xBF80BF80; "
       "fma.rn.bf16x2 %0, r3, r4, r2; "
       "}"
-      : "=r"(out_) : "h"(packed));
+      : "=r"(out_) : "h"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback from_fixed_in_f32_sm75, 8 instructions.
   uint32_t out_;
@@ -4633,7 +4633,7 @@ __device__ __forceinline__ uint32_t cvt_rn_satfinite_bf16x2_s2f6x2(uint16_t pack
       "mul.rn.f32 r3, r1, 0f3C800000; "
       "prmt.b32 %0, r2, r3, 0x7632; "
       "}"
-      : "=r"(out_) : "h"(packed));
+      : "=r"(out_) : "h"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_bf16x2_s2f6x2, EVERYWHERE);
@@ -4646,11 +4646,11 @@ __device__ __forceinline__ uint32_t cvt_rn_satfinite_bf16x2_s2f6x2(uint16_t pack
 /// In PTX types: (packed: s2f6x2, scale: ue8m0x2) -> bf16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_s2f6x2(uint16_t packed, uint16_t scale) {
+__device__ __forceinline__ uint32_t cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_s2f6x2(Bits16 packed, Bits16 scale) {
 #if PTX_INTRINSICS_GATE_FIXED_POINT  // The native instruction.
   uint32_t out_;
   asm("cvt.rn.satfinite.scaled::n2::ue8m0.bf16x2.s2f6x2 %0, %1, %2;"
-      : "=r"(out_) : "h"(packed), "h"(scale));
+      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback from_fixed_sm80, 19 instructions.
   uint32_t out_;
@@ -4675,7 +4675,7 @@ __device__ __forceinline__ uint32_t cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_s2f6
       "mov.b32 r17, 0xFF7FFF7F; "
       "max.NaN.bf16x2 %0, r16, r17; "
       "}"
-      : "=r"(out_) : "h"(packed), "h"(scale));
+      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback from_fixed_in_f32_sm75, 35 instructions.
   uint32_t out_;
@@ -4719,7 +4719,7 @@ __device__ __forceinline__ uint32_t cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_s2f6
       "selp.b32 r27, 0x7FFFFFFF, r26, p1; "
       "prmt.b32 %0, r20, r27, 0x7632; "
       "}"
-      : "=r"(out_) : "h"(packed), "h"(scale));
+      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_s2f6x2, EVERYWHERE);
@@ -4732,10 +4732,10 @@ __device__ __forceinline__ uint32_t cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_s2f6
 /// In PTX types: (packed: s2f6x2) -> bf16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_satfinite_relu_bf16x2_s2f6x2(uint16_t packed) {
+__device__ __forceinline__ uint32_t cvt_rn_satfinite_relu_bf16x2_s2f6x2(Bits16 packed) {
 #if PTX_INTRINSICS_GATE_FIXED_POINT  // The native instruction.
   uint32_t out_;
-  asm("cvt.rn.satfinite.relu.bf16x2.s2f6x2 %0, %1;" : "=r"(out_) : "h"(packed));
+  asm("cvt.rn.satfinite.relu.bf16x2.s2f6x2 %0, %1;" : "=r"(out_) : "h"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback from_fixed_sm80, 8 instructions.
   uint32_t out_;
@@ -4749,7 +4749,7 @@ __device__ __forceinline__ uint32_t cvt_rn_satfinite_relu_bf16x2_s2f6x2(uint16_t
       "mov.b32 r6, 0; "
       "max.NaN.bf16x2 %0, r5, r6; "
       "}"
-      : "=r"(out_) : "h"(packed));
+      : "=r"(out_) : "h"(packed.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback from_fixed_in_f32_sm75, 12 instructions.
   uint32_t out_;
@@ -4770,7 +4770,7 @@ __device__ __forceinline__ uint32_t cvt_rn_satfinite_relu_bf16x2_s2f6x2(uint16_t
       "selp.f32 r5, 0f00000000, r3, p1; "
       "prmt.b32 %0, r4, r5, 0x7632; "
       "}"
-      : "=r"(out_) : "h"(packed));
+      : "=r"(out_) : "h"(packed.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_relu_bf16x2_s2f6x2, EVERYWHERE);
@@ -4783,11 +4783,11 @@ __device__ __forceinline__ uint32_t cvt_rn_satfinite_relu_bf16x2_s2f6x2(uint16_t
 /// In PTX types: (packed: s2f6x2, scale: ue8m0x2) -> bf16x2
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t cvt_rn_satfinite_relu_scaled_n2_ue8m0_bf16x2_s2f6x2(uint16_t packed, uint16_t scale) {
+__device__ __forceinline__ uint32_t cvt_rn_satfinite_relu_scaled_n2_ue8m0_bf16x2_s2f6x2(Bits16 packed, Bits16 scale) {
 #if PTX_INTRINSICS_GATE_FIXED_POINT  // The native instruction.
   uint32_t out_;
   asm("cvt.rn.satfinite.relu.scaled::n2::ue8m0.bf16x2.s2f6x2 %0, %1, %2;"
-      : "=r"(out_) : "h"(packed), "h"(scale));
+      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback from_fixed_sm80, 19 instructions.
   uint32_t out_;
@@ -4812,7 +4812,7 @@ __device__ __forceinline__ uint32_t cvt_rn_satfinite_relu_scaled_n2_ue8m0_bf16x2
       "mov.b32 r17, 0; "
       "max.NaN.bf16x2 %0, r16, r17; "
       "}"
-      : "=r"(out_) : "h"(packed), "h"(scale));
+      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return out_;
 #elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback from_fixed_in_f32_sm75, 35 instructions.
   uint32_t out_;
@@ -4856,7 +4856,7 @@ __device__ __forceinline__ uint32_t cvt_rn_satfinite_relu_scaled_n2_ue8m0_bf16x2
       "selp.b32 r27, 0x7FFFFFFF, r26, p1; "
       "prmt.b32 %0, r20, r27, 0x7632; "
       "}"
-      : "=r"(out_) : "h"(packed), "h"(scale));
+      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_satfinite_relu_scaled_n2_ue8m0_bf16x2_s2f6x2, EVERYWHERE);

@@ -14,13 +14,13 @@ namespace ptx_intrinsics {
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 2> mma_sp_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16(const Registers<uint32_t, 2>& a, const Registers<uint32_t, 2>& b, const Registers<uint32_t, 2>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<uint32_t, 2> mma_sp_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16(const Registers<uint32_t, 2>& a, const Registers<uint32_t, 2>& b, const Registers<uint32_t, 2>& c, Bits32 metadata) {
   static_assert(detail::in_range(selector, 0, 3, 1), "selector must be from 0 to 3");
 #if PTX_INTRINSICS_GATE_SM80_PTX71
   Registers<uint32_t, 2> out_;
   asm volatile("mma.sp.sync.aligned.m16n8k16.row.col.f16.f16.f16.f16 {%0, %1}, {%2, %3}, {%4, %5}, {%6, %7}, %8, %9;"
       : "=r"(out_[0]), "=r"(out_[1])
-      : "r"(a[0]), "r"(a[1]), "r"(b[0]), "r"(b[1]), "r"(c[0]), "r"(c[1]), "r"(metadata),
+      : "r"(a[0]), "r"(a[1]), "r"(b[0]), "r"(b[1]), "r"(c[0]), "r"(c[1]), "r"(metadata.bits),
         "n"(selector));
   return out_;
 #else
@@ -36,14 +36,14 @@ __device__ __forceinline__ Registers<uint32_t, 2> mma_sp_sync_aligned_m16n8k16_r
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sp_sync_aligned_m16n8k16_row_col_f32_f16_f16_f32(const Registers<uint32_t, 2>& a, const Registers<uint32_t, 2>& b, const Registers<float, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<float, 4> mma_sp_sync_aligned_m16n8k16_row_col_f32_f16_f16_f32(const Registers<uint32_t, 2>& a, const Registers<uint32_t, 2>& b, const Registers<float, 4>& c, Bits32 metadata) {
   static_assert(detail::in_range(selector, 0, 3, 1), "selector must be from 0 to 3");
 #if PTX_INTRINSICS_GATE_SM80_PTX71
   Registers<float, 4> out_;
   asm volatile("mma.sp.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%0, %1, %2, %3}, {%4, %5}, {%6, %7}, {%8, %9, %10, %11}, %12, %13;"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(b[0]), "r"(b[1]), "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]),
-        "r"(metadata), "n"(selector));
+        "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_sync_aligned_m16n8k16_row_col_f32_f16_f16_f32, SM80_PTX71);
@@ -58,14 +58,14 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_sync_aligned_m16n8k16_row_
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sp_sync_aligned_m16n8k16_row_col_f32_bf16_bf16_f32(const Registers<uint32_t, 2>& a, const Registers<uint32_t, 2>& b, const Registers<float, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<float, 4> mma_sp_sync_aligned_m16n8k16_row_col_f32_bf16_bf16_f32(const Registers<uint32_t, 2>& a, const Registers<uint32_t, 2>& b, const Registers<float, 4>& c, Bits32 metadata) {
   static_assert(detail::in_range(selector, 0, 3, 1), "selector must be from 0 to 3");
 #if PTX_INTRINSICS_GATE_SM80_PTX71
   Registers<float, 4> out_;
   asm volatile("mma.sp.sync.aligned.m16n8k16.row.col.f32.bf16.bf16.f32 {%0, %1, %2, %3}, {%4, %5}, {%6, %7}, {%8, %9, %10, %11}, %12, %13;"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(b[0]), "r"(b[1]), "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]),
-        "r"(metadata), "n"(selector));
+        "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_sync_aligned_m16n8k16_row_col_f32_bf16_bf16_f32, SM80_PTX71);
@@ -80,14 +80,14 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_sync_aligned_m16n8k16_row_
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 2> mma_sp_sync_aligned_m16n8k32_row_col_f16_f16_f16_f16(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<uint32_t, 2>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<uint32_t, 2> mma_sp_sync_aligned_m16n8k32_row_col_f16_f16_f16_f16(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<uint32_t, 2>& c, Bits32 metadata) {
   static_assert(selector == 0 || selector == 1, "selector must be one of 0, 1");
 #if PTX_INTRINSICS_GATE_SM80_PTX71
   Registers<uint32_t, 2> out_;
   asm volatile("mma.sp.sync.aligned.m16n8k32.row.col.f16.f16.f16.f16 {%0, %1}, {%2, %3, %4, %5}, {%6, %7, %8, %9}, {%10, %11}, %12, %13;"
       : "=r"(out_[0]), "=r"(out_[1])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "r"(c[0]), "r"(c[1]), "r"(metadata), "n"(selector));
+        "r"(c[0]), "r"(c[1]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_sync_aligned_m16n8k32_row_col_f16_f16_f16_f16, SM80_PTX71);
@@ -102,14 +102,14 @@ __device__ __forceinline__ Registers<uint32_t, 2> mma_sp_sync_aligned_m16n8k32_r
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sp_sync_aligned_m16n8k32_row_col_f32_f16_f16_f32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<float, 4> mma_sp_sync_aligned_m16n8k32_row_col_f32_f16_f16_f32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, Bits32 metadata) {
   static_assert(selector == 0 || selector == 1, "selector must be one of 0, 1");
 #if PTX_INTRINSICS_GATE_SM80_PTX71
   Registers<float, 4> out_;
   asm volatile("mma.sp.sync.aligned.m16n8k32.row.col.f32.f16.f16.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata), "n"(selector));
+        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_sync_aligned_m16n8k32_row_col_f32_f16_f16_f32, SM80_PTX71);
@@ -124,14 +124,14 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_sync_aligned_m16n8k32_row_
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sp_sync_aligned_m16n8k32_row_col_f32_bf16_bf16_f32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<float, 4> mma_sp_sync_aligned_m16n8k32_row_col_f32_bf16_bf16_f32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, Bits32 metadata) {
   static_assert(selector == 0 || selector == 1, "selector must be one of 0, 1");
 #if PTX_INTRINSICS_GATE_SM80_PTX71
   Registers<float, 4> out_;
   asm volatile("mma.sp.sync.aligned.m16n8k32.row.col.f32.bf16.bf16.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata), "n"(selector));
+        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_sync_aligned_m16n8k32_row_col_f32_bf16_bf16_f32, SM80_PTX71);
@@ -146,13 +146,13 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_sync_aligned_m16n8k32_row_
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 2> mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16(const Registers<uint32_t, 2>& a, const Registers<uint32_t, 2>& b, const Registers<uint32_t, 2>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<uint32_t, 2> mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16(const Registers<uint32_t, 2>& a, const Registers<uint32_t, 2>& b, const Registers<uint32_t, 2>& c, Bits32 metadata) {
   static_assert(detail::in_range(selector, 0, 3, 1), "selector must be from 0 to 3");
 #if PTX_INTRINSICS_GATE_SM80_PTX85
   Registers<uint32_t, 2> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k16.row.col.f16.f16.f16.f16 {%0, %1}, {%2, %3}, {%4, %5}, {%6, %7}, %8, %9;"
       : "=r"(out_[0]), "=r"(out_[1])
-      : "r"(a[0]), "r"(a[1]), "r"(b[0]), "r"(b[1]), "r"(c[0]), "r"(c[1]), "r"(metadata),
+      : "r"(a[0]), "r"(a[1]), "r"(b[0]), "r"(b[1]), "r"(c[0]), "r"(c[1]), "r"(metadata.bits),
         "n"(selector));
   return out_;
 #else
@@ -168,14 +168,14 @@ __device__ __forceinline__ Registers<uint32_t, 2> mma_sp_ordered_metadata_sync_a
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f32_f16_f16_f32(const Registers<uint32_t, 2>& a, const Registers<uint32_t, 2>& b, const Registers<float, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f32_f16_f16_f32(const Registers<uint32_t, 2>& a, const Registers<uint32_t, 2>& b, const Registers<float, 4>& c, Bits32 metadata) {
   static_assert(detail::in_range(selector, 0, 3, 1), "selector must be from 0 to 3");
 #if PTX_INTRINSICS_GATE_SM80_PTX85
   Registers<float, 4> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%0, %1, %2, %3}, {%4, %5}, {%6, %7}, {%8, %9, %10, %11}, %12, %13;"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(b[0]), "r"(b[1]), "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]),
-        "r"(metadata), "n"(selector));
+        "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f32_f16_f16_f32, SM80_PTX85);
@@ -190,14 +190,14 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f32_bf16_bf16_f32(const Registers<uint32_t, 2>& a, const Registers<uint32_t, 2>& b, const Registers<float, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f32_bf16_bf16_f32(const Registers<uint32_t, 2>& a, const Registers<uint32_t, 2>& b, const Registers<float, 4>& c, Bits32 metadata) {
   static_assert(detail::in_range(selector, 0, 3, 1), "selector must be from 0 to 3");
 #if PTX_INTRINSICS_GATE_SM80_PTX85
   Registers<float, 4> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k16.row.col.f32.bf16.bf16.f32 {%0, %1, %2, %3}, {%4, %5}, {%6, %7}, {%8, %9, %10, %11}, %12, %13;"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(b[0]), "r"(b[1]), "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]),
-        "r"(metadata), "n"(selector));
+        "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f32_bf16_bf16_f32, SM80_PTX85);
@@ -212,14 +212,14 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 2> mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_f16_f16_f16_f16(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<uint32_t, 2>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<uint32_t, 2> mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_f16_f16_f16_f16(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<uint32_t, 2>& c, Bits32 metadata) {
   static_assert(selector == 0 || selector == 1, "selector must be one of 0, 1");
 #if PTX_INTRINSICS_GATE_SM80_PTX85
   Registers<uint32_t, 2> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k32.row.col.f16.f16.f16.f16 {%0, %1}, {%2, %3, %4, %5}, {%6, %7, %8, %9}, {%10, %11}, %12, %13;"
       : "=r"(out_[0]), "=r"(out_[1])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "r"(c[0]), "r"(c[1]), "r"(metadata), "n"(selector));
+        "r"(c[0]), "r"(c[1]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_f16_f16_f16_f16, SM80_PTX85);
@@ -234,14 +234,14 @@ __device__ __forceinline__ Registers<uint32_t, 2> mma_sp_ordered_metadata_sync_a
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_f32_f16_f16_f32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_f32_f16_f16_f32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, Bits32 metadata) {
   static_assert(selector == 0 || selector == 1, "selector must be one of 0, 1");
 #if PTX_INTRINSICS_GATE_SM80_PTX85
   Registers<float, 4> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k32.row.col.f32.f16.f16.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata), "n"(selector));
+        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_f32_f16_f16_f32, SM80_PTX85);
@@ -256,14 +256,14 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_f32_bf16_bf16_f32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_f32_bf16_bf16_f32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, Bits32 metadata) {
   static_assert(selector == 0 || selector == 1, "selector must be one of 0, 1");
 #if PTX_INTRINSICS_GATE_SM80_PTX85
   Registers<float, 4> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k32.row.col.f32.bf16.bf16.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata), "n"(selector));
+        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_f32_bf16_bf16_f32, SM80_PTX85);
@@ -278,14 +278,14 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must be 0b0100 or 0b1110.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sp_sync_aligned_m16n8k8_row_col_f32_tf32_tf32_f32(const Registers<uint32_t, 2>& a, const Registers<uint32_t, 2>& b, const Registers<float, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<float, 4> mma_sp_sync_aligned_m16n8k8_row_col_f32_tf32_tf32_f32(const Registers<uint32_t, 2>& a, const Registers<uint32_t, 2>& b, const Registers<float, 4>& c, Bits32 metadata) {
   static_assert(detail::in_range(selector, 0, 3, 1), "selector must be from 0 to 3");
 #if PTX_INTRINSICS_GATE_SM80_PTX71
   Registers<float, 4> out_;
   asm volatile("mma.sp.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32 {%0, %1, %2, %3}, {%4, %5}, {%6, %7}, {%8, %9, %10, %11}, %12, %13;"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(b[0]), "r"(b[1]), "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]),
-        "r"(metadata), "n"(selector));
+        "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_sync_aligned_m16n8k8_row_col_f32_tf32_tf32_f32, SM80_PTX71);
@@ -300,14 +300,14 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_sync_aligned_m16n8k8_row_c
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must be 0b0100 or 0b1110.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sp_sync_aligned_m16n8k16_row_col_f32_tf32_tf32_f32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<float, 4> mma_sp_sync_aligned_m16n8k16_row_col_f32_tf32_tf32_f32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, Bits32 metadata) {
   static_assert(selector == 0 || selector == 1, "selector must be one of 0, 1");
 #if PTX_INTRINSICS_GATE_SM80_PTX71
   Registers<float, 4> out_;
   asm volatile("mma.sp.sync.aligned.m16n8k16.row.col.f32.tf32.tf32.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata), "n"(selector));
+        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_sync_aligned_m16n8k16_row_col_f32_tf32_tf32_f32, SM80_PTX71);
@@ -322,14 +322,14 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_sync_aligned_m16n8k16_row_
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must be 0b0100 or 0b1110.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k8_row_col_f32_tf32_tf32_f32(const Registers<uint32_t, 2>& a, const Registers<uint32_t, 2>& b, const Registers<float, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k8_row_col_f32_tf32_tf32_f32(const Registers<uint32_t, 2>& a, const Registers<uint32_t, 2>& b, const Registers<float, 4>& c, Bits32 metadata) {
   static_assert(detail::in_range(selector, 0, 3, 1), "selector must be from 0 to 3");
 #if PTX_INTRINSICS_GATE_SM80_PTX85
   Registers<float, 4> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32 {%0, %1, %2, %3}, {%4, %5}, {%6, %7}, {%8, %9, %10, %11}, %12, %13;"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(b[0]), "r"(b[1]), "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]),
-        "r"(metadata), "n"(selector));
+        "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k8_row_col_f32_tf32_tf32_f32, SM80_PTX85);
@@ -344,14 +344,14 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must be 0b0100 or 0b1110.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f32_tf32_tf32_f32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f32_tf32_tf32_f32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, Bits32 metadata) {
   static_assert(selector == 0 || selector == 1, "selector must be one of 0, 1");
 #if PTX_INTRINSICS_GATE_SM80_PTX85
   Registers<float, 4> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k16.row.col.f32.tf32.tf32.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata), "n"(selector));
+        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f32_tf32_tf32_f32, SM80_PTX85);
@@ -366,14 +366,14 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sp_sync_aligned_m16n8k64_row_col_f32_e4m3_e4m3_f32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<float, 4> mma_sp_sync_aligned_m16n8k64_row_col_f32_e4m3_e4m3_f32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM89_PTX84
   Registers<float, 4> out_;
   asm volatile("mma.sp.sync.aligned.m16n8k64.row.col.f32.e4m3.e4m3.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata), "n"(selector));
+        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_sync_aligned_m16n8k64_row_col_f32_e4m3_e4m3_f32, SM89_PTX84);
@@ -388,14 +388,14 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_sync_aligned_m16n8k64_row_
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sp_sync_aligned_m16n8k64_row_col_f32_e4m3_e5m2_f32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<float, 4> mma_sp_sync_aligned_m16n8k64_row_col_f32_e4m3_e5m2_f32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM89_PTX84
   Registers<float, 4> out_;
   asm volatile("mma.sp.sync.aligned.m16n8k64.row.col.f32.e4m3.e5m2.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata), "n"(selector));
+        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_sync_aligned_m16n8k64_row_col_f32_e4m3_e5m2_f32, SM89_PTX84);
@@ -410,14 +410,14 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_sync_aligned_m16n8k64_row_
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sp_sync_aligned_m16n8k64_row_col_f32_e5m2_e4m3_f32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<float, 4> mma_sp_sync_aligned_m16n8k64_row_col_f32_e5m2_e4m3_f32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM89_PTX84
   Registers<float, 4> out_;
   asm volatile("mma.sp.sync.aligned.m16n8k64.row.col.f32.e5m2.e4m3.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata), "n"(selector));
+        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_sync_aligned_m16n8k64_row_col_f32_e5m2_e4m3_f32, SM89_PTX84);
@@ -432,14 +432,14 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_sync_aligned_m16n8k64_row_
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sp_sync_aligned_m16n8k64_row_col_f32_e5m2_e5m2_f32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<float, 4> mma_sp_sync_aligned_m16n8k64_row_col_f32_e5m2_e5m2_f32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM89_PTX84
   Registers<float, 4> out_;
   asm volatile("mma.sp.sync.aligned.m16n8k64.row.col.f32.e5m2.e5m2.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata), "n"(selector));
+        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_sync_aligned_m16n8k64_row_col_f32_e5m2_e5m2_f32, SM89_PTX84);
@@ -454,14 +454,14 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_sync_aligned_m16n8k64_row_
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_f32_e4m3_e4m3_f32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_f32_e4m3_e4m3_f32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM89_PTX85
   Registers<float, 4> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.f32.e4m3.e4m3.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata), "n"(selector));
+        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_f32_e4m3_e4m3_f32, SM89_PTX85);
@@ -476,14 +476,14 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_f32_e4m3_e5m2_f32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_f32_e4m3_e5m2_f32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM89_PTX85
   Registers<float, 4> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.f32.e4m3.e5m2.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata), "n"(selector));
+        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_f32_e4m3_e5m2_f32, SM89_PTX85);
@@ -498,14 +498,14 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_f32_e5m2_e4m3_f32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_f32_e5m2_e4m3_f32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM89_PTX85
   Registers<float, 4> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.f32.e5m2.e4m3.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata), "n"(selector));
+        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_f32_e5m2_e4m3_f32, SM89_PTX85);
@@ -520,14 +520,14 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_f32_e5m2_e5m2_f32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_f32_e5m2_e5m2_f32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM89_PTX85
   Registers<float, 4> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.f32.e5m2.e5m2.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata), "n"(selector));
+        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_f32_e5m2_e5m2_f32, SM89_PTX85);
@@ -542,14 +542,14 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 2> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e4m3_e4m3_f16(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<uint32_t, 2>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<uint32_t, 2> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e4m3_e4m3_f16(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<uint32_t, 2>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
   Registers<uint32_t, 2> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e4m3.e4m3.f16 {%0, %1}, {%2, %3, %4, %5}, {%6, %7, %8, %9}, {%10, %11}, %12, %13;"
       : "=r"(out_[0]), "=r"(out_[1])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "r"(c[0]), "r"(c[1]), "r"(metadata), "n"(selector));
+        "r"(c[0]), "r"(c[1]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e4m3_e4m3_f16, SM120F_PTX87);
@@ -564,14 +564,14 @@ __device__ __forceinline__ Registers<uint32_t, 2> mma_sp_ordered_metadata_sync_a
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 2> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e4m3_e5m2_f16(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<uint32_t, 2>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<uint32_t, 2> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e4m3_e5m2_f16(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<uint32_t, 2>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
   Registers<uint32_t, 2> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e4m3.e5m2.f16 {%0, %1}, {%2, %3, %4, %5}, {%6, %7, %8, %9}, {%10, %11}, %12, %13;"
       : "=r"(out_[0]), "=r"(out_[1])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "r"(c[0]), "r"(c[1]), "r"(metadata), "n"(selector));
+        "r"(c[0]), "r"(c[1]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e4m3_e5m2_f16, SM120F_PTX87);
@@ -586,14 +586,14 @@ __device__ __forceinline__ Registers<uint32_t, 2> mma_sp_ordered_metadata_sync_a
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 2> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e4m3_e3m2_f16(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<uint32_t, 2>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<uint32_t, 2> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e4m3_e3m2_f16(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<uint32_t, 2>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
   Registers<uint32_t, 2> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e4m3.e3m2.f16 {%0, %1}, {%2, %3, %4, %5}, {%6, %7, %8, %9}, {%10, %11}, %12, %13;"
       : "=r"(out_[0]), "=r"(out_[1])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "r"(c[0]), "r"(c[1]), "r"(metadata), "n"(selector));
+        "r"(c[0]), "r"(c[1]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e4m3_e3m2_f16, SM120F_PTX87);
@@ -608,14 +608,14 @@ __device__ __forceinline__ Registers<uint32_t, 2> mma_sp_ordered_metadata_sync_a
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 2> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e4m3_e2m3_f16(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<uint32_t, 2>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<uint32_t, 2> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e4m3_e2m3_f16(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<uint32_t, 2>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
   Registers<uint32_t, 2> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e4m3.e2m3.f16 {%0, %1}, {%2, %3, %4, %5}, {%6, %7, %8, %9}, {%10, %11}, %12, %13;"
       : "=r"(out_[0]), "=r"(out_[1])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "r"(c[0]), "r"(c[1]), "r"(metadata), "n"(selector));
+        "r"(c[0]), "r"(c[1]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e4m3_e2m3_f16, SM120F_PTX87);
@@ -630,14 +630,14 @@ __device__ __forceinline__ Registers<uint32_t, 2> mma_sp_ordered_metadata_sync_a
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 2> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e4m3_e2m1_f16(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<uint32_t, 2>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<uint32_t, 2> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e4m3_e2m1_f16(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<uint32_t, 2>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
   Registers<uint32_t, 2> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e4m3.e2m1.f16 {%0, %1}, {%2, %3, %4, %5}, {%6, %7, %8, %9}, {%10, %11}, %12, %13;"
       : "=r"(out_[0]), "=r"(out_[1])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "r"(c[0]), "r"(c[1]), "r"(metadata), "n"(selector));
+        "r"(c[0]), "r"(c[1]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e4m3_e2m1_f16, SM120F_PTX87);
@@ -652,14 +652,14 @@ __device__ __forceinline__ Registers<uint32_t, 2> mma_sp_ordered_metadata_sync_a
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 2> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e5m2_e4m3_f16(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<uint32_t, 2>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<uint32_t, 2> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e5m2_e4m3_f16(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<uint32_t, 2>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
   Registers<uint32_t, 2> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e5m2.e4m3.f16 {%0, %1}, {%2, %3, %4, %5}, {%6, %7, %8, %9}, {%10, %11}, %12, %13;"
       : "=r"(out_[0]), "=r"(out_[1])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "r"(c[0]), "r"(c[1]), "r"(metadata), "n"(selector));
+        "r"(c[0]), "r"(c[1]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e5m2_e4m3_f16, SM120F_PTX87);
@@ -674,14 +674,14 @@ __device__ __forceinline__ Registers<uint32_t, 2> mma_sp_ordered_metadata_sync_a
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 2> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e5m2_e5m2_f16(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<uint32_t, 2>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<uint32_t, 2> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e5m2_e5m2_f16(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<uint32_t, 2>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
   Registers<uint32_t, 2> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e5m2.e5m2.f16 {%0, %1}, {%2, %3, %4, %5}, {%6, %7, %8, %9}, {%10, %11}, %12, %13;"
       : "=r"(out_[0]), "=r"(out_[1])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "r"(c[0]), "r"(c[1]), "r"(metadata), "n"(selector));
+        "r"(c[0]), "r"(c[1]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e5m2_e5m2_f16, SM120F_PTX87);
@@ -696,14 +696,14 @@ __device__ __forceinline__ Registers<uint32_t, 2> mma_sp_ordered_metadata_sync_a
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 2> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e5m2_e3m2_f16(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<uint32_t, 2>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<uint32_t, 2> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e5m2_e3m2_f16(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<uint32_t, 2>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
   Registers<uint32_t, 2> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e5m2.e3m2.f16 {%0, %1}, {%2, %3, %4, %5}, {%6, %7, %8, %9}, {%10, %11}, %12, %13;"
       : "=r"(out_[0]), "=r"(out_[1])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "r"(c[0]), "r"(c[1]), "r"(metadata), "n"(selector));
+        "r"(c[0]), "r"(c[1]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e5m2_e3m2_f16, SM120F_PTX87);
@@ -718,14 +718,14 @@ __device__ __forceinline__ Registers<uint32_t, 2> mma_sp_ordered_metadata_sync_a
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 2> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e5m2_e2m3_f16(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<uint32_t, 2>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<uint32_t, 2> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e5m2_e2m3_f16(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<uint32_t, 2>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
   Registers<uint32_t, 2> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e5m2.e2m3.f16 {%0, %1}, {%2, %3, %4, %5}, {%6, %7, %8, %9}, {%10, %11}, %12, %13;"
       : "=r"(out_[0]), "=r"(out_[1])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "r"(c[0]), "r"(c[1]), "r"(metadata), "n"(selector));
+        "r"(c[0]), "r"(c[1]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e5m2_e2m3_f16, SM120F_PTX87);
@@ -740,14 +740,14 @@ __device__ __forceinline__ Registers<uint32_t, 2> mma_sp_ordered_metadata_sync_a
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 2> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e5m2_e2m1_f16(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<uint32_t, 2>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<uint32_t, 2> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e5m2_e2m1_f16(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<uint32_t, 2>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
   Registers<uint32_t, 2> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e5m2.e2m1.f16 {%0, %1}, {%2, %3, %4, %5}, {%6, %7, %8, %9}, {%10, %11}, %12, %13;"
       : "=r"(out_[0]), "=r"(out_[1])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "r"(c[0]), "r"(c[1]), "r"(metadata), "n"(selector));
+        "r"(c[0]), "r"(c[1]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e5m2_e2m1_f16, SM120F_PTX87);
@@ -762,14 +762,14 @@ __device__ __forceinline__ Registers<uint32_t, 2> mma_sp_ordered_metadata_sync_a
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 2> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e3m2_e4m3_f16(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<uint32_t, 2>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<uint32_t, 2> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e3m2_e4m3_f16(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<uint32_t, 2>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
   Registers<uint32_t, 2> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e3m2.e4m3.f16 {%0, %1}, {%2, %3, %4, %5}, {%6, %7, %8, %9}, {%10, %11}, %12, %13;"
       : "=r"(out_[0]), "=r"(out_[1])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "r"(c[0]), "r"(c[1]), "r"(metadata), "n"(selector));
+        "r"(c[0]), "r"(c[1]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e3m2_e4m3_f16, SM120F_PTX87);
@@ -784,14 +784,14 @@ __device__ __forceinline__ Registers<uint32_t, 2> mma_sp_ordered_metadata_sync_a
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 2> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e3m2_e5m2_f16(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<uint32_t, 2>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<uint32_t, 2> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e3m2_e5m2_f16(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<uint32_t, 2>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
   Registers<uint32_t, 2> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e3m2.e5m2.f16 {%0, %1}, {%2, %3, %4, %5}, {%6, %7, %8, %9}, {%10, %11}, %12, %13;"
       : "=r"(out_[0]), "=r"(out_[1])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "r"(c[0]), "r"(c[1]), "r"(metadata), "n"(selector));
+        "r"(c[0]), "r"(c[1]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e3m2_e5m2_f16, SM120F_PTX87);
@@ -806,14 +806,14 @@ __device__ __forceinline__ Registers<uint32_t, 2> mma_sp_ordered_metadata_sync_a
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 2> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e3m2_e3m2_f16(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<uint32_t, 2>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<uint32_t, 2> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e3m2_e3m2_f16(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<uint32_t, 2>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
   Registers<uint32_t, 2> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e3m2.e3m2.f16 {%0, %1}, {%2, %3, %4, %5}, {%6, %7, %8, %9}, {%10, %11}, %12, %13;"
       : "=r"(out_[0]), "=r"(out_[1])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "r"(c[0]), "r"(c[1]), "r"(metadata), "n"(selector));
+        "r"(c[0]), "r"(c[1]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e3m2_e3m2_f16, SM120F_PTX87);
@@ -828,14 +828,14 @@ __device__ __forceinline__ Registers<uint32_t, 2> mma_sp_ordered_metadata_sync_a
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 2> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e3m2_e2m3_f16(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<uint32_t, 2>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<uint32_t, 2> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e3m2_e2m3_f16(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<uint32_t, 2>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
   Registers<uint32_t, 2> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e3m2.e2m3.f16 {%0, %1}, {%2, %3, %4, %5}, {%6, %7, %8, %9}, {%10, %11}, %12, %13;"
       : "=r"(out_[0]), "=r"(out_[1])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "r"(c[0]), "r"(c[1]), "r"(metadata), "n"(selector));
+        "r"(c[0]), "r"(c[1]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e3m2_e2m3_f16, SM120F_PTX87);
@@ -850,14 +850,14 @@ __device__ __forceinline__ Registers<uint32_t, 2> mma_sp_ordered_metadata_sync_a
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 2> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e3m2_e2m1_f16(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<uint32_t, 2>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<uint32_t, 2> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e3m2_e2m1_f16(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<uint32_t, 2>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
   Registers<uint32_t, 2> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e3m2.e2m1.f16 {%0, %1}, {%2, %3, %4, %5}, {%6, %7, %8, %9}, {%10, %11}, %12, %13;"
       : "=r"(out_[0]), "=r"(out_[1])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "r"(c[0]), "r"(c[1]), "r"(metadata), "n"(selector));
+        "r"(c[0]), "r"(c[1]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e3m2_e2m1_f16, SM120F_PTX87);
@@ -872,14 +872,14 @@ __device__ __forceinline__ Registers<uint32_t, 2> mma_sp_ordered_metadata_sync_a
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 2> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m3_e4m3_f16(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<uint32_t, 2>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<uint32_t, 2> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m3_e4m3_f16(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<uint32_t, 2>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
   Registers<uint32_t, 2> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e2m3.e4m3.f16 {%0, %1}, {%2, %3, %4, %5}, {%6, %7, %8, %9}, {%10, %11}, %12, %13;"
       : "=r"(out_[0]), "=r"(out_[1])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "r"(c[0]), "r"(c[1]), "r"(metadata), "n"(selector));
+        "r"(c[0]), "r"(c[1]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m3_e4m3_f16, SM120F_PTX87);
@@ -894,14 +894,14 @@ __device__ __forceinline__ Registers<uint32_t, 2> mma_sp_ordered_metadata_sync_a
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 2> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m3_e5m2_f16(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<uint32_t, 2>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<uint32_t, 2> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m3_e5m2_f16(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<uint32_t, 2>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
   Registers<uint32_t, 2> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e2m3.e5m2.f16 {%0, %1}, {%2, %3, %4, %5}, {%6, %7, %8, %9}, {%10, %11}, %12, %13;"
       : "=r"(out_[0]), "=r"(out_[1])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "r"(c[0]), "r"(c[1]), "r"(metadata), "n"(selector));
+        "r"(c[0]), "r"(c[1]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m3_e5m2_f16, SM120F_PTX87);
@@ -916,14 +916,14 @@ __device__ __forceinline__ Registers<uint32_t, 2> mma_sp_ordered_metadata_sync_a
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 2> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m3_e3m2_f16(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<uint32_t, 2>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<uint32_t, 2> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m3_e3m2_f16(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<uint32_t, 2>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
   Registers<uint32_t, 2> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e2m3.e3m2.f16 {%0, %1}, {%2, %3, %4, %5}, {%6, %7, %8, %9}, {%10, %11}, %12, %13;"
       : "=r"(out_[0]), "=r"(out_[1])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "r"(c[0]), "r"(c[1]), "r"(metadata), "n"(selector));
+        "r"(c[0]), "r"(c[1]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m3_e3m2_f16, SM120F_PTX87);
@@ -938,14 +938,14 @@ __device__ __forceinline__ Registers<uint32_t, 2> mma_sp_ordered_metadata_sync_a
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 2> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m3_e2m3_f16(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<uint32_t, 2>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<uint32_t, 2> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m3_e2m3_f16(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<uint32_t, 2>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
   Registers<uint32_t, 2> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e2m3.e2m3.f16 {%0, %1}, {%2, %3, %4, %5}, {%6, %7, %8, %9}, {%10, %11}, %12, %13;"
       : "=r"(out_[0]), "=r"(out_[1])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "r"(c[0]), "r"(c[1]), "r"(metadata), "n"(selector));
+        "r"(c[0]), "r"(c[1]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m3_e2m3_f16, SM120F_PTX87);
@@ -960,14 +960,14 @@ __device__ __forceinline__ Registers<uint32_t, 2> mma_sp_ordered_metadata_sync_a
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 2> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m3_e2m1_f16(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<uint32_t, 2>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<uint32_t, 2> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m3_e2m1_f16(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<uint32_t, 2>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
   Registers<uint32_t, 2> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e2m3.e2m1.f16 {%0, %1}, {%2, %3, %4, %5}, {%6, %7, %8, %9}, {%10, %11}, %12, %13;"
       : "=r"(out_[0]), "=r"(out_[1])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "r"(c[0]), "r"(c[1]), "r"(metadata), "n"(selector));
+        "r"(c[0]), "r"(c[1]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m3_e2m1_f16, SM120F_PTX87);
@@ -982,14 +982,14 @@ __device__ __forceinline__ Registers<uint32_t, 2> mma_sp_ordered_metadata_sync_a
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 2> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m1_e4m3_f16(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<uint32_t, 2>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<uint32_t, 2> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m1_e4m3_f16(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<uint32_t, 2>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
   Registers<uint32_t, 2> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e2m1.e4m3.f16 {%0, %1}, {%2, %3, %4, %5}, {%6, %7, %8, %9}, {%10, %11}, %12, %13;"
       : "=r"(out_[0]), "=r"(out_[1])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "r"(c[0]), "r"(c[1]), "r"(metadata), "n"(selector));
+        "r"(c[0]), "r"(c[1]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m1_e4m3_f16, SM120F_PTX87);
@@ -1004,14 +1004,14 @@ __device__ __forceinline__ Registers<uint32_t, 2> mma_sp_ordered_metadata_sync_a
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 2> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m1_e5m2_f16(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<uint32_t, 2>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<uint32_t, 2> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m1_e5m2_f16(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<uint32_t, 2>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
   Registers<uint32_t, 2> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e2m1.e5m2.f16 {%0, %1}, {%2, %3, %4, %5}, {%6, %7, %8, %9}, {%10, %11}, %12, %13;"
       : "=r"(out_[0]), "=r"(out_[1])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "r"(c[0]), "r"(c[1]), "r"(metadata), "n"(selector));
+        "r"(c[0]), "r"(c[1]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m1_e5m2_f16, SM120F_PTX87);
@@ -1026,14 +1026,14 @@ __device__ __forceinline__ Registers<uint32_t, 2> mma_sp_ordered_metadata_sync_a
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 2> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m1_e3m2_f16(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<uint32_t, 2>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<uint32_t, 2> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m1_e3m2_f16(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<uint32_t, 2>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
   Registers<uint32_t, 2> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e2m1.e3m2.f16 {%0, %1}, {%2, %3, %4, %5}, {%6, %7, %8, %9}, {%10, %11}, %12, %13;"
       : "=r"(out_[0]), "=r"(out_[1])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "r"(c[0]), "r"(c[1]), "r"(metadata), "n"(selector));
+        "r"(c[0]), "r"(c[1]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m1_e3m2_f16, SM120F_PTX87);
@@ -1048,14 +1048,14 @@ __device__ __forceinline__ Registers<uint32_t, 2> mma_sp_ordered_metadata_sync_a
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 2> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m1_e2m3_f16(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<uint32_t, 2>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<uint32_t, 2> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m1_e2m3_f16(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<uint32_t, 2>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
   Registers<uint32_t, 2> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e2m1.e2m3.f16 {%0, %1}, {%2, %3, %4, %5}, {%6, %7, %8, %9}, {%10, %11}, %12, %13;"
       : "=r"(out_[0]), "=r"(out_[1])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "r"(c[0]), "r"(c[1]), "r"(metadata), "n"(selector));
+        "r"(c[0]), "r"(c[1]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m1_e2m3_f16, SM120F_PTX87);
@@ -1070,14 +1070,14 @@ __device__ __forceinline__ Registers<uint32_t, 2> mma_sp_ordered_metadata_sync_a
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 2> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m1_e2m1_f16(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<uint32_t, 2>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<uint32_t, 2> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m1_e2m1_f16(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<uint32_t, 2>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
   Registers<uint32_t, 2> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e2m1.e2m1.f16 {%0, %1}, {%2, %3, %4, %5}, {%6, %7, %8, %9}, {%10, %11}, %12, %13;"
       : "=r"(out_[0]), "=r"(out_[1])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "r"(c[0]), "r"(c[1]), "r"(metadata), "n"(selector));
+        "r"(c[0]), "r"(c[1]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m1_e2m1_f16, SM120F_PTX87);
@@ -1092,14 +1092,14 @@ __device__ __forceinline__ Registers<uint32_t, 2> mma_sp_ordered_metadata_sync_a
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e4m3_e4m3_f32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e4m3_e4m3_f32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM100F_110F_120F_PTX86
   Registers<float, 4> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e4m3.e4m3.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata), "n"(selector));
+        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e4m3_e4m3_f32, SM100F_110F_120F_PTX86);
@@ -1114,14 +1114,14 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e4m3_e5m2_f32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e4m3_e5m2_f32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM100F_110F_120F_PTX86
   Registers<float, 4> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e4m3.e5m2.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata), "n"(selector));
+        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e4m3_e5m2_f32, SM100F_110F_120F_PTX86);
@@ -1136,14 +1136,14 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e4m3_e3m2_f32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e4m3_e3m2_f32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
   Registers<float, 4> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e4m3.e3m2.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata), "n"(selector));
+        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e4m3_e3m2_f32, SM120F_PTX87);
@@ -1158,14 +1158,14 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e4m3_e2m3_f32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e4m3_e2m3_f32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
   Registers<float, 4> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e4m3.e2m3.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata), "n"(selector));
+        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e4m3_e2m3_f32, SM120F_PTX87);
@@ -1180,14 +1180,14 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e4m3_e2m1_f32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e4m3_e2m1_f32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
   Registers<float, 4> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e4m3.e2m1.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata), "n"(selector));
+        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e4m3_e2m1_f32, SM120F_PTX87);
@@ -1202,14 +1202,14 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e5m2_e4m3_f32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e5m2_e4m3_f32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM100F_110F_120F_PTX86
   Registers<float, 4> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e5m2.e4m3.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata), "n"(selector));
+        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e5m2_e4m3_f32, SM100F_110F_120F_PTX86);
@@ -1224,14 +1224,14 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e5m2_e5m2_f32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e5m2_e5m2_f32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM100F_110F_120F_PTX86
   Registers<float, 4> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e5m2.e5m2.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata), "n"(selector));
+        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e5m2_e5m2_f32, SM100F_110F_120F_PTX86);
@@ -1246,14 +1246,14 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e5m2_e3m2_f32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e5m2_e3m2_f32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
   Registers<float, 4> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e5m2.e3m2.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata), "n"(selector));
+        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e5m2_e3m2_f32, SM120F_PTX87);
@@ -1268,14 +1268,14 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e5m2_e2m3_f32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e5m2_e2m3_f32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
   Registers<float, 4> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e5m2.e2m3.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata), "n"(selector));
+        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e5m2_e2m3_f32, SM120F_PTX87);
@@ -1290,14 +1290,14 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e5m2_e2m1_f32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e5m2_e2m1_f32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
   Registers<float, 4> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e5m2.e2m1.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata), "n"(selector));
+        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e5m2_e2m1_f32, SM120F_PTX87);
@@ -1312,14 +1312,14 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e3m2_e4m3_f32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e3m2_e4m3_f32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
   Registers<float, 4> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e3m2.e4m3.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata), "n"(selector));
+        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e3m2_e4m3_f32, SM120F_PTX87);
@@ -1334,14 +1334,14 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e3m2_e5m2_f32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e3m2_e5m2_f32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
   Registers<float, 4> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e3m2.e5m2.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata), "n"(selector));
+        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e3m2_e5m2_f32, SM120F_PTX87);
@@ -1356,14 +1356,14 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e3m2_e3m2_f32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e3m2_e3m2_f32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
   Registers<float, 4> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e3m2.e3m2.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata), "n"(selector));
+        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e3m2_e3m2_f32, SM120F_PTX87);
@@ -1378,14 +1378,14 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e3m2_e2m3_f32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e3m2_e2m3_f32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
   Registers<float, 4> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e3m2.e2m3.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata), "n"(selector));
+        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e3m2_e2m3_f32, SM120F_PTX87);
@@ -1400,14 +1400,14 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e3m2_e2m1_f32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e3m2_e2m1_f32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
   Registers<float, 4> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e3m2.e2m1.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata), "n"(selector));
+        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e3m2_e2m1_f32, SM120F_PTX87);
@@ -1422,14 +1422,14 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e2m3_e4m3_f32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e2m3_e4m3_f32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
   Registers<float, 4> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e2m3.e4m3.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata), "n"(selector));
+        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e2m3_e4m3_f32, SM120F_PTX87);
@@ -1444,14 +1444,14 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e2m3_e5m2_f32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e2m3_e5m2_f32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
   Registers<float, 4> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e2m3.e5m2.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata), "n"(selector));
+        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e2m3_e5m2_f32, SM120F_PTX87);
@@ -1466,14 +1466,14 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e2m3_e3m2_f32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e2m3_e3m2_f32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
   Registers<float, 4> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e2m3.e3m2.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata), "n"(selector));
+        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e2m3_e3m2_f32, SM120F_PTX87);
@@ -1488,14 +1488,14 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e2m3_e2m3_f32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e2m3_e2m3_f32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
   Registers<float, 4> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e2m3.e2m3.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata), "n"(selector));
+        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e2m3_e2m3_f32, SM120F_PTX87);
@@ -1510,14 +1510,14 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e2m3_e2m1_f32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e2m3_e2m1_f32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
   Registers<float, 4> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e2m3.e2m1.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata), "n"(selector));
+        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e2m3_e2m1_f32, SM120F_PTX87);
@@ -1532,14 +1532,14 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e2m1_e4m3_f32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e2m1_e4m3_f32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
   Registers<float, 4> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e2m1.e4m3.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata), "n"(selector));
+        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e2m1_e4m3_f32, SM120F_PTX87);
@@ -1554,14 +1554,14 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e2m1_e5m2_f32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e2m1_e5m2_f32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
   Registers<float, 4> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e2m1.e5m2.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata), "n"(selector));
+        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e2m1_e5m2_f32, SM120F_PTX87);
@@ -1576,14 +1576,14 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e2m1_e3m2_f32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e2m1_e3m2_f32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
   Registers<float, 4> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e2m1.e3m2.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata), "n"(selector));
+        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e2m1_e3m2_f32, SM120F_PTX87);
@@ -1598,14 +1598,14 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e2m1_e2m3_f32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e2m1_e2m3_f32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
   Registers<float, 4> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e2m1.e2m3.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata), "n"(selector));
+        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e2m1_e2m3_f32, SM120F_PTX87);
@@ -1620,14 +1620,14 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e2m1_e2m1_f32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e2m1_e2m1_f32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
   Registers<float, 4> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e2m1.e2m1.f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata), "n"(selector));
+        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e2m1_e2m1_f32, SM120F_PTX87);
@@ -1642,7 +1642,7 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e4m3_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, uint32_t metadata, uint32_t scale_a, uint32_t scale_b) {
+__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e4m3_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, Bits32 metadata, Bits32 scale_a, Bits32 scale_b) {
   static_assert(selector == 0, "selector must be one of 0");
   static_assert(detail::in_range(byte_a, 0, 3, 1), "byte_a must be from 0 to 3");
   static_assert(thread_a == 0 || thread_a == 1, "thread_a must be one of 0, 1");
@@ -1653,8 +1653,9 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e4m3.e4m3.f32.ue8m0 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17, %18, {%19, %20}, %21, {%22, %23};"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata), "n"(selector), "r"(scale_a),
-        "n"(byte_a), "n"(thread_a), "r"(scale_b), "n"(byte_b), "n"(thread_b));
+        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata.bits), "n"(selector),
+        "r"(scale_a.bits), "n"(byte_a), "n"(thread_a), "r"(scale_b.bits), "n"(byte_b),
+        "n"(thread_b));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e4m3_f32_ue8m0, SM120F_PTX87);
@@ -1669,7 +1670,7 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e5m2_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, uint32_t metadata, uint32_t scale_a, uint32_t scale_b) {
+__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e5m2_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, Bits32 metadata, Bits32 scale_a, Bits32 scale_b) {
   static_assert(selector == 0, "selector must be one of 0");
   static_assert(detail::in_range(byte_a, 0, 3, 1), "byte_a must be from 0 to 3");
   static_assert(thread_a == 0 || thread_a == 1, "thread_a must be one of 0, 1");
@@ -1680,8 +1681,9 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e4m3.e5m2.f32.ue8m0 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17, %18, {%19, %20}, %21, {%22, %23};"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata), "n"(selector), "r"(scale_a),
-        "n"(byte_a), "n"(thread_a), "r"(scale_b), "n"(byte_b), "n"(thread_b));
+        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata.bits), "n"(selector),
+        "r"(scale_a.bits), "n"(byte_a), "n"(thread_a), "r"(scale_b.bits), "n"(byte_b),
+        "n"(thread_b));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e5m2_f32_ue8m0, SM120F_PTX87);
@@ -1696,7 +1698,7 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e3m2_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, uint32_t metadata, uint32_t scale_a, uint32_t scale_b) {
+__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e3m2_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, Bits32 metadata, Bits32 scale_a, Bits32 scale_b) {
   static_assert(selector == 0, "selector must be one of 0");
   static_assert(detail::in_range(byte_a, 0, 3, 1), "byte_a must be from 0 to 3");
   static_assert(thread_a == 0 || thread_a == 1, "thread_a must be one of 0, 1");
@@ -1707,8 +1709,9 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e4m3.e3m2.f32.ue8m0 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17, %18, {%19, %20}, %21, {%22, %23};"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata), "n"(selector), "r"(scale_a),
-        "n"(byte_a), "n"(thread_a), "r"(scale_b), "n"(byte_b), "n"(thread_b));
+        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata.bits), "n"(selector),
+        "r"(scale_a.bits), "n"(byte_a), "n"(thread_a), "r"(scale_b.bits), "n"(byte_b),
+        "n"(thread_b));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e3m2_f32_ue8m0, SM120F_PTX87);
@@ -1723,7 +1726,7 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e2m3_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, uint32_t metadata, uint32_t scale_a, uint32_t scale_b) {
+__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e2m3_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, Bits32 metadata, Bits32 scale_a, Bits32 scale_b) {
   static_assert(selector == 0, "selector must be one of 0");
   static_assert(detail::in_range(byte_a, 0, 3, 1), "byte_a must be from 0 to 3");
   static_assert(thread_a == 0 || thread_a == 1, "thread_a must be one of 0, 1");
@@ -1734,8 +1737,9 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e4m3.e2m3.f32.ue8m0 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17, %18, {%19, %20}, %21, {%22, %23};"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata), "n"(selector), "r"(scale_a),
-        "n"(byte_a), "n"(thread_a), "r"(scale_b), "n"(byte_b), "n"(thread_b));
+        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata.bits), "n"(selector),
+        "r"(scale_a.bits), "n"(byte_a), "n"(thread_a), "r"(scale_b.bits), "n"(byte_b),
+        "n"(thread_b));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e2m3_f32_ue8m0, SM120F_PTX87);
@@ -1750,7 +1754,7 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e2m1_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, uint32_t metadata, uint32_t scale_a, uint32_t scale_b) {
+__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e2m1_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, Bits32 metadata, Bits32 scale_a, Bits32 scale_b) {
   static_assert(selector == 0, "selector must be one of 0");
   static_assert(detail::in_range(byte_a, 0, 3, 1), "byte_a must be from 0 to 3");
   static_assert(thread_a == 0 || thread_a == 1, "thread_a must be one of 0, 1");
@@ -1761,8 +1765,9 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e4m3.e2m1.f32.ue8m0 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17, %18, {%19, %20}, %21, {%22, %23};"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata), "n"(selector), "r"(scale_a),
-        "n"(byte_a), "n"(thread_a), "r"(scale_b), "n"(byte_b), "n"(thread_b));
+        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata.bits), "n"(selector),
+        "r"(scale_a.bits), "n"(byte_a), "n"(thread_a), "r"(scale_b.bits), "n"(byte_b),
+        "n"(thread_b));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e2m1_f32_ue8m0, SM120F_PTX87);
@@ -1777,7 +1782,7 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e5m2_e4m3_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, uint32_t metadata, uint32_t scale_a, uint32_t scale_b) {
+__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e5m2_e4m3_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, Bits32 metadata, Bits32 scale_a, Bits32 scale_b) {
   static_assert(selector == 0, "selector must be one of 0");
   static_assert(detail::in_range(byte_a, 0, 3, 1), "byte_a must be from 0 to 3");
   static_assert(thread_a == 0 || thread_a == 1, "thread_a must be one of 0, 1");
@@ -1788,8 +1793,9 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e5m2.e4m3.f32.ue8m0 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17, %18, {%19, %20}, %21, {%22, %23};"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata), "n"(selector), "r"(scale_a),
-        "n"(byte_a), "n"(thread_a), "r"(scale_b), "n"(byte_b), "n"(thread_b));
+        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata.bits), "n"(selector),
+        "r"(scale_a.bits), "n"(byte_a), "n"(thread_a), "r"(scale_b.bits), "n"(byte_b),
+        "n"(thread_b));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e5m2_e4m3_f32_ue8m0, SM120F_PTX87);
@@ -1804,7 +1810,7 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e5m2_e5m2_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, uint32_t metadata, uint32_t scale_a, uint32_t scale_b) {
+__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e5m2_e5m2_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, Bits32 metadata, Bits32 scale_a, Bits32 scale_b) {
   static_assert(selector == 0, "selector must be one of 0");
   static_assert(detail::in_range(byte_a, 0, 3, 1), "byte_a must be from 0 to 3");
   static_assert(thread_a == 0 || thread_a == 1, "thread_a must be one of 0, 1");
@@ -1815,8 +1821,9 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e5m2.e5m2.f32.ue8m0 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17, %18, {%19, %20}, %21, {%22, %23};"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata), "n"(selector), "r"(scale_a),
-        "n"(byte_a), "n"(thread_a), "r"(scale_b), "n"(byte_b), "n"(thread_b));
+        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata.bits), "n"(selector),
+        "r"(scale_a.bits), "n"(byte_a), "n"(thread_a), "r"(scale_b.bits), "n"(byte_b),
+        "n"(thread_b));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e5m2_e5m2_f32_ue8m0, SM120F_PTX87);
@@ -1831,7 +1838,7 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e5m2_e3m2_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, uint32_t metadata, uint32_t scale_a, uint32_t scale_b) {
+__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e5m2_e3m2_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, Bits32 metadata, Bits32 scale_a, Bits32 scale_b) {
   static_assert(selector == 0, "selector must be one of 0");
   static_assert(detail::in_range(byte_a, 0, 3, 1), "byte_a must be from 0 to 3");
   static_assert(thread_a == 0 || thread_a == 1, "thread_a must be one of 0, 1");
@@ -1842,8 +1849,9 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e5m2.e3m2.f32.ue8m0 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17, %18, {%19, %20}, %21, {%22, %23};"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata), "n"(selector), "r"(scale_a),
-        "n"(byte_a), "n"(thread_a), "r"(scale_b), "n"(byte_b), "n"(thread_b));
+        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata.bits), "n"(selector),
+        "r"(scale_a.bits), "n"(byte_a), "n"(thread_a), "r"(scale_b.bits), "n"(byte_b),
+        "n"(thread_b));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e5m2_e3m2_f32_ue8m0, SM120F_PTX87);
@@ -1858,7 +1866,7 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e5m2_e2m3_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, uint32_t metadata, uint32_t scale_a, uint32_t scale_b) {
+__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e5m2_e2m3_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, Bits32 metadata, Bits32 scale_a, Bits32 scale_b) {
   static_assert(selector == 0, "selector must be one of 0");
   static_assert(detail::in_range(byte_a, 0, 3, 1), "byte_a must be from 0 to 3");
   static_assert(thread_a == 0 || thread_a == 1, "thread_a must be one of 0, 1");
@@ -1869,8 +1877,9 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e5m2.e2m3.f32.ue8m0 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17, %18, {%19, %20}, %21, {%22, %23};"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata), "n"(selector), "r"(scale_a),
-        "n"(byte_a), "n"(thread_a), "r"(scale_b), "n"(byte_b), "n"(thread_b));
+        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata.bits), "n"(selector),
+        "r"(scale_a.bits), "n"(byte_a), "n"(thread_a), "r"(scale_b.bits), "n"(byte_b),
+        "n"(thread_b));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e5m2_e2m3_f32_ue8m0, SM120F_PTX87);
@@ -1885,7 +1894,7 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e5m2_e2m1_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, uint32_t metadata, uint32_t scale_a, uint32_t scale_b) {
+__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e5m2_e2m1_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, Bits32 metadata, Bits32 scale_a, Bits32 scale_b) {
   static_assert(selector == 0, "selector must be one of 0");
   static_assert(detail::in_range(byte_a, 0, 3, 1), "byte_a must be from 0 to 3");
   static_assert(thread_a == 0 || thread_a == 1, "thread_a must be one of 0, 1");
@@ -1896,8 +1905,9 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e5m2.e2m1.f32.ue8m0 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17, %18, {%19, %20}, %21, {%22, %23};"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata), "n"(selector), "r"(scale_a),
-        "n"(byte_a), "n"(thread_a), "r"(scale_b), "n"(byte_b), "n"(thread_b));
+        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata.bits), "n"(selector),
+        "r"(scale_a.bits), "n"(byte_a), "n"(thread_a), "r"(scale_b.bits), "n"(byte_b),
+        "n"(thread_b));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e5m2_e2m1_f32_ue8m0, SM120F_PTX87);
@@ -1912,7 +1922,7 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e3m2_e4m3_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, uint32_t metadata, uint32_t scale_a, uint32_t scale_b) {
+__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e3m2_e4m3_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, Bits32 metadata, Bits32 scale_a, Bits32 scale_b) {
   static_assert(selector == 0, "selector must be one of 0");
   static_assert(detail::in_range(byte_a, 0, 3, 1), "byte_a must be from 0 to 3");
   static_assert(thread_a == 0 || thread_a == 1, "thread_a must be one of 0, 1");
@@ -1923,8 +1933,9 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e3m2.e4m3.f32.ue8m0 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17, %18, {%19, %20}, %21, {%22, %23};"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata), "n"(selector), "r"(scale_a),
-        "n"(byte_a), "n"(thread_a), "r"(scale_b), "n"(byte_b), "n"(thread_b));
+        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata.bits), "n"(selector),
+        "r"(scale_a.bits), "n"(byte_a), "n"(thread_a), "r"(scale_b.bits), "n"(byte_b),
+        "n"(thread_b));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e3m2_e4m3_f32_ue8m0, SM120F_PTX87);
@@ -1939,7 +1950,7 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e3m2_e5m2_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, uint32_t metadata, uint32_t scale_a, uint32_t scale_b) {
+__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e3m2_e5m2_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, Bits32 metadata, Bits32 scale_a, Bits32 scale_b) {
   static_assert(selector == 0, "selector must be one of 0");
   static_assert(detail::in_range(byte_a, 0, 3, 1), "byte_a must be from 0 to 3");
   static_assert(thread_a == 0 || thread_a == 1, "thread_a must be one of 0, 1");
@@ -1950,8 +1961,9 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e3m2.e5m2.f32.ue8m0 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17, %18, {%19, %20}, %21, {%22, %23};"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata), "n"(selector), "r"(scale_a),
-        "n"(byte_a), "n"(thread_a), "r"(scale_b), "n"(byte_b), "n"(thread_b));
+        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata.bits), "n"(selector),
+        "r"(scale_a.bits), "n"(byte_a), "n"(thread_a), "r"(scale_b.bits), "n"(byte_b),
+        "n"(thread_b));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e3m2_e5m2_f32_ue8m0, SM120F_PTX87);
@@ -1966,7 +1978,7 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e3m2_e3m2_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, uint32_t metadata, uint32_t scale_a, uint32_t scale_b) {
+__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e3m2_e3m2_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, Bits32 metadata, Bits32 scale_a, Bits32 scale_b) {
   static_assert(selector == 0, "selector must be one of 0");
   static_assert(detail::in_range(byte_a, 0, 3, 1), "byte_a must be from 0 to 3");
   static_assert(thread_a == 0 || thread_a == 1, "thread_a must be one of 0, 1");
@@ -1977,8 +1989,9 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e3m2.e3m2.f32.ue8m0 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17, %18, {%19, %20}, %21, {%22, %23};"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata), "n"(selector), "r"(scale_a),
-        "n"(byte_a), "n"(thread_a), "r"(scale_b), "n"(byte_b), "n"(thread_b));
+        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata.bits), "n"(selector),
+        "r"(scale_a.bits), "n"(byte_a), "n"(thread_a), "r"(scale_b.bits), "n"(byte_b),
+        "n"(thread_b));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e3m2_e3m2_f32_ue8m0, SM120F_PTX87);
@@ -1993,7 +2006,7 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e3m2_e2m3_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, uint32_t metadata, uint32_t scale_a, uint32_t scale_b) {
+__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e3m2_e2m3_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, Bits32 metadata, Bits32 scale_a, Bits32 scale_b) {
   static_assert(selector == 0, "selector must be one of 0");
   static_assert(detail::in_range(byte_a, 0, 3, 1), "byte_a must be from 0 to 3");
   static_assert(thread_a == 0 || thread_a == 1, "thread_a must be one of 0, 1");
@@ -2004,8 +2017,9 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e3m2.e2m3.f32.ue8m0 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17, %18, {%19, %20}, %21, {%22, %23};"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata), "n"(selector), "r"(scale_a),
-        "n"(byte_a), "n"(thread_a), "r"(scale_b), "n"(byte_b), "n"(thread_b));
+        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata.bits), "n"(selector),
+        "r"(scale_a.bits), "n"(byte_a), "n"(thread_a), "r"(scale_b.bits), "n"(byte_b),
+        "n"(thread_b));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e3m2_e2m3_f32_ue8m0, SM120F_PTX87);
@@ -2020,7 +2034,7 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e3m2_e2m1_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, uint32_t metadata, uint32_t scale_a, uint32_t scale_b) {
+__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e3m2_e2m1_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, Bits32 metadata, Bits32 scale_a, Bits32 scale_b) {
   static_assert(selector == 0, "selector must be one of 0");
   static_assert(detail::in_range(byte_a, 0, 3, 1), "byte_a must be from 0 to 3");
   static_assert(thread_a == 0 || thread_a == 1, "thread_a must be one of 0, 1");
@@ -2031,8 +2045,9 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e3m2.e2m1.f32.ue8m0 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17, %18, {%19, %20}, %21, {%22, %23};"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata), "n"(selector), "r"(scale_a),
-        "n"(byte_a), "n"(thread_a), "r"(scale_b), "n"(byte_b), "n"(thread_b));
+        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata.bits), "n"(selector),
+        "r"(scale_a.bits), "n"(byte_a), "n"(thread_a), "r"(scale_b.bits), "n"(byte_b),
+        "n"(thread_b));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e3m2_e2m1_f32_ue8m0, SM120F_PTX87);
@@ -2047,7 +2062,7 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m3_e4m3_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, uint32_t metadata, uint32_t scale_a, uint32_t scale_b) {
+__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m3_e4m3_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, Bits32 metadata, Bits32 scale_a, Bits32 scale_b) {
   static_assert(selector == 0, "selector must be one of 0");
   static_assert(detail::in_range(byte_a, 0, 3, 1), "byte_a must be from 0 to 3");
   static_assert(thread_a == 0 || thread_a == 1, "thread_a must be one of 0, 1");
@@ -2058,8 +2073,9 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m3.e4m3.f32.ue8m0 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17, %18, {%19, %20}, %21, {%22, %23};"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata), "n"(selector), "r"(scale_a),
-        "n"(byte_a), "n"(thread_a), "r"(scale_b), "n"(byte_b), "n"(thread_b));
+        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata.bits), "n"(selector),
+        "r"(scale_a.bits), "n"(byte_a), "n"(thread_a), "r"(scale_b.bits), "n"(byte_b),
+        "n"(thread_b));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m3_e4m3_f32_ue8m0, SM120F_PTX87);
@@ -2074,7 +2090,7 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m3_e5m2_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, uint32_t metadata, uint32_t scale_a, uint32_t scale_b) {
+__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m3_e5m2_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, Bits32 metadata, Bits32 scale_a, Bits32 scale_b) {
   static_assert(selector == 0, "selector must be one of 0");
   static_assert(detail::in_range(byte_a, 0, 3, 1), "byte_a must be from 0 to 3");
   static_assert(thread_a == 0 || thread_a == 1, "thread_a must be one of 0, 1");
@@ -2085,8 +2101,9 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m3.e5m2.f32.ue8m0 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17, %18, {%19, %20}, %21, {%22, %23};"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata), "n"(selector), "r"(scale_a),
-        "n"(byte_a), "n"(thread_a), "r"(scale_b), "n"(byte_b), "n"(thread_b));
+        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata.bits), "n"(selector),
+        "r"(scale_a.bits), "n"(byte_a), "n"(thread_a), "r"(scale_b.bits), "n"(byte_b),
+        "n"(thread_b));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m3_e5m2_f32_ue8m0, SM120F_PTX87);
@@ -2101,7 +2118,7 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m3_e3m2_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, uint32_t metadata, uint32_t scale_a, uint32_t scale_b) {
+__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m3_e3m2_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, Bits32 metadata, Bits32 scale_a, Bits32 scale_b) {
   static_assert(selector == 0, "selector must be one of 0");
   static_assert(detail::in_range(byte_a, 0, 3, 1), "byte_a must be from 0 to 3");
   static_assert(thread_a == 0 || thread_a == 1, "thread_a must be one of 0, 1");
@@ -2112,8 +2129,9 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m3.e3m2.f32.ue8m0 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17, %18, {%19, %20}, %21, {%22, %23};"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata), "n"(selector), "r"(scale_a),
-        "n"(byte_a), "n"(thread_a), "r"(scale_b), "n"(byte_b), "n"(thread_b));
+        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata.bits), "n"(selector),
+        "r"(scale_a.bits), "n"(byte_a), "n"(thread_a), "r"(scale_b.bits), "n"(byte_b),
+        "n"(thread_b));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m3_e3m2_f32_ue8m0, SM120F_PTX87);
@@ -2128,7 +2146,7 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m3_e2m3_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, uint32_t metadata, uint32_t scale_a, uint32_t scale_b) {
+__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m3_e2m3_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, Bits32 metadata, Bits32 scale_a, Bits32 scale_b) {
   static_assert(selector == 0, "selector must be one of 0");
   static_assert(detail::in_range(byte_a, 0, 3, 1), "byte_a must be from 0 to 3");
   static_assert(thread_a == 0 || thread_a == 1, "thread_a must be one of 0, 1");
@@ -2139,8 +2157,9 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m3.e2m3.f32.ue8m0 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17, %18, {%19, %20}, %21, {%22, %23};"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata), "n"(selector), "r"(scale_a),
-        "n"(byte_a), "n"(thread_a), "r"(scale_b), "n"(byte_b), "n"(thread_b));
+        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata.bits), "n"(selector),
+        "r"(scale_a.bits), "n"(byte_a), "n"(thread_a), "r"(scale_b.bits), "n"(byte_b),
+        "n"(thread_b));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m3_e2m3_f32_ue8m0, SM120F_PTX87);
@@ -2155,7 +2174,7 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m3_e2m1_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, uint32_t metadata, uint32_t scale_a, uint32_t scale_b) {
+__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m3_e2m1_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, Bits32 metadata, Bits32 scale_a, Bits32 scale_b) {
   static_assert(selector == 0, "selector must be one of 0");
   static_assert(detail::in_range(byte_a, 0, 3, 1), "byte_a must be from 0 to 3");
   static_assert(thread_a == 0 || thread_a == 1, "thread_a must be one of 0, 1");
@@ -2166,8 +2185,9 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m3.e2m1.f32.ue8m0 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17, %18, {%19, %20}, %21, {%22, %23};"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata), "n"(selector), "r"(scale_a),
-        "n"(byte_a), "n"(thread_a), "r"(scale_b), "n"(byte_b), "n"(thread_b));
+        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata.bits), "n"(selector),
+        "r"(scale_a.bits), "n"(byte_a), "n"(thread_a), "r"(scale_b.bits), "n"(byte_b),
+        "n"(thread_b));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m3_e2m1_f32_ue8m0, SM120F_PTX87);
@@ -2182,7 +2202,7 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m1_e4m3_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, uint32_t metadata, uint32_t scale_a, uint32_t scale_b) {
+__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m1_e4m3_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, Bits32 metadata, Bits32 scale_a, Bits32 scale_b) {
   static_assert(selector == 0, "selector must be one of 0");
   static_assert(detail::in_range(byte_a, 0, 3, 1), "byte_a must be from 0 to 3");
   static_assert(thread_a == 0 || thread_a == 1, "thread_a must be one of 0, 1");
@@ -2193,8 +2213,9 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m1.e4m3.f32.ue8m0 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17, %18, {%19, %20}, %21, {%22, %23};"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata), "n"(selector), "r"(scale_a),
-        "n"(byte_a), "n"(thread_a), "r"(scale_b), "n"(byte_b), "n"(thread_b));
+        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata.bits), "n"(selector),
+        "r"(scale_a.bits), "n"(byte_a), "n"(thread_a), "r"(scale_b.bits), "n"(byte_b),
+        "n"(thread_b));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m1_e4m3_f32_ue8m0, SM120F_PTX87);
@@ -2209,7 +2230,7 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m1_e5m2_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, uint32_t metadata, uint32_t scale_a, uint32_t scale_b) {
+__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m1_e5m2_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, Bits32 metadata, Bits32 scale_a, Bits32 scale_b) {
   static_assert(selector == 0, "selector must be one of 0");
   static_assert(detail::in_range(byte_a, 0, 3, 1), "byte_a must be from 0 to 3");
   static_assert(thread_a == 0 || thread_a == 1, "thread_a must be one of 0, 1");
@@ -2220,8 +2241,9 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m1.e5m2.f32.ue8m0 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17, %18, {%19, %20}, %21, {%22, %23};"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata), "n"(selector), "r"(scale_a),
-        "n"(byte_a), "n"(thread_a), "r"(scale_b), "n"(byte_b), "n"(thread_b));
+        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata.bits), "n"(selector),
+        "r"(scale_a.bits), "n"(byte_a), "n"(thread_a), "r"(scale_b.bits), "n"(byte_b),
+        "n"(thread_b));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m1_e5m2_f32_ue8m0, SM120F_PTX87);
@@ -2236,7 +2258,7 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m1_e3m2_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, uint32_t metadata, uint32_t scale_a, uint32_t scale_b) {
+__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m1_e3m2_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, Bits32 metadata, Bits32 scale_a, Bits32 scale_b) {
   static_assert(selector == 0, "selector must be one of 0");
   static_assert(detail::in_range(byte_a, 0, 3, 1), "byte_a must be from 0 to 3");
   static_assert(thread_a == 0 || thread_a == 1, "thread_a must be one of 0, 1");
@@ -2247,8 +2269,9 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m1.e3m2.f32.ue8m0 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17, %18, {%19, %20}, %21, {%22, %23};"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata), "n"(selector), "r"(scale_a),
-        "n"(byte_a), "n"(thread_a), "r"(scale_b), "n"(byte_b), "n"(thread_b));
+        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata.bits), "n"(selector),
+        "r"(scale_a.bits), "n"(byte_a), "n"(thread_a), "r"(scale_b.bits), "n"(byte_b),
+        "n"(thread_b));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m1_e3m2_f32_ue8m0, SM120F_PTX87);
@@ -2263,7 +2286,7 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m1_e2m3_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, uint32_t metadata, uint32_t scale_a, uint32_t scale_b) {
+__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m1_e2m3_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, Bits32 metadata, Bits32 scale_a, Bits32 scale_b) {
   static_assert(selector == 0, "selector must be one of 0");
   static_assert(detail::in_range(byte_a, 0, 3, 1), "byte_a must be from 0 to 3");
   static_assert(thread_a == 0 || thread_a == 1, "thread_a must be one of 0, 1");
@@ -2274,8 +2297,9 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m1.e2m3.f32.ue8m0 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17, %18, {%19, %20}, %21, {%22, %23};"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata), "n"(selector), "r"(scale_a),
-        "n"(byte_a), "n"(thread_a), "r"(scale_b), "n"(byte_b), "n"(thread_b));
+        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata.bits), "n"(selector),
+        "r"(scale_a.bits), "n"(byte_a), "n"(thread_a), "r"(scale_b.bits), "n"(byte_b),
+        "n"(thread_b));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m1_e2m3_f32_ue8m0, SM120F_PTX87);
@@ -2290,7 +2314,7 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m1_e2m1_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, uint32_t metadata, uint32_t scale_a, uint32_t scale_b) {
+__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m1_e2m1_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, Bits32 metadata, Bits32 scale_a, Bits32 scale_b) {
   static_assert(selector == 0, "selector must be one of 0");
   static_assert(detail::in_range(byte_a, 0, 3, 1), "byte_a must be from 0 to 3");
   static_assert(thread_a == 0 || thread_a == 1, "thread_a must be one of 0, 1");
@@ -2301,8 +2325,9 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m1.e2m1.f32.ue8m0 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17, %18, {%19, %20}, %21, {%22, %23};"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata), "n"(selector), "r"(scale_a),
-        "n"(byte_a), "n"(thread_a), "r"(scale_b), "n"(byte_b), "n"(thread_b));
+        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata.bits), "n"(selector),
+        "r"(scale_a.bits), "n"(byte_a), "n"(thread_a), "r"(scale_b.bits), "n"(byte_b),
+        "n"(thread_b));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m1_e2m1_f32_ue8m0, SM120F_PTX87);
@@ -2317,7 +2342,7 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_kind_mxf4_block_scale_scale_vec_2x_f32_e2m1_e2m1_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, uint32_t metadata, uint32_t scale_a, uint32_t scale_b) {
+__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_kind_mxf4_block_scale_scale_vec_2x_f32_e2m1_e2m1_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, Bits32 metadata, Bits32 scale_a, Bits32 scale_b) {
   static_assert(selector == 0, "selector must be one of 0");
   static_assert(byte_a == 0 || byte_a == 2, "byte_a must be one of 0, 2");
   static_assert(thread_a == 0 || thread_a == 1, "thread_a must be one of 0, 1");
@@ -2328,8 +2353,9 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.kind::mxf4.block_scale.scale_vec::2X.f32.e2m1.e2m1.f32.ue8m0 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17, %18, {%19, %20}, %21, {%22, %23};"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata), "n"(selector), "r"(scale_a),
-        "n"(byte_a), "n"(thread_a), "r"(scale_b), "n"(byte_b), "n"(thread_b));
+        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata.bits), "n"(selector),
+        "r"(scale_a.bits), "n"(byte_a), "n"(thread_a), "r"(scale_b.bits), "n"(byte_b),
+        "n"(thread_b));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_kind_mxf4_block_scale_scale_vec_2x_f32_e2m1_e2m1_f32_ue8m0, SM120A_121A_PTX87);
@@ -2344,7 +2370,7 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_kind_mxf4nvf4_block_scale_scale_vec_2x_f32_e2m1_e2m1_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, uint32_t metadata, uint32_t scale_a, uint32_t scale_b) {
+__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_kind_mxf4nvf4_block_scale_scale_vec_2x_f32_e2m1_e2m1_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, Bits32 metadata, Bits32 scale_a, Bits32 scale_b) {
   static_assert(selector == 0, "selector must be one of 0");
   static_assert(byte_a == 0 || byte_a == 2, "byte_a must be one of 0, 2");
   static_assert(thread_a == 0 || thread_a == 1, "thread_a must be one of 0, 1");
@@ -2355,8 +2381,9 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.kind::mxf4nvf4.block_scale.scale_vec::2X.f32.e2m1.e2m1.f32.ue8m0 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17, %18, {%19, %20}, %21, {%22, %23};"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata), "n"(selector), "r"(scale_a),
-        "n"(byte_a), "n"(thread_a), "r"(scale_b), "n"(byte_b), "n"(thread_b));
+        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata.bits), "n"(selector),
+        "r"(scale_a.bits), "n"(byte_a), "n"(thread_a), "r"(scale_b.bits), "n"(byte_b),
+        "n"(thread_b));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_kind_mxf4nvf4_block_scale_scale_vec_2x_f32_e2m1_e2m1_f32_ue8m0, SM120A_121A_PTX87);
@@ -2371,7 +2398,7 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_kind_mxf4nvf4_block_scale_scale_vec_4x_f32_e2m1_e2m1_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, uint32_t metadata, uint32_t scale_a, uint32_t scale_b) {
+__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_kind_mxf4nvf4_block_scale_scale_vec_4x_f32_e2m1_e2m1_f32_ue8m0(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, Bits32 metadata, Bits32 scale_a, Bits32 scale_b) {
   static_assert(selector == 0, "selector must be one of 0");
   static_assert(byte_a == 0, "byte_a must be one of 0");
   static_assert(thread_a == 0 || thread_a == 1, "thread_a must be one of 0, 1");
@@ -2382,8 +2409,9 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.kind::mxf4nvf4.block_scale.scale_vec::4X.f32.e2m1.e2m1.f32.ue8m0 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17, %18, {%19, %20}, %21, {%22, %23};"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata), "n"(selector), "r"(scale_a),
-        "n"(byte_a), "n"(thread_a), "r"(scale_b), "n"(byte_b), "n"(thread_b));
+        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata.bits), "n"(selector),
+        "r"(scale_a.bits), "n"(byte_a), "n"(thread_a), "r"(scale_b.bits), "n"(byte_b),
+        "n"(thread_b));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_kind_mxf4nvf4_block_scale_scale_vec_4x_f32_e2m1_e2m1_f32_ue8m0, SM120A_121A_PTX91);
@@ -2398,7 +2426,7 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_kind_mxf4nvf4_block_scale_scale_vec_4x_f32_e2m1_e2m1_f32_ue4m3(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, uint32_t metadata, uint32_t scale_a, uint32_t scale_b) {
+__device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_kind_mxf4nvf4_block_scale_scale_vec_4x_f32_e2m1_e2m1_f32_ue4m3(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<float, 4>& c, Bits32 metadata, Bits32 scale_a, Bits32 scale_b) {
   static_assert(selector == 0, "selector must be one of 0");
   static_assert(byte_a == 0, "byte_a must be one of 0");
   static_assert(thread_a == 0 || thread_a == 1, "thread_a must be one of 0, 1");
@@ -2409,8 +2437,9 @@ __device__ __forceinline__ Registers<float, 4> mma_sp_ordered_metadata_sync_alig
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.kind::mxf4nvf4.block_scale.scale_vec::4X.f32.e2m1.e2m1.f32.ue4m3 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17, %18, {%19, %20}, %21, {%22, %23};"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata), "n"(selector), "r"(scale_a),
-        "n"(byte_a), "n"(thread_a), "r"(scale_b), "n"(byte_b), "n"(thread_b));
+        "f"(c[0]), "f"(c[1]), "f"(c[2]), "f"(c[3]), "r"(metadata.bits), "n"(selector),
+        "r"(scale_a.bits), "n"(byte_a), "n"(thread_a), "r"(scale_b.bits), "n"(byte_b),
+        "n"(thread_b));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_kind_mxf4nvf4_block_scale_scale_vec_4x_f32_e2m1_e2m1_f32_ue4m3, SM120A_121A_PTX87);

@@ -14,14 +14,14 @@ namespace ptx_intrinsics {
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32(const Registers<uint32_t, 2>& a, const Registers<uint32_t, 2>& b, const Registers<int32_t, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32(const Registers<uint32_t, 2>& a, const Registers<uint32_t, 2>& b, const Registers<int32_t, 4>& c, Bits32 metadata) {
   static_assert(selector == 0 || selector == 1, "selector must be one of 0, 1");
 #if PTX_INTRINSICS_GATE_SM80_PTX71
   Registers<int32_t, 4> out_;
   asm volatile("mma.sp.sync.aligned.m16n8k32.row.col.s32.s8.s8.s32 {%0, %1, %2, %3}, {%4, %5}, {%6, %7}, {%8, %9, %10, %11}, %12, %13;"
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(b[0]), "r"(b[1]), "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]),
-        "r"(metadata), "n"(selector));
+        "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32, SM80_PTX71);
@@ -36,14 +36,14 @@ __device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k32_ro
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k32_row_col_s32_s8_u8_s32(const Registers<uint32_t, 2>& a, const Registers<uint32_t, 2>& b, const Registers<int32_t, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k32_row_col_s32_s8_u8_s32(const Registers<uint32_t, 2>& a, const Registers<uint32_t, 2>& b, const Registers<int32_t, 4>& c, Bits32 metadata) {
   static_assert(selector == 0 || selector == 1, "selector must be one of 0, 1");
 #if PTX_INTRINSICS_GATE_SM80_PTX71
   Registers<int32_t, 4> out_;
   asm volatile("mma.sp.sync.aligned.m16n8k32.row.col.s32.s8.u8.s32 {%0, %1, %2, %3}, {%4, %5}, {%6, %7}, {%8, %9, %10, %11}, %12, %13;"
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(b[0]), "r"(b[1]), "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]),
-        "r"(metadata), "n"(selector));
+        "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_sync_aligned_m16n8k32_row_col_s32_s8_u8_s32, SM80_PTX71);
@@ -58,14 +58,14 @@ __device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k32_ro
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k32_row_col_s32_u8_s8_s32(const Registers<uint32_t, 2>& a, const Registers<uint32_t, 2>& b, const Registers<int32_t, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k32_row_col_s32_u8_s8_s32(const Registers<uint32_t, 2>& a, const Registers<uint32_t, 2>& b, const Registers<int32_t, 4>& c, Bits32 metadata) {
   static_assert(selector == 0 || selector == 1, "selector must be one of 0, 1");
 #if PTX_INTRINSICS_GATE_SM80_PTX71
   Registers<int32_t, 4> out_;
   asm volatile("mma.sp.sync.aligned.m16n8k32.row.col.s32.u8.s8.s32 {%0, %1, %2, %3}, {%4, %5}, {%6, %7}, {%8, %9, %10, %11}, %12, %13;"
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(b[0]), "r"(b[1]), "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]),
-        "r"(metadata), "n"(selector));
+        "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_sync_aligned_m16n8k32_row_col_s32_u8_s8_s32, SM80_PTX71);
@@ -80,14 +80,14 @@ __device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k32_ro
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k32_row_col_s32_u8_u8_s32(const Registers<uint32_t, 2>& a, const Registers<uint32_t, 2>& b, const Registers<int32_t, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k32_row_col_s32_u8_u8_s32(const Registers<uint32_t, 2>& a, const Registers<uint32_t, 2>& b, const Registers<int32_t, 4>& c, Bits32 metadata) {
   static_assert(selector == 0 || selector == 1, "selector must be one of 0, 1");
 #if PTX_INTRINSICS_GATE_SM80_PTX71
   Registers<int32_t, 4> out_;
   asm volatile("mma.sp.sync.aligned.m16n8k32.row.col.s32.u8.u8.s32 {%0, %1, %2, %3}, {%4, %5}, {%6, %7}, {%8, %9, %10, %11}, %12, %13;"
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(b[0]), "r"(b[1]), "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]),
-        "r"(metadata), "n"(selector));
+        "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_sync_aligned_m16n8k32_row_col_s32_u8_u8_s32, SM80_PTX71);
@@ -102,14 +102,14 @@ __device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k32_ro
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k32_row_col_satfinite_s32_s8_s8_s32(const Registers<uint32_t, 2>& a, const Registers<uint32_t, 2>& b, const Registers<int32_t, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k32_row_col_satfinite_s32_s8_s8_s32(const Registers<uint32_t, 2>& a, const Registers<uint32_t, 2>& b, const Registers<int32_t, 4>& c, Bits32 metadata) {
   static_assert(selector == 0 || selector == 1, "selector must be one of 0, 1");
 #if PTX_INTRINSICS_GATE_SM80_PTX71
   Registers<int32_t, 4> out_;
   asm volatile("mma.sp.sync.aligned.m16n8k32.row.col.satfinite.s32.s8.s8.s32 {%0, %1, %2, %3}, {%4, %5}, {%6, %7}, {%8, %9, %10, %11}, %12, %13;"
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(b[0]), "r"(b[1]), "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]),
-        "r"(metadata), "n"(selector));
+        "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_sync_aligned_m16n8k32_row_col_satfinite_s32_s8_s8_s32, SM80_PTX71);
@@ -124,14 +124,14 @@ __device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k32_ro
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k32_row_col_satfinite_s32_s8_u8_s32(const Registers<uint32_t, 2>& a, const Registers<uint32_t, 2>& b, const Registers<int32_t, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k32_row_col_satfinite_s32_s8_u8_s32(const Registers<uint32_t, 2>& a, const Registers<uint32_t, 2>& b, const Registers<int32_t, 4>& c, Bits32 metadata) {
   static_assert(selector == 0 || selector == 1, "selector must be one of 0, 1");
 #if PTX_INTRINSICS_GATE_SM80_PTX71
   Registers<int32_t, 4> out_;
   asm volatile("mma.sp.sync.aligned.m16n8k32.row.col.satfinite.s32.s8.u8.s32 {%0, %1, %2, %3}, {%4, %5}, {%6, %7}, {%8, %9, %10, %11}, %12, %13;"
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(b[0]), "r"(b[1]), "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]),
-        "r"(metadata), "n"(selector));
+        "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_sync_aligned_m16n8k32_row_col_satfinite_s32_s8_u8_s32, SM80_PTX71);
@@ -146,14 +146,14 @@ __device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k32_ro
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k32_row_col_satfinite_s32_u8_s8_s32(const Registers<uint32_t, 2>& a, const Registers<uint32_t, 2>& b, const Registers<int32_t, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k32_row_col_satfinite_s32_u8_s8_s32(const Registers<uint32_t, 2>& a, const Registers<uint32_t, 2>& b, const Registers<int32_t, 4>& c, Bits32 metadata) {
   static_assert(selector == 0 || selector == 1, "selector must be one of 0, 1");
 #if PTX_INTRINSICS_GATE_SM80_PTX71
   Registers<int32_t, 4> out_;
   asm volatile("mma.sp.sync.aligned.m16n8k32.row.col.satfinite.s32.u8.s8.s32 {%0, %1, %2, %3}, {%4, %5}, {%6, %7}, {%8, %9, %10, %11}, %12, %13;"
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(b[0]), "r"(b[1]), "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]),
-        "r"(metadata), "n"(selector));
+        "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_sync_aligned_m16n8k32_row_col_satfinite_s32_u8_s8_s32, SM80_PTX71);
@@ -168,14 +168,14 @@ __device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k32_ro
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k32_row_col_satfinite_s32_u8_u8_s32(const Registers<uint32_t, 2>& a, const Registers<uint32_t, 2>& b, const Registers<int32_t, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k32_row_col_satfinite_s32_u8_u8_s32(const Registers<uint32_t, 2>& a, const Registers<uint32_t, 2>& b, const Registers<int32_t, 4>& c, Bits32 metadata) {
   static_assert(selector == 0 || selector == 1, "selector must be one of 0, 1");
 #if PTX_INTRINSICS_GATE_SM80_PTX71
   Registers<int32_t, 4> out_;
   asm volatile("mma.sp.sync.aligned.m16n8k32.row.col.satfinite.s32.u8.u8.s32 {%0, %1, %2, %3}, {%4, %5}, {%6, %7}, {%8, %9, %10, %11}, %12, %13;"
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(b[0]), "r"(b[1]), "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]),
-        "r"(metadata), "n"(selector));
+        "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_sync_aligned_m16n8k32_row_col_satfinite_s32_u8_u8_s32, SM80_PTX71);
@@ -190,14 +190,14 @@ __device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k32_ro
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k64_row_col_s32_s8_s8_s32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<int32_t, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k64_row_col_s32_s8_s8_s32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<int32_t, 4>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM80_PTX71
   Registers<int32_t, 4> out_;
   asm volatile("mma.sp.sync.aligned.m16n8k64.row.col.s32.s8.s8.s32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;"
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]), "r"(metadata), "n"(selector));
+        "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_sync_aligned_m16n8k64_row_col_s32_s8_s8_s32, SM80_PTX71);
@@ -212,14 +212,14 @@ __device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k64_ro
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k64_row_col_s32_s8_u8_s32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<int32_t, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k64_row_col_s32_s8_u8_s32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<int32_t, 4>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM80_PTX71
   Registers<int32_t, 4> out_;
   asm volatile("mma.sp.sync.aligned.m16n8k64.row.col.s32.s8.u8.s32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;"
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]), "r"(metadata), "n"(selector));
+        "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_sync_aligned_m16n8k64_row_col_s32_s8_u8_s32, SM80_PTX71);
@@ -234,14 +234,14 @@ __device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k64_ro
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k64_row_col_s32_u8_s8_s32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<int32_t, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k64_row_col_s32_u8_s8_s32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<int32_t, 4>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM80_PTX71
   Registers<int32_t, 4> out_;
   asm volatile("mma.sp.sync.aligned.m16n8k64.row.col.s32.u8.s8.s32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;"
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]), "r"(metadata), "n"(selector));
+        "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_sync_aligned_m16n8k64_row_col_s32_u8_s8_s32, SM80_PTX71);
@@ -256,14 +256,14 @@ __device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k64_ro
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k64_row_col_s32_u8_u8_s32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<int32_t, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k64_row_col_s32_u8_u8_s32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<int32_t, 4>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM80_PTX71
   Registers<int32_t, 4> out_;
   asm volatile("mma.sp.sync.aligned.m16n8k64.row.col.s32.u8.u8.s32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;"
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]), "r"(metadata), "n"(selector));
+        "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_sync_aligned_m16n8k64_row_col_s32_u8_u8_s32, SM80_PTX71);
@@ -278,14 +278,14 @@ __device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k64_ro
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k64_row_col_satfinite_s32_s8_s8_s32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<int32_t, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k64_row_col_satfinite_s32_s8_s8_s32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<int32_t, 4>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM80_PTX71
   Registers<int32_t, 4> out_;
   asm volatile("mma.sp.sync.aligned.m16n8k64.row.col.satfinite.s32.s8.s8.s32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;"
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]), "r"(metadata), "n"(selector));
+        "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_sync_aligned_m16n8k64_row_col_satfinite_s32_s8_s8_s32, SM80_PTX71);
@@ -300,14 +300,14 @@ __device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k64_ro
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k64_row_col_satfinite_s32_s8_u8_s32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<int32_t, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k64_row_col_satfinite_s32_s8_u8_s32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<int32_t, 4>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM80_PTX71
   Registers<int32_t, 4> out_;
   asm volatile("mma.sp.sync.aligned.m16n8k64.row.col.satfinite.s32.s8.u8.s32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;"
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]), "r"(metadata), "n"(selector));
+        "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_sync_aligned_m16n8k64_row_col_satfinite_s32_s8_u8_s32, SM80_PTX71);
@@ -322,14 +322,14 @@ __device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k64_ro
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k64_row_col_satfinite_s32_u8_s8_s32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<int32_t, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k64_row_col_satfinite_s32_u8_s8_s32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<int32_t, 4>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM80_PTX71
   Registers<int32_t, 4> out_;
   asm volatile("mma.sp.sync.aligned.m16n8k64.row.col.satfinite.s32.u8.s8.s32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;"
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]), "r"(metadata), "n"(selector));
+        "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_sync_aligned_m16n8k64_row_col_satfinite_s32_u8_s8_s32, SM80_PTX71);
@@ -344,14 +344,14 @@ __device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k64_ro
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k64_row_col_satfinite_s32_u8_u8_s32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<int32_t, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k64_row_col_satfinite_s32_u8_u8_s32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<int32_t, 4>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM80_PTX71
   Registers<int32_t, 4> out_;
   asm volatile("mma.sp.sync.aligned.m16n8k64.row.col.satfinite.s32.u8.u8.s32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;"
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]), "r"(metadata), "n"(selector));
+        "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_sync_aligned_m16n8k64_row_col_satfinite_s32_u8_u8_s32, SM80_PTX71);
@@ -366,14 +366,14 @@ __device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k64_ro
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32(const Registers<uint32_t, 2>& a, const Registers<uint32_t, 2>& b, const Registers<int32_t, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32(const Registers<uint32_t, 2>& a, const Registers<uint32_t, 2>& b, const Registers<int32_t, 4>& c, Bits32 metadata) {
   static_assert(selector == 0 || selector == 1, "selector must be one of 0, 1");
 #if PTX_INTRINSICS_GATE_SM80_PTX85
   Registers<int32_t, 4> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k32.row.col.s32.s8.s8.s32 {%0, %1, %2, %3}, {%4, %5}, {%6, %7}, {%8, %9, %10, %11}, %12, %13;"
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(b[0]), "r"(b[1]), "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]),
-        "r"(metadata), "n"(selector));
+        "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32, SM80_PTX85);
@@ -388,14 +388,14 @@ __device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_al
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_u8_s32(const Registers<uint32_t, 2>& a, const Registers<uint32_t, 2>& b, const Registers<int32_t, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_u8_s32(const Registers<uint32_t, 2>& a, const Registers<uint32_t, 2>& b, const Registers<int32_t, 4>& c, Bits32 metadata) {
   static_assert(selector == 0 || selector == 1, "selector must be one of 0, 1");
 #if PTX_INTRINSICS_GATE_SM80_PTX85
   Registers<int32_t, 4> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k32.row.col.s32.s8.u8.s32 {%0, %1, %2, %3}, {%4, %5}, {%6, %7}, {%8, %9, %10, %11}, %12, %13;"
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(b[0]), "r"(b[1]), "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]),
-        "r"(metadata), "n"(selector));
+        "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_u8_s32, SM80_PTX85);
@@ -410,14 +410,14 @@ __device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_al
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_u8_s8_s32(const Registers<uint32_t, 2>& a, const Registers<uint32_t, 2>& b, const Registers<int32_t, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_u8_s8_s32(const Registers<uint32_t, 2>& a, const Registers<uint32_t, 2>& b, const Registers<int32_t, 4>& c, Bits32 metadata) {
   static_assert(selector == 0 || selector == 1, "selector must be one of 0, 1");
 #if PTX_INTRINSICS_GATE_SM80_PTX85
   Registers<int32_t, 4> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k32.row.col.s32.u8.s8.s32 {%0, %1, %2, %3}, {%4, %5}, {%6, %7}, {%8, %9, %10, %11}, %12, %13;"
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(b[0]), "r"(b[1]), "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]),
-        "r"(metadata), "n"(selector));
+        "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_u8_s8_s32, SM80_PTX85);
@@ -432,14 +432,14 @@ __device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_al
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_u8_u8_s32(const Registers<uint32_t, 2>& a, const Registers<uint32_t, 2>& b, const Registers<int32_t, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_u8_u8_s32(const Registers<uint32_t, 2>& a, const Registers<uint32_t, 2>& b, const Registers<int32_t, 4>& c, Bits32 metadata) {
   static_assert(selector == 0 || selector == 1, "selector must be one of 0, 1");
 #if PTX_INTRINSICS_GATE_SM80_PTX85
   Registers<int32_t, 4> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k32.row.col.s32.u8.u8.s32 {%0, %1, %2, %3}, {%4, %5}, {%6, %7}, {%8, %9, %10, %11}, %12, %13;"
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(b[0]), "r"(b[1]), "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]),
-        "r"(metadata), "n"(selector));
+        "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_u8_u8_s32, SM80_PTX85);
@@ -454,14 +454,14 @@ __device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_al
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_satfinite_s32_s8_s8_s32(const Registers<uint32_t, 2>& a, const Registers<uint32_t, 2>& b, const Registers<int32_t, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_satfinite_s32_s8_s8_s32(const Registers<uint32_t, 2>& a, const Registers<uint32_t, 2>& b, const Registers<int32_t, 4>& c, Bits32 metadata) {
   static_assert(selector == 0 || selector == 1, "selector must be one of 0, 1");
 #if PTX_INTRINSICS_GATE_SM80_PTX85
   Registers<int32_t, 4> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k32.row.col.satfinite.s32.s8.s8.s32 {%0, %1, %2, %3}, {%4, %5}, {%6, %7}, {%8, %9, %10, %11}, %12, %13;"
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(b[0]), "r"(b[1]), "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]),
-        "r"(metadata), "n"(selector));
+        "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_satfinite_s32_s8_s8_s32, SM80_PTX85);
@@ -476,14 +476,14 @@ __device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_al
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_satfinite_s32_s8_u8_s32(const Registers<uint32_t, 2>& a, const Registers<uint32_t, 2>& b, const Registers<int32_t, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_satfinite_s32_s8_u8_s32(const Registers<uint32_t, 2>& a, const Registers<uint32_t, 2>& b, const Registers<int32_t, 4>& c, Bits32 metadata) {
   static_assert(selector == 0 || selector == 1, "selector must be one of 0, 1");
 #if PTX_INTRINSICS_GATE_SM80_PTX85
   Registers<int32_t, 4> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k32.row.col.satfinite.s32.s8.u8.s32 {%0, %1, %2, %3}, {%4, %5}, {%6, %7}, {%8, %9, %10, %11}, %12, %13;"
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(b[0]), "r"(b[1]), "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]),
-        "r"(metadata), "n"(selector));
+        "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_satfinite_s32_s8_u8_s32, SM80_PTX85);
@@ -498,14 +498,14 @@ __device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_al
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_satfinite_s32_u8_s8_s32(const Registers<uint32_t, 2>& a, const Registers<uint32_t, 2>& b, const Registers<int32_t, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_satfinite_s32_u8_s8_s32(const Registers<uint32_t, 2>& a, const Registers<uint32_t, 2>& b, const Registers<int32_t, 4>& c, Bits32 metadata) {
   static_assert(selector == 0 || selector == 1, "selector must be one of 0, 1");
 #if PTX_INTRINSICS_GATE_SM80_PTX85
   Registers<int32_t, 4> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k32.row.col.satfinite.s32.u8.s8.s32 {%0, %1, %2, %3}, {%4, %5}, {%6, %7}, {%8, %9, %10, %11}, %12, %13;"
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(b[0]), "r"(b[1]), "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]),
-        "r"(metadata), "n"(selector));
+        "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_satfinite_s32_u8_s8_s32, SM80_PTX85);
@@ -520,14 +520,14 @@ __device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_al
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_satfinite_s32_u8_u8_s32(const Registers<uint32_t, 2>& a, const Registers<uint32_t, 2>& b, const Registers<int32_t, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_satfinite_s32_u8_u8_s32(const Registers<uint32_t, 2>& a, const Registers<uint32_t, 2>& b, const Registers<int32_t, 4>& c, Bits32 metadata) {
   static_assert(selector == 0 || selector == 1, "selector must be one of 0, 1");
 #if PTX_INTRINSICS_GATE_SM80_PTX85
   Registers<int32_t, 4> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k32.row.col.satfinite.s32.u8.u8.s32 {%0, %1, %2, %3}, {%4, %5}, {%6, %7}, {%8, %9, %10, %11}, %12, %13;"
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(b[0]), "r"(b[1]), "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]),
-        "r"(metadata), "n"(selector));
+        "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_satfinite_s32_u8_u8_s32, SM80_PTX85);
@@ -542,14 +542,14 @@ __device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_al
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_s32_s8_s8_s32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<int32_t, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_s32_s8_s8_s32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<int32_t, 4>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM80_PTX85
   Registers<int32_t, 4> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.s32.s8.s8.s32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;"
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]), "r"(metadata), "n"(selector));
+        "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_s32_s8_s8_s32, SM80_PTX85);
@@ -564,14 +564,14 @@ __device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_al
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_s32_s8_u8_s32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<int32_t, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_s32_s8_u8_s32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<int32_t, 4>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM80_PTX85
   Registers<int32_t, 4> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.s32.s8.u8.s32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;"
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]), "r"(metadata), "n"(selector));
+        "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_s32_s8_u8_s32, SM80_PTX85);
@@ -586,14 +586,14 @@ __device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_al
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_s32_u8_s8_s32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<int32_t, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_s32_u8_s8_s32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<int32_t, 4>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM80_PTX85
   Registers<int32_t, 4> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.s32.u8.s8.s32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;"
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]), "r"(metadata), "n"(selector));
+        "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_s32_u8_s8_s32, SM80_PTX85);
@@ -608,14 +608,14 @@ __device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_al
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_s32_u8_u8_s32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<int32_t, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_s32_u8_u8_s32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<int32_t, 4>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM80_PTX85
   Registers<int32_t, 4> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.s32.u8.u8.s32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;"
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]), "r"(metadata), "n"(selector));
+        "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_s32_u8_u8_s32, SM80_PTX85);
@@ -630,14 +630,14 @@ __device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_al
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_satfinite_s32_s8_s8_s32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<int32_t, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_satfinite_s32_s8_s8_s32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<int32_t, 4>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM80_PTX85
   Registers<int32_t, 4> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.satfinite.s32.s8.s8.s32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;"
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]), "r"(metadata), "n"(selector));
+        "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_satfinite_s32_s8_s8_s32, SM80_PTX85);
@@ -652,14 +652,14 @@ __device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_al
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_satfinite_s32_s8_u8_s32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<int32_t, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_satfinite_s32_s8_u8_s32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<int32_t, 4>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM80_PTX85
   Registers<int32_t, 4> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.satfinite.s32.s8.u8.s32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;"
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]), "r"(metadata), "n"(selector));
+        "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_satfinite_s32_s8_u8_s32, SM80_PTX85);
@@ -674,14 +674,14 @@ __device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_al
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_satfinite_s32_u8_s8_s32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<int32_t, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_satfinite_s32_u8_s8_s32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<int32_t, 4>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM80_PTX85
   Registers<int32_t, 4> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.satfinite.s32.u8.s8.s32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;"
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]), "r"(metadata), "n"(selector));
+        "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_satfinite_s32_u8_s8_s32, SM80_PTX85);
@@ -696,14 +696,14 @@ __device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_al
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_satfinite_s32_u8_u8_s32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<int32_t, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_satfinite_s32_u8_u8_s32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<int32_t, 4>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM80_PTX85
   Registers<int32_t, 4> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.satfinite.s32.u8.u8.s32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;"
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]), "r"(metadata), "n"(selector));
+        "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_satfinite_s32_u8_u8_s32, SM80_PTX85);
@@ -718,14 +718,14 @@ __device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_al
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k64_row_col_s32_s4_s4_s32(const Registers<uint32_t, 2>& a, const Registers<uint32_t, 2>& b, const Registers<int32_t, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k64_row_col_s32_s4_s4_s32(const Registers<uint32_t, 2>& a, const Registers<uint32_t, 2>& b, const Registers<int32_t, 4>& c, Bits32 metadata) {
   static_assert(selector == 0 || selector == 1, "selector must be one of 0, 1");
 #if PTX_INTRINSICS_GATE_SM80_PTX71
   Registers<int32_t, 4> out_;
   asm volatile("mma.sp.sync.aligned.m16n8k64.row.col.s32.s4.s4.s32 {%0, %1, %2, %3}, {%4, %5}, {%6, %7}, {%8, %9, %10, %11}, %12, %13;"
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(b[0]), "r"(b[1]), "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]),
-        "r"(metadata), "n"(selector));
+        "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_sync_aligned_m16n8k64_row_col_s32_s4_s4_s32, SM80_PTX71);
@@ -740,14 +740,14 @@ __device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k64_ro
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k64_row_col_s32_s4_u4_s32(const Registers<uint32_t, 2>& a, const Registers<uint32_t, 2>& b, const Registers<int32_t, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k64_row_col_s32_s4_u4_s32(const Registers<uint32_t, 2>& a, const Registers<uint32_t, 2>& b, const Registers<int32_t, 4>& c, Bits32 metadata) {
   static_assert(selector == 0 || selector == 1, "selector must be one of 0, 1");
 #if PTX_INTRINSICS_GATE_SM80_PTX71
   Registers<int32_t, 4> out_;
   asm volatile("mma.sp.sync.aligned.m16n8k64.row.col.s32.s4.u4.s32 {%0, %1, %2, %3}, {%4, %5}, {%6, %7}, {%8, %9, %10, %11}, %12, %13;"
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(b[0]), "r"(b[1]), "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]),
-        "r"(metadata), "n"(selector));
+        "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_sync_aligned_m16n8k64_row_col_s32_s4_u4_s32, SM80_PTX71);
@@ -762,14 +762,14 @@ __device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k64_ro
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k64_row_col_s32_u4_s4_s32(const Registers<uint32_t, 2>& a, const Registers<uint32_t, 2>& b, const Registers<int32_t, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k64_row_col_s32_u4_s4_s32(const Registers<uint32_t, 2>& a, const Registers<uint32_t, 2>& b, const Registers<int32_t, 4>& c, Bits32 metadata) {
   static_assert(selector == 0 || selector == 1, "selector must be one of 0, 1");
 #if PTX_INTRINSICS_GATE_SM80_PTX71
   Registers<int32_t, 4> out_;
   asm volatile("mma.sp.sync.aligned.m16n8k64.row.col.s32.u4.s4.s32 {%0, %1, %2, %3}, {%4, %5}, {%6, %7}, {%8, %9, %10, %11}, %12, %13;"
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(b[0]), "r"(b[1]), "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]),
-        "r"(metadata), "n"(selector));
+        "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_sync_aligned_m16n8k64_row_col_s32_u4_s4_s32, SM80_PTX71);
@@ -784,14 +784,14 @@ __device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k64_ro
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k64_row_col_s32_u4_u4_s32(const Registers<uint32_t, 2>& a, const Registers<uint32_t, 2>& b, const Registers<int32_t, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k64_row_col_s32_u4_u4_s32(const Registers<uint32_t, 2>& a, const Registers<uint32_t, 2>& b, const Registers<int32_t, 4>& c, Bits32 metadata) {
   static_assert(selector == 0 || selector == 1, "selector must be one of 0, 1");
 #if PTX_INTRINSICS_GATE_SM80_PTX71
   Registers<int32_t, 4> out_;
   asm volatile("mma.sp.sync.aligned.m16n8k64.row.col.s32.u4.u4.s32 {%0, %1, %2, %3}, {%4, %5}, {%6, %7}, {%8, %9, %10, %11}, %12, %13;"
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(b[0]), "r"(b[1]), "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]),
-        "r"(metadata), "n"(selector));
+        "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_sync_aligned_m16n8k64_row_col_s32_u4_u4_s32, SM80_PTX71);
@@ -806,14 +806,14 @@ __device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k64_ro
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k64_row_col_satfinite_s32_s4_s4_s32(const Registers<uint32_t, 2>& a, const Registers<uint32_t, 2>& b, const Registers<int32_t, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k64_row_col_satfinite_s32_s4_s4_s32(const Registers<uint32_t, 2>& a, const Registers<uint32_t, 2>& b, const Registers<int32_t, 4>& c, Bits32 metadata) {
   static_assert(selector == 0 || selector == 1, "selector must be one of 0, 1");
 #if PTX_INTRINSICS_GATE_SM80_PTX71
   Registers<int32_t, 4> out_;
   asm volatile("mma.sp.sync.aligned.m16n8k64.row.col.satfinite.s32.s4.s4.s32 {%0, %1, %2, %3}, {%4, %5}, {%6, %7}, {%8, %9, %10, %11}, %12, %13;"
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(b[0]), "r"(b[1]), "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]),
-        "r"(metadata), "n"(selector));
+        "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_sync_aligned_m16n8k64_row_col_satfinite_s32_s4_s4_s32, SM80_PTX71);
@@ -828,14 +828,14 @@ __device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k64_ro
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k64_row_col_satfinite_s32_s4_u4_s32(const Registers<uint32_t, 2>& a, const Registers<uint32_t, 2>& b, const Registers<int32_t, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k64_row_col_satfinite_s32_s4_u4_s32(const Registers<uint32_t, 2>& a, const Registers<uint32_t, 2>& b, const Registers<int32_t, 4>& c, Bits32 metadata) {
   static_assert(selector == 0 || selector == 1, "selector must be one of 0, 1");
 #if PTX_INTRINSICS_GATE_SM80_PTX71
   Registers<int32_t, 4> out_;
   asm volatile("mma.sp.sync.aligned.m16n8k64.row.col.satfinite.s32.s4.u4.s32 {%0, %1, %2, %3}, {%4, %5}, {%6, %7}, {%8, %9, %10, %11}, %12, %13;"
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(b[0]), "r"(b[1]), "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]),
-        "r"(metadata), "n"(selector));
+        "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_sync_aligned_m16n8k64_row_col_satfinite_s32_s4_u4_s32, SM80_PTX71);
@@ -850,14 +850,14 @@ __device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k64_ro
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k64_row_col_satfinite_s32_u4_s4_s32(const Registers<uint32_t, 2>& a, const Registers<uint32_t, 2>& b, const Registers<int32_t, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k64_row_col_satfinite_s32_u4_s4_s32(const Registers<uint32_t, 2>& a, const Registers<uint32_t, 2>& b, const Registers<int32_t, 4>& c, Bits32 metadata) {
   static_assert(selector == 0 || selector == 1, "selector must be one of 0, 1");
 #if PTX_INTRINSICS_GATE_SM80_PTX71
   Registers<int32_t, 4> out_;
   asm volatile("mma.sp.sync.aligned.m16n8k64.row.col.satfinite.s32.u4.s4.s32 {%0, %1, %2, %3}, {%4, %5}, {%6, %7}, {%8, %9, %10, %11}, %12, %13;"
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(b[0]), "r"(b[1]), "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]),
-        "r"(metadata), "n"(selector));
+        "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_sync_aligned_m16n8k64_row_col_satfinite_s32_u4_s4_s32, SM80_PTX71);
@@ -872,14 +872,14 @@ __device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k64_ro
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k64_row_col_satfinite_s32_u4_u4_s32(const Registers<uint32_t, 2>& a, const Registers<uint32_t, 2>& b, const Registers<int32_t, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k64_row_col_satfinite_s32_u4_u4_s32(const Registers<uint32_t, 2>& a, const Registers<uint32_t, 2>& b, const Registers<int32_t, 4>& c, Bits32 metadata) {
   static_assert(selector == 0 || selector == 1, "selector must be one of 0, 1");
 #if PTX_INTRINSICS_GATE_SM80_PTX71
   Registers<int32_t, 4> out_;
   asm volatile("mma.sp.sync.aligned.m16n8k64.row.col.satfinite.s32.u4.u4.s32 {%0, %1, %2, %3}, {%4, %5}, {%6, %7}, {%8, %9, %10, %11}, %12, %13;"
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(b[0]), "r"(b[1]), "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]),
-        "r"(metadata), "n"(selector));
+        "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_sync_aligned_m16n8k64_row_col_satfinite_s32_u4_u4_s32, SM80_PTX71);
@@ -894,14 +894,14 @@ __device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k64_ro
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k128_row_col_s32_s4_s4_s32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<int32_t, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k128_row_col_s32_s4_s4_s32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<int32_t, 4>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM80_PTX71
   Registers<int32_t, 4> out_;
   asm volatile("mma.sp.sync.aligned.m16n8k128.row.col.s32.s4.s4.s32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;"
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]), "r"(metadata), "n"(selector));
+        "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_sync_aligned_m16n8k128_row_col_s32_s4_s4_s32, SM80_PTX71);
@@ -916,14 +916,14 @@ __device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k128_r
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k128_row_col_s32_s4_u4_s32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<int32_t, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k128_row_col_s32_s4_u4_s32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<int32_t, 4>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM80_PTX71
   Registers<int32_t, 4> out_;
   asm volatile("mma.sp.sync.aligned.m16n8k128.row.col.s32.s4.u4.s32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;"
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]), "r"(metadata), "n"(selector));
+        "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_sync_aligned_m16n8k128_row_col_s32_s4_u4_s32, SM80_PTX71);
@@ -938,14 +938,14 @@ __device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k128_r
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k128_row_col_s32_u4_s4_s32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<int32_t, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k128_row_col_s32_u4_s4_s32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<int32_t, 4>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM80_PTX71
   Registers<int32_t, 4> out_;
   asm volatile("mma.sp.sync.aligned.m16n8k128.row.col.s32.u4.s4.s32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;"
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]), "r"(metadata), "n"(selector));
+        "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_sync_aligned_m16n8k128_row_col_s32_u4_s4_s32, SM80_PTX71);
@@ -960,14 +960,14 @@ __device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k128_r
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k128_row_col_s32_u4_u4_s32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<int32_t, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k128_row_col_s32_u4_u4_s32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<int32_t, 4>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM80_PTX71
   Registers<int32_t, 4> out_;
   asm volatile("mma.sp.sync.aligned.m16n8k128.row.col.s32.u4.u4.s32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;"
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]), "r"(metadata), "n"(selector));
+        "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_sync_aligned_m16n8k128_row_col_s32_u4_u4_s32, SM80_PTX71);
@@ -982,14 +982,14 @@ __device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k128_r
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k128_row_col_satfinite_s32_s4_s4_s32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<int32_t, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k128_row_col_satfinite_s32_s4_s4_s32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<int32_t, 4>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM80_PTX71
   Registers<int32_t, 4> out_;
   asm volatile("mma.sp.sync.aligned.m16n8k128.row.col.satfinite.s32.s4.s4.s32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;"
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]), "r"(metadata), "n"(selector));
+        "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_sync_aligned_m16n8k128_row_col_satfinite_s32_s4_s4_s32, SM80_PTX71);
@@ -1004,14 +1004,14 @@ __device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k128_r
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k128_row_col_satfinite_s32_s4_u4_s32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<int32_t, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k128_row_col_satfinite_s32_s4_u4_s32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<int32_t, 4>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM80_PTX71
   Registers<int32_t, 4> out_;
   asm volatile("mma.sp.sync.aligned.m16n8k128.row.col.satfinite.s32.s4.u4.s32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;"
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]), "r"(metadata), "n"(selector));
+        "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_sync_aligned_m16n8k128_row_col_satfinite_s32_s4_u4_s32, SM80_PTX71);
@@ -1026,14 +1026,14 @@ __device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k128_r
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k128_row_col_satfinite_s32_u4_s4_s32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<int32_t, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k128_row_col_satfinite_s32_u4_s4_s32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<int32_t, 4>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM80_PTX71
   Registers<int32_t, 4> out_;
   asm volatile("mma.sp.sync.aligned.m16n8k128.row.col.satfinite.s32.u4.s4.s32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;"
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]), "r"(metadata), "n"(selector));
+        "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_sync_aligned_m16n8k128_row_col_satfinite_s32_u4_s4_s32, SM80_PTX71);
@@ -1048,14 +1048,14 @@ __device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k128_r
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k128_row_col_satfinite_s32_u4_u4_s32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<int32_t, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k128_row_col_satfinite_s32_u4_u4_s32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<int32_t, 4>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM80_PTX71
   Registers<int32_t, 4> out_;
   asm volatile("mma.sp.sync.aligned.m16n8k128.row.col.satfinite.s32.u4.u4.s32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;"
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]), "r"(metadata), "n"(selector));
+        "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_sync_aligned_m16n8k128_row_col_satfinite_s32_u4_u4_s32, SM80_PTX71);
@@ -1070,14 +1070,14 @@ __device__ __forceinline__ Registers<int32_t, 4> mma_sp_sync_aligned_m16n8k128_r
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_s32_s4_s4_s32(const Registers<uint32_t, 2>& a, const Registers<uint32_t, 2>& b, const Registers<int32_t, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_s32_s4_s4_s32(const Registers<uint32_t, 2>& a, const Registers<uint32_t, 2>& b, const Registers<int32_t, 4>& c, Bits32 metadata) {
   static_assert(selector == 0 || selector == 1, "selector must be one of 0, 1");
 #if PTX_INTRINSICS_GATE_SM80_PTX85
   Registers<int32_t, 4> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.s32.s4.s4.s32 {%0, %1, %2, %3}, {%4, %5}, {%6, %7}, {%8, %9, %10, %11}, %12, %13;"
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(b[0]), "r"(b[1]), "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]),
-        "r"(metadata), "n"(selector));
+        "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_s32_s4_s4_s32, SM80_PTX85);
@@ -1092,14 +1092,14 @@ __device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_al
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_s32_s4_u4_s32(const Registers<uint32_t, 2>& a, const Registers<uint32_t, 2>& b, const Registers<int32_t, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_s32_s4_u4_s32(const Registers<uint32_t, 2>& a, const Registers<uint32_t, 2>& b, const Registers<int32_t, 4>& c, Bits32 metadata) {
   static_assert(selector == 0 || selector == 1, "selector must be one of 0, 1");
 #if PTX_INTRINSICS_GATE_SM80_PTX85
   Registers<int32_t, 4> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.s32.s4.u4.s32 {%0, %1, %2, %3}, {%4, %5}, {%6, %7}, {%8, %9, %10, %11}, %12, %13;"
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(b[0]), "r"(b[1]), "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]),
-        "r"(metadata), "n"(selector));
+        "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_s32_s4_u4_s32, SM80_PTX85);
@@ -1114,14 +1114,14 @@ __device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_al
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_s32_u4_s4_s32(const Registers<uint32_t, 2>& a, const Registers<uint32_t, 2>& b, const Registers<int32_t, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_s32_u4_s4_s32(const Registers<uint32_t, 2>& a, const Registers<uint32_t, 2>& b, const Registers<int32_t, 4>& c, Bits32 metadata) {
   static_assert(selector == 0 || selector == 1, "selector must be one of 0, 1");
 #if PTX_INTRINSICS_GATE_SM80_PTX85
   Registers<int32_t, 4> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.s32.u4.s4.s32 {%0, %1, %2, %3}, {%4, %5}, {%6, %7}, {%8, %9, %10, %11}, %12, %13;"
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(b[0]), "r"(b[1]), "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]),
-        "r"(metadata), "n"(selector));
+        "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_s32_u4_s4_s32, SM80_PTX85);
@@ -1136,14 +1136,14 @@ __device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_al
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_s32_u4_u4_s32(const Registers<uint32_t, 2>& a, const Registers<uint32_t, 2>& b, const Registers<int32_t, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_s32_u4_u4_s32(const Registers<uint32_t, 2>& a, const Registers<uint32_t, 2>& b, const Registers<int32_t, 4>& c, Bits32 metadata) {
   static_assert(selector == 0 || selector == 1, "selector must be one of 0, 1");
 #if PTX_INTRINSICS_GATE_SM80_PTX85
   Registers<int32_t, 4> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.s32.u4.u4.s32 {%0, %1, %2, %3}, {%4, %5}, {%6, %7}, {%8, %9, %10, %11}, %12, %13;"
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(b[0]), "r"(b[1]), "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]),
-        "r"(metadata), "n"(selector));
+        "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_s32_u4_u4_s32, SM80_PTX85);
@@ -1158,14 +1158,14 @@ __device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_al
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_satfinite_s32_s4_s4_s32(const Registers<uint32_t, 2>& a, const Registers<uint32_t, 2>& b, const Registers<int32_t, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_satfinite_s32_s4_s4_s32(const Registers<uint32_t, 2>& a, const Registers<uint32_t, 2>& b, const Registers<int32_t, 4>& c, Bits32 metadata) {
   static_assert(selector == 0 || selector == 1, "selector must be one of 0, 1");
 #if PTX_INTRINSICS_GATE_SM80_PTX85
   Registers<int32_t, 4> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.satfinite.s32.s4.s4.s32 {%0, %1, %2, %3}, {%4, %5}, {%6, %7}, {%8, %9, %10, %11}, %12, %13;"
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(b[0]), "r"(b[1]), "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]),
-        "r"(metadata), "n"(selector));
+        "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_satfinite_s32_s4_s4_s32, SM80_PTX85);
@@ -1180,14 +1180,14 @@ __device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_al
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_satfinite_s32_s4_u4_s32(const Registers<uint32_t, 2>& a, const Registers<uint32_t, 2>& b, const Registers<int32_t, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_satfinite_s32_s4_u4_s32(const Registers<uint32_t, 2>& a, const Registers<uint32_t, 2>& b, const Registers<int32_t, 4>& c, Bits32 metadata) {
   static_assert(selector == 0 || selector == 1, "selector must be one of 0, 1");
 #if PTX_INTRINSICS_GATE_SM80_PTX85
   Registers<int32_t, 4> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.satfinite.s32.s4.u4.s32 {%0, %1, %2, %3}, {%4, %5}, {%6, %7}, {%8, %9, %10, %11}, %12, %13;"
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(b[0]), "r"(b[1]), "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]),
-        "r"(metadata), "n"(selector));
+        "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_satfinite_s32_s4_u4_s32, SM80_PTX85);
@@ -1202,14 +1202,14 @@ __device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_al
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_satfinite_s32_u4_s4_s32(const Registers<uint32_t, 2>& a, const Registers<uint32_t, 2>& b, const Registers<int32_t, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_satfinite_s32_u4_s4_s32(const Registers<uint32_t, 2>& a, const Registers<uint32_t, 2>& b, const Registers<int32_t, 4>& c, Bits32 metadata) {
   static_assert(selector == 0 || selector == 1, "selector must be one of 0, 1");
 #if PTX_INTRINSICS_GATE_SM80_PTX85
   Registers<int32_t, 4> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.satfinite.s32.u4.s4.s32 {%0, %1, %2, %3}, {%4, %5}, {%6, %7}, {%8, %9, %10, %11}, %12, %13;"
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(b[0]), "r"(b[1]), "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]),
-        "r"(metadata), "n"(selector));
+        "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_satfinite_s32_u4_s4_s32, SM80_PTX85);
@@ -1224,14 +1224,14 @@ __device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_al
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_satfinite_s32_u4_u4_s32(const Registers<uint32_t, 2>& a, const Registers<uint32_t, 2>& b, const Registers<int32_t, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_satfinite_s32_u4_u4_s32(const Registers<uint32_t, 2>& a, const Registers<uint32_t, 2>& b, const Registers<int32_t, 4>& c, Bits32 metadata) {
   static_assert(selector == 0 || selector == 1, "selector must be one of 0, 1");
 #if PTX_INTRINSICS_GATE_SM80_PTX85
   Registers<int32_t, 4> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.satfinite.s32.u4.u4.s32 {%0, %1, %2, %3}, {%4, %5}, {%6, %7}, {%8, %9, %10, %11}, %12, %13;"
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(b[0]), "r"(b[1]), "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]),
-        "r"(metadata), "n"(selector));
+        "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_satfinite_s32_u4_u4_s32, SM80_PTX85);
@@ -1246,14 +1246,14 @@ __device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_al
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_s4_s4_s32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<int32_t, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_s4_s4_s32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<int32_t, 4>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM80_PTX85
   Registers<int32_t, 4> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.s32.s4.s4.s32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;"
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]), "r"(metadata), "n"(selector));
+        "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_s4_s4_s32, SM80_PTX85);
@@ -1268,14 +1268,14 @@ __device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_al
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_s4_u4_s32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<int32_t, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_s4_u4_s32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<int32_t, 4>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM80_PTX85
   Registers<int32_t, 4> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.s32.s4.u4.s32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;"
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]), "r"(metadata), "n"(selector));
+        "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_s4_u4_s32, SM80_PTX85);
@@ -1290,14 +1290,14 @@ __device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_al
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_u4_s4_s32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<int32_t, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_u4_s4_s32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<int32_t, 4>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM80_PTX85
   Registers<int32_t, 4> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.s32.u4.s4.s32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;"
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]), "r"(metadata), "n"(selector));
+        "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_u4_s4_s32, SM80_PTX85);
@@ -1312,14 +1312,14 @@ __device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_al
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_u4_u4_s32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<int32_t, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_u4_u4_s32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<int32_t, 4>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM80_PTX85
   Registers<int32_t, 4> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.s32.u4.u4.s32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;"
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]), "r"(metadata), "n"(selector));
+        "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_u4_u4_s32, SM80_PTX85);
@@ -1334,14 +1334,14 @@ __device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_al
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_satfinite_s32_s4_s4_s32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<int32_t, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_satfinite_s32_s4_s4_s32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<int32_t, 4>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM80_PTX85
   Registers<int32_t, 4> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.satfinite.s32.s4.s4.s32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;"
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]), "r"(metadata), "n"(selector));
+        "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_satfinite_s32_s4_s4_s32, SM80_PTX85);
@@ -1356,14 +1356,14 @@ __device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_al
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_satfinite_s32_s4_u4_s32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<int32_t, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_satfinite_s32_s4_u4_s32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<int32_t, 4>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM80_PTX85
   Registers<int32_t, 4> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.satfinite.s32.s4.u4.s32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;"
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]), "r"(metadata), "n"(selector));
+        "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_satfinite_s32_s4_u4_s32, SM80_PTX85);
@@ -1378,14 +1378,14 @@ __device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_al
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_satfinite_s32_u4_s4_s32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<int32_t, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_satfinite_s32_u4_s4_s32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<int32_t, 4>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM80_PTX85
   Registers<int32_t, 4> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.satfinite.s32.u4.s4.s32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;"
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]), "r"(metadata), "n"(selector));
+        "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_satfinite_s32_u4_s4_s32, SM80_PTX85);
@@ -1400,14 +1400,14 @@ __device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_al
 /// Unsafe: All 32 lanes of the warp must execute the same call. Each 4-bit field of `metadata`
 /// must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_satfinite_s32_u4_u4_s32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<int32_t, 4>& c, uint32_t metadata) {
+__device__ __forceinline__ Registers<int32_t, 4> mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_satfinite_s32_u4_u4_s32(const Registers<uint32_t, 4>& a, const Registers<uint32_t, 4>& b, const Registers<int32_t, 4>& c, Bits32 metadata) {
   static_assert(selector == 0, "selector must be one of 0");
 #if PTX_INTRINSICS_GATE_SM80_PTX85
   Registers<int32_t, 4> out_;
   asm volatile("mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.satfinite.s32.u4.u4.s32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;"
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]),
-        "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]), "r"(metadata), "n"(selector));
+        "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]), "r"(metadata.bits), "n"(selector));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_satfinite_s32_u4_u4_s32, SM80_PTX85);

@@ -3985,10 +3985,10 @@ __device__ __forceinline__ Registers<uint32_t, 128> tcgen05_wait_ld_sync_aligned
 /// Unsafe: `destination` must be allocated, and `source` a valid descriptor of shared memory.
 /// Touch neither until a tcgen05.commit has reported the copy done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_cp_cta_group_1_128x256b(uint32_t destination, uint64_t source) {
+__device__ __forceinline__ void tcgen05_cp_cta_group_1_128x256b(uint32_t destination, Bits64 source) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("tcgen05.cp.cta_group::1.128x256b [%0], %1;"
-      : : "r"(destination), "l"(source) : "memory");
+      : : "r"(destination), "l"(source.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_cp_cta_group_1_128x256b, SM100F_110F_PTX86);
 #endif
@@ -4001,10 +4001,10 @@ __device__ __forceinline__ void tcgen05_cp_cta_group_1_128x256b(uint32_t destina
 /// Unsafe: `destination` must be allocated, and `source` a valid descriptor of shared memory.
 /// Touch neither until a tcgen05.commit has reported the copy done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_cp_cta_group_1_128x256b_b8x16_b6x16_p32(uint32_t destination, uint64_t source) {
+__device__ __forceinline__ void tcgen05_cp_cta_group_1_128x256b_b8x16_b6x16_p32(uint32_t destination, Bits64 source) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("tcgen05.cp.cta_group::1.128x256b.b8x16.b6x16_p32 [%0], %1;"
-      : : "r"(destination), "l"(source) : "memory");
+      : : "r"(destination), "l"(source.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_cp_cta_group_1_128x256b_b8x16_b6x16_p32, SM100F_110F_PTX86);
 #endif
@@ -4017,10 +4017,10 @@ __device__ __forceinline__ void tcgen05_cp_cta_group_1_128x256b_b8x16_b6x16_p32(
 /// Unsafe: `destination` must be allocated, and `source` a valid descriptor of shared memory.
 /// Touch neither until a tcgen05.commit has reported the copy done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_cp_cta_group_1_128x256b_b8x16_b4x16_p64(uint32_t destination, uint64_t source) {
+__device__ __forceinline__ void tcgen05_cp_cta_group_1_128x256b_b8x16_b4x16_p64(uint32_t destination, Bits64 source) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("tcgen05.cp.cta_group::1.128x256b.b8x16.b4x16_p64 [%0], %1;"
-      : : "r"(destination), "l"(source) : "memory");
+      : : "r"(destination), "l"(source.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_cp_cta_group_1_128x256b_b8x16_b4x16_p64, SM100F_110F_PTX86);
 #endif
@@ -4033,10 +4033,10 @@ __device__ __forceinline__ void tcgen05_cp_cta_group_1_128x256b_b8x16_b4x16_p64(
 /// Unsafe: `destination` must be allocated, and `source` a valid descriptor of shared memory.
 /// Touch neither until a tcgen05.commit has reported the copy done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_cp_cta_group_1_4x256b(uint32_t destination, uint64_t source) {
+__device__ __forceinline__ void tcgen05_cp_cta_group_1_4x256b(uint32_t destination, Bits64 source) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("tcgen05.cp.cta_group::1.4x256b [%0], %1;"
-      : : "r"(destination), "l"(source) : "memory");
+      : : "r"(destination), "l"(source.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_cp_cta_group_1_4x256b, SM100F_110F_PTX86);
 #endif
@@ -4049,10 +4049,10 @@ __device__ __forceinline__ void tcgen05_cp_cta_group_1_4x256b(uint32_t destinati
 /// Unsafe: `destination` must be allocated, and `source` a valid descriptor of shared memory.
 /// Touch neither until a tcgen05.commit has reported the copy done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_cp_cta_group_1_4x256b_b8x16_b6x16_p32(uint32_t destination, uint64_t source) {
+__device__ __forceinline__ void tcgen05_cp_cta_group_1_4x256b_b8x16_b6x16_p32(uint32_t destination, Bits64 source) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("tcgen05.cp.cta_group::1.4x256b.b8x16.b6x16_p32 [%0], %1;"
-      : : "r"(destination), "l"(source) : "memory");
+      : : "r"(destination), "l"(source.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_cp_cta_group_1_4x256b_b8x16_b6x16_p32, SM100F_110F_PTX86);
 #endif
@@ -4065,10 +4065,10 @@ __device__ __forceinline__ void tcgen05_cp_cta_group_1_4x256b_b8x16_b6x16_p32(ui
 /// Unsafe: `destination` must be allocated, and `source` a valid descriptor of shared memory.
 /// Touch neither until a tcgen05.commit has reported the copy done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_cp_cta_group_1_4x256b_b8x16_b4x16_p64(uint32_t destination, uint64_t source) {
+__device__ __forceinline__ void tcgen05_cp_cta_group_1_4x256b_b8x16_b4x16_p64(uint32_t destination, Bits64 source) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("tcgen05.cp.cta_group::1.4x256b.b8x16.b4x16_p64 [%0], %1;"
-      : : "r"(destination), "l"(source) : "memory");
+      : : "r"(destination), "l"(source.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_cp_cta_group_1_4x256b_b8x16_b4x16_p64, SM100F_110F_PTX86);
 #endif
@@ -4081,10 +4081,10 @@ __device__ __forceinline__ void tcgen05_cp_cta_group_1_4x256b_b8x16_b4x16_p64(ui
 /// Unsafe: `destination` must be allocated, and `source` a valid descriptor of shared memory.
 /// Touch neither until a tcgen05.commit has reported the copy done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_cp_cta_group_1_128x128b(uint32_t destination, uint64_t source) {
+__device__ __forceinline__ void tcgen05_cp_cta_group_1_128x128b(uint32_t destination, Bits64 source) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("tcgen05.cp.cta_group::1.128x128b [%0], %1;"
-      : : "r"(destination), "l"(source) : "memory");
+      : : "r"(destination), "l"(source.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_cp_cta_group_1_128x128b, SM100F_110F_PTX86);
 #endif
@@ -4097,10 +4097,10 @@ __device__ __forceinline__ void tcgen05_cp_cta_group_1_128x128b(uint32_t destina
 /// Unsafe: `destination` must be allocated, and `source` a valid descriptor of shared memory.
 /// Touch neither until a tcgen05.commit has reported the copy done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_cp_cta_group_1_128x128b_b8x16_b6x16_p32(uint32_t destination, uint64_t source) {
+__device__ __forceinline__ void tcgen05_cp_cta_group_1_128x128b_b8x16_b6x16_p32(uint32_t destination, Bits64 source) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("tcgen05.cp.cta_group::1.128x128b.b8x16.b6x16_p32 [%0], %1;"
-      : : "r"(destination), "l"(source) : "memory");
+      : : "r"(destination), "l"(source.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_cp_cta_group_1_128x128b_b8x16_b6x16_p32, SM100F_110F_PTX86);
 #endif
@@ -4113,10 +4113,10 @@ __device__ __forceinline__ void tcgen05_cp_cta_group_1_128x128b_b8x16_b6x16_p32(
 /// Unsafe: `destination` must be allocated, and `source` a valid descriptor of shared memory.
 /// Touch neither until a tcgen05.commit has reported the copy done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_cp_cta_group_1_128x128b_b8x16_b4x16_p64(uint32_t destination, uint64_t source) {
+__device__ __forceinline__ void tcgen05_cp_cta_group_1_128x128b_b8x16_b4x16_p64(uint32_t destination, Bits64 source) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("tcgen05.cp.cta_group::1.128x128b.b8x16.b4x16_p64 [%0], %1;"
-      : : "r"(destination), "l"(source) : "memory");
+      : : "r"(destination), "l"(source.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_cp_cta_group_1_128x128b_b8x16_b4x16_p64, SM100F_110F_PTX86);
 #endif
@@ -4130,10 +4130,10 @@ __device__ __forceinline__ void tcgen05_cp_cta_group_1_128x128b_b8x16_b4x16_p64(
 /// Unsafe: `destination` must be allocated, and `source` a valid descriptor of shared memory.
 /// Touch neither until a tcgen05.commit has reported the copy done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_cp_cta_group_1_64x128b_warpx2_02_13(uint32_t destination, uint64_t source) {
+__device__ __forceinline__ void tcgen05_cp_cta_group_1_64x128b_warpx2_02_13(uint32_t destination, Bits64 source) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("tcgen05.cp.cta_group::1.64x128b.warpx2::02_13 [%0], %1;"
-      : : "r"(destination), "l"(source) : "memory");
+      : : "r"(destination), "l"(source.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_cp_cta_group_1_64x128b_warpx2_02_13, SM100F_110F_PTX86);
 #endif
@@ -4147,10 +4147,10 @@ __device__ __forceinline__ void tcgen05_cp_cta_group_1_64x128b_warpx2_02_13(uint
 /// Unsafe: `destination` must be allocated, and `source` a valid descriptor of shared memory.
 /// Touch neither until a tcgen05.commit has reported the copy done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_cp_cta_group_1_64x128b_warpx2_02_13_b8x16_b6x16_p32(uint32_t destination, uint64_t source) {
+__device__ __forceinline__ void tcgen05_cp_cta_group_1_64x128b_warpx2_02_13_b8x16_b6x16_p32(uint32_t destination, Bits64 source) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("tcgen05.cp.cta_group::1.64x128b.warpx2::02_13.b8x16.b6x16_p32 [%0], %1;"
-      : : "r"(destination), "l"(source) : "memory");
+      : : "r"(destination), "l"(source.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_cp_cta_group_1_64x128b_warpx2_02_13_b8x16_b6x16_p32, SM100F_110F_PTX86);
 #endif
@@ -4164,10 +4164,10 @@ __device__ __forceinline__ void tcgen05_cp_cta_group_1_64x128b_warpx2_02_13_b8x1
 /// Unsafe: `destination` must be allocated, and `source` a valid descriptor of shared memory.
 /// Touch neither until a tcgen05.commit has reported the copy done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_cp_cta_group_1_64x128b_warpx2_02_13_b8x16_b4x16_p64(uint32_t destination, uint64_t source) {
+__device__ __forceinline__ void tcgen05_cp_cta_group_1_64x128b_warpx2_02_13_b8x16_b4x16_p64(uint32_t destination, Bits64 source) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("tcgen05.cp.cta_group::1.64x128b.warpx2::02_13.b8x16.b4x16_p64 [%0], %1;"
-      : : "r"(destination), "l"(source) : "memory");
+      : : "r"(destination), "l"(source.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_cp_cta_group_1_64x128b_warpx2_02_13_b8x16_b4x16_p64, SM100F_110F_PTX86);
 #endif
@@ -4181,10 +4181,10 @@ __device__ __forceinline__ void tcgen05_cp_cta_group_1_64x128b_warpx2_02_13_b8x1
 /// Unsafe: `destination` must be allocated, and `source` a valid descriptor of shared memory.
 /// Touch neither until a tcgen05.commit has reported the copy done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_cp_cta_group_1_64x128b_warpx2_01_23(uint32_t destination, uint64_t source) {
+__device__ __forceinline__ void tcgen05_cp_cta_group_1_64x128b_warpx2_01_23(uint32_t destination, Bits64 source) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("tcgen05.cp.cta_group::1.64x128b.warpx2::01_23 [%0], %1;"
-      : : "r"(destination), "l"(source) : "memory");
+      : : "r"(destination), "l"(source.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_cp_cta_group_1_64x128b_warpx2_01_23, SM100F_110F_PTX86);
 #endif
@@ -4198,10 +4198,10 @@ __device__ __forceinline__ void tcgen05_cp_cta_group_1_64x128b_warpx2_01_23(uint
 /// Unsafe: `destination` must be allocated, and `source` a valid descriptor of shared memory.
 /// Touch neither until a tcgen05.commit has reported the copy done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_cp_cta_group_1_64x128b_warpx2_01_23_b8x16_b6x16_p32(uint32_t destination, uint64_t source) {
+__device__ __forceinline__ void tcgen05_cp_cta_group_1_64x128b_warpx2_01_23_b8x16_b6x16_p32(uint32_t destination, Bits64 source) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("tcgen05.cp.cta_group::1.64x128b.warpx2::01_23.b8x16.b6x16_p32 [%0], %1;"
-      : : "r"(destination), "l"(source) : "memory");
+      : : "r"(destination), "l"(source.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_cp_cta_group_1_64x128b_warpx2_01_23_b8x16_b6x16_p32, SM100F_110F_PTX86);
 #endif
@@ -4215,10 +4215,10 @@ __device__ __forceinline__ void tcgen05_cp_cta_group_1_64x128b_warpx2_01_23_b8x1
 /// Unsafe: `destination` must be allocated, and `source` a valid descriptor of shared memory.
 /// Touch neither until a tcgen05.commit has reported the copy done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_cp_cta_group_1_64x128b_warpx2_01_23_b8x16_b4x16_p64(uint32_t destination, uint64_t source) {
+__device__ __forceinline__ void tcgen05_cp_cta_group_1_64x128b_warpx2_01_23_b8x16_b4x16_p64(uint32_t destination, Bits64 source) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("tcgen05.cp.cta_group::1.64x128b.warpx2::01_23.b8x16.b4x16_p64 [%0], %1;"
-      : : "r"(destination), "l"(source) : "memory");
+      : : "r"(destination), "l"(source.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_cp_cta_group_1_64x128b_warpx2_01_23_b8x16_b4x16_p64, SM100F_110F_PTX86);
 #endif
@@ -4231,10 +4231,10 @@ __device__ __forceinline__ void tcgen05_cp_cta_group_1_64x128b_warpx2_01_23_b8x1
 /// Unsafe: `destination` must be allocated, and `source` a valid descriptor of shared memory.
 /// Touch neither until a tcgen05.commit has reported the copy done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_cp_cta_group_1_32x128b_warpx4(uint32_t destination, uint64_t source) {
+__device__ __forceinline__ void tcgen05_cp_cta_group_1_32x128b_warpx4(uint32_t destination, Bits64 source) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("tcgen05.cp.cta_group::1.32x128b.warpx4 [%0], %1;"
-      : : "r"(destination), "l"(source) : "memory");
+      : : "r"(destination), "l"(source.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_cp_cta_group_1_32x128b_warpx4, SM100F_110F_PTX86);
 #endif
@@ -4248,10 +4248,10 @@ __device__ __forceinline__ void tcgen05_cp_cta_group_1_32x128b_warpx4(uint32_t d
 /// Unsafe: `destination` must be allocated, and `source` a valid descriptor of shared memory.
 /// Touch neither until a tcgen05.commit has reported the copy done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_cp_cta_group_1_32x128b_warpx4_b8x16_b6x16_p32(uint32_t destination, uint64_t source) {
+__device__ __forceinline__ void tcgen05_cp_cta_group_1_32x128b_warpx4_b8x16_b6x16_p32(uint32_t destination, Bits64 source) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("tcgen05.cp.cta_group::1.32x128b.warpx4.b8x16.b6x16_p32 [%0], %1;"
-      : : "r"(destination), "l"(source) : "memory");
+      : : "r"(destination), "l"(source.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_cp_cta_group_1_32x128b_warpx4_b8x16_b6x16_p32, SM100F_110F_PTX86);
 #endif
@@ -4265,10 +4265,10 @@ __device__ __forceinline__ void tcgen05_cp_cta_group_1_32x128b_warpx4_b8x16_b6x1
 /// Unsafe: `destination` must be allocated, and `source` a valid descriptor of shared memory.
 /// Touch neither until a tcgen05.commit has reported the copy done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_cp_cta_group_1_32x128b_warpx4_b8x16_b4x16_p64(uint32_t destination, uint64_t source) {
+__device__ __forceinline__ void tcgen05_cp_cta_group_1_32x128b_warpx4_b8x16_b4x16_p64(uint32_t destination, Bits64 source) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("tcgen05.cp.cta_group::1.32x128b.warpx4.b8x16.b4x16_p64 [%0], %1;"
-      : : "r"(destination), "l"(source) : "memory");
+      : : "r"(destination), "l"(source.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_cp_cta_group_1_32x128b_warpx4_b8x16_b4x16_p64, SM100F_110F_PTX86);
 #endif
@@ -4281,10 +4281,10 @@ __device__ __forceinline__ void tcgen05_cp_cta_group_1_32x128b_warpx4_b8x16_b4x1
 /// Unsafe: `destination` must be allocated, and `source` a valid descriptor of shared memory,
 /// in both CTAs of the pair. Touch neither until a tcgen05.commit has reported the copy done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_cp_cta_group_2_128x256b(uint32_t destination, uint64_t source) {
+__device__ __forceinline__ void tcgen05_cp_cta_group_2_128x256b(uint32_t destination, Bits64 source) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("tcgen05.cp.cta_group::2.128x256b [%0], %1;"
-      : : "r"(destination), "l"(source) : "memory");
+      : : "r"(destination), "l"(source.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_cp_cta_group_2_128x256b, SM100F_110F_PTX86);
 #endif
@@ -4298,10 +4298,10 @@ __device__ __forceinline__ void tcgen05_cp_cta_group_2_128x256b(uint32_t destina
 /// Unsafe: `destination` must be allocated, and `source` a valid descriptor of shared memory,
 /// in both CTAs of the pair. Touch neither until a tcgen05.commit has reported the copy done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_cp_cta_group_2_128x256b_b8x16_b6x16_p32(uint32_t destination, uint64_t source) {
+__device__ __forceinline__ void tcgen05_cp_cta_group_2_128x256b_b8x16_b6x16_p32(uint32_t destination, Bits64 source) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("tcgen05.cp.cta_group::2.128x256b.b8x16.b6x16_p32 [%0], %1;"
-      : : "r"(destination), "l"(source) : "memory");
+      : : "r"(destination), "l"(source.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_cp_cta_group_2_128x256b_b8x16_b6x16_p32, SM100F_110F_PTX86);
 #endif
@@ -4315,10 +4315,10 @@ __device__ __forceinline__ void tcgen05_cp_cta_group_2_128x256b_b8x16_b6x16_p32(
 /// Unsafe: `destination` must be allocated, and `source` a valid descriptor of shared memory,
 /// in both CTAs of the pair. Touch neither until a tcgen05.commit has reported the copy done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_cp_cta_group_2_128x256b_b8x16_b4x16_p64(uint32_t destination, uint64_t source) {
+__device__ __forceinline__ void tcgen05_cp_cta_group_2_128x256b_b8x16_b4x16_p64(uint32_t destination, Bits64 source) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("tcgen05.cp.cta_group::2.128x256b.b8x16.b4x16_p64 [%0], %1;"
-      : : "r"(destination), "l"(source) : "memory");
+      : : "r"(destination), "l"(source.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_cp_cta_group_2_128x256b_b8x16_b4x16_p64, SM100F_110F_PTX86);
 #endif
@@ -4331,10 +4331,10 @@ __device__ __forceinline__ void tcgen05_cp_cta_group_2_128x256b_b8x16_b4x16_p64(
 /// Unsafe: `destination` must be allocated, and `source` a valid descriptor of shared memory,
 /// in both CTAs of the pair. Touch neither until a tcgen05.commit has reported the copy done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_cp_cta_group_2_4x256b(uint32_t destination, uint64_t source) {
+__device__ __forceinline__ void tcgen05_cp_cta_group_2_4x256b(uint32_t destination, Bits64 source) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("tcgen05.cp.cta_group::2.4x256b [%0], %1;"
-      : : "r"(destination), "l"(source) : "memory");
+      : : "r"(destination), "l"(source.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_cp_cta_group_2_4x256b, SM100F_110F_PTX86);
 #endif
@@ -4348,10 +4348,10 @@ __device__ __forceinline__ void tcgen05_cp_cta_group_2_4x256b(uint32_t destinati
 /// Unsafe: `destination` must be allocated, and `source` a valid descriptor of shared memory,
 /// in both CTAs of the pair. Touch neither until a tcgen05.commit has reported the copy done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_cp_cta_group_2_4x256b_b8x16_b6x16_p32(uint32_t destination, uint64_t source) {
+__device__ __forceinline__ void tcgen05_cp_cta_group_2_4x256b_b8x16_b6x16_p32(uint32_t destination, Bits64 source) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("tcgen05.cp.cta_group::2.4x256b.b8x16.b6x16_p32 [%0], %1;"
-      : : "r"(destination), "l"(source) : "memory");
+      : : "r"(destination), "l"(source.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_cp_cta_group_2_4x256b_b8x16_b6x16_p32, SM100F_110F_PTX86);
 #endif
@@ -4365,10 +4365,10 @@ __device__ __forceinline__ void tcgen05_cp_cta_group_2_4x256b_b8x16_b6x16_p32(ui
 /// Unsafe: `destination` must be allocated, and `source` a valid descriptor of shared memory,
 /// in both CTAs of the pair. Touch neither until a tcgen05.commit has reported the copy done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_cp_cta_group_2_4x256b_b8x16_b4x16_p64(uint32_t destination, uint64_t source) {
+__device__ __forceinline__ void tcgen05_cp_cta_group_2_4x256b_b8x16_b4x16_p64(uint32_t destination, Bits64 source) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("tcgen05.cp.cta_group::2.4x256b.b8x16.b4x16_p64 [%0], %1;"
-      : : "r"(destination), "l"(source) : "memory");
+      : : "r"(destination), "l"(source.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_cp_cta_group_2_4x256b_b8x16_b4x16_p64, SM100F_110F_PTX86);
 #endif
@@ -4381,10 +4381,10 @@ __device__ __forceinline__ void tcgen05_cp_cta_group_2_4x256b_b8x16_b4x16_p64(ui
 /// Unsafe: `destination` must be allocated, and `source` a valid descriptor of shared memory,
 /// in both CTAs of the pair. Touch neither until a tcgen05.commit has reported the copy done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_cp_cta_group_2_128x128b(uint32_t destination, uint64_t source) {
+__device__ __forceinline__ void tcgen05_cp_cta_group_2_128x128b(uint32_t destination, Bits64 source) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("tcgen05.cp.cta_group::2.128x128b [%0], %1;"
-      : : "r"(destination), "l"(source) : "memory");
+      : : "r"(destination), "l"(source.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_cp_cta_group_2_128x128b, SM100F_110F_PTX86);
 #endif
@@ -4398,10 +4398,10 @@ __device__ __forceinline__ void tcgen05_cp_cta_group_2_128x128b(uint32_t destina
 /// Unsafe: `destination` must be allocated, and `source` a valid descriptor of shared memory,
 /// in both CTAs of the pair. Touch neither until a tcgen05.commit has reported the copy done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_cp_cta_group_2_128x128b_b8x16_b6x16_p32(uint32_t destination, uint64_t source) {
+__device__ __forceinline__ void tcgen05_cp_cta_group_2_128x128b_b8x16_b6x16_p32(uint32_t destination, Bits64 source) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("tcgen05.cp.cta_group::2.128x128b.b8x16.b6x16_p32 [%0], %1;"
-      : : "r"(destination), "l"(source) : "memory");
+      : : "r"(destination), "l"(source.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_cp_cta_group_2_128x128b_b8x16_b6x16_p32, SM100F_110F_PTX86);
 #endif
@@ -4415,10 +4415,10 @@ __device__ __forceinline__ void tcgen05_cp_cta_group_2_128x128b_b8x16_b6x16_p32(
 /// Unsafe: `destination` must be allocated, and `source` a valid descriptor of shared memory,
 /// in both CTAs of the pair. Touch neither until a tcgen05.commit has reported the copy done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_cp_cta_group_2_128x128b_b8x16_b4x16_p64(uint32_t destination, uint64_t source) {
+__device__ __forceinline__ void tcgen05_cp_cta_group_2_128x128b_b8x16_b4x16_p64(uint32_t destination, Bits64 source) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("tcgen05.cp.cta_group::2.128x128b.b8x16.b4x16_p64 [%0], %1;"
-      : : "r"(destination), "l"(source) : "memory");
+      : : "r"(destination), "l"(source.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_cp_cta_group_2_128x128b_b8x16_b4x16_p64, SM100F_110F_PTX86);
 #endif
@@ -4432,10 +4432,10 @@ __device__ __forceinline__ void tcgen05_cp_cta_group_2_128x128b_b8x16_b4x16_p64(
 /// Unsafe: `destination` must be allocated, and `source` a valid descriptor of shared memory,
 /// in both CTAs of the pair. Touch neither until a tcgen05.commit has reported the copy done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_cp_cta_group_2_64x128b_warpx2_02_13(uint32_t destination, uint64_t source) {
+__device__ __forceinline__ void tcgen05_cp_cta_group_2_64x128b_warpx2_02_13(uint32_t destination, Bits64 source) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("tcgen05.cp.cta_group::2.64x128b.warpx2::02_13 [%0], %1;"
-      : : "r"(destination), "l"(source) : "memory");
+      : : "r"(destination), "l"(source.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_cp_cta_group_2_64x128b_warpx2_02_13, SM100F_110F_PTX86);
 #endif
@@ -4449,10 +4449,10 @@ __device__ __forceinline__ void tcgen05_cp_cta_group_2_64x128b_warpx2_02_13(uint
 /// Unsafe: `destination` must be allocated, and `source` a valid descriptor of shared memory,
 /// in both CTAs of the pair. Touch neither until a tcgen05.commit has reported the copy done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_cp_cta_group_2_64x128b_warpx2_02_13_b8x16_b6x16_p32(uint32_t destination, uint64_t source) {
+__device__ __forceinline__ void tcgen05_cp_cta_group_2_64x128b_warpx2_02_13_b8x16_b6x16_p32(uint32_t destination, Bits64 source) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("tcgen05.cp.cta_group::2.64x128b.warpx2::02_13.b8x16.b6x16_p32 [%0], %1;"
-      : : "r"(destination), "l"(source) : "memory");
+      : : "r"(destination), "l"(source.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_cp_cta_group_2_64x128b_warpx2_02_13_b8x16_b6x16_p32, SM100F_110F_PTX86);
 #endif
@@ -4466,10 +4466,10 @@ __device__ __forceinline__ void tcgen05_cp_cta_group_2_64x128b_warpx2_02_13_b8x1
 /// Unsafe: `destination` must be allocated, and `source` a valid descriptor of shared memory,
 /// in both CTAs of the pair. Touch neither until a tcgen05.commit has reported the copy done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_cp_cta_group_2_64x128b_warpx2_02_13_b8x16_b4x16_p64(uint32_t destination, uint64_t source) {
+__device__ __forceinline__ void tcgen05_cp_cta_group_2_64x128b_warpx2_02_13_b8x16_b4x16_p64(uint32_t destination, Bits64 source) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("tcgen05.cp.cta_group::2.64x128b.warpx2::02_13.b8x16.b4x16_p64 [%0], %1;"
-      : : "r"(destination), "l"(source) : "memory");
+      : : "r"(destination), "l"(source.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_cp_cta_group_2_64x128b_warpx2_02_13_b8x16_b4x16_p64, SM100F_110F_PTX86);
 #endif
@@ -4483,10 +4483,10 @@ __device__ __forceinline__ void tcgen05_cp_cta_group_2_64x128b_warpx2_02_13_b8x1
 /// Unsafe: `destination` must be allocated, and `source` a valid descriptor of shared memory,
 /// in both CTAs of the pair. Touch neither until a tcgen05.commit has reported the copy done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_cp_cta_group_2_64x128b_warpx2_01_23(uint32_t destination, uint64_t source) {
+__device__ __forceinline__ void tcgen05_cp_cta_group_2_64x128b_warpx2_01_23(uint32_t destination, Bits64 source) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("tcgen05.cp.cta_group::2.64x128b.warpx2::01_23 [%0], %1;"
-      : : "r"(destination), "l"(source) : "memory");
+      : : "r"(destination), "l"(source.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_cp_cta_group_2_64x128b_warpx2_01_23, SM100F_110F_PTX86);
 #endif
@@ -4500,10 +4500,10 @@ __device__ __forceinline__ void tcgen05_cp_cta_group_2_64x128b_warpx2_01_23(uint
 /// Unsafe: `destination` must be allocated, and `source` a valid descriptor of shared memory,
 /// in both CTAs of the pair. Touch neither until a tcgen05.commit has reported the copy done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_cp_cta_group_2_64x128b_warpx2_01_23_b8x16_b6x16_p32(uint32_t destination, uint64_t source) {
+__device__ __forceinline__ void tcgen05_cp_cta_group_2_64x128b_warpx2_01_23_b8x16_b6x16_p32(uint32_t destination, Bits64 source) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("tcgen05.cp.cta_group::2.64x128b.warpx2::01_23.b8x16.b6x16_p32 [%0], %1;"
-      : : "r"(destination), "l"(source) : "memory");
+      : : "r"(destination), "l"(source.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_cp_cta_group_2_64x128b_warpx2_01_23_b8x16_b6x16_p32, SM100F_110F_PTX86);
 #endif
@@ -4517,10 +4517,10 @@ __device__ __forceinline__ void tcgen05_cp_cta_group_2_64x128b_warpx2_01_23_b8x1
 /// Unsafe: `destination` must be allocated, and `source` a valid descriptor of shared memory,
 /// in both CTAs of the pair. Touch neither until a tcgen05.commit has reported the copy done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_cp_cta_group_2_64x128b_warpx2_01_23_b8x16_b4x16_p64(uint32_t destination, uint64_t source) {
+__device__ __forceinline__ void tcgen05_cp_cta_group_2_64x128b_warpx2_01_23_b8x16_b4x16_p64(uint32_t destination, Bits64 source) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("tcgen05.cp.cta_group::2.64x128b.warpx2::01_23.b8x16.b4x16_p64 [%0], %1;"
-      : : "r"(destination), "l"(source) : "memory");
+      : : "r"(destination), "l"(source.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_cp_cta_group_2_64x128b_warpx2_01_23_b8x16_b4x16_p64, SM100F_110F_PTX86);
 #endif
@@ -4534,10 +4534,10 @@ __device__ __forceinline__ void tcgen05_cp_cta_group_2_64x128b_warpx2_01_23_b8x1
 /// Unsafe: `destination` must be allocated, and `source` a valid descriptor of shared memory,
 /// in both CTAs of the pair. Touch neither until a tcgen05.commit has reported the copy done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_cp_cta_group_2_32x128b_warpx4(uint32_t destination, uint64_t source) {
+__device__ __forceinline__ void tcgen05_cp_cta_group_2_32x128b_warpx4(uint32_t destination, Bits64 source) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("tcgen05.cp.cta_group::2.32x128b.warpx4 [%0], %1;"
-      : : "r"(destination), "l"(source) : "memory");
+      : : "r"(destination), "l"(source.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_cp_cta_group_2_32x128b_warpx4, SM100F_110F_PTX86);
 #endif
@@ -4551,10 +4551,10 @@ __device__ __forceinline__ void tcgen05_cp_cta_group_2_32x128b_warpx4(uint32_t d
 /// Unsafe: `destination` must be allocated, and `source` a valid descriptor of shared memory,
 /// in both CTAs of the pair. Touch neither until a tcgen05.commit has reported the copy done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_cp_cta_group_2_32x128b_warpx4_b8x16_b6x16_p32(uint32_t destination, uint64_t source) {
+__device__ __forceinline__ void tcgen05_cp_cta_group_2_32x128b_warpx4_b8x16_b6x16_p32(uint32_t destination, Bits64 source) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("tcgen05.cp.cta_group::2.32x128b.warpx4.b8x16.b6x16_p32 [%0], %1;"
-      : : "r"(destination), "l"(source) : "memory");
+      : : "r"(destination), "l"(source.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_cp_cta_group_2_32x128b_warpx4_b8x16_b6x16_p32, SM100F_110F_PTX86);
 #endif
@@ -4568,10 +4568,10 @@ __device__ __forceinline__ void tcgen05_cp_cta_group_2_32x128b_warpx4_b8x16_b6x1
 /// Unsafe: `destination` must be allocated, and `source` a valid descriptor of shared memory,
 /// in both CTAs of the pair. Touch neither until a tcgen05.commit has reported the copy done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_cp_cta_group_2_32x128b_warpx4_b8x16_b4x16_p64(uint32_t destination, uint64_t source) {
+__device__ __forceinline__ void tcgen05_cp_cta_group_2_32x128b_warpx4_b8x16_b4x16_p64(uint32_t destination, Bits64 source) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("tcgen05.cp.cta_group::2.32x128b.warpx4.b8x16.b4x16_p64 [%0], %1;"
-      : : "r"(destination), "l"(source) : "memory");
+      : : "r"(destination), "l"(source.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_cp_cta_group_2_32x128b_warpx4_b8x16_b4x16_p64, SM100F_110F_PTX86);
 #endif
@@ -4678,10 +4678,10 @@ __device__ __forceinline__ void tcgen05_commit_cta_group_1_mbarrier_arrive_one_s
 /// Unsafe: `barrier` must be an initialised mbarrier in the cluster's shared memory, whose
 /// count includes this arrival.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_commit_cta_group_1_mbarrier_arrive_one_shared_cluster_multicast_cluster_b64(uint32_t barrier, uint16_t cta_mask) {
+__device__ __forceinline__ void tcgen05_commit_cta_group_1_mbarrier_arrive_one_shared_cluster_multicast_cluster_b64(uint32_t barrier, Bits16 cta_mask) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.multicast::cluster.b64 [%0], %1;"
-      : : "r"(barrier), "h"(cta_mask) : "memory");
+      : : "r"(barrier), "h"(cta_mask.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_commit_cta_group_1_mbarrier_arrive_one_shared_cluster_multicast_cluster_b64, SM100F_110F_PTX86);
 #endif
@@ -4729,10 +4729,10 @@ __device__ __forceinline__ void tcgen05_commit_cta_group_2_mbarrier_arrive_one_s
 /// Unsafe: `barrier` must be an initialised mbarrier in the cluster's shared memory, whose
 /// count includes this arrival.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_commit_cta_group_2_mbarrier_arrive_one_shared_cluster_multicast_cluster_b64(uint32_t barrier, uint16_t cta_mask) {
+__device__ __forceinline__ void tcgen05_commit_cta_group_2_mbarrier_arrive_one_shared_cluster_multicast_cluster_b64(uint32_t barrier, Bits16 cta_mask) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("tcgen05.commit.cta_group::2.mbarrier::arrive::one.shared::cluster.multicast::cluster.b64 [%0], %1;"
-      : : "r"(barrier), "h"(cta_mask) : "memory");
+      : : "r"(barrier), "h"(cta_mask.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_commit_cta_group_2_mbarrier_arrive_one_shared_cluster_multicast_cluster_b64, SM100F_110F_PTX86);
 #endif

@@ -13,13 +13,13 @@ namespace ptx_intrinsics {
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Touch no operand until a tcgen05.commit has reported the product done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_mma_cta_group_1_kind_f16(uint32_t d, uint64_t a, uint64_t b, uint32_t instruction, bool accumulate) {
+__device__ __forceinline__ void tcgen05_mma_cta_group_1_kind_f16(uint32_t d, Bits64 a, Bits64 b, Bits32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("{ .reg .pred _s4; "
       "setp.ne.b32 _s4, %4, 0; "
       "tcgen05.mma.cta_group::1.kind::f16 [%0], %1, %2, %3, _s4; "
       "}"
-      : : "r"(d), "l"(a), "l"(b), "r"(instruction), "r"(uint32_t(accumulate)) : "memory");
+      : : "r"(d), "l"(a.bits), "l"(b.bits), "r"(instruction.bits), "r"(uint32_t(accumulate)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_mma_cta_group_1_kind_f16, SM100F_110F_PTX86);
 #endif
@@ -32,13 +32,13 @@ __device__ __forceinline__ void tcgen05_mma_cta_group_1_kind_f16(uint32_t d, uin
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Touch no operand until a tcgen05.commit has reported the product done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_mma_cta_group_1_kind_f16_tmem_a(uint32_t d, uint32_t a, uint64_t b, uint32_t instruction, bool accumulate) {
+__device__ __forceinline__ void tcgen05_mma_cta_group_1_kind_f16_tmem_a(uint32_t d, uint32_t a, Bits64 b, Bits32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("{ .reg .pred _s4; "
       "setp.ne.b32 _s4, %4, 0; "
       "tcgen05.mma.cta_group::1.kind::f16 [%0], [%1], %2, %3, _s4; "
       "}"
-      : : "r"(d), "r"(a), "l"(b), "r"(instruction), "r"(uint32_t(accumulate)) : "memory");
+      : : "r"(d), "r"(a), "l"(b.bits), "r"(instruction.bits), "r"(uint32_t(accumulate)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_mma_cta_group_1_kind_f16_tmem_a, SM100F_110F_PTX86);
 #endif
@@ -51,13 +51,13 @@ __device__ __forceinline__ void tcgen05_mma_cta_group_1_kind_f16_tmem_a(uint32_t
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Touch no operand until a tcgen05.commit has reported the product done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_mma_cta_group_1_kind_tf32(uint32_t d, uint64_t a, uint64_t b, uint32_t instruction, bool accumulate) {
+__device__ __forceinline__ void tcgen05_mma_cta_group_1_kind_tf32(uint32_t d, Bits64 a, Bits64 b, Bits32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("{ .reg .pred _s4; "
       "setp.ne.b32 _s4, %4, 0; "
       "tcgen05.mma.cta_group::1.kind::tf32 [%0], %1, %2, %3, _s4; "
       "}"
-      : : "r"(d), "l"(a), "l"(b), "r"(instruction), "r"(uint32_t(accumulate)) : "memory");
+      : : "r"(d), "l"(a.bits), "l"(b.bits), "r"(instruction.bits), "r"(uint32_t(accumulate)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_mma_cta_group_1_kind_tf32, SM100F_110F_PTX86);
 #endif
@@ -70,13 +70,13 @@ __device__ __forceinline__ void tcgen05_mma_cta_group_1_kind_tf32(uint32_t d, ui
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Touch no operand until a tcgen05.commit has reported the product done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_mma_cta_group_1_kind_tf32_tmem_a(uint32_t d, uint32_t a, uint64_t b, uint32_t instruction, bool accumulate) {
+__device__ __forceinline__ void tcgen05_mma_cta_group_1_kind_tf32_tmem_a(uint32_t d, uint32_t a, Bits64 b, Bits32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("{ .reg .pred _s4; "
       "setp.ne.b32 _s4, %4, 0; "
       "tcgen05.mma.cta_group::1.kind::tf32 [%0], [%1], %2, %3, _s4; "
       "}"
-      : : "r"(d), "r"(a), "l"(b), "r"(instruction), "r"(uint32_t(accumulate)) : "memory");
+      : : "r"(d), "r"(a), "l"(b.bits), "r"(instruction.bits), "r"(uint32_t(accumulate)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_mma_cta_group_1_kind_tf32_tmem_a, SM100F_110F_PTX86);
 #endif
@@ -89,13 +89,13 @@ __device__ __forceinline__ void tcgen05_mma_cta_group_1_kind_tf32_tmem_a(uint32_
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Touch no operand until a tcgen05.commit has reported the product done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_mma_cta_group_1_kind_f8f6f4(uint32_t d, uint64_t a, uint64_t b, uint32_t instruction, bool accumulate) {
+__device__ __forceinline__ void tcgen05_mma_cta_group_1_kind_f8f6f4(uint32_t d, Bits64 a, Bits64 b, Bits32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("{ .reg .pred _s4; "
       "setp.ne.b32 _s4, %4, 0; "
       "tcgen05.mma.cta_group::1.kind::f8f6f4 [%0], %1, %2, %3, _s4; "
       "}"
-      : : "r"(d), "l"(a), "l"(b), "r"(instruction), "r"(uint32_t(accumulate)) : "memory");
+      : : "r"(d), "l"(a.bits), "l"(b.bits), "r"(instruction.bits), "r"(uint32_t(accumulate)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_mma_cta_group_1_kind_f8f6f4, SM100F_110F_PTX86);
 #endif
@@ -108,13 +108,13 @@ __device__ __forceinline__ void tcgen05_mma_cta_group_1_kind_f8f6f4(uint32_t d, 
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Touch no operand until a tcgen05.commit has reported the product done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_mma_cta_group_1_kind_f8f6f4_tmem_a(uint32_t d, uint32_t a, uint64_t b, uint32_t instruction, bool accumulate) {
+__device__ __forceinline__ void tcgen05_mma_cta_group_1_kind_f8f6f4_tmem_a(uint32_t d, uint32_t a, Bits64 b, Bits32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("{ .reg .pred _s4; "
       "setp.ne.b32 _s4, %4, 0; "
       "tcgen05.mma.cta_group::1.kind::f8f6f4 [%0], [%1], %2, %3, _s4; "
       "}"
-      : : "r"(d), "r"(a), "l"(b), "r"(instruction), "r"(uint32_t(accumulate)) : "memory");
+      : : "r"(d), "r"(a), "l"(b.bits), "r"(instruction.bits), "r"(uint32_t(accumulate)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_mma_cta_group_1_kind_f8f6f4_tmem_a, SM100F_110F_PTX86);
 #endif
@@ -127,13 +127,13 @@ __device__ __forceinline__ void tcgen05_mma_cta_group_1_kind_f8f6f4_tmem_a(uint3
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Touch no operand until a tcgen05.commit has reported the product done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_mma_cta_group_1_kind_i8(uint32_t d, uint64_t a, uint64_t b, uint32_t instruction, bool accumulate) {
+__device__ __forceinline__ void tcgen05_mma_cta_group_1_kind_i8(uint32_t d, Bits64 a, Bits64 b, Bits32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100A_110A_PTX86
   asm volatile("{ .reg .pred _s4; "
       "setp.ne.b32 _s4, %4, 0; "
       "tcgen05.mma.cta_group::1.kind::i8 [%0], %1, %2, %3, _s4; "
       "}"
-      : : "r"(d), "l"(a), "l"(b), "r"(instruction), "r"(uint32_t(accumulate)) : "memory");
+      : : "r"(d), "l"(a.bits), "l"(b.bits), "r"(instruction.bits), "r"(uint32_t(accumulate)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_mma_cta_group_1_kind_i8, SM100A_110A_PTX86);
 #endif
@@ -146,13 +146,13 @@ __device__ __forceinline__ void tcgen05_mma_cta_group_1_kind_i8(uint32_t d, uint
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Touch no operand until a tcgen05.commit has reported the product done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_mma_cta_group_1_kind_i8_tmem_a(uint32_t d, uint32_t a, uint64_t b, uint32_t instruction, bool accumulate) {
+__device__ __forceinline__ void tcgen05_mma_cta_group_1_kind_i8_tmem_a(uint32_t d, uint32_t a, Bits64 b, Bits32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100A_110A_PTX86
   asm volatile("{ .reg .pred _s4; "
       "setp.ne.b32 _s4, %4, 0; "
       "tcgen05.mma.cta_group::1.kind::i8 [%0], [%1], %2, %3, _s4; "
       "}"
-      : : "r"(d), "r"(a), "l"(b), "r"(instruction), "r"(uint32_t(accumulate)) : "memory");
+      : : "r"(d), "r"(a), "l"(b.bits), "r"(instruction.bits), "r"(uint32_t(accumulate)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_mma_cta_group_1_kind_i8_tmem_a, SM100A_110A_PTX86);
 #endif
@@ -166,13 +166,13 @@ __device__ __forceinline__ void tcgen05_mma_cta_group_1_kind_i8_tmem_a(uint32_t 
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Touch no operand until a tcgen05.commit has reported the product done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_mma_cta_group_2_kind_f16(uint32_t d, uint64_t a, uint64_t b, uint32_t instruction, bool accumulate) {
+__device__ __forceinline__ void tcgen05_mma_cta_group_2_kind_f16(uint32_t d, Bits64 a, Bits64 b, Bits32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("{ .reg .pred _s4; "
       "setp.ne.b32 _s4, %4, 0; "
       "tcgen05.mma.cta_group::2.kind::f16 [%0], %1, %2, %3, _s4; "
       "}"
-      : : "r"(d), "l"(a), "l"(b), "r"(instruction), "r"(uint32_t(accumulate)) : "memory");
+      : : "r"(d), "l"(a.bits), "l"(b.bits), "r"(instruction.bits), "r"(uint32_t(accumulate)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_mma_cta_group_2_kind_f16, SM100F_110F_PTX86);
 #endif
@@ -186,13 +186,13 @@ __device__ __forceinline__ void tcgen05_mma_cta_group_2_kind_f16(uint32_t d, uin
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Touch no operand until a tcgen05.commit has reported the product done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_mma_cta_group_2_kind_f16_tmem_a(uint32_t d, uint32_t a, uint64_t b, uint32_t instruction, bool accumulate) {
+__device__ __forceinline__ void tcgen05_mma_cta_group_2_kind_f16_tmem_a(uint32_t d, uint32_t a, Bits64 b, Bits32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("{ .reg .pred _s4; "
       "setp.ne.b32 _s4, %4, 0; "
       "tcgen05.mma.cta_group::2.kind::f16 [%0], [%1], %2, %3, _s4; "
       "}"
-      : : "r"(d), "r"(a), "l"(b), "r"(instruction), "r"(uint32_t(accumulate)) : "memory");
+      : : "r"(d), "r"(a), "l"(b.bits), "r"(instruction.bits), "r"(uint32_t(accumulate)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_mma_cta_group_2_kind_f16_tmem_a, SM100F_110F_PTX86);
 #endif
@@ -206,13 +206,13 @@ __device__ __forceinline__ void tcgen05_mma_cta_group_2_kind_f16_tmem_a(uint32_t
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Touch no operand until a tcgen05.commit has reported the product done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_mma_cta_group_2_kind_tf32(uint32_t d, uint64_t a, uint64_t b, uint32_t instruction, bool accumulate) {
+__device__ __forceinline__ void tcgen05_mma_cta_group_2_kind_tf32(uint32_t d, Bits64 a, Bits64 b, Bits32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("{ .reg .pred _s4; "
       "setp.ne.b32 _s4, %4, 0; "
       "tcgen05.mma.cta_group::2.kind::tf32 [%0], %1, %2, %3, _s4; "
       "}"
-      : : "r"(d), "l"(a), "l"(b), "r"(instruction), "r"(uint32_t(accumulate)) : "memory");
+      : : "r"(d), "l"(a.bits), "l"(b.bits), "r"(instruction.bits), "r"(uint32_t(accumulate)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_mma_cta_group_2_kind_tf32, SM100F_110F_PTX86);
 #endif
@@ -226,13 +226,13 @@ __device__ __forceinline__ void tcgen05_mma_cta_group_2_kind_tf32(uint32_t d, ui
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Touch no operand until a tcgen05.commit has reported the product done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_mma_cta_group_2_kind_tf32_tmem_a(uint32_t d, uint32_t a, uint64_t b, uint32_t instruction, bool accumulate) {
+__device__ __forceinline__ void tcgen05_mma_cta_group_2_kind_tf32_tmem_a(uint32_t d, uint32_t a, Bits64 b, Bits32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("{ .reg .pred _s4; "
       "setp.ne.b32 _s4, %4, 0; "
       "tcgen05.mma.cta_group::2.kind::tf32 [%0], [%1], %2, %3, _s4; "
       "}"
-      : : "r"(d), "r"(a), "l"(b), "r"(instruction), "r"(uint32_t(accumulate)) : "memory");
+      : : "r"(d), "r"(a), "l"(b.bits), "r"(instruction.bits), "r"(uint32_t(accumulate)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_mma_cta_group_2_kind_tf32_tmem_a, SM100F_110F_PTX86);
 #endif
@@ -246,13 +246,13 @@ __device__ __forceinline__ void tcgen05_mma_cta_group_2_kind_tf32_tmem_a(uint32_
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Touch no operand until a tcgen05.commit has reported the product done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_mma_cta_group_2_kind_f8f6f4(uint32_t d, uint64_t a, uint64_t b, uint32_t instruction, bool accumulate) {
+__device__ __forceinline__ void tcgen05_mma_cta_group_2_kind_f8f6f4(uint32_t d, Bits64 a, Bits64 b, Bits32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("{ .reg .pred _s4; "
       "setp.ne.b32 _s4, %4, 0; "
       "tcgen05.mma.cta_group::2.kind::f8f6f4 [%0], %1, %2, %3, _s4; "
       "}"
-      : : "r"(d), "l"(a), "l"(b), "r"(instruction), "r"(uint32_t(accumulate)) : "memory");
+      : : "r"(d), "l"(a.bits), "l"(b.bits), "r"(instruction.bits), "r"(uint32_t(accumulate)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_mma_cta_group_2_kind_f8f6f4, SM100F_110F_PTX86);
 #endif
@@ -266,13 +266,13 @@ __device__ __forceinline__ void tcgen05_mma_cta_group_2_kind_f8f6f4(uint32_t d, 
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Touch no operand until a tcgen05.commit has reported the product done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_mma_cta_group_2_kind_f8f6f4_tmem_a(uint32_t d, uint32_t a, uint64_t b, uint32_t instruction, bool accumulate) {
+__device__ __forceinline__ void tcgen05_mma_cta_group_2_kind_f8f6f4_tmem_a(uint32_t d, uint32_t a, Bits64 b, Bits32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("{ .reg .pred _s4; "
       "setp.ne.b32 _s4, %4, 0; "
       "tcgen05.mma.cta_group::2.kind::f8f6f4 [%0], [%1], %2, %3, _s4; "
       "}"
-      : : "r"(d), "r"(a), "l"(b), "r"(instruction), "r"(uint32_t(accumulate)) : "memory");
+      : : "r"(d), "r"(a), "l"(b.bits), "r"(instruction.bits), "r"(uint32_t(accumulate)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_mma_cta_group_2_kind_f8f6f4_tmem_a, SM100F_110F_PTX86);
 #endif
@@ -286,13 +286,13 @@ __device__ __forceinline__ void tcgen05_mma_cta_group_2_kind_f8f6f4_tmem_a(uint3
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Touch no operand until a tcgen05.commit has reported the product done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_mma_cta_group_2_kind_i8(uint32_t d, uint64_t a, uint64_t b, uint32_t instruction, bool accumulate) {
+__device__ __forceinline__ void tcgen05_mma_cta_group_2_kind_i8(uint32_t d, Bits64 a, Bits64 b, Bits32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100A_110A_PTX86
   asm volatile("{ .reg .pred _s4; "
       "setp.ne.b32 _s4, %4, 0; "
       "tcgen05.mma.cta_group::2.kind::i8 [%0], %1, %2, %3, _s4; "
       "}"
-      : : "r"(d), "l"(a), "l"(b), "r"(instruction), "r"(uint32_t(accumulate)) : "memory");
+      : : "r"(d), "l"(a.bits), "l"(b.bits), "r"(instruction.bits), "r"(uint32_t(accumulate)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_mma_cta_group_2_kind_i8, SM100A_110A_PTX86);
 #endif
@@ -306,13 +306,13 @@ __device__ __forceinline__ void tcgen05_mma_cta_group_2_kind_i8(uint32_t d, uint
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Touch no operand until a tcgen05.commit has reported the product done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_mma_cta_group_2_kind_i8_tmem_a(uint32_t d, uint32_t a, uint64_t b, uint32_t instruction, bool accumulate) {
+__device__ __forceinline__ void tcgen05_mma_cta_group_2_kind_i8_tmem_a(uint32_t d, uint32_t a, Bits64 b, Bits32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100A_110A_PTX86
   asm volatile("{ .reg .pred _s4; "
       "setp.ne.b32 _s4, %4, 0; "
       "tcgen05.mma.cta_group::2.kind::i8 [%0], [%1], %2, %3, _s4; "
       "}"
-      : : "r"(d), "r"(a), "l"(b), "r"(instruction), "r"(uint32_t(accumulate)) : "memory");
+      : : "r"(d), "r"(a), "l"(b.bits), "r"(instruction.bits), "r"(uint32_t(accumulate)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_mma_cta_group_2_kind_i8_tmem_a, SM100A_110A_PTX86);
 #endif
@@ -325,13 +325,15 @@ __device__ __forceinline__ void tcgen05_mma_cta_group_2_kind_i8_tmem_a(uint32_t 
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Touch no operand until a tcgen05.commit has reported the product done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_mma_sp_cta_group_1_kind_f16(uint32_t d, uint64_t a, uint64_t b, uint32_t metadata, uint32_t instruction, bool accumulate) {
+__device__ __forceinline__ void tcgen05_mma_sp_cta_group_1_kind_f16(uint32_t d, Bits64 a, Bits64 b, uint32_t metadata, Bits32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("{ .reg .pred _s5; "
       "setp.ne.b32 _s5, %5, 0; "
       "tcgen05.mma.sp.cta_group::1.kind::f16 [%0], %1, %2, [%3], %4, _s5; "
       "}"
-      : : "r"(d), "l"(a), "l"(b), "r"(metadata), "r"(instruction), "r"(uint32_t(accumulate)) : "memory");
+      :
+      : "r"(d), "l"(a.bits), "l"(b.bits), "r"(metadata), "r"(instruction.bits),
+        "r"(uint32_t(accumulate)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_mma_sp_cta_group_1_kind_f16, SM100F_110F_PTX86);
 #endif
@@ -344,13 +346,15 @@ __device__ __forceinline__ void tcgen05_mma_sp_cta_group_1_kind_f16(uint32_t d, 
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Touch no operand until a tcgen05.commit has reported the product done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_mma_sp_cta_group_1_kind_f16_tmem_a(uint32_t d, uint32_t a, uint64_t b, uint32_t metadata, uint32_t instruction, bool accumulate) {
+__device__ __forceinline__ void tcgen05_mma_sp_cta_group_1_kind_f16_tmem_a(uint32_t d, uint32_t a, Bits64 b, uint32_t metadata, Bits32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("{ .reg .pred _s5; "
       "setp.ne.b32 _s5, %5, 0; "
       "tcgen05.mma.sp.cta_group::1.kind::f16 [%0], [%1], %2, [%3], %4, _s5; "
       "}"
-      : : "r"(d), "r"(a), "l"(b), "r"(metadata), "r"(instruction), "r"(uint32_t(accumulate)) : "memory");
+      :
+      : "r"(d), "r"(a), "l"(b.bits), "r"(metadata), "r"(instruction.bits),
+        "r"(uint32_t(accumulate)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_mma_sp_cta_group_1_kind_f16_tmem_a, SM100F_110F_PTX86);
 #endif
@@ -364,13 +368,15 @@ __device__ __forceinline__ void tcgen05_mma_sp_cta_group_1_kind_f16_tmem_a(uint3
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Touch no operand until a tcgen05.commit has reported the product done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_mma_sp_cta_group_1_kind_tf32(uint32_t d, uint64_t a, uint64_t b, uint32_t metadata, uint32_t instruction, bool accumulate) {
+__device__ __forceinline__ void tcgen05_mma_sp_cta_group_1_kind_tf32(uint32_t d, Bits64 a, Bits64 b, uint32_t metadata, Bits32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("{ .reg .pred _s5; "
       "setp.ne.b32 _s5, %5, 0; "
       "tcgen05.mma.sp.cta_group::1.kind::tf32 [%0], %1, %2, [%3], %4, _s5; "
       "}"
-      : : "r"(d), "l"(a), "l"(b), "r"(metadata), "r"(instruction), "r"(uint32_t(accumulate)) : "memory");
+      :
+      : "r"(d), "l"(a.bits), "l"(b.bits), "r"(metadata), "r"(instruction.bits),
+        "r"(uint32_t(accumulate)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_mma_sp_cta_group_1_kind_tf32, SM100F_110F_PTX86);
 #endif
@@ -384,13 +390,15 @@ __device__ __forceinline__ void tcgen05_mma_sp_cta_group_1_kind_tf32(uint32_t d,
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Touch no operand until a tcgen05.commit has reported the product done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_mma_sp_cta_group_1_kind_tf32_tmem_a(uint32_t d, uint32_t a, uint64_t b, uint32_t metadata, uint32_t instruction, bool accumulate) {
+__device__ __forceinline__ void tcgen05_mma_sp_cta_group_1_kind_tf32_tmem_a(uint32_t d, uint32_t a, Bits64 b, uint32_t metadata, Bits32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("{ .reg .pred _s5; "
       "setp.ne.b32 _s5, %5, 0; "
       "tcgen05.mma.sp.cta_group::1.kind::tf32 [%0], [%1], %2, [%3], %4, _s5; "
       "}"
-      : : "r"(d), "r"(a), "l"(b), "r"(metadata), "r"(instruction), "r"(uint32_t(accumulate)) : "memory");
+      :
+      : "r"(d), "r"(a), "l"(b.bits), "r"(metadata), "r"(instruction.bits),
+        "r"(uint32_t(accumulate)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_mma_sp_cta_group_1_kind_tf32_tmem_a, SM100F_110F_PTX86);
 #endif
@@ -404,13 +412,15 @@ __device__ __forceinline__ void tcgen05_mma_sp_cta_group_1_kind_tf32_tmem_a(uint
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Touch no operand until a tcgen05.commit has reported the product done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_mma_sp_cta_group_1_kind_f8f6f4(uint32_t d, uint64_t a, uint64_t b, uint32_t metadata, uint32_t instruction, bool accumulate) {
+__device__ __forceinline__ void tcgen05_mma_sp_cta_group_1_kind_f8f6f4(uint32_t d, Bits64 a, Bits64 b, uint32_t metadata, Bits32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("{ .reg .pred _s5; "
       "setp.ne.b32 _s5, %5, 0; "
       "tcgen05.mma.sp.cta_group::1.kind::f8f6f4 [%0], %1, %2, [%3], %4, _s5; "
       "}"
-      : : "r"(d), "l"(a), "l"(b), "r"(metadata), "r"(instruction), "r"(uint32_t(accumulate)) : "memory");
+      :
+      : "r"(d), "l"(a.bits), "l"(b.bits), "r"(metadata), "r"(instruction.bits),
+        "r"(uint32_t(accumulate)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_mma_sp_cta_group_1_kind_f8f6f4, SM100F_110F_PTX86);
 #endif
@@ -424,13 +434,15 @@ __device__ __forceinline__ void tcgen05_mma_sp_cta_group_1_kind_f8f6f4(uint32_t 
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Touch no operand until a tcgen05.commit has reported the product done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_mma_sp_cta_group_1_kind_f8f6f4_tmem_a(uint32_t d, uint32_t a, uint64_t b, uint32_t metadata, uint32_t instruction, bool accumulate) {
+__device__ __forceinline__ void tcgen05_mma_sp_cta_group_1_kind_f8f6f4_tmem_a(uint32_t d, uint32_t a, Bits64 b, uint32_t metadata, Bits32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("{ .reg .pred _s5; "
       "setp.ne.b32 _s5, %5, 0; "
       "tcgen05.mma.sp.cta_group::1.kind::f8f6f4 [%0], [%1], %2, [%3], %4, _s5; "
       "}"
-      : : "r"(d), "r"(a), "l"(b), "r"(metadata), "r"(instruction), "r"(uint32_t(accumulate)) : "memory");
+      :
+      : "r"(d), "r"(a), "l"(b.bits), "r"(metadata), "r"(instruction.bits),
+        "r"(uint32_t(accumulate)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_mma_sp_cta_group_1_kind_f8f6f4_tmem_a, SM100F_110F_PTX86);
 #endif
@@ -443,13 +455,15 @@ __device__ __forceinline__ void tcgen05_mma_sp_cta_group_1_kind_f8f6f4_tmem_a(ui
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Touch no operand until a tcgen05.commit has reported the product done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_mma_sp_cta_group_1_kind_i8(uint32_t d, uint64_t a, uint64_t b, uint32_t metadata, uint32_t instruction, bool accumulate) {
+__device__ __forceinline__ void tcgen05_mma_sp_cta_group_1_kind_i8(uint32_t d, Bits64 a, Bits64 b, uint32_t metadata, Bits32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100A_110A_PTX86
   asm volatile("{ .reg .pred _s5; "
       "setp.ne.b32 _s5, %5, 0; "
       "tcgen05.mma.sp.cta_group::1.kind::i8 [%0], %1, %2, [%3], %4, _s5; "
       "}"
-      : : "r"(d), "l"(a), "l"(b), "r"(metadata), "r"(instruction), "r"(uint32_t(accumulate)) : "memory");
+      :
+      : "r"(d), "l"(a.bits), "l"(b.bits), "r"(metadata), "r"(instruction.bits),
+        "r"(uint32_t(accumulate)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_mma_sp_cta_group_1_kind_i8, SM100A_110A_PTX86);
 #endif
@@ -462,13 +476,15 @@ __device__ __forceinline__ void tcgen05_mma_sp_cta_group_1_kind_i8(uint32_t d, u
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Touch no operand until a tcgen05.commit has reported the product done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_mma_sp_cta_group_1_kind_i8_tmem_a(uint32_t d, uint32_t a, uint64_t b, uint32_t metadata, uint32_t instruction, bool accumulate) {
+__device__ __forceinline__ void tcgen05_mma_sp_cta_group_1_kind_i8_tmem_a(uint32_t d, uint32_t a, Bits64 b, uint32_t metadata, Bits32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100A_110A_PTX86
   asm volatile("{ .reg .pred _s5; "
       "setp.ne.b32 _s5, %5, 0; "
       "tcgen05.mma.sp.cta_group::1.kind::i8 [%0], [%1], %2, [%3], %4, _s5; "
       "}"
-      : : "r"(d), "r"(a), "l"(b), "r"(metadata), "r"(instruction), "r"(uint32_t(accumulate)) : "memory");
+      :
+      : "r"(d), "r"(a), "l"(b.bits), "r"(metadata), "r"(instruction.bits),
+        "r"(uint32_t(accumulate)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_mma_sp_cta_group_1_kind_i8_tmem_a, SM100A_110A_PTX86);
 #endif
@@ -482,13 +498,15 @@ __device__ __forceinline__ void tcgen05_mma_sp_cta_group_1_kind_i8_tmem_a(uint32
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Touch no operand until a tcgen05.commit has reported the product done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_mma_sp_cta_group_2_kind_f16(uint32_t d, uint64_t a, uint64_t b, uint32_t metadata, uint32_t instruction, bool accumulate) {
+__device__ __forceinline__ void tcgen05_mma_sp_cta_group_2_kind_f16(uint32_t d, Bits64 a, Bits64 b, uint32_t metadata, Bits32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("{ .reg .pred _s5; "
       "setp.ne.b32 _s5, %5, 0; "
       "tcgen05.mma.sp.cta_group::2.kind::f16 [%0], %1, %2, [%3], %4, _s5; "
       "}"
-      : : "r"(d), "l"(a), "l"(b), "r"(metadata), "r"(instruction), "r"(uint32_t(accumulate)) : "memory");
+      :
+      : "r"(d), "l"(a.bits), "l"(b.bits), "r"(metadata), "r"(instruction.bits),
+        "r"(uint32_t(accumulate)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_mma_sp_cta_group_2_kind_f16, SM100F_110F_PTX86);
 #endif
@@ -502,13 +520,15 @@ __device__ __forceinline__ void tcgen05_mma_sp_cta_group_2_kind_f16(uint32_t d, 
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Touch no operand until a tcgen05.commit has reported the product done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_mma_sp_cta_group_2_kind_f16_tmem_a(uint32_t d, uint32_t a, uint64_t b, uint32_t metadata, uint32_t instruction, bool accumulate) {
+__device__ __forceinline__ void tcgen05_mma_sp_cta_group_2_kind_f16_tmem_a(uint32_t d, uint32_t a, Bits64 b, uint32_t metadata, Bits32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("{ .reg .pred _s5; "
       "setp.ne.b32 _s5, %5, 0; "
       "tcgen05.mma.sp.cta_group::2.kind::f16 [%0], [%1], %2, [%3], %4, _s5; "
       "}"
-      : : "r"(d), "r"(a), "l"(b), "r"(metadata), "r"(instruction), "r"(uint32_t(accumulate)) : "memory");
+      :
+      : "r"(d), "r"(a), "l"(b.bits), "r"(metadata), "r"(instruction.bits),
+        "r"(uint32_t(accumulate)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_mma_sp_cta_group_2_kind_f16_tmem_a, SM100F_110F_PTX86);
 #endif
@@ -522,13 +542,15 @@ __device__ __forceinline__ void tcgen05_mma_sp_cta_group_2_kind_f16_tmem_a(uint3
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Touch no operand until a tcgen05.commit has reported the product done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_mma_sp_cta_group_2_kind_tf32(uint32_t d, uint64_t a, uint64_t b, uint32_t metadata, uint32_t instruction, bool accumulate) {
+__device__ __forceinline__ void tcgen05_mma_sp_cta_group_2_kind_tf32(uint32_t d, Bits64 a, Bits64 b, uint32_t metadata, Bits32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("{ .reg .pred _s5; "
       "setp.ne.b32 _s5, %5, 0; "
       "tcgen05.mma.sp.cta_group::2.kind::tf32 [%0], %1, %2, [%3], %4, _s5; "
       "}"
-      : : "r"(d), "l"(a), "l"(b), "r"(metadata), "r"(instruction), "r"(uint32_t(accumulate)) : "memory");
+      :
+      : "r"(d), "l"(a.bits), "l"(b.bits), "r"(metadata), "r"(instruction.bits),
+        "r"(uint32_t(accumulate)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_mma_sp_cta_group_2_kind_tf32, SM100F_110F_PTX86);
 #endif
@@ -542,13 +564,15 @@ __device__ __forceinline__ void tcgen05_mma_sp_cta_group_2_kind_tf32(uint32_t d,
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Touch no operand until a tcgen05.commit has reported the product done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_mma_sp_cta_group_2_kind_tf32_tmem_a(uint32_t d, uint32_t a, uint64_t b, uint32_t metadata, uint32_t instruction, bool accumulate) {
+__device__ __forceinline__ void tcgen05_mma_sp_cta_group_2_kind_tf32_tmem_a(uint32_t d, uint32_t a, Bits64 b, uint32_t metadata, Bits32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("{ .reg .pred _s5; "
       "setp.ne.b32 _s5, %5, 0; "
       "tcgen05.mma.sp.cta_group::2.kind::tf32 [%0], [%1], %2, [%3], %4, _s5; "
       "}"
-      : : "r"(d), "r"(a), "l"(b), "r"(metadata), "r"(instruction), "r"(uint32_t(accumulate)) : "memory");
+      :
+      : "r"(d), "r"(a), "l"(b.bits), "r"(metadata), "r"(instruction.bits),
+        "r"(uint32_t(accumulate)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_mma_sp_cta_group_2_kind_tf32_tmem_a, SM100F_110F_PTX86);
 #endif
@@ -562,13 +586,15 @@ __device__ __forceinline__ void tcgen05_mma_sp_cta_group_2_kind_tf32_tmem_a(uint
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Touch no operand until a tcgen05.commit has reported the product done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_mma_sp_cta_group_2_kind_f8f6f4(uint32_t d, uint64_t a, uint64_t b, uint32_t metadata, uint32_t instruction, bool accumulate) {
+__device__ __forceinline__ void tcgen05_mma_sp_cta_group_2_kind_f8f6f4(uint32_t d, Bits64 a, Bits64 b, uint32_t metadata, Bits32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("{ .reg .pred _s5; "
       "setp.ne.b32 _s5, %5, 0; "
       "tcgen05.mma.sp.cta_group::2.kind::f8f6f4 [%0], %1, %2, [%3], %4, _s5; "
       "}"
-      : : "r"(d), "l"(a), "l"(b), "r"(metadata), "r"(instruction), "r"(uint32_t(accumulate)) : "memory");
+      :
+      : "r"(d), "l"(a.bits), "l"(b.bits), "r"(metadata), "r"(instruction.bits),
+        "r"(uint32_t(accumulate)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_mma_sp_cta_group_2_kind_f8f6f4, SM100F_110F_PTX86);
 #endif
@@ -582,13 +608,15 @@ __device__ __forceinline__ void tcgen05_mma_sp_cta_group_2_kind_f8f6f4(uint32_t 
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Touch no operand until a tcgen05.commit has reported the product done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_mma_sp_cta_group_2_kind_f8f6f4_tmem_a(uint32_t d, uint32_t a, uint64_t b, uint32_t metadata, uint32_t instruction, bool accumulate) {
+__device__ __forceinline__ void tcgen05_mma_sp_cta_group_2_kind_f8f6f4_tmem_a(uint32_t d, uint32_t a, Bits64 b, uint32_t metadata, Bits32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("{ .reg .pred _s5; "
       "setp.ne.b32 _s5, %5, 0; "
       "tcgen05.mma.sp.cta_group::2.kind::f8f6f4 [%0], [%1], %2, [%3], %4, _s5; "
       "}"
-      : : "r"(d), "r"(a), "l"(b), "r"(metadata), "r"(instruction), "r"(uint32_t(accumulate)) : "memory");
+      :
+      : "r"(d), "r"(a), "l"(b.bits), "r"(metadata), "r"(instruction.bits),
+        "r"(uint32_t(accumulate)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_mma_sp_cta_group_2_kind_f8f6f4_tmem_a, SM100F_110F_PTX86);
 #endif
@@ -602,13 +630,15 @@ __device__ __forceinline__ void tcgen05_mma_sp_cta_group_2_kind_f8f6f4_tmem_a(ui
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Touch no operand until a tcgen05.commit has reported the product done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_mma_sp_cta_group_2_kind_i8(uint32_t d, uint64_t a, uint64_t b, uint32_t metadata, uint32_t instruction, bool accumulate) {
+__device__ __forceinline__ void tcgen05_mma_sp_cta_group_2_kind_i8(uint32_t d, Bits64 a, Bits64 b, uint32_t metadata, Bits32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100A_110A_PTX86
   asm volatile("{ .reg .pred _s5; "
       "setp.ne.b32 _s5, %5, 0; "
       "tcgen05.mma.sp.cta_group::2.kind::i8 [%0], %1, %2, [%3], %4, _s5; "
       "}"
-      : : "r"(d), "l"(a), "l"(b), "r"(metadata), "r"(instruction), "r"(uint32_t(accumulate)) : "memory");
+      :
+      : "r"(d), "l"(a.bits), "l"(b.bits), "r"(metadata), "r"(instruction.bits),
+        "r"(uint32_t(accumulate)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_mma_sp_cta_group_2_kind_i8, SM100A_110A_PTX86);
 #endif
@@ -622,13 +652,15 @@ __device__ __forceinline__ void tcgen05_mma_sp_cta_group_2_kind_i8(uint32_t d, u
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Touch no operand until a tcgen05.commit has reported the product done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_mma_sp_cta_group_2_kind_i8_tmem_a(uint32_t d, uint32_t a, uint64_t b, uint32_t metadata, uint32_t instruction, bool accumulate) {
+__device__ __forceinline__ void tcgen05_mma_sp_cta_group_2_kind_i8_tmem_a(uint32_t d, uint32_t a, Bits64 b, uint32_t metadata, Bits32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100A_110A_PTX86
   asm volatile("{ .reg .pred _s5; "
       "setp.ne.b32 _s5, %5, 0; "
       "tcgen05.mma.sp.cta_group::2.kind::i8 [%0], [%1], %2, [%3], %4, _s5; "
       "}"
-      : : "r"(d), "r"(a), "l"(b), "r"(metadata), "r"(instruction), "r"(uint32_t(accumulate)) : "memory");
+      :
+      : "r"(d), "r"(a), "l"(b.bits), "r"(metadata), "r"(instruction.bits),
+        "r"(uint32_t(accumulate)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_mma_sp_cta_group_2_kind_i8_tmem_a, SM100A_110A_PTX86);
 #endif
@@ -642,15 +674,16 @@ __device__ __forceinline__ void tcgen05_mma_sp_cta_group_2_kind_i8_tmem_a(uint32
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Touch no operand until a tcgen05.commit has reported the product done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_mma_cta_group_1_kind_f16_masked(uint32_t d, uint64_t a, uint64_t b, uint32_t instruction, const Registers<uint32_t, 4>& disabled_lanes, bool accumulate) {
+__device__ __forceinline__ void tcgen05_mma_cta_group_1_kind_f16_masked(uint32_t d, Bits64 a, Bits64 b, Bits32 instruction, const Registers<uint32_t, 4>& disabled_lanes, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("{ .reg .pred _s8; "
       "setp.ne.b32 _s8, %8, 0; "
       "tcgen05.mma.cta_group::1.kind::f16 [%0], %1, %2, %3, {%4, %5, %6, %7}, _s8; "
       "}"
       :
-      : "r"(d), "l"(a), "l"(b), "r"(instruction), "r"(disabled_lanes[0]), "r"(disabled_lanes[1]),
-        "r"(disabled_lanes[2]), "r"(disabled_lanes[3]), "r"(uint32_t(accumulate)) : "memory");
+      : "r"(d), "l"(a.bits), "l"(b.bits), "r"(instruction.bits), "r"(disabled_lanes[0]),
+        "r"(disabled_lanes[1]), "r"(disabled_lanes[2]), "r"(disabled_lanes[3]),
+        "r"(uint32_t(accumulate)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_mma_cta_group_1_kind_f16_masked, SM100F_110F_PTX86);
 #endif
@@ -664,17 +697,17 @@ __device__ __forceinline__ void tcgen05_mma_cta_group_1_kind_f16_masked(uint32_t
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Touch no operand until a tcgen05.commit has reported the product done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_mma_cta_group_2_kind_f16_masked(uint32_t d, uint64_t a, uint64_t b, uint32_t instruction, const Registers<uint32_t, 8>& disabled_lanes, bool accumulate) {
+__device__ __forceinline__ void tcgen05_mma_cta_group_2_kind_f16_masked(uint32_t d, Bits64 a, Bits64 b, Bits32 instruction, const Registers<uint32_t, 8>& disabled_lanes, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("{ .reg .pred _s12; "
       "setp.ne.b32 _s12, %12, 0; "
       "tcgen05.mma.cta_group::2.kind::f16 [%0], %1, %2, %3, {%4, %5, %6, %7, %8, %9, %10, %11}, _s12; "
       "}"
       :
-      : "r"(d), "l"(a), "l"(b), "r"(instruction), "r"(disabled_lanes[0]), "r"(disabled_lanes[1]),
-        "r"(disabled_lanes[2]), "r"(disabled_lanes[3]), "r"(disabled_lanes[4]),
-        "r"(disabled_lanes[5]), "r"(disabled_lanes[6]), "r"(disabled_lanes[7]),
-        "r"(uint32_t(accumulate)) : "memory");
+      : "r"(d), "l"(a.bits), "l"(b.bits), "r"(instruction.bits), "r"(disabled_lanes[0]),
+        "r"(disabled_lanes[1]), "r"(disabled_lanes[2]), "r"(disabled_lanes[3]),
+        "r"(disabled_lanes[4]), "r"(disabled_lanes[5]), "r"(disabled_lanes[6]),
+        "r"(disabled_lanes[7]), "r"(uint32_t(accumulate)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_mma_cta_group_2_kind_f16_masked, SM100F_110F_PTX86);
 #endif
@@ -688,13 +721,13 @@ __device__ __forceinline__ void tcgen05_mma_cta_group_2_kind_f16_masked(uint32_t
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Touch no operand until a tcgen05.commit has reported the product done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_mma_cta_group_1_kind_f16_collector_a_fill(uint32_t d, uint64_t a, uint64_t b, uint32_t instruction, bool accumulate) {
+__device__ __forceinline__ void tcgen05_mma_cta_group_1_kind_f16_collector_a_fill(uint32_t d, Bits64 a, Bits64 b, Bits32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("{ .reg .pred _s4; "
       "setp.ne.b32 _s4, %4, 0; "
       "tcgen05.mma.cta_group::1.kind::f16.collector::a::fill [%0], %1, %2, %3, _s4; "
       "}"
-      : : "r"(d), "l"(a), "l"(b), "r"(instruction), "r"(uint32_t(accumulate)) : "memory");
+      : : "r"(d), "l"(a.bits), "l"(b.bits), "r"(instruction.bits), "r"(uint32_t(accumulate)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_mma_cta_group_1_kind_f16_collector_a_fill, SM100F_110F_PTX86);
 #endif
@@ -708,13 +741,13 @@ __device__ __forceinline__ void tcgen05_mma_cta_group_1_kind_f16_collector_a_fil
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Touch no operand until a tcgen05.commit has reported the product done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_mma_cta_group_1_kind_f16_collector_a_fill_tmem_a(uint32_t d, uint32_t a, uint64_t b, uint32_t instruction, bool accumulate) {
+__device__ __forceinline__ void tcgen05_mma_cta_group_1_kind_f16_collector_a_fill_tmem_a(uint32_t d, uint32_t a, Bits64 b, Bits32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("{ .reg .pred _s4; "
       "setp.ne.b32 _s4, %4, 0; "
       "tcgen05.mma.cta_group::1.kind::f16.collector::a::fill [%0], [%1], %2, %3, _s4; "
       "}"
-      : : "r"(d), "r"(a), "l"(b), "r"(instruction), "r"(uint32_t(accumulate)) : "memory");
+      : : "r"(d), "r"(a), "l"(b.bits), "r"(instruction.bits), "r"(uint32_t(accumulate)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_mma_cta_group_1_kind_f16_collector_a_fill_tmem_a, SM100F_110F_PTX86);
 #endif
@@ -728,13 +761,13 @@ __device__ __forceinline__ void tcgen05_mma_cta_group_1_kind_f16_collector_a_fil
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Touch no operand until a tcgen05.commit has reported the product done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_mma_cta_group_1_kind_f16_collector_a_use(uint32_t d, uint64_t a, uint64_t b, uint32_t instruction, bool accumulate) {
+__device__ __forceinline__ void tcgen05_mma_cta_group_1_kind_f16_collector_a_use(uint32_t d, Bits64 a, Bits64 b, Bits32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("{ .reg .pred _s4; "
       "setp.ne.b32 _s4, %4, 0; "
       "tcgen05.mma.cta_group::1.kind::f16.collector::a::use [%0], %1, %2, %3, _s4; "
       "}"
-      : : "r"(d), "l"(a), "l"(b), "r"(instruction), "r"(uint32_t(accumulate)) : "memory");
+      : : "r"(d), "l"(a.bits), "l"(b.bits), "r"(instruction.bits), "r"(uint32_t(accumulate)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_mma_cta_group_1_kind_f16_collector_a_use, SM100F_110F_PTX86);
 #endif
@@ -748,13 +781,13 @@ __device__ __forceinline__ void tcgen05_mma_cta_group_1_kind_f16_collector_a_use
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Touch no operand until a tcgen05.commit has reported the product done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_mma_cta_group_1_kind_f16_collector_a_use_tmem_a(uint32_t d, uint32_t a, uint64_t b, uint32_t instruction, bool accumulate) {
+__device__ __forceinline__ void tcgen05_mma_cta_group_1_kind_f16_collector_a_use_tmem_a(uint32_t d, uint32_t a, Bits64 b, Bits32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("{ .reg .pred _s4; "
       "setp.ne.b32 _s4, %4, 0; "
       "tcgen05.mma.cta_group::1.kind::f16.collector::a::use [%0], [%1], %2, %3, _s4; "
       "}"
-      : : "r"(d), "r"(a), "l"(b), "r"(instruction), "r"(uint32_t(accumulate)) : "memory");
+      : : "r"(d), "r"(a), "l"(b.bits), "r"(instruction.bits), "r"(uint32_t(accumulate)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_mma_cta_group_1_kind_f16_collector_a_use_tmem_a, SM100F_110F_PTX86);
 #endif
@@ -768,13 +801,13 @@ __device__ __forceinline__ void tcgen05_mma_cta_group_1_kind_f16_collector_a_use
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Touch no operand until a tcgen05.commit has reported the product done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_mma_cta_group_1_kind_f16_collector_a_lastuse(uint32_t d, uint64_t a, uint64_t b, uint32_t instruction, bool accumulate) {
+__device__ __forceinline__ void tcgen05_mma_cta_group_1_kind_f16_collector_a_lastuse(uint32_t d, Bits64 a, Bits64 b, Bits32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("{ .reg .pred _s4; "
       "setp.ne.b32 _s4, %4, 0; "
       "tcgen05.mma.cta_group::1.kind::f16.collector::a::lastuse [%0], %1, %2, %3, _s4; "
       "}"
-      : : "r"(d), "l"(a), "l"(b), "r"(instruction), "r"(uint32_t(accumulate)) : "memory");
+      : : "r"(d), "l"(a.bits), "l"(b.bits), "r"(instruction.bits), "r"(uint32_t(accumulate)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_mma_cta_group_1_kind_f16_collector_a_lastuse, SM100F_110F_PTX86);
 #endif
@@ -788,13 +821,13 @@ __device__ __forceinline__ void tcgen05_mma_cta_group_1_kind_f16_collector_a_las
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Touch no operand until a tcgen05.commit has reported the product done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_mma_cta_group_1_kind_f16_collector_a_lastuse_tmem_a(uint32_t d, uint32_t a, uint64_t b, uint32_t instruction, bool accumulate) {
+__device__ __forceinline__ void tcgen05_mma_cta_group_1_kind_f16_collector_a_lastuse_tmem_a(uint32_t d, uint32_t a, Bits64 b, Bits32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("{ .reg .pred _s4; "
       "setp.ne.b32 _s4, %4, 0; "
       "tcgen05.mma.cta_group::1.kind::f16.collector::a::lastuse [%0], [%1], %2, %3, _s4; "
       "}"
-      : : "r"(d), "r"(a), "l"(b), "r"(instruction), "r"(uint32_t(accumulate)) : "memory");
+      : : "r"(d), "r"(a), "l"(b.bits), "r"(instruction.bits), "r"(uint32_t(accumulate)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_mma_cta_group_1_kind_f16_collector_a_lastuse_tmem_a, SM100F_110F_PTX86);
 #endif
@@ -808,13 +841,13 @@ __device__ __forceinline__ void tcgen05_mma_cta_group_1_kind_f16_collector_a_las
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Touch no operand until a tcgen05.commit has reported the product done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_mma_cta_group_1_kind_f16_collector_a_discard(uint32_t d, uint64_t a, uint64_t b, uint32_t instruction, bool accumulate) {
+__device__ __forceinline__ void tcgen05_mma_cta_group_1_kind_f16_collector_a_discard(uint32_t d, Bits64 a, Bits64 b, Bits32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("{ .reg .pred _s4; "
       "setp.ne.b32 _s4, %4, 0; "
       "tcgen05.mma.cta_group::1.kind::f16.collector::a::discard [%0], %1, %2, %3, _s4; "
       "}"
-      : : "r"(d), "l"(a), "l"(b), "r"(instruction), "r"(uint32_t(accumulate)) : "memory");
+      : : "r"(d), "l"(a.bits), "l"(b.bits), "r"(instruction.bits), "r"(uint32_t(accumulate)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_mma_cta_group_1_kind_f16_collector_a_discard, SM100F_110F_PTX86);
 #endif
@@ -828,13 +861,13 @@ __device__ __forceinline__ void tcgen05_mma_cta_group_1_kind_f16_collector_a_dis
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Touch no operand until a tcgen05.commit has reported the product done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_tmem_a(uint32_t d, uint32_t a, uint64_t b, uint32_t instruction, bool accumulate) {
+__device__ __forceinline__ void tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_tmem_a(uint32_t d, uint32_t a, Bits64 b, Bits32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("{ .reg .pred _s4; "
       "setp.ne.b32 _s4, %4, 0; "
       "tcgen05.mma.cta_group::1.kind::f16.collector::a::discard [%0], [%1], %2, %3, _s4; "
       "}"
-      : : "r"(d), "r"(a), "l"(b), "r"(instruction), "r"(uint32_t(accumulate)) : "memory");
+      : : "r"(d), "r"(a), "l"(b.bits), "r"(instruction.bits), "r"(uint32_t(accumulate)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_tmem_a, SM100F_110F_PTX86);
 #endif
@@ -848,13 +881,15 @@ __device__ __forceinline__ void tcgen05_mma_cta_group_1_kind_f16_collector_a_dis
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Touch no operand until a tcgen05.commit has reported the product done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard(uint32_t d, uint64_t a, uint64_t b, uint32_t metadata, uint32_t instruction, bool accumulate) {
+__device__ __forceinline__ void tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard(uint32_t d, Bits64 a, Bits64 b, uint32_t metadata, Bits32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("{ .reg .pred _s5; "
       "setp.ne.b32 _s5, %5, 0; "
       "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard [%0], %1, %2, [%3], %4, _s5; "
       "}"
-      : : "r"(d), "l"(a), "l"(b), "r"(metadata), "r"(instruction), "r"(uint32_t(accumulate)) : "memory");
+      :
+      : "r"(d), "l"(a.bits), "l"(b.bits), "r"(metadata), "r"(instruction.bits),
+        "r"(uint32_t(accumulate)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard, SM100F_110F_PTX86);
 #endif
@@ -868,13 +903,15 @@ __device__ __forceinline__ void tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Touch no operand until a tcgen05.commit has reported the product done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_tmem_a(uint32_t d, uint32_t a, uint64_t b, uint32_t metadata, uint32_t instruction, bool accumulate) {
+__device__ __forceinline__ void tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_tmem_a(uint32_t d, uint32_t a, Bits64 b, uint32_t metadata, Bits32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("{ .reg .pred _s5; "
       "setp.ne.b32 _s5, %5, 0; "
       "tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard [%0], [%1], %2, [%3], %4, _s5; "
       "}"
-      : : "r"(d), "r"(a), "l"(b), "r"(metadata), "r"(instruction), "r"(uint32_t(accumulate)) : "memory");
+      :
+      : "r"(d), "r"(a), "l"(b.bits), "r"(metadata), "r"(instruction.bits),
+        "r"(uint32_t(accumulate)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_tmem_a, SM100F_110F_PTX86);
 #endif
@@ -888,13 +925,13 @@ __device__ __forceinline__ void tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Touch no operand until a tcgen05.commit has reported the product done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_discard(uint32_t d, uint32_t a, uint64_t b, uint32_t instruction, bool accumulate) {
+__device__ __forceinline__ void tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_discard(uint32_t d, uint32_t a, Bits64 b, Bits32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("{ .reg .pred _s4; "
       "setp.ne.b32 _s4, %4, 0; "
       "tcgen05.mma.cta_group::1.kind::f16.ashift.collector::a::discard [%0], [%1], %2, %3, _s4; "
       "}"
-      : : "r"(d), "r"(a), "l"(b), "r"(instruction), "r"(uint32_t(accumulate)) : "memory");
+      : : "r"(d), "r"(a), "l"(b.bits), "r"(instruction.bits), "r"(uint32_t(accumulate)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_discard, SM100F_110F_PTX86);
 #endif
@@ -908,13 +945,15 @@ __device__ __forceinline__ void tcgen05_mma_cta_group_1_kind_f16_ashift_collecto
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Touch no operand until a tcgen05.commit has reported the product done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_discard(uint32_t d, uint32_t a, uint64_t b, uint32_t metadata, uint32_t instruction, bool accumulate) {
+__device__ __forceinline__ void tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_discard(uint32_t d, uint32_t a, Bits64 b, uint32_t metadata, Bits32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("{ .reg .pred _s5; "
       "setp.ne.b32 _s5, %5, 0; "
       "tcgen05.mma.sp.cta_group::1.kind::f16.ashift.collector::a::discard [%0], [%1], %2, [%3], %4, _s5; "
       "}"
-      : : "r"(d), "r"(a), "l"(b), "r"(metadata), "r"(instruction), "r"(uint32_t(accumulate)) : "memory");
+      :
+      : "r"(d), "r"(a), "l"(b.bits), "r"(metadata), "r"(instruction.bits),
+        "r"(uint32_t(accumulate)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_discard, SM100F_110F_PTX86);
 #endif
@@ -928,14 +967,14 @@ __device__ __forceinline__ void tcgen05_mma_sp_cta_group_1_kind_f16_ashift_colle
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Touch no operand until a tcgen05.commit has reported the product done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_block32(uint32_t d, uint64_t a, uint64_t b, uint32_t instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
+__device__ __forceinline__ void tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_block32(uint32_t d, Bits64 a, Bits64 b, Bits32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX88
   asm volatile("{ .reg .pred _s6; "
       "setp.ne.b32 _s6, %6, 0; "
       "tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.block32 [%0], %1, %2, %3, [%4], [%5], _s6; "
       "}"
       :
-      : "r"(d), "l"(a), "l"(b), "r"(instruction), "r"(scale_a), "r"(scale_b),
+      : "r"(d), "l"(a.bits), "l"(b.bits), "r"(instruction.bits), "r"(scale_a), "r"(scale_b),
         "r"(uint32_t(accumulate)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_block32, SM100F_110F_PTX88);
@@ -950,14 +989,14 @@ __device__ __forceinline__ void tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scal
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Touch no operand until a tcgen05.commit has reported the product done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_mma_cta_group_1_kind_mxf4_block_scale_block32(uint32_t d, uint64_t a, uint64_t b, uint32_t instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
+__device__ __forceinline__ void tcgen05_mma_cta_group_1_kind_mxf4_block_scale_block32(uint32_t d, Bits64 a, Bits64 b, Bits32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX88
   asm volatile("{ .reg .pred _s6; "
       "setp.ne.b32 _s6, %6, 0; "
       "tcgen05.mma.cta_group::1.kind::mxf4.block_scale.block32 [%0], %1, %2, %3, [%4], [%5], _s6; "
       "}"
       :
-      : "r"(d), "l"(a), "l"(b), "r"(instruction), "r"(scale_a), "r"(scale_b),
+      : "r"(d), "l"(a.bits), "l"(b.bits), "r"(instruction.bits), "r"(scale_a), "r"(scale_b),
         "r"(uint32_t(accumulate)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_mma_cta_group_1_kind_mxf4_block_scale_block32, SM100F_110F_PTX88);
@@ -972,14 +1011,14 @@ __device__ __forceinline__ void tcgen05_mma_cta_group_1_kind_mxf4_block_scale_bl
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Touch no operand until a tcgen05.commit has reported the product done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_block16(uint32_t d, uint64_t a, uint64_t b, uint32_t instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
+__device__ __forceinline__ void tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_block16(uint32_t d, Bits64 a, Bits64 b, Bits32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX88
   asm volatile("{ .reg .pred _s6; "
       "setp.ne.b32 _s6, %6, 0; "
       "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.block16 [%0], %1, %2, %3, [%4], [%5], _s6; "
       "}"
       :
-      : "r"(d), "l"(a), "l"(b), "r"(instruction), "r"(scale_a), "r"(scale_b),
+      : "r"(d), "l"(a.bits), "l"(b.bits), "r"(instruction.bits), "r"(scale_a), "r"(scale_b),
         "r"(uint32_t(accumulate)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_block16, SM100F_110F_PTX88);
@@ -994,14 +1033,14 @@ __device__ __forceinline__ void tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scal
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Touch no operand until a tcgen05.commit has reported the product done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_block32(uint32_t d, uint64_t a, uint64_t b, uint32_t instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
+__device__ __forceinline__ void tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_block32(uint32_t d, Bits64 a, Bits64 b, Bits32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX88
   asm volatile("{ .reg .pred _s6; "
       "setp.ne.b32 _s6, %6, 0; "
       "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.block32 [%0], %1, %2, %3, [%4], [%5], _s6; "
       "}"
       :
-      : "r"(d), "l"(a), "l"(b), "r"(instruction), "r"(scale_a), "r"(scale_b),
+      : "r"(d), "l"(a.bits), "l"(b.bits), "r"(instruction.bits), "r"(scale_a), "r"(scale_b),
         "r"(uint32_t(accumulate)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_block32, SM100F_110F_PTX88);
@@ -1016,14 +1055,14 @@ __device__ __forceinline__ void tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scal
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Touch no operand until a tcgen05.commit has reported the product done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_block32(uint32_t d, uint64_t a, uint64_t b, uint32_t instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
+__device__ __forceinline__ void tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_block32(uint32_t d, Bits64 a, Bits64 b, Bits32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX88
   asm volatile("{ .reg .pred _s6; "
       "setp.ne.b32 _s6, %6, 0; "
       "tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.block32 [%0], %1, %2, %3, [%4], [%5], _s6; "
       "}"
       :
-      : "r"(d), "l"(a), "l"(b), "r"(instruction), "r"(scale_a), "r"(scale_b),
+      : "r"(d), "l"(a.bits), "l"(b.bits), "r"(instruction.bits), "r"(scale_a), "r"(scale_b),
         "r"(uint32_t(accumulate)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_block32, SM100F_110F_PTX88);
@@ -1038,14 +1077,14 @@ __device__ __forceinline__ void tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scal
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Touch no operand until a tcgen05.commit has reported the product done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_mma_cta_group_2_kind_mxf4_block_scale_block32(uint32_t d, uint64_t a, uint64_t b, uint32_t instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
+__device__ __forceinline__ void tcgen05_mma_cta_group_2_kind_mxf4_block_scale_block32(uint32_t d, Bits64 a, Bits64 b, Bits32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX88
   asm volatile("{ .reg .pred _s6; "
       "setp.ne.b32 _s6, %6, 0; "
       "tcgen05.mma.cta_group::2.kind::mxf4.block_scale.block32 [%0], %1, %2, %3, [%4], [%5], _s6; "
       "}"
       :
-      : "r"(d), "l"(a), "l"(b), "r"(instruction), "r"(scale_a), "r"(scale_b),
+      : "r"(d), "l"(a.bits), "l"(b.bits), "r"(instruction.bits), "r"(scale_a), "r"(scale_b),
         "r"(uint32_t(accumulate)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_mma_cta_group_2_kind_mxf4_block_scale_block32, SM100F_110F_PTX88);
@@ -1060,14 +1099,14 @@ __device__ __forceinline__ void tcgen05_mma_cta_group_2_kind_mxf4_block_scale_bl
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Touch no operand until a tcgen05.commit has reported the product done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_block16(uint32_t d, uint64_t a, uint64_t b, uint32_t instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
+__device__ __forceinline__ void tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_block16(uint32_t d, Bits64 a, Bits64 b, Bits32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX88
   asm volatile("{ .reg .pred _s6; "
       "setp.ne.b32 _s6, %6, 0; "
       "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.block16 [%0], %1, %2, %3, [%4], [%5], _s6; "
       "}"
       :
-      : "r"(d), "l"(a), "l"(b), "r"(instruction), "r"(scale_a), "r"(scale_b),
+      : "r"(d), "l"(a.bits), "l"(b.bits), "r"(instruction.bits), "r"(scale_a), "r"(scale_b),
         "r"(uint32_t(accumulate)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_block16, SM100F_110F_PTX88);
@@ -1082,14 +1121,14 @@ __device__ __forceinline__ void tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scal
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Touch no operand until a tcgen05.commit has reported the product done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_block32(uint32_t d, uint64_t a, uint64_t b, uint32_t instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
+__device__ __forceinline__ void tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_block32(uint32_t d, Bits64 a, Bits64 b, Bits32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX88
   asm volatile("{ .reg .pred _s6; "
       "setp.ne.b32 _s6, %6, 0; "
       "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.block32 [%0], %1, %2, %3, [%4], [%5], _s6; "
       "}"
       :
-      : "r"(d), "l"(a), "l"(b), "r"(instruction), "r"(scale_a), "r"(scale_b),
+      : "r"(d), "l"(a.bits), "l"(b.bits), "r"(instruction.bits), "r"(scale_a), "r"(scale_b),
         "r"(uint32_t(accumulate)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_block32, SM100F_110F_PTX88);
@@ -1104,15 +1143,15 @@ __device__ __forceinline__ void tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scal
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Touch no operand until a tcgen05.commit has reported the product done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_block32(uint32_t d, uint64_t a, uint64_t b, uint32_t metadata, uint32_t instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
+__device__ __forceinline__ void tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_block32(uint32_t d, Bits64 a, Bits64 b, uint32_t metadata, Bits32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX88
   asm volatile("{ .reg .pred _s7; "
       "setp.ne.b32 _s7, %7, 0; "
       "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.block32 [%0], %1, %2, [%3], %4, [%5], [%6], _s7; "
       "}"
       :
-      : "r"(d), "l"(a), "l"(b), "r"(metadata), "r"(instruction), "r"(scale_a), "r"(scale_b),
-        "r"(uint32_t(accumulate)) : "memory");
+      : "r"(d), "l"(a.bits), "l"(b.bits), "r"(metadata), "r"(instruction.bits), "r"(scale_a),
+        "r"(scale_b), "r"(uint32_t(accumulate)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_block32, SM100F_110F_PTX88);
 #endif
@@ -1126,15 +1165,15 @@ __device__ __forceinline__ void tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_s
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Touch no operand until a tcgen05.commit has reported the product done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32(uint32_t d, uint64_t a, uint64_t b, uint32_t metadata, uint32_t instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
+__device__ __forceinline__ void tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32(uint32_t d, Bits64 a, Bits64 b, uint32_t metadata, Bits32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100A_103A_107A_110A_PTX88
   asm volatile("{ .reg .pred _s7; "
       "setp.ne.b32 _s7, %7, 0; "
       "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32 [%0], %1, %2, [%3], %4, [%5], [%6], _s7; "
       "}"
       :
-      : "r"(d), "l"(a), "l"(b), "r"(metadata), "r"(instruction), "r"(scale_a), "r"(scale_b),
-        "r"(uint32_t(accumulate)) : "memory");
+      : "r"(d), "l"(a.bits), "l"(b.bits), "r"(metadata), "r"(instruction.bits), "r"(scale_a),
+        "r"(scale_b), "r"(uint32_t(accumulate)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32, SM100A_103A_107A_110A_PTX88);
 #endif
@@ -1148,15 +1187,15 @@ __device__ __forceinline__ void tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Touch no operand until a tcgen05.commit has reported the product done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16(uint32_t d, uint64_t a, uint64_t b, uint32_t metadata, uint32_t instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
+__device__ __forceinline__ void tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16(uint32_t d, Bits64 a, Bits64 b, uint32_t metadata, Bits32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100A_103A_107A_110A_PTX88
   asm volatile("{ .reg .pred _s7; "
       "setp.ne.b32 _s7, %7, 0; "
       "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16 [%0], %1, %2, [%3], %4, [%5], [%6], _s7; "
       "}"
       :
-      : "r"(d), "l"(a), "l"(b), "r"(metadata), "r"(instruction), "r"(scale_a), "r"(scale_b),
-        "r"(uint32_t(accumulate)) : "memory");
+      : "r"(d), "l"(a.bits), "l"(b.bits), "r"(metadata), "r"(instruction.bits), "r"(scale_a),
+        "r"(scale_b), "r"(uint32_t(accumulate)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16, SM100A_103A_107A_110A_PTX88);
 #endif
@@ -1170,15 +1209,15 @@ __device__ __forceinline__ void tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_s
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Touch no operand until a tcgen05.commit has reported the product done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32(uint32_t d, uint64_t a, uint64_t b, uint32_t metadata, uint32_t instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
+__device__ __forceinline__ void tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32(uint32_t d, Bits64 a, Bits64 b, uint32_t metadata, Bits32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100A_103A_107A_110A_PTX88
   asm volatile("{ .reg .pred _s7; "
       "setp.ne.b32 _s7, %7, 0; "
       "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32 [%0], %1, %2, [%3], %4, [%5], [%6], _s7; "
       "}"
       :
-      : "r"(d), "l"(a), "l"(b), "r"(metadata), "r"(instruction), "r"(scale_a), "r"(scale_b),
-        "r"(uint32_t(accumulate)) : "memory");
+      : "r"(d), "l"(a.bits), "l"(b.bits), "r"(metadata), "r"(instruction.bits), "r"(scale_a),
+        "r"(scale_b), "r"(uint32_t(accumulate)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32, SM100A_103A_107A_110A_PTX88);
 #endif
@@ -1192,15 +1231,15 @@ __device__ __forceinline__ void tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_s
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Touch no operand until a tcgen05.commit has reported the product done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_block32(uint32_t d, uint64_t a, uint64_t b, uint32_t metadata, uint32_t instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
+__device__ __forceinline__ void tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_block32(uint32_t d, Bits64 a, Bits64 b, uint32_t metadata, Bits32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX88
   asm volatile("{ .reg .pred _s7; "
       "setp.ne.b32 _s7, %7, 0; "
       "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.block32 [%0], %1, %2, [%3], %4, [%5], [%6], _s7; "
       "}"
       :
-      : "r"(d), "l"(a), "l"(b), "r"(metadata), "r"(instruction), "r"(scale_a), "r"(scale_b),
-        "r"(uint32_t(accumulate)) : "memory");
+      : "r"(d), "l"(a.bits), "l"(b.bits), "r"(metadata), "r"(instruction.bits), "r"(scale_a),
+        "r"(scale_b), "r"(uint32_t(accumulate)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_block32, SM100F_110F_PTX88);
 #endif
@@ -1214,15 +1253,15 @@ __device__ __forceinline__ void tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_s
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Touch no operand until a tcgen05.commit has reported the product done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32(uint32_t d, uint64_t a, uint64_t b, uint32_t metadata, uint32_t instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
+__device__ __forceinline__ void tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32(uint32_t d, Bits64 a, Bits64 b, uint32_t metadata, Bits32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100A_103A_107A_110A_PTX88
   asm volatile("{ .reg .pred _s7; "
       "setp.ne.b32 _s7, %7, 0; "
       "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32 [%0], %1, %2, [%3], %4, [%5], [%6], _s7; "
       "}"
       :
-      : "r"(d), "l"(a), "l"(b), "r"(metadata), "r"(instruction), "r"(scale_a), "r"(scale_b),
-        "r"(uint32_t(accumulate)) : "memory");
+      : "r"(d), "l"(a.bits), "l"(b.bits), "r"(metadata), "r"(instruction.bits), "r"(scale_a),
+        "r"(scale_b), "r"(uint32_t(accumulate)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32, SM100A_103A_107A_110A_PTX88);
 #endif
@@ -1236,15 +1275,15 @@ __device__ __forceinline__ void tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Touch no operand until a tcgen05.commit has reported the product done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16(uint32_t d, uint64_t a, uint64_t b, uint32_t metadata, uint32_t instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
+__device__ __forceinline__ void tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16(uint32_t d, Bits64 a, Bits64 b, uint32_t metadata, Bits32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100A_103A_107A_110A_PTX88
   asm volatile("{ .reg .pred _s7; "
       "setp.ne.b32 _s7, %7, 0; "
       "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16 [%0], %1, %2, [%3], %4, [%5], [%6], _s7; "
       "}"
       :
-      : "r"(d), "l"(a), "l"(b), "r"(metadata), "r"(instruction), "r"(scale_a), "r"(scale_b),
-        "r"(uint32_t(accumulate)) : "memory");
+      : "r"(d), "l"(a.bits), "l"(b.bits), "r"(metadata), "r"(instruction.bits), "r"(scale_a),
+        "r"(scale_b), "r"(uint32_t(accumulate)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16, SM100A_103A_107A_110A_PTX88);
 #endif
@@ -1258,15 +1297,15 @@ __device__ __forceinline__ void tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_s
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Touch no operand until a tcgen05.commit has reported the product done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32(uint32_t d, uint64_t a, uint64_t b, uint32_t metadata, uint32_t instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
+__device__ __forceinline__ void tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32(uint32_t d, Bits64 a, Bits64 b, uint32_t metadata, Bits32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100A_103A_107A_110A_PTX88
   asm volatile("{ .reg .pred _s7; "
       "setp.ne.b32 _s7, %7, 0; "
       "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32 [%0], %1, %2, [%3], %4, [%5], [%6], _s7; "
       "}"
       :
-      : "r"(d), "l"(a), "l"(b), "r"(metadata), "r"(instruction), "r"(scale_a), "r"(scale_b),
-        "r"(uint32_t(accumulate)) : "memory");
+      : "r"(d), "l"(a.bits), "l"(b.bits), "r"(metadata), "r"(instruction.bits), "r"(scale_a),
+        "r"(scale_b), "r"(uint32_t(accumulate)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32, SM100A_103A_107A_110A_PTX88);
 #endif
@@ -1280,13 +1319,13 @@ __device__ __forceinline__ void tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_s
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Touch no operand until a tcgen05.commit has reported the product done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_mma_ws_cta_group_1_kind_f16(uint32_t d, uint64_t a, uint64_t b, uint32_t instruction, bool accumulate) {
+__device__ __forceinline__ void tcgen05_mma_ws_cta_group_1_kind_f16(uint32_t d, Bits64 a, Bits64 b, Bits32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("{ .reg .pred _s4; "
       "setp.ne.b32 _s4, %4, 0; "
       "tcgen05.mma.ws.cta_group::1.kind::f16 [%0], %1, %2, %3, _s4; "
       "}"
-      : : "r"(d), "l"(a), "l"(b), "r"(instruction), "r"(uint32_t(accumulate)) : "memory");
+      : : "r"(d), "l"(a.bits), "l"(b.bits), "r"(instruction.bits), "r"(uint32_t(accumulate)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_mma_ws_cta_group_1_kind_f16, SM100F_110F_PTX86);
 #endif
@@ -1300,13 +1339,13 @@ __device__ __forceinline__ void tcgen05_mma_ws_cta_group_1_kind_f16(uint32_t d, 
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Touch no operand until a tcgen05.commit has reported the product done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_mma_ws_cta_group_1_kind_f16_tmem_a(uint32_t d, uint32_t a, uint64_t b, uint32_t instruction, bool accumulate) {
+__device__ __forceinline__ void tcgen05_mma_ws_cta_group_1_kind_f16_tmem_a(uint32_t d, uint32_t a, Bits64 b, Bits32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("{ .reg .pred _s4; "
       "setp.ne.b32 _s4, %4, 0; "
       "tcgen05.mma.ws.cta_group::1.kind::f16 [%0], [%1], %2, %3, _s4; "
       "}"
-      : : "r"(d), "r"(a), "l"(b), "r"(instruction), "r"(uint32_t(accumulate)) : "memory");
+      : : "r"(d), "r"(a), "l"(b.bits), "r"(instruction.bits), "r"(uint32_t(accumulate)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_mma_ws_cta_group_1_kind_f16_tmem_a, SM100F_110F_PTX86);
 #endif
@@ -1320,13 +1359,13 @@ __device__ __forceinline__ void tcgen05_mma_ws_cta_group_1_kind_f16_tmem_a(uint3
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Touch no operand until a tcgen05.commit has reported the product done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_mma_ws_cta_group_1_kind_tf32(uint32_t d, uint64_t a, uint64_t b, uint32_t instruction, bool accumulate) {
+__device__ __forceinline__ void tcgen05_mma_ws_cta_group_1_kind_tf32(uint32_t d, Bits64 a, Bits64 b, Bits32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("{ .reg .pred _s4; "
       "setp.ne.b32 _s4, %4, 0; "
       "tcgen05.mma.ws.cta_group::1.kind::tf32 [%0], %1, %2, %3, _s4; "
       "}"
-      : : "r"(d), "l"(a), "l"(b), "r"(instruction), "r"(uint32_t(accumulate)) : "memory");
+      : : "r"(d), "l"(a.bits), "l"(b.bits), "r"(instruction.bits), "r"(uint32_t(accumulate)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_mma_ws_cta_group_1_kind_tf32, SM100F_110F_PTX86);
 #endif
@@ -1340,13 +1379,13 @@ __device__ __forceinline__ void tcgen05_mma_ws_cta_group_1_kind_tf32(uint32_t d,
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Touch no operand until a tcgen05.commit has reported the product done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_mma_ws_cta_group_1_kind_tf32_tmem_a(uint32_t d, uint32_t a, uint64_t b, uint32_t instruction, bool accumulate) {
+__device__ __forceinline__ void tcgen05_mma_ws_cta_group_1_kind_tf32_tmem_a(uint32_t d, uint32_t a, Bits64 b, Bits32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("{ .reg .pred _s4; "
       "setp.ne.b32 _s4, %4, 0; "
       "tcgen05.mma.ws.cta_group::1.kind::tf32 [%0], [%1], %2, %3, _s4; "
       "}"
-      : : "r"(d), "r"(a), "l"(b), "r"(instruction), "r"(uint32_t(accumulate)) : "memory");
+      : : "r"(d), "r"(a), "l"(b.bits), "r"(instruction.bits), "r"(uint32_t(accumulate)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_mma_ws_cta_group_1_kind_tf32_tmem_a, SM100F_110F_PTX86);
 #endif
@@ -1360,13 +1399,13 @@ __device__ __forceinline__ void tcgen05_mma_ws_cta_group_1_kind_tf32_tmem_a(uint
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Touch no operand until a tcgen05.commit has reported the product done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_mma_ws_cta_group_1_kind_f8f6f4(uint32_t d, uint64_t a, uint64_t b, uint32_t instruction, bool accumulate) {
+__device__ __forceinline__ void tcgen05_mma_ws_cta_group_1_kind_f8f6f4(uint32_t d, Bits64 a, Bits64 b, Bits32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("{ .reg .pred _s4; "
       "setp.ne.b32 _s4, %4, 0; "
       "tcgen05.mma.ws.cta_group::1.kind::f8f6f4 [%0], %1, %2, %3, _s4; "
       "}"
-      : : "r"(d), "l"(a), "l"(b), "r"(instruction), "r"(uint32_t(accumulate)) : "memory");
+      : : "r"(d), "l"(a.bits), "l"(b.bits), "r"(instruction.bits), "r"(uint32_t(accumulate)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_mma_ws_cta_group_1_kind_f8f6f4, SM100F_110F_PTX86);
 #endif
@@ -1380,13 +1419,13 @@ __device__ __forceinline__ void tcgen05_mma_ws_cta_group_1_kind_f8f6f4(uint32_t 
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Touch no operand until a tcgen05.commit has reported the product done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_mma_ws_cta_group_1_kind_f8f6f4_tmem_a(uint32_t d, uint32_t a, uint64_t b, uint32_t instruction, bool accumulate) {
+__device__ __forceinline__ void tcgen05_mma_ws_cta_group_1_kind_f8f6f4_tmem_a(uint32_t d, uint32_t a, Bits64 b, Bits32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("{ .reg .pred _s4; "
       "setp.ne.b32 _s4, %4, 0; "
       "tcgen05.mma.ws.cta_group::1.kind::f8f6f4 [%0], [%1], %2, %3, _s4; "
       "}"
-      : : "r"(d), "r"(a), "l"(b), "r"(instruction), "r"(uint32_t(accumulate)) : "memory");
+      : : "r"(d), "r"(a), "l"(b.bits), "r"(instruction.bits), "r"(uint32_t(accumulate)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_mma_ws_cta_group_1_kind_f8f6f4_tmem_a, SM100F_110F_PTX86);
 #endif
@@ -1400,13 +1439,13 @@ __device__ __forceinline__ void tcgen05_mma_ws_cta_group_1_kind_f8f6f4_tmem_a(ui
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Touch no operand until a tcgen05.commit has reported the product done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_mma_ws_cta_group_1_kind_i8(uint32_t d, uint64_t a, uint64_t b, uint32_t instruction, bool accumulate) {
+__device__ __forceinline__ void tcgen05_mma_ws_cta_group_1_kind_i8(uint32_t d, Bits64 a, Bits64 b, Bits32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100A_110A_PTX86
   asm volatile("{ .reg .pred _s4; "
       "setp.ne.b32 _s4, %4, 0; "
       "tcgen05.mma.ws.cta_group::1.kind::i8 [%0], %1, %2, %3, _s4; "
       "}"
-      : : "r"(d), "l"(a), "l"(b), "r"(instruction), "r"(uint32_t(accumulate)) : "memory");
+      : : "r"(d), "l"(a.bits), "l"(b.bits), "r"(instruction.bits), "r"(uint32_t(accumulate)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_mma_ws_cta_group_1_kind_i8, SM100A_110A_PTX86);
 #endif
@@ -1420,13 +1459,13 @@ __device__ __forceinline__ void tcgen05_mma_ws_cta_group_1_kind_i8(uint32_t d, u
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Touch no operand until a tcgen05.commit has reported the product done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_mma_ws_cta_group_1_kind_i8_tmem_a(uint32_t d, uint32_t a, uint64_t b, uint32_t instruction, bool accumulate) {
+__device__ __forceinline__ void tcgen05_mma_ws_cta_group_1_kind_i8_tmem_a(uint32_t d, uint32_t a, Bits64 b, Bits32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100A_110A_PTX86
   asm volatile("{ .reg .pred _s4; "
       "setp.ne.b32 _s4, %4, 0; "
       "tcgen05.mma.ws.cta_group::1.kind::i8 [%0], [%1], %2, %3, _s4; "
       "}"
-      : : "r"(d), "r"(a), "l"(b), "r"(instruction), "r"(uint32_t(accumulate)) : "memory");
+      : : "r"(d), "r"(a), "l"(b.bits), "r"(instruction.bits), "r"(uint32_t(accumulate)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_mma_ws_cta_group_1_kind_i8_tmem_a, SM100A_110A_PTX86);
 #endif
@@ -1440,13 +1479,13 @@ __device__ __forceinline__ void tcgen05_mma_ws_cta_group_1_kind_i8_tmem_a(uint32
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Touch no operand until a tcgen05.commit has reported the product done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_discard(uint32_t d, uint64_t a, uint64_t b, uint32_t instruction, bool accumulate) {
+__device__ __forceinline__ void tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_discard(uint32_t d, Bits64 a, Bits64 b, Bits32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("{ .reg .pred _s4; "
       "setp.ne.b32 _s4, %4, 0; "
       "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::discard [%0], %1, %2, %3, _s4; "
       "}"
-      : : "r"(d), "l"(a), "l"(b), "r"(instruction), "r"(uint32_t(accumulate)) : "memory");
+      : : "r"(d), "l"(a.bits), "l"(b.bits), "r"(instruction.bits), "r"(uint32_t(accumulate)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_discard, SM100F_110F_PTX86);
 #endif
@@ -1461,13 +1500,15 @@ __device__ __forceinline__ void tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Touch no operand until a tcgen05.commit has reported the product done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_discard_masked(uint32_t d, uint64_t a, uint64_t b, uint32_t instruction, bool accumulate, uint64_t zero_columns) {
+__device__ __forceinline__ void tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_discard_masked(uint32_t d, Bits64 a, Bits64 b, Bits32 instruction, bool accumulate, Bits64 zero_columns) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("{ .reg .pred _s4; "
       "setp.ne.b32 _s4, %4, 0; "
       "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::discard [%0], %1, %2, %3, _s4, %5; "
       "}"
-      : : "r"(d), "l"(a), "l"(b), "r"(instruction), "r"(uint32_t(accumulate)), "l"(zero_columns) : "memory");
+      :
+      : "r"(d), "l"(a.bits), "l"(b.bits), "r"(instruction.bits), "r"(uint32_t(accumulate)),
+        "l"(zero_columns.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_discard_masked, SM100F_110F_PTX86);
 #endif
@@ -1481,13 +1522,13 @@ __device__ __forceinline__ void tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Touch no operand until a tcgen05.commit has reported the product done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_discard_tmem_a(uint32_t d, uint32_t a, uint64_t b, uint32_t instruction, bool accumulate) {
+__device__ __forceinline__ void tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_discard_tmem_a(uint32_t d, uint32_t a, Bits64 b, Bits32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("{ .reg .pred _s4; "
       "setp.ne.b32 _s4, %4, 0; "
       "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::discard [%0], [%1], %2, %3, _s4; "
       "}"
-      : : "r"(d), "r"(a), "l"(b), "r"(instruction), "r"(uint32_t(accumulate)) : "memory");
+      : : "r"(d), "r"(a), "l"(b.bits), "r"(instruction.bits), "r"(uint32_t(accumulate)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_discard_tmem_a, SM100F_110F_PTX86);
 #endif
@@ -1502,13 +1543,15 @@ __device__ __forceinline__ void tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Touch no operand until a tcgen05.commit has reported the product done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_discard_tmem_a_masked(uint32_t d, uint32_t a, uint64_t b, uint32_t instruction, bool accumulate, uint64_t zero_columns) {
+__device__ __forceinline__ void tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_discard_tmem_a_masked(uint32_t d, uint32_t a, Bits64 b, Bits32 instruction, bool accumulate, Bits64 zero_columns) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("{ .reg .pred _s4; "
       "setp.ne.b32 _s4, %4, 0; "
       "tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::discard [%0], [%1], %2, %3, _s4, %5; "
       "}"
-      : : "r"(d), "r"(a), "l"(b), "r"(instruction), "r"(uint32_t(accumulate)), "l"(zero_columns) : "memory");
+      :
+      : "r"(d), "r"(a), "l"(b.bits), "r"(instruction.bits), "r"(uint32_t(accumulate)),
+        "l"(zero_columns.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_discard_tmem_a_masked, SM100F_110F_PTX86);
 #endif
@@ -1522,13 +1565,13 @@ __device__ __forceinline__ void tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Touch no operand until a tcgen05.commit has reported the product done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_discard(uint32_t d, uint64_t a, uint64_t b, uint32_t instruction, bool accumulate) {
+__device__ __forceinline__ void tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_discard(uint32_t d, Bits64 a, Bits64 b, Bits32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("{ .reg .pred _s4; "
       "setp.ne.b32 _s4, %4, 0; "
       "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::discard [%0], %1, %2, %3, _s4; "
       "}"
-      : : "r"(d), "l"(a), "l"(b), "r"(instruction), "r"(uint32_t(accumulate)) : "memory");
+      : : "r"(d), "l"(a.bits), "l"(b.bits), "r"(instruction.bits), "r"(uint32_t(accumulate)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_discard, SM100F_110F_PTX86);
 #endif
@@ -1542,13 +1585,13 @@ __device__ __forceinline__ void tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Touch no operand until a tcgen05.commit has reported the product done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_discard_tmem_a(uint32_t d, uint32_t a, uint64_t b, uint32_t instruction, bool accumulate) {
+__device__ __forceinline__ void tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_discard_tmem_a(uint32_t d, uint32_t a, Bits64 b, Bits32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("{ .reg .pred _s4; "
       "setp.ne.b32 _s4, %4, 0; "
       "tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::discard [%0], [%1], %2, %3, _s4; "
       "}"
-      : : "r"(d), "r"(a), "l"(b), "r"(instruction), "r"(uint32_t(accumulate)) : "memory");
+      : : "r"(d), "r"(a), "l"(b.bits), "r"(instruction.bits), "r"(uint32_t(accumulate)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_discard_tmem_a, SM100F_110F_PTX86);
 #endif
@@ -1562,13 +1605,15 @@ __device__ __forceinline__ void tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Touch no operand until a tcgen05.commit has reported the product done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_discard(uint32_t d, uint64_t a, uint64_t b, uint32_t metadata, uint32_t instruction, bool accumulate) {
+__device__ __forceinline__ void tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_discard(uint32_t d, Bits64 a, Bits64 b, uint32_t metadata, Bits32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("{ .reg .pred _s5; "
       "setp.ne.b32 _s5, %5, 0; "
       "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::discard [%0], %1, %2, [%3], %4, _s5; "
       "}"
-      : : "r"(d), "l"(a), "l"(b), "r"(metadata), "r"(instruction), "r"(uint32_t(accumulate)) : "memory");
+      :
+      : "r"(d), "l"(a.bits), "l"(b.bits), "r"(metadata), "r"(instruction.bits),
+        "r"(uint32_t(accumulate)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_discard, SM100F_110F_PTX86);
 #endif
@@ -1583,15 +1628,15 @@ __device__ __forceinline__ void tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Touch no operand until a tcgen05.commit has reported the product done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_discard_masked(uint32_t d, uint64_t a, uint64_t b, uint32_t metadata, uint32_t instruction, bool accumulate, uint64_t zero_columns) {
+__device__ __forceinline__ void tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_discard_masked(uint32_t d, Bits64 a, Bits64 b, uint32_t metadata, Bits32 instruction, bool accumulate, Bits64 zero_columns) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("{ .reg .pred _s5; "
       "setp.ne.b32 _s5, %5, 0; "
       "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::discard [%0], %1, %2, [%3], %4, _s5, %6; "
       "}"
       :
-      : "r"(d), "l"(a), "l"(b), "r"(metadata), "r"(instruction), "r"(uint32_t(accumulate)),
-        "l"(zero_columns) : "memory");
+      : "r"(d), "l"(a.bits), "l"(b.bits), "r"(metadata), "r"(instruction.bits),
+        "r"(uint32_t(accumulate)), "l"(zero_columns.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_discard_masked, SM100F_110F_PTX86);
 #endif
@@ -1605,13 +1650,15 @@ __device__ __forceinline__ void tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Touch no operand until a tcgen05.commit has reported the product done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_discard_tmem_a(uint32_t d, uint32_t a, uint64_t b, uint32_t metadata, uint32_t instruction, bool accumulate) {
+__device__ __forceinline__ void tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_discard_tmem_a(uint32_t d, uint32_t a, Bits64 b, uint32_t metadata, Bits32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("{ .reg .pred _s5; "
       "setp.ne.b32 _s5, %5, 0; "
       "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::discard [%0], [%1], %2, [%3], %4, _s5; "
       "}"
-      : : "r"(d), "r"(a), "l"(b), "r"(metadata), "r"(instruction), "r"(uint32_t(accumulate)) : "memory");
+      :
+      : "r"(d), "r"(a), "l"(b.bits), "r"(metadata), "r"(instruction.bits),
+        "r"(uint32_t(accumulate)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_discard_tmem_a, SM100F_110F_PTX86);
 #endif
@@ -1626,15 +1673,15 @@ __device__ __forceinline__ void tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Touch no operand until a tcgen05.commit has reported the product done.
 template <class Lazy = void>
-__device__ __forceinline__ void tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_discard_tmem_a_masked(uint32_t d, uint32_t a, uint64_t b, uint32_t metadata, uint32_t instruction, bool accumulate, uint64_t zero_columns) {
+__device__ __forceinline__ void tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_discard_tmem_a_masked(uint32_t d, uint32_t a, Bits64 b, uint32_t metadata, Bits32 instruction, bool accumulate, Bits64 zero_columns) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("{ .reg .pred _s5; "
       "setp.ne.b32 _s5, %5, 0; "
       "tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::discard [%0], [%1], %2, [%3], %4, _s5, %6; "
       "}"
       :
-      : "r"(d), "r"(a), "l"(b), "r"(metadata), "r"(instruction), "r"(uint32_t(accumulate)),
-        "l"(zero_columns) : "memory");
+      : "r"(d), "r"(a), "l"(b.bits), "r"(metadata), "r"(instruction.bits),
+        "r"(uint32_t(accumulate)), "l"(zero_columns.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_discard_tmem_a_masked, SM100F_110F_PTX86);
 #endif

@@ -35,12 +35,12 @@ __device__ __forceinline__ void cp_async_bulk_tensor_1d_shared_cta_global_tile_m
 /// aligned with room for the box, and `barrier` an initialised mbarrier. Touch neither buffer
 /// until the barrier's phase completes.
 template <class Lazy = void>
-__device__ __forceinline__ void cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint(void* destination, const void* tensor_map, const Registers<int32_t, 1>& coordinates, uint64_t* barrier, uint64_t policy) {
+__device__ __forceinline__ void cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint(void* destination, const void* tensor_map, const Registers<int32_t, 1>& coordinates, uint64_t* barrier, Bits64 policy) {
 #if PTX_INTRINSICS_GATE_SM90_PTX86
   asm volatile("cp.async.bulk.tensor.1d.shared::cta.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint [%0], [%1, {%2}], [%3], %4;"
       :
       : "r"(detail::shared_cta_address(destination)), "l"(detail::generic_address(tensor_map)),
-        "r"(coordinates[0]), "r"(detail::shared_cta_address(barrier)), "l"(policy) : "memory");
+        "r"(coordinates[0]), "r"(detail::shared_cta_address(barrier)), "l"(policy.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint, SM90_PTX86);
 #endif
@@ -75,13 +75,13 @@ __device__ __forceinline__ void cp_async_bulk_tensor_2d_shared_cta_global_tile_m
 /// aligned with room for the box, and `barrier` an initialised mbarrier. Touch neither buffer
 /// until the barrier's phase completes.
 template <class Lazy = void>
-__device__ __forceinline__ void cp_async_bulk_tensor_2d_shared_cta_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint(void* destination, const void* tensor_map, const Registers<int32_t, 2>& coordinates, uint64_t* barrier, uint64_t policy) {
+__device__ __forceinline__ void cp_async_bulk_tensor_2d_shared_cta_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint(void* destination, const void* tensor_map, const Registers<int32_t, 2>& coordinates, uint64_t* barrier, Bits64 policy) {
 #if PTX_INTRINSICS_GATE_SM90_PTX86
   asm volatile("cp.async.bulk.tensor.2d.shared::cta.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint [%0], [%1, {%2, %3}], [%4], %5;"
       :
       : "r"(detail::shared_cta_address(destination)), "l"(detail::generic_address(tensor_map)),
         "r"(coordinates[0]), "r"(coordinates[1]), "r"(detail::shared_cta_address(barrier)),
-        "l"(policy) : "memory");
+        "l"(policy.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(cp_async_bulk_tensor_2d_shared_cta_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint, SM90_PTX86);
 #endif
@@ -117,13 +117,13 @@ __device__ __forceinline__ void cp_async_bulk_tensor_3d_shared_cta_global_tile_m
 /// aligned with room for the box, and `barrier` an initialised mbarrier. Touch neither buffer
 /// until the barrier's phase completes.
 template <class Lazy = void>
-__device__ __forceinline__ void cp_async_bulk_tensor_3d_shared_cta_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint(void* destination, const void* tensor_map, const Registers<int32_t, 3>& coordinates, uint64_t* barrier, uint64_t policy) {
+__device__ __forceinline__ void cp_async_bulk_tensor_3d_shared_cta_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint(void* destination, const void* tensor_map, const Registers<int32_t, 3>& coordinates, uint64_t* barrier, Bits64 policy) {
 #if PTX_INTRINSICS_GATE_SM90_PTX86
   asm volatile("cp.async.bulk.tensor.3d.shared::cta.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint [%0], [%1, {%2, %3, %4}], [%5], %6;"
       :
       : "r"(detail::shared_cta_address(destination)), "l"(detail::generic_address(tensor_map)),
         "r"(coordinates[0]), "r"(coordinates[1]), "r"(coordinates[2]),
-        "r"(detail::shared_cta_address(barrier)), "l"(policy) : "memory");
+        "r"(detail::shared_cta_address(barrier)), "l"(policy.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(cp_async_bulk_tensor_3d_shared_cta_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint, SM90_PTX86);
 #endif
@@ -159,13 +159,13 @@ __device__ __forceinline__ void cp_async_bulk_tensor_4d_shared_cta_global_tile_m
 /// aligned with room for the box, and `barrier` an initialised mbarrier. Touch neither buffer
 /// until the barrier's phase completes.
 template <class Lazy = void>
-__device__ __forceinline__ void cp_async_bulk_tensor_4d_shared_cta_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint(void* destination, const void* tensor_map, const Registers<int32_t, 4>& coordinates, uint64_t* barrier, uint64_t policy) {
+__device__ __forceinline__ void cp_async_bulk_tensor_4d_shared_cta_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint(void* destination, const void* tensor_map, const Registers<int32_t, 4>& coordinates, uint64_t* barrier, Bits64 policy) {
 #if PTX_INTRINSICS_GATE_SM90_PTX86
   asm volatile("cp.async.bulk.tensor.4d.shared::cta.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint [%0], [%1, {%2, %3, %4, %5}], [%6], %7;"
       :
       : "r"(detail::shared_cta_address(destination)), "l"(detail::generic_address(tensor_map)),
         "r"(coordinates[0]), "r"(coordinates[1]), "r"(coordinates[2]), "r"(coordinates[3]),
-        "r"(detail::shared_cta_address(barrier)), "l"(policy) : "memory");
+        "r"(detail::shared_cta_address(barrier)), "l"(policy.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(cp_async_bulk_tensor_4d_shared_cta_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint, SM90_PTX86);
 #endif
@@ -201,13 +201,13 @@ __device__ __forceinline__ void cp_async_bulk_tensor_5d_shared_cta_global_tile_m
 /// aligned with room for the box, and `barrier` an initialised mbarrier. Touch neither buffer
 /// until the barrier's phase completes.
 template <class Lazy = void>
-__device__ __forceinline__ void cp_async_bulk_tensor_5d_shared_cta_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint(void* destination, const void* tensor_map, const Registers<int32_t, 5>& coordinates, uint64_t* barrier, uint64_t policy) {
+__device__ __forceinline__ void cp_async_bulk_tensor_5d_shared_cta_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint(void* destination, const void* tensor_map, const Registers<int32_t, 5>& coordinates, uint64_t* barrier, Bits64 policy) {
 #if PTX_INTRINSICS_GATE_SM90_PTX86
   asm volatile("cp.async.bulk.tensor.5d.shared::cta.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint [%0], [%1, {%2, %3, %4, %5, %6}], [%7], %8;"
       :
       : "r"(detail::shared_cta_address(destination)), "l"(detail::generic_address(tensor_map)),
         "r"(coordinates[0]), "r"(coordinates[1]), "r"(coordinates[2]), "r"(coordinates[3]),
-        "r"(coordinates[4]), "r"(detail::shared_cta_address(barrier)), "l"(policy) : "memory");
+        "r"(coordinates[4]), "r"(detail::shared_cta_address(barrier)), "l"(policy.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(cp_async_bulk_tensor_5d_shared_cta_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint, SM90_PTX86);
 #endif
@@ -242,12 +242,12 @@ __device__ __forceinline__ void cp_async_bulk_tensor_1d_shared_cluster_global_ti
 /// aligned with room for the box, and `barrier` an initialised mbarrier. Touch neither buffer
 /// until the barrier's phase completes.
 template <class Lazy = void>
-__device__ __forceinline__ void cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint(uint32_t destination, const void* tensor_map, const Registers<int32_t, 1>& coordinates, uint32_t barrier, uint64_t policy) {
+__device__ __forceinline__ void cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint(uint32_t destination, const void* tensor_map, const Registers<int32_t, 1>& coordinates, uint32_t barrier, Bits64 policy) {
 #if PTX_INTRINSICS_GATE_SM90_PTX80
   asm volatile("cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint [%0], [%1, {%2}], [%3], %4;"
       :
       : "r"(destination), "l"(detail::generic_address(tensor_map)), "r"(coordinates[0]),
-        "r"(barrier), "l"(policy) : "memory");
+        "r"(barrier), "l"(policy.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint, SM90_PTX80);
 #endif
@@ -282,12 +282,12 @@ __device__ __forceinline__ void cp_async_bulk_tensor_1d_shared_cluster_global_ti
 /// aligned with room for the box, and `barrier` an initialised mbarrier. Touch neither buffer
 /// until the barrier's phase completes.
 template <class Lazy = void>
-__device__ __forceinline__ void cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster(uint32_t destination, const void* tensor_map, const Registers<int32_t, 1>& coordinates, uint32_t barrier, uint16_t cta_mask) {
+__device__ __forceinline__ void cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster(uint32_t destination, const void* tensor_map, const Registers<int32_t, 1>& coordinates, uint32_t barrier, Bits16 cta_mask) {
 #if PTX_INTRINSICS_GATE_SM90_PTX80
   asm volatile("cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster [%0], [%1, {%2}], [%3], %4;"
       :
       : "r"(destination), "l"(detail::generic_address(tensor_map)), "r"(coordinates[0]),
-        "r"(barrier), "h"(cta_mask) : "memory");
+        "r"(barrier), "h"(cta_mask.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster, SM90_PTX80);
 #endif
@@ -302,12 +302,12 @@ __device__ __forceinline__ void cp_async_bulk_tensor_1d_shared_cluster_global_ti
 /// aligned with room for the box, and `barrier` an initialised mbarrier. Touch neither buffer
 /// until the barrier's phase completes.
 template <class Lazy = void>
-__device__ __forceinline__ void cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint(uint32_t destination, const void* tensor_map, const Registers<int32_t, 1>& coordinates, uint32_t barrier, uint16_t cta_mask, uint64_t policy) {
+__device__ __forceinline__ void cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint(uint32_t destination, const void* tensor_map, const Registers<int32_t, 1>& coordinates, uint32_t barrier, Bits16 cta_mask, Bits64 policy) {
 #if PTX_INTRINSICS_GATE_SM90_PTX80
   asm volatile("cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint [%0], [%1, {%2}], [%3], %4, %5;"
       :
       : "r"(destination), "l"(detail::generic_address(tensor_map)), "r"(coordinates[0]),
-        "r"(barrier), "h"(cta_mask), "l"(policy) : "memory");
+        "r"(barrier), "h"(cta_mask.bits), "l"(policy.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint, SM90_PTX80);
 #endif
@@ -322,12 +322,12 @@ __device__ __forceinline__ void cp_async_bulk_tensor_1d_shared_cluster_global_ti
 /// aligned with room for the box, and `barrier` an initialised mbarrier. Touch neither buffer
 /// until the barrier's phase completes.
 template <class Lazy = void>
-__device__ __forceinline__ void cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2(uint32_t destination, const void* tensor_map, const Registers<int32_t, 1>& coordinates, uint32_t barrier, uint16_t cta_mask) {
+__device__ __forceinline__ void cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2(uint32_t destination, const void* tensor_map, const Registers<int32_t, 1>& coordinates, uint32_t barrier, Bits16 cta_mask) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2 [%0], [%1, {%2}], [%3], %4;"
       :
       : "r"(destination), "l"(detail::generic_address(tensor_map)), "r"(coordinates[0]),
-        "r"(barrier), "h"(cta_mask) : "memory");
+        "r"(barrier), "h"(cta_mask.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2, SM100F_110F_PTX86);
 #endif
@@ -362,12 +362,12 @@ __device__ __forceinline__ void cp_async_bulk_tensor_2d_shared_cluster_global_ti
 /// aligned with room for the box, and `barrier` an initialised mbarrier. Touch neither buffer
 /// until the barrier's phase completes.
 template <class Lazy = void>
-__device__ __forceinline__ void cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint(uint32_t destination, const void* tensor_map, const Registers<int32_t, 2>& coordinates, uint32_t barrier, uint64_t policy) {
+__device__ __forceinline__ void cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint(uint32_t destination, const void* tensor_map, const Registers<int32_t, 2>& coordinates, uint32_t barrier, Bits64 policy) {
 #if PTX_INTRINSICS_GATE_SM90_PTX80
   asm volatile("cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint [%0], [%1, {%2, %3}], [%4], %5;"
       :
       : "r"(destination), "l"(detail::generic_address(tensor_map)), "r"(coordinates[0]),
-        "r"(coordinates[1]), "r"(barrier), "l"(policy) : "memory");
+        "r"(coordinates[1]), "r"(barrier), "l"(policy.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint, SM90_PTX80);
 #endif
@@ -402,12 +402,12 @@ __device__ __forceinline__ void cp_async_bulk_tensor_2d_shared_cluster_global_ti
 /// aligned with room for the box, and `barrier` an initialised mbarrier. Touch neither buffer
 /// until the barrier's phase completes.
 template <class Lazy = void>
-__device__ __forceinline__ void cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster(uint32_t destination, const void* tensor_map, const Registers<int32_t, 2>& coordinates, uint32_t barrier, uint16_t cta_mask) {
+__device__ __forceinline__ void cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster(uint32_t destination, const void* tensor_map, const Registers<int32_t, 2>& coordinates, uint32_t barrier, Bits16 cta_mask) {
 #if PTX_INTRINSICS_GATE_SM90_PTX80
   asm volatile("cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster [%0], [%1, {%2, %3}], [%4], %5;"
       :
       : "r"(destination), "l"(detail::generic_address(tensor_map)), "r"(coordinates[0]),
-        "r"(coordinates[1]), "r"(barrier), "h"(cta_mask) : "memory");
+        "r"(coordinates[1]), "r"(barrier), "h"(cta_mask.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster, SM90_PTX80);
 #endif
@@ -422,12 +422,12 @@ __device__ __forceinline__ void cp_async_bulk_tensor_2d_shared_cluster_global_ti
 /// aligned with room for the box, and `barrier` an initialised mbarrier. Touch neither buffer
 /// until the barrier's phase completes.
 template <class Lazy = void>
-__device__ __forceinline__ void cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint(uint32_t destination, const void* tensor_map, const Registers<int32_t, 2>& coordinates, uint32_t barrier, uint16_t cta_mask, uint64_t policy) {
+__device__ __forceinline__ void cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint(uint32_t destination, const void* tensor_map, const Registers<int32_t, 2>& coordinates, uint32_t barrier, Bits16 cta_mask, Bits64 policy) {
 #if PTX_INTRINSICS_GATE_SM90_PTX80
   asm volatile("cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint [%0], [%1, {%2, %3}], [%4], %5, %6;"
       :
       : "r"(destination), "l"(detail::generic_address(tensor_map)), "r"(coordinates[0]),
-        "r"(coordinates[1]), "r"(barrier), "h"(cta_mask), "l"(policy) : "memory");
+        "r"(coordinates[1]), "r"(barrier), "h"(cta_mask.bits), "l"(policy.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint, SM90_PTX80);
 #endif
@@ -442,12 +442,12 @@ __device__ __forceinline__ void cp_async_bulk_tensor_2d_shared_cluster_global_ti
 /// aligned with room for the box, and `barrier` an initialised mbarrier. Touch neither buffer
 /// until the barrier's phase completes.
 template <class Lazy = void>
-__device__ __forceinline__ void cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2(uint32_t destination, const void* tensor_map, const Registers<int32_t, 2>& coordinates, uint32_t barrier, uint16_t cta_mask) {
+__device__ __forceinline__ void cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2(uint32_t destination, const void* tensor_map, const Registers<int32_t, 2>& coordinates, uint32_t barrier, Bits16 cta_mask) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2 [%0], [%1, {%2, %3}], [%4], %5;"
       :
       : "r"(destination), "l"(detail::generic_address(tensor_map)), "r"(coordinates[0]),
-        "r"(coordinates[1]), "r"(barrier), "h"(cta_mask) : "memory");
+        "r"(coordinates[1]), "r"(barrier), "h"(cta_mask.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2, SM100F_110F_PTX86);
 #endif
@@ -482,12 +482,12 @@ __device__ __forceinline__ void cp_async_bulk_tensor_3d_shared_cluster_global_ti
 /// aligned with room for the box, and `barrier` an initialised mbarrier. Touch neither buffer
 /// until the barrier's phase completes.
 template <class Lazy = void>
-__device__ __forceinline__ void cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint(uint32_t destination, const void* tensor_map, const Registers<int32_t, 3>& coordinates, uint32_t barrier, uint64_t policy) {
+__device__ __forceinline__ void cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint(uint32_t destination, const void* tensor_map, const Registers<int32_t, 3>& coordinates, uint32_t barrier, Bits64 policy) {
 #if PTX_INTRINSICS_GATE_SM90_PTX80
   asm volatile("cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint [%0], [%1, {%2, %3, %4}], [%5], %6;"
       :
       : "r"(destination), "l"(detail::generic_address(tensor_map)), "r"(coordinates[0]),
-        "r"(coordinates[1]), "r"(coordinates[2]), "r"(barrier), "l"(policy) : "memory");
+        "r"(coordinates[1]), "r"(coordinates[2]), "r"(barrier), "l"(policy.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint, SM90_PTX80);
 #endif
@@ -522,12 +522,12 @@ __device__ __forceinline__ void cp_async_bulk_tensor_3d_shared_cluster_global_ti
 /// aligned with room for the box, and `barrier` an initialised mbarrier. Touch neither buffer
 /// until the barrier's phase completes.
 template <class Lazy = void>
-__device__ __forceinline__ void cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster(uint32_t destination, const void* tensor_map, const Registers<int32_t, 3>& coordinates, uint32_t barrier, uint16_t cta_mask) {
+__device__ __forceinline__ void cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster(uint32_t destination, const void* tensor_map, const Registers<int32_t, 3>& coordinates, uint32_t barrier, Bits16 cta_mask) {
 #if PTX_INTRINSICS_GATE_SM90_PTX80
   asm volatile("cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster [%0], [%1, {%2, %3, %4}], [%5], %6;"
       :
       : "r"(destination), "l"(detail::generic_address(tensor_map)), "r"(coordinates[0]),
-        "r"(coordinates[1]), "r"(coordinates[2]), "r"(barrier), "h"(cta_mask) : "memory");
+        "r"(coordinates[1]), "r"(coordinates[2]), "r"(barrier), "h"(cta_mask.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster, SM90_PTX80);
 #endif
@@ -542,12 +542,13 @@ __device__ __forceinline__ void cp_async_bulk_tensor_3d_shared_cluster_global_ti
 /// aligned with room for the box, and `barrier` an initialised mbarrier. Touch neither buffer
 /// until the barrier's phase completes.
 template <class Lazy = void>
-__device__ __forceinline__ void cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint(uint32_t destination, const void* tensor_map, const Registers<int32_t, 3>& coordinates, uint32_t barrier, uint16_t cta_mask, uint64_t policy) {
+__device__ __forceinline__ void cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint(uint32_t destination, const void* tensor_map, const Registers<int32_t, 3>& coordinates, uint32_t barrier, Bits16 cta_mask, Bits64 policy) {
 #if PTX_INTRINSICS_GATE_SM90_PTX80
   asm volatile("cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint [%0], [%1, {%2, %3, %4}], [%5], %6, %7;"
       :
       : "r"(destination), "l"(detail::generic_address(tensor_map)), "r"(coordinates[0]),
-        "r"(coordinates[1]), "r"(coordinates[2]), "r"(barrier), "h"(cta_mask), "l"(policy) : "memory");
+        "r"(coordinates[1]), "r"(coordinates[2]), "r"(barrier), "h"(cta_mask.bits),
+        "l"(policy.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint, SM90_PTX80);
 #endif
@@ -562,12 +563,12 @@ __device__ __forceinline__ void cp_async_bulk_tensor_3d_shared_cluster_global_ti
 /// aligned with room for the box, and `barrier` an initialised mbarrier. Touch neither buffer
 /// until the barrier's phase completes.
 template <class Lazy = void>
-__device__ __forceinline__ void cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2(uint32_t destination, const void* tensor_map, const Registers<int32_t, 3>& coordinates, uint32_t barrier, uint16_t cta_mask) {
+__device__ __forceinline__ void cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2(uint32_t destination, const void* tensor_map, const Registers<int32_t, 3>& coordinates, uint32_t barrier, Bits16 cta_mask) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2 [%0], [%1, {%2, %3, %4}], [%5], %6;"
       :
       : "r"(destination), "l"(detail::generic_address(tensor_map)), "r"(coordinates[0]),
-        "r"(coordinates[1]), "r"(coordinates[2]), "r"(barrier), "h"(cta_mask) : "memory");
+        "r"(coordinates[1]), "r"(coordinates[2]), "r"(barrier), "h"(cta_mask.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2, SM100F_110F_PTX86);
 #endif
@@ -602,12 +603,13 @@ __device__ __forceinline__ void cp_async_bulk_tensor_4d_shared_cluster_global_ti
 /// aligned with room for the box, and `barrier` an initialised mbarrier. Touch neither buffer
 /// until the barrier's phase completes.
 template <class Lazy = void>
-__device__ __forceinline__ void cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint(uint32_t destination, const void* tensor_map, const Registers<int32_t, 4>& coordinates, uint32_t barrier, uint64_t policy) {
+__device__ __forceinline__ void cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint(uint32_t destination, const void* tensor_map, const Registers<int32_t, 4>& coordinates, uint32_t barrier, Bits64 policy) {
 #if PTX_INTRINSICS_GATE_SM90_PTX80
   asm volatile("cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint [%0], [%1, {%2, %3, %4, %5}], [%6], %7;"
       :
       : "r"(destination), "l"(detail::generic_address(tensor_map)), "r"(coordinates[0]),
-        "r"(coordinates[1]), "r"(coordinates[2]), "r"(coordinates[3]), "r"(barrier), "l"(policy) : "memory");
+        "r"(coordinates[1]), "r"(coordinates[2]), "r"(coordinates[3]), "r"(barrier),
+        "l"(policy.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint, SM90_PTX80);
 #endif
@@ -642,13 +644,13 @@ __device__ __forceinline__ void cp_async_bulk_tensor_4d_shared_cluster_global_ti
 /// aligned with room for the box, and `barrier` an initialised mbarrier. Touch neither buffer
 /// until the barrier's phase completes.
 template <class Lazy = void>
-__device__ __forceinline__ void cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster(uint32_t destination, const void* tensor_map, const Registers<int32_t, 4>& coordinates, uint32_t barrier, uint16_t cta_mask) {
+__device__ __forceinline__ void cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster(uint32_t destination, const void* tensor_map, const Registers<int32_t, 4>& coordinates, uint32_t barrier, Bits16 cta_mask) {
 #if PTX_INTRINSICS_GATE_SM90_PTX80
   asm volatile("cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster [%0], [%1, {%2, %3, %4, %5}], [%6], %7;"
       :
       : "r"(destination), "l"(detail::generic_address(tensor_map)), "r"(coordinates[0]),
         "r"(coordinates[1]), "r"(coordinates[2]), "r"(coordinates[3]), "r"(barrier),
-        "h"(cta_mask) : "memory");
+        "h"(cta_mask.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster, SM90_PTX80);
 #endif
@@ -663,13 +665,13 @@ __device__ __forceinline__ void cp_async_bulk_tensor_4d_shared_cluster_global_ti
 /// aligned with room for the box, and `barrier` an initialised mbarrier. Touch neither buffer
 /// until the barrier's phase completes.
 template <class Lazy = void>
-__device__ __forceinline__ void cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint(uint32_t destination, const void* tensor_map, const Registers<int32_t, 4>& coordinates, uint32_t barrier, uint16_t cta_mask, uint64_t policy) {
+__device__ __forceinline__ void cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint(uint32_t destination, const void* tensor_map, const Registers<int32_t, 4>& coordinates, uint32_t barrier, Bits16 cta_mask, Bits64 policy) {
 #if PTX_INTRINSICS_GATE_SM90_PTX80
   asm volatile("cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint [%0], [%1, {%2, %3, %4, %5}], [%6], %7, %8;"
       :
       : "r"(destination), "l"(detail::generic_address(tensor_map)), "r"(coordinates[0]),
         "r"(coordinates[1]), "r"(coordinates[2]), "r"(coordinates[3]), "r"(barrier),
-        "h"(cta_mask), "l"(policy) : "memory");
+        "h"(cta_mask.bits), "l"(policy.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint, SM90_PTX80);
 #endif
@@ -684,13 +686,13 @@ __device__ __forceinline__ void cp_async_bulk_tensor_4d_shared_cluster_global_ti
 /// aligned with room for the box, and `barrier` an initialised mbarrier. Touch neither buffer
 /// until the barrier's phase completes.
 template <class Lazy = void>
-__device__ __forceinline__ void cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2(uint32_t destination, const void* tensor_map, const Registers<int32_t, 4>& coordinates, uint32_t barrier, uint16_t cta_mask) {
+__device__ __forceinline__ void cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2(uint32_t destination, const void* tensor_map, const Registers<int32_t, 4>& coordinates, uint32_t barrier, Bits16 cta_mask) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2 [%0], [%1, {%2, %3, %4, %5}], [%6], %7;"
       :
       : "r"(destination), "l"(detail::generic_address(tensor_map)), "r"(coordinates[0]),
         "r"(coordinates[1]), "r"(coordinates[2]), "r"(coordinates[3]), "r"(barrier),
-        "h"(cta_mask) : "memory");
+        "h"(cta_mask.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2, SM100F_110F_PTX86);
 #endif
@@ -726,13 +728,13 @@ __device__ __forceinline__ void cp_async_bulk_tensor_5d_shared_cluster_global_ti
 /// aligned with room for the box, and `barrier` an initialised mbarrier. Touch neither buffer
 /// until the barrier's phase completes.
 template <class Lazy = void>
-__device__ __forceinline__ void cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint(uint32_t destination, const void* tensor_map, const Registers<int32_t, 5>& coordinates, uint32_t barrier, uint64_t policy) {
+__device__ __forceinline__ void cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint(uint32_t destination, const void* tensor_map, const Registers<int32_t, 5>& coordinates, uint32_t barrier, Bits64 policy) {
 #if PTX_INTRINSICS_GATE_SM90_PTX80
   asm volatile("cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint [%0], [%1, {%2, %3, %4, %5, %6}], [%7], %8;"
       :
       : "r"(destination), "l"(detail::generic_address(tensor_map)), "r"(coordinates[0]),
         "r"(coordinates[1]), "r"(coordinates[2]), "r"(coordinates[3]), "r"(coordinates[4]),
-        "r"(barrier), "l"(policy) : "memory");
+        "r"(barrier), "l"(policy.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint, SM90_PTX80);
 #endif
@@ -768,13 +770,13 @@ __device__ __forceinline__ void cp_async_bulk_tensor_5d_shared_cluster_global_ti
 /// aligned with room for the box, and `barrier` an initialised mbarrier. Touch neither buffer
 /// until the barrier's phase completes.
 template <class Lazy = void>
-__device__ __forceinline__ void cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster(uint32_t destination, const void* tensor_map, const Registers<int32_t, 5>& coordinates, uint32_t barrier, uint16_t cta_mask) {
+__device__ __forceinline__ void cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster(uint32_t destination, const void* tensor_map, const Registers<int32_t, 5>& coordinates, uint32_t barrier, Bits16 cta_mask) {
 #if PTX_INTRINSICS_GATE_SM90_PTX80
   asm volatile("cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster [%0], [%1, {%2, %3, %4, %5, %6}], [%7], %8;"
       :
       : "r"(destination), "l"(detail::generic_address(tensor_map)), "r"(coordinates[0]),
         "r"(coordinates[1]), "r"(coordinates[2]), "r"(coordinates[3]), "r"(coordinates[4]),
-        "r"(barrier), "h"(cta_mask) : "memory");
+        "r"(barrier), "h"(cta_mask.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster, SM90_PTX80);
 #endif
@@ -789,13 +791,13 @@ __device__ __forceinline__ void cp_async_bulk_tensor_5d_shared_cluster_global_ti
 /// aligned with room for the box, and `barrier` an initialised mbarrier. Touch neither buffer
 /// until the barrier's phase completes.
 template <class Lazy = void>
-__device__ __forceinline__ void cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint(uint32_t destination, const void* tensor_map, const Registers<int32_t, 5>& coordinates, uint32_t barrier, uint16_t cta_mask, uint64_t policy) {
+__device__ __forceinline__ void cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint(uint32_t destination, const void* tensor_map, const Registers<int32_t, 5>& coordinates, uint32_t barrier, Bits16 cta_mask, Bits64 policy) {
 #if PTX_INTRINSICS_GATE_SM90_PTX80
   asm volatile("cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint [%0], [%1, {%2, %3, %4, %5, %6}], [%7], %8, %9;"
       :
       : "r"(destination), "l"(detail::generic_address(tensor_map)), "r"(coordinates[0]),
         "r"(coordinates[1]), "r"(coordinates[2]), "r"(coordinates[3]), "r"(coordinates[4]),
-        "r"(barrier), "h"(cta_mask), "l"(policy) : "memory");
+        "r"(barrier), "h"(cta_mask.bits), "l"(policy.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint, SM90_PTX80);
 #endif
@@ -810,13 +812,13 @@ __device__ __forceinline__ void cp_async_bulk_tensor_5d_shared_cluster_global_ti
 /// aligned with room for the box, and `barrier` an initialised mbarrier. Touch neither buffer
 /// until the barrier's phase completes.
 template <class Lazy = void>
-__device__ __forceinline__ void cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2(uint32_t destination, const void* tensor_map, const Registers<int32_t, 5>& coordinates, uint32_t barrier, uint16_t cta_mask) {
+__device__ __forceinline__ void cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2(uint32_t destination, const void* tensor_map, const Registers<int32_t, 5>& coordinates, uint32_t barrier, Bits16 cta_mask) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   asm volatile("cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2 [%0], [%1, {%2, %3, %4, %5, %6}], [%7], %8;"
       :
       : "r"(destination), "l"(detail::generic_address(tensor_map)), "r"(coordinates[0]),
         "r"(coordinates[1]), "r"(coordinates[2]), "r"(coordinates[3]), "r"(coordinates[4]),
-        "r"(barrier), "h"(cta_mask) : "memory");
+        "r"(barrier), "h"(cta_mask.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2, SM100F_110F_PTX86);
 #endif
@@ -954,12 +956,12 @@ __device__ __forceinline__ void cp_async_bulk_tensor_1d_global_shared_cta_tile_b
 /// a 128-byte aligned box, fenced with fence.proxy.async. Touch neither buffer until the bulk
 /// group has been waited for.
 template <class Lazy = void>
-__device__ __forceinline__ void cp_async_bulk_tensor_1d_global_shared_cta_tile_bulk_group_l2_cache_hint(const void* tensor_map, const Registers<int32_t, 1>& coordinates, const void* source, uint64_t policy) {
+__device__ __forceinline__ void cp_async_bulk_tensor_1d_global_shared_cta_tile_bulk_group_l2_cache_hint(const void* tensor_map, const Registers<int32_t, 1>& coordinates, const void* source, Bits64 policy) {
 #if PTX_INTRINSICS_GATE_SM90_PTX80
   asm volatile("cp.async.bulk.tensor.1d.global.shared::cta.tile.bulk_group.L2::cache_hint [%0, {%1}], [%2], %3;"
       :
       : "l"(detail::generic_address(tensor_map)), "r"(coordinates[0]),
-        "r"(detail::shared_cta_address(source)), "l"(policy) : "memory");
+        "r"(detail::shared_cta_address(source)), "l"(policy.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(cp_async_bulk_tensor_1d_global_shared_cta_tile_bulk_group_l2_cache_hint, SM90_PTX80);
 #endif
@@ -993,12 +995,12 @@ __device__ __forceinline__ void cp_async_bulk_tensor_2d_global_shared_cta_tile_b
 /// a 128-byte aligned box, fenced with fence.proxy.async. Touch neither buffer until the bulk
 /// group has been waited for.
 template <class Lazy = void>
-__device__ __forceinline__ void cp_async_bulk_tensor_2d_global_shared_cta_tile_bulk_group_l2_cache_hint(const void* tensor_map, const Registers<int32_t, 2>& coordinates, const void* source, uint64_t policy) {
+__device__ __forceinline__ void cp_async_bulk_tensor_2d_global_shared_cta_tile_bulk_group_l2_cache_hint(const void* tensor_map, const Registers<int32_t, 2>& coordinates, const void* source, Bits64 policy) {
 #if PTX_INTRINSICS_GATE_SM90_PTX80
   asm volatile("cp.async.bulk.tensor.2d.global.shared::cta.tile.bulk_group.L2::cache_hint [%0, {%1, %2}], [%3], %4;"
       :
       : "l"(detail::generic_address(tensor_map)), "r"(coordinates[0]), "r"(coordinates[1]),
-        "r"(detail::shared_cta_address(source)), "l"(policy) : "memory");
+        "r"(detail::shared_cta_address(source)), "l"(policy.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(cp_async_bulk_tensor_2d_global_shared_cta_tile_bulk_group_l2_cache_hint, SM90_PTX80);
 #endif
@@ -1032,12 +1034,12 @@ __device__ __forceinline__ void cp_async_bulk_tensor_3d_global_shared_cta_tile_b
 /// a 128-byte aligned box, fenced with fence.proxy.async. Touch neither buffer until the bulk
 /// group has been waited for.
 template <class Lazy = void>
-__device__ __forceinline__ void cp_async_bulk_tensor_3d_global_shared_cta_tile_bulk_group_l2_cache_hint(const void* tensor_map, const Registers<int32_t, 3>& coordinates, const void* source, uint64_t policy) {
+__device__ __forceinline__ void cp_async_bulk_tensor_3d_global_shared_cta_tile_bulk_group_l2_cache_hint(const void* tensor_map, const Registers<int32_t, 3>& coordinates, const void* source, Bits64 policy) {
 #if PTX_INTRINSICS_GATE_SM90_PTX80
   asm volatile("cp.async.bulk.tensor.3d.global.shared::cta.tile.bulk_group.L2::cache_hint [%0, {%1, %2, %3}], [%4], %5;"
       :
       : "l"(detail::generic_address(tensor_map)), "r"(coordinates[0]), "r"(coordinates[1]),
-        "r"(coordinates[2]), "r"(detail::shared_cta_address(source)), "l"(policy) : "memory");
+        "r"(coordinates[2]), "r"(detail::shared_cta_address(source)), "l"(policy.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(cp_async_bulk_tensor_3d_global_shared_cta_tile_bulk_group_l2_cache_hint, SM90_PTX80);
 #endif
@@ -1071,13 +1073,13 @@ __device__ __forceinline__ void cp_async_bulk_tensor_4d_global_shared_cta_tile_b
 /// a 128-byte aligned box, fenced with fence.proxy.async. Touch neither buffer until the bulk
 /// group has been waited for.
 template <class Lazy = void>
-__device__ __forceinline__ void cp_async_bulk_tensor_4d_global_shared_cta_tile_bulk_group_l2_cache_hint(const void* tensor_map, const Registers<int32_t, 4>& coordinates, const void* source, uint64_t policy) {
+__device__ __forceinline__ void cp_async_bulk_tensor_4d_global_shared_cta_tile_bulk_group_l2_cache_hint(const void* tensor_map, const Registers<int32_t, 4>& coordinates, const void* source, Bits64 policy) {
 #if PTX_INTRINSICS_GATE_SM90_PTX80
   asm volatile("cp.async.bulk.tensor.4d.global.shared::cta.tile.bulk_group.L2::cache_hint [%0, {%1, %2, %3, %4}], [%5], %6;"
       :
       : "l"(detail::generic_address(tensor_map)), "r"(coordinates[0]), "r"(coordinates[1]),
         "r"(coordinates[2]), "r"(coordinates[3]), "r"(detail::shared_cta_address(source)),
-        "l"(policy) : "memory");
+        "l"(policy.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(cp_async_bulk_tensor_4d_global_shared_cta_tile_bulk_group_l2_cache_hint, SM90_PTX80);
 #endif
@@ -1112,13 +1114,13 @@ __device__ __forceinline__ void cp_async_bulk_tensor_5d_global_shared_cta_tile_b
 /// a 128-byte aligned box, fenced with fence.proxy.async. Touch neither buffer until the bulk
 /// group has been waited for.
 template <class Lazy = void>
-__device__ __forceinline__ void cp_async_bulk_tensor_5d_global_shared_cta_tile_bulk_group_l2_cache_hint(const void* tensor_map, const Registers<int32_t, 5>& coordinates, const void* source, uint64_t policy) {
+__device__ __forceinline__ void cp_async_bulk_tensor_5d_global_shared_cta_tile_bulk_group_l2_cache_hint(const void* tensor_map, const Registers<int32_t, 5>& coordinates, const void* source, Bits64 policy) {
 #if PTX_INTRINSICS_GATE_SM90_PTX80
   asm volatile("cp.async.bulk.tensor.5d.global.shared::cta.tile.bulk_group.L2::cache_hint [%0, {%1, %2, %3, %4, %5}], [%6], %7;"
       :
       : "l"(detail::generic_address(tensor_map)), "r"(coordinates[0]), "r"(coordinates[1]),
         "r"(coordinates[2]), "r"(coordinates[3]), "r"(coordinates[4]),
-        "r"(detail::shared_cta_address(source)), "l"(policy) : "memory");
+        "r"(detail::shared_cta_address(source)), "l"(policy.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(cp_async_bulk_tensor_5d_global_shared_cta_tile_bulk_group_l2_cache_hint, SM90_PTX80);
 #endif

@@ -49,11 +49,11 @@ struct elect_sync_Result {
 /// Unsafe: This lane and the source lane must be in `members`, and every live lane in `members`
 /// must make the same call with the same mask.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t shfl_sync_up_b32(uint32_t value, uint32_t lane, uint32_t clamp, uint32_t members) {
+__device__ __forceinline__ uint32_t shfl_sync_up_b32(Bits32 value, uint32_t lane, uint32_t clamp, Bits32 members) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint32_t out_;
   asm volatile("shfl.sync.up.b32 %0, %1, %2, %3, %4;"
-      : "=r"(out_) : "r"(value), "r"(lane), "r"(clamp), "r"(members));
+      : "=r"(out_) : "r"(value.bits), "r"(lane), "r"(clamp), "r"(members.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(shfl_sync_up_b32, EVERYWHERE);
@@ -68,7 +68,7 @@ __device__ __forceinline__ uint32_t shfl_sync_up_b32(uint32_t value, uint32_t la
 /// Unsafe: This lane and the source lane must be in `members`, and every live lane in `members`
 /// must make the same call with the same mask.
 template <class Lazy = void>
-__device__ __forceinline__ shfl_sync_up_b32_pred_Result shfl_sync_up_b32_pred(uint32_t value, uint32_t lane, uint32_t clamp, uint32_t members) {
+__device__ __forceinline__ shfl_sync_up_b32_pred_Result shfl_sync_up_b32_pred(Bits32 value, uint32_t lane, uint32_t clamp, Bits32 members) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   shfl_sync_up_b32_pred_Result out_;
   uint32_t wide1_;
@@ -76,7 +76,8 @@ __device__ __forceinline__ shfl_sync_up_b32_pred_Result shfl_sync_up_b32_pred(ui
       "shfl.sync.up.b32 %0|_s1, %2, %3, %4, %5; "
       "selp.b32 %1, 1, 0, _s1; "
       "}"
-      : "=r"(out_.result), "=r"(wide1_) : "r"(value), "r"(lane), "r"(clamp), "r"(members));
+      : "=r"(out_.result), "=r"(wide1_)
+      : "r"(value.bits), "r"(lane), "r"(clamp), "r"(members.bits));
   out_.in_range = static_cast<bool>(wide1_);
   return out_;
 #else
@@ -92,11 +93,11 @@ __device__ __forceinline__ shfl_sync_up_b32_pred_Result shfl_sync_up_b32_pred(ui
 /// Unsafe: This lane and the source lane must be in `members`, and every live lane in `members`
 /// must make the same call with the same mask.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t shfl_sync_down_b32(uint32_t value, uint32_t lane, uint32_t clamp, uint32_t members) {
+__device__ __forceinline__ uint32_t shfl_sync_down_b32(Bits32 value, uint32_t lane, uint32_t clamp, Bits32 members) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint32_t out_;
   asm volatile("shfl.sync.down.b32 %0, %1, %2, %3, %4;"
-      : "=r"(out_) : "r"(value), "r"(lane), "r"(clamp), "r"(members));
+      : "=r"(out_) : "r"(value.bits), "r"(lane), "r"(clamp), "r"(members.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(shfl_sync_down_b32, EVERYWHERE);
@@ -111,7 +112,7 @@ __device__ __forceinline__ uint32_t shfl_sync_down_b32(uint32_t value, uint32_t 
 /// Unsafe: This lane and the source lane must be in `members`, and every live lane in `members`
 /// must make the same call with the same mask.
 template <class Lazy = void>
-__device__ __forceinline__ shfl_sync_down_b32_pred_Result shfl_sync_down_b32_pred(uint32_t value, uint32_t lane, uint32_t clamp, uint32_t members) {
+__device__ __forceinline__ shfl_sync_down_b32_pred_Result shfl_sync_down_b32_pred(Bits32 value, uint32_t lane, uint32_t clamp, Bits32 members) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   shfl_sync_down_b32_pred_Result out_;
   uint32_t wide1_;
@@ -119,7 +120,8 @@ __device__ __forceinline__ shfl_sync_down_b32_pred_Result shfl_sync_down_b32_pre
       "shfl.sync.down.b32 %0|_s1, %2, %3, %4, %5; "
       "selp.b32 %1, 1, 0, _s1; "
       "}"
-      : "=r"(out_.result), "=r"(wide1_) : "r"(value), "r"(lane), "r"(clamp), "r"(members));
+      : "=r"(out_.result), "=r"(wide1_)
+      : "r"(value.bits), "r"(lane), "r"(clamp), "r"(members.bits));
   out_.in_range = static_cast<bool>(wide1_);
   return out_;
 #else
@@ -135,11 +137,11 @@ __device__ __forceinline__ shfl_sync_down_b32_pred_Result shfl_sync_down_b32_pre
 /// Unsafe: This lane and the source lane must be in `members`, and every live lane in `members`
 /// must make the same call with the same mask.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t shfl_sync_bfly_b32(uint32_t value, uint32_t lane, uint32_t clamp, uint32_t members) {
+__device__ __forceinline__ uint32_t shfl_sync_bfly_b32(Bits32 value, uint32_t lane, uint32_t clamp, Bits32 members) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint32_t out_;
   asm volatile("shfl.sync.bfly.b32 %0, %1, %2, %3, %4;"
-      : "=r"(out_) : "r"(value), "r"(lane), "r"(clamp), "r"(members));
+      : "=r"(out_) : "r"(value.bits), "r"(lane), "r"(clamp), "r"(members.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(shfl_sync_bfly_b32, EVERYWHERE);
@@ -154,7 +156,7 @@ __device__ __forceinline__ uint32_t shfl_sync_bfly_b32(uint32_t value, uint32_t 
 /// Unsafe: This lane and the source lane must be in `members`, and every live lane in `members`
 /// must make the same call with the same mask.
 template <class Lazy = void>
-__device__ __forceinline__ shfl_sync_bfly_b32_pred_Result shfl_sync_bfly_b32_pred(uint32_t value, uint32_t lane, uint32_t clamp, uint32_t members) {
+__device__ __forceinline__ shfl_sync_bfly_b32_pred_Result shfl_sync_bfly_b32_pred(Bits32 value, uint32_t lane, uint32_t clamp, Bits32 members) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   shfl_sync_bfly_b32_pred_Result out_;
   uint32_t wide1_;
@@ -162,7 +164,8 @@ __device__ __forceinline__ shfl_sync_bfly_b32_pred_Result shfl_sync_bfly_b32_pre
       "shfl.sync.bfly.b32 %0|_s1, %2, %3, %4, %5; "
       "selp.b32 %1, 1, 0, _s1; "
       "}"
-      : "=r"(out_.result), "=r"(wide1_) : "r"(value), "r"(lane), "r"(clamp), "r"(members));
+      : "=r"(out_.result), "=r"(wide1_)
+      : "r"(value.bits), "r"(lane), "r"(clamp), "r"(members.bits));
   out_.in_range = static_cast<bool>(wide1_);
   return out_;
 #else
@@ -177,11 +180,11 @@ __device__ __forceinline__ shfl_sync_bfly_b32_pred_Result shfl_sync_bfly_b32_pre
 /// Unsafe: This lane and the source lane must be in `members`, and every live lane in `members`
 /// must make the same call with the same mask.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t shfl_sync_idx_b32(uint32_t value, uint32_t lane, uint32_t clamp, uint32_t members) {
+__device__ __forceinline__ uint32_t shfl_sync_idx_b32(Bits32 value, uint32_t lane, uint32_t clamp, Bits32 members) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint32_t out_;
   asm volatile("shfl.sync.idx.b32 %0, %1, %2, %3, %4;"
-      : "=r"(out_) : "r"(value), "r"(lane), "r"(clamp), "r"(members));
+      : "=r"(out_) : "r"(value.bits), "r"(lane), "r"(clamp), "r"(members.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(shfl_sync_idx_b32, EVERYWHERE);
@@ -196,7 +199,7 @@ __device__ __forceinline__ uint32_t shfl_sync_idx_b32(uint32_t value, uint32_t l
 /// Unsafe: This lane and the source lane must be in `members`, and every live lane in `members`
 /// must make the same call with the same mask.
 template <class Lazy = void>
-__device__ __forceinline__ shfl_sync_idx_b32_pred_Result shfl_sync_idx_b32_pred(uint32_t value, uint32_t lane, uint32_t clamp, uint32_t members) {
+__device__ __forceinline__ shfl_sync_idx_b32_pred_Result shfl_sync_idx_b32_pred(Bits32 value, uint32_t lane, uint32_t clamp, Bits32 members) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   shfl_sync_idx_b32_pred_Result out_;
   uint32_t wide1_;
@@ -204,7 +207,8 @@ __device__ __forceinline__ shfl_sync_idx_b32_pred_Result shfl_sync_idx_b32_pred(
       "shfl.sync.idx.b32 %0|_s1, %2, %3, %4, %5; "
       "selp.b32 %1, 1, 0, _s1; "
       "}"
-      : "=r"(out_.result), "=r"(wide1_) : "r"(value), "r"(lane), "r"(clamp), "r"(members));
+      : "=r"(out_.result), "=r"(wide1_)
+      : "r"(value.bits), "r"(lane), "r"(clamp), "r"(members.bits));
   out_.in_range = static_cast<bool>(wide1_);
   return out_;
 #else
@@ -220,11 +224,11 @@ __device__ __forceinline__ shfl_sync_idx_b32_pred_Result shfl_sync_idx_b32_pred(
 /// Unsafe: This lane and the source lane must be in `members`, and every live lane in `members`
 /// must make the same call with the same mask.
 template <class Lazy = void>
-__device__ __forceinline__ float shfl_sync_up_b32_as_f32(float value, uint32_t lane, uint32_t clamp, uint32_t members) {
+__device__ __forceinline__ float shfl_sync_up_b32_as_f32(float value, uint32_t lane, uint32_t clamp, Bits32 members) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   float out_;
   asm volatile("shfl.sync.up.b32 %0, %1, %2, %3, %4;"
-      : "=f"(out_) : "f"(value), "r"(lane), "r"(clamp), "r"(members));
+      : "=f"(out_) : "f"(value), "r"(lane), "r"(clamp), "r"(members.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(shfl_sync_up_b32_as_f32, EVERYWHERE);
@@ -239,11 +243,11 @@ __device__ __forceinline__ float shfl_sync_up_b32_as_f32(float value, uint32_t l
 /// Unsafe: This lane and the source lane must be in `members`, and every live lane in `members`
 /// must make the same call with the same mask.
 template <class Lazy = void>
-__device__ __forceinline__ float shfl_sync_down_b32_as_f32(float value, uint32_t lane, uint32_t clamp, uint32_t members) {
+__device__ __forceinline__ float shfl_sync_down_b32_as_f32(float value, uint32_t lane, uint32_t clamp, Bits32 members) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   float out_;
   asm volatile("shfl.sync.down.b32 %0, %1, %2, %3, %4;"
-      : "=f"(out_) : "f"(value), "r"(lane), "r"(clamp), "r"(members));
+      : "=f"(out_) : "f"(value), "r"(lane), "r"(clamp), "r"(members.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(shfl_sync_down_b32_as_f32, EVERYWHERE);
@@ -258,11 +262,11 @@ __device__ __forceinline__ float shfl_sync_down_b32_as_f32(float value, uint32_t
 /// Unsafe: This lane and the source lane must be in `members`, and every live lane in `members`
 /// must make the same call with the same mask.
 template <class Lazy = void>
-__device__ __forceinline__ float shfl_sync_bfly_b32_as_f32(float value, uint32_t lane, uint32_t clamp, uint32_t members) {
+__device__ __forceinline__ float shfl_sync_bfly_b32_as_f32(float value, uint32_t lane, uint32_t clamp, Bits32 members) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   float out_;
   asm volatile("shfl.sync.bfly.b32 %0, %1, %2, %3, %4;"
-      : "=f"(out_) : "f"(value), "r"(lane), "r"(clamp), "r"(members));
+      : "=f"(out_) : "f"(value), "r"(lane), "r"(clamp), "r"(members.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(shfl_sync_bfly_b32_as_f32, EVERYWHERE);
@@ -276,11 +280,11 @@ __device__ __forceinline__ float shfl_sync_bfly_b32_as_f32(float value, uint32_t
 /// Unsafe: This lane and the source lane must be in `members`, and every live lane in `members`
 /// must make the same call with the same mask.
 template <class Lazy = void>
-__device__ __forceinline__ float shfl_sync_idx_b32_as_f32(float value, uint32_t lane, uint32_t clamp, uint32_t members) {
+__device__ __forceinline__ float shfl_sync_idx_b32_as_f32(float value, uint32_t lane, uint32_t clamp, Bits32 members) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   float out_;
   asm volatile("shfl.sync.idx.b32 %0, %1, %2, %3, %4;"
-      : "=f"(out_) : "f"(value), "r"(lane), "r"(clamp), "r"(members));
+      : "=f"(out_) : "f"(value), "r"(lane), "r"(clamp), "r"(members.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(shfl_sync_idx_b32_as_f32, EVERYWHERE);
@@ -295,7 +299,7 @@ __device__ __forceinline__ float shfl_sync_idx_b32_as_f32(float value, uint32_t 
 /// Unsafe: This lane and the source lane must be in `members`, and every live lane in `members`
 /// must make the same call with the same mask.
 template <class Lazy = void>
-__device__ __forceinline__ uint64_t shfl_sync_up_b32_as_b64(uint64_t value, uint32_t lane, uint32_t clamp, uint32_t members) {
+__device__ __forceinline__ uint64_t shfl_sync_up_b32_as_b64(Bits64 value, uint32_t lane, uint32_t clamp, Bits32 members) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint64_t out_;
   asm volatile("{ .reg .b32 _t0; "
@@ -305,7 +309,7 @@ __device__ __forceinline__ uint64_t shfl_sync_up_b32_as_b64(uint64_t value, uint
       "shfl.sync.up.b32 _t1, _t1, %2, %3, %4; "
       "mov.b64 %0, {_t0, _t1}; "
       "}"
-      : "=l"(out_) : "l"(value), "r"(lane), "r"(clamp), "r"(members));
+      : "=l"(out_) : "l"(value.bits), "r"(lane), "r"(clamp), "r"(members.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(shfl_sync_up_b32_as_b64, EVERYWHERE);
@@ -320,7 +324,7 @@ __device__ __forceinline__ uint64_t shfl_sync_up_b32_as_b64(uint64_t value, uint
 /// Unsafe: This lane and the source lane must be in `members`, and every live lane in `members`
 /// must make the same call with the same mask.
 template <class Lazy = void>
-__device__ __forceinline__ uint64_t shfl_sync_down_b32_as_b64(uint64_t value, uint32_t lane, uint32_t clamp, uint32_t members) {
+__device__ __forceinline__ uint64_t shfl_sync_down_b32_as_b64(Bits64 value, uint32_t lane, uint32_t clamp, Bits32 members) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint64_t out_;
   asm volatile("{ .reg .b32 _t0; "
@@ -330,7 +334,7 @@ __device__ __forceinline__ uint64_t shfl_sync_down_b32_as_b64(uint64_t value, ui
       "shfl.sync.down.b32 _t1, _t1, %2, %3, %4; "
       "mov.b64 %0, {_t0, _t1}; "
       "}"
-      : "=l"(out_) : "l"(value), "r"(lane), "r"(clamp), "r"(members));
+      : "=l"(out_) : "l"(value.bits), "r"(lane), "r"(clamp), "r"(members.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(shfl_sync_down_b32_as_b64, EVERYWHERE);
@@ -345,7 +349,7 @@ __device__ __forceinline__ uint64_t shfl_sync_down_b32_as_b64(uint64_t value, ui
 /// Unsafe: This lane and the source lane must be in `members`, and every live lane in `members`
 /// must make the same call with the same mask.
 template <class Lazy = void>
-__device__ __forceinline__ uint64_t shfl_sync_bfly_b32_as_b64(uint64_t value, uint32_t lane, uint32_t clamp, uint32_t members) {
+__device__ __forceinline__ uint64_t shfl_sync_bfly_b32_as_b64(Bits64 value, uint32_t lane, uint32_t clamp, Bits32 members) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint64_t out_;
   asm volatile("{ .reg .b32 _t0; "
@@ -355,7 +359,7 @@ __device__ __forceinline__ uint64_t shfl_sync_bfly_b32_as_b64(uint64_t value, ui
       "shfl.sync.bfly.b32 _t1, _t1, %2, %3, %4; "
       "mov.b64 %0, {_t0, _t1}; "
       "}"
-      : "=l"(out_) : "l"(value), "r"(lane), "r"(clamp), "r"(members));
+      : "=l"(out_) : "l"(value.bits), "r"(lane), "r"(clamp), "r"(members.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(shfl_sync_bfly_b32_as_b64, EVERYWHERE);
@@ -370,7 +374,7 @@ __device__ __forceinline__ uint64_t shfl_sync_bfly_b32_as_b64(uint64_t value, ui
 /// Unsafe: This lane and the source lane must be in `members`, and every live lane in `members`
 /// must make the same call with the same mask.
 template <class Lazy = void>
-__device__ __forceinline__ uint64_t shfl_sync_idx_b32_as_b64(uint64_t value, uint32_t lane, uint32_t clamp, uint32_t members) {
+__device__ __forceinline__ uint64_t shfl_sync_idx_b32_as_b64(Bits64 value, uint32_t lane, uint32_t clamp, Bits32 members) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint64_t out_;
   asm volatile("{ .reg .b32 _t0; "
@@ -380,7 +384,7 @@ __device__ __forceinline__ uint64_t shfl_sync_idx_b32_as_b64(uint64_t value, uin
       "shfl.sync.idx.b32 _t1, _t1, %2, %3, %4; "
       "mov.b64 %0, {_t0, _t1}; "
       "}"
-      : "=l"(out_) : "l"(value), "r"(lane), "r"(clamp), "r"(members));
+      : "=l"(out_) : "l"(value.bits), "r"(lane), "r"(clamp), "r"(members.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(shfl_sync_idx_b32_as_b64, EVERYWHERE);
@@ -394,7 +398,7 @@ __device__ __forceinline__ uint64_t shfl_sync_idx_b32_as_b64(uint64_t value, uin
 /// Unsafe: This lane must be in `members`, and every live lane in `members` must make the same
 /// call with the same mask.
 template <class Lazy = void>
-__device__ __forceinline__ bool vote_sync_all_pred(bool value, uint32_t members) {
+__device__ __forceinline__ bool vote_sync_all_pred(bool value, Bits32 members) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   bool out_;
   uint32_t wide0_;
@@ -404,7 +408,7 @@ __device__ __forceinline__ bool vote_sync_all_pred(bool value, uint32_t members)
       "vote.sync.all.pred _s0, _s1, %2; "
       "selp.b32 %0, 1, 0, _s0; "
       "}"
-      : "=r"(wide0_) : "r"(uint32_t(value)), "r"(members));
+      : "=r"(wide0_) : "r"(uint32_t(value)), "r"(members.bits));
   out_ = static_cast<bool>(wide0_);
   return out_;
 #else
@@ -419,7 +423,7 @@ __device__ __forceinline__ bool vote_sync_all_pred(bool value, uint32_t members)
 /// Unsafe: This lane must be in `members`, and every live lane in `members` must make the same
 /// call with the same mask.
 template <class Lazy = void>
-__device__ __forceinline__ bool vote_sync_any_pred(bool value, uint32_t members) {
+__device__ __forceinline__ bool vote_sync_any_pred(bool value, Bits32 members) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   bool out_;
   uint32_t wide0_;
@@ -429,7 +433,7 @@ __device__ __forceinline__ bool vote_sync_any_pred(bool value, uint32_t members)
       "vote.sync.any.pred _s0, _s1, %2; "
       "selp.b32 %0, 1, 0, _s0; "
       "}"
-      : "=r"(wide0_) : "r"(uint32_t(value)), "r"(members));
+      : "=r"(wide0_) : "r"(uint32_t(value)), "r"(members.bits));
   out_ = static_cast<bool>(wide0_);
   return out_;
 #else
@@ -444,7 +448,7 @@ __device__ __forceinline__ bool vote_sync_any_pred(bool value, uint32_t members)
 /// Unsafe: This lane must be in `members`, and every live lane in `members` must make the same
 /// call with the same mask.
 template <class Lazy = void>
-__device__ __forceinline__ bool vote_sync_uni_pred(bool value, uint32_t members) {
+__device__ __forceinline__ bool vote_sync_uni_pred(bool value, Bits32 members) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   bool out_;
   uint32_t wide0_;
@@ -454,7 +458,7 @@ __device__ __forceinline__ bool vote_sync_uni_pred(bool value, uint32_t members)
       "vote.sync.uni.pred _s0, _s1, %2; "
       "selp.b32 %0, 1, 0, _s0; "
       "}"
-      : "=r"(wide0_) : "r"(uint32_t(value)), "r"(members));
+      : "=r"(wide0_) : "r"(uint32_t(value)), "r"(members.bits));
   out_ = static_cast<bool>(wide0_);
   return out_;
 #else
@@ -469,14 +473,14 @@ __device__ __forceinline__ bool vote_sync_uni_pred(bool value, uint32_t members)
 /// Unsafe: This lane must be in `members`, and every live lane in `members` must make the same
 /// call with the same mask.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t vote_sync_ballot_b32(bool value, uint32_t members) {
+__device__ __forceinline__ uint32_t vote_sync_ballot_b32(bool value, Bits32 members) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint32_t out_;
   asm volatile("{ .reg .pred _s1; "
       "setp.ne.b32 _s1, %1, 0; "
       "vote.sync.ballot.b32 %0, _s1, %2; "
       "}"
-      : "=r"(out_) : "r"(uint32_t(value)), "r"(members));
+      : "=r"(out_) : "r"(uint32_t(value)), "r"(members.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(vote_sync_ballot_b32, EVERYWHERE);
@@ -490,10 +494,11 @@ __device__ __forceinline__ uint32_t vote_sync_ballot_b32(bool value, uint32_t me
 /// Unsafe: This lane must be in `members`, and every live lane in `members` must make the same
 /// call with the same mask.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t match_any_sync_b32(uint32_t value, uint32_t members) {
+__device__ __forceinline__ uint32_t match_any_sync_b32(Bits32 value, Bits32 members) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint32_t out_;
-  asm volatile("match.any.sync.b32 %0, %1, %2;" : "=r"(out_) : "r"(value), "r"(members));
+  asm volatile("match.any.sync.b32 %0, %1, %2;"
+      : "=r"(out_) : "r"(value.bits), "r"(members.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(match_any_sync_b32, EVERYWHERE);
@@ -507,10 +512,11 @@ __device__ __forceinline__ uint32_t match_any_sync_b32(uint32_t value, uint32_t 
 /// Unsafe: This lane must be in `members`, and every live lane in `members` must make the same
 /// call with the same mask.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t match_any_sync_b64(uint64_t value, uint32_t members) {
+__device__ __forceinline__ uint32_t match_any_sync_b64(Bits64 value, Bits32 members) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint32_t out_;
-  asm volatile("match.any.sync.b64 %0, %1, %2;" : "=r"(out_) : "l"(value), "r"(members));
+  asm volatile("match.any.sync.b64 %0, %1, %2;"
+      : "=r"(out_) : "l"(value.bits), "r"(members.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(match_any_sync_b64, EVERYWHERE);
@@ -525,10 +531,11 @@ __device__ __forceinline__ uint32_t match_any_sync_b64(uint64_t value, uint32_t 
 /// Unsafe: This lane must be in `members`, and every live lane in `members` must make the same
 /// call with the same mask.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t match_all_sync_b32(uint32_t value, uint32_t members) {
+__device__ __forceinline__ uint32_t match_all_sync_b32(Bits32 value, Bits32 members) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint32_t out_;
-  asm volatile("match.all.sync.b32 %0, %1, %2;" : "=r"(out_) : "r"(value), "r"(members));
+  asm volatile("match.all.sync.b32 %0, %1, %2;"
+      : "=r"(out_) : "r"(value.bits), "r"(members.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(match_all_sync_b32, EVERYWHERE);
@@ -543,7 +550,7 @@ __device__ __forceinline__ uint32_t match_all_sync_b32(uint32_t value, uint32_t 
 /// Unsafe: This lane must be in `members`, and every live lane in `members` must make the same
 /// call with the same mask.
 template <class Lazy = void>
-__device__ __forceinline__ match_all_sync_b32_pred_Result match_all_sync_b32_pred(uint32_t value, uint32_t members) {
+__device__ __forceinline__ match_all_sync_b32_pred_Result match_all_sync_b32_pred(Bits32 value, Bits32 members) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   match_all_sync_b32_pred_Result out_;
   uint32_t wide1_;
@@ -551,7 +558,7 @@ __device__ __forceinline__ match_all_sync_b32_pred_Result match_all_sync_b32_pre
       "match.all.sync.b32 %0|_s1, %2, %3; "
       "selp.b32 %1, 1, 0, _s1; "
       "}"
-      : "=r"(out_.result), "=r"(wide1_) : "r"(value), "r"(members));
+      : "=r"(out_.result), "=r"(wide1_) : "r"(value.bits), "r"(members.bits));
   out_.all_equal = static_cast<bool>(wide1_);
   return out_;
 #else
@@ -567,10 +574,11 @@ __device__ __forceinline__ match_all_sync_b32_pred_Result match_all_sync_b32_pre
 /// Unsafe: This lane must be in `members`, and every live lane in `members` must make the same
 /// call with the same mask.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t match_all_sync_b64(uint64_t value, uint32_t members) {
+__device__ __forceinline__ uint32_t match_all_sync_b64(Bits64 value, Bits32 members) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   uint32_t out_;
-  asm volatile("match.all.sync.b64 %0, %1, %2;" : "=r"(out_) : "l"(value), "r"(members));
+  asm volatile("match.all.sync.b64 %0, %1, %2;"
+      : "=r"(out_) : "l"(value.bits), "r"(members.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(match_all_sync_b64, EVERYWHERE);
@@ -585,7 +593,7 @@ __device__ __forceinline__ uint32_t match_all_sync_b64(uint64_t value, uint32_t 
 /// Unsafe: This lane must be in `members`, and every live lane in `members` must make the same
 /// call with the same mask.
 template <class Lazy = void>
-__device__ __forceinline__ match_all_sync_b64_pred_Result match_all_sync_b64_pred(uint64_t value, uint32_t members) {
+__device__ __forceinline__ match_all_sync_b64_pred_Result match_all_sync_b64_pred(Bits64 value, Bits32 members) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
   match_all_sync_b64_pred_Result out_;
   uint32_t wide1_;
@@ -593,7 +601,7 @@ __device__ __forceinline__ match_all_sync_b64_pred_Result match_all_sync_b64_pre
       "match.all.sync.b64 %0|_s1, %2, %3; "
       "selp.b32 %1, 1, 0, _s1; "
       "}"
-      : "=r"(out_.result), "=r"(wide1_) : "l"(value), "r"(members));
+      : "=r"(out_.result), "=r"(wide1_) : "l"(value.bits), "r"(members.bits));
   out_.all_equal = static_cast<bool>(wide1_);
   return out_;
 #else
@@ -608,10 +616,10 @@ __device__ __forceinline__ match_all_sync_b64_pred_Result match_all_sync_b64_pre
 /// Unsafe: This lane must be in `members`, and every live lane in `members` must make the same
 /// call with the same mask.
 template <class Lazy = void>
-__device__ __forceinline__ int32_t redux_sync_add_s32(int32_t value, uint32_t members) {
+__device__ __forceinline__ int32_t redux_sync_add_s32(int32_t value, Bits32 members) {
 #if PTX_INTRINSICS_GATE_SM80_PTX70
   int32_t out_;
-  asm volatile("redux.sync.add.s32 %0, %1, %2;" : "=r"(out_) : "r"(value), "r"(members));
+  asm volatile("redux.sync.add.s32 %0, %1, %2;" : "=r"(out_) : "r"(value), "r"(members.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(redux_sync_add_s32, SM80_PTX70);
@@ -625,10 +633,10 @@ __device__ __forceinline__ int32_t redux_sync_add_s32(int32_t value, uint32_t me
 /// Unsafe: This lane must be in `members`, and every live lane in `members` must make the same
 /// call with the same mask.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t redux_sync_add_u32(uint32_t value, uint32_t members) {
+__device__ __forceinline__ uint32_t redux_sync_add_u32(uint32_t value, Bits32 members) {
 #if PTX_INTRINSICS_GATE_SM80_PTX70
   uint32_t out_;
-  asm volatile("redux.sync.add.u32 %0, %1, %2;" : "=r"(out_) : "r"(value), "r"(members));
+  asm volatile("redux.sync.add.u32 %0, %1, %2;" : "=r"(out_) : "r"(value), "r"(members.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(redux_sync_add_u32, SM80_PTX70);
@@ -642,10 +650,10 @@ __device__ __forceinline__ uint32_t redux_sync_add_u32(uint32_t value, uint32_t 
 /// Unsafe: This lane must be in `members`, and every live lane in `members` must make the same
 /// call with the same mask.
 template <class Lazy = void>
-__device__ __forceinline__ int32_t redux_sync_min_s32(int32_t value, uint32_t members) {
+__device__ __forceinline__ int32_t redux_sync_min_s32(int32_t value, Bits32 members) {
 #if PTX_INTRINSICS_GATE_SM80_PTX70
   int32_t out_;
-  asm volatile("redux.sync.min.s32 %0, %1, %2;" : "=r"(out_) : "r"(value), "r"(members));
+  asm volatile("redux.sync.min.s32 %0, %1, %2;" : "=r"(out_) : "r"(value), "r"(members.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(redux_sync_min_s32, SM80_PTX70);
@@ -659,10 +667,10 @@ __device__ __forceinline__ int32_t redux_sync_min_s32(int32_t value, uint32_t me
 /// Unsafe: This lane must be in `members`, and every live lane in `members` must make the same
 /// call with the same mask.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t redux_sync_min_u32(uint32_t value, uint32_t members) {
+__device__ __forceinline__ uint32_t redux_sync_min_u32(uint32_t value, Bits32 members) {
 #if PTX_INTRINSICS_GATE_SM80_PTX70
   uint32_t out_;
-  asm volatile("redux.sync.min.u32 %0, %1, %2;" : "=r"(out_) : "r"(value), "r"(members));
+  asm volatile("redux.sync.min.u32 %0, %1, %2;" : "=r"(out_) : "r"(value), "r"(members.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(redux_sync_min_u32, SM80_PTX70);
@@ -676,10 +684,10 @@ __device__ __forceinline__ uint32_t redux_sync_min_u32(uint32_t value, uint32_t 
 /// Unsafe: This lane must be in `members`, and every live lane in `members` must make the same
 /// call with the same mask.
 template <class Lazy = void>
-__device__ __forceinline__ int32_t redux_sync_max_s32(int32_t value, uint32_t members) {
+__device__ __forceinline__ int32_t redux_sync_max_s32(int32_t value, Bits32 members) {
 #if PTX_INTRINSICS_GATE_SM80_PTX70
   int32_t out_;
-  asm volatile("redux.sync.max.s32 %0, %1, %2;" : "=r"(out_) : "r"(value), "r"(members));
+  asm volatile("redux.sync.max.s32 %0, %1, %2;" : "=r"(out_) : "r"(value), "r"(members.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(redux_sync_max_s32, SM80_PTX70);
@@ -693,10 +701,10 @@ __device__ __forceinline__ int32_t redux_sync_max_s32(int32_t value, uint32_t me
 /// Unsafe: This lane must be in `members`, and every live lane in `members` must make the same
 /// call with the same mask.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t redux_sync_max_u32(uint32_t value, uint32_t members) {
+__device__ __forceinline__ uint32_t redux_sync_max_u32(uint32_t value, Bits32 members) {
 #if PTX_INTRINSICS_GATE_SM80_PTX70
   uint32_t out_;
-  asm volatile("redux.sync.max.u32 %0, %1, %2;" : "=r"(out_) : "r"(value), "r"(members));
+  asm volatile("redux.sync.max.u32 %0, %1, %2;" : "=r"(out_) : "r"(value), "r"(members.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(redux_sync_max_u32, SM80_PTX70);
@@ -710,10 +718,11 @@ __device__ __forceinline__ uint32_t redux_sync_max_u32(uint32_t value, uint32_t 
 /// Unsafe: This lane must be in `members`, and every live lane in `members` must make the same
 /// call with the same mask.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t redux_sync_and_b32(uint32_t value, uint32_t members) {
+__device__ __forceinline__ uint32_t redux_sync_and_b32(Bits32 value, Bits32 members) {
 #if PTX_INTRINSICS_GATE_SM80_PTX70
   uint32_t out_;
-  asm volatile("redux.sync.and.b32 %0, %1, %2;" : "=r"(out_) : "r"(value), "r"(members));
+  asm volatile("redux.sync.and.b32 %0, %1, %2;"
+      : "=r"(out_) : "r"(value.bits), "r"(members.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(redux_sync_and_b32, SM80_PTX70);
@@ -727,10 +736,11 @@ __device__ __forceinline__ uint32_t redux_sync_and_b32(uint32_t value, uint32_t 
 /// Unsafe: This lane must be in `members`, and every live lane in `members` must make the same
 /// call with the same mask.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t redux_sync_or_b32(uint32_t value, uint32_t members) {
+__device__ __forceinline__ uint32_t redux_sync_or_b32(Bits32 value, Bits32 members) {
 #if PTX_INTRINSICS_GATE_SM80_PTX70
   uint32_t out_;
-  asm volatile("redux.sync.or.b32 %0, %1, %2;" : "=r"(out_) : "r"(value), "r"(members));
+  asm volatile("redux.sync.or.b32 %0, %1, %2;"
+      : "=r"(out_) : "r"(value.bits), "r"(members.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(redux_sync_or_b32, SM80_PTX70);
@@ -744,10 +754,11 @@ __device__ __forceinline__ uint32_t redux_sync_or_b32(uint32_t value, uint32_t m
 /// Unsafe: This lane must be in `members`, and every live lane in `members` must make the same
 /// call with the same mask.
 template <class Lazy = void>
-__device__ __forceinline__ uint32_t redux_sync_xor_b32(uint32_t value, uint32_t members) {
+__device__ __forceinline__ uint32_t redux_sync_xor_b32(Bits32 value, Bits32 members) {
 #if PTX_INTRINSICS_GATE_SM80_PTX70
   uint32_t out_;
-  asm volatile("redux.sync.xor.b32 %0, %1, %2;" : "=r"(out_) : "r"(value), "r"(members));
+  asm volatile("redux.sync.xor.b32 %0, %1, %2;"
+      : "=r"(out_) : "r"(value.bits), "r"(members.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(redux_sync_xor_b32, SM80_PTX70);
@@ -761,10 +772,10 @@ __device__ __forceinline__ uint32_t redux_sync_xor_b32(uint32_t value, uint32_t 
 /// Unsafe: This lane must be in `members`, and every live lane in `members` must make the same
 /// call with the same mask.
 template <class Lazy = void>
-__device__ __forceinline__ float redux_sync_min_f32(float value, uint32_t members) {
+__device__ __forceinline__ float redux_sync_min_f32(float value, Bits32 members) {
 #if PTX_INTRINSICS_GATE_SM100F_PTX86
   float out_;
-  asm volatile("redux.sync.min.f32 %0, %1, %2;" : "=f"(out_) : "f"(value), "r"(members));
+  asm volatile("redux.sync.min.f32 %0, %1, %2;" : "=f"(out_) : "f"(value), "r"(members.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(redux_sync_min_f32, SM100F_PTX86);
@@ -778,10 +789,11 @@ __device__ __forceinline__ float redux_sync_min_f32(float value, uint32_t member
 /// Unsafe: This lane must be in `members`, and every live lane in `members` must make the same
 /// call with the same mask.
 template <class Lazy = void>
-__device__ __forceinline__ float redux_sync_min_nan_f32(float value, uint32_t members) {
+__device__ __forceinline__ float redux_sync_min_nan_f32(float value, Bits32 members) {
 #if PTX_INTRINSICS_GATE_SM100F_PTX86
   float out_;
-  asm volatile("redux.sync.min.NaN.f32 %0, %1, %2;" : "=f"(out_) : "f"(value), "r"(members));
+  asm volatile("redux.sync.min.NaN.f32 %0, %1, %2;"
+      : "=f"(out_) : "f"(value), "r"(members.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(redux_sync_min_nan_f32, SM100F_PTX86);
@@ -796,10 +808,11 @@ __device__ __forceinline__ float redux_sync_min_nan_f32(float value, uint32_t me
 /// Unsafe: This lane must be in `members`, and every live lane in `members` must make the same
 /// call with the same mask.
 template <class Lazy = void>
-__device__ __forceinline__ float redux_sync_min_abs_f32(float value, uint32_t members) {
+__device__ __forceinline__ float redux_sync_min_abs_f32(float value, Bits32 members) {
 #if PTX_INTRINSICS_GATE_SM100F_PTX86
   float out_;
-  asm volatile("redux.sync.min.abs.f32 %0, %1, %2;" : "=f"(out_) : "f"(value), "r"(members));
+  asm volatile("redux.sync.min.abs.f32 %0, %1, %2;"
+      : "=f"(out_) : "f"(value), "r"(members.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(redux_sync_min_abs_f32, SM100F_PTX86);
@@ -813,10 +826,11 @@ __device__ __forceinline__ float redux_sync_min_abs_f32(float value, uint32_t me
 /// Unsafe: This lane must be in `members`, and every live lane in `members` must make the same
 /// call with the same mask.
 template <class Lazy = void>
-__device__ __forceinline__ float redux_sync_min_abs_nan_f32(float value, uint32_t members) {
+__device__ __forceinline__ float redux_sync_min_abs_nan_f32(float value, Bits32 members) {
 #if PTX_INTRINSICS_GATE_SM100F_PTX86
   float out_;
-  asm volatile("redux.sync.min.abs.NaN.f32 %0, %1, %2;" : "=f"(out_) : "f"(value), "r"(members));
+  asm volatile("redux.sync.min.abs.NaN.f32 %0, %1, %2;"
+      : "=f"(out_) : "f"(value), "r"(members.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(redux_sync_min_abs_nan_f32, SM100F_PTX86);
@@ -830,10 +844,10 @@ __device__ __forceinline__ float redux_sync_min_abs_nan_f32(float value, uint32_
 /// Unsafe: This lane must be in `members`, and every live lane in `members` must make the same
 /// call with the same mask.
 template <class Lazy = void>
-__device__ __forceinline__ float redux_sync_max_f32(float value, uint32_t members) {
+__device__ __forceinline__ float redux_sync_max_f32(float value, Bits32 members) {
 #if PTX_INTRINSICS_GATE_SM100F_PTX86
   float out_;
-  asm volatile("redux.sync.max.f32 %0, %1, %2;" : "=f"(out_) : "f"(value), "r"(members));
+  asm volatile("redux.sync.max.f32 %0, %1, %2;" : "=f"(out_) : "f"(value), "r"(members.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(redux_sync_max_f32, SM100F_PTX86);
@@ -847,10 +861,11 @@ __device__ __forceinline__ float redux_sync_max_f32(float value, uint32_t member
 /// Unsafe: This lane must be in `members`, and every live lane in `members` must make the same
 /// call with the same mask.
 template <class Lazy = void>
-__device__ __forceinline__ float redux_sync_max_nan_f32(float value, uint32_t members) {
+__device__ __forceinline__ float redux_sync_max_nan_f32(float value, Bits32 members) {
 #if PTX_INTRINSICS_GATE_SM100F_PTX86
   float out_;
-  asm volatile("redux.sync.max.NaN.f32 %0, %1, %2;" : "=f"(out_) : "f"(value), "r"(members));
+  asm volatile("redux.sync.max.NaN.f32 %0, %1, %2;"
+      : "=f"(out_) : "f"(value), "r"(members.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(redux_sync_max_nan_f32, SM100F_PTX86);
@@ -865,10 +880,11 @@ __device__ __forceinline__ float redux_sync_max_nan_f32(float value, uint32_t me
 /// Unsafe: This lane must be in `members`, and every live lane in `members` must make the same
 /// call with the same mask.
 template <class Lazy = void>
-__device__ __forceinline__ float redux_sync_max_abs_f32(float value, uint32_t members) {
+__device__ __forceinline__ float redux_sync_max_abs_f32(float value, Bits32 members) {
 #if PTX_INTRINSICS_GATE_SM100F_PTX86
   float out_;
-  asm volatile("redux.sync.max.abs.f32 %0, %1, %2;" : "=f"(out_) : "f"(value), "r"(members));
+  asm volatile("redux.sync.max.abs.f32 %0, %1, %2;"
+      : "=f"(out_) : "f"(value), "r"(members.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(redux_sync_max_abs_f32, SM100F_PTX86);
@@ -882,10 +898,11 @@ __device__ __forceinline__ float redux_sync_max_abs_f32(float value, uint32_t me
 /// Unsafe: This lane must be in `members`, and every live lane in `members` must make the same
 /// call with the same mask.
 template <class Lazy = void>
-__device__ __forceinline__ float redux_sync_max_abs_nan_f32(float value, uint32_t members) {
+__device__ __forceinline__ float redux_sync_max_abs_nan_f32(float value, Bits32 members) {
 #if PTX_INTRINSICS_GATE_SM100F_PTX86
   float out_;
-  asm volatile("redux.sync.max.abs.NaN.f32 %0, %1, %2;" : "=f"(out_) : "f"(value), "r"(members));
+  asm volatile("redux.sync.max.abs.NaN.f32 %0, %1, %2;"
+      : "=f"(out_) : "f"(value), "r"(members.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(redux_sync_max_abs_nan_f32, SM100F_PTX86);
@@ -899,7 +916,7 @@ __device__ __forceinline__ float redux_sync_max_abs_nan_f32(float value, uint32_
 /// Unsafe: This lane must be in `members`, and every live lane in `members` must make the same
 /// call with the same mask.
 template <class Lazy = void>
-__device__ __forceinline__ elect_sync_Result elect_sync(uint32_t members) {
+__device__ __forceinline__ elect_sync_Result elect_sync(Bits32 members) {
 #if PTX_INTRINSICS_GATE_SM90_PTX80
   elect_sync_Result out_;
   uint32_t wide1_;
@@ -907,7 +924,7 @@ __device__ __forceinline__ elect_sync_Result elect_sync(uint32_t members) {
       "elect.sync %0|_s1, %2; "
       "selp.b32 %1, 1, 0, _s1; "
       "}"
-      : "=r"(out_.leader), "=r"(wide1_) : "r"(members));
+      : "=r"(out_.leader), "=r"(wide1_) : "r"(members.bits));
   out_.is_leader = static_cast<bool>(wide1_);
   return out_;
 #else
@@ -938,9 +955,9 @@ __device__ __forceinline__ uint32_t activemask_b32() {
 /// Unsafe: This lane must be in `members`, and every live lane in `members` must make the same
 /// call with the same mask.
 template <class Lazy = void>
-__device__ __forceinline__ void bar_warp_sync(uint32_t members) {
+__device__ __forceinline__ void bar_warp_sync(Bits32 members) {
 #if PTX_INTRINSICS_GATE_EVERYWHERE
-  asm volatile("bar.warp.sync %0;" : : "r"(members) : "memory");
+  asm volatile("bar.warp.sync %0;" : : "r"(members.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(bar_warp_sync, EVERYWHERE);
 #endif

@@ -15,7 +15,7 @@ namespace ptx_intrinsics {
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, uint32_t transpose_b, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 2> wgmma_mma_async_sync_aligned_m64n8k16_f16_f16_f16(const Registers<uint32_t, 2>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<uint32_t, 2> wgmma_mma_async_sync_aligned_m64n8k16_f16_f16_f16(const Registers<uint32_t, 2>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
   static_assert(transpose_b == 0 || transpose_b == 1, "transpose_b must be one of 0, 1");
@@ -27,8 +27,8 @@ __device__ __forceinline__ Registers<uint32_t, 2> wgmma_mma_async_sync_aligned_m
       "wgmma.mma_async.sync.aligned.m64n8k16.f16.f16.f16 {%0, %1}, {%2, %3, %4, %5}, %6, _s9, %8, %9, %10; "
       "}"
       : "+r"(out_[0]), "+r"(out_[1])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a),
-        "n"(scale_b), "n"(transpose_b) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)),
+        "n"(scale_a), "n"(scale_b), "n"(transpose_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n8k16_f16_f16_f16, SM90A_PTX80);
@@ -44,7 +44,7 @@ __device__ __forceinline__ Registers<uint32_t, 2> wgmma_mma_async_sync_aligned_m
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, uint32_t transpose_a, uint32_t transpose_b, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 2> wgmma_mma_async_sync_aligned_m64n8k16_f16_f16_f16_desc_a(const Registers<uint32_t, 2>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<uint32_t, 2> wgmma_mma_async_sync_aligned_m64n8k16_f16_f16_f16_desc_a(const Registers<uint32_t, 2>& d, Bits64 a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
   static_assert(transpose_a == 0 || transpose_a == 1, "transpose_a must be one of 0, 1");
@@ -57,8 +57,8 @@ __device__ __forceinline__ Registers<uint32_t, 2> wgmma_mma_async_sync_aligned_m
       "wgmma.mma_async.sync.aligned.m64n8k16.f16.f16.f16 {%0, %1}, %2, %3, _s6, %5, %6, %7, %8; "
       "}"
       : "+r"(out_[0]), "+r"(out_[1])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b), "n"(transpose_a),
-        "n"(transpose_b) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b),
+        "n"(transpose_a), "n"(transpose_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n8k16_f16_f16_f16_desc_a, SM90A_PTX80);
@@ -74,7 +74,7 @@ __device__ __forceinline__ Registers<uint32_t, 2> wgmma_mma_async_sync_aligned_m
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, uint32_t transpose_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> wgmma_mma_async_sync_aligned_m64n8k16_f32_f16_f16(const Registers<float, 4>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<float, 4> wgmma_mma_async_sync_aligned_m64n8k16_f32_f16_f16(const Registers<float, 4>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
   static_assert(transpose_b == 0 || transpose_b == 1, "transpose_b must be one of 0, 1");
@@ -86,8 +86,8 @@ __device__ __forceinline__ Registers<float, 4> wgmma_mma_async_sync_aligned_m64n
       "wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {%0, %1, %2, %3}, {%4, %5, %6, %7}, %8, _s13, %10, %11, %12; "
       "}"
       : "+f"(out_[0]), "+f"(out_[1]), "+f"(out_[2]), "+f"(out_[3])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a),
-        "n"(scale_b), "n"(transpose_b) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)),
+        "n"(scale_a), "n"(scale_b), "n"(transpose_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n8k16_f32_f16_f16, SM90A_PTX80);
@@ -103,7 +103,7 @@ __device__ __forceinline__ Registers<float, 4> wgmma_mma_async_sync_aligned_m64n
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, uint32_t transpose_a, uint32_t transpose_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> wgmma_mma_async_sync_aligned_m64n8k16_f32_f16_f16_desc_a(const Registers<float, 4>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<float, 4> wgmma_mma_async_sync_aligned_m64n8k16_f32_f16_f16_desc_a(const Registers<float, 4>& d, Bits64 a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
   static_assert(transpose_a == 0 || transpose_a == 1, "transpose_a must be one of 0, 1");
@@ -116,8 +116,8 @@ __device__ __forceinline__ Registers<float, 4> wgmma_mma_async_sync_aligned_m64n
       "wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {%0, %1, %2, %3}, %4, %5, _s10, %7, %8, %9, %10; "
       "}"
       : "+f"(out_[0]), "+f"(out_[1]), "+f"(out_[2]), "+f"(out_[3])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b), "n"(transpose_a),
-        "n"(transpose_b) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b),
+        "n"(transpose_a), "n"(transpose_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n8k16_f32_f16_f16_desc_a, SM90A_PTX80);
@@ -133,7 +133,7 @@ __device__ __forceinline__ Registers<float, 4> wgmma_mma_async_sync_aligned_m64n
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, uint32_t transpose_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> wgmma_mma_async_sync_aligned_m64n8k16_f32_bf16_bf16(const Registers<float, 4>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<float, 4> wgmma_mma_async_sync_aligned_m64n8k16_f32_bf16_bf16(const Registers<float, 4>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
   static_assert(transpose_b == 0 || transpose_b == 1, "transpose_b must be one of 0, 1");
@@ -145,8 +145,8 @@ __device__ __forceinline__ Registers<float, 4> wgmma_mma_async_sync_aligned_m64n
       "wgmma.mma_async.sync.aligned.m64n8k16.f32.bf16.bf16 {%0, %1, %2, %3}, {%4, %5, %6, %7}, %8, _s13, %10, %11, %12; "
       "}"
       : "+f"(out_[0]), "+f"(out_[1]), "+f"(out_[2]), "+f"(out_[3])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a),
-        "n"(scale_b), "n"(transpose_b) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)),
+        "n"(scale_a), "n"(scale_b), "n"(transpose_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n8k16_f32_bf16_bf16, SM90A_PTX80);
@@ -162,7 +162,7 @@ __device__ __forceinline__ Registers<float, 4> wgmma_mma_async_sync_aligned_m64n
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, uint32_t transpose_a, uint32_t transpose_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> wgmma_mma_async_sync_aligned_m64n8k16_f32_bf16_bf16_desc_a(const Registers<float, 4>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<float, 4> wgmma_mma_async_sync_aligned_m64n8k16_f32_bf16_bf16_desc_a(const Registers<float, 4>& d, Bits64 a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
   static_assert(transpose_a == 0 || transpose_a == 1, "transpose_a must be one of 0, 1");
@@ -175,8 +175,8 @@ __device__ __forceinline__ Registers<float, 4> wgmma_mma_async_sync_aligned_m64n
       "wgmma.mma_async.sync.aligned.m64n8k16.f32.bf16.bf16 {%0, %1, %2, %3}, %4, %5, _s10, %7, %8, %9, %10; "
       "}"
       : "+f"(out_[0]), "+f"(out_[1]), "+f"(out_[2]), "+f"(out_[3])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b), "n"(transpose_a),
-        "n"(transpose_b) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b),
+        "n"(transpose_a), "n"(transpose_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n8k16_f32_bf16_bf16_desc_a, SM90A_PTX80);
@@ -192,7 +192,7 @@ __device__ __forceinline__ Registers<float, 4> wgmma_mma_async_sync_aligned_m64n
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, uint32_t transpose_b, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 4> wgmma_mma_async_sync_aligned_m64n16k16_f16_f16_f16(const Registers<uint32_t, 4>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<uint32_t, 4> wgmma_mma_async_sync_aligned_m64n16k16_f16_f16_f16(const Registers<uint32_t, 4>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
   static_assert(transpose_b == 0 || transpose_b == 1, "transpose_b must be one of 0, 1");
@@ -204,8 +204,8 @@ __device__ __forceinline__ Registers<uint32_t, 4> wgmma_mma_async_sync_aligned_m
       "wgmma.mma_async.sync.aligned.m64n16k16.f16.f16.f16 {%0, %1, %2, %3}, {%4, %5, %6, %7}, %8, _s13, %10, %11, %12; "
       "}"
       : "+r"(out_[0]), "+r"(out_[1]), "+r"(out_[2]), "+r"(out_[3])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a),
-        "n"(scale_b), "n"(transpose_b) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)),
+        "n"(scale_a), "n"(scale_b), "n"(transpose_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n16k16_f16_f16_f16, SM90A_PTX80);
@@ -221,7 +221,7 @@ __device__ __forceinline__ Registers<uint32_t, 4> wgmma_mma_async_sync_aligned_m
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, uint32_t transpose_a, uint32_t transpose_b, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 4> wgmma_mma_async_sync_aligned_m64n16k16_f16_f16_f16_desc_a(const Registers<uint32_t, 4>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<uint32_t, 4> wgmma_mma_async_sync_aligned_m64n16k16_f16_f16_f16_desc_a(const Registers<uint32_t, 4>& d, Bits64 a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
   static_assert(transpose_a == 0 || transpose_a == 1, "transpose_a must be one of 0, 1");
@@ -234,8 +234,8 @@ __device__ __forceinline__ Registers<uint32_t, 4> wgmma_mma_async_sync_aligned_m
       "wgmma.mma_async.sync.aligned.m64n16k16.f16.f16.f16 {%0, %1, %2, %3}, %4, %5, _s10, %7, %8, %9, %10; "
       "}"
       : "+r"(out_[0]), "+r"(out_[1]), "+r"(out_[2]), "+r"(out_[3])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b), "n"(transpose_a),
-        "n"(transpose_b) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b),
+        "n"(transpose_a), "n"(transpose_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n16k16_f16_f16_f16_desc_a, SM90A_PTX80);
@@ -251,7 +251,7 @@ __device__ __forceinline__ Registers<uint32_t, 4> wgmma_mma_async_sync_aligned_m
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, uint32_t transpose_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 8> wgmma_mma_async_sync_aligned_m64n16k16_f32_f16_f16(const Registers<float, 8>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<float, 8> wgmma_mma_async_sync_aligned_m64n16k16_f32_f16_f16(const Registers<float, 8>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
   static_assert(transpose_b == 0 || transpose_b == 1, "transpose_b must be one of 0, 1");
@@ -264,8 +264,8 @@ __device__ __forceinline__ Registers<float, 8> wgmma_mma_async_sync_aligned_m64n
       "}"
       : "+f"(out_[0]), "+f"(out_[1]), "+f"(out_[2]), "+f"(out_[3]), "+f"(out_[4]), "+f"(out_[5]),
         "+f"(out_[6]), "+f"(out_[7])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a),
-        "n"(scale_b), "n"(transpose_b) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)),
+        "n"(scale_a), "n"(scale_b), "n"(transpose_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n16k16_f32_f16_f16, SM90A_PTX80);
@@ -281,7 +281,7 @@ __device__ __forceinline__ Registers<float, 8> wgmma_mma_async_sync_aligned_m64n
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, uint32_t transpose_a, uint32_t transpose_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 8> wgmma_mma_async_sync_aligned_m64n16k16_f32_f16_f16_desc_a(const Registers<float, 8>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<float, 8> wgmma_mma_async_sync_aligned_m64n16k16_f32_f16_f16_desc_a(const Registers<float, 8>& d, Bits64 a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
   static_assert(transpose_a == 0 || transpose_a == 1, "transpose_a must be one of 0, 1");
@@ -295,8 +295,8 @@ __device__ __forceinline__ Registers<float, 8> wgmma_mma_async_sync_aligned_m64n
       "}"
       : "+f"(out_[0]), "+f"(out_[1]), "+f"(out_[2]), "+f"(out_[3]), "+f"(out_[4]), "+f"(out_[5]),
         "+f"(out_[6]), "+f"(out_[7])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b), "n"(transpose_a),
-        "n"(transpose_b) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b),
+        "n"(transpose_a), "n"(transpose_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n16k16_f32_f16_f16_desc_a, SM90A_PTX80);
@@ -312,7 +312,7 @@ __device__ __forceinline__ Registers<float, 8> wgmma_mma_async_sync_aligned_m64n
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, uint32_t transpose_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 8> wgmma_mma_async_sync_aligned_m64n16k16_f32_bf16_bf16(const Registers<float, 8>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<float, 8> wgmma_mma_async_sync_aligned_m64n16k16_f32_bf16_bf16(const Registers<float, 8>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
   static_assert(transpose_b == 0 || transpose_b == 1, "transpose_b must be one of 0, 1");
@@ -325,8 +325,8 @@ __device__ __forceinline__ Registers<float, 8> wgmma_mma_async_sync_aligned_m64n
       "}"
       : "+f"(out_[0]), "+f"(out_[1]), "+f"(out_[2]), "+f"(out_[3]), "+f"(out_[4]), "+f"(out_[5]),
         "+f"(out_[6]), "+f"(out_[7])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a),
-        "n"(scale_b), "n"(transpose_b) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)),
+        "n"(scale_a), "n"(scale_b), "n"(transpose_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n16k16_f32_bf16_bf16, SM90A_PTX80);
@@ -342,7 +342,7 @@ __device__ __forceinline__ Registers<float, 8> wgmma_mma_async_sync_aligned_m64n
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, uint32_t transpose_a, uint32_t transpose_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 8> wgmma_mma_async_sync_aligned_m64n16k16_f32_bf16_bf16_desc_a(const Registers<float, 8>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<float, 8> wgmma_mma_async_sync_aligned_m64n16k16_f32_bf16_bf16_desc_a(const Registers<float, 8>& d, Bits64 a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
   static_assert(transpose_a == 0 || transpose_a == 1, "transpose_a must be one of 0, 1");
@@ -356,8 +356,8 @@ __device__ __forceinline__ Registers<float, 8> wgmma_mma_async_sync_aligned_m64n
       "}"
       : "+f"(out_[0]), "+f"(out_[1]), "+f"(out_[2]), "+f"(out_[3]), "+f"(out_[4]), "+f"(out_[5]),
         "+f"(out_[6]), "+f"(out_[7])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b), "n"(transpose_a),
-        "n"(transpose_b) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b),
+        "n"(transpose_a), "n"(transpose_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n16k16_f32_bf16_bf16_desc_a, SM90A_PTX80);
@@ -373,7 +373,7 @@ __device__ __forceinline__ Registers<float, 8> wgmma_mma_async_sync_aligned_m64n
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, uint32_t transpose_b, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 8> wgmma_mma_async_sync_aligned_m64n32k16_f16_f16_f16(const Registers<uint32_t, 8>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<uint32_t, 8> wgmma_mma_async_sync_aligned_m64n32k16_f16_f16_f16(const Registers<uint32_t, 8>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
   static_assert(transpose_b == 0 || transpose_b == 1, "transpose_b must be one of 0, 1");
@@ -386,8 +386,8 @@ __device__ __forceinline__ Registers<uint32_t, 8> wgmma_mma_async_sync_aligned_m
       "}"
       : "+r"(out_[0]), "+r"(out_[1]), "+r"(out_[2]), "+r"(out_[3]), "+r"(out_[4]), "+r"(out_[5]),
         "+r"(out_[6]), "+r"(out_[7])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a),
-        "n"(scale_b), "n"(transpose_b) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)),
+        "n"(scale_a), "n"(scale_b), "n"(transpose_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n32k16_f16_f16_f16, SM90A_PTX80);
@@ -403,7 +403,7 @@ __device__ __forceinline__ Registers<uint32_t, 8> wgmma_mma_async_sync_aligned_m
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, uint32_t transpose_a, uint32_t transpose_b, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 8> wgmma_mma_async_sync_aligned_m64n32k16_f16_f16_f16_desc_a(const Registers<uint32_t, 8>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<uint32_t, 8> wgmma_mma_async_sync_aligned_m64n32k16_f16_f16_f16_desc_a(const Registers<uint32_t, 8>& d, Bits64 a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
   static_assert(transpose_a == 0 || transpose_a == 1, "transpose_a must be one of 0, 1");
@@ -417,8 +417,8 @@ __device__ __forceinline__ Registers<uint32_t, 8> wgmma_mma_async_sync_aligned_m
       "}"
       : "+r"(out_[0]), "+r"(out_[1]), "+r"(out_[2]), "+r"(out_[3]), "+r"(out_[4]), "+r"(out_[5]),
         "+r"(out_[6]), "+r"(out_[7])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b), "n"(transpose_a),
-        "n"(transpose_b) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b),
+        "n"(transpose_a), "n"(transpose_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n32k16_f16_f16_f16_desc_a, SM90A_PTX80);
@@ -434,7 +434,7 @@ __device__ __forceinline__ Registers<uint32_t, 8> wgmma_mma_async_sync_aligned_m
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, uint32_t transpose_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 16> wgmma_mma_async_sync_aligned_m64n32k16_f32_f16_f16(const Registers<float, 16>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<float, 16> wgmma_mma_async_sync_aligned_m64n32k16_f32_f16_f16(const Registers<float, 16>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
   static_assert(transpose_b == 0 || transpose_b == 1, "transpose_b must be one of 0, 1");
@@ -448,8 +448,8 @@ __device__ __forceinline__ Registers<float, 16> wgmma_mma_async_sync_aligned_m64
       : "+f"(out_[0]), "+f"(out_[1]), "+f"(out_[2]), "+f"(out_[3]), "+f"(out_[4]), "+f"(out_[5]),
         "+f"(out_[6]), "+f"(out_[7]), "+f"(out_[8]), "+f"(out_[9]), "+f"(out_[10]),
         "+f"(out_[11]), "+f"(out_[12]), "+f"(out_[13]), "+f"(out_[14]), "+f"(out_[15])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a),
-        "n"(scale_b), "n"(transpose_b) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)),
+        "n"(scale_a), "n"(scale_b), "n"(transpose_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n32k16_f32_f16_f16, SM90A_PTX80);
@@ -465,7 +465,7 @@ __device__ __forceinline__ Registers<float, 16> wgmma_mma_async_sync_aligned_m64
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, uint32_t transpose_a, uint32_t transpose_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 16> wgmma_mma_async_sync_aligned_m64n32k16_f32_f16_f16_desc_a(const Registers<float, 16>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<float, 16> wgmma_mma_async_sync_aligned_m64n32k16_f32_f16_f16_desc_a(const Registers<float, 16>& d, Bits64 a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
   static_assert(transpose_a == 0 || transpose_a == 1, "transpose_a must be one of 0, 1");
@@ -480,8 +480,8 @@ __device__ __forceinline__ Registers<float, 16> wgmma_mma_async_sync_aligned_m64
       : "+f"(out_[0]), "+f"(out_[1]), "+f"(out_[2]), "+f"(out_[3]), "+f"(out_[4]), "+f"(out_[5]),
         "+f"(out_[6]), "+f"(out_[7]), "+f"(out_[8]), "+f"(out_[9]), "+f"(out_[10]),
         "+f"(out_[11]), "+f"(out_[12]), "+f"(out_[13]), "+f"(out_[14]), "+f"(out_[15])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b), "n"(transpose_a),
-        "n"(transpose_b) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b),
+        "n"(transpose_a), "n"(transpose_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n32k16_f32_f16_f16_desc_a, SM90A_PTX80);
@@ -497,7 +497,7 @@ __device__ __forceinline__ Registers<float, 16> wgmma_mma_async_sync_aligned_m64
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, uint32_t transpose_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 16> wgmma_mma_async_sync_aligned_m64n32k16_f32_bf16_bf16(const Registers<float, 16>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<float, 16> wgmma_mma_async_sync_aligned_m64n32k16_f32_bf16_bf16(const Registers<float, 16>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
   static_assert(transpose_b == 0 || transpose_b == 1, "transpose_b must be one of 0, 1");
@@ -511,8 +511,8 @@ __device__ __forceinline__ Registers<float, 16> wgmma_mma_async_sync_aligned_m64
       : "+f"(out_[0]), "+f"(out_[1]), "+f"(out_[2]), "+f"(out_[3]), "+f"(out_[4]), "+f"(out_[5]),
         "+f"(out_[6]), "+f"(out_[7]), "+f"(out_[8]), "+f"(out_[9]), "+f"(out_[10]),
         "+f"(out_[11]), "+f"(out_[12]), "+f"(out_[13]), "+f"(out_[14]), "+f"(out_[15])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a),
-        "n"(scale_b), "n"(transpose_b) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)),
+        "n"(scale_a), "n"(scale_b), "n"(transpose_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n32k16_f32_bf16_bf16, SM90A_PTX80);
@@ -528,7 +528,7 @@ __device__ __forceinline__ Registers<float, 16> wgmma_mma_async_sync_aligned_m64
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, uint32_t transpose_a, uint32_t transpose_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 16> wgmma_mma_async_sync_aligned_m64n32k16_f32_bf16_bf16_desc_a(const Registers<float, 16>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<float, 16> wgmma_mma_async_sync_aligned_m64n32k16_f32_bf16_bf16_desc_a(const Registers<float, 16>& d, Bits64 a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
   static_assert(transpose_a == 0 || transpose_a == 1, "transpose_a must be one of 0, 1");
@@ -543,8 +543,8 @@ __device__ __forceinline__ Registers<float, 16> wgmma_mma_async_sync_aligned_m64
       : "+f"(out_[0]), "+f"(out_[1]), "+f"(out_[2]), "+f"(out_[3]), "+f"(out_[4]), "+f"(out_[5]),
         "+f"(out_[6]), "+f"(out_[7]), "+f"(out_[8]), "+f"(out_[9]), "+f"(out_[10]),
         "+f"(out_[11]), "+f"(out_[12]), "+f"(out_[13]), "+f"(out_[14]), "+f"(out_[15])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b), "n"(transpose_a),
-        "n"(transpose_b) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b),
+        "n"(transpose_a), "n"(transpose_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n32k16_f32_bf16_bf16_desc_a, SM90A_PTX80);
@@ -560,7 +560,7 @@ __device__ __forceinline__ Registers<float, 16> wgmma_mma_async_sync_aligned_m64
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, uint32_t transpose_b, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 16> wgmma_mma_async_sync_aligned_m64n64k16_f16_f16_f16(const Registers<uint32_t, 16>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<uint32_t, 16> wgmma_mma_async_sync_aligned_m64n64k16_f16_f16_f16(const Registers<uint32_t, 16>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
   static_assert(transpose_b == 0 || transpose_b == 1, "transpose_b must be one of 0, 1");
@@ -574,8 +574,8 @@ __device__ __forceinline__ Registers<uint32_t, 16> wgmma_mma_async_sync_aligned_
       : "+r"(out_[0]), "+r"(out_[1]), "+r"(out_[2]), "+r"(out_[3]), "+r"(out_[4]), "+r"(out_[5]),
         "+r"(out_[6]), "+r"(out_[7]), "+r"(out_[8]), "+r"(out_[9]), "+r"(out_[10]),
         "+r"(out_[11]), "+r"(out_[12]), "+r"(out_[13]), "+r"(out_[14]), "+r"(out_[15])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a),
-        "n"(scale_b), "n"(transpose_b) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)),
+        "n"(scale_a), "n"(scale_b), "n"(transpose_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n64k16_f16_f16_f16, SM90A_PTX80);
@@ -591,7 +591,7 @@ __device__ __forceinline__ Registers<uint32_t, 16> wgmma_mma_async_sync_aligned_
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, uint32_t transpose_a, uint32_t transpose_b, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 16> wgmma_mma_async_sync_aligned_m64n64k16_f16_f16_f16_desc_a(const Registers<uint32_t, 16>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<uint32_t, 16> wgmma_mma_async_sync_aligned_m64n64k16_f16_f16_f16_desc_a(const Registers<uint32_t, 16>& d, Bits64 a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
   static_assert(transpose_a == 0 || transpose_a == 1, "transpose_a must be one of 0, 1");
@@ -606,8 +606,8 @@ __device__ __forceinline__ Registers<uint32_t, 16> wgmma_mma_async_sync_aligned_
       : "+r"(out_[0]), "+r"(out_[1]), "+r"(out_[2]), "+r"(out_[3]), "+r"(out_[4]), "+r"(out_[5]),
         "+r"(out_[6]), "+r"(out_[7]), "+r"(out_[8]), "+r"(out_[9]), "+r"(out_[10]),
         "+r"(out_[11]), "+r"(out_[12]), "+r"(out_[13]), "+r"(out_[14]), "+r"(out_[15])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b), "n"(transpose_a),
-        "n"(transpose_b) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b),
+        "n"(transpose_a), "n"(transpose_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n64k16_f16_f16_f16_desc_a, SM90A_PTX80);
@@ -623,7 +623,7 @@ __device__ __forceinline__ Registers<uint32_t, 16> wgmma_mma_async_sync_aligned_
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, uint32_t transpose_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 32> wgmma_mma_async_sync_aligned_m64n64k16_f32_f16_f16(const Registers<float, 32>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<float, 32> wgmma_mma_async_sync_aligned_m64n64k16_f32_f16_f16(const Registers<float, 32>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
   static_assert(transpose_b == 0 || transpose_b == 1, "transpose_b must be one of 0, 1");
@@ -641,8 +641,8 @@ __device__ __forceinline__ Registers<float, 32> wgmma_mma_async_sync_aligned_m64
         "+f"(out_[21]), "+f"(out_[22]), "+f"(out_[23]), "+f"(out_[24]), "+f"(out_[25]),
         "+f"(out_[26]), "+f"(out_[27]), "+f"(out_[28]), "+f"(out_[29]), "+f"(out_[30]),
         "+f"(out_[31])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a),
-        "n"(scale_b), "n"(transpose_b) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)),
+        "n"(scale_a), "n"(scale_b), "n"(transpose_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n64k16_f32_f16_f16, SM90A_PTX80);
@@ -658,7 +658,7 @@ __device__ __forceinline__ Registers<float, 32> wgmma_mma_async_sync_aligned_m64
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, uint32_t transpose_a, uint32_t transpose_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 32> wgmma_mma_async_sync_aligned_m64n64k16_f32_f16_f16_desc_a(const Registers<float, 32>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<float, 32> wgmma_mma_async_sync_aligned_m64n64k16_f32_f16_f16_desc_a(const Registers<float, 32>& d, Bits64 a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
   static_assert(transpose_a == 0 || transpose_a == 1, "transpose_a must be one of 0, 1");
@@ -677,8 +677,8 @@ __device__ __forceinline__ Registers<float, 32> wgmma_mma_async_sync_aligned_m64
         "+f"(out_[21]), "+f"(out_[22]), "+f"(out_[23]), "+f"(out_[24]), "+f"(out_[25]),
         "+f"(out_[26]), "+f"(out_[27]), "+f"(out_[28]), "+f"(out_[29]), "+f"(out_[30]),
         "+f"(out_[31])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b), "n"(transpose_a),
-        "n"(transpose_b) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b),
+        "n"(transpose_a), "n"(transpose_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n64k16_f32_f16_f16_desc_a, SM90A_PTX80);
@@ -694,7 +694,7 @@ __device__ __forceinline__ Registers<float, 32> wgmma_mma_async_sync_aligned_m64
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, uint32_t transpose_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 32> wgmma_mma_async_sync_aligned_m64n64k16_f32_bf16_bf16(const Registers<float, 32>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<float, 32> wgmma_mma_async_sync_aligned_m64n64k16_f32_bf16_bf16(const Registers<float, 32>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
   static_assert(transpose_b == 0 || transpose_b == 1, "transpose_b must be one of 0, 1");
@@ -712,8 +712,8 @@ __device__ __forceinline__ Registers<float, 32> wgmma_mma_async_sync_aligned_m64
         "+f"(out_[21]), "+f"(out_[22]), "+f"(out_[23]), "+f"(out_[24]), "+f"(out_[25]),
         "+f"(out_[26]), "+f"(out_[27]), "+f"(out_[28]), "+f"(out_[29]), "+f"(out_[30]),
         "+f"(out_[31])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a),
-        "n"(scale_b), "n"(transpose_b) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)),
+        "n"(scale_a), "n"(scale_b), "n"(transpose_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n64k16_f32_bf16_bf16, SM90A_PTX80);
@@ -729,7 +729,7 @@ __device__ __forceinline__ Registers<float, 32> wgmma_mma_async_sync_aligned_m64
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, uint32_t transpose_a, uint32_t transpose_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 32> wgmma_mma_async_sync_aligned_m64n64k16_f32_bf16_bf16_desc_a(const Registers<float, 32>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<float, 32> wgmma_mma_async_sync_aligned_m64n64k16_f32_bf16_bf16_desc_a(const Registers<float, 32>& d, Bits64 a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
   static_assert(transpose_a == 0 || transpose_a == 1, "transpose_a must be one of 0, 1");
@@ -748,8 +748,8 @@ __device__ __forceinline__ Registers<float, 32> wgmma_mma_async_sync_aligned_m64
         "+f"(out_[21]), "+f"(out_[22]), "+f"(out_[23]), "+f"(out_[24]), "+f"(out_[25]),
         "+f"(out_[26]), "+f"(out_[27]), "+f"(out_[28]), "+f"(out_[29]), "+f"(out_[30]),
         "+f"(out_[31])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b), "n"(transpose_a),
-        "n"(transpose_b) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b),
+        "n"(transpose_a), "n"(transpose_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n64k16_f32_bf16_bf16_desc_a, SM90A_PTX80);
@@ -765,7 +765,7 @@ __device__ __forceinline__ Registers<float, 32> wgmma_mma_async_sync_aligned_m64
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, uint32_t transpose_b, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 32> wgmma_mma_async_sync_aligned_m64n128k16_f16_f16_f16(const Registers<uint32_t, 32>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<uint32_t, 32> wgmma_mma_async_sync_aligned_m64n128k16_f16_f16_f16(const Registers<uint32_t, 32>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
   static_assert(transpose_b == 0 || transpose_b == 1, "transpose_b must be one of 0, 1");
@@ -783,8 +783,8 @@ __device__ __forceinline__ Registers<uint32_t, 32> wgmma_mma_async_sync_aligned_
         "+r"(out_[21]), "+r"(out_[22]), "+r"(out_[23]), "+r"(out_[24]), "+r"(out_[25]),
         "+r"(out_[26]), "+r"(out_[27]), "+r"(out_[28]), "+r"(out_[29]), "+r"(out_[30]),
         "+r"(out_[31])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a),
-        "n"(scale_b), "n"(transpose_b) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)),
+        "n"(scale_a), "n"(scale_b), "n"(transpose_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n128k16_f16_f16_f16, SM90A_PTX80);
@@ -800,7 +800,7 @@ __device__ __forceinline__ Registers<uint32_t, 32> wgmma_mma_async_sync_aligned_
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, uint32_t transpose_a, uint32_t transpose_b, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 32> wgmma_mma_async_sync_aligned_m64n128k16_f16_f16_f16_desc_a(const Registers<uint32_t, 32>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<uint32_t, 32> wgmma_mma_async_sync_aligned_m64n128k16_f16_f16_f16_desc_a(const Registers<uint32_t, 32>& d, Bits64 a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
   static_assert(transpose_a == 0 || transpose_a == 1, "transpose_a must be one of 0, 1");
@@ -819,8 +819,8 @@ __device__ __forceinline__ Registers<uint32_t, 32> wgmma_mma_async_sync_aligned_
         "+r"(out_[21]), "+r"(out_[22]), "+r"(out_[23]), "+r"(out_[24]), "+r"(out_[25]),
         "+r"(out_[26]), "+r"(out_[27]), "+r"(out_[28]), "+r"(out_[29]), "+r"(out_[30]),
         "+r"(out_[31])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b), "n"(transpose_a),
-        "n"(transpose_b) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b),
+        "n"(transpose_a), "n"(transpose_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n128k16_f16_f16_f16_desc_a, SM90A_PTX80);
@@ -836,7 +836,7 @@ __device__ __forceinline__ Registers<uint32_t, 32> wgmma_mma_async_sync_aligned_
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, uint32_t transpose_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 64> wgmma_mma_async_sync_aligned_m64n128k16_f32_f16_f16(const Registers<float, 64>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<float, 64> wgmma_mma_async_sync_aligned_m64n128k16_f32_f16_f16(const Registers<float, 64>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
   static_assert(transpose_b == 0 || transpose_b == 1, "transpose_b must be one of 0, 1");
@@ -860,8 +860,8 @@ __device__ __forceinline__ Registers<float, 64> wgmma_mma_async_sync_aligned_m64
         "+f"(out_[51]), "+f"(out_[52]), "+f"(out_[53]), "+f"(out_[54]), "+f"(out_[55]),
         "+f"(out_[56]), "+f"(out_[57]), "+f"(out_[58]), "+f"(out_[59]), "+f"(out_[60]),
         "+f"(out_[61]), "+f"(out_[62]), "+f"(out_[63])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a),
-        "n"(scale_b), "n"(transpose_b) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)),
+        "n"(scale_a), "n"(scale_b), "n"(transpose_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n128k16_f32_f16_f16, SM90A_PTX80);
@@ -877,7 +877,7 @@ __device__ __forceinline__ Registers<float, 64> wgmma_mma_async_sync_aligned_m64
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, uint32_t transpose_a, uint32_t transpose_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 64> wgmma_mma_async_sync_aligned_m64n128k16_f32_f16_f16_desc_a(const Registers<float, 64>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<float, 64> wgmma_mma_async_sync_aligned_m64n128k16_f32_f16_f16_desc_a(const Registers<float, 64>& d, Bits64 a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
   static_assert(transpose_a == 0 || transpose_a == 1, "transpose_a must be one of 0, 1");
@@ -902,8 +902,8 @@ __device__ __forceinline__ Registers<float, 64> wgmma_mma_async_sync_aligned_m64
         "+f"(out_[51]), "+f"(out_[52]), "+f"(out_[53]), "+f"(out_[54]), "+f"(out_[55]),
         "+f"(out_[56]), "+f"(out_[57]), "+f"(out_[58]), "+f"(out_[59]), "+f"(out_[60]),
         "+f"(out_[61]), "+f"(out_[62]), "+f"(out_[63])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b), "n"(transpose_a),
-        "n"(transpose_b) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b),
+        "n"(transpose_a), "n"(transpose_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n128k16_f32_f16_f16_desc_a, SM90A_PTX80);
@@ -919,7 +919,7 @@ __device__ __forceinline__ Registers<float, 64> wgmma_mma_async_sync_aligned_m64
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, uint32_t transpose_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 64> wgmma_mma_async_sync_aligned_m64n128k16_f32_bf16_bf16(const Registers<float, 64>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<float, 64> wgmma_mma_async_sync_aligned_m64n128k16_f32_bf16_bf16(const Registers<float, 64>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
   static_assert(transpose_b == 0 || transpose_b == 1, "transpose_b must be one of 0, 1");
@@ -943,8 +943,8 @@ __device__ __forceinline__ Registers<float, 64> wgmma_mma_async_sync_aligned_m64
         "+f"(out_[51]), "+f"(out_[52]), "+f"(out_[53]), "+f"(out_[54]), "+f"(out_[55]),
         "+f"(out_[56]), "+f"(out_[57]), "+f"(out_[58]), "+f"(out_[59]), "+f"(out_[60]),
         "+f"(out_[61]), "+f"(out_[62]), "+f"(out_[63])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a),
-        "n"(scale_b), "n"(transpose_b) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)),
+        "n"(scale_a), "n"(scale_b), "n"(transpose_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n128k16_f32_bf16_bf16, SM90A_PTX80);
@@ -960,7 +960,7 @@ __device__ __forceinline__ Registers<float, 64> wgmma_mma_async_sync_aligned_m64
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, uint32_t transpose_a, uint32_t transpose_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 64> wgmma_mma_async_sync_aligned_m64n128k16_f32_bf16_bf16_desc_a(const Registers<float, 64>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<float, 64> wgmma_mma_async_sync_aligned_m64n128k16_f32_bf16_bf16_desc_a(const Registers<float, 64>& d, Bits64 a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
   static_assert(transpose_a == 0 || transpose_a == 1, "transpose_a must be one of 0, 1");
@@ -985,8 +985,8 @@ __device__ __forceinline__ Registers<float, 64> wgmma_mma_async_sync_aligned_m64
         "+f"(out_[51]), "+f"(out_[52]), "+f"(out_[53]), "+f"(out_[54]), "+f"(out_[55]),
         "+f"(out_[56]), "+f"(out_[57]), "+f"(out_[58]), "+f"(out_[59]), "+f"(out_[60]),
         "+f"(out_[61]), "+f"(out_[62]), "+f"(out_[63])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b), "n"(transpose_a),
-        "n"(transpose_b) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b),
+        "n"(transpose_a), "n"(transpose_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n128k16_f32_bf16_bf16_desc_a, SM90A_PTX80);
@@ -1002,7 +1002,7 @@ __device__ __forceinline__ Registers<float, 64> wgmma_mma_async_sync_aligned_m64
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, uint32_t transpose_b, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 64> wgmma_mma_async_sync_aligned_m64n256k16_f16_f16_f16(const Registers<uint32_t, 64>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<uint32_t, 64> wgmma_mma_async_sync_aligned_m64n256k16_f16_f16_f16(const Registers<uint32_t, 64>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
   static_assert(transpose_b == 0 || transpose_b == 1, "transpose_b must be one of 0, 1");
@@ -1026,8 +1026,8 @@ __device__ __forceinline__ Registers<uint32_t, 64> wgmma_mma_async_sync_aligned_
         "+r"(out_[51]), "+r"(out_[52]), "+r"(out_[53]), "+r"(out_[54]), "+r"(out_[55]),
         "+r"(out_[56]), "+r"(out_[57]), "+r"(out_[58]), "+r"(out_[59]), "+r"(out_[60]),
         "+r"(out_[61]), "+r"(out_[62]), "+r"(out_[63])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a),
-        "n"(scale_b), "n"(transpose_b) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)),
+        "n"(scale_a), "n"(scale_b), "n"(transpose_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n256k16_f16_f16_f16, SM90A_PTX80);
@@ -1043,7 +1043,7 @@ __device__ __forceinline__ Registers<uint32_t, 64> wgmma_mma_async_sync_aligned_
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, uint32_t transpose_a, uint32_t transpose_b, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 64> wgmma_mma_async_sync_aligned_m64n256k16_f16_f16_f16_desc_a(const Registers<uint32_t, 64>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<uint32_t, 64> wgmma_mma_async_sync_aligned_m64n256k16_f16_f16_f16_desc_a(const Registers<uint32_t, 64>& d, Bits64 a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
   static_assert(transpose_a == 0 || transpose_a == 1, "transpose_a must be one of 0, 1");
@@ -1068,8 +1068,8 @@ __device__ __forceinline__ Registers<uint32_t, 64> wgmma_mma_async_sync_aligned_
         "+r"(out_[51]), "+r"(out_[52]), "+r"(out_[53]), "+r"(out_[54]), "+r"(out_[55]),
         "+r"(out_[56]), "+r"(out_[57]), "+r"(out_[58]), "+r"(out_[59]), "+r"(out_[60]),
         "+r"(out_[61]), "+r"(out_[62]), "+r"(out_[63])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b), "n"(transpose_a),
-        "n"(transpose_b) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b),
+        "n"(transpose_a), "n"(transpose_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n256k16_f16_f16_f16_desc_a, SM90A_PTX80);
@@ -1085,7 +1085,7 @@ __device__ __forceinline__ Registers<uint32_t, 64> wgmma_mma_async_sync_aligned_
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, uint32_t transpose_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 128> wgmma_mma_async_sync_aligned_m64n256k16_f32_f16_f16(const Registers<float, 128>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<float, 128> wgmma_mma_async_sync_aligned_m64n256k16_f32_f16_f16(const Registers<float, 128>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
   static_assert(transpose_b == 0 || transpose_b == 1, "transpose_b must be one of 0, 1");
@@ -1122,8 +1122,8 @@ __device__ __forceinline__ Registers<float, 128> wgmma_mma_async_sync_aligned_m6
         "+f"(out_[116]), "+f"(out_[117]), "+f"(out_[118]), "+f"(out_[119]), "+f"(out_[120]),
         "+f"(out_[121]), "+f"(out_[122]), "+f"(out_[123]), "+f"(out_[124]), "+f"(out_[125]),
         "+f"(out_[126]), "+f"(out_[127])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a),
-        "n"(scale_b), "n"(transpose_b) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)),
+        "n"(scale_a), "n"(scale_b), "n"(transpose_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n256k16_f32_f16_f16, SM90A_PTX80);
@@ -1139,7 +1139,7 @@ __device__ __forceinline__ Registers<float, 128> wgmma_mma_async_sync_aligned_m6
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, uint32_t transpose_a, uint32_t transpose_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 128> wgmma_mma_async_sync_aligned_m64n256k16_f32_f16_f16_desc_a(const Registers<float, 128>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<float, 128> wgmma_mma_async_sync_aligned_m64n256k16_f32_f16_f16_desc_a(const Registers<float, 128>& d, Bits64 a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
   static_assert(transpose_a == 0 || transpose_a == 1, "transpose_a must be one of 0, 1");
@@ -1177,8 +1177,8 @@ __device__ __forceinline__ Registers<float, 128> wgmma_mma_async_sync_aligned_m6
         "+f"(out_[116]), "+f"(out_[117]), "+f"(out_[118]), "+f"(out_[119]), "+f"(out_[120]),
         "+f"(out_[121]), "+f"(out_[122]), "+f"(out_[123]), "+f"(out_[124]), "+f"(out_[125]),
         "+f"(out_[126]), "+f"(out_[127])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b), "n"(transpose_a),
-        "n"(transpose_b) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b),
+        "n"(transpose_a), "n"(transpose_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n256k16_f32_f16_f16_desc_a, SM90A_PTX80);
@@ -1194,7 +1194,7 @@ __device__ __forceinline__ Registers<float, 128> wgmma_mma_async_sync_aligned_m6
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, uint32_t transpose_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 128> wgmma_mma_async_sync_aligned_m64n256k16_f32_bf16_bf16(const Registers<float, 128>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<float, 128> wgmma_mma_async_sync_aligned_m64n256k16_f32_bf16_bf16(const Registers<float, 128>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
   static_assert(transpose_b == 0 || transpose_b == 1, "transpose_b must be one of 0, 1");
@@ -1231,8 +1231,8 @@ __device__ __forceinline__ Registers<float, 128> wgmma_mma_async_sync_aligned_m6
         "+f"(out_[116]), "+f"(out_[117]), "+f"(out_[118]), "+f"(out_[119]), "+f"(out_[120]),
         "+f"(out_[121]), "+f"(out_[122]), "+f"(out_[123]), "+f"(out_[124]), "+f"(out_[125]),
         "+f"(out_[126]), "+f"(out_[127])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a),
-        "n"(scale_b), "n"(transpose_b) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)),
+        "n"(scale_a), "n"(scale_b), "n"(transpose_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n256k16_f32_bf16_bf16, SM90A_PTX80);
@@ -1248,7 +1248,7 @@ __device__ __forceinline__ Registers<float, 128> wgmma_mma_async_sync_aligned_m6
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, uint32_t transpose_a, uint32_t transpose_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 128> wgmma_mma_async_sync_aligned_m64n256k16_f32_bf16_bf16_desc_a(const Registers<float, 128>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<float, 128> wgmma_mma_async_sync_aligned_m64n256k16_f32_bf16_bf16_desc_a(const Registers<float, 128>& d, Bits64 a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
   static_assert(transpose_a == 0 || transpose_a == 1, "transpose_a must be one of 0, 1");
@@ -1286,8 +1286,8 @@ __device__ __forceinline__ Registers<float, 128> wgmma_mma_async_sync_aligned_m6
         "+f"(out_[116]), "+f"(out_[117]), "+f"(out_[118]), "+f"(out_[119]), "+f"(out_[120]),
         "+f"(out_[121]), "+f"(out_[122]), "+f"(out_[123]), "+f"(out_[124]), "+f"(out_[125]),
         "+f"(out_[126]), "+f"(out_[127])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b), "n"(transpose_a),
-        "n"(transpose_b) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b),
+        "n"(transpose_a), "n"(transpose_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n256k16_f32_bf16_bf16_desc_a, SM90A_PTX80);
@@ -1303,7 +1303,7 @@ __device__ __forceinline__ Registers<float, 128> wgmma_mma_async_sync_aligned_m6
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> wgmma_mma_async_sync_aligned_m64n8k8_f32_tf32_tf32(const Registers<float, 4>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<float, 4> wgmma_mma_async_sync_aligned_m64n8k8_f32_tf32_tf32(const Registers<float, 4>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -1314,8 +1314,8 @@ __device__ __forceinline__ Registers<float, 4> wgmma_mma_async_sync_aligned_m64n
       "wgmma.mma_async.sync.aligned.m64n8k8.f32.tf32.tf32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, %8, _s13, %10, %11; "
       "}"
       : "+f"(out_[0]), "+f"(out_[1]), "+f"(out_[2]), "+f"(out_[3])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a),
-        "n"(scale_b) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)),
+        "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n8k8_f32_tf32_tf32, SM90A_PTX80);
@@ -1331,7 +1331,7 @@ __device__ __forceinline__ Registers<float, 4> wgmma_mma_async_sync_aligned_m64n
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> wgmma_mma_async_sync_aligned_m64n8k8_f32_tf32_tf32_desc_a(const Registers<float, 4>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<float, 4> wgmma_mma_async_sync_aligned_m64n8k8_f32_tf32_tf32_desc_a(const Registers<float, 4>& d, Bits64 a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -1342,7 +1342,7 @@ __device__ __forceinline__ Registers<float, 4> wgmma_mma_async_sync_aligned_m64n
       "wgmma.mma_async.sync.aligned.m64n8k8.f32.tf32.tf32 {%0, %1, %2, %3}, %4, %5, _s10, %7, %8; "
       "}"
       : "+f"(out_[0]), "+f"(out_[1]), "+f"(out_[2]), "+f"(out_[3])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n8k8_f32_tf32_tf32_desc_a, SM90A_PTX80);
@@ -1358,7 +1358,7 @@ __device__ __forceinline__ Registers<float, 4> wgmma_mma_async_sync_aligned_m64n
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 8> wgmma_mma_async_sync_aligned_m64n16k8_f32_tf32_tf32(const Registers<float, 8>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<float, 8> wgmma_mma_async_sync_aligned_m64n16k8_f32_tf32_tf32(const Registers<float, 8>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -1370,8 +1370,8 @@ __device__ __forceinline__ Registers<float, 8> wgmma_mma_async_sync_aligned_m64n
       "}"
       : "+f"(out_[0]), "+f"(out_[1]), "+f"(out_[2]), "+f"(out_[3]), "+f"(out_[4]), "+f"(out_[5]),
         "+f"(out_[6]), "+f"(out_[7])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a),
-        "n"(scale_b) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)),
+        "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n16k8_f32_tf32_tf32, SM90A_PTX80);
@@ -1387,7 +1387,7 @@ __device__ __forceinline__ Registers<float, 8> wgmma_mma_async_sync_aligned_m64n
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 8> wgmma_mma_async_sync_aligned_m64n16k8_f32_tf32_tf32_desc_a(const Registers<float, 8>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<float, 8> wgmma_mma_async_sync_aligned_m64n16k8_f32_tf32_tf32_desc_a(const Registers<float, 8>& d, Bits64 a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -1399,7 +1399,7 @@ __device__ __forceinline__ Registers<float, 8> wgmma_mma_async_sync_aligned_m64n
       "}"
       : "+f"(out_[0]), "+f"(out_[1]), "+f"(out_[2]), "+f"(out_[3]), "+f"(out_[4]), "+f"(out_[5]),
         "+f"(out_[6]), "+f"(out_[7])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n16k8_f32_tf32_tf32_desc_a, SM90A_PTX80);
@@ -1415,7 +1415,7 @@ __device__ __forceinline__ Registers<float, 8> wgmma_mma_async_sync_aligned_m64n
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 16> wgmma_mma_async_sync_aligned_m64n32k8_f32_tf32_tf32(const Registers<float, 16>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<float, 16> wgmma_mma_async_sync_aligned_m64n32k8_f32_tf32_tf32(const Registers<float, 16>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -1428,8 +1428,8 @@ __device__ __forceinline__ Registers<float, 16> wgmma_mma_async_sync_aligned_m64
       : "+f"(out_[0]), "+f"(out_[1]), "+f"(out_[2]), "+f"(out_[3]), "+f"(out_[4]), "+f"(out_[5]),
         "+f"(out_[6]), "+f"(out_[7]), "+f"(out_[8]), "+f"(out_[9]), "+f"(out_[10]),
         "+f"(out_[11]), "+f"(out_[12]), "+f"(out_[13]), "+f"(out_[14]), "+f"(out_[15])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a),
-        "n"(scale_b) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)),
+        "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n32k8_f32_tf32_tf32, SM90A_PTX80);
@@ -1445,7 +1445,7 @@ __device__ __forceinline__ Registers<float, 16> wgmma_mma_async_sync_aligned_m64
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 16> wgmma_mma_async_sync_aligned_m64n32k8_f32_tf32_tf32_desc_a(const Registers<float, 16>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<float, 16> wgmma_mma_async_sync_aligned_m64n32k8_f32_tf32_tf32_desc_a(const Registers<float, 16>& d, Bits64 a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -1458,7 +1458,7 @@ __device__ __forceinline__ Registers<float, 16> wgmma_mma_async_sync_aligned_m64
       : "+f"(out_[0]), "+f"(out_[1]), "+f"(out_[2]), "+f"(out_[3]), "+f"(out_[4]), "+f"(out_[5]),
         "+f"(out_[6]), "+f"(out_[7]), "+f"(out_[8]), "+f"(out_[9]), "+f"(out_[10]),
         "+f"(out_[11]), "+f"(out_[12]), "+f"(out_[13]), "+f"(out_[14]), "+f"(out_[15])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n32k8_f32_tf32_tf32_desc_a, SM90A_PTX80);
@@ -1474,7 +1474,7 @@ __device__ __forceinline__ Registers<float, 16> wgmma_mma_async_sync_aligned_m64
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 32> wgmma_mma_async_sync_aligned_m64n64k8_f32_tf32_tf32(const Registers<float, 32>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<float, 32> wgmma_mma_async_sync_aligned_m64n64k8_f32_tf32_tf32(const Registers<float, 32>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -1491,8 +1491,8 @@ __device__ __forceinline__ Registers<float, 32> wgmma_mma_async_sync_aligned_m64
         "+f"(out_[21]), "+f"(out_[22]), "+f"(out_[23]), "+f"(out_[24]), "+f"(out_[25]),
         "+f"(out_[26]), "+f"(out_[27]), "+f"(out_[28]), "+f"(out_[29]), "+f"(out_[30]),
         "+f"(out_[31])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a),
-        "n"(scale_b) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)),
+        "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n64k8_f32_tf32_tf32, SM90A_PTX80);
@@ -1508,7 +1508,7 @@ __device__ __forceinline__ Registers<float, 32> wgmma_mma_async_sync_aligned_m64
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 32> wgmma_mma_async_sync_aligned_m64n64k8_f32_tf32_tf32_desc_a(const Registers<float, 32>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<float, 32> wgmma_mma_async_sync_aligned_m64n64k8_f32_tf32_tf32_desc_a(const Registers<float, 32>& d, Bits64 a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -1525,7 +1525,7 @@ __device__ __forceinline__ Registers<float, 32> wgmma_mma_async_sync_aligned_m64
         "+f"(out_[21]), "+f"(out_[22]), "+f"(out_[23]), "+f"(out_[24]), "+f"(out_[25]),
         "+f"(out_[26]), "+f"(out_[27]), "+f"(out_[28]), "+f"(out_[29]), "+f"(out_[30]),
         "+f"(out_[31])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n64k8_f32_tf32_tf32_desc_a, SM90A_PTX80);
@@ -1541,7 +1541,7 @@ __device__ __forceinline__ Registers<float, 32> wgmma_mma_async_sync_aligned_m64
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 64> wgmma_mma_async_sync_aligned_m64n128k8_f32_tf32_tf32(const Registers<float, 64>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<float, 64> wgmma_mma_async_sync_aligned_m64n128k8_f32_tf32_tf32(const Registers<float, 64>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -1564,8 +1564,8 @@ __device__ __forceinline__ Registers<float, 64> wgmma_mma_async_sync_aligned_m64
         "+f"(out_[51]), "+f"(out_[52]), "+f"(out_[53]), "+f"(out_[54]), "+f"(out_[55]),
         "+f"(out_[56]), "+f"(out_[57]), "+f"(out_[58]), "+f"(out_[59]), "+f"(out_[60]),
         "+f"(out_[61]), "+f"(out_[62]), "+f"(out_[63])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a),
-        "n"(scale_b) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)),
+        "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n128k8_f32_tf32_tf32, SM90A_PTX80);
@@ -1581,7 +1581,7 @@ __device__ __forceinline__ Registers<float, 64> wgmma_mma_async_sync_aligned_m64
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 64> wgmma_mma_async_sync_aligned_m64n128k8_f32_tf32_tf32_desc_a(const Registers<float, 64>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<float, 64> wgmma_mma_async_sync_aligned_m64n128k8_f32_tf32_tf32_desc_a(const Registers<float, 64>& d, Bits64 a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -1604,7 +1604,7 @@ __device__ __forceinline__ Registers<float, 64> wgmma_mma_async_sync_aligned_m64
         "+f"(out_[51]), "+f"(out_[52]), "+f"(out_[53]), "+f"(out_[54]), "+f"(out_[55]),
         "+f"(out_[56]), "+f"(out_[57]), "+f"(out_[58]), "+f"(out_[59]), "+f"(out_[60]),
         "+f"(out_[61]), "+f"(out_[62]), "+f"(out_[63])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n128k8_f32_tf32_tf32_desc_a, SM90A_PTX80);
@@ -1620,7 +1620,7 @@ __device__ __forceinline__ Registers<float, 64> wgmma_mma_async_sync_aligned_m64
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 128> wgmma_mma_async_sync_aligned_m64n256k8_f32_tf32_tf32(const Registers<float, 128>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<float, 128> wgmma_mma_async_sync_aligned_m64n256k8_f32_tf32_tf32(const Registers<float, 128>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -1656,8 +1656,8 @@ __device__ __forceinline__ Registers<float, 128> wgmma_mma_async_sync_aligned_m6
         "+f"(out_[116]), "+f"(out_[117]), "+f"(out_[118]), "+f"(out_[119]), "+f"(out_[120]),
         "+f"(out_[121]), "+f"(out_[122]), "+f"(out_[123]), "+f"(out_[124]), "+f"(out_[125]),
         "+f"(out_[126]), "+f"(out_[127])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a),
-        "n"(scale_b) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)),
+        "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n256k8_f32_tf32_tf32, SM90A_PTX80);
@@ -1673,7 +1673,7 @@ __device__ __forceinline__ Registers<float, 128> wgmma_mma_async_sync_aligned_m6
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 128> wgmma_mma_async_sync_aligned_m64n256k8_f32_tf32_tf32_desc_a(const Registers<float, 128>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<float, 128> wgmma_mma_async_sync_aligned_m64n256k8_f32_tf32_tf32_desc_a(const Registers<float, 128>& d, Bits64 a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -1709,7 +1709,7 @@ __device__ __forceinline__ Registers<float, 128> wgmma_mma_async_sync_aligned_m6
         "+f"(out_[116]), "+f"(out_[117]), "+f"(out_[118]), "+f"(out_[119]), "+f"(out_[120]),
         "+f"(out_[121]), "+f"(out_[122]), "+f"(out_[123]), "+f"(out_[124]), "+f"(out_[125]),
         "+f"(out_[126]), "+f"(out_[127])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n256k8_f32_tf32_tf32_desc_a, SM90A_PTX80);
@@ -1725,7 +1725,7 @@ __device__ __forceinline__ Registers<float, 128> wgmma_mma_async_sync_aligned_m6
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 2> wgmma_mma_async_sync_aligned_m64n8k32_f16_e4m3_e4m3(const Registers<uint32_t, 2>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<uint32_t, 2> wgmma_mma_async_sync_aligned_m64n8k32_f16_e4m3_e4m3(const Registers<uint32_t, 2>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -1736,8 +1736,8 @@ __device__ __forceinline__ Registers<uint32_t, 2> wgmma_mma_async_sync_aligned_m
       "wgmma.mma_async.sync.aligned.m64n8k32.f16.e4m3.e4m3 {%0, %1}, {%2, %3, %4, %5}, %6, _s9, %8, %9; "
       "}"
       : "+r"(out_[0]), "+r"(out_[1])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a),
-        "n"(scale_b) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)),
+        "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n8k32_f16_e4m3_e4m3, SM90A_PTX80);
@@ -1753,7 +1753,7 @@ __device__ __forceinline__ Registers<uint32_t, 2> wgmma_mma_async_sync_aligned_m
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 2> wgmma_mma_async_sync_aligned_m64n8k32_f16_e4m3_e4m3_desc_a(const Registers<uint32_t, 2>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<uint32_t, 2> wgmma_mma_async_sync_aligned_m64n8k32_f16_e4m3_e4m3_desc_a(const Registers<uint32_t, 2>& d, Bits64 a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -1764,7 +1764,7 @@ __device__ __forceinline__ Registers<uint32_t, 2> wgmma_mma_async_sync_aligned_m
       "wgmma.mma_async.sync.aligned.m64n8k32.f16.e4m3.e4m3 {%0, %1}, %2, %3, _s6, %5, %6; "
       "}"
       : "+r"(out_[0]), "+r"(out_[1])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n8k32_f16_e4m3_e4m3_desc_a, SM90A_PTX80);
@@ -1780,7 +1780,7 @@ __device__ __forceinline__ Registers<uint32_t, 2> wgmma_mma_async_sync_aligned_m
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 2> wgmma_mma_async_sync_aligned_m64n8k32_f16_e4m3_e5m2(const Registers<uint32_t, 2>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<uint32_t, 2> wgmma_mma_async_sync_aligned_m64n8k32_f16_e4m3_e5m2(const Registers<uint32_t, 2>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -1791,8 +1791,8 @@ __device__ __forceinline__ Registers<uint32_t, 2> wgmma_mma_async_sync_aligned_m
       "wgmma.mma_async.sync.aligned.m64n8k32.f16.e4m3.e5m2 {%0, %1}, {%2, %3, %4, %5}, %6, _s9, %8, %9; "
       "}"
       : "+r"(out_[0]), "+r"(out_[1])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a),
-        "n"(scale_b) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)),
+        "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n8k32_f16_e4m3_e5m2, SM90A_PTX80);
@@ -1808,7 +1808,7 @@ __device__ __forceinline__ Registers<uint32_t, 2> wgmma_mma_async_sync_aligned_m
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 2> wgmma_mma_async_sync_aligned_m64n8k32_f16_e4m3_e5m2_desc_a(const Registers<uint32_t, 2>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<uint32_t, 2> wgmma_mma_async_sync_aligned_m64n8k32_f16_e4m3_e5m2_desc_a(const Registers<uint32_t, 2>& d, Bits64 a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -1819,7 +1819,7 @@ __device__ __forceinline__ Registers<uint32_t, 2> wgmma_mma_async_sync_aligned_m
       "wgmma.mma_async.sync.aligned.m64n8k32.f16.e4m3.e5m2 {%0, %1}, %2, %3, _s6, %5, %6; "
       "}"
       : "+r"(out_[0]), "+r"(out_[1])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n8k32_f16_e4m3_e5m2_desc_a, SM90A_PTX80);
@@ -1835,7 +1835,7 @@ __device__ __forceinline__ Registers<uint32_t, 2> wgmma_mma_async_sync_aligned_m
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 2> wgmma_mma_async_sync_aligned_m64n8k32_f16_e5m2_e4m3(const Registers<uint32_t, 2>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<uint32_t, 2> wgmma_mma_async_sync_aligned_m64n8k32_f16_e5m2_e4m3(const Registers<uint32_t, 2>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -1846,8 +1846,8 @@ __device__ __forceinline__ Registers<uint32_t, 2> wgmma_mma_async_sync_aligned_m
       "wgmma.mma_async.sync.aligned.m64n8k32.f16.e5m2.e4m3 {%0, %1}, {%2, %3, %4, %5}, %6, _s9, %8, %9; "
       "}"
       : "+r"(out_[0]), "+r"(out_[1])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a),
-        "n"(scale_b) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)),
+        "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n8k32_f16_e5m2_e4m3, SM90A_PTX80);
@@ -1863,7 +1863,7 @@ __device__ __forceinline__ Registers<uint32_t, 2> wgmma_mma_async_sync_aligned_m
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 2> wgmma_mma_async_sync_aligned_m64n8k32_f16_e5m2_e4m3_desc_a(const Registers<uint32_t, 2>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<uint32_t, 2> wgmma_mma_async_sync_aligned_m64n8k32_f16_e5m2_e4m3_desc_a(const Registers<uint32_t, 2>& d, Bits64 a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -1874,7 +1874,7 @@ __device__ __forceinline__ Registers<uint32_t, 2> wgmma_mma_async_sync_aligned_m
       "wgmma.mma_async.sync.aligned.m64n8k32.f16.e5m2.e4m3 {%0, %1}, %2, %3, _s6, %5, %6; "
       "}"
       : "+r"(out_[0]), "+r"(out_[1])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n8k32_f16_e5m2_e4m3_desc_a, SM90A_PTX80);
@@ -1890,7 +1890,7 @@ __device__ __forceinline__ Registers<uint32_t, 2> wgmma_mma_async_sync_aligned_m
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 2> wgmma_mma_async_sync_aligned_m64n8k32_f16_e5m2_e5m2(const Registers<uint32_t, 2>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<uint32_t, 2> wgmma_mma_async_sync_aligned_m64n8k32_f16_e5m2_e5m2(const Registers<uint32_t, 2>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -1901,8 +1901,8 @@ __device__ __forceinline__ Registers<uint32_t, 2> wgmma_mma_async_sync_aligned_m
       "wgmma.mma_async.sync.aligned.m64n8k32.f16.e5m2.e5m2 {%0, %1}, {%2, %3, %4, %5}, %6, _s9, %8, %9; "
       "}"
       : "+r"(out_[0]), "+r"(out_[1])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a),
-        "n"(scale_b) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)),
+        "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n8k32_f16_e5m2_e5m2, SM90A_PTX80);
@@ -1918,7 +1918,7 @@ __device__ __forceinline__ Registers<uint32_t, 2> wgmma_mma_async_sync_aligned_m
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 2> wgmma_mma_async_sync_aligned_m64n8k32_f16_e5m2_e5m2_desc_a(const Registers<uint32_t, 2>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<uint32_t, 2> wgmma_mma_async_sync_aligned_m64n8k32_f16_e5m2_e5m2_desc_a(const Registers<uint32_t, 2>& d, Bits64 a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -1929,7 +1929,7 @@ __device__ __forceinline__ Registers<uint32_t, 2> wgmma_mma_async_sync_aligned_m
       "wgmma.mma_async.sync.aligned.m64n8k32.f16.e5m2.e5m2 {%0, %1}, %2, %3, _s6, %5, %6; "
       "}"
       : "+r"(out_[0]), "+r"(out_[1])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n8k32_f16_e5m2_e5m2_desc_a, SM90A_PTX80);
@@ -1945,7 +1945,7 @@ __device__ __forceinline__ Registers<uint32_t, 2> wgmma_mma_async_sync_aligned_m
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> wgmma_mma_async_sync_aligned_m64n8k32_f32_e4m3_e4m3(const Registers<float, 4>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<float, 4> wgmma_mma_async_sync_aligned_m64n8k32_f32_e4m3_e4m3(const Registers<float, 4>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -1956,8 +1956,8 @@ __device__ __forceinline__ Registers<float, 4> wgmma_mma_async_sync_aligned_m64n
       "wgmma.mma_async.sync.aligned.m64n8k32.f32.e4m3.e4m3 {%0, %1, %2, %3}, {%4, %5, %6, %7}, %8, _s13, %10, %11; "
       "}"
       : "+f"(out_[0]), "+f"(out_[1]), "+f"(out_[2]), "+f"(out_[3])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a),
-        "n"(scale_b) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)),
+        "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n8k32_f32_e4m3_e4m3, SM90A_PTX80);
@@ -1973,7 +1973,7 @@ __device__ __forceinline__ Registers<float, 4> wgmma_mma_async_sync_aligned_m64n
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> wgmma_mma_async_sync_aligned_m64n8k32_f32_e4m3_e4m3_desc_a(const Registers<float, 4>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<float, 4> wgmma_mma_async_sync_aligned_m64n8k32_f32_e4m3_e4m3_desc_a(const Registers<float, 4>& d, Bits64 a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -1984,7 +1984,7 @@ __device__ __forceinline__ Registers<float, 4> wgmma_mma_async_sync_aligned_m64n
       "wgmma.mma_async.sync.aligned.m64n8k32.f32.e4m3.e4m3 {%0, %1, %2, %3}, %4, %5, _s10, %7, %8; "
       "}"
       : "+f"(out_[0]), "+f"(out_[1]), "+f"(out_[2]), "+f"(out_[3])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n8k32_f32_e4m3_e4m3_desc_a, SM90A_PTX80);
@@ -2000,7 +2000,7 @@ __device__ __forceinline__ Registers<float, 4> wgmma_mma_async_sync_aligned_m64n
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> wgmma_mma_async_sync_aligned_m64n8k32_f32_e4m3_e5m2(const Registers<float, 4>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<float, 4> wgmma_mma_async_sync_aligned_m64n8k32_f32_e4m3_e5m2(const Registers<float, 4>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -2011,8 +2011,8 @@ __device__ __forceinline__ Registers<float, 4> wgmma_mma_async_sync_aligned_m64n
       "wgmma.mma_async.sync.aligned.m64n8k32.f32.e4m3.e5m2 {%0, %1, %2, %3}, {%4, %5, %6, %7}, %8, _s13, %10, %11; "
       "}"
       : "+f"(out_[0]), "+f"(out_[1]), "+f"(out_[2]), "+f"(out_[3])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a),
-        "n"(scale_b) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)),
+        "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n8k32_f32_e4m3_e5m2, SM90A_PTX80);
@@ -2028,7 +2028,7 @@ __device__ __forceinline__ Registers<float, 4> wgmma_mma_async_sync_aligned_m64n
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> wgmma_mma_async_sync_aligned_m64n8k32_f32_e4m3_e5m2_desc_a(const Registers<float, 4>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<float, 4> wgmma_mma_async_sync_aligned_m64n8k32_f32_e4m3_e5m2_desc_a(const Registers<float, 4>& d, Bits64 a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -2039,7 +2039,7 @@ __device__ __forceinline__ Registers<float, 4> wgmma_mma_async_sync_aligned_m64n
       "wgmma.mma_async.sync.aligned.m64n8k32.f32.e4m3.e5m2 {%0, %1, %2, %3}, %4, %5, _s10, %7, %8; "
       "}"
       : "+f"(out_[0]), "+f"(out_[1]), "+f"(out_[2]), "+f"(out_[3])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n8k32_f32_e4m3_e5m2_desc_a, SM90A_PTX80);
@@ -2055,7 +2055,7 @@ __device__ __forceinline__ Registers<float, 4> wgmma_mma_async_sync_aligned_m64n
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> wgmma_mma_async_sync_aligned_m64n8k32_f32_e5m2_e4m3(const Registers<float, 4>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<float, 4> wgmma_mma_async_sync_aligned_m64n8k32_f32_e5m2_e4m3(const Registers<float, 4>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -2066,8 +2066,8 @@ __device__ __forceinline__ Registers<float, 4> wgmma_mma_async_sync_aligned_m64n
       "wgmma.mma_async.sync.aligned.m64n8k32.f32.e5m2.e4m3 {%0, %1, %2, %3}, {%4, %5, %6, %7}, %8, _s13, %10, %11; "
       "}"
       : "+f"(out_[0]), "+f"(out_[1]), "+f"(out_[2]), "+f"(out_[3])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a),
-        "n"(scale_b) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)),
+        "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n8k32_f32_e5m2_e4m3, SM90A_PTX80);
@@ -2083,7 +2083,7 @@ __device__ __forceinline__ Registers<float, 4> wgmma_mma_async_sync_aligned_m64n
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> wgmma_mma_async_sync_aligned_m64n8k32_f32_e5m2_e4m3_desc_a(const Registers<float, 4>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<float, 4> wgmma_mma_async_sync_aligned_m64n8k32_f32_e5m2_e4m3_desc_a(const Registers<float, 4>& d, Bits64 a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -2094,7 +2094,7 @@ __device__ __forceinline__ Registers<float, 4> wgmma_mma_async_sync_aligned_m64n
       "wgmma.mma_async.sync.aligned.m64n8k32.f32.e5m2.e4m3 {%0, %1, %2, %3}, %4, %5, _s10, %7, %8; "
       "}"
       : "+f"(out_[0]), "+f"(out_[1]), "+f"(out_[2]), "+f"(out_[3])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n8k32_f32_e5m2_e4m3_desc_a, SM90A_PTX80);
@@ -2110,7 +2110,7 @@ __device__ __forceinline__ Registers<float, 4> wgmma_mma_async_sync_aligned_m64n
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> wgmma_mma_async_sync_aligned_m64n8k32_f32_e5m2_e5m2(const Registers<float, 4>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<float, 4> wgmma_mma_async_sync_aligned_m64n8k32_f32_e5m2_e5m2(const Registers<float, 4>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -2121,8 +2121,8 @@ __device__ __forceinline__ Registers<float, 4> wgmma_mma_async_sync_aligned_m64n
       "wgmma.mma_async.sync.aligned.m64n8k32.f32.e5m2.e5m2 {%0, %1, %2, %3}, {%4, %5, %6, %7}, %8, _s13, %10, %11; "
       "}"
       : "+f"(out_[0]), "+f"(out_[1]), "+f"(out_[2]), "+f"(out_[3])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a),
-        "n"(scale_b) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)),
+        "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n8k32_f32_e5m2_e5m2, SM90A_PTX80);
@@ -2138,7 +2138,7 @@ __device__ __forceinline__ Registers<float, 4> wgmma_mma_async_sync_aligned_m64n
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 4> wgmma_mma_async_sync_aligned_m64n8k32_f32_e5m2_e5m2_desc_a(const Registers<float, 4>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<float, 4> wgmma_mma_async_sync_aligned_m64n8k32_f32_e5m2_e5m2_desc_a(const Registers<float, 4>& d, Bits64 a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -2149,7 +2149,7 @@ __device__ __forceinline__ Registers<float, 4> wgmma_mma_async_sync_aligned_m64n
       "wgmma.mma_async.sync.aligned.m64n8k32.f32.e5m2.e5m2 {%0, %1, %2, %3}, %4, %5, _s10, %7, %8; "
       "}"
       : "+f"(out_[0]), "+f"(out_[1]), "+f"(out_[2]), "+f"(out_[3])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n8k32_f32_e5m2_e5m2_desc_a, SM90A_PTX80);
@@ -2165,7 +2165,7 @@ __device__ __forceinline__ Registers<float, 4> wgmma_mma_async_sync_aligned_m64n
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 4> wgmma_mma_async_sync_aligned_m64n16k32_f16_e4m3_e4m3(const Registers<uint32_t, 4>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<uint32_t, 4> wgmma_mma_async_sync_aligned_m64n16k32_f16_e4m3_e4m3(const Registers<uint32_t, 4>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -2176,8 +2176,8 @@ __device__ __forceinline__ Registers<uint32_t, 4> wgmma_mma_async_sync_aligned_m
       "wgmma.mma_async.sync.aligned.m64n16k32.f16.e4m3.e4m3 {%0, %1, %2, %3}, {%4, %5, %6, %7}, %8, _s13, %10, %11; "
       "}"
       : "+r"(out_[0]), "+r"(out_[1]), "+r"(out_[2]), "+r"(out_[3])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a),
-        "n"(scale_b) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)),
+        "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n16k32_f16_e4m3_e4m3, SM90A_PTX80);
@@ -2193,7 +2193,7 @@ __device__ __forceinline__ Registers<uint32_t, 4> wgmma_mma_async_sync_aligned_m
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 4> wgmma_mma_async_sync_aligned_m64n16k32_f16_e4m3_e4m3_desc_a(const Registers<uint32_t, 4>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<uint32_t, 4> wgmma_mma_async_sync_aligned_m64n16k32_f16_e4m3_e4m3_desc_a(const Registers<uint32_t, 4>& d, Bits64 a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -2204,7 +2204,7 @@ __device__ __forceinline__ Registers<uint32_t, 4> wgmma_mma_async_sync_aligned_m
       "wgmma.mma_async.sync.aligned.m64n16k32.f16.e4m3.e4m3 {%0, %1, %2, %3}, %4, %5, _s10, %7, %8; "
       "}"
       : "+r"(out_[0]), "+r"(out_[1]), "+r"(out_[2]), "+r"(out_[3])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n16k32_f16_e4m3_e4m3_desc_a, SM90A_PTX80);
@@ -2220,7 +2220,7 @@ __device__ __forceinline__ Registers<uint32_t, 4> wgmma_mma_async_sync_aligned_m
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 4> wgmma_mma_async_sync_aligned_m64n16k32_f16_e4m3_e5m2(const Registers<uint32_t, 4>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<uint32_t, 4> wgmma_mma_async_sync_aligned_m64n16k32_f16_e4m3_e5m2(const Registers<uint32_t, 4>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -2231,8 +2231,8 @@ __device__ __forceinline__ Registers<uint32_t, 4> wgmma_mma_async_sync_aligned_m
       "wgmma.mma_async.sync.aligned.m64n16k32.f16.e4m3.e5m2 {%0, %1, %2, %3}, {%4, %5, %6, %7}, %8, _s13, %10, %11; "
       "}"
       : "+r"(out_[0]), "+r"(out_[1]), "+r"(out_[2]), "+r"(out_[3])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a),
-        "n"(scale_b) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)),
+        "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n16k32_f16_e4m3_e5m2, SM90A_PTX80);
@@ -2248,7 +2248,7 @@ __device__ __forceinline__ Registers<uint32_t, 4> wgmma_mma_async_sync_aligned_m
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 4> wgmma_mma_async_sync_aligned_m64n16k32_f16_e4m3_e5m2_desc_a(const Registers<uint32_t, 4>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<uint32_t, 4> wgmma_mma_async_sync_aligned_m64n16k32_f16_e4m3_e5m2_desc_a(const Registers<uint32_t, 4>& d, Bits64 a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -2259,7 +2259,7 @@ __device__ __forceinline__ Registers<uint32_t, 4> wgmma_mma_async_sync_aligned_m
       "wgmma.mma_async.sync.aligned.m64n16k32.f16.e4m3.e5m2 {%0, %1, %2, %3}, %4, %5, _s10, %7, %8; "
       "}"
       : "+r"(out_[0]), "+r"(out_[1]), "+r"(out_[2]), "+r"(out_[3])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n16k32_f16_e4m3_e5m2_desc_a, SM90A_PTX80);
@@ -2275,7 +2275,7 @@ __device__ __forceinline__ Registers<uint32_t, 4> wgmma_mma_async_sync_aligned_m
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 4> wgmma_mma_async_sync_aligned_m64n16k32_f16_e5m2_e4m3(const Registers<uint32_t, 4>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<uint32_t, 4> wgmma_mma_async_sync_aligned_m64n16k32_f16_e5m2_e4m3(const Registers<uint32_t, 4>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -2286,8 +2286,8 @@ __device__ __forceinline__ Registers<uint32_t, 4> wgmma_mma_async_sync_aligned_m
       "wgmma.mma_async.sync.aligned.m64n16k32.f16.e5m2.e4m3 {%0, %1, %2, %3}, {%4, %5, %6, %7}, %8, _s13, %10, %11; "
       "}"
       : "+r"(out_[0]), "+r"(out_[1]), "+r"(out_[2]), "+r"(out_[3])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a),
-        "n"(scale_b) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)),
+        "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n16k32_f16_e5m2_e4m3, SM90A_PTX80);
@@ -2303,7 +2303,7 @@ __device__ __forceinline__ Registers<uint32_t, 4> wgmma_mma_async_sync_aligned_m
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 4> wgmma_mma_async_sync_aligned_m64n16k32_f16_e5m2_e4m3_desc_a(const Registers<uint32_t, 4>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<uint32_t, 4> wgmma_mma_async_sync_aligned_m64n16k32_f16_e5m2_e4m3_desc_a(const Registers<uint32_t, 4>& d, Bits64 a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -2314,7 +2314,7 @@ __device__ __forceinline__ Registers<uint32_t, 4> wgmma_mma_async_sync_aligned_m
       "wgmma.mma_async.sync.aligned.m64n16k32.f16.e5m2.e4m3 {%0, %1, %2, %3}, %4, %5, _s10, %7, %8; "
       "}"
       : "+r"(out_[0]), "+r"(out_[1]), "+r"(out_[2]), "+r"(out_[3])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n16k32_f16_e5m2_e4m3_desc_a, SM90A_PTX80);
@@ -2330,7 +2330,7 @@ __device__ __forceinline__ Registers<uint32_t, 4> wgmma_mma_async_sync_aligned_m
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 4> wgmma_mma_async_sync_aligned_m64n16k32_f16_e5m2_e5m2(const Registers<uint32_t, 4>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<uint32_t, 4> wgmma_mma_async_sync_aligned_m64n16k32_f16_e5m2_e5m2(const Registers<uint32_t, 4>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -2341,8 +2341,8 @@ __device__ __forceinline__ Registers<uint32_t, 4> wgmma_mma_async_sync_aligned_m
       "wgmma.mma_async.sync.aligned.m64n16k32.f16.e5m2.e5m2 {%0, %1, %2, %3}, {%4, %5, %6, %7}, %8, _s13, %10, %11; "
       "}"
       : "+r"(out_[0]), "+r"(out_[1]), "+r"(out_[2]), "+r"(out_[3])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a),
-        "n"(scale_b) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)),
+        "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n16k32_f16_e5m2_e5m2, SM90A_PTX80);
@@ -2358,7 +2358,7 @@ __device__ __forceinline__ Registers<uint32_t, 4> wgmma_mma_async_sync_aligned_m
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 4> wgmma_mma_async_sync_aligned_m64n16k32_f16_e5m2_e5m2_desc_a(const Registers<uint32_t, 4>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<uint32_t, 4> wgmma_mma_async_sync_aligned_m64n16k32_f16_e5m2_e5m2_desc_a(const Registers<uint32_t, 4>& d, Bits64 a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -2369,7 +2369,7 @@ __device__ __forceinline__ Registers<uint32_t, 4> wgmma_mma_async_sync_aligned_m
       "wgmma.mma_async.sync.aligned.m64n16k32.f16.e5m2.e5m2 {%0, %1, %2, %3}, %4, %5, _s10, %7, %8; "
       "}"
       : "+r"(out_[0]), "+r"(out_[1]), "+r"(out_[2]), "+r"(out_[3])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n16k32_f16_e5m2_e5m2_desc_a, SM90A_PTX80);
@@ -2385,7 +2385,7 @@ __device__ __forceinline__ Registers<uint32_t, 4> wgmma_mma_async_sync_aligned_m
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 8> wgmma_mma_async_sync_aligned_m64n16k32_f32_e4m3_e4m3(const Registers<float, 8>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<float, 8> wgmma_mma_async_sync_aligned_m64n16k32_f32_e4m3_e4m3(const Registers<float, 8>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -2397,8 +2397,8 @@ __device__ __forceinline__ Registers<float, 8> wgmma_mma_async_sync_aligned_m64n
       "}"
       : "+f"(out_[0]), "+f"(out_[1]), "+f"(out_[2]), "+f"(out_[3]), "+f"(out_[4]), "+f"(out_[5]),
         "+f"(out_[6]), "+f"(out_[7])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a),
-        "n"(scale_b) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)),
+        "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n16k32_f32_e4m3_e4m3, SM90A_PTX80);
@@ -2414,7 +2414,7 @@ __device__ __forceinline__ Registers<float, 8> wgmma_mma_async_sync_aligned_m64n
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 8> wgmma_mma_async_sync_aligned_m64n16k32_f32_e4m3_e4m3_desc_a(const Registers<float, 8>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<float, 8> wgmma_mma_async_sync_aligned_m64n16k32_f32_e4m3_e4m3_desc_a(const Registers<float, 8>& d, Bits64 a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -2426,7 +2426,7 @@ __device__ __forceinline__ Registers<float, 8> wgmma_mma_async_sync_aligned_m64n
       "}"
       : "+f"(out_[0]), "+f"(out_[1]), "+f"(out_[2]), "+f"(out_[3]), "+f"(out_[4]), "+f"(out_[5]),
         "+f"(out_[6]), "+f"(out_[7])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n16k32_f32_e4m3_e4m3_desc_a, SM90A_PTX80);
@@ -2442,7 +2442,7 @@ __device__ __forceinline__ Registers<float, 8> wgmma_mma_async_sync_aligned_m64n
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 8> wgmma_mma_async_sync_aligned_m64n16k32_f32_e4m3_e5m2(const Registers<float, 8>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<float, 8> wgmma_mma_async_sync_aligned_m64n16k32_f32_e4m3_e5m2(const Registers<float, 8>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -2454,8 +2454,8 @@ __device__ __forceinline__ Registers<float, 8> wgmma_mma_async_sync_aligned_m64n
       "}"
       : "+f"(out_[0]), "+f"(out_[1]), "+f"(out_[2]), "+f"(out_[3]), "+f"(out_[4]), "+f"(out_[5]),
         "+f"(out_[6]), "+f"(out_[7])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a),
-        "n"(scale_b) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)),
+        "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n16k32_f32_e4m3_e5m2, SM90A_PTX80);
@@ -2471,7 +2471,7 @@ __device__ __forceinline__ Registers<float, 8> wgmma_mma_async_sync_aligned_m64n
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 8> wgmma_mma_async_sync_aligned_m64n16k32_f32_e4m3_e5m2_desc_a(const Registers<float, 8>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<float, 8> wgmma_mma_async_sync_aligned_m64n16k32_f32_e4m3_e5m2_desc_a(const Registers<float, 8>& d, Bits64 a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -2483,7 +2483,7 @@ __device__ __forceinline__ Registers<float, 8> wgmma_mma_async_sync_aligned_m64n
       "}"
       : "+f"(out_[0]), "+f"(out_[1]), "+f"(out_[2]), "+f"(out_[3]), "+f"(out_[4]), "+f"(out_[5]),
         "+f"(out_[6]), "+f"(out_[7])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n16k32_f32_e4m3_e5m2_desc_a, SM90A_PTX80);
@@ -2499,7 +2499,7 @@ __device__ __forceinline__ Registers<float, 8> wgmma_mma_async_sync_aligned_m64n
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 8> wgmma_mma_async_sync_aligned_m64n16k32_f32_e5m2_e4m3(const Registers<float, 8>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<float, 8> wgmma_mma_async_sync_aligned_m64n16k32_f32_e5m2_e4m3(const Registers<float, 8>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -2511,8 +2511,8 @@ __device__ __forceinline__ Registers<float, 8> wgmma_mma_async_sync_aligned_m64n
       "}"
       : "+f"(out_[0]), "+f"(out_[1]), "+f"(out_[2]), "+f"(out_[3]), "+f"(out_[4]), "+f"(out_[5]),
         "+f"(out_[6]), "+f"(out_[7])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a),
-        "n"(scale_b) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)),
+        "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n16k32_f32_e5m2_e4m3, SM90A_PTX80);
@@ -2528,7 +2528,7 @@ __device__ __forceinline__ Registers<float, 8> wgmma_mma_async_sync_aligned_m64n
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 8> wgmma_mma_async_sync_aligned_m64n16k32_f32_e5m2_e4m3_desc_a(const Registers<float, 8>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<float, 8> wgmma_mma_async_sync_aligned_m64n16k32_f32_e5m2_e4m3_desc_a(const Registers<float, 8>& d, Bits64 a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -2540,7 +2540,7 @@ __device__ __forceinline__ Registers<float, 8> wgmma_mma_async_sync_aligned_m64n
       "}"
       : "+f"(out_[0]), "+f"(out_[1]), "+f"(out_[2]), "+f"(out_[3]), "+f"(out_[4]), "+f"(out_[5]),
         "+f"(out_[6]), "+f"(out_[7])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n16k32_f32_e5m2_e4m3_desc_a, SM90A_PTX80);
@@ -2556,7 +2556,7 @@ __device__ __forceinline__ Registers<float, 8> wgmma_mma_async_sync_aligned_m64n
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 8> wgmma_mma_async_sync_aligned_m64n16k32_f32_e5m2_e5m2(const Registers<float, 8>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<float, 8> wgmma_mma_async_sync_aligned_m64n16k32_f32_e5m2_e5m2(const Registers<float, 8>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -2568,8 +2568,8 @@ __device__ __forceinline__ Registers<float, 8> wgmma_mma_async_sync_aligned_m64n
       "}"
       : "+f"(out_[0]), "+f"(out_[1]), "+f"(out_[2]), "+f"(out_[3]), "+f"(out_[4]), "+f"(out_[5]),
         "+f"(out_[6]), "+f"(out_[7])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a),
-        "n"(scale_b) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)),
+        "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n16k32_f32_e5m2_e5m2, SM90A_PTX80);
@@ -2585,7 +2585,7 @@ __device__ __forceinline__ Registers<float, 8> wgmma_mma_async_sync_aligned_m64n
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 8> wgmma_mma_async_sync_aligned_m64n16k32_f32_e5m2_e5m2_desc_a(const Registers<float, 8>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<float, 8> wgmma_mma_async_sync_aligned_m64n16k32_f32_e5m2_e5m2_desc_a(const Registers<float, 8>& d, Bits64 a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -2597,7 +2597,7 @@ __device__ __forceinline__ Registers<float, 8> wgmma_mma_async_sync_aligned_m64n
       "}"
       : "+f"(out_[0]), "+f"(out_[1]), "+f"(out_[2]), "+f"(out_[3]), "+f"(out_[4]), "+f"(out_[5]),
         "+f"(out_[6]), "+f"(out_[7])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n16k32_f32_e5m2_e5m2_desc_a, SM90A_PTX80);
@@ -2613,7 +2613,7 @@ __device__ __forceinline__ Registers<float, 8> wgmma_mma_async_sync_aligned_m64n
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 8> wgmma_mma_async_sync_aligned_m64n32k32_f16_e4m3_e4m3(const Registers<uint32_t, 8>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<uint32_t, 8> wgmma_mma_async_sync_aligned_m64n32k32_f16_e4m3_e4m3(const Registers<uint32_t, 8>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -2625,8 +2625,8 @@ __device__ __forceinline__ Registers<uint32_t, 8> wgmma_mma_async_sync_aligned_m
       "}"
       : "+r"(out_[0]), "+r"(out_[1]), "+r"(out_[2]), "+r"(out_[3]), "+r"(out_[4]), "+r"(out_[5]),
         "+r"(out_[6]), "+r"(out_[7])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a),
-        "n"(scale_b) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)),
+        "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n32k32_f16_e4m3_e4m3, SM90A_PTX80);
@@ -2642,7 +2642,7 @@ __device__ __forceinline__ Registers<uint32_t, 8> wgmma_mma_async_sync_aligned_m
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 8> wgmma_mma_async_sync_aligned_m64n32k32_f16_e4m3_e4m3_desc_a(const Registers<uint32_t, 8>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<uint32_t, 8> wgmma_mma_async_sync_aligned_m64n32k32_f16_e4m3_e4m3_desc_a(const Registers<uint32_t, 8>& d, Bits64 a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -2654,7 +2654,7 @@ __device__ __forceinline__ Registers<uint32_t, 8> wgmma_mma_async_sync_aligned_m
       "}"
       : "+r"(out_[0]), "+r"(out_[1]), "+r"(out_[2]), "+r"(out_[3]), "+r"(out_[4]), "+r"(out_[5]),
         "+r"(out_[6]), "+r"(out_[7])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n32k32_f16_e4m3_e4m3_desc_a, SM90A_PTX80);
@@ -2670,7 +2670,7 @@ __device__ __forceinline__ Registers<uint32_t, 8> wgmma_mma_async_sync_aligned_m
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 8> wgmma_mma_async_sync_aligned_m64n32k32_f16_e4m3_e5m2(const Registers<uint32_t, 8>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<uint32_t, 8> wgmma_mma_async_sync_aligned_m64n32k32_f16_e4m3_e5m2(const Registers<uint32_t, 8>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -2682,8 +2682,8 @@ __device__ __forceinline__ Registers<uint32_t, 8> wgmma_mma_async_sync_aligned_m
       "}"
       : "+r"(out_[0]), "+r"(out_[1]), "+r"(out_[2]), "+r"(out_[3]), "+r"(out_[4]), "+r"(out_[5]),
         "+r"(out_[6]), "+r"(out_[7])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a),
-        "n"(scale_b) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)),
+        "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n32k32_f16_e4m3_e5m2, SM90A_PTX80);
@@ -2699,7 +2699,7 @@ __device__ __forceinline__ Registers<uint32_t, 8> wgmma_mma_async_sync_aligned_m
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 8> wgmma_mma_async_sync_aligned_m64n32k32_f16_e4m3_e5m2_desc_a(const Registers<uint32_t, 8>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<uint32_t, 8> wgmma_mma_async_sync_aligned_m64n32k32_f16_e4m3_e5m2_desc_a(const Registers<uint32_t, 8>& d, Bits64 a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -2711,7 +2711,7 @@ __device__ __forceinline__ Registers<uint32_t, 8> wgmma_mma_async_sync_aligned_m
       "}"
       : "+r"(out_[0]), "+r"(out_[1]), "+r"(out_[2]), "+r"(out_[3]), "+r"(out_[4]), "+r"(out_[5]),
         "+r"(out_[6]), "+r"(out_[7])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n32k32_f16_e4m3_e5m2_desc_a, SM90A_PTX80);
@@ -2727,7 +2727,7 @@ __device__ __forceinline__ Registers<uint32_t, 8> wgmma_mma_async_sync_aligned_m
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 8> wgmma_mma_async_sync_aligned_m64n32k32_f16_e5m2_e4m3(const Registers<uint32_t, 8>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<uint32_t, 8> wgmma_mma_async_sync_aligned_m64n32k32_f16_e5m2_e4m3(const Registers<uint32_t, 8>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -2739,8 +2739,8 @@ __device__ __forceinline__ Registers<uint32_t, 8> wgmma_mma_async_sync_aligned_m
       "}"
       : "+r"(out_[0]), "+r"(out_[1]), "+r"(out_[2]), "+r"(out_[3]), "+r"(out_[4]), "+r"(out_[5]),
         "+r"(out_[6]), "+r"(out_[7])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a),
-        "n"(scale_b) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)),
+        "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n32k32_f16_e5m2_e4m3, SM90A_PTX80);
@@ -2756,7 +2756,7 @@ __device__ __forceinline__ Registers<uint32_t, 8> wgmma_mma_async_sync_aligned_m
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 8> wgmma_mma_async_sync_aligned_m64n32k32_f16_e5m2_e4m3_desc_a(const Registers<uint32_t, 8>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<uint32_t, 8> wgmma_mma_async_sync_aligned_m64n32k32_f16_e5m2_e4m3_desc_a(const Registers<uint32_t, 8>& d, Bits64 a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -2768,7 +2768,7 @@ __device__ __forceinline__ Registers<uint32_t, 8> wgmma_mma_async_sync_aligned_m
       "}"
       : "+r"(out_[0]), "+r"(out_[1]), "+r"(out_[2]), "+r"(out_[3]), "+r"(out_[4]), "+r"(out_[5]),
         "+r"(out_[6]), "+r"(out_[7])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n32k32_f16_e5m2_e4m3_desc_a, SM90A_PTX80);
@@ -2784,7 +2784,7 @@ __device__ __forceinline__ Registers<uint32_t, 8> wgmma_mma_async_sync_aligned_m
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 8> wgmma_mma_async_sync_aligned_m64n32k32_f16_e5m2_e5m2(const Registers<uint32_t, 8>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<uint32_t, 8> wgmma_mma_async_sync_aligned_m64n32k32_f16_e5m2_e5m2(const Registers<uint32_t, 8>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -2796,8 +2796,8 @@ __device__ __forceinline__ Registers<uint32_t, 8> wgmma_mma_async_sync_aligned_m
       "}"
       : "+r"(out_[0]), "+r"(out_[1]), "+r"(out_[2]), "+r"(out_[3]), "+r"(out_[4]), "+r"(out_[5]),
         "+r"(out_[6]), "+r"(out_[7])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a),
-        "n"(scale_b) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)),
+        "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n32k32_f16_e5m2_e5m2, SM90A_PTX80);
@@ -2813,7 +2813,7 @@ __device__ __forceinline__ Registers<uint32_t, 8> wgmma_mma_async_sync_aligned_m
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 8> wgmma_mma_async_sync_aligned_m64n32k32_f16_e5m2_e5m2_desc_a(const Registers<uint32_t, 8>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<uint32_t, 8> wgmma_mma_async_sync_aligned_m64n32k32_f16_e5m2_e5m2_desc_a(const Registers<uint32_t, 8>& d, Bits64 a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -2825,7 +2825,7 @@ __device__ __forceinline__ Registers<uint32_t, 8> wgmma_mma_async_sync_aligned_m
       "}"
       : "+r"(out_[0]), "+r"(out_[1]), "+r"(out_[2]), "+r"(out_[3]), "+r"(out_[4]), "+r"(out_[5]),
         "+r"(out_[6]), "+r"(out_[7])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n32k32_f16_e5m2_e5m2_desc_a, SM90A_PTX80);
@@ -2841,7 +2841,7 @@ __device__ __forceinline__ Registers<uint32_t, 8> wgmma_mma_async_sync_aligned_m
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 16> wgmma_mma_async_sync_aligned_m64n32k32_f32_e4m3_e4m3(const Registers<float, 16>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<float, 16> wgmma_mma_async_sync_aligned_m64n32k32_f32_e4m3_e4m3(const Registers<float, 16>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -2854,8 +2854,8 @@ __device__ __forceinline__ Registers<float, 16> wgmma_mma_async_sync_aligned_m64
       : "+f"(out_[0]), "+f"(out_[1]), "+f"(out_[2]), "+f"(out_[3]), "+f"(out_[4]), "+f"(out_[5]),
         "+f"(out_[6]), "+f"(out_[7]), "+f"(out_[8]), "+f"(out_[9]), "+f"(out_[10]),
         "+f"(out_[11]), "+f"(out_[12]), "+f"(out_[13]), "+f"(out_[14]), "+f"(out_[15])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a),
-        "n"(scale_b) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)),
+        "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n32k32_f32_e4m3_e4m3, SM90A_PTX80);
@@ -2871,7 +2871,7 @@ __device__ __forceinline__ Registers<float, 16> wgmma_mma_async_sync_aligned_m64
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 16> wgmma_mma_async_sync_aligned_m64n32k32_f32_e4m3_e4m3_desc_a(const Registers<float, 16>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<float, 16> wgmma_mma_async_sync_aligned_m64n32k32_f32_e4m3_e4m3_desc_a(const Registers<float, 16>& d, Bits64 a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -2884,7 +2884,7 @@ __device__ __forceinline__ Registers<float, 16> wgmma_mma_async_sync_aligned_m64
       : "+f"(out_[0]), "+f"(out_[1]), "+f"(out_[2]), "+f"(out_[3]), "+f"(out_[4]), "+f"(out_[5]),
         "+f"(out_[6]), "+f"(out_[7]), "+f"(out_[8]), "+f"(out_[9]), "+f"(out_[10]),
         "+f"(out_[11]), "+f"(out_[12]), "+f"(out_[13]), "+f"(out_[14]), "+f"(out_[15])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n32k32_f32_e4m3_e4m3_desc_a, SM90A_PTX80);
@@ -2900,7 +2900,7 @@ __device__ __forceinline__ Registers<float, 16> wgmma_mma_async_sync_aligned_m64
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 16> wgmma_mma_async_sync_aligned_m64n32k32_f32_e4m3_e5m2(const Registers<float, 16>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<float, 16> wgmma_mma_async_sync_aligned_m64n32k32_f32_e4m3_e5m2(const Registers<float, 16>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -2913,8 +2913,8 @@ __device__ __forceinline__ Registers<float, 16> wgmma_mma_async_sync_aligned_m64
       : "+f"(out_[0]), "+f"(out_[1]), "+f"(out_[2]), "+f"(out_[3]), "+f"(out_[4]), "+f"(out_[5]),
         "+f"(out_[6]), "+f"(out_[7]), "+f"(out_[8]), "+f"(out_[9]), "+f"(out_[10]),
         "+f"(out_[11]), "+f"(out_[12]), "+f"(out_[13]), "+f"(out_[14]), "+f"(out_[15])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a),
-        "n"(scale_b) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)),
+        "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n32k32_f32_e4m3_e5m2, SM90A_PTX80);
@@ -2930,7 +2930,7 @@ __device__ __forceinline__ Registers<float, 16> wgmma_mma_async_sync_aligned_m64
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 16> wgmma_mma_async_sync_aligned_m64n32k32_f32_e4m3_e5m2_desc_a(const Registers<float, 16>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<float, 16> wgmma_mma_async_sync_aligned_m64n32k32_f32_e4m3_e5m2_desc_a(const Registers<float, 16>& d, Bits64 a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -2943,7 +2943,7 @@ __device__ __forceinline__ Registers<float, 16> wgmma_mma_async_sync_aligned_m64
       : "+f"(out_[0]), "+f"(out_[1]), "+f"(out_[2]), "+f"(out_[3]), "+f"(out_[4]), "+f"(out_[5]),
         "+f"(out_[6]), "+f"(out_[7]), "+f"(out_[8]), "+f"(out_[9]), "+f"(out_[10]),
         "+f"(out_[11]), "+f"(out_[12]), "+f"(out_[13]), "+f"(out_[14]), "+f"(out_[15])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n32k32_f32_e4m3_e5m2_desc_a, SM90A_PTX80);
@@ -2959,7 +2959,7 @@ __device__ __forceinline__ Registers<float, 16> wgmma_mma_async_sync_aligned_m64
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 16> wgmma_mma_async_sync_aligned_m64n32k32_f32_e5m2_e4m3(const Registers<float, 16>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<float, 16> wgmma_mma_async_sync_aligned_m64n32k32_f32_e5m2_e4m3(const Registers<float, 16>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -2972,8 +2972,8 @@ __device__ __forceinline__ Registers<float, 16> wgmma_mma_async_sync_aligned_m64
       : "+f"(out_[0]), "+f"(out_[1]), "+f"(out_[2]), "+f"(out_[3]), "+f"(out_[4]), "+f"(out_[5]),
         "+f"(out_[6]), "+f"(out_[7]), "+f"(out_[8]), "+f"(out_[9]), "+f"(out_[10]),
         "+f"(out_[11]), "+f"(out_[12]), "+f"(out_[13]), "+f"(out_[14]), "+f"(out_[15])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a),
-        "n"(scale_b) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)),
+        "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n32k32_f32_e5m2_e4m3, SM90A_PTX80);
@@ -2989,7 +2989,7 @@ __device__ __forceinline__ Registers<float, 16> wgmma_mma_async_sync_aligned_m64
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 16> wgmma_mma_async_sync_aligned_m64n32k32_f32_e5m2_e4m3_desc_a(const Registers<float, 16>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<float, 16> wgmma_mma_async_sync_aligned_m64n32k32_f32_e5m2_e4m3_desc_a(const Registers<float, 16>& d, Bits64 a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -3002,7 +3002,7 @@ __device__ __forceinline__ Registers<float, 16> wgmma_mma_async_sync_aligned_m64
       : "+f"(out_[0]), "+f"(out_[1]), "+f"(out_[2]), "+f"(out_[3]), "+f"(out_[4]), "+f"(out_[5]),
         "+f"(out_[6]), "+f"(out_[7]), "+f"(out_[8]), "+f"(out_[9]), "+f"(out_[10]),
         "+f"(out_[11]), "+f"(out_[12]), "+f"(out_[13]), "+f"(out_[14]), "+f"(out_[15])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n32k32_f32_e5m2_e4m3_desc_a, SM90A_PTX80);
@@ -3018,7 +3018,7 @@ __device__ __forceinline__ Registers<float, 16> wgmma_mma_async_sync_aligned_m64
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 16> wgmma_mma_async_sync_aligned_m64n32k32_f32_e5m2_e5m2(const Registers<float, 16>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<float, 16> wgmma_mma_async_sync_aligned_m64n32k32_f32_e5m2_e5m2(const Registers<float, 16>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -3031,8 +3031,8 @@ __device__ __forceinline__ Registers<float, 16> wgmma_mma_async_sync_aligned_m64
       : "+f"(out_[0]), "+f"(out_[1]), "+f"(out_[2]), "+f"(out_[3]), "+f"(out_[4]), "+f"(out_[5]),
         "+f"(out_[6]), "+f"(out_[7]), "+f"(out_[8]), "+f"(out_[9]), "+f"(out_[10]),
         "+f"(out_[11]), "+f"(out_[12]), "+f"(out_[13]), "+f"(out_[14]), "+f"(out_[15])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a),
-        "n"(scale_b) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)),
+        "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n32k32_f32_e5m2_e5m2, SM90A_PTX80);
@@ -3048,7 +3048,7 @@ __device__ __forceinline__ Registers<float, 16> wgmma_mma_async_sync_aligned_m64
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 16> wgmma_mma_async_sync_aligned_m64n32k32_f32_e5m2_e5m2_desc_a(const Registers<float, 16>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<float, 16> wgmma_mma_async_sync_aligned_m64n32k32_f32_e5m2_e5m2_desc_a(const Registers<float, 16>& d, Bits64 a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -3061,7 +3061,7 @@ __device__ __forceinline__ Registers<float, 16> wgmma_mma_async_sync_aligned_m64
       : "+f"(out_[0]), "+f"(out_[1]), "+f"(out_[2]), "+f"(out_[3]), "+f"(out_[4]), "+f"(out_[5]),
         "+f"(out_[6]), "+f"(out_[7]), "+f"(out_[8]), "+f"(out_[9]), "+f"(out_[10]),
         "+f"(out_[11]), "+f"(out_[12]), "+f"(out_[13]), "+f"(out_[14]), "+f"(out_[15])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n32k32_f32_e5m2_e5m2_desc_a, SM90A_PTX80);
@@ -3077,7 +3077,7 @@ __device__ __forceinline__ Registers<float, 16> wgmma_mma_async_sync_aligned_m64
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 16> wgmma_mma_async_sync_aligned_m64n64k32_f16_e4m3_e4m3(const Registers<uint32_t, 16>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<uint32_t, 16> wgmma_mma_async_sync_aligned_m64n64k32_f16_e4m3_e4m3(const Registers<uint32_t, 16>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -3090,8 +3090,8 @@ __device__ __forceinline__ Registers<uint32_t, 16> wgmma_mma_async_sync_aligned_
       : "+r"(out_[0]), "+r"(out_[1]), "+r"(out_[2]), "+r"(out_[3]), "+r"(out_[4]), "+r"(out_[5]),
         "+r"(out_[6]), "+r"(out_[7]), "+r"(out_[8]), "+r"(out_[9]), "+r"(out_[10]),
         "+r"(out_[11]), "+r"(out_[12]), "+r"(out_[13]), "+r"(out_[14]), "+r"(out_[15])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a),
-        "n"(scale_b) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)),
+        "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n64k32_f16_e4m3_e4m3, SM90A_PTX80);
@@ -3107,7 +3107,7 @@ __device__ __forceinline__ Registers<uint32_t, 16> wgmma_mma_async_sync_aligned_
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 16> wgmma_mma_async_sync_aligned_m64n64k32_f16_e4m3_e4m3_desc_a(const Registers<uint32_t, 16>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<uint32_t, 16> wgmma_mma_async_sync_aligned_m64n64k32_f16_e4m3_e4m3_desc_a(const Registers<uint32_t, 16>& d, Bits64 a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -3120,7 +3120,7 @@ __device__ __forceinline__ Registers<uint32_t, 16> wgmma_mma_async_sync_aligned_
       : "+r"(out_[0]), "+r"(out_[1]), "+r"(out_[2]), "+r"(out_[3]), "+r"(out_[4]), "+r"(out_[5]),
         "+r"(out_[6]), "+r"(out_[7]), "+r"(out_[8]), "+r"(out_[9]), "+r"(out_[10]),
         "+r"(out_[11]), "+r"(out_[12]), "+r"(out_[13]), "+r"(out_[14]), "+r"(out_[15])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n64k32_f16_e4m3_e4m3_desc_a, SM90A_PTX80);
@@ -3136,7 +3136,7 @@ __device__ __forceinline__ Registers<uint32_t, 16> wgmma_mma_async_sync_aligned_
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 16> wgmma_mma_async_sync_aligned_m64n64k32_f16_e4m3_e5m2(const Registers<uint32_t, 16>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<uint32_t, 16> wgmma_mma_async_sync_aligned_m64n64k32_f16_e4m3_e5m2(const Registers<uint32_t, 16>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -3149,8 +3149,8 @@ __device__ __forceinline__ Registers<uint32_t, 16> wgmma_mma_async_sync_aligned_
       : "+r"(out_[0]), "+r"(out_[1]), "+r"(out_[2]), "+r"(out_[3]), "+r"(out_[4]), "+r"(out_[5]),
         "+r"(out_[6]), "+r"(out_[7]), "+r"(out_[8]), "+r"(out_[9]), "+r"(out_[10]),
         "+r"(out_[11]), "+r"(out_[12]), "+r"(out_[13]), "+r"(out_[14]), "+r"(out_[15])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a),
-        "n"(scale_b) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)),
+        "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n64k32_f16_e4m3_e5m2, SM90A_PTX80);
@@ -3166,7 +3166,7 @@ __device__ __forceinline__ Registers<uint32_t, 16> wgmma_mma_async_sync_aligned_
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 16> wgmma_mma_async_sync_aligned_m64n64k32_f16_e4m3_e5m2_desc_a(const Registers<uint32_t, 16>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<uint32_t, 16> wgmma_mma_async_sync_aligned_m64n64k32_f16_e4m3_e5m2_desc_a(const Registers<uint32_t, 16>& d, Bits64 a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -3179,7 +3179,7 @@ __device__ __forceinline__ Registers<uint32_t, 16> wgmma_mma_async_sync_aligned_
       : "+r"(out_[0]), "+r"(out_[1]), "+r"(out_[2]), "+r"(out_[3]), "+r"(out_[4]), "+r"(out_[5]),
         "+r"(out_[6]), "+r"(out_[7]), "+r"(out_[8]), "+r"(out_[9]), "+r"(out_[10]),
         "+r"(out_[11]), "+r"(out_[12]), "+r"(out_[13]), "+r"(out_[14]), "+r"(out_[15])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n64k32_f16_e4m3_e5m2_desc_a, SM90A_PTX80);
@@ -3195,7 +3195,7 @@ __device__ __forceinline__ Registers<uint32_t, 16> wgmma_mma_async_sync_aligned_
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 16> wgmma_mma_async_sync_aligned_m64n64k32_f16_e5m2_e4m3(const Registers<uint32_t, 16>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<uint32_t, 16> wgmma_mma_async_sync_aligned_m64n64k32_f16_e5m2_e4m3(const Registers<uint32_t, 16>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -3208,8 +3208,8 @@ __device__ __forceinline__ Registers<uint32_t, 16> wgmma_mma_async_sync_aligned_
       : "+r"(out_[0]), "+r"(out_[1]), "+r"(out_[2]), "+r"(out_[3]), "+r"(out_[4]), "+r"(out_[5]),
         "+r"(out_[6]), "+r"(out_[7]), "+r"(out_[8]), "+r"(out_[9]), "+r"(out_[10]),
         "+r"(out_[11]), "+r"(out_[12]), "+r"(out_[13]), "+r"(out_[14]), "+r"(out_[15])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a),
-        "n"(scale_b) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)),
+        "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n64k32_f16_e5m2_e4m3, SM90A_PTX80);
@@ -3225,7 +3225,7 @@ __device__ __forceinline__ Registers<uint32_t, 16> wgmma_mma_async_sync_aligned_
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 16> wgmma_mma_async_sync_aligned_m64n64k32_f16_e5m2_e4m3_desc_a(const Registers<uint32_t, 16>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<uint32_t, 16> wgmma_mma_async_sync_aligned_m64n64k32_f16_e5m2_e4m3_desc_a(const Registers<uint32_t, 16>& d, Bits64 a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -3238,7 +3238,7 @@ __device__ __forceinline__ Registers<uint32_t, 16> wgmma_mma_async_sync_aligned_
       : "+r"(out_[0]), "+r"(out_[1]), "+r"(out_[2]), "+r"(out_[3]), "+r"(out_[4]), "+r"(out_[5]),
         "+r"(out_[6]), "+r"(out_[7]), "+r"(out_[8]), "+r"(out_[9]), "+r"(out_[10]),
         "+r"(out_[11]), "+r"(out_[12]), "+r"(out_[13]), "+r"(out_[14]), "+r"(out_[15])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n64k32_f16_e5m2_e4m3_desc_a, SM90A_PTX80);
@@ -3254,7 +3254,7 @@ __device__ __forceinline__ Registers<uint32_t, 16> wgmma_mma_async_sync_aligned_
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 16> wgmma_mma_async_sync_aligned_m64n64k32_f16_e5m2_e5m2(const Registers<uint32_t, 16>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<uint32_t, 16> wgmma_mma_async_sync_aligned_m64n64k32_f16_e5m2_e5m2(const Registers<uint32_t, 16>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -3267,8 +3267,8 @@ __device__ __forceinline__ Registers<uint32_t, 16> wgmma_mma_async_sync_aligned_
       : "+r"(out_[0]), "+r"(out_[1]), "+r"(out_[2]), "+r"(out_[3]), "+r"(out_[4]), "+r"(out_[5]),
         "+r"(out_[6]), "+r"(out_[7]), "+r"(out_[8]), "+r"(out_[9]), "+r"(out_[10]),
         "+r"(out_[11]), "+r"(out_[12]), "+r"(out_[13]), "+r"(out_[14]), "+r"(out_[15])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a),
-        "n"(scale_b) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)),
+        "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n64k32_f16_e5m2_e5m2, SM90A_PTX80);
@@ -3284,7 +3284,7 @@ __device__ __forceinline__ Registers<uint32_t, 16> wgmma_mma_async_sync_aligned_
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 16> wgmma_mma_async_sync_aligned_m64n64k32_f16_e5m2_e5m2_desc_a(const Registers<uint32_t, 16>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<uint32_t, 16> wgmma_mma_async_sync_aligned_m64n64k32_f16_e5m2_e5m2_desc_a(const Registers<uint32_t, 16>& d, Bits64 a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -3297,7 +3297,7 @@ __device__ __forceinline__ Registers<uint32_t, 16> wgmma_mma_async_sync_aligned_
       : "+r"(out_[0]), "+r"(out_[1]), "+r"(out_[2]), "+r"(out_[3]), "+r"(out_[4]), "+r"(out_[5]),
         "+r"(out_[6]), "+r"(out_[7]), "+r"(out_[8]), "+r"(out_[9]), "+r"(out_[10]),
         "+r"(out_[11]), "+r"(out_[12]), "+r"(out_[13]), "+r"(out_[14]), "+r"(out_[15])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n64k32_f16_e5m2_e5m2_desc_a, SM90A_PTX80);
@@ -3313,7 +3313,7 @@ __device__ __forceinline__ Registers<uint32_t, 16> wgmma_mma_async_sync_aligned_
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 32> wgmma_mma_async_sync_aligned_m64n64k32_f32_e4m3_e4m3(const Registers<float, 32>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<float, 32> wgmma_mma_async_sync_aligned_m64n64k32_f32_e4m3_e4m3(const Registers<float, 32>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -3330,8 +3330,8 @@ __device__ __forceinline__ Registers<float, 32> wgmma_mma_async_sync_aligned_m64
         "+f"(out_[21]), "+f"(out_[22]), "+f"(out_[23]), "+f"(out_[24]), "+f"(out_[25]),
         "+f"(out_[26]), "+f"(out_[27]), "+f"(out_[28]), "+f"(out_[29]), "+f"(out_[30]),
         "+f"(out_[31])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a),
-        "n"(scale_b) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)),
+        "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n64k32_f32_e4m3_e4m3, SM90A_PTX80);
@@ -3347,7 +3347,7 @@ __device__ __forceinline__ Registers<float, 32> wgmma_mma_async_sync_aligned_m64
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 32> wgmma_mma_async_sync_aligned_m64n64k32_f32_e4m3_e4m3_desc_a(const Registers<float, 32>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<float, 32> wgmma_mma_async_sync_aligned_m64n64k32_f32_e4m3_e4m3_desc_a(const Registers<float, 32>& d, Bits64 a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -3364,7 +3364,7 @@ __device__ __forceinline__ Registers<float, 32> wgmma_mma_async_sync_aligned_m64
         "+f"(out_[21]), "+f"(out_[22]), "+f"(out_[23]), "+f"(out_[24]), "+f"(out_[25]),
         "+f"(out_[26]), "+f"(out_[27]), "+f"(out_[28]), "+f"(out_[29]), "+f"(out_[30]),
         "+f"(out_[31])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n64k32_f32_e4m3_e4m3_desc_a, SM90A_PTX80);
@@ -3380,7 +3380,7 @@ __device__ __forceinline__ Registers<float, 32> wgmma_mma_async_sync_aligned_m64
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 32> wgmma_mma_async_sync_aligned_m64n64k32_f32_e4m3_e5m2(const Registers<float, 32>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<float, 32> wgmma_mma_async_sync_aligned_m64n64k32_f32_e4m3_e5m2(const Registers<float, 32>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -3397,8 +3397,8 @@ __device__ __forceinline__ Registers<float, 32> wgmma_mma_async_sync_aligned_m64
         "+f"(out_[21]), "+f"(out_[22]), "+f"(out_[23]), "+f"(out_[24]), "+f"(out_[25]),
         "+f"(out_[26]), "+f"(out_[27]), "+f"(out_[28]), "+f"(out_[29]), "+f"(out_[30]),
         "+f"(out_[31])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a),
-        "n"(scale_b) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)),
+        "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n64k32_f32_e4m3_e5m2, SM90A_PTX80);
@@ -3414,7 +3414,7 @@ __device__ __forceinline__ Registers<float, 32> wgmma_mma_async_sync_aligned_m64
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 32> wgmma_mma_async_sync_aligned_m64n64k32_f32_e4m3_e5m2_desc_a(const Registers<float, 32>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<float, 32> wgmma_mma_async_sync_aligned_m64n64k32_f32_e4m3_e5m2_desc_a(const Registers<float, 32>& d, Bits64 a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -3431,7 +3431,7 @@ __device__ __forceinline__ Registers<float, 32> wgmma_mma_async_sync_aligned_m64
         "+f"(out_[21]), "+f"(out_[22]), "+f"(out_[23]), "+f"(out_[24]), "+f"(out_[25]),
         "+f"(out_[26]), "+f"(out_[27]), "+f"(out_[28]), "+f"(out_[29]), "+f"(out_[30]),
         "+f"(out_[31])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n64k32_f32_e4m3_e5m2_desc_a, SM90A_PTX80);
@@ -3447,7 +3447,7 @@ __device__ __forceinline__ Registers<float, 32> wgmma_mma_async_sync_aligned_m64
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 32> wgmma_mma_async_sync_aligned_m64n64k32_f32_e5m2_e4m3(const Registers<float, 32>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<float, 32> wgmma_mma_async_sync_aligned_m64n64k32_f32_e5m2_e4m3(const Registers<float, 32>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -3464,8 +3464,8 @@ __device__ __forceinline__ Registers<float, 32> wgmma_mma_async_sync_aligned_m64
         "+f"(out_[21]), "+f"(out_[22]), "+f"(out_[23]), "+f"(out_[24]), "+f"(out_[25]),
         "+f"(out_[26]), "+f"(out_[27]), "+f"(out_[28]), "+f"(out_[29]), "+f"(out_[30]),
         "+f"(out_[31])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a),
-        "n"(scale_b) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)),
+        "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n64k32_f32_e5m2_e4m3, SM90A_PTX80);
@@ -3481,7 +3481,7 @@ __device__ __forceinline__ Registers<float, 32> wgmma_mma_async_sync_aligned_m64
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 32> wgmma_mma_async_sync_aligned_m64n64k32_f32_e5m2_e4m3_desc_a(const Registers<float, 32>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<float, 32> wgmma_mma_async_sync_aligned_m64n64k32_f32_e5m2_e4m3_desc_a(const Registers<float, 32>& d, Bits64 a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -3498,7 +3498,7 @@ __device__ __forceinline__ Registers<float, 32> wgmma_mma_async_sync_aligned_m64
         "+f"(out_[21]), "+f"(out_[22]), "+f"(out_[23]), "+f"(out_[24]), "+f"(out_[25]),
         "+f"(out_[26]), "+f"(out_[27]), "+f"(out_[28]), "+f"(out_[29]), "+f"(out_[30]),
         "+f"(out_[31])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n64k32_f32_e5m2_e4m3_desc_a, SM90A_PTX80);
@@ -3514,7 +3514,7 @@ __device__ __forceinline__ Registers<float, 32> wgmma_mma_async_sync_aligned_m64
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 32> wgmma_mma_async_sync_aligned_m64n64k32_f32_e5m2_e5m2(const Registers<float, 32>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<float, 32> wgmma_mma_async_sync_aligned_m64n64k32_f32_e5m2_e5m2(const Registers<float, 32>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -3531,8 +3531,8 @@ __device__ __forceinline__ Registers<float, 32> wgmma_mma_async_sync_aligned_m64
         "+f"(out_[21]), "+f"(out_[22]), "+f"(out_[23]), "+f"(out_[24]), "+f"(out_[25]),
         "+f"(out_[26]), "+f"(out_[27]), "+f"(out_[28]), "+f"(out_[29]), "+f"(out_[30]),
         "+f"(out_[31])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a),
-        "n"(scale_b) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)),
+        "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n64k32_f32_e5m2_e5m2, SM90A_PTX80);
@@ -3548,7 +3548,7 @@ __device__ __forceinline__ Registers<float, 32> wgmma_mma_async_sync_aligned_m64
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 32> wgmma_mma_async_sync_aligned_m64n64k32_f32_e5m2_e5m2_desc_a(const Registers<float, 32>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<float, 32> wgmma_mma_async_sync_aligned_m64n64k32_f32_e5m2_e5m2_desc_a(const Registers<float, 32>& d, Bits64 a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -3565,7 +3565,7 @@ __device__ __forceinline__ Registers<float, 32> wgmma_mma_async_sync_aligned_m64
         "+f"(out_[21]), "+f"(out_[22]), "+f"(out_[23]), "+f"(out_[24]), "+f"(out_[25]),
         "+f"(out_[26]), "+f"(out_[27]), "+f"(out_[28]), "+f"(out_[29]), "+f"(out_[30]),
         "+f"(out_[31])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n64k32_f32_e5m2_e5m2_desc_a, SM90A_PTX80);
@@ -3581,7 +3581,7 @@ __device__ __forceinline__ Registers<float, 32> wgmma_mma_async_sync_aligned_m64
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 32> wgmma_mma_async_sync_aligned_m64n128k32_f16_e4m3_e4m3(const Registers<uint32_t, 32>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<uint32_t, 32> wgmma_mma_async_sync_aligned_m64n128k32_f16_e4m3_e4m3(const Registers<uint32_t, 32>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -3598,8 +3598,8 @@ __device__ __forceinline__ Registers<uint32_t, 32> wgmma_mma_async_sync_aligned_
         "+r"(out_[21]), "+r"(out_[22]), "+r"(out_[23]), "+r"(out_[24]), "+r"(out_[25]),
         "+r"(out_[26]), "+r"(out_[27]), "+r"(out_[28]), "+r"(out_[29]), "+r"(out_[30]),
         "+r"(out_[31])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a),
-        "n"(scale_b) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)),
+        "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n128k32_f16_e4m3_e4m3, SM90A_PTX80);
@@ -3615,7 +3615,7 @@ __device__ __forceinline__ Registers<uint32_t, 32> wgmma_mma_async_sync_aligned_
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 32> wgmma_mma_async_sync_aligned_m64n128k32_f16_e4m3_e4m3_desc_a(const Registers<uint32_t, 32>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<uint32_t, 32> wgmma_mma_async_sync_aligned_m64n128k32_f16_e4m3_e4m3_desc_a(const Registers<uint32_t, 32>& d, Bits64 a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -3632,7 +3632,7 @@ __device__ __forceinline__ Registers<uint32_t, 32> wgmma_mma_async_sync_aligned_
         "+r"(out_[21]), "+r"(out_[22]), "+r"(out_[23]), "+r"(out_[24]), "+r"(out_[25]),
         "+r"(out_[26]), "+r"(out_[27]), "+r"(out_[28]), "+r"(out_[29]), "+r"(out_[30]),
         "+r"(out_[31])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n128k32_f16_e4m3_e4m3_desc_a, SM90A_PTX80);
@@ -3648,7 +3648,7 @@ __device__ __forceinline__ Registers<uint32_t, 32> wgmma_mma_async_sync_aligned_
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 32> wgmma_mma_async_sync_aligned_m64n128k32_f16_e4m3_e5m2(const Registers<uint32_t, 32>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<uint32_t, 32> wgmma_mma_async_sync_aligned_m64n128k32_f16_e4m3_e5m2(const Registers<uint32_t, 32>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -3665,8 +3665,8 @@ __device__ __forceinline__ Registers<uint32_t, 32> wgmma_mma_async_sync_aligned_
         "+r"(out_[21]), "+r"(out_[22]), "+r"(out_[23]), "+r"(out_[24]), "+r"(out_[25]),
         "+r"(out_[26]), "+r"(out_[27]), "+r"(out_[28]), "+r"(out_[29]), "+r"(out_[30]),
         "+r"(out_[31])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a),
-        "n"(scale_b) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)),
+        "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n128k32_f16_e4m3_e5m2, SM90A_PTX80);
@@ -3682,7 +3682,7 @@ __device__ __forceinline__ Registers<uint32_t, 32> wgmma_mma_async_sync_aligned_
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 32> wgmma_mma_async_sync_aligned_m64n128k32_f16_e4m3_e5m2_desc_a(const Registers<uint32_t, 32>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<uint32_t, 32> wgmma_mma_async_sync_aligned_m64n128k32_f16_e4m3_e5m2_desc_a(const Registers<uint32_t, 32>& d, Bits64 a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -3699,7 +3699,7 @@ __device__ __forceinline__ Registers<uint32_t, 32> wgmma_mma_async_sync_aligned_
         "+r"(out_[21]), "+r"(out_[22]), "+r"(out_[23]), "+r"(out_[24]), "+r"(out_[25]),
         "+r"(out_[26]), "+r"(out_[27]), "+r"(out_[28]), "+r"(out_[29]), "+r"(out_[30]),
         "+r"(out_[31])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n128k32_f16_e4m3_e5m2_desc_a, SM90A_PTX80);
@@ -3715,7 +3715,7 @@ __device__ __forceinline__ Registers<uint32_t, 32> wgmma_mma_async_sync_aligned_
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 32> wgmma_mma_async_sync_aligned_m64n128k32_f16_e5m2_e4m3(const Registers<uint32_t, 32>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<uint32_t, 32> wgmma_mma_async_sync_aligned_m64n128k32_f16_e5m2_e4m3(const Registers<uint32_t, 32>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -3732,8 +3732,8 @@ __device__ __forceinline__ Registers<uint32_t, 32> wgmma_mma_async_sync_aligned_
         "+r"(out_[21]), "+r"(out_[22]), "+r"(out_[23]), "+r"(out_[24]), "+r"(out_[25]),
         "+r"(out_[26]), "+r"(out_[27]), "+r"(out_[28]), "+r"(out_[29]), "+r"(out_[30]),
         "+r"(out_[31])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a),
-        "n"(scale_b) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)),
+        "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n128k32_f16_e5m2_e4m3, SM90A_PTX80);
@@ -3749,7 +3749,7 @@ __device__ __forceinline__ Registers<uint32_t, 32> wgmma_mma_async_sync_aligned_
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 32> wgmma_mma_async_sync_aligned_m64n128k32_f16_e5m2_e4m3_desc_a(const Registers<uint32_t, 32>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<uint32_t, 32> wgmma_mma_async_sync_aligned_m64n128k32_f16_e5m2_e4m3_desc_a(const Registers<uint32_t, 32>& d, Bits64 a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -3766,7 +3766,7 @@ __device__ __forceinline__ Registers<uint32_t, 32> wgmma_mma_async_sync_aligned_
         "+r"(out_[21]), "+r"(out_[22]), "+r"(out_[23]), "+r"(out_[24]), "+r"(out_[25]),
         "+r"(out_[26]), "+r"(out_[27]), "+r"(out_[28]), "+r"(out_[29]), "+r"(out_[30]),
         "+r"(out_[31])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n128k32_f16_e5m2_e4m3_desc_a, SM90A_PTX80);
@@ -3782,7 +3782,7 @@ __device__ __forceinline__ Registers<uint32_t, 32> wgmma_mma_async_sync_aligned_
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 32> wgmma_mma_async_sync_aligned_m64n128k32_f16_e5m2_e5m2(const Registers<uint32_t, 32>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<uint32_t, 32> wgmma_mma_async_sync_aligned_m64n128k32_f16_e5m2_e5m2(const Registers<uint32_t, 32>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -3799,8 +3799,8 @@ __device__ __forceinline__ Registers<uint32_t, 32> wgmma_mma_async_sync_aligned_
         "+r"(out_[21]), "+r"(out_[22]), "+r"(out_[23]), "+r"(out_[24]), "+r"(out_[25]),
         "+r"(out_[26]), "+r"(out_[27]), "+r"(out_[28]), "+r"(out_[29]), "+r"(out_[30]),
         "+r"(out_[31])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a),
-        "n"(scale_b) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)),
+        "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n128k32_f16_e5m2_e5m2, SM90A_PTX80);
@@ -3816,7 +3816,7 @@ __device__ __forceinline__ Registers<uint32_t, 32> wgmma_mma_async_sync_aligned_
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 32> wgmma_mma_async_sync_aligned_m64n128k32_f16_e5m2_e5m2_desc_a(const Registers<uint32_t, 32>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<uint32_t, 32> wgmma_mma_async_sync_aligned_m64n128k32_f16_e5m2_e5m2_desc_a(const Registers<uint32_t, 32>& d, Bits64 a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -3833,7 +3833,7 @@ __device__ __forceinline__ Registers<uint32_t, 32> wgmma_mma_async_sync_aligned_
         "+r"(out_[21]), "+r"(out_[22]), "+r"(out_[23]), "+r"(out_[24]), "+r"(out_[25]),
         "+r"(out_[26]), "+r"(out_[27]), "+r"(out_[28]), "+r"(out_[29]), "+r"(out_[30]),
         "+r"(out_[31])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n128k32_f16_e5m2_e5m2_desc_a, SM90A_PTX80);
@@ -3849,7 +3849,7 @@ __device__ __forceinline__ Registers<uint32_t, 32> wgmma_mma_async_sync_aligned_
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 64> wgmma_mma_async_sync_aligned_m64n128k32_f32_e4m3_e4m3(const Registers<float, 64>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<float, 64> wgmma_mma_async_sync_aligned_m64n128k32_f32_e4m3_e4m3(const Registers<float, 64>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -3872,8 +3872,8 @@ __device__ __forceinline__ Registers<float, 64> wgmma_mma_async_sync_aligned_m64
         "+f"(out_[51]), "+f"(out_[52]), "+f"(out_[53]), "+f"(out_[54]), "+f"(out_[55]),
         "+f"(out_[56]), "+f"(out_[57]), "+f"(out_[58]), "+f"(out_[59]), "+f"(out_[60]),
         "+f"(out_[61]), "+f"(out_[62]), "+f"(out_[63])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a),
-        "n"(scale_b) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)),
+        "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n128k32_f32_e4m3_e4m3, SM90A_PTX80);
@@ -3889,7 +3889,7 @@ __device__ __forceinline__ Registers<float, 64> wgmma_mma_async_sync_aligned_m64
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 64> wgmma_mma_async_sync_aligned_m64n128k32_f32_e4m3_e4m3_desc_a(const Registers<float, 64>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<float, 64> wgmma_mma_async_sync_aligned_m64n128k32_f32_e4m3_e4m3_desc_a(const Registers<float, 64>& d, Bits64 a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -3912,7 +3912,7 @@ __device__ __forceinline__ Registers<float, 64> wgmma_mma_async_sync_aligned_m64
         "+f"(out_[51]), "+f"(out_[52]), "+f"(out_[53]), "+f"(out_[54]), "+f"(out_[55]),
         "+f"(out_[56]), "+f"(out_[57]), "+f"(out_[58]), "+f"(out_[59]), "+f"(out_[60]),
         "+f"(out_[61]), "+f"(out_[62]), "+f"(out_[63])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n128k32_f32_e4m3_e4m3_desc_a, SM90A_PTX80);
@@ -3928,7 +3928,7 @@ __device__ __forceinline__ Registers<float, 64> wgmma_mma_async_sync_aligned_m64
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 64> wgmma_mma_async_sync_aligned_m64n128k32_f32_e4m3_e5m2(const Registers<float, 64>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<float, 64> wgmma_mma_async_sync_aligned_m64n128k32_f32_e4m3_e5m2(const Registers<float, 64>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -3951,8 +3951,8 @@ __device__ __forceinline__ Registers<float, 64> wgmma_mma_async_sync_aligned_m64
         "+f"(out_[51]), "+f"(out_[52]), "+f"(out_[53]), "+f"(out_[54]), "+f"(out_[55]),
         "+f"(out_[56]), "+f"(out_[57]), "+f"(out_[58]), "+f"(out_[59]), "+f"(out_[60]),
         "+f"(out_[61]), "+f"(out_[62]), "+f"(out_[63])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a),
-        "n"(scale_b) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)),
+        "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n128k32_f32_e4m3_e5m2, SM90A_PTX80);
@@ -3968,7 +3968,7 @@ __device__ __forceinline__ Registers<float, 64> wgmma_mma_async_sync_aligned_m64
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 64> wgmma_mma_async_sync_aligned_m64n128k32_f32_e4m3_e5m2_desc_a(const Registers<float, 64>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<float, 64> wgmma_mma_async_sync_aligned_m64n128k32_f32_e4m3_e5m2_desc_a(const Registers<float, 64>& d, Bits64 a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -3991,7 +3991,7 @@ __device__ __forceinline__ Registers<float, 64> wgmma_mma_async_sync_aligned_m64
         "+f"(out_[51]), "+f"(out_[52]), "+f"(out_[53]), "+f"(out_[54]), "+f"(out_[55]),
         "+f"(out_[56]), "+f"(out_[57]), "+f"(out_[58]), "+f"(out_[59]), "+f"(out_[60]),
         "+f"(out_[61]), "+f"(out_[62]), "+f"(out_[63])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n128k32_f32_e4m3_e5m2_desc_a, SM90A_PTX80);
@@ -4007,7 +4007,7 @@ __device__ __forceinline__ Registers<float, 64> wgmma_mma_async_sync_aligned_m64
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 64> wgmma_mma_async_sync_aligned_m64n128k32_f32_e5m2_e4m3(const Registers<float, 64>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<float, 64> wgmma_mma_async_sync_aligned_m64n128k32_f32_e5m2_e4m3(const Registers<float, 64>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -4030,8 +4030,8 @@ __device__ __forceinline__ Registers<float, 64> wgmma_mma_async_sync_aligned_m64
         "+f"(out_[51]), "+f"(out_[52]), "+f"(out_[53]), "+f"(out_[54]), "+f"(out_[55]),
         "+f"(out_[56]), "+f"(out_[57]), "+f"(out_[58]), "+f"(out_[59]), "+f"(out_[60]),
         "+f"(out_[61]), "+f"(out_[62]), "+f"(out_[63])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a),
-        "n"(scale_b) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)),
+        "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n128k32_f32_e5m2_e4m3, SM90A_PTX80);
@@ -4047,7 +4047,7 @@ __device__ __forceinline__ Registers<float, 64> wgmma_mma_async_sync_aligned_m64
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 64> wgmma_mma_async_sync_aligned_m64n128k32_f32_e5m2_e4m3_desc_a(const Registers<float, 64>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<float, 64> wgmma_mma_async_sync_aligned_m64n128k32_f32_e5m2_e4m3_desc_a(const Registers<float, 64>& d, Bits64 a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -4070,7 +4070,7 @@ __device__ __forceinline__ Registers<float, 64> wgmma_mma_async_sync_aligned_m64
         "+f"(out_[51]), "+f"(out_[52]), "+f"(out_[53]), "+f"(out_[54]), "+f"(out_[55]),
         "+f"(out_[56]), "+f"(out_[57]), "+f"(out_[58]), "+f"(out_[59]), "+f"(out_[60]),
         "+f"(out_[61]), "+f"(out_[62]), "+f"(out_[63])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n128k32_f32_e5m2_e4m3_desc_a, SM90A_PTX80);
@@ -4086,7 +4086,7 @@ __device__ __forceinline__ Registers<float, 64> wgmma_mma_async_sync_aligned_m64
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 64> wgmma_mma_async_sync_aligned_m64n128k32_f32_e5m2_e5m2(const Registers<float, 64>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<float, 64> wgmma_mma_async_sync_aligned_m64n128k32_f32_e5m2_e5m2(const Registers<float, 64>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -4109,8 +4109,8 @@ __device__ __forceinline__ Registers<float, 64> wgmma_mma_async_sync_aligned_m64
         "+f"(out_[51]), "+f"(out_[52]), "+f"(out_[53]), "+f"(out_[54]), "+f"(out_[55]),
         "+f"(out_[56]), "+f"(out_[57]), "+f"(out_[58]), "+f"(out_[59]), "+f"(out_[60]),
         "+f"(out_[61]), "+f"(out_[62]), "+f"(out_[63])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a),
-        "n"(scale_b) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)),
+        "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n128k32_f32_e5m2_e5m2, SM90A_PTX80);
@@ -4126,7 +4126,7 @@ __device__ __forceinline__ Registers<float, 64> wgmma_mma_async_sync_aligned_m64
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 64> wgmma_mma_async_sync_aligned_m64n128k32_f32_e5m2_e5m2_desc_a(const Registers<float, 64>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<float, 64> wgmma_mma_async_sync_aligned_m64n128k32_f32_e5m2_e5m2_desc_a(const Registers<float, 64>& d, Bits64 a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -4149,7 +4149,7 @@ __device__ __forceinline__ Registers<float, 64> wgmma_mma_async_sync_aligned_m64
         "+f"(out_[51]), "+f"(out_[52]), "+f"(out_[53]), "+f"(out_[54]), "+f"(out_[55]),
         "+f"(out_[56]), "+f"(out_[57]), "+f"(out_[58]), "+f"(out_[59]), "+f"(out_[60]),
         "+f"(out_[61]), "+f"(out_[62]), "+f"(out_[63])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n128k32_f32_e5m2_e5m2_desc_a, SM90A_PTX80);
@@ -4165,7 +4165,7 @@ __device__ __forceinline__ Registers<float, 64> wgmma_mma_async_sync_aligned_m64
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 64> wgmma_mma_async_sync_aligned_m64n256k32_f16_e4m3_e4m3(const Registers<uint32_t, 64>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<uint32_t, 64> wgmma_mma_async_sync_aligned_m64n256k32_f16_e4m3_e4m3(const Registers<uint32_t, 64>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -4188,8 +4188,8 @@ __device__ __forceinline__ Registers<uint32_t, 64> wgmma_mma_async_sync_aligned_
         "+r"(out_[51]), "+r"(out_[52]), "+r"(out_[53]), "+r"(out_[54]), "+r"(out_[55]),
         "+r"(out_[56]), "+r"(out_[57]), "+r"(out_[58]), "+r"(out_[59]), "+r"(out_[60]),
         "+r"(out_[61]), "+r"(out_[62]), "+r"(out_[63])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a),
-        "n"(scale_b) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)),
+        "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n256k32_f16_e4m3_e4m3, SM90A_PTX80);
@@ -4205,7 +4205,7 @@ __device__ __forceinline__ Registers<uint32_t, 64> wgmma_mma_async_sync_aligned_
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 64> wgmma_mma_async_sync_aligned_m64n256k32_f16_e4m3_e4m3_desc_a(const Registers<uint32_t, 64>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<uint32_t, 64> wgmma_mma_async_sync_aligned_m64n256k32_f16_e4m3_e4m3_desc_a(const Registers<uint32_t, 64>& d, Bits64 a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -4228,7 +4228,7 @@ __device__ __forceinline__ Registers<uint32_t, 64> wgmma_mma_async_sync_aligned_
         "+r"(out_[51]), "+r"(out_[52]), "+r"(out_[53]), "+r"(out_[54]), "+r"(out_[55]),
         "+r"(out_[56]), "+r"(out_[57]), "+r"(out_[58]), "+r"(out_[59]), "+r"(out_[60]),
         "+r"(out_[61]), "+r"(out_[62]), "+r"(out_[63])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n256k32_f16_e4m3_e4m3_desc_a, SM90A_PTX80);
@@ -4244,7 +4244,7 @@ __device__ __forceinline__ Registers<uint32_t, 64> wgmma_mma_async_sync_aligned_
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 64> wgmma_mma_async_sync_aligned_m64n256k32_f16_e4m3_e5m2(const Registers<uint32_t, 64>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<uint32_t, 64> wgmma_mma_async_sync_aligned_m64n256k32_f16_e4m3_e5m2(const Registers<uint32_t, 64>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -4267,8 +4267,8 @@ __device__ __forceinline__ Registers<uint32_t, 64> wgmma_mma_async_sync_aligned_
         "+r"(out_[51]), "+r"(out_[52]), "+r"(out_[53]), "+r"(out_[54]), "+r"(out_[55]),
         "+r"(out_[56]), "+r"(out_[57]), "+r"(out_[58]), "+r"(out_[59]), "+r"(out_[60]),
         "+r"(out_[61]), "+r"(out_[62]), "+r"(out_[63])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a),
-        "n"(scale_b) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)),
+        "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n256k32_f16_e4m3_e5m2, SM90A_PTX80);
@@ -4284,7 +4284,7 @@ __device__ __forceinline__ Registers<uint32_t, 64> wgmma_mma_async_sync_aligned_
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 64> wgmma_mma_async_sync_aligned_m64n256k32_f16_e4m3_e5m2_desc_a(const Registers<uint32_t, 64>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<uint32_t, 64> wgmma_mma_async_sync_aligned_m64n256k32_f16_e4m3_e5m2_desc_a(const Registers<uint32_t, 64>& d, Bits64 a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -4307,7 +4307,7 @@ __device__ __forceinline__ Registers<uint32_t, 64> wgmma_mma_async_sync_aligned_
         "+r"(out_[51]), "+r"(out_[52]), "+r"(out_[53]), "+r"(out_[54]), "+r"(out_[55]),
         "+r"(out_[56]), "+r"(out_[57]), "+r"(out_[58]), "+r"(out_[59]), "+r"(out_[60]),
         "+r"(out_[61]), "+r"(out_[62]), "+r"(out_[63])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n256k32_f16_e4m3_e5m2_desc_a, SM90A_PTX80);
@@ -4323,7 +4323,7 @@ __device__ __forceinline__ Registers<uint32_t, 64> wgmma_mma_async_sync_aligned_
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 64> wgmma_mma_async_sync_aligned_m64n256k32_f16_e5m2_e4m3(const Registers<uint32_t, 64>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<uint32_t, 64> wgmma_mma_async_sync_aligned_m64n256k32_f16_e5m2_e4m3(const Registers<uint32_t, 64>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -4346,8 +4346,8 @@ __device__ __forceinline__ Registers<uint32_t, 64> wgmma_mma_async_sync_aligned_
         "+r"(out_[51]), "+r"(out_[52]), "+r"(out_[53]), "+r"(out_[54]), "+r"(out_[55]),
         "+r"(out_[56]), "+r"(out_[57]), "+r"(out_[58]), "+r"(out_[59]), "+r"(out_[60]),
         "+r"(out_[61]), "+r"(out_[62]), "+r"(out_[63])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a),
-        "n"(scale_b) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)),
+        "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n256k32_f16_e5m2_e4m3, SM90A_PTX80);
@@ -4363,7 +4363,7 @@ __device__ __forceinline__ Registers<uint32_t, 64> wgmma_mma_async_sync_aligned_
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 64> wgmma_mma_async_sync_aligned_m64n256k32_f16_e5m2_e4m3_desc_a(const Registers<uint32_t, 64>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<uint32_t, 64> wgmma_mma_async_sync_aligned_m64n256k32_f16_e5m2_e4m3_desc_a(const Registers<uint32_t, 64>& d, Bits64 a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -4386,7 +4386,7 @@ __device__ __forceinline__ Registers<uint32_t, 64> wgmma_mma_async_sync_aligned_
         "+r"(out_[51]), "+r"(out_[52]), "+r"(out_[53]), "+r"(out_[54]), "+r"(out_[55]),
         "+r"(out_[56]), "+r"(out_[57]), "+r"(out_[58]), "+r"(out_[59]), "+r"(out_[60]),
         "+r"(out_[61]), "+r"(out_[62]), "+r"(out_[63])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n256k32_f16_e5m2_e4m3_desc_a, SM90A_PTX80);
@@ -4402,7 +4402,7 @@ __device__ __forceinline__ Registers<uint32_t, 64> wgmma_mma_async_sync_aligned_
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 64> wgmma_mma_async_sync_aligned_m64n256k32_f16_e5m2_e5m2(const Registers<uint32_t, 64>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<uint32_t, 64> wgmma_mma_async_sync_aligned_m64n256k32_f16_e5m2_e5m2(const Registers<uint32_t, 64>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -4425,8 +4425,8 @@ __device__ __forceinline__ Registers<uint32_t, 64> wgmma_mma_async_sync_aligned_
         "+r"(out_[51]), "+r"(out_[52]), "+r"(out_[53]), "+r"(out_[54]), "+r"(out_[55]),
         "+r"(out_[56]), "+r"(out_[57]), "+r"(out_[58]), "+r"(out_[59]), "+r"(out_[60]),
         "+r"(out_[61]), "+r"(out_[62]), "+r"(out_[63])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a),
-        "n"(scale_b) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)),
+        "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n256k32_f16_e5m2_e5m2, SM90A_PTX80);
@@ -4442,7 +4442,7 @@ __device__ __forceinline__ Registers<uint32_t, 64> wgmma_mma_async_sync_aligned_
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<uint32_t, 64> wgmma_mma_async_sync_aligned_m64n256k32_f16_e5m2_e5m2_desc_a(const Registers<uint32_t, 64>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<uint32_t, 64> wgmma_mma_async_sync_aligned_m64n256k32_f16_e5m2_e5m2_desc_a(const Registers<uint32_t, 64>& d, Bits64 a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -4465,7 +4465,7 @@ __device__ __forceinline__ Registers<uint32_t, 64> wgmma_mma_async_sync_aligned_
         "+r"(out_[51]), "+r"(out_[52]), "+r"(out_[53]), "+r"(out_[54]), "+r"(out_[55]),
         "+r"(out_[56]), "+r"(out_[57]), "+r"(out_[58]), "+r"(out_[59]), "+r"(out_[60]),
         "+r"(out_[61]), "+r"(out_[62]), "+r"(out_[63])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n256k32_f16_e5m2_e5m2_desc_a, SM90A_PTX80);
@@ -4481,7 +4481,7 @@ __device__ __forceinline__ Registers<uint32_t, 64> wgmma_mma_async_sync_aligned_
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 128> wgmma_mma_async_sync_aligned_m64n256k32_f32_e4m3_e4m3(const Registers<float, 128>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<float, 128> wgmma_mma_async_sync_aligned_m64n256k32_f32_e4m3_e4m3(const Registers<float, 128>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -4517,8 +4517,8 @@ __device__ __forceinline__ Registers<float, 128> wgmma_mma_async_sync_aligned_m6
         "+f"(out_[116]), "+f"(out_[117]), "+f"(out_[118]), "+f"(out_[119]), "+f"(out_[120]),
         "+f"(out_[121]), "+f"(out_[122]), "+f"(out_[123]), "+f"(out_[124]), "+f"(out_[125]),
         "+f"(out_[126]), "+f"(out_[127])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a),
-        "n"(scale_b) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)),
+        "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n256k32_f32_e4m3_e4m3, SM90A_PTX80);
@@ -4534,7 +4534,7 @@ __device__ __forceinline__ Registers<float, 128> wgmma_mma_async_sync_aligned_m6
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 128> wgmma_mma_async_sync_aligned_m64n256k32_f32_e4m3_e4m3_desc_a(const Registers<float, 128>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<float, 128> wgmma_mma_async_sync_aligned_m64n256k32_f32_e4m3_e4m3_desc_a(const Registers<float, 128>& d, Bits64 a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -4570,7 +4570,7 @@ __device__ __forceinline__ Registers<float, 128> wgmma_mma_async_sync_aligned_m6
         "+f"(out_[116]), "+f"(out_[117]), "+f"(out_[118]), "+f"(out_[119]), "+f"(out_[120]),
         "+f"(out_[121]), "+f"(out_[122]), "+f"(out_[123]), "+f"(out_[124]), "+f"(out_[125]),
         "+f"(out_[126]), "+f"(out_[127])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n256k32_f32_e4m3_e4m3_desc_a, SM90A_PTX80);
@@ -4586,7 +4586,7 @@ __device__ __forceinline__ Registers<float, 128> wgmma_mma_async_sync_aligned_m6
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 128> wgmma_mma_async_sync_aligned_m64n256k32_f32_e4m3_e5m2(const Registers<float, 128>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<float, 128> wgmma_mma_async_sync_aligned_m64n256k32_f32_e4m3_e5m2(const Registers<float, 128>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -4622,8 +4622,8 @@ __device__ __forceinline__ Registers<float, 128> wgmma_mma_async_sync_aligned_m6
         "+f"(out_[116]), "+f"(out_[117]), "+f"(out_[118]), "+f"(out_[119]), "+f"(out_[120]),
         "+f"(out_[121]), "+f"(out_[122]), "+f"(out_[123]), "+f"(out_[124]), "+f"(out_[125]),
         "+f"(out_[126]), "+f"(out_[127])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a),
-        "n"(scale_b) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)),
+        "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n256k32_f32_e4m3_e5m2, SM90A_PTX80);
@@ -4639,7 +4639,7 @@ __device__ __forceinline__ Registers<float, 128> wgmma_mma_async_sync_aligned_m6
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 128> wgmma_mma_async_sync_aligned_m64n256k32_f32_e4m3_e5m2_desc_a(const Registers<float, 128>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<float, 128> wgmma_mma_async_sync_aligned_m64n256k32_f32_e4m3_e5m2_desc_a(const Registers<float, 128>& d, Bits64 a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -4675,7 +4675,7 @@ __device__ __forceinline__ Registers<float, 128> wgmma_mma_async_sync_aligned_m6
         "+f"(out_[116]), "+f"(out_[117]), "+f"(out_[118]), "+f"(out_[119]), "+f"(out_[120]),
         "+f"(out_[121]), "+f"(out_[122]), "+f"(out_[123]), "+f"(out_[124]), "+f"(out_[125]),
         "+f"(out_[126]), "+f"(out_[127])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n256k32_f32_e4m3_e5m2_desc_a, SM90A_PTX80);
@@ -4691,7 +4691,7 @@ __device__ __forceinline__ Registers<float, 128> wgmma_mma_async_sync_aligned_m6
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 128> wgmma_mma_async_sync_aligned_m64n256k32_f32_e5m2_e4m3(const Registers<float, 128>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<float, 128> wgmma_mma_async_sync_aligned_m64n256k32_f32_e5m2_e4m3(const Registers<float, 128>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -4727,8 +4727,8 @@ __device__ __forceinline__ Registers<float, 128> wgmma_mma_async_sync_aligned_m6
         "+f"(out_[116]), "+f"(out_[117]), "+f"(out_[118]), "+f"(out_[119]), "+f"(out_[120]),
         "+f"(out_[121]), "+f"(out_[122]), "+f"(out_[123]), "+f"(out_[124]), "+f"(out_[125]),
         "+f"(out_[126]), "+f"(out_[127])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a),
-        "n"(scale_b) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)),
+        "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n256k32_f32_e5m2_e4m3, SM90A_PTX80);
@@ -4744,7 +4744,7 @@ __device__ __forceinline__ Registers<float, 128> wgmma_mma_async_sync_aligned_m6
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 128> wgmma_mma_async_sync_aligned_m64n256k32_f32_e5m2_e4m3_desc_a(const Registers<float, 128>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<float, 128> wgmma_mma_async_sync_aligned_m64n256k32_f32_e5m2_e4m3_desc_a(const Registers<float, 128>& d, Bits64 a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -4780,7 +4780,7 @@ __device__ __forceinline__ Registers<float, 128> wgmma_mma_async_sync_aligned_m6
         "+f"(out_[116]), "+f"(out_[117]), "+f"(out_[118]), "+f"(out_[119]), "+f"(out_[120]),
         "+f"(out_[121]), "+f"(out_[122]), "+f"(out_[123]), "+f"(out_[124]), "+f"(out_[125]),
         "+f"(out_[126]), "+f"(out_[127])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n256k32_f32_e5m2_e4m3_desc_a, SM90A_PTX80);
@@ -4796,7 +4796,7 @@ __device__ __forceinline__ Registers<float, 128> wgmma_mma_async_sync_aligned_m6
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 128> wgmma_mma_async_sync_aligned_m64n256k32_f32_e5m2_e5m2(const Registers<float, 128>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<float, 128> wgmma_mma_async_sync_aligned_m64n256k32_f32_e5m2_e5m2(const Registers<float, 128>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -4832,8 +4832,8 @@ __device__ __forceinline__ Registers<float, 128> wgmma_mma_async_sync_aligned_m6
         "+f"(out_[116]), "+f"(out_[117]), "+f"(out_[118]), "+f"(out_[119]), "+f"(out_[120]),
         "+f"(out_[121]), "+f"(out_[122]), "+f"(out_[123]), "+f"(out_[124]), "+f"(out_[125]),
         "+f"(out_[126]), "+f"(out_[127])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a),
-        "n"(scale_b) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)),
+        "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n256k32_f32_e5m2_e5m2, SM90A_PTX80);
@@ -4849,7 +4849,7 @@ __device__ __forceinline__ Registers<float, 128> wgmma_mma_async_sync_aligned_m6
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <int32_t scale_a, int32_t scale_b, class Lazy = void>
-__device__ __forceinline__ Registers<float, 128> wgmma_mma_async_sync_aligned_m64n256k32_f32_e5m2_e5m2_desc_a(const Registers<float, 128>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<float, 128> wgmma_mma_async_sync_aligned_m64n256k32_f32_e5m2_e5m2_desc_a(const Registers<float, 128>& d, Bits64 a, Bits64 b, bool scale_d) {
   static_assert(scale_a == -1 || scale_a == 1, "scale_a must be one of -1, 1");
   static_assert(scale_b == -1 || scale_b == 1, "scale_b must be one of -1, 1");
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
@@ -4885,7 +4885,7 @@ __device__ __forceinline__ Registers<float, 128> wgmma_mma_async_sync_aligned_m6
         "+f"(out_[116]), "+f"(out_[117]), "+f"(out_[118]), "+f"(out_[119]), "+f"(out_[120]),
         "+f"(out_[121]), "+f"(out_[122]), "+f"(out_[123]), "+f"(out_[124]), "+f"(out_[125]),
         "+f"(out_[126]), "+f"(out_[127])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)), "n"(scale_a), "n"(scale_b) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n256k32_f32_e5m2_e5m2_desc_a, SM90A_PTX80);
@@ -4901,7 +4901,7 @@ __device__ __forceinline__ Registers<float, 128> wgmma_mma_async_sync_aligned_m6
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 4> wgmma_mma_async_sync_aligned_m64n8k32_s32_s8_s8(const Registers<int32_t, 4>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<int32_t, 4> wgmma_mma_async_sync_aligned_m64n8k32_s32_s8_s8(const Registers<int32_t, 4>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
   Registers<int32_t, 4> out_;
   out_ = d;
@@ -4910,7 +4910,7 @@ __device__ __forceinline__ Registers<int32_t, 4> wgmma_mma_async_sync_aligned_m6
       "wgmma.mma_async.sync.aligned.m64n8k32.s32.s8.s8 {%0, %1, %2, %3}, {%4, %5, %6, %7}, %8, _s13; "
       "}"
       : "+r"(out_[0]), "+r"(out_[1]), "+r"(out_[2]), "+r"(out_[3])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n8k32_s32_s8_s8, SM90A_PTX80);
@@ -4926,7 +4926,7 @@ __device__ __forceinline__ Registers<int32_t, 4> wgmma_mma_async_sync_aligned_m6
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 4> wgmma_mma_async_sync_aligned_m64n8k32_s32_s8_s8_desc_a(const Registers<int32_t, 4>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<int32_t, 4> wgmma_mma_async_sync_aligned_m64n8k32_s32_s8_s8_desc_a(const Registers<int32_t, 4>& d, Bits64 a, Bits64 b, bool scale_d) {
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
   Registers<int32_t, 4> out_;
   out_ = d;
@@ -4935,7 +4935,7 @@ __device__ __forceinline__ Registers<int32_t, 4> wgmma_mma_async_sync_aligned_m6
       "wgmma.mma_async.sync.aligned.m64n8k32.s32.s8.s8 {%0, %1, %2, %3}, %4, %5, _s10; "
       "}"
       : "+r"(out_[0]), "+r"(out_[1]), "+r"(out_[2]), "+r"(out_[3])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n8k32_s32_s8_s8_desc_a, SM90A_PTX80);
@@ -4951,7 +4951,7 @@ __device__ __forceinline__ Registers<int32_t, 4> wgmma_mma_async_sync_aligned_m6
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 4> wgmma_mma_async_sync_aligned_m64n8k32_s32_s8_u8(const Registers<int32_t, 4>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<int32_t, 4> wgmma_mma_async_sync_aligned_m64n8k32_s32_s8_u8(const Registers<int32_t, 4>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
 #if PTX_INTRINSICS_GATE_SM90A_PTX84
   Registers<int32_t, 4> out_;
   out_ = d;
@@ -4960,7 +4960,7 @@ __device__ __forceinline__ Registers<int32_t, 4> wgmma_mma_async_sync_aligned_m6
       "wgmma.mma_async.sync.aligned.m64n8k32.s32.s8.u8 {%0, %1, %2, %3}, {%4, %5, %6, %7}, %8, _s13; "
       "}"
       : "+r"(out_[0]), "+r"(out_[1]), "+r"(out_[2]), "+r"(out_[3])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n8k32_s32_s8_u8, SM90A_PTX84);
@@ -4976,7 +4976,7 @@ __device__ __forceinline__ Registers<int32_t, 4> wgmma_mma_async_sync_aligned_m6
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 4> wgmma_mma_async_sync_aligned_m64n8k32_s32_s8_u8_desc_a(const Registers<int32_t, 4>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<int32_t, 4> wgmma_mma_async_sync_aligned_m64n8k32_s32_s8_u8_desc_a(const Registers<int32_t, 4>& d, Bits64 a, Bits64 b, bool scale_d) {
 #if PTX_INTRINSICS_GATE_SM90A_PTX84
   Registers<int32_t, 4> out_;
   out_ = d;
@@ -4985,7 +4985,7 @@ __device__ __forceinline__ Registers<int32_t, 4> wgmma_mma_async_sync_aligned_m6
       "wgmma.mma_async.sync.aligned.m64n8k32.s32.s8.u8 {%0, %1, %2, %3}, %4, %5, _s10; "
       "}"
       : "+r"(out_[0]), "+r"(out_[1]), "+r"(out_[2]), "+r"(out_[3])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n8k32_s32_s8_u8_desc_a, SM90A_PTX84);
@@ -5001,7 +5001,7 @@ __device__ __forceinline__ Registers<int32_t, 4> wgmma_mma_async_sync_aligned_m6
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 4> wgmma_mma_async_sync_aligned_m64n8k32_s32_u8_s8(const Registers<int32_t, 4>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<int32_t, 4> wgmma_mma_async_sync_aligned_m64n8k32_s32_u8_s8(const Registers<int32_t, 4>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
 #if PTX_INTRINSICS_GATE_SM90A_PTX84
   Registers<int32_t, 4> out_;
   out_ = d;
@@ -5010,7 +5010,7 @@ __device__ __forceinline__ Registers<int32_t, 4> wgmma_mma_async_sync_aligned_m6
       "wgmma.mma_async.sync.aligned.m64n8k32.s32.u8.s8 {%0, %1, %2, %3}, {%4, %5, %6, %7}, %8, _s13; "
       "}"
       : "+r"(out_[0]), "+r"(out_[1]), "+r"(out_[2]), "+r"(out_[3])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n8k32_s32_u8_s8, SM90A_PTX84);
@@ -5026,7 +5026,7 @@ __device__ __forceinline__ Registers<int32_t, 4> wgmma_mma_async_sync_aligned_m6
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 4> wgmma_mma_async_sync_aligned_m64n8k32_s32_u8_s8_desc_a(const Registers<int32_t, 4>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<int32_t, 4> wgmma_mma_async_sync_aligned_m64n8k32_s32_u8_s8_desc_a(const Registers<int32_t, 4>& d, Bits64 a, Bits64 b, bool scale_d) {
 #if PTX_INTRINSICS_GATE_SM90A_PTX84
   Registers<int32_t, 4> out_;
   out_ = d;
@@ -5035,7 +5035,7 @@ __device__ __forceinline__ Registers<int32_t, 4> wgmma_mma_async_sync_aligned_m6
       "wgmma.mma_async.sync.aligned.m64n8k32.s32.u8.s8 {%0, %1, %2, %3}, %4, %5, _s10; "
       "}"
       : "+r"(out_[0]), "+r"(out_[1]), "+r"(out_[2]), "+r"(out_[3])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n8k32_s32_u8_s8_desc_a, SM90A_PTX84);
@@ -5051,7 +5051,7 @@ __device__ __forceinline__ Registers<int32_t, 4> wgmma_mma_async_sync_aligned_m6
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 4> wgmma_mma_async_sync_aligned_m64n8k32_s32_u8_u8(const Registers<int32_t, 4>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<int32_t, 4> wgmma_mma_async_sync_aligned_m64n8k32_s32_u8_u8(const Registers<int32_t, 4>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
   Registers<int32_t, 4> out_;
   out_ = d;
@@ -5060,7 +5060,7 @@ __device__ __forceinline__ Registers<int32_t, 4> wgmma_mma_async_sync_aligned_m6
       "wgmma.mma_async.sync.aligned.m64n8k32.s32.u8.u8 {%0, %1, %2, %3}, {%4, %5, %6, %7}, %8, _s13; "
       "}"
       : "+r"(out_[0]), "+r"(out_[1]), "+r"(out_[2]), "+r"(out_[3])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n8k32_s32_u8_u8, SM90A_PTX80);
@@ -5076,7 +5076,7 @@ __device__ __forceinline__ Registers<int32_t, 4> wgmma_mma_async_sync_aligned_m6
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 4> wgmma_mma_async_sync_aligned_m64n8k32_s32_u8_u8_desc_a(const Registers<int32_t, 4>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<int32_t, 4> wgmma_mma_async_sync_aligned_m64n8k32_s32_u8_u8_desc_a(const Registers<int32_t, 4>& d, Bits64 a, Bits64 b, bool scale_d) {
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
   Registers<int32_t, 4> out_;
   out_ = d;
@@ -5085,7 +5085,7 @@ __device__ __forceinline__ Registers<int32_t, 4> wgmma_mma_async_sync_aligned_m6
       "wgmma.mma_async.sync.aligned.m64n8k32.s32.u8.u8 {%0, %1, %2, %3}, %4, %5, _s10; "
       "}"
       : "+r"(out_[0]), "+r"(out_[1]), "+r"(out_[2]), "+r"(out_[3])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n8k32_s32_u8_u8_desc_a, SM90A_PTX80);
@@ -5101,7 +5101,7 @@ __device__ __forceinline__ Registers<int32_t, 4> wgmma_mma_async_sync_aligned_m6
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 8> wgmma_mma_async_sync_aligned_m64n16k32_s32_s8_s8(const Registers<int32_t, 8>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<int32_t, 8> wgmma_mma_async_sync_aligned_m64n16k32_s32_s8_s8(const Registers<int32_t, 8>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
   Registers<int32_t, 8> out_;
   out_ = d;
@@ -5111,7 +5111,7 @@ __device__ __forceinline__ Registers<int32_t, 8> wgmma_mma_async_sync_aligned_m6
       "}"
       : "+r"(out_[0]), "+r"(out_[1]), "+r"(out_[2]), "+r"(out_[3]), "+r"(out_[4]), "+r"(out_[5]),
         "+r"(out_[6]), "+r"(out_[7])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n16k32_s32_s8_s8, SM90A_PTX80);
@@ -5127,7 +5127,7 @@ __device__ __forceinline__ Registers<int32_t, 8> wgmma_mma_async_sync_aligned_m6
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 8> wgmma_mma_async_sync_aligned_m64n16k32_s32_s8_s8_desc_a(const Registers<int32_t, 8>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<int32_t, 8> wgmma_mma_async_sync_aligned_m64n16k32_s32_s8_s8_desc_a(const Registers<int32_t, 8>& d, Bits64 a, Bits64 b, bool scale_d) {
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
   Registers<int32_t, 8> out_;
   out_ = d;
@@ -5137,7 +5137,7 @@ __device__ __forceinline__ Registers<int32_t, 8> wgmma_mma_async_sync_aligned_m6
       "}"
       : "+r"(out_[0]), "+r"(out_[1]), "+r"(out_[2]), "+r"(out_[3]), "+r"(out_[4]), "+r"(out_[5]),
         "+r"(out_[6]), "+r"(out_[7])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n16k32_s32_s8_s8_desc_a, SM90A_PTX80);
@@ -5153,7 +5153,7 @@ __device__ __forceinline__ Registers<int32_t, 8> wgmma_mma_async_sync_aligned_m6
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 8> wgmma_mma_async_sync_aligned_m64n16k32_s32_s8_u8(const Registers<int32_t, 8>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<int32_t, 8> wgmma_mma_async_sync_aligned_m64n16k32_s32_s8_u8(const Registers<int32_t, 8>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
 #if PTX_INTRINSICS_GATE_SM90A_PTX84
   Registers<int32_t, 8> out_;
   out_ = d;
@@ -5163,7 +5163,7 @@ __device__ __forceinline__ Registers<int32_t, 8> wgmma_mma_async_sync_aligned_m6
       "}"
       : "+r"(out_[0]), "+r"(out_[1]), "+r"(out_[2]), "+r"(out_[3]), "+r"(out_[4]), "+r"(out_[5]),
         "+r"(out_[6]), "+r"(out_[7])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n16k32_s32_s8_u8, SM90A_PTX84);
@@ -5179,7 +5179,7 @@ __device__ __forceinline__ Registers<int32_t, 8> wgmma_mma_async_sync_aligned_m6
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 8> wgmma_mma_async_sync_aligned_m64n16k32_s32_s8_u8_desc_a(const Registers<int32_t, 8>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<int32_t, 8> wgmma_mma_async_sync_aligned_m64n16k32_s32_s8_u8_desc_a(const Registers<int32_t, 8>& d, Bits64 a, Bits64 b, bool scale_d) {
 #if PTX_INTRINSICS_GATE_SM90A_PTX84
   Registers<int32_t, 8> out_;
   out_ = d;
@@ -5189,7 +5189,7 @@ __device__ __forceinline__ Registers<int32_t, 8> wgmma_mma_async_sync_aligned_m6
       "}"
       : "+r"(out_[0]), "+r"(out_[1]), "+r"(out_[2]), "+r"(out_[3]), "+r"(out_[4]), "+r"(out_[5]),
         "+r"(out_[6]), "+r"(out_[7])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n16k32_s32_s8_u8_desc_a, SM90A_PTX84);
@@ -5205,7 +5205,7 @@ __device__ __forceinline__ Registers<int32_t, 8> wgmma_mma_async_sync_aligned_m6
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 8> wgmma_mma_async_sync_aligned_m64n16k32_s32_u8_s8(const Registers<int32_t, 8>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<int32_t, 8> wgmma_mma_async_sync_aligned_m64n16k32_s32_u8_s8(const Registers<int32_t, 8>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
 #if PTX_INTRINSICS_GATE_SM90A_PTX84
   Registers<int32_t, 8> out_;
   out_ = d;
@@ -5215,7 +5215,7 @@ __device__ __forceinline__ Registers<int32_t, 8> wgmma_mma_async_sync_aligned_m6
       "}"
       : "+r"(out_[0]), "+r"(out_[1]), "+r"(out_[2]), "+r"(out_[3]), "+r"(out_[4]), "+r"(out_[5]),
         "+r"(out_[6]), "+r"(out_[7])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n16k32_s32_u8_s8, SM90A_PTX84);
@@ -5231,7 +5231,7 @@ __device__ __forceinline__ Registers<int32_t, 8> wgmma_mma_async_sync_aligned_m6
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 8> wgmma_mma_async_sync_aligned_m64n16k32_s32_u8_s8_desc_a(const Registers<int32_t, 8>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<int32_t, 8> wgmma_mma_async_sync_aligned_m64n16k32_s32_u8_s8_desc_a(const Registers<int32_t, 8>& d, Bits64 a, Bits64 b, bool scale_d) {
 #if PTX_INTRINSICS_GATE_SM90A_PTX84
   Registers<int32_t, 8> out_;
   out_ = d;
@@ -5241,7 +5241,7 @@ __device__ __forceinline__ Registers<int32_t, 8> wgmma_mma_async_sync_aligned_m6
       "}"
       : "+r"(out_[0]), "+r"(out_[1]), "+r"(out_[2]), "+r"(out_[3]), "+r"(out_[4]), "+r"(out_[5]),
         "+r"(out_[6]), "+r"(out_[7])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n16k32_s32_u8_s8_desc_a, SM90A_PTX84);
@@ -5257,7 +5257,7 @@ __device__ __forceinline__ Registers<int32_t, 8> wgmma_mma_async_sync_aligned_m6
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 8> wgmma_mma_async_sync_aligned_m64n16k32_s32_u8_u8(const Registers<int32_t, 8>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<int32_t, 8> wgmma_mma_async_sync_aligned_m64n16k32_s32_u8_u8(const Registers<int32_t, 8>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
   Registers<int32_t, 8> out_;
   out_ = d;
@@ -5267,7 +5267,7 @@ __device__ __forceinline__ Registers<int32_t, 8> wgmma_mma_async_sync_aligned_m6
       "}"
       : "+r"(out_[0]), "+r"(out_[1]), "+r"(out_[2]), "+r"(out_[3]), "+r"(out_[4]), "+r"(out_[5]),
         "+r"(out_[6]), "+r"(out_[7])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n16k32_s32_u8_u8, SM90A_PTX80);
@@ -5283,7 +5283,7 @@ __device__ __forceinline__ Registers<int32_t, 8> wgmma_mma_async_sync_aligned_m6
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 8> wgmma_mma_async_sync_aligned_m64n16k32_s32_u8_u8_desc_a(const Registers<int32_t, 8>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<int32_t, 8> wgmma_mma_async_sync_aligned_m64n16k32_s32_u8_u8_desc_a(const Registers<int32_t, 8>& d, Bits64 a, Bits64 b, bool scale_d) {
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
   Registers<int32_t, 8> out_;
   out_ = d;
@@ -5293,7 +5293,7 @@ __device__ __forceinline__ Registers<int32_t, 8> wgmma_mma_async_sync_aligned_m6
       "}"
       : "+r"(out_[0]), "+r"(out_[1]), "+r"(out_[2]), "+r"(out_[3]), "+r"(out_[4]), "+r"(out_[5]),
         "+r"(out_[6]), "+r"(out_[7])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n16k32_s32_u8_u8_desc_a, SM90A_PTX80);
@@ -5309,7 +5309,7 @@ __device__ __forceinline__ Registers<int32_t, 8> wgmma_mma_async_sync_aligned_m6
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 16> wgmma_mma_async_sync_aligned_m64n32k32_s32_s8_s8(const Registers<int32_t, 16>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<int32_t, 16> wgmma_mma_async_sync_aligned_m64n32k32_s32_s8_s8(const Registers<int32_t, 16>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
   Registers<int32_t, 16> out_;
   out_ = d;
@@ -5320,7 +5320,7 @@ __device__ __forceinline__ Registers<int32_t, 16> wgmma_mma_async_sync_aligned_m
       : "+r"(out_[0]), "+r"(out_[1]), "+r"(out_[2]), "+r"(out_[3]), "+r"(out_[4]), "+r"(out_[5]),
         "+r"(out_[6]), "+r"(out_[7]), "+r"(out_[8]), "+r"(out_[9]), "+r"(out_[10]),
         "+r"(out_[11]), "+r"(out_[12]), "+r"(out_[13]), "+r"(out_[14]), "+r"(out_[15])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n32k32_s32_s8_s8, SM90A_PTX80);
@@ -5336,7 +5336,7 @@ __device__ __forceinline__ Registers<int32_t, 16> wgmma_mma_async_sync_aligned_m
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 16> wgmma_mma_async_sync_aligned_m64n32k32_s32_s8_s8_desc_a(const Registers<int32_t, 16>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<int32_t, 16> wgmma_mma_async_sync_aligned_m64n32k32_s32_s8_s8_desc_a(const Registers<int32_t, 16>& d, Bits64 a, Bits64 b, bool scale_d) {
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
   Registers<int32_t, 16> out_;
   out_ = d;
@@ -5347,7 +5347,7 @@ __device__ __forceinline__ Registers<int32_t, 16> wgmma_mma_async_sync_aligned_m
       : "+r"(out_[0]), "+r"(out_[1]), "+r"(out_[2]), "+r"(out_[3]), "+r"(out_[4]), "+r"(out_[5]),
         "+r"(out_[6]), "+r"(out_[7]), "+r"(out_[8]), "+r"(out_[9]), "+r"(out_[10]),
         "+r"(out_[11]), "+r"(out_[12]), "+r"(out_[13]), "+r"(out_[14]), "+r"(out_[15])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n32k32_s32_s8_s8_desc_a, SM90A_PTX80);
@@ -5363,7 +5363,7 @@ __device__ __forceinline__ Registers<int32_t, 16> wgmma_mma_async_sync_aligned_m
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 16> wgmma_mma_async_sync_aligned_m64n32k32_s32_s8_u8(const Registers<int32_t, 16>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<int32_t, 16> wgmma_mma_async_sync_aligned_m64n32k32_s32_s8_u8(const Registers<int32_t, 16>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
 #if PTX_INTRINSICS_GATE_SM90A_PTX84
   Registers<int32_t, 16> out_;
   out_ = d;
@@ -5374,7 +5374,7 @@ __device__ __forceinline__ Registers<int32_t, 16> wgmma_mma_async_sync_aligned_m
       : "+r"(out_[0]), "+r"(out_[1]), "+r"(out_[2]), "+r"(out_[3]), "+r"(out_[4]), "+r"(out_[5]),
         "+r"(out_[6]), "+r"(out_[7]), "+r"(out_[8]), "+r"(out_[9]), "+r"(out_[10]),
         "+r"(out_[11]), "+r"(out_[12]), "+r"(out_[13]), "+r"(out_[14]), "+r"(out_[15])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n32k32_s32_s8_u8, SM90A_PTX84);
@@ -5390,7 +5390,7 @@ __device__ __forceinline__ Registers<int32_t, 16> wgmma_mma_async_sync_aligned_m
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 16> wgmma_mma_async_sync_aligned_m64n32k32_s32_s8_u8_desc_a(const Registers<int32_t, 16>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<int32_t, 16> wgmma_mma_async_sync_aligned_m64n32k32_s32_s8_u8_desc_a(const Registers<int32_t, 16>& d, Bits64 a, Bits64 b, bool scale_d) {
 #if PTX_INTRINSICS_GATE_SM90A_PTX84
   Registers<int32_t, 16> out_;
   out_ = d;
@@ -5401,7 +5401,7 @@ __device__ __forceinline__ Registers<int32_t, 16> wgmma_mma_async_sync_aligned_m
       : "+r"(out_[0]), "+r"(out_[1]), "+r"(out_[2]), "+r"(out_[3]), "+r"(out_[4]), "+r"(out_[5]),
         "+r"(out_[6]), "+r"(out_[7]), "+r"(out_[8]), "+r"(out_[9]), "+r"(out_[10]),
         "+r"(out_[11]), "+r"(out_[12]), "+r"(out_[13]), "+r"(out_[14]), "+r"(out_[15])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n32k32_s32_s8_u8_desc_a, SM90A_PTX84);
@@ -5417,7 +5417,7 @@ __device__ __forceinline__ Registers<int32_t, 16> wgmma_mma_async_sync_aligned_m
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 16> wgmma_mma_async_sync_aligned_m64n32k32_s32_u8_s8(const Registers<int32_t, 16>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<int32_t, 16> wgmma_mma_async_sync_aligned_m64n32k32_s32_u8_s8(const Registers<int32_t, 16>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
 #if PTX_INTRINSICS_GATE_SM90A_PTX84
   Registers<int32_t, 16> out_;
   out_ = d;
@@ -5428,7 +5428,7 @@ __device__ __forceinline__ Registers<int32_t, 16> wgmma_mma_async_sync_aligned_m
       : "+r"(out_[0]), "+r"(out_[1]), "+r"(out_[2]), "+r"(out_[3]), "+r"(out_[4]), "+r"(out_[5]),
         "+r"(out_[6]), "+r"(out_[7]), "+r"(out_[8]), "+r"(out_[9]), "+r"(out_[10]),
         "+r"(out_[11]), "+r"(out_[12]), "+r"(out_[13]), "+r"(out_[14]), "+r"(out_[15])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n32k32_s32_u8_s8, SM90A_PTX84);
@@ -5444,7 +5444,7 @@ __device__ __forceinline__ Registers<int32_t, 16> wgmma_mma_async_sync_aligned_m
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 16> wgmma_mma_async_sync_aligned_m64n32k32_s32_u8_s8_desc_a(const Registers<int32_t, 16>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<int32_t, 16> wgmma_mma_async_sync_aligned_m64n32k32_s32_u8_s8_desc_a(const Registers<int32_t, 16>& d, Bits64 a, Bits64 b, bool scale_d) {
 #if PTX_INTRINSICS_GATE_SM90A_PTX84
   Registers<int32_t, 16> out_;
   out_ = d;
@@ -5455,7 +5455,7 @@ __device__ __forceinline__ Registers<int32_t, 16> wgmma_mma_async_sync_aligned_m
       : "+r"(out_[0]), "+r"(out_[1]), "+r"(out_[2]), "+r"(out_[3]), "+r"(out_[4]), "+r"(out_[5]),
         "+r"(out_[6]), "+r"(out_[7]), "+r"(out_[8]), "+r"(out_[9]), "+r"(out_[10]),
         "+r"(out_[11]), "+r"(out_[12]), "+r"(out_[13]), "+r"(out_[14]), "+r"(out_[15])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n32k32_s32_u8_s8_desc_a, SM90A_PTX84);
@@ -5471,7 +5471,7 @@ __device__ __forceinline__ Registers<int32_t, 16> wgmma_mma_async_sync_aligned_m
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 16> wgmma_mma_async_sync_aligned_m64n32k32_s32_u8_u8(const Registers<int32_t, 16>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<int32_t, 16> wgmma_mma_async_sync_aligned_m64n32k32_s32_u8_u8(const Registers<int32_t, 16>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
   Registers<int32_t, 16> out_;
   out_ = d;
@@ -5482,7 +5482,7 @@ __device__ __forceinline__ Registers<int32_t, 16> wgmma_mma_async_sync_aligned_m
       : "+r"(out_[0]), "+r"(out_[1]), "+r"(out_[2]), "+r"(out_[3]), "+r"(out_[4]), "+r"(out_[5]),
         "+r"(out_[6]), "+r"(out_[7]), "+r"(out_[8]), "+r"(out_[9]), "+r"(out_[10]),
         "+r"(out_[11]), "+r"(out_[12]), "+r"(out_[13]), "+r"(out_[14]), "+r"(out_[15])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n32k32_s32_u8_u8, SM90A_PTX80);
@@ -5498,7 +5498,7 @@ __device__ __forceinline__ Registers<int32_t, 16> wgmma_mma_async_sync_aligned_m
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 16> wgmma_mma_async_sync_aligned_m64n32k32_s32_u8_u8_desc_a(const Registers<int32_t, 16>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<int32_t, 16> wgmma_mma_async_sync_aligned_m64n32k32_s32_u8_u8_desc_a(const Registers<int32_t, 16>& d, Bits64 a, Bits64 b, bool scale_d) {
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
   Registers<int32_t, 16> out_;
   out_ = d;
@@ -5509,7 +5509,7 @@ __device__ __forceinline__ Registers<int32_t, 16> wgmma_mma_async_sync_aligned_m
       : "+r"(out_[0]), "+r"(out_[1]), "+r"(out_[2]), "+r"(out_[3]), "+r"(out_[4]), "+r"(out_[5]),
         "+r"(out_[6]), "+r"(out_[7]), "+r"(out_[8]), "+r"(out_[9]), "+r"(out_[10]),
         "+r"(out_[11]), "+r"(out_[12]), "+r"(out_[13]), "+r"(out_[14]), "+r"(out_[15])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n32k32_s32_u8_u8_desc_a, SM90A_PTX80);
@@ -5525,7 +5525,7 @@ __device__ __forceinline__ Registers<int32_t, 16> wgmma_mma_async_sync_aligned_m
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 32> wgmma_mma_async_sync_aligned_m64n64k32_s32_s8_s8(const Registers<int32_t, 32>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<int32_t, 32> wgmma_mma_async_sync_aligned_m64n64k32_s32_s8_s8(const Registers<int32_t, 32>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
   Registers<int32_t, 32> out_;
   out_ = d;
@@ -5540,7 +5540,7 @@ __device__ __forceinline__ Registers<int32_t, 32> wgmma_mma_async_sync_aligned_m
         "+r"(out_[21]), "+r"(out_[22]), "+r"(out_[23]), "+r"(out_[24]), "+r"(out_[25]),
         "+r"(out_[26]), "+r"(out_[27]), "+r"(out_[28]), "+r"(out_[29]), "+r"(out_[30]),
         "+r"(out_[31])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n64k32_s32_s8_s8, SM90A_PTX80);
@@ -5556,7 +5556,7 @@ __device__ __forceinline__ Registers<int32_t, 32> wgmma_mma_async_sync_aligned_m
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 32> wgmma_mma_async_sync_aligned_m64n64k32_s32_s8_s8_desc_a(const Registers<int32_t, 32>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<int32_t, 32> wgmma_mma_async_sync_aligned_m64n64k32_s32_s8_s8_desc_a(const Registers<int32_t, 32>& d, Bits64 a, Bits64 b, bool scale_d) {
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
   Registers<int32_t, 32> out_;
   out_ = d;
@@ -5571,7 +5571,7 @@ __device__ __forceinline__ Registers<int32_t, 32> wgmma_mma_async_sync_aligned_m
         "+r"(out_[21]), "+r"(out_[22]), "+r"(out_[23]), "+r"(out_[24]), "+r"(out_[25]),
         "+r"(out_[26]), "+r"(out_[27]), "+r"(out_[28]), "+r"(out_[29]), "+r"(out_[30]),
         "+r"(out_[31])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n64k32_s32_s8_s8_desc_a, SM90A_PTX80);
@@ -5587,7 +5587,7 @@ __device__ __forceinline__ Registers<int32_t, 32> wgmma_mma_async_sync_aligned_m
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 32> wgmma_mma_async_sync_aligned_m64n64k32_s32_s8_u8(const Registers<int32_t, 32>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<int32_t, 32> wgmma_mma_async_sync_aligned_m64n64k32_s32_s8_u8(const Registers<int32_t, 32>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
 #if PTX_INTRINSICS_GATE_SM90A_PTX84
   Registers<int32_t, 32> out_;
   out_ = d;
@@ -5602,7 +5602,7 @@ __device__ __forceinline__ Registers<int32_t, 32> wgmma_mma_async_sync_aligned_m
         "+r"(out_[21]), "+r"(out_[22]), "+r"(out_[23]), "+r"(out_[24]), "+r"(out_[25]),
         "+r"(out_[26]), "+r"(out_[27]), "+r"(out_[28]), "+r"(out_[29]), "+r"(out_[30]),
         "+r"(out_[31])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n64k32_s32_s8_u8, SM90A_PTX84);
@@ -5618,7 +5618,7 @@ __device__ __forceinline__ Registers<int32_t, 32> wgmma_mma_async_sync_aligned_m
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 32> wgmma_mma_async_sync_aligned_m64n64k32_s32_s8_u8_desc_a(const Registers<int32_t, 32>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<int32_t, 32> wgmma_mma_async_sync_aligned_m64n64k32_s32_s8_u8_desc_a(const Registers<int32_t, 32>& d, Bits64 a, Bits64 b, bool scale_d) {
 #if PTX_INTRINSICS_GATE_SM90A_PTX84
   Registers<int32_t, 32> out_;
   out_ = d;
@@ -5633,7 +5633,7 @@ __device__ __forceinline__ Registers<int32_t, 32> wgmma_mma_async_sync_aligned_m
         "+r"(out_[21]), "+r"(out_[22]), "+r"(out_[23]), "+r"(out_[24]), "+r"(out_[25]),
         "+r"(out_[26]), "+r"(out_[27]), "+r"(out_[28]), "+r"(out_[29]), "+r"(out_[30]),
         "+r"(out_[31])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n64k32_s32_s8_u8_desc_a, SM90A_PTX84);
@@ -5649,7 +5649,7 @@ __device__ __forceinline__ Registers<int32_t, 32> wgmma_mma_async_sync_aligned_m
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 32> wgmma_mma_async_sync_aligned_m64n64k32_s32_u8_s8(const Registers<int32_t, 32>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<int32_t, 32> wgmma_mma_async_sync_aligned_m64n64k32_s32_u8_s8(const Registers<int32_t, 32>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
 #if PTX_INTRINSICS_GATE_SM90A_PTX84
   Registers<int32_t, 32> out_;
   out_ = d;
@@ -5664,7 +5664,7 @@ __device__ __forceinline__ Registers<int32_t, 32> wgmma_mma_async_sync_aligned_m
         "+r"(out_[21]), "+r"(out_[22]), "+r"(out_[23]), "+r"(out_[24]), "+r"(out_[25]),
         "+r"(out_[26]), "+r"(out_[27]), "+r"(out_[28]), "+r"(out_[29]), "+r"(out_[30]),
         "+r"(out_[31])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n64k32_s32_u8_s8, SM90A_PTX84);
@@ -5680,7 +5680,7 @@ __device__ __forceinline__ Registers<int32_t, 32> wgmma_mma_async_sync_aligned_m
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 32> wgmma_mma_async_sync_aligned_m64n64k32_s32_u8_s8_desc_a(const Registers<int32_t, 32>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<int32_t, 32> wgmma_mma_async_sync_aligned_m64n64k32_s32_u8_s8_desc_a(const Registers<int32_t, 32>& d, Bits64 a, Bits64 b, bool scale_d) {
 #if PTX_INTRINSICS_GATE_SM90A_PTX84
   Registers<int32_t, 32> out_;
   out_ = d;
@@ -5695,7 +5695,7 @@ __device__ __forceinline__ Registers<int32_t, 32> wgmma_mma_async_sync_aligned_m
         "+r"(out_[21]), "+r"(out_[22]), "+r"(out_[23]), "+r"(out_[24]), "+r"(out_[25]),
         "+r"(out_[26]), "+r"(out_[27]), "+r"(out_[28]), "+r"(out_[29]), "+r"(out_[30]),
         "+r"(out_[31])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n64k32_s32_u8_s8_desc_a, SM90A_PTX84);
@@ -5711,7 +5711,7 @@ __device__ __forceinline__ Registers<int32_t, 32> wgmma_mma_async_sync_aligned_m
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 32> wgmma_mma_async_sync_aligned_m64n64k32_s32_u8_u8(const Registers<int32_t, 32>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<int32_t, 32> wgmma_mma_async_sync_aligned_m64n64k32_s32_u8_u8(const Registers<int32_t, 32>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
   Registers<int32_t, 32> out_;
   out_ = d;
@@ -5726,7 +5726,7 @@ __device__ __forceinline__ Registers<int32_t, 32> wgmma_mma_async_sync_aligned_m
         "+r"(out_[21]), "+r"(out_[22]), "+r"(out_[23]), "+r"(out_[24]), "+r"(out_[25]),
         "+r"(out_[26]), "+r"(out_[27]), "+r"(out_[28]), "+r"(out_[29]), "+r"(out_[30]),
         "+r"(out_[31])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n64k32_s32_u8_u8, SM90A_PTX80);
@@ -5742,7 +5742,7 @@ __device__ __forceinline__ Registers<int32_t, 32> wgmma_mma_async_sync_aligned_m
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 32> wgmma_mma_async_sync_aligned_m64n64k32_s32_u8_u8_desc_a(const Registers<int32_t, 32>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<int32_t, 32> wgmma_mma_async_sync_aligned_m64n64k32_s32_u8_u8_desc_a(const Registers<int32_t, 32>& d, Bits64 a, Bits64 b, bool scale_d) {
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
   Registers<int32_t, 32> out_;
   out_ = d;
@@ -5757,7 +5757,7 @@ __device__ __forceinline__ Registers<int32_t, 32> wgmma_mma_async_sync_aligned_m
         "+r"(out_[21]), "+r"(out_[22]), "+r"(out_[23]), "+r"(out_[24]), "+r"(out_[25]),
         "+r"(out_[26]), "+r"(out_[27]), "+r"(out_[28]), "+r"(out_[29]), "+r"(out_[30]),
         "+r"(out_[31])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n64k32_s32_u8_u8_desc_a, SM90A_PTX80);
@@ -5773,7 +5773,7 @@ __device__ __forceinline__ Registers<int32_t, 32> wgmma_mma_async_sync_aligned_m
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 64> wgmma_mma_async_sync_aligned_m64n128k32_s32_s8_s8(const Registers<int32_t, 64>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<int32_t, 64> wgmma_mma_async_sync_aligned_m64n128k32_s32_s8_s8(const Registers<int32_t, 64>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
   Registers<int32_t, 64> out_;
   out_ = d;
@@ -5794,7 +5794,7 @@ __device__ __forceinline__ Registers<int32_t, 64> wgmma_mma_async_sync_aligned_m
         "+r"(out_[51]), "+r"(out_[52]), "+r"(out_[53]), "+r"(out_[54]), "+r"(out_[55]),
         "+r"(out_[56]), "+r"(out_[57]), "+r"(out_[58]), "+r"(out_[59]), "+r"(out_[60]),
         "+r"(out_[61]), "+r"(out_[62]), "+r"(out_[63])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n128k32_s32_s8_s8, SM90A_PTX80);
@@ -5810,7 +5810,7 @@ __device__ __forceinline__ Registers<int32_t, 64> wgmma_mma_async_sync_aligned_m
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 64> wgmma_mma_async_sync_aligned_m64n128k32_s32_s8_s8_desc_a(const Registers<int32_t, 64>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<int32_t, 64> wgmma_mma_async_sync_aligned_m64n128k32_s32_s8_s8_desc_a(const Registers<int32_t, 64>& d, Bits64 a, Bits64 b, bool scale_d) {
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
   Registers<int32_t, 64> out_;
   out_ = d;
@@ -5831,7 +5831,7 @@ __device__ __forceinline__ Registers<int32_t, 64> wgmma_mma_async_sync_aligned_m
         "+r"(out_[51]), "+r"(out_[52]), "+r"(out_[53]), "+r"(out_[54]), "+r"(out_[55]),
         "+r"(out_[56]), "+r"(out_[57]), "+r"(out_[58]), "+r"(out_[59]), "+r"(out_[60]),
         "+r"(out_[61]), "+r"(out_[62]), "+r"(out_[63])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n128k32_s32_s8_s8_desc_a, SM90A_PTX80);
@@ -5847,7 +5847,7 @@ __device__ __forceinline__ Registers<int32_t, 64> wgmma_mma_async_sync_aligned_m
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 64> wgmma_mma_async_sync_aligned_m64n128k32_s32_s8_u8(const Registers<int32_t, 64>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<int32_t, 64> wgmma_mma_async_sync_aligned_m64n128k32_s32_s8_u8(const Registers<int32_t, 64>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
 #if PTX_INTRINSICS_GATE_SM90A_PTX84
   Registers<int32_t, 64> out_;
   out_ = d;
@@ -5868,7 +5868,7 @@ __device__ __forceinline__ Registers<int32_t, 64> wgmma_mma_async_sync_aligned_m
         "+r"(out_[51]), "+r"(out_[52]), "+r"(out_[53]), "+r"(out_[54]), "+r"(out_[55]),
         "+r"(out_[56]), "+r"(out_[57]), "+r"(out_[58]), "+r"(out_[59]), "+r"(out_[60]),
         "+r"(out_[61]), "+r"(out_[62]), "+r"(out_[63])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n128k32_s32_s8_u8, SM90A_PTX84);
@@ -5884,7 +5884,7 @@ __device__ __forceinline__ Registers<int32_t, 64> wgmma_mma_async_sync_aligned_m
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 64> wgmma_mma_async_sync_aligned_m64n128k32_s32_s8_u8_desc_a(const Registers<int32_t, 64>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<int32_t, 64> wgmma_mma_async_sync_aligned_m64n128k32_s32_s8_u8_desc_a(const Registers<int32_t, 64>& d, Bits64 a, Bits64 b, bool scale_d) {
 #if PTX_INTRINSICS_GATE_SM90A_PTX84
   Registers<int32_t, 64> out_;
   out_ = d;
@@ -5905,7 +5905,7 @@ __device__ __forceinline__ Registers<int32_t, 64> wgmma_mma_async_sync_aligned_m
         "+r"(out_[51]), "+r"(out_[52]), "+r"(out_[53]), "+r"(out_[54]), "+r"(out_[55]),
         "+r"(out_[56]), "+r"(out_[57]), "+r"(out_[58]), "+r"(out_[59]), "+r"(out_[60]),
         "+r"(out_[61]), "+r"(out_[62]), "+r"(out_[63])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n128k32_s32_s8_u8_desc_a, SM90A_PTX84);
@@ -5921,7 +5921,7 @@ __device__ __forceinline__ Registers<int32_t, 64> wgmma_mma_async_sync_aligned_m
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 64> wgmma_mma_async_sync_aligned_m64n128k32_s32_u8_s8(const Registers<int32_t, 64>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<int32_t, 64> wgmma_mma_async_sync_aligned_m64n128k32_s32_u8_s8(const Registers<int32_t, 64>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
 #if PTX_INTRINSICS_GATE_SM90A_PTX84
   Registers<int32_t, 64> out_;
   out_ = d;
@@ -5942,7 +5942,7 @@ __device__ __forceinline__ Registers<int32_t, 64> wgmma_mma_async_sync_aligned_m
         "+r"(out_[51]), "+r"(out_[52]), "+r"(out_[53]), "+r"(out_[54]), "+r"(out_[55]),
         "+r"(out_[56]), "+r"(out_[57]), "+r"(out_[58]), "+r"(out_[59]), "+r"(out_[60]),
         "+r"(out_[61]), "+r"(out_[62]), "+r"(out_[63])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n128k32_s32_u8_s8, SM90A_PTX84);
@@ -5958,7 +5958,7 @@ __device__ __forceinline__ Registers<int32_t, 64> wgmma_mma_async_sync_aligned_m
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 64> wgmma_mma_async_sync_aligned_m64n128k32_s32_u8_s8_desc_a(const Registers<int32_t, 64>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<int32_t, 64> wgmma_mma_async_sync_aligned_m64n128k32_s32_u8_s8_desc_a(const Registers<int32_t, 64>& d, Bits64 a, Bits64 b, bool scale_d) {
 #if PTX_INTRINSICS_GATE_SM90A_PTX84
   Registers<int32_t, 64> out_;
   out_ = d;
@@ -5979,7 +5979,7 @@ __device__ __forceinline__ Registers<int32_t, 64> wgmma_mma_async_sync_aligned_m
         "+r"(out_[51]), "+r"(out_[52]), "+r"(out_[53]), "+r"(out_[54]), "+r"(out_[55]),
         "+r"(out_[56]), "+r"(out_[57]), "+r"(out_[58]), "+r"(out_[59]), "+r"(out_[60]),
         "+r"(out_[61]), "+r"(out_[62]), "+r"(out_[63])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n128k32_s32_u8_s8_desc_a, SM90A_PTX84);
@@ -5995,7 +5995,7 @@ __device__ __forceinline__ Registers<int32_t, 64> wgmma_mma_async_sync_aligned_m
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 64> wgmma_mma_async_sync_aligned_m64n128k32_s32_u8_u8(const Registers<int32_t, 64>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<int32_t, 64> wgmma_mma_async_sync_aligned_m64n128k32_s32_u8_u8(const Registers<int32_t, 64>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
   Registers<int32_t, 64> out_;
   out_ = d;
@@ -6016,7 +6016,7 @@ __device__ __forceinline__ Registers<int32_t, 64> wgmma_mma_async_sync_aligned_m
         "+r"(out_[51]), "+r"(out_[52]), "+r"(out_[53]), "+r"(out_[54]), "+r"(out_[55]),
         "+r"(out_[56]), "+r"(out_[57]), "+r"(out_[58]), "+r"(out_[59]), "+r"(out_[60]),
         "+r"(out_[61]), "+r"(out_[62]), "+r"(out_[63])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n128k32_s32_u8_u8, SM90A_PTX80);
@@ -6032,7 +6032,7 @@ __device__ __forceinline__ Registers<int32_t, 64> wgmma_mma_async_sync_aligned_m
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 64> wgmma_mma_async_sync_aligned_m64n128k32_s32_u8_u8_desc_a(const Registers<int32_t, 64>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<int32_t, 64> wgmma_mma_async_sync_aligned_m64n128k32_s32_u8_u8_desc_a(const Registers<int32_t, 64>& d, Bits64 a, Bits64 b, bool scale_d) {
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
   Registers<int32_t, 64> out_;
   out_ = d;
@@ -6053,7 +6053,7 @@ __device__ __forceinline__ Registers<int32_t, 64> wgmma_mma_async_sync_aligned_m
         "+r"(out_[51]), "+r"(out_[52]), "+r"(out_[53]), "+r"(out_[54]), "+r"(out_[55]),
         "+r"(out_[56]), "+r"(out_[57]), "+r"(out_[58]), "+r"(out_[59]), "+r"(out_[60]),
         "+r"(out_[61]), "+r"(out_[62]), "+r"(out_[63])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n128k32_s32_u8_u8_desc_a, SM90A_PTX80);
@@ -6069,7 +6069,7 @@ __device__ __forceinline__ Registers<int32_t, 64> wgmma_mma_async_sync_aligned_m
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 128> wgmma_mma_async_sync_aligned_m64n256k32_s32_s8_s8(const Registers<int32_t, 128>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<int32_t, 128> wgmma_mma_async_sync_aligned_m64n256k32_s32_s8_s8(const Registers<int32_t, 128>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
   Registers<int32_t, 128> out_;
   out_ = d;
@@ -6103,7 +6103,7 @@ __device__ __forceinline__ Registers<int32_t, 128> wgmma_mma_async_sync_aligned_
         "+r"(out_[116]), "+r"(out_[117]), "+r"(out_[118]), "+r"(out_[119]), "+r"(out_[120]),
         "+r"(out_[121]), "+r"(out_[122]), "+r"(out_[123]), "+r"(out_[124]), "+r"(out_[125]),
         "+r"(out_[126]), "+r"(out_[127])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n256k32_s32_s8_s8, SM90A_PTX80);
@@ -6119,7 +6119,7 @@ __device__ __forceinline__ Registers<int32_t, 128> wgmma_mma_async_sync_aligned_
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 128> wgmma_mma_async_sync_aligned_m64n256k32_s32_s8_s8_desc_a(const Registers<int32_t, 128>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<int32_t, 128> wgmma_mma_async_sync_aligned_m64n256k32_s32_s8_s8_desc_a(const Registers<int32_t, 128>& d, Bits64 a, Bits64 b, bool scale_d) {
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
   Registers<int32_t, 128> out_;
   out_ = d;
@@ -6153,7 +6153,7 @@ __device__ __forceinline__ Registers<int32_t, 128> wgmma_mma_async_sync_aligned_
         "+r"(out_[116]), "+r"(out_[117]), "+r"(out_[118]), "+r"(out_[119]), "+r"(out_[120]),
         "+r"(out_[121]), "+r"(out_[122]), "+r"(out_[123]), "+r"(out_[124]), "+r"(out_[125]),
         "+r"(out_[126]), "+r"(out_[127])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n256k32_s32_s8_s8_desc_a, SM90A_PTX80);
@@ -6169,7 +6169,7 @@ __device__ __forceinline__ Registers<int32_t, 128> wgmma_mma_async_sync_aligned_
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 128> wgmma_mma_async_sync_aligned_m64n256k32_s32_s8_u8(const Registers<int32_t, 128>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<int32_t, 128> wgmma_mma_async_sync_aligned_m64n256k32_s32_s8_u8(const Registers<int32_t, 128>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
 #if PTX_INTRINSICS_GATE_SM90A_PTX84
   Registers<int32_t, 128> out_;
   out_ = d;
@@ -6203,7 +6203,7 @@ __device__ __forceinline__ Registers<int32_t, 128> wgmma_mma_async_sync_aligned_
         "+r"(out_[116]), "+r"(out_[117]), "+r"(out_[118]), "+r"(out_[119]), "+r"(out_[120]),
         "+r"(out_[121]), "+r"(out_[122]), "+r"(out_[123]), "+r"(out_[124]), "+r"(out_[125]),
         "+r"(out_[126]), "+r"(out_[127])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n256k32_s32_s8_u8, SM90A_PTX84);
@@ -6219,7 +6219,7 @@ __device__ __forceinline__ Registers<int32_t, 128> wgmma_mma_async_sync_aligned_
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 128> wgmma_mma_async_sync_aligned_m64n256k32_s32_s8_u8_desc_a(const Registers<int32_t, 128>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<int32_t, 128> wgmma_mma_async_sync_aligned_m64n256k32_s32_s8_u8_desc_a(const Registers<int32_t, 128>& d, Bits64 a, Bits64 b, bool scale_d) {
 #if PTX_INTRINSICS_GATE_SM90A_PTX84
   Registers<int32_t, 128> out_;
   out_ = d;
@@ -6253,7 +6253,7 @@ __device__ __forceinline__ Registers<int32_t, 128> wgmma_mma_async_sync_aligned_
         "+r"(out_[116]), "+r"(out_[117]), "+r"(out_[118]), "+r"(out_[119]), "+r"(out_[120]),
         "+r"(out_[121]), "+r"(out_[122]), "+r"(out_[123]), "+r"(out_[124]), "+r"(out_[125]),
         "+r"(out_[126]), "+r"(out_[127])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n256k32_s32_s8_u8_desc_a, SM90A_PTX84);
@@ -6269,7 +6269,7 @@ __device__ __forceinline__ Registers<int32_t, 128> wgmma_mma_async_sync_aligned_
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 128> wgmma_mma_async_sync_aligned_m64n256k32_s32_u8_s8(const Registers<int32_t, 128>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<int32_t, 128> wgmma_mma_async_sync_aligned_m64n256k32_s32_u8_s8(const Registers<int32_t, 128>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
 #if PTX_INTRINSICS_GATE_SM90A_PTX84
   Registers<int32_t, 128> out_;
   out_ = d;
@@ -6303,7 +6303,7 @@ __device__ __forceinline__ Registers<int32_t, 128> wgmma_mma_async_sync_aligned_
         "+r"(out_[116]), "+r"(out_[117]), "+r"(out_[118]), "+r"(out_[119]), "+r"(out_[120]),
         "+r"(out_[121]), "+r"(out_[122]), "+r"(out_[123]), "+r"(out_[124]), "+r"(out_[125]),
         "+r"(out_[126]), "+r"(out_[127])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n256k32_s32_u8_s8, SM90A_PTX84);
@@ -6319,7 +6319,7 @@ __device__ __forceinline__ Registers<int32_t, 128> wgmma_mma_async_sync_aligned_
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 128> wgmma_mma_async_sync_aligned_m64n256k32_s32_u8_s8_desc_a(const Registers<int32_t, 128>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<int32_t, 128> wgmma_mma_async_sync_aligned_m64n256k32_s32_u8_s8_desc_a(const Registers<int32_t, 128>& d, Bits64 a, Bits64 b, bool scale_d) {
 #if PTX_INTRINSICS_GATE_SM90A_PTX84
   Registers<int32_t, 128> out_;
   out_ = d;
@@ -6353,7 +6353,7 @@ __device__ __forceinline__ Registers<int32_t, 128> wgmma_mma_async_sync_aligned_
         "+r"(out_[116]), "+r"(out_[117]), "+r"(out_[118]), "+r"(out_[119]), "+r"(out_[120]),
         "+r"(out_[121]), "+r"(out_[122]), "+r"(out_[123]), "+r"(out_[124]), "+r"(out_[125]),
         "+r"(out_[126]), "+r"(out_[127])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n256k32_s32_u8_s8_desc_a, SM90A_PTX84);
@@ -6369,7 +6369,7 @@ __device__ __forceinline__ Registers<int32_t, 128> wgmma_mma_async_sync_aligned_
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 128> wgmma_mma_async_sync_aligned_m64n256k32_s32_u8_u8(const Registers<int32_t, 128>& d, const Registers<uint32_t, 4>& a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<int32_t, 128> wgmma_mma_async_sync_aligned_m64n256k32_s32_u8_u8(const Registers<int32_t, 128>& d, const Registers<uint32_t, 4>& a, Bits64 b, bool scale_d) {
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
   Registers<int32_t, 128> out_;
   out_ = d;
@@ -6403,7 +6403,7 @@ __device__ __forceinline__ Registers<int32_t, 128> wgmma_mma_async_sync_aligned_
         "+r"(out_[116]), "+r"(out_[117]), "+r"(out_[118]), "+r"(out_[119]), "+r"(out_[120]),
         "+r"(out_[121]), "+r"(out_[122]), "+r"(out_[123]), "+r"(out_[124]), "+r"(out_[125]),
         "+r"(out_[126]), "+r"(out_[127])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b), "r"(uint32_t(scale_d)) : "memory");
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "l"(b.bits), "r"(uint32_t(scale_d)) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n256k32_s32_u8_u8, SM90A_PTX80);
@@ -6419,7 +6419,7 @@ __device__ __forceinline__ Registers<int32_t, 128> wgmma_mma_async_sync_aligned_
 /// wgmma.fence. Until a wgmma.wait_group that takes `d` has waited for it, pass `d` only to
 /// products of this shape, and change neither A nor B.
 template <class Lazy = void>
-__device__ __forceinline__ Registers<int32_t, 128> wgmma_mma_async_sync_aligned_m64n256k32_s32_u8_u8_desc_a(const Registers<int32_t, 128>& d, uint64_t a, uint64_t b, bool scale_d) {
+__device__ __forceinline__ Registers<int32_t, 128> wgmma_mma_async_sync_aligned_m64n256k32_s32_u8_u8_desc_a(const Registers<int32_t, 128>& d, Bits64 a, Bits64 b, bool scale_d) {
 #if PTX_INTRINSICS_GATE_SM90A_PTX80
   Registers<int32_t, 128> out_;
   out_ = d;
@@ -6453,7 +6453,7 @@ __device__ __forceinline__ Registers<int32_t, 128> wgmma_mma_async_sync_aligned_
         "+r"(out_[116]), "+r"(out_[117]), "+r"(out_[118]), "+r"(out_[119]), "+r"(out_[120]),
         "+r"(out_[121]), "+r"(out_[122]), "+r"(out_[123]), "+r"(out_[124]), "+r"(out_[125]),
         "+r"(out_[126]), "+r"(out_[127])
-      : "l"(a), "l"(b), "r"(uint32_t(scale_d)) : "memory");
+      : "l"(a.bits), "l"(b.bits), "r"(uint32_t(scale_d)) : "memory");
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(wgmma_mma_async_sync_aligned_m64n256k32_s32_u8_u8_desc_a, SM90A_PTX80);

@@ -2,6 +2,8 @@
 """Calls intrinsics from `@triton.jit` functions, element by element."""
 
 import hashlib
+import math
+import struct
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
@@ -20,6 +22,7 @@ from .._table import PACKAGE, Entry
 
 _DTYPES = {scalar: getattr(tl, name) for scalar, name in TRITON.scalars.items()}
 _SCALARS = {dtype: scalar for scalar, dtype in _DTYPES.items()}
+_FLOAT_LAYOUTS = {"f16": ">e", "bf16": ">f", "f32": ">f", "f64": ">d"}
 
 
 class _Triton(Host):
@@ -57,7 +60,11 @@ class _Triton(Host):
         return str(value.dtype) if isinstance(value, tl.tensor) else type(value).__name__
 
     def constant(self, number: bool | int | float, scalar: str) -> Any:
-        return self.semantic.scalar_constant(number, _DTYPES[scalar])
+        if scalar not in _FLOAT_LAYOUTS:
+            return self.semantic.scalar_constant(number, _DTYPES[scalar])
+        # Triton's own float constants lose the sign of zero, and in bf16 all but six decimals.
+        bits = self.constant(_float_bits(number, scalar), f"u{BITS[scalar]}")
+        return self.semantic.bitcast(bits, _DTYPES[scalar])
 
     def to_registers(self, value: Any, scalar: str) -> Sequence[Any]:
         if BITS[scalar] == 8:
@@ -85,6 +92,15 @@ class _Triton(Host):
 
     def make_tuple(self, items: Sequence[Any]) -> Any:
         return tl.tuple(items)
+
+
+def _float_bits(number: float, scalar: str) -> int:
+    """Rounds to nearest even. A number that is too large raises OverflowError."""
+    if scalar == "bf16" and math.isfinite(number):
+        # Once it is rounded to eight bits, a bf16 is the top half of an f32.
+        unit = 2.0 ** (max(math.frexp(number)[1], -125) - 8)
+        number = math.copysign(round(number / unit) * unit, number)
+    return int.from_bytes(struct.pack(_FLOAT_LAYOUTS[scalar], number)[: BITS[scalar] // 8], "big")
 
 
 class _Intrinsic(ConstexprFunction):  # type: ignore[misc]

@@ -108,7 +108,7 @@ def _address(host: Host, where: str, address: Address, bits: int, value: Any) ->
         raise TypeError(f"{where} must be a {address.space} address, not a {name} one{advice}")
     # Untyped bits and packed values may lie in memory of any element type.
     language, pointee = host.language, address.pointee or ""
-    if pointee in language.scalars and pointer.element not in language.scalars_for(pointee, ""):
+    if pointee in language.scalars and pointer.element not in language.pointees_for(pointee):
         spelled = language.scalars[pointee]
         raise TypeError(f"{where} must point at {spelled}, but is {host.describe(value)}")
     if address.access != "read" and not pointer.writable:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 class Language(NamedTuple):
     """`scalars` spells each PTX type that the language has a type of its own for.
 
-    A `signless` language forgets the sign of an integer as it passes through a pointer.
+    In a `signless` language a pointer forgets an integer's sign, and takes a boolean for a byte.
     """
 
     name: str
@@ -23,9 +23,19 @@ class Language(NamedTuple):
     def scalars_for(self, ptx_type: str, carrier: str) -> tuple[str, ...]:
         """The types that an argument may have. An integer that only holds bits has no sign."""
         scalar = self.scalar_for(ptx_type, carrier)
-        if is_integer(scalar) and (self.signless or scalar != ptx_type):
-            return scalar, ("s" if scalar[0] == "u" else "u") + scalar[1:]
+        return _either_sign(scalar) if scalar != ptx_type else (scalar,)
+
+    def pointees_for(self, scalar: str) -> tuple[str, ...]:
+        """What a pointer to `scalar` may say that it points at."""
+        if not self.signless:
+            return (scalar,)
+        return ("pred", "s8", "u8") if scalar == "pred" else _either_sign(scalar)
+
+
+def _either_sign(scalar: str) -> tuple[str, ...]:
+    if not is_integer(scalar):
         return (scalar,)
+    return scalar, ("s" if scalar[0] == "u" else "u") + scalar[1:]
 
 
 def _integers(signed: str, unsigned: str, *widths: int) -> dict[str, str]:

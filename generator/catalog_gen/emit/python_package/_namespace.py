@@ -24,8 +24,8 @@ def lazy_names(
         if name.startswith("_") or name in extras:
             raise AttributeError(f"module {module_name!r} has no attribute {name!r}")
         if name not in positions():
-            close = difflib.get_close_matches(name, positions(), n=1, cutoff=0.8)
-            advice = f"; did you mean {close[0]}?" if close else ""
+            close = difflib.get_close_matches(name, positions(), n=4, cutoff=0.8)
+            advice = f"; similar names: {', '.join(close)}" if close else ""
             raise AttributeError(f"module {module_name!r} has no intrinsic {name!r}{advice}")
         if reason := entry(name).unsupported.get(language.name):
             raise AttributeError(f"{language.title} cannot express {name}: {reason}")

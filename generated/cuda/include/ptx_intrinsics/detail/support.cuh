@@ -132,7 +132,36 @@ struct alignas(16) Bits128 {
   uint64_t lo, hi;
 };
 
+/// The same bits as another type, as in `bit_cast<__half>(result)`.
+template <class To, class From>
+__host__ __device__ __forceinline__ To bit_cast(const From& from) {
+  static_assert(sizeof(To) == sizeof(From), "bit_cast needs two types of one size");
+  To to;
+  memcpy(static_cast<void*>(&to), &from, sizeof(To));
+  return to;
+}
+
 namespace detail {
+
+template <class T>
+__host__ __device__ constexpr auto is_integer(T* value) -> decltype(*value % 1, true) {
+  return true;
+}
+template <class T>
+__host__ __device__ constexpr bool is_integer(const void*) {
+  return false;
+}
+
+// A parameter that takes any integer. A plain one would also take a float or a __half, by value.
+template <class Unsigned>
+struct Bits {
+  Unsigned bits;
+  template <class T>
+  __host__ __device__ __forceinline__ constexpr Bits(T value) : bits(static_cast<Unsigned>(value)) {
+    static_assert(is_integer<T>(static_cast<T*>(nullptr)),
+                  "this argument is bits in an integer: use ptx_intrinsics::bit_cast");
+  }
+};
 
 // Every wrapper is a template, so that its static_assert waits until the wrapper is used.
 template <class Lazy>
@@ -165,6 +194,13 @@ __device__ __forceinline__ uint32_t shared_cta_address(T* pointer) {
 }
 
 }  // namespace detail
+
+/// An argument that is the bits of a float or a packed value. Pass an integer.
+using Bits8 = detail::Bits<uint8_t>;
+using Bits16 = detail::Bits<uint16_t>;
+using Bits32 = detail::Bits<uint32_t>;
+using Bits64 = detail::Bits<uint64_t>;
+
 }  // namespace ptx_intrinsics
 
 #endif

@@ -3,16 +3,16 @@
 
 from typing import Literal
 
-from cutlass import Int16, Int32, Int64, Uint16, Uint32, Uint64
+from cutlass import Int16, Int64, Uint16, Uint32, Uint64
 from cutlass.cute import Pointer
 
 def cp_async_ca_shared_global(destination: Pointer, source: Pointer, size: Literal[4, 8, 16]) -> None:
     """Starts copying `size` bytes into shared memory, cached in L1 and L2."""
-def cp_async_ca_shared_global_src_size(destination: Pointer, source: Pointer, size: Literal[4, 8, 16], source_size: Uint32 | Int32 | int) -> None:
+def cp_async_ca_shared_global_src_size(destination: Pointer, source: Pointer, size: Literal[4, 8, 16], source_size: Uint32 | int) -> None:
     """Starts copying `size` bytes into shared memory, cached in L1 and L2; those past `source_size` are zeros."""
 def cp_async_cg_shared_global(destination: Pointer, source: Pointer, size: Literal[16]) -> None:
     """Starts copying `size` bytes into shared memory, cached in L2 only."""
-def cp_async_cg_shared_global_src_size(destination: Pointer, source: Pointer, size: Literal[16], source_size: Uint32 | Int32 | int) -> None:
+def cp_async_cg_shared_global_src_size(destination: Pointer, source: Pointer, size: Literal[16], source_size: Uint32 | int) -> None:
     """Starts copying `size` bytes into shared memory, cached in L2 only; those past `source_size` are zeros."""
 def cp_async_commit_group() -> None:
     """Closes a group of the copies that this thread started since the last commit."""
@@ -34,25 +34,25 @@ def cp_async_mbarrier_arrive_noinc_b64(barrier: Pointer) -> None:
     """Arrives at `barrier` once this thread's earlier cp.async copies are done."""
 def cp_async_mbarrier_arrive_noinc_shared_b64(barrier: Pointer) -> None:
     """Arrives at `barrier` once this thread's earlier cp.async copies are done."""
-def cp_async_bulk_shared_cta_global_mbarrier_complete_tx_bytes(destination: Pointer, source: Pointer, size: Uint32 | Int32 | int, barrier: Pointer) -> None:
+def cp_async_bulk_shared_cta_global_mbarrier_complete_tx_bytes(destination: Pointer, source: Pointer, size: Uint32 | int, barrier: Pointer) -> None:
     """Starts copying `size` bytes into shared::cta memory; `barrier` counts them."""
-def cp_async_bulk_shared_cta_global_mbarrier_complete_tx_bytes_l2_cache_hint(destination: Pointer, source: Pointer, size: Uint32 | Int32 | int, barrier: Pointer, policy: Uint64 | Int64 | int) -> None:
+def cp_async_bulk_shared_cta_global_mbarrier_complete_tx_bytes_l2_cache_hint(destination: Pointer, source: Pointer, size: Uint32 | int, barrier: Pointer, policy: Uint64 | Int64 | int) -> None:
     """Starts copying `size` bytes into shared::cta memory, under an L2 policy; `barrier` counts them."""
-def cp_async_bulk_shared_cluster_global_mbarrier_complete_tx_bytes(destination: Uint32 | Int32 | int | Pointer, source: Pointer, size: Uint32 | Int32 | int, barrier: Uint32 | Int32 | int | Pointer) -> None:
+def cp_async_bulk_shared_cluster_global_mbarrier_complete_tx_bytes(destination: Uint32 | int | Pointer, source: Pointer, size: Uint32 | int, barrier: Uint32 | int | Pointer) -> None:
     """Starts copying `size` bytes into shared::cluster memory; `barrier` counts them."""
-def cp_async_bulk_shared_cluster_global_mbarrier_complete_tx_bytes_l2_cache_hint(destination: Uint32 | Int32 | int | Pointer, source: Pointer, size: Uint32 | Int32 | int, barrier: Uint32 | Int32 | int | Pointer, policy: Uint64 | Int64 | int) -> None:
+def cp_async_bulk_shared_cluster_global_mbarrier_complete_tx_bytes_l2_cache_hint(destination: Uint32 | int | Pointer, source: Pointer, size: Uint32 | int, barrier: Uint32 | int | Pointer, policy: Uint64 | Int64 | int) -> None:
     """Starts copying `size` bytes into shared::cluster memory, under an L2 policy; `barrier` counts them."""
-def cp_async_bulk_shared_cluster_global_mbarrier_complete_tx_bytes_multicast_cluster(destination: Uint32 | Int32 | int | Pointer, source: Pointer, size: Uint32 | Int32 | int, barrier: Uint32 | Int32 | int | Pointer, cta_mask: Uint16 | Int16 | int) -> None:
+def cp_async_bulk_shared_cluster_global_mbarrier_complete_tx_bytes_multicast_cluster(destination: Uint32 | int | Pointer, source: Pointer, size: Uint32 | int, barrier: Uint32 | int | Pointer, cta_mask: Uint16 | Int16 | int) -> None:
     """Starts copying `size` bytes into shared::cluster memory, at the same offset in each CTA of `cta_mask`; `barrier` counts them."""
-def cp_async_bulk_shared_cluster_global_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint(destination: Uint32 | Int32 | int | Pointer, source: Pointer, size: Uint32 | Int32 | int, barrier: Uint32 | Int32 | int | Pointer, cta_mask: Uint16 | Int16 | int, policy: Uint64 | Int64 | int) -> None:
+def cp_async_bulk_shared_cluster_global_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint(destination: Uint32 | int | Pointer, source: Pointer, size: Uint32 | int, barrier: Uint32 | int | Pointer, cta_mask: Uint16 | Int16 | int, policy: Uint64 | Int64 | int) -> None:
     """Starts copying `size` bytes into shared::cluster memory, at the same offset in each CTA of `cta_mask`, under an L2 policy; `barrier` counts them."""
-def cp_async_bulk_shared_cluster_shared_cta_mbarrier_complete_tx_bytes(destination: Uint32 | Int32 | int | Pointer, source: Pointer, size: Uint32 | Int32 | int, barrier: Uint32 | Int32 | int | Pointer) -> None:
+def cp_async_bulk_shared_cluster_shared_cta_mbarrier_complete_tx_bytes(destination: Uint32 | int | Pointer, source: Pointer, size: Uint32 | int, barrier: Uint32 | int | Pointer) -> None:
     """Starts copying `size` bytes into another CTA's shared memory; `barrier` counts them."""
-def cp_async_bulk_global_shared_cta_bulk_group(destination: Pointer, source: Pointer, size: Uint32 | Int32 | int) -> None:
+def cp_async_bulk_global_shared_cta_bulk_group(destination: Pointer, source: Pointer, size: Uint32 | int) -> None:
     """Starts copying `size` bytes into global memory, as part of the next bulk group."""
-def cp_async_bulk_global_shared_cta_bulk_group_l2_cache_hint(destination: Pointer, source: Pointer, size: Uint32 | Int32 | int, policy: Uint64 | Int64 | int) -> None:
+def cp_async_bulk_global_shared_cta_bulk_group_l2_cache_hint(destination: Pointer, source: Pointer, size: Uint32 | int, policy: Uint64 | Int64 | int) -> None:
     """Starts copying `size` bytes into global memory, under an L2 policy, as part of the next bulk group."""
-def cp_async_bulk_prefetch_l2_global(source: Pointer, size: Uint32 | Int32 | int) -> None:
+def cp_async_bulk_prefetch_l2_global(source: Pointer, size: Uint32 | int) -> None:
     """Hints that `size` bytes should be brought into L2."""
 def createpolicy_fractional_l2_evict_first_b64() -> Uint64:
     """Makes the L2 policy that gives all accessed lines the priority evict_first."""

@@ -4,31 +4,31 @@
 from cutlass import Boolean, Float32, Int128, Int32, Int64, Uint128, Uint32, Uint64
 from cutlass.cute import Pointer
 
-def mapa_shared_cluster_u32(address: Pointer, rank: Uint32 | Int32 | int) -> Uint32:
+def mapa_shared_cluster_u32(address: Pointer, rank: Uint32 | int) -> Uint32:
     """Gives the shared::cluster address of the same location in CTA `rank`."""
-def mapa_shared_cluster_u64(address: Uint64 | Int64 | int, rank: Uint32 | Int32 | int) -> Uint64:
+def mapa_shared_cluster_u64(address: Uint64 | int, rank: Uint32 | int) -> Uint64:
     """Gives the shared::cluster address of the same shared location in CTA `rank`."""
-def mapa_u64(address: Uint64 | Int64 | int, rank: Uint32 | Int32 | int) -> Uint64:
+def mapa_u64(address: Uint64 | int, rank: Uint32 | int) -> Uint64:
     """Gives the generic address of the same shared location in CTA `rank`."""
-def getctarank_shared_cluster_u32(address: Uint32 | Int32 | int) -> Uint32:
+def getctarank_shared_cluster_u32(address: Uint32 | int) -> Uint32:
     """Gives the rank of the CTA whose shared memory holds a shared::cluster address."""
-def getctarank_u64(address: Uint64 | Int64 | int) -> Uint32:
+def getctarank_u64(address: Uint64 | int) -> Uint32:
     """Gives the rank of the CTA whose shared memory holds a generic address."""
-def ld_shared_cluster_u32(address: Uint32 | Int32 | int | Pointer) -> Uint32:
+def ld_shared_cluster_u32(address: Uint32 | int | Pointer) -> Uint32:
     """Loads one u32 from the shared memory of any CTA in the cluster."""
-def ld_shared_cluster_u64(address: Uint32 | Int32 | int | Pointer) -> Uint64:
+def ld_shared_cluster_u64(address: Uint32 | int | Pointer) -> Uint64:
     """Loads one u64 from the shared memory of any CTA in the cluster."""
-def ld_shared_cluster_f32(address: Uint32 | Int32 | int | Pointer) -> Float32:
+def ld_shared_cluster_f32(address: Uint32 | int | Pointer) -> Float32:
     """Loads one f32 from the shared memory of any CTA in the cluster."""
-def st_shared_cluster_u32(address: Uint32 | Int32 | int | Pointer, value: Uint32 | Int32 | int) -> None:
+def st_shared_cluster_u32(address: Uint32 | int | Pointer, value: Uint32 | int) -> None:
     """Stores one u32 to the shared memory of any CTA in the cluster."""
-def st_shared_cluster_u64(address: Uint32 | Int32 | int | Pointer, value: Uint64 | Int64 | int) -> None:
+def st_shared_cluster_u64(address: Uint32 | int | Pointer, value: Uint64 | int) -> None:
     """Stores one u64 to the shared memory of any CTA in the cluster."""
-def st_shared_cluster_f32(address: Uint32 | Int32 | int | Pointer, value: Float32 | float) -> None:
+def st_shared_cluster_f32(address: Uint32 | int | Pointer, value: Float32 | float) -> None:
     """Stores one f32 to the shared memory of any CTA in the cluster."""
-def st_async_shared_cluster_mbarrier_complete_tx_bytes_b32(address: Uint32 | Int32 | int | Pointer, value: Uint32 | Int32 | int, barrier: Uint32 | Int32 | int | Pointer) -> None:
+def st_async_shared_cluster_mbarrier_complete_tx_bytes_b32(address: Uint32 | int | Pointer, value: Uint32 | Int32 | int, barrier: Uint32 | int | Pointer) -> None:
     """Starts storing one b32 to another CTA's shared memory; `barrier` counts the bytes."""
-def st_async_shared_cluster_mbarrier_complete_tx_bytes_b64(address: Uint32 | Int32 | int | Pointer, value: Uint64 | Int64 | int, barrier: Uint32 | Int32 | int | Pointer) -> None:
+def st_async_shared_cluster_mbarrier_complete_tx_bytes_b64(address: Uint32 | int | Pointer, value: Uint64 | Int64 | int, barrier: Uint32 | int | Pointer) -> None:
     """Starts storing one b64 to another CTA's shared memory; `barrier` counts the bytes."""
 def clusterlaunchcontrol_try_cancel_async_shared_cta_mbarrier_complete_tx_bytes_b128(response: Pointer, barrier: Pointer) -> None:
     """Asks to take over a cluster that has not started; the answer goes to `response`, and `barrier` counts its 16 bytes."""

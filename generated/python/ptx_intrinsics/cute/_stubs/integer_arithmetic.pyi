@@ -3,29 +3,29 @@
 
 from cutlass import Int32, Uint32
 
-def dp4a_s32_s32(a: Uint32 | Int32 | int, b: Uint32 | Int32 | int, c: Int32 | Uint32 | int) -> Int32:
+def dp4a_s32_s32(a: Uint32 | Int32 | int, b: Uint32 | Int32 | int, c: Int32 | int) -> Int32:
     """Adds to c the dot product of four s8 lanes and four s8 lanes."""
-def dp4a_s32_u32(a: Uint32 | Int32 | int, b: Uint32 | Int32 | int, c: Int32 | Uint32 | int) -> Int32:
+def dp4a_s32_u32(a: Uint32 | Int32 | int, b: Uint32 | Int32 | int, c: Int32 | int) -> Int32:
     """Adds to c the dot product of four s8 lanes and four u8 lanes."""
-def dp4a_u32_s32(a: Uint32 | Int32 | int, b: Uint32 | Int32 | int, c: Int32 | Uint32 | int) -> Int32:
+def dp4a_u32_s32(a: Uint32 | Int32 | int, b: Uint32 | Int32 | int, c: Int32 | int) -> Int32:
     """Adds to c the dot product of four u8 lanes and four s8 lanes."""
-def dp4a_u32_u32(a: Uint32 | Int32 | int, b: Uint32 | Int32 | int, c: Uint32 | Int32 | int) -> Uint32:
+def dp4a_u32_u32(a: Uint32 | Int32 | int, b: Uint32 | Int32 | int, c: Uint32 | int) -> Uint32:
     """Adds to c the dot product of four u8 lanes and four u8 lanes."""
-def dp2a_lo_s32_s32(a: Uint32 | Int32 | int, b: Uint32 | Int32 | int, c: Int32 | Uint32 | int) -> Int32:
+def dp2a_lo_s32_s32(a: Uint32 | Int32 | int, b: Uint32 | Int32 | int, c: Int32 | int) -> Int32:
     """Adds to c the dot product of two s16 lanes and the low two s8 lanes of b."""
-def dp2a_lo_s32_u32(a: Uint32 | Int32 | int, b: Uint32 | Int32 | int, c: Int32 | Uint32 | int) -> Int32:
+def dp2a_lo_s32_u32(a: Uint32 | Int32 | int, b: Uint32 | Int32 | int, c: Int32 | int) -> Int32:
     """Adds to c the dot product of two s16 lanes and the low two u8 lanes of b."""
-def dp2a_lo_u32_s32(a: Uint32 | Int32 | int, b: Uint32 | Int32 | int, c: Int32 | Uint32 | int) -> Int32:
+def dp2a_lo_u32_s32(a: Uint32 | Int32 | int, b: Uint32 | Int32 | int, c: Int32 | int) -> Int32:
     """Adds to c the dot product of two u16 lanes and the low two s8 lanes of b."""
-def dp2a_lo_u32_u32(a: Uint32 | Int32 | int, b: Uint32 | Int32 | int, c: Uint32 | Int32 | int) -> Uint32:
+def dp2a_lo_u32_u32(a: Uint32 | Int32 | int, b: Uint32 | Int32 | int, c: Uint32 | int) -> Uint32:
     """Adds to c the dot product of two u16 lanes and the low two u8 lanes of b."""
-def dp2a_hi_s32_s32(a: Uint32 | Int32 | int, b: Uint32 | Int32 | int, c: Int32 | Uint32 | int) -> Int32:
+def dp2a_hi_s32_s32(a: Uint32 | Int32 | int, b: Uint32 | Int32 | int, c: Int32 | int) -> Int32:
     """Adds to c the dot product of two s16 lanes and the high two s8 lanes of b."""
-def dp2a_hi_s32_u32(a: Uint32 | Int32 | int, b: Uint32 | Int32 | int, c: Int32 | Uint32 | int) -> Int32:
+def dp2a_hi_s32_u32(a: Uint32 | Int32 | int, b: Uint32 | Int32 | int, c: Int32 | int) -> Int32:
     """Adds to c the dot product of two s16 lanes and the high two u8 lanes of b."""
-def dp2a_hi_u32_s32(a: Uint32 | Int32 | int, b: Uint32 | Int32 | int, c: Int32 | Uint32 | int) -> Int32:
+def dp2a_hi_u32_s32(a: Uint32 | Int32 | int, b: Uint32 | Int32 | int, c: Int32 | int) -> Int32:
     """Adds to c the dot product of two u16 lanes and the high two s8 lanes of b."""
-def dp2a_hi_u32_u32(a: Uint32 | Int32 | int, b: Uint32 | Int32 | int, c: Uint32 | Int32 | int) -> Uint32:
+def dp2a_hi_u32_u32(a: Uint32 | Int32 | int, b: Uint32 | Int32 | int, c: Uint32 | int) -> Uint32:
     """Adds to c the dot product of two u16 lanes and the high two u8 lanes of b."""
 def add_s16x2(a: Uint32 | Int32 | int, b: Uint32 | Int32 | int) -> Uint32:
     """Gives the wrapping sum of a and b in each lane of s16x2."""

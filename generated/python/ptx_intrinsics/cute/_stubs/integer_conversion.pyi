@@ -3,209 +3,209 @@
 
 from cutlass import BFloat16, Float16, Float32, Float64, Int16, Int32, Int64, Int8, Uint16, Uint32, Uint64, Uint8
 
-def cvt_u8_u8(value: Uint8 | Int8 | int) -> Uint8:
+def cvt_u8_u8(value: Uint8 | int) -> Uint8:
     """Converts u8 to u8; a value that does not fit wraps around."""
-def cvt_u8_u16(value: Uint16 | Int16 | int) -> Uint8:
+def cvt_u8_u16(value: Uint16 | int) -> Uint8:
     """Converts u16 to u8; a value that does not fit wraps around."""
-def cvt_u8_u32(value: Uint32 | Int32 | int) -> Uint8:
+def cvt_u8_u32(value: Uint32 | int) -> Uint8:
     """Converts u32 to u8; a value that does not fit wraps around."""
-def cvt_u8_u64(value: Uint64 | Int64 | int) -> Uint8:
+def cvt_u8_u64(value: Uint64 | int) -> Uint8:
     """Converts u64 to u8; a value that does not fit wraps around."""
-def cvt_u8_s8(value: Int8 | Uint8 | int) -> Uint8:
+def cvt_u8_s8(value: Int8 | int) -> Uint8:
     """Converts s8 to u8; a value that does not fit wraps around."""
-def cvt_u8_s16(value: Int16 | Uint16 | int) -> Uint8:
+def cvt_u8_s16(value: Int16 | int) -> Uint8:
     """Converts s16 to u8; a value that does not fit wraps around."""
-def cvt_u8_s32(value: Int32 | Uint32 | int) -> Uint8:
+def cvt_u8_s32(value: Int32 | int) -> Uint8:
     """Converts s32 to u8; a value that does not fit wraps around."""
-def cvt_u8_s64(value: Int64 | Uint64 | int) -> Uint8:
+def cvt_u8_s64(value: Int64 | int) -> Uint8:
     """Converts s64 to u8; a value that does not fit wraps around."""
-def cvt_u16_u8(value: Uint8 | Int8 | int) -> Uint16:
+def cvt_u16_u8(value: Uint8 | int) -> Uint16:
     """Converts u8 to u16; a value that does not fit wraps around."""
-def cvt_u16_u16(value: Uint16 | Int16 | int) -> Uint16:
+def cvt_u16_u16(value: Uint16 | int) -> Uint16:
     """Converts u16 to u16; a value that does not fit wraps around."""
-def cvt_u16_u32(value: Uint32 | Int32 | int) -> Uint16:
+def cvt_u16_u32(value: Uint32 | int) -> Uint16:
     """Converts u32 to u16; a value that does not fit wraps around."""
-def cvt_u16_u64(value: Uint64 | Int64 | int) -> Uint16:
+def cvt_u16_u64(value: Uint64 | int) -> Uint16:
     """Converts u64 to u16; a value that does not fit wraps around."""
-def cvt_u16_s8(value: Int8 | Uint8 | int) -> Uint16:
+def cvt_u16_s8(value: Int8 | int) -> Uint16:
     """Converts s8 to u16; a value that does not fit wraps around."""
-def cvt_u16_s16(value: Int16 | Uint16 | int) -> Uint16:
+def cvt_u16_s16(value: Int16 | int) -> Uint16:
     """Converts s16 to u16; a value that does not fit wraps around."""
-def cvt_u16_s32(value: Int32 | Uint32 | int) -> Uint16:
+def cvt_u16_s32(value: Int32 | int) -> Uint16:
     """Converts s32 to u16; a value that does not fit wraps around."""
-def cvt_u16_s64(value: Int64 | Uint64 | int) -> Uint16:
+def cvt_u16_s64(value: Int64 | int) -> Uint16:
     """Converts s64 to u16; a value that does not fit wraps around."""
-def cvt_u32_u8(value: Uint8 | Int8 | int) -> Uint32:
+def cvt_u32_u8(value: Uint8 | int) -> Uint32:
     """Converts u8 to u32; a value that does not fit wraps around."""
-def cvt_u32_u16(value: Uint16 | Int16 | int) -> Uint32:
+def cvt_u32_u16(value: Uint16 | int) -> Uint32:
     """Converts u16 to u32; a value that does not fit wraps around."""
-def cvt_u32_u32(value: Uint32 | Int32 | int) -> Uint32:
+def cvt_u32_u32(value: Uint32 | int) -> Uint32:
     """Converts u32 to u32; a value that does not fit wraps around."""
-def cvt_u32_u64(value: Uint64 | Int64 | int) -> Uint32:
+def cvt_u32_u64(value: Uint64 | int) -> Uint32:
     """Converts u64 to u32; a value that does not fit wraps around."""
-def cvt_u32_s8(value: Int8 | Uint8 | int) -> Uint32:
+def cvt_u32_s8(value: Int8 | int) -> Uint32:
     """Converts s8 to u32; a value that does not fit wraps around."""
-def cvt_u32_s16(value: Int16 | Uint16 | int) -> Uint32:
+def cvt_u32_s16(value: Int16 | int) -> Uint32:
     """Converts s16 to u32; a value that does not fit wraps around."""
-def cvt_u32_s32(value: Int32 | Uint32 | int) -> Uint32:
+def cvt_u32_s32(value: Int32 | int) -> Uint32:
     """Converts s32 to u32; a value that does not fit wraps around."""
-def cvt_u32_s64(value: Int64 | Uint64 | int) -> Uint32:
+def cvt_u32_s64(value: Int64 | int) -> Uint32:
     """Converts s64 to u32; a value that does not fit wraps around."""
-def cvt_u64_u8(value: Uint8 | Int8 | int) -> Uint64:
+def cvt_u64_u8(value: Uint8 | int) -> Uint64:
     """Converts u8 to u64; a value that does not fit wraps around."""
-def cvt_u64_u16(value: Uint16 | Int16 | int) -> Uint64:
+def cvt_u64_u16(value: Uint16 | int) -> Uint64:
     """Converts u16 to u64; a value that does not fit wraps around."""
-def cvt_u64_u32(value: Uint32 | Int32 | int) -> Uint64:
+def cvt_u64_u32(value: Uint32 | int) -> Uint64:
     """Converts u32 to u64; a value that does not fit wraps around."""
-def cvt_u64_u64(value: Uint64 | Int64 | int) -> Uint64:
+def cvt_u64_u64(value: Uint64 | int) -> Uint64:
     """Converts u64 to u64; a value that does not fit wraps around."""
-def cvt_u64_s8(value: Int8 | Uint8 | int) -> Uint64:
+def cvt_u64_s8(value: Int8 | int) -> Uint64:
     """Converts s8 to u64; a value that does not fit wraps around."""
-def cvt_u64_s16(value: Int16 | Uint16 | int) -> Uint64:
+def cvt_u64_s16(value: Int16 | int) -> Uint64:
     """Converts s16 to u64; a value that does not fit wraps around."""
-def cvt_u64_s32(value: Int32 | Uint32 | int) -> Uint64:
+def cvt_u64_s32(value: Int32 | int) -> Uint64:
     """Converts s32 to u64; a value that does not fit wraps around."""
-def cvt_u64_s64(value: Int64 | Uint64 | int) -> Uint64:
+def cvt_u64_s64(value: Int64 | int) -> Uint64:
     """Converts s64 to u64; a value that does not fit wraps around."""
-def cvt_s8_u8(value: Uint8 | Int8 | int) -> Int8:
+def cvt_s8_u8(value: Uint8 | int) -> Int8:
     """Converts u8 to s8; a value that does not fit wraps around."""
-def cvt_s8_u16(value: Uint16 | Int16 | int) -> Int8:
+def cvt_s8_u16(value: Uint16 | int) -> Int8:
     """Converts u16 to s8; a value that does not fit wraps around."""
-def cvt_s8_u32(value: Uint32 | Int32 | int) -> Int8:
+def cvt_s8_u32(value: Uint32 | int) -> Int8:
     """Converts u32 to s8; a value that does not fit wraps around."""
-def cvt_s8_u64(value: Uint64 | Int64 | int) -> Int8:
+def cvt_s8_u64(value: Uint64 | int) -> Int8:
     """Converts u64 to s8; a value that does not fit wraps around."""
-def cvt_s8_s8(value: Int8 | Uint8 | int) -> Int8:
+def cvt_s8_s8(value: Int8 | int) -> Int8:
     """Converts s8 to s8; a value that does not fit wraps around."""
-def cvt_s8_s16(value: Int16 | Uint16 | int) -> Int8:
+def cvt_s8_s16(value: Int16 | int) -> Int8:
     """Converts s16 to s8; a value that does not fit wraps around."""
-def cvt_s8_s32(value: Int32 | Uint32 | int) -> Int8:
+def cvt_s8_s32(value: Int32 | int) -> Int8:
     """Converts s32 to s8; a value that does not fit wraps around."""
-def cvt_s8_s64(value: Int64 | Uint64 | int) -> Int8:
+def cvt_s8_s64(value: Int64 | int) -> Int8:
     """Converts s64 to s8; a value that does not fit wraps around."""
-def cvt_s16_u8(value: Uint8 | Int8 | int) -> Int16:
+def cvt_s16_u8(value: Uint8 | int) -> Int16:
     """Converts u8 to s16; a value that does not fit wraps around."""
-def cvt_s16_u16(value: Uint16 | Int16 | int) -> Int16:
+def cvt_s16_u16(value: Uint16 | int) -> Int16:
     """Converts u16 to s16; a value that does not fit wraps around."""
-def cvt_s16_u32(value: Uint32 | Int32 | int) -> Int16:
+def cvt_s16_u32(value: Uint32 | int) -> Int16:
     """Converts u32 to s16; a value that does not fit wraps around."""
-def cvt_s16_u64(value: Uint64 | Int64 | int) -> Int16:
+def cvt_s16_u64(value: Uint64 | int) -> Int16:
     """Converts u64 to s16; a value that does not fit wraps around."""
-def cvt_s16_s8(value: Int8 | Uint8 | int) -> Int16:
+def cvt_s16_s8(value: Int8 | int) -> Int16:
     """Converts s8 to s16; a value that does not fit wraps around."""
-def cvt_s16_s16(value: Int16 | Uint16 | int) -> Int16:
+def cvt_s16_s16(value: Int16 | int) -> Int16:
     """Converts s16 to s16; a value that does not fit wraps around."""
-def cvt_s16_s32(value: Int32 | Uint32 | int) -> Int16:
+def cvt_s16_s32(value: Int32 | int) -> Int16:
     """Converts s32 to s16; a value that does not fit wraps around."""
-def cvt_s16_s64(value: Int64 | Uint64 | int) -> Int16:
+def cvt_s16_s64(value: Int64 | int) -> Int16:
     """Converts s64 to s16; a value that does not fit wraps around."""
-def cvt_s32_u8(value: Uint8 | Int8 | int) -> Int32:
+def cvt_s32_u8(value: Uint8 | int) -> Int32:
     """Converts u8 to s32; a value that does not fit wraps around."""
-def cvt_s32_u16(value: Uint16 | Int16 | int) -> Int32:
+def cvt_s32_u16(value: Uint16 | int) -> Int32:
     """Converts u16 to s32; a value that does not fit wraps around."""
-def cvt_s32_u32(value: Uint32 | Int32 | int) -> Int32:
+def cvt_s32_u32(value: Uint32 | int) -> Int32:
     """Converts u32 to s32; a value that does not fit wraps around."""
-def cvt_s32_u64(value: Uint64 | Int64 | int) -> Int32:
+def cvt_s32_u64(value: Uint64 | int) -> Int32:
     """Converts u64 to s32; a value that does not fit wraps around."""
-def cvt_s32_s8(value: Int8 | Uint8 | int) -> Int32:
+def cvt_s32_s8(value: Int8 | int) -> Int32:
     """Converts s8 to s32; a value that does not fit wraps around."""
-def cvt_s32_s16(value: Int16 | Uint16 | int) -> Int32:
+def cvt_s32_s16(value: Int16 | int) -> Int32:
     """Converts s16 to s32; a value that does not fit wraps around."""
-def cvt_s32_s32(value: Int32 | Uint32 | int) -> Int32:
+def cvt_s32_s32(value: Int32 | int) -> Int32:
     """Converts s32 to s32; a value that does not fit wraps around."""
-def cvt_s32_s64(value: Int64 | Uint64 | int) -> Int32:
+def cvt_s32_s64(value: Int64 | int) -> Int32:
     """Converts s64 to s32; a value that does not fit wraps around."""
-def cvt_s64_u8(value: Uint8 | Int8 | int) -> Int64:
+def cvt_s64_u8(value: Uint8 | int) -> Int64:
     """Converts u8 to s64; a value that does not fit wraps around."""
-def cvt_s64_u16(value: Uint16 | Int16 | int) -> Int64:
+def cvt_s64_u16(value: Uint16 | int) -> Int64:
     """Converts u16 to s64; a value that does not fit wraps around."""
-def cvt_s64_u32(value: Uint32 | Int32 | int) -> Int64:
+def cvt_s64_u32(value: Uint32 | int) -> Int64:
     """Converts u32 to s64; a value that does not fit wraps around."""
-def cvt_s64_u64(value: Uint64 | Int64 | int) -> Int64:
+def cvt_s64_u64(value: Uint64 | int) -> Int64:
     """Converts u64 to s64; a value that does not fit wraps around."""
-def cvt_s64_s8(value: Int8 | Uint8 | int) -> Int64:
+def cvt_s64_s8(value: Int8 | int) -> Int64:
     """Converts s8 to s64; a value that does not fit wraps around."""
-def cvt_s64_s16(value: Int16 | Uint16 | int) -> Int64:
+def cvt_s64_s16(value: Int16 | int) -> Int64:
     """Converts s16 to s64; a value that does not fit wraps around."""
-def cvt_s64_s32(value: Int32 | Uint32 | int) -> Int64:
+def cvt_s64_s32(value: Int32 | int) -> Int64:
     """Converts s32 to s64; a value that does not fit wraps around."""
-def cvt_s64_s64(value: Int64 | Uint64 | int) -> Int64:
+def cvt_s64_s64(value: Int64 | int) -> Int64:
     """Converts s64 to s64; a value that does not fit wraps around."""
-def cvt_sat_u8_u16(value: Uint16 | Int16 | int) -> Uint8:
+def cvt_sat_u8_u16(value: Uint16 | int) -> Uint8:
     """Converts u16 to u8, clamping to its range."""
-def cvt_sat_u8_u32(value: Uint32 | Int32 | int) -> Uint8:
+def cvt_sat_u8_u32(value: Uint32 | int) -> Uint8:
     """Converts u32 to u8, clamping to its range."""
-def cvt_sat_u8_u64(value: Uint64 | Int64 | int) -> Uint8:
+def cvt_sat_u8_u64(value: Uint64 | int) -> Uint8:
     """Converts u64 to u8, clamping to its range."""
-def cvt_sat_u8_s8(value: Int8 | Uint8 | int) -> Uint8:
+def cvt_sat_u8_s8(value: Int8 | int) -> Uint8:
     """Converts s8 to u8, clamping to its range."""
-def cvt_sat_u8_s16(value: Int16 | Uint16 | int) -> Uint8:
+def cvt_sat_u8_s16(value: Int16 | int) -> Uint8:
     """Converts s16 to u8, clamping to its range."""
-def cvt_sat_u8_s32(value: Int32 | Uint32 | int) -> Uint8:
+def cvt_sat_u8_s32(value: Int32 | int) -> Uint8:
     """Converts s32 to u8, clamping to its range."""
-def cvt_sat_u8_s64(value: Int64 | Uint64 | int) -> Uint8:
+def cvt_sat_u8_s64(value: Int64 | int) -> Uint8:
     """Converts s64 to u8, clamping to its range."""
-def cvt_sat_u16_u32(value: Uint32 | Int32 | int) -> Uint16:
+def cvt_sat_u16_u32(value: Uint32 | int) -> Uint16:
     """Converts u32 to u16, clamping to its range."""
-def cvt_sat_u16_u64(value: Uint64 | Int64 | int) -> Uint16:
+def cvt_sat_u16_u64(value: Uint64 | int) -> Uint16:
     """Converts u64 to u16, clamping to its range."""
-def cvt_sat_u16_s8(value: Int8 | Uint8 | int) -> Uint16:
+def cvt_sat_u16_s8(value: Int8 | int) -> Uint16:
     """Converts s8 to u16, clamping to its range."""
-def cvt_sat_u16_s16(value: Int16 | Uint16 | int) -> Uint16:
+def cvt_sat_u16_s16(value: Int16 | int) -> Uint16:
     """Converts s16 to u16, clamping to its range."""
-def cvt_sat_u16_s32(value: Int32 | Uint32 | int) -> Uint16:
+def cvt_sat_u16_s32(value: Int32 | int) -> Uint16:
     """Converts s32 to u16, clamping to its range."""
-def cvt_sat_u16_s64(value: Int64 | Uint64 | int) -> Uint16:
+def cvt_sat_u16_s64(value: Int64 | int) -> Uint16:
     """Converts s64 to u16, clamping to its range."""
-def cvt_sat_u32_u64(value: Uint64 | Int64 | int) -> Uint32:
+def cvt_sat_u32_u64(value: Uint64 | int) -> Uint32:
     """Converts u64 to u32, clamping to its range."""
-def cvt_sat_u32_s8(value: Int8 | Uint8 | int) -> Uint32:
+def cvt_sat_u32_s8(value: Int8 | int) -> Uint32:
     """Converts s8 to u32, clamping to its range."""
-def cvt_sat_u32_s16(value: Int16 | Uint16 | int) -> Uint32:
+def cvt_sat_u32_s16(value: Int16 | int) -> Uint32:
     """Converts s16 to u32, clamping to its range."""
-def cvt_sat_u32_s32(value: Int32 | Uint32 | int) -> Uint32:
+def cvt_sat_u32_s32(value: Int32 | int) -> Uint32:
     """Converts s32 to u32, clamping to its range."""
-def cvt_sat_u32_s64(value: Int64 | Uint64 | int) -> Uint32:
+def cvt_sat_u32_s64(value: Int64 | int) -> Uint32:
     """Converts s64 to u32, clamping to its range."""
-def cvt_sat_u64_s8(value: Int8 | Uint8 | int) -> Uint64:
+def cvt_sat_u64_s8(value: Int8 | int) -> Uint64:
     """Converts s8 to u64, clamping to its range."""
-def cvt_sat_u64_s16(value: Int16 | Uint16 | int) -> Uint64:
+def cvt_sat_u64_s16(value: Int16 | int) -> Uint64:
     """Converts s16 to u64, clamping to its range."""
-def cvt_sat_u64_s32(value: Int32 | Uint32 | int) -> Uint64:
+def cvt_sat_u64_s32(value: Int32 | int) -> Uint64:
     """Converts s32 to u64, clamping to its range."""
-def cvt_sat_u64_s64(value: Int64 | Uint64 | int) -> Uint64:
+def cvt_sat_u64_s64(value: Int64 | int) -> Uint64:
     """Converts s64 to u64, clamping to its range."""
-def cvt_sat_s8_u8(value: Uint8 | Int8 | int) -> Int8:
+def cvt_sat_s8_u8(value: Uint8 | int) -> Int8:
     """Converts u8 to s8, clamping to its range."""
-def cvt_sat_s8_u16(value: Uint16 | Int16 | int) -> Int8:
+def cvt_sat_s8_u16(value: Uint16 | int) -> Int8:
     """Converts u16 to s8, clamping to its range."""
-def cvt_sat_s8_u32(value: Uint32 | Int32 | int) -> Int8:
+def cvt_sat_s8_u32(value: Uint32 | int) -> Int8:
     """Converts u32 to s8, clamping to its range."""
-def cvt_sat_s8_u64(value: Uint64 | Int64 | int) -> Int8:
+def cvt_sat_s8_u64(value: Uint64 | int) -> Int8:
     """Converts u64 to s8, clamping to its range."""
-def cvt_sat_s8_s16(value: Int16 | Uint16 | int) -> Int8:
+def cvt_sat_s8_s16(value: Int16 | int) -> Int8:
     """Converts s16 to s8, clamping to its range."""
-def cvt_sat_s8_s32(value: Int32 | Uint32 | int) -> Int8:
+def cvt_sat_s8_s32(value: Int32 | int) -> Int8:
     """Converts s32 to s8, clamping to its range."""
-def cvt_sat_s8_s64(value: Int64 | Uint64 | int) -> Int8:
+def cvt_sat_s8_s64(value: Int64 | int) -> Int8:
     """Converts s64 to s8, clamping to its range."""
-def cvt_sat_s16_u16(value: Uint16 | Int16 | int) -> Int16:
+def cvt_sat_s16_u16(value: Uint16 | int) -> Int16:
     """Converts u16 to s16, clamping to its range."""
-def cvt_sat_s16_u32(value: Uint32 | Int32 | int) -> Int16:
+def cvt_sat_s16_u32(value: Uint32 | int) -> Int16:
     """Converts u32 to s16, clamping to its range."""
-def cvt_sat_s16_u64(value: Uint64 | Int64 | int) -> Int16:
+def cvt_sat_s16_u64(value: Uint64 | int) -> Int16:
     """Converts u64 to s16, clamping to its range."""
-def cvt_sat_s16_s32(value: Int32 | Uint32 | int) -> Int16:
+def cvt_sat_s16_s32(value: Int32 | int) -> Int16:
     """Converts s32 to s16, clamping to its range."""
-def cvt_sat_s16_s64(value: Int64 | Uint64 | int) -> Int16:
+def cvt_sat_s16_s64(value: Int64 | int) -> Int16:
     """Converts s64 to s16, clamping to its range."""
-def cvt_sat_s32_u32(value: Uint32 | Int32 | int) -> Int32:
+def cvt_sat_s32_u32(value: Uint32 | int) -> Int32:
     """Converts u32 to s32, clamping to its range."""
-def cvt_sat_s32_u64(value: Uint64 | Int64 | int) -> Int32:
+def cvt_sat_s32_u64(value: Uint64 | int) -> Int32:
     """Converts u64 to s32, clamping to its range."""
-def cvt_sat_s32_s64(value: Int64 | Uint64 | int) -> Int32:
+def cvt_sat_s32_s64(value: Int64 | int) -> Int32:
     """Converts s64 to s32, clamping to its range."""
-def cvt_sat_s64_u64(value: Uint64 | Int64 | int) -> Int64:
+def cvt_sat_s64_u64(value: Uint64 | int) -> Int64:
     """Converts u64 to s64, clamping to its range."""
 def cvt_rni_u8_f16(value: Float16 | float) -> Uint8:
     """Converts f16 to u8, rounding to nearest even and clamping to its range."""
@@ -783,595 +783,595 @@ def cvt_rpi_ftz_sat_s32_f32(value: Float32 | float) -> Int32:
     """Converts f32 to s32, rounding up and clamping to its range (as it does without .sat); a subnormal input counts as zero."""
 def cvt_rpi_ftz_sat_s64_f32(value: Float32 | float) -> Int64:
     """Converts f32 to s64, rounding up and clamping to its range (as it does without .sat); a subnormal input counts as zero."""
-def cvt_rn_f16_u8(value: Uint8 | Int8 | int) -> Float16:
+def cvt_rn_f16_u8(value: Uint8 | int) -> Float16:
     """Converts u8 to f16, rounding to nearest even."""
-def cvt_rn_f16_u16(value: Uint16 | Int16 | int) -> Float16:
+def cvt_rn_f16_u16(value: Uint16 | int) -> Float16:
     """Converts u16 to f16, rounding to nearest even."""
-def cvt_rn_f16_u32(value: Uint32 | Int32 | int) -> Float16:
+def cvt_rn_f16_u32(value: Uint32 | int) -> Float16:
     """Converts u32 to f16, rounding to nearest even."""
-def cvt_rn_f16_u64(value: Uint64 | Int64 | int) -> Float16:
+def cvt_rn_f16_u64(value: Uint64 | int) -> Float16:
     """Converts u64 to f16, rounding to nearest even."""
-def cvt_rn_f16_s8(value: Int8 | Uint8 | int) -> Float16:
+def cvt_rn_f16_s8(value: Int8 | int) -> Float16:
     """Converts s8 to f16, rounding to nearest even."""
-def cvt_rn_f16_s16(value: Int16 | Uint16 | int) -> Float16:
+def cvt_rn_f16_s16(value: Int16 | int) -> Float16:
     """Converts s16 to f16, rounding to nearest even."""
-def cvt_rn_f16_s32(value: Int32 | Uint32 | int) -> Float16:
+def cvt_rn_f16_s32(value: Int32 | int) -> Float16:
     """Converts s32 to f16, rounding to nearest even."""
-def cvt_rn_f16_s64(value: Int64 | Uint64 | int) -> Float16:
+def cvt_rn_f16_s64(value: Int64 | int) -> Float16:
     """Converts s64 to f16, rounding to nearest even."""
-def cvt_rn_bf16_u8(value: Uint8 | Int8 | int) -> BFloat16:
+def cvt_rn_bf16_u8(value: Uint8 | int) -> BFloat16:
     """Converts u8 to bf16, rounding to nearest even."""
-def cvt_rn_bf16_u16(value: Uint16 | Int16 | int) -> BFloat16:
+def cvt_rn_bf16_u16(value: Uint16 | int) -> BFloat16:
     """Converts u16 to bf16, rounding to nearest even."""
-def cvt_rn_bf16_u32(value: Uint32 | Int32 | int) -> BFloat16:
+def cvt_rn_bf16_u32(value: Uint32 | int) -> BFloat16:
     """Converts u32 to bf16, rounding to nearest even."""
-def cvt_rn_bf16_u64(value: Uint64 | Int64 | int) -> BFloat16:
+def cvt_rn_bf16_u64(value: Uint64 | int) -> BFloat16:
     """Converts u64 to bf16, rounding to nearest even."""
-def cvt_rn_bf16_s8(value: Int8 | Uint8 | int) -> BFloat16:
+def cvt_rn_bf16_s8(value: Int8 | int) -> BFloat16:
     """Converts s8 to bf16, rounding to nearest even."""
-def cvt_rn_bf16_s16(value: Int16 | Uint16 | int) -> BFloat16:
+def cvt_rn_bf16_s16(value: Int16 | int) -> BFloat16:
     """Converts s16 to bf16, rounding to nearest even."""
-def cvt_rn_bf16_s32(value: Int32 | Uint32 | int) -> BFloat16:
+def cvt_rn_bf16_s32(value: Int32 | int) -> BFloat16:
     """Converts s32 to bf16, rounding to nearest even."""
-def cvt_rn_bf16_s64(value: Int64 | Uint64 | int) -> BFloat16:
+def cvt_rn_bf16_s64(value: Int64 | int) -> BFloat16:
     """Converts s64 to bf16, rounding to nearest even."""
-def cvt_rn_f32_u8(value: Uint8 | Int8 | int) -> Float32:
+def cvt_rn_f32_u8(value: Uint8 | int) -> Float32:
     """Converts u8 to f32, rounding to nearest even."""
-def cvt_rn_f32_u16(value: Uint16 | Int16 | int) -> Float32:
+def cvt_rn_f32_u16(value: Uint16 | int) -> Float32:
     """Converts u16 to f32, rounding to nearest even."""
-def cvt_rn_f32_u32(value: Uint32 | Int32 | int) -> Float32:
+def cvt_rn_f32_u32(value: Uint32 | int) -> Float32:
     """Converts u32 to f32, rounding to nearest even."""
-def cvt_rn_f32_u64(value: Uint64 | Int64 | int) -> Float32:
+def cvt_rn_f32_u64(value: Uint64 | int) -> Float32:
     """Converts u64 to f32, rounding to nearest even."""
-def cvt_rn_f32_s8(value: Int8 | Uint8 | int) -> Float32:
+def cvt_rn_f32_s8(value: Int8 | int) -> Float32:
     """Converts s8 to f32, rounding to nearest even."""
-def cvt_rn_f32_s16(value: Int16 | Uint16 | int) -> Float32:
+def cvt_rn_f32_s16(value: Int16 | int) -> Float32:
     """Converts s16 to f32, rounding to nearest even."""
-def cvt_rn_f32_s32(value: Int32 | Uint32 | int) -> Float32:
+def cvt_rn_f32_s32(value: Int32 | int) -> Float32:
     """Converts s32 to f32, rounding to nearest even."""
-def cvt_rn_f32_s64(value: Int64 | Uint64 | int) -> Float32:
+def cvt_rn_f32_s64(value: Int64 | int) -> Float32:
     """Converts s64 to f32, rounding to nearest even."""
-def cvt_rn_f64_u8(value: Uint8 | Int8 | int) -> Float64:
+def cvt_rn_f64_u8(value: Uint8 | int) -> Float64:
     """Converts u8 to f64, rounding to nearest even."""
-def cvt_rn_f64_u16(value: Uint16 | Int16 | int) -> Float64:
+def cvt_rn_f64_u16(value: Uint16 | int) -> Float64:
     """Converts u16 to f64, rounding to nearest even."""
-def cvt_rn_f64_u32(value: Uint32 | Int32 | int) -> Float64:
+def cvt_rn_f64_u32(value: Uint32 | int) -> Float64:
     """Converts u32 to f64, rounding to nearest even."""
-def cvt_rn_f64_u64(value: Uint64 | Int64 | int) -> Float64:
+def cvt_rn_f64_u64(value: Uint64 | int) -> Float64:
     """Converts u64 to f64, rounding to nearest even."""
-def cvt_rn_f64_s8(value: Int8 | Uint8 | int) -> Float64:
+def cvt_rn_f64_s8(value: Int8 | int) -> Float64:
     """Converts s8 to f64, rounding to nearest even."""
-def cvt_rn_f64_s16(value: Int16 | Uint16 | int) -> Float64:
+def cvt_rn_f64_s16(value: Int16 | int) -> Float64:
     """Converts s16 to f64, rounding to nearest even."""
-def cvt_rn_f64_s32(value: Int32 | Uint32 | int) -> Float64:
+def cvt_rn_f64_s32(value: Int32 | int) -> Float64:
     """Converts s32 to f64, rounding to nearest even."""
-def cvt_rn_f64_s64(value: Int64 | Uint64 | int) -> Float64:
+def cvt_rn_f64_s64(value: Int64 | int) -> Float64:
     """Converts s64 to f64, rounding to nearest even."""
-def cvt_rn_sat_f16_u8(value: Uint8 | Int8 | int) -> Float16:
+def cvt_rn_sat_f16_u8(value: Uint8 | int) -> Float16:
     """Converts u8 to f16, rounding to nearest even and clamping to between 0 and 1."""
-def cvt_rn_sat_f16_u16(value: Uint16 | Int16 | int) -> Float16:
+def cvt_rn_sat_f16_u16(value: Uint16 | int) -> Float16:
     """Converts u16 to f16, rounding to nearest even and clamping to between 0 and 1."""
-def cvt_rn_sat_f16_u32(value: Uint32 | Int32 | int) -> Float16:
+def cvt_rn_sat_f16_u32(value: Uint32 | int) -> Float16:
     """Converts u32 to f16, rounding to nearest even and clamping to between 0 and 1."""
-def cvt_rn_sat_f16_u64(value: Uint64 | Int64 | int) -> Float16:
+def cvt_rn_sat_f16_u64(value: Uint64 | int) -> Float16:
     """Converts u64 to f16, rounding to nearest even and clamping to between 0 and 1."""
-def cvt_rn_sat_f16_s8(value: Int8 | Uint8 | int) -> Float16:
+def cvt_rn_sat_f16_s8(value: Int8 | int) -> Float16:
     """Converts s8 to f16, rounding to nearest even and clamping to between 0 and 1."""
-def cvt_rn_sat_f16_s16(value: Int16 | Uint16 | int) -> Float16:
+def cvt_rn_sat_f16_s16(value: Int16 | int) -> Float16:
     """Converts s16 to f16, rounding to nearest even and clamping to between 0 and 1."""
-def cvt_rn_sat_f16_s32(value: Int32 | Uint32 | int) -> Float16:
+def cvt_rn_sat_f16_s32(value: Int32 | int) -> Float16:
     """Converts s32 to f16, rounding to nearest even and clamping to between 0 and 1."""
-def cvt_rn_sat_f16_s64(value: Int64 | Uint64 | int) -> Float16:
+def cvt_rn_sat_f16_s64(value: Int64 | int) -> Float16:
     """Converts s64 to f16, rounding to nearest even and clamping to between 0 and 1."""
-def cvt_rn_sat_f32_u8(value: Uint8 | Int8 | int) -> Float32:
+def cvt_rn_sat_f32_u8(value: Uint8 | int) -> Float32:
     """Converts u8 to f32, rounding to nearest even and clamping to between 0 and 1."""
-def cvt_rn_sat_f32_u16(value: Uint16 | Int16 | int) -> Float32:
+def cvt_rn_sat_f32_u16(value: Uint16 | int) -> Float32:
     """Converts u16 to f32, rounding to nearest even and clamping to between 0 and 1."""
-def cvt_rn_sat_f32_u32(value: Uint32 | Int32 | int) -> Float32:
+def cvt_rn_sat_f32_u32(value: Uint32 | int) -> Float32:
     """Converts u32 to f32, rounding to nearest even and clamping to between 0 and 1."""
-def cvt_rn_sat_f32_u64(value: Uint64 | Int64 | int) -> Float32:
+def cvt_rn_sat_f32_u64(value: Uint64 | int) -> Float32:
     """Converts u64 to f32, rounding to nearest even and clamping to between 0 and 1."""
-def cvt_rn_sat_f32_s8(value: Int8 | Uint8 | int) -> Float32:
+def cvt_rn_sat_f32_s8(value: Int8 | int) -> Float32:
     """Converts s8 to f32, rounding to nearest even and clamping to between 0 and 1."""
-def cvt_rn_sat_f32_s16(value: Int16 | Uint16 | int) -> Float32:
+def cvt_rn_sat_f32_s16(value: Int16 | int) -> Float32:
     """Converts s16 to f32, rounding to nearest even and clamping to between 0 and 1."""
-def cvt_rn_sat_f32_s32(value: Int32 | Uint32 | int) -> Float32:
+def cvt_rn_sat_f32_s32(value: Int32 | int) -> Float32:
     """Converts s32 to f32, rounding to nearest even and clamping to between 0 and 1."""
-def cvt_rn_sat_f32_s64(value: Int64 | Uint64 | int) -> Float32:
+def cvt_rn_sat_f32_s64(value: Int64 | int) -> Float32:
     """Converts s64 to f32, rounding to nearest even and clamping to between 0 and 1."""
-def cvt_rn_sat_f64_u8(value: Uint8 | Int8 | int) -> Float64:
+def cvt_rn_sat_f64_u8(value: Uint8 | int) -> Float64:
     """Converts u8 to f64, rounding to nearest even and clamping to between 0 and 1."""
-def cvt_rn_sat_f64_u16(value: Uint16 | Int16 | int) -> Float64:
+def cvt_rn_sat_f64_u16(value: Uint16 | int) -> Float64:
     """Converts u16 to f64, rounding to nearest even and clamping to between 0 and 1."""
-def cvt_rn_sat_f64_u32(value: Uint32 | Int32 | int) -> Float64:
+def cvt_rn_sat_f64_u32(value: Uint32 | int) -> Float64:
     """Converts u32 to f64, rounding to nearest even and clamping to between 0 and 1."""
-def cvt_rn_sat_f64_u64(value: Uint64 | Int64 | int) -> Float64:
+def cvt_rn_sat_f64_u64(value: Uint64 | int) -> Float64:
     """Converts u64 to f64, rounding to nearest even and clamping to between 0 and 1."""
-def cvt_rn_sat_f64_s8(value: Int8 | Uint8 | int) -> Float64:
+def cvt_rn_sat_f64_s8(value: Int8 | int) -> Float64:
     """Converts s8 to f64, rounding to nearest even and clamping to between 0 and 1."""
-def cvt_rn_sat_f64_s16(value: Int16 | Uint16 | int) -> Float64:
+def cvt_rn_sat_f64_s16(value: Int16 | int) -> Float64:
     """Converts s16 to f64, rounding to nearest even and clamping to between 0 and 1."""
-def cvt_rn_sat_f64_s32(value: Int32 | Uint32 | int) -> Float64:
+def cvt_rn_sat_f64_s32(value: Int32 | int) -> Float64:
     """Converts s32 to f64, rounding to nearest even and clamping to between 0 and 1."""
-def cvt_rn_sat_f64_s64(value: Int64 | Uint64 | int) -> Float64:
+def cvt_rn_sat_f64_s64(value: Int64 | int) -> Float64:
     """Converts s64 to f64, rounding to nearest even and clamping to between 0 and 1."""
-def cvt_rn_ftz_f32_u8(value: Uint8 | Int8 | int) -> Float32:
+def cvt_rn_ftz_f32_u8(value: Uint8 | int) -> Float32:
     """Converts u8 to f32, rounding to nearest even; .ftz changes nothing."""
-def cvt_rn_ftz_f32_u16(value: Uint16 | Int16 | int) -> Float32:
+def cvt_rn_ftz_f32_u16(value: Uint16 | int) -> Float32:
     """Converts u16 to f32, rounding to nearest even; .ftz changes nothing."""
-def cvt_rn_ftz_f32_u32(value: Uint32 | Int32 | int) -> Float32:
+def cvt_rn_ftz_f32_u32(value: Uint32 | int) -> Float32:
     """Converts u32 to f32, rounding to nearest even; .ftz changes nothing."""
-def cvt_rn_ftz_f32_u64(value: Uint64 | Int64 | int) -> Float32:
+def cvt_rn_ftz_f32_u64(value: Uint64 | int) -> Float32:
     """Converts u64 to f32, rounding to nearest even; .ftz changes nothing."""
-def cvt_rn_ftz_f32_s8(value: Int8 | Uint8 | int) -> Float32:
+def cvt_rn_ftz_f32_s8(value: Int8 | int) -> Float32:
     """Converts s8 to f32, rounding to nearest even; .ftz changes nothing."""
-def cvt_rn_ftz_f32_s16(value: Int16 | Uint16 | int) -> Float32:
+def cvt_rn_ftz_f32_s16(value: Int16 | int) -> Float32:
     """Converts s16 to f32, rounding to nearest even; .ftz changes nothing."""
-def cvt_rn_ftz_f32_s32(value: Int32 | Uint32 | int) -> Float32:
+def cvt_rn_ftz_f32_s32(value: Int32 | int) -> Float32:
     """Converts s32 to f32, rounding to nearest even; .ftz changes nothing."""
-def cvt_rn_ftz_f32_s64(value: Int64 | Uint64 | int) -> Float32:
+def cvt_rn_ftz_f32_s64(value: Int64 | int) -> Float32:
     """Converts s64 to f32, rounding to nearest even; .ftz changes nothing."""
-def cvt_rn_ftz_sat_f32_u8(value: Uint8 | Int8 | int) -> Float32:
+def cvt_rn_ftz_sat_f32_u8(value: Uint8 | int) -> Float32:
     """Converts u8 to f32, rounding to nearest even and clamping to between 0 and 1; .ftz changes nothing."""
-def cvt_rn_ftz_sat_f32_u16(value: Uint16 | Int16 | int) -> Float32:
+def cvt_rn_ftz_sat_f32_u16(value: Uint16 | int) -> Float32:
     """Converts u16 to f32, rounding to nearest even and clamping to between 0 and 1; .ftz changes nothing."""
-def cvt_rn_ftz_sat_f32_u32(value: Uint32 | Int32 | int) -> Float32:
+def cvt_rn_ftz_sat_f32_u32(value: Uint32 | int) -> Float32:
     """Converts u32 to f32, rounding to nearest even and clamping to between 0 and 1; .ftz changes nothing."""
-def cvt_rn_ftz_sat_f32_u64(value: Uint64 | Int64 | int) -> Float32:
+def cvt_rn_ftz_sat_f32_u64(value: Uint64 | int) -> Float32:
     """Converts u64 to f32, rounding to nearest even and clamping to between 0 and 1; .ftz changes nothing."""
-def cvt_rn_ftz_sat_f32_s8(value: Int8 | Uint8 | int) -> Float32:
+def cvt_rn_ftz_sat_f32_s8(value: Int8 | int) -> Float32:
     """Converts s8 to f32, rounding to nearest even and clamping to between 0 and 1; .ftz changes nothing."""
-def cvt_rn_ftz_sat_f32_s16(value: Int16 | Uint16 | int) -> Float32:
+def cvt_rn_ftz_sat_f32_s16(value: Int16 | int) -> Float32:
     """Converts s16 to f32, rounding to nearest even and clamping to between 0 and 1; .ftz changes nothing."""
-def cvt_rn_ftz_sat_f32_s32(value: Int32 | Uint32 | int) -> Float32:
+def cvt_rn_ftz_sat_f32_s32(value: Int32 | int) -> Float32:
     """Converts s32 to f32, rounding to nearest even and clamping to between 0 and 1; .ftz changes nothing."""
-def cvt_rn_ftz_sat_f32_s64(value: Int64 | Uint64 | int) -> Float32:
+def cvt_rn_ftz_sat_f32_s64(value: Int64 | int) -> Float32:
     """Converts s64 to f32, rounding to nearest even and clamping to between 0 and 1; .ftz changes nothing."""
-def cvt_rz_f16_u8(value: Uint8 | Int8 | int) -> Float16:
+def cvt_rz_f16_u8(value: Uint8 | int) -> Float16:
     """Converts u8 to f16, rounding toward zero."""
-def cvt_rz_f16_u16(value: Uint16 | Int16 | int) -> Float16:
+def cvt_rz_f16_u16(value: Uint16 | int) -> Float16:
     """Converts u16 to f16, rounding toward zero."""
-def cvt_rz_f16_u32(value: Uint32 | Int32 | int) -> Float16:
+def cvt_rz_f16_u32(value: Uint32 | int) -> Float16:
     """Converts u32 to f16, rounding toward zero."""
-def cvt_rz_f16_u64(value: Uint64 | Int64 | int) -> Float16:
+def cvt_rz_f16_u64(value: Uint64 | int) -> Float16:
     """Converts u64 to f16, rounding toward zero."""
-def cvt_rz_f16_s8(value: Int8 | Uint8 | int) -> Float16:
+def cvt_rz_f16_s8(value: Int8 | int) -> Float16:
     """Converts s8 to f16, rounding toward zero."""
-def cvt_rz_f16_s16(value: Int16 | Uint16 | int) -> Float16:
+def cvt_rz_f16_s16(value: Int16 | int) -> Float16:
     """Converts s16 to f16, rounding toward zero."""
-def cvt_rz_f16_s32(value: Int32 | Uint32 | int) -> Float16:
+def cvt_rz_f16_s32(value: Int32 | int) -> Float16:
     """Converts s32 to f16, rounding toward zero."""
-def cvt_rz_f16_s64(value: Int64 | Uint64 | int) -> Float16:
+def cvt_rz_f16_s64(value: Int64 | int) -> Float16:
     """Converts s64 to f16, rounding toward zero."""
-def cvt_rz_bf16_u8(value: Uint8 | Int8 | int) -> BFloat16:
+def cvt_rz_bf16_u8(value: Uint8 | int) -> BFloat16:
     """Converts u8 to bf16, rounding toward zero."""
-def cvt_rz_bf16_u16(value: Uint16 | Int16 | int) -> BFloat16:
+def cvt_rz_bf16_u16(value: Uint16 | int) -> BFloat16:
     """Converts u16 to bf16, rounding toward zero."""
-def cvt_rz_bf16_u32(value: Uint32 | Int32 | int) -> BFloat16:
+def cvt_rz_bf16_u32(value: Uint32 | int) -> BFloat16:
     """Converts u32 to bf16, rounding toward zero."""
-def cvt_rz_bf16_u64(value: Uint64 | Int64 | int) -> BFloat16:
+def cvt_rz_bf16_u64(value: Uint64 | int) -> BFloat16:
     """Converts u64 to bf16, rounding toward zero."""
-def cvt_rz_bf16_s8(value: Int8 | Uint8 | int) -> BFloat16:
+def cvt_rz_bf16_s8(value: Int8 | int) -> BFloat16:
     """Converts s8 to bf16, rounding toward zero."""
-def cvt_rz_bf16_s16(value: Int16 | Uint16 | int) -> BFloat16:
+def cvt_rz_bf16_s16(value: Int16 | int) -> BFloat16:
     """Converts s16 to bf16, rounding toward zero."""
-def cvt_rz_bf16_s32(value: Int32 | Uint32 | int) -> BFloat16:
+def cvt_rz_bf16_s32(value: Int32 | int) -> BFloat16:
     """Converts s32 to bf16, rounding toward zero."""
-def cvt_rz_bf16_s64(value: Int64 | Uint64 | int) -> BFloat16:
+def cvt_rz_bf16_s64(value: Int64 | int) -> BFloat16:
     """Converts s64 to bf16, rounding toward zero."""
-def cvt_rz_f32_u8(value: Uint8 | Int8 | int) -> Float32:
+def cvt_rz_f32_u8(value: Uint8 | int) -> Float32:
     """Converts u8 to f32, rounding toward zero."""
-def cvt_rz_f32_u16(value: Uint16 | Int16 | int) -> Float32:
+def cvt_rz_f32_u16(value: Uint16 | int) -> Float32:
     """Converts u16 to f32, rounding toward zero."""
-def cvt_rz_f32_u32(value: Uint32 | Int32 | int) -> Float32:
+def cvt_rz_f32_u32(value: Uint32 | int) -> Float32:
     """Converts u32 to f32, rounding toward zero."""
-def cvt_rz_f32_u64(value: Uint64 | Int64 | int) -> Float32:
+def cvt_rz_f32_u64(value: Uint64 | int) -> Float32:
     """Converts u64 to f32, rounding toward zero."""
-def cvt_rz_f32_s8(value: Int8 | Uint8 | int) -> Float32:
+def cvt_rz_f32_s8(value: Int8 | int) -> Float32:
     """Converts s8 to f32, rounding toward zero."""
-def cvt_rz_f32_s16(value: Int16 | Uint16 | int) -> Float32:
+def cvt_rz_f32_s16(value: Int16 | int) -> Float32:
     """Converts s16 to f32, rounding toward zero."""
-def cvt_rz_f32_s32(value: Int32 | Uint32 | int) -> Float32:
+def cvt_rz_f32_s32(value: Int32 | int) -> Float32:
     """Converts s32 to f32, rounding toward zero."""
-def cvt_rz_f32_s64(value: Int64 | Uint64 | int) -> Float32:
+def cvt_rz_f32_s64(value: Int64 | int) -> Float32:
     """Converts s64 to f32, rounding toward zero."""
-def cvt_rz_f64_u8(value: Uint8 | Int8 | int) -> Float64:
+def cvt_rz_f64_u8(value: Uint8 | int) -> Float64:
     """Converts u8 to f64, rounding toward zero."""
-def cvt_rz_f64_u16(value: Uint16 | Int16 | int) -> Float64:
+def cvt_rz_f64_u16(value: Uint16 | int) -> Float64:
     """Converts u16 to f64, rounding toward zero."""
-def cvt_rz_f64_u32(value: Uint32 | Int32 | int) -> Float64:
+def cvt_rz_f64_u32(value: Uint32 | int) -> Float64:
     """Converts u32 to f64, rounding toward zero."""
-def cvt_rz_f64_u64(value: Uint64 | Int64 | int) -> Float64:
+def cvt_rz_f64_u64(value: Uint64 | int) -> Float64:
     """Converts u64 to f64, rounding toward zero."""
-def cvt_rz_f64_s8(value: Int8 | Uint8 | int) -> Float64:
+def cvt_rz_f64_s8(value: Int8 | int) -> Float64:
     """Converts s8 to f64, rounding toward zero."""
-def cvt_rz_f64_s16(value: Int16 | Uint16 | int) -> Float64:
+def cvt_rz_f64_s16(value: Int16 | int) -> Float64:
     """Converts s16 to f64, rounding toward zero."""
-def cvt_rz_f64_s32(value: Int32 | Uint32 | int) -> Float64:
+def cvt_rz_f64_s32(value: Int32 | int) -> Float64:
     """Converts s32 to f64, rounding toward zero."""
-def cvt_rz_f64_s64(value: Int64 | Uint64 | int) -> Float64:
+def cvt_rz_f64_s64(value: Int64 | int) -> Float64:
     """Converts s64 to f64, rounding toward zero."""
-def cvt_rz_sat_f16_u8(value: Uint8 | Int8 | int) -> Float16:
+def cvt_rz_sat_f16_u8(value: Uint8 | int) -> Float16:
     """Converts u8 to f16, rounding toward zero and clamping to between 0 and 1."""
-def cvt_rz_sat_f16_u16(value: Uint16 | Int16 | int) -> Float16:
+def cvt_rz_sat_f16_u16(value: Uint16 | int) -> Float16:
     """Converts u16 to f16, rounding toward zero and clamping to between 0 and 1."""
-def cvt_rz_sat_f16_u32(value: Uint32 | Int32 | int) -> Float16:
+def cvt_rz_sat_f16_u32(value: Uint32 | int) -> Float16:
     """Converts u32 to f16, rounding toward zero and clamping to between 0 and 1."""
-def cvt_rz_sat_f16_u64(value: Uint64 | Int64 | int) -> Float16:
+def cvt_rz_sat_f16_u64(value: Uint64 | int) -> Float16:
     """Converts u64 to f16, rounding toward zero and clamping to between 0 and 1."""
-def cvt_rz_sat_f16_s8(value: Int8 | Uint8 | int) -> Float16:
+def cvt_rz_sat_f16_s8(value: Int8 | int) -> Float16:
     """Converts s8 to f16, rounding toward zero and clamping to between 0 and 1."""
-def cvt_rz_sat_f16_s16(value: Int16 | Uint16 | int) -> Float16:
+def cvt_rz_sat_f16_s16(value: Int16 | int) -> Float16:
     """Converts s16 to f16, rounding toward zero and clamping to between 0 and 1."""
-def cvt_rz_sat_f16_s32(value: Int32 | Uint32 | int) -> Float16:
+def cvt_rz_sat_f16_s32(value: Int32 | int) -> Float16:
     """Converts s32 to f16, rounding toward zero and clamping to between 0 and 1."""
-def cvt_rz_sat_f16_s64(value: Int64 | Uint64 | int) -> Float16:
+def cvt_rz_sat_f16_s64(value: Int64 | int) -> Float16:
     """Converts s64 to f16, rounding toward zero and clamping to between 0 and 1."""
-def cvt_rz_sat_f32_u8(value: Uint8 | Int8 | int) -> Float32:
+def cvt_rz_sat_f32_u8(value: Uint8 | int) -> Float32:
     """Converts u8 to f32, rounding toward zero and clamping to between 0 and 1."""
-def cvt_rz_sat_f32_u16(value: Uint16 | Int16 | int) -> Float32:
+def cvt_rz_sat_f32_u16(value: Uint16 | int) -> Float32:
     """Converts u16 to f32, rounding toward zero and clamping to between 0 and 1."""
-def cvt_rz_sat_f32_u32(value: Uint32 | Int32 | int) -> Float32:
+def cvt_rz_sat_f32_u32(value: Uint32 | int) -> Float32:
     """Converts u32 to f32, rounding toward zero and clamping to between 0 and 1."""
-def cvt_rz_sat_f32_u64(value: Uint64 | Int64 | int) -> Float32:
+def cvt_rz_sat_f32_u64(value: Uint64 | int) -> Float32:
     """Converts u64 to f32, rounding toward zero and clamping to between 0 and 1."""
-def cvt_rz_sat_f32_s8(value: Int8 | Uint8 | int) -> Float32:
+def cvt_rz_sat_f32_s8(value: Int8 | int) -> Float32:
     """Converts s8 to f32, rounding toward zero and clamping to between 0 and 1."""
-def cvt_rz_sat_f32_s16(value: Int16 | Uint16 | int) -> Float32:
+def cvt_rz_sat_f32_s16(value: Int16 | int) -> Float32:
     """Converts s16 to f32, rounding toward zero and clamping to between 0 and 1."""
-def cvt_rz_sat_f32_s32(value: Int32 | Uint32 | int) -> Float32:
+def cvt_rz_sat_f32_s32(value: Int32 | int) -> Float32:
     """Converts s32 to f32, rounding toward zero and clamping to between 0 and 1."""
-def cvt_rz_sat_f32_s64(value: Int64 | Uint64 | int) -> Float32:
+def cvt_rz_sat_f32_s64(value: Int64 | int) -> Float32:
     """Converts s64 to f32, rounding toward zero and clamping to between 0 and 1."""
-def cvt_rz_sat_f64_u8(value: Uint8 | Int8 | int) -> Float64:
+def cvt_rz_sat_f64_u8(value: Uint8 | int) -> Float64:
     """Converts u8 to f64, rounding toward zero and clamping to between 0 and 1."""
-def cvt_rz_sat_f64_u16(value: Uint16 | Int16 | int) -> Float64:
+def cvt_rz_sat_f64_u16(value: Uint16 | int) -> Float64:
     """Converts u16 to f64, rounding toward zero and clamping to between 0 and 1."""
-def cvt_rz_sat_f64_u32(value: Uint32 | Int32 | int) -> Float64:
+def cvt_rz_sat_f64_u32(value: Uint32 | int) -> Float64:
     """Converts u32 to f64, rounding toward zero and clamping to between 0 and 1."""
-def cvt_rz_sat_f64_u64(value: Uint64 | Int64 | int) -> Float64:
+def cvt_rz_sat_f64_u64(value: Uint64 | int) -> Float64:
     """Converts u64 to f64, rounding toward zero and clamping to between 0 and 1."""
-def cvt_rz_sat_f64_s8(value: Int8 | Uint8 | int) -> Float64:
+def cvt_rz_sat_f64_s8(value: Int8 | int) -> Float64:
     """Converts s8 to f64, rounding toward zero and clamping to between 0 and 1."""
-def cvt_rz_sat_f64_s16(value: Int16 | Uint16 | int) -> Float64:
+def cvt_rz_sat_f64_s16(value: Int16 | int) -> Float64:
     """Converts s16 to f64, rounding toward zero and clamping to between 0 and 1."""
-def cvt_rz_sat_f64_s32(value: Int32 | Uint32 | int) -> Float64:
+def cvt_rz_sat_f64_s32(value: Int32 | int) -> Float64:
     """Converts s32 to f64, rounding toward zero and clamping to between 0 and 1."""
-def cvt_rz_sat_f64_s64(value: Int64 | Uint64 | int) -> Float64:
+def cvt_rz_sat_f64_s64(value: Int64 | int) -> Float64:
     """Converts s64 to f64, rounding toward zero and clamping to between 0 and 1."""
-def cvt_rz_ftz_f32_u8(value: Uint8 | Int8 | int) -> Float32:
+def cvt_rz_ftz_f32_u8(value: Uint8 | int) -> Float32:
     """Converts u8 to f32, rounding toward zero; .ftz changes nothing."""
-def cvt_rz_ftz_f32_u16(value: Uint16 | Int16 | int) -> Float32:
+def cvt_rz_ftz_f32_u16(value: Uint16 | int) -> Float32:
     """Converts u16 to f32, rounding toward zero; .ftz changes nothing."""
-def cvt_rz_ftz_f32_u32(value: Uint32 | Int32 | int) -> Float32:
+def cvt_rz_ftz_f32_u32(value: Uint32 | int) -> Float32:
     """Converts u32 to f32, rounding toward zero; .ftz changes nothing."""
-def cvt_rz_ftz_f32_u64(value: Uint64 | Int64 | int) -> Float32:
+def cvt_rz_ftz_f32_u64(value: Uint64 | int) -> Float32:
     """Converts u64 to f32, rounding toward zero; .ftz changes nothing."""
-def cvt_rz_ftz_f32_s8(value: Int8 | Uint8 | int) -> Float32:
+def cvt_rz_ftz_f32_s8(value: Int8 | int) -> Float32:
     """Converts s8 to f32, rounding toward zero; .ftz changes nothing."""
-def cvt_rz_ftz_f32_s16(value: Int16 | Uint16 | int) -> Float32:
+def cvt_rz_ftz_f32_s16(value: Int16 | int) -> Float32:
     """Converts s16 to f32, rounding toward zero; .ftz changes nothing."""
-def cvt_rz_ftz_f32_s32(value: Int32 | Uint32 | int) -> Float32:
+def cvt_rz_ftz_f32_s32(value: Int32 | int) -> Float32:
     """Converts s32 to f32, rounding toward zero; .ftz changes nothing."""
-def cvt_rz_ftz_f32_s64(value: Int64 | Uint64 | int) -> Float32:
+def cvt_rz_ftz_f32_s64(value: Int64 | int) -> Float32:
     """Converts s64 to f32, rounding toward zero; .ftz changes nothing."""
-def cvt_rz_ftz_sat_f32_u8(value: Uint8 | Int8 | int) -> Float32:
+def cvt_rz_ftz_sat_f32_u8(value: Uint8 | int) -> Float32:
     """Converts u8 to f32, rounding toward zero and clamping to between 0 and 1; .ftz changes nothing."""
-def cvt_rz_ftz_sat_f32_u16(value: Uint16 | Int16 | int) -> Float32:
+def cvt_rz_ftz_sat_f32_u16(value: Uint16 | int) -> Float32:
     """Converts u16 to f32, rounding toward zero and clamping to between 0 and 1; .ftz changes nothing."""
-def cvt_rz_ftz_sat_f32_u32(value: Uint32 | Int32 | int) -> Float32:
+def cvt_rz_ftz_sat_f32_u32(value: Uint32 | int) -> Float32:
     """Converts u32 to f32, rounding toward zero and clamping to between 0 and 1; .ftz changes nothing."""
-def cvt_rz_ftz_sat_f32_u64(value: Uint64 | Int64 | int) -> Float32:
+def cvt_rz_ftz_sat_f32_u64(value: Uint64 | int) -> Float32:
     """Converts u64 to f32, rounding toward zero and clamping to between 0 and 1; .ftz changes nothing."""
-def cvt_rz_ftz_sat_f32_s8(value: Int8 | Uint8 | int) -> Float32:
+def cvt_rz_ftz_sat_f32_s8(value: Int8 | int) -> Float32:
     """Converts s8 to f32, rounding toward zero and clamping to between 0 and 1; .ftz changes nothing."""
-def cvt_rz_ftz_sat_f32_s16(value: Int16 | Uint16 | int) -> Float32:
+def cvt_rz_ftz_sat_f32_s16(value: Int16 | int) -> Float32:
     """Converts s16 to f32, rounding toward zero and clamping to between 0 and 1; .ftz changes nothing."""
-def cvt_rz_ftz_sat_f32_s32(value: Int32 | Uint32 | int) -> Float32:
+def cvt_rz_ftz_sat_f32_s32(value: Int32 | int) -> Float32:
     """Converts s32 to f32, rounding toward zero and clamping to between 0 and 1; .ftz changes nothing."""
-def cvt_rz_ftz_sat_f32_s64(value: Int64 | Uint64 | int) -> Float32:
+def cvt_rz_ftz_sat_f32_s64(value: Int64 | int) -> Float32:
     """Converts s64 to f32, rounding toward zero and clamping to between 0 and 1; .ftz changes nothing."""
-def cvt_rm_f16_u8(value: Uint8 | Int8 | int) -> Float16:
+def cvt_rm_f16_u8(value: Uint8 | int) -> Float16:
     """Converts u8 to f16, rounding down."""
-def cvt_rm_f16_u16(value: Uint16 | Int16 | int) -> Float16:
+def cvt_rm_f16_u16(value: Uint16 | int) -> Float16:
     """Converts u16 to f16, rounding down."""
-def cvt_rm_f16_u32(value: Uint32 | Int32 | int) -> Float16:
+def cvt_rm_f16_u32(value: Uint32 | int) -> Float16:
     """Converts u32 to f16, rounding down."""
-def cvt_rm_f16_u64(value: Uint64 | Int64 | int) -> Float16:
+def cvt_rm_f16_u64(value: Uint64 | int) -> Float16:
     """Converts u64 to f16, rounding down."""
-def cvt_rm_f16_s8(value: Int8 | Uint8 | int) -> Float16:
+def cvt_rm_f16_s8(value: Int8 | int) -> Float16:
     """Converts s8 to f16, rounding down."""
-def cvt_rm_f16_s16(value: Int16 | Uint16 | int) -> Float16:
+def cvt_rm_f16_s16(value: Int16 | int) -> Float16:
     """Converts s16 to f16, rounding down."""
-def cvt_rm_f16_s32(value: Int32 | Uint32 | int) -> Float16:
+def cvt_rm_f16_s32(value: Int32 | int) -> Float16:
     """Converts s32 to f16, rounding down."""
-def cvt_rm_f16_s64(value: Int64 | Uint64 | int) -> Float16:
+def cvt_rm_f16_s64(value: Int64 | int) -> Float16:
     """Converts s64 to f16, rounding down."""
-def cvt_rm_bf16_u8(value: Uint8 | Int8 | int) -> BFloat16:
+def cvt_rm_bf16_u8(value: Uint8 | int) -> BFloat16:
     """Converts u8 to bf16, rounding down."""
-def cvt_rm_bf16_u16(value: Uint16 | Int16 | int) -> BFloat16:
+def cvt_rm_bf16_u16(value: Uint16 | int) -> BFloat16:
     """Converts u16 to bf16, rounding down."""
-def cvt_rm_bf16_u32(value: Uint32 | Int32 | int) -> BFloat16:
+def cvt_rm_bf16_u32(value: Uint32 | int) -> BFloat16:
     """Converts u32 to bf16, rounding down."""
-def cvt_rm_bf16_u64(value: Uint64 | Int64 | int) -> BFloat16:
+def cvt_rm_bf16_u64(value: Uint64 | int) -> BFloat16:
     """Converts u64 to bf16, rounding down."""
-def cvt_rm_bf16_s8(value: Int8 | Uint8 | int) -> BFloat16:
+def cvt_rm_bf16_s8(value: Int8 | int) -> BFloat16:
     """Converts s8 to bf16, rounding down."""
-def cvt_rm_bf16_s16(value: Int16 | Uint16 | int) -> BFloat16:
+def cvt_rm_bf16_s16(value: Int16 | int) -> BFloat16:
     """Converts s16 to bf16, rounding down."""
-def cvt_rm_bf16_s32(value: Int32 | Uint32 | int) -> BFloat16:
+def cvt_rm_bf16_s32(value: Int32 | int) -> BFloat16:
     """Converts s32 to bf16, rounding down."""
-def cvt_rm_bf16_s64(value: Int64 | Uint64 | int) -> BFloat16:
+def cvt_rm_bf16_s64(value: Int64 | int) -> BFloat16:
     """Converts s64 to bf16, rounding down."""
-def cvt_rm_f32_u8(value: Uint8 | Int8 | int) -> Float32:
+def cvt_rm_f32_u8(value: Uint8 | int) -> Float32:
     """Converts u8 to f32, rounding down."""
-def cvt_rm_f32_u16(value: Uint16 | Int16 | int) -> Float32:
+def cvt_rm_f32_u16(value: Uint16 | int) -> Float32:
     """Converts u16 to f32, rounding down."""
-def cvt_rm_f32_u32(value: Uint32 | Int32 | int) -> Float32:
+def cvt_rm_f32_u32(value: Uint32 | int) -> Float32:
     """Converts u32 to f32, rounding down."""
-def cvt_rm_f32_u64(value: Uint64 | Int64 | int) -> Float32:
+def cvt_rm_f32_u64(value: Uint64 | int) -> Float32:
     """Converts u64 to f32, rounding down."""
-def cvt_rm_f32_s8(value: Int8 | Uint8 | int) -> Float32:
+def cvt_rm_f32_s8(value: Int8 | int) -> Float32:
     """Converts s8 to f32, rounding down."""
-def cvt_rm_f32_s16(value: Int16 | Uint16 | int) -> Float32:
+def cvt_rm_f32_s16(value: Int16 | int) -> Float32:
     """Converts s16 to f32, rounding down."""
-def cvt_rm_f32_s32(value: Int32 | Uint32 | int) -> Float32:
+def cvt_rm_f32_s32(value: Int32 | int) -> Float32:
     """Converts s32 to f32, rounding down."""
-def cvt_rm_f32_s64(value: Int64 | Uint64 | int) -> Float32:
+def cvt_rm_f32_s64(value: Int64 | int) -> Float32:
     """Converts s64 to f32, rounding down."""
-def cvt_rm_f64_u8(value: Uint8 | Int8 | int) -> Float64:
+def cvt_rm_f64_u8(value: Uint8 | int) -> Float64:
     """Converts u8 to f64, rounding down."""
-def cvt_rm_f64_u16(value: Uint16 | Int16 | int) -> Float64:
+def cvt_rm_f64_u16(value: Uint16 | int) -> Float64:
     """Converts u16 to f64, rounding down."""
-def cvt_rm_f64_u32(value: Uint32 | Int32 | int) -> Float64:
+def cvt_rm_f64_u32(value: Uint32 | int) -> Float64:
     """Converts u32 to f64, rounding down."""
-def cvt_rm_f64_u64(value: Uint64 | Int64 | int) -> Float64:
+def cvt_rm_f64_u64(value: Uint64 | int) -> Float64:
     """Converts u64 to f64, rounding down."""
-def cvt_rm_f64_s8(value: Int8 | Uint8 | int) -> Float64:
+def cvt_rm_f64_s8(value: Int8 | int) -> Float64:
     """Converts s8 to f64, rounding down."""
-def cvt_rm_f64_s16(value: Int16 | Uint16 | int) -> Float64:
+def cvt_rm_f64_s16(value: Int16 | int) -> Float64:
     """Converts s16 to f64, rounding down."""
-def cvt_rm_f64_s32(value: Int32 | Uint32 | int) -> Float64:
+def cvt_rm_f64_s32(value: Int32 | int) -> Float64:
     """Converts s32 to f64, rounding down."""
-def cvt_rm_f64_s64(value: Int64 | Uint64 | int) -> Float64:
+def cvt_rm_f64_s64(value: Int64 | int) -> Float64:
     """Converts s64 to f64, rounding down."""
-def cvt_rm_sat_f16_u8(value: Uint8 | Int8 | int) -> Float16:
+def cvt_rm_sat_f16_u8(value: Uint8 | int) -> Float16:
     """Converts u8 to f16, rounding down and clamping to between 0 and 1."""
-def cvt_rm_sat_f16_u16(value: Uint16 | Int16 | int) -> Float16:
+def cvt_rm_sat_f16_u16(value: Uint16 | int) -> Float16:
     """Converts u16 to f16, rounding down and clamping to between 0 and 1."""
-def cvt_rm_sat_f16_u32(value: Uint32 | Int32 | int) -> Float16:
+def cvt_rm_sat_f16_u32(value: Uint32 | int) -> Float16:
     """Converts u32 to f16, rounding down and clamping to between 0 and 1."""
-def cvt_rm_sat_f16_u64(value: Uint64 | Int64 | int) -> Float16:
+def cvt_rm_sat_f16_u64(value: Uint64 | int) -> Float16:
     """Converts u64 to f16, rounding down and clamping to between 0 and 1."""
-def cvt_rm_sat_f16_s8(value: Int8 | Uint8 | int) -> Float16:
+def cvt_rm_sat_f16_s8(value: Int8 | int) -> Float16:
     """Converts s8 to f16, rounding down and clamping to between 0 and 1."""
-def cvt_rm_sat_f16_s16(value: Int16 | Uint16 | int) -> Float16:
+def cvt_rm_sat_f16_s16(value: Int16 | int) -> Float16:
     """Converts s16 to f16, rounding down and clamping to between 0 and 1."""
-def cvt_rm_sat_f16_s32(value: Int32 | Uint32 | int) -> Float16:
+def cvt_rm_sat_f16_s32(value: Int32 | int) -> Float16:
     """Converts s32 to f16, rounding down and clamping to between 0 and 1."""
-def cvt_rm_sat_f16_s64(value: Int64 | Uint64 | int) -> Float16:
+def cvt_rm_sat_f16_s64(value: Int64 | int) -> Float16:
     """Converts s64 to f16, rounding down and clamping to between 0 and 1."""
-def cvt_rm_sat_f32_u8(value: Uint8 | Int8 | int) -> Float32:
+def cvt_rm_sat_f32_u8(value: Uint8 | int) -> Float32:
     """Converts u8 to f32, rounding down and clamping to between 0 and 1."""
-def cvt_rm_sat_f32_u16(value: Uint16 | Int16 | int) -> Float32:
+def cvt_rm_sat_f32_u16(value: Uint16 | int) -> Float32:
     """Converts u16 to f32, rounding down and clamping to between 0 and 1."""
-def cvt_rm_sat_f32_u32(value: Uint32 | Int32 | int) -> Float32:
+def cvt_rm_sat_f32_u32(value: Uint32 | int) -> Float32:
     """Converts u32 to f32, rounding down and clamping to between 0 and 1."""
-def cvt_rm_sat_f32_u64(value: Uint64 | Int64 | int) -> Float32:
+def cvt_rm_sat_f32_u64(value: Uint64 | int) -> Float32:
     """Converts u64 to f32, rounding down and clamping to between 0 and 1."""
-def cvt_rm_sat_f32_s8(value: Int8 | Uint8 | int) -> Float32:
+def cvt_rm_sat_f32_s8(value: Int8 | int) -> Float32:
     """Converts s8 to f32, rounding down and clamping to between 0 and 1."""
-def cvt_rm_sat_f32_s16(value: Int16 | Uint16 | int) -> Float32:
+def cvt_rm_sat_f32_s16(value: Int16 | int) -> Float32:
     """Converts s16 to f32, rounding down and clamping to between 0 and 1."""
-def cvt_rm_sat_f32_s32(value: Int32 | Uint32 | int) -> Float32:
+def cvt_rm_sat_f32_s32(value: Int32 | int) -> Float32:
     """Converts s32 to f32, rounding down and clamping to between 0 and 1."""
-def cvt_rm_sat_f32_s64(value: Int64 | Uint64 | int) -> Float32:
+def cvt_rm_sat_f32_s64(value: Int64 | int) -> Float32:
     """Converts s64 to f32, rounding down and clamping to between 0 and 1."""
-def cvt_rm_sat_f64_u8(value: Uint8 | Int8 | int) -> Float64:
+def cvt_rm_sat_f64_u8(value: Uint8 | int) -> Float64:
     """Converts u8 to f64, rounding down and clamping to between 0 and 1."""
-def cvt_rm_sat_f64_u16(value: Uint16 | Int16 | int) -> Float64:
+def cvt_rm_sat_f64_u16(value: Uint16 | int) -> Float64:
     """Converts u16 to f64, rounding down and clamping to between 0 and 1."""
-def cvt_rm_sat_f64_u32(value: Uint32 | Int32 | int) -> Float64:
+def cvt_rm_sat_f64_u32(value: Uint32 | int) -> Float64:
     """Converts u32 to f64, rounding down and clamping to between 0 and 1."""
-def cvt_rm_sat_f64_u64(value: Uint64 | Int64 | int) -> Float64:
+def cvt_rm_sat_f64_u64(value: Uint64 | int) -> Float64:
     """Converts u64 to f64, rounding down and clamping to between 0 and 1."""
-def cvt_rm_sat_f64_s8(value: Int8 | Uint8 | int) -> Float64:
+def cvt_rm_sat_f64_s8(value: Int8 | int) -> Float64:
     """Converts s8 to f64, rounding down and clamping to between 0 and 1."""
-def cvt_rm_sat_f64_s16(value: Int16 | Uint16 | int) -> Float64:
+def cvt_rm_sat_f64_s16(value: Int16 | int) -> Float64:
     """Converts s16 to f64, rounding down and clamping to between 0 and 1."""
-def cvt_rm_sat_f64_s32(value: Int32 | Uint32 | int) -> Float64:
+def cvt_rm_sat_f64_s32(value: Int32 | int) -> Float64:
     """Converts s32 to f64, rounding down and clamping to between 0 and 1."""
-def cvt_rm_sat_f64_s64(value: Int64 | Uint64 | int) -> Float64:
+def cvt_rm_sat_f64_s64(value: Int64 | int) -> Float64:
     """Converts s64 to f64, rounding down and clamping to between 0 and 1."""
-def cvt_rm_ftz_f32_u8(value: Uint8 | Int8 | int) -> Float32:
+def cvt_rm_ftz_f32_u8(value: Uint8 | int) -> Float32:
     """Converts u8 to f32, rounding down; .ftz changes nothing."""
-def cvt_rm_ftz_f32_u16(value: Uint16 | Int16 | int) -> Float32:
+def cvt_rm_ftz_f32_u16(value: Uint16 | int) -> Float32:
     """Converts u16 to f32, rounding down; .ftz changes nothing."""
-def cvt_rm_ftz_f32_u32(value: Uint32 | Int32 | int) -> Float32:
+def cvt_rm_ftz_f32_u32(value: Uint32 | int) -> Float32:
     """Converts u32 to f32, rounding down; .ftz changes nothing."""
-def cvt_rm_ftz_f32_u64(value: Uint64 | Int64 | int) -> Float32:
+def cvt_rm_ftz_f32_u64(value: Uint64 | int) -> Float32:
     """Converts u64 to f32, rounding down; .ftz changes nothing."""
-def cvt_rm_ftz_f32_s8(value: Int8 | Uint8 | int) -> Float32:
+def cvt_rm_ftz_f32_s8(value: Int8 | int) -> Float32:
     """Converts s8 to f32, rounding down; .ftz changes nothing."""
-def cvt_rm_ftz_f32_s16(value: Int16 | Uint16 | int) -> Float32:
+def cvt_rm_ftz_f32_s16(value: Int16 | int) -> Float32:
     """Converts s16 to f32, rounding down; .ftz changes nothing."""
-def cvt_rm_ftz_f32_s32(value: Int32 | Uint32 | int) -> Float32:
+def cvt_rm_ftz_f32_s32(value: Int32 | int) -> Float32:
     """Converts s32 to f32, rounding down; .ftz changes nothing."""
-def cvt_rm_ftz_f32_s64(value: Int64 | Uint64 | int) -> Float32:
+def cvt_rm_ftz_f32_s64(value: Int64 | int) -> Float32:
     """Converts s64 to f32, rounding down; .ftz changes nothing."""
-def cvt_rm_ftz_sat_f32_u8(value: Uint8 | Int8 | int) -> Float32:
+def cvt_rm_ftz_sat_f32_u8(value: Uint8 | int) -> Float32:
     """Converts u8 to f32, rounding down and clamping to between 0 and 1; .ftz changes nothing."""
-def cvt_rm_ftz_sat_f32_u16(value: Uint16 | Int16 | int) -> Float32:
+def cvt_rm_ftz_sat_f32_u16(value: Uint16 | int) -> Float32:
     """Converts u16 to f32, rounding down and clamping to between 0 and 1; .ftz changes nothing."""
-def cvt_rm_ftz_sat_f32_u32(value: Uint32 | Int32 | int) -> Float32:
+def cvt_rm_ftz_sat_f32_u32(value: Uint32 | int) -> Float32:
     """Converts u32 to f32, rounding down and clamping to between 0 and 1; .ftz changes nothing."""
-def cvt_rm_ftz_sat_f32_u64(value: Uint64 | Int64 | int) -> Float32:
+def cvt_rm_ftz_sat_f32_u64(value: Uint64 | int) -> Float32:
     """Converts u64 to f32, rounding down and clamping to between 0 and 1; .ftz changes nothing."""
-def cvt_rm_ftz_sat_f32_s8(value: Int8 | Uint8 | int) -> Float32:
+def cvt_rm_ftz_sat_f32_s8(value: Int8 | int) -> Float32:
     """Converts s8 to f32, rounding down and clamping to between 0 and 1; .ftz changes nothing."""
-def cvt_rm_ftz_sat_f32_s16(value: Int16 | Uint16 | int) -> Float32:
+def cvt_rm_ftz_sat_f32_s16(value: Int16 | int) -> Float32:
     """Converts s16 to f32, rounding down and clamping to between 0 and 1; .ftz changes nothing."""
-def cvt_rm_ftz_sat_f32_s32(value: Int32 | Uint32 | int) -> Float32:
+def cvt_rm_ftz_sat_f32_s32(value: Int32 | int) -> Float32:
     """Converts s32 to f32, rounding down and clamping to between 0 and 1; .ftz changes nothing."""
-def cvt_rm_ftz_sat_f32_s64(value: Int64 | Uint64 | int) -> Float32:
+def cvt_rm_ftz_sat_f32_s64(value: Int64 | int) -> Float32:
     """Converts s64 to f32, rounding down and clamping to between 0 and 1; .ftz changes nothing."""
-def cvt_rp_f16_u8(value: Uint8 | Int8 | int) -> Float16:
+def cvt_rp_f16_u8(value: Uint8 | int) -> Float16:
     """Converts u8 to f16, rounding up."""
-def cvt_rp_f16_u16(value: Uint16 | Int16 | int) -> Float16:
+def cvt_rp_f16_u16(value: Uint16 | int) -> Float16:
     """Converts u16 to f16, rounding up."""
-def cvt_rp_f16_u32(value: Uint32 | Int32 | int) -> Float16:
+def cvt_rp_f16_u32(value: Uint32 | int) -> Float16:
     """Converts u32 to f16, rounding up."""
-def cvt_rp_f16_u64(value: Uint64 | Int64 | int) -> Float16:
+def cvt_rp_f16_u64(value: Uint64 | int) -> Float16:
     """Converts u64 to f16, rounding up."""
-def cvt_rp_f16_s8(value: Int8 | Uint8 | int) -> Float16:
+def cvt_rp_f16_s8(value: Int8 | int) -> Float16:
     """Converts s8 to f16, rounding up."""
-def cvt_rp_f16_s16(value: Int16 | Uint16 | int) -> Float16:
+def cvt_rp_f16_s16(value: Int16 | int) -> Float16:
     """Converts s16 to f16, rounding up."""
-def cvt_rp_f16_s32(value: Int32 | Uint32 | int) -> Float16:
+def cvt_rp_f16_s32(value: Int32 | int) -> Float16:
     """Converts s32 to f16, rounding up."""
-def cvt_rp_f16_s64(value: Int64 | Uint64 | int) -> Float16:
+def cvt_rp_f16_s64(value: Int64 | int) -> Float16:
     """Converts s64 to f16, rounding up."""
-def cvt_rp_bf16_u8(value: Uint8 | Int8 | int) -> BFloat16:
+def cvt_rp_bf16_u8(value: Uint8 | int) -> BFloat16:
     """Converts u8 to bf16, rounding up."""
-def cvt_rp_bf16_u16(value: Uint16 | Int16 | int) -> BFloat16:
+def cvt_rp_bf16_u16(value: Uint16 | int) -> BFloat16:
     """Converts u16 to bf16, rounding up."""
-def cvt_rp_bf16_u32(value: Uint32 | Int32 | int) -> BFloat16:
+def cvt_rp_bf16_u32(value: Uint32 | int) -> BFloat16:
     """Converts u32 to bf16, rounding up."""
-def cvt_rp_bf16_u64(value: Uint64 | Int64 | int) -> BFloat16:
+def cvt_rp_bf16_u64(value: Uint64 | int) -> BFloat16:
     """Converts u64 to bf16, rounding up."""
-def cvt_rp_bf16_s8(value: Int8 | Uint8 | int) -> BFloat16:
+def cvt_rp_bf16_s8(value: Int8 | int) -> BFloat16:
     """Converts s8 to bf16, rounding up."""
-def cvt_rp_bf16_s16(value: Int16 | Uint16 | int) -> BFloat16:
+def cvt_rp_bf16_s16(value: Int16 | int) -> BFloat16:
     """Converts s16 to bf16, rounding up."""
-def cvt_rp_bf16_s32(value: Int32 | Uint32 | int) -> BFloat16:
+def cvt_rp_bf16_s32(value: Int32 | int) -> BFloat16:
     """Converts s32 to bf16, rounding up."""
-def cvt_rp_bf16_s64(value: Int64 | Uint64 | int) -> BFloat16:
+def cvt_rp_bf16_s64(value: Int64 | int) -> BFloat16:
     """Converts s64 to bf16, rounding up."""
-def cvt_rp_f32_u8(value: Uint8 | Int8 | int) -> Float32:
+def cvt_rp_f32_u8(value: Uint8 | int) -> Float32:
     """Converts u8 to f32, rounding up."""
-def cvt_rp_f32_u16(value: Uint16 | Int16 | int) -> Float32:
+def cvt_rp_f32_u16(value: Uint16 | int) -> Float32:
     """Converts u16 to f32, rounding up."""
-def cvt_rp_f32_u32(value: Uint32 | Int32 | int) -> Float32:
+def cvt_rp_f32_u32(value: Uint32 | int) -> Float32:
     """Converts u32 to f32, rounding up."""
-def cvt_rp_f32_u64(value: Uint64 | Int64 | int) -> Float32:
+def cvt_rp_f32_u64(value: Uint64 | int) -> Float32:
     """Converts u64 to f32, rounding up."""
-def cvt_rp_f32_s8(value: Int8 | Uint8 | int) -> Float32:
+def cvt_rp_f32_s8(value: Int8 | int) -> Float32:
     """Converts s8 to f32, rounding up."""
-def cvt_rp_f32_s16(value: Int16 | Uint16 | int) -> Float32:
+def cvt_rp_f32_s16(value: Int16 | int) -> Float32:
     """Converts s16 to f32, rounding up."""
-def cvt_rp_f32_s32(value: Int32 | Uint32 | int) -> Float32:
+def cvt_rp_f32_s32(value: Int32 | int) -> Float32:
     """Converts s32 to f32, rounding up."""
-def cvt_rp_f32_s64(value: Int64 | Uint64 | int) -> Float32:
+def cvt_rp_f32_s64(value: Int64 | int) -> Float32:
     """Converts s64 to f32, rounding up."""
-def cvt_rp_f64_u8(value: Uint8 | Int8 | int) -> Float64:
+def cvt_rp_f64_u8(value: Uint8 | int) -> Float64:
     """Converts u8 to f64, rounding up."""
-def cvt_rp_f64_u16(value: Uint16 | Int16 | int) -> Float64:
+def cvt_rp_f64_u16(value: Uint16 | int) -> Float64:
     """Converts u16 to f64, rounding up."""
-def cvt_rp_f64_u32(value: Uint32 | Int32 | int) -> Float64:
+def cvt_rp_f64_u32(value: Uint32 | int) -> Float64:
     """Converts u32 to f64, rounding up."""
-def cvt_rp_f64_u64(value: Uint64 | Int64 | int) -> Float64:
+def cvt_rp_f64_u64(value: Uint64 | int) -> Float64:
     """Converts u64 to f64, rounding up."""
-def cvt_rp_f64_s8(value: Int8 | Uint8 | int) -> Float64:
+def cvt_rp_f64_s8(value: Int8 | int) -> Float64:
     """Converts s8 to f64, rounding up."""
-def cvt_rp_f64_s16(value: Int16 | Uint16 | int) -> Float64:
+def cvt_rp_f64_s16(value: Int16 | int) -> Float64:
     """Converts s16 to f64, rounding up."""
-def cvt_rp_f64_s32(value: Int32 | Uint32 | int) -> Float64:
+def cvt_rp_f64_s32(value: Int32 | int) -> Float64:
     """Converts s32 to f64, rounding up."""
-def cvt_rp_f64_s64(value: Int64 | Uint64 | int) -> Float64:
+def cvt_rp_f64_s64(value: Int64 | int) -> Float64:
     """Converts s64 to f64, rounding up."""
-def cvt_rp_sat_f16_u8(value: Uint8 | Int8 | int) -> Float16:
+def cvt_rp_sat_f16_u8(value: Uint8 | int) -> Float16:
     """Converts u8 to f16, rounding up and clamping to between 0 and 1."""
-def cvt_rp_sat_f16_u16(value: Uint16 | Int16 | int) -> Float16:
+def cvt_rp_sat_f16_u16(value: Uint16 | int) -> Float16:
     """Converts u16 to f16, rounding up and clamping to between 0 and 1."""
-def cvt_rp_sat_f16_u32(value: Uint32 | Int32 | int) -> Float16:
+def cvt_rp_sat_f16_u32(value: Uint32 | int) -> Float16:
     """Converts u32 to f16, rounding up and clamping to between 0 and 1."""
-def cvt_rp_sat_f16_u64(value: Uint64 | Int64 | int) -> Float16:
+def cvt_rp_sat_f16_u64(value: Uint64 | int) -> Float16:
     """Converts u64 to f16, rounding up and clamping to between 0 and 1."""
-def cvt_rp_sat_f16_s8(value: Int8 | Uint8 | int) -> Float16:
+def cvt_rp_sat_f16_s8(value: Int8 | int) -> Float16:
     """Converts s8 to f16, rounding up and clamping to between 0 and 1."""
-def cvt_rp_sat_f16_s16(value: Int16 | Uint16 | int) -> Float16:
+def cvt_rp_sat_f16_s16(value: Int16 | int) -> Float16:
     """Converts s16 to f16, rounding up and clamping to between 0 and 1."""
-def cvt_rp_sat_f16_s32(value: Int32 | Uint32 | int) -> Float16:
+def cvt_rp_sat_f16_s32(value: Int32 | int) -> Float16:
     """Converts s32 to f16, rounding up and clamping to between 0 and 1."""
-def cvt_rp_sat_f16_s64(value: Int64 | Uint64 | int) -> Float16:
+def cvt_rp_sat_f16_s64(value: Int64 | int) -> Float16:
     """Converts s64 to f16, rounding up and clamping to between 0 and 1."""
-def cvt_rp_sat_f32_u8(value: Uint8 | Int8 | int) -> Float32:
+def cvt_rp_sat_f32_u8(value: Uint8 | int) -> Float32:
     """Converts u8 to f32, rounding up and clamping to between 0 and 1."""
-def cvt_rp_sat_f32_u16(value: Uint16 | Int16 | int) -> Float32:
+def cvt_rp_sat_f32_u16(value: Uint16 | int) -> Float32:
     """Converts u16 to f32, rounding up and clamping to between 0 and 1."""
-def cvt_rp_sat_f32_u32(value: Uint32 | Int32 | int) -> Float32:
+def cvt_rp_sat_f32_u32(value: Uint32 | int) -> Float32:
     """Converts u32 to f32, rounding up and clamping to between 0 and 1."""
-def cvt_rp_sat_f32_u64(value: Uint64 | Int64 | int) -> Float32:
+def cvt_rp_sat_f32_u64(value: Uint64 | int) -> Float32:
     """Converts u64 to f32, rounding up and clamping to between 0 and 1."""
-def cvt_rp_sat_f32_s8(value: Int8 | Uint8 | int) -> Float32:
+def cvt_rp_sat_f32_s8(value: Int8 | int) -> Float32:
     """Converts s8 to f32, rounding up and clamping to between 0 and 1."""
-def cvt_rp_sat_f32_s16(value: Int16 | Uint16 | int) -> Float32:
+def cvt_rp_sat_f32_s16(value: Int16 | int) -> Float32:
     """Converts s16 to f32, rounding up and clamping to between 0 and 1."""
-def cvt_rp_sat_f32_s32(value: Int32 | Uint32 | int) -> Float32:
+def cvt_rp_sat_f32_s32(value: Int32 | int) -> Float32:
     """Converts s32 to f32, rounding up and clamping to between 0 and 1."""
-def cvt_rp_sat_f32_s64(value: Int64 | Uint64 | int) -> Float32:
+def cvt_rp_sat_f32_s64(value: Int64 | int) -> Float32:
     """Converts s64 to f32, rounding up and clamping to between 0 and 1."""
-def cvt_rp_sat_f64_u8(value: Uint8 | Int8 | int) -> Float64:
+def cvt_rp_sat_f64_u8(value: Uint8 | int) -> Float64:
     """Converts u8 to f64, rounding up and clamping to between 0 and 1."""
-def cvt_rp_sat_f64_u16(value: Uint16 | Int16 | int) -> Float64:
+def cvt_rp_sat_f64_u16(value: Uint16 | int) -> Float64:
     """Converts u16 to f64, rounding up and clamping to between 0 and 1."""
-def cvt_rp_sat_f64_u32(value: Uint32 | Int32 | int) -> Float64:
+def cvt_rp_sat_f64_u32(value: Uint32 | int) -> Float64:
     """Converts u32 to f64, rounding up and clamping to between 0 and 1."""
-def cvt_rp_sat_f64_u64(value: Uint64 | Int64 | int) -> Float64:
+def cvt_rp_sat_f64_u64(value: Uint64 | int) -> Float64:
     """Converts u64 to f64, rounding up and clamping to between 0 and 1."""
-def cvt_rp_sat_f64_s8(value: Int8 | Uint8 | int) -> Float64:
+def cvt_rp_sat_f64_s8(value: Int8 | int) -> Float64:
     """Converts s8 to f64, rounding up and clamping to between 0 and 1."""
-def cvt_rp_sat_f64_s16(value: Int16 | Uint16 | int) -> Float64:
+def cvt_rp_sat_f64_s16(value: Int16 | int) -> Float64:
     """Converts s16 to f64, rounding up and clamping to between 0 and 1."""
-def cvt_rp_sat_f64_s32(value: Int32 | Uint32 | int) -> Float64:
+def cvt_rp_sat_f64_s32(value: Int32 | int) -> Float64:
     """Converts s32 to f64, rounding up and clamping to between 0 and 1."""
-def cvt_rp_sat_f64_s64(value: Int64 | Uint64 | int) -> Float64:
+def cvt_rp_sat_f64_s64(value: Int64 | int) -> Float64:
     """Converts s64 to f64, rounding up and clamping to between 0 and 1."""
-def cvt_rp_ftz_f32_u8(value: Uint8 | Int8 | int) -> Float32:
+def cvt_rp_ftz_f32_u8(value: Uint8 | int) -> Float32:
     """Converts u8 to f32, rounding up; .ftz changes nothing."""
-def cvt_rp_ftz_f32_u16(value: Uint16 | Int16 | int) -> Float32:
+def cvt_rp_ftz_f32_u16(value: Uint16 | int) -> Float32:
     """Converts u16 to f32, rounding up; .ftz changes nothing."""
-def cvt_rp_ftz_f32_u32(value: Uint32 | Int32 | int) -> Float32:
+def cvt_rp_ftz_f32_u32(value: Uint32 | int) -> Float32:
     """Converts u32 to f32, rounding up; .ftz changes nothing."""
-def cvt_rp_ftz_f32_u64(value: Uint64 | Int64 | int) -> Float32:
+def cvt_rp_ftz_f32_u64(value: Uint64 | int) -> Float32:
     """Converts u64 to f32, rounding up; .ftz changes nothing."""
-def cvt_rp_ftz_f32_s8(value: Int8 | Uint8 | int) -> Float32:
+def cvt_rp_ftz_f32_s8(value: Int8 | int) -> Float32:
     """Converts s8 to f32, rounding up; .ftz changes nothing."""
-def cvt_rp_ftz_f32_s16(value: Int16 | Uint16 | int) -> Float32:
+def cvt_rp_ftz_f32_s16(value: Int16 | int) -> Float32:
     """Converts s16 to f32, rounding up; .ftz changes nothing."""
-def cvt_rp_ftz_f32_s32(value: Int32 | Uint32 | int) -> Float32:
+def cvt_rp_ftz_f32_s32(value: Int32 | int) -> Float32:
     """Converts s32 to f32, rounding up; .ftz changes nothing."""
-def cvt_rp_ftz_f32_s64(value: Int64 | Uint64 | int) -> Float32:
+def cvt_rp_ftz_f32_s64(value: Int64 | int) -> Float32:
     """Converts s64 to f32, rounding up; .ftz changes nothing."""
-def cvt_rp_ftz_sat_f32_u8(value: Uint8 | Int8 | int) -> Float32:
+def cvt_rp_ftz_sat_f32_u8(value: Uint8 | int) -> Float32:
     """Converts u8 to f32, rounding up and clamping to between 0 and 1; .ftz changes nothing."""
-def cvt_rp_ftz_sat_f32_u16(value: Uint16 | Int16 | int) -> Float32:
+def cvt_rp_ftz_sat_f32_u16(value: Uint16 | int) -> Float32:
     """Converts u16 to f32, rounding up and clamping to between 0 and 1; .ftz changes nothing."""
-def cvt_rp_ftz_sat_f32_u32(value: Uint32 | Int32 | int) -> Float32:
+def cvt_rp_ftz_sat_f32_u32(value: Uint32 | int) -> Float32:
     """Converts u32 to f32, rounding up and clamping to between 0 and 1; .ftz changes nothing."""
-def cvt_rp_ftz_sat_f32_u64(value: Uint64 | Int64 | int) -> Float32:
+def cvt_rp_ftz_sat_f32_u64(value: Uint64 | int) -> Float32:
     """Converts u64 to f32, rounding up and clamping to between 0 and 1; .ftz changes nothing."""
-def cvt_rp_ftz_sat_f32_s8(value: Int8 | Uint8 | int) -> Float32:
+def cvt_rp_ftz_sat_f32_s8(value: Int8 | int) -> Float32:
     """Converts s8 to f32, rounding up and clamping to between 0 and 1; .ftz changes nothing."""
-def cvt_rp_ftz_sat_f32_s16(value: Int16 | Uint16 | int) -> Float32:
+def cvt_rp_ftz_sat_f32_s16(value: Int16 | int) -> Float32:
     """Converts s16 to f32, rounding up and clamping to between 0 and 1; .ftz changes nothing."""
-def cvt_rp_ftz_sat_f32_s32(value: Int32 | Uint32 | int) -> Float32:
+def cvt_rp_ftz_sat_f32_s32(value: Int32 | int) -> Float32:
     """Converts s32 to f32, rounding up and clamping to between 0 and 1; .ftz changes nothing."""
-def cvt_rp_ftz_sat_f32_s64(value: Int64 | Uint64 | int) -> Float32:
+def cvt_rp_ftz_sat_f32_s64(value: Int64 | int) -> Float32:
     """Converts s64 to f32, rounding up and clamping to between 0 and 1; .ftz changes nothing."""
-def cvt_pack_sat_u16_s32(lo: Int32 | Uint32 | int, hi: Int32 | Uint32 | int) -> Uint32:
+def cvt_pack_sat_u16_s32(lo: Int32 | int, hi: Int32 | int) -> Uint32:
     """Clamps two s32 values to u16 and packs them."""
-def cvt_pack_sat_s16_s32(lo: Int32 | Uint32 | int, hi: Int32 | Uint32 | int) -> Uint32:
+def cvt_pack_sat_s16_s32(lo: Int32 | int, hi: Int32 | int) -> Uint32:
     """Clamps two s32 values to s16 and packs them."""
-def cvt_pack_sat_u2_s32_b32(lo: Int32 | Uint32 | int, hi: Int32 | Uint32 | int, rest: Uint32 | Int32 | int) -> Uint32:
+def cvt_pack_sat_u2_s32_b32(lo: Int32 | int, hi: Int32 | int, rest: Uint32 | Int32 | int) -> Uint32:
     """Clamps two s32 values to u2 and packs them into the lowest lanes, with the low lanes of rest above them."""
-def cvt_pack_sat_s2_s32_b32(lo: Int32 | Uint32 | int, hi: Int32 | Uint32 | int, rest: Uint32 | Int32 | int) -> Uint32:
+def cvt_pack_sat_s2_s32_b32(lo: Int32 | int, hi: Int32 | int, rest: Uint32 | Int32 | int) -> Uint32:
     """Clamps two s32 values to s2 and packs them into the lowest lanes, with the low lanes of rest above them."""
-def cvt_pack_sat_u4_s32_b32(lo: Int32 | Uint32 | int, hi: Int32 | Uint32 | int, rest: Uint32 | Int32 | int) -> Uint32:
+def cvt_pack_sat_u4_s32_b32(lo: Int32 | int, hi: Int32 | int, rest: Uint32 | Int32 | int) -> Uint32:
     """Clamps two s32 values to u4 and packs them into the lowest lanes, with the low lanes of rest above them."""
-def cvt_pack_sat_s4_s32_b32(lo: Int32 | Uint32 | int, hi: Int32 | Uint32 | int, rest: Uint32 | Int32 | int) -> Uint32:
+def cvt_pack_sat_s4_s32_b32(lo: Int32 | int, hi: Int32 | int, rest: Uint32 | Int32 | int) -> Uint32:
     """Clamps two s32 values to s4 and packs them into the lowest lanes, with the low lanes of rest above them."""
-def cvt_pack_sat_u8_s32_b32(lo: Int32 | Uint32 | int, hi: Int32 | Uint32 | int, rest: Uint32 | Int32 | int) -> Uint32:
+def cvt_pack_sat_u8_s32_b32(lo: Int32 | int, hi: Int32 | int, rest: Uint32 | Int32 | int) -> Uint32:
     """Clamps two s32 values to u8 and packs them into the lowest lanes, with the low lanes of rest above them."""
-def cvt_pack_sat_s8_s32_b32(lo: Int32 | Uint32 | int, hi: Int32 | Uint32 | int, rest: Uint32 | Int32 | int) -> Uint32:
+def cvt_pack_sat_s8_s32_b32(lo: Int32 | int, hi: Int32 | int, rest: Uint32 | Int32 | int) -> Uint32:
     """Clamps two s32 values to s8 and packs them into the lowest lanes, with the low lanes of rest above them."""

@@ -392,21 +392,21 @@ def st_global_b64(address: Pointer, value: Uint64 | Int64 | int) -> None:
     """Stores one b64 through a global address."""
 def st_global_b128(address: Pointer, value: Uint128 | Int128 | int) -> None:
     """Stores one b128 through a global address."""
-def st_global_u8(address: Pointer, value: Uint8 | Int8 | int) -> None:
+def st_global_u8(address: Pointer, value: Uint8 | int) -> None:
     """Stores one u8 through a global address."""
-def st_global_u16(address: Pointer, value: Uint16 | Int16 | int) -> None:
+def st_global_u16(address: Pointer, value: Uint16 | int) -> None:
     """Stores one u16 through a global address."""
-def st_global_u32(address: Pointer, value: Uint32 | Int32 | int) -> None:
+def st_global_u32(address: Pointer, value: Uint32 | int) -> None:
     """Stores one u32 through a global address."""
-def st_global_u64(address: Pointer, value: Uint64 | Int64 | int) -> None:
+def st_global_u64(address: Pointer, value: Uint64 | int) -> None:
     """Stores one u64 through a global address."""
-def st_global_s8(address: Pointer, value: Int8 | Uint8 | int) -> None:
+def st_global_s8(address: Pointer, value: Int8 | int) -> None:
     """Stores one s8 through a global address."""
-def st_global_s16(address: Pointer, value: Int16 | Uint16 | int) -> None:
+def st_global_s16(address: Pointer, value: Int16 | int) -> None:
     """Stores one s16 through a global address."""
-def st_global_s32(address: Pointer, value: Int32 | Uint32 | int) -> None:
+def st_global_s32(address: Pointer, value: Int32 | int) -> None:
     """Stores one s32 through a global address."""
-def st_global_s64(address: Pointer, value: Int64 | Uint64 | int) -> None:
+def st_global_s64(address: Pointer, value: Int64 | int) -> None:
     """Stores one s64 through a global address."""
 def st_global_f32(address: Pointer, value: Float32 | float) -> None:
     """Stores one f32 through a global address."""
@@ -422,21 +422,21 @@ def st_shared_b64(address: Pointer, value: Uint64 | Int64 | int) -> None:
     """Stores one b64 through a shared address."""
 def st_shared_b128(address: Pointer, value: Uint128 | Int128 | int) -> None:
     """Stores one b128 through a shared address."""
-def st_shared_u8(address: Pointer, value: Uint8 | Int8 | int) -> None:
+def st_shared_u8(address: Pointer, value: Uint8 | int) -> None:
     """Stores one u8 through a shared address."""
-def st_shared_u16(address: Pointer, value: Uint16 | Int16 | int) -> None:
+def st_shared_u16(address: Pointer, value: Uint16 | int) -> None:
     """Stores one u16 through a shared address."""
-def st_shared_u32(address: Pointer, value: Uint32 | Int32 | int) -> None:
+def st_shared_u32(address: Pointer, value: Uint32 | int) -> None:
     """Stores one u32 through a shared address."""
-def st_shared_u64(address: Pointer, value: Uint64 | Int64 | int) -> None:
+def st_shared_u64(address: Pointer, value: Uint64 | int) -> None:
     """Stores one u64 through a shared address."""
-def st_shared_s8(address: Pointer, value: Int8 | Uint8 | int) -> None:
+def st_shared_s8(address: Pointer, value: Int8 | int) -> None:
     """Stores one s8 through a shared address."""
-def st_shared_s16(address: Pointer, value: Int16 | Uint16 | int) -> None:
+def st_shared_s16(address: Pointer, value: Int16 | int) -> None:
     """Stores one s16 through a shared address."""
-def st_shared_s32(address: Pointer, value: Int32 | Uint32 | int) -> None:
+def st_shared_s32(address: Pointer, value: Int32 | int) -> None:
     """Stores one s32 through a shared address."""
-def st_shared_s64(address: Pointer, value: Int64 | Uint64 | int) -> None:
+def st_shared_s64(address: Pointer, value: Int64 | int) -> None:
     """Stores one s64 through a shared address."""
 def st_shared_f32(address: Pointer, value: Float32 | float) -> None:
     """Stores one f32 through a shared address."""
@@ -452,21 +452,21 @@ def st_b64(address: Pointer, value: Uint64 | Int64 | int) -> None:
     """Stores one b64 through a generic address."""
 def st_b128(address: Pointer, value: Uint128 | Int128 | int) -> None:
     """Stores one b128 through a generic address."""
-def st_u8(address: Pointer, value: Uint8 | Int8 | int) -> None:
+def st_u8(address: Pointer, value: Uint8 | int) -> None:
     """Stores one u8 through a generic address."""
-def st_u16(address: Pointer, value: Uint16 | Int16 | int) -> None:
+def st_u16(address: Pointer, value: Uint16 | int) -> None:
     """Stores one u16 through a generic address."""
-def st_u32(address: Pointer, value: Uint32 | Int32 | int) -> None:
+def st_u32(address: Pointer, value: Uint32 | int) -> None:
     """Stores one u32 through a generic address."""
-def st_u64(address: Pointer, value: Uint64 | Int64 | int) -> None:
+def st_u64(address: Pointer, value: Uint64 | int) -> None:
     """Stores one u64 through a generic address."""
-def st_s8(address: Pointer, value: Int8 | Uint8 | int) -> None:
+def st_s8(address: Pointer, value: Int8 | int) -> None:
     """Stores one s8 through a generic address."""
-def st_s16(address: Pointer, value: Int16 | Uint16 | int) -> None:
+def st_s16(address: Pointer, value: Int16 | int) -> None:
     """Stores one s16 through a generic address."""
-def st_s32(address: Pointer, value: Int32 | Uint32 | int) -> None:
+def st_s32(address: Pointer, value: Int32 | int) -> None:
     """Stores one s32 through a generic address."""
-def st_s64(address: Pointer, value: Int64 | Uint64 | int) -> None:
+def st_s64(address: Pointer, value: Int64 | int) -> None:
     """Stores one s64 through a generic address."""
 def st_f32(address: Pointer, value: Float32 | float) -> None:
     """Stores one f32 through a generic address."""

@@ -5,111 +5,111 @@ from collections.abc import Sequence
 
 from cutlass import Int32, Uint32
 
-def mma_sync_aligned_m8n8k16_row_col_s32_s8_s8_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | Uint32 | int]) -> tuple[Int32, Int32]:
+def mma_sync_aligned_m8n8k16_row_col_s32_s8_s8_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | int]) -> tuple[Int32, Int32]:
     """Computes the m8n8k16 product D = A*B + C across a warp, with s8 A, s8 B and s32 sums."""
-def mma_sync_aligned_m8n8k16_row_col_s32_s8_u8_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | Uint32 | int]) -> tuple[Int32, Int32]:
+def mma_sync_aligned_m8n8k16_row_col_s32_s8_u8_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | int]) -> tuple[Int32, Int32]:
     """Computes the m8n8k16 product D = A*B + C across a warp, with s8 A, u8 B and s32 sums."""
-def mma_sync_aligned_m8n8k16_row_col_s32_u8_s8_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | Uint32 | int]) -> tuple[Int32, Int32]:
+def mma_sync_aligned_m8n8k16_row_col_s32_u8_s8_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | int]) -> tuple[Int32, Int32]:
     """Computes the m8n8k16 product D = A*B + C across a warp, with u8 A, s8 B and s32 sums."""
-def mma_sync_aligned_m8n8k16_row_col_s32_u8_u8_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | Uint32 | int]) -> tuple[Int32, Int32]:
+def mma_sync_aligned_m8n8k16_row_col_s32_u8_u8_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | int]) -> tuple[Int32, Int32]:
     """Computes the m8n8k16 product D = A*B + C across a warp, with u8 A, u8 B and s32 sums."""
-def mma_sync_aligned_m8n8k16_row_col_satfinite_s32_s8_s8_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | Uint32 | int]) -> tuple[Int32, Int32]:
+def mma_sync_aligned_m8n8k16_row_col_satfinite_s32_s8_s8_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | int]) -> tuple[Int32, Int32]:
     """Computes the m8n8k16 product D = A*B + C across a warp, with s8 A, s8 B and s32 sums that saturate."""
-def mma_sync_aligned_m8n8k16_row_col_satfinite_s32_s8_u8_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | Uint32 | int]) -> tuple[Int32, Int32]:
+def mma_sync_aligned_m8n8k16_row_col_satfinite_s32_s8_u8_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | int]) -> tuple[Int32, Int32]:
     """Computes the m8n8k16 product D = A*B + C across a warp, with s8 A, u8 B and s32 sums that saturate."""
-def mma_sync_aligned_m8n8k16_row_col_satfinite_s32_u8_s8_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | Uint32 | int]) -> tuple[Int32, Int32]:
+def mma_sync_aligned_m8n8k16_row_col_satfinite_s32_u8_s8_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | int]) -> tuple[Int32, Int32]:
     """Computes the m8n8k16 product D = A*B + C across a warp, with u8 A, s8 B and s32 sums that saturate."""
-def mma_sync_aligned_m8n8k16_row_col_satfinite_s32_u8_u8_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | Uint32 | int]) -> tuple[Int32, Int32]:
+def mma_sync_aligned_m8n8k16_row_col_satfinite_s32_u8_u8_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | int]) -> tuple[Int32, Int32]:
     """Computes the m8n8k16 product D = A*B + C across a warp, with u8 A, u8 B and s32 sums that saturate."""
-def mma_sync_aligned_m16n8k16_row_col_s32_s8_s8_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | Uint32 | int]) -> tuple[Int32, Int32, Int32, Int32]:
+def mma_sync_aligned_m16n8k16_row_col_s32_s8_s8_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | int]) -> tuple[Int32, Int32, Int32, Int32]:
     """Computes the m16n8k16 product D = A*B + C across a warp, with s8 A, s8 B and s32 sums."""
-def mma_sync_aligned_m16n8k16_row_col_s32_s8_u8_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | Uint32 | int]) -> tuple[Int32, Int32, Int32, Int32]:
+def mma_sync_aligned_m16n8k16_row_col_s32_s8_u8_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | int]) -> tuple[Int32, Int32, Int32, Int32]:
     """Computes the m16n8k16 product D = A*B + C across a warp, with s8 A, u8 B and s32 sums."""
-def mma_sync_aligned_m16n8k16_row_col_s32_u8_s8_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | Uint32 | int]) -> tuple[Int32, Int32, Int32, Int32]:
+def mma_sync_aligned_m16n8k16_row_col_s32_u8_s8_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | int]) -> tuple[Int32, Int32, Int32, Int32]:
     """Computes the m16n8k16 product D = A*B + C across a warp, with u8 A, s8 B and s32 sums."""
-def mma_sync_aligned_m16n8k16_row_col_s32_u8_u8_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | Uint32 | int]) -> tuple[Int32, Int32, Int32, Int32]:
+def mma_sync_aligned_m16n8k16_row_col_s32_u8_u8_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | int]) -> tuple[Int32, Int32, Int32, Int32]:
     """Computes the m16n8k16 product D = A*B + C across a warp, with u8 A, u8 B and s32 sums."""
-def mma_sync_aligned_m16n8k16_row_col_satfinite_s32_s8_s8_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | Uint32 | int]) -> tuple[Int32, Int32, Int32, Int32]:
+def mma_sync_aligned_m16n8k16_row_col_satfinite_s32_s8_s8_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | int]) -> tuple[Int32, Int32, Int32, Int32]:
     """Computes the m16n8k16 product D = A*B + C across a warp, with s8 A, s8 B and s32 sums that saturate."""
-def mma_sync_aligned_m16n8k16_row_col_satfinite_s32_s8_u8_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | Uint32 | int]) -> tuple[Int32, Int32, Int32, Int32]:
+def mma_sync_aligned_m16n8k16_row_col_satfinite_s32_s8_u8_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | int]) -> tuple[Int32, Int32, Int32, Int32]:
     """Computes the m16n8k16 product D = A*B + C across a warp, with s8 A, u8 B and s32 sums that saturate."""
-def mma_sync_aligned_m16n8k16_row_col_satfinite_s32_u8_s8_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | Uint32 | int]) -> tuple[Int32, Int32, Int32, Int32]:
+def mma_sync_aligned_m16n8k16_row_col_satfinite_s32_u8_s8_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | int]) -> tuple[Int32, Int32, Int32, Int32]:
     """Computes the m16n8k16 product D = A*B + C across a warp, with u8 A, s8 B and s32 sums that saturate."""
-def mma_sync_aligned_m16n8k16_row_col_satfinite_s32_u8_u8_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | Uint32 | int]) -> tuple[Int32, Int32, Int32, Int32]:
+def mma_sync_aligned_m16n8k16_row_col_satfinite_s32_u8_u8_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | int]) -> tuple[Int32, Int32, Int32, Int32]:
     """Computes the m16n8k16 product D = A*B + C across a warp, with u8 A, u8 B and s32 sums that saturate."""
-def mma_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | Uint32 | int]) -> tuple[Int32, Int32, Int32, Int32]:
+def mma_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | int]) -> tuple[Int32, Int32, Int32, Int32]:
     """Computes the m16n8k32 product D = A*B + C across a warp, with s8 A, s8 B and s32 sums."""
-def mma_sync_aligned_m16n8k32_row_col_s32_s8_u8_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | Uint32 | int]) -> tuple[Int32, Int32, Int32, Int32]:
+def mma_sync_aligned_m16n8k32_row_col_s32_s8_u8_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | int]) -> tuple[Int32, Int32, Int32, Int32]:
     """Computes the m16n8k32 product D = A*B + C across a warp, with s8 A, u8 B and s32 sums."""
-def mma_sync_aligned_m16n8k32_row_col_s32_u8_s8_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | Uint32 | int]) -> tuple[Int32, Int32, Int32, Int32]:
+def mma_sync_aligned_m16n8k32_row_col_s32_u8_s8_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | int]) -> tuple[Int32, Int32, Int32, Int32]:
     """Computes the m16n8k32 product D = A*B + C across a warp, with u8 A, s8 B and s32 sums."""
-def mma_sync_aligned_m16n8k32_row_col_s32_u8_u8_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | Uint32 | int]) -> tuple[Int32, Int32, Int32, Int32]:
+def mma_sync_aligned_m16n8k32_row_col_s32_u8_u8_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | int]) -> tuple[Int32, Int32, Int32, Int32]:
     """Computes the m16n8k32 product D = A*B + C across a warp, with u8 A, u8 B and s32 sums."""
-def mma_sync_aligned_m16n8k32_row_col_satfinite_s32_s8_s8_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | Uint32 | int]) -> tuple[Int32, Int32, Int32, Int32]:
+def mma_sync_aligned_m16n8k32_row_col_satfinite_s32_s8_s8_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | int]) -> tuple[Int32, Int32, Int32, Int32]:
     """Computes the m16n8k32 product D = A*B + C across a warp, with s8 A, s8 B and s32 sums that saturate."""
-def mma_sync_aligned_m16n8k32_row_col_satfinite_s32_s8_u8_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | Uint32 | int]) -> tuple[Int32, Int32, Int32, Int32]:
+def mma_sync_aligned_m16n8k32_row_col_satfinite_s32_s8_u8_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | int]) -> tuple[Int32, Int32, Int32, Int32]:
     """Computes the m16n8k32 product D = A*B + C across a warp, with s8 A, u8 B and s32 sums that saturate."""
-def mma_sync_aligned_m16n8k32_row_col_satfinite_s32_u8_s8_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | Uint32 | int]) -> tuple[Int32, Int32, Int32, Int32]:
+def mma_sync_aligned_m16n8k32_row_col_satfinite_s32_u8_s8_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | int]) -> tuple[Int32, Int32, Int32, Int32]:
     """Computes the m16n8k32 product D = A*B + C across a warp, with u8 A, s8 B and s32 sums that saturate."""
-def mma_sync_aligned_m16n8k32_row_col_satfinite_s32_u8_u8_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | Uint32 | int]) -> tuple[Int32, Int32, Int32, Int32]:
+def mma_sync_aligned_m16n8k32_row_col_satfinite_s32_u8_u8_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | int]) -> tuple[Int32, Int32, Int32, Int32]:
     """Computes the m16n8k32 product D = A*B + C across a warp, with u8 A, u8 B and s32 sums that saturate."""
-def mma_sync_aligned_m8n8k32_row_col_s32_s4_s4_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | Uint32 | int]) -> tuple[Int32, Int32]:
+def mma_sync_aligned_m8n8k32_row_col_s32_s4_s4_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | int]) -> tuple[Int32, Int32]:
     """Computes the m8n8k32 product D = A*B + C across a warp, with s4 A, s4 B and s32 sums."""
-def mma_sync_aligned_m8n8k32_row_col_s32_s4_u4_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | Uint32 | int]) -> tuple[Int32, Int32]:
+def mma_sync_aligned_m8n8k32_row_col_s32_s4_u4_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | int]) -> tuple[Int32, Int32]:
     """Computes the m8n8k32 product D = A*B + C across a warp, with s4 A, u4 B and s32 sums."""
-def mma_sync_aligned_m8n8k32_row_col_s32_u4_s4_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | Uint32 | int]) -> tuple[Int32, Int32]:
+def mma_sync_aligned_m8n8k32_row_col_s32_u4_s4_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | int]) -> tuple[Int32, Int32]:
     """Computes the m8n8k32 product D = A*B + C across a warp, with u4 A, s4 B and s32 sums."""
-def mma_sync_aligned_m8n8k32_row_col_s32_u4_u4_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | Uint32 | int]) -> tuple[Int32, Int32]:
+def mma_sync_aligned_m8n8k32_row_col_s32_u4_u4_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | int]) -> tuple[Int32, Int32]:
     """Computes the m8n8k32 product D = A*B + C across a warp, with u4 A, u4 B and s32 sums."""
-def mma_sync_aligned_m8n8k32_row_col_satfinite_s32_s4_s4_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | Uint32 | int]) -> tuple[Int32, Int32]:
+def mma_sync_aligned_m8n8k32_row_col_satfinite_s32_s4_s4_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | int]) -> tuple[Int32, Int32]:
     """Computes the m8n8k32 product D = A*B + C across a warp, with s4 A, s4 B and s32 sums that saturate."""
-def mma_sync_aligned_m8n8k32_row_col_satfinite_s32_s4_u4_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | Uint32 | int]) -> tuple[Int32, Int32]:
+def mma_sync_aligned_m8n8k32_row_col_satfinite_s32_s4_u4_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | int]) -> tuple[Int32, Int32]:
     """Computes the m8n8k32 product D = A*B + C across a warp, with s4 A, u4 B and s32 sums that saturate."""
-def mma_sync_aligned_m8n8k32_row_col_satfinite_s32_u4_s4_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | Uint32 | int]) -> tuple[Int32, Int32]:
+def mma_sync_aligned_m8n8k32_row_col_satfinite_s32_u4_s4_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | int]) -> tuple[Int32, Int32]:
     """Computes the m8n8k32 product D = A*B + C across a warp, with u4 A, s4 B and s32 sums that saturate."""
-def mma_sync_aligned_m8n8k32_row_col_satfinite_s32_u4_u4_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | Uint32 | int]) -> tuple[Int32, Int32]:
+def mma_sync_aligned_m8n8k32_row_col_satfinite_s32_u4_u4_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | int]) -> tuple[Int32, Int32]:
     """Computes the m8n8k32 product D = A*B + C across a warp, with u4 A, u4 B and s32 sums that saturate."""
-def mma_sync_aligned_m16n8k32_row_col_s32_s4_s4_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | Uint32 | int]) -> tuple[Int32, Int32, Int32, Int32]:
+def mma_sync_aligned_m16n8k32_row_col_s32_s4_s4_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | int]) -> tuple[Int32, Int32, Int32, Int32]:
     """Computes the m16n8k32 product D = A*B + C across a warp, with s4 A, s4 B and s32 sums."""
-def mma_sync_aligned_m16n8k32_row_col_s32_s4_u4_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | Uint32 | int]) -> tuple[Int32, Int32, Int32, Int32]:
+def mma_sync_aligned_m16n8k32_row_col_s32_s4_u4_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | int]) -> tuple[Int32, Int32, Int32, Int32]:
     """Computes the m16n8k32 product D = A*B + C across a warp, with s4 A, u4 B and s32 sums."""
-def mma_sync_aligned_m16n8k32_row_col_s32_u4_s4_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | Uint32 | int]) -> tuple[Int32, Int32, Int32, Int32]:
+def mma_sync_aligned_m16n8k32_row_col_s32_u4_s4_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | int]) -> tuple[Int32, Int32, Int32, Int32]:
     """Computes the m16n8k32 product D = A*B + C across a warp, with u4 A, s4 B and s32 sums."""
-def mma_sync_aligned_m16n8k32_row_col_s32_u4_u4_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | Uint32 | int]) -> tuple[Int32, Int32, Int32, Int32]:
+def mma_sync_aligned_m16n8k32_row_col_s32_u4_u4_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | int]) -> tuple[Int32, Int32, Int32, Int32]:
     """Computes the m16n8k32 product D = A*B + C across a warp, with u4 A, u4 B and s32 sums."""
-def mma_sync_aligned_m16n8k32_row_col_satfinite_s32_s4_s4_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | Uint32 | int]) -> tuple[Int32, Int32, Int32, Int32]:
+def mma_sync_aligned_m16n8k32_row_col_satfinite_s32_s4_s4_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | int]) -> tuple[Int32, Int32, Int32, Int32]:
     """Computes the m16n8k32 product D = A*B + C across a warp, with s4 A, s4 B and s32 sums that saturate."""
-def mma_sync_aligned_m16n8k32_row_col_satfinite_s32_s4_u4_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | Uint32 | int]) -> tuple[Int32, Int32, Int32, Int32]:
+def mma_sync_aligned_m16n8k32_row_col_satfinite_s32_s4_u4_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | int]) -> tuple[Int32, Int32, Int32, Int32]:
     """Computes the m16n8k32 product D = A*B + C across a warp, with s4 A, u4 B and s32 sums that saturate."""
-def mma_sync_aligned_m16n8k32_row_col_satfinite_s32_u4_s4_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | Uint32 | int]) -> tuple[Int32, Int32, Int32, Int32]:
+def mma_sync_aligned_m16n8k32_row_col_satfinite_s32_u4_s4_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | int]) -> tuple[Int32, Int32, Int32, Int32]:
     """Computes the m16n8k32 product D = A*B + C across a warp, with u4 A, s4 B and s32 sums that saturate."""
-def mma_sync_aligned_m16n8k32_row_col_satfinite_s32_u4_u4_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | Uint32 | int]) -> tuple[Int32, Int32, Int32, Int32]:
+def mma_sync_aligned_m16n8k32_row_col_satfinite_s32_u4_u4_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | int]) -> tuple[Int32, Int32, Int32, Int32]:
     """Computes the m16n8k32 product D = A*B + C across a warp, with u4 A, u4 B and s32 sums that saturate."""
-def mma_sync_aligned_m16n8k64_row_col_s32_s4_s4_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | Uint32 | int]) -> tuple[Int32, Int32, Int32, Int32]:
+def mma_sync_aligned_m16n8k64_row_col_s32_s4_s4_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | int]) -> tuple[Int32, Int32, Int32, Int32]:
     """Computes the m16n8k64 product D = A*B + C across a warp, with s4 A, s4 B and s32 sums."""
-def mma_sync_aligned_m16n8k64_row_col_s32_s4_u4_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | Uint32 | int]) -> tuple[Int32, Int32, Int32, Int32]:
+def mma_sync_aligned_m16n8k64_row_col_s32_s4_u4_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | int]) -> tuple[Int32, Int32, Int32, Int32]:
     """Computes the m16n8k64 product D = A*B + C across a warp, with s4 A, u4 B and s32 sums."""
-def mma_sync_aligned_m16n8k64_row_col_s32_u4_s4_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | Uint32 | int]) -> tuple[Int32, Int32, Int32, Int32]:
+def mma_sync_aligned_m16n8k64_row_col_s32_u4_s4_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | int]) -> tuple[Int32, Int32, Int32, Int32]:
     """Computes the m16n8k64 product D = A*B + C across a warp, with u4 A, s4 B and s32 sums."""
-def mma_sync_aligned_m16n8k64_row_col_s32_u4_u4_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | Uint32 | int]) -> tuple[Int32, Int32, Int32, Int32]:
+def mma_sync_aligned_m16n8k64_row_col_s32_u4_u4_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | int]) -> tuple[Int32, Int32, Int32, Int32]:
     """Computes the m16n8k64 product D = A*B + C across a warp, with u4 A, u4 B and s32 sums."""
-def mma_sync_aligned_m16n8k64_row_col_satfinite_s32_s4_s4_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | Uint32 | int]) -> tuple[Int32, Int32, Int32, Int32]:
+def mma_sync_aligned_m16n8k64_row_col_satfinite_s32_s4_s4_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | int]) -> tuple[Int32, Int32, Int32, Int32]:
     """Computes the m16n8k64 product D = A*B + C across a warp, with s4 A, s4 B and s32 sums that saturate."""
-def mma_sync_aligned_m16n8k64_row_col_satfinite_s32_s4_u4_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | Uint32 | int]) -> tuple[Int32, Int32, Int32, Int32]:
+def mma_sync_aligned_m16n8k64_row_col_satfinite_s32_s4_u4_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | int]) -> tuple[Int32, Int32, Int32, Int32]:
     """Computes the m16n8k64 product D = A*B + C across a warp, with s4 A, u4 B and s32 sums that saturate."""
-def mma_sync_aligned_m16n8k64_row_col_satfinite_s32_u4_s4_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | Uint32 | int]) -> tuple[Int32, Int32, Int32, Int32]:
+def mma_sync_aligned_m16n8k64_row_col_satfinite_s32_u4_s4_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | int]) -> tuple[Int32, Int32, Int32, Int32]:
     """Computes the m16n8k64 product D = A*B + C across a warp, with u4 A, s4 B and s32 sums that saturate."""
-def mma_sync_aligned_m16n8k64_row_col_satfinite_s32_u4_u4_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | Uint32 | int]) -> tuple[Int32, Int32, Int32, Int32]:
+def mma_sync_aligned_m16n8k64_row_col_satfinite_s32_u4_u4_s32(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | int]) -> tuple[Int32, Int32, Int32, Int32]:
     """Computes the m16n8k64 product D = A*B + C across a warp, with u4 A, u4 B and s32 sums that saturate."""
-def mma_sync_aligned_m8n8k128_row_col_s32_b1_b1_s32_xor_popc(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | Uint32 | int]) -> tuple[Int32, Int32]:
+def mma_sync_aligned_m8n8k128_row_col_s32_b1_b1_s32_xor_popc(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | int]) -> tuple[Int32, Int32]:
     """Adds to C the count of set bits in (row of A) xor (column of B), for an m8n8k128 tile across a warp."""
-def mma_sync_aligned_m8n8k128_row_col_s32_b1_b1_s32_and_popc(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | Uint32 | int]) -> tuple[Int32, Int32]:
+def mma_sync_aligned_m8n8k128_row_col_s32_b1_b1_s32_and_popc(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | int]) -> tuple[Int32, Int32]:
     """Adds to C the count of set bits in (row of A) and (column of B), for an m8n8k128 tile across a warp."""
-def mma_sync_aligned_m16n8k128_row_col_s32_b1_b1_s32_xor_popc(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | Uint32 | int]) -> tuple[Int32, Int32, Int32, Int32]:
+def mma_sync_aligned_m16n8k128_row_col_s32_b1_b1_s32_xor_popc(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | int]) -> tuple[Int32, Int32, Int32, Int32]:
     """Adds to C the count of set bits in (row of A) xor (column of B), for an m16n8k128 tile across a warp."""
-def mma_sync_aligned_m16n8k128_row_col_s32_b1_b1_s32_and_popc(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | Uint32 | int]) -> tuple[Int32, Int32, Int32, Int32]:
+def mma_sync_aligned_m16n8k128_row_col_s32_b1_b1_s32_and_popc(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | int]) -> tuple[Int32, Int32, Int32, Int32]:
     """Adds to C the count of set bits in (row of A) and (column of B), for an m16n8k128 tile across a warp."""
-def mma_sync_aligned_m16n8k256_row_col_s32_b1_b1_s32_xor_popc(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | Uint32 | int]) -> tuple[Int32, Int32, Int32, Int32]:
+def mma_sync_aligned_m16n8k256_row_col_s32_b1_b1_s32_xor_popc(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | int]) -> tuple[Int32, Int32, Int32, Int32]:
     """Adds to C the count of set bits in (row of A) xor (column of B), for an m16n8k256 tile across a warp."""
-def mma_sync_aligned_m16n8k256_row_col_s32_b1_b1_s32_and_popc(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | Uint32 | int]) -> tuple[Int32, Int32, Int32, Int32]:
+def mma_sync_aligned_m16n8k256_row_col_s32_b1_b1_s32_and_popc(a: Sequence[Uint32 | Int32 | int], b: Sequence[Uint32 | Int32 | int], c: Sequence[Int32 | int]) -> tuple[Int32, Int32, Int32, Int32]:
     """Adds to C the count of set bits in (row of A) and (column of B), for an m16n8k256 tile across a warp."""

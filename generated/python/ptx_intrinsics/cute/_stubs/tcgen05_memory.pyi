@@ -6,313 +6,313 @@ from collections.abc import Sequence
 from cutlass import Int16, Int32, Int64, Uint16, Uint32, Uint64
 from cutlass.cute import Pointer
 
-def tcgen05_alloc_cta_group_1_sync_aligned_shared_cta_b32(destination: Pointer, columns: Uint32 | Int32 | int) -> None:
+def tcgen05_alloc_cta_group_1_sync_aligned_shared_cta_b32(destination: Pointer, columns: Uint32 | int) -> None:
     """Waits for `columns` of tensor memory, and writes their address to `destination`."""
-def tcgen05_alloc_cta_group_2_sync_aligned_shared_cta_b32(destination: Pointer, columns: Uint32 | Int32 | int) -> None:
+def tcgen05_alloc_cta_group_2_sync_aligned_shared_cta_b32(destination: Pointer, columns: Uint32 | int) -> None:
     """Waits for `columns` of tensor memory in both CTAs of a pair, and writes their address to `destination`."""
-def tcgen05_dealloc_cta_group_1_sync_aligned_b32(address: Uint32 | Int32 | int | Pointer, columns: Uint32 | Int32 | int) -> None:
+def tcgen05_dealloc_cta_group_1_sync_aligned_b32(address: Uint32 | int | Pointer, columns: Uint32 | int) -> None:
     """Frees `columns` of tensor memory."""
-def tcgen05_dealloc_cta_group_2_sync_aligned_b32(address: Uint32 | Int32 | int | Pointer, columns: Uint32 | Int32 | int) -> None:
+def tcgen05_dealloc_cta_group_2_sync_aligned_b32(address: Uint32 | int | Pointer, columns: Uint32 | int) -> None:
     """Frees `columns` of tensor memory in both CTAs of a pair."""
 def tcgen05_relinquish_alloc_permit_cta_group_1_sync_aligned() -> None:
     """Gives up the CTA's right to allocate tensor memory."""
 def tcgen05_relinquish_alloc_permit_cta_group_2_sync_aligned() -> None:
     """Gives up the CTA's right to allocate tensor memory."""
-def tcgen05_ld_sync_aligned_16x64b_x1_b32(address: Uint32 | Int32 | int | Pointer) -> tuple[Uint32]:
+def tcgen05_ld_sync_aligned_16x64b_x1_b32(address: Uint32 | int | Pointer) -> tuple[Uint32]:
     """Starts loading 1 x 16x64b of tensor memory into a warp's registers."""
-def tcgen05_ld_sync_aligned_16x64b_x1_pack_16b_b32(address: Uint32 | Int32 | int | Pointer) -> tuple[Uint32]:
+def tcgen05_ld_sync_aligned_16x64b_x1_pack_16b_b32(address: Uint32 | int | Pointer) -> tuple[Uint32]:
     """Starts loading 1 x 16x64b of tensor memory into a warp's registers, packing the low halves of two columns into each."""
-def tcgen05_ld_sync_aligned_16x64b_x2_b32(address: Uint32 | Int32 | int | Pointer) -> tuple[Uint32, Uint32]:
+def tcgen05_ld_sync_aligned_16x64b_x2_b32(address: Uint32 | int | Pointer) -> tuple[Uint32, Uint32]:
     """Starts loading 2 x 16x64b of tensor memory into a warp's registers."""
-def tcgen05_ld_sync_aligned_16x64b_x2_pack_16b_b32(address: Uint32 | Int32 | int | Pointer) -> tuple[Uint32, Uint32]:
+def tcgen05_ld_sync_aligned_16x64b_x2_pack_16b_b32(address: Uint32 | int | Pointer) -> tuple[Uint32, Uint32]:
     """Starts loading 2 x 16x64b of tensor memory into a warp's registers, packing the low halves of two columns into each."""
-def tcgen05_ld_sync_aligned_16x64b_x4_b32(address: Uint32 | Int32 | int | Pointer) -> tuple[Uint32, Uint32, Uint32, Uint32]:
+def tcgen05_ld_sync_aligned_16x64b_x4_b32(address: Uint32 | int | Pointer) -> tuple[Uint32, Uint32, Uint32, Uint32]:
     """Starts loading 4 x 16x64b of tensor memory into a warp's registers."""
-def tcgen05_ld_sync_aligned_16x64b_x4_pack_16b_b32(address: Uint32 | Int32 | int | Pointer) -> tuple[Uint32, Uint32, Uint32, Uint32]:
+def tcgen05_ld_sync_aligned_16x64b_x4_pack_16b_b32(address: Uint32 | int | Pointer) -> tuple[Uint32, Uint32, Uint32, Uint32]:
     """Starts loading 4 x 16x64b of tensor memory into a warp's registers, packing the low halves of two columns into each."""
-def tcgen05_ld_sync_aligned_16x64b_x8_b32(address: Uint32 | Int32 | int | Pointer) -> tuple[Uint32, ...]:
+def tcgen05_ld_sync_aligned_16x64b_x8_b32(address: Uint32 | int | Pointer) -> tuple[Uint32, ...]:
     """Starts loading 8 x 16x64b of tensor memory into a warp's registers."""
-def tcgen05_ld_sync_aligned_16x64b_x8_pack_16b_b32(address: Uint32 | Int32 | int | Pointer) -> tuple[Uint32, ...]:
+def tcgen05_ld_sync_aligned_16x64b_x8_pack_16b_b32(address: Uint32 | int | Pointer) -> tuple[Uint32, ...]:
     """Starts loading 8 x 16x64b of tensor memory into a warp's registers, packing the low halves of two columns into each."""
-def tcgen05_ld_sync_aligned_16x64b_x16_b32(address: Uint32 | Int32 | int | Pointer) -> tuple[Uint32, ...]:
+def tcgen05_ld_sync_aligned_16x64b_x16_b32(address: Uint32 | int | Pointer) -> tuple[Uint32, ...]:
     """Starts loading 16 x 16x64b of tensor memory into a warp's registers."""
-def tcgen05_ld_sync_aligned_16x64b_x16_pack_16b_b32(address: Uint32 | Int32 | int | Pointer) -> tuple[Uint32, ...]:
+def tcgen05_ld_sync_aligned_16x64b_x16_pack_16b_b32(address: Uint32 | int | Pointer) -> tuple[Uint32, ...]:
     """Starts loading 16 x 16x64b of tensor memory into a warp's registers, packing the low halves of two columns into each."""
-def tcgen05_ld_sync_aligned_16x64b_x32_b32(address: Uint32 | Int32 | int | Pointer) -> tuple[Uint32, ...]:
+def tcgen05_ld_sync_aligned_16x64b_x32_b32(address: Uint32 | int | Pointer) -> tuple[Uint32, ...]:
     """Starts loading 32 x 16x64b of tensor memory into a warp's registers."""
-def tcgen05_ld_sync_aligned_16x64b_x32_pack_16b_b32(address: Uint32 | Int32 | int | Pointer) -> tuple[Uint32, ...]:
+def tcgen05_ld_sync_aligned_16x64b_x32_pack_16b_b32(address: Uint32 | int | Pointer) -> tuple[Uint32, ...]:
     """Starts loading 32 x 16x64b of tensor memory into a warp's registers, packing the low halves of two columns into each."""
-def tcgen05_ld_sync_aligned_16x64b_x64_b32(address: Uint32 | Int32 | int | Pointer) -> tuple[Uint32, ...]:
+def tcgen05_ld_sync_aligned_16x64b_x64_b32(address: Uint32 | int | Pointer) -> tuple[Uint32, ...]:
     """Starts loading 64 x 16x64b of tensor memory into a warp's registers."""
-def tcgen05_ld_sync_aligned_16x64b_x64_pack_16b_b32(address: Uint32 | Int32 | int | Pointer) -> tuple[Uint32, ...]:
+def tcgen05_ld_sync_aligned_16x64b_x64_pack_16b_b32(address: Uint32 | int | Pointer) -> tuple[Uint32, ...]:
     """Starts loading 64 x 16x64b of tensor memory into a warp's registers, packing the low halves of two columns into each."""
-def tcgen05_ld_sync_aligned_16x64b_x128_b32(address: Uint32 | Int32 | int | Pointer) -> tuple[Uint32, ...]:
+def tcgen05_ld_sync_aligned_16x64b_x128_b32(address: Uint32 | int | Pointer) -> tuple[Uint32, ...]:
     """Starts loading 128 x 16x64b of tensor memory into a warp's registers."""
-def tcgen05_ld_sync_aligned_16x64b_x128_pack_16b_b32(address: Uint32 | Int32 | int | Pointer) -> tuple[Uint32, ...]:
+def tcgen05_ld_sync_aligned_16x64b_x128_pack_16b_b32(address: Uint32 | int | Pointer) -> tuple[Uint32, ...]:
     """Starts loading 128 x 16x64b of tensor memory into a warp's registers, packing the low halves of two columns into each."""
-def tcgen05_ld_sync_aligned_16x128b_x1_b32(address: Uint32 | Int32 | int | Pointer) -> tuple[Uint32, Uint32]:
+def tcgen05_ld_sync_aligned_16x128b_x1_b32(address: Uint32 | int | Pointer) -> tuple[Uint32, Uint32]:
     """Starts loading 1 x 16x128b of tensor memory into a warp's registers."""
-def tcgen05_ld_sync_aligned_16x128b_x1_pack_16b_b32(address: Uint32 | Int32 | int | Pointer) -> tuple[Uint32, Uint32]:
+def tcgen05_ld_sync_aligned_16x128b_x1_pack_16b_b32(address: Uint32 | int | Pointer) -> tuple[Uint32, Uint32]:
     """Starts loading 1 x 16x128b of tensor memory into a warp's registers, packing the low halves of two columns into each."""
-def tcgen05_ld_sync_aligned_16x128b_x2_b32(address: Uint32 | Int32 | int | Pointer) -> tuple[Uint32, Uint32, Uint32, Uint32]:
+def tcgen05_ld_sync_aligned_16x128b_x2_b32(address: Uint32 | int | Pointer) -> tuple[Uint32, Uint32, Uint32, Uint32]:
     """Starts loading 2 x 16x128b of tensor memory into a warp's registers."""
-def tcgen05_ld_sync_aligned_16x128b_x2_pack_16b_b32(address: Uint32 | Int32 | int | Pointer) -> tuple[Uint32, Uint32, Uint32, Uint32]:
+def tcgen05_ld_sync_aligned_16x128b_x2_pack_16b_b32(address: Uint32 | int | Pointer) -> tuple[Uint32, Uint32, Uint32, Uint32]:
     """Starts loading 2 x 16x128b of tensor memory into a warp's registers, packing the low halves of two columns into each."""
-def tcgen05_ld_sync_aligned_16x128b_x4_b32(address: Uint32 | Int32 | int | Pointer) -> tuple[Uint32, ...]:
+def tcgen05_ld_sync_aligned_16x128b_x4_b32(address: Uint32 | int | Pointer) -> tuple[Uint32, ...]:
     """Starts loading 4 x 16x128b of tensor memory into a warp's registers."""
-def tcgen05_ld_sync_aligned_16x128b_x4_pack_16b_b32(address: Uint32 | Int32 | int | Pointer) -> tuple[Uint32, ...]:
+def tcgen05_ld_sync_aligned_16x128b_x4_pack_16b_b32(address: Uint32 | int | Pointer) -> tuple[Uint32, ...]:
     """Starts loading 4 x 16x128b of tensor memory into a warp's registers, packing the low halves of two columns into each."""
-def tcgen05_ld_sync_aligned_16x128b_x8_b32(address: Uint32 | Int32 | int | Pointer) -> tuple[Uint32, ...]:
+def tcgen05_ld_sync_aligned_16x128b_x8_b32(address: Uint32 | int | Pointer) -> tuple[Uint32, ...]:
     """Starts loading 8 x 16x128b of tensor memory into a warp's registers."""
-def tcgen05_ld_sync_aligned_16x128b_x8_pack_16b_b32(address: Uint32 | Int32 | int | Pointer) -> tuple[Uint32, ...]:
+def tcgen05_ld_sync_aligned_16x128b_x8_pack_16b_b32(address: Uint32 | int | Pointer) -> tuple[Uint32, ...]:
     """Starts loading 8 x 16x128b of tensor memory into a warp's registers, packing the low halves of two columns into each."""
-def tcgen05_ld_sync_aligned_16x128b_x16_b32(address: Uint32 | Int32 | int | Pointer) -> tuple[Uint32, ...]:
+def tcgen05_ld_sync_aligned_16x128b_x16_b32(address: Uint32 | int | Pointer) -> tuple[Uint32, ...]:
     """Starts loading 16 x 16x128b of tensor memory into a warp's registers."""
-def tcgen05_ld_sync_aligned_16x128b_x16_pack_16b_b32(address: Uint32 | Int32 | int | Pointer) -> tuple[Uint32, ...]:
+def tcgen05_ld_sync_aligned_16x128b_x16_pack_16b_b32(address: Uint32 | int | Pointer) -> tuple[Uint32, ...]:
     """Starts loading 16 x 16x128b of tensor memory into a warp's registers, packing the low halves of two columns into each."""
-def tcgen05_ld_sync_aligned_16x128b_x32_b32(address: Uint32 | Int32 | int | Pointer) -> tuple[Uint32, ...]:
+def tcgen05_ld_sync_aligned_16x128b_x32_b32(address: Uint32 | int | Pointer) -> tuple[Uint32, ...]:
     """Starts loading 32 x 16x128b of tensor memory into a warp's registers."""
-def tcgen05_ld_sync_aligned_16x128b_x32_pack_16b_b32(address: Uint32 | Int32 | int | Pointer) -> tuple[Uint32, ...]:
+def tcgen05_ld_sync_aligned_16x128b_x32_pack_16b_b32(address: Uint32 | int | Pointer) -> tuple[Uint32, ...]:
     """Starts loading 32 x 16x128b of tensor memory into a warp's registers, packing the low halves of two columns into each."""
-def tcgen05_ld_sync_aligned_16x128b_x64_b32(address: Uint32 | Int32 | int | Pointer) -> tuple[Uint32, ...]:
+def tcgen05_ld_sync_aligned_16x128b_x64_b32(address: Uint32 | int | Pointer) -> tuple[Uint32, ...]:
     """Starts loading 64 x 16x128b of tensor memory into a warp's registers."""
-def tcgen05_ld_sync_aligned_16x128b_x64_pack_16b_b32(address: Uint32 | Int32 | int | Pointer) -> tuple[Uint32, ...]:
+def tcgen05_ld_sync_aligned_16x128b_x64_pack_16b_b32(address: Uint32 | int | Pointer) -> tuple[Uint32, ...]:
     """Starts loading 64 x 16x128b of tensor memory into a warp's registers, packing the low halves of two columns into each."""
-def tcgen05_ld_sync_aligned_16x256b_x1_b32(address: Uint32 | Int32 | int | Pointer) -> tuple[Uint32, Uint32, Uint32, Uint32]:
+def tcgen05_ld_sync_aligned_16x256b_x1_b32(address: Uint32 | int | Pointer) -> tuple[Uint32, Uint32, Uint32, Uint32]:
     """Starts loading 1 x 16x256b of tensor memory into a warp's registers."""
-def tcgen05_ld_sync_aligned_16x256b_x1_pack_16b_b32(address: Uint32 | Int32 | int | Pointer) -> tuple[Uint32, Uint32, Uint32, Uint32]:
+def tcgen05_ld_sync_aligned_16x256b_x1_pack_16b_b32(address: Uint32 | int | Pointer) -> tuple[Uint32, Uint32, Uint32, Uint32]:
     """Starts loading 1 x 16x256b of tensor memory into a warp's registers, packing the low halves of two columns into each."""
-def tcgen05_ld_sync_aligned_16x256b_x2_b32(address: Uint32 | Int32 | int | Pointer) -> tuple[Uint32, ...]:
+def tcgen05_ld_sync_aligned_16x256b_x2_b32(address: Uint32 | int | Pointer) -> tuple[Uint32, ...]:
     """Starts loading 2 x 16x256b of tensor memory into a warp's registers."""
-def tcgen05_ld_sync_aligned_16x256b_x2_pack_16b_b32(address: Uint32 | Int32 | int | Pointer) -> tuple[Uint32, ...]:
+def tcgen05_ld_sync_aligned_16x256b_x2_pack_16b_b32(address: Uint32 | int | Pointer) -> tuple[Uint32, ...]:
     """Starts loading 2 x 16x256b of tensor memory into a warp's registers, packing the low halves of two columns into each."""
-def tcgen05_ld_sync_aligned_16x256b_x4_b32(address: Uint32 | Int32 | int | Pointer) -> tuple[Uint32, ...]:
+def tcgen05_ld_sync_aligned_16x256b_x4_b32(address: Uint32 | int | Pointer) -> tuple[Uint32, ...]:
     """Starts loading 4 x 16x256b of tensor memory into a warp's registers."""
-def tcgen05_ld_sync_aligned_16x256b_x4_pack_16b_b32(address: Uint32 | Int32 | int | Pointer) -> tuple[Uint32, ...]:
+def tcgen05_ld_sync_aligned_16x256b_x4_pack_16b_b32(address: Uint32 | int | Pointer) -> tuple[Uint32, ...]:
     """Starts loading 4 x 16x256b of tensor memory into a warp's registers, packing the low halves of two columns into each."""
-def tcgen05_ld_sync_aligned_16x256b_x8_b32(address: Uint32 | Int32 | int | Pointer) -> tuple[Uint32, ...]:
+def tcgen05_ld_sync_aligned_16x256b_x8_b32(address: Uint32 | int | Pointer) -> tuple[Uint32, ...]:
     """Starts loading 8 x 16x256b of tensor memory into a warp's registers."""
-def tcgen05_ld_sync_aligned_16x256b_x8_pack_16b_b32(address: Uint32 | Int32 | int | Pointer) -> tuple[Uint32, ...]:
+def tcgen05_ld_sync_aligned_16x256b_x8_pack_16b_b32(address: Uint32 | int | Pointer) -> tuple[Uint32, ...]:
     """Starts loading 8 x 16x256b of tensor memory into a warp's registers, packing the low halves of two columns into each."""
-def tcgen05_ld_sync_aligned_16x256b_x16_b32(address: Uint32 | Int32 | int | Pointer) -> tuple[Uint32, ...]:
+def tcgen05_ld_sync_aligned_16x256b_x16_b32(address: Uint32 | int | Pointer) -> tuple[Uint32, ...]:
     """Starts loading 16 x 16x256b of tensor memory into a warp's registers."""
-def tcgen05_ld_sync_aligned_16x256b_x16_pack_16b_b32(address: Uint32 | Int32 | int | Pointer) -> tuple[Uint32, ...]:
+def tcgen05_ld_sync_aligned_16x256b_x16_pack_16b_b32(address: Uint32 | int | Pointer) -> tuple[Uint32, ...]:
     """Starts loading 16 x 16x256b of tensor memory into a warp's registers, packing the low halves of two columns into each."""
-def tcgen05_ld_sync_aligned_16x256b_x32_b32(address: Uint32 | Int32 | int | Pointer) -> tuple[Uint32, ...]:
+def tcgen05_ld_sync_aligned_16x256b_x32_b32(address: Uint32 | int | Pointer) -> tuple[Uint32, ...]:
     """Starts loading 32 x 16x256b of tensor memory into a warp's registers."""
-def tcgen05_ld_sync_aligned_16x256b_x32_pack_16b_b32(address: Uint32 | Int32 | int | Pointer) -> tuple[Uint32, ...]:
+def tcgen05_ld_sync_aligned_16x256b_x32_pack_16b_b32(address: Uint32 | int | Pointer) -> tuple[Uint32, ...]:
     """Starts loading 32 x 16x256b of tensor memory into a warp's registers, packing the low halves of two columns into each."""
-def tcgen05_ld_sync_aligned_32x32b_x1_b32(address: Uint32 | Int32 | int | Pointer) -> tuple[Uint32]:
+def tcgen05_ld_sync_aligned_32x32b_x1_b32(address: Uint32 | int | Pointer) -> tuple[Uint32]:
     """Starts loading 1 x 32x32b of tensor memory into a warp's registers."""
-def tcgen05_ld_sync_aligned_32x32b_x1_pack_16b_b32(address: Uint32 | Int32 | int | Pointer) -> tuple[Uint32]:
+def tcgen05_ld_sync_aligned_32x32b_x1_pack_16b_b32(address: Uint32 | int | Pointer) -> tuple[Uint32]:
     """Starts loading 1 x 32x32b of tensor memory into a warp's registers, packing the low halves of two columns into each."""
-def tcgen05_ld_sync_aligned_32x32b_x2_b32(address: Uint32 | Int32 | int | Pointer) -> tuple[Uint32, Uint32]:
+def tcgen05_ld_sync_aligned_32x32b_x2_b32(address: Uint32 | int | Pointer) -> tuple[Uint32, Uint32]:
     """Starts loading 2 x 32x32b of tensor memory into a warp's registers."""
-def tcgen05_ld_sync_aligned_32x32b_x2_pack_16b_b32(address: Uint32 | Int32 | int | Pointer) -> tuple[Uint32, Uint32]:
+def tcgen05_ld_sync_aligned_32x32b_x2_pack_16b_b32(address: Uint32 | int | Pointer) -> tuple[Uint32, Uint32]:
     """Starts loading 2 x 32x32b of tensor memory into a warp's registers, packing the low halves of two columns into each."""
-def tcgen05_ld_sync_aligned_32x32b_x4_b32(address: Uint32 | Int32 | int | Pointer) -> tuple[Uint32, Uint32, Uint32, Uint32]:
+def tcgen05_ld_sync_aligned_32x32b_x4_b32(address: Uint32 | int | Pointer) -> tuple[Uint32, Uint32, Uint32, Uint32]:
     """Starts loading 4 x 32x32b of tensor memory into a warp's registers."""
-def tcgen05_ld_sync_aligned_32x32b_x4_pack_16b_b32(address: Uint32 | Int32 | int | Pointer) -> tuple[Uint32, Uint32, Uint32, Uint32]:
+def tcgen05_ld_sync_aligned_32x32b_x4_pack_16b_b32(address: Uint32 | int | Pointer) -> tuple[Uint32, Uint32, Uint32, Uint32]:
     """Starts loading 4 x 32x32b of tensor memory into a warp's registers, packing the low halves of two columns into each."""
-def tcgen05_ld_sync_aligned_32x32b_x8_b32(address: Uint32 | Int32 | int | Pointer) -> tuple[Uint32, ...]:
+def tcgen05_ld_sync_aligned_32x32b_x8_b32(address: Uint32 | int | Pointer) -> tuple[Uint32, ...]:
     """Starts loading 8 x 32x32b of tensor memory into a warp's registers."""
-def tcgen05_ld_sync_aligned_32x32b_x8_pack_16b_b32(address: Uint32 | Int32 | int | Pointer) -> tuple[Uint32, ...]:
+def tcgen05_ld_sync_aligned_32x32b_x8_pack_16b_b32(address: Uint32 | int | Pointer) -> tuple[Uint32, ...]:
     """Starts loading 8 x 32x32b of tensor memory into a warp's registers, packing the low halves of two columns into each."""
-def tcgen05_ld_sync_aligned_32x32b_x16_b32(address: Uint32 | Int32 | int | Pointer) -> tuple[Uint32, ...]:
+def tcgen05_ld_sync_aligned_32x32b_x16_b32(address: Uint32 | int | Pointer) -> tuple[Uint32, ...]:
     """Starts loading 16 x 32x32b of tensor memory into a warp's registers."""
-def tcgen05_ld_sync_aligned_32x32b_x16_pack_16b_b32(address: Uint32 | Int32 | int | Pointer) -> tuple[Uint32, ...]:
+def tcgen05_ld_sync_aligned_32x32b_x16_pack_16b_b32(address: Uint32 | int | Pointer) -> tuple[Uint32, ...]:
     """Starts loading 16 x 32x32b of tensor memory into a warp's registers, packing the low halves of two columns into each."""
-def tcgen05_ld_sync_aligned_32x32b_x32_b32(address: Uint32 | Int32 | int | Pointer) -> tuple[Uint32, ...]:
+def tcgen05_ld_sync_aligned_32x32b_x32_b32(address: Uint32 | int | Pointer) -> tuple[Uint32, ...]:
     """Starts loading 32 x 32x32b of tensor memory into a warp's registers."""
-def tcgen05_ld_sync_aligned_32x32b_x32_pack_16b_b32(address: Uint32 | Int32 | int | Pointer) -> tuple[Uint32, ...]:
+def tcgen05_ld_sync_aligned_32x32b_x32_pack_16b_b32(address: Uint32 | int | Pointer) -> tuple[Uint32, ...]:
     """Starts loading 32 x 32x32b of tensor memory into a warp's registers, packing the low halves of two columns into each."""
-def tcgen05_ld_sync_aligned_32x32b_x64_b32(address: Uint32 | Int32 | int | Pointer) -> tuple[Uint32, ...]:
+def tcgen05_ld_sync_aligned_32x32b_x64_b32(address: Uint32 | int | Pointer) -> tuple[Uint32, ...]:
     """Starts loading 64 x 32x32b of tensor memory into a warp's registers."""
-def tcgen05_ld_sync_aligned_32x32b_x64_pack_16b_b32(address: Uint32 | Int32 | int | Pointer) -> tuple[Uint32, ...]:
+def tcgen05_ld_sync_aligned_32x32b_x64_pack_16b_b32(address: Uint32 | int | Pointer) -> tuple[Uint32, ...]:
     """Starts loading 64 x 32x32b of tensor memory into a warp's registers, packing the low halves of two columns into each."""
-def tcgen05_ld_sync_aligned_32x32b_x128_b32(address: Uint32 | Int32 | int | Pointer) -> tuple[Uint32, ...]:
+def tcgen05_ld_sync_aligned_32x32b_x128_b32(address: Uint32 | int | Pointer) -> tuple[Uint32, ...]:
     """Starts loading 128 x 32x32b of tensor memory into a warp's registers."""
-def tcgen05_ld_sync_aligned_32x32b_x128_pack_16b_b32(address: Uint32 | Int32 | int | Pointer) -> tuple[Uint32, ...]:
+def tcgen05_ld_sync_aligned_32x32b_x128_pack_16b_b32(address: Uint32 | int | Pointer) -> tuple[Uint32, ...]:
     """Starts loading 128 x 32x32b of tensor memory into a warp's registers, packing the low halves of two columns into each."""
-def tcgen05_ld_sync_aligned_16x32bx2_x1_b32(address: Uint32 | Int32 | int | Pointer, offset: int) -> tuple[Uint32]:
+def tcgen05_ld_sync_aligned_16x32bx2_x1_b32(address: Uint32 | int | Pointer, offset: int) -> tuple[Uint32]:
     """Starts loading 1 x 16x32bx2 of tensor memory into a warp's registers."""
-def tcgen05_ld_sync_aligned_16x32bx2_x1_pack_16b_b32(address: Uint32 | Int32 | int | Pointer, offset: int) -> tuple[Uint32]:
+def tcgen05_ld_sync_aligned_16x32bx2_x1_pack_16b_b32(address: Uint32 | int | Pointer, offset: int) -> tuple[Uint32]:
     """Starts loading 1 x 16x32bx2 of tensor memory into a warp's registers, packing the low halves of two columns into each."""
-def tcgen05_ld_sync_aligned_16x32bx2_x2_b32(address: Uint32 | Int32 | int | Pointer, offset: int) -> tuple[Uint32, Uint32]:
+def tcgen05_ld_sync_aligned_16x32bx2_x2_b32(address: Uint32 | int | Pointer, offset: int) -> tuple[Uint32, Uint32]:
     """Starts loading 2 x 16x32bx2 of tensor memory into a warp's registers."""
-def tcgen05_ld_sync_aligned_16x32bx2_x2_pack_16b_b32(address: Uint32 | Int32 | int | Pointer, offset: int) -> tuple[Uint32, Uint32]:
+def tcgen05_ld_sync_aligned_16x32bx2_x2_pack_16b_b32(address: Uint32 | int | Pointer, offset: int) -> tuple[Uint32, Uint32]:
     """Starts loading 2 x 16x32bx2 of tensor memory into a warp's registers, packing the low halves of two columns into each."""
-def tcgen05_ld_sync_aligned_16x32bx2_x4_b32(address: Uint32 | Int32 | int | Pointer, offset: int) -> tuple[Uint32, Uint32, Uint32, Uint32]:
+def tcgen05_ld_sync_aligned_16x32bx2_x4_b32(address: Uint32 | int | Pointer, offset: int) -> tuple[Uint32, Uint32, Uint32, Uint32]:
     """Starts loading 4 x 16x32bx2 of tensor memory into a warp's registers."""
-def tcgen05_ld_sync_aligned_16x32bx2_x4_pack_16b_b32(address: Uint32 | Int32 | int | Pointer, offset: int) -> tuple[Uint32, Uint32, Uint32, Uint32]:
+def tcgen05_ld_sync_aligned_16x32bx2_x4_pack_16b_b32(address: Uint32 | int | Pointer, offset: int) -> tuple[Uint32, Uint32, Uint32, Uint32]:
     """Starts loading 4 x 16x32bx2 of tensor memory into a warp's registers, packing the low halves of two columns into each."""
-def tcgen05_ld_sync_aligned_16x32bx2_x8_b32(address: Uint32 | Int32 | int | Pointer, offset: int) -> tuple[Uint32, ...]:
+def tcgen05_ld_sync_aligned_16x32bx2_x8_b32(address: Uint32 | int | Pointer, offset: int) -> tuple[Uint32, ...]:
     """Starts loading 8 x 16x32bx2 of tensor memory into a warp's registers."""
-def tcgen05_ld_sync_aligned_16x32bx2_x8_pack_16b_b32(address: Uint32 | Int32 | int | Pointer, offset: int) -> tuple[Uint32, ...]:
+def tcgen05_ld_sync_aligned_16x32bx2_x8_pack_16b_b32(address: Uint32 | int | Pointer, offset: int) -> tuple[Uint32, ...]:
     """Starts loading 8 x 16x32bx2 of tensor memory into a warp's registers, packing the low halves of two columns into each."""
-def tcgen05_ld_sync_aligned_16x32bx2_x16_b32(address: Uint32 | Int32 | int | Pointer, offset: int) -> tuple[Uint32, ...]:
+def tcgen05_ld_sync_aligned_16x32bx2_x16_b32(address: Uint32 | int | Pointer, offset: int) -> tuple[Uint32, ...]:
     """Starts loading 16 x 16x32bx2 of tensor memory into a warp's registers."""
-def tcgen05_ld_sync_aligned_16x32bx2_x16_pack_16b_b32(address: Uint32 | Int32 | int | Pointer, offset: int) -> tuple[Uint32, ...]:
+def tcgen05_ld_sync_aligned_16x32bx2_x16_pack_16b_b32(address: Uint32 | int | Pointer, offset: int) -> tuple[Uint32, ...]:
     """Starts loading 16 x 16x32bx2 of tensor memory into a warp's registers, packing the low halves of two columns into each."""
-def tcgen05_ld_sync_aligned_16x32bx2_x32_b32(address: Uint32 | Int32 | int | Pointer, offset: int) -> tuple[Uint32, ...]:
+def tcgen05_ld_sync_aligned_16x32bx2_x32_b32(address: Uint32 | int | Pointer, offset: int) -> tuple[Uint32, ...]:
     """Starts loading 32 x 16x32bx2 of tensor memory into a warp's registers."""
-def tcgen05_ld_sync_aligned_16x32bx2_x32_pack_16b_b32(address: Uint32 | Int32 | int | Pointer, offset: int) -> tuple[Uint32, ...]:
+def tcgen05_ld_sync_aligned_16x32bx2_x32_pack_16b_b32(address: Uint32 | int | Pointer, offset: int) -> tuple[Uint32, ...]:
     """Starts loading 32 x 16x32bx2 of tensor memory into a warp's registers, packing the low halves of two columns into each."""
-def tcgen05_ld_sync_aligned_16x32bx2_x64_b32(address: Uint32 | Int32 | int | Pointer, offset: int) -> tuple[Uint32, ...]:
+def tcgen05_ld_sync_aligned_16x32bx2_x64_b32(address: Uint32 | int | Pointer, offset: int) -> tuple[Uint32, ...]:
     """Starts loading 64 x 16x32bx2 of tensor memory into a warp's registers."""
-def tcgen05_ld_sync_aligned_16x32bx2_x64_pack_16b_b32(address: Uint32 | Int32 | int | Pointer, offset: int) -> tuple[Uint32, ...]:
+def tcgen05_ld_sync_aligned_16x32bx2_x64_pack_16b_b32(address: Uint32 | int | Pointer, offset: int) -> tuple[Uint32, ...]:
     """Starts loading 64 x 16x32bx2 of tensor memory into a warp's registers, packing the low halves of two columns into each."""
-def tcgen05_ld_sync_aligned_16x32bx2_x128_b32(address: Uint32 | Int32 | int | Pointer, offset: int) -> tuple[Uint32, ...]:
+def tcgen05_ld_sync_aligned_16x32bx2_x128_b32(address: Uint32 | int | Pointer, offset: int) -> tuple[Uint32, ...]:
     """Starts loading 128 x 16x32bx2 of tensor memory into a warp's registers."""
-def tcgen05_ld_sync_aligned_16x32bx2_x128_pack_16b_b32(address: Uint32 | Int32 | int | Pointer, offset: int) -> tuple[Uint32, ...]:
+def tcgen05_ld_sync_aligned_16x32bx2_x128_pack_16b_b32(address: Uint32 | int | Pointer, offset: int) -> tuple[Uint32, ...]:
     """Starts loading 128 x 16x32bx2 of tensor memory into a warp's registers, packing the low halves of two columns into each."""
-def tcgen05_st_sync_aligned_16x64b_x1_b32(address: Uint32 | Int32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
+def tcgen05_st_sync_aligned_16x64b_x1_b32(address: Uint32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
     """Starts storing a warp's registers to 1 x 16x64b of tensor memory."""
-def tcgen05_st_sync_aligned_16x64b_x1_unpack_16b_b32(address: Uint32 | Int32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
+def tcgen05_st_sync_aligned_16x64b_x1_unpack_16b_b32(address: Uint32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
     """Starts storing a warp's registers to 1 x 16x64b of tensor memory, spreading each over two columns."""
-def tcgen05_st_sync_aligned_16x64b_x2_b32(address: Uint32 | Int32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
+def tcgen05_st_sync_aligned_16x64b_x2_b32(address: Uint32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
     """Starts storing a warp's registers to 2 x 16x64b of tensor memory."""
-def tcgen05_st_sync_aligned_16x64b_x2_unpack_16b_b32(address: Uint32 | Int32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
+def tcgen05_st_sync_aligned_16x64b_x2_unpack_16b_b32(address: Uint32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
     """Starts storing a warp's registers to 2 x 16x64b of tensor memory, spreading each over two columns."""
-def tcgen05_st_sync_aligned_16x64b_x4_b32(address: Uint32 | Int32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
+def tcgen05_st_sync_aligned_16x64b_x4_b32(address: Uint32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
     """Starts storing a warp's registers to 4 x 16x64b of tensor memory."""
-def tcgen05_st_sync_aligned_16x64b_x4_unpack_16b_b32(address: Uint32 | Int32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
+def tcgen05_st_sync_aligned_16x64b_x4_unpack_16b_b32(address: Uint32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
     """Starts storing a warp's registers to 4 x 16x64b of tensor memory, spreading each over two columns."""
-def tcgen05_st_sync_aligned_16x64b_x8_b32(address: Uint32 | Int32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
+def tcgen05_st_sync_aligned_16x64b_x8_b32(address: Uint32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
     """Starts storing a warp's registers to 8 x 16x64b of tensor memory."""
-def tcgen05_st_sync_aligned_16x64b_x8_unpack_16b_b32(address: Uint32 | Int32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
+def tcgen05_st_sync_aligned_16x64b_x8_unpack_16b_b32(address: Uint32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
     """Starts storing a warp's registers to 8 x 16x64b of tensor memory, spreading each over two columns."""
-def tcgen05_st_sync_aligned_16x64b_x16_b32(address: Uint32 | Int32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
+def tcgen05_st_sync_aligned_16x64b_x16_b32(address: Uint32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
     """Starts storing a warp's registers to 16 x 16x64b of tensor memory."""
-def tcgen05_st_sync_aligned_16x64b_x16_unpack_16b_b32(address: Uint32 | Int32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
+def tcgen05_st_sync_aligned_16x64b_x16_unpack_16b_b32(address: Uint32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
     """Starts storing a warp's registers to 16 x 16x64b of tensor memory, spreading each over two columns."""
-def tcgen05_st_sync_aligned_16x64b_x32_b32(address: Uint32 | Int32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
+def tcgen05_st_sync_aligned_16x64b_x32_b32(address: Uint32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
     """Starts storing a warp's registers to 32 x 16x64b of tensor memory."""
-def tcgen05_st_sync_aligned_16x64b_x32_unpack_16b_b32(address: Uint32 | Int32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
+def tcgen05_st_sync_aligned_16x64b_x32_unpack_16b_b32(address: Uint32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
     """Starts storing a warp's registers to 32 x 16x64b of tensor memory, spreading each over two columns."""
-def tcgen05_st_sync_aligned_16x64b_x64_b32(address: Uint32 | Int32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
+def tcgen05_st_sync_aligned_16x64b_x64_b32(address: Uint32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
     """Starts storing a warp's registers to 64 x 16x64b of tensor memory."""
-def tcgen05_st_sync_aligned_16x64b_x64_unpack_16b_b32(address: Uint32 | Int32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
+def tcgen05_st_sync_aligned_16x64b_x64_unpack_16b_b32(address: Uint32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
     """Starts storing a warp's registers to 64 x 16x64b of tensor memory, spreading each over two columns."""
-def tcgen05_st_sync_aligned_16x64b_x128_b32(address: Uint32 | Int32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
+def tcgen05_st_sync_aligned_16x64b_x128_b32(address: Uint32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
     """Starts storing a warp's registers to 128 x 16x64b of tensor memory."""
-def tcgen05_st_sync_aligned_16x64b_x128_unpack_16b_b32(address: Uint32 | Int32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
+def tcgen05_st_sync_aligned_16x64b_x128_unpack_16b_b32(address: Uint32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
     """Starts storing a warp's registers to 128 x 16x64b of tensor memory, spreading each over two columns."""
-def tcgen05_st_sync_aligned_16x128b_x1_b32(address: Uint32 | Int32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
+def tcgen05_st_sync_aligned_16x128b_x1_b32(address: Uint32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
     """Starts storing a warp's registers to 1 x 16x128b of tensor memory."""
-def tcgen05_st_sync_aligned_16x128b_x1_unpack_16b_b32(address: Uint32 | Int32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
+def tcgen05_st_sync_aligned_16x128b_x1_unpack_16b_b32(address: Uint32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
     """Starts storing a warp's registers to 1 x 16x128b of tensor memory, spreading each over two columns."""
-def tcgen05_st_sync_aligned_16x128b_x2_b32(address: Uint32 | Int32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
+def tcgen05_st_sync_aligned_16x128b_x2_b32(address: Uint32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
     """Starts storing a warp's registers to 2 x 16x128b of tensor memory."""
-def tcgen05_st_sync_aligned_16x128b_x2_unpack_16b_b32(address: Uint32 | Int32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
+def tcgen05_st_sync_aligned_16x128b_x2_unpack_16b_b32(address: Uint32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
     """Starts storing a warp's registers to 2 x 16x128b of tensor memory, spreading each over two columns."""
-def tcgen05_st_sync_aligned_16x128b_x4_b32(address: Uint32 | Int32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
+def tcgen05_st_sync_aligned_16x128b_x4_b32(address: Uint32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
     """Starts storing a warp's registers to 4 x 16x128b of tensor memory."""
-def tcgen05_st_sync_aligned_16x128b_x4_unpack_16b_b32(address: Uint32 | Int32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
+def tcgen05_st_sync_aligned_16x128b_x4_unpack_16b_b32(address: Uint32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
     """Starts storing a warp's registers to 4 x 16x128b of tensor memory, spreading each over two columns."""
-def tcgen05_st_sync_aligned_16x128b_x8_b32(address: Uint32 | Int32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
+def tcgen05_st_sync_aligned_16x128b_x8_b32(address: Uint32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
     """Starts storing a warp's registers to 8 x 16x128b of tensor memory."""
-def tcgen05_st_sync_aligned_16x128b_x8_unpack_16b_b32(address: Uint32 | Int32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
+def tcgen05_st_sync_aligned_16x128b_x8_unpack_16b_b32(address: Uint32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
     """Starts storing a warp's registers to 8 x 16x128b of tensor memory, spreading each over two columns."""
-def tcgen05_st_sync_aligned_16x128b_x16_b32(address: Uint32 | Int32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
+def tcgen05_st_sync_aligned_16x128b_x16_b32(address: Uint32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
     """Starts storing a warp's registers to 16 x 16x128b of tensor memory."""
-def tcgen05_st_sync_aligned_16x128b_x16_unpack_16b_b32(address: Uint32 | Int32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
+def tcgen05_st_sync_aligned_16x128b_x16_unpack_16b_b32(address: Uint32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
     """Starts storing a warp's registers to 16 x 16x128b of tensor memory, spreading each over two columns."""
-def tcgen05_st_sync_aligned_16x128b_x32_b32(address: Uint32 | Int32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
+def tcgen05_st_sync_aligned_16x128b_x32_b32(address: Uint32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
     """Starts storing a warp's registers to 32 x 16x128b of tensor memory."""
-def tcgen05_st_sync_aligned_16x128b_x32_unpack_16b_b32(address: Uint32 | Int32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
+def tcgen05_st_sync_aligned_16x128b_x32_unpack_16b_b32(address: Uint32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
     """Starts storing a warp's registers to 32 x 16x128b of tensor memory, spreading each over two columns."""
-def tcgen05_st_sync_aligned_16x128b_x64_b32(address: Uint32 | Int32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
+def tcgen05_st_sync_aligned_16x128b_x64_b32(address: Uint32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
     """Starts storing a warp's registers to 64 x 16x128b of tensor memory."""
-def tcgen05_st_sync_aligned_16x128b_x64_unpack_16b_b32(address: Uint32 | Int32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
+def tcgen05_st_sync_aligned_16x128b_x64_unpack_16b_b32(address: Uint32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
     """Starts storing a warp's registers to 64 x 16x128b of tensor memory, spreading each over two columns."""
-def tcgen05_st_sync_aligned_16x256b_x1_b32(address: Uint32 | Int32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
+def tcgen05_st_sync_aligned_16x256b_x1_b32(address: Uint32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
     """Starts storing a warp's registers to 1 x 16x256b of tensor memory."""
-def tcgen05_st_sync_aligned_16x256b_x1_unpack_16b_b32(address: Uint32 | Int32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
+def tcgen05_st_sync_aligned_16x256b_x1_unpack_16b_b32(address: Uint32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
     """Starts storing a warp's registers to 1 x 16x256b of tensor memory, spreading each over two columns."""
-def tcgen05_st_sync_aligned_16x256b_x2_b32(address: Uint32 | Int32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
+def tcgen05_st_sync_aligned_16x256b_x2_b32(address: Uint32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
     """Starts storing a warp's registers to 2 x 16x256b of tensor memory."""
-def tcgen05_st_sync_aligned_16x256b_x2_unpack_16b_b32(address: Uint32 | Int32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
+def tcgen05_st_sync_aligned_16x256b_x2_unpack_16b_b32(address: Uint32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
     """Starts storing a warp's registers to 2 x 16x256b of tensor memory, spreading each over two columns."""
-def tcgen05_st_sync_aligned_16x256b_x4_b32(address: Uint32 | Int32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
+def tcgen05_st_sync_aligned_16x256b_x4_b32(address: Uint32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
     """Starts storing a warp's registers to 4 x 16x256b of tensor memory."""
-def tcgen05_st_sync_aligned_16x256b_x4_unpack_16b_b32(address: Uint32 | Int32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
+def tcgen05_st_sync_aligned_16x256b_x4_unpack_16b_b32(address: Uint32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
     """Starts storing a warp's registers to 4 x 16x256b of tensor memory, spreading each over two columns."""
-def tcgen05_st_sync_aligned_16x256b_x8_b32(address: Uint32 | Int32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
+def tcgen05_st_sync_aligned_16x256b_x8_b32(address: Uint32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
     """Starts storing a warp's registers to 8 x 16x256b of tensor memory."""
-def tcgen05_st_sync_aligned_16x256b_x8_unpack_16b_b32(address: Uint32 | Int32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
+def tcgen05_st_sync_aligned_16x256b_x8_unpack_16b_b32(address: Uint32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
     """Starts storing a warp's registers to 8 x 16x256b of tensor memory, spreading each over two columns."""
-def tcgen05_st_sync_aligned_16x256b_x16_b32(address: Uint32 | Int32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
+def tcgen05_st_sync_aligned_16x256b_x16_b32(address: Uint32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
     """Starts storing a warp's registers to 16 x 16x256b of tensor memory."""
-def tcgen05_st_sync_aligned_16x256b_x16_unpack_16b_b32(address: Uint32 | Int32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
+def tcgen05_st_sync_aligned_16x256b_x16_unpack_16b_b32(address: Uint32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
     """Starts storing a warp's registers to 16 x 16x256b of tensor memory, spreading each over two columns."""
-def tcgen05_st_sync_aligned_16x256b_x32_b32(address: Uint32 | Int32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
+def tcgen05_st_sync_aligned_16x256b_x32_b32(address: Uint32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
     """Starts storing a warp's registers to 32 x 16x256b of tensor memory."""
-def tcgen05_st_sync_aligned_16x256b_x32_unpack_16b_b32(address: Uint32 | Int32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
+def tcgen05_st_sync_aligned_16x256b_x32_unpack_16b_b32(address: Uint32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
     """Starts storing a warp's registers to 32 x 16x256b of tensor memory, spreading each over two columns."""
-def tcgen05_st_sync_aligned_32x32b_x1_b32(address: Uint32 | Int32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
+def tcgen05_st_sync_aligned_32x32b_x1_b32(address: Uint32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
     """Starts storing a warp's registers to 1 x 32x32b of tensor memory."""
-def tcgen05_st_sync_aligned_32x32b_x1_unpack_16b_b32(address: Uint32 | Int32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
+def tcgen05_st_sync_aligned_32x32b_x1_unpack_16b_b32(address: Uint32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
     """Starts storing a warp's registers to 1 x 32x32b of tensor memory, spreading each over two columns."""
-def tcgen05_st_sync_aligned_32x32b_x2_b32(address: Uint32 | Int32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
+def tcgen05_st_sync_aligned_32x32b_x2_b32(address: Uint32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
     """Starts storing a warp's registers to 2 x 32x32b of tensor memory."""
-def tcgen05_st_sync_aligned_32x32b_x2_unpack_16b_b32(address: Uint32 | Int32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
+def tcgen05_st_sync_aligned_32x32b_x2_unpack_16b_b32(address: Uint32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
     """Starts storing a warp's registers to 2 x 32x32b of tensor memory, spreading each over two columns."""
-def tcgen05_st_sync_aligned_32x32b_x4_b32(address: Uint32 | Int32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
+def tcgen05_st_sync_aligned_32x32b_x4_b32(address: Uint32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
     """Starts storing a warp's registers to 4 x 32x32b of tensor memory."""
-def tcgen05_st_sync_aligned_32x32b_x4_unpack_16b_b32(address: Uint32 | Int32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
+def tcgen05_st_sync_aligned_32x32b_x4_unpack_16b_b32(address: Uint32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
     """Starts storing a warp's registers to 4 x 32x32b of tensor memory, spreading each over two columns."""
-def tcgen05_st_sync_aligned_32x32b_x8_b32(address: Uint32 | Int32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
+def tcgen05_st_sync_aligned_32x32b_x8_b32(address: Uint32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
     """Starts storing a warp's registers to 8 x 32x32b of tensor memory."""
-def tcgen05_st_sync_aligned_32x32b_x8_unpack_16b_b32(address: Uint32 | Int32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
+def tcgen05_st_sync_aligned_32x32b_x8_unpack_16b_b32(address: Uint32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
     """Starts storing a warp's registers to 8 x 32x32b of tensor memory, spreading each over two columns."""
-def tcgen05_st_sync_aligned_32x32b_x16_b32(address: Uint32 | Int32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
+def tcgen05_st_sync_aligned_32x32b_x16_b32(address: Uint32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
     """Starts storing a warp's registers to 16 x 32x32b of tensor memory."""
-def tcgen05_st_sync_aligned_32x32b_x16_unpack_16b_b32(address: Uint32 | Int32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
+def tcgen05_st_sync_aligned_32x32b_x16_unpack_16b_b32(address: Uint32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
     """Starts storing a warp's registers to 16 x 32x32b of tensor memory, spreading each over two columns."""
-def tcgen05_st_sync_aligned_32x32b_x32_b32(address: Uint32 | Int32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
+def tcgen05_st_sync_aligned_32x32b_x32_b32(address: Uint32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
     """Starts storing a warp's registers to 32 x 32x32b of tensor memory."""
-def tcgen05_st_sync_aligned_32x32b_x32_unpack_16b_b32(address: Uint32 | Int32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
+def tcgen05_st_sync_aligned_32x32b_x32_unpack_16b_b32(address: Uint32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
     """Starts storing a warp's registers to 32 x 32x32b of tensor memory, spreading each over two columns."""
-def tcgen05_st_sync_aligned_32x32b_x64_b32(address: Uint32 | Int32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
+def tcgen05_st_sync_aligned_32x32b_x64_b32(address: Uint32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
     """Starts storing a warp's registers to 64 x 32x32b of tensor memory."""
-def tcgen05_st_sync_aligned_32x32b_x64_unpack_16b_b32(address: Uint32 | Int32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
+def tcgen05_st_sync_aligned_32x32b_x64_unpack_16b_b32(address: Uint32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
     """Starts storing a warp's registers to 64 x 32x32b of tensor memory, spreading each over two columns."""
-def tcgen05_st_sync_aligned_32x32b_x128_b32(address: Uint32 | Int32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
+def tcgen05_st_sync_aligned_32x32b_x128_b32(address: Uint32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
     """Starts storing a warp's registers to 128 x 32x32b of tensor memory."""
-def tcgen05_st_sync_aligned_32x32b_x128_unpack_16b_b32(address: Uint32 | Int32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
+def tcgen05_st_sync_aligned_32x32b_x128_unpack_16b_b32(address: Uint32 | int | Pointer, values: Sequence[Uint32 | Int32 | int]) -> None:
     """Starts storing a warp's registers to 128 x 32x32b of tensor memory, spreading each over two columns."""
-def tcgen05_st_sync_aligned_16x32bx2_x1_b32(address: Uint32 | Int32 | int | Pointer, offset: int, values: Sequence[Uint32 | Int32 | int]) -> None:
+def tcgen05_st_sync_aligned_16x32bx2_x1_b32(address: Uint32 | int | Pointer, offset: int, values: Sequence[Uint32 | Int32 | int]) -> None:
     """Starts storing a warp's registers to 1 x 16x32bx2 of tensor memory."""
-def tcgen05_st_sync_aligned_16x32bx2_x1_unpack_16b_b32(address: Uint32 | Int32 | int | Pointer, offset: int, values: Sequence[Uint32 | Int32 | int]) -> None:
+def tcgen05_st_sync_aligned_16x32bx2_x1_unpack_16b_b32(address: Uint32 | int | Pointer, offset: int, values: Sequence[Uint32 | Int32 | int]) -> None:
     """Starts storing a warp's registers to 1 x 16x32bx2 of tensor memory, spreading each over two columns."""
-def tcgen05_st_sync_aligned_16x32bx2_x2_b32(address: Uint32 | Int32 | int | Pointer, offset: int, values: Sequence[Uint32 | Int32 | int]) -> None:
+def tcgen05_st_sync_aligned_16x32bx2_x2_b32(address: Uint32 | int | Pointer, offset: int, values: Sequence[Uint32 | Int32 | int]) -> None:
     """Starts storing a warp's registers to 2 x 16x32bx2 of tensor memory."""
-def tcgen05_st_sync_aligned_16x32bx2_x2_unpack_16b_b32(address: Uint32 | Int32 | int | Pointer, offset: int, values: Sequence[Uint32 | Int32 | int]) -> None:
+def tcgen05_st_sync_aligned_16x32bx2_x2_unpack_16b_b32(address: Uint32 | int | Pointer, offset: int, values: Sequence[Uint32 | Int32 | int]) -> None:
     """Starts storing a warp's registers to 2 x 16x32bx2 of tensor memory, spreading each over two columns."""
-def tcgen05_st_sync_aligned_16x32bx2_x4_b32(address: Uint32 | Int32 | int | Pointer, offset: int, values: Sequence[Uint32 | Int32 | int]) -> None:
+def tcgen05_st_sync_aligned_16x32bx2_x4_b32(address: Uint32 | int | Pointer, offset: int, values: Sequence[Uint32 | Int32 | int]) -> None:
     """Starts storing a warp's registers to 4 x 16x32bx2 of tensor memory."""
-def tcgen05_st_sync_aligned_16x32bx2_x4_unpack_16b_b32(address: Uint32 | Int32 | int | Pointer, offset: int, values: Sequence[Uint32 | Int32 | int]) -> None:
+def tcgen05_st_sync_aligned_16x32bx2_x4_unpack_16b_b32(address: Uint32 | int | Pointer, offset: int, values: Sequence[Uint32 | Int32 | int]) -> None:
     """Starts storing a warp's registers to 4 x 16x32bx2 of tensor memory, spreading each over two columns."""
-def tcgen05_st_sync_aligned_16x32bx2_x8_b32(address: Uint32 | Int32 | int | Pointer, offset: int, values: Sequence[Uint32 | Int32 | int]) -> None:
+def tcgen05_st_sync_aligned_16x32bx2_x8_b32(address: Uint32 | int | Pointer, offset: int, values: Sequence[Uint32 | Int32 | int]) -> None:
     """Starts storing a warp's registers to 8 x 16x32bx2 of tensor memory."""
-def tcgen05_st_sync_aligned_16x32bx2_x8_unpack_16b_b32(address: Uint32 | Int32 | int | Pointer, offset: int, values: Sequence[Uint32 | Int32 | int]) -> None:
+def tcgen05_st_sync_aligned_16x32bx2_x8_unpack_16b_b32(address: Uint32 | int | Pointer, offset: int, values: Sequence[Uint32 | Int32 | int]) -> None:
     """Starts storing a warp's registers to 8 x 16x32bx2 of tensor memory, spreading each over two columns."""
-def tcgen05_st_sync_aligned_16x32bx2_x16_b32(address: Uint32 | Int32 | int | Pointer, offset: int, values: Sequence[Uint32 | Int32 | int]) -> None:
+def tcgen05_st_sync_aligned_16x32bx2_x16_b32(address: Uint32 | int | Pointer, offset: int, values: Sequence[Uint32 | Int32 | int]) -> None:
     """Starts storing a warp's registers to 16 x 16x32bx2 of tensor memory."""
-def tcgen05_st_sync_aligned_16x32bx2_x16_unpack_16b_b32(address: Uint32 | Int32 | int | Pointer, offset: int, values: Sequence[Uint32 | Int32 | int]) -> None:
+def tcgen05_st_sync_aligned_16x32bx2_x16_unpack_16b_b32(address: Uint32 | int | Pointer, offset: int, values: Sequence[Uint32 | Int32 | int]) -> None:
     """Starts storing a warp's registers to 16 x 16x32bx2 of tensor memory, spreading each over two columns."""
-def tcgen05_st_sync_aligned_16x32bx2_x32_b32(address: Uint32 | Int32 | int | Pointer, offset: int, values: Sequence[Uint32 | Int32 | int]) -> None:
+def tcgen05_st_sync_aligned_16x32bx2_x32_b32(address: Uint32 | int | Pointer, offset: int, values: Sequence[Uint32 | Int32 | int]) -> None:
     """Starts storing a warp's registers to 32 x 16x32bx2 of tensor memory."""
-def tcgen05_st_sync_aligned_16x32bx2_x32_unpack_16b_b32(address: Uint32 | Int32 | int | Pointer, offset: int, values: Sequence[Uint32 | Int32 | int]) -> None:
+def tcgen05_st_sync_aligned_16x32bx2_x32_unpack_16b_b32(address: Uint32 | int | Pointer, offset: int, values: Sequence[Uint32 | Int32 | int]) -> None:
     """Starts storing a warp's registers to 32 x 16x32bx2 of tensor memory, spreading each over two columns."""
-def tcgen05_st_sync_aligned_16x32bx2_x64_b32(address: Uint32 | Int32 | int | Pointer, offset: int, values: Sequence[Uint32 | Int32 | int]) -> None:
+def tcgen05_st_sync_aligned_16x32bx2_x64_b32(address: Uint32 | int | Pointer, offset: int, values: Sequence[Uint32 | Int32 | int]) -> None:
     """Starts storing a warp's registers to 64 x 16x32bx2 of tensor memory."""
-def tcgen05_st_sync_aligned_16x32bx2_x64_unpack_16b_b32(address: Uint32 | Int32 | int | Pointer, offset: int, values: Sequence[Uint32 | Int32 | int]) -> None:
+def tcgen05_st_sync_aligned_16x32bx2_x64_unpack_16b_b32(address: Uint32 | int | Pointer, offset: int, values: Sequence[Uint32 | Int32 | int]) -> None:
     """Starts storing a warp's registers to 64 x 16x32bx2 of tensor memory, spreading each over two columns."""
-def tcgen05_st_sync_aligned_16x32bx2_x128_b32(address: Uint32 | Int32 | int | Pointer, offset: int, values: Sequence[Uint32 | Int32 | int]) -> None:
+def tcgen05_st_sync_aligned_16x32bx2_x128_b32(address: Uint32 | int | Pointer, offset: int, values: Sequence[Uint32 | Int32 | int]) -> None:
     """Starts storing a warp's registers to 128 x 16x32bx2 of tensor memory."""
-def tcgen05_st_sync_aligned_16x32bx2_x128_unpack_16b_b32(address: Uint32 | Int32 | int | Pointer, offset: int, values: Sequence[Uint32 | Int32 | int]) -> None:
+def tcgen05_st_sync_aligned_16x32bx2_x128_unpack_16b_b32(address: Uint32 | int | Pointer, offset: int, values: Sequence[Uint32 | Int32 | int]) -> None:
     """Starts storing a warp's registers to 128 x 16x32bx2 of tensor memory, spreading each over two columns."""
 def tcgen05_wait_ld_sync_aligned() -> None:
     """Waits for this thread's earlier tcgen05.ld instructions."""
@@ -334,81 +334,81 @@ def tcgen05_wait_ld_sync_aligned_64xb32(values: Sequence[Uint32 | Int32 | int]) 
     """Waits for this thread's earlier tcgen05.ld instructions, and returns `values` ready to read."""
 def tcgen05_wait_ld_sync_aligned_128xb32(values: Sequence[Uint32 | Int32 | int]) -> tuple[Uint32, ...]:
     """Waits for this thread's earlier tcgen05.ld instructions, and returns `values` ready to read."""
-def tcgen05_cp_cta_group_1_128x256b(destination: Uint32 | Int32 | int | Pointer, source: Uint64 | Int64 | int) -> None:
+def tcgen05_cp_cta_group_1_128x256b(destination: Uint32 | int | Pointer, source: Uint64 | Int64 | int) -> None:
     """Starts copying 128x256b of shared memory to tensor memory."""
-def tcgen05_cp_cta_group_1_128x256b_b8x16_b6x16_p32(destination: Uint32 | Int32 | int | Pointer, source: Uint64 | Int64 | int) -> None:
+def tcgen05_cp_cta_group_1_128x256b_b8x16_b6x16_p32(destination: Uint32 | int | Pointer, source: Uint64 | Int64 | int) -> None:
     """Starts copying 128x256b of shared memory to tensor memory, widening 6-bit elements to bytes."""
-def tcgen05_cp_cta_group_1_128x256b_b8x16_b4x16_p64(destination: Uint32 | Int32 | int | Pointer, source: Uint64 | Int64 | int) -> None:
+def tcgen05_cp_cta_group_1_128x256b_b8x16_b4x16_p64(destination: Uint32 | int | Pointer, source: Uint64 | Int64 | int) -> None:
     """Starts copying 128x256b of shared memory to tensor memory, widening 4-bit elements to bytes."""
-def tcgen05_cp_cta_group_1_4x256b(destination: Uint32 | Int32 | int | Pointer, source: Uint64 | Int64 | int) -> None:
+def tcgen05_cp_cta_group_1_4x256b(destination: Uint32 | int | Pointer, source: Uint64 | Int64 | int) -> None:
     """Starts copying 4x256b of shared memory to tensor memory."""
-def tcgen05_cp_cta_group_1_4x256b_b8x16_b6x16_p32(destination: Uint32 | Int32 | int | Pointer, source: Uint64 | Int64 | int) -> None:
+def tcgen05_cp_cta_group_1_4x256b_b8x16_b6x16_p32(destination: Uint32 | int | Pointer, source: Uint64 | Int64 | int) -> None:
     """Starts copying 4x256b of shared memory to tensor memory, widening 6-bit elements to bytes."""
-def tcgen05_cp_cta_group_1_4x256b_b8x16_b4x16_p64(destination: Uint32 | Int32 | int | Pointer, source: Uint64 | Int64 | int) -> None:
+def tcgen05_cp_cta_group_1_4x256b_b8x16_b4x16_p64(destination: Uint32 | int | Pointer, source: Uint64 | Int64 | int) -> None:
     """Starts copying 4x256b of shared memory to tensor memory, widening 4-bit elements to bytes."""
-def tcgen05_cp_cta_group_1_128x128b(destination: Uint32 | Int32 | int | Pointer, source: Uint64 | Int64 | int) -> None:
+def tcgen05_cp_cta_group_1_128x128b(destination: Uint32 | int | Pointer, source: Uint64 | Int64 | int) -> None:
     """Starts copying 128x128b of shared memory to tensor memory."""
-def tcgen05_cp_cta_group_1_128x128b_b8x16_b6x16_p32(destination: Uint32 | Int32 | int | Pointer, source: Uint64 | Int64 | int) -> None:
+def tcgen05_cp_cta_group_1_128x128b_b8x16_b6x16_p32(destination: Uint32 | int | Pointer, source: Uint64 | Int64 | int) -> None:
     """Starts copying 128x128b of shared memory to tensor memory, widening 6-bit elements to bytes."""
-def tcgen05_cp_cta_group_1_128x128b_b8x16_b4x16_p64(destination: Uint32 | Int32 | int | Pointer, source: Uint64 | Int64 | int) -> None:
+def tcgen05_cp_cta_group_1_128x128b_b8x16_b4x16_p64(destination: Uint32 | int | Pointer, source: Uint64 | Int64 | int) -> None:
     """Starts copying 128x128b of shared memory to tensor memory, widening 4-bit elements to bytes."""
-def tcgen05_cp_cta_group_1_64x128b_warpx2_02_13(destination: Uint32 | Int32 | int | Pointer, source: Uint64 | Int64 | int) -> None:
+def tcgen05_cp_cta_group_1_64x128b_warpx2_02_13(destination: Uint32 | int | Pointer, source: Uint64 | Int64 | int) -> None:
     """Starts copying 64x128b of shared memory to tensor memory, multicast to the warp pairs 0, 2 and 1, 3."""
-def tcgen05_cp_cta_group_1_64x128b_warpx2_02_13_b8x16_b6x16_p32(destination: Uint32 | Int32 | int | Pointer, source: Uint64 | Int64 | int) -> None:
+def tcgen05_cp_cta_group_1_64x128b_warpx2_02_13_b8x16_b6x16_p32(destination: Uint32 | int | Pointer, source: Uint64 | Int64 | int) -> None:
     """Starts copying 64x128b of shared memory to tensor memory, multicast to the warp pairs 0, 2 and 1, 3, widening 6-bit elements to bytes."""
-def tcgen05_cp_cta_group_1_64x128b_warpx2_02_13_b8x16_b4x16_p64(destination: Uint32 | Int32 | int | Pointer, source: Uint64 | Int64 | int) -> None:
+def tcgen05_cp_cta_group_1_64x128b_warpx2_02_13_b8x16_b4x16_p64(destination: Uint32 | int | Pointer, source: Uint64 | Int64 | int) -> None:
     """Starts copying 64x128b of shared memory to tensor memory, multicast to the warp pairs 0, 2 and 1, 3, widening 4-bit elements to bytes."""
-def tcgen05_cp_cta_group_1_64x128b_warpx2_01_23(destination: Uint32 | Int32 | int | Pointer, source: Uint64 | Int64 | int) -> None:
+def tcgen05_cp_cta_group_1_64x128b_warpx2_01_23(destination: Uint32 | int | Pointer, source: Uint64 | Int64 | int) -> None:
     """Starts copying 64x128b of shared memory to tensor memory, multicast to the warp pairs 0, 1 and 2, 3."""
-def tcgen05_cp_cta_group_1_64x128b_warpx2_01_23_b8x16_b6x16_p32(destination: Uint32 | Int32 | int | Pointer, source: Uint64 | Int64 | int) -> None:
+def tcgen05_cp_cta_group_1_64x128b_warpx2_01_23_b8x16_b6x16_p32(destination: Uint32 | int | Pointer, source: Uint64 | Int64 | int) -> None:
     """Starts copying 64x128b of shared memory to tensor memory, multicast to the warp pairs 0, 1 and 2, 3, widening 6-bit elements to bytes."""
-def tcgen05_cp_cta_group_1_64x128b_warpx2_01_23_b8x16_b4x16_p64(destination: Uint32 | Int32 | int | Pointer, source: Uint64 | Int64 | int) -> None:
+def tcgen05_cp_cta_group_1_64x128b_warpx2_01_23_b8x16_b4x16_p64(destination: Uint32 | int | Pointer, source: Uint64 | Int64 | int) -> None:
     """Starts copying 64x128b of shared memory to tensor memory, multicast to the warp pairs 0, 1 and 2, 3, widening 4-bit elements to bytes."""
-def tcgen05_cp_cta_group_1_32x128b_warpx4(destination: Uint32 | Int32 | int | Pointer, source: Uint64 | Int64 | int) -> None:
+def tcgen05_cp_cta_group_1_32x128b_warpx4(destination: Uint32 | int | Pointer, source: Uint64 | Int64 | int) -> None:
     """Starts copying 32x128b of shared memory to tensor memory, multicast to all four warps."""
-def tcgen05_cp_cta_group_1_32x128b_warpx4_b8x16_b6x16_p32(destination: Uint32 | Int32 | int | Pointer, source: Uint64 | Int64 | int) -> None:
+def tcgen05_cp_cta_group_1_32x128b_warpx4_b8x16_b6x16_p32(destination: Uint32 | int | Pointer, source: Uint64 | Int64 | int) -> None:
     """Starts copying 32x128b of shared memory to tensor memory, multicast to all four warps, widening 6-bit elements to bytes."""
-def tcgen05_cp_cta_group_1_32x128b_warpx4_b8x16_b4x16_p64(destination: Uint32 | Int32 | int | Pointer, source: Uint64 | Int64 | int) -> None:
+def tcgen05_cp_cta_group_1_32x128b_warpx4_b8x16_b4x16_p64(destination: Uint32 | int | Pointer, source: Uint64 | Int64 | int) -> None:
     """Starts copying 32x128b of shared memory to tensor memory, multicast to all four warps, widening 4-bit elements to bytes."""
-def tcgen05_cp_cta_group_2_128x256b(destination: Uint32 | Int32 | int | Pointer, source: Uint64 | Int64 | int) -> None:
+def tcgen05_cp_cta_group_2_128x256b(destination: Uint32 | int | Pointer, source: Uint64 | Int64 | int) -> None:
     """Starts copying 128x256b of shared memory to tensor memory, in both CTAs of a pair."""
-def tcgen05_cp_cta_group_2_128x256b_b8x16_b6x16_p32(destination: Uint32 | Int32 | int | Pointer, source: Uint64 | Int64 | int) -> None:
+def tcgen05_cp_cta_group_2_128x256b_b8x16_b6x16_p32(destination: Uint32 | int | Pointer, source: Uint64 | Int64 | int) -> None:
     """Starts copying 128x256b of shared memory to tensor memory, widening 6-bit elements to bytes, in both CTAs of a pair."""
-def tcgen05_cp_cta_group_2_128x256b_b8x16_b4x16_p64(destination: Uint32 | Int32 | int | Pointer, source: Uint64 | Int64 | int) -> None:
+def tcgen05_cp_cta_group_2_128x256b_b8x16_b4x16_p64(destination: Uint32 | int | Pointer, source: Uint64 | Int64 | int) -> None:
     """Starts copying 128x256b of shared memory to tensor memory, widening 4-bit elements to bytes, in both CTAs of a pair."""
-def tcgen05_cp_cta_group_2_4x256b(destination: Uint32 | Int32 | int | Pointer, source: Uint64 | Int64 | int) -> None:
+def tcgen05_cp_cta_group_2_4x256b(destination: Uint32 | int | Pointer, source: Uint64 | Int64 | int) -> None:
     """Starts copying 4x256b of shared memory to tensor memory, in both CTAs of a pair."""
-def tcgen05_cp_cta_group_2_4x256b_b8x16_b6x16_p32(destination: Uint32 | Int32 | int | Pointer, source: Uint64 | Int64 | int) -> None:
+def tcgen05_cp_cta_group_2_4x256b_b8x16_b6x16_p32(destination: Uint32 | int | Pointer, source: Uint64 | Int64 | int) -> None:
     """Starts copying 4x256b of shared memory to tensor memory, widening 6-bit elements to bytes, in both CTAs of a pair."""
-def tcgen05_cp_cta_group_2_4x256b_b8x16_b4x16_p64(destination: Uint32 | Int32 | int | Pointer, source: Uint64 | Int64 | int) -> None:
+def tcgen05_cp_cta_group_2_4x256b_b8x16_b4x16_p64(destination: Uint32 | int | Pointer, source: Uint64 | Int64 | int) -> None:
     """Starts copying 4x256b of shared memory to tensor memory, widening 4-bit elements to bytes, in both CTAs of a pair."""
-def tcgen05_cp_cta_group_2_128x128b(destination: Uint32 | Int32 | int | Pointer, source: Uint64 | Int64 | int) -> None:
+def tcgen05_cp_cta_group_2_128x128b(destination: Uint32 | int | Pointer, source: Uint64 | Int64 | int) -> None:
     """Starts copying 128x128b of shared memory to tensor memory, in both CTAs of a pair."""
-def tcgen05_cp_cta_group_2_128x128b_b8x16_b6x16_p32(destination: Uint32 | Int32 | int | Pointer, source: Uint64 | Int64 | int) -> None:
+def tcgen05_cp_cta_group_2_128x128b_b8x16_b6x16_p32(destination: Uint32 | int | Pointer, source: Uint64 | Int64 | int) -> None:
     """Starts copying 128x128b of shared memory to tensor memory, widening 6-bit elements to bytes, in both CTAs of a pair."""
-def tcgen05_cp_cta_group_2_128x128b_b8x16_b4x16_p64(destination: Uint32 | Int32 | int | Pointer, source: Uint64 | Int64 | int) -> None:
+def tcgen05_cp_cta_group_2_128x128b_b8x16_b4x16_p64(destination: Uint32 | int | Pointer, source: Uint64 | Int64 | int) -> None:
     """Starts copying 128x128b of shared memory to tensor memory, widening 4-bit elements to bytes, in both CTAs of a pair."""
-def tcgen05_cp_cta_group_2_64x128b_warpx2_02_13(destination: Uint32 | Int32 | int | Pointer, source: Uint64 | Int64 | int) -> None:
+def tcgen05_cp_cta_group_2_64x128b_warpx2_02_13(destination: Uint32 | int | Pointer, source: Uint64 | Int64 | int) -> None:
     """Starts copying 64x128b of shared memory to tensor memory, multicast to the warp pairs 0, 2 and 1, 3, in both CTAs of a pair."""
-def tcgen05_cp_cta_group_2_64x128b_warpx2_02_13_b8x16_b6x16_p32(destination: Uint32 | Int32 | int | Pointer, source: Uint64 | Int64 | int) -> None:
+def tcgen05_cp_cta_group_2_64x128b_warpx2_02_13_b8x16_b6x16_p32(destination: Uint32 | int | Pointer, source: Uint64 | Int64 | int) -> None:
     """Starts copying 64x128b of shared memory to tensor memory, multicast to the warp pairs 0, 2 and 1, 3, widening 6-bit elements to bytes, in both CTAs of a pair."""
-def tcgen05_cp_cta_group_2_64x128b_warpx2_02_13_b8x16_b4x16_p64(destination: Uint32 | Int32 | int | Pointer, source: Uint64 | Int64 | int) -> None:
+def tcgen05_cp_cta_group_2_64x128b_warpx2_02_13_b8x16_b4x16_p64(destination: Uint32 | int | Pointer, source: Uint64 | Int64 | int) -> None:
     """Starts copying 64x128b of shared memory to tensor memory, multicast to the warp pairs 0, 2 and 1, 3, widening 4-bit elements to bytes, in both CTAs of a pair."""
-def tcgen05_cp_cta_group_2_64x128b_warpx2_01_23(destination: Uint32 | Int32 | int | Pointer, source: Uint64 | Int64 | int) -> None:
+def tcgen05_cp_cta_group_2_64x128b_warpx2_01_23(destination: Uint32 | int | Pointer, source: Uint64 | Int64 | int) -> None:
     """Starts copying 64x128b of shared memory to tensor memory, multicast to the warp pairs 0, 1 and 2, 3, in both CTAs of a pair."""
-def tcgen05_cp_cta_group_2_64x128b_warpx2_01_23_b8x16_b6x16_p32(destination: Uint32 | Int32 | int | Pointer, source: Uint64 | Int64 | int) -> None:
+def tcgen05_cp_cta_group_2_64x128b_warpx2_01_23_b8x16_b6x16_p32(destination: Uint32 | int | Pointer, source: Uint64 | Int64 | int) -> None:
     """Starts copying 64x128b of shared memory to tensor memory, multicast to the warp pairs 0, 1 and 2, 3, widening 6-bit elements to bytes, in both CTAs of a pair."""
-def tcgen05_cp_cta_group_2_64x128b_warpx2_01_23_b8x16_b4x16_p64(destination: Uint32 | Int32 | int | Pointer, source: Uint64 | Int64 | int) -> None:
+def tcgen05_cp_cta_group_2_64x128b_warpx2_01_23_b8x16_b4x16_p64(destination: Uint32 | int | Pointer, source: Uint64 | Int64 | int) -> None:
     """Starts copying 64x128b of shared memory to tensor memory, multicast to the warp pairs 0, 1 and 2, 3, widening 4-bit elements to bytes, in both CTAs of a pair."""
-def tcgen05_cp_cta_group_2_32x128b_warpx4(destination: Uint32 | Int32 | int | Pointer, source: Uint64 | Int64 | int) -> None:
+def tcgen05_cp_cta_group_2_32x128b_warpx4(destination: Uint32 | int | Pointer, source: Uint64 | Int64 | int) -> None:
     """Starts copying 32x128b of shared memory to tensor memory, multicast to all four warps, in both CTAs of a pair."""
-def tcgen05_cp_cta_group_2_32x128b_warpx4_b8x16_b6x16_p32(destination: Uint32 | Int32 | int | Pointer, source: Uint64 | Int64 | int) -> None:
+def tcgen05_cp_cta_group_2_32x128b_warpx4_b8x16_b6x16_p32(destination: Uint32 | int | Pointer, source: Uint64 | Int64 | int) -> None:
     """Starts copying 32x128b of shared memory to tensor memory, multicast to all four warps, widening 6-bit elements to bytes, in both CTAs of a pair."""
-def tcgen05_cp_cta_group_2_32x128b_warpx4_b8x16_b4x16_p64(destination: Uint32 | Int32 | int | Pointer, source: Uint64 | Int64 | int) -> None:
+def tcgen05_cp_cta_group_2_32x128b_warpx4_b8x16_b4x16_p64(destination: Uint32 | int | Pointer, source: Uint64 | Int64 | int) -> None:
     """Starts copying 32x128b of shared memory to tensor memory, multicast to all four warps, widening 4-bit elements to bytes, in both CTAs of a pair."""
-def tcgen05_shift_cta_group_1_down(address: Uint32 | Int32 | int | Pointer) -> None:
+def tcgen05_shift_cta_group_1_down(address: Uint32 | int | Pointer) -> None:
     """Starts shifting the 32-byte rows of a matrix in tensor memory down by one."""
-def tcgen05_shift_cta_group_2_down(address: Uint32 | Int32 | int | Pointer) -> None:
+def tcgen05_shift_cta_group_2_down(address: Uint32 | int | Pointer) -> None:
     """Starts shifting the 32-byte rows of a matrix in tensor memory down by one, in both CTAs of a pair."""
 def tcgen05_fence_before_thread_sync() -> None:
     """Keeps this thread's asynchronous tcgen05 operations before a synchronisation with other threads."""
@@ -416,13 +416,13 @@ def tcgen05_fence_after_thread_sync() -> None:
     """Keeps this thread's asynchronous tcgen05 operations after a synchronisation with other threads."""
 def tcgen05_commit_cta_group_1_mbarrier_arrive_one_b64(barrier: Pointer) -> None:
     """Arrives at `barrier` once this thread's earlier tcgen05 products, copies and shifts are done."""
-def tcgen05_commit_cta_group_1_mbarrier_arrive_one_shared_cluster_b64(barrier: Uint32 | Int32 | int | Pointer) -> None:
+def tcgen05_commit_cta_group_1_mbarrier_arrive_one_shared_cluster_b64(barrier: Uint32 | int | Pointer) -> None:
     """Arrives at `barrier` once this thread's earlier tcgen05 products, copies and shifts are done."""
-def tcgen05_commit_cta_group_1_mbarrier_arrive_one_shared_cluster_multicast_cluster_b64(barrier: Uint32 | Int32 | int | Pointer, cta_mask: Uint16 | Int16 | int) -> None:
+def tcgen05_commit_cta_group_1_mbarrier_arrive_one_shared_cluster_multicast_cluster_b64(barrier: Uint32 | int | Pointer, cta_mask: Uint16 | Int16 | int) -> None:
     """Arrives at `barrier`, in each CTA of `cta_mask`, once this thread's earlier tcgen05 products, copies and shifts are done."""
 def tcgen05_commit_cta_group_2_mbarrier_arrive_one_b64(barrier: Pointer) -> None:
     """Arrives at `barrier` once this thread's earlier tcgen05 products, copies and shifts are done."""
-def tcgen05_commit_cta_group_2_mbarrier_arrive_one_shared_cluster_b64(barrier: Uint32 | Int32 | int | Pointer) -> None:
+def tcgen05_commit_cta_group_2_mbarrier_arrive_one_shared_cluster_b64(barrier: Uint32 | int | Pointer) -> None:
     """Arrives at `barrier` once this thread's earlier tcgen05 products, copies and shifts are done."""
-def tcgen05_commit_cta_group_2_mbarrier_arrive_one_shared_cluster_multicast_cluster_b64(barrier: Uint32 | Int32 | int | Pointer, cta_mask: Uint16 | Int16 | int) -> None:
+def tcgen05_commit_cta_group_2_mbarrier_arrive_one_shared_cluster_multicast_cluster_b64(barrier: Uint32 | int | Pointer, cta_mask: Uint16 | Int16 | int) -> None:
     """Arrives at `barrier`, in each CTA of `cta_mask`, once this thread's earlier tcgen05 products, copies and shifts are done."""

@@ -3,37 +3,37 @@
 
 from cutlass import Boolean, Float32, Int32, Int64, Uint32, Uint64
 
-def shfl_sync_up_b32(value: Uint32 | Int32 | int, lane: Uint32 | Int32 | int, clamp: Uint32 | Int32 | int, members: Uint32 | Int32 | int) -> Uint32:
+def shfl_sync_up_b32(value: Uint32 | Int32 | int, lane: Uint32 | int, clamp: Uint32 | int, members: Uint32 | Int32 | int) -> Uint32:
     """Reads `value` from the lane `lane` below this one, or from this lane if `clamp` puts that out of range."""
-def shfl_sync_up_b32_pred(value: Uint32 | Int32 | int, lane: Uint32 | Int32 | int, clamp: Uint32 | Int32 | int, members: Uint32 | Int32 | int) -> tuple[Uint32, Boolean]:
+def shfl_sync_up_b32_pred(value: Uint32 | Int32 | int, lane: Uint32 | int, clamp: Uint32 | int, members: Uint32 | Int32 | int) -> tuple[Uint32, Boolean]:
     """Reads `value` from the lane `lane` below this one, or from this lane if `clamp` puts that out of range, and tells whether it was in range."""
-def shfl_sync_down_b32(value: Uint32 | Int32 | int, lane: Uint32 | Int32 | int, clamp: Uint32 | Int32 | int, members: Uint32 | Int32 | int) -> Uint32:
+def shfl_sync_down_b32(value: Uint32 | Int32 | int, lane: Uint32 | int, clamp: Uint32 | int, members: Uint32 | Int32 | int) -> Uint32:
     """Reads `value` from the lane `lane` above this one, or from this lane if `clamp` puts that out of range."""
-def shfl_sync_down_b32_pred(value: Uint32 | Int32 | int, lane: Uint32 | Int32 | int, clamp: Uint32 | Int32 | int, members: Uint32 | Int32 | int) -> tuple[Uint32, Boolean]:
+def shfl_sync_down_b32_pred(value: Uint32 | Int32 | int, lane: Uint32 | int, clamp: Uint32 | int, members: Uint32 | Int32 | int) -> tuple[Uint32, Boolean]:
     """Reads `value` from the lane `lane` above this one, or from this lane if `clamp` puts that out of range, and tells whether it was in range."""
-def shfl_sync_bfly_b32(value: Uint32 | Int32 | int, lane: Uint32 | Int32 | int, clamp: Uint32 | Int32 | int, members: Uint32 | Int32 | int) -> Uint32:
+def shfl_sync_bfly_b32(value: Uint32 | Int32 | int, lane: Uint32 | int, clamp: Uint32 | int, members: Uint32 | Int32 | int) -> Uint32:
     """Reads `value` from the lane whose index is this one's xor `lane`, or from this lane if `clamp` puts that out of range."""
-def shfl_sync_bfly_b32_pred(value: Uint32 | Int32 | int, lane: Uint32 | Int32 | int, clamp: Uint32 | Int32 | int, members: Uint32 | Int32 | int) -> tuple[Uint32, Boolean]:
+def shfl_sync_bfly_b32_pred(value: Uint32 | Int32 | int, lane: Uint32 | int, clamp: Uint32 | int, members: Uint32 | Int32 | int) -> tuple[Uint32, Boolean]:
     """Reads `value` from the lane whose index is this one's xor `lane`, or from this lane if `clamp` puts that out of range, and tells whether it was in range."""
-def shfl_sync_idx_b32(value: Uint32 | Int32 | int, lane: Uint32 | Int32 | int, clamp: Uint32 | Int32 | int, members: Uint32 | Int32 | int) -> Uint32:
+def shfl_sync_idx_b32(value: Uint32 | Int32 | int, lane: Uint32 | int, clamp: Uint32 | int, members: Uint32 | Int32 | int) -> Uint32:
     """Reads `value` from lane number `lane`, or from this lane if `clamp` puts that out of range."""
-def shfl_sync_idx_b32_pred(value: Uint32 | Int32 | int, lane: Uint32 | Int32 | int, clamp: Uint32 | Int32 | int, members: Uint32 | Int32 | int) -> tuple[Uint32, Boolean]:
+def shfl_sync_idx_b32_pred(value: Uint32 | Int32 | int, lane: Uint32 | int, clamp: Uint32 | int, members: Uint32 | Int32 | int) -> tuple[Uint32, Boolean]:
     """Reads `value` from lane number `lane`, or from this lane if `clamp` puts that out of range, and tells whether it was in range."""
-def shfl_sync_up_b32_as_f32(value: Float32 | float, lane: Uint32 | Int32 | int, clamp: Uint32 | Int32 | int, members: Uint32 | Int32 | int) -> Float32:
+def shfl_sync_up_b32_as_f32(value: Float32 | float, lane: Uint32 | int, clamp: Uint32 | int, members: Uint32 | Int32 | int) -> Float32:
     """Reads `value` from the lane `lane` below this one, or from this lane if `clamp` puts that out of range."""
-def shfl_sync_down_b32_as_f32(value: Float32 | float, lane: Uint32 | Int32 | int, clamp: Uint32 | Int32 | int, members: Uint32 | Int32 | int) -> Float32:
+def shfl_sync_down_b32_as_f32(value: Float32 | float, lane: Uint32 | int, clamp: Uint32 | int, members: Uint32 | Int32 | int) -> Float32:
     """Reads `value` from the lane `lane` above this one, or from this lane if `clamp` puts that out of range."""
-def shfl_sync_bfly_b32_as_f32(value: Float32 | float, lane: Uint32 | Int32 | int, clamp: Uint32 | Int32 | int, members: Uint32 | Int32 | int) -> Float32:
+def shfl_sync_bfly_b32_as_f32(value: Float32 | float, lane: Uint32 | int, clamp: Uint32 | int, members: Uint32 | Int32 | int) -> Float32:
     """Reads `value` from the lane whose index is this one's xor `lane`, or from this lane if `clamp` puts that out of range."""
-def shfl_sync_idx_b32_as_f32(value: Float32 | float, lane: Uint32 | Int32 | int, clamp: Uint32 | Int32 | int, members: Uint32 | Int32 | int) -> Float32:
+def shfl_sync_idx_b32_as_f32(value: Float32 | float, lane: Uint32 | int, clamp: Uint32 | int, members: Uint32 | Int32 | int) -> Float32:
     """Reads `value` from lane number `lane`, or from this lane if `clamp` puts that out of range."""
-def shfl_sync_up_b32_as_b64(value: Uint64 | Int64 | int, lane: Uint32 | Int32 | int, clamp: Uint32 | Int32 | int, members: Uint32 | Int32 | int) -> Uint64:
+def shfl_sync_up_b32_as_b64(value: Uint64 | Int64 | int, lane: Uint32 | int, clamp: Uint32 | int, members: Uint32 | Int32 | int) -> Uint64:
     """Reads both halves of `value` from the lane `lane` below this one, or from this lane if `clamp` puts that out of range."""
-def shfl_sync_down_b32_as_b64(value: Uint64 | Int64 | int, lane: Uint32 | Int32 | int, clamp: Uint32 | Int32 | int, members: Uint32 | Int32 | int) -> Uint64:
+def shfl_sync_down_b32_as_b64(value: Uint64 | Int64 | int, lane: Uint32 | int, clamp: Uint32 | int, members: Uint32 | Int32 | int) -> Uint64:
     """Reads both halves of `value` from the lane `lane` above this one, or from this lane if `clamp` puts that out of range."""
-def shfl_sync_bfly_b32_as_b64(value: Uint64 | Int64 | int, lane: Uint32 | Int32 | int, clamp: Uint32 | Int32 | int, members: Uint32 | Int32 | int) -> Uint64:
+def shfl_sync_bfly_b32_as_b64(value: Uint64 | Int64 | int, lane: Uint32 | int, clamp: Uint32 | int, members: Uint32 | Int32 | int) -> Uint64:
     """Reads both halves of `value` from the lane whose index is this one's xor `lane`, or from this lane if `clamp` puts that out of range."""
-def shfl_sync_idx_b32_as_b64(value: Uint64 | Int64 | int, lane: Uint32 | Int32 | int, clamp: Uint32 | Int32 | int, members: Uint32 | Int32 | int) -> Uint64:
+def shfl_sync_idx_b32_as_b64(value: Uint64 | Int64 | int, lane: Uint32 | int, clamp: Uint32 | int, members: Uint32 | Int32 | int) -> Uint64:
     """Reads both halves of `value` from lane number `lane`, or from this lane if `clamp` puts that out of range."""
 def vote_sync_all_pred(value: Boolean | bool, members: Uint32 | Int32 | int) -> Boolean:
     """Tells whether `value` is true in all of the lanes in `members`."""
@@ -55,17 +55,17 @@ def match_all_sync_b64(value: Uint64 | Int64 | int, members: Uint32 | Int32 | in
     """Gives the mask of the live lanes in `members` if they all have the same `value`, and otherwise 0."""
 def match_all_sync_b64_pred(value: Uint64 | Int64 | int, members: Uint32 | Int32 | int) -> tuple[Uint32, Boolean]:
     """Gives the mask of the live lanes in `members` if they all have the same `value`, and otherwise 0, and tells which."""
-def redux_sync_add_s32(value: Int32 | Uint32 | int, members: Uint32 | Int32 | int) -> Int32:
+def redux_sync_add_s32(value: Int32 | int, members: Uint32 | Int32 | int) -> Int32:
     """Gives the wrapping sum of `value` over the lanes in `members`."""
-def redux_sync_add_u32(value: Uint32 | Int32 | int, members: Uint32 | Int32 | int) -> Uint32:
+def redux_sync_add_u32(value: Uint32 | int, members: Uint32 | Int32 | int) -> Uint32:
     """Gives the wrapping sum of `value` over the lanes in `members`."""
-def redux_sync_min_s32(value: Int32 | Uint32 | int, members: Uint32 | Int32 | int) -> Int32:
+def redux_sync_min_s32(value: Int32 | int, members: Uint32 | Int32 | int) -> Int32:
     """Gives the minimum of `value` over the lanes in `members`."""
-def redux_sync_min_u32(value: Uint32 | Int32 | int, members: Uint32 | Int32 | int) -> Uint32:
+def redux_sync_min_u32(value: Uint32 | int, members: Uint32 | Int32 | int) -> Uint32:
     """Gives the minimum of `value` over the lanes in `members`."""
-def redux_sync_max_s32(value: Int32 | Uint32 | int, members: Uint32 | Int32 | int) -> Int32:
+def redux_sync_max_s32(value: Int32 | int, members: Uint32 | Int32 | int) -> Int32:
     """Gives the maximum of `value` over the lanes in `members`."""
-def redux_sync_max_u32(value: Uint32 | Int32 | int, members: Uint32 | Int32 | int) -> Uint32:
+def redux_sync_max_u32(value: Uint32 | int, members: Uint32 | Int32 | int) -> Uint32:
     """Gives the maximum of `value` over the lanes in `members`."""
 def redux_sync_and_b32(value: Uint32 | Int32 | int, members: Uint32 | Int32 | int) -> Uint32:
     """Gives the bitwise and of `value` over the lanes in `members`."""

@@ -294,101 +294,101 @@ def wgmma_mma_async_sync_aligned_m64n256k32_f32_e5m2_e5m2(d: Sequence[Float32 | 
     """Starts the m64n256k32 product D = A*B, plus D if `scale_d`, with e5m2 A in registers, e5m2 B and f32 sums."""
 def wgmma_mma_async_sync_aligned_m64n256k32_f32_e5m2_e5m2_desc_a(d: Sequence[Float32 | float], a: Uint64 | Int64 | int, b: Uint64 | Int64 | int, scale_d: Boolean | bool, scale_a: Literal[-1, 1], scale_b: Literal[-1, 1]) -> tuple[Float32, ...]:
     """Starts the m64n256k32 product D = A*B, plus D if `scale_d`, with e5m2 A in shared memory, e5m2 B and f32 sums."""
-def wgmma_mma_async_sync_aligned_m64n8k32_s32_s8_s8(d: Sequence[Int32 | Uint32 | int], a: Sequence[Uint32 | Int32 | int], b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, Int32, Int32, Int32]:
+def wgmma_mma_async_sync_aligned_m64n8k32_s32_s8_s8(d: Sequence[Int32 | int], a: Sequence[Uint32 | Int32 | int], b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, Int32, Int32, Int32]:
     """Starts the m64n8k32 product D = A*B, plus D if `scale_d`, with s8 A in registers, s8 B and s32 sums."""
-def wgmma_mma_async_sync_aligned_m64n8k32_s32_s8_s8_desc_a(d: Sequence[Int32 | Uint32 | int], a: Uint64 | Int64 | int, b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, Int32, Int32, Int32]:
+def wgmma_mma_async_sync_aligned_m64n8k32_s32_s8_s8_desc_a(d: Sequence[Int32 | int], a: Uint64 | Int64 | int, b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, Int32, Int32, Int32]:
     """Starts the m64n8k32 product D = A*B, plus D if `scale_d`, with s8 A in shared memory, s8 B and s32 sums."""
-def wgmma_mma_async_sync_aligned_m64n8k32_s32_s8_u8(d: Sequence[Int32 | Uint32 | int], a: Sequence[Uint32 | Int32 | int], b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, Int32, Int32, Int32]:
+def wgmma_mma_async_sync_aligned_m64n8k32_s32_s8_u8(d: Sequence[Int32 | int], a: Sequence[Uint32 | Int32 | int], b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, Int32, Int32, Int32]:
     """Starts the m64n8k32 product D = A*B, plus D if `scale_d`, with s8 A in registers, u8 B and s32 sums."""
-def wgmma_mma_async_sync_aligned_m64n8k32_s32_s8_u8_desc_a(d: Sequence[Int32 | Uint32 | int], a: Uint64 | Int64 | int, b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, Int32, Int32, Int32]:
+def wgmma_mma_async_sync_aligned_m64n8k32_s32_s8_u8_desc_a(d: Sequence[Int32 | int], a: Uint64 | Int64 | int, b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, Int32, Int32, Int32]:
     """Starts the m64n8k32 product D = A*B, plus D if `scale_d`, with s8 A in shared memory, u8 B and s32 sums."""
-def wgmma_mma_async_sync_aligned_m64n8k32_s32_u8_s8(d: Sequence[Int32 | Uint32 | int], a: Sequence[Uint32 | Int32 | int], b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, Int32, Int32, Int32]:
+def wgmma_mma_async_sync_aligned_m64n8k32_s32_u8_s8(d: Sequence[Int32 | int], a: Sequence[Uint32 | Int32 | int], b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, Int32, Int32, Int32]:
     """Starts the m64n8k32 product D = A*B, plus D if `scale_d`, with u8 A in registers, s8 B and s32 sums."""
-def wgmma_mma_async_sync_aligned_m64n8k32_s32_u8_s8_desc_a(d: Sequence[Int32 | Uint32 | int], a: Uint64 | Int64 | int, b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, Int32, Int32, Int32]:
+def wgmma_mma_async_sync_aligned_m64n8k32_s32_u8_s8_desc_a(d: Sequence[Int32 | int], a: Uint64 | Int64 | int, b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, Int32, Int32, Int32]:
     """Starts the m64n8k32 product D = A*B, plus D if `scale_d`, with u8 A in shared memory, s8 B and s32 sums."""
-def wgmma_mma_async_sync_aligned_m64n8k32_s32_u8_u8(d: Sequence[Int32 | Uint32 | int], a: Sequence[Uint32 | Int32 | int], b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, Int32, Int32, Int32]:
+def wgmma_mma_async_sync_aligned_m64n8k32_s32_u8_u8(d: Sequence[Int32 | int], a: Sequence[Uint32 | Int32 | int], b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, Int32, Int32, Int32]:
     """Starts the m64n8k32 product D = A*B, plus D if `scale_d`, with u8 A in registers, u8 B and s32 sums."""
-def wgmma_mma_async_sync_aligned_m64n8k32_s32_u8_u8_desc_a(d: Sequence[Int32 | Uint32 | int], a: Uint64 | Int64 | int, b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, Int32, Int32, Int32]:
+def wgmma_mma_async_sync_aligned_m64n8k32_s32_u8_u8_desc_a(d: Sequence[Int32 | int], a: Uint64 | Int64 | int, b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, Int32, Int32, Int32]:
     """Starts the m64n8k32 product D = A*B, plus D if `scale_d`, with u8 A in shared memory, u8 B and s32 sums."""
-def wgmma_mma_async_sync_aligned_m64n16k32_s32_s8_s8(d: Sequence[Int32 | Uint32 | int], a: Sequence[Uint32 | Int32 | int], b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, ...]:
+def wgmma_mma_async_sync_aligned_m64n16k32_s32_s8_s8(d: Sequence[Int32 | int], a: Sequence[Uint32 | Int32 | int], b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, ...]:
     """Starts the m64n16k32 product D = A*B, plus D if `scale_d`, with s8 A in registers, s8 B and s32 sums."""
-def wgmma_mma_async_sync_aligned_m64n16k32_s32_s8_s8_desc_a(d: Sequence[Int32 | Uint32 | int], a: Uint64 | Int64 | int, b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, ...]:
+def wgmma_mma_async_sync_aligned_m64n16k32_s32_s8_s8_desc_a(d: Sequence[Int32 | int], a: Uint64 | Int64 | int, b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, ...]:
     """Starts the m64n16k32 product D = A*B, plus D if `scale_d`, with s8 A in shared memory, s8 B and s32 sums."""
-def wgmma_mma_async_sync_aligned_m64n16k32_s32_s8_u8(d: Sequence[Int32 | Uint32 | int], a: Sequence[Uint32 | Int32 | int], b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, ...]:
+def wgmma_mma_async_sync_aligned_m64n16k32_s32_s8_u8(d: Sequence[Int32 | int], a: Sequence[Uint32 | Int32 | int], b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, ...]:
     """Starts the m64n16k32 product D = A*B, plus D if `scale_d`, with s8 A in registers, u8 B and s32 sums."""
-def wgmma_mma_async_sync_aligned_m64n16k32_s32_s8_u8_desc_a(d: Sequence[Int32 | Uint32 | int], a: Uint64 | Int64 | int, b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, ...]:
+def wgmma_mma_async_sync_aligned_m64n16k32_s32_s8_u8_desc_a(d: Sequence[Int32 | int], a: Uint64 | Int64 | int, b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, ...]:
     """Starts the m64n16k32 product D = A*B, plus D if `scale_d`, with s8 A in shared memory, u8 B and s32 sums."""
-def wgmma_mma_async_sync_aligned_m64n16k32_s32_u8_s8(d: Sequence[Int32 | Uint32 | int], a: Sequence[Uint32 | Int32 | int], b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, ...]:
+def wgmma_mma_async_sync_aligned_m64n16k32_s32_u8_s8(d: Sequence[Int32 | int], a: Sequence[Uint32 | Int32 | int], b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, ...]:
     """Starts the m64n16k32 product D = A*B, plus D if `scale_d`, with u8 A in registers, s8 B and s32 sums."""
-def wgmma_mma_async_sync_aligned_m64n16k32_s32_u8_s8_desc_a(d: Sequence[Int32 | Uint32 | int], a: Uint64 | Int64 | int, b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, ...]:
+def wgmma_mma_async_sync_aligned_m64n16k32_s32_u8_s8_desc_a(d: Sequence[Int32 | int], a: Uint64 | Int64 | int, b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, ...]:
     """Starts the m64n16k32 product D = A*B, plus D if `scale_d`, with u8 A in shared memory, s8 B and s32 sums."""
-def wgmma_mma_async_sync_aligned_m64n16k32_s32_u8_u8(d: Sequence[Int32 | Uint32 | int], a: Sequence[Uint32 | Int32 | int], b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, ...]:
+def wgmma_mma_async_sync_aligned_m64n16k32_s32_u8_u8(d: Sequence[Int32 | int], a: Sequence[Uint32 | Int32 | int], b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, ...]:
     """Starts the m64n16k32 product D = A*B, plus D if `scale_d`, with u8 A in registers, u8 B and s32 sums."""
-def wgmma_mma_async_sync_aligned_m64n16k32_s32_u8_u8_desc_a(d: Sequence[Int32 | Uint32 | int], a: Uint64 | Int64 | int, b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, ...]:
+def wgmma_mma_async_sync_aligned_m64n16k32_s32_u8_u8_desc_a(d: Sequence[Int32 | int], a: Uint64 | Int64 | int, b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, ...]:
     """Starts the m64n16k32 product D = A*B, plus D if `scale_d`, with u8 A in shared memory, u8 B and s32 sums."""
-def wgmma_mma_async_sync_aligned_m64n32k32_s32_s8_s8(d: Sequence[Int32 | Uint32 | int], a: Sequence[Uint32 | Int32 | int], b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, ...]:
+def wgmma_mma_async_sync_aligned_m64n32k32_s32_s8_s8(d: Sequence[Int32 | int], a: Sequence[Uint32 | Int32 | int], b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, ...]:
     """Starts the m64n32k32 product D = A*B, plus D if `scale_d`, with s8 A in registers, s8 B and s32 sums."""
-def wgmma_mma_async_sync_aligned_m64n32k32_s32_s8_s8_desc_a(d: Sequence[Int32 | Uint32 | int], a: Uint64 | Int64 | int, b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, ...]:
+def wgmma_mma_async_sync_aligned_m64n32k32_s32_s8_s8_desc_a(d: Sequence[Int32 | int], a: Uint64 | Int64 | int, b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, ...]:
     """Starts the m64n32k32 product D = A*B, plus D if `scale_d`, with s8 A in shared memory, s8 B and s32 sums."""
-def wgmma_mma_async_sync_aligned_m64n32k32_s32_s8_u8(d: Sequence[Int32 | Uint32 | int], a: Sequence[Uint32 | Int32 | int], b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, ...]:
+def wgmma_mma_async_sync_aligned_m64n32k32_s32_s8_u8(d: Sequence[Int32 | int], a: Sequence[Uint32 | Int32 | int], b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, ...]:
     """Starts the m64n32k32 product D = A*B, plus D if `scale_d`, with s8 A in registers, u8 B and s32 sums."""
-def wgmma_mma_async_sync_aligned_m64n32k32_s32_s8_u8_desc_a(d: Sequence[Int32 | Uint32 | int], a: Uint64 | Int64 | int, b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, ...]:
+def wgmma_mma_async_sync_aligned_m64n32k32_s32_s8_u8_desc_a(d: Sequence[Int32 | int], a: Uint64 | Int64 | int, b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, ...]:
     """Starts the m64n32k32 product D = A*B, plus D if `scale_d`, with s8 A in shared memory, u8 B and s32 sums."""
-def wgmma_mma_async_sync_aligned_m64n32k32_s32_u8_s8(d: Sequence[Int32 | Uint32 | int], a: Sequence[Uint32 | Int32 | int], b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, ...]:
+def wgmma_mma_async_sync_aligned_m64n32k32_s32_u8_s8(d: Sequence[Int32 | int], a: Sequence[Uint32 | Int32 | int], b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, ...]:
     """Starts the m64n32k32 product D = A*B, plus D if `scale_d`, with u8 A in registers, s8 B and s32 sums."""
-def wgmma_mma_async_sync_aligned_m64n32k32_s32_u8_s8_desc_a(d: Sequence[Int32 | Uint32 | int], a: Uint64 | Int64 | int, b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, ...]:
+def wgmma_mma_async_sync_aligned_m64n32k32_s32_u8_s8_desc_a(d: Sequence[Int32 | int], a: Uint64 | Int64 | int, b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, ...]:
     """Starts the m64n32k32 product D = A*B, plus D if `scale_d`, with u8 A in shared memory, s8 B and s32 sums."""
-def wgmma_mma_async_sync_aligned_m64n32k32_s32_u8_u8(d: Sequence[Int32 | Uint32 | int], a: Sequence[Uint32 | Int32 | int], b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, ...]:
+def wgmma_mma_async_sync_aligned_m64n32k32_s32_u8_u8(d: Sequence[Int32 | int], a: Sequence[Uint32 | Int32 | int], b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, ...]:
     """Starts the m64n32k32 product D = A*B, plus D if `scale_d`, with u8 A in registers, u8 B and s32 sums."""
-def wgmma_mma_async_sync_aligned_m64n32k32_s32_u8_u8_desc_a(d: Sequence[Int32 | Uint32 | int], a: Uint64 | Int64 | int, b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, ...]:
+def wgmma_mma_async_sync_aligned_m64n32k32_s32_u8_u8_desc_a(d: Sequence[Int32 | int], a: Uint64 | Int64 | int, b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, ...]:
     """Starts the m64n32k32 product D = A*B, plus D if `scale_d`, with u8 A in shared memory, u8 B and s32 sums."""
-def wgmma_mma_async_sync_aligned_m64n64k32_s32_s8_s8(d: Sequence[Int32 | Uint32 | int], a: Sequence[Uint32 | Int32 | int], b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, ...]:
+def wgmma_mma_async_sync_aligned_m64n64k32_s32_s8_s8(d: Sequence[Int32 | int], a: Sequence[Uint32 | Int32 | int], b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, ...]:
     """Starts the m64n64k32 product D = A*B, plus D if `scale_d`, with s8 A in registers, s8 B and s32 sums."""
-def wgmma_mma_async_sync_aligned_m64n64k32_s32_s8_s8_desc_a(d: Sequence[Int32 | Uint32 | int], a: Uint64 | Int64 | int, b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, ...]:
+def wgmma_mma_async_sync_aligned_m64n64k32_s32_s8_s8_desc_a(d: Sequence[Int32 | int], a: Uint64 | Int64 | int, b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, ...]:
     """Starts the m64n64k32 product D = A*B, plus D if `scale_d`, with s8 A in shared memory, s8 B and s32 sums."""
-def wgmma_mma_async_sync_aligned_m64n64k32_s32_s8_u8(d: Sequence[Int32 | Uint32 | int], a: Sequence[Uint32 | Int32 | int], b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, ...]:
+def wgmma_mma_async_sync_aligned_m64n64k32_s32_s8_u8(d: Sequence[Int32 | int], a: Sequence[Uint32 | Int32 | int], b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, ...]:
     """Starts the m64n64k32 product D = A*B, plus D if `scale_d`, with s8 A in registers, u8 B and s32 sums."""
-def wgmma_mma_async_sync_aligned_m64n64k32_s32_s8_u8_desc_a(d: Sequence[Int32 | Uint32 | int], a: Uint64 | Int64 | int, b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, ...]:
+def wgmma_mma_async_sync_aligned_m64n64k32_s32_s8_u8_desc_a(d: Sequence[Int32 | int], a: Uint64 | Int64 | int, b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, ...]:
     """Starts the m64n64k32 product D = A*B, plus D if `scale_d`, with s8 A in shared memory, u8 B and s32 sums."""
-def wgmma_mma_async_sync_aligned_m64n64k32_s32_u8_s8(d: Sequence[Int32 | Uint32 | int], a: Sequence[Uint32 | Int32 | int], b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, ...]:
+def wgmma_mma_async_sync_aligned_m64n64k32_s32_u8_s8(d: Sequence[Int32 | int], a: Sequence[Uint32 | Int32 | int], b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, ...]:
     """Starts the m64n64k32 product D = A*B, plus D if `scale_d`, with u8 A in registers, s8 B and s32 sums."""
-def wgmma_mma_async_sync_aligned_m64n64k32_s32_u8_s8_desc_a(d: Sequence[Int32 | Uint32 | int], a: Uint64 | Int64 | int, b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, ...]:
+def wgmma_mma_async_sync_aligned_m64n64k32_s32_u8_s8_desc_a(d: Sequence[Int32 | int], a: Uint64 | Int64 | int, b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, ...]:
     """Starts the m64n64k32 product D = A*B, plus D if `scale_d`, with u8 A in shared memory, s8 B and s32 sums."""
-def wgmma_mma_async_sync_aligned_m64n64k32_s32_u8_u8(d: Sequence[Int32 | Uint32 | int], a: Sequence[Uint32 | Int32 | int], b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, ...]:
+def wgmma_mma_async_sync_aligned_m64n64k32_s32_u8_u8(d: Sequence[Int32 | int], a: Sequence[Uint32 | Int32 | int], b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, ...]:
     """Starts the m64n64k32 product D = A*B, plus D if `scale_d`, with u8 A in registers, u8 B and s32 sums."""
-def wgmma_mma_async_sync_aligned_m64n64k32_s32_u8_u8_desc_a(d: Sequence[Int32 | Uint32 | int], a: Uint64 | Int64 | int, b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, ...]:
+def wgmma_mma_async_sync_aligned_m64n64k32_s32_u8_u8_desc_a(d: Sequence[Int32 | int], a: Uint64 | Int64 | int, b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, ...]:
     """Starts the m64n64k32 product D = A*B, plus D if `scale_d`, with u8 A in shared memory, u8 B and s32 sums."""
-def wgmma_mma_async_sync_aligned_m64n128k32_s32_s8_s8(d: Sequence[Int32 | Uint32 | int], a: Sequence[Uint32 | Int32 | int], b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, ...]:
+def wgmma_mma_async_sync_aligned_m64n128k32_s32_s8_s8(d: Sequence[Int32 | int], a: Sequence[Uint32 | Int32 | int], b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, ...]:
     """Starts the m64n128k32 product D = A*B, plus D if `scale_d`, with s8 A in registers, s8 B and s32 sums."""
-def wgmma_mma_async_sync_aligned_m64n128k32_s32_s8_s8_desc_a(d: Sequence[Int32 | Uint32 | int], a: Uint64 | Int64 | int, b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, ...]:
+def wgmma_mma_async_sync_aligned_m64n128k32_s32_s8_s8_desc_a(d: Sequence[Int32 | int], a: Uint64 | Int64 | int, b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, ...]:
     """Starts the m64n128k32 product D = A*B, plus D if `scale_d`, with s8 A in shared memory, s8 B and s32 sums."""
-def wgmma_mma_async_sync_aligned_m64n128k32_s32_s8_u8(d: Sequence[Int32 | Uint32 | int], a: Sequence[Uint32 | Int32 | int], b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, ...]:
+def wgmma_mma_async_sync_aligned_m64n128k32_s32_s8_u8(d: Sequence[Int32 | int], a: Sequence[Uint32 | Int32 | int], b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, ...]:
     """Starts the m64n128k32 product D = A*B, plus D if `scale_d`, with s8 A in registers, u8 B and s32 sums."""
-def wgmma_mma_async_sync_aligned_m64n128k32_s32_s8_u8_desc_a(d: Sequence[Int32 | Uint32 | int], a: Uint64 | Int64 | int, b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, ...]:
+def wgmma_mma_async_sync_aligned_m64n128k32_s32_s8_u8_desc_a(d: Sequence[Int32 | int], a: Uint64 | Int64 | int, b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, ...]:
     """Starts the m64n128k32 product D = A*B, plus D if `scale_d`, with s8 A in shared memory, u8 B and s32 sums."""
-def wgmma_mma_async_sync_aligned_m64n128k32_s32_u8_s8(d: Sequence[Int32 | Uint32 | int], a: Sequence[Uint32 | Int32 | int], b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, ...]:
+def wgmma_mma_async_sync_aligned_m64n128k32_s32_u8_s8(d: Sequence[Int32 | int], a: Sequence[Uint32 | Int32 | int], b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, ...]:
     """Starts the m64n128k32 product D = A*B, plus D if `scale_d`, with u8 A in registers, s8 B and s32 sums."""
-def wgmma_mma_async_sync_aligned_m64n128k32_s32_u8_s8_desc_a(d: Sequence[Int32 | Uint32 | int], a: Uint64 | Int64 | int, b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, ...]:
+def wgmma_mma_async_sync_aligned_m64n128k32_s32_u8_s8_desc_a(d: Sequence[Int32 | int], a: Uint64 | Int64 | int, b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, ...]:
     """Starts the m64n128k32 product D = A*B, plus D if `scale_d`, with u8 A in shared memory, s8 B and s32 sums."""
-def wgmma_mma_async_sync_aligned_m64n128k32_s32_u8_u8(d: Sequence[Int32 | Uint32 | int], a: Sequence[Uint32 | Int32 | int], b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, ...]:
+def wgmma_mma_async_sync_aligned_m64n128k32_s32_u8_u8(d: Sequence[Int32 | int], a: Sequence[Uint32 | Int32 | int], b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, ...]:
     """Starts the m64n128k32 product D = A*B, plus D if `scale_d`, with u8 A in registers, u8 B and s32 sums."""
-def wgmma_mma_async_sync_aligned_m64n128k32_s32_u8_u8_desc_a(d: Sequence[Int32 | Uint32 | int], a: Uint64 | Int64 | int, b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, ...]:
+def wgmma_mma_async_sync_aligned_m64n128k32_s32_u8_u8_desc_a(d: Sequence[Int32 | int], a: Uint64 | Int64 | int, b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, ...]:
     """Starts the m64n128k32 product D = A*B, plus D if `scale_d`, with u8 A in shared memory, u8 B and s32 sums."""
-def wgmma_mma_async_sync_aligned_m64n256k32_s32_s8_s8(d: Sequence[Int32 | Uint32 | int], a: Sequence[Uint32 | Int32 | int], b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, ...]:
+def wgmma_mma_async_sync_aligned_m64n256k32_s32_s8_s8(d: Sequence[Int32 | int], a: Sequence[Uint32 | Int32 | int], b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, ...]:
     """Starts the m64n256k32 product D = A*B, plus D if `scale_d`, with s8 A in registers, s8 B and s32 sums."""
-def wgmma_mma_async_sync_aligned_m64n256k32_s32_s8_s8_desc_a(d: Sequence[Int32 | Uint32 | int], a: Uint64 | Int64 | int, b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, ...]:
+def wgmma_mma_async_sync_aligned_m64n256k32_s32_s8_s8_desc_a(d: Sequence[Int32 | int], a: Uint64 | Int64 | int, b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, ...]:
     """Starts the m64n256k32 product D = A*B, plus D if `scale_d`, with s8 A in shared memory, s8 B and s32 sums."""
-def wgmma_mma_async_sync_aligned_m64n256k32_s32_s8_u8(d: Sequence[Int32 | Uint32 | int], a: Sequence[Uint32 | Int32 | int], b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, ...]:
+def wgmma_mma_async_sync_aligned_m64n256k32_s32_s8_u8(d: Sequence[Int32 | int], a: Sequence[Uint32 | Int32 | int], b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, ...]:
     """Starts the m64n256k32 product D = A*B, plus D if `scale_d`, with s8 A in registers, u8 B and s32 sums."""
-def wgmma_mma_async_sync_aligned_m64n256k32_s32_s8_u8_desc_a(d: Sequence[Int32 | Uint32 | int], a: Uint64 | Int64 | int, b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, ...]:
+def wgmma_mma_async_sync_aligned_m64n256k32_s32_s8_u8_desc_a(d: Sequence[Int32 | int], a: Uint64 | Int64 | int, b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, ...]:
     """Starts the m64n256k32 product D = A*B, plus D if `scale_d`, with s8 A in shared memory, u8 B and s32 sums."""
-def wgmma_mma_async_sync_aligned_m64n256k32_s32_u8_s8(d: Sequence[Int32 | Uint32 | int], a: Sequence[Uint32 | Int32 | int], b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, ...]:
+def wgmma_mma_async_sync_aligned_m64n256k32_s32_u8_s8(d: Sequence[Int32 | int], a: Sequence[Uint32 | Int32 | int], b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, ...]:
     """Starts the m64n256k32 product D = A*B, plus D if `scale_d`, with u8 A in registers, s8 B and s32 sums."""
-def wgmma_mma_async_sync_aligned_m64n256k32_s32_u8_s8_desc_a(d: Sequence[Int32 | Uint32 | int], a: Uint64 | Int64 | int, b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, ...]:
+def wgmma_mma_async_sync_aligned_m64n256k32_s32_u8_s8_desc_a(d: Sequence[Int32 | int], a: Uint64 | Int64 | int, b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, ...]:
     """Starts the m64n256k32 product D = A*B, plus D if `scale_d`, with u8 A in shared memory, s8 B and s32 sums."""
-def wgmma_mma_async_sync_aligned_m64n256k32_s32_u8_u8(d: Sequence[Int32 | Uint32 | int], a: Sequence[Uint32 | Int32 | int], b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, ...]:
+def wgmma_mma_async_sync_aligned_m64n256k32_s32_u8_u8(d: Sequence[Int32 | int], a: Sequence[Uint32 | Int32 | int], b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, ...]:
     """Starts the m64n256k32 product D = A*B, plus D if `scale_d`, with u8 A in registers, u8 B and s32 sums."""
-def wgmma_mma_async_sync_aligned_m64n256k32_s32_u8_u8_desc_a(d: Sequence[Int32 | Uint32 | int], a: Uint64 | Int64 | int, b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, ...]:
+def wgmma_mma_async_sync_aligned_m64n256k32_s32_u8_u8_desc_a(d: Sequence[Int32 | int], a: Uint64 | Int64 | int, b: Uint64 | Int64 | int, scale_d: Boolean | bool) -> tuple[Int32, ...]:
     """Starts the m64n256k32 product D = A*B, plus D if `scale_d`, with u8 A in shared memory, u8 B and s32 sums."""
 def wgmma_fence_sync_aligned() -> None:
     """Orders earlier register accesses before later wgmma products that use those registers."""
@@ -416,17 +416,17 @@ def wgmma_fence_sync_aligned_64xf32(d: Sequence[Float32 | float]) -> tuple[Float
     """Orders earlier register accesses before later wgmma products, and returns `d`, computed before the fence."""
 def wgmma_fence_sync_aligned_128xf32(d: Sequence[Float32 | float]) -> tuple[Float32, ...]:
     """Orders earlier register accesses before later wgmma products, and returns `d`, computed before the fence."""
-def wgmma_fence_sync_aligned_4xs32(d: Sequence[Int32 | Uint32 | int]) -> tuple[Int32, Int32, Int32, Int32]:
+def wgmma_fence_sync_aligned_4xs32(d: Sequence[Int32 | int]) -> tuple[Int32, Int32, Int32, Int32]:
     """Orders earlier register accesses before later wgmma products, and returns `d`, computed before the fence."""
-def wgmma_fence_sync_aligned_8xs32(d: Sequence[Int32 | Uint32 | int]) -> tuple[Int32, ...]:
+def wgmma_fence_sync_aligned_8xs32(d: Sequence[Int32 | int]) -> tuple[Int32, ...]:
     """Orders earlier register accesses before later wgmma products, and returns `d`, computed before the fence."""
-def wgmma_fence_sync_aligned_16xs32(d: Sequence[Int32 | Uint32 | int]) -> tuple[Int32, ...]:
+def wgmma_fence_sync_aligned_16xs32(d: Sequence[Int32 | int]) -> tuple[Int32, ...]:
     """Orders earlier register accesses before later wgmma products, and returns `d`, computed before the fence."""
-def wgmma_fence_sync_aligned_32xs32(d: Sequence[Int32 | Uint32 | int]) -> tuple[Int32, ...]:
+def wgmma_fence_sync_aligned_32xs32(d: Sequence[Int32 | int]) -> tuple[Int32, ...]:
     """Orders earlier register accesses before later wgmma products, and returns `d`, computed before the fence."""
-def wgmma_fence_sync_aligned_64xs32(d: Sequence[Int32 | Uint32 | int]) -> tuple[Int32, ...]:
+def wgmma_fence_sync_aligned_64xs32(d: Sequence[Int32 | int]) -> tuple[Int32, ...]:
     """Orders earlier register accesses before later wgmma products, and returns `d`, computed before the fence."""
-def wgmma_fence_sync_aligned_128xs32(d: Sequence[Int32 | Uint32 | int]) -> tuple[Int32, ...]:
+def wgmma_fence_sync_aligned_128xs32(d: Sequence[Int32 | int]) -> tuple[Int32, ...]:
     """Orders earlier register accesses before later wgmma products, and returns `d`, computed before the fence."""
 def wgmma_commit_group_sync_aligned() -> None:
     """Closes a group of the wgmma products started since the last commit."""
@@ -456,15 +456,15 @@ def wgmma_wait_group_sync_aligned_64xf32(d: Sequence[Float32 | float], pending: 
     """Waits until at most `pending` groups of wgmma products are unfinished, and returns `d` ready to read."""
 def wgmma_wait_group_sync_aligned_128xf32(d: Sequence[Float32 | float], pending: int) -> tuple[Float32, ...]:
     """Waits until at most `pending` groups of wgmma products are unfinished, and returns `d` ready to read."""
-def wgmma_wait_group_sync_aligned_4xs32(d: Sequence[Int32 | Uint32 | int], pending: int) -> tuple[Int32, Int32, Int32, Int32]:
+def wgmma_wait_group_sync_aligned_4xs32(d: Sequence[Int32 | int], pending: int) -> tuple[Int32, Int32, Int32, Int32]:
     """Waits until at most `pending` groups of wgmma products are unfinished, and returns `d` ready to read."""
-def wgmma_wait_group_sync_aligned_8xs32(d: Sequence[Int32 | Uint32 | int], pending: int) -> tuple[Int32, ...]:
+def wgmma_wait_group_sync_aligned_8xs32(d: Sequence[Int32 | int], pending: int) -> tuple[Int32, ...]:
     """Waits until at most `pending` groups of wgmma products are unfinished, and returns `d` ready to read."""
-def wgmma_wait_group_sync_aligned_16xs32(d: Sequence[Int32 | Uint32 | int], pending: int) -> tuple[Int32, ...]:
+def wgmma_wait_group_sync_aligned_16xs32(d: Sequence[Int32 | int], pending: int) -> tuple[Int32, ...]:
     """Waits until at most `pending` groups of wgmma products are unfinished, and returns `d` ready to read."""
-def wgmma_wait_group_sync_aligned_32xs32(d: Sequence[Int32 | Uint32 | int], pending: int) -> tuple[Int32, ...]:
+def wgmma_wait_group_sync_aligned_32xs32(d: Sequence[Int32 | int], pending: int) -> tuple[Int32, ...]:
     """Waits until at most `pending` groups of wgmma products are unfinished, and returns `d` ready to read."""
-def wgmma_wait_group_sync_aligned_64xs32(d: Sequence[Int32 | Uint32 | int], pending: int) -> tuple[Int32, ...]:
+def wgmma_wait_group_sync_aligned_64xs32(d: Sequence[Int32 | int], pending: int) -> tuple[Int32, ...]:
     """Waits until at most `pending` groups of wgmma products are unfinished, and returns `d` ready to read."""
-def wgmma_wait_group_sync_aligned_128xs32(d: Sequence[Int32 | Uint32 | int], pending: int) -> tuple[Int32, ...]:
+def wgmma_wait_group_sync_aligned_128xs32(d: Sequence[Int32 | int], pending: int) -> tuple[Int32, ...]:
     """Waits until at most `pending` groups of wgmma products are unfinished, and returns `d` ready to read."""

@@ -147,7 +147,7 @@ def load(pointer: Any, dtype: Any = None, *, loc: Any = None, ip: Any = None) ->
     """Loads the element at `pointer`, with the `ld` for its type and state space.
 
     `dtype` reads the memory as another type than the pointer's. A pointer does not remember that
-    its integers are unsigned, so this is also how to load them as such.
+    its integers are unsigned or booleans, so loading any of those needs it.
     """
     if dtype is not None and dtype not in _SCALARS:
         raise TypeError(f"load has no instruction for {getattr(dtype, '__name__', dtype)}")
