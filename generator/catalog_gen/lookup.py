@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from difflib import get_close_matches
 from fnmatch import translate
 
 from catalog_gen.diagnostics import (
@@ -27,7 +28,7 @@ def find(catalog: Catalog, name: str) -> Intrinsic:
     if re.fullmatch(r"i\d+", wanted):
         found = [record for record in catalog.intrinsics if record.abi_id == wanted]
     else:
-        found = spelled(catalog, catalog.intrinsics, wanted)
+        found = spelled(catalog, wanted)
     if len(found) == 1:
         return found[0]
     if bare := [record for record in found if _BARE.fullmatch(record.suffix)]:
@@ -35,7 +36,13 @@ def find(catalog: Catalog, name: str) -> Intrinsic:
     if found:
         remedy = f"choose from: {', '.join(record.id for record in found)}"
         raise CatalogError(Diagnostic("ambiguous-name", f"{name} has several forms", remedy))
-    remedy = did_you_mean(opcode_to_id(wanted), catalog.by_id, "`catalog-gen list` shows them all")
+    if retired := catalog.retired.get(wanted) or catalog.retired.get(opcode_to_id(wanted)):
+        remedy = "its id and name are never used again; `catalog-gen list` shows the others"
+        raise CatalogError(Diagnostic("unknown-intrinsic", f"{retired} was retired", remedy))
+    # One suggestion would read as an equivalent, and the nearest name may be a weaker instruction.
+    similar = get_close_matches(opcode_to_id(wanted)[:200], catalog.by_id)
+    remedy = f"did you mean {' or '.join(map(quoted, similar))}?"
+    remedy = remedy if similar else "`catalog-gen list` shows them all"
     raise CatalogError(Diagnostic("unknown-intrinsic", f"no intrinsic is {quoted(name)}", remedy))
 
 
@@ -49,11 +56,9 @@ def find_all(catalog: Catalog, names: Sequence[str]) -> list[Intrinsic]:
     return list(dict.fromkeys(found))
 
 
-def spelled(catalog: Catalog, records: Sequence[Intrinsic], opcode: str) -> list[Intrinsic]:
-    """The forms of an opcode whose modifiers may be in another order."""
-    spelling = catalog.platform.spelling
-    wanted = spelling(opcode)
-    return [r for r in records if len(r.opcode) == len(opcode) and spelling(r.opcode) == wanted]
+def spelled(catalog: Catalog, opcode: str) -> list[Intrinsic]:
+    """The forms of an opcode, in any of its spellings."""
+    return catalog.by_spelling.get(catalog.platform.spelling(opcode), [])
 
 
 def find_entry(ledger: Ledger, platform: Platform, name: str) -> int:
@@ -64,8 +69,8 @@ def find_entry(ledger: Ledger, platform: Platform, name: str) -> int:
     for index, entry in enumerate(ledger.entries):
         if wanted in (entry.abi_id, entry.catalog_id):
             return index
-        for word in re.findall(r"[\w.:%]+", entry.operation_key):
-            if len(word) == len(wanted) and platform.spelling(word) == spelling:
+        for word in re.findall(r"[\w.:%]{3,}", entry.operation_key):
+            if platform.spelling(word) == spelling:
                 suffix = entry.catalog_id.removeprefix(opcode_to_id(word))
                 found += [index] if _BARE.fullmatch(suffix) else []
     if found:

@@ -1,19 +1,23 @@
 """A catalog project on disk: its catalog, ledger and evidence, each loaded on first use."""
 
 import hashlib
+import os
+import re
+import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 
+from catalog_gen import lookup
 from catalog_gen.admit.overlay import OVERLAY_FILE, admit
 from catalog_gen.diagnostics import Diagnostic, UsageError, read_text
 from catalog_gen.evidence.standing import Evidence
 from catalog_gen.evidence.store import EvidenceStore
 from catalog_gen.ledger.assign import Assignment, assign_ids
 from catalog_gen.ledger.file import EMPTY_LEDGER, LEDGER_FILE, Ledger, parse_ledger
-from catalog_gen.model import Catalog
+from catalog_gen.model import Catalog, Intrinsic
 from catalog_gen.snapshot import Snapshot
 
 
@@ -46,7 +50,8 @@ class Project:
     def platform_folder(self) -> Path:
         """A project with no catalog/ of its own stands on the bundled platform facts."""
         own = self.root / "catalog"
-        return own if own.is_dir() else bundled_root() / "catalog"
+        is_platform = any((own / name).exists() for name in ("targets.toml", "gates.toml"))
+        return own if is_platform else bundled_root() / "catalog"
 
     @cached_property
     def admitted(self) -> Catalog:
@@ -83,6 +88,12 @@ class Project:
     def evidence(self) -> Evidence:
         return Evidence(EvidenceStore(self.root))
 
+    def chosen(self, patterns: Sequence[str]) -> list[Intrinsic]:
+        """The admitted records that `--only` chooses. Only an ABI id waits for the ledger."""
+        needs_ids = any(re.match(r"i[\d*?\[]", pattern, re.IGNORECASE) for pattern in patterns)
+        found = lookup.chosen(self.catalog if needs_ids else self.admitted, patterns)
+        return [self.admitted.by_id[record.id] for record in found]
+
     def require_writable(self, remedy: str = "") -> None:
         if self.read_only:
             message = "no project was found here, and the bundled catalog is read-only"
@@ -98,6 +109,8 @@ def locked(folder: Path) -> Iterator[None]:
     from filelock import FileLock  # Slow to import, and only commands that write need it.
 
     # The lock lives elsewhere so that it leaves nothing in a checkout or an output folder.
-    name = hashlib.sha256(bytes(folder.resolve())).hexdigest()[:24]
+    # It stays there, and another user could not open it, so each has their own.
+    user = os.getuid() if sys.platform != "win32" else 0
+    name = f"{user}-{hashlib.sha256(bytes(folder.resolve())).hexdigest()[:24]}"
     with FileLock(Path(tempfile.gettempdir(), f"catalog-gen-{name}.lock")):
         yield

@@ -25,19 +25,19 @@ gates.own = [{ ptx = "8.8", families = ["sm_100f"] }, { ptx = "8.0", targets = [
 defaults = { gate = "own", effects = ["reads_memory"], unsafe = "Needs {n} of {t}." }
 
 [[form]]
-opcode = "ld{.weak}.{space}.v{n}.{t}"
-axes = { weak = [false, true], space = ["global", "shared::cta"], t = "@widths" }
+opcode = "ld{.volatile}.{space}.v{n}.{t}"
+axes = { volatile = [false, true], space = ["global", "shared::cta"], t = "@widths" }
 order = ["t"]
-exclude = [{ weak = true, t = ["b64"] }]
+exclude = [{ volatile = true, t = ["b64"] }]
 product_count = 6
 results = ["d: {t}[{n}*2/2]", "p: pred"]
 arguments = ["source: addr({space}, read, {t})", "size: imm(4..16 by 4)"]
 temporaries = ["x: b8"]
 operands = "d|p, [source], size"
 body = ["mov.b8 x, 0", "@p {opcode} {operands}"]
-cases = [{ when = { space = "global" }, suffix = "_far", summary = "Far{weak?, {t}}." }]
+cases = [{ when = { space = "global" }, suffix = "_far", summary = "Far{volatile?, {t}}." }]
 llvm = "i32 @llvm.nvvm.x(ptr addrspace(1) source, i1 true)"
-semantics = { kind = "load", element = "{t}" }
+semantics = { kind = "load", element = "{t}", space = "global" }
 """
 PIECES = sorted({*re.findall(r"\w+|\W", RICH), "é", "\0", "\n", "_", "-1", "$", "{}", "%"})
 TEXTS = st.lists(st.sampled_from(PIECES), max_size=6).map("".join)
@@ -158,8 +158,8 @@ def test_a_template_means_the_sum_of_its_parts(parts):
 @settings(SEEDED, max_examples=300)
 @given(st.lists(st.sampled_from([*"{{}}.?", *AXES, "other"])).map("".join))
 def test_any_template_renders_or_names_its_unknown_axis(template):
-    render(template, AXES, Site("file"), prose=True)
     try:
+        render(template, AXES, Site("file"), prose=True)
         render(template, AXES, Site("file"))
     except CatalogError as error:
         assert error.diagnostics[0].rule == "unknown-placeholder"

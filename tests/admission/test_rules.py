@@ -64,6 +64,7 @@ FILE_RULES = [
     put(f"exclude = {'[' * 20}{']' * 20} #! too-deep"),
     put("schema = 2 #! unknown-schema"),
     change(SHARD, "schema = 1", "#! unknown-schema"),
+    put("schema = true #! unknown-schema"),
     put('gaet = "fp8" #! unknown-key'),
     put('cases = [\n{ when = { relu = true } },\n{ when = {}, gaet = "x" }, #! unknown-key\n]'),
     change(SHARD, END, '[[form]] #! missing-key\nresult = "f32"'),
@@ -115,6 +116,7 @@ AXIS_RULES = [
     put(f"axes.x = {list(range(1000))}", f"axes.y = {list(range(1000))}")
     + mark("axes.relu", "#! too-many-variants"),
     put('result = "{dest}" #! unknown-placeholder'),
+    put('summary = "To {dts}." #! unknown-placeholder'),
     put(f'axes.x = ["{"x" * 2000}"]', f'summary = "{"{x}" * 6}" #! text-too-long'),
 ]
 
@@ -131,6 +133,10 @@ NAME_RULES = [
     + form('opcode = "abs.s32" #! duplicate-instruction', 'suffix = "_again"', *ABS),
     mark("opcode", "#& duplicate-instruction")
     + form('opcode = "cvt.satfinite.rn.e4m3x2.f32" #! duplicate-instruction', *ABS),
+    form('opcode = "abs.shared.s32" #& duplicate-instruction', *ABS)
+    + form('opcode = "abs.shared::cta.s32" #! duplicate-instruction', *ABS),
+    form('opcode = "ld.s32" #& duplicate-instruction', *ABS)
+    + form('opcode = "ld.weak.s32" #! duplicate-instruction', *ABS),
     put('module = "other"')
     + mark("opcode", "#! split-family")
     + mark("[packed", "#& split-family", COMPACT),
@@ -158,6 +164,10 @@ OPERAND_RULES = [
     put('results = ["d: b16"] #& conflicting-keys') + mark("result", "#! conflicting-keys"),
     put('llvm = "llvm.nvvm.ff.to.e4m3x2" #! invalid-typed-call'),
     put('llvm = "i16 @llvm.nvvm.ff(float high)" #! unknown-operand'),
+    put('semantics = "convrt" #! unknown-semantics'),
+    put('semantics = { kind = "convert", rounding = "rz" } #! unknown-semantics'),
+    put('semantics = { kind = "shuffle", mode = "bfy" } #! unknown-semantics'),
+    put('semantics = "shuffle" #! unknown-semantics'),
     put('summary = "left\\u202eright" #! invisible-text'),
 ]
 
@@ -165,6 +175,7 @@ EFFECT_RULES = [
     form(*LOAD, 'effects = ["volatile"] #! undeclared-effect'),
     form(*STORE, 'effects = ["reads_memory"] #! undeclared-effect'),
     form('opcode = "shfl.sync.b32"', *ABS, "effects = [] #! undeclared-effect"),
+    form('opcode = "membar.gl"', 'effects = ["volatile"] #! undeclared-effect'),
     form('opcode = "trap"', "effects = [] #! undeclared-effect"),
     form(*LOAD, 'effects = ["reads_memory"]', 'safe = "Trust me." #! undeclared-safety'),
     put('effects = ["volatile"]') + mark("[[form]]", "#! undeclared-safety"),
@@ -251,6 +262,12 @@ EVIDENCE_RULES = [
 
 # All at once, in every kind of file.
 INDEPENDENT = [
+    put('sumary = "" #! unknown-key') + form('opcode = "abs s32" #! invalid-opcode', *ABS),
+    put(
+        "relu_variants = false #! missing-axis-value",
+        'runtime_validation = "unexecutd" #! invalid-value',
+        name=COMPACT,
+    ),
     put("relu_variants = false #! missing-axis-value", name=COMPACT)
     + put('gate = "fp9" #! unknown-gate', 'result = "f33" #! unknown-type')
     + put("product_count = 5 #! wrong-product-count")

@@ -1,6 +1,7 @@
 """`generate` and `check`: stable output, and a folder in which only the manifest's files change."""
 
 import json
+import shutil
 
 import pytest
 
@@ -173,3 +174,21 @@ def test_a_catalog_with_no_shards(tmp_path):
     succeeded(run(tmp_path, "generate"))
     assert "0 intrinsics" in succeeded(run(tmp_path, "check"))
     assert json.loads(succeeded(run(tmp_path, "list", "--json"))) == []
+
+
+def test_another_spelling_of_a_path_in_the_manifest_deletes_nothing(small):
+    succeeded(run(small, "generate", "--emit", "tables"))
+    edit(small / "generated/manifest.txt", "tables/targets", "./tables/targets")
+    assert "0 deleted" in succeeded(run(small, "generate", "--emit", "tables"))
+
+
+def test_check_repeats_its_options_in_the_remedy(small, tmp_path):
+    options = ["--out", tmp_path / "out", "--emit", "cuda", "--only", "cvt*f32"]
+    remedy = f"catalog-gen generate --out {tmp_path}/out --emit cuda --only 'cvt*f32'"
+    assert remedy in run(small, "check", *options).stderr
+
+
+def test_an_unrelated_catalog_folder_is_not_the_platform(small):
+    shutil.rmtree(small / "catalog")
+    (small / "catalog/products").mkdir(parents=True)
+    succeeded(run(small, "generate", "--emit", "tables"))

@@ -90,3 +90,8 @@ def test_the_table_has_one_line_for_each_and_the_count_stays_out_of_pipes(root):
         "i0010  cvt_rni_sat_s8_f32  PTX 7.0  (a: f32) -> s8",
     ]
     assert result.stderr == "2 intrinsics\n"
+
+
+def test_every_conversion_has_a_source_and_a_destination_axis(catalog):
+    conversions = [record for record in catalog.intrinsics if record.module == "convert"]
+    assert [r.id for r in conversions if not {"src", "dst"} <= r.axes.keys()] == []

@@ -11,7 +11,7 @@ from catalog_gen.model import PtxVersion
 from catalog_gen.project import Project
 from catalog_gen.toolchain.ptxas import Ptxas, module_header
 from support.errors import rules, succeeded
-from support.projects import run, spawn
+from support.projects import ROOT, run, spawn
 from support.refusals import SHARD, write_tiny_project
 
 BF16 = "cvt_rn_satfinite_e4m3x2_bf16x2"
@@ -208,3 +208,23 @@ def test_the_four_assemble_on_exactly_their_ten_targets_at_9_1(root):
     assert accepted == TEN_TARGETS
     for record in four:
         assert [t for t in catalog.platform.targets if record.gate.allows(t, version)] == accepted
+
+
+def test_without_a_target_too_old_a_compiler_is_named(small):
+    result = run(small, "resolve", "i1030", "--llvm", "22")
+    assert result.exit_code == 1
+    assert "use LLVM 23 or newer" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("spelling", "name"),
+    [
+        ("mbarrier.arrive.release.cta.shared::cta.b64", "mbarrier_arrive_shared_b64"),
+        ("mbarrier.try_wait.parity.shared.b64", "mbarrier_try_wait_parity_shared_cta_b64"),
+        ("barrier.cluster.arrive.release.aligned", "barrier_cluster_arrive_aligned"),
+        ("barrier.cta.sync.aligned", "bar_sync"),
+        ("barrier.sync", "barrier_sync"),
+    ],
+)
+def test_synonyms_and_defaults_name_the_same_form(spelling, name):
+    assert run(ROOT, "resolve", spelling, "--target", "sm_90").stdout.startswith(f"{name} on")

@@ -123,6 +123,13 @@ def test_a_variant_that_no_gate_can_describe_is_reported(unrecorded, tmp_path):
     assert "product_count = 3" in result.stdout
 
 
+def test_a_withdrawn_instruction_is_not_called_a_mistake(small):
+    real_ptxas()
+    form = '[[form]]\nopcode = "shfl.up.b32"\nresult = "b32"\n'
+    form += 'arguments = ["a: b32", "b: b32", "c: b32"]\n'
+    assert rules(measure(small, form)) == ["irregular-gate"]
+
+
 def test_typed_calls_are_tried_on_request(unrecorded):
     pytest.importorskip("llvmlite")
     call = 'llvm = "i32 @llvm.nvvm.redux.sync.{op}(i32 value, i32 mask)"\n'

@@ -90,6 +90,18 @@ def test_another_version_that_crashes_does_not_replace_the_evidence(recorded, tm
     assert evidence_of(recorded) == before
 
 
+def test_a_crash_that_a_wrapper_script_reports_is_no_refusal(recorded, tmp_path):
+    before = evidence_of(recorded)
+    action = "echo 'ptxas module.ptx, line 5; fatal : out of memory' >&2; exit 139"
+    ptxas = ptxas_that(tmp_path, action, when=ONE_OPCODE)
+    assert rules(record(recorded, "--force", "--ptxas", ptxas)) == ["tool-crash"]
+    assert evidence_of(recorded) == before
+
+
+def test_only_takes_an_abi_id(recorded):
+    assert "recorded 1, up to date 0" in succeeded(record(recorded, "--force", "--only", "i1030"))
+
+
 def test_a_hung_ptxas_is_timed_out(recorded, tmp_path):
     before = evidence_of(recorded)
     ptxas = ptxas_that(tmp_path, "exec sleep 600")

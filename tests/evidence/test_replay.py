@@ -179,15 +179,16 @@ def test_what_was_never_recorded_is_no_pass(unrecorded):
     assert "not run: libNVVM, because no evidence was recorded" in result.stdout
     result = probe(unrecorded, "--intrinsic", F16, "--stage", "llvm", "--llc", real_llc())
     assert rules(result) == ["nothing-checked"]
-    assert rules(probe(unrecorded, "--all", "--stage", "nvvm")) == ["nothing-checked"]
+    for stage in ("nvvm", "oracle", "runtime"):
+        assert rules(probe(unrecorded, "--all", "--stage", stage)) == ["nothing-checked"]
 
 
 def test_a_form_that_crashes_ptxas_is_left_out_of_the_compiler_stages(unrecorded):
     edit(unrecorded / SHARD, 'operands = "result', 'crashes_ptxas = true\noperands = "result')
     output = succeeded(run(unrecorded, "evidence", "record", "--stage", "nvvm"))
     assert "recorded 12, up to date 0" in output
-    output = succeeded(probe(unrecorded, "--intrinsic", "*_f32", "--stage", "nvvm"))
-    assert "not checked, ptxas crashes on them: cvt_rn_satfinite_e4m3x2_f32" in output
+    output = succeeded(probe(unrecorded, "--all", "--stage", "nvvm"))
+    assert "not checked, ptxas cannot compile them: cvt_rn_satfinite_e4m3x2_f32" in output
 
 
 @pytest.mark.parametrize(

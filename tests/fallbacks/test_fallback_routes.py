@@ -65,7 +65,7 @@ def test_the_text_stays_small(fallbacks):
         (PACK, "sm_89", "8.0", "fma.rn.bf16x2"),
         (PACK, "sm_80", "9.4", "fma.rn.bf16x2"),
         (PACK, "sm_75", "6.3", "fma.rn.f32"),
-        ("cvt.ftz.f32.bf16", "sm_80", "9.4", "cvt.ftz.f32.f32"),
+        ("cvt.ftz.f32.bf16", "sm_80", "9.4", "mul.rn.ftz.f32"),
         ("cvt.rn.bf16.s64", "sm_80", "9.4", "cvt.rn.bf16.f32"),
         ("cvt.rn.satfinite.e2m3x2.f32", "sm_90", "7.8", "e4m3x2.f32"),
     ],

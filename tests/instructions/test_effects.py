@@ -21,7 +21,7 @@ READS = 'effects = ["reads_memory"]'
         (HIDDEN_ADDRESS, "", "undeclared-effect", "reads_memory"),
         (HIDDEN_ADDRESS, f'effects = ["volatile"]\n{UNSAFE}', "undeclared-effect", "reads_memory"),
         (HIDDEN_ADDRESS, f"{READS}\n{SAFE}", "undeclared-safety", "reads_memory"),
-        (HIDDEN_BARRIER, "", "undeclared-effect", "convergent"),
+        (HIDDEN_BARRIER, f"{READS}\n{SAFE}", "undeclared-effect", 'convergent", "reads_memory'),
         (HIDDEN_FENCE, "", "undeclared-effect", "writes_memory"),
         (VOTE, f'effects = ["volatile"]\n{UNSAFE}', "undeclared-effect", "convergent"),
     ],

@@ -121,7 +121,12 @@ def test_wrappers_give_the_sass_of_hand_written_asm(include, tmp_path, target):
             "*p",
             '"cvt.rn.satfinite.e4m3x2.bf16x2 %0, %1;" : "=h"(r) : "r"(*p)',
         )
-    source = CONVERSIONS
+        cases["cvt_rn_satfinite_e2m1x2_f32"] = (
+            "((float*)p)[0], ((float*)p)[1]",
+            '"{ .reg .b8 t; cvt.rn.satfinite.e2m1x2.f32 t, %2, %1; cvt.u16.u8 %0, t; }" : '
+            '"=h"(r) : "f"(((float*)p)[0]), "f"(((float*)p)[1])',
+        )
+    source = HEADER
     for name, (arguments, asm) in cases.items():
         bodies = {
             "strict": f"r = ptx::{name}({arguments})",
@@ -135,6 +140,13 @@ def test_wrappers_give_the_sass_of_hand_written_asm(include, tmp_path, target):
     for name in cases:
         assert any(line.startswith("F2FP") for line in code[f"hand_{name}"])
         assert code[f"strict_{name}"] == code[f"portable_{name}"] == code[f"hand_{name}"]
+
+
+def test_a_fallback_gives_the_canonical_nan_for_a_constant(include, tmp_path):
+    """ptxas folds some instructions on constants, and not always to what the GPU gives."""
+    source = kernel("*(float*)p = ptx::portable::cvt_ftz_f32_bf16(0xFFC1)", HEADER)
+    code = " ".join(cuda.sass(tmp_path, cuda.cubin(source, "sm_80", include))["kernel"])
+    assert "0x7fffffff" in code or "FMUL.FTZ" in code
 
 
 def test_a_form_that_crashes_ptxas_never_reaches_it(include):

@@ -68,6 +68,22 @@ def test_typing_searches_ids_opcodes_abi_ids_and_aliases(catalog, visit):
     assert (count(page), listed(page)) == (0, [])
 
 
+@pytest.mark.parametrize(
+    ("query", "first"),
+    [
+        ("add.rn.sat.ftz.f32", "add_rn_ftz_sat_f32"),
+        ("cvt*e2m1x2*", "cvt_rn_satfinite_e2m1x2_f32"),
+        ("fp8", PACK),
+        ("TMA", "cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes"),
+        ("bfloat ld", "ld_global_b16_as_bf16"),
+    ],
+)
+def test_the_best_match_comes_first(visit, query, first):
+    page = visit()
+    page.fill("[name=q]", query)
+    assert listed(page)[0] == first
+
+
 def test_the_list_grows_as_it_is_scrolled(visit):
     page = visit()
     first = len(listed(page))
@@ -109,7 +125,7 @@ def test_an_intrinsic_has_a_link_of_its_own(visit):
     page = visit("#i1030")
     assert page.inner_text("#detail h2") == PACK
     signatures = page.inner_text("#signatures")
-    assert f"uint16_t {PACK}(uint32_t packed)" in signatures
+    assert f"uint16_t {PACK}(Bits32 packed)" in signatures
     assert f"pub fn {PACK}(packed: u32) -> u16" in signatures
     assert signatures.count(f"def {PACK}(packed: ") == 3
     assert f"ptx.{PACK}" in signatures

@@ -155,3 +155,24 @@ def test_every_commit_refuses_a_merge_that_moved_the_bases_ids(root):
     assert "abi-reordered" in rules(
         run(root, "check-abi-history", "--base-ref", "main", "--every-commit")
     )
+
+
+def test_the_pre_commit_hook_accepts_the_repair_and_nothing_else(root):
+    hook = ["check-abi-history", "--merge-base", "--base-ref", "HEAD"]
+    git(root, "merge", "main", status=1)
+    succeeded(rebase(root))
+    generate(root)
+    succeeded(run(root, *hook))
+    edit(root / LEDGER, '"add_s32_by1"', '"other"')
+    assert "abi-renamed" in rules(run(root, *hook))
+
+
+def test_a_new_symbol_prefix_is_a_break(root):
+    edit(root / "overlay/overlay.toml", "schema = 1", 'schema = 1\nnames.symbol_prefix = "__other"')
+    assert rules(run(root, "check-abi-history", "--base-ref", "HEAD")) == ["abi-symbol-changed"]
+
+
+def test_a_retired_name_is_called_retired(root):
+    succeeded(run(root, "ledger", "retire", "i0005"))
+    write_shard(root, "sub", [1, 2, 3])
+    assert "i0005 sub_s32_by4 was retired" in run(root, "explain", "i0005").stderr

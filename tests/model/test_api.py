@@ -57,6 +57,8 @@ def test_a_list_of_64_bit_patterns_is_not_taken_for_floats(name):
         ("cvt.rn.bf16.u8", (np.int8(-1),), "argument-too-wide"),
         ("cvt.rs.satfinite.e4m3x4.f32", (0,) * 5, "unmodelled"),
         ("cvt.nothing", (0,), "unknown-intrinsic"),
+        ("cvt.rn.f16.f32", [[0x3F800000, 1.5]], "invalid-argument"),
+        ("cvt.rn.f16.f32", [[[1], [1, 2]]], "invalid-argument"),
     ],
 )
 def test_refusals(name, arguments, rule):

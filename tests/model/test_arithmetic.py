@@ -127,7 +127,7 @@ def test_directed_roundings_enclose_the_exact_result(catalog, op, type_):
 
 @pytest.mark.parametrize(
     "parameters",
-    ['op = "hypot"', 'op = "add", round = "rna"', 'op = "add", wrap = "true"', 'op = "fma"'],
+    ['op = "hypot"', 'op = "add", round = "rna"', 'op = "add", high = "true"', 'op = "fma"'],
 )
 def test_what_the_model_does_not_understand_is_refused(small, parameters):
     shard = small / "overlay/packed_conversion_fp8.toml"

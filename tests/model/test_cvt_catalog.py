@@ -98,20 +98,20 @@ def test_the_forms_that_crash_ptxas_always_fall_back(catalog, assemble, rounding
     assert "Internal compiler error" in crash.stderr
 
 
-def test_a_false_claim_of_a_crash_is_refused(small):
+@pytest.mark.parametrize(
+    ("claim", "rule"),
+    [("crashes_ptxas = true", "no-crash"), ('ptxas_ignores = "relu"', "not-ignored")],
+)
+def test_a_false_claim_of_a_defect_is_refused(small, claim, rule):
     pytest.importorskip("nvidia.cu13", reason="needs the toolchain extra")
-    edit(
-        small / "overlay/packed_conversion_fp8.toml",
-        "[defaults]",
-        "[defaults]\ncrashes_ptxas = true",
-    )
-    result = run(small, "probe", "--intrinsic", "cvt_rn_f16x2_e4m3x2", "--stage", "ptxas")
+    edit(small / "overlay/packed_conversion_fp8.toml", "[defaults]", f"[defaults]\n{claim}")
+    result = run(small, "probe", "--intrinsic", "cvt_rn_relu_f16x2_e4m3x2", "--stage", "ptxas")
     assert result.exit_code == 1
-    assert "error[no-crash]" in result.output
+    assert f"error[{rule}]" in result.output
 
 
 @pytest.mark.parametrize(("flush", "is_dropped"), [(".ftz", True), ("", False)])
-def test_ptxas_drops_pzo_beside_ftz_as_the_summaries_warn(
+def test_the_forms_whose_pzo_ptxas_drops_always_fall_back(
     catalog, assemble, tmp_path, flush, is_dropped
 ):
     cubins = []
@@ -119,8 +119,8 @@ def test_ptxas_drops_pzo_beside_ftz_as_the_summaries_warn(
         assert assemble(f"cvt.rn{flush}{pzo}.bf16.f32 h, x", "sm_107a", "9.4").returncode == 0
         cubins.append((tmp_path / "k.cubin").read_bytes())
     assert (cubins[0] == cubins[1]) == is_dropped
-    summary = lookup.find(catalog, f"cvt.rn{flush}.pzo.bf16.f32").summary
-    assert ("drops .pzo" in summary) == is_dropped
+    record = lookup.find(catalog, f"cvt.rn{flush}.pzo.bf16.f32")
+    assert record.route_for("sm_107a", catalog.platform.newest_ptx).is_native != is_dropped
 
 
 def test_only_the_x4_stochastic_forms_are_unmodelled(forms):

@@ -124,7 +124,7 @@ def test_unmodelled_forms_are_refused_with_the_reason():
     ("old", "new", "reason"),
     [
         ('semantics = "convert"', "", "no semantics"),
-        ('semantics = "convert"', 'semantics = "guess"', "kind guess"),
+        ('semantics = "convert"', 'semantics = "elect"', "kind elect"),
         ("{.relu}.{dst}.f32", "{.relu}.fancy.{dst}.f32", "modifier .fancy"),
         ('result = "{dst}"', 'result = "b16"', "number formats"),
         ('"hi: f32"]', '"hi: f64"]', "lanes"),
@@ -158,3 +158,10 @@ def test_it_takes_either_a_call_or_a_batch(small):
     assert run(small, "eval").exit_code == 2
     assert run(small, "eval", "--batch", "-", PACK, stdin="").exit_code == 2
     assert succeeded(run(small, "eval", "--batch", "-", stdin="")) == ""
+
+
+def test_a_batch_reports_every_bad_line_and_stops_at_an_endless_one(small):
+    text = f"i1030 0xZZ\nnope 1\ni1030 0x1\ni1030 {'0' * 2**20}\nnope 2\n"
+    result = run(small, "eval", "--batch", "-", stdin=text)
+    assert rules(result)[1:] == ["unknown-intrinsic", "line-too-long"]
+    assert result.stdout == ""

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from catalog_gen.diagnostics import CatalogError
+from catalog_gen.evidence.replay import Replay
 from catalog_gen.evidence.runtime.kinds import check_for
 from catalog_gen.evidence.runtime.matrix_inputs import CONSTANT_TRIAL, TRIALS
 from catalog_gen.evidence.runtime.results import replay
@@ -18,7 +19,7 @@ PRODUCT = "mma_sync_aligned_m16n8k32_row_col{}_s32_{}_s32"
 
 
 def replayed(project, records):
-    (line,) = replay(Run(project.catalog, project.evidence.store, records, jobs=1))
+    (line,) = replay(Replay(Run(project.catalog, project.evidence.store, records, jobs=1)))
     return line
 
 

@@ -13,7 +13,7 @@ BF16_PACKS = [
 
 def by_target(records):
     """Each record under one target that has it. The target that takes most is filled first."""
-    groups, left = {}, [record for record in records if not record.gate.crashes_on]
+    groups, left = {}, [record for record in records if not record.gate.defect]
     while left:
         targets = dict.fromkeys(target for record in left for target in record.gate.floors)
         best = max(targets, key=lambda t: sum(t in record.gate.floors for record in left))

@@ -19,7 +19,7 @@ shared = cute.arch.alloc_smem(u32, 128)
 word, wide = ptx.load(in0 + i, u32), ptx.ld_global_b128(in0)
 ptx.st_shared_u32(shared + t, word ^ u32(wide))
 ptx.bar_sync(0)
-mirrored, b = ptx.load(shared + (127 - t)), word ^ u32(wide >> 64)
+mirrored, b = ptx.load(shared + (127 - t), u32), word ^ u32(wide >> 64)
 """,
     "numba": """
 u32 = types.uint32

@@ -15,8 +15,9 @@ defvar Ptx_async_copy_text7 = "PTX ISA 9.7.15.16.18. Effects: reads memory, writ
 defvar Ptx_async_copy_text8 = "PTX ISA 9.7.10.28.4.1. Effects: reads memory, writes memory. Unsafe: Both buffers must be valid for `size` bytes, addresses and size multiples of 16, and `barrier` an initialised mbarrier. Touch neither buffer until the barrier's phase completes.";
 defvar Ptx_async_copy_text9 = "PTX ISA 9.7.10.28.4.1. Effects: reads memory, writes memory. Unsafe: Both buffers must be valid for `size` bytes, and addresses and size multiples of 16. `destination` and the initialised mbarrier `barrier` must be in one other live CTA. Touch neither buffer until the barrier's phase completes.";
 defvar Ptx_async_copy_text10 = "PTX ISA 9.7.10.28.4.1. Effects: reads memory, writes memory. Unsafe: Both buffers must be valid for `size` bytes, addresses and size multiples of 16, and `source` fenced with fence.proxy.async. Touch neither buffer until the bulk group has been waited for.";
-defvar Ptx_async_copy_text11 = "PTX ISA 9.7.10.28.4.3. Effects: reads memory. Unsafe: `source` must be valid for `size` bytes, and both multiples of 16.";
-defvar Ptx_async_copy_text12 = "PTX ISA 9.7.10.21.";
+defvar Ptx_async_copy_text11 = "PTX ISA 9.7.10.28.4.2. Effects: reads memory, writes memory. Unsafe: Both buffers must be valid for `size` bytes, addresses and size multiples of 16, and `source` fenced with fence.proxy.async. Leave `source` unchanged until the bulk group has been waited for.";
+defvar Ptx_async_copy_text12 = "PTX ISA 9.7.10.28.4.3. Effects: reads memory. Unsafe: `source` must be valid for `size` bytes, and both multiples of 16.";
+defvar Ptx_async_copy_text13 = "PTX ISA 9.7.10.21.";
 
 class Ptx_async_copy_0<string i, string a, string t, string g, string f = "">
     : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_async_copy_text0> {
@@ -30,141 +31,195 @@ class Ptx_async_copy_1<string i, string a, string t, string g, string f = "">
 
 class Ptx_async_copy_2<string i, string a, string t, string g, string f = "">
     : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_async_copy_text0> {
-  let arguments = (ins Ptx_ptr3:$destination, Ptx_ptr1:$source, Ptx_OneOf<"getZExtValue", [16]>:$size, UnitAttr:$portable);
+  let arguments = (ins Ptx_ptr3:$destination, Ptx_ptr1:$source, Ptx_OneOf<"getZExtValue", [4, 8, 16]>:$size, Ptx_b64:$policy, UnitAttr:$portable);
 }
 
 class Ptx_async_copy_3<string i, string a, string t, string g, string f = "">
     : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_async_copy_text1> {
-  let arguments = (ins Ptx_ptr3:$destination, Ptx_ptr1:$source, Ptx_OneOf<"getZExtValue", [16]>:$size, Ptx_u32:$source_size, UnitAttr:$portable);
+  let arguments = (ins Ptx_ptr3:$destination, Ptx_ptr1:$source, Ptx_OneOf<"getZExtValue", [4, 8, 16]>:$size, Ptx_u32:$source_size, Ptx_b64:$policy, UnitAttr:$portable);
 }
 
 class Ptx_async_copy_4<string i, string a, string t, string g, string f = "">
+    : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_async_copy_text0> {
+  let arguments = (ins Ptx_ptr3:$destination, Ptx_ptr1:$source, Ptx_OneOf<"getZExtValue", [16]>:$size, UnitAttr:$portable);
+}
+
+class Ptx_async_copy_5<string i, string a, string t, string g, string f = "">
+    : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_async_copy_text1> {
+  let arguments = (ins Ptx_ptr3:$destination, Ptx_ptr1:$source, Ptx_OneOf<"getZExtValue", [16]>:$size, Ptx_u32:$source_size, UnitAttr:$portable);
+}
+
+class Ptx_async_copy_6<string i, string a, string t, string g, string f = "">
+    : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_async_copy_text0> {
+  let arguments = (ins Ptx_ptr3:$destination, Ptx_ptr1:$source, Ptx_OneOf<"getZExtValue", [16]>:$size, Ptx_b64:$policy, UnitAttr:$portable);
+}
+
+class Ptx_async_copy_7<string i, string a, string t, string g, string f = "">
+    : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_async_copy_text1> {
+  let arguments = (ins Ptx_ptr3:$destination, Ptx_ptr1:$source, Ptx_OneOf<"getZExtValue", [16]>:$size, Ptx_u32:$source_size, Ptx_b64:$policy, UnitAttr:$portable);
+}
+
+class Ptx_async_copy_8<string i, string a, string t, string g, string f = "">
     : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_async_copy_text2> {
   let arguments = (ins UnitAttr:$portable);
 }
 
-class Ptx_async_copy_5<string i, string a, string t, string g, string f = "">
+class Ptx_async_copy_9<string i, string a, string t, string g, string f = "">
     : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_async_copy_text3> {
   let arguments = (ins UnitAttr:$portable);
 }
 
-class Ptx_async_copy_6<string i, string a, string t, string g, string f = "">
+class Ptx_async_copy_10<string i, string a, string t, string g, string f = "">
     : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_async_copy_text4> {
   let arguments = (ins Ptx_Range<"getZExtValue", 0, 63, 1>:$pending, UnitAttr:$portable);
 }
 
-class Ptx_async_copy_7<string i, string a, string t, string g, string f = "">
+class Ptx_async_copy_11<string i, string a, string t, string g, string f = "">
     : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_async_copy_text5> {
   let arguments = (ins Ptx_Range<"getZExtValue", 0, 63, 1>:$pending, UnitAttr:$portable);
 }
 
-class Ptx_async_copy_8<string i, string a, string t, string g, string f = "">
+class Ptx_async_copy_12<string i, string a, string t, string g, string f = "">
     : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_async_copy_text4> {
   let arguments = (ins UnitAttr:$portable);
 }
 
-class Ptx_async_copy_9<string i, string a, string t, string g, string f = "">
-    : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_async_copy_text6> {
-  let arguments = (ins Ptx_ptr0:$barrier, UnitAttr:$portable);
-}
-
-class Ptx_async_copy_10<string i, string a, string t, string g, string f = "">
-    : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_async_copy_text6> {
-  let arguments = (ins Ptx_ptr3:$barrier, UnitAttr:$portable);
-}
-
-class Ptx_async_copy_11<string i, string a, string t, string g, string f = "">
-    : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_async_copy_text7> {
-  let arguments = (ins Ptx_ptr0:$barrier, UnitAttr:$portable);
-}
-
-class Ptx_async_copy_12<string i, string a, string t, string g, string f = "">
-    : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_async_copy_text7> {
-  let arguments = (ins Ptx_ptr3:$barrier, UnitAttr:$portable);
-}
-
 class Ptx_async_copy_13<string i, string a, string t, string g, string f = "">
-    : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_async_copy_text8> {
-  let arguments = (ins Ptx_ptr3:$destination, Ptx_ptr1:$source, Ptx_u32:$size, Ptx_ptr3:$barrier, UnitAttr:$portable);
+    : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_async_copy_text6> {
+  let arguments = (ins Ptx_ptr0:$barrier, UnitAttr:$portable);
 }
 
 class Ptx_async_copy_14<string i, string a, string t, string g, string f = "">
-    : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_async_copy_text8> {
-  let arguments = (ins Ptx_ptr3:$destination, Ptx_ptr1:$source, Ptx_u32:$size, Ptx_ptr3:$barrier, Ptx_b64:$policy, UnitAttr:$portable);
+    : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_async_copy_text6> {
+  let arguments = (ins Ptx_ptr3:$barrier, UnitAttr:$portable);
 }
 
 class Ptx_async_copy_15<string i, string a, string t, string g, string f = "">
-    : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_async_copy_text8> {
-  let arguments = (ins Ptx_u32:$destination, Ptx_ptr1:$source, Ptx_u32:$size, Ptx_u32:$barrier, UnitAttr:$portable);
+    : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_async_copy_text7> {
+  let arguments = (ins Ptx_ptr0:$barrier, UnitAttr:$portable);
 }
 
 class Ptx_async_copy_16<string i, string a, string t, string g, string f = "">
-    : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_async_copy_text8> {
-  let arguments = (ins Ptx_u32:$destination, Ptx_ptr1:$source, Ptx_u32:$size, Ptx_u32:$barrier, Ptx_b64:$policy, UnitAttr:$portable);
+    : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_async_copy_text7> {
+  let arguments = (ins Ptx_ptr3:$barrier, UnitAttr:$portable);
 }
 
 class Ptx_async_copy_17<string i, string a, string t, string g, string f = "">
     : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_async_copy_text8> {
-  let arguments = (ins Ptx_u32:$destination, Ptx_ptr1:$source, Ptx_u32:$size, Ptx_u32:$barrier, Ptx_b16:$cta_mask, UnitAttr:$portable);
+  let arguments = (ins Ptx_ptr3:$destination, Ptx_ptr1:$source, Ptx_u32:$size, Ptx_ptr3:$barrier, UnitAttr:$portable);
 }
 
 class Ptx_async_copy_18<string i, string a, string t, string g, string f = "">
     : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_async_copy_text8> {
-  let arguments = (ins Ptx_u32:$destination, Ptx_ptr1:$source, Ptx_u32:$size, Ptx_u32:$barrier, Ptx_b16:$cta_mask, Ptx_b64:$policy, UnitAttr:$portable);
+  let arguments = (ins Ptx_ptr3:$destination, Ptx_ptr1:$source, Ptx_u32:$size, Ptx_ptr3:$barrier, Ptx_b64:$policy, UnitAttr:$portable);
 }
 
 class Ptx_async_copy_19<string i, string a, string t, string g, string f = "">
+    : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_async_copy_text8> {
+  let arguments = (ins Ptx_u32:$destination, Ptx_ptr1:$source, Ptx_u32:$size, Ptx_u32:$barrier, UnitAttr:$portable);
+}
+
+class Ptx_async_copy_20<string i, string a, string t, string g, string f = "">
+    : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_async_copy_text8> {
+  let arguments = (ins Ptx_u32:$destination, Ptx_ptr1:$source, Ptx_u32:$size, Ptx_u32:$barrier, Ptx_b64:$policy, UnitAttr:$portable);
+}
+
+class Ptx_async_copy_21<string i, string a, string t, string g, string f = "">
+    : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_async_copy_text8> {
+  let arguments = (ins Ptx_u32:$destination, Ptx_ptr1:$source, Ptx_u32:$size, Ptx_u32:$barrier, Ptx_b16:$cta_mask, UnitAttr:$portable);
+}
+
+class Ptx_async_copy_22<string i, string a, string t, string g, string f = "">
+    : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_async_copy_text8> {
+  let arguments = (ins Ptx_u32:$destination, Ptx_ptr1:$source, Ptx_u32:$size, Ptx_u32:$barrier, Ptx_b16:$cta_mask, Ptx_b64:$policy, UnitAttr:$portable);
+}
+
+class Ptx_async_copy_23<string i, string a, string t, string g, string f = "">
     : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_async_copy_text9> {
   let arguments = (ins Ptx_u32:$destination, Ptx_ptr3:$source, Ptx_u32:$size, Ptx_u32:$barrier, UnitAttr:$portable);
 }
 
-class Ptx_async_copy_20<string i, string a, string t, string g, string f = "">
+class Ptx_async_copy_24<string i, string a, string t, string g, string f = "">
     : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_async_copy_text10> {
   let arguments = (ins Ptx_ptr1:$destination, Ptx_ptr3:$source, Ptx_u32:$size, UnitAttr:$portable);
 }
 
-class Ptx_async_copy_21<string i, string a, string t, string g, string f = "">
+class Ptx_async_copy_25<string i, string a, string t, string g, string f = "">
     : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_async_copy_text10> {
   let arguments = (ins Ptx_ptr1:$destination, Ptx_ptr3:$source, Ptx_u32:$size, Ptx_b64:$policy, UnitAttr:$portable);
 }
 
-class Ptx_async_copy_22<string i, string a, string t, string g, string f = "">
-    : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead]>], false, Ptx_async_copy_text11> {
+class Ptx_async_copy_26<string i, string a, string t, string g, string f = "">
+    : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_async_copy_text11> {
+  let arguments = (ins Ptx_ptr1:$destination, Ptx_ptr3:$source, Ptx_u32:$size, UnitAttr:$portable);
+}
+
+class Ptx_async_copy_27<string i, string a, string t, string g, string f = "">
+    : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead]>], false, Ptx_async_copy_text12> {
   let arguments = (ins Ptx_ptr1:$source, Ptx_u32:$size, UnitAttr:$portable);
 }
 
-class Ptx_async_copy_23<string i, string a, string t, string g, string f = "">
-    : Ptx_Intrinsic<i, a, t, g, f, [Pure], false, Ptx_async_copy_text12> {
+class Ptx_async_copy_28<string i, string a, string t, string g, string f = "">
+    : Ptx_Intrinsic<i, a, t, g, f, [Pure], false, Ptx_async_copy_text13> {
   let arguments = (ins UnitAttr:$portable);
   let results = (outs Ptx_b64:$result);
 }
 
 def Ptx_CpAsyncCaSharedGlobalOp : Ptx_async_copy_0<"cp_async_ca_shared_global", "i3905", "Starts copying `size` bytes into shared memory, cached in L1 and L2.", Ptx_gate_sm80_ptx70>;
 def Ptx_CpAsyncCaSharedGlobalSrcSizeOp : Ptx_async_copy_1<"cp_async_ca_shared_global_src_size", "i3906", "Starts copying `size` bytes into shared memory, cached in L1 and L2; those past `source_size` are zeros.", Ptx_gate_sm80_ptx70>;
-def Ptx_CpAsyncCgSharedGlobalOp : Ptx_async_copy_2<"cp_async_cg_shared_global", "i3907", "Starts copying `size` bytes into shared memory, cached in L2 only.", Ptx_gate_sm80_ptx70>;
-def Ptx_CpAsyncCgSharedGlobalSrcSizeOp : Ptx_async_copy_3<"cp_async_cg_shared_global_src_size", "i3908", "Starts copying `size` bytes into shared memory, cached in L2 only; those past `source_size` are zeros.", Ptx_gate_sm80_ptx70>;
-def Ptx_CpAsyncCommitGroupOp : Ptx_async_copy_4<"cp_async_commit_group", "i3909", "Closes a group of the copies that this thread started since the last commit.", Ptx_gate_sm80_ptx70>;
-def Ptx_CpAsyncBulkCommitGroupOp : Ptx_async_copy_5<"cp_async_bulk_commit_group", "i3910", "Closes a group of the bulk copies that this thread started since the last commit.", Ptx_gate_sm90_ptx80>;
-def Ptx_CpAsyncWaitGroupOp : Ptx_async_copy_6<"cp_async_wait_group", "i3911", "Waits until at most `pending` of this thread's groups of copies are unfinished.", Ptx_gate_sm80_ptx70>;
-def Ptx_CpAsyncBulkWaitGroupOp : Ptx_async_copy_7<"cp_async_bulk_wait_group", "i3912", "Waits until at most `pending` of this thread's groups of bulk copies are unfinished.", Ptx_gate_sm90_ptx80>;
-def Ptx_CpAsyncBulkWaitGroupReadOp : Ptx_async_copy_7<"cp_async_bulk_wait_group_read", "i3913", "Waits until at most `pending` of this thread's groups of bulk copies are still reading their source.", Ptx_gate_sm90_ptx80>;
-def Ptx_CpAsyncWaitAllOp : Ptx_async_copy_8<"cp_async_wait_all", "i3914", "Waits for all of this thread's cp.async copies, committed or not.", Ptx_gate_sm80_ptx70>;
-def Ptx_CpAsyncMbarrierArriveB64Op : Ptx_async_copy_9<"cp_async_mbarrier_arrive_b64", "i3915", "Keeps the phase of `barrier` open until this thread's earlier cp.async copies are done.", Ptx_gate_sm80_ptx70>;
-def Ptx_CpAsyncMbarrierArriveSharedB64Op : Ptx_async_copy_10<"cp_async_mbarrier_arrive_shared_b64", "i3916", "Keeps the phase of `barrier` open until this thread's earlier cp.async copies are done.", Ptx_gate_sm80_ptx70>;
-def Ptx_CpAsyncMbarrierArriveNoincB64Op : Ptx_async_copy_11<"cp_async_mbarrier_arrive_noinc_b64", "i3917", "Arrives at `barrier` once this thread's earlier cp.async copies are done.", Ptx_gate_sm80_ptx70>;
-def Ptx_CpAsyncMbarrierArriveNoincSharedB64Op : Ptx_async_copy_12<"cp_async_mbarrier_arrive_noinc_shared_b64", "i3918", "Arrives at `barrier` once this thread's earlier cp.async copies are done.", Ptx_gate_sm80_ptx70>;
-def Ptx_CpAsyncBulkSharedCtaGlobalMbarrierCompleteTxBytesOp : Ptx_async_copy_13<"cp_async_bulk_shared_cta_global_mbarrier_complete_tx_bytes", "i3919", "Starts copying `size` bytes into shared::cta memory; `barrier` counts them.", Ptx_gate_sm90_ptx86>;
-def Ptx_CpAsyncBulkSharedCtaGlobalMbarrierCompleteTxBytesL2CacheHintOp : Ptx_async_copy_14<"cp_async_bulk_shared_cta_global_mbarrier_complete_tx_bytes_l2_cache_hint", "i3920", "Starts copying `size` bytes into shared::cta memory, under an L2 policy; `barrier` counts them.", Ptx_gate_sm90_ptx86>;
-def Ptx_CpAsyncBulkSharedClusterGlobalMbarrierCompleteTxBytesOp : Ptx_async_copy_15<"cp_async_bulk_shared_cluster_global_mbarrier_complete_tx_bytes", "i3921", "Starts copying `size` bytes into shared::cluster memory; `barrier` counts them.", Ptx_gate_sm90_ptx80>;
-def Ptx_CpAsyncBulkSharedClusterGlobalMbarrierCompleteTxBytesL2CacheHintOp : Ptx_async_copy_16<"cp_async_bulk_shared_cluster_global_mbarrier_complete_tx_bytes_l2_cache_hint", "i3922", "Starts copying `size` bytes into shared::cluster memory, under an L2 policy; `barrier` counts them.", Ptx_gate_sm90_ptx80>;
-def Ptx_CpAsyncBulkSharedClusterGlobalMbarrierCompleteTxBytesMulticastClusterOp : Ptx_async_copy_17<"cp_async_bulk_shared_cluster_global_mbarrier_complete_tx_bytes_multicast_cluster", "i3923", "Starts copying `size` bytes into shared::cluster memory, at the same offset in each CTA of `cta_mask`; `barrier` counts them.", Ptx_gate_sm90_ptx80>;
-def Ptx_CpAsyncBulkSharedClusterGlobalMbarrierCompleteTxBytesMulticastClusterL2CacheHintOp : Ptx_async_copy_18<"cp_async_bulk_shared_cluster_global_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint", "i3924", "Starts copying `size` bytes into shared::cluster memory, at the same offset in each CTA of `cta_mask`, under an L2 policy; `barrier` counts them.", Ptx_gate_sm90_ptx80>;
-def Ptx_CpAsyncBulkSharedClusterSharedCtaMbarrierCompleteTxBytesOp : Ptx_async_copy_19<"cp_async_bulk_shared_cluster_shared_cta_mbarrier_complete_tx_bytes", "i3925", "Starts copying `size` bytes into another CTA's shared memory; `barrier` counts them.", Ptx_gate_sm90_ptx80>;
-def Ptx_CpAsyncBulkGlobalSharedCtaBulkGroupOp : Ptx_async_copy_20<"cp_async_bulk_global_shared_cta_bulk_group", "i3926", "Starts copying `size` bytes into global memory, as part of the next bulk group.", Ptx_gate_sm90_ptx80>;
-def Ptx_CpAsyncBulkGlobalSharedCtaBulkGroupL2CacheHintOp : Ptx_async_copy_21<"cp_async_bulk_global_shared_cta_bulk_group_l2_cache_hint", "i3927", "Starts copying `size` bytes into global memory, under an L2 policy, as part of the next bulk group.", Ptx_gate_sm90_ptx80>;
-def Ptx_CpAsyncBulkPrefetchL2GlobalOp : Ptx_async_copy_22<"cp_async_bulk_prefetch_l2_global", "i3928", "Hints that `size` bytes should be brought into L2.", Ptx_gate_sm90_ptx80>;
-def Ptx_CreatepolicyFractionalL2EvictFirstB64Op : Ptx_async_copy_23<"createpolicy_fractional_l2_evict_first_b64", "i3929", "Makes the L2 policy that gives all accessed lines the priority evict_first.", Ptx_gate_sm80_ptx74>;
-def Ptx_CreatepolicyFractionalL2EvictNormalB64Op : Ptx_async_copy_23<"createpolicy_fractional_l2_evict_normal_b64", "i3930", "Makes the L2 policy that gives all accessed lines the priority evict_normal.", Ptx_gate_sm80_ptx74>;
-def Ptx_CreatepolicyFractionalL2EvictLastB64Op : Ptx_async_copy_23<"createpolicy_fractional_l2_evict_last_b64", "i3931", "Makes the L2 policy that gives all accessed lines the priority evict_last.", Ptx_gate_sm80_ptx74>;
+def Ptx_CpAsyncCaSharedGlobalL2_128bOp : Ptx_async_copy_0<"cp_async_ca_shared_global_l2_128b", "i4277", "Starts copying `size` bytes into shared memory, cached in L1 and L2, prefetching 128 bytes into L2.", Ptx_gate_sm80_ptx74>;
+def Ptx_CpAsyncCaSharedGlobalL2_128bSrcSizeOp : Ptx_async_copy_1<"cp_async_ca_shared_global_l2_128b_src_size", "i4278", "Starts copying `size` bytes into shared memory, cached in L1 and L2, prefetching 128 bytes into L2; those past `source_size` are zeros.", Ptx_gate_sm80_ptx74>;
+def Ptx_CpAsyncCaSharedGlobalL2CacheHintOp : Ptx_async_copy_2<"cp_async_ca_shared_global_l2_cache_hint", "i4279", "Starts copying `size` bytes into shared memory, cached in L1 and L2, under an L2 policy.", Ptx_gate_sm80_ptx74>;
+def Ptx_CpAsyncCaSharedGlobalL2CacheHintSrcSizeOp : Ptx_async_copy_3<"cp_async_ca_shared_global_l2_cache_hint_src_size", "i4280", "Starts copying `size` bytes into shared memory, cached in L1 and L2, under an L2 policy; those past `source_size` are zeros.", Ptx_gate_sm80_ptx74>;
+def Ptx_CpAsyncCaSharedGlobalL2CacheHintL2_128bOp : Ptx_async_copy_2<"cp_async_ca_shared_global_l2_cache_hint_l2_128b", "i4281", "Starts copying `size` bytes into shared memory, cached in L1 and L2, under an L2 policy, prefetching 128 bytes into L2.", Ptx_gate_sm80_ptx74>;
+def Ptx_CpAsyncCaSharedGlobalL2CacheHintL2_128bSrcSizeOp : Ptx_async_copy_3<"cp_async_ca_shared_global_l2_cache_hint_l2_128b_src_size", "i4282", "Starts copying `size` bytes into shared memory, cached in L1 and L2, under an L2 policy, prefetching 128 bytes into L2; those past `source_size` are zeros.", Ptx_gate_sm80_ptx74>;
+def Ptx_CpAsyncCgSharedGlobalOp : Ptx_async_copy_4<"cp_async_cg_shared_global", "i3907", "Starts copying `size` bytes into shared memory, cached in L2 only.", Ptx_gate_sm80_ptx70>;
+def Ptx_CpAsyncCgSharedGlobalSrcSizeOp : Ptx_async_copy_5<"cp_async_cg_shared_global_src_size", "i3908", "Starts copying `size` bytes into shared memory, cached in L2 only; those past `source_size` are zeros.", Ptx_gate_sm80_ptx70>;
+def Ptx_CpAsyncCgSharedGlobalL2_128bOp : Ptx_async_copy_4<"cp_async_cg_shared_global_l2_128b", "i4283", "Starts copying `size` bytes into shared memory, cached in L2 only, prefetching 128 bytes into L2.", Ptx_gate_sm80_ptx74>;
+def Ptx_CpAsyncCgSharedGlobalL2_128bSrcSizeOp : Ptx_async_copy_5<"cp_async_cg_shared_global_l2_128b_src_size", "i4284", "Starts copying `size` bytes into shared memory, cached in L2 only, prefetching 128 bytes into L2; those past `source_size` are zeros.", Ptx_gate_sm80_ptx74>;
+def Ptx_CpAsyncCgSharedGlobalL2CacheHintOp : Ptx_async_copy_6<"cp_async_cg_shared_global_l2_cache_hint", "i4285", "Starts copying `size` bytes into shared memory, cached in L2 only, under an L2 policy.", Ptx_gate_sm80_ptx74>;
+def Ptx_CpAsyncCgSharedGlobalL2CacheHintSrcSizeOp : Ptx_async_copy_7<"cp_async_cg_shared_global_l2_cache_hint_src_size", "i4286", "Starts copying `size` bytes into shared memory, cached in L2 only, under an L2 policy; those past `source_size` are zeros.", Ptx_gate_sm80_ptx74>;
+def Ptx_CpAsyncCgSharedGlobalL2CacheHintL2_128bOp : Ptx_async_copy_6<"cp_async_cg_shared_global_l2_cache_hint_l2_128b", "i4287", "Starts copying `size` bytes into shared memory, cached in L2 only, under an L2 policy, prefetching 128 bytes into L2.", Ptx_gate_sm80_ptx74>;
+def Ptx_CpAsyncCgSharedGlobalL2CacheHintL2_128bSrcSizeOp : Ptx_async_copy_7<"cp_async_cg_shared_global_l2_cache_hint_l2_128b_src_size", "i4288", "Starts copying `size` bytes into shared memory, cached in L2 only, under an L2 policy, prefetching 128 bytes into L2; those past `source_size` are zeros.", Ptx_gate_sm80_ptx74>;
+def Ptx_CpAsyncCommitGroupOp : Ptx_async_copy_8<"cp_async_commit_group", "i3909", "Closes a group of the copies that this thread started since the last commit.", Ptx_gate_sm80_ptx70>;
+def Ptx_CpAsyncBulkCommitGroupOp : Ptx_async_copy_9<"cp_async_bulk_commit_group", "i3910", "Closes a group of the bulk copies that this thread started since the last commit.", Ptx_gate_sm90_ptx80>;
+def Ptx_CpAsyncWaitGroupOp : Ptx_async_copy_10<"cp_async_wait_group", "i3911", "Waits until at most `pending` of this thread's groups of copies are unfinished.", Ptx_gate_sm80_ptx70>;
+def Ptx_CpAsyncBulkWaitGroupOp : Ptx_async_copy_11<"cp_async_bulk_wait_group", "i3912", "Waits until at most `pending` of this thread's groups of bulk copies are unfinished.", Ptx_gate_sm90_ptx80>;
+def Ptx_CpAsyncBulkWaitGroupReadOp : Ptx_async_copy_11<"cp_async_bulk_wait_group_read", "i3913", "Waits until at most `pending` of this thread's groups of bulk copies are still reading their source.", Ptx_gate_sm90_ptx80>;
+def Ptx_CpAsyncWaitAllOp : Ptx_async_copy_12<"cp_async_wait_all", "i3914", "Waits for all of this thread's cp.async copies, committed or not.", Ptx_gate_sm80_ptx70>;
+def Ptx_CpAsyncMbarrierArriveB64Op : Ptx_async_copy_13<"cp_async_mbarrier_arrive_b64", "i3915", "Keeps the phase of `barrier` open until this thread's earlier cp.async copies are done.", Ptx_gate_sm80_ptx70>;
+def Ptx_CpAsyncMbarrierArriveSharedB64Op : Ptx_async_copy_14<"cp_async_mbarrier_arrive_shared_b64", "i3916", "Keeps the phase of `barrier` open until this thread's earlier cp.async copies are done.", Ptx_gate_sm80_ptx70>;
+def Ptx_CpAsyncMbarrierArriveNoincB64Op : Ptx_async_copy_15<"cp_async_mbarrier_arrive_noinc_b64", "i3917", "Arrives at `barrier` once this thread's earlier cp.async copies are done.", Ptx_gate_sm80_ptx70>;
+def Ptx_CpAsyncMbarrierArriveNoincSharedB64Op : Ptx_async_copy_16<"cp_async_mbarrier_arrive_noinc_shared_b64", "i3918", "Arrives at `barrier` once this thread's earlier cp.async copies are done.", Ptx_gate_sm80_ptx70>;
+def Ptx_CpAsyncBulkSharedCtaGlobalMbarrierCompleteTxBytesOp : Ptx_async_copy_17<"cp_async_bulk_shared_cta_global_mbarrier_complete_tx_bytes", "i3919", "Starts copying `size` bytes into shared::cta memory; `barrier` counts them.", Ptx_gate_sm90_ptx86>;
+def Ptx_CpAsyncBulkSharedCtaGlobalMbarrierCompleteTxBytesL2CacheHintOp : Ptx_async_copy_18<"cp_async_bulk_shared_cta_global_mbarrier_complete_tx_bytes_l2_cache_hint", "i3920", "Starts copying `size` bytes into shared::cta memory, under an L2 policy; `barrier` counts them.", Ptx_gate_sm90_ptx86>;
+def Ptx_CpAsyncBulkSharedClusterGlobalMbarrierCompleteTxBytesOp : Ptx_async_copy_19<"cp_async_bulk_shared_cluster_global_mbarrier_complete_tx_bytes", "i3921", "Starts copying `size` bytes into shared::cluster memory; `barrier` counts them.", Ptx_gate_sm90_ptx80>;
+def Ptx_CpAsyncBulkSharedClusterGlobalMbarrierCompleteTxBytesL2CacheHintOp : Ptx_async_copy_20<"cp_async_bulk_shared_cluster_global_mbarrier_complete_tx_bytes_l2_cache_hint", "i3922", "Starts copying `size` bytes into shared::cluster memory, under an L2 policy; `barrier` counts them.", Ptx_gate_sm90_ptx80>;
+def Ptx_CpAsyncBulkSharedClusterGlobalMbarrierCompleteTxBytesMulticastClusterOp : Ptx_async_copy_21<"cp_async_bulk_shared_cluster_global_mbarrier_complete_tx_bytes_multicast_cluster", "i3923", "Starts copying `size` bytes into shared::cluster memory, at the same offset in each CTA of `cta_mask`; `barrier` counts them.", Ptx_gate_sm90_ptx80>;
+def Ptx_CpAsyncBulkSharedClusterGlobalMbarrierCompleteTxBytesMulticastClusterL2CacheHintOp : Ptx_async_copy_22<"cp_async_bulk_shared_cluster_global_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint", "i3924", "Starts copying `size` bytes into shared::cluster memory, at the same offset in each CTA of `cta_mask`, under an L2 policy; `barrier` counts them.", Ptx_gate_sm90_ptx80>;
+def Ptx_CpAsyncBulkSharedClusterSharedCtaMbarrierCompleteTxBytesOp : Ptx_async_copy_23<"cp_async_bulk_shared_cluster_shared_cta_mbarrier_complete_tx_bytes", "i3925", "Starts copying `size` bytes into another CTA's shared memory; `barrier` counts them.", Ptx_gate_sm90_ptx80>;
+def Ptx_CpAsyncBulkGlobalSharedCtaBulkGroupOp : Ptx_async_copy_24<"cp_async_bulk_global_shared_cta_bulk_group", "i3926", "Starts copying `size` bytes into global memory, as part of the next bulk group.", Ptx_gate_sm90_ptx80>;
+def Ptx_CpAsyncBulkGlobalSharedCtaBulkGroupL2CacheHintOp : Ptx_async_copy_25<"cp_async_bulk_global_shared_cta_bulk_group_l2_cache_hint", "i3927", "Starts copying `size` bytes into global memory, under an L2 policy, as part of the next bulk group.", Ptx_gate_sm90_ptx80>;
+def Ptx_CpReduceAsyncBulkGlobalSharedCtaBulkGroupAddU32Op : Ptx_async_copy_26<"cp_reduce_async_bulk_global_shared_cta_bulk_group_add_u32", "i4289", "Starts an atomic add of `size` bytes of u32 values into global memory, as part of the next bulk group.", Ptx_gate_sm90_ptx80>;
+def Ptx_CpReduceAsyncBulkGlobalSharedCtaBulkGroupAddS32Op : Ptx_async_copy_26<"cp_reduce_async_bulk_global_shared_cta_bulk_group_add_s32", "i4290", "Starts an atomic add of `size` bytes of s32 values into global memory, as part of the next bulk group.", Ptx_gate_sm90_ptx80>;
+def Ptx_CpReduceAsyncBulkGlobalSharedCtaBulkGroupAddU64Op : Ptx_async_copy_26<"cp_reduce_async_bulk_global_shared_cta_bulk_group_add_u64", "i4291", "Starts an atomic add of `size` bytes of u64 values into global memory, as part of the next bulk group.", Ptx_gate_sm90_ptx80>;
+def Ptx_CpReduceAsyncBulkGlobalSharedCtaBulkGroupAddF32Op : Ptx_async_copy_26<"cp_reduce_async_bulk_global_shared_cta_bulk_group_add_f32", "i4292", "Starts an atomic add of `size` bytes of f32 values into global memory, as part of the next bulk group.", Ptx_gate_sm90_ptx80>;
+def Ptx_CpReduceAsyncBulkGlobalSharedCtaBulkGroupAddF64Op : Ptx_async_copy_26<"cp_reduce_async_bulk_global_shared_cta_bulk_group_add_f64", "i4293", "Starts an atomic add of `size` bytes of f64 values into global memory, as part of the next bulk group.", Ptx_gate_sm90_ptx80>;
+def Ptx_CpReduceAsyncBulkGlobalSharedCtaBulkGroupAddNoftzF16Op : Ptx_async_copy_26<"cp_reduce_async_bulk_global_shared_cta_bulk_group_add_noftz_f16", "i4294", "Starts an atomic add of `size` bytes of f16 values into global memory, as part of the next bulk group.", Ptx_gate_sm90_ptx80>;
+def Ptx_CpReduceAsyncBulkGlobalSharedCtaBulkGroupAddNoftzBf16Op : Ptx_async_copy_26<"cp_reduce_async_bulk_global_shared_cta_bulk_group_add_noftz_bf16", "i4295", "Starts an atomic add of `size` bytes of bf16 values into global memory, as part of the next bulk group.", Ptx_gate_sm90_ptx80>;
+def Ptx_CpReduceAsyncBulkGlobalSharedCtaBulkGroupMinU32Op : Ptx_async_copy_26<"cp_reduce_async_bulk_global_shared_cta_bulk_group_min_u32", "i4296", "Starts an atomic min of `size` bytes of u32 values into global memory, as part of the next bulk group.", Ptx_gate_sm90_ptx80>;
+def Ptx_CpReduceAsyncBulkGlobalSharedCtaBulkGroupMinS32Op : Ptx_async_copy_26<"cp_reduce_async_bulk_global_shared_cta_bulk_group_min_s32", "i4297", "Starts an atomic min of `size` bytes of s32 values into global memory, as part of the next bulk group.", Ptx_gate_sm90_ptx80>;
+def Ptx_CpReduceAsyncBulkGlobalSharedCtaBulkGroupMinU64Op : Ptx_async_copy_26<"cp_reduce_async_bulk_global_shared_cta_bulk_group_min_u64", "i4298", "Starts an atomic min of `size` bytes of u64 values into global memory, as part of the next bulk group.", Ptx_gate_sm90_ptx80>;
+def Ptx_CpReduceAsyncBulkGlobalSharedCtaBulkGroupMinF16Op : Ptx_async_copy_26<"cp_reduce_async_bulk_global_shared_cta_bulk_group_min_f16", "i4299", "Starts an atomic min of `size` bytes of f16 values into global memory, as part of the next bulk group.", Ptx_gate_sm90_ptx80>;
+def Ptx_CpReduceAsyncBulkGlobalSharedCtaBulkGroupMinBf16Op : Ptx_async_copy_26<"cp_reduce_async_bulk_global_shared_cta_bulk_group_min_bf16", "i4300", "Starts an atomic min of `size` bytes of bf16 values into global memory, as part of the next bulk group.", Ptx_gate_sm90_ptx80>;
+def Ptx_CpReduceAsyncBulkGlobalSharedCtaBulkGroupMaxU32Op : Ptx_async_copy_26<"cp_reduce_async_bulk_global_shared_cta_bulk_group_max_u32", "i4301", "Starts an atomic max of `size` bytes of u32 values into global memory, as part of the next bulk group.", Ptx_gate_sm90_ptx80>;
+def Ptx_CpReduceAsyncBulkGlobalSharedCtaBulkGroupMaxS32Op : Ptx_async_copy_26<"cp_reduce_async_bulk_global_shared_cta_bulk_group_max_s32", "i4302", "Starts an atomic max of `size` bytes of s32 values into global memory, as part of the next bulk group.", Ptx_gate_sm90_ptx80>;
+def Ptx_CpReduceAsyncBulkGlobalSharedCtaBulkGroupMaxU64Op : Ptx_async_copy_26<"cp_reduce_async_bulk_global_shared_cta_bulk_group_max_u64", "i4303", "Starts an atomic max of `size` bytes of u64 values into global memory, as part of the next bulk group.", Ptx_gate_sm90_ptx80>;
+def Ptx_CpReduceAsyncBulkGlobalSharedCtaBulkGroupMaxF16Op : Ptx_async_copy_26<"cp_reduce_async_bulk_global_shared_cta_bulk_group_max_f16", "i4304", "Starts an atomic max of `size` bytes of f16 values into global memory, as part of the next bulk group.", Ptx_gate_sm90_ptx80>;
+def Ptx_CpReduceAsyncBulkGlobalSharedCtaBulkGroupMaxBf16Op : Ptx_async_copy_26<"cp_reduce_async_bulk_global_shared_cta_bulk_group_max_bf16", "i4305", "Starts an atomic max of `size` bytes of bf16 values into global memory, as part of the next bulk group.", Ptx_gate_sm90_ptx80>;
+def Ptx_CpAsyncBulkPrefetchL2GlobalOp : Ptx_async_copy_27<"cp_async_bulk_prefetch_l2_global", "i3928", "Hints that `size` bytes should be brought into L2.", Ptx_gate_sm90_ptx80>;
+def Ptx_CreatepolicyFractionalL2EvictFirstB64Op : Ptx_async_copy_28<"createpolicy_fractional_l2_evict_first_b64", "i3929", "Makes the L2 policy that gives all accessed lines the priority evict_first.", Ptx_gate_sm80_ptx74>;
+def Ptx_CreatepolicyFractionalL2EvictNormalB64Op : Ptx_async_copy_28<"createpolicy_fractional_l2_evict_normal_b64", "i3930", "Makes the L2 policy that gives all accessed lines the priority evict_normal.", Ptx_gate_sm80_ptx74>;
+def Ptx_CreatepolicyFractionalL2EvictLastB64Op : Ptx_async_copy_28<"createpolicy_fractional_l2_evict_last_b64", "i3931", "Makes the L2 policy that gives all accessed lines the priority evict_last.", Ptx_gate_sm80_ptx74>;
 
 #endif

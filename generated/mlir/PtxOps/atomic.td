@@ -5,6 +5,7 @@
 include "PtxBase.td"
 
 defvar Ptx_atomic_text0 = "PTX ISA 9.7.15.5. Effects: reads memory, writes memory. Unsafe: `address` must be valid and aligned, and any access that races with this one must be atomic.";
+defvar Ptx_atomic_text1 = "PTX ISA 9.7.15.6. Effects: reads memory, writes memory. Unsafe: `address` must be valid and aligned, and any access that races with this one must be atomic.";
 
 class Ptx_atomic_0<string i, string a, string t, string g, string f = "">
     : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_atomic_text0> {
@@ -30,9 +31,33 @@ class Ptx_atomic_3<string i, string a, string t, string g, string f = "">
   let results = (outs Ptx_bf16x2:$result);
 }
 
+class Ptx_atomic_4<string i, string a, string t, string g, string f = "">
+    : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_atomic_text1> {
+  let arguments = (ins Ptx_ptr1:$address, Ptx_f16:$value, UnitAttr:$portable);
+}
+
+class Ptx_atomic_5<string i, string a, string t, string g, string f = "">
+    : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_atomic_text1> {
+  let arguments = (ins Ptx_ptr1:$address, Ptx_f16x2:$value, UnitAttr:$portable);
+}
+
+class Ptx_atomic_6<string i, string a, string t, string g, string f = "">
+    : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_atomic_text1> {
+  let arguments = (ins Ptx_ptr1:$address, Ptx_bf16:$value, UnitAttr:$portable);
+}
+
+class Ptx_atomic_7<string i, string a, string t, string g, string f = "">
+    : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_atomic_text1> {
+  let arguments = (ins Ptx_ptr1:$address, Ptx_bf16x2:$value, UnitAttr:$portable);
+}
+
 def Ptx_AtomGlobalAddNoftzF16Op : Ptx_atomic_0<"atom_global_add_noftz_f16", "i3770", "Atomically adds `value` to the f16 in global memory, and gives what was there.", Ptx_gate_everywhere>;
 def Ptx_AtomGlobalAddNoftzF16x2Op : Ptx_atomic_1<"atom_global_add_noftz_f16x2", "i3771", "Atomically adds `value` to the f16x2 in global memory, and gives what was there.", Ptx_gate_everywhere>;
 def Ptx_AtomGlobalAddNoftzBf16Op : Ptx_atomic_2<"atom_global_add_noftz_bf16", "i3772", "Atomically adds `value` to the bf16 in global memory, and gives what was there.", Ptx_gate_sm90_ptx78>;
 def Ptx_AtomGlobalAddNoftzBf16x2Op : Ptx_atomic_3<"atom_global_add_noftz_bf16x2", "i3773", "Atomically adds `value` to the bf16x2 in global memory, and gives what was there.", Ptx_gate_sm90_ptx78>;
+def Ptx_RedGlobalAddNoftzF16Op : Ptx_atomic_4<"red_global_add_noftz_f16", "i4273", "Atomically adds `value` to the f16 in global memory.", Ptx_gate_everywhere>;
+def Ptx_RedGlobalAddNoftzF16x2Op : Ptx_atomic_5<"red_global_add_noftz_f16x2", "i4274", "Atomically adds `value` to the f16x2 in global memory.", Ptx_gate_everywhere>;
+def Ptx_RedGlobalAddNoftzBf16Op : Ptx_atomic_6<"red_global_add_noftz_bf16", "i4275", "Atomically adds `value` to the bf16 in global memory.", Ptx_gate_sm90_ptx78>;
+def Ptx_RedGlobalAddNoftzBf16x2Op : Ptx_atomic_7<"red_global_add_noftz_bf16x2", "i4276", "Atomically adds `value` to the bf16x2 in global memory.", Ptx_gate_sm90_ptx78>;
 
 #endif

@@ -4,131 +4,194 @@
 
 include "PtxBase.td"
 
-defvar Ptx_cluster_text0 = "PTX ISA 9.7.10.26. Effects: reads memory. Unsafe: `address` must be in shared memory, and `rank` below the cluster's size.";
-defvar Ptx_cluster_text1 = "PTX ISA 9.7.10.26.";
-defvar Ptx_cluster_text2 = "PTX ISA 9.7.10.27.";
-defvar Ptx_cluster_text3 = "PTX ISA 9.7.10.8. Effects: reads memory. Unsafe: `address` must be valid and aligned in a live CTA of this cluster, and the access must not race with another.";
-defvar Ptx_cluster_text4 = "PTX ISA 9.7.10.11. Effects: writes memory. Unsafe: `address` must be valid and aligned in a live CTA of this cluster, and the access must not race with another.";
-defvar Ptx_cluster_text5 = "PTX ISA 9.7.10.12. Effects: reads memory, writes memory. Unsafe: `address` and the initialised mbarrier `barrier` must be in one live CTA of a cluster of several. Read the value only after the barrier's phase completes.";
-defvar Ptx_cluster_text6 = "PTX ISA 9.7.15.18. Effects: reads memory, writes memory. Unsafe: `response` must be 16 aligned bytes and `barrier` an initialised mbarrier. This CTA must not have seen a request fail.";
-defvar Ptx_cluster_text7 = "PTX ISA 9.7.15.18. Effects: reads memory, writes memory. Unsafe: `response` must be 16 aligned bytes and `barrier` an initialised mbarrier. This CTA must not have seen a request fail, and no CTA of the cluster may have exited.";
-defvar Ptx_cluster_text8 = "PTX ISA 9.7.15.19.";
-defvar Ptx_cluster_text9 = "PTX ISA 9.7.15.19. Effects: volatile. Unsafe: `response` must be that of a request that succeeded.";
+defvar Ptx_cluster_text0 = "PTX ISA 9.7.10.23. Effects: reads memory. Unsafe: `address` must be in this CTA's shared memory.";
+defvar Ptx_cluster_text1 = "PTX ISA 9.7.10.26. Effects: reads memory. Unsafe: `address` must be in shared memory, and `rank` below the cluster's size.";
+defvar Ptx_cluster_text2 = "PTX ISA 9.7.10.26.";
+defvar Ptx_cluster_text3 = "PTX ISA 9.7.10.27.";
+defvar Ptx_cluster_text4 = "PTX ISA 9.7.10.8. Effects: reads memory. Unsafe: `address` must be valid and aligned in a live CTA of this cluster, and the access must not race with another.";
+defvar Ptx_cluster_text5 = "PTX ISA 9.7.10.11. Effects: writes memory. Unsafe: `address` must be valid and aligned in a live CTA of this cluster, and the access must not race with another.";
+defvar Ptx_cluster_text6 = "PTX ISA 9.7.10.12. Effects: reads memory, writes memory. Unsafe: `address` and the initialised mbarrier `barrier` must be in one live CTA of a cluster of several. Read the value only after the barrier's phase completes.";
+defvar Ptx_cluster_text7 = "PTX ISA 9.7.10.12. Effects: reads memory, writes memory. Unsafe: `address`, aligned to the whole vector, and the initialised mbarrier `barrier` must be in one live CTA of a cluster of several. Read the values only after the barrier's phase completes.";
+defvar Ptx_cluster_text8 = "PTX ISA 9.7.15.7. Effects: reads memory, writes memory. Unsafe: `address` and the initialised mbarrier `barrier` must be in one live CTA of a cluster of several. Read the value only after the barrier's phase completes.";
+defvar Ptx_cluster_text9 = "PTX ISA 9.7.15.18. Effects: reads memory, writes memory. Unsafe: `response` must be 16 aligned bytes and `barrier` an initialised mbarrier. This CTA must not have seen a request fail.";
+defvar Ptx_cluster_text10 = "PTX ISA 9.7.15.18. Effects: reads memory, writes memory. Unsafe: `response` must be 16 aligned bytes and `barrier` an initialised mbarrier. This CTA must not have seen a request fail, and no CTA of the cluster may have exited.";
+defvar Ptx_cluster_text11 = "PTX ISA 9.7.15.19.";
+defvar Ptx_cluster_text12 = "PTX ISA 9.7.15.19. Effects: volatile. Unsafe: `response` must be that of a request that succeeded.";
 
 class Ptx_cluster_0<string i, string a, string t, string g, string f = "">
     : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead]>], false, Ptx_cluster_text0> {
+  let arguments = (ins Ptx_ptr0:$address, UnitAttr:$portable);
+  let results = (outs Ptx_u64:$result);
+}
+
+class Ptx_cluster_1<string i, string a, string t, string g, string f = "">
+    : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead]>], false, Ptx_cluster_text1> {
   let arguments = (ins Ptx_ptr3:$address, Ptx_u32:$rank, UnitAttr:$portable);
   let results = (outs Ptx_u32:$result);
 }
 
-class Ptx_cluster_1<string i, string a, string t, string g, string f = "">
-    : Ptx_Intrinsic<i, a, t, g, f, [Pure], false, Ptx_cluster_text1> {
+class Ptx_cluster_2<string i, string a, string t, string g, string f = "">
+    : Ptx_Intrinsic<i, a, t, g, f, [Pure], false, Ptx_cluster_text2> {
   let arguments = (ins Ptx_u64:$address, Ptx_u32:$rank, UnitAttr:$portable);
   let results = (outs Ptx_u64:$result);
 }
 
-class Ptx_cluster_2<string i, string a, string t, string g, string f = "">
-    : Ptx_Intrinsic<i, a, t, g, f, [Pure], false, Ptx_cluster_text2> {
-  let arguments = (ins Ptx_u32:$address, UnitAttr:$portable);
-  let results = (outs Ptx_u32:$result);
-}
-
 class Ptx_cluster_3<string i, string a, string t, string g, string f = "">
-    : Ptx_Intrinsic<i, a, t, g, f, [Pure], false, Ptx_cluster_text2> {
-  let arguments = (ins Ptx_u64:$address, UnitAttr:$portable);
+    : Ptx_Intrinsic<i, a, t, g, f, [Pure], false, Ptx_cluster_text3> {
+  let arguments = (ins Ptx_u32:$address, UnitAttr:$portable);
   let results = (outs Ptx_u32:$result);
 }
 
 class Ptx_cluster_4<string i, string a, string t, string g, string f = "">
-    : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead]>], false, Ptx_cluster_text3> {
-  let arguments = (ins Ptx_u32:$address, UnitAttr:$portable);
+    : Ptx_Intrinsic<i, a, t, g, f, [Pure], false, Ptx_cluster_text3> {
+  let arguments = (ins Ptx_u64:$address, UnitAttr:$portable);
   let results = (outs Ptx_u32:$result);
 }
 
 class Ptx_cluster_5<string i, string a, string t, string g, string f = "">
-    : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead]>], false, Ptx_cluster_text3> {
+    : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead]>], false, Ptx_cluster_text4> {
+  let arguments = (ins Ptx_u32:$address, UnitAttr:$portable);
+  let results = (outs Ptx_u16:$result);
+}
+
+class Ptx_cluster_6<string i, string a, string t, string g, string f = "">
+    : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead]>], false, Ptx_cluster_text4> {
+  let arguments = (ins Ptx_u32:$address, UnitAttr:$portable);
+  let results = (outs Ptx_u32:$result);
+}
+
+class Ptx_cluster_7<string i, string a, string t, string g, string f = "">
+    : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead]>], false, Ptx_cluster_text4> {
   let arguments = (ins Ptx_u32:$address, UnitAttr:$portable);
   let results = (outs Ptx_u64:$result);
 }
 
-class Ptx_cluster_6<string i, string a, string t, string g, string f = "">
-    : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead]>], false, Ptx_cluster_text3> {
+class Ptx_cluster_8<string i, string a, string t, string g, string f = "">
+    : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead]>], false, Ptx_cluster_text4> {
   let arguments = (ins Ptx_u32:$address, UnitAttr:$portable);
   let results = (outs Ptx_f32:$result);
 }
 
-class Ptx_cluster_7<string i, string a, string t, string g, string f = "">
-    : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemWrite]>], false, Ptx_cluster_text4> {
-  let arguments = (ins Ptx_u32:$address, Ptx_u32:$value, UnitAttr:$portable);
-}
-
-class Ptx_cluster_8<string i, string a, string t, string g, string f = "">
-    : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemWrite]>], false, Ptx_cluster_text4> {
-  let arguments = (ins Ptx_u32:$address, Ptx_u64:$value, UnitAttr:$portable);
-}
-
 class Ptx_cluster_9<string i, string a, string t, string g, string f = "">
-    : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemWrite]>], false, Ptx_cluster_text4> {
-  let arguments = (ins Ptx_u32:$address, Ptx_f32:$value, UnitAttr:$portable);
+    : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemWrite]>], false, Ptx_cluster_text5> {
+  let arguments = (ins Ptx_u32:$address, Ptx_u16:$value, UnitAttr:$portable);
 }
 
 class Ptx_cluster_10<string i, string a, string t, string g, string f = "">
-    : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_cluster_text5> {
-  let arguments = (ins Ptx_u32:$address, Ptx_b32:$value, Ptx_u32:$barrier, UnitAttr:$portable);
+    : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemWrite]>], false, Ptx_cluster_text5> {
+  let arguments = (ins Ptx_u32:$address, Ptx_u32:$value, UnitAttr:$portable);
 }
 
 class Ptx_cluster_11<string i, string a, string t, string g, string f = "">
-    : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_cluster_text5> {
-  let arguments = (ins Ptx_u32:$address, Ptx_b64:$value, Ptx_u32:$barrier, UnitAttr:$portable);
+    : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemWrite]>], false, Ptx_cluster_text5> {
+  let arguments = (ins Ptx_u32:$address, Ptx_u64:$value, UnitAttr:$portable);
 }
 
 class Ptx_cluster_12<string i, string a, string t, string g, string f = "">
-    : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_cluster_text6> {
-  let arguments = (ins Ptx_ptr3:$response, Ptx_ptr3:$barrier, UnitAttr:$portable);
+    : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemWrite]>], false, Ptx_cluster_text5> {
+  let arguments = (ins Ptx_u32:$address, Ptx_f32:$value, UnitAttr:$portable);
 }
 
 class Ptx_cluster_13<string i, string a, string t, string g, string f = "">
-    : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_cluster_text7> {
-  let arguments = (ins Ptx_ptr3:$response, Ptx_ptr3:$barrier, UnitAttr:$portable);
+    : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_cluster_text6> {
+  let arguments = (ins Ptx_u32:$address, Ptx_b32:$value, Ptx_u32:$barrier, UnitAttr:$portable);
 }
 
 class Ptx_cluster_14<string i, string a, string t, string g, string f = "">
-    : Ptx_Intrinsic<i, a, t, g, f, [Pure], false, Ptx_cluster_text8> {
+    : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_cluster_text6> {
+  let arguments = (ins Ptx_u32:$address, Ptx_b64:$value, Ptx_u32:$barrier, UnitAttr:$portable);
+}
+
+class Ptx_cluster_15<string i, string a, string t, string g, string f = "">
+    : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_cluster_text7> {
+  let arguments = (ins Ptx_u32:$address, Ptx_b32_x2:$values, Ptx_u32:$barrier, UnitAttr:$portable);
+}
+
+class Ptx_cluster_16<string i, string a, string t, string g, string f = "">
+    : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_cluster_text7> {
+  let arguments = (ins Ptx_u32:$address, Ptx_b64_x2:$values, Ptx_u32:$barrier, UnitAttr:$portable);
+}
+
+class Ptx_cluster_17<string i, string a, string t, string g, string f = "">
+    : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_cluster_text7> {
+  let arguments = (ins Ptx_u32:$address, Ptx_b32_x4:$values, Ptx_u32:$barrier, UnitAttr:$portable);
+}
+
+class Ptx_cluster_18<string i, string a, string t, string g, string f = "">
+    : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_cluster_text8> {
+  let arguments = (ins Ptx_u32:$address, Ptx_u32:$value, Ptx_u32:$barrier, UnitAttr:$portable);
+}
+
+class Ptx_cluster_19<string i, string a, string t, string g, string f = "">
+    : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_cluster_text8> {
+  let arguments = (ins Ptx_u32:$address, Ptx_s32:$value, Ptx_u32:$barrier, UnitAttr:$portable);
+}
+
+class Ptx_cluster_20<string i, string a, string t, string g, string f = "">
+    : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_cluster_text8> {
+  let arguments = (ins Ptx_u32:$address, Ptx_u64:$value, Ptx_u32:$barrier, UnitAttr:$portable);
+}
+
+class Ptx_cluster_21<string i, string a, string t, string g, string f = "">
+    : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_cluster_text9> {
+  let arguments = (ins Ptx_ptr3:$response, Ptx_ptr3:$barrier, UnitAttr:$portable);
+}
+
+class Ptx_cluster_22<string i, string a, string t, string g, string f = "">
+    : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_cluster_text10> {
+  let arguments = (ins Ptx_ptr3:$response, Ptx_ptr3:$barrier, UnitAttr:$portable);
+}
+
+class Ptx_cluster_23<string i, string a, string t, string g, string f = "">
+    : Ptx_Intrinsic<i, a, t, g, f, [Pure], false, Ptx_cluster_text11> {
   let arguments = (ins Ptx_b128:$response, UnitAttr:$portable);
   let results = (outs Ptx_pred:$result);
 }
 
-class Ptx_cluster_15<string i, string a, string t, string g, string f = "">
-    : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemWrite]>], false, Ptx_cluster_text9> {
+class Ptx_cluster_24<string i, string a, string t, string g, string f = "">
+    : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemWrite]>], false, Ptx_cluster_text12> {
   let arguments = (ins Ptx_b128:$response, UnitAttr:$portable);
   let results = (outs Ptx_u32:$result);
 }
 
-class Ptx_cluster_16<string i, string a, string t, string g, string f = "">
-    : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemWrite]>], false, Ptx_cluster_text9> {
+class Ptx_cluster_25<string i, string a, string t, string g, string f = "">
+    : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemWrite]>], false, Ptx_cluster_text12> {
   let arguments = (ins Ptx_b128:$response, UnitAttr:$portable);
   let results = (outs Ptx_u32:$x, Ptx_u32:$y, Ptx_u32:$z);
 }
 
-def Ptx_MapaSharedClusterU32Op : Ptx_cluster_0<"mapa_shared_cluster_u32", "i3426", "Gives the shared::cluster address of the same location in CTA `rank`.", Ptx_gate_sm90_ptx78>;
-def Ptx_MapaSharedClusterU64Op : Ptx_cluster_1<"mapa_shared_cluster_u64", "i3427", "Gives the shared::cluster address of the same shared location in CTA `rank`.", Ptx_gate_sm90_ptx78>;
-def Ptx_MapaU64Op : Ptx_cluster_1<"mapa_u64", "i3428", "Gives the generic address of the same shared location in CTA `rank`.", Ptx_gate_sm90_ptx78>;
-def Ptx_GetctarankSharedClusterU32Op : Ptx_cluster_2<"getctarank_shared_cluster_u32", "i3429", "Gives the rank of the CTA whose shared memory holds a shared::cluster address.", Ptx_gate_sm90_ptx78>;
-def Ptx_GetctarankU64Op : Ptx_cluster_3<"getctarank_u64", "i3430", "Gives the rank of the CTA whose shared memory holds a generic address.", Ptx_gate_sm90_ptx78>;
-def Ptx_LdSharedClusterU32Op : Ptx_cluster_4<"ld_shared_cluster_u32", "i3431", "Loads one u32 from the shared memory of any CTA in the cluster.", Ptx_gate_sm90_ptx78>;
-def Ptx_LdSharedClusterU64Op : Ptx_cluster_5<"ld_shared_cluster_u64", "i3432", "Loads one u64 from the shared memory of any CTA in the cluster.", Ptx_gate_sm90_ptx78>;
-def Ptx_LdSharedClusterF32Op : Ptx_cluster_6<"ld_shared_cluster_f32", "i3433", "Loads one f32 from the shared memory of any CTA in the cluster.", Ptx_gate_sm90_ptx78>;
-def Ptx_StSharedClusterU32Op : Ptx_cluster_7<"st_shared_cluster_u32", "i3434", "Stores one u32 to the shared memory of any CTA in the cluster.", Ptx_gate_sm90_ptx78>;
-def Ptx_StSharedClusterU64Op : Ptx_cluster_8<"st_shared_cluster_u64", "i3435", "Stores one u64 to the shared memory of any CTA in the cluster.", Ptx_gate_sm90_ptx78>;
-def Ptx_StSharedClusterF32Op : Ptx_cluster_9<"st_shared_cluster_f32", "i3436", "Stores one f32 to the shared memory of any CTA in the cluster.", Ptx_gate_sm90_ptx78>;
-def Ptx_StAsyncSharedClusterMbarrierCompleteTxBytesB32Op : Ptx_cluster_10<"st_async_shared_cluster_mbarrier_complete_tx_bytes_b32", "i3437", "Starts storing one b32 to another CTA's shared memory; `barrier` counts the bytes.", Ptx_gate_sm90_ptx81>;
-def Ptx_StAsyncSharedClusterMbarrierCompleteTxBytesB64Op : Ptx_cluster_11<"st_async_shared_cluster_mbarrier_complete_tx_bytes_b64", "i3438", "Starts storing one b64 to another CTA's shared memory; `barrier` counts the bytes.", Ptx_gate_sm90_ptx81>;
-def Ptx_ClusterlaunchcontrolTryCancelAsyncSharedCtaMbarrierCompleteTxBytesB128Op : Ptx_cluster_12<"clusterlaunchcontrol_try_cancel_async_shared_cta_mbarrier_complete_tx_bytes_b128", "i3439", "Asks to take over a cluster that has not started; the answer goes to `response`, and `barrier` counts its 16 bytes.", Ptx_gate_sm100_ptx86>;
-def Ptx_ClusterlaunchcontrolTryCancelAsyncSharedCtaMbarrierCompleteTxBytesMulticastClusterAllB128Op : Ptx_cluster_13<"clusterlaunchcontrol_try_cancel_async_shared_cta_mbarrier_complete_tx_bytes_multicast_cluster_all_b128", "i3440", "Asks to take over a cluster that has not started; the answer goes to `response` in every CTA of this cluster, and `barrier` counts its 16 bytes.", Ptx_gate_sm100f_110f_120f_ptx86>;
-def Ptx_ClusterlaunchcontrolQueryCancelIsCanceledPredB128Op : Ptx_cluster_14<"clusterlaunchcontrol_query_cancel_is_canceled_pred_b128", "i3441", "Tells whether a try_cancel request took over a cluster.", Ptx_gate_sm100_ptx86>;
-def Ptx_ClusterlaunchcontrolQueryCancelGetFirstCtaidXB32B128Op : Ptx_cluster_15<"clusterlaunchcontrol_query_cancel_get_first_ctaid_x_b32_b128", "i3442", "Gives the x index of the first CTA of the cluster that was taken over.", Ptx_gate_sm100_ptx86>;
-def Ptx_ClusterlaunchcontrolQueryCancelGetFirstCtaidYB32B128Op : Ptx_cluster_15<"clusterlaunchcontrol_query_cancel_get_first_ctaid_y_b32_b128", "i3443", "Gives the y index of the first CTA of the cluster that was taken over.", Ptx_gate_sm100_ptx86>;
-def Ptx_ClusterlaunchcontrolQueryCancelGetFirstCtaidZB32B128Op : Ptx_cluster_15<"clusterlaunchcontrol_query_cancel_get_first_ctaid_z_b32_b128", "i3444", "Gives the z index of the first CTA of the cluster that was taken over.", Ptx_gate_sm100_ptx86>;
-def Ptx_ClusterlaunchcontrolQueryCancelGetFirstCtaidV4B32B128Op : Ptx_cluster_16<"clusterlaunchcontrol_query_cancel_get_first_ctaid_v4_b32_b128", "i3445", "Gives the index of the first CTA of the cluster that was taken over.", Ptx_gate_sm100_ptx86>;
+def Ptx_CvtaToSharedU64Op : Ptx_cluster_0<"cvta_to_shared_u64", "i4243", "Gives a pointer's offset in shared memory, as matrix descriptors hold it. As a u32, it is also the location's shared::cluster address.", Ptx_gate_everywhere>;
+def Ptx_MapaSharedClusterU32Op : Ptx_cluster_1<"mapa_shared_cluster_u32", "i3426", "Gives the shared::cluster address of the same location in CTA `rank`.", Ptx_gate_sm90_ptx78>;
+def Ptx_MapaSharedClusterU64Op : Ptx_cluster_2<"mapa_shared_cluster_u64", "i3427", "Gives the shared::cluster address of the same shared location in CTA `rank`.", Ptx_gate_sm90_ptx78>;
+def Ptx_MapaU64Op : Ptx_cluster_2<"mapa_u64", "i3428", "Gives the generic address of the same shared location in CTA `rank`.", Ptx_gate_sm90_ptx78>;
+def Ptx_GetctarankSharedClusterU32Op : Ptx_cluster_3<"getctarank_shared_cluster_u32", "i3429", "Gives the rank of the CTA whose shared memory holds a shared::cluster address.", Ptx_gate_sm90_ptx78>;
+def Ptx_GetctarankU64Op : Ptx_cluster_4<"getctarank_u64", "i3430", "Gives the rank of the CTA whose shared memory holds a generic address.", Ptx_gate_sm90_ptx78>;
+def Ptx_LdSharedClusterU16Op : Ptx_cluster_5<"ld_shared_cluster_u16", "i4244", "Loads one u16 from the shared memory of any CTA in the cluster.", Ptx_gate_sm90_ptx78>;
+def Ptx_LdSharedClusterU32Op : Ptx_cluster_6<"ld_shared_cluster_u32", "i3431", "Loads one u32 from the shared memory of any CTA in the cluster.", Ptx_gate_sm90_ptx78>;
+def Ptx_LdSharedClusterU64Op : Ptx_cluster_7<"ld_shared_cluster_u64", "i3432", "Loads one u64 from the shared memory of any CTA in the cluster.", Ptx_gate_sm90_ptx78>;
+def Ptx_LdSharedClusterF32Op : Ptx_cluster_8<"ld_shared_cluster_f32", "i3433", "Loads one f32 from the shared memory of any CTA in the cluster.", Ptx_gate_sm90_ptx78>;
+def Ptx_StSharedClusterU16Op : Ptx_cluster_9<"st_shared_cluster_u16", "i4245", "Stores one u16 to the shared memory of any CTA in the cluster.", Ptx_gate_sm90_ptx78>;
+def Ptx_StSharedClusterU32Op : Ptx_cluster_10<"st_shared_cluster_u32", "i3434", "Stores one u32 to the shared memory of any CTA in the cluster.", Ptx_gate_sm90_ptx78>;
+def Ptx_StSharedClusterU64Op : Ptx_cluster_11<"st_shared_cluster_u64", "i3435", "Stores one u64 to the shared memory of any CTA in the cluster.", Ptx_gate_sm90_ptx78>;
+def Ptx_StSharedClusterF32Op : Ptx_cluster_12<"st_shared_cluster_f32", "i3436", "Stores one f32 to the shared memory of any CTA in the cluster.", Ptx_gate_sm90_ptx78>;
+def Ptx_StAsyncSharedClusterMbarrierCompleteTxBytesB32Op : Ptx_cluster_13<"st_async_shared_cluster_mbarrier_complete_tx_bytes_b32", "i3437", "Starts storing one b32 to another CTA's shared memory; `barrier` counts the bytes.", Ptx_gate_sm90_ptx81>;
+def Ptx_StAsyncSharedClusterMbarrierCompleteTxBytesB64Op : Ptx_cluster_14<"st_async_shared_cluster_mbarrier_complete_tx_bytes_b64", "i3438", "Starts storing one b64 to another CTA's shared memory; `barrier` counts the bytes.", Ptx_gate_sm90_ptx81>;
+def Ptx_StAsyncSharedClusterMbarrierCompleteTxBytesV2B32Op : Ptx_cluster_15<"st_async_shared_cluster_mbarrier_complete_tx_bytes_v2_b32", "i4246", "Starts storing 2 x b32 to another CTA's shared memory; `barrier` counts the bytes.", Ptx_gate_sm90_ptx81>;
+def Ptx_StAsyncSharedClusterMbarrierCompleteTxBytesV2B64Op : Ptx_cluster_16<"st_async_shared_cluster_mbarrier_complete_tx_bytes_v2_b64", "i4247", "Starts storing 2 x b64 to another CTA's shared memory; `barrier` counts the bytes.", Ptx_gate_sm90_ptx81>;
+def Ptx_StAsyncSharedClusterMbarrierCompleteTxBytesV4B32Op : Ptx_cluster_17<"st_async_shared_cluster_mbarrier_complete_tx_bytes_v4_b32", "i4248", "Starts storing 4 x b32 to another CTA's shared memory; `barrier` counts the bytes.", Ptx_gate_sm90_ptx81>;
+def Ptx_RedAsyncRelaxedClusterSharedClusterMbarrierCompleteTxBytesAddU32Op : Ptx_cluster_18<"red_async_relaxed_cluster_shared_cluster_mbarrier_complete_tx_bytes_add_u32", "i4249", "Starts an atomic add of one u32 into another CTA's shared memory; `barrier` counts the bytes.", Ptx_gate_sm90_ptx81>;
+def Ptx_RedAsyncRelaxedClusterSharedClusterMbarrierCompleteTxBytesAddS32Op : Ptx_cluster_19<"red_async_relaxed_cluster_shared_cluster_mbarrier_complete_tx_bytes_add_s32", "i4250", "Starts an atomic add of one s32 into another CTA's shared memory; `barrier` counts the bytes.", Ptx_gate_sm90_ptx81>;
+def Ptx_RedAsyncRelaxedClusterSharedClusterMbarrierCompleteTxBytesAddU64Op : Ptx_cluster_20<"red_async_relaxed_cluster_shared_cluster_mbarrier_complete_tx_bytes_add_u64", "i4251", "Starts an atomic add of one u64 into another CTA's shared memory; `barrier` counts the bytes.", Ptx_gate_sm90_ptx81>;
+def Ptx_RedAsyncRelaxedClusterSharedClusterMbarrierCompleteTxBytesMinU32Op : Ptx_cluster_18<"red_async_relaxed_cluster_shared_cluster_mbarrier_complete_tx_bytes_min_u32", "i4252", "Starts an atomic min of one u32 into another CTA's shared memory; `barrier` counts the bytes.", Ptx_gate_sm90_ptx81>;
+def Ptx_RedAsyncRelaxedClusterSharedClusterMbarrierCompleteTxBytesMinS32Op : Ptx_cluster_19<"red_async_relaxed_cluster_shared_cluster_mbarrier_complete_tx_bytes_min_s32", "i4253", "Starts an atomic min of one s32 into another CTA's shared memory; `barrier` counts the bytes.", Ptx_gate_sm90_ptx81>;
+def Ptx_RedAsyncRelaxedClusterSharedClusterMbarrierCompleteTxBytesMaxU32Op : Ptx_cluster_18<"red_async_relaxed_cluster_shared_cluster_mbarrier_complete_tx_bytes_max_u32", "i4254", "Starts an atomic max of one u32 into another CTA's shared memory; `barrier` counts the bytes.", Ptx_gate_sm90_ptx81>;
+def Ptx_RedAsyncRelaxedClusterSharedClusterMbarrierCompleteTxBytesMaxS32Op : Ptx_cluster_19<"red_async_relaxed_cluster_shared_cluster_mbarrier_complete_tx_bytes_max_s32", "i4255", "Starts an atomic max of one s32 into another CTA's shared memory; `barrier` counts the bytes.", Ptx_gate_sm90_ptx81>;
+def Ptx_ClusterlaunchcontrolTryCancelAsyncSharedCtaMbarrierCompleteTxBytesB128Op : Ptx_cluster_21<"clusterlaunchcontrol_try_cancel_async_shared_cta_mbarrier_complete_tx_bytes_b128", "i3439", "Asks to take over a cluster that has not started; the answer goes to `response`, and `barrier` counts its 16 bytes.", Ptx_gate_sm100_ptx86>;
+def Ptx_ClusterlaunchcontrolTryCancelAsyncSharedCtaMbarrierCompleteTxBytesMulticastClusterAllB128Op : Ptx_cluster_22<"clusterlaunchcontrol_try_cancel_async_shared_cta_mbarrier_complete_tx_bytes_multicast_cluster_all_b128", "i3440", "Asks to take over a cluster that has not started; the answer goes to `response` in every CTA of this cluster, and `barrier` counts its 16 bytes.", Ptx_gate_sm100f_110f_120f_ptx86>;
+def Ptx_ClusterlaunchcontrolQueryCancelIsCanceledPredB128Op : Ptx_cluster_23<"clusterlaunchcontrol_query_cancel_is_canceled_pred_b128", "i3441", "Tells whether a try_cancel request took over a cluster.", Ptx_gate_sm100_ptx86>;
+def Ptx_ClusterlaunchcontrolQueryCancelGetFirstCtaidXB32B128Op : Ptx_cluster_24<"clusterlaunchcontrol_query_cancel_get_first_ctaid_x_b32_b128", "i3442", "Gives the x index of the first CTA of the cluster that was taken over.", Ptx_gate_sm100_ptx86>;
+def Ptx_ClusterlaunchcontrolQueryCancelGetFirstCtaidYB32B128Op : Ptx_cluster_24<"clusterlaunchcontrol_query_cancel_get_first_ctaid_y_b32_b128", "i3443", "Gives the y index of the first CTA of the cluster that was taken over.", Ptx_gate_sm100_ptx86>;
+def Ptx_ClusterlaunchcontrolQueryCancelGetFirstCtaidZB32B128Op : Ptx_cluster_24<"clusterlaunchcontrol_query_cancel_get_first_ctaid_z_b32_b128", "i3444", "Gives the z index of the first CTA of the cluster that was taken over.", Ptx_gate_sm100_ptx86>;
+def Ptx_ClusterlaunchcontrolQueryCancelGetFirstCtaidV4B32B128Op : Ptx_cluster_25<"clusterlaunchcontrol_query_cancel_get_first_ctaid_v4_b32_b128", "i3445", "Gives the index of the first CTA of the cluster that was taken over.", Ptx_gate_sm100_ptx86>;
 
 #endif

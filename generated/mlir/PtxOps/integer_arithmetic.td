@@ -10,6 +10,8 @@ defvar Ptx_integer_arithmetic_text2 = "PTX ISA 9.7.1.1.";
 defvar Ptx_integer_arithmetic_text3 = "PTX ISA 9.7.1.13.";
 defvar Ptx_integer_arithmetic_text4 = "PTX ISA 9.7.1.14.";
 defvar Ptx_integer_arithmetic_text5 = "PTX ISA 9.7.10.7.";
+defvar Ptx_integer_arithmetic_text6 = "PTX ISA 9.7.9.6.";
+defvar Ptx_integer_arithmetic_text7 = "PTX ISA 9.7.9.7.";
 
 class Ptx_integer_arithmetic_0<string i, string a, string t, string g, string f = "">
     : Ptx_Intrinsic<i, a, t, g, f, [Pure], false, Ptx_integer_arithmetic_text0> {
@@ -107,6 +109,18 @@ class Ptx_integer_arithmetic_15<string i, string a, string t, string g, string f
   let results = (outs Ptx_b32:$result);
 }
 
+class Ptx_integer_arithmetic_16<string i, string a, string t, string g, string f = "">
+    : Ptx_Intrinsic<i, a, t, g, f, [Pure], false, Ptx_integer_arithmetic_text6> {
+  let arguments = (ins Ptx_b32:$a, Ptx_b32:$b, Ptx_b32:$c, Ptx_Range<"getZExtValue", 0, 255, 1>:$table, UnitAttr:$portable);
+  let results = (outs Ptx_b32:$result);
+}
+
+class Ptx_integer_arithmetic_17<string i, string a, string t, string g, string f = "">
+    : Ptx_Intrinsic<i, a, t, g, f, [Pure], false, Ptx_integer_arithmetic_text7> {
+  let arguments = (ins Ptx_b32:$lo, Ptx_b32:$hi, Ptx_u32:$count, UnitAttr:$portable);
+  let results = (outs Ptx_b32:$result);
+}
+
 def Ptx_Dp4aS32S32Op : Ptx_integer_arithmetic_0<"dp4a_s32_s32", "i3745", "Adds to c the dot product of four s8 lanes and four s8 lanes.", Ptx_gate_everywhere>;
 def Ptx_Dp4aS32U32Op : Ptx_integer_arithmetic_1<"dp4a_s32_u32", "i3746", "Adds to c the dot product of four s8 lanes and four u8 lanes.", Ptx_gate_everywhere>;
 def Ptx_Dp4aU32S32Op : Ptx_integer_arithmetic_2<"dp4a_u32_s32", "i3747", "Adds to c the dot product of four u8 lanes and four s8 lanes.", Ptx_gate_everywhere>;
@@ -132,5 +146,10 @@ def Ptx_PrmtB32Rc8Op : Ptx_integer_arithmetic_15<"prmt_b32_rc8", "i3766", "Repea
 def Ptx_PrmtB32EclOp : Ptx_integer_arithmetic_15<"prmt_b32_ecl", "i3767", "Copies byte `selector` % 4 of a over the bytes below it.", Ptx_gate_everywhere>;
 def Ptx_PrmtB32EcrOp : Ptx_integer_arithmetic_15<"prmt_b32_ecr", "i3768", "Copies byte `selector` % 4 of a over the bytes above it.", Ptx_gate_everywhere>;
 def Ptx_PrmtB32Rc16Op : Ptx_integer_arithmetic_15<"prmt_b32_rc16", "i3769", "Repeats half `selector` % 2 of a.", Ptx_gate_everywhere>;
+def Ptx_Lop3B32Op : Ptx_integer_arithmetic_16<"lop3_b32", "i4268", "Computes any bitwise function of a, b and c. `table` is that function of 0xF0, 0xCC and 0xAA.", Ptx_gate_everywhere>;
+def Ptx_ShfLClampB32Op : Ptx_integer_arithmetic_17<"shf_l_clamp_b32", "i4269", "Shifts the 64 bits of hi and lo left by `count`, at most 32, and gives the high half.", Ptx_gate_everywhere>;
+def Ptx_ShfLWrapB32Op : Ptx_integer_arithmetic_17<"shf_l_wrap_b32", "i4270", "Shifts the 64 bits of hi and lo left by `count`, modulo 32, and gives the high half.", Ptx_gate_everywhere>;
+def Ptx_ShfRClampB32Op : Ptx_integer_arithmetic_17<"shf_r_clamp_b32", "i4271", "Shifts the 64 bits of hi and lo right by `count`, at most 32, and gives the low half.", Ptx_gate_everywhere>;
+def Ptx_ShfRWrapB32Op : Ptx_integer_arithmetic_17<"shf_r_wrap_b32", "i4272", "Shifts the 64 bits of hi and lo right by `count`, modulo 32, and gives the low half.", Ptx_gate_everywhere>;
 
 #endif

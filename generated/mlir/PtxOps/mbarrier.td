@@ -16,6 +16,7 @@ defvar Ptx_mbarrier_text8 = "PTX ISA 9.7.15.16.16. Effects: reads memory, writes
 defvar Ptx_mbarrier_text9 = "PTX ISA 9.7.15.16.19. Effects: reads memory, writes memory. Unsafe: `barrier` must be an initialised mbarrier, and `state` from an arrival in its current or previous phase.";
 defvar Ptx_mbarrier_text10 = "PTX ISA 9.7.15.16.19. Effects: reads memory, writes memory. Unsafe: `barrier` must be an initialised mbarrier, and `parity` 0 or 1.";
 defvar Ptx_mbarrier_text11 = "PTX ISA 9.7.15.16.20. Effects: volatile. Unsafe: `state` must come from an arrival with noComplete.";
+defvar Ptx_mbarrier_text12 = "PTX ISA 9.7.15.16.17. Effects: reads memory, writes memory. Unsafe: `barrier` must be an initialised mbarrier of a live CTA in this cluster, whose counts stay in range.";
 
 class Ptx_mbarrier_0<string i, string a, string t, string g, string f = "">
     : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_mbarrier_text0> {
@@ -129,6 +130,16 @@ class Ptx_mbarrier_19<string i, string a, string t, string g, string f = "">
   let results = (outs Ptx_u32:$result);
 }
 
+class Ptx_mbarrier_20<string i, string a, string t, string g, string f = "">
+    : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_mbarrier_text8> {
+  let arguments = (ins Ptx_u32:$barrier, Ptx_u32:$count, UnitAttr:$portable);
+}
+
+class Ptx_mbarrier_21<string i, string a, string t, string g, string f = "">
+    : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_mbarrier_text12> {
+  let arguments = (ins Ptx_u32:$barrier, UnitAttr:$portable);
+}
+
 def Ptx_MbarrierInitSharedB64Op : Ptx_mbarrier_0<"mbarrier_init_shared_b64", "i3300", "Sets up an mbarrier that expects `count` arrivals in each phase.", Ptx_gate_sm80_ptx70>;
 def Ptx_MbarrierInvalSharedB64Op : Ptx_mbarrier_1<"mbarrier_inval_shared_b64", "i3301", "Ends an mbarrier's life, so that its memory can be reused.", Ptx_gate_sm80_ptx70>;
 def Ptx_MbarrierExpectTxRelaxedCtaSharedCtaB64Op : Ptx_mbarrier_2<"mbarrier_expect_tx_relaxed_cta_shared_cta_b64", "i3302", "Raises by `bytes` the transfer that the mbarrier's phase still waits for.", Ptx_gate_sm90_ptx80>;
@@ -179,5 +190,9 @@ def Ptx_MbarrierTryWaitParityAcquireClusterSharedCtaB64Op : Ptx_mbarrier_17<"mba
 def Ptx_MbarrierTryWaitParityRelaxedCtaSharedCtaB64Op : Ptx_mbarrier_17<"mbarrier_try_wait_parity_relaxed_cta_shared_cta_b64", "i3347", "Tells whether the given phase has completed, waiting a while for it, with relaxed semantics at cta scope.", Ptx_gate_sm90_ptx86>;
 def Ptx_MbarrierTryWaitParityRelaxedClusterSharedCtaB64Op : Ptx_mbarrier_17<"mbarrier_try_wait_parity_relaxed_cluster_shared_cta_b64", "i3348", "Tells whether the given phase has completed, waiting a while for it, with relaxed semantics at cluster scope.", Ptx_gate_sm90_ptx86>;
 def Ptx_MbarrierPendingCountB64Op : Ptx_mbarrier_19<"mbarrier_pending_count_b64", "i3349", "Gives the arrivals that were pending just before the one that returned `state`.", Ptx_gate_sm80_ptx70>;
+def Ptx_MbarrierArriveReleaseClusterSharedClusterB64CountOp : Ptx_mbarrier_20<"mbarrier_arrive_release_cluster_shared_cluster_b64_count", "i4222", "Arrives `count` times at an mbarrier anywhere in the cluster with release semantics at cluster scope.", Ptx_gate_sm90_ptx80>;
+def Ptx_MbarrierArriveRelaxedClusterSharedClusterB64CountOp : Ptx_mbarrier_20<"mbarrier_arrive_relaxed_cluster_shared_cluster_b64_count", "i4223", "Arrives `count` times at an mbarrier anywhere in the cluster with relaxed semantics at cluster scope.", Ptx_gate_sm90_ptx86>;
+def Ptx_MbarrierArriveDropReleaseClusterSharedClusterB64Op : Ptx_mbarrier_21<"mbarrier_arrive_drop_release_cluster_shared_cluster_b64", "i4224", "Arrives at an mbarrier anywhere in the cluster with release semantics at cluster scope, withdrawing from later phases too.", Ptx_gate_sm90_ptx80>;
+def Ptx_MbarrierArriveDropRelaxedClusterSharedClusterB64Op : Ptx_mbarrier_21<"mbarrier_arrive_drop_relaxed_cluster_shared_cluster_b64", "i4225", "Arrives at an mbarrier anywhere in the cluster with relaxed semantics at cluster scope, withdrawing from later phases too.", Ptx_gate_sm90_ptx86>;
 
 #endif

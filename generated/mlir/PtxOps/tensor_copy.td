@@ -11,6 +11,8 @@ defvar Ptx_tensor_copy_text3 = "PTX ISA 9.7.10.28.5.4. Effects: reads memory, wr
 defvar Ptx_tensor_copy_text4 = "PTX ISA 9.7.10.28.5.4. Effects: reads memory, writes memory. Unsafe: `tensor_map` must be a valid map of this rank whose element type has min, and `source` a 128-byte aligned box, fenced with fence.proxy.async. Leave `source` unchanged until the bulk group has been waited for.";
 defvar Ptx_tensor_copy_text5 = "PTX ISA 9.7.10.28.5.4. Effects: reads memory, writes memory. Unsafe: `tensor_map` must be a valid map of this rank whose element type has max, and `source` a 128-byte aligned box, fenced with fence.proxy.async. Leave `source` unchanged until the bulk group has been waited for.";
 defvar Ptx_tensor_copy_text6 = "PTX ISA 9.7.10.28.5.5. Effects: reads memory. Unsafe: `tensor_map` must be a valid map of this rank.";
+defvar Ptx_tensor_copy_text7 = "PTX ISA 9.7.10.28.5.3. Effects: reads memory, writes memory. Unsafe: `tensor_map` must be a valid im2col map of this rank, no coordinate negative, and `source` 128-byte aligned, fenced with fence.proxy.async. Touch neither buffer until the bulk group has been waited for.";
+defvar Ptx_tensor_copy_text8 = "PTX ISA 9.7.10.16. Effects: reads memory. Unsafe: `tensor_map` must point at a tensor map.";
 
 class Ptx_tensor_copy_0<string i, string a, string t, string g, string f = "">
     : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_tensor_copy_text0> {
@@ -169,244 +171,296 @@ class Ptx_tensor_copy_30<string i, string a, string t, string g, string f = "">
 
 class Ptx_tensor_copy_31<string i, string a, string t, string g, string f = "">
     : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_tensor_copy_text0> {
-  let arguments = (ins Ptx_u32:$destination, Ptx_ptr0:$tensor_map, Ptx_s32_x4:$coordinates, Ptx_u32:$barrier, Ptx_u16_x2:$offsets, UnitAttr:$portable);
+  let arguments = (ins Ptx_u32:$destination, Ptx_ptr0:$tensor_map, Ptx_s32_x3:$coordinates, Ptx_u32:$barrier, Ptx_u16_x1:$offsets, Ptx_b16:$cta_mask, UnitAttr:$portable);
 }
 
 class Ptx_tensor_copy_32<string i, string a, string t, string g, string f = "">
     : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_tensor_copy_text0> {
-  let arguments = (ins Ptx_u32:$destination, Ptx_ptr0:$tensor_map, Ptx_s32_x5:$coordinates, Ptx_u32:$barrier, Ptx_u16_x3:$offsets, UnitAttr:$portable);
+  let arguments = (ins Ptx_u32:$destination, Ptx_ptr0:$tensor_map, Ptx_s32_x4:$coordinates, Ptx_u32:$barrier, Ptx_u16_x2:$offsets, UnitAttr:$portable);
 }
 
 class Ptx_tensor_copy_33<string i, string a, string t, string g, string f = "">
-    : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_tensor_copy_text1> {
-  let arguments = (ins Ptx_ptr0:$tensor_map, Ptx_s32_x1:$coordinates, Ptx_ptr3:$source, UnitAttr:$portable);
+    : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_tensor_copy_text0> {
+  let arguments = (ins Ptx_u32:$destination, Ptx_ptr0:$tensor_map, Ptx_s32_x4:$coordinates, Ptx_u32:$barrier, Ptx_u16_x2:$offsets, Ptx_b16:$cta_mask, UnitAttr:$portable);
 }
 
 class Ptx_tensor_copy_34<string i, string a, string t, string g, string f = "">
-    : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_tensor_copy_text1> {
-  let arguments = (ins Ptx_ptr0:$tensor_map, Ptx_s32_x1:$coordinates, Ptx_ptr3:$source, Ptx_b64:$policy, UnitAttr:$portable);
+    : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_tensor_copy_text0> {
+  let arguments = (ins Ptx_u32:$destination, Ptx_ptr0:$tensor_map, Ptx_s32_x5:$coordinates, Ptx_u32:$barrier, Ptx_u16_x3:$offsets, UnitAttr:$portable);
 }
 
 class Ptx_tensor_copy_35<string i, string a, string t, string g, string f = "">
-    : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_tensor_copy_text1> {
-  let arguments = (ins Ptx_ptr0:$tensor_map, Ptx_s32_x2:$coordinates, Ptx_ptr3:$source, UnitAttr:$portable);
+    : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_tensor_copy_text0> {
+  let arguments = (ins Ptx_u32:$destination, Ptx_ptr0:$tensor_map, Ptx_s32_x5:$coordinates, Ptx_u32:$barrier, Ptx_u16_x3:$offsets, Ptx_b16:$cta_mask, UnitAttr:$portable);
 }
 
 class Ptx_tensor_copy_36<string i, string a, string t, string g, string f = "">
     : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_tensor_copy_text1> {
-  let arguments = (ins Ptx_ptr0:$tensor_map, Ptx_s32_x2:$coordinates, Ptx_ptr3:$source, Ptx_b64:$policy, UnitAttr:$portable);
+  let arguments = (ins Ptx_ptr0:$tensor_map, Ptx_s32_x1:$coordinates, Ptx_ptr3:$source, UnitAttr:$portable);
 }
 
 class Ptx_tensor_copy_37<string i, string a, string t, string g, string f = "">
     : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_tensor_copy_text1> {
-  let arguments = (ins Ptx_ptr0:$tensor_map, Ptx_s32_x3:$coordinates, Ptx_ptr3:$source, UnitAttr:$portable);
+  let arguments = (ins Ptx_ptr0:$tensor_map, Ptx_s32_x1:$coordinates, Ptx_ptr3:$source, Ptx_b64:$policy, UnitAttr:$portable);
 }
 
 class Ptx_tensor_copy_38<string i, string a, string t, string g, string f = "">
     : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_tensor_copy_text1> {
-  let arguments = (ins Ptx_ptr0:$tensor_map, Ptx_s32_x3:$coordinates, Ptx_ptr3:$source, Ptx_b64:$policy, UnitAttr:$portable);
+  let arguments = (ins Ptx_ptr0:$tensor_map, Ptx_s32_x2:$coordinates, Ptx_ptr3:$source, UnitAttr:$portable);
 }
 
 class Ptx_tensor_copy_39<string i, string a, string t, string g, string f = "">
     : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_tensor_copy_text1> {
-  let arguments = (ins Ptx_ptr0:$tensor_map, Ptx_s32_x4:$coordinates, Ptx_ptr3:$source, UnitAttr:$portable);
+  let arguments = (ins Ptx_ptr0:$tensor_map, Ptx_s32_x2:$coordinates, Ptx_ptr3:$source, Ptx_b64:$policy, UnitAttr:$portable);
 }
 
 class Ptx_tensor_copy_40<string i, string a, string t, string g, string f = "">
     : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_tensor_copy_text1> {
-  let arguments = (ins Ptx_ptr0:$tensor_map, Ptx_s32_x4:$coordinates, Ptx_ptr3:$source, Ptx_b64:$policy, UnitAttr:$portable);
+  let arguments = (ins Ptx_ptr0:$tensor_map, Ptx_s32_x3:$coordinates, Ptx_ptr3:$source, UnitAttr:$portable);
 }
 
 class Ptx_tensor_copy_41<string i, string a, string t, string g, string f = "">
     : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_tensor_copy_text1> {
-  let arguments = (ins Ptx_ptr0:$tensor_map, Ptx_s32_x5:$coordinates, Ptx_ptr3:$source, UnitAttr:$portable);
+  let arguments = (ins Ptx_ptr0:$tensor_map, Ptx_s32_x3:$coordinates, Ptx_ptr3:$source, Ptx_b64:$policy, UnitAttr:$portable);
 }
 
 class Ptx_tensor_copy_42<string i, string a, string t, string g, string f = "">
     : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_tensor_copy_text1> {
-  let arguments = (ins Ptx_ptr0:$tensor_map, Ptx_s32_x5:$coordinates, Ptx_ptr3:$source, Ptx_b64:$policy, UnitAttr:$portable);
+  let arguments = (ins Ptx_ptr0:$tensor_map, Ptx_s32_x4:$coordinates, Ptx_ptr3:$source, UnitAttr:$portable);
 }
 
 class Ptx_tensor_copy_43<string i, string a, string t, string g, string f = "">
+    : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_tensor_copy_text1> {
+  let arguments = (ins Ptx_ptr0:$tensor_map, Ptx_s32_x4:$coordinates, Ptx_ptr3:$source, Ptx_b64:$policy, UnitAttr:$portable);
+}
+
+class Ptx_tensor_copy_44<string i, string a, string t, string g, string f = "">
+    : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_tensor_copy_text1> {
+  let arguments = (ins Ptx_ptr0:$tensor_map, Ptx_s32_x5:$coordinates, Ptx_ptr3:$source, UnitAttr:$portable);
+}
+
+class Ptx_tensor_copy_45<string i, string a, string t, string g, string f = "">
+    : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_tensor_copy_text1> {
+  let arguments = (ins Ptx_ptr0:$tensor_map, Ptx_s32_x5:$coordinates, Ptx_ptr3:$source, Ptx_b64:$policy, UnitAttr:$portable);
+}
+
+class Ptx_tensor_copy_46<string i, string a, string t, string g, string f = "">
     : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_tensor_copy_text2> {
   let arguments = (ins Ptx_ptr0:$tensor_map, Ptx_s32_x5:$coordinates, Ptx_ptr3:$source, UnitAttr:$portable);
 }
 
-class Ptx_tensor_copy_44<string i, string a, string t, string g, string f = "">
-    : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_tensor_copy_text3> {
-  let arguments = (ins Ptx_ptr0:$tensor_map, Ptx_s32_x1:$coordinates, Ptx_ptr3:$source, UnitAttr:$portable);
-}
-
-class Ptx_tensor_copy_45<string i, string a, string t, string g, string f = "">
-    : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_tensor_copy_text4> {
-  let arguments = (ins Ptx_ptr0:$tensor_map, Ptx_s32_x1:$coordinates, Ptx_ptr3:$source, UnitAttr:$portable);
-}
-
-class Ptx_tensor_copy_46<string i, string a, string t, string g, string f = "">
-    : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_tensor_copy_text5> {
-  let arguments = (ins Ptx_ptr0:$tensor_map, Ptx_s32_x1:$coordinates, Ptx_ptr3:$source, UnitAttr:$portable);
-}
-
 class Ptx_tensor_copy_47<string i, string a, string t, string g, string f = "">
     : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_tensor_copy_text3> {
-  let arguments = (ins Ptx_ptr0:$tensor_map, Ptx_s32_x2:$coordinates, Ptx_ptr3:$source, UnitAttr:$portable);
+  let arguments = (ins Ptx_ptr0:$tensor_map, Ptx_s32_x1:$coordinates, Ptx_ptr3:$source, UnitAttr:$portable);
 }
 
 class Ptx_tensor_copy_48<string i, string a, string t, string g, string f = "">
     : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_tensor_copy_text4> {
-  let arguments = (ins Ptx_ptr0:$tensor_map, Ptx_s32_x2:$coordinates, Ptx_ptr3:$source, UnitAttr:$portable);
+  let arguments = (ins Ptx_ptr0:$tensor_map, Ptx_s32_x1:$coordinates, Ptx_ptr3:$source, UnitAttr:$portable);
 }
 
 class Ptx_tensor_copy_49<string i, string a, string t, string g, string f = "">
     : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_tensor_copy_text5> {
-  let arguments = (ins Ptx_ptr0:$tensor_map, Ptx_s32_x2:$coordinates, Ptx_ptr3:$source, UnitAttr:$portable);
+  let arguments = (ins Ptx_ptr0:$tensor_map, Ptx_s32_x1:$coordinates, Ptx_ptr3:$source, UnitAttr:$portable);
 }
 
 class Ptx_tensor_copy_50<string i, string a, string t, string g, string f = "">
     : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_tensor_copy_text3> {
-  let arguments = (ins Ptx_ptr0:$tensor_map, Ptx_s32_x3:$coordinates, Ptx_ptr3:$source, UnitAttr:$portable);
+  let arguments = (ins Ptx_ptr0:$tensor_map, Ptx_s32_x2:$coordinates, Ptx_ptr3:$source, UnitAttr:$portable);
 }
 
 class Ptx_tensor_copy_51<string i, string a, string t, string g, string f = "">
     : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_tensor_copy_text4> {
-  let arguments = (ins Ptx_ptr0:$tensor_map, Ptx_s32_x3:$coordinates, Ptx_ptr3:$source, UnitAttr:$portable);
+  let arguments = (ins Ptx_ptr0:$tensor_map, Ptx_s32_x2:$coordinates, Ptx_ptr3:$source, UnitAttr:$portable);
 }
 
 class Ptx_tensor_copy_52<string i, string a, string t, string g, string f = "">
     : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_tensor_copy_text5> {
-  let arguments = (ins Ptx_ptr0:$tensor_map, Ptx_s32_x3:$coordinates, Ptx_ptr3:$source, UnitAttr:$portable);
+  let arguments = (ins Ptx_ptr0:$tensor_map, Ptx_s32_x2:$coordinates, Ptx_ptr3:$source, UnitAttr:$portable);
 }
 
 class Ptx_tensor_copy_53<string i, string a, string t, string g, string f = "">
     : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_tensor_copy_text3> {
-  let arguments = (ins Ptx_ptr0:$tensor_map, Ptx_s32_x4:$coordinates, Ptx_ptr3:$source, UnitAttr:$portable);
+  let arguments = (ins Ptx_ptr0:$tensor_map, Ptx_s32_x3:$coordinates, Ptx_ptr3:$source, UnitAttr:$portable);
 }
 
 class Ptx_tensor_copy_54<string i, string a, string t, string g, string f = "">
     : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_tensor_copy_text4> {
-  let arguments = (ins Ptx_ptr0:$tensor_map, Ptx_s32_x4:$coordinates, Ptx_ptr3:$source, UnitAttr:$portable);
+  let arguments = (ins Ptx_ptr0:$tensor_map, Ptx_s32_x3:$coordinates, Ptx_ptr3:$source, UnitAttr:$portable);
 }
 
 class Ptx_tensor_copy_55<string i, string a, string t, string g, string f = "">
     : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_tensor_copy_text5> {
-  let arguments = (ins Ptx_ptr0:$tensor_map, Ptx_s32_x4:$coordinates, Ptx_ptr3:$source, UnitAttr:$portable);
+  let arguments = (ins Ptx_ptr0:$tensor_map, Ptx_s32_x3:$coordinates, Ptx_ptr3:$source, UnitAttr:$portable);
 }
 
 class Ptx_tensor_copy_56<string i, string a, string t, string g, string f = "">
     : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_tensor_copy_text3> {
-  let arguments = (ins Ptx_ptr0:$tensor_map, Ptx_s32_x5:$coordinates, Ptx_ptr3:$source, UnitAttr:$portable);
+  let arguments = (ins Ptx_ptr0:$tensor_map, Ptx_s32_x4:$coordinates, Ptx_ptr3:$source, UnitAttr:$portable);
 }
 
 class Ptx_tensor_copy_57<string i, string a, string t, string g, string f = "">
     : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_tensor_copy_text4> {
-  let arguments = (ins Ptx_ptr0:$tensor_map, Ptx_s32_x5:$coordinates, Ptx_ptr3:$source, UnitAttr:$portable);
+  let arguments = (ins Ptx_ptr0:$tensor_map, Ptx_s32_x4:$coordinates, Ptx_ptr3:$source, UnitAttr:$portable);
 }
 
 class Ptx_tensor_copy_58<string i, string a, string t, string g, string f = "">
     : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_tensor_copy_text5> {
-  let arguments = (ins Ptx_ptr0:$tensor_map, Ptx_s32_x5:$coordinates, Ptx_ptr3:$source, UnitAttr:$portable);
+  let arguments = (ins Ptx_ptr0:$tensor_map, Ptx_s32_x4:$coordinates, Ptx_ptr3:$source, UnitAttr:$portable);
 }
 
 class Ptx_tensor_copy_59<string i, string a, string t, string g, string f = "">
-    : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead]>], false, Ptx_tensor_copy_text6> {
-  let arguments = (ins Ptx_ptr0:$tensor_map, Ptx_s32_x1:$coordinates, UnitAttr:$portable);
+    : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_tensor_copy_text3> {
+  let arguments = (ins Ptx_ptr0:$tensor_map, Ptx_s32_x5:$coordinates, Ptx_ptr3:$source, UnitAttr:$portable);
 }
 
 class Ptx_tensor_copy_60<string i, string a, string t, string g, string f = "">
-    : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead]>], false, Ptx_tensor_copy_text6> {
-  let arguments = (ins Ptx_ptr0:$tensor_map, Ptx_s32_x2:$coordinates, UnitAttr:$portable);
+    : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_tensor_copy_text4> {
+  let arguments = (ins Ptx_ptr0:$tensor_map, Ptx_s32_x5:$coordinates, Ptx_ptr3:$source, UnitAttr:$portable);
 }
 
 class Ptx_tensor_copy_61<string i, string a, string t, string g, string f = "">
-    : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead]>], false, Ptx_tensor_copy_text6> {
-  let arguments = (ins Ptx_ptr0:$tensor_map, Ptx_s32_x3:$coordinates, UnitAttr:$portable);
+    : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_tensor_copy_text5> {
+  let arguments = (ins Ptx_ptr0:$tensor_map, Ptx_s32_x5:$coordinates, Ptx_ptr3:$source, UnitAttr:$portable);
 }
 
 class Ptx_tensor_copy_62<string i, string a, string t, string g, string f = "">
     : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead]>], false, Ptx_tensor_copy_text6> {
-  let arguments = (ins Ptx_ptr0:$tensor_map, Ptx_s32_x4:$coordinates, UnitAttr:$portable);
+  let arguments = (ins Ptx_ptr0:$tensor_map, Ptx_s32_x1:$coordinates, UnitAttr:$portable);
 }
 
 class Ptx_tensor_copy_63<string i, string a, string t, string g, string f = "">
     : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead]>], false, Ptx_tensor_copy_text6> {
+  let arguments = (ins Ptx_ptr0:$tensor_map, Ptx_s32_x2:$coordinates, UnitAttr:$portable);
+}
+
+class Ptx_tensor_copy_64<string i, string a, string t, string g, string f = "">
+    : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead]>], false, Ptx_tensor_copy_text6> {
+  let arguments = (ins Ptx_ptr0:$tensor_map, Ptx_s32_x3:$coordinates, UnitAttr:$portable);
+}
+
+class Ptx_tensor_copy_65<string i, string a, string t, string g, string f = "">
+    : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead]>], false, Ptx_tensor_copy_text6> {
+  let arguments = (ins Ptx_ptr0:$tensor_map, Ptx_s32_x4:$coordinates, UnitAttr:$portable);
+}
+
+class Ptx_tensor_copy_66<string i, string a, string t, string g, string f = "">
+    : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead]>], false, Ptx_tensor_copy_text6> {
   let arguments = (ins Ptx_ptr0:$tensor_map, Ptx_s32_x5:$coordinates, UnitAttr:$portable);
 }
 
-def Ptx_CpAsyncBulkTensor_1dSharedCtaGlobalTileMbarrierCompleteTxBytesOp : Ptx_tensor_copy_0<"cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes", "i3350", "Starts copying a box of a 1D tensor into this CTA's shared memory; `barrier` counts the bytes.", Ptx_gate_sm90_ptx86>;
-def Ptx_CpAsyncBulkTensor_1dSharedCtaGlobalTileMbarrierCompleteTxBytesL2CacheHintOp : Ptx_tensor_copy_1<"cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint", "i3351", "Starts copying a box of a 1D tensor into this CTA's shared memory, under an L2 policy; `barrier` counts the bytes.", Ptx_gate_sm90_ptx86>;
-def Ptx_CpAsyncBulkTensor_2dSharedCtaGlobalTileMbarrierCompleteTxBytesOp : Ptx_tensor_copy_2<"cp_async_bulk_tensor_2d_shared_cta_global_tile_mbarrier_complete_tx_bytes", "i3352", "Starts copying a box of a 2D tensor into this CTA's shared memory; `barrier` counts the bytes.", Ptx_gate_sm90_ptx86>;
-def Ptx_CpAsyncBulkTensor_2dSharedCtaGlobalTileMbarrierCompleteTxBytesL2CacheHintOp : Ptx_tensor_copy_3<"cp_async_bulk_tensor_2d_shared_cta_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint", "i3353", "Starts copying a box of a 2D tensor into this CTA's shared memory, under an L2 policy; `barrier` counts the bytes.", Ptx_gate_sm90_ptx86>;
-def Ptx_CpAsyncBulkTensor_3dSharedCtaGlobalTileMbarrierCompleteTxBytesOp : Ptx_tensor_copy_4<"cp_async_bulk_tensor_3d_shared_cta_global_tile_mbarrier_complete_tx_bytes", "i3354", "Starts copying a box of a 3D tensor into this CTA's shared memory; `barrier` counts the bytes.", Ptx_gate_sm90_ptx86>;
-def Ptx_CpAsyncBulkTensor_3dSharedCtaGlobalTileMbarrierCompleteTxBytesL2CacheHintOp : Ptx_tensor_copy_5<"cp_async_bulk_tensor_3d_shared_cta_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint", "i3355", "Starts copying a box of a 3D tensor into this CTA's shared memory, under an L2 policy; `barrier` counts the bytes.", Ptx_gate_sm90_ptx86>;
-def Ptx_CpAsyncBulkTensor_4dSharedCtaGlobalTileMbarrierCompleteTxBytesOp : Ptx_tensor_copy_6<"cp_async_bulk_tensor_4d_shared_cta_global_tile_mbarrier_complete_tx_bytes", "i3356", "Starts copying a box of a 4D tensor into this CTA's shared memory; `barrier` counts the bytes.", Ptx_gate_sm90_ptx86>;
-def Ptx_CpAsyncBulkTensor_4dSharedCtaGlobalTileMbarrierCompleteTxBytesL2CacheHintOp : Ptx_tensor_copy_7<"cp_async_bulk_tensor_4d_shared_cta_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint", "i3357", "Starts copying a box of a 4D tensor into this CTA's shared memory, under an L2 policy; `barrier` counts the bytes.", Ptx_gate_sm90_ptx86>;
-def Ptx_CpAsyncBulkTensor_5dSharedCtaGlobalTileMbarrierCompleteTxBytesOp : Ptx_tensor_copy_8<"cp_async_bulk_tensor_5d_shared_cta_global_tile_mbarrier_complete_tx_bytes", "i3358", "Starts copying a box of a 5D tensor into this CTA's shared memory; `barrier` counts the bytes.", Ptx_gate_sm90_ptx86>;
-def Ptx_CpAsyncBulkTensor_5dSharedCtaGlobalTileMbarrierCompleteTxBytesL2CacheHintOp : Ptx_tensor_copy_9<"cp_async_bulk_tensor_5d_shared_cta_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint", "i3359", "Starts copying a box of a 5D tensor into this CTA's shared memory, under an L2 policy; `barrier` counts the bytes.", Ptx_gate_sm90_ptx86>;
-def Ptx_CpAsyncBulkTensor_1dSharedClusterGlobalTileMbarrierCompleteTxBytesOp : Ptx_tensor_copy_10<"cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes", "i3360", "Starts copying a box of a 1D tensor into the cluster's shared memory; `barrier` counts the bytes.", Ptx_gate_sm90_ptx80>;
-def Ptx_CpAsyncBulkTensor_1dSharedClusterGlobalTileMbarrierCompleteTxBytesL2CacheHintOp : Ptx_tensor_copy_11<"cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint", "i3361", "Starts copying a box of a 1D tensor into the cluster's shared memory, under an L2 policy; `barrier` counts the bytes.", Ptx_gate_sm90_ptx80>;
-def Ptx_CpAsyncBulkTensor_1dSharedClusterGlobalTileMbarrierCompleteTxBytesCtaGroup_2Op : Ptx_tensor_copy_10<"cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2", "i3362", "Starts copying a box of a 1D tensor into the cluster's shared memory; `barrier`, in either CTA of the pair, counts the bytes.", Ptx_gate_sm100f_110f_ptx86>;
-def Ptx_CpAsyncBulkTensor_1dSharedClusterGlobalTileMbarrierCompleteTxBytesMulticastClusterOp : Ptx_tensor_copy_12<"cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster", "i3363", "Starts copying a box of a 1D tensor into the cluster's shared memory, at the same offset in each CTA of `cta_mask`; `barrier` counts the bytes.", Ptx_gate_sm90_ptx80>;
-def Ptx_CpAsyncBulkTensor_1dSharedClusterGlobalTileMbarrierCompleteTxBytesMulticastClusterL2CacheHintOp : Ptx_tensor_copy_13<"cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint", "i3364", "Starts copying a box of a 1D tensor into the cluster's shared memory, at the same offset in each CTA of `cta_mask`, under an L2 policy; `barrier` counts the bytes.", Ptx_gate_sm90_ptx80>;
-def Ptx_CpAsyncBulkTensor_1dSharedClusterGlobalTileMbarrierCompleteTxBytesMulticastClusterCtaGroup_2Op : Ptx_tensor_copy_12<"cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2", "i3365", "Starts copying a box of a 1D tensor into the cluster's shared memory, at the same offset in each CTA of `cta_mask`; `barrier`, in either CTA of the pair, counts the bytes.", Ptx_gate_sm100f_110f_ptx86>;
-def Ptx_CpAsyncBulkTensor_2dSharedClusterGlobalTileMbarrierCompleteTxBytesOp : Ptx_tensor_copy_14<"cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes", "i3366", "Starts copying a box of a 2D tensor into the cluster's shared memory; `barrier` counts the bytes.", Ptx_gate_sm90_ptx80>;
-def Ptx_CpAsyncBulkTensor_2dSharedClusterGlobalTileMbarrierCompleteTxBytesL2CacheHintOp : Ptx_tensor_copy_15<"cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint", "i3367", "Starts copying a box of a 2D tensor into the cluster's shared memory, under an L2 policy; `barrier` counts the bytes.", Ptx_gate_sm90_ptx80>;
-def Ptx_CpAsyncBulkTensor_2dSharedClusterGlobalTileMbarrierCompleteTxBytesCtaGroup_2Op : Ptx_tensor_copy_14<"cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2", "i3368", "Starts copying a box of a 2D tensor into the cluster's shared memory; `barrier`, in either CTA of the pair, counts the bytes.", Ptx_gate_sm100f_110f_ptx86>;
-def Ptx_CpAsyncBulkTensor_2dSharedClusterGlobalTileMbarrierCompleteTxBytesMulticastClusterOp : Ptx_tensor_copy_16<"cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster", "i3369", "Starts copying a box of a 2D tensor into the cluster's shared memory, at the same offset in each CTA of `cta_mask`; `barrier` counts the bytes.", Ptx_gate_sm90_ptx80>;
-def Ptx_CpAsyncBulkTensor_2dSharedClusterGlobalTileMbarrierCompleteTxBytesMulticastClusterL2CacheHintOp : Ptx_tensor_copy_17<"cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint", "i3370", "Starts copying a box of a 2D tensor into the cluster's shared memory, at the same offset in each CTA of `cta_mask`, under an L2 policy; `barrier` counts the bytes.", Ptx_gate_sm90_ptx80>;
-def Ptx_CpAsyncBulkTensor_2dSharedClusterGlobalTileMbarrierCompleteTxBytesMulticastClusterCtaGroup_2Op : Ptx_tensor_copy_16<"cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2", "i3371", "Starts copying a box of a 2D tensor into the cluster's shared memory, at the same offset in each CTA of `cta_mask`; `barrier`, in either CTA of the pair, counts the bytes.", Ptx_gate_sm100f_110f_ptx86>;
-def Ptx_CpAsyncBulkTensor_3dSharedClusterGlobalTileMbarrierCompleteTxBytesOp : Ptx_tensor_copy_18<"cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes", "i3372", "Starts copying a box of a 3D tensor into the cluster's shared memory; `barrier` counts the bytes.", Ptx_gate_sm90_ptx80>;
-def Ptx_CpAsyncBulkTensor_3dSharedClusterGlobalTileMbarrierCompleteTxBytesL2CacheHintOp : Ptx_tensor_copy_19<"cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint", "i3373", "Starts copying a box of a 3D tensor into the cluster's shared memory, under an L2 policy; `barrier` counts the bytes.", Ptx_gate_sm90_ptx80>;
-def Ptx_CpAsyncBulkTensor_3dSharedClusterGlobalTileMbarrierCompleteTxBytesCtaGroup_2Op : Ptx_tensor_copy_18<"cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2", "i3374", "Starts copying a box of a 3D tensor into the cluster's shared memory; `barrier`, in either CTA of the pair, counts the bytes.", Ptx_gate_sm100f_110f_ptx86>;
-def Ptx_CpAsyncBulkTensor_3dSharedClusterGlobalTileMbarrierCompleteTxBytesMulticastClusterOp : Ptx_tensor_copy_20<"cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster", "i3375", "Starts copying a box of a 3D tensor into the cluster's shared memory, at the same offset in each CTA of `cta_mask`; `barrier` counts the bytes.", Ptx_gate_sm90_ptx80>;
-def Ptx_CpAsyncBulkTensor_3dSharedClusterGlobalTileMbarrierCompleteTxBytesMulticastClusterL2CacheHintOp : Ptx_tensor_copy_21<"cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint", "i3376", "Starts copying a box of a 3D tensor into the cluster's shared memory, at the same offset in each CTA of `cta_mask`, under an L2 policy; `barrier` counts the bytes.", Ptx_gate_sm90_ptx80>;
-def Ptx_CpAsyncBulkTensor_3dSharedClusterGlobalTileMbarrierCompleteTxBytesMulticastClusterCtaGroup_2Op : Ptx_tensor_copy_20<"cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2", "i3377", "Starts copying a box of a 3D tensor into the cluster's shared memory, at the same offset in each CTA of `cta_mask`; `barrier`, in either CTA of the pair, counts the bytes.", Ptx_gate_sm100f_110f_ptx86>;
-def Ptx_CpAsyncBulkTensor_4dSharedClusterGlobalTileMbarrierCompleteTxBytesOp : Ptx_tensor_copy_22<"cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes", "i3378", "Starts copying a box of a 4D tensor into the cluster's shared memory; `barrier` counts the bytes.", Ptx_gate_sm90_ptx80>;
-def Ptx_CpAsyncBulkTensor_4dSharedClusterGlobalTileMbarrierCompleteTxBytesL2CacheHintOp : Ptx_tensor_copy_23<"cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint", "i3379", "Starts copying a box of a 4D tensor into the cluster's shared memory, under an L2 policy; `barrier` counts the bytes.", Ptx_gate_sm90_ptx80>;
-def Ptx_CpAsyncBulkTensor_4dSharedClusterGlobalTileMbarrierCompleteTxBytesCtaGroup_2Op : Ptx_tensor_copy_22<"cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2", "i3380", "Starts copying a box of a 4D tensor into the cluster's shared memory; `barrier`, in either CTA of the pair, counts the bytes.", Ptx_gate_sm100f_110f_ptx86>;
-def Ptx_CpAsyncBulkTensor_4dSharedClusterGlobalTileMbarrierCompleteTxBytesMulticastClusterOp : Ptx_tensor_copy_24<"cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster", "i3381", "Starts copying a box of a 4D tensor into the cluster's shared memory, at the same offset in each CTA of `cta_mask`; `barrier` counts the bytes.", Ptx_gate_sm90_ptx80>;
-def Ptx_CpAsyncBulkTensor_4dSharedClusterGlobalTileMbarrierCompleteTxBytesMulticastClusterL2CacheHintOp : Ptx_tensor_copy_25<"cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint", "i3382", "Starts copying a box of a 4D tensor into the cluster's shared memory, at the same offset in each CTA of `cta_mask`, under an L2 policy; `barrier` counts the bytes.", Ptx_gate_sm90_ptx80>;
-def Ptx_CpAsyncBulkTensor_4dSharedClusterGlobalTileMbarrierCompleteTxBytesMulticastClusterCtaGroup_2Op : Ptx_tensor_copy_24<"cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2", "i3383", "Starts copying a box of a 4D tensor into the cluster's shared memory, at the same offset in each CTA of `cta_mask`; `barrier`, in either CTA of the pair, counts the bytes.", Ptx_gate_sm100f_110f_ptx86>;
-def Ptx_CpAsyncBulkTensor_5dSharedClusterGlobalTileMbarrierCompleteTxBytesOp : Ptx_tensor_copy_26<"cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes", "i3384", "Starts copying a box of a 5D tensor into the cluster's shared memory; `barrier` counts the bytes.", Ptx_gate_sm90_ptx80>;
-def Ptx_CpAsyncBulkTensor_5dSharedClusterGlobalTileMbarrierCompleteTxBytesL2CacheHintOp : Ptx_tensor_copy_27<"cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint", "i3385", "Starts copying a box of a 5D tensor into the cluster's shared memory, under an L2 policy; `barrier` counts the bytes.", Ptx_gate_sm90_ptx80>;
-def Ptx_CpAsyncBulkTensor_5dSharedClusterGlobalTileMbarrierCompleteTxBytesCtaGroup_2Op : Ptx_tensor_copy_26<"cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2", "i3386", "Starts copying a box of a 5D tensor into the cluster's shared memory; `barrier`, in either CTA of the pair, counts the bytes.", Ptx_gate_sm100f_110f_ptx86>;
-def Ptx_CpAsyncBulkTensor_5dSharedClusterGlobalTileMbarrierCompleteTxBytesMulticastClusterOp : Ptx_tensor_copy_28<"cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster", "i3387", "Starts copying a box of a 5D tensor into the cluster's shared memory, at the same offset in each CTA of `cta_mask`; `barrier` counts the bytes.", Ptx_gate_sm90_ptx80>;
-def Ptx_CpAsyncBulkTensor_5dSharedClusterGlobalTileMbarrierCompleteTxBytesMulticastClusterL2CacheHintOp : Ptx_tensor_copy_29<"cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint", "i3388", "Starts copying a box of a 5D tensor into the cluster's shared memory, at the same offset in each CTA of `cta_mask`, under an L2 policy; `barrier` counts the bytes.", Ptx_gate_sm90_ptx80>;
-def Ptx_CpAsyncBulkTensor_5dSharedClusterGlobalTileMbarrierCompleteTxBytesMulticastClusterCtaGroup_2Op : Ptx_tensor_copy_28<"cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2", "i3389", "Starts copying a box of a 5D tensor into the cluster's shared memory, at the same offset in each CTA of `cta_mask`; `barrier`, in either CTA of the pair, counts the bytes.", Ptx_gate_sm100f_110f_ptx86>;
-def Ptx_CpAsyncBulkTensor_3dSharedClusterGlobalIm2colMbarrierCompleteTxBytesOp : Ptx_tensor_copy_30<"cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes", "i3390", "Starts copying pixels of a 3D tensor, unrolled into a column, into the cluster's shared memory; `barrier` counts the bytes.", Ptx_gate_sm90_ptx80>;
-def Ptx_CpAsyncBulkTensor_4dSharedClusterGlobalIm2colMbarrierCompleteTxBytesOp : Ptx_tensor_copy_31<"cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes", "i3391", "Starts copying pixels of a 4D tensor, unrolled into a column, into the cluster's shared memory; `barrier` counts the bytes.", Ptx_gate_sm90_ptx80>;
-def Ptx_CpAsyncBulkTensor_5dSharedClusterGlobalIm2colMbarrierCompleteTxBytesOp : Ptx_tensor_copy_32<"cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes", "i3392", "Starts copying pixels of a 5D tensor, unrolled into a column, into the cluster's shared memory; `barrier` counts the bytes.", Ptx_gate_sm90_ptx80>;
-def Ptx_CpAsyncBulkTensor_2dSharedCtaGlobalTileGather4MbarrierCompleteTxBytesOp : Ptx_tensor_copy_8<"cp_async_bulk_tensor_2d_shared_cta_global_tile_gather4_mbarrier_complete_tx_bytes", "i3393", "Starts copying four rows of a 2D tensor, given as a column and four row indices, into shared::cta memory; `barrier` counts the bytes.", Ptx_gate_sm100_ptx86>;
-def Ptx_CpAsyncBulkTensor_2dSharedClusterGlobalTileGather4MbarrierCompleteTxBytesOp : Ptx_tensor_copy_26<"cp_async_bulk_tensor_2d_shared_cluster_global_tile_gather4_mbarrier_complete_tx_bytes", "i3394", "Starts copying four rows of a 2D tensor, given as a column and four row indices, into shared::cluster memory; `barrier` counts the bytes.", Ptx_gate_sm100f_110f_ptx86>;
-def Ptx_CpAsyncBulkTensor_1dGlobalSharedCtaTileBulkGroupOp : Ptx_tensor_copy_33<"cp_async_bulk_tensor_1d_global_shared_cta_tile_bulk_group", "i3395", "Starts copying shared memory into a box of a 1D tensor, as part of the next bulk group.", Ptx_gate_sm90_ptx80>;
-def Ptx_CpAsyncBulkTensor_1dGlobalSharedCtaTileBulkGroupL2CacheHintOp : Ptx_tensor_copy_34<"cp_async_bulk_tensor_1d_global_shared_cta_tile_bulk_group_l2_cache_hint", "i3396", "Starts copying shared memory into a box of a 1D tensor, under an L2 policy, as part of the next bulk group.", Ptx_gate_sm90_ptx80>;
-def Ptx_CpAsyncBulkTensor_2dGlobalSharedCtaTileBulkGroupOp : Ptx_tensor_copy_35<"cp_async_bulk_tensor_2d_global_shared_cta_tile_bulk_group", "i3397", "Starts copying shared memory into a box of a 2D tensor, as part of the next bulk group.", Ptx_gate_sm90_ptx80>;
-def Ptx_CpAsyncBulkTensor_2dGlobalSharedCtaTileBulkGroupL2CacheHintOp : Ptx_tensor_copy_36<"cp_async_bulk_tensor_2d_global_shared_cta_tile_bulk_group_l2_cache_hint", "i3398", "Starts copying shared memory into a box of a 2D tensor, under an L2 policy, as part of the next bulk group.", Ptx_gate_sm90_ptx80>;
-def Ptx_CpAsyncBulkTensor_3dGlobalSharedCtaTileBulkGroupOp : Ptx_tensor_copy_37<"cp_async_bulk_tensor_3d_global_shared_cta_tile_bulk_group", "i3399", "Starts copying shared memory into a box of a 3D tensor, as part of the next bulk group.", Ptx_gate_sm90_ptx80>;
-def Ptx_CpAsyncBulkTensor_3dGlobalSharedCtaTileBulkGroupL2CacheHintOp : Ptx_tensor_copy_38<"cp_async_bulk_tensor_3d_global_shared_cta_tile_bulk_group_l2_cache_hint", "i3400", "Starts copying shared memory into a box of a 3D tensor, under an L2 policy, as part of the next bulk group.", Ptx_gate_sm90_ptx80>;
-def Ptx_CpAsyncBulkTensor_4dGlobalSharedCtaTileBulkGroupOp : Ptx_tensor_copy_39<"cp_async_bulk_tensor_4d_global_shared_cta_tile_bulk_group", "i3401", "Starts copying shared memory into a box of a 4D tensor, as part of the next bulk group.", Ptx_gate_sm90_ptx80>;
-def Ptx_CpAsyncBulkTensor_4dGlobalSharedCtaTileBulkGroupL2CacheHintOp : Ptx_tensor_copy_40<"cp_async_bulk_tensor_4d_global_shared_cta_tile_bulk_group_l2_cache_hint", "i3402", "Starts copying shared memory into a box of a 4D tensor, under an L2 policy, as part of the next bulk group.", Ptx_gate_sm90_ptx80>;
-def Ptx_CpAsyncBulkTensor_5dGlobalSharedCtaTileBulkGroupOp : Ptx_tensor_copy_41<"cp_async_bulk_tensor_5d_global_shared_cta_tile_bulk_group", "i3403", "Starts copying shared memory into a box of a 5D tensor, as part of the next bulk group.", Ptx_gate_sm90_ptx80>;
-def Ptx_CpAsyncBulkTensor_5dGlobalSharedCtaTileBulkGroupL2CacheHintOp : Ptx_tensor_copy_42<"cp_async_bulk_tensor_5d_global_shared_cta_tile_bulk_group_l2_cache_hint", "i3404", "Starts copying shared memory into a box of a 5D tensor, under an L2 policy, as part of the next bulk group.", Ptx_gate_sm90_ptx80>;
-def Ptx_CpAsyncBulkTensor_2dGlobalSharedCtaTileScatter4BulkGroupOp : Ptx_tensor_copy_43<"cp_async_bulk_tensor_2d_global_shared_cta_tile_scatter4_bulk_group", "i3405", "Starts copying shared memory into four rows of a 2D tensor, given as a column and four row indices, as part of the next bulk group.", Ptx_gate_sm100f_110f_ptx86>;
-def Ptx_CpReduceAsyncBulkTensor_1dGlobalSharedCtaAddTileBulkGroupOp : Ptx_tensor_copy_44<"cp_reduce_async_bulk_tensor_1d_global_shared_cta_add_tile_bulk_group", "i3406", "Starts an atomic add of shared memory into each element of a box of a 1D tensor, as part of the next bulk group.", Ptx_gate_sm90_ptx80>;
-def Ptx_CpReduceAsyncBulkTensor_1dGlobalSharedCtaMinTileBulkGroupOp : Ptx_tensor_copy_45<"cp_reduce_async_bulk_tensor_1d_global_shared_cta_min_tile_bulk_group", "i3407", "Starts an atomic min of shared memory into each element of a box of a 1D tensor, as part of the next bulk group.", Ptx_gate_sm90_ptx80>;
-def Ptx_CpReduceAsyncBulkTensor_1dGlobalSharedCtaMaxTileBulkGroupOp : Ptx_tensor_copy_46<"cp_reduce_async_bulk_tensor_1d_global_shared_cta_max_tile_bulk_group", "i3408", "Starts an atomic max of shared memory into each element of a box of a 1D tensor, as part of the next bulk group.", Ptx_gate_sm90_ptx80>;
-def Ptx_CpReduceAsyncBulkTensor_2dGlobalSharedCtaAddTileBulkGroupOp : Ptx_tensor_copy_47<"cp_reduce_async_bulk_tensor_2d_global_shared_cta_add_tile_bulk_group", "i3409", "Starts an atomic add of shared memory into each element of a box of a 2D tensor, as part of the next bulk group.", Ptx_gate_sm90_ptx80>;
-def Ptx_CpReduceAsyncBulkTensor_2dGlobalSharedCtaMinTileBulkGroupOp : Ptx_tensor_copy_48<"cp_reduce_async_bulk_tensor_2d_global_shared_cta_min_tile_bulk_group", "i3410", "Starts an atomic min of shared memory into each element of a box of a 2D tensor, as part of the next bulk group.", Ptx_gate_sm90_ptx80>;
-def Ptx_CpReduceAsyncBulkTensor_2dGlobalSharedCtaMaxTileBulkGroupOp : Ptx_tensor_copy_49<"cp_reduce_async_bulk_tensor_2d_global_shared_cta_max_tile_bulk_group", "i3411", "Starts an atomic max of shared memory into each element of a box of a 2D tensor, as part of the next bulk group.", Ptx_gate_sm90_ptx80>;
-def Ptx_CpReduceAsyncBulkTensor_3dGlobalSharedCtaAddTileBulkGroupOp : Ptx_tensor_copy_50<"cp_reduce_async_bulk_tensor_3d_global_shared_cta_add_tile_bulk_group", "i3412", "Starts an atomic add of shared memory into each element of a box of a 3D tensor, as part of the next bulk group.", Ptx_gate_sm90_ptx80>;
-def Ptx_CpReduceAsyncBulkTensor_3dGlobalSharedCtaMinTileBulkGroupOp : Ptx_tensor_copy_51<"cp_reduce_async_bulk_tensor_3d_global_shared_cta_min_tile_bulk_group", "i3413", "Starts an atomic min of shared memory into each element of a box of a 3D tensor, as part of the next bulk group.", Ptx_gate_sm90_ptx80>;
-def Ptx_CpReduceAsyncBulkTensor_3dGlobalSharedCtaMaxTileBulkGroupOp : Ptx_tensor_copy_52<"cp_reduce_async_bulk_tensor_3d_global_shared_cta_max_tile_bulk_group", "i3414", "Starts an atomic max of shared memory into each element of a box of a 3D tensor, as part of the next bulk group.", Ptx_gate_sm90_ptx80>;
-def Ptx_CpReduceAsyncBulkTensor_4dGlobalSharedCtaAddTileBulkGroupOp : Ptx_tensor_copy_53<"cp_reduce_async_bulk_tensor_4d_global_shared_cta_add_tile_bulk_group", "i3415", "Starts an atomic add of shared memory into each element of a box of a 4D tensor, as part of the next bulk group.", Ptx_gate_sm90_ptx80>;
-def Ptx_CpReduceAsyncBulkTensor_4dGlobalSharedCtaMinTileBulkGroupOp : Ptx_tensor_copy_54<"cp_reduce_async_bulk_tensor_4d_global_shared_cta_min_tile_bulk_group", "i3416", "Starts an atomic min of shared memory into each element of a box of a 4D tensor, as part of the next bulk group.", Ptx_gate_sm90_ptx80>;
-def Ptx_CpReduceAsyncBulkTensor_4dGlobalSharedCtaMaxTileBulkGroupOp : Ptx_tensor_copy_55<"cp_reduce_async_bulk_tensor_4d_global_shared_cta_max_tile_bulk_group", "i3417", "Starts an atomic max of shared memory into each element of a box of a 4D tensor, as part of the next bulk group.", Ptx_gate_sm90_ptx80>;
-def Ptx_CpReduceAsyncBulkTensor_5dGlobalSharedCtaAddTileBulkGroupOp : Ptx_tensor_copy_56<"cp_reduce_async_bulk_tensor_5d_global_shared_cta_add_tile_bulk_group", "i3418", "Starts an atomic add of shared memory into each element of a box of a 5D tensor, as part of the next bulk group.", Ptx_gate_sm90_ptx80>;
-def Ptx_CpReduceAsyncBulkTensor_5dGlobalSharedCtaMinTileBulkGroupOp : Ptx_tensor_copy_57<"cp_reduce_async_bulk_tensor_5d_global_shared_cta_min_tile_bulk_group", "i3419", "Starts an atomic min of shared memory into each element of a box of a 5D tensor, as part of the next bulk group.", Ptx_gate_sm90_ptx80>;
-def Ptx_CpReduceAsyncBulkTensor_5dGlobalSharedCtaMaxTileBulkGroupOp : Ptx_tensor_copy_58<"cp_reduce_async_bulk_tensor_5d_global_shared_cta_max_tile_bulk_group", "i3420", "Starts an atomic max of shared memory into each element of a box of a 5D tensor, as part of the next bulk group.", Ptx_gate_sm90_ptx80>;
-def Ptx_CpAsyncBulkPrefetchTensor_1dL2GlobalTileOp : Ptx_tensor_copy_59<"cp_async_bulk_prefetch_tensor_1d_l2_global_tile", "i3421", "Hints that a box of a 1D tensor should be brought into L2.", Ptx_gate_sm90_ptx80>;
-def Ptx_CpAsyncBulkPrefetchTensor_2dL2GlobalTileOp : Ptx_tensor_copy_60<"cp_async_bulk_prefetch_tensor_2d_l2_global_tile", "i3422", "Hints that a box of a 2D tensor should be brought into L2.", Ptx_gate_sm90_ptx80>;
-def Ptx_CpAsyncBulkPrefetchTensor_3dL2GlobalTileOp : Ptx_tensor_copy_61<"cp_async_bulk_prefetch_tensor_3d_l2_global_tile", "i3423", "Hints that a box of a 3D tensor should be brought into L2.", Ptx_gate_sm90_ptx80>;
-def Ptx_CpAsyncBulkPrefetchTensor_4dL2GlobalTileOp : Ptx_tensor_copy_62<"cp_async_bulk_prefetch_tensor_4d_l2_global_tile", "i3424", "Hints that a box of a 4D tensor should be brought into L2.", Ptx_gate_sm90_ptx80>;
-def Ptx_CpAsyncBulkPrefetchTensor_5dL2GlobalTileOp : Ptx_tensor_copy_63<"cp_async_bulk_prefetch_tensor_5d_l2_global_tile", "i3425", "Hints that a box of a 5D tensor should be brought into L2.", Ptx_gate_sm90_ptx80>;
+class Ptx_tensor_copy_67<string i, string a, string t, string g, string f = "">
+    : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_tensor_copy_text7> {
+  let arguments = (ins Ptx_ptr0:$tensor_map, Ptx_s32_x3:$coordinates, Ptx_ptr3:$source, UnitAttr:$portable);
+}
+
+class Ptx_tensor_copy_68<string i, string a, string t, string g, string f = "">
+    : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_tensor_copy_text7> {
+  let arguments = (ins Ptx_ptr0:$tensor_map, Ptx_s32_x4:$coordinates, Ptx_ptr3:$source, UnitAttr:$portable);
+}
+
+class Ptx_tensor_copy_69<string i, string a, string t, string g, string f = "">
+    : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead, MemWrite]>], false, Ptx_tensor_copy_text7> {
+  let arguments = (ins Ptx_ptr0:$tensor_map, Ptx_s32_x5:$coordinates, Ptx_ptr3:$source, UnitAttr:$portable);
+}
+
+class Ptx_tensor_copy_70<string i, string a, string t, string g, string f = "">
+    : Ptx_Intrinsic<i, a, t, g, f, [MemoryEffects<[MemRead]>], false, Ptx_tensor_copy_text8> {
+  let arguments = (ins Ptx_ptr0:$tensor_map, UnitAttr:$portable);
+}
+
+def Ptx_CpAsyncBulkTensor_1dSharedCtaGlobalTileMbarrierCompleteTxBytesOp : Ptx_tensor_copy_0<"cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes", "i3350", "Starts a TMA copy of a box of a 1D tensor into this CTA's shared memory; `barrier` counts the bytes.", Ptx_gate_sm90_ptx86>;
+def Ptx_CpAsyncBulkTensor_1dSharedCtaGlobalTileMbarrierCompleteTxBytesL2CacheHintOp : Ptx_tensor_copy_1<"cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint", "i3351", "Starts a TMA copy of a box of a 1D tensor into this CTA's shared memory, under an L2 policy; `barrier` counts the bytes.", Ptx_gate_sm90_ptx86>;
+def Ptx_CpAsyncBulkTensor_2dSharedCtaGlobalTileMbarrierCompleteTxBytesOp : Ptx_tensor_copy_2<"cp_async_bulk_tensor_2d_shared_cta_global_tile_mbarrier_complete_tx_bytes", "i3352", "Starts a TMA copy of a box of a 2D tensor into this CTA's shared memory; `barrier` counts the bytes.", Ptx_gate_sm90_ptx86>;
+def Ptx_CpAsyncBulkTensor_2dSharedCtaGlobalTileMbarrierCompleteTxBytesL2CacheHintOp : Ptx_tensor_copy_3<"cp_async_bulk_tensor_2d_shared_cta_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint", "i3353", "Starts a TMA copy of a box of a 2D tensor into this CTA's shared memory, under an L2 policy; `barrier` counts the bytes.", Ptx_gate_sm90_ptx86>;
+def Ptx_CpAsyncBulkTensor_3dSharedCtaGlobalTileMbarrierCompleteTxBytesOp : Ptx_tensor_copy_4<"cp_async_bulk_tensor_3d_shared_cta_global_tile_mbarrier_complete_tx_bytes", "i3354", "Starts a TMA copy of a box of a 3D tensor into this CTA's shared memory; `barrier` counts the bytes.", Ptx_gate_sm90_ptx86>;
+def Ptx_CpAsyncBulkTensor_3dSharedCtaGlobalTileMbarrierCompleteTxBytesL2CacheHintOp : Ptx_tensor_copy_5<"cp_async_bulk_tensor_3d_shared_cta_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint", "i3355", "Starts a TMA copy of a box of a 3D tensor into this CTA's shared memory, under an L2 policy; `barrier` counts the bytes.", Ptx_gate_sm90_ptx86>;
+def Ptx_CpAsyncBulkTensor_4dSharedCtaGlobalTileMbarrierCompleteTxBytesOp : Ptx_tensor_copy_6<"cp_async_bulk_tensor_4d_shared_cta_global_tile_mbarrier_complete_tx_bytes", "i3356", "Starts a TMA copy of a box of a 4D tensor into this CTA's shared memory; `barrier` counts the bytes.", Ptx_gate_sm90_ptx86>;
+def Ptx_CpAsyncBulkTensor_4dSharedCtaGlobalTileMbarrierCompleteTxBytesL2CacheHintOp : Ptx_tensor_copy_7<"cp_async_bulk_tensor_4d_shared_cta_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint", "i3357", "Starts a TMA copy of a box of a 4D tensor into this CTA's shared memory, under an L2 policy; `barrier` counts the bytes.", Ptx_gate_sm90_ptx86>;
+def Ptx_CpAsyncBulkTensor_5dSharedCtaGlobalTileMbarrierCompleteTxBytesOp : Ptx_tensor_copy_8<"cp_async_bulk_tensor_5d_shared_cta_global_tile_mbarrier_complete_tx_bytes", "i3358", "Starts a TMA copy of a box of a 5D tensor into this CTA's shared memory; `barrier` counts the bytes.", Ptx_gate_sm90_ptx86>;
+def Ptx_CpAsyncBulkTensor_5dSharedCtaGlobalTileMbarrierCompleteTxBytesL2CacheHintOp : Ptx_tensor_copy_9<"cp_async_bulk_tensor_5d_shared_cta_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint", "i3359", "Starts a TMA copy of a box of a 5D tensor into this CTA's shared memory, under an L2 policy; `barrier` counts the bytes.", Ptx_gate_sm90_ptx86>;
+def Ptx_CpAsyncBulkTensor_1dSharedClusterGlobalTileMbarrierCompleteTxBytesOp : Ptx_tensor_copy_10<"cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes", "i3360", "Starts a TMA copy of a box of a 1D tensor into the cluster's shared memory; `barrier` counts the bytes.", Ptx_gate_sm90_ptx80>;
+def Ptx_CpAsyncBulkTensor_1dSharedClusterGlobalTileMbarrierCompleteTxBytesL2CacheHintOp : Ptx_tensor_copy_11<"cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint", "i3361", "Starts a TMA copy of a box of a 1D tensor into the cluster's shared memory, under an L2 policy; `barrier` counts the bytes.", Ptx_gate_sm90_ptx80>;
+def Ptx_CpAsyncBulkTensor_1dSharedClusterGlobalTileMbarrierCompleteTxBytesCtaGroup_2Op : Ptx_tensor_copy_10<"cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2", "i3362", "Starts a TMA copy of a box of a 1D tensor into the cluster's shared memory; `barrier`, in either CTA of the pair, counts the bytes.", Ptx_gate_sm100f_110f_ptx86>;
+def Ptx_CpAsyncBulkTensor_1dSharedClusterGlobalTileMbarrierCompleteTxBytesCtaGroup_2L2CacheHintOp : Ptx_tensor_copy_11<"cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint", "i4226", "Starts a TMA copy of a box of a 1D tensor into the cluster's shared memory, under an L2 policy; `barrier`, in either CTA of the pair, counts the bytes.", Ptx_gate_sm100f_110f_ptx86>;
+def Ptx_CpAsyncBulkTensor_1dSharedClusterGlobalTileMbarrierCompleteTxBytesMulticastClusterOp : Ptx_tensor_copy_12<"cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster", "i3363", "Starts a TMA copy of a box of a 1D tensor into the cluster's shared memory, at the same offset in each CTA of `cta_mask`; `barrier` counts the bytes.", Ptx_gate_sm90_ptx80>;
+def Ptx_CpAsyncBulkTensor_1dSharedClusterGlobalTileMbarrierCompleteTxBytesMulticastClusterL2CacheHintOp : Ptx_tensor_copy_13<"cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint", "i3364", "Starts a TMA copy of a box of a 1D tensor into the cluster's shared memory, at the same offset in each CTA of `cta_mask`, under an L2 policy; `barrier` counts the bytes.", Ptx_gate_sm90_ptx80>;
+def Ptx_CpAsyncBulkTensor_1dSharedClusterGlobalTileMbarrierCompleteTxBytesMulticastClusterCtaGroup_2Op : Ptx_tensor_copy_12<"cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2", "i3365", "Starts a TMA copy of a box of a 1D tensor into the cluster's shared memory, at the same offset in each CTA of `cta_mask`; `barrier`, in either CTA of the pair, counts the bytes.", Ptx_gate_sm100f_110f_ptx86>;
+def Ptx_CpAsyncBulkTensor_1dSharedClusterGlobalTileMbarrierCompleteTxBytesMulticastClusterCtaGroup_2L2CacheHintOp : Ptx_tensor_copy_13<"cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint", "i4227", "Starts a TMA copy of a box of a 1D tensor into the cluster's shared memory, at the same offset in each CTA of `cta_mask`, under an L2 policy; `barrier`, in either CTA of the pair, counts the bytes.", Ptx_gate_sm100f_110f_ptx86>;
+def Ptx_CpAsyncBulkTensor_2dSharedClusterGlobalTileMbarrierCompleteTxBytesOp : Ptx_tensor_copy_14<"cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes", "i3366", "Starts a TMA copy of a box of a 2D tensor into the cluster's shared memory; `barrier` counts the bytes.", Ptx_gate_sm90_ptx80>;
+def Ptx_CpAsyncBulkTensor_2dSharedClusterGlobalTileMbarrierCompleteTxBytesL2CacheHintOp : Ptx_tensor_copy_15<"cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint", "i3367", "Starts a TMA copy of a box of a 2D tensor into the cluster's shared memory, under an L2 policy; `barrier` counts the bytes.", Ptx_gate_sm90_ptx80>;
+def Ptx_CpAsyncBulkTensor_2dSharedClusterGlobalTileMbarrierCompleteTxBytesCtaGroup_2Op : Ptx_tensor_copy_14<"cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2", "i3368", "Starts a TMA copy of a box of a 2D tensor into the cluster's shared memory; `barrier`, in either CTA of the pair, counts the bytes.", Ptx_gate_sm100f_110f_ptx86>;
+def Ptx_CpAsyncBulkTensor_2dSharedClusterGlobalTileMbarrierCompleteTxBytesCtaGroup_2L2CacheHintOp : Ptx_tensor_copy_15<"cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint", "i4228", "Starts a TMA copy of a box of a 2D tensor into the cluster's shared memory, under an L2 policy; `barrier`, in either CTA of the pair, counts the bytes.", Ptx_gate_sm100f_110f_ptx86>;
+def Ptx_CpAsyncBulkTensor_2dSharedClusterGlobalTileMbarrierCompleteTxBytesMulticastClusterOp : Ptx_tensor_copy_16<"cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster", "i3369", "Starts a TMA copy of a box of a 2D tensor into the cluster's shared memory, at the same offset in each CTA of `cta_mask`; `barrier` counts the bytes.", Ptx_gate_sm90_ptx80>;
+def Ptx_CpAsyncBulkTensor_2dSharedClusterGlobalTileMbarrierCompleteTxBytesMulticastClusterL2CacheHintOp : Ptx_tensor_copy_17<"cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint", "i3370", "Starts a TMA copy of a box of a 2D tensor into the cluster's shared memory, at the same offset in each CTA of `cta_mask`, under an L2 policy; `barrier` counts the bytes.", Ptx_gate_sm90_ptx80>;
+def Ptx_CpAsyncBulkTensor_2dSharedClusterGlobalTileMbarrierCompleteTxBytesMulticastClusterCtaGroup_2Op : Ptx_tensor_copy_16<"cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2", "i3371", "Starts a TMA copy of a box of a 2D tensor into the cluster's shared memory, at the same offset in each CTA of `cta_mask`; `barrier`, in either CTA of the pair, counts the bytes.", Ptx_gate_sm100f_110f_ptx86>;
+def Ptx_CpAsyncBulkTensor_2dSharedClusterGlobalTileMbarrierCompleteTxBytesMulticastClusterCtaGroup_2L2CacheHintOp : Ptx_tensor_copy_17<"cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint", "i4229", "Starts a TMA copy of a box of a 2D tensor into the cluster's shared memory, at the same offset in each CTA of `cta_mask`, under an L2 policy; `barrier`, in either CTA of the pair, counts the bytes.", Ptx_gate_sm100f_110f_ptx86>;
+def Ptx_CpAsyncBulkTensor_3dSharedClusterGlobalTileMbarrierCompleteTxBytesOp : Ptx_tensor_copy_18<"cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes", "i3372", "Starts a TMA copy of a box of a 3D tensor into the cluster's shared memory; `barrier` counts the bytes.", Ptx_gate_sm90_ptx80>;
+def Ptx_CpAsyncBulkTensor_3dSharedClusterGlobalTileMbarrierCompleteTxBytesL2CacheHintOp : Ptx_tensor_copy_19<"cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint", "i3373", "Starts a TMA copy of a box of a 3D tensor into the cluster's shared memory, under an L2 policy; `barrier` counts the bytes.", Ptx_gate_sm90_ptx80>;
+def Ptx_CpAsyncBulkTensor_3dSharedClusterGlobalTileMbarrierCompleteTxBytesCtaGroup_2Op : Ptx_tensor_copy_18<"cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2", "i3374", "Starts a TMA copy of a box of a 3D tensor into the cluster's shared memory; `barrier`, in either CTA of the pair, counts the bytes.", Ptx_gate_sm100f_110f_ptx86>;
+def Ptx_CpAsyncBulkTensor_3dSharedClusterGlobalTileMbarrierCompleteTxBytesCtaGroup_2L2CacheHintOp : Ptx_tensor_copy_19<"cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint", "i4230", "Starts a TMA copy of a box of a 3D tensor into the cluster's shared memory, under an L2 policy; `barrier`, in either CTA of the pair, counts the bytes.", Ptx_gate_sm100f_110f_ptx86>;
+def Ptx_CpAsyncBulkTensor_3dSharedClusterGlobalTileMbarrierCompleteTxBytesMulticastClusterOp : Ptx_tensor_copy_20<"cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster", "i3375", "Starts a TMA copy of a box of a 3D tensor into the cluster's shared memory, at the same offset in each CTA of `cta_mask`; `barrier` counts the bytes.", Ptx_gate_sm90_ptx80>;
+def Ptx_CpAsyncBulkTensor_3dSharedClusterGlobalTileMbarrierCompleteTxBytesMulticastClusterL2CacheHintOp : Ptx_tensor_copy_21<"cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint", "i3376", "Starts a TMA copy of a box of a 3D tensor into the cluster's shared memory, at the same offset in each CTA of `cta_mask`, under an L2 policy; `barrier` counts the bytes.", Ptx_gate_sm90_ptx80>;
+def Ptx_CpAsyncBulkTensor_3dSharedClusterGlobalTileMbarrierCompleteTxBytesMulticastClusterCtaGroup_2Op : Ptx_tensor_copy_20<"cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2", "i3377", "Starts a TMA copy of a box of a 3D tensor into the cluster's shared memory, at the same offset in each CTA of `cta_mask`; `barrier`, in either CTA of the pair, counts the bytes.", Ptx_gate_sm100f_110f_ptx86>;
+def Ptx_CpAsyncBulkTensor_3dSharedClusterGlobalTileMbarrierCompleteTxBytesMulticastClusterCtaGroup_2L2CacheHintOp : Ptx_tensor_copy_21<"cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint", "i4231", "Starts a TMA copy of a box of a 3D tensor into the cluster's shared memory, at the same offset in each CTA of `cta_mask`, under an L2 policy; `barrier`, in either CTA of the pair, counts the bytes.", Ptx_gate_sm100f_110f_ptx86>;
+def Ptx_CpAsyncBulkTensor_4dSharedClusterGlobalTileMbarrierCompleteTxBytesOp : Ptx_tensor_copy_22<"cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes", "i3378", "Starts a TMA copy of a box of a 4D tensor into the cluster's shared memory; `barrier` counts the bytes.", Ptx_gate_sm90_ptx80>;
+def Ptx_CpAsyncBulkTensor_4dSharedClusterGlobalTileMbarrierCompleteTxBytesL2CacheHintOp : Ptx_tensor_copy_23<"cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint", "i3379", "Starts a TMA copy of a box of a 4D tensor into the cluster's shared memory, under an L2 policy; `barrier` counts the bytes.", Ptx_gate_sm90_ptx80>;
+def Ptx_CpAsyncBulkTensor_4dSharedClusterGlobalTileMbarrierCompleteTxBytesCtaGroup_2Op : Ptx_tensor_copy_22<"cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2", "i3380", "Starts a TMA copy of a box of a 4D tensor into the cluster's shared memory; `barrier`, in either CTA of the pair, counts the bytes.", Ptx_gate_sm100f_110f_ptx86>;
+def Ptx_CpAsyncBulkTensor_4dSharedClusterGlobalTileMbarrierCompleteTxBytesCtaGroup_2L2CacheHintOp : Ptx_tensor_copy_23<"cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint", "i4232", "Starts a TMA copy of a box of a 4D tensor into the cluster's shared memory, under an L2 policy; `barrier`, in either CTA of the pair, counts the bytes.", Ptx_gate_sm100f_110f_ptx86>;
+def Ptx_CpAsyncBulkTensor_4dSharedClusterGlobalTileMbarrierCompleteTxBytesMulticastClusterOp : Ptx_tensor_copy_24<"cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster", "i3381", "Starts a TMA copy of a box of a 4D tensor into the cluster's shared memory, at the same offset in each CTA of `cta_mask`; `barrier` counts the bytes.", Ptx_gate_sm90_ptx80>;
+def Ptx_CpAsyncBulkTensor_4dSharedClusterGlobalTileMbarrierCompleteTxBytesMulticastClusterL2CacheHintOp : Ptx_tensor_copy_25<"cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint", "i3382", "Starts a TMA copy of a box of a 4D tensor into the cluster's shared memory, at the same offset in each CTA of `cta_mask`, under an L2 policy; `barrier` counts the bytes.", Ptx_gate_sm90_ptx80>;
+def Ptx_CpAsyncBulkTensor_4dSharedClusterGlobalTileMbarrierCompleteTxBytesMulticastClusterCtaGroup_2Op : Ptx_tensor_copy_24<"cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2", "i3383", "Starts a TMA copy of a box of a 4D tensor into the cluster's shared memory, at the same offset in each CTA of `cta_mask`; `barrier`, in either CTA of the pair, counts the bytes.", Ptx_gate_sm100f_110f_ptx86>;
+def Ptx_CpAsyncBulkTensor_4dSharedClusterGlobalTileMbarrierCompleteTxBytesMulticastClusterCtaGroup_2L2CacheHintOp : Ptx_tensor_copy_25<"cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint", "i4233", "Starts a TMA copy of a box of a 4D tensor into the cluster's shared memory, at the same offset in each CTA of `cta_mask`, under an L2 policy; `barrier`, in either CTA of the pair, counts the bytes.", Ptx_gate_sm100f_110f_ptx86>;
+def Ptx_CpAsyncBulkTensor_5dSharedClusterGlobalTileMbarrierCompleteTxBytesOp : Ptx_tensor_copy_26<"cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes", "i3384", "Starts a TMA copy of a box of a 5D tensor into the cluster's shared memory; `barrier` counts the bytes.", Ptx_gate_sm90_ptx80>;
+def Ptx_CpAsyncBulkTensor_5dSharedClusterGlobalTileMbarrierCompleteTxBytesL2CacheHintOp : Ptx_tensor_copy_27<"cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint", "i3385", "Starts a TMA copy of a box of a 5D tensor into the cluster's shared memory, under an L2 policy; `barrier` counts the bytes.", Ptx_gate_sm90_ptx80>;
+def Ptx_CpAsyncBulkTensor_5dSharedClusterGlobalTileMbarrierCompleteTxBytesCtaGroup_2Op : Ptx_tensor_copy_26<"cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2", "i3386", "Starts a TMA copy of a box of a 5D tensor into the cluster's shared memory; `barrier`, in either CTA of the pair, counts the bytes.", Ptx_gate_sm100f_110f_ptx86>;
+def Ptx_CpAsyncBulkTensor_5dSharedClusterGlobalTileMbarrierCompleteTxBytesCtaGroup_2L2CacheHintOp : Ptx_tensor_copy_27<"cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint", "i4234", "Starts a TMA copy of a box of a 5D tensor into the cluster's shared memory, under an L2 policy; `barrier`, in either CTA of the pair, counts the bytes.", Ptx_gate_sm100f_110f_ptx86>;
+def Ptx_CpAsyncBulkTensor_5dSharedClusterGlobalTileMbarrierCompleteTxBytesMulticastClusterOp : Ptx_tensor_copy_28<"cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster", "i3387", "Starts a TMA copy of a box of a 5D tensor into the cluster's shared memory, at the same offset in each CTA of `cta_mask`; `barrier` counts the bytes.", Ptx_gate_sm90_ptx80>;
+def Ptx_CpAsyncBulkTensor_5dSharedClusterGlobalTileMbarrierCompleteTxBytesMulticastClusterL2CacheHintOp : Ptx_tensor_copy_29<"cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint", "i3388", "Starts a TMA copy of a box of a 5D tensor into the cluster's shared memory, at the same offset in each CTA of `cta_mask`, under an L2 policy; `barrier` counts the bytes.", Ptx_gate_sm90_ptx80>;
+def Ptx_CpAsyncBulkTensor_5dSharedClusterGlobalTileMbarrierCompleteTxBytesMulticastClusterCtaGroup_2Op : Ptx_tensor_copy_28<"cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2", "i3389", "Starts a TMA copy of a box of a 5D tensor into the cluster's shared memory, at the same offset in each CTA of `cta_mask`; `barrier`, in either CTA of the pair, counts the bytes.", Ptx_gate_sm100f_110f_ptx86>;
+def Ptx_CpAsyncBulkTensor_5dSharedClusterGlobalTileMbarrierCompleteTxBytesMulticastClusterCtaGroup_2L2CacheHintOp : Ptx_tensor_copy_29<"cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint", "i4235", "Starts a TMA copy of a box of a 5D tensor into the cluster's shared memory, at the same offset in each CTA of `cta_mask`, under an L2 policy; `barrier`, in either CTA of the pair, counts the bytes.", Ptx_gate_sm100f_110f_ptx86>;
+def Ptx_CpAsyncBulkTensor_3dSharedClusterGlobalIm2colMbarrierCompleteTxBytesOp : Ptx_tensor_copy_30<"cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes", "i3390", "Starts a TMA copy of pixels of a 3D tensor, unrolled into a column, into the cluster's shared memory; `barrier` counts the bytes.", Ptx_gate_sm90_ptx80>;
+def Ptx_CpAsyncBulkTensor_3dSharedClusterGlobalIm2colMbarrierCompleteTxBytesMulticastClusterOp : Ptx_tensor_copy_31<"cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster", "i4236", "Starts a TMA copy of pixels of a 3D tensor, unrolled into a column, into the cluster's shared memory, at the same offset in each CTA of `cta_mask`; `barrier` counts the bytes.", Ptx_gate_sm90_ptx80>;
+def Ptx_CpAsyncBulkTensor_4dSharedClusterGlobalIm2colMbarrierCompleteTxBytesOp : Ptx_tensor_copy_32<"cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes", "i3391", "Starts a TMA copy of pixels of a 4D tensor, unrolled into a column, into the cluster's shared memory; `barrier` counts the bytes.", Ptx_gate_sm90_ptx80>;
+def Ptx_CpAsyncBulkTensor_4dSharedClusterGlobalIm2colMbarrierCompleteTxBytesMulticastClusterOp : Ptx_tensor_copy_33<"cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster", "i4237", "Starts a TMA copy of pixels of a 4D tensor, unrolled into a column, into the cluster's shared memory, at the same offset in each CTA of `cta_mask`; `barrier` counts the bytes.", Ptx_gate_sm90_ptx80>;
+def Ptx_CpAsyncBulkTensor_5dSharedClusterGlobalIm2colMbarrierCompleteTxBytesOp : Ptx_tensor_copy_34<"cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes", "i3392", "Starts a TMA copy of pixels of a 5D tensor, unrolled into a column, into the cluster's shared memory; `barrier` counts the bytes.", Ptx_gate_sm90_ptx80>;
+def Ptx_CpAsyncBulkTensor_5dSharedClusterGlobalIm2colMbarrierCompleteTxBytesMulticastClusterOp : Ptx_tensor_copy_35<"cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster", "i4238", "Starts a TMA copy of pixels of a 5D tensor, unrolled into a column, into the cluster's shared memory, at the same offset in each CTA of `cta_mask`; `barrier` counts the bytes.", Ptx_gate_sm90_ptx80>;
+def Ptx_CpAsyncBulkTensor_2dSharedCtaGlobalTileGather4MbarrierCompleteTxBytesOp : Ptx_tensor_copy_8<"cp_async_bulk_tensor_2d_shared_cta_global_tile_gather4_mbarrier_complete_tx_bytes", "i3393", "Starts a TMA copy of four rows of a 2D tensor, given as a column and four row indices, into shared::cta memory; `barrier` counts the bytes.", Ptx_gate_sm100_ptx86>;
+def Ptx_CpAsyncBulkTensor_2dSharedClusterGlobalTileGather4MbarrierCompleteTxBytesOp : Ptx_tensor_copy_26<"cp_async_bulk_tensor_2d_shared_cluster_global_tile_gather4_mbarrier_complete_tx_bytes", "i3394", "Starts a TMA copy of four rows of a 2D tensor, given as a column and four row indices, into shared::cluster memory; `barrier` counts the bytes.", Ptx_gate_sm100f_110f_ptx86>;
+def Ptx_CpAsyncBulkTensor_1dGlobalSharedCtaTileBulkGroupOp : Ptx_tensor_copy_36<"cp_async_bulk_tensor_1d_global_shared_cta_tile_bulk_group", "i3395", "Starts a TMA copy of shared memory into a box of a 1D tensor, as part of the next bulk group.", Ptx_gate_sm90_ptx80>;
+def Ptx_CpAsyncBulkTensor_1dGlobalSharedCtaTileBulkGroupL2CacheHintOp : Ptx_tensor_copy_37<"cp_async_bulk_tensor_1d_global_shared_cta_tile_bulk_group_l2_cache_hint", "i3396", "Starts a TMA copy of shared memory into a box of a 1D tensor, under an L2 policy, as part of the next bulk group.", Ptx_gate_sm90_ptx80>;
+def Ptx_CpAsyncBulkTensor_2dGlobalSharedCtaTileBulkGroupOp : Ptx_tensor_copy_38<"cp_async_bulk_tensor_2d_global_shared_cta_tile_bulk_group", "i3397", "Starts a TMA copy of shared memory into a box of a 2D tensor, as part of the next bulk group.", Ptx_gate_sm90_ptx80>;
+def Ptx_CpAsyncBulkTensor_2dGlobalSharedCtaTileBulkGroupL2CacheHintOp : Ptx_tensor_copy_39<"cp_async_bulk_tensor_2d_global_shared_cta_tile_bulk_group_l2_cache_hint", "i3398", "Starts a TMA copy of shared memory into a box of a 2D tensor, under an L2 policy, as part of the next bulk group.", Ptx_gate_sm90_ptx80>;
+def Ptx_CpAsyncBulkTensor_3dGlobalSharedCtaTileBulkGroupOp : Ptx_tensor_copy_40<"cp_async_bulk_tensor_3d_global_shared_cta_tile_bulk_group", "i3399", "Starts a TMA copy of shared memory into a box of a 3D tensor, as part of the next bulk group.", Ptx_gate_sm90_ptx80>;
+def Ptx_CpAsyncBulkTensor_3dGlobalSharedCtaTileBulkGroupL2CacheHintOp : Ptx_tensor_copy_41<"cp_async_bulk_tensor_3d_global_shared_cta_tile_bulk_group_l2_cache_hint", "i3400", "Starts a TMA copy of shared memory into a box of a 3D tensor, under an L2 policy, as part of the next bulk group.", Ptx_gate_sm90_ptx80>;
+def Ptx_CpAsyncBulkTensor_4dGlobalSharedCtaTileBulkGroupOp : Ptx_tensor_copy_42<"cp_async_bulk_tensor_4d_global_shared_cta_tile_bulk_group", "i3401", "Starts a TMA copy of shared memory into a box of a 4D tensor, as part of the next bulk group.", Ptx_gate_sm90_ptx80>;
+def Ptx_CpAsyncBulkTensor_4dGlobalSharedCtaTileBulkGroupL2CacheHintOp : Ptx_tensor_copy_43<"cp_async_bulk_tensor_4d_global_shared_cta_tile_bulk_group_l2_cache_hint", "i3402", "Starts a TMA copy of shared memory into a box of a 4D tensor, under an L2 policy, as part of the next bulk group.", Ptx_gate_sm90_ptx80>;
+def Ptx_CpAsyncBulkTensor_5dGlobalSharedCtaTileBulkGroupOp : Ptx_tensor_copy_44<"cp_async_bulk_tensor_5d_global_shared_cta_tile_bulk_group", "i3403", "Starts a TMA copy of shared memory into a box of a 5D tensor, as part of the next bulk group.", Ptx_gate_sm90_ptx80>;
+def Ptx_CpAsyncBulkTensor_5dGlobalSharedCtaTileBulkGroupL2CacheHintOp : Ptx_tensor_copy_45<"cp_async_bulk_tensor_5d_global_shared_cta_tile_bulk_group_l2_cache_hint", "i3404", "Starts a TMA copy of shared memory into a box of a 5D tensor, under an L2 policy, as part of the next bulk group.", Ptx_gate_sm90_ptx80>;
+def Ptx_CpAsyncBulkTensor_2dGlobalSharedCtaTileScatter4BulkGroupOp : Ptx_tensor_copy_46<"cp_async_bulk_tensor_2d_global_shared_cta_tile_scatter4_bulk_group", "i3405", "Starts a TMA copy of shared memory into four rows of a 2D tensor, given as a column and four row indices, as part of the next bulk group.", Ptx_gate_sm100f_110f_ptx86>;
+def Ptx_CpReduceAsyncBulkTensor_1dGlobalSharedCtaAddTileBulkGroupOp : Ptx_tensor_copy_47<"cp_reduce_async_bulk_tensor_1d_global_shared_cta_add_tile_bulk_group", "i3406", "Starts a TMA atomic add of shared memory into each element of a box of a 1D tensor, as part of the next bulk group.", Ptx_gate_sm90_ptx80>;
+def Ptx_CpReduceAsyncBulkTensor_1dGlobalSharedCtaMinTileBulkGroupOp : Ptx_tensor_copy_48<"cp_reduce_async_bulk_tensor_1d_global_shared_cta_min_tile_bulk_group", "i3407", "Starts a TMA atomic min of shared memory into each element of a box of a 1D tensor, as part of the next bulk group.", Ptx_gate_sm90_ptx80>;
+def Ptx_CpReduceAsyncBulkTensor_1dGlobalSharedCtaMaxTileBulkGroupOp : Ptx_tensor_copy_49<"cp_reduce_async_bulk_tensor_1d_global_shared_cta_max_tile_bulk_group", "i3408", "Starts a TMA atomic max of shared memory into each element of a box of a 1D tensor, as part of the next bulk group.", Ptx_gate_sm90_ptx80>;
+def Ptx_CpReduceAsyncBulkTensor_2dGlobalSharedCtaAddTileBulkGroupOp : Ptx_tensor_copy_50<"cp_reduce_async_bulk_tensor_2d_global_shared_cta_add_tile_bulk_group", "i3409", "Starts a TMA atomic add of shared memory into each element of a box of a 2D tensor, as part of the next bulk group.", Ptx_gate_sm90_ptx80>;
+def Ptx_CpReduceAsyncBulkTensor_2dGlobalSharedCtaMinTileBulkGroupOp : Ptx_tensor_copy_51<"cp_reduce_async_bulk_tensor_2d_global_shared_cta_min_tile_bulk_group", "i3410", "Starts a TMA atomic min of shared memory into each element of a box of a 2D tensor, as part of the next bulk group.", Ptx_gate_sm90_ptx80>;
+def Ptx_CpReduceAsyncBulkTensor_2dGlobalSharedCtaMaxTileBulkGroupOp : Ptx_tensor_copy_52<"cp_reduce_async_bulk_tensor_2d_global_shared_cta_max_tile_bulk_group", "i3411", "Starts a TMA atomic max of shared memory into each element of a box of a 2D tensor, as part of the next bulk group.", Ptx_gate_sm90_ptx80>;
+def Ptx_CpReduceAsyncBulkTensor_3dGlobalSharedCtaAddTileBulkGroupOp : Ptx_tensor_copy_53<"cp_reduce_async_bulk_tensor_3d_global_shared_cta_add_tile_bulk_group", "i3412", "Starts a TMA atomic add of shared memory into each element of a box of a 3D tensor, as part of the next bulk group.", Ptx_gate_sm90_ptx80>;
+def Ptx_CpReduceAsyncBulkTensor_3dGlobalSharedCtaMinTileBulkGroupOp : Ptx_tensor_copy_54<"cp_reduce_async_bulk_tensor_3d_global_shared_cta_min_tile_bulk_group", "i3413", "Starts a TMA atomic min of shared memory into each element of a box of a 3D tensor, as part of the next bulk group.", Ptx_gate_sm90_ptx80>;
+def Ptx_CpReduceAsyncBulkTensor_3dGlobalSharedCtaMaxTileBulkGroupOp : Ptx_tensor_copy_55<"cp_reduce_async_bulk_tensor_3d_global_shared_cta_max_tile_bulk_group", "i3414", "Starts a TMA atomic max of shared memory into each element of a box of a 3D tensor, as part of the next bulk group.", Ptx_gate_sm90_ptx80>;
+def Ptx_CpReduceAsyncBulkTensor_4dGlobalSharedCtaAddTileBulkGroupOp : Ptx_tensor_copy_56<"cp_reduce_async_bulk_tensor_4d_global_shared_cta_add_tile_bulk_group", "i3415", "Starts a TMA atomic add of shared memory into each element of a box of a 4D tensor, as part of the next bulk group.", Ptx_gate_sm90_ptx80>;
+def Ptx_CpReduceAsyncBulkTensor_4dGlobalSharedCtaMinTileBulkGroupOp : Ptx_tensor_copy_57<"cp_reduce_async_bulk_tensor_4d_global_shared_cta_min_tile_bulk_group", "i3416", "Starts a TMA atomic min of shared memory into each element of a box of a 4D tensor, as part of the next bulk group.", Ptx_gate_sm90_ptx80>;
+def Ptx_CpReduceAsyncBulkTensor_4dGlobalSharedCtaMaxTileBulkGroupOp : Ptx_tensor_copy_58<"cp_reduce_async_bulk_tensor_4d_global_shared_cta_max_tile_bulk_group", "i3417", "Starts a TMA atomic max of shared memory into each element of a box of a 4D tensor, as part of the next bulk group.", Ptx_gate_sm90_ptx80>;
+def Ptx_CpReduceAsyncBulkTensor_5dGlobalSharedCtaAddTileBulkGroupOp : Ptx_tensor_copy_59<"cp_reduce_async_bulk_tensor_5d_global_shared_cta_add_tile_bulk_group", "i3418", "Starts a TMA atomic add of shared memory into each element of a box of a 5D tensor, as part of the next bulk group.", Ptx_gate_sm90_ptx80>;
+def Ptx_CpReduceAsyncBulkTensor_5dGlobalSharedCtaMinTileBulkGroupOp : Ptx_tensor_copy_60<"cp_reduce_async_bulk_tensor_5d_global_shared_cta_min_tile_bulk_group", "i3419", "Starts a TMA atomic min of shared memory into each element of a box of a 5D tensor, as part of the next bulk group.", Ptx_gate_sm90_ptx80>;
+def Ptx_CpReduceAsyncBulkTensor_5dGlobalSharedCtaMaxTileBulkGroupOp : Ptx_tensor_copy_61<"cp_reduce_async_bulk_tensor_5d_global_shared_cta_max_tile_bulk_group", "i3420", "Starts a TMA atomic max of shared memory into each element of a box of a 5D tensor, as part of the next bulk group.", Ptx_gate_sm90_ptx80>;
+def Ptx_CpAsyncBulkPrefetchTensor_1dL2GlobalTileOp : Ptx_tensor_copy_62<"cp_async_bulk_prefetch_tensor_1d_l2_global_tile", "i3421", "Hints that a box of a 1D tensor should be brought into L2.", Ptx_gate_sm90_ptx80>;
+def Ptx_CpAsyncBulkPrefetchTensor_2dL2GlobalTileOp : Ptx_tensor_copy_63<"cp_async_bulk_prefetch_tensor_2d_l2_global_tile", "i3422", "Hints that a box of a 2D tensor should be brought into L2.", Ptx_gate_sm90_ptx80>;
+def Ptx_CpAsyncBulkPrefetchTensor_3dL2GlobalTileOp : Ptx_tensor_copy_64<"cp_async_bulk_prefetch_tensor_3d_l2_global_tile", "i3423", "Hints that a box of a 3D tensor should be brought into L2.", Ptx_gate_sm90_ptx80>;
+def Ptx_CpAsyncBulkPrefetchTensor_4dL2GlobalTileOp : Ptx_tensor_copy_65<"cp_async_bulk_prefetch_tensor_4d_l2_global_tile", "i3424", "Hints that a box of a 4D tensor should be brought into L2.", Ptx_gate_sm90_ptx80>;
+def Ptx_CpAsyncBulkPrefetchTensor_5dL2GlobalTileOp : Ptx_tensor_copy_66<"cp_async_bulk_prefetch_tensor_5d_l2_global_tile", "i3425", "Hints that a box of a 5D tensor should be brought into L2.", Ptx_gate_sm90_ptx80>;
+def Ptx_CpAsyncBulkTensor_3dGlobalSharedCtaIm2colNoOffsBulkGroupOp : Ptx_tensor_copy_67<"cp_async_bulk_tensor_3d_global_shared_cta_im2col_no_offs_bulk_group", "i4239", "Starts a TMA copy of a column of pixels from shared memory into a 3D tensor, as part of the next bulk group.", Ptx_gate_sm90_ptx80>;
+def Ptx_CpAsyncBulkTensor_4dGlobalSharedCtaIm2colNoOffsBulkGroupOp : Ptx_tensor_copy_68<"cp_async_bulk_tensor_4d_global_shared_cta_im2col_no_offs_bulk_group", "i4240", "Starts a TMA copy of a column of pixels from shared memory into a 4D tensor, as part of the next bulk group.", Ptx_gate_sm90_ptx80>;
+def Ptx_CpAsyncBulkTensor_5dGlobalSharedCtaIm2colNoOffsBulkGroupOp : Ptx_tensor_copy_69<"cp_async_bulk_tensor_5d_global_shared_cta_im2col_no_offs_bulk_group", "i4241", "Starts a TMA copy of a column of pixels from shared memory into a 5D tensor, as part of the next bulk group.", Ptx_gate_sm90_ptx80>;
+def Ptx_PrefetchTensormapOp : Ptx_tensor_copy_70<"prefetch_tensormap", "i4242", "Hints that a tensor map should be brought into the cache that TMA reads it from.", Ptx_gate_sm90_ptx80>;
 
 #endif

@@ -6384,3 +6384,219 @@ pub use crate::tcgen05::tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_disc
 pub use crate::tcgen05::tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_discard_tmem_a as i4220;
 
 pub use crate::tcgen05::tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_discard_tmem_a_masked as i4221;
+
+pub use crate::mbarrier::mbarrier_arrive_release_cluster_shared_cluster_b64_count as i4222;
+
+pub use crate::mbarrier::mbarrier_arrive_relaxed_cluster_shared_cluster_b64_count as i4223;
+
+pub use crate::mbarrier::mbarrier_arrive_drop_release_cluster_shared_cluster_b64 as i4224;
+
+pub use crate::mbarrier::mbarrier_arrive_drop_relaxed_cluster_shared_cluster_b64 as i4225;
+
+pub use crate::async_copy::cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint as i4226;
+
+pub use crate::async_copy::cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint as i4227;
+
+pub use crate::async_copy::cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint as i4228;
+
+pub use crate::async_copy::cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint as i4229;
+
+pub use crate::async_copy::cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint as i4230;
+
+pub use crate::async_copy::cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint as i4231;
+
+pub use crate::async_copy::cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint as i4232;
+
+pub use crate::async_copy::cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint as i4233;
+
+pub use crate::async_copy::cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint as i4234;
+
+pub use crate::async_copy::cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint as i4235;
+
+pub use crate::async_copy::cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster as i4236;
+
+pub use crate::async_copy::cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster as i4237;
+
+pub use crate::async_copy::cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster as i4238;
+
+pub use crate::async_copy::cp_async_bulk_tensor_3d_global_shared_cta_im2col_no_offs_bulk_group as i4239;
+
+pub use crate::async_copy::cp_async_bulk_tensor_4d_global_shared_cta_im2col_no_offs_bulk_group as i4240;
+
+pub use crate::async_copy::cp_async_bulk_tensor_5d_global_shared_cta_im2col_no_offs_bulk_group as i4241;
+
+pub use crate::async_copy::prefetch_tensormap as i4242;
+
+pub use crate::cluster::cvta_to_shared_u64 as i4243;
+
+pub use crate::cluster::ld_shared_cluster_u16 as i4244;
+
+pub use crate::cluster::st_shared_cluster_u16 as i4245;
+
+pub use crate::cluster::st_async_shared_cluster_mbarrier_complete_tx_bytes_v2_b32 as i4246;
+
+pub use crate::cluster::st_async_shared_cluster_mbarrier_complete_tx_bytes_v2_b64 as i4247;
+
+pub use crate::cluster::st_async_shared_cluster_mbarrier_complete_tx_bytes_v4_b32 as i4248;
+
+pub use crate::cluster::red_async_relaxed_cluster_shared_cluster_mbarrier_complete_tx_bytes_add_u32 as i4249;
+
+pub use crate::cluster::red_async_relaxed_cluster_shared_cluster_mbarrier_complete_tx_bytes_add_s32 as i4250;
+
+pub use crate::cluster::red_async_relaxed_cluster_shared_cluster_mbarrier_complete_tx_bytes_add_u64 as i4251;
+
+pub use crate::cluster::red_async_relaxed_cluster_shared_cluster_mbarrier_complete_tx_bytes_min_u32 as i4252;
+
+pub use crate::cluster::red_async_relaxed_cluster_shared_cluster_mbarrier_complete_tx_bytes_min_s32 as i4253;
+
+pub use crate::cluster::red_async_relaxed_cluster_shared_cluster_mbarrier_complete_tx_bytes_max_u32 as i4254;
+
+pub use crate::cluster::red_async_relaxed_cluster_shared_cluster_mbarrier_complete_tx_bytes_max_s32 as i4255;
+
+pub use crate::arithmetic::min_abs_f32 as i4256;
+
+pub use crate::arithmetic::min_nan_abs_f32 as i4257;
+
+pub use crate::arithmetic::min_ftz_f32_3in as i4258;
+
+pub use crate::arithmetic::min_ftz_abs_f32 as i4259;
+
+pub use crate::arithmetic::min_ftz_nan_f32_3in as i4260;
+
+pub use crate::arithmetic::min_ftz_nan_abs_f32 as i4261;
+
+pub use crate::arithmetic::max_abs_f32 as i4262;
+
+pub use crate::arithmetic::max_nan_abs_f32 as i4263;
+
+pub use crate::arithmetic::max_ftz_f32_3in as i4264;
+
+pub use crate::arithmetic::max_ftz_abs_f32 as i4265;
+
+pub use crate::arithmetic::max_ftz_nan_f32_3in as i4266;
+
+pub use crate::arithmetic::max_ftz_nan_abs_f32 as i4267;
+
+pub use crate::arithmetic::lop3_b32 as i4268;
+
+pub use crate::arithmetic::shf_l_clamp_b32 as i4269;
+
+pub use crate::arithmetic::shf_l_wrap_b32 as i4270;
+
+pub use crate::arithmetic::shf_r_clamp_b32 as i4271;
+
+pub use crate::arithmetic::shf_r_wrap_b32 as i4272;
+
+pub use crate::memory::red_global_add_noftz_f16 as i4273;
+
+pub use crate::memory::red_global_add_noftz_f16x2 as i4274;
+
+pub use crate::memory::red_global_add_noftz_bf16 as i4275;
+
+pub use crate::memory::red_global_add_noftz_bf16x2 as i4276;
+
+pub use crate::async_copy::cp_async_ca_shared_global_l2_128b as i4277;
+
+pub use crate::async_copy::cp_async_ca_shared_global_l2_128b_src_size as i4278;
+
+pub use crate::async_copy::cp_async_ca_shared_global_l2_cache_hint as i4279;
+
+pub use crate::async_copy::cp_async_ca_shared_global_l2_cache_hint_src_size as i4280;
+
+pub use crate::async_copy::cp_async_ca_shared_global_l2_cache_hint_l2_128b as i4281;
+
+pub use crate::async_copy::cp_async_ca_shared_global_l2_cache_hint_l2_128b_src_size as i4282;
+
+pub use crate::async_copy::cp_async_cg_shared_global_l2_128b as i4283;
+
+pub use crate::async_copy::cp_async_cg_shared_global_l2_128b_src_size as i4284;
+
+pub use crate::async_copy::cp_async_cg_shared_global_l2_cache_hint as i4285;
+
+pub use crate::async_copy::cp_async_cg_shared_global_l2_cache_hint_src_size as i4286;
+
+pub use crate::async_copy::cp_async_cg_shared_global_l2_cache_hint_l2_128b as i4287;
+
+pub use crate::async_copy::cp_async_cg_shared_global_l2_cache_hint_l2_128b_src_size as i4288;
+
+pub use crate::async_copy::cp_reduce_async_bulk_global_shared_cta_bulk_group_add_u32 as i4289;
+
+pub use crate::async_copy::cp_reduce_async_bulk_global_shared_cta_bulk_group_add_s32 as i4290;
+
+pub use crate::async_copy::cp_reduce_async_bulk_global_shared_cta_bulk_group_add_u64 as i4291;
+
+pub use crate::async_copy::cp_reduce_async_bulk_global_shared_cta_bulk_group_add_f32 as i4292;
+
+pub use crate::async_copy::cp_reduce_async_bulk_global_shared_cta_bulk_group_add_f64 as i4293;
+
+pub use crate::async_copy::cp_reduce_async_bulk_global_shared_cta_bulk_group_add_noftz_f16 as i4294;
+
+pub use crate::async_copy::cp_reduce_async_bulk_global_shared_cta_bulk_group_add_noftz_bf16 as i4295;
+
+pub use crate::async_copy::cp_reduce_async_bulk_global_shared_cta_bulk_group_min_u32 as i4296;
+
+pub use crate::async_copy::cp_reduce_async_bulk_global_shared_cta_bulk_group_min_s32 as i4297;
+
+pub use crate::async_copy::cp_reduce_async_bulk_global_shared_cta_bulk_group_min_u64 as i4298;
+
+pub use crate::async_copy::cp_reduce_async_bulk_global_shared_cta_bulk_group_min_f16 as i4299;
+
+pub use crate::async_copy::cp_reduce_async_bulk_global_shared_cta_bulk_group_min_bf16 as i4300;
+
+pub use crate::async_copy::cp_reduce_async_bulk_global_shared_cta_bulk_group_max_u32 as i4301;
+
+pub use crate::async_copy::cp_reduce_async_bulk_global_shared_cta_bulk_group_max_s32 as i4302;
+
+pub use crate::async_copy::cp_reduce_async_bulk_global_shared_cta_bulk_group_max_u64 as i4303;
+
+pub use crate::async_copy::cp_reduce_async_bulk_global_shared_cta_bulk_group_max_f16 as i4304;
+
+pub use crate::async_copy::cp_reduce_async_bulk_global_shared_cta_bulk_group_max_bf16 as i4305;
+
+pub use crate::tcgen05::tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_block32_tmem_a as i4306;
+
+pub use crate::tcgen05::tcgen05_mma_cta_group_1_kind_mxf4_block_scale_block32_tmem_a as i4307;
+
+pub use crate::tcgen05::tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_block16_tmem_a as i4308;
+
+pub use crate::tcgen05::tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_block32_tmem_a as i4309;
+
+pub use crate::tcgen05::tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_block32_tmem_a as i4310;
+
+pub use crate::tcgen05::tcgen05_mma_cta_group_2_kind_mxf4_block_scale_block32_tmem_a as i4311;
+
+pub use crate::tcgen05::tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_block16_tmem_a as i4312;
+
+pub use crate::tcgen05::tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_block32_tmem_a as i4313;
+
+pub use crate::tcgen05::tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_block32_tmem_a as i4314;
+
+pub use crate::tcgen05::tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32_tmem_a as i4315;
+
+pub use crate::tcgen05::tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16_tmem_a as i4316;
+
+pub use crate::tcgen05::tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32_tmem_a as i4317;
+
+pub use crate::tcgen05::tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_block32_tmem_a as i4318;
+
+pub use crate::tcgen05::tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32_tmem_a as i4319;
+
+pub use crate::tcgen05::tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16_tmem_a as i4320;
+
+pub use crate::tcgen05::tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32_tmem_a as i4321;
+
+pub use crate::tcgen05::tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_scale_vec_1x as i4322;
+
+pub use crate::tcgen05::tcgen05_mma_cta_group_1_kind_mxf4_block_scale_scale_vec_2x as i4323;
+
+pub use crate::tcgen05::tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_2x as i4324;
+
+pub use crate::tcgen05::tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_4x as i4325;
+
+pub use crate::tcgen05::tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_scale_vec_1x as i4326;
+
+pub use crate::tcgen05::tcgen05_mma_cta_group_2_kind_mxf4_block_scale_scale_vec_2x as i4327;
+
+pub use crate::tcgen05::tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_2x as i4328;
+
+pub use crate::tcgen05::tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_4x as i4329;

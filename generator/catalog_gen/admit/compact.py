@@ -28,39 +28,46 @@ class CompactShardSpec(Strict):
 
 def expand_compact(data: dict[str, Any], site: Site) -> tuple[dict[str, Any], Site]:
     """The general shard that `data` stands for, and a site that points back at the compact one."""
-    table = validate(CompactShardSpec, data, site).table
     general, _ = read_toml(Path(__file__).with_name(f"{_TABLE}.toml"), _TABLE)
     (form,) = general["form"]
-    site = site.at(_TABLE)
-
     report = Report()
-    formats = form["axes"]["dst"]
-    seen = set()
-    for index, name in enumerate(table.fp8_formats):
-        where = site.at("fp8_formats", index)
-        if name not in formats:
-            message = f"{quoted(name)} is not an FP8 format"
-            report.error("unknown-axis-value", message, did_you_mean(name, formats), where)
-        elif name in seen:
-            report.error(
-                "repeated-axis-value", f"{quoted(name)} appears twice", "remove one", where
-            )
-        seen.add(name)
-    if not report and (missing := [name for name in formats if name not in seen]):
-        message = f"fp8_formats lacks {', '.join(map(quoted, missing))}"
-        remedy = f"set fp8_formats = {quoted(formats)}"
-        report.error("missing-axis-value", message, remedy, site.at("fp8_formats"))
-    if not table.relu_variants:
-        message = "this shard always has the relu variants"
-        remedy = "set relu_variants = true"
-        report.error("missing-axis-value", message, remedy, site.at("relu_variants"))
-    if table.product_count != (count := form["product_count"]):
-        message = f"the shard gives {count} intrinsics, but product_count is {table.product_count}"
-        remedy = f"set product_count = {count}"
-        report.error("wrong-product-count", message, remedy, site.at("product_count"))
+    with report.collecting():
+        table = validate(CompactShardSpec, data, site).table
+    site = site.at(_TABLE)
+    # A malformed key does not hide the errors of the others.
+    malformed = {problem.site.keys[:2] for problem in report if problem.site}
+    if (_TABLE,) not in malformed:
+        sound = {key: each for key, each in data[_TABLE].items() if (_TABLE, key) not in malformed}
+        _check_closed(sound, form, site, report)
     report.raise_if_any()
 
     form["runtime_validation"] = table.runtime_validation
     # The claim is the only thing in the general form that the author can get wrong.
     blamed = site.at("runtime_validation") if table.runtime_validation == "executed" else site
     return general, Site(site.file, known_line=blamed.line)
+
+
+def _check_closed(table: dict[str, Any], form: dict[str, Any], site: Site, report: Report) -> None:
+    formats, seen, earlier = form["axes"]["dst"], set(), len(report)
+    for index, name in enumerate(table.get("fp8_formats", formats)):
+        where = site.at("fp8_formats", index)
+        if name not in formats:
+            message = f"{quoted(name)} is not an FP8 format"
+            report.error("unknown-axis-value", message, did_you_mean(name, formats), where)
+        elif name in seen:
+            message = f"{quoted(name)} appears twice"
+            report.error("repeated-axis-value", message, "remove one", where)
+        seen.add(name)
+    if len(report) == earlier and (missing := [name for name in formats if name not in seen]):
+        message = f"fp8_formats lacks {', '.join(map(quoted, missing))}"
+        remedy = f"set fp8_formats = {quoted(formats)}"
+        report.error("missing-axis-value", message, remedy, site.at("fp8_formats"))
+    if not table.get("relu_variants", True):
+        message = "this shard always has the relu variants"
+        remedy = "set relu_variants = true"
+        report.error("missing-axis-value", message, remedy, site.at("relu_variants"))
+    count = form["product_count"]
+    if (stated := table.get("product_count", count)) != count:
+        message = f"the shard gives {count} intrinsics, but product_count is {stated}"
+        remedy = f"set product_count = {count}"
+        report.error("wrong-product-count", message, remedy, site.at("product_count"))

@@ -43,6 +43,9 @@ def admit_effects(
     elif effects.pure and words & platform.synchronising:
         message = "synchronises threads"
         remedy = 'declare `effects`, such as ["reads_memory", "writes_memory"]'
+    elif not effects.clobbers_memory and words & platform.ordering:
+        message = "orders memory accesses"
+        remedy = 'add "reads_memory" and "writes_memory" to `effects`'
     elif effects.pure and not signature.results:
         message, remedy = "has neither a result nor an effect", "declare `effects`"
     elif effects.never_returns and signature.results:

@@ -18,6 +18,7 @@ from catalog_gen.model import (
     PtxVersion,
     Release,
     Rename,
+    Shorthand,
     Space,
     Target,
     Type,
@@ -60,6 +61,12 @@ def admit_platform(folder: Path, report: Report) -> Platform:
         layouts=frozenset(syntax[0].layouts),
         synchronising=frozenset(syntax[0].synchronising),
         collective=frozenset(syntax[0].collective),
+        ordering=frozenset(syntax[0].ordering),
+        synonyms=syntax[0].synonyms,
+        shorthands=tuple(
+            Shorthand(frozenset(opcode.split(".")), frozenset(defaults))
+            for opcode, defaults in syntax[0].defaults.items()
+        ),
         fragments=admit_layouts(*fragments, report),
         gates={},
     )

@@ -84,6 +84,9 @@ class SyntaxFile(CatalogFile):
     layouts: list[str]
     synchronising: list[str]
     collective: list[str] = Field([], description="Words that make an opcode convergent.")
+    ordering: list[str] = Field([], description="Words that make an opcode order memory.")
+    synonyms: dict[str, str] = Field({}, description="Words, and the dotted words that they mean.")
+    defaults: dict[str, list[str]] = Field({}, description="What an opcode means unless it says.")
     spaces: dict[SpaceName, SpaceSpec]
 
 

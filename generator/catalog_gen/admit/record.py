@@ -10,15 +10,16 @@ from catalog_gen.admit.effects import admit_effects
 from catalog_gen.admit.fields import Fields
 from catalog_gen.admit.matrix import matrix_product
 from catalog_gen.admit.names import check_name
-from catalog_gen.admit.template import Values, render
+from catalog_gen.admit.semantics import admit_semantics
+from catalog_gen.admit.template import Values
 from catalog_gen.admit.typed_call import parse_typed_call
 from catalog_gen.diagnostics import CatalogError, Diagnostic, Report, Site, did_you_mean, quoted
 from catalog_gen.model import (
+    Defect,
     Gate,
     Intrinsic,
     Platform,
     Route,
-    Semantics,
     Signature,
     Value,
     opcode_to_id,
@@ -54,7 +55,10 @@ class RecordBuilder:
             problems += error.diagnostics
         try:
             gate = _UNGATED if gates is None else _gate(fields, values, gates)
-            gate = _crashing(gate) if fields.written("crashes_ptxas") else gate
+            if ignored := fields.text("ptxas_ignores", values):
+                gate = _closed(gate, check_name(ignored, "modifier", fields.site("ptxas_ignores")))
+            elif fields.written("crashes_ptxas"):
+                gate = _closed(gate, "")
         except CatalogError as error:
             problems += error.diagnostics
         try:
@@ -70,7 +74,7 @@ class RecordBuilder:
         )
         call = fields.text("llvm", values)
         claims = fields.written("runtime_validation") == "executed"
-        semantics = _semantics(fields, values)
+        semantics = admit_semantics(fields, values, self.platform)
         return Intrinsic(
             id=name,
             family=family,
@@ -172,17 +176,9 @@ def _gate(fields: Fields, values: Values, gates: Mapping[str, Gate]) -> Gate:
 
 
 @cache
-def _crashing(gate: Gate) -> Gate:
-    return Gate(f"{gate.name}_crashes", (), {}, gate.site, crashes_on=gate)
-
-
-def _semantics(fields: Fields, values: Values) -> Semantics | None:
-    written, site = fields.written("semantics"), fields.site("semantics")
-    if not written:
-        return None
-    table = {"kind": written} if isinstance(written, str) else written
-    parameters = {name: render(text, values, site) for name, text in sorted(table.items())}
-    return Semantics(check_name(parameters.pop("kind", ""), "kind of semantics", site), parameters)
+def _closed(gate: Gate, ignored: str) -> Gate:
+    name = f"{gate.name}_ignores_{ignored}" if ignored else f"{gate.name}_crashes"
+    return Gate(name, (), {}, gate.site, Defect(gate, ignored))
 
 
 def _check_results(signature: Signature, site: Site, report: Report) -> None:

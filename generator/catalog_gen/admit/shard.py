@@ -1,8 +1,9 @@
 """Admits one shard: reads it, and expands each of its forms into records."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from catalog_gen.admit.axes import Axes
 from catalog_gen.admit.compact import COMPACT_SCHEMA, expand_compact
@@ -31,9 +32,11 @@ _VARIANTS_TO_DIAGNOSE = 1_000
 class Shard:
     spec: ShardSpec
     site: Site
+    positions: Sequence[int]
+    """Where each of the spec's forms is in the file, which may also hold malformed ones."""
 
     def forms(self, report: Report) -> Iterator["Form"]:
-        for index, spec in enumerate(self.spec.form):
+        for index, spec in zip(self.positions, self.spec.form, strict=True):
             site = self.site.at("form", index)
             with report.collecting():
                 yield Form(self, spec, site, Axes(spec, self.spec.sets, site))
@@ -41,7 +44,7 @@ class Shard:
 
 def read_shard(path: Path, name: str, report: Report) -> Shard:
     data, site = read_toml(path, name, MAX_SHARD_BYTES)
-    if data.get("schema") not in (1, COMPACT_SCHEMA):
+    if type(data.get("schema")) is not int or data["schema"] not in (1, COMPACT_SCHEMA):
         # Checked first, because the other keys would be judged by the wrong model.
         stated = quoted(data["schema"]) if "schema" in data else "missing"
         remedy = f"write `schema = 1`, or for the compact shard `schema = {COMPACT_SCHEMA}`"
@@ -50,12 +53,28 @@ def read_shard(path: Path, name: str, report: Report) -> Shard:
         )
     if data["schema"] == COMPACT_SCHEMA:
         data, site = expand_compact(data, site)
-    spec = validate(ShardSpec, data, site)
+    spec, positions = _well_formed(data, site, report)
     for key, value in (("family", spec.family), ("module", spec.module)):
         with report.collecting():
             if value is not None:
                 check_name(value, f"{key} name", site.at(key))
-    return Shard(spec, site)
+    return Shard(spec, site, positions)
+
+
+def _well_formed(data: dict[str, Any], site: Site, report: Report) -> tuple[ShardSpec, list[int]]:
+    """Leaves out malformed forms, so that they do not hide the errors of the others."""
+    try:
+        spec = validate(ShardSpec, data, site)
+        return spec, list(range(len(spec.form)))
+    except CatalogError as error:
+        places = {problem.site.keys[:2] if problem.site else () for problem in error.diagnostics}
+        if any(len(place) < 2 or place[0] != "form" for place in places):
+            raise
+        kept = [index for index in range(len(data["form"])) if ("form", index) not in places]
+        if not kept:
+            raise
+        report.add(*error.diagnostics)
+    return validate(ShardSpec, {**data, "form": [data["form"][i] for i in kept]}, site), kept
 
 
 @dataclass(frozen=True, slots=True)

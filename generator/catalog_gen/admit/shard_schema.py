@@ -34,6 +34,7 @@ class FormFields(Strict):
     crashes_ptxas: bool | None = Field(
         None, description="ptxas accepts the text where `gate` says, but cannot compile it."
     )
+    ptxas_ignores: Text | None = Field(None, description="A modifier that ptxas wrongly drops.")
     effects: list[Effect] | None = Field(None, description="Left out, the form is pure.")
     safe: Text | None = Field(None, description="Why a form with effects is safe to call.")
     unsafe: Text | None = Field(None, description="What the caller must ensure.")

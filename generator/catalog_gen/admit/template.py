@@ -9,6 +9,7 @@ Any other brace is text, so `{x3, x2, x1, x0}` is a PTX vector.
 
 import re
 from collections.abc import Mapping
+from difflib import get_close_matches
 from functools import lru_cache
 
 from catalog_gen.admit.limits import MAX_EXPANDED_LENGTH
@@ -38,15 +39,20 @@ def placeholders(template: str) -> list[str]:
     return names
 
 
+@lru_cache(maxsize=4096)
+def _nearly_names(word: str, axes: tuple[str, ...]) -> bool:
+    return len(word) > 2 and bool(get_close_matches(word, axes, cutoff=0.65))
+
+
 def render(template: str, values: Values, site: Site, *, prose: bool = False) -> str:
-    """Fill in a template. In prose, braces around anything but an axis's name stay as written."""
+    """Fill in a template. In prose, braces stay as written unless they nearly name an axis."""
     parts, rest = _split(template)
     text = ""
     for before, dot, name, optional, written in parts:
         text += before
         value = values.get(name)
         if value is None:
-            if not prose:
+            if not prose or _nearly_names(name, tuple(values)):
                 remedy = did_you_mean(name, values, f"add {name} to `axes`")
                 message = f"{written} names no axis"
                 raise CatalogError(Diagnostic("unknown-placeholder", message, remedy, site))

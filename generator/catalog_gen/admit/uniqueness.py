@@ -31,7 +31,7 @@ def check_unique(records: Sequence[Intrinsic], platform: Platform, report: Repor
         old = by_spelling.setdefault(platform.spelling(record.opcode), record)
         if old.opcode != record.opcode:
             message = f"{record.opcode} and {old.opcode} are two spellings of one instruction"
-            remedy = "keep the modifier order of the manual's syntax line"
+            remedy = "keep one, in the modifier order of the manual's syntax line"
             conflict("duplicate-instruction", message, remedy, record, old)
         if (old := module_owners.setdefault(record.family, record)).module != record.module:
             message = f"the family {record.family} is in modules {old.module} and {record.module}"

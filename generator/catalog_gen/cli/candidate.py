@@ -97,8 +97,11 @@ def _form_lines(proposal: FormProposal) -> Iterator[str]:
     else:
         for gate, count in Counter(proposal.gates.values()).most_common():
             yield f"#   {count} need {gate.name}: {gate}"
-    for message, records in list(_by_message(proposal).items())[:_LISTED_REFUSALS]:
+    refusals = list(_by_message(proposal).items())
+    for message, records in refusals[:_LISTED_REFUSALS]:
         yield f"# {len(records)} refused, such as {records[0].opcode}: {message}"
+    if unlisted := sum(len(records) for _, records in refusals[_LISTED_REFUSALS:]):
+        yield f"# {unlisted} more refused, with other messages"
     if left_out := [record.opcode for record in (*proposal.undecided, *proposal.irregular)]:
         yield f"# Excluded for the errors below, though not refused: {some_of(left_out)}"
     yield "[[form]]"
@@ -133,7 +136,7 @@ def _llvm_lines(run: Run, gates: Mapping[Intrinsic, Gate]) -> Iterator[str]:
     records = [
         replace(record, native=replace(record.native, gate=gate))
         for record, gate in gates.items()
-        if not record.gate.crashes_on
+        if not record.gate.defect
     ]
     compilers, left_out = llvm_stage.compilers(run, Ptxas(run.ptxas, run.timeout))
     for compiler in compilers:

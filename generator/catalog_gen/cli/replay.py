@@ -1,5 +1,6 @@
 """`probe --all` and `probe --intrinsic`: runs each stage's replay, and fails on any difference."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -16,13 +17,13 @@ from catalog_gen.project import Project
 def _replay_oracle(request: Replay) -> Iterator[str]:
     from catalog_gen.evidence.oracle.comparison import replay  # Loads NumPy.
 
-    return replay(request.run)
+    return replay(request)
 
 
 def _replay_runtime(request: Replay) -> Iterator[str]:
     from catalog_gen.evidence.runtime.results import replay  # Loads NumPy.
 
-    return replay(request.run)
+    return replay(request)
 
 
 REPLAYS: Mapping[str, Callable[[Replay], Iterator[str]]] = {
@@ -45,18 +46,17 @@ def replay_evidence(
     skip_terminal: bool,
 ) -> None:
     report = Report()
-    has_run = False
+    checked: Counter[str] = Counter()
     for name in (name for name in REPLAYS if name in stages):
         with (
             start_run(project.admitted, project.evidence.store, records, **settings) as run,
             report.collecting(),
         ):
-            for line in REPLAYS[name](Replay(run, per_target, skip_terminal)):
+            for line in REPLAYS[name](Replay(run, per_target, skip_terminal, checked)):
                 click.echo(line)
-                has_run |= not line.startswith("not run")
     if left_out := [name for name in REPLAYS if name not in stages]:
         click.echo(f"not run: {', '.join(left_out)}; --stage chooses the stages")
-    if not (has_run or skip_terminal or report):
+    if not (checked.total() or report):
         remedy = "record it with `catalog-gen evidence record --stage STAGE`"
         report.error("nothing-checked", "there is no such evidence to replay", remedy, None)
     report.raise_if_any()

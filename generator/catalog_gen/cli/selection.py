@@ -1,5 +1,6 @@
 """Which output `generate` writes and `check` compares, and the options that choose it."""
 
+import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -65,6 +66,9 @@ class Selection:
         self.name = str(out or _GENERATED)
         self.untouched = EMITTERS.keys() - self.languages
         self._project, self._patterns = project, patterns
+        options = {"--out": [str(out)] if out else [], "--emit": wanted, "--only": patterns}
+        words = (word for flag, values in options.items() for v in values for word in (flag, v))
+        self.generate_command = shlex.join(["catalog-gen", "generate", *words])
 
     def source(self) -> Source:
         """What to emit, if both the ledger and the evidence agree with the catalog."""

@@ -14,7 +14,8 @@ from catalog_gen.emit.python_package._languages import LANGUAGES
 from catalog_gen.emit.source import NOTICE, Files, Source
 from catalog_gen.emit.tables import gate_row
 from catalog_gen.emit.templating import render
-from catalog_gen.model import Intrinsic, Route
+from catalog_gen.evidence.stage import Finding
+from catalog_gen.model import FloatFormat, Intrinsic, Platform, Route
 
 _ASSETS = Path(__file__).with_name("site_assets")
 # The page puts the id here, so that records with one signature share their declarations.
@@ -26,7 +27,7 @@ def emit(source: Source) -> Files:
     facts = {
         "targets": list(platform.targets),
         "versions": prose.tools_by_version(platform),
-        "aliases": platform.aliases,
+        "aliases": _search_words(platform),
         "gates": {name: gate_row(gate) for name, gate in source.gates.items()},
     }
     page = render(
@@ -58,21 +59,27 @@ def _family(source: Source, family: str, records: Sequence[Intrinsic]) -> dict[s
             shared.append(part(source, record))
         return position
 
+    findings: dict[Finding, int] = {}
+
+    def routes(source: Source, record: Intrinsic) -> object:
+        return [_route(source, record, route, findings) for route in record.routes]
+
     def route_key(record: Intrinsic, route: Route) -> Hashable:
-        findings = source.evidence.findings(record, route)
-        return route.name, route.gate, route.asm.instruction_count, route.uses, *findings
+        found = source.evidence.findings(record, route)
+        return route.name, route.gate, route.asm.instruction_count, route.uses, *found
 
     rows = [
         (
             *(r.id, r.abi_id, r.opcode, r.summary, r.native.asm.text),
             share(_shape, r, (r.signature, r.safe, r.effects)),
             share(_facts, r, (r.effects, r.safe, r.safety, r.isa_section)),
-            share(_routes, r, tuple(route_key(r, route) for route in r.routes)),
+            share(routes, r, tuple(route_key(r, route) for route in r.routes)),
             share(_fragments, r, r.product and tuple(r.product.fragments.items())),
         )
         for r in records
     ]
-    return {"family": family, "shared": shared, "rows": rows}
+    listed = [(each.level or "not passed", str(each.tool), each.text) for each in findings]
+    return {"family": family, "findings": listed, "shared": shared, "rows": rows}
 
 
 def _shape(source: Source, record: Intrinsic) -> object:
@@ -113,21 +120,26 @@ def _facts(source: Source, record: Intrinsic) -> object:
     }
 
 
-def _routes(source: Source, record: Intrinsic) -> object:
-    return [
-        {
-            "name": route.name,
-            "gate": route.gate.name,
-            "length": counted(route.asm.instruction_count, "instruction"),
-            "uses": route.uses,
-            "executed": source.evidence.runtime_validation(record, route) == "executed",
-            "findings": [
-                (finding.level or "not passed", str(finding.tool), finding.text)
-                for finding in source.evidence.findings(record, route)
-            ],
-        }
-        for route in record.routes
-    ]
+def _route(source: Source, record: Intrinsic, route: Route, listed: dict[Finding, int]) -> object:
+    findings = source.evidence.findings(record, route)
+    return {
+        "name": route.name,
+        "gate": route.gate.name,
+        "length": counted(route.asm.instruction_count, "instruction"),
+        "uses": route.uses,
+        "executed": source.evidence.runtime_validation(record, route) == "executed",
+        "findings": [listed.setdefault(finding, len(listed)) for finding in findings],
+    }
+
+
+def _search_words(platform: Platform) -> dict[str, list[str]]:
+    """The types that each alias stands for, and each word such as `fp8`."""
+    words = {alias: [name] for alias, name in platform.aliases.items()}
+    for type_ in platform.types.values():
+        if type_.lanes == 1 and type_.bits <= 8 and isinstance(number := type_.format, FloatFormat):
+            width = number.signed + number.exponent + number.mantissa
+            words.setdefault(f"fp{width}", []).append(type_.name)
+    return words
 
 
 def _fragments(source: Source, record: Intrinsic) -> object:

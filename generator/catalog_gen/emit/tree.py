@@ -64,18 +64,23 @@ def plan_update(folder: Path, name: str, files: Files, untouched: Collection[str
             write[path] = text
             if os.path.lexists(folder / path) and path not in owned:
                 message = f"{name}/{path} exists, and is not in the manifest"
-                remedy = "move or delete it, or choose another --out"
+                remedy = f"move it, or choose another --out; after a merge, delete all of {name}"
                 report.error("foreign-file", message, remedy, Site(f"{name}/{path}"))
     report.raise_if_any()
     kept = _under(untouched, owned)
     return Update(folder, write, sorted(owned - kept - files.keys()), kept | files.keys())
 
 
-def check_tree(folder: Path, name: str, files: Files, untouched: Collection[str] = ()) -> Report:
-    """Every edited, missing and orphaned file, outside the `untouched` top-level folders."""
+def check_tree(
+    folder: Path, name: str, files: Files, untouched: Collection[str], command: str
+) -> Report:
+    """Every edited, missing and orphaned file, outside the `untouched` top-level folders.
+
+    `command` is the one that would bring the folder up to date.
+    """
     report = Report()
     owned = _read_manifest(folder, name, report)
-    regenerate = "run `catalog-gen generate`"
+    regenerate = f"run `{command}`"
     manifest = _manifest_text(files.keys() | _under(untouched, owned))
     for path, text in {**files, MANIFEST: manifest}.items():
         shown = f"{name}/{path}"
@@ -129,7 +134,7 @@ def _read_manifest(folder: Path, name: str, report: Report) -> set[str]:
     paths = set()
     for number, line in enumerate(lines, start=2):
         if line and _stays_inside(folder, line) and not (folder / line).is_dir():
-            paths.add(line)
+            paths.add(PurePosixPath(line).as_posix())
         elif line:
             message = f"{quoted(line)} is not a file inside the output folder"
             report.error("unsafe-path", message, "remove the line", Site(shown, known_line=number))

@@ -69,8 +69,9 @@ def compile_accepted(
         for target, versions in result.accepted.items():
             if not is_wanted(probe, target):
                 continue
-            if probe.route.gate.crashes_on:
-                result.failure = result.failure or _unless_crash(ptxas, probe, target, versions[-1])
+            if defect := probe.route.gate.defect:
+                disproof = _unless_ignored if defect.ignored else _unless_crash
+                result.failure = result.failure or disproof(ptxas, probe, target, versions[-1])
             else:
                 newest.setdefault((target, versions[-1]), []).append(probe)
     judge = _Judge(ptxas, live_module, results)
@@ -92,6 +93,22 @@ def _unless_crash(ptxas: Ptxas, probe: Probe, target: str, ptx: PtxVersion) -> D
         return None
     message = f"ptxas {ptxas.version} does not crash on {probe.record.id} for {target}"
     return Diagnostic("no-crash", message, "remove `crashes_ptxas`", probe.record.site)
+
+
+def _unless_ignored(ptxas: Ptxas, probe: Probe, target: str, ptx: PtxVersion) -> Diagnostic | None:
+    """A shard's claim that a modifier is dropped holds if the cubin is the same without it."""
+    record = probe.record
+    assert record.gate.defect
+    modifier = record.gate.defect.ignored
+    text = live_module([probe], target, ptx).text
+    plain = ".".join(word for word in record.opcode.split(".") if word != modifier)
+    with_it, without = (
+        ptxas.assemble(t, target) for t in (text, text.replace(record.opcode, plain))
+    )
+    if plain != record.opcode and with_it.cubin and with_it.cubin == without.cubin:
+        return None
+    message = f"ptxas {ptxas.version} does not ignore .{modifier} in {record.id} for {target}"
+    return Diagnostic("not-ignored", message, "remove `ptxas_ignores`", record.site)
 
 
 def failures(results: Measurements) -> list[Diagnostic]:

@@ -52,13 +52,17 @@ def measure_everywhere(run: Run, ptxas: Ptxas, probes: Sequence[Probe]) -> Measu
     newest = platform.newest_ptx
     results = measure(run, ptxas, {(target, newest): probes for target in platform.targets})
     plan: dict[tuple[str, PtxVersion], list[Probe]] = {}
+    nowhere = [p for p, r in results.items() if not (r.accepted or r.failure)]
     for target in platform.targets:
         survivors = [p for p, r in results.items() if target in r.accepted and not r.failure]
         plan |= {(target, ptx): survivors for ptx in platform.versions_for(target)[:-1]}
+        # A withdrawn instruction must not be called a mistake, so the oldest version sees them all.
+        if (first := platform.targets[target].first_ptx) != newest:
+            plan[target, first] = [*survivors, *nowhere]
     for probe, older in check(run, ptxas, plan).items():
         results[probe].failure = older.failure
         for target, versions in older.accepted.items():
-            results[probe].accepted[target][:0] = versions
+            results[probe].accepted.setdefault(target, [])[:0] = versions
     return results
 
 

@@ -42,6 +42,7 @@ def replay_llvm(request: Replay) -> Iterator[str]:
                 _refuse_if_too_old(run, compiler)
             comparison = _compare(request, compiler, baseline)
             yield from comparison.lines()
+            request.checked.update(comparison.repeated)
             report.add(*comparison.problems("llvm"))
             if run.llc and comparison.is_empty and not report:
                 message = f"there is no LLVM evidence to compare {compiler.tool} with"
@@ -64,6 +65,7 @@ def replay_nvvm(request: Replay) -> Iterator[str]:
         compiler = nvvm_stage.NvvmCompiler(run, _ptxas(request))
         comparison = _compare(request, compiler, lambda name: run.store.load(name, compiler.label))
         yield from comparison.lines()
+        request.checked.update(comparison.repeated)
         report.add(*comparison.problems("nvvm"))
     report.raise_if_any()
 
@@ -118,7 +120,7 @@ def _compare(
     plans: dict[Intrinsic, tuple[EvidenceFile, Outcome, list[Case]]] = {}
     for record in run.records:
         if not record.gate.floors:
-            comparison.not_checked("ptxas crashes on them", record.id)
+            comparison.not_checked("ptxas cannot compile them", record.id)
         elif not (file := files[record.family]) or record.id not in file.entries:
             comparison.not_checked(NOT_RECORDED, record.id)
         elif (outcome := fresh_outcome(file, record)) is not None:

@@ -37,6 +37,7 @@ def replay(request: Replay) -> Iterator[str]:
         with report.collecting():
             comparison = _compare(request, report)
             yield from comparison.lines()
+            request.checked.update(comparison.repeated)
             report.add(*comparison.problems(ptxas_stage.LABEL))
             if comparison.is_empty and run.records and not report:
                 message = f"{comparison.tool} can check none of this evidence"

@@ -71,8 +71,10 @@ def findings(store: EvidenceStore, record: Intrinsic, route: Route) -> Iterator[
         verdicts = [text for target, text in outcome.items() if target != NEWEST_TRIED]
         refused = verdicts.count(REFUSED)
         text = f"accepted on {counted(len(verdicts) - refused, 'target')}, refused on {refused}"
-        if route.gate.crashes_on:
-            yield Finding(LABEL, file.tool, None, f"{text}; crashes when the result is used")
+        if route.gate.defect:
+            yield Finding(
+                LABEL, file.tool, None, f"{text}; {route.gate.defect} when the result is used"
+            )
         else:
             yield Finding(LABEL, file.tool, Level.ASSEMBLED, text)
 

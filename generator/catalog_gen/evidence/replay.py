@@ -22,6 +22,8 @@ class Replay:
     per_target: bool = False
     skip_terminal: bool = False
     """Stop before ptxas."""
+    checked: Counter[str] = field(default_factory=Counter)
+    """Each stage adds the verdicts that it repeated, so that checking nothing is no pass."""
 
 
 @dataclass(slots=True)

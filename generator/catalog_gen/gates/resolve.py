@@ -92,7 +92,7 @@ def _wrong_target(graph: GateGraph, record: Intrinsic, target: str) -> tuple[str
     floors = graph.floors(record, record.native)
     targets = graph.platform.targets
     same_chip = [name for name in floors if targets[name].sm == targets[target].sm]
-    if record.gate.crashes_on:
+    if record.gate.defect:
         return "no target passes that gate", "do without the native instruction"
     if not same_chip:
         return f"{target} matches no clause", f"compile for one of {', '.join(floors)}"

@@ -51,7 +51,14 @@ def assign_ids(catalog: Catalog, ledger: Ledger) -> Assignment:
     report.raise_if_any()
 
     text = with_appended(ledger, new_entries) if new_entries else ledger.text
-    return Assignment(replace(catalog, intrinsics=tuple(records)), new_entries, text)
+    retired = {
+        key: f"{entry.abi_id} {entry.catalog_id}"
+        for entry in ledger.entries
+        if entry.status == "tombstone"
+        for key in (entry.abi_id, entry.catalog_id)
+    }
+    catalog = replace(catalog, intrinsics=tuple(records), retired=retired)
+    return Assignment(catalog, new_entries, text)
 
 
 def entry_for(record: Intrinsic, number: int) -> Entry:

@@ -1,4 +1,4 @@
-"""Compares where each intrinsic works with where an earlier lowering table said that it did."""
+"""Compares each intrinsic's targets and symbol with those in an earlier lowering table."""
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
@@ -29,6 +29,8 @@ class _Route(BaseModel):
 
 class _Row(BaseModel):
     id: str
+    abi_id: str = ""
+    symbol: str = ""
     routes: list[_Route]
 
 
@@ -42,6 +44,8 @@ class _Table(BaseModel):
 class Reach:
     native: Floors
     portable: Floors
+    abi_id: str
+    symbol: str
 
 
 def parse_reach(text: str, name: str) -> dict[str, Reach]:
@@ -62,6 +66,8 @@ def parse_reach(text: str, name: str) -> dict[str, Reach]:
             row.id: Reach(
                 lowest(*(route.gate for route in row.routes if route.name == "native")),
                 lowest(*(route.gate for route in row.routes)),
+                row.abi_id,
+                row.symbol,
             )
             for row in table.intrinsics
         }
@@ -69,6 +75,15 @@ def parse_reach(text: str, name: str) -> dict[str, Reach]:
         message = f"{name} is not a lowering table"
         remedy = "choose a base in which `catalog-gen check` passes"
         raise CatalogError(Diagnostic("table-damaged", message, remedy, Site(name))) from None
+
+
+def moved_symbols(base: Mapping[str, Reach], catalog: Catalog, site: Site) -> list[Diagnostic]:
+    """One prefix spells every symbol, so the first that differs stands for all."""
+    for old in base.values():
+        if old.symbol and (new := catalog.names.abi_symbol(old.abi_id)) != old.symbol:
+            message = f"the symbol {old.symbol} would become {new}, and so would all others"
+            return [Diagnostic("abi-symbol-changed", message, "restore `symbol_prefix`", site)]
+    return []
 
 
 def losses(

@@ -21,11 +21,13 @@ from catalog_gen.model.matrix import Fragment, MatrixProduct
 from catalog_gen.model.operands import Address, Signature, Value
 from catalog_gen.model.platform import (
     Clause,
+    Defect,
     Gate,
     Platform,
     PtxVersion,
     Release,
     Rename,
+    Shorthand,
     Space,
     Target,
 )
@@ -36,6 +38,7 @@ __all__ = [
     "Asm",
     "Catalog",
     "Clause",
+    "Defect",
     "Effects",
     "FloatFormat",
     "Fragment",
@@ -50,6 +53,7 @@ __all__ = [
     "Rename",
     "Route",
     "Semantics",
+    "Shorthand",
     "Signature",
     "Slot",
     "Space",

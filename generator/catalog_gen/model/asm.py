@@ -12,8 +12,8 @@ class Slot(NamedTuple):
     """One inline-asm operand, and the part of a result or argument that it holds.
 
     A predicate is 0 or 1 in an `r` slot. An 8-bit value is the low byte of an `h` slot, whose
-    high byte is ignored on the way in and zero on the way out. A 128-bit value takes two `l`
-    slots. An address slot holds an address in its own state space, not a generic one.
+    high byte means nothing in either direction. A 128-bit value takes two `l` slots. An address
+    slot holds an address in its own state space, not a generic one.
     """
 
     is_output: bool

@@ -1,7 +1,7 @@
 """A whole admitted catalog."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from catalog_gen.model.intrinsic import Intrinsic
@@ -30,10 +30,19 @@ class Catalog:
     names: OutputNames
     first_abi_id: int
     intrinsics: tuple[Intrinsic, ...]
+    retired: Mapping[str, str] = field(default_factory=dict)
+    """What to call each tombstone, by its name and by its ABI id."""
 
     @cached_property
     def by_id(self) -> Mapping[str, Intrinsic]:
         return {record.id: record for record in self.intrinsics}
+
+    @cached_property
+    def by_spelling(self) -> Mapping[tuple[str, ...], list[Intrinsic]]:
+        forms: dict[tuple[str, ...], list[Intrinsic]] = {}
+        for record in self.intrinsics:
+            forms.setdefault(self.platform.spelling(record.opcode), []).append(record)
+        return forms
 
     @cached_property
     def families(self) -> Mapping[str, list[Intrinsic]]:

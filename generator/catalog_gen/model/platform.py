@@ -94,21 +94,39 @@ class Gate:
     clauses: tuple[Clause, ...]
     floors: Mapping[str, PtxVersion]
     site: Site | None = field(default=None, repr=False)
-    crashes_on: "Gate | None" = None
-    """Where ptxas accepts the text and then crashes compiling it. No target passes such a gate."""
+    defect: "Defect | None" = None
+    """Set where ptxas accepts the text but cannot compile it right. No target then passes."""
 
     @property
     def checked(self) -> "Gate":
         """Where ptxas's check of the text passes."""
-        return self.crashes_on or self
+        return self.defect.accepted if self.defect else self
 
     def allows(self, target: str, ptx: PtxVersion) -> bool:
         return target in self.floors and self.floors[target] <= ptx
 
     def __str__(self) -> str:
-        if self.crashes_on:
-            return "a ptxas that can compile it: the pinned release crashes"
+        if self.defect:
+            return f"a ptxas that can compile it: the pinned release {self.defect}"
         return ", or ".join(map(str, self.clauses))
+
+
+@dataclass(frozen=True, slots=True)
+class Defect:
+    """ptxas accepts an instruction, and then drops the modifier `ignored` or else crashes."""
+
+    accepted: Gate
+    ignored: str
+
+    def __str__(self) -> str:
+        return f"ignores .{self.ignored}" if self.ignored else "crashes"
+
+
+class Shorthand(NamedTuple):
+    """In an opcode with all of `words`, writing `defaults` changes nothing."""
+
+    words: frozenset[str]
+    defaults: frozenset[str]
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -124,6 +142,9 @@ class Platform:
     layouts: frozenset[str]
     synchronising: frozenset[str]
     collective: frozenset[str]
+    ordering: frozenset[str]
+    synonyms: Mapping[str, str]
+    shorthands: tuple[Shorthand, ...]
     fragments: FragmentLayouts
     gates: Mapping[str, Gate]
 
@@ -138,9 +159,16 @@ class Platform:
     def spelling(self, opcode: str) -> tuple[str, ...]:
         """A key that is equal for every spelling of one opcode.
 
-        Modifiers may come in any order, except types, layouts and state spaces.
+        Modifiers may come in any order, except types, layouts and state spaces. Synonyms and
+        defaults make no difference.
         """
-        mnemonic, *modifiers = opcode.lower().split(".")
+        words = opcode.lower().split(".")
+        if not self.synonyms.keys().isdisjoint(words):
+            words = ".".join(self.synonyms.get(word, word) for word in words).split(".")
+        for shorthand in self.shorthands:
+            if shorthand.words.issubset(words):
+                words[1:] = [word for word in words[1:] if word not in shorthand.defaults]
+        mnemonic, *modifiers = words
         ordered: tuple[list[str], ...] = ([], [], [])
         free = []
         for modifier in modifiers:

@@ -66,11 +66,19 @@ def require_arguments(record: Intrinsic, count: int) -> None:
 
 def as_array(argument: ArrayLike) -> NDArray[Any]:
     """Left alone, NumPy makes floats of a list with integers on both sides of 2**63."""
-    array = np.asarray(argument)
+    try:
+        array = np.asarray(argument)
+    except ValueError:
+        message = "an argument has rows of different lengths"
+        raise CatalogError(Diagnostic("invalid-argument", message, "make them equal")) from None
     if array.dtype.kind == "f" and array.size and isinstance(argument, list | tuple):
         items = np.asarray(argument, object)
-        if all(isinstance(item, int) for item in items.flat):
+        are_integers = {isinstance(item, int | np.integer) for item in items.flat}
+        if are_integers == {True}:
             return items.astype(np.uint64) if items.min() >= 0 else items
+        if True in are_integers:
+            message = "a list mixes integers, which are bit patterns, with floats"
+            raise CatalogError(Diagnostic("invalid-argument", message, "write 2.0 for the number"))
     return array
 
 

@@ -11,7 +11,7 @@ _COMPUTE_CAPABILITY_MINOR = 76
 
 def local_sm() -> int:
     """The SM number of the first GPU: 90 for compute capability 9.0."""
-    remedy = "run this on a machine with an NVIDIA GPU, or name a target such as sm_90a"
+    remedy = "use a machine with an NVIDIA GPU, or give a target to `resolve` or `evidence bundle`"
     try:
         driver = ctypes.CDLL("libcuda.so.1")
     except OSError:

@@ -36,15 +36,15 @@ class Repository:
         raise UsageError(Diagnostic("unknown-ref", f"git knows no commit {quoted(ref)}", remedy))
 
     def is_empty(self) -> bool:
-        return not self._heads()
+        return not self.heads()
 
     def is_merged(self, commit: str) -> bool:
         """Whether HEAD, or a merge under way, has all that `commit` has."""
-        return not self._git("rev-list", "--max-count=1", commit, "--not", *self._heads(), "--")
+        return not self._git("rev-list", "--max-count=1", commit, "--not", *self.heads(), "--")
 
     def fork_point(self, commit: str) -> str:
         """The newest ancestor of `commit` that HEAD, or a merge under way, has."""
-        if found := self._git("merge-base", commit, *self._heads(), allowed_status=1).strip():
+        if found := self._git("merge-base", commit, *self.heads(), allowed_status=1).strip():
             return found
         message = f"this clone has no history that HEAD shares with {commit[:12]}"
         if self._is_shallow():
@@ -72,7 +72,8 @@ class Repository:
         (blob,) = self.blobs(path, [commit])
         return blob and self.text(blob)
 
-    def _heads(self) -> list[str]:
+    def heads(self) -> list[str]:
+        """HEAD, and the other side of a merge under way."""
         return list(filter(None, self._object_ids(["HEAD", "MERGE_HEAD"])))
 
     def _object_ids(self, names: Sequence[str]) -> list[str | None]:

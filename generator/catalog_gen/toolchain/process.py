@@ -8,6 +8,8 @@ from pathlib import Path
 from catalog_gen.diagnostics import CatalogError, Diagnostic, UsageError
 
 DEFAULT_TIMEOUT = 300.0
+# From SIGILL to SIGTERM. A script that wraps a tool reports its death as 128 plus the signal.
+_FATAL_SIGNALS = range(4, 16)
 
 
 class ToolFailure(CatalogError):
@@ -19,7 +21,7 @@ class ToolCrash(ToolFailure):
 
 
 def missing_tool(tool: str, extra: str) -> UsageError:
-    remedy = f"run `pip install '.[{extra}]'` in a checkout of catalog-gen"
+    remedy = f"run `pip install 'catalog-gen[{extra}]'` in the environment that has catalog-gen"
     return UsageError(Diagnostic("missing-tool", f"{tool} is not installed", remedy))
 
 
@@ -65,7 +67,11 @@ def run_tool(
         raise timed_out(name, timeout) from None
     except OSError as error:
         message = f"cannot run {command[0]}: {error.strerror}"
-        raise UsageError(Diagnostic("missing-tool", message, "check the path")) from None
+        is_path = name != str(command[0])
+        remedy = "check the path" if is_path else f"install it, as with `apt-get install {name}`"
+        raise UsageError(Diagnostic("missing-tool", message, remedy)) from None
+    if result.returncode - 128 in _FATAL_SIGNALS:
+        result.returncode = 128 - result.returncode
     if result.returncode < 0 and not (may_abort and result.returncode == -signal.SIGABRT):
         raise crashed(name, result.returncode, result.stderr)
     return result

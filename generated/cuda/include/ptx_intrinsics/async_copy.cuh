@@ -44,6 +44,124 @@ __device__ __forceinline__ void cp_async_ca_shared_global_src_size(void* destina
 #endif
 }
 
+/// Starts copying `size` bytes into shared memory, cached in L1 and L2, prefetching 128 bytes
+/// into L2.
+/// `cp.async.ca.shared.global.L2::128B`, PTX ISA 9.7.10.28.3.1, ABI id i4277.
+/// In PTX types: (destination: addr(shared, write), source: addr(global, read), size: imm(4, 8, 16)) -> ()
+/// Needs PTX 7.4 on sm_80 or newer.
+/// Unsafe: Both addresses must be valid and aligned to `size`. Touch neither buffer until the
+/// copy has been waited for.
+template <uint32_t size, class Lazy = void>
+__device__ __forceinline__ void cp_async_ca_shared_global_l2_128b(void* destination, const void* source) {
+  static_assert(size == 4 || size == 8 || size == 16, "size must be one of 4, 8, 16");
+#if PTX_INTRINSICS_GATE_SM80_PTX74
+  asm volatile("cp.async.ca.shared.global.L2::128B [%0], [%1], %2;"
+      :
+      : "r"(detail::shared_address(destination)), "l"(detail::global_address(source)), "n"(size) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(cp_async_ca_shared_global_l2_128b, SM80_PTX74);
+#endif
+}
+
+/// Starts copying `size` bytes into shared memory, cached in L1 and L2, prefetching 128 bytes
+/// into L2; those past `source_size` are zeros.
+/// `cp.async.ca.shared.global.L2::128B`, PTX ISA 9.7.10.28.3.1, ABI id i4278.
+/// In PTX types: (destination: addr(shared, write), source: addr(global, read), size: imm(4, 8, 16), source_size: u32) -> ()
+/// Needs PTX 7.4 on sm_80 or newer.
+/// Unsafe: Both addresses must be valid and aligned to `size`, and `source_size` no greater.
+/// Touch neither buffer until the copy has been waited for.
+template <uint32_t size, class Lazy = void>
+__device__ __forceinline__ void cp_async_ca_shared_global_l2_128b_src_size(void* destination, const void* source, uint32_t source_size) {
+  static_assert(size == 4 || size == 8 || size == 16, "size must be one of 4, 8, 16");
+#if PTX_INTRINSICS_GATE_SM80_PTX74
+  asm volatile("cp.async.ca.shared.global.L2::128B [%0], [%1], %2, %3;"
+      :
+      : "r"(detail::shared_address(destination)), "l"(detail::global_address(source)), "n"(size),
+        "r"(source_size) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(cp_async_ca_shared_global_l2_128b_src_size, SM80_PTX74);
+#endif
+}
+
+/// Starts copying `size` bytes into shared memory, cached in L1 and L2, under an L2 policy.
+/// `cp.async.ca.shared.global.L2::cache_hint`, PTX ISA 9.7.10.28.3.1, ABI id i4279.
+/// In PTX types: (destination: addr(shared, write), source: addr(global, read), size: imm(4, 8, 16), policy: b64) -> ()
+/// Needs PTX 7.4 on sm_80 or newer.
+/// Unsafe: Both addresses must be valid and aligned to `size`. Touch neither buffer until the
+/// copy has been waited for.
+template <uint32_t size, class Lazy = void>
+__device__ __forceinline__ void cp_async_ca_shared_global_l2_cache_hint(void* destination, const void* source, Bits64 policy) {
+  static_assert(size == 4 || size == 8 || size == 16, "size must be one of 4, 8, 16");
+#if PTX_INTRINSICS_GATE_SM80_PTX74
+  asm volatile("cp.async.ca.shared.global.L2::cache_hint [%0], [%1], %2, %3;"
+      :
+      : "r"(detail::shared_address(destination)), "l"(detail::global_address(source)), "n"(size),
+        "l"(policy.bits) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(cp_async_ca_shared_global_l2_cache_hint, SM80_PTX74);
+#endif
+}
+
+/// Starts copying `size` bytes into shared memory, cached in L1 and L2, under an L2 policy;
+/// those past `source_size` are zeros.
+/// `cp.async.ca.shared.global.L2::cache_hint`, PTX ISA 9.7.10.28.3.1, ABI id i4280.
+/// In PTX types: (destination: addr(shared, write), source: addr(global, read), size: imm(4, 8, 16), source_size: u32, policy: b64) -> ()
+/// Needs PTX 7.4 on sm_80 or newer.
+/// Unsafe: Both addresses must be valid and aligned to `size`, and `source_size` no greater.
+/// Touch neither buffer until the copy has been waited for.
+template <uint32_t size, class Lazy = void>
+__device__ __forceinline__ void cp_async_ca_shared_global_l2_cache_hint_src_size(void* destination, const void* source, uint32_t source_size, Bits64 policy) {
+  static_assert(size == 4 || size == 8 || size == 16, "size must be one of 4, 8, 16");
+#if PTX_INTRINSICS_GATE_SM80_PTX74
+  asm volatile("cp.async.ca.shared.global.L2::cache_hint [%0], [%1], %2, %3, %4;"
+      :
+      : "r"(detail::shared_address(destination)), "l"(detail::global_address(source)), "n"(size),
+        "r"(source_size), "l"(policy.bits) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(cp_async_ca_shared_global_l2_cache_hint_src_size, SM80_PTX74);
+#endif
+}
+
+/// Starts copying `size` bytes into shared memory, cached in L1 and L2, under an L2 policy,
+/// prefetching 128 bytes into L2.
+/// `cp.async.ca.shared.global.L2::cache_hint.L2::128B`, PTX ISA 9.7.10.28.3.1, ABI id i4281.
+/// In PTX types: (destination: addr(shared, write), source: addr(global, read), size: imm(4, 8, 16), policy: b64) -> ()
+/// Needs PTX 7.4 on sm_80 or newer.
+/// Unsafe: Both addresses must be valid and aligned to `size`. Touch neither buffer until the
+/// copy has been waited for.
+template <uint32_t size, class Lazy = void>
+__device__ __forceinline__ void cp_async_ca_shared_global_l2_cache_hint_l2_128b(void* destination, const void* source, Bits64 policy) {
+  static_assert(size == 4 || size == 8 || size == 16, "size must be one of 4, 8, 16");
+#if PTX_INTRINSICS_GATE_SM80_PTX74
+  asm volatile("cp.async.ca.shared.global.L2::cache_hint.L2::128B [%0], [%1], %2, %3;"
+      :
+      : "r"(detail::shared_address(destination)), "l"(detail::global_address(source)), "n"(size),
+        "l"(policy.bits) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(cp_async_ca_shared_global_l2_cache_hint_l2_128b, SM80_PTX74);
+#endif
+}
+
+/// Starts copying `size` bytes into shared memory, cached in L1 and L2, under an L2 policy,
+/// prefetching 128 bytes into L2; those past `source_size` are zeros.
+/// `cp.async.ca.shared.global.L2::cache_hint.L2::128B`, PTX ISA 9.7.10.28.3.1, ABI id i4282.
+/// In PTX types: (destination: addr(shared, write), source: addr(global, read), size: imm(4, 8, 16), source_size: u32, policy: b64) -> ()
+/// Needs PTX 7.4 on sm_80 or newer.
+/// Unsafe: Both addresses must be valid and aligned to `size`, and `source_size` no greater.
+/// Touch neither buffer until the copy has been waited for.
+template <uint32_t size, class Lazy = void>
+__device__ __forceinline__ void cp_async_ca_shared_global_l2_cache_hint_l2_128b_src_size(void* destination, const void* source, uint32_t source_size, Bits64 policy) {
+  static_assert(size == 4 || size == 8 || size == 16, "size must be one of 4, 8, 16");
+#if PTX_INTRINSICS_GATE_SM80_PTX74
+  asm volatile("cp.async.ca.shared.global.L2::cache_hint.L2::128B [%0], [%1], %2, %3, %4;"
+      :
+      : "r"(detail::shared_address(destination)), "l"(detail::global_address(source)), "n"(size),
+        "r"(source_size), "l"(policy.bits) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(cp_async_ca_shared_global_l2_cache_hint_l2_128b_src_size, SM80_PTX74);
+#endif
+}
+
 /// Starts copying `size` bytes into shared memory, cached in L2 only.
 /// `cp.async.cg.shared.global`, PTX ISA 9.7.10.28.3.1, ABI id i3907.
 /// In PTX types: (destination: addr(shared, write), source: addr(global, read), size: imm(16)) -> ()
@@ -79,6 +197,124 @@ __device__ __forceinline__ void cp_async_cg_shared_global_src_size(void* destina
         "r"(source_size) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(cp_async_cg_shared_global_src_size, SM80_PTX70);
+#endif
+}
+
+/// Starts copying `size` bytes into shared memory, cached in L2 only, prefetching 128 bytes
+/// into L2.
+/// `cp.async.cg.shared.global.L2::128B`, PTX ISA 9.7.10.28.3.1, ABI id i4283.
+/// In PTX types: (destination: addr(shared, write), source: addr(global, read), size: imm(16)) -> ()
+/// Needs PTX 7.4 on sm_80 or newer.
+/// Unsafe: Both addresses must be valid and aligned to `size`. Touch neither buffer until the
+/// copy has been waited for.
+template <uint32_t size, class Lazy = void>
+__device__ __forceinline__ void cp_async_cg_shared_global_l2_128b(void* destination, const void* source) {
+  static_assert(size == 16, "size must be one of 16");
+#if PTX_INTRINSICS_GATE_SM80_PTX74
+  asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], %2;"
+      :
+      : "r"(detail::shared_address(destination)), "l"(detail::global_address(source)), "n"(size) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(cp_async_cg_shared_global_l2_128b, SM80_PTX74);
+#endif
+}
+
+/// Starts copying `size` bytes into shared memory, cached in L2 only, prefetching 128 bytes
+/// into L2; those past `source_size` are zeros.
+/// `cp.async.cg.shared.global.L2::128B`, PTX ISA 9.7.10.28.3.1, ABI id i4284.
+/// In PTX types: (destination: addr(shared, write), source: addr(global, read), size: imm(16), source_size: u32) -> ()
+/// Needs PTX 7.4 on sm_80 or newer.
+/// Unsafe: Both addresses must be valid and aligned to `size`, and `source_size` no greater.
+/// Touch neither buffer until the copy has been waited for.
+template <uint32_t size, class Lazy = void>
+__device__ __forceinline__ void cp_async_cg_shared_global_l2_128b_src_size(void* destination, const void* source, uint32_t source_size) {
+  static_assert(size == 16, "size must be one of 16");
+#if PTX_INTRINSICS_GATE_SM80_PTX74
+  asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], %2, %3;"
+      :
+      : "r"(detail::shared_address(destination)), "l"(detail::global_address(source)), "n"(size),
+        "r"(source_size) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(cp_async_cg_shared_global_l2_128b_src_size, SM80_PTX74);
+#endif
+}
+
+/// Starts copying `size` bytes into shared memory, cached in L2 only, under an L2 policy.
+/// `cp.async.cg.shared.global.L2::cache_hint`, PTX ISA 9.7.10.28.3.1, ABI id i4285.
+/// In PTX types: (destination: addr(shared, write), source: addr(global, read), size: imm(16), policy: b64) -> ()
+/// Needs PTX 7.4 on sm_80 or newer.
+/// Unsafe: Both addresses must be valid and aligned to `size`. Touch neither buffer until the
+/// copy has been waited for.
+template <uint32_t size, class Lazy = void>
+__device__ __forceinline__ void cp_async_cg_shared_global_l2_cache_hint(void* destination, const void* source, Bits64 policy) {
+  static_assert(size == 16, "size must be one of 16");
+#if PTX_INTRINSICS_GATE_SM80_PTX74
+  asm volatile("cp.async.cg.shared.global.L2::cache_hint [%0], [%1], %2, %3;"
+      :
+      : "r"(detail::shared_address(destination)), "l"(detail::global_address(source)), "n"(size),
+        "l"(policy.bits) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(cp_async_cg_shared_global_l2_cache_hint, SM80_PTX74);
+#endif
+}
+
+/// Starts copying `size` bytes into shared memory, cached in L2 only, under an L2 policy; those
+/// past `source_size` are zeros.
+/// `cp.async.cg.shared.global.L2::cache_hint`, PTX ISA 9.7.10.28.3.1, ABI id i4286.
+/// In PTX types: (destination: addr(shared, write), source: addr(global, read), size: imm(16), source_size: u32, policy: b64) -> ()
+/// Needs PTX 7.4 on sm_80 or newer.
+/// Unsafe: Both addresses must be valid and aligned to `size`, and `source_size` no greater.
+/// Touch neither buffer until the copy has been waited for.
+template <uint32_t size, class Lazy = void>
+__device__ __forceinline__ void cp_async_cg_shared_global_l2_cache_hint_src_size(void* destination, const void* source, uint32_t source_size, Bits64 policy) {
+  static_assert(size == 16, "size must be one of 16");
+#if PTX_INTRINSICS_GATE_SM80_PTX74
+  asm volatile("cp.async.cg.shared.global.L2::cache_hint [%0], [%1], %2, %3, %4;"
+      :
+      : "r"(detail::shared_address(destination)), "l"(detail::global_address(source)), "n"(size),
+        "r"(source_size), "l"(policy.bits) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(cp_async_cg_shared_global_l2_cache_hint_src_size, SM80_PTX74);
+#endif
+}
+
+/// Starts copying `size` bytes into shared memory, cached in L2 only, under an L2 policy,
+/// prefetching 128 bytes into L2.
+/// `cp.async.cg.shared.global.L2::cache_hint.L2::128B`, PTX ISA 9.7.10.28.3.1, ABI id i4287.
+/// In PTX types: (destination: addr(shared, write), source: addr(global, read), size: imm(16), policy: b64) -> ()
+/// Needs PTX 7.4 on sm_80 or newer.
+/// Unsafe: Both addresses must be valid and aligned to `size`. Touch neither buffer until the
+/// copy has been waited for.
+template <uint32_t size, class Lazy = void>
+__device__ __forceinline__ void cp_async_cg_shared_global_l2_cache_hint_l2_128b(void* destination, const void* source, Bits64 policy) {
+  static_assert(size == 16, "size must be one of 16");
+#if PTX_INTRINSICS_GATE_SM80_PTX74
+  asm volatile("cp.async.cg.shared.global.L2::cache_hint.L2::128B [%0], [%1], %2, %3;"
+      :
+      : "r"(detail::shared_address(destination)), "l"(detail::global_address(source)), "n"(size),
+        "l"(policy.bits) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(cp_async_cg_shared_global_l2_cache_hint_l2_128b, SM80_PTX74);
+#endif
+}
+
+/// Starts copying `size` bytes into shared memory, cached in L2 only, under an L2 policy,
+/// prefetching 128 bytes into L2; those past `source_size` are zeros.
+/// `cp.async.cg.shared.global.L2::cache_hint.L2::128B`, PTX ISA 9.7.10.28.3.1, ABI id i4288.
+/// In PTX types: (destination: addr(shared, write), source: addr(global, read), size: imm(16), source_size: u32, policy: b64) -> ()
+/// Needs PTX 7.4 on sm_80 or newer.
+/// Unsafe: Both addresses must be valid and aligned to `size`, and `source_size` no greater.
+/// Touch neither buffer until the copy has been waited for.
+template <uint32_t size, class Lazy = void>
+__device__ __forceinline__ void cp_async_cg_shared_global_l2_cache_hint_l2_128b_src_size(void* destination, const void* source, uint32_t source_size, Bits64 policy) {
+  static_assert(size == 16, "size must be one of 16");
+#if PTX_INTRINSICS_GATE_SM80_PTX74
+  asm volatile("cp.async.cg.shared.global.L2::cache_hint.L2::128B [%0], [%1], %2, %3, %4;"
+      :
+      : "r"(detail::shared_address(destination)), "l"(detail::global_address(source)), "n"(size),
+        "r"(source_size), "l"(policy.bits) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(cp_async_cg_shared_global_l2_cache_hint_l2_128b_src_size, SM80_PTX74);
 #endif
 }
 
@@ -401,6 +637,346 @@ __device__ __forceinline__ void cp_async_bulk_global_shared_cta_bulk_group_l2_ca
 #endif
 }
 
+/// Starts an atomic add of `size` bytes of u32 values into global memory, as part of the next
+/// bulk group.
+/// `cp.reduce.async.bulk.global.shared::cta.bulk_group.add.u32`, PTX ISA 9.7.10.28.4.2, ABI id i4289.
+/// In PTX types: (destination: addr(global, readwrite, u32), source: addr(shared::cta, read, u32), size: u32) -> ()
+/// Needs PTX 8.0 on sm_90 or newer.
+/// Unsafe: Both buffers must be valid for `size` bytes, addresses and size multiples of 16,
+/// and `source` fenced with fence.proxy.async. Leave `source` unchanged until the bulk group
+/// has been waited for.
+template <class Lazy = void>
+__device__ __forceinline__ void cp_reduce_async_bulk_global_shared_cta_bulk_group_add_u32(uint32_t* destination, const uint32_t* source, uint32_t size) {
+#if PTX_INTRINSICS_GATE_SM90_PTX80
+  asm volatile("cp.reduce.async.bulk.global.shared::cta.bulk_group.add.u32 [%0], [%1], %2;"
+      :
+      : "l"(detail::global_address(destination)), "r"(detail::shared_cta_address(source)),
+        "r"(size) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(cp_reduce_async_bulk_global_shared_cta_bulk_group_add_u32, SM90_PTX80);
+#endif
+}
+
+/// Starts an atomic add of `size` bytes of s32 values into global memory, as part of the next
+/// bulk group.
+/// `cp.reduce.async.bulk.global.shared::cta.bulk_group.add.s32`, PTX ISA 9.7.10.28.4.2, ABI id i4290.
+/// In PTX types: (destination: addr(global, readwrite, s32), source: addr(shared::cta, read, s32), size: u32) -> ()
+/// Needs PTX 8.0 on sm_90 or newer.
+/// Unsafe: Both buffers must be valid for `size` bytes, addresses and size multiples of 16,
+/// and `source` fenced with fence.proxy.async. Leave `source` unchanged until the bulk group
+/// has been waited for.
+template <class Lazy = void>
+__device__ __forceinline__ void cp_reduce_async_bulk_global_shared_cta_bulk_group_add_s32(int32_t* destination, const int32_t* source, uint32_t size) {
+#if PTX_INTRINSICS_GATE_SM90_PTX80
+  asm volatile("cp.reduce.async.bulk.global.shared::cta.bulk_group.add.s32 [%0], [%1], %2;"
+      :
+      : "l"(detail::global_address(destination)), "r"(detail::shared_cta_address(source)),
+        "r"(size) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(cp_reduce_async_bulk_global_shared_cta_bulk_group_add_s32, SM90_PTX80);
+#endif
+}
+
+/// Starts an atomic add of `size` bytes of u64 values into global memory, as part of the next
+/// bulk group.
+/// `cp.reduce.async.bulk.global.shared::cta.bulk_group.add.u64`, PTX ISA 9.7.10.28.4.2, ABI id i4291.
+/// In PTX types: (destination: addr(global, readwrite, u64), source: addr(shared::cta, read, u64), size: u32) -> ()
+/// Needs PTX 8.0 on sm_90 or newer.
+/// Unsafe: Both buffers must be valid for `size` bytes, addresses and size multiples of 16,
+/// and `source` fenced with fence.proxy.async. Leave `source` unchanged until the bulk group
+/// has been waited for.
+template <class Lazy = void>
+__device__ __forceinline__ void cp_reduce_async_bulk_global_shared_cta_bulk_group_add_u64(uint64_t* destination, const uint64_t* source, uint32_t size) {
+#if PTX_INTRINSICS_GATE_SM90_PTX80
+  asm volatile("cp.reduce.async.bulk.global.shared::cta.bulk_group.add.u64 [%0], [%1], %2;"
+      :
+      : "l"(detail::global_address(destination)), "r"(detail::shared_cta_address(source)),
+        "r"(size) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(cp_reduce_async_bulk_global_shared_cta_bulk_group_add_u64, SM90_PTX80);
+#endif
+}
+
+/// Starts an atomic add of `size` bytes of f32 values into global memory, as part of the next
+/// bulk group.
+/// `cp.reduce.async.bulk.global.shared::cta.bulk_group.add.f32`, PTX ISA 9.7.10.28.4.2, ABI id i4292.
+/// In PTX types: (destination: addr(global, readwrite, f32), source: addr(shared::cta, read, f32), size: u32) -> ()
+/// Needs PTX 8.0 on sm_90 or newer.
+/// Unsafe: Both buffers must be valid for `size` bytes, addresses and size multiples of 16,
+/// and `source` fenced with fence.proxy.async. Leave `source` unchanged until the bulk group
+/// has been waited for.
+template <class Lazy = void>
+__device__ __forceinline__ void cp_reduce_async_bulk_global_shared_cta_bulk_group_add_f32(float* destination, const float* source, uint32_t size) {
+#if PTX_INTRINSICS_GATE_SM90_PTX80
+  asm volatile("cp.reduce.async.bulk.global.shared::cta.bulk_group.add.f32 [%0], [%1], %2;"
+      :
+      : "l"(detail::global_address(destination)), "r"(detail::shared_cta_address(source)),
+        "r"(size) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(cp_reduce_async_bulk_global_shared_cta_bulk_group_add_f32, SM90_PTX80);
+#endif
+}
+
+/// Starts an atomic add of `size` bytes of f64 values into global memory, as part of the next
+/// bulk group.
+/// `cp.reduce.async.bulk.global.shared::cta.bulk_group.add.f64`, PTX ISA 9.7.10.28.4.2, ABI id i4293.
+/// In PTX types: (destination: addr(global, readwrite, f64), source: addr(shared::cta, read, f64), size: u32) -> ()
+/// Needs PTX 8.0 on sm_90 or newer.
+/// Unsafe: Both buffers must be valid for `size` bytes, addresses and size multiples of 16,
+/// and `source` fenced with fence.proxy.async. Leave `source` unchanged until the bulk group
+/// has been waited for.
+template <class Lazy = void>
+__device__ __forceinline__ void cp_reduce_async_bulk_global_shared_cta_bulk_group_add_f64(double* destination, const double* source, uint32_t size) {
+#if PTX_INTRINSICS_GATE_SM90_PTX80
+  asm volatile("cp.reduce.async.bulk.global.shared::cta.bulk_group.add.f64 [%0], [%1], %2;"
+      :
+      : "l"(detail::global_address(destination)), "r"(detail::shared_cta_address(source)),
+        "r"(size) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(cp_reduce_async_bulk_global_shared_cta_bulk_group_add_f64, SM90_PTX80);
+#endif
+}
+
+/// Starts an atomic add of `size` bytes of f16 values into global memory, as part of the next
+/// bulk group.
+/// `cp.reduce.async.bulk.global.shared::cta.bulk_group.add.noftz.f16`, PTX ISA 9.7.10.28.4.2, ABI id i4294.
+/// In PTX types: (destination: addr(global, readwrite, f16), source: addr(shared::cta, read, f16), size: u32) -> ()
+/// Needs PTX 8.0 on sm_90 or newer.
+/// Unsafe: Both buffers must be valid for `size` bytes, addresses and size multiples of 16,
+/// and `source` fenced with fence.proxy.async. Leave `source` unchanged until the bulk group
+/// has been waited for.
+template <class Lazy = void>
+__device__ __forceinline__ void cp_reduce_async_bulk_global_shared_cta_bulk_group_add_noftz_f16(uint16_t* destination, const uint16_t* source, uint32_t size) {
+#if PTX_INTRINSICS_GATE_SM90_PTX80
+  asm volatile("cp.reduce.async.bulk.global.shared::cta.bulk_group.add.noftz.f16 [%0], [%1], %2;"
+      :
+      : "l"(detail::global_address(destination)), "r"(detail::shared_cta_address(source)),
+        "r"(size) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(cp_reduce_async_bulk_global_shared_cta_bulk_group_add_noftz_f16, SM90_PTX80);
+#endif
+}
+
+/// Starts an atomic add of `size` bytes of bf16 values into global memory, as part of the next
+/// bulk group.
+/// `cp.reduce.async.bulk.global.shared::cta.bulk_group.add.noftz.bf16`, PTX ISA 9.7.10.28.4.2, ABI id i4295.
+/// In PTX types: (destination: addr(global, readwrite, bf16), source: addr(shared::cta, read, bf16), size: u32) -> ()
+/// Needs PTX 8.0 on sm_90 or newer.
+/// Unsafe: Both buffers must be valid for `size` bytes, addresses and size multiples of 16,
+/// and `source` fenced with fence.proxy.async. Leave `source` unchanged until the bulk group
+/// has been waited for.
+template <class Lazy = void>
+__device__ __forceinline__ void cp_reduce_async_bulk_global_shared_cta_bulk_group_add_noftz_bf16(uint16_t* destination, const uint16_t* source, uint32_t size) {
+#if PTX_INTRINSICS_GATE_SM90_PTX80
+  asm volatile("cp.reduce.async.bulk.global.shared::cta.bulk_group.add.noftz.bf16 [%0], [%1], %2;"
+      :
+      : "l"(detail::global_address(destination)), "r"(detail::shared_cta_address(source)),
+        "r"(size) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(cp_reduce_async_bulk_global_shared_cta_bulk_group_add_noftz_bf16, SM90_PTX80);
+#endif
+}
+
+/// Starts an atomic min of `size` bytes of u32 values into global memory, as part of the next
+/// bulk group.
+/// `cp.reduce.async.bulk.global.shared::cta.bulk_group.min.u32`, PTX ISA 9.7.10.28.4.2, ABI id i4296.
+/// In PTX types: (destination: addr(global, readwrite, u32), source: addr(shared::cta, read, u32), size: u32) -> ()
+/// Needs PTX 8.0 on sm_90 or newer.
+/// Unsafe: Both buffers must be valid for `size` bytes, addresses and size multiples of 16,
+/// and `source` fenced with fence.proxy.async. Leave `source` unchanged until the bulk group
+/// has been waited for.
+template <class Lazy = void>
+__device__ __forceinline__ void cp_reduce_async_bulk_global_shared_cta_bulk_group_min_u32(uint32_t* destination, const uint32_t* source, uint32_t size) {
+#if PTX_INTRINSICS_GATE_SM90_PTX80
+  asm volatile("cp.reduce.async.bulk.global.shared::cta.bulk_group.min.u32 [%0], [%1], %2;"
+      :
+      : "l"(detail::global_address(destination)), "r"(detail::shared_cta_address(source)),
+        "r"(size) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(cp_reduce_async_bulk_global_shared_cta_bulk_group_min_u32, SM90_PTX80);
+#endif
+}
+
+/// Starts an atomic min of `size` bytes of s32 values into global memory, as part of the next
+/// bulk group.
+/// `cp.reduce.async.bulk.global.shared::cta.bulk_group.min.s32`, PTX ISA 9.7.10.28.4.2, ABI id i4297.
+/// In PTX types: (destination: addr(global, readwrite, s32), source: addr(shared::cta, read, s32), size: u32) -> ()
+/// Needs PTX 8.0 on sm_90 or newer.
+/// Unsafe: Both buffers must be valid for `size` bytes, addresses and size multiples of 16,
+/// and `source` fenced with fence.proxy.async. Leave `source` unchanged until the bulk group
+/// has been waited for.
+template <class Lazy = void>
+__device__ __forceinline__ void cp_reduce_async_bulk_global_shared_cta_bulk_group_min_s32(int32_t* destination, const int32_t* source, uint32_t size) {
+#if PTX_INTRINSICS_GATE_SM90_PTX80
+  asm volatile("cp.reduce.async.bulk.global.shared::cta.bulk_group.min.s32 [%0], [%1], %2;"
+      :
+      : "l"(detail::global_address(destination)), "r"(detail::shared_cta_address(source)),
+        "r"(size) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(cp_reduce_async_bulk_global_shared_cta_bulk_group_min_s32, SM90_PTX80);
+#endif
+}
+
+/// Starts an atomic min of `size` bytes of u64 values into global memory, as part of the next
+/// bulk group.
+/// `cp.reduce.async.bulk.global.shared::cta.bulk_group.min.u64`, PTX ISA 9.7.10.28.4.2, ABI id i4298.
+/// In PTX types: (destination: addr(global, readwrite, u64), source: addr(shared::cta, read, u64), size: u32) -> ()
+/// Needs PTX 8.0 on sm_90 or newer.
+/// Unsafe: Both buffers must be valid for `size` bytes, addresses and size multiples of 16,
+/// and `source` fenced with fence.proxy.async. Leave `source` unchanged until the bulk group
+/// has been waited for.
+template <class Lazy = void>
+__device__ __forceinline__ void cp_reduce_async_bulk_global_shared_cta_bulk_group_min_u64(uint64_t* destination, const uint64_t* source, uint32_t size) {
+#if PTX_INTRINSICS_GATE_SM90_PTX80
+  asm volatile("cp.reduce.async.bulk.global.shared::cta.bulk_group.min.u64 [%0], [%1], %2;"
+      :
+      : "l"(detail::global_address(destination)), "r"(detail::shared_cta_address(source)),
+        "r"(size) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(cp_reduce_async_bulk_global_shared_cta_bulk_group_min_u64, SM90_PTX80);
+#endif
+}
+
+/// Starts an atomic min of `size` bytes of f16 values into global memory, as part of the next
+/// bulk group.
+/// `cp.reduce.async.bulk.global.shared::cta.bulk_group.min.f16`, PTX ISA 9.7.10.28.4.2, ABI id i4299.
+/// In PTX types: (destination: addr(global, readwrite, f16), source: addr(shared::cta, read, f16), size: u32) -> ()
+/// Needs PTX 8.0 on sm_90 or newer.
+/// Unsafe: Both buffers must be valid for `size` bytes, addresses and size multiples of 16,
+/// and `source` fenced with fence.proxy.async. Leave `source` unchanged until the bulk group
+/// has been waited for.
+template <class Lazy = void>
+__device__ __forceinline__ void cp_reduce_async_bulk_global_shared_cta_bulk_group_min_f16(uint16_t* destination, const uint16_t* source, uint32_t size) {
+#if PTX_INTRINSICS_GATE_SM90_PTX80
+  asm volatile("cp.reduce.async.bulk.global.shared::cta.bulk_group.min.f16 [%0], [%1], %2;"
+      :
+      : "l"(detail::global_address(destination)), "r"(detail::shared_cta_address(source)),
+        "r"(size) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(cp_reduce_async_bulk_global_shared_cta_bulk_group_min_f16, SM90_PTX80);
+#endif
+}
+
+/// Starts an atomic min of `size` bytes of bf16 values into global memory, as part of the next
+/// bulk group.
+/// `cp.reduce.async.bulk.global.shared::cta.bulk_group.min.bf16`, PTX ISA 9.7.10.28.4.2, ABI id i4300.
+/// In PTX types: (destination: addr(global, readwrite, bf16), source: addr(shared::cta, read, bf16), size: u32) -> ()
+/// Needs PTX 8.0 on sm_90 or newer.
+/// Unsafe: Both buffers must be valid for `size` bytes, addresses and size multiples of 16,
+/// and `source` fenced with fence.proxy.async. Leave `source` unchanged until the bulk group
+/// has been waited for.
+template <class Lazy = void>
+__device__ __forceinline__ void cp_reduce_async_bulk_global_shared_cta_bulk_group_min_bf16(uint16_t* destination, const uint16_t* source, uint32_t size) {
+#if PTX_INTRINSICS_GATE_SM90_PTX80
+  asm volatile("cp.reduce.async.bulk.global.shared::cta.bulk_group.min.bf16 [%0], [%1], %2;"
+      :
+      : "l"(detail::global_address(destination)), "r"(detail::shared_cta_address(source)),
+        "r"(size) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(cp_reduce_async_bulk_global_shared_cta_bulk_group_min_bf16, SM90_PTX80);
+#endif
+}
+
+/// Starts an atomic max of `size` bytes of u32 values into global memory, as part of the next
+/// bulk group.
+/// `cp.reduce.async.bulk.global.shared::cta.bulk_group.max.u32`, PTX ISA 9.7.10.28.4.2, ABI id i4301.
+/// In PTX types: (destination: addr(global, readwrite, u32), source: addr(shared::cta, read, u32), size: u32) -> ()
+/// Needs PTX 8.0 on sm_90 or newer.
+/// Unsafe: Both buffers must be valid for `size` bytes, addresses and size multiples of 16,
+/// and `source` fenced with fence.proxy.async. Leave `source` unchanged until the bulk group
+/// has been waited for.
+template <class Lazy = void>
+__device__ __forceinline__ void cp_reduce_async_bulk_global_shared_cta_bulk_group_max_u32(uint32_t* destination, const uint32_t* source, uint32_t size) {
+#if PTX_INTRINSICS_GATE_SM90_PTX80
+  asm volatile("cp.reduce.async.bulk.global.shared::cta.bulk_group.max.u32 [%0], [%1], %2;"
+      :
+      : "l"(detail::global_address(destination)), "r"(detail::shared_cta_address(source)),
+        "r"(size) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(cp_reduce_async_bulk_global_shared_cta_bulk_group_max_u32, SM90_PTX80);
+#endif
+}
+
+/// Starts an atomic max of `size` bytes of s32 values into global memory, as part of the next
+/// bulk group.
+/// `cp.reduce.async.bulk.global.shared::cta.bulk_group.max.s32`, PTX ISA 9.7.10.28.4.2, ABI id i4302.
+/// In PTX types: (destination: addr(global, readwrite, s32), source: addr(shared::cta, read, s32), size: u32) -> ()
+/// Needs PTX 8.0 on sm_90 or newer.
+/// Unsafe: Both buffers must be valid for `size` bytes, addresses and size multiples of 16,
+/// and `source` fenced with fence.proxy.async. Leave `source` unchanged until the bulk group
+/// has been waited for.
+template <class Lazy = void>
+__device__ __forceinline__ void cp_reduce_async_bulk_global_shared_cta_bulk_group_max_s32(int32_t* destination, const int32_t* source, uint32_t size) {
+#if PTX_INTRINSICS_GATE_SM90_PTX80
+  asm volatile("cp.reduce.async.bulk.global.shared::cta.bulk_group.max.s32 [%0], [%1], %2;"
+      :
+      : "l"(detail::global_address(destination)), "r"(detail::shared_cta_address(source)),
+        "r"(size) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(cp_reduce_async_bulk_global_shared_cta_bulk_group_max_s32, SM90_PTX80);
+#endif
+}
+
+/// Starts an atomic max of `size` bytes of u64 values into global memory, as part of the next
+/// bulk group.
+/// `cp.reduce.async.bulk.global.shared::cta.bulk_group.max.u64`, PTX ISA 9.7.10.28.4.2, ABI id i4303.
+/// In PTX types: (destination: addr(global, readwrite, u64), source: addr(shared::cta, read, u64), size: u32) -> ()
+/// Needs PTX 8.0 on sm_90 or newer.
+/// Unsafe: Both buffers must be valid for `size` bytes, addresses and size multiples of 16,
+/// and `source` fenced with fence.proxy.async. Leave `source` unchanged until the bulk group
+/// has been waited for.
+template <class Lazy = void>
+__device__ __forceinline__ void cp_reduce_async_bulk_global_shared_cta_bulk_group_max_u64(uint64_t* destination, const uint64_t* source, uint32_t size) {
+#if PTX_INTRINSICS_GATE_SM90_PTX80
+  asm volatile("cp.reduce.async.bulk.global.shared::cta.bulk_group.max.u64 [%0], [%1], %2;"
+      :
+      : "l"(detail::global_address(destination)), "r"(detail::shared_cta_address(source)),
+        "r"(size) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(cp_reduce_async_bulk_global_shared_cta_bulk_group_max_u64, SM90_PTX80);
+#endif
+}
+
+/// Starts an atomic max of `size` bytes of f16 values into global memory, as part of the next
+/// bulk group.
+/// `cp.reduce.async.bulk.global.shared::cta.bulk_group.max.f16`, PTX ISA 9.7.10.28.4.2, ABI id i4304.
+/// In PTX types: (destination: addr(global, readwrite, f16), source: addr(shared::cta, read, f16), size: u32) -> ()
+/// Needs PTX 8.0 on sm_90 or newer.
+/// Unsafe: Both buffers must be valid for `size` bytes, addresses and size multiples of 16,
+/// and `source` fenced with fence.proxy.async. Leave `source` unchanged until the bulk group
+/// has been waited for.
+template <class Lazy = void>
+__device__ __forceinline__ void cp_reduce_async_bulk_global_shared_cta_bulk_group_max_f16(uint16_t* destination, const uint16_t* source, uint32_t size) {
+#if PTX_INTRINSICS_GATE_SM90_PTX80
+  asm volatile("cp.reduce.async.bulk.global.shared::cta.bulk_group.max.f16 [%0], [%1], %2;"
+      :
+      : "l"(detail::global_address(destination)), "r"(detail::shared_cta_address(source)),
+        "r"(size) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(cp_reduce_async_bulk_global_shared_cta_bulk_group_max_f16, SM90_PTX80);
+#endif
+}
+
+/// Starts an atomic max of `size` bytes of bf16 values into global memory, as part of the next
+/// bulk group.
+/// `cp.reduce.async.bulk.global.shared::cta.bulk_group.max.bf16`, PTX ISA 9.7.10.28.4.2, ABI id i4305.
+/// In PTX types: (destination: addr(global, readwrite, bf16), source: addr(shared::cta, read, bf16), size: u32) -> ()
+/// Needs PTX 8.0 on sm_90 or newer.
+/// Unsafe: Both buffers must be valid for `size` bytes, addresses and size multiples of 16,
+/// and `source` fenced with fence.proxy.async. Leave `source` unchanged until the bulk group
+/// has been waited for.
+template <class Lazy = void>
+__device__ __forceinline__ void cp_reduce_async_bulk_global_shared_cta_bulk_group_max_bf16(uint16_t* destination, const uint16_t* source, uint32_t size) {
+#if PTX_INTRINSICS_GATE_SM90_PTX80
+  asm volatile("cp.reduce.async.bulk.global.shared::cta.bulk_group.max.bf16 [%0], [%1], %2;"
+      :
+      : "l"(detail::global_address(destination)), "r"(detail::shared_cta_address(source)),
+        "r"(size) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(cp_reduce_async_bulk_global_shared_cta_bulk_group_max_bf16, SM90_PTX80);
+#endif
+}
+
 /// Hints that `size` bytes should be brought into L2.
 /// `cp.async.bulk.prefetch.L2.global`, PTX ISA 9.7.10.28.4.3, ABI id i3928.
 /// In PTX types: (source: addr(global, read), size: u32) -> ()
@@ -467,8 +1043,20 @@ namespace portable {
 // These have no fallback.
 using ptx_intrinsics::cp_async_ca_shared_global;
 using ptx_intrinsics::cp_async_ca_shared_global_src_size;
+using ptx_intrinsics::cp_async_ca_shared_global_l2_128b;
+using ptx_intrinsics::cp_async_ca_shared_global_l2_128b_src_size;
+using ptx_intrinsics::cp_async_ca_shared_global_l2_cache_hint;
+using ptx_intrinsics::cp_async_ca_shared_global_l2_cache_hint_src_size;
+using ptx_intrinsics::cp_async_ca_shared_global_l2_cache_hint_l2_128b;
+using ptx_intrinsics::cp_async_ca_shared_global_l2_cache_hint_l2_128b_src_size;
 using ptx_intrinsics::cp_async_cg_shared_global;
 using ptx_intrinsics::cp_async_cg_shared_global_src_size;
+using ptx_intrinsics::cp_async_cg_shared_global_l2_128b;
+using ptx_intrinsics::cp_async_cg_shared_global_l2_128b_src_size;
+using ptx_intrinsics::cp_async_cg_shared_global_l2_cache_hint;
+using ptx_intrinsics::cp_async_cg_shared_global_l2_cache_hint_src_size;
+using ptx_intrinsics::cp_async_cg_shared_global_l2_cache_hint_l2_128b;
+using ptx_intrinsics::cp_async_cg_shared_global_l2_cache_hint_l2_128b_src_size;
 using ptx_intrinsics::cp_async_commit_group;
 using ptx_intrinsics::cp_async_bulk_commit_group;
 using ptx_intrinsics::cp_async_wait_group;
@@ -488,6 +1076,23 @@ using ptx_intrinsics::cp_async_bulk_shared_cluster_global_mbarrier_complete_tx_b
 using ptx_intrinsics::cp_async_bulk_shared_cluster_shared_cta_mbarrier_complete_tx_bytes;
 using ptx_intrinsics::cp_async_bulk_global_shared_cta_bulk_group;
 using ptx_intrinsics::cp_async_bulk_global_shared_cta_bulk_group_l2_cache_hint;
+using ptx_intrinsics::cp_reduce_async_bulk_global_shared_cta_bulk_group_add_u32;
+using ptx_intrinsics::cp_reduce_async_bulk_global_shared_cta_bulk_group_add_s32;
+using ptx_intrinsics::cp_reduce_async_bulk_global_shared_cta_bulk_group_add_u64;
+using ptx_intrinsics::cp_reduce_async_bulk_global_shared_cta_bulk_group_add_f32;
+using ptx_intrinsics::cp_reduce_async_bulk_global_shared_cta_bulk_group_add_f64;
+using ptx_intrinsics::cp_reduce_async_bulk_global_shared_cta_bulk_group_add_noftz_f16;
+using ptx_intrinsics::cp_reduce_async_bulk_global_shared_cta_bulk_group_add_noftz_bf16;
+using ptx_intrinsics::cp_reduce_async_bulk_global_shared_cta_bulk_group_min_u32;
+using ptx_intrinsics::cp_reduce_async_bulk_global_shared_cta_bulk_group_min_s32;
+using ptx_intrinsics::cp_reduce_async_bulk_global_shared_cta_bulk_group_min_u64;
+using ptx_intrinsics::cp_reduce_async_bulk_global_shared_cta_bulk_group_min_f16;
+using ptx_intrinsics::cp_reduce_async_bulk_global_shared_cta_bulk_group_min_bf16;
+using ptx_intrinsics::cp_reduce_async_bulk_global_shared_cta_bulk_group_max_u32;
+using ptx_intrinsics::cp_reduce_async_bulk_global_shared_cta_bulk_group_max_s32;
+using ptx_intrinsics::cp_reduce_async_bulk_global_shared_cta_bulk_group_max_u64;
+using ptx_intrinsics::cp_reduce_async_bulk_global_shared_cta_bulk_group_max_f16;
+using ptx_intrinsics::cp_reduce_async_bulk_global_shared_cta_bulk_group_max_bf16;
 using ptx_intrinsics::cp_async_bulk_prefetch_l2_global;
 using ptx_intrinsics::createpolicy_fractional_l2_evict_first_b64;
 using ptx_intrinsics::createpolicy_fractional_l2_evict_normal_b64;

@@ -78,6 +78,70 @@ __device__ __forceinline__ uint32_t atom_global_add_noftz_bf16x2(uint32_t* addre
 #endif
 }
 
+/// Atomically adds `value` to the f16 in global memory.
+/// `red.global.add.noftz.f16`, PTX ISA 9.7.15.6, ABI id i4273.
+/// In PTX types: (address: addr(global, readwrite, f16), value: f16) -> ()
+/// Needs PTX 6.3 on sm_75 or newer.
+/// Unsafe: `address` must be valid and aligned, and any access that races with this one must be
+/// atomic.
+template <class Lazy = void>
+__device__ __forceinline__ void red_global_add_noftz_f16(uint16_t* address, Bits16 value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  asm volatile("red.global.add.noftz.f16 [%0], %1;"
+      : : "l"(detail::global_address(address)), "h"(value.bits) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(red_global_add_noftz_f16, EVERYWHERE);
+#endif
+}
+
+/// Atomically adds `value` to the f16x2 in global memory.
+/// `red.global.add.noftz.f16x2`, PTX ISA 9.7.15.6, ABI id i4274.
+/// In PTX types: (address: addr(global, readwrite, f16x2), value: f16x2) -> ()
+/// Needs PTX 6.3 on sm_75 or newer.
+/// Unsafe: `address` must be valid and aligned, and any access that races with this one must be
+/// atomic.
+template <class Lazy = void>
+__device__ __forceinline__ void red_global_add_noftz_f16x2(uint32_t* address, Bits32 value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  asm volatile("red.global.add.noftz.f16x2 [%0], %1;"
+      : : "l"(detail::global_address(address)), "r"(value.bits) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(red_global_add_noftz_f16x2, EVERYWHERE);
+#endif
+}
+
+/// Atomically adds `value` to the bf16 in global memory.
+/// `red.global.add.noftz.bf16`, PTX ISA 9.7.15.6, ABI id i4275.
+/// In PTX types: (address: addr(global, readwrite, bf16), value: bf16) -> ()
+/// Needs PTX 7.8 on sm_90 or newer.
+/// Unsafe: `address` must be valid and aligned, and any access that races with this one must be
+/// atomic.
+template <class Lazy = void>
+__device__ __forceinline__ void red_global_add_noftz_bf16(uint16_t* address, Bits16 value) {
+#if PTX_INTRINSICS_GATE_SM90_PTX78
+  asm volatile("red.global.add.noftz.bf16 [%0], %1;"
+      : : "l"(detail::global_address(address)), "h"(value.bits) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(red_global_add_noftz_bf16, SM90_PTX78);
+#endif
+}
+
+/// Atomically adds `value` to the bf16x2 in global memory.
+/// `red.global.add.noftz.bf16x2`, PTX ISA 9.7.15.6, ABI id i4276.
+/// In PTX types: (address: addr(global, readwrite, bf16x2), value: bf16x2) -> ()
+/// Needs PTX 7.8 on sm_90 or newer.
+/// Unsafe: `address` must be valid and aligned, and any access that races with this one must be
+/// atomic.
+template <class Lazy = void>
+__device__ __forceinline__ void red_global_add_noftz_bf16x2(uint32_t* address, Bits32 value) {
+#if PTX_INTRINSICS_GATE_SM90_PTX78
+  asm volatile("red.global.add.noftz.bf16x2 [%0], %1;"
+      : : "l"(detail::global_address(address)), "r"(value.bits) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(red_global_add_noftz_bf16x2, SM90_PTX78);
+#endif
+}
+
 /// The same wrappers, with a bit-exact fallback where the target lacks the instruction.
 namespace portable {
 
@@ -86,6 +150,10 @@ using ptx_intrinsics::atom_global_add_noftz_f16;
 using ptx_intrinsics::atom_global_add_noftz_f16x2;
 using ptx_intrinsics::atom_global_add_noftz_bf16;
 using ptx_intrinsics::atom_global_add_noftz_bf16x2;
+using ptx_intrinsics::red_global_add_noftz_f16;
+using ptx_intrinsics::red_global_add_noftz_f16x2;
+using ptx_intrinsics::red_global_add_noftz_bf16;
+using ptx_intrinsics::red_global_add_noftz_bf16x2;
 
 }  // namespace portable
 }  // namespace ptx_intrinsics

@@ -12,6 +12,24 @@ struct clusterlaunchcontrol_query_cancel_get_first_ctaid_v4_b32_b128_Result {
   uint32_t z;
 };
 
+/// Gives a pointer's offset in shared memory, as matrix descriptors hold it. As a u32, it is
+/// also the location's shared::cluster address.
+/// `cvta.to.shared.u64`, PTX ISA 9.7.10.23, ABI id i4243.
+/// In PTX types: (address: addr(generic, read)) -> u64
+/// Needs PTX 6.3 on sm_75 or newer.
+/// Unsafe: `address` must be in this CTA's shared memory.
+template <class Lazy = void>
+__device__ __forceinline__ uint64_t cvta_to_shared_u64(const void* address) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint64_t out_;
+  asm volatile("cvta.to.shared.u64 %0, %1;"
+      : "=l"(out_) : "l"(detail::generic_address(address)) : "memory");
+  return out_;
+#else
+  PTX_INTRINSICS_REFUSE(cvta_to_shared_u64, EVERYWHERE);
+#endif
+}
+
 /// Gives the shared::cluster address of the same location in CTA `rank`.
 /// `mapa.shared::cluster.u32`, PTX ISA 9.7.10.26, ABI id i3426.
 /// In PTX types: (address: addr(shared, read), rank: u32) -> u32
@@ -89,6 +107,23 @@ __device__ __forceinline__ uint32_t getctarank_u64(uint64_t address) {
 #endif
 }
 
+/// Loads one u16 from the shared memory of any CTA in the cluster.
+/// `ld.shared::cluster.u16`, PTX ISA 9.7.10.8, ABI id i4244.
+/// In PTX types: (address: addr(shared::cluster, read, u16)) -> u16
+/// Needs PTX 7.8 on sm_90 or newer.
+/// Unsafe: `address` must be valid and aligned in a live CTA of this cluster, and the access
+/// must not race with another.
+template <class Lazy = void>
+__device__ __forceinline__ uint16_t ld_shared_cluster_u16(uint32_t address) {
+#if PTX_INTRINSICS_GATE_SM90_PTX78
+  uint16_t out_;
+  asm volatile("ld.shared::cluster.u16 %0, [%1];" : "=h"(out_) : "r"(address) : "memory");
+  return out_;
+#else
+  PTX_INTRINSICS_REFUSE(ld_shared_cluster_u16, SM90_PTX78);
+#endif
+}
+
 /// Loads one u32 from the shared memory of any CTA in the cluster.
 /// `ld.shared::cluster.u32`, PTX ISA 9.7.10.8, ABI id i3431.
 /// In PTX types: (address: addr(shared::cluster, read, u32)) -> u32
@@ -137,6 +172,21 @@ __device__ __forceinline__ float ld_shared_cluster_f32(uint32_t address) {
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(ld_shared_cluster_f32, SM90_PTX78);
+#endif
+}
+
+/// Stores one u16 to the shared memory of any CTA in the cluster.
+/// `st.shared::cluster.u16`, PTX ISA 9.7.10.11, ABI id i4245.
+/// In PTX types: (address: addr(shared::cluster, write, u16), value: u16) -> ()
+/// Needs PTX 7.8 on sm_90 or newer.
+/// Unsafe: `address` must be valid and aligned in a live CTA of this cluster, and the access
+/// must not race with another.
+template <class Lazy = void>
+__device__ __forceinline__ void st_shared_cluster_u16(uint32_t address, uint16_t value) {
+#if PTX_INTRINSICS_GATE_SM90_PTX78
+  asm volatile("st.shared::cluster.u16 [%0], %1;" : : "r"(address), "h"(value) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(st_shared_cluster_u16, SM90_PTX78);
 #endif
 }
 
@@ -214,6 +264,178 @@ __device__ __forceinline__ void st_async_shared_cluster_mbarrier_complete_tx_byt
       : : "r"(address), "l"(value.bits), "r"(barrier) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(st_async_shared_cluster_mbarrier_complete_tx_bytes_b64, SM90_PTX81);
+#endif
+}
+
+/// Starts storing 2 x b32 to another CTA's shared memory; `barrier` counts the bytes.
+/// `st.async.shared::cluster.mbarrier::complete_tx::bytes.v2.b32`, PTX ISA 9.7.10.12, ABI id i4246.
+/// In PTX types: (address: addr(shared::cluster, write, b32), values: b32[2], barrier: addr(shared::cluster, readwrite, b64)) -> ()
+/// Needs PTX 8.1 on sm_90 or newer.
+/// Unsafe: `address`, aligned to the whole vector, and the initialised mbarrier `barrier` must
+/// be in one live CTA of a cluster of several. Read the values only after the barrier's phase
+/// completes.
+template <class Lazy = void>
+__device__ __forceinline__ void st_async_shared_cluster_mbarrier_complete_tx_bytes_v2_b32(uint32_t address, const Registers<uint32_t, 2>& values, uint32_t barrier) {
+#if PTX_INTRINSICS_GATE_SM90_PTX81
+  asm volatile("st.async.shared::cluster.mbarrier::complete_tx::bytes.v2.b32 [%0], {%1, %2}, [%3];"
+      : : "r"(address), "r"(values[0]), "r"(values[1]), "r"(barrier) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(st_async_shared_cluster_mbarrier_complete_tx_bytes_v2_b32, SM90_PTX81);
+#endif
+}
+
+/// Starts storing 2 x b64 to another CTA's shared memory; `barrier` counts the bytes.
+/// `st.async.shared::cluster.mbarrier::complete_tx::bytes.v2.b64`, PTX ISA 9.7.10.12, ABI id i4247.
+/// In PTX types: (address: addr(shared::cluster, write, b64), values: b64[2], barrier: addr(shared::cluster, readwrite, b64)) -> ()
+/// Needs PTX 8.1 on sm_90 or newer.
+/// Unsafe: `address`, aligned to the whole vector, and the initialised mbarrier `barrier` must
+/// be in one live CTA of a cluster of several. Read the values only after the barrier's phase
+/// completes.
+template <class Lazy = void>
+__device__ __forceinline__ void st_async_shared_cluster_mbarrier_complete_tx_bytes_v2_b64(uint32_t address, const Registers<uint64_t, 2>& values, uint32_t barrier) {
+#if PTX_INTRINSICS_GATE_SM90_PTX81
+  asm volatile("st.async.shared::cluster.mbarrier::complete_tx::bytes.v2.b64 [%0], {%1, %2}, [%3];"
+      : : "r"(address), "l"(values[0]), "l"(values[1]), "r"(barrier) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(st_async_shared_cluster_mbarrier_complete_tx_bytes_v2_b64, SM90_PTX81);
+#endif
+}
+
+/// Starts storing 4 x b32 to another CTA's shared memory; `barrier` counts the bytes.
+/// `st.async.shared::cluster.mbarrier::complete_tx::bytes.v4.b32`, PTX ISA 9.7.10.12, ABI id i4248.
+/// In PTX types: (address: addr(shared::cluster, write, b32), values: b32[4], barrier: addr(shared::cluster, readwrite, b64)) -> ()
+/// Needs PTX 8.1 on sm_90 or newer.
+/// Unsafe: `address`, aligned to the whole vector, and the initialised mbarrier `barrier` must
+/// be in one live CTA of a cluster of several. Read the values only after the barrier's phase
+/// completes.
+template <class Lazy = void>
+__device__ __forceinline__ void st_async_shared_cluster_mbarrier_complete_tx_bytes_v4_b32(uint32_t address, const Registers<uint32_t, 4>& values, uint32_t barrier) {
+#if PTX_INTRINSICS_GATE_SM90_PTX81
+  asm volatile("st.async.shared::cluster.mbarrier::complete_tx::bytes.v4.b32 [%0], {%1, %2, %3, %4}, [%5];"
+      :
+      : "r"(address), "r"(values[0]), "r"(values[1]), "r"(values[2]), "r"(values[3]),
+        "r"(barrier) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(st_async_shared_cluster_mbarrier_complete_tx_bytes_v4_b32, SM90_PTX81);
+#endif
+}
+
+/// Starts an atomic add of one u32 into another CTA's shared memory; `barrier` counts the
+/// bytes.
+/// `red.async.relaxed.cluster.shared::cluster.mbarrier::complete_tx::bytes.add.u32`, PTX ISA 9.7.15.7, ABI id i4249.
+/// In PTX types: (address: addr(shared::cluster, readwrite, u32), value: u32, barrier: addr(shared::cluster, readwrite, b64)) -> ()
+/// Needs PTX 8.1 on sm_90 or newer.
+/// Unsafe: `address` and the initialised mbarrier `barrier` must be in one live CTA of a
+/// cluster of several. Read the value only after the barrier's phase completes.
+template <class Lazy = void>
+__device__ __forceinline__ void red_async_relaxed_cluster_shared_cluster_mbarrier_complete_tx_bytes_add_u32(uint32_t address, uint32_t value, uint32_t barrier) {
+#if PTX_INTRINSICS_GATE_SM90_PTX81
+  asm volatile("red.async.relaxed.cluster.shared::cluster.mbarrier::complete_tx::bytes.add.u32 [%0], %1, [%2];"
+      : : "r"(address), "r"(value), "r"(barrier) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(red_async_relaxed_cluster_shared_cluster_mbarrier_complete_tx_bytes_add_u32, SM90_PTX81);
+#endif
+}
+
+/// Starts an atomic add of one s32 into another CTA's shared memory; `barrier` counts the
+/// bytes.
+/// `red.async.relaxed.cluster.shared::cluster.mbarrier::complete_tx::bytes.add.s32`, PTX ISA 9.7.15.7, ABI id i4250.
+/// In PTX types: (address: addr(shared::cluster, readwrite, s32), value: s32, barrier: addr(shared::cluster, readwrite, b64)) -> ()
+/// Needs PTX 8.1 on sm_90 or newer.
+/// Unsafe: `address` and the initialised mbarrier `barrier` must be in one live CTA of a
+/// cluster of several. Read the value only after the barrier's phase completes.
+template <class Lazy = void>
+__device__ __forceinline__ void red_async_relaxed_cluster_shared_cluster_mbarrier_complete_tx_bytes_add_s32(uint32_t address, int32_t value, uint32_t barrier) {
+#if PTX_INTRINSICS_GATE_SM90_PTX81
+  asm volatile("red.async.relaxed.cluster.shared::cluster.mbarrier::complete_tx::bytes.add.s32 [%0], %1, [%2];"
+      : : "r"(address), "r"(value), "r"(barrier) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(red_async_relaxed_cluster_shared_cluster_mbarrier_complete_tx_bytes_add_s32, SM90_PTX81);
+#endif
+}
+
+/// Starts an atomic add of one u64 into another CTA's shared memory; `barrier` counts the
+/// bytes.
+/// `red.async.relaxed.cluster.shared::cluster.mbarrier::complete_tx::bytes.add.u64`, PTX ISA 9.7.15.7, ABI id i4251.
+/// In PTX types: (address: addr(shared::cluster, readwrite, u64), value: u64, barrier: addr(shared::cluster, readwrite, b64)) -> ()
+/// Needs PTX 8.1 on sm_90 or newer.
+/// Unsafe: `address` and the initialised mbarrier `barrier` must be in one live CTA of a
+/// cluster of several. Read the value only after the barrier's phase completes.
+template <class Lazy = void>
+__device__ __forceinline__ void red_async_relaxed_cluster_shared_cluster_mbarrier_complete_tx_bytes_add_u64(uint32_t address, uint64_t value, uint32_t barrier) {
+#if PTX_INTRINSICS_GATE_SM90_PTX81
+  asm volatile("red.async.relaxed.cluster.shared::cluster.mbarrier::complete_tx::bytes.add.u64 [%0], %1, [%2];"
+      : : "r"(address), "l"(value), "r"(barrier) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(red_async_relaxed_cluster_shared_cluster_mbarrier_complete_tx_bytes_add_u64, SM90_PTX81);
+#endif
+}
+
+/// Starts an atomic min of one u32 into another CTA's shared memory; `barrier` counts the
+/// bytes.
+/// `red.async.relaxed.cluster.shared::cluster.mbarrier::complete_tx::bytes.min.u32`, PTX ISA 9.7.15.7, ABI id i4252.
+/// In PTX types: (address: addr(shared::cluster, readwrite, u32), value: u32, barrier: addr(shared::cluster, readwrite, b64)) -> ()
+/// Needs PTX 8.1 on sm_90 or newer.
+/// Unsafe: `address` and the initialised mbarrier `barrier` must be in one live CTA of a
+/// cluster of several. Read the value only after the barrier's phase completes.
+template <class Lazy = void>
+__device__ __forceinline__ void red_async_relaxed_cluster_shared_cluster_mbarrier_complete_tx_bytes_min_u32(uint32_t address, uint32_t value, uint32_t barrier) {
+#if PTX_INTRINSICS_GATE_SM90_PTX81
+  asm volatile("red.async.relaxed.cluster.shared::cluster.mbarrier::complete_tx::bytes.min.u32 [%0], %1, [%2];"
+      : : "r"(address), "r"(value), "r"(barrier) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(red_async_relaxed_cluster_shared_cluster_mbarrier_complete_tx_bytes_min_u32, SM90_PTX81);
+#endif
+}
+
+/// Starts an atomic min of one s32 into another CTA's shared memory; `barrier` counts the
+/// bytes.
+/// `red.async.relaxed.cluster.shared::cluster.mbarrier::complete_tx::bytes.min.s32`, PTX ISA 9.7.15.7, ABI id i4253.
+/// In PTX types: (address: addr(shared::cluster, readwrite, s32), value: s32, barrier: addr(shared::cluster, readwrite, b64)) -> ()
+/// Needs PTX 8.1 on sm_90 or newer.
+/// Unsafe: `address` and the initialised mbarrier `barrier` must be in one live CTA of a
+/// cluster of several. Read the value only after the barrier's phase completes.
+template <class Lazy = void>
+__device__ __forceinline__ void red_async_relaxed_cluster_shared_cluster_mbarrier_complete_tx_bytes_min_s32(uint32_t address, int32_t value, uint32_t barrier) {
+#if PTX_INTRINSICS_GATE_SM90_PTX81
+  asm volatile("red.async.relaxed.cluster.shared::cluster.mbarrier::complete_tx::bytes.min.s32 [%0], %1, [%2];"
+      : : "r"(address), "r"(value), "r"(barrier) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(red_async_relaxed_cluster_shared_cluster_mbarrier_complete_tx_bytes_min_s32, SM90_PTX81);
+#endif
+}
+
+/// Starts an atomic max of one u32 into another CTA's shared memory; `barrier` counts the
+/// bytes.
+/// `red.async.relaxed.cluster.shared::cluster.mbarrier::complete_tx::bytes.max.u32`, PTX ISA 9.7.15.7, ABI id i4254.
+/// In PTX types: (address: addr(shared::cluster, readwrite, u32), value: u32, barrier: addr(shared::cluster, readwrite, b64)) -> ()
+/// Needs PTX 8.1 on sm_90 or newer.
+/// Unsafe: `address` and the initialised mbarrier `barrier` must be in one live CTA of a
+/// cluster of several. Read the value only after the barrier's phase completes.
+template <class Lazy = void>
+__device__ __forceinline__ void red_async_relaxed_cluster_shared_cluster_mbarrier_complete_tx_bytes_max_u32(uint32_t address, uint32_t value, uint32_t barrier) {
+#if PTX_INTRINSICS_GATE_SM90_PTX81
+  asm volatile("red.async.relaxed.cluster.shared::cluster.mbarrier::complete_tx::bytes.max.u32 [%0], %1, [%2];"
+      : : "r"(address), "r"(value), "r"(barrier) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(red_async_relaxed_cluster_shared_cluster_mbarrier_complete_tx_bytes_max_u32, SM90_PTX81);
+#endif
+}
+
+/// Starts an atomic max of one s32 into another CTA's shared memory; `barrier` counts the
+/// bytes.
+/// `red.async.relaxed.cluster.shared::cluster.mbarrier::complete_tx::bytes.max.s32`, PTX ISA 9.7.15.7, ABI id i4255.
+/// In PTX types: (address: addr(shared::cluster, readwrite, s32), value: s32, barrier: addr(shared::cluster, readwrite, b64)) -> ()
+/// Needs PTX 8.1 on sm_90 or newer.
+/// Unsafe: `address` and the initialised mbarrier `barrier` must be in one live CTA of a
+/// cluster of several. Read the value only after the barrier's phase completes.
+template <class Lazy = void>
+__device__ __forceinline__ void red_async_relaxed_cluster_shared_cluster_mbarrier_complete_tx_bytes_max_s32(uint32_t address, int32_t value, uint32_t barrier) {
+#if PTX_INTRINSICS_GATE_SM90_PTX81
+  asm volatile("red.async.relaxed.cluster.shared::cluster.mbarrier::complete_tx::bytes.max.s32 [%0], %1, [%2];"
+      : : "r"(address), "r"(value), "r"(barrier) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(red_async_relaxed_cluster_shared_cluster_mbarrier_complete_tx_bytes_max_s32, SM90_PTX81);
 #endif
 }
 
@@ -358,19 +580,32 @@ __device__ __forceinline__ clusterlaunchcontrol_query_cancel_get_first_ctaid_v4_
 namespace portable {
 
 // These have no fallback.
+using ptx_intrinsics::cvta_to_shared_u64;
 using ptx_intrinsics::mapa_shared_cluster_u32;
 using ptx_intrinsics::mapa_shared_cluster_u64;
 using ptx_intrinsics::mapa_u64;
 using ptx_intrinsics::getctarank_shared_cluster_u32;
 using ptx_intrinsics::getctarank_u64;
+using ptx_intrinsics::ld_shared_cluster_u16;
 using ptx_intrinsics::ld_shared_cluster_u32;
 using ptx_intrinsics::ld_shared_cluster_u64;
 using ptx_intrinsics::ld_shared_cluster_f32;
+using ptx_intrinsics::st_shared_cluster_u16;
 using ptx_intrinsics::st_shared_cluster_u32;
 using ptx_intrinsics::st_shared_cluster_u64;
 using ptx_intrinsics::st_shared_cluster_f32;
 using ptx_intrinsics::st_async_shared_cluster_mbarrier_complete_tx_bytes_b32;
 using ptx_intrinsics::st_async_shared_cluster_mbarrier_complete_tx_bytes_b64;
+using ptx_intrinsics::st_async_shared_cluster_mbarrier_complete_tx_bytes_v2_b32;
+using ptx_intrinsics::st_async_shared_cluster_mbarrier_complete_tx_bytes_v2_b64;
+using ptx_intrinsics::st_async_shared_cluster_mbarrier_complete_tx_bytes_v4_b32;
+using ptx_intrinsics::red_async_relaxed_cluster_shared_cluster_mbarrier_complete_tx_bytes_add_u32;
+using ptx_intrinsics::red_async_relaxed_cluster_shared_cluster_mbarrier_complete_tx_bytes_add_s32;
+using ptx_intrinsics::red_async_relaxed_cluster_shared_cluster_mbarrier_complete_tx_bytes_add_u64;
+using ptx_intrinsics::red_async_relaxed_cluster_shared_cluster_mbarrier_complete_tx_bytes_min_u32;
+using ptx_intrinsics::red_async_relaxed_cluster_shared_cluster_mbarrier_complete_tx_bytes_min_s32;
+using ptx_intrinsics::red_async_relaxed_cluster_shared_cluster_mbarrier_complete_tx_bytes_max_u32;
+using ptx_intrinsics::red_async_relaxed_cluster_shared_cluster_mbarrier_complete_tx_bytes_max_s32;
 using ptx_intrinsics::clusterlaunchcontrol_try_cancel_async_shared_cta_mbarrier_complete_tx_bytes_b128;
 using ptx_intrinsics::clusterlaunchcontrol_try_cancel_async_shared_cta_mbarrier_complete_tx_bytes_multicast_cluster_all_b128;
 using ptx_intrinsics::clusterlaunchcontrol_query_cancel_is_canceled_pred_b128;

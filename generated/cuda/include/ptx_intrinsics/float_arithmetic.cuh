@@ -2056,6 +2056,21 @@ __device__ __forceinline__ float min_f32_3in(float a, float b, float c) {
 #endif
 }
 
+/// Gives the minimum magnitude of three f32 values, ignoring NaNs unless all are NaN.
+/// `min.abs.f32`, PTX ISA 9.7.3.11, ABI id i4256.
+/// In PTX types: (a: f32, b: f32, c: f32) -> f32
+/// Needs PTX 8.8 on sm_100 or newer.
+template <class Lazy = void>
+__device__ __forceinline__ float min_abs_f32(float a, float b, float c) {
+#if PTX_INTRINSICS_GATE_SM100_PTX88
+  float out_;
+  asm("min.abs.f32 %0, %1, %2, %3;" : "=f"(out_) : "f"(a), "f"(b), "f"(c));
+  return out_;
+#else
+  PTX_INTRINSICS_REFUSE(min_abs_f32, SM100_PTX88);
+#endif
+}
+
 /// Gives the minimum of three f32 values, or NaN if any is NaN.
 /// `min.NaN.f32`, PTX ISA 9.7.3.11, ABI id i3590.
 /// In PTX types: (a: f32, b: f32, c: f32) -> f32
@@ -2068,6 +2083,84 @@ __device__ __forceinline__ float min_nan_f32_3in(float a, float b, float c) {
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(min_nan_f32_3in, SM100_PTX88);
+#endif
+}
+
+/// Gives the minimum magnitude of three f32 values, or NaN if any is NaN.
+/// `min.NaN.abs.f32`, PTX ISA 9.7.3.11, ABI id i4257.
+/// In PTX types: (a: f32, b: f32, c: f32) -> f32
+/// Needs PTX 8.8 on sm_100 or newer.
+template <class Lazy = void>
+__device__ __forceinline__ float min_nan_abs_f32(float a, float b, float c) {
+#if PTX_INTRINSICS_GATE_SM100_PTX88
+  float out_;
+  asm("min.NaN.abs.f32 %0, %1, %2, %3;" : "=f"(out_) : "f"(a), "f"(b), "f"(c));
+  return out_;
+#else
+  PTX_INTRINSICS_REFUSE(min_nan_abs_f32, SM100_PTX88);
+#endif
+}
+
+/// Gives the minimum of three f32 values, ignoring NaNs unless all are NaN; subnormals are
+/// flushed to zero.
+/// `min.ftz.f32`, PTX ISA 9.7.3.11, ABI id i4258.
+/// In PTX types: (a: f32, b: f32, c: f32) -> f32
+/// Needs PTX 8.8 on sm_100 or newer.
+template <class Lazy = void>
+__device__ __forceinline__ float min_ftz_f32_3in(float a, float b, float c) {
+#if PTX_INTRINSICS_GATE_SM100_PTX88
+  float out_;
+  asm("min.ftz.f32 %0, %1, %2, %3;" : "=f"(out_) : "f"(a), "f"(b), "f"(c));
+  return out_;
+#else
+  PTX_INTRINSICS_REFUSE(min_ftz_f32_3in, SM100_PTX88);
+#endif
+}
+
+/// Gives the minimum magnitude of three f32 values, ignoring NaNs unless all are NaN;
+/// subnormals are flushed to zero.
+/// `min.ftz.abs.f32`, PTX ISA 9.7.3.11, ABI id i4259.
+/// In PTX types: (a: f32, b: f32, c: f32) -> f32
+/// Needs PTX 8.8 on sm_100 or newer.
+template <class Lazy = void>
+__device__ __forceinline__ float min_ftz_abs_f32(float a, float b, float c) {
+#if PTX_INTRINSICS_GATE_SM100_PTX88
+  float out_;
+  asm("min.ftz.abs.f32 %0, %1, %2, %3;" : "=f"(out_) : "f"(a), "f"(b), "f"(c));
+  return out_;
+#else
+  PTX_INTRINSICS_REFUSE(min_ftz_abs_f32, SM100_PTX88);
+#endif
+}
+
+/// Gives the minimum of three f32 values, or NaN if any is NaN; subnormals are flushed to zero.
+/// `min.ftz.NaN.f32`, PTX ISA 9.7.3.11, ABI id i4260.
+/// In PTX types: (a: f32, b: f32, c: f32) -> f32
+/// Needs PTX 8.8 on sm_100 or newer.
+template <class Lazy = void>
+__device__ __forceinline__ float min_ftz_nan_f32_3in(float a, float b, float c) {
+#if PTX_INTRINSICS_GATE_SM100_PTX88
+  float out_;
+  asm("min.ftz.NaN.f32 %0, %1, %2, %3;" : "=f"(out_) : "f"(a), "f"(b), "f"(c));
+  return out_;
+#else
+  PTX_INTRINSICS_REFUSE(min_ftz_nan_f32_3in, SM100_PTX88);
+#endif
+}
+
+/// Gives the minimum magnitude of three f32 values, or NaN if any is NaN; subnormals are
+/// flushed to zero.
+/// `min.ftz.NaN.abs.f32`, PTX ISA 9.7.3.11, ABI id i4261.
+/// In PTX types: (a: f32, b: f32, c: f32) -> f32
+/// Needs PTX 8.8 on sm_100 or newer.
+template <class Lazy = void>
+__device__ __forceinline__ float min_ftz_nan_abs_f32(float a, float b, float c) {
+#if PTX_INTRINSICS_GATE_SM100_PTX88
+  float out_;
+  asm("min.ftz.NaN.abs.f32 %0, %1, %2, %3;" : "=f"(out_) : "f"(a), "f"(b), "f"(c));
+  return out_;
+#else
+  PTX_INTRINSICS_REFUSE(min_ftz_nan_abs_f32, SM100_PTX88);
 #endif
 }
 
@@ -2086,6 +2179,21 @@ __device__ __forceinline__ float max_f32_3in(float a, float b, float c) {
 #endif
 }
 
+/// Gives the maximum magnitude of three f32 values, ignoring NaNs unless all are NaN.
+/// `max.abs.f32`, PTX ISA 9.7.3.12, ABI id i4262.
+/// In PTX types: (a: f32, b: f32, c: f32) -> f32
+/// Needs PTX 8.8 on sm_100 or newer.
+template <class Lazy = void>
+__device__ __forceinline__ float max_abs_f32(float a, float b, float c) {
+#if PTX_INTRINSICS_GATE_SM100_PTX88
+  float out_;
+  asm("max.abs.f32 %0, %1, %2, %3;" : "=f"(out_) : "f"(a), "f"(b), "f"(c));
+  return out_;
+#else
+  PTX_INTRINSICS_REFUSE(max_abs_f32, SM100_PTX88);
+#endif
+}
+
 /// Gives the maximum of three f32 values, or NaN if any is NaN.
 /// `max.NaN.f32`, PTX ISA 9.7.3.12, ABI id i3592.
 /// In PTX types: (a: f32, b: f32, c: f32) -> f32
@@ -2098,6 +2206,84 @@ __device__ __forceinline__ float max_nan_f32_3in(float a, float b, float c) {
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(max_nan_f32_3in, SM100_PTX88);
+#endif
+}
+
+/// Gives the maximum magnitude of three f32 values, or NaN if any is NaN.
+/// `max.NaN.abs.f32`, PTX ISA 9.7.3.12, ABI id i4263.
+/// In PTX types: (a: f32, b: f32, c: f32) -> f32
+/// Needs PTX 8.8 on sm_100 or newer.
+template <class Lazy = void>
+__device__ __forceinline__ float max_nan_abs_f32(float a, float b, float c) {
+#if PTX_INTRINSICS_GATE_SM100_PTX88
+  float out_;
+  asm("max.NaN.abs.f32 %0, %1, %2, %3;" : "=f"(out_) : "f"(a), "f"(b), "f"(c));
+  return out_;
+#else
+  PTX_INTRINSICS_REFUSE(max_nan_abs_f32, SM100_PTX88);
+#endif
+}
+
+/// Gives the maximum of three f32 values, ignoring NaNs unless all are NaN; subnormals are
+/// flushed to zero.
+/// `max.ftz.f32`, PTX ISA 9.7.3.12, ABI id i4264.
+/// In PTX types: (a: f32, b: f32, c: f32) -> f32
+/// Needs PTX 8.8 on sm_100 or newer.
+template <class Lazy = void>
+__device__ __forceinline__ float max_ftz_f32_3in(float a, float b, float c) {
+#if PTX_INTRINSICS_GATE_SM100_PTX88
+  float out_;
+  asm("max.ftz.f32 %0, %1, %2, %3;" : "=f"(out_) : "f"(a), "f"(b), "f"(c));
+  return out_;
+#else
+  PTX_INTRINSICS_REFUSE(max_ftz_f32_3in, SM100_PTX88);
+#endif
+}
+
+/// Gives the maximum magnitude of three f32 values, ignoring NaNs unless all are NaN;
+/// subnormals are flushed to zero.
+/// `max.ftz.abs.f32`, PTX ISA 9.7.3.12, ABI id i4265.
+/// In PTX types: (a: f32, b: f32, c: f32) -> f32
+/// Needs PTX 8.8 on sm_100 or newer.
+template <class Lazy = void>
+__device__ __forceinline__ float max_ftz_abs_f32(float a, float b, float c) {
+#if PTX_INTRINSICS_GATE_SM100_PTX88
+  float out_;
+  asm("max.ftz.abs.f32 %0, %1, %2, %3;" : "=f"(out_) : "f"(a), "f"(b), "f"(c));
+  return out_;
+#else
+  PTX_INTRINSICS_REFUSE(max_ftz_abs_f32, SM100_PTX88);
+#endif
+}
+
+/// Gives the maximum of three f32 values, or NaN if any is NaN; subnormals are flushed to zero.
+/// `max.ftz.NaN.f32`, PTX ISA 9.7.3.12, ABI id i4266.
+/// In PTX types: (a: f32, b: f32, c: f32) -> f32
+/// Needs PTX 8.8 on sm_100 or newer.
+template <class Lazy = void>
+__device__ __forceinline__ float max_ftz_nan_f32_3in(float a, float b, float c) {
+#if PTX_INTRINSICS_GATE_SM100_PTX88
+  float out_;
+  asm("max.ftz.NaN.f32 %0, %1, %2, %3;" : "=f"(out_) : "f"(a), "f"(b), "f"(c));
+  return out_;
+#else
+  PTX_INTRINSICS_REFUSE(max_ftz_nan_f32_3in, SM100_PTX88);
+#endif
+}
+
+/// Gives the maximum magnitude of three f32 values, or NaN if any is NaN; subnormals are
+/// flushed to zero.
+/// `max.ftz.NaN.abs.f32`, PTX ISA 9.7.3.12, ABI id i4267.
+/// In PTX types: (a: f32, b: f32, c: f32) -> f32
+/// Needs PTX 8.8 on sm_100 or newer.
+template <class Lazy = void>
+__device__ __forceinline__ float max_ftz_nan_abs_f32(float a, float b, float c) {
+#if PTX_INTRINSICS_GATE_SM100_PTX88
+  float out_;
+  asm("max.ftz.NaN.abs.f32 %0, %1, %2, %3;" : "=f"(out_) : "f"(a), "f"(b), "f"(c));
+  return out_;
+#else
+  PTX_INTRINSICS_REFUSE(max_ftz_nan_abs_f32, SM100_PTX88);
 #endif
 }
 
@@ -2486,9 +2672,21 @@ using ptx_intrinsics::max_ftz_xorsign_abs_f32;
 using ptx_intrinsics::max_ftz_nan_f32;
 using ptx_intrinsics::max_ftz_nan_xorsign_abs_f32;
 using ptx_intrinsics::min_f32_3in;
+using ptx_intrinsics::min_abs_f32;
 using ptx_intrinsics::min_nan_f32_3in;
+using ptx_intrinsics::min_nan_abs_f32;
+using ptx_intrinsics::min_ftz_f32_3in;
+using ptx_intrinsics::min_ftz_abs_f32;
+using ptx_intrinsics::min_ftz_nan_f32_3in;
+using ptx_intrinsics::min_ftz_nan_abs_f32;
 using ptx_intrinsics::max_f32_3in;
+using ptx_intrinsics::max_abs_f32;
 using ptx_intrinsics::max_nan_f32_3in;
+using ptx_intrinsics::max_nan_abs_f32;
+using ptx_intrinsics::max_ftz_f32_3in;
+using ptx_intrinsics::max_ftz_abs_f32;
+using ptx_intrinsics::max_ftz_nan_f32_3in;
+using ptx_intrinsics::max_ftz_nan_abs_f32;
 using ptx_intrinsics::abs_f32;
 using ptx_intrinsics::abs_f64;
 using ptx_intrinsics::abs_ftz_f32;

@@ -1926,19 +1926,19 @@ __device__ __forceinline__ uint16_t cvt_rn_ftz_bf16_f32(float value) {
 #endif
 }
 
-/// Converts f32 to bf16, rounding to nearest even; a subnormal input counts as zero; -0 should
-/// become +0, but ptxas 13.4 drops .pzo here.
+/// Converts f32 to bf16, rounding to nearest even; a subnormal input counts as zero; -0
+/// becomes +0.
 /// `cvt.rn.ftz.pzo.bf16.f32`, PTX ISA 9.7.10.24, ABI id i1525.
 /// In PTX types: (value: f32) -> bf16
-/// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Needs a ptxas that can compile it: the pinned release ignores .pzo.
 template <class Lazy = void>
 __device__ __forceinline__ uint16_t cvt_rn_ftz_pzo_bf16_f32(float value) {
-#if PTX_INTRINSICS_GATE_SM107F_PTX94
+#if PTX_INTRINSICS_GATE_SM107F_PTX94_IGNORES_PZO
   uint16_t out_;
   asm("cvt.rn.ftz.pzo.bf16.f32 %0, %1;" : "=h"(out_) : "f"(value));
   return out_;
 #else
-  PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_ftz_pzo_bf16_f32, SM107F_PTX94);
+  PTX_INTRINSICS_REFUSE_STRICT(cvt_rn_ftz_pzo_bf16_f32, SM107F_PTX94_IGNORES_PZO);
 #endif
 }
 
@@ -2250,19 +2250,18 @@ __device__ __forceinline__ uint16_t cvt_rz_ftz_bf16_f32(float value) {
 #endif
 }
 
-/// Converts f32 to bf16, rounding toward zero; a subnormal input counts as zero; -0 should
-/// become +0, but ptxas 13.4 drops .pzo here.
+/// Converts f32 to bf16, rounding toward zero; a subnormal input counts as zero; -0 becomes +0.
 /// `cvt.rz.ftz.pzo.bf16.f32`, PTX ISA 9.7.10.24, ABI id i1546.
 /// In PTX types: (value: f32) -> bf16
-/// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Needs a ptxas that can compile it: the pinned release ignores .pzo.
 template <class Lazy = void>
 __device__ __forceinline__ uint16_t cvt_rz_ftz_pzo_bf16_f32(float value) {
-#if PTX_INTRINSICS_GATE_SM107F_PTX94
+#if PTX_INTRINSICS_GATE_SM107F_PTX94_IGNORES_PZO
   uint16_t out_;
   asm("cvt.rz.ftz.pzo.bf16.f32 %0, %1;" : "=h"(out_) : "f"(value));
   return out_;
 #else
-  PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_ftz_pzo_bf16_f32, SM107F_PTX94);
+  PTX_INTRINSICS_REFUSE_STRICT(cvt_rz_ftz_pzo_bf16_f32, SM107F_PTX94_IGNORES_PZO);
 #endif
 }
 
@@ -2388,19 +2387,18 @@ __device__ __forceinline__ uint16_t cvt_rm_ftz_bf16_f32(float value) {
 #endif
 }
 
-/// Converts f32 to bf16, rounding down; a subnormal input counts as zero; -0 should become +0,
-/// but ptxas 13.4 drops .pzo here.
+/// Converts f32 to bf16, rounding down; a subnormal input counts as zero; -0 becomes +0.
 /// `cvt.rm.ftz.pzo.bf16.f32`, PTX ISA 9.7.10.24, ABI id i1555.
 /// In PTX types: (value: f32) -> bf16
-/// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Needs a ptxas that can compile it: the pinned release ignores .pzo.
 template <class Lazy = void>
 __device__ __forceinline__ uint16_t cvt_rm_ftz_pzo_bf16_f32(float value) {
-#if PTX_INTRINSICS_GATE_SM107F_PTX94
+#if PTX_INTRINSICS_GATE_SM107F_PTX94_IGNORES_PZO
   uint16_t out_;
   asm("cvt.rm.ftz.pzo.bf16.f32 %0, %1;" : "=h"(out_) : "f"(value));
   return out_;
 #else
-  PTX_INTRINSICS_REFUSE_STRICT(cvt_rm_ftz_pzo_bf16_f32, SM107F_PTX94);
+  PTX_INTRINSICS_REFUSE_STRICT(cvt_rm_ftz_pzo_bf16_f32, SM107F_PTX94_IGNORES_PZO);
 #endif
 }
 
@@ -2526,19 +2524,18 @@ __device__ __forceinline__ uint16_t cvt_rp_ftz_bf16_f32(float value) {
 #endif
 }
 
-/// Converts f32 to bf16, rounding up; a subnormal input counts as zero; -0 should become +0,
-/// but ptxas 13.4 drops .pzo here.
+/// Converts f32 to bf16, rounding up; a subnormal input counts as zero; -0 becomes +0.
 /// `cvt.rp.ftz.pzo.bf16.f32`, PTX ISA 9.7.10.24, ABI id i1564.
 /// In PTX types: (value: f32) -> bf16
-/// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Needs a ptxas that can compile it: the pinned release ignores .pzo.
 template <class Lazy = void>
 __device__ __forceinline__ uint16_t cvt_rp_ftz_pzo_bf16_f32(float value) {
-#if PTX_INTRINSICS_GATE_SM107F_PTX94
+#if PTX_INTRINSICS_GATE_SM107F_PTX94_IGNORES_PZO
   uint16_t out_;
   asm("cvt.rp.ftz.pzo.bf16.f32 %0, %1;" : "=h"(out_) : "f"(value));
   return out_;
 #else
-  PTX_INTRINSICS_REFUSE_STRICT(cvt_rp_ftz_pzo_bf16_f32, SM107F_PTX94);
+  PTX_INTRINSICS_REFUSE_STRICT(cvt_rp_ftz_pzo_bf16_f32, SM107F_PTX94_IGNORES_PZO);
 #endif
 }
 
@@ -3654,11 +3651,11 @@ __device__ __forceinline__ float cvt_ftz_f32_bf16(Bits16 value) {
   float out_;
   asm("cvt.ftz.f32.bf16 %0, %1;" : "=f"(out_) : "h"(value.bits));
   return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions.
+#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions, unexecuted: no GPU has run it.
   float out_;
   asm("{ .reg .b32 r<1>; "
       "mov.b32 r0, {0, %1}; "
-      "cvt.ftz.f32.f32 %0, r0; "
+      "mul.rn.ftz.f32 %0, r0, 0f3F800000; "
       "}"
       : "=f"(out_) : "h"(value.bits));
   return out_;
@@ -3719,11 +3716,11 @@ __device__ __forceinline__ float cvt_rn_ftz_f32_bf16(Bits16 value) {
   float out_;
   asm("cvt.rn.ftz.f32.bf16 %0, %1;" : "=f"(out_) : "h"(value.bits));
   return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions.
+#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions, unexecuted: no GPU has run it.
   float out_;
   asm("{ .reg .b32 r<1>; "
       "mov.b32 r0, {0, %1}; "
-      "cvt.ftz.f32.f32 %0, r0; "
+      "mul.rn.ftz.f32 %0, r0, 0f3F800000; "
       "}"
       : "=f"(out_) : "h"(value.bits));
   return out_;
@@ -3784,11 +3781,11 @@ __device__ __forceinline__ float cvt_rz_ftz_f32_bf16(Bits16 value) {
   float out_;
   asm("cvt.rz.ftz.f32.bf16 %0, %1;" : "=f"(out_) : "h"(value.bits));
   return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions.
+#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions, unexecuted: no GPU has run it.
   float out_;
   asm("{ .reg .b32 r<1>; "
       "mov.b32 r0, {0, %1}; "
-      "cvt.ftz.f32.f32 %0, r0; "
+      "mul.rn.ftz.f32 %0, r0, 0f3F800000; "
       "}"
       : "=f"(out_) : "h"(value.bits));
   return out_;
@@ -3849,11 +3846,11 @@ __device__ __forceinline__ float cvt_rm_ftz_f32_bf16(Bits16 value) {
   float out_;
   asm("cvt.rm.ftz.f32.bf16 %0, %1;" : "=f"(out_) : "h"(value.bits));
   return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions.
+#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions, unexecuted: no GPU has run it.
   float out_;
   asm("{ .reg .b32 r<1>; "
       "mov.b32 r0, {0, %1}; "
-      "cvt.ftz.f32.f32 %0, r0; "
+      "mul.rn.ftz.f32 %0, r0, 0f3F800000; "
       "}"
       : "=f"(out_) : "h"(value.bits));
   return out_;
@@ -3914,11 +3911,11 @@ __device__ __forceinline__ float cvt_rp_ftz_f32_bf16(Bits16 value) {
   float out_;
   asm("cvt.rp.ftz.f32.bf16 %0, %1;" : "=f"(out_) : "h"(value.bits));
   return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions.
+#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions, unexecuted: no GPU has run it.
   float out_;
   asm("{ .reg .b32 r<1>; "
       "mov.b32 r0, {0, %1}; "
-      "cvt.ftz.f32.f32 %0, r0; "
+      "mul.rn.ftz.f32 %0, r0, 0f3F800000; "
       "}"
       : "=f"(out_) : "h"(value.bits));
   return out_;
@@ -5044,14 +5041,14 @@ __device__ __forceinline__ uint16_t cvt_rn_ftz_bf16_f32(float value) {
 #endif
 }
 
-/// Converts f32 to bf16, rounding to nearest even; a subnormal input counts as zero; -0 should
-/// become +0, but ptxas 13.4 drops .pzo here.
+/// Converts f32 to bf16, rounding to nearest even; a subnormal input counts as zero; -0
+/// becomes +0.
 /// `cvt.rn.ftz.pzo.bf16.f32`, PTX ISA 9.7.10.24, ABI id i1525.
 /// In PTX types: (value: f32) -> bf16
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
 __device__ __forceinline__ uint16_t cvt_rn_ftz_pzo_bf16_f32(float value) {
-#if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
+#if PTX_INTRINSICS_GATE_SM107F_PTX94_IGNORES_PZO  // The native instruction.
   uint16_t out_;
   asm("cvt.rn.ftz.pzo.bf16.f32 %0, %1;" : "=h"(out_) : "f"(value));
   return out_;
@@ -5679,14 +5676,13 @@ __device__ __forceinline__ uint16_t cvt_rz_ftz_bf16_f32(float value) {
 #endif
 }
 
-/// Converts f32 to bf16, rounding toward zero; a subnormal input counts as zero; -0 should
-/// become +0, but ptxas 13.4 drops .pzo here.
+/// Converts f32 to bf16, rounding toward zero; a subnormal input counts as zero; -0 becomes +0.
 /// `cvt.rz.ftz.pzo.bf16.f32`, PTX ISA 9.7.10.24, ABI id i1546.
 /// In PTX types: (value: f32) -> bf16
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
 __device__ __forceinline__ uint16_t cvt_rz_ftz_pzo_bf16_f32(float value) {
-#if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
+#if PTX_INTRINSICS_GATE_SM107F_PTX94_IGNORES_PZO  // The native instruction.
   uint16_t out_;
   asm("cvt.rz.ftz.pzo.bf16.f32 %0, %1;" : "=h"(out_) : "f"(value));
   return out_;
@@ -5855,14 +5851,13 @@ __device__ __forceinline__ uint16_t cvt_rm_ftz_bf16_f32(float value) {
 #endif
 }
 
-/// Converts f32 to bf16, rounding down; a subnormal input counts as zero; -0 should become +0,
-/// but ptxas 13.4 drops .pzo here.
+/// Converts f32 to bf16, rounding down; a subnormal input counts as zero; -0 becomes +0.
 /// `cvt.rm.ftz.pzo.bf16.f32`, PTX ISA 9.7.10.24, ABI id i1555.
 /// In PTX types: (value: f32) -> bf16
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
 __device__ __forceinline__ uint16_t cvt_rm_ftz_pzo_bf16_f32(float value) {
-#if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
+#if PTX_INTRINSICS_GATE_SM107F_PTX94_IGNORES_PZO  // The native instruction.
   uint16_t out_;
   asm("cvt.rm.ftz.pzo.bf16.f32 %0, %1;" : "=h"(out_) : "f"(value));
   return out_;
@@ -6037,14 +6032,13 @@ __device__ __forceinline__ uint16_t cvt_rp_ftz_bf16_f32(float value) {
 #endif
 }
 
-/// Converts f32 to bf16, rounding up; a subnormal input counts as zero; -0 should become +0,
-/// but ptxas 13.4 drops .pzo here.
+/// Converts f32 to bf16, rounding up; a subnormal input counts as zero; -0 becomes +0.
 /// `cvt.rp.ftz.pzo.bf16.f32`, PTX ISA 9.7.10.24, ABI id i1564.
 /// In PTX types: (value: f32) -> bf16
 /// Needs PTX 6.3 on sm_75 or newer.
 template <class Lazy = void>
 __device__ __forceinline__ uint16_t cvt_rp_ftz_pzo_bf16_f32(float value) {
-#if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
+#if PTX_INTRINSICS_GATE_SM107F_PTX94_IGNORES_PZO  // The native instruction.
   uint16_t out_;
   asm("cvt.rp.ftz.pzo.bf16.f32 %0, %1;" : "=h"(out_) : "f"(value));
   return out_;

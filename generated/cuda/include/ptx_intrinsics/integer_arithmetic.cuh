@@ -394,6 +394,88 @@ __device__ __forceinline__ uint32_t prmt_b32_rc16(Bits32 a, Bits32 selector) {
 #endif
 }
 
+/// Computes any bitwise function of a, b and c. `table` is that function of 0xF0, 0xCC
+/// and 0xAA.
+/// `lop3.b32`, PTX ISA 9.7.9.6, ABI id i4268.
+/// In PTX types: (a: b32, b: b32, c: b32, table: imm(0..255)) -> b32
+/// Needs PTX 6.3 on sm_75 or newer.
+template <uint32_t table, class Lazy = void>
+__device__ __forceinline__ uint32_t lop3_b32(Bits32 a, Bits32 b, Bits32 c) {
+  static_assert(detail::in_range(table, 0, 255, 1), "table must be from 0 to 255");
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm("lop3.b32 %0, %1, %2, %3, %4;"
+      : "=r"(out_) : "r"(a.bits), "r"(b.bits), "r"(c.bits), "n"(table));
+  return out_;
+#else
+  PTX_INTRINSICS_REFUSE(lop3_b32, EVERYWHERE);
+#endif
+}
+
+/// Shifts the 64 bits of hi and lo left by `count`, at most 32, and gives the high half.
+/// `shf.l.clamp.b32`, PTX ISA 9.7.9.7, ABI id i4269.
+/// In PTX types: (lo: b32, hi: b32, count: u32) -> b32
+/// Needs PTX 6.3 on sm_75 or newer.
+template <class Lazy = void>
+__device__ __forceinline__ uint32_t shf_l_clamp_b32(Bits32 lo, Bits32 hi, uint32_t count) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm("shf.l.clamp.b32 %0, %1, %2, %3;"
+      : "=r"(out_) : "r"(lo.bits), "r"(hi.bits), "r"(count));
+  return out_;
+#else
+  PTX_INTRINSICS_REFUSE(shf_l_clamp_b32, EVERYWHERE);
+#endif
+}
+
+/// Shifts the 64 bits of hi and lo left by `count`, modulo 32, and gives the high half.
+/// `shf.l.wrap.b32`, PTX ISA 9.7.9.7, ABI id i4270.
+/// In PTX types: (lo: b32, hi: b32, count: u32) -> b32
+/// Needs PTX 6.3 on sm_75 or newer.
+template <class Lazy = void>
+__device__ __forceinline__ uint32_t shf_l_wrap_b32(Bits32 lo, Bits32 hi, uint32_t count) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm("shf.l.wrap.b32 %0, %1, %2, %3;"
+      : "=r"(out_) : "r"(lo.bits), "r"(hi.bits), "r"(count));
+  return out_;
+#else
+  PTX_INTRINSICS_REFUSE(shf_l_wrap_b32, EVERYWHERE);
+#endif
+}
+
+/// Shifts the 64 bits of hi and lo right by `count`, at most 32, and gives the low half.
+/// `shf.r.clamp.b32`, PTX ISA 9.7.9.7, ABI id i4271.
+/// In PTX types: (lo: b32, hi: b32, count: u32) -> b32
+/// Needs PTX 6.3 on sm_75 or newer.
+template <class Lazy = void>
+__device__ __forceinline__ uint32_t shf_r_clamp_b32(Bits32 lo, Bits32 hi, uint32_t count) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm("shf.r.clamp.b32 %0, %1, %2, %3;"
+      : "=r"(out_) : "r"(lo.bits), "r"(hi.bits), "r"(count));
+  return out_;
+#else
+  PTX_INTRINSICS_REFUSE(shf_r_clamp_b32, EVERYWHERE);
+#endif
+}
+
+/// Shifts the 64 bits of hi and lo right by `count`, modulo 32, and gives the low half.
+/// `shf.r.wrap.b32`, PTX ISA 9.7.9.7, ABI id i4272.
+/// In PTX types: (lo: b32, hi: b32, count: u32) -> b32
+/// Needs PTX 6.3 on sm_75 or newer.
+template <class Lazy = void>
+__device__ __forceinline__ uint32_t shf_r_wrap_b32(Bits32 lo, Bits32 hi, uint32_t count) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm("shf.r.wrap.b32 %0, %1, %2, %3;"
+      : "=r"(out_) : "r"(lo.bits), "r"(hi.bits), "r"(count));
+  return out_;
+#else
+  PTX_INTRINSICS_REFUSE(shf_r_wrap_b32, EVERYWHERE);
+#endif
+}
+
 /// The same wrappers, with a bit-exact fallback where the target lacks the instruction.
 namespace portable {
 
@@ -423,6 +505,11 @@ using ptx_intrinsics::prmt_b32_rc8;
 using ptx_intrinsics::prmt_b32_ecl;
 using ptx_intrinsics::prmt_b32_ecr;
 using ptx_intrinsics::prmt_b32_rc16;
+using ptx_intrinsics::lop3_b32;
+using ptx_intrinsics::shf_l_clamp_b32;
+using ptx_intrinsics::shf_l_wrap_b32;
+using ptx_intrinsics::shf_r_clamp_b32;
+using ptx_intrinsics::shf_r_wrap_b32;
 
 }  // namespace portable
 }  // namespace ptx_intrinsics

@@ -6,7 +6,8 @@
 
 namespace ptx_intrinsics {
 
-/// Loads 1 x 8x8 16-bit elements into a warp's fragments.
+/// Loads 1 x 8x8 16-bit elements into a warp's fragments. Lane 8*i + r gives the address of row
+/// r of matrix i, and register i of lane t gets row t / 4, from element t % 4 * 2.
 /// `ldmatrix.sync.aligned.m8n8.x1.shared.b16`, PTX ISA 9.7.16.5.15, ABI id i3877.
 /// In PTX types: (row: addr(shared, read)) -> b32[1]
 /// Needs PTX 6.5 on sm_75 or newer.
@@ -24,7 +25,9 @@ __device__ __forceinline__ Registers<uint32_t, 1> ldmatrix_sync_aligned_m8n8_x1_
 #endif
 }
 
-/// Loads 1 x 8x8 16-bit elements into a warp's fragments, transposing each matrix.
+/// Loads 1 x 8x8 16-bit elements into a warp's fragments, transposing each matrix. Lane 8*i + r
+/// gives the address of row r of matrix i, and register i of lane t gets column t / 4, from
+/// element t % 4 * 2.
 /// `ldmatrix.sync.aligned.m8n8.x1.trans.shared.b16`, PTX ISA 9.7.16.5.15, ABI id i3878.
 /// In PTX types: (row: addr(shared, read)) -> b32[1]
 /// Needs PTX 6.5 on sm_75 or newer.
@@ -42,7 +45,8 @@ __device__ __forceinline__ Registers<uint32_t, 1> ldmatrix_sync_aligned_m8n8_x1_
 #endif
 }
 
-/// Loads 2 x 8x8 16-bit elements into a warp's fragments.
+/// Loads 2 x 8x8 16-bit elements into a warp's fragments. Lane 8*i + r gives the address of row
+/// r of matrix i, and register i of lane t gets row t / 4, from element t % 4 * 2.
 /// `ldmatrix.sync.aligned.m8n8.x2.shared.b16`, PTX ISA 9.7.16.5.15, ABI id i3879.
 /// In PTX types: (row: addr(shared, read)) -> b32[2]
 /// Needs PTX 6.5 on sm_75 or newer.
@@ -60,7 +64,9 @@ __device__ __forceinline__ Registers<uint32_t, 2> ldmatrix_sync_aligned_m8n8_x2_
 #endif
 }
 
-/// Loads 2 x 8x8 16-bit elements into a warp's fragments, transposing each matrix.
+/// Loads 2 x 8x8 16-bit elements into a warp's fragments, transposing each matrix. Lane 8*i + r
+/// gives the address of row r of matrix i, and register i of lane t gets column t / 4, from
+/// element t % 4 * 2.
 /// `ldmatrix.sync.aligned.m8n8.x2.trans.shared.b16`, PTX ISA 9.7.16.5.15, ABI id i3880.
 /// In PTX types: (row: addr(shared, read)) -> b32[2]
 /// Needs PTX 6.5 on sm_75 or newer.
@@ -78,7 +84,8 @@ __device__ __forceinline__ Registers<uint32_t, 2> ldmatrix_sync_aligned_m8n8_x2_
 #endif
 }
 
-/// Loads 4 x 8x8 16-bit elements into a warp's fragments.
+/// Loads 4 x 8x8 16-bit elements into a warp's fragments. Lane 8*i + r gives the address of row
+/// r of matrix i, and register i of lane t gets row t / 4, from element t % 4 * 2.
 /// `ldmatrix.sync.aligned.m8n8.x4.shared.b16`, PTX ISA 9.7.16.5.15, ABI id i3881.
 /// In PTX types: (row: addr(shared, read)) -> b32[4]
 /// Needs PTX 6.5 on sm_75 or newer.
@@ -97,7 +104,9 @@ __device__ __forceinline__ Registers<uint32_t, 4> ldmatrix_sync_aligned_m8n8_x4_
 #endif
 }
 
-/// Loads 4 x 8x8 16-bit elements into a warp's fragments, transposing each matrix.
+/// Loads 4 x 8x8 16-bit elements into a warp's fragments, transposing each matrix. Lane 8*i + r
+/// gives the address of row r of matrix i, and register i of lane t gets column t / 4, from
+/// element t % 4 * 2.
 /// `ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16`, PTX ISA 9.7.16.5.15, ABI id i3882.
 /// In PTX types: (row: addr(shared, read)) -> b32[4]
 /// Needs PTX 6.5 on sm_75 or newer.
@@ -116,7 +125,8 @@ __device__ __forceinline__ Registers<uint32_t, 4> ldmatrix_sync_aligned_m8n8_x4_
 #endif
 }
 
-/// Loads 1 x 16x16 bytes into a warp's fragments, transposing each matrix.
+/// Loads 1 x 16x16 bytes into a warp's fragments, transposing each matrix. Consecutive lanes
+/// give the addresses of consecutive rows.
 /// `ldmatrix.sync.aligned.m16n16.x1.trans.shared.b8`, PTX ISA 9.7.16.5.15, ABI id i3883.
 /// In PTX types: (row: addr(shared, read)) -> b32[2]
 /// Needs PTX 8.6 on an f or a target of the sm_100f, sm_110f, sm_120f families.
@@ -135,7 +145,7 @@ __device__ __forceinline__ Registers<uint32_t, 2> ldmatrix_sync_aligned_m16n16_x
 }
 
 /// Loads 1 x 16x16 6-bit elements, each widened to a byte, into a warp's fragments, transposing
-/// each matrix.
+/// each matrix. Consecutive lanes give the addresses of consecutive rows.
 /// `ldmatrix.sync.aligned.m16n16.x1.trans.shared.b8x16.b6x16_p32`, PTX ISA 9.7.16.5.15, ABI id i3884.
 /// In PTX types: (row: addr(shared, read)) -> b32[2]
 /// Needs PTX 8.6 on an f or a target of the sm_100f, sm_110f, sm_120f families.
@@ -154,7 +164,7 @@ __device__ __forceinline__ Registers<uint32_t, 2> ldmatrix_sync_aligned_m16n16_x
 }
 
 /// Loads 1 x 16x16 4-bit elements, each widened to a byte, into a warp's fragments, transposing
-/// each matrix.
+/// each matrix. Consecutive lanes give the addresses of consecutive rows.
 /// `ldmatrix.sync.aligned.m16n16.x1.trans.shared.b8x16.b4x16_p64`, PTX ISA 9.7.16.5.15, ABI id i3885.
 /// In PTX types: (row: addr(shared, read)) -> b32[2]
 /// Needs PTX 8.6 on an f or a target of the sm_100f, sm_110f, sm_120f families.
@@ -172,7 +182,8 @@ __device__ __forceinline__ Registers<uint32_t, 2> ldmatrix_sync_aligned_m16n16_x
 #endif
 }
 
-/// Loads 2 x 16x16 bytes into a warp's fragments, transposing each matrix.
+/// Loads 2 x 16x16 bytes into a warp's fragments, transposing each matrix. Consecutive lanes
+/// give the addresses of consecutive rows.
 /// `ldmatrix.sync.aligned.m16n16.x2.trans.shared.b8`, PTX ISA 9.7.16.5.15, ABI id i3886.
 /// In PTX types: (row: addr(shared, read)) -> b32[4]
 /// Needs PTX 8.6 on an f or a target of the sm_100f, sm_110f, sm_120f families.
@@ -192,7 +203,7 @@ __device__ __forceinline__ Registers<uint32_t, 4> ldmatrix_sync_aligned_m16n16_x
 }
 
 /// Loads 2 x 16x16 6-bit elements, each widened to a byte, into a warp's fragments, transposing
-/// each matrix.
+/// each matrix. Consecutive lanes give the addresses of consecutive rows.
 /// `ldmatrix.sync.aligned.m16n16.x2.trans.shared.b8x16.b6x16_p32`, PTX ISA 9.7.16.5.15, ABI id i3887.
 /// In PTX types: (row: addr(shared, read)) -> b32[4]
 /// Needs PTX 8.6 on an f or a target of the sm_100f, sm_110f, sm_120f families.
@@ -212,7 +223,7 @@ __device__ __forceinline__ Registers<uint32_t, 4> ldmatrix_sync_aligned_m16n16_x
 }
 
 /// Loads 2 x 16x16 4-bit elements, each widened to a byte, into a warp's fragments, transposing
-/// each matrix.
+/// each matrix. Consecutive lanes give the addresses of consecutive rows.
 /// `ldmatrix.sync.aligned.m16n16.x2.trans.shared.b8x16.b4x16_p64`, PTX ISA 9.7.16.5.15, ABI id i3888.
 /// In PTX types: (row: addr(shared, read)) -> b32[4]
 /// Needs PTX 8.6 on an f or a target of the sm_100f, sm_110f, sm_120f families.
@@ -231,7 +242,8 @@ __device__ __forceinline__ Registers<uint32_t, 4> ldmatrix_sync_aligned_m16n16_x
 #endif
 }
 
-/// Loads 1 x 8x16 6-bit elements, each widened to a byte, into a warp's fragments.
+/// Loads 1 x 8x16 6-bit elements, each widened to a byte, into a warp's fragments. Consecutive
+/// lanes give the addresses of consecutive rows.
 /// `ldmatrix.sync.aligned.m8n16.x1.shared.b8x16.b6x16_p32`, PTX ISA 9.7.16.5.15, ABI id i3889.
 /// In PTX types: (row: addr(shared, read)) -> b32[1]
 /// Needs PTX 8.6 on an f or a target of the sm_100f, sm_110f, sm_120f families.
@@ -249,7 +261,8 @@ __device__ __forceinline__ Registers<uint32_t, 1> ldmatrix_sync_aligned_m8n16_x1
 #endif
 }
 
-/// Loads 1 x 8x16 4-bit elements, each widened to a byte, into a warp's fragments.
+/// Loads 1 x 8x16 4-bit elements, each widened to a byte, into a warp's fragments. Consecutive
+/// lanes give the addresses of consecutive rows.
 /// `ldmatrix.sync.aligned.m8n16.x1.shared.b8x16.b4x16_p64`, PTX ISA 9.7.16.5.15, ABI id i3890.
 /// In PTX types: (row: addr(shared, read)) -> b32[1]
 /// Needs PTX 8.6 on an f or a target of the sm_100f, sm_110f, sm_120f families.
@@ -267,7 +280,8 @@ __device__ __forceinline__ Registers<uint32_t, 1> ldmatrix_sync_aligned_m8n16_x1
 #endif
 }
 
-/// Loads 2 x 8x16 6-bit elements, each widened to a byte, into a warp's fragments.
+/// Loads 2 x 8x16 6-bit elements, each widened to a byte, into a warp's fragments. Consecutive
+/// lanes give the addresses of consecutive rows.
 /// `ldmatrix.sync.aligned.m8n16.x2.shared.b8x16.b6x16_p32`, PTX ISA 9.7.16.5.15, ABI id i3891.
 /// In PTX types: (row: addr(shared, read)) -> b32[2]
 /// Needs PTX 8.6 on an f or a target of the sm_100f, sm_110f, sm_120f families.
@@ -285,7 +299,8 @@ __device__ __forceinline__ Registers<uint32_t, 2> ldmatrix_sync_aligned_m8n16_x2
 #endif
 }
 
-/// Loads 2 x 8x16 4-bit elements, each widened to a byte, into a warp's fragments.
+/// Loads 2 x 8x16 4-bit elements, each widened to a byte, into a warp's fragments. Consecutive
+/// lanes give the addresses of consecutive rows.
 /// `ldmatrix.sync.aligned.m8n16.x2.shared.b8x16.b4x16_p64`, PTX ISA 9.7.16.5.15, ABI id i3892.
 /// In PTX types: (row: addr(shared, read)) -> b32[2]
 /// Needs PTX 8.6 on an f or a target of the sm_100f, sm_110f, sm_120f families.
@@ -303,7 +318,8 @@ __device__ __forceinline__ Registers<uint32_t, 2> ldmatrix_sync_aligned_m8n16_x2
 #endif
 }
 
-/// Loads 4 x 8x16 6-bit elements, each widened to a byte, into a warp's fragments.
+/// Loads 4 x 8x16 6-bit elements, each widened to a byte, into a warp's fragments. Consecutive
+/// lanes give the addresses of consecutive rows.
 /// `ldmatrix.sync.aligned.m8n16.x4.shared.b8x16.b6x16_p32`, PTX ISA 9.7.16.5.15, ABI id i3893.
 /// In PTX types: (row: addr(shared, read)) -> b32[4]
 /// Needs PTX 8.6 on an f or a target of the sm_100f, sm_110f, sm_120f families.
@@ -322,7 +338,8 @@ __device__ __forceinline__ Registers<uint32_t, 4> ldmatrix_sync_aligned_m8n16_x4
 #endif
 }
 
-/// Loads 4 x 8x16 4-bit elements, each widened to a byte, into a warp's fragments.
+/// Loads 4 x 8x16 4-bit elements, each widened to a byte, into a warp's fragments. Consecutive
+/// lanes give the addresses of consecutive rows.
 /// `ldmatrix.sync.aligned.m8n16.x4.shared.b8x16.b4x16_p64`, PTX ISA 9.7.16.5.15, ABI id i3894.
 /// In PTX types: (row: addr(shared, read)) -> b32[4]
 /// Needs PTX 8.6 on an f or a target of the sm_100f, sm_110f, sm_120f families.
@@ -341,7 +358,8 @@ __device__ __forceinline__ Registers<uint32_t, 4> ldmatrix_sync_aligned_m8n16_x4
 #endif
 }
 
-/// Stores 1 x 8x8 16-bit elements from a warp's fragments.
+/// Stores 1 x 8x8 16-bit elements from a warp's fragments. Lane 8*i + r gives the address of
+/// row r of matrix i, and register i of lane t holds row t / 4, from element t % 4 * 2.
 /// `stmatrix.sync.aligned.m8n8.x1.shared.b16`, PTX ISA 9.7.16.5.16, ABI id i3895.
 /// In PTX types: (row: addr(shared, write), fragments: b32[1]) -> ()
 /// Needs PTX 7.8 on sm_90 or newer.
@@ -357,7 +375,9 @@ __device__ __forceinline__ void stmatrix_sync_aligned_m8n8_x1_shared_b16(void* r
 #endif
 }
 
-/// Stores 1 x 8x8 16-bit elements from a warp's fragments, transposing each matrix.
+/// Stores 1 x 8x8 16-bit elements from a warp's fragments, transposing each matrix. Lane 8*i +
+/// r gives the address of row r of matrix i, and register i of lane t holds column t / 4, from
+/// element t % 4 * 2.
 /// `stmatrix.sync.aligned.m8n8.x1.trans.shared.b16`, PTX ISA 9.7.16.5.16, ABI id i3896.
 /// In PTX types: (row: addr(shared, write), fragments: b32[1]) -> ()
 /// Needs PTX 7.8 on sm_90 or newer.
@@ -373,7 +393,8 @@ __device__ __forceinline__ void stmatrix_sync_aligned_m8n8_x1_trans_shared_b16(v
 #endif
 }
 
-/// Stores 2 x 8x8 16-bit elements from a warp's fragments.
+/// Stores 2 x 8x8 16-bit elements from a warp's fragments. Lane 8*i + r gives the address of
+/// row r of matrix i, and register i of lane t holds row t / 4, from element t % 4 * 2.
 /// `stmatrix.sync.aligned.m8n8.x2.shared.b16`, PTX ISA 9.7.16.5.16, ABI id i3897.
 /// In PTX types: (row: addr(shared, write), fragments: b32[2]) -> ()
 /// Needs PTX 7.8 on sm_90 or newer.
@@ -389,7 +410,9 @@ __device__ __forceinline__ void stmatrix_sync_aligned_m8n8_x2_shared_b16(void* r
 #endif
 }
 
-/// Stores 2 x 8x8 16-bit elements from a warp's fragments, transposing each matrix.
+/// Stores 2 x 8x8 16-bit elements from a warp's fragments, transposing each matrix. Lane 8*i +
+/// r gives the address of row r of matrix i, and register i of lane t holds column t / 4, from
+/// element t % 4 * 2.
 /// `stmatrix.sync.aligned.m8n8.x2.trans.shared.b16`, PTX ISA 9.7.16.5.16, ABI id i3898.
 /// In PTX types: (row: addr(shared, write), fragments: b32[2]) -> ()
 /// Needs PTX 7.8 on sm_90 or newer.
@@ -405,7 +428,8 @@ __device__ __forceinline__ void stmatrix_sync_aligned_m8n8_x2_trans_shared_b16(v
 #endif
 }
 
-/// Stores 4 x 8x8 16-bit elements from a warp's fragments.
+/// Stores 4 x 8x8 16-bit elements from a warp's fragments. Lane 8*i + r gives the address of
+/// row r of matrix i, and register i of lane t holds row t / 4, from element t % 4 * 2.
 /// `stmatrix.sync.aligned.m8n8.x4.shared.b16`, PTX ISA 9.7.16.5.16, ABI id i3899.
 /// In PTX types: (row: addr(shared, write), fragments: b32[4]) -> ()
 /// Needs PTX 7.8 on sm_90 or newer.
@@ -423,7 +447,9 @@ __device__ __forceinline__ void stmatrix_sync_aligned_m8n8_x4_shared_b16(void* r
 #endif
 }
 
-/// Stores 4 x 8x8 16-bit elements from a warp's fragments, transposing each matrix.
+/// Stores 4 x 8x8 16-bit elements from a warp's fragments, transposing each matrix. Lane 8*i +
+/// r gives the address of row r of matrix i, and register i of lane t holds column t / 4, from
+/// element t % 4 * 2.
 /// `stmatrix.sync.aligned.m8n8.x4.trans.shared.b16`, PTX ISA 9.7.16.5.16, ABI id i3900.
 /// In PTX types: (row: addr(shared, write), fragments: b32[4]) -> ()
 /// Needs PTX 7.8 on sm_90 or newer.

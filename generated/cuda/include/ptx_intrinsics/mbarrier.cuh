@@ -947,6 +947,74 @@ __device__ __forceinline__ uint32_t mbarrier_pending_count_b64(Bits64 state) {
 #endif
 }
 
+/// Arrives `count` times at an mbarrier anywhere in the cluster with release semantics at
+/// cluster scope.
+/// `mbarrier.arrive.release.cluster.shared::cluster.b64`, PTX ISA 9.7.15.16.16, ABI id i4222.
+/// In PTX types: (barrier: addr(shared::cluster, readwrite, b64), count: u32) -> ()
+/// Needs PTX 8.0 on sm_90 or newer.
+/// Unsafe: `barrier` must be an initialised mbarrier of a live CTA in this cluster, whose
+/// counts stay in range.
+template <class Lazy = void>
+__device__ __forceinline__ void mbarrier_arrive_release_cluster_shared_cluster_b64_count(uint32_t barrier, uint32_t count) {
+#if PTX_INTRINSICS_GATE_SM90_PTX80
+  asm volatile("mbarrier.arrive.release.cluster.shared::cluster.b64 _, [%0], %1;"
+      : : "r"(barrier), "r"(count) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(mbarrier_arrive_release_cluster_shared_cluster_b64_count, SM90_PTX80);
+#endif
+}
+
+/// Arrives `count` times at an mbarrier anywhere in the cluster with relaxed semantics at
+/// cluster scope.
+/// `mbarrier.arrive.relaxed.cluster.shared::cluster.b64`, PTX ISA 9.7.15.16.16, ABI id i4223.
+/// In PTX types: (barrier: addr(shared::cluster, readwrite, b64), count: u32) -> ()
+/// Needs PTX 8.6 on sm_90 or newer.
+/// Unsafe: `barrier` must be an initialised mbarrier of a live CTA in this cluster, whose
+/// counts stay in range.
+template <class Lazy = void>
+__device__ __forceinline__ void mbarrier_arrive_relaxed_cluster_shared_cluster_b64_count(uint32_t barrier, uint32_t count) {
+#if PTX_INTRINSICS_GATE_SM90_PTX86
+  asm volatile("mbarrier.arrive.relaxed.cluster.shared::cluster.b64 _, [%0], %1;"
+      : : "r"(barrier), "r"(count) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(mbarrier_arrive_relaxed_cluster_shared_cluster_b64_count, SM90_PTX86);
+#endif
+}
+
+/// Arrives at an mbarrier anywhere in the cluster with release semantics at cluster scope,
+/// withdrawing from later phases too.
+/// `mbarrier.arrive_drop.release.cluster.shared::cluster.b64`, PTX ISA 9.7.15.16.17, ABI id i4224.
+/// In PTX types: (barrier: addr(shared::cluster, readwrite, b64)) -> ()
+/// Needs PTX 8.0 on sm_90 or newer.
+/// Unsafe: `barrier` must be an initialised mbarrier of a live CTA in this cluster, whose
+/// counts stay in range.
+template <class Lazy = void>
+__device__ __forceinline__ void mbarrier_arrive_drop_release_cluster_shared_cluster_b64(uint32_t barrier) {
+#if PTX_INTRINSICS_GATE_SM90_PTX80
+  asm volatile("mbarrier.arrive_drop.release.cluster.shared::cluster.b64 _, [%0];"
+      : : "r"(barrier) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(mbarrier_arrive_drop_release_cluster_shared_cluster_b64, SM90_PTX80);
+#endif
+}
+
+/// Arrives at an mbarrier anywhere in the cluster with relaxed semantics at cluster scope,
+/// withdrawing from later phases too.
+/// `mbarrier.arrive_drop.relaxed.cluster.shared::cluster.b64`, PTX ISA 9.7.15.16.17, ABI id i4225.
+/// In PTX types: (barrier: addr(shared::cluster, readwrite, b64)) -> ()
+/// Needs PTX 8.6 on sm_90 or newer.
+/// Unsafe: `barrier` must be an initialised mbarrier of a live CTA in this cluster, whose
+/// counts stay in range.
+template <class Lazy = void>
+__device__ __forceinline__ void mbarrier_arrive_drop_relaxed_cluster_shared_cluster_b64(uint32_t barrier) {
+#if PTX_INTRINSICS_GATE_SM90_PTX86
+  asm volatile("mbarrier.arrive_drop.relaxed.cluster.shared::cluster.b64 _, [%0];"
+      : : "r"(barrier) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(mbarrier_arrive_drop_relaxed_cluster_shared_cluster_b64, SM90_PTX86);
+#endif
+}
+
 /// The same wrappers, with a bit-exact fallback where the target lacks the instruction.
 namespace portable {
 
@@ -1001,6 +1069,10 @@ using ptx_intrinsics::mbarrier_try_wait_parity_acquire_cluster_shared_cta_b64;
 using ptx_intrinsics::mbarrier_try_wait_parity_relaxed_cta_shared_cta_b64;
 using ptx_intrinsics::mbarrier_try_wait_parity_relaxed_cluster_shared_cta_b64;
 using ptx_intrinsics::mbarrier_pending_count_b64;
+using ptx_intrinsics::mbarrier_arrive_release_cluster_shared_cluster_b64_count;
+using ptx_intrinsics::mbarrier_arrive_relaxed_cluster_shared_cluster_b64_count;
+using ptx_intrinsics::mbarrier_arrive_drop_release_cluster_shared_cluster_b64;
+using ptx_intrinsics::mbarrier_arrive_drop_relaxed_cluster_shared_cluster_b64;
 
 }  // namespace portable
 }  // namespace ptx_intrinsics

@@ -959,8 +959,8 @@ __device__ __forceinline__ void tcgen05_mma_sp_cta_group_1_kind_f16_ashift_colle
 #endif
 }
 
-/// Starts the mxf8f6f4 product D = A*B, plus D if `accumulate`, with a scale for every 32
-/// elements along K.
+/// Starts the mxf8f6f4 product D = A*B, plus D if `accumulate`, with A in shared memory and a
+/// scale for every 32 elements along K.
 /// `tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.block32`, PTX ISA 9.7.18.10.10, ABI id i4188.
 /// In PTX types: (d: addr(tmem, readwrite), a: b64, b: b64, instruction: b32, scale_a: addr(tmem, read), scale_b: addr(tmem, read), accumulate: pred) -> ()
 /// Needs PTX 8.8 on an f or a target of the sm_100f, sm_110f families.
@@ -981,8 +981,30 @@ __device__ __forceinline__ void tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scal
 #endif
 }
 
-/// Starts the mxf4 product D = A*B, plus D if `accumulate`, with a scale for every 32 elements
-/// along K.
+/// Starts the mxf8f6f4 product D = A*B, plus D if `accumulate`, with A in tensor memory and a
+/// scale for every 32 elements along K.
+/// `tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.block32`, PTX ISA 9.7.18.10.10, ABI id i4306.
+/// In PTX types: (d: addr(tmem, readwrite), a: addr(tmem, read), b: b64, instruction: b32, scale_a: addr(tmem, read), scale_b: addr(tmem, read), accumulate: pred) -> ()
+/// Needs PTX 8.8 on an f or a target of the sm_100f, sm_110f families.
+/// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
+/// them. Touch no operand until a tcgen05.commit has reported the product done.
+template <class Lazy = void>
+__device__ __forceinline__ void tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_block32_tmem_a(uint32_t d, uint32_t a, Bits64 b, Bits32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
+#if PTX_INTRINSICS_GATE_SM100F_110F_PTX88
+  asm volatile("{ .reg .pred _s6; "
+      "setp.ne.b32 _s6, %6, 0; "
+      "tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.block32 [%0], [%1], %2, %3, [%4], [%5], _s6; "
+      "}"
+      :
+      : "r"(d), "r"(a), "l"(b.bits), "r"(instruction.bits), "r"(scale_a), "r"(scale_b),
+        "r"(uint32_t(accumulate)) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_block32_tmem_a, SM100F_110F_PTX88);
+#endif
+}
+
+/// Starts the mxf4 product D = A*B, plus D if `accumulate`, with A in shared memory and a scale
+/// for every 32 elements along K.
 /// `tcgen05.mma.cta_group::1.kind::mxf4.block_scale.block32`, PTX ISA 9.7.18.10.10, ABI id i4189.
 /// In PTX types: (d: addr(tmem, readwrite), a: b64, b: b64, instruction: b32, scale_a: addr(tmem, read), scale_b: addr(tmem, read), accumulate: pred) -> ()
 /// Needs PTX 8.8 on an f or a target of the sm_100f, sm_110f families.
@@ -1003,8 +1025,30 @@ __device__ __forceinline__ void tcgen05_mma_cta_group_1_kind_mxf4_block_scale_bl
 #endif
 }
 
-/// Starts the mxf4nvf4 product D = A*B, plus D if `accumulate`, with a scale for every 16
-/// elements along K.
+/// Starts the mxf4 product D = A*B, plus D if `accumulate`, with A in tensor memory and a scale
+/// for every 32 elements along K.
+/// `tcgen05.mma.cta_group::1.kind::mxf4.block_scale.block32`, PTX ISA 9.7.18.10.10, ABI id i4307.
+/// In PTX types: (d: addr(tmem, readwrite), a: addr(tmem, read), b: b64, instruction: b32, scale_a: addr(tmem, read), scale_b: addr(tmem, read), accumulate: pred) -> ()
+/// Needs PTX 8.8 on an f or a target of the sm_100f, sm_110f families.
+/// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
+/// them. Touch no operand until a tcgen05.commit has reported the product done.
+template <class Lazy = void>
+__device__ __forceinline__ void tcgen05_mma_cta_group_1_kind_mxf4_block_scale_block32_tmem_a(uint32_t d, uint32_t a, Bits64 b, Bits32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
+#if PTX_INTRINSICS_GATE_SM100F_110F_PTX88
+  asm volatile("{ .reg .pred _s6; "
+      "setp.ne.b32 _s6, %6, 0; "
+      "tcgen05.mma.cta_group::1.kind::mxf4.block_scale.block32 [%0], [%1], %2, %3, [%4], [%5], _s6; "
+      "}"
+      :
+      : "r"(d), "r"(a), "l"(b.bits), "r"(instruction.bits), "r"(scale_a), "r"(scale_b),
+        "r"(uint32_t(accumulate)) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(tcgen05_mma_cta_group_1_kind_mxf4_block_scale_block32_tmem_a, SM100F_110F_PTX88);
+#endif
+}
+
+/// Starts the mxf4nvf4 product D = A*B, plus D if `accumulate`, with A in shared memory and a
+/// scale for every 16 elements along K.
 /// `tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.block16`, PTX ISA 9.7.18.10.10, ABI id i4190.
 /// In PTX types: (d: addr(tmem, readwrite), a: b64, b: b64, instruction: b32, scale_a: addr(tmem, read), scale_b: addr(tmem, read), accumulate: pred) -> ()
 /// Needs PTX 8.8 on an f or a target of the sm_100f, sm_110f families.
@@ -1025,8 +1069,30 @@ __device__ __forceinline__ void tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scal
 #endif
 }
 
-/// Starts the mxf4nvf4 product D = A*B, plus D if `accumulate`, with a scale for every 32
-/// elements along K.
+/// Starts the mxf4nvf4 product D = A*B, plus D if `accumulate`, with A in tensor memory and a
+/// scale for every 16 elements along K.
+/// `tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.block16`, PTX ISA 9.7.18.10.10, ABI id i4308.
+/// In PTX types: (d: addr(tmem, readwrite), a: addr(tmem, read), b: b64, instruction: b32, scale_a: addr(tmem, read), scale_b: addr(tmem, read), accumulate: pred) -> ()
+/// Needs PTX 8.8 on an f or a target of the sm_100f, sm_110f families.
+/// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
+/// them. Touch no operand until a tcgen05.commit has reported the product done.
+template <class Lazy = void>
+__device__ __forceinline__ void tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_block16_tmem_a(uint32_t d, uint32_t a, Bits64 b, Bits32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
+#if PTX_INTRINSICS_GATE_SM100F_110F_PTX88
+  asm volatile("{ .reg .pred _s6; "
+      "setp.ne.b32 _s6, %6, 0; "
+      "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.block16 [%0], [%1], %2, %3, [%4], [%5], _s6; "
+      "}"
+      :
+      : "r"(d), "r"(a), "l"(b.bits), "r"(instruction.bits), "r"(scale_a), "r"(scale_b),
+        "r"(uint32_t(accumulate)) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_block16_tmem_a, SM100F_110F_PTX88);
+#endif
+}
+
+/// Starts the mxf4nvf4 product D = A*B, plus D if `accumulate`, with A in shared memory and a
+/// scale for every 32 elements along K.
 /// `tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.block32`, PTX ISA 9.7.18.10.10, ABI id i4191.
 /// In PTX types: (d: addr(tmem, readwrite), a: b64, b: b64, instruction: b32, scale_a: addr(tmem, read), scale_b: addr(tmem, read), accumulate: pred) -> ()
 /// Needs PTX 8.8 on an f or a target of the sm_100f, sm_110f families.
@@ -1047,8 +1113,30 @@ __device__ __forceinline__ void tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scal
 #endif
 }
 
-/// Starts the mxf8f6f4 product D = A*B, plus D if `accumulate`, with a scale for every 32
-/// elements along K, across a pair of CTAs.
+/// Starts the mxf4nvf4 product D = A*B, plus D if `accumulate`, with A in tensor memory and a
+/// scale for every 32 elements along K.
+/// `tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.block32`, PTX ISA 9.7.18.10.10, ABI id i4309.
+/// In PTX types: (d: addr(tmem, readwrite), a: addr(tmem, read), b: b64, instruction: b32, scale_a: addr(tmem, read), scale_b: addr(tmem, read), accumulate: pred) -> ()
+/// Needs PTX 8.8 on an f or a target of the sm_100f, sm_110f families.
+/// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
+/// them. Touch no operand until a tcgen05.commit has reported the product done.
+template <class Lazy = void>
+__device__ __forceinline__ void tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_block32_tmem_a(uint32_t d, uint32_t a, Bits64 b, Bits32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
+#if PTX_INTRINSICS_GATE_SM100F_110F_PTX88
+  asm volatile("{ .reg .pred _s6; "
+      "setp.ne.b32 _s6, %6, 0; "
+      "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.block32 [%0], [%1], %2, %3, [%4], [%5], _s6; "
+      "}"
+      :
+      : "r"(d), "r"(a), "l"(b.bits), "r"(instruction.bits), "r"(scale_a), "r"(scale_b),
+        "r"(uint32_t(accumulate)) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_block32_tmem_a, SM100F_110F_PTX88);
+#endif
+}
+
+/// Starts the mxf8f6f4 product D = A*B, plus D if `accumulate`, with A in shared memory and a
+/// scale for every 32 elements along K, across a pair of CTAs.
 /// `tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.block32`, PTX ISA 9.7.18.10.10, ABI id i4192.
 /// In PTX types: (d: addr(tmem, readwrite), a: b64, b: b64, instruction: b32, scale_a: addr(tmem, read), scale_b: addr(tmem, read), accumulate: pred) -> ()
 /// Needs PTX 8.8 on an f or a target of the sm_100f, sm_110f families.
@@ -1069,8 +1157,30 @@ __device__ __forceinline__ void tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scal
 #endif
 }
 
-/// Starts the mxf4 product D = A*B, plus D if `accumulate`, with a scale for every 32 elements
-/// along K, across a pair of CTAs.
+/// Starts the mxf8f6f4 product D = A*B, plus D if `accumulate`, with A in tensor memory and a
+/// scale for every 32 elements along K, across a pair of CTAs.
+/// `tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.block32`, PTX ISA 9.7.18.10.10, ABI id i4310.
+/// In PTX types: (d: addr(tmem, readwrite), a: addr(tmem, read), b: b64, instruction: b32, scale_a: addr(tmem, read), scale_b: addr(tmem, read), accumulate: pred) -> ()
+/// Needs PTX 8.8 on an f or a target of the sm_100f, sm_110f families.
+/// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
+/// them. Touch no operand until a tcgen05.commit has reported the product done.
+template <class Lazy = void>
+__device__ __forceinline__ void tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_block32_tmem_a(uint32_t d, uint32_t a, Bits64 b, Bits32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
+#if PTX_INTRINSICS_GATE_SM100F_110F_PTX88
+  asm volatile("{ .reg .pred _s6; "
+      "setp.ne.b32 _s6, %6, 0; "
+      "tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.block32 [%0], [%1], %2, %3, [%4], [%5], _s6; "
+      "}"
+      :
+      : "r"(d), "r"(a), "l"(b.bits), "r"(instruction.bits), "r"(scale_a), "r"(scale_b),
+        "r"(uint32_t(accumulate)) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_block32_tmem_a, SM100F_110F_PTX88);
+#endif
+}
+
+/// Starts the mxf4 product D = A*B, plus D if `accumulate`, with A in shared memory and a scale
+/// for every 32 elements along K, across a pair of CTAs.
 /// `tcgen05.mma.cta_group::2.kind::mxf4.block_scale.block32`, PTX ISA 9.7.18.10.10, ABI id i4193.
 /// In PTX types: (d: addr(tmem, readwrite), a: b64, b: b64, instruction: b32, scale_a: addr(tmem, read), scale_b: addr(tmem, read), accumulate: pred) -> ()
 /// Needs PTX 8.8 on an f or a target of the sm_100f, sm_110f families.
@@ -1091,8 +1201,30 @@ __device__ __forceinline__ void tcgen05_mma_cta_group_2_kind_mxf4_block_scale_bl
 #endif
 }
 
-/// Starts the mxf4nvf4 product D = A*B, plus D if `accumulate`, with a scale for every 16
-/// elements along K, across a pair of CTAs.
+/// Starts the mxf4 product D = A*B, plus D if `accumulate`, with A in tensor memory and a scale
+/// for every 32 elements along K, across a pair of CTAs.
+/// `tcgen05.mma.cta_group::2.kind::mxf4.block_scale.block32`, PTX ISA 9.7.18.10.10, ABI id i4311.
+/// In PTX types: (d: addr(tmem, readwrite), a: addr(tmem, read), b: b64, instruction: b32, scale_a: addr(tmem, read), scale_b: addr(tmem, read), accumulate: pred) -> ()
+/// Needs PTX 8.8 on an f or a target of the sm_100f, sm_110f families.
+/// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
+/// them. Touch no operand until a tcgen05.commit has reported the product done.
+template <class Lazy = void>
+__device__ __forceinline__ void tcgen05_mma_cta_group_2_kind_mxf4_block_scale_block32_tmem_a(uint32_t d, uint32_t a, Bits64 b, Bits32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
+#if PTX_INTRINSICS_GATE_SM100F_110F_PTX88
+  asm volatile("{ .reg .pred _s6; "
+      "setp.ne.b32 _s6, %6, 0; "
+      "tcgen05.mma.cta_group::2.kind::mxf4.block_scale.block32 [%0], [%1], %2, %3, [%4], [%5], _s6; "
+      "}"
+      :
+      : "r"(d), "r"(a), "l"(b.bits), "r"(instruction.bits), "r"(scale_a), "r"(scale_b),
+        "r"(uint32_t(accumulate)) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(tcgen05_mma_cta_group_2_kind_mxf4_block_scale_block32_tmem_a, SM100F_110F_PTX88);
+#endif
+}
+
+/// Starts the mxf4nvf4 product D = A*B, plus D if `accumulate`, with A in shared memory and a
+/// scale for every 16 elements along K, across a pair of CTAs.
 /// `tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.block16`, PTX ISA 9.7.18.10.10, ABI id i4194.
 /// In PTX types: (d: addr(tmem, readwrite), a: b64, b: b64, instruction: b32, scale_a: addr(tmem, read), scale_b: addr(tmem, read), accumulate: pred) -> ()
 /// Needs PTX 8.8 on an f or a target of the sm_100f, sm_110f families.
@@ -1113,8 +1245,30 @@ __device__ __forceinline__ void tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scal
 #endif
 }
 
-/// Starts the mxf4nvf4 product D = A*B, plus D if `accumulate`, with a scale for every 32
-/// elements along K, across a pair of CTAs.
+/// Starts the mxf4nvf4 product D = A*B, plus D if `accumulate`, with A in tensor memory and a
+/// scale for every 16 elements along K, across a pair of CTAs.
+/// `tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.block16`, PTX ISA 9.7.18.10.10, ABI id i4312.
+/// In PTX types: (d: addr(tmem, readwrite), a: addr(tmem, read), b: b64, instruction: b32, scale_a: addr(tmem, read), scale_b: addr(tmem, read), accumulate: pred) -> ()
+/// Needs PTX 8.8 on an f or a target of the sm_100f, sm_110f families.
+/// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
+/// them. Touch no operand until a tcgen05.commit has reported the product done.
+template <class Lazy = void>
+__device__ __forceinline__ void tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_block16_tmem_a(uint32_t d, uint32_t a, Bits64 b, Bits32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
+#if PTX_INTRINSICS_GATE_SM100F_110F_PTX88
+  asm volatile("{ .reg .pred _s6; "
+      "setp.ne.b32 _s6, %6, 0; "
+      "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.block16 [%0], [%1], %2, %3, [%4], [%5], _s6; "
+      "}"
+      :
+      : "r"(d), "r"(a), "l"(b.bits), "r"(instruction.bits), "r"(scale_a), "r"(scale_b),
+        "r"(uint32_t(accumulate)) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_block16_tmem_a, SM100F_110F_PTX88);
+#endif
+}
+
+/// Starts the mxf4nvf4 product D = A*B, plus D if `accumulate`, with A in shared memory and a
+/// scale for every 32 elements along K, across a pair of CTAs.
 /// `tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.block32`, PTX ISA 9.7.18.10.10, ABI id i4195.
 /// In PTX types: (d: addr(tmem, readwrite), a: b64, b: b64, instruction: b32, scale_a: addr(tmem, read), scale_b: addr(tmem, read), accumulate: pred) -> ()
 /// Needs PTX 8.8 on an f or a target of the sm_100f, sm_110f families.
@@ -1135,8 +1289,30 @@ __device__ __forceinline__ void tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scal
 #endif
 }
 
-/// Starts the mxf8f6f4 product D = A*B, plus D if `accumulate`, with half-sparse A and a scale
-/// for every 32 elements along K.
+/// Starts the mxf4nvf4 product D = A*B, plus D if `accumulate`, with A in tensor memory and a
+/// scale for every 32 elements along K, across a pair of CTAs.
+/// `tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.block32`, PTX ISA 9.7.18.10.10, ABI id i4313.
+/// In PTX types: (d: addr(tmem, readwrite), a: addr(tmem, read), b: b64, instruction: b32, scale_a: addr(tmem, read), scale_b: addr(tmem, read), accumulate: pred) -> ()
+/// Needs PTX 8.8 on an f or a target of the sm_100f, sm_110f families.
+/// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
+/// them. Touch no operand until a tcgen05.commit has reported the product done.
+template <class Lazy = void>
+__device__ __forceinline__ void tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_block32_tmem_a(uint32_t d, uint32_t a, Bits64 b, Bits32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
+#if PTX_INTRINSICS_GATE_SM100F_110F_PTX88
+  asm volatile("{ .reg .pred _s6; "
+      "setp.ne.b32 _s6, %6, 0; "
+      "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.block32 [%0], [%1], %2, %3, [%4], [%5], _s6; "
+      "}"
+      :
+      : "r"(d), "r"(a), "l"(b.bits), "r"(instruction.bits), "r"(scale_a), "r"(scale_b),
+        "r"(uint32_t(accumulate)) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_block32_tmem_a, SM100F_110F_PTX88);
+#endif
+}
+
+/// Starts the mxf8f6f4 product D = A*B, plus D if `accumulate`, with half-sparse A in shared
+/// memory and a scale for every 32 elements along K.
 /// `tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.block32`, PTX ISA 9.7.18.10.10, ABI id i4196.
 /// In PTX types: (d: addr(tmem, readwrite), a: b64, b: b64, metadata: addr(tmem, read), instruction: b32, scale_a: addr(tmem, read), scale_b: addr(tmem, read), accumulate: pred) -> ()
 /// Needs PTX 8.8 on an f or a target of the sm_100f, sm_110f families.
@@ -1157,8 +1333,30 @@ __device__ __forceinline__ void tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_s
 #endif
 }
 
-/// Starts the mxf4 product D = A*B, plus D if `accumulate`, with half-sparse A and a scale for
-/// every 32 elements along K.
+/// Starts the mxf8f6f4 product D = A*B, plus D if `accumulate`, with half-sparse A in tensor
+/// memory and a scale for every 32 elements along K.
+/// `tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.block32`, PTX ISA 9.7.18.10.10, ABI id i4314.
+/// In PTX types: (d: addr(tmem, readwrite), a: addr(tmem, read), b: b64, metadata: addr(tmem, read), instruction: b32, scale_a: addr(tmem, read), scale_b: addr(tmem, read), accumulate: pred) -> ()
+/// Needs PTX 8.8 on an f or a target of the sm_100f, sm_110f families.
+/// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
+/// them. Touch no operand until a tcgen05.commit has reported the product done.
+template <class Lazy = void>
+__device__ __forceinline__ void tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_block32_tmem_a(uint32_t d, uint32_t a, Bits64 b, uint32_t metadata, Bits32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
+#if PTX_INTRINSICS_GATE_SM100F_110F_PTX88
+  asm volatile("{ .reg .pred _s7; "
+      "setp.ne.b32 _s7, %7, 0; "
+      "tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.block32 [%0], [%1], %2, [%3], %4, [%5], [%6], _s7; "
+      "}"
+      :
+      : "r"(d), "r"(a), "l"(b.bits), "r"(metadata), "r"(instruction.bits), "r"(scale_a),
+        "r"(scale_b), "r"(uint32_t(accumulate)) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_block32_tmem_a, SM100F_110F_PTX88);
+#endif
+}
+
+/// Starts the mxf4 product D = A*B, plus D if `accumulate`, with half-sparse A in shared memory
+/// and a scale for every 32 elements along K.
 /// `tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32`, PTX ISA 9.7.18.10.10, ABI id i4197.
 /// In PTX types: (d: addr(tmem, readwrite), a: b64, b: b64, metadata: addr(tmem, read), instruction: b32, scale_a: addr(tmem, read), scale_b: addr(tmem, read), accumulate: pred) -> ()
 /// Needs PTX 8.8 on sm_100a, sm_103a, sm_107a, sm_110a.
@@ -1179,8 +1377,30 @@ __device__ __forceinline__ void tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale
 #endif
 }
 
-/// Starts the mxf4nvf4 product D = A*B, plus D if `accumulate`, with half-sparse A and a scale
-/// for every 16 elements along K.
+/// Starts the mxf4 product D = A*B, plus D if `accumulate`, with half-sparse A in tensor memory
+/// and a scale for every 32 elements along K.
+/// `tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32`, PTX ISA 9.7.18.10.10, ABI id i4315.
+/// In PTX types: (d: addr(tmem, readwrite), a: addr(tmem, read), b: b64, metadata: addr(tmem, read), instruction: b32, scale_a: addr(tmem, read), scale_b: addr(tmem, read), accumulate: pred) -> ()
+/// Needs PTX 8.8 on sm_100a, sm_103a, sm_107a, sm_110a.
+/// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
+/// them. Touch no operand until a tcgen05.commit has reported the product done.
+template <class Lazy = void>
+__device__ __forceinline__ void tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32_tmem_a(uint32_t d, uint32_t a, Bits64 b, uint32_t metadata, Bits32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
+#if PTX_INTRINSICS_GATE_SM100A_103A_107A_110A_PTX88
+  asm volatile("{ .reg .pred _s7; "
+      "setp.ne.b32 _s7, %7, 0; "
+      "tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32 [%0], [%1], %2, [%3], %4, [%5], [%6], _s7; "
+      "}"
+      :
+      : "r"(d), "r"(a), "l"(b.bits), "r"(metadata), "r"(instruction.bits), "r"(scale_a),
+        "r"(scale_b), "r"(uint32_t(accumulate)) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32_tmem_a, SM100A_103A_107A_110A_PTX88);
+#endif
+}
+
+/// Starts the mxf4nvf4 product D = A*B, plus D if `accumulate`, with half-sparse A in shared
+/// memory and a scale for every 16 elements along K.
 /// `tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16`, PTX ISA 9.7.18.10.10, ABI id i4198.
 /// In PTX types: (d: addr(tmem, readwrite), a: b64, b: b64, metadata: addr(tmem, read), instruction: b32, scale_a: addr(tmem, read), scale_b: addr(tmem, read), accumulate: pred) -> ()
 /// Needs PTX 8.8 on sm_100a, sm_103a, sm_107a, sm_110a.
@@ -1201,8 +1421,30 @@ __device__ __forceinline__ void tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_s
 #endif
 }
 
-/// Starts the mxf4nvf4 product D = A*B, plus D if `accumulate`, with half-sparse A and a scale
-/// for every 32 elements along K.
+/// Starts the mxf4nvf4 product D = A*B, plus D if `accumulate`, with half-sparse A in tensor
+/// memory and a scale for every 16 elements along K.
+/// `tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16`, PTX ISA 9.7.18.10.10, ABI id i4316.
+/// In PTX types: (d: addr(tmem, readwrite), a: addr(tmem, read), b: b64, metadata: addr(tmem, read), instruction: b32, scale_a: addr(tmem, read), scale_b: addr(tmem, read), accumulate: pred) -> ()
+/// Needs PTX 8.8 on sm_100a, sm_103a, sm_107a, sm_110a.
+/// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
+/// them. Touch no operand until a tcgen05.commit has reported the product done.
+template <class Lazy = void>
+__device__ __forceinline__ void tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16_tmem_a(uint32_t d, uint32_t a, Bits64 b, uint32_t metadata, Bits32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
+#if PTX_INTRINSICS_GATE_SM100A_103A_107A_110A_PTX88
+  asm volatile("{ .reg .pred _s7; "
+      "setp.ne.b32 _s7, %7, 0; "
+      "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16 [%0], [%1], %2, [%3], %4, [%5], [%6], _s7; "
+      "}"
+      :
+      : "r"(d), "r"(a), "l"(b.bits), "r"(metadata), "r"(instruction.bits), "r"(scale_a),
+        "r"(scale_b), "r"(uint32_t(accumulate)) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16_tmem_a, SM100A_103A_107A_110A_PTX88);
+#endif
+}
+
+/// Starts the mxf4nvf4 product D = A*B, plus D if `accumulate`, with half-sparse A in shared
+/// memory and a scale for every 32 elements along K.
 /// `tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32`, PTX ISA 9.7.18.10.10, ABI id i4199.
 /// In PTX types: (d: addr(tmem, readwrite), a: b64, b: b64, metadata: addr(tmem, read), instruction: b32, scale_a: addr(tmem, read), scale_b: addr(tmem, read), accumulate: pred) -> ()
 /// Needs PTX 8.8 on sm_100a, sm_103a, sm_107a, sm_110a.
@@ -1223,8 +1465,30 @@ __device__ __forceinline__ void tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_s
 #endif
 }
 
-/// Starts the mxf8f6f4 product D = A*B, plus D if `accumulate`, with half-sparse A and a scale
-/// for every 32 elements along K, across a pair of CTAs.
+/// Starts the mxf4nvf4 product D = A*B, plus D if `accumulate`, with half-sparse A in tensor
+/// memory and a scale for every 32 elements along K.
+/// `tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32`, PTX ISA 9.7.18.10.10, ABI id i4317.
+/// In PTX types: (d: addr(tmem, readwrite), a: addr(tmem, read), b: b64, metadata: addr(tmem, read), instruction: b32, scale_a: addr(tmem, read), scale_b: addr(tmem, read), accumulate: pred) -> ()
+/// Needs PTX 8.8 on sm_100a, sm_103a, sm_107a, sm_110a.
+/// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
+/// them. Touch no operand until a tcgen05.commit has reported the product done.
+template <class Lazy = void>
+__device__ __forceinline__ void tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32_tmem_a(uint32_t d, uint32_t a, Bits64 b, uint32_t metadata, Bits32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
+#if PTX_INTRINSICS_GATE_SM100A_103A_107A_110A_PTX88
+  asm volatile("{ .reg .pred _s7; "
+      "setp.ne.b32 _s7, %7, 0; "
+      "tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32 [%0], [%1], %2, [%3], %4, [%5], [%6], _s7; "
+      "}"
+      :
+      : "r"(d), "r"(a), "l"(b.bits), "r"(metadata), "r"(instruction.bits), "r"(scale_a),
+        "r"(scale_b), "r"(uint32_t(accumulate)) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32_tmem_a, SM100A_103A_107A_110A_PTX88);
+#endif
+}
+
+/// Starts the mxf8f6f4 product D = A*B, plus D if `accumulate`, with half-sparse A in shared
+/// memory and a scale for every 32 elements along K, across a pair of CTAs.
 /// `tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.block32`, PTX ISA 9.7.18.10.10, ABI id i4200.
 /// In PTX types: (d: addr(tmem, readwrite), a: b64, b: b64, metadata: addr(tmem, read), instruction: b32, scale_a: addr(tmem, read), scale_b: addr(tmem, read), accumulate: pred) -> ()
 /// Needs PTX 8.8 on an f or a target of the sm_100f, sm_110f families.
@@ -1245,8 +1509,30 @@ __device__ __forceinline__ void tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_s
 #endif
 }
 
-/// Starts the mxf4 product D = A*B, plus D if `accumulate`, with half-sparse A and a scale for
-/// every 32 elements along K, across a pair of CTAs.
+/// Starts the mxf8f6f4 product D = A*B, plus D if `accumulate`, with half-sparse A in tensor
+/// memory and a scale for every 32 elements along K, across a pair of CTAs.
+/// `tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.block32`, PTX ISA 9.7.18.10.10, ABI id i4318.
+/// In PTX types: (d: addr(tmem, readwrite), a: addr(tmem, read), b: b64, metadata: addr(tmem, read), instruction: b32, scale_a: addr(tmem, read), scale_b: addr(tmem, read), accumulate: pred) -> ()
+/// Needs PTX 8.8 on an f or a target of the sm_100f, sm_110f families.
+/// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
+/// them. Touch no operand until a tcgen05.commit has reported the product done.
+template <class Lazy = void>
+__device__ __forceinline__ void tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_block32_tmem_a(uint32_t d, uint32_t a, Bits64 b, uint32_t metadata, Bits32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
+#if PTX_INTRINSICS_GATE_SM100F_110F_PTX88
+  asm volatile("{ .reg .pred _s7; "
+      "setp.ne.b32 _s7, %7, 0; "
+      "tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.block32 [%0], [%1], %2, [%3], %4, [%5], [%6], _s7; "
+      "}"
+      :
+      : "r"(d), "r"(a), "l"(b.bits), "r"(metadata), "r"(instruction.bits), "r"(scale_a),
+        "r"(scale_b), "r"(uint32_t(accumulate)) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_block32_tmem_a, SM100F_110F_PTX88);
+#endif
+}
+
+/// Starts the mxf4 product D = A*B, plus D if `accumulate`, with half-sparse A in shared memory
+/// and a scale for every 32 elements along K, across a pair of CTAs.
 /// `tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32`, PTX ISA 9.7.18.10.10, ABI id i4201.
 /// In PTX types: (d: addr(tmem, readwrite), a: b64, b: b64, metadata: addr(tmem, read), instruction: b32, scale_a: addr(tmem, read), scale_b: addr(tmem, read), accumulate: pred) -> ()
 /// Needs PTX 8.8 on sm_100a, sm_103a, sm_107a, sm_110a.
@@ -1267,8 +1553,30 @@ __device__ __forceinline__ void tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale
 #endif
 }
 
-/// Starts the mxf4nvf4 product D = A*B, plus D if `accumulate`, with half-sparse A and a scale
-/// for every 16 elements along K, across a pair of CTAs.
+/// Starts the mxf4 product D = A*B, plus D if `accumulate`, with half-sparse A in tensor memory
+/// and a scale for every 32 elements along K, across a pair of CTAs.
+/// `tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32`, PTX ISA 9.7.18.10.10, ABI id i4319.
+/// In PTX types: (d: addr(tmem, readwrite), a: addr(tmem, read), b: b64, metadata: addr(tmem, read), instruction: b32, scale_a: addr(tmem, read), scale_b: addr(tmem, read), accumulate: pred) -> ()
+/// Needs PTX 8.8 on sm_100a, sm_103a, sm_107a, sm_110a.
+/// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
+/// them. Touch no operand until a tcgen05.commit has reported the product done.
+template <class Lazy = void>
+__device__ __forceinline__ void tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32_tmem_a(uint32_t d, uint32_t a, Bits64 b, uint32_t metadata, Bits32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
+#if PTX_INTRINSICS_GATE_SM100A_103A_107A_110A_PTX88
+  asm volatile("{ .reg .pred _s7; "
+      "setp.ne.b32 _s7, %7, 0; "
+      "tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32 [%0], [%1], %2, [%3], %4, [%5], [%6], _s7; "
+      "}"
+      :
+      : "r"(d), "r"(a), "l"(b.bits), "r"(metadata), "r"(instruction.bits), "r"(scale_a),
+        "r"(scale_b), "r"(uint32_t(accumulate)) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32_tmem_a, SM100A_103A_107A_110A_PTX88);
+#endif
+}
+
+/// Starts the mxf4nvf4 product D = A*B, plus D if `accumulate`, with half-sparse A in shared
+/// memory and a scale for every 16 elements along K, across a pair of CTAs.
 /// `tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16`, PTX ISA 9.7.18.10.10, ABI id i4202.
 /// In PTX types: (d: addr(tmem, readwrite), a: b64, b: b64, metadata: addr(tmem, read), instruction: b32, scale_a: addr(tmem, read), scale_b: addr(tmem, read), accumulate: pred) -> ()
 /// Needs PTX 8.8 on sm_100a, sm_103a, sm_107a, sm_110a.
@@ -1289,8 +1597,30 @@ __device__ __forceinline__ void tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_s
 #endif
 }
 
-/// Starts the mxf4nvf4 product D = A*B, plus D if `accumulate`, with half-sparse A and a scale
-/// for every 32 elements along K, across a pair of CTAs.
+/// Starts the mxf4nvf4 product D = A*B, plus D if `accumulate`, with half-sparse A in tensor
+/// memory and a scale for every 16 elements along K, across a pair of CTAs.
+/// `tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16`, PTX ISA 9.7.18.10.10, ABI id i4320.
+/// In PTX types: (d: addr(tmem, readwrite), a: addr(tmem, read), b: b64, metadata: addr(tmem, read), instruction: b32, scale_a: addr(tmem, read), scale_b: addr(tmem, read), accumulate: pred) -> ()
+/// Needs PTX 8.8 on sm_100a, sm_103a, sm_107a, sm_110a.
+/// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
+/// them. Touch no operand until a tcgen05.commit has reported the product done.
+template <class Lazy = void>
+__device__ __forceinline__ void tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16_tmem_a(uint32_t d, uint32_t a, Bits64 b, uint32_t metadata, Bits32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
+#if PTX_INTRINSICS_GATE_SM100A_103A_107A_110A_PTX88
+  asm volatile("{ .reg .pred _s7; "
+      "setp.ne.b32 _s7, %7, 0; "
+      "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16 [%0], [%1], %2, [%3], %4, [%5], [%6], _s7; "
+      "}"
+      :
+      : "r"(d), "r"(a), "l"(b.bits), "r"(metadata), "r"(instruction.bits), "r"(scale_a),
+        "r"(scale_b), "r"(uint32_t(accumulate)) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16_tmem_a, SM100A_103A_107A_110A_PTX88);
+#endif
+}
+
+/// Starts the mxf4nvf4 product D = A*B, plus D if `accumulate`, with half-sparse A in shared
+/// memory and a scale for every 32 elements along K, across a pair of CTAs.
 /// `tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32`, PTX ISA 9.7.18.10.10, ABI id i4203.
 /// In PTX types: (d: addr(tmem, readwrite), a: b64, b: b64, metadata: addr(tmem, read), instruction: b32, scale_a: addr(tmem, read), scale_b: addr(tmem, read), accumulate: pred) -> ()
 /// Needs PTX 8.8 on sm_100a, sm_103a, sm_107a, sm_110a.
@@ -1308,6 +1638,204 @@ __device__ __forceinline__ void tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_s
         "r"(scale_b), "r"(uint32_t(accumulate)) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32, SM100A_103A_107A_110A_PTX88);
+#endif
+}
+
+/// Starts the mxf4nvf4 product D = A*B, plus D if `accumulate`, with half-sparse A in tensor
+/// memory and a scale for every 32 elements along K, across a pair of CTAs.
+/// `tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32`, PTX ISA 9.7.18.10.10, ABI id i4321.
+/// In PTX types: (d: addr(tmem, readwrite), a: addr(tmem, read), b: b64, metadata: addr(tmem, read), instruction: b32, scale_a: addr(tmem, read), scale_b: addr(tmem, read), accumulate: pred) -> ()
+/// Needs PTX 8.8 on sm_100a, sm_103a, sm_107a, sm_110a.
+/// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
+/// them. Touch no operand until a tcgen05.commit has reported the product done.
+template <class Lazy = void>
+__device__ __forceinline__ void tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32_tmem_a(uint32_t d, uint32_t a, Bits64 b, uint32_t metadata, Bits32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
+#if PTX_INTRINSICS_GATE_SM100A_103A_107A_110A_PTX88
+  asm volatile("{ .reg .pred _s7; "
+      "setp.ne.b32 _s7, %7, 0; "
+      "tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32 [%0], [%1], %2, [%3], %4, [%5], [%6], _s7; "
+      "}"
+      :
+      : "r"(d), "r"(a), "l"(b.bits), "r"(metadata), "r"(instruction.bits), "r"(scale_a),
+        "r"(scale_b), "r"(uint32_t(accumulate)) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32_tmem_a, SM100A_103A_107A_110A_PTX88);
+#endif
+}
+
+/// Starts the mxf8f6f4 product D = A*B, plus D if `accumulate`, with the scales of each row of
+/// A and column of B in vectors of 1.
+/// `tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.scale_vec::1X`, PTX ISA 9.7.18.10.10, ABI id i4322.
+/// In PTX types: (d: addr(tmem, readwrite), a: b64, b: b64, instruction: b32, scale_a: addr(tmem, read), scale_b: addr(tmem, read), accumulate: pred) -> ()
+/// Needs PTX 8.6 on sm_100a, sm_103a, sm_107a, sm_110a.
+/// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
+/// them. Touch no operand until a tcgen05.commit has reported the product done.
+template <class Lazy = void>
+__device__ __forceinline__ void tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_scale_vec_1x(uint32_t d, Bits64 a, Bits64 b, Bits32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
+#if PTX_INTRINSICS_GATE_SM100A_103A_107A_110A_PTX86
+  asm volatile("{ .reg .pred _s6; "
+      "setp.ne.b32 _s6, %6, 0; "
+      "tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.scale_vec::1X [%0], %1, %2, %3, [%4], [%5], _s6; "
+      "}"
+      :
+      : "r"(d), "l"(a.bits), "l"(b.bits), "r"(instruction.bits), "r"(scale_a), "r"(scale_b),
+        "r"(uint32_t(accumulate)) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_scale_vec_1x, SM100A_103A_107A_110A_PTX86);
+#endif
+}
+
+/// Starts the mxf4 product D = A*B, plus D if `accumulate`, with the scales of each row of A
+/// and column of B in vectors of 2.
+/// `tcgen05.mma.cta_group::1.kind::mxf4.block_scale.scale_vec::2X`, PTX ISA 9.7.18.10.10, ABI id i4323.
+/// In PTX types: (d: addr(tmem, readwrite), a: b64, b: b64, instruction: b32, scale_a: addr(tmem, read), scale_b: addr(tmem, read), accumulate: pred) -> ()
+/// Needs PTX 8.6 on sm_100a, sm_103a, sm_107a, sm_110a.
+/// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
+/// them. Touch no operand until a tcgen05.commit has reported the product done.
+template <class Lazy = void>
+__device__ __forceinline__ void tcgen05_mma_cta_group_1_kind_mxf4_block_scale_scale_vec_2x(uint32_t d, Bits64 a, Bits64 b, Bits32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
+#if PTX_INTRINSICS_GATE_SM100A_103A_107A_110A_PTX86
+  asm volatile("{ .reg .pred _s6; "
+      "setp.ne.b32 _s6, %6, 0; "
+      "tcgen05.mma.cta_group::1.kind::mxf4.block_scale.scale_vec::2X [%0], %1, %2, %3, [%4], [%5], _s6; "
+      "}"
+      :
+      : "r"(d), "l"(a.bits), "l"(b.bits), "r"(instruction.bits), "r"(scale_a), "r"(scale_b),
+        "r"(uint32_t(accumulate)) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(tcgen05_mma_cta_group_1_kind_mxf4_block_scale_scale_vec_2x, SM100A_103A_107A_110A_PTX86);
+#endif
+}
+
+/// Starts the mxf4nvf4 product D = A*B, plus D if `accumulate`, with the scales of each row of
+/// A and column of B in vectors of 2.
+/// `tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::2X`, PTX ISA 9.7.18.10.10, ABI id i4324.
+/// In PTX types: (d: addr(tmem, readwrite), a: b64, b: b64, instruction: b32, scale_a: addr(tmem, read), scale_b: addr(tmem, read), accumulate: pred) -> ()
+/// Needs PTX 8.7 on sm_100a, sm_103a, sm_107a, sm_110a.
+/// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
+/// them. Touch no operand until a tcgen05.commit has reported the product done.
+template <class Lazy = void>
+__device__ __forceinline__ void tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_2x(uint32_t d, Bits64 a, Bits64 b, Bits32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
+#if PTX_INTRINSICS_GATE_SM100A_103A_107A_110A_PTX87
+  asm volatile("{ .reg .pred _s6; "
+      "setp.ne.b32 _s6, %6, 0; "
+      "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::2X [%0], %1, %2, %3, [%4], [%5], _s6; "
+      "}"
+      :
+      : "r"(d), "l"(a.bits), "l"(b.bits), "r"(instruction.bits), "r"(scale_a), "r"(scale_b),
+        "r"(uint32_t(accumulate)) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_2x, SM100A_103A_107A_110A_PTX87);
+#endif
+}
+
+/// Starts the mxf4nvf4 product D = A*B, plus D if `accumulate`, with the scales of each row of
+/// A and column of B in vectors of 4.
+/// `tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::4X`, PTX ISA 9.7.18.10.10, ABI id i4325.
+/// In PTX types: (d: addr(tmem, readwrite), a: b64, b: b64, instruction: b32, scale_a: addr(tmem, read), scale_b: addr(tmem, read), accumulate: pred) -> ()
+/// Needs PTX 8.7 on sm_100a, sm_103a, sm_107a, sm_110a.
+/// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
+/// them. Touch no operand until a tcgen05.commit has reported the product done.
+template <class Lazy = void>
+__device__ __forceinline__ void tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_4x(uint32_t d, Bits64 a, Bits64 b, Bits32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
+#if PTX_INTRINSICS_GATE_SM100A_103A_107A_110A_PTX87
+  asm volatile("{ .reg .pred _s6; "
+      "setp.ne.b32 _s6, %6, 0; "
+      "tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::4X [%0], %1, %2, %3, [%4], [%5], _s6; "
+      "}"
+      :
+      : "r"(d), "l"(a.bits), "l"(b.bits), "r"(instruction.bits), "r"(scale_a), "r"(scale_b),
+        "r"(uint32_t(accumulate)) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_4x, SM100A_103A_107A_110A_PTX87);
+#endif
+}
+
+/// Starts the mxf8f6f4 product D = A*B, plus D if `accumulate`, with the scales of each row of
+/// A and column of B in vectors of 1, across a pair of CTAs.
+/// `tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.scale_vec::1X`, PTX ISA 9.7.18.10.10, ABI id i4326.
+/// In PTX types: (d: addr(tmem, readwrite), a: b64, b: b64, instruction: b32, scale_a: addr(tmem, read), scale_b: addr(tmem, read), accumulate: pred) -> ()
+/// Needs PTX 8.6 on sm_100a, sm_103a, sm_107a, sm_110a.
+/// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
+/// them. Touch no operand until a tcgen05.commit has reported the product done.
+template <class Lazy = void>
+__device__ __forceinline__ void tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_scale_vec_1x(uint32_t d, Bits64 a, Bits64 b, Bits32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
+#if PTX_INTRINSICS_GATE_SM100A_103A_107A_110A_PTX86
+  asm volatile("{ .reg .pred _s6; "
+      "setp.ne.b32 _s6, %6, 0; "
+      "tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.scale_vec::1X [%0], %1, %2, %3, [%4], [%5], _s6; "
+      "}"
+      :
+      : "r"(d), "l"(a.bits), "l"(b.bits), "r"(instruction.bits), "r"(scale_a), "r"(scale_b),
+        "r"(uint32_t(accumulate)) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_scale_vec_1x, SM100A_103A_107A_110A_PTX86);
+#endif
+}
+
+/// Starts the mxf4 product D = A*B, plus D if `accumulate`, with the scales of each row of A
+/// and column of B in vectors of 2, across a pair of CTAs.
+/// `tcgen05.mma.cta_group::2.kind::mxf4.block_scale.scale_vec::2X`, PTX ISA 9.7.18.10.10, ABI id i4327.
+/// In PTX types: (d: addr(tmem, readwrite), a: b64, b: b64, instruction: b32, scale_a: addr(tmem, read), scale_b: addr(tmem, read), accumulate: pred) -> ()
+/// Needs PTX 8.6 on sm_100a, sm_103a, sm_107a, sm_110a.
+/// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
+/// them. Touch no operand until a tcgen05.commit has reported the product done.
+template <class Lazy = void>
+__device__ __forceinline__ void tcgen05_mma_cta_group_2_kind_mxf4_block_scale_scale_vec_2x(uint32_t d, Bits64 a, Bits64 b, Bits32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
+#if PTX_INTRINSICS_GATE_SM100A_103A_107A_110A_PTX86
+  asm volatile("{ .reg .pred _s6; "
+      "setp.ne.b32 _s6, %6, 0; "
+      "tcgen05.mma.cta_group::2.kind::mxf4.block_scale.scale_vec::2X [%0], %1, %2, %3, [%4], [%5], _s6; "
+      "}"
+      :
+      : "r"(d), "l"(a.bits), "l"(b.bits), "r"(instruction.bits), "r"(scale_a), "r"(scale_b),
+        "r"(uint32_t(accumulate)) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(tcgen05_mma_cta_group_2_kind_mxf4_block_scale_scale_vec_2x, SM100A_103A_107A_110A_PTX86);
+#endif
+}
+
+/// Starts the mxf4nvf4 product D = A*B, plus D if `accumulate`, with the scales of each row of
+/// A and column of B in vectors of 2, across a pair of CTAs.
+/// `tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::2X`, PTX ISA 9.7.18.10.10, ABI id i4328.
+/// In PTX types: (d: addr(tmem, readwrite), a: b64, b: b64, instruction: b32, scale_a: addr(tmem, read), scale_b: addr(tmem, read), accumulate: pred) -> ()
+/// Needs PTX 8.7 on sm_100a, sm_103a, sm_107a, sm_110a.
+/// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
+/// them. Touch no operand until a tcgen05.commit has reported the product done.
+template <class Lazy = void>
+__device__ __forceinline__ void tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_2x(uint32_t d, Bits64 a, Bits64 b, Bits32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
+#if PTX_INTRINSICS_GATE_SM100A_103A_107A_110A_PTX87
+  asm volatile("{ .reg .pred _s6; "
+      "setp.ne.b32 _s6, %6, 0; "
+      "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::2X [%0], %1, %2, %3, [%4], [%5], _s6; "
+      "}"
+      :
+      : "r"(d), "l"(a.bits), "l"(b.bits), "r"(instruction.bits), "r"(scale_a), "r"(scale_b),
+        "r"(uint32_t(accumulate)) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_2x, SM100A_103A_107A_110A_PTX87);
+#endif
+}
+
+/// Starts the mxf4nvf4 product D = A*B, plus D if `accumulate`, with the scales of each row of
+/// A and column of B in vectors of 4, across a pair of CTAs.
+/// `tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::4X`, PTX ISA 9.7.18.10.10, ABI id i4329.
+/// In PTX types: (d: addr(tmem, readwrite), a: b64, b: b64, instruction: b32, scale_a: addr(tmem, read), scale_b: addr(tmem, read), accumulate: pred) -> ()
+/// Needs PTX 8.7 on sm_100a, sm_103a, sm_107a, sm_110a.
+/// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
+/// them. Touch no operand until a tcgen05.commit has reported the product done.
+template <class Lazy = void>
+__device__ __forceinline__ void tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_4x(uint32_t d, Bits64 a, Bits64 b, Bits32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
+#if PTX_INTRINSICS_GATE_SM100A_103A_107A_110A_PTX87
+  asm volatile("{ .reg .pred _s6; "
+      "setp.ne.b32 _s6, %6, 0; "
+      "tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::4X [%0], %1, %2, %3, [%4], [%5], _s6; "
+      "}"
+      :
+      : "r"(d), "l"(a.bits), "l"(b.bits), "r"(instruction.bits), "r"(scale_a), "r"(scale_b),
+        "r"(uint32_t(accumulate)) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_4x, SM100A_103A_107A_110A_PTX87);
 #endif
 }
 
@@ -1738,21 +2266,45 @@ using ptx_intrinsics::tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_tm
 using ptx_intrinsics::tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_discard;
 using ptx_intrinsics::tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_discard;
 using ptx_intrinsics::tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_block32;
+using ptx_intrinsics::tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_block32_tmem_a;
 using ptx_intrinsics::tcgen05_mma_cta_group_1_kind_mxf4_block_scale_block32;
+using ptx_intrinsics::tcgen05_mma_cta_group_1_kind_mxf4_block_scale_block32_tmem_a;
 using ptx_intrinsics::tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_block16;
+using ptx_intrinsics::tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_block16_tmem_a;
 using ptx_intrinsics::tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_block32;
+using ptx_intrinsics::tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_block32_tmem_a;
 using ptx_intrinsics::tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_block32;
+using ptx_intrinsics::tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_block32_tmem_a;
 using ptx_intrinsics::tcgen05_mma_cta_group_2_kind_mxf4_block_scale_block32;
+using ptx_intrinsics::tcgen05_mma_cta_group_2_kind_mxf4_block_scale_block32_tmem_a;
 using ptx_intrinsics::tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_block16;
+using ptx_intrinsics::tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_block16_tmem_a;
 using ptx_intrinsics::tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_block32;
+using ptx_intrinsics::tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_block32_tmem_a;
 using ptx_intrinsics::tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_block32;
+using ptx_intrinsics::tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_block32_tmem_a;
 using ptx_intrinsics::tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32;
+using ptx_intrinsics::tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32_tmem_a;
 using ptx_intrinsics::tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16;
+using ptx_intrinsics::tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16_tmem_a;
 using ptx_intrinsics::tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32;
+using ptx_intrinsics::tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32_tmem_a;
 using ptx_intrinsics::tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_block32;
+using ptx_intrinsics::tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_block32_tmem_a;
 using ptx_intrinsics::tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32;
+using ptx_intrinsics::tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32_tmem_a;
 using ptx_intrinsics::tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16;
+using ptx_intrinsics::tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16_tmem_a;
 using ptx_intrinsics::tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32;
+using ptx_intrinsics::tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32_tmem_a;
+using ptx_intrinsics::tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_scale_vec_1x;
+using ptx_intrinsics::tcgen05_mma_cta_group_1_kind_mxf4_block_scale_scale_vec_2x;
+using ptx_intrinsics::tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_2x;
+using ptx_intrinsics::tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_4x;
+using ptx_intrinsics::tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_scale_vec_1x;
+using ptx_intrinsics::tcgen05_mma_cta_group_2_kind_mxf4_block_scale_scale_vec_2x;
+using ptx_intrinsics::tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_2x;
+using ptx_intrinsics::tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_4x;
 using ptx_intrinsics::tcgen05_mma_ws_cta_group_1_kind_f16;
 using ptx_intrinsics::tcgen05_mma_ws_cta_group_1_kind_f16_tmem_a;
 using ptx_intrinsics::tcgen05_mma_ws_cta_group_1_kind_tf32;

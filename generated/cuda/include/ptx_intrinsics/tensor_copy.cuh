@@ -6,8 +6,8 @@
 
 namespace ptx_intrinsics {
 
-/// Starts copying a box of a 1D tensor into this CTA's shared memory; `barrier` counts the
-/// bytes.
+/// Starts a TMA copy of a box of a 1D tensor into this CTA's shared memory; `barrier` counts
+/// the bytes.
 /// `cp.async.bulk.tensor.1d.shared::cta.global.tile.mbarrier::complete_tx::bytes`, PTX ISA 9.7.10.28.5.3, ABI id i3350.
 /// In PTX types: (destination: addr(shared::cta, write), tensor_map: addr(generic, read), coordinates: s32[1], barrier: addr(shared::cta, readwrite, b64)) -> ()
 /// Needs PTX 8.6 on sm_90 or newer.
@@ -26,7 +26,7 @@ __device__ __forceinline__ void cp_async_bulk_tensor_1d_shared_cta_global_tile_m
 #endif
 }
 
-/// Starts copying a box of a 1D tensor into this CTA's shared memory, under an L2
+/// Starts a TMA copy of a box of a 1D tensor into this CTA's shared memory, under an L2
 /// policy; `barrier` counts the bytes.
 /// `cp.async.bulk.tensor.1d.shared::cta.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i3351.
 /// In PTX types: (destination: addr(shared::cta, write), tensor_map: addr(generic, read), coordinates: s32[1], barrier: addr(shared::cta, readwrite, b64), policy: b64) -> ()
@@ -46,8 +46,8 @@ __device__ __forceinline__ void cp_async_bulk_tensor_1d_shared_cta_global_tile_m
 #endif
 }
 
-/// Starts copying a box of a 2D tensor into this CTA's shared memory; `barrier` counts the
-/// bytes.
+/// Starts a TMA copy of a box of a 2D tensor into this CTA's shared memory; `barrier` counts
+/// the bytes.
 /// `cp.async.bulk.tensor.2d.shared::cta.global.tile.mbarrier::complete_tx::bytes`, PTX ISA 9.7.10.28.5.3, ABI id i3352.
 /// In PTX types: (destination: addr(shared::cta, write), tensor_map: addr(generic, read), coordinates: s32[2], barrier: addr(shared::cta, readwrite, b64)) -> ()
 /// Needs PTX 8.6 on sm_90 or newer.
@@ -66,7 +66,7 @@ __device__ __forceinline__ void cp_async_bulk_tensor_2d_shared_cta_global_tile_m
 #endif
 }
 
-/// Starts copying a box of a 2D tensor into this CTA's shared memory, under an L2
+/// Starts a TMA copy of a box of a 2D tensor into this CTA's shared memory, under an L2
 /// policy; `barrier` counts the bytes.
 /// `cp.async.bulk.tensor.2d.shared::cta.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i3353.
 /// In PTX types: (destination: addr(shared::cta, write), tensor_map: addr(generic, read), coordinates: s32[2], barrier: addr(shared::cta, readwrite, b64), policy: b64) -> ()
@@ -87,8 +87,8 @@ __device__ __forceinline__ void cp_async_bulk_tensor_2d_shared_cta_global_tile_m
 #endif
 }
 
-/// Starts copying a box of a 3D tensor into this CTA's shared memory; `barrier` counts the
-/// bytes.
+/// Starts a TMA copy of a box of a 3D tensor into this CTA's shared memory; `barrier` counts
+/// the bytes.
 /// `cp.async.bulk.tensor.3d.shared::cta.global.tile.mbarrier::complete_tx::bytes`, PTX ISA 9.7.10.28.5.3, ABI id i3354.
 /// In PTX types: (destination: addr(shared::cta, write), tensor_map: addr(generic, read), coordinates: s32[3], barrier: addr(shared::cta, readwrite, b64)) -> ()
 /// Needs PTX 8.6 on sm_90 or newer.
@@ -108,7 +108,7 @@ __device__ __forceinline__ void cp_async_bulk_tensor_3d_shared_cta_global_tile_m
 #endif
 }
 
-/// Starts copying a box of a 3D tensor into this CTA's shared memory, under an L2
+/// Starts a TMA copy of a box of a 3D tensor into this CTA's shared memory, under an L2
 /// policy; `barrier` counts the bytes.
 /// `cp.async.bulk.tensor.3d.shared::cta.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i3355.
 /// In PTX types: (destination: addr(shared::cta, write), tensor_map: addr(generic, read), coordinates: s32[3], barrier: addr(shared::cta, readwrite, b64), policy: b64) -> ()
@@ -129,8 +129,8 @@ __device__ __forceinline__ void cp_async_bulk_tensor_3d_shared_cta_global_tile_m
 #endif
 }
 
-/// Starts copying a box of a 4D tensor into this CTA's shared memory; `barrier` counts the
-/// bytes.
+/// Starts a TMA copy of a box of a 4D tensor into this CTA's shared memory; `barrier` counts
+/// the bytes.
 /// `cp.async.bulk.tensor.4d.shared::cta.global.tile.mbarrier::complete_tx::bytes`, PTX ISA 9.7.10.28.5.3, ABI id i3356.
 /// In PTX types: (destination: addr(shared::cta, write), tensor_map: addr(generic, read), coordinates: s32[4], barrier: addr(shared::cta, readwrite, b64)) -> ()
 /// Needs PTX 8.6 on sm_90 or newer.
@@ -150,7 +150,7 @@ __device__ __forceinline__ void cp_async_bulk_tensor_4d_shared_cta_global_tile_m
 #endif
 }
 
-/// Starts copying a box of a 4D tensor into this CTA's shared memory, under an L2
+/// Starts a TMA copy of a box of a 4D tensor into this CTA's shared memory, under an L2
 /// policy; `barrier` counts the bytes.
 /// `cp.async.bulk.tensor.4d.shared::cta.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i3357.
 /// In PTX types: (destination: addr(shared::cta, write), tensor_map: addr(generic, read), coordinates: s32[4], barrier: addr(shared::cta, readwrite, b64), policy: b64) -> ()
@@ -171,8 +171,8 @@ __device__ __forceinline__ void cp_async_bulk_tensor_4d_shared_cta_global_tile_m
 #endif
 }
 
-/// Starts copying a box of a 5D tensor into this CTA's shared memory; `barrier` counts the
-/// bytes.
+/// Starts a TMA copy of a box of a 5D tensor into this CTA's shared memory; `barrier` counts
+/// the bytes.
 /// `cp.async.bulk.tensor.5d.shared::cta.global.tile.mbarrier::complete_tx::bytes`, PTX ISA 9.7.10.28.5.3, ABI id i3358.
 /// In PTX types: (destination: addr(shared::cta, write), tensor_map: addr(generic, read), coordinates: s32[5], barrier: addr(shared::cta, readwrite, b64)) -> ()
 /// Needs PTX 8.6 on sm_90 or newer.
@@ -192,7 +192,7 @@ __device__ __forceinline__ void cp_async_bulk_tensor_5d_shared_cta_global_tile_m
 #endif
 }
 
-/// Starts copying a box of a 5D tensor into this CTA's shared memory, under an L2
+/// Starts a TMA copy of a box of a 5D tensor into this CTA's shared memory, under an L2
 /// policy; `barrier` counts the bytes.
 /// `cp.async.bulk.tensor.5d.shared::cta.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i3359.
 /// In PTX types: (destination: addr(shared::cta, write), tensor_map: addr(generic, read), coordinates: s32[5], barrier: addr(shared::cta, readwrite, b64), policy: b64) -> ()
@@ -213,8 +213,8 @@ __device__ __forceinline__ void cp_async_bulk_tensor_5d_shared_cta_global_tile_m
 #endif
 }
 
-/// Starts copying a box of a 1D tensor into the cluster's shared memory; `barrier` counts the
-/// bytes.
+/// Starts a TMA copy of a box of a 1D tensor into the cluster's shared memory; `barrier` counts
+/// the bytes.
 /// `cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes`, PTX ISA 9.7.10.28.5.3, ABI id i3360.
 /// In PTX types: (destination: addr(shared::cluster, write), tensor_map: addr(generic, read), coordinates: s32[1], barrier: addr(shared::cluster, readwrite, b64)) -> ()
 /// Needs PTX 8.0 on sm_90 or newer.
@@ -233,7 +233,7 @@ __device__ __forceinline__ void cp_async_bulk_tensor_1d_shared_cluster_global_ti
 #endif
 }
 
-/// Starts copying a box of a 1D tensor into the cluster's shared memory, under an L2
+/// Starts a TMA copy of a box of a 1D tensor into the cluster's shared memory, under an L2
 /// policy; `barrier` counts the bytes.
 /// `cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i3361.
 /// In PTX types: (destination: addr(shared::cluster, write), tensor_map: addr(generic, read), coordinates: s32[1], barrier: addr(shared::cluster, readwrite, b64), policy: b64) -> ()
@@ -253,8 +253,8 @@ __device__ __forceinline__ void cp_async_bulk_tensor_1d_shared_cluster_global_ti
 #endif
 }
 
-/// Starts copying a box of a 1D tensor into the cluster's shared memory; `barrier`, in either
-/// CTA of the pair, counts the bytes.
+/// Starts a TMA copy of a box of a 1D tensor into the cluster's shared memory; `barrier`, in
+/// either CTA of the pair, counts the bytes.
 /// `cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2`, PTX ISA 9.7.10.28.5.3, ABI id i3362.
 /// In PTX types: (destination: addr(shared::cluster, write), tensor_map: addr(generic, read), coordinates: s32[1], barrier: addr(shared::cluster, readwrite, b64)) -> ()
 /// Needs PTX 8.6 on an f or a target of the sm_100f, sm_110f families.
@@ -273,8 +273,28 @@ __device__ __forceinline__ void cp_async_bulk_tensor_1d_shared_cluster_global_ti
 #endif
 }
 
-/// Starts copying a box of a 1D tensor into the cluster's shared memory, at the same offset in
-/// each CTA of `cta_mask`; `barrier` counts the bytes.
+/// Starts a TMA copy of a box of a 1D tensor into the cluster's shared memory, under an L2
+/// policy; `barrier`, in either CTA of the pair, counts the bytes.
+/// `cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i4226.
+/// In PTX types: (destination: addr(shared::cluster, write), tensor_map: addr(generic, read), coordinates: s32[1], barrier: addr(shared::cluster, readwrite, b64), policy: b64) -> ()
+/// Needs PTX 8.6 on an f or a target of the sm_100f, sm_110f families.
+/// Unsafe: `tensor_map` must be a valid map of this rank and mode, `destination` 128-byte
+/// aligned with room for the box, and `barrier` an initialised mbarrier. Touch neither buffer
+/// until the barrier's phase completes.
+template <class Lazy = void>
+__device__ __forceinline__ void cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint(uint32_t destination, const void* tensor_map, const Registers<int32_t, 1>& coordinates, uint32_t barrier, Bits64 policy) {
+#if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
+  asm volatile("cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint [%0], [%1, {%2}], [%3], %4;"
+      :
+      : "r"(destination), "l"(detail::generic_address(tensor_map)), "r"(coordinates[0]),
+        "r"(barrier), "l"(policy.bits) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint, SM100F_110F_PTX86);
+#endif
+}
+
+/// Starts a TMA copy of a box of a 1D tensor into the cluster's shared memory, at the same
+/// offset in each CTA of `cta_mask`; `barrier` counts the bytes.
 /// `cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster`, PTX ISA 9.7.10.28.5.3, ABI id i3363.
 /// In PTX types: (destination: addr(shared::cluster, write), tensor_map: addr(generic, read), coordinates: s32[1], barrier: addr(shared::cluster, readwrite, b64), cta_mask: b16) -> ()
 /// Needs PTX 8.0 on sm_90 or newer.
@@ -293,8 +313,8 @@ __device__ __forceinline__ void cp_async_bulk_tensor_1d_shared_cluster_global_ti
 #endif
 }
 
-/// Starts copying a box of a 1D tensor into the cluster's shared memory, at the same offset in
-/// each CTA of `cta_mask`, under an L2 policy; `barrier` counts the bytes.
+/// Starts a TMA copy of a box of a 1D tensor into the cluster's shared memory, at the same
+/// offset in each CTA of `cta_mask`, under an L2 policy; `barrier` counts the bytes.
 /// `cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i3364.
 /// In PTX types: (destination: addr(shared::cluster, write), tensor_map: addr(generic, read), coordinates: s32[1], barrier: addr(shared::cluster, readwrite, b64), cta_mask: b16, policy: b64) -> ()
 /// Needs PTX 8.0 on sm_90 or newer.
@@ -313,8 +333,8 @@ __device__ __forceinline__ void cp_async_bulk_tensor_1d_shared_cluster_global_ti
 #endif
 }
 
-/// Starts copying a box of a 1D tensor into the cluster's shared memory, at the same offset in
-/// each CTA of `cta_mask`; `barrier`, in either CTA of the pair, counts the bytes.
+/// Starts a TMA copy of a box of a 1D tensor into the cluster's shared memory, at the same
+/// offset in each CTA of `cta_mask`; `barrier`, in either CTA of the pair, counts the bytes.
 /// `cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2`, PTX ISA 9.7.10.28.5.3, ABI id i3365.
 /// In PTX types: (destination: addr(shared::cluster, write), tensor_map: addr(generic, read), coordinates: s32[1], barrier: addr(shared::cluster, readwrite, b64), cta_mask: b16) -> ()
 /// Needs PTX 8.6 on an f or a target of the sm_100f, sm_110f families.
@@ -333,8 +353,29 @@ __device__ __forceinline__ void cp_async_bulk_tensor_1d_shared_cluster_global_ti
 #endif
 }
 
-/// Starts copying a box of a 2D tensor into the cluster's shared memory; `barrier` counts the
-/// bytes.
+/// Starts a TMA copy of a box of a 1D tensor into the cluster's shared memory, at the same
+/// offset in each CTA of `cta_mask`, under an L2 policy; `barrier`, in either CTA of the pair,
+/// counts the bytes.
+/// `cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i4227.
+/// In PTX types: (destination: addr(shared::cluster, write), tensor_map: addr(generic, read), coordinates: s32[1], barrier: addr(shared::cluster, readwrite, b64), cta_mask: b16, policy: b64) -> ()
+/// Needs PTX 8.6 on an f or a target of the sm_100f, sm_110f families.
+/// Unsafe: `tensor_map` must be a valid map of this rank and mode, `destination` 128-byte
+/// aligned with room for the box, and `barrier` an initialised mbarrier. Touch neither buffer
+/// until the barrier's phase completes.
+template <class Lazy = void>
+__device__ __forceinline__ void cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint(uint32_t destination, const void* tensor_map, const Registers<int32_t, 1>& coordinates, uint32_t barrier, Bits16 cta_mask, Bits64 policy) {
+#if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
+  asm volatile("cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint [%0], [%1, {%2}], [%3], %4, %5;"
+      :
+      : "r"(destination), "l"(detail::generic_address(tensor_map)), "r"(coordinates[0]),
+        "r"(barrier), "h"(cta_mask.bits), "l"(policy.bits) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint, SM100F_110F_PTX86);
+#endif
+}
+
+/// Starts a TMA copy of a box of a 2D tensor into the cluster's shared memory; `barrier` counts
+/// the bytes.
 /// `cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes`, PTX ISA 9.7.10.28.5.3, ABI id i3366.
 /// In PTX types: (destination: addr(shared::cluster, write), tensor_map: addr(generic, read), coordinates: s32[2], barrier: addr(shared::cluster, readwrite, b64)) -> ()
 /// Needs PTX 8.0 on sm_90 or newer.
@@ -353,7 +394,7 @@ __device__ __forceinline__ void cp_async_bulk_tensor_2d_shared_cluster_global_ti
 #endif
 }
 
-/// Starts copying a box of a 2D tensor into the cluster's shared memory, under an L2
+/// Starts a TMA copy of a box of a 2D tensor into the cluster's shared memory, under an L2
 /// policy; `barrier` counts the bytes.
 /// `cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i3367.
 /// In PTX types: (destination: addr(shared::cluster, write), tensor_map: addr(generic, read), coordinates: s32[2], barrier: addr(shared::cluster, readwrite, b64), policy: b64) -> ()
@@ -373,8 +414,8 @@ __device__ __forceinline__ void cp_async_bulk_tensor_2d_shared_cluster_global_ti
 #endif
 }
 
-/// Starts copying a box of a 2D tensor into the cluster's shared memory; `barrier`, in either
-/// CTA of the pair, counts the bytes.
+/// Starts a TMA copy of a box of a 2D tensor into the cluster's shared memory; `barrier`, in
+/// either CTA of the pair, counts the bytes.
 /// `cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2`, PTX ISA 9.7.10.28.5.3, ABI id i3368.
 /// In PTX types: (destination: addr(shared::cluster, write), tensor_map: addr(generic, read), coordinates: s32[2], barrier: addr(shared::cluster, readwrite, b64)) -> ()
 /// Needs PTX 8.6 on an f or a target of the sm_100f, sm_110f families.
@@ -393,8 +434,28 @@ __device__ __forceinline__ void cp_async_bulk_tensor_2d_shared_cluster_global_ti
 #endif
 }
 
-/// Starts copying a box of a 2D tensor into the cluster's shared memory, at the same offset in
-/// each CTA of `cta_mask`; `barrier` counts the bytes.
+/// Starts a TMA copy of a box of a 2D tensor into the cluster's shared memory, under an L2
+/// policy; `barrier`, in either CTA of the pair, counts the bytes.
+/// `cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i4228.
+/// In PTX types: (destination: addr(shared::cluster, write), tensor_map: addr(generic, read), coordinates: s32[2], barrier: addr(shared::cluster, readwrite, b64), policy: b64) -> ()
+/// Needs PTX 8.6 on an f or a target of the sm_100f, sm_110f families.
+/// Unsafe: `tensor_map` must be a valid map of this rank and mode, `destination` 128-byte
+/// aligned with room for the box, and `barrier` an initialised mbarrier. Touch neither buffer
+/// until the barrier's phase completes.
+template <class Lazy = void>
+__device__ __forceinline__ void cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint(uint32_t destination, const void* tensor_map, const Registers<int32_t, 2>& coordinates, uint32_t barrier, Bits64 policy) {
+#if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
+  asm volatile("cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint [%0], [%1, {%2, %3}], [%4], %5;"
+      :
+      : "r"(destination), "l"(detail::generic_address(tensor_map)), "r"(coordinates[0]),
+        "r"(coordinates[1]), "r"(barrier), "l"(policy.bits) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint, SM100F_110F_PTX86);
+#endif
+}
+
+/// Starts a TMA copy of a box of a 2D tensor into the cluster's shared memory, at the same
+/// offset in each CTA of `cta_mask`; `barrier` counts the bytes.
 /// `cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster`, PTX ISA 9.7.10.28.5.3, ABI id i3369.
 /// In PTX types: (destination: addr(shared::cluster, write), tensor_map: addr(generic, read), coordinates: s32[2], barrier: addr(shared::cluster, readwrite, b64), cta_mask: b16) -> ()
 /// Needs PTX 8.0 on sm_90 or newer.
@@ -413,8 +474,8 @@ __device__ __forceinline__ void cp_async_bulk_tensor_2d_shared_cluster_global_ti
 #endif
 }
 
-/// Starts copying a box of a 2D tensor into the cluster's shared memory, at the same offset in
-/// each CTA of `cta_mask`, under an L2 policy; `barrier` counts the bytes.
+/// Starts a TMA copy of a box of a 2D tensor into the cluster's shared memory, at the same
+/// offset in each CTA of `cta_mask`, under an L2 policy; `barrier` counts the bytes.
 /// `cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i3370.
 /// In PTX types: (destination: addr(shared::cluster, write), tensor_map: addr(generic, read), coordinates: s32[2], barrier: addr(shared::cluster, readwrite, b64), cta_mask: b16, policy: b64) -> ()
 /// Needs PTX 8.0 on sm_90 or newer.
@@ -433,8 +494,8 @@ __device__ __forceinline__ void cp_async_bulk_tensor_2d_shared_cluster_global_ti
 #endif
 }
 
-/// Starts copying a box of a 2D tensor into the cluster's shared memory, at the same offset in
-/// each CTA of `cta_mask`; `barrier`, in either CTA of the pair, counts the bytes.
+/// Starts a TMA copy of a box of a 2D tensor into the cluster's shared memory, at the same
+/// offset in each CTA of `cta_mask`; `barrier`, in either CTA of the pair, counts the bytes.
 /// `cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2`, PTX ISA 9.7.10.28.5.3, ABI id i3371.
 /// In PTX types: (destination: addr(shared::cluster, write), tensor_map: addr(generic, read), coordinates: s32[2], barrier: addr(shared::cluster, readwrite, b64), cta_mask: b16) -> ()
 /// Needs PTX 8.6 on an f or a target of the sm_100f, sm_110f families.
@@ -453,8 +514,29 @@ __device__ __forceinline__ void cp_async_bulk_tensor_2d_shared_cluster_global_ti
 #endif
 }
 
-/// Starts copying a box of a 3D tensor into the cluster's shared memory; `barrier` counts the
-/// bytes.
+/// Starts a TMA copy of a box of a 2D tensor into the cluster's shared memory, at the same
+/// offset in each CTA of `cta_mask`, under an L2 policy; `barrier`, in either CTA of the pair,
+/// counts the bytes.
+/// `cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i4229.
+/// In PTX types: (destination: addr(shared::cluster, write), tensor_map: addr(generic, read), coordinates: s32[2], barrier: addr(shared::cluster, readwrite, b64), cta_mask: b16, policy: b64) -> ()
+/// Needs PTX 8.6 on an f or a target of the sm_100f, sm_110f families.
+/// Unsafe: `tensor_map` must be a valid map of this rank and mode, `destination` 128-byte
+/// aligned with room for the box, and `barrier` an initialised mbarrier. Touch neither buffer
+/// until the barrier's phase completes.
+template <class Lazy = void>
+__device__ __forceinline__ void cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint(uint32_t destination, const void* tensor_map, const Registers<int32_t, 2>& coordinates, uint32_t barrier, Bits16 cta_mask, Bits64 policy) {
+#if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
+  asm volatile("cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint [%0], [%1, {%2, %3}], [%4], %5, %6;"
+      :
+      : "r"(destination), "l"(detail::generic_address(tensor_map)), "r"(coordinates[0]),
+        "r"(coordinates[1]), "r"(barrier), "h"(cta_mask.bits), "l"(policy.bits) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint, SM100F_110F_PTX86);
+#endif
+}
+
+/// Starts a TMA copy of a box of a 3D tensor into the cluster's shared memory; `barrier` counts
+/// the bytes.
 /// `cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes`, PTX ISA 9.7.10.28.5.3, ABI id i3372.
 /// In PTX types: (destination: addr(shared::cluster, write), tensor_map: addr(generic, read), coordinates: s32[3], barrier: addr(shared::cluster, readwrite, b64)) -> ()
 /// Needs PTX 8.0 on sm_90 or newer.
@@ -473,7 +555,7 @@ __device__ __forceinline__ void cp_async_bulk_tensor_3d_shared_cluster_global_ti
 #endif
 }
 
-/// Starts copying a box of a 3D tensor into the cluster's shared memory, under an L2
+/// Starts a TMA copy of a box of a 3D tensor into the cluster's shared memory, under an L2
 /// policy; `barrier` counts the bytes.
 /// `cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i3373.
 /// In PTX types: (destination: addr(shared::cluster, write), tensor_map: addr(generic, read), coordinates: s32[3], barrier: addr(shared::cluster, readwrite, b64), policy: b64) -> ()
@@ -493,8 +575,8 @@ __device__ __forceinline__ void cp_async_bulk_tensor_3d_shared_cluster_global_ti
 #endif
 }
 
-/// Starts copying a box of a 3D tensor into the cluster's shared memory; `barrier`, in either
-/// CTA of the pair, counts the bytes.
+/// Starts a TMA copy of a box of a 3D tensor into the cluster's shared memory; `barrier`, in
+/// either CTA of the pair, counts the bytes.
 /// `cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2`, PTX ISA 9.7.10.28.5.3, ABI id i3374.
 /// In PTX types: (destination: addr(shared::cluster, write), tensor_map: addr(generic, read), coordinates: s32[3], barrier: addr(shared::cluster, readwrite, b64)) -> ()
 /// Needs PTX 8.6 on an f or a target of the sm_100f, sm_110f families.
@@ -513,8 +595,28 @@ __device__ __forceinline__ void cp_async_bulk_tensor_3d_shared_cluster_global_ti
 #endif
 }
 
-/// Starts copying a box of a 3D tensor into the cluster's shared memory, at the same offset in
-/// each CTA of `cta_mask`; `barrier` counts the bytes.
+/// Starts a TMA copy of a box of a 3D tensor into the cluster's shared memory, under an L2
+/// policy; `barrier`, in either CTA of the pair, counts the bytes.
+/// `cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i4230.
+/// In PTX types: (destination: addr(shared::cluster, write), tensor_map: addr(generic, read), coordinates: s32[3], barrier: addr(shared::cluster, readwrite, b64), policy: b64) -> ()
+/// Needs PTX 8.6 on an f or a target of the sm_100f, sm_110f families.
+/// Unsafe: `tensor_map` must be a valid map of this rank and mode, `destination` 128-byte
+/// aligned with room for the box, and `barrier` an initialised mbarrier. Touch neither buffer
+/// until the barrier's phase completes.
+template <class Lazy = void>
+__device__ __forceinline__ void cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint(uint32_t destination, const void* tensor_map, const Registers<int32_t, 3>& coordinates, uint32_t barrier, Bits64 policy) {
+#if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
+  asm volatile("cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint [%0], [%1, {%2, %3, %4}], [%5], %6;"
+      :
+      : "r"(destination), "l"(detail::generic_address(tensor_map)), "r"(coordinates[0]),
+        "r"(coordinates[1]), "r"(coordinates[2]), "r"(barrier), "l"(policy.bits) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint, SM100F_110F_PTX86);
+#endif
+}
+
+/// Starts a TMA copy of a box of a 3D tensor into the cluster's shared memory, at the same
+/// offset in each CTA of `cta_mask`; `barrier` counts the bytes.
 /// `cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster`, PTX ISA 9.7.10.28.5.3, ABI id i3375.
 /// In PTX types: (destination: addr(shared::cluster, write), tensor_map: addr(generic, read), coordinates: s32[3], barrier: addr(shared::cluster, readwrite, b64), cta_mask: b16) -> ()
 /// Needs PTX 8.0 on sm_90 or newer.
@@ -533,8 +635,8 @@ __device__ __forceinline__ void cp_async_bulk_tensor_3d_shared_cluster_global_ti
 #endif
 }
 
-/// Starts copying a box of a 3D tensor into the cluster's shared memory, at the same offset in
-/// each CTA of `cta_mask`, under an L2 policy; `barrier` counts the bytes.
+/// Starts a TMA copy of a box of a 3D tensor into the cluster's shared memory, at the same
+/// offset in each CTA of `cta_mask`, under an L2 policy; `barrier` counts the bytes.
 /// `cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i3376.
 /// In PTX types: (destination: addr(shared::cluster, write), tensor_map: addr(generic, read), coordinates: s32[3], barrier: addr(shared::cluster, readwrite, b64), cta_mask: b16, policy: b64) -> ()
 /// Needs PTX 8.0 on sm_90 or newer.
@@ -554,8 +656,8 @@ __device__ __forceinline__ void cp_async_bulk_tensor_3d_shared_cluster_global_ti
 #endif
 }
 
-/// Starts copying a box of a 3D tensor into the cluster's shared memory, at the same offset in
-/// each CTA of `cta_mask`; `barrier`, in either CTA of the pair, counts the bytes.
+/// Starts a TMA copy of a box of a 3D tensor into the cluster's shared memory, at the same
+/// offset in each CTA of `cta_mask`; `barrier`, in either CTA of the pair, counts the bytes.
 /// `cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2`, PTX ISA 9.7.10.28.5.3, ABI id i3377.
 /// In PTX types: (destination: addr(shared::cluster, write), tensor_map: addr(generic, read), coordinates: s32[3], barrier: addr(shared::cluster, readwrite, b64), cta_mask: b16) -> ()
 /// Needs PTX 8.6 on an f or a target of the sm_100f, sm_110f families.
@@ -574,8 +676,30 @@ __device__ __forceinline__ void cp_async_bulk_tensor_3d_shared_cluster_global_ti
 #endif
 }
 
-/// Starts copying a box of a 4D tensor into the cluster's shared memory; `barrier` counts the
-/// bytes.
+/// Starts a TMA copy of a box of a 3D tensor into the cluster's shared memory, at the same
+/// offset in each CTA of `cta_mask`, under an L2 policy; `barrier`, in either CTA of the pair,
+/// counts the bytes.
+/// `cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i4231.
+/// In PTX types: (destination: addr(shared::cluster, write), tensor_map: addr(generic, read), coordinates: s32[3], barrier: addr(shared::cluster, readwrite, b64), cta_mask: b16, policy: b64) -> ()
+/// Needs PTX 8.6 on an f or a target of the sm_100f, sm_110f families.
+/// Unsafe: `tensor_map` must be a valid map of this rank and mode, `destination` 128-byte
+/// aligned with room for the box, and `barrier` an initialised mbarrier. Touch neither buffer
+/// until the barrier's phase completes.
+template <class Lazy = void>
+__device__ __forceinline__ void cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint(uint32_t destination, const void* tensor_map, const Registers<int32_t, 3>& coordinates, uint32_t barrier, Bits16 cta_mask, Bits64 policy) {
+#if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
+  asm volatile("cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint [%0], [%1, {%2, %3, %4}], [%5], %6, %7;"
+      :
+      : "r"(destination), "l"(detail::generic_address(tensor_map)), "r"(coordinates[0]),
+        "r"(coordinates[1]), "r"(coordinates[2]), "r"(barrier), "h"(cta_mask.bits),
+        "l"(policy.bits) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint, SM100F_110F_PTX86);
+#endif
+}
+
+/// Starts a TMA copy of a box of a 4D tensor into the cluster's shared memory; `barrier` counts
+/// the bytes.
 /// `cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes`, PTX ISA 9.7.10.28.5.3, ABI id i3378.
 /// In PTX types: (destination: addr(shared::cluster, write), tensor_map: addr(generic, read), coordinates: s32[4], barrier: addr(shared::cluster, readwrite, b64)) -> ()
 /// Needs PTX 8.0 on sm_90 or newer.
@@ -594,7 +718,7 @@ __device__ __forceinline__ void cp_async_bulk_tensor_4d_shared_cluster_global_ti
 #endif
 }
 
-/// Starts copying a box of a 4D tensor into the cluster's shared memory, under an L2
+/// Starts a TMA copy of a box of a 4D tensor into the cluster's shared memory, under an L2
 /// policy; `barrier` counts the bytes.
 /// `cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i3379.
 /// In PTX types: (destination: addr(shared::cluster, write), tensor_map: addr(generic, read), coordinates: s32[4], barrier: addr(shared::cluster, readwrite, b64), policy: b64) -> ()
@@ -615,8 +739,8 @@ __device__ __forceinline__ void cp_async_bulk_tensor_4d_shared_cluster_global_ti
 #endif
 }
 
-/// Starts copying a box of a 4D tensor into the cluster's shared memory; `barrier`, in either
-/// CTA of the pair, counts the bytes.
+/// Starts a TMA copy of a box of a 4D tensor into the cluster's shared memory; `barrier`, in
+/// either CTA of the pair, counts the bytes.
 /// `cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2`, PTX ISA 9.7.10.28.5.3, ABI id i3380.
 /// In PTX types: (destination: addr(shared::cluster, write), tensor_map: addr(generic, read), coordinates: s32[4], barrier: addr(shared::cluster, readwrite, b64)) -> ()
 /// Needs PTX 8.6 on an f or a target of the sm_100f, sm_110f families.
@@ -635,8 +759,29 @@ __device__ __forceinline__ void cp_async_bulk_tensor_4d_shared_cluster_global_ti
 #endif
 }
 
-/// Starts copying a box of a 4D tensor into the cluster's shared memory, at the same offset in
-/// each CTA of `cta_mask`; `barrier` counts the bytes.
+/// Starts a TMA copy of a box of a 4D tensor into the cluster's shared memory, under an L2
+/// policy; `barrier`, in either CTA of the pair, counts the bytes.
+/// `cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i4232.
+/// In PTX types: (destination: addr(shared::cluster, write), tensor_map: addr(generic, read), coordinates: s32[4], barrier: addr(shared::cluster, readwrite, b64), policy: b64) -> ()
+/// Needs PTX 8.6 on an f or a target of the sm_100f, sm_110f families.
+/// Unsafe: `tensor_map` must be a valid map of this rank and mode, `destination` 128-byte
+/// aligned with room for the box, and `barrier` an initialised mbarrier. Touch neither buffer
+/// until the barrier's phase completes.
+template <class Lazy = void>
+__device__ __forceinline__ void cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint(uint32_t destination, const void* tensor_map, const Registers<int32_t, 4>& coordinates, uint32_t barrier, Bits64 policy) {
+#if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
+  asm volatile("cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint [%0], [%1, {%2, %3, %4, %5}], [%6], %7;"
+      :
+      : "r"(destination), "l"(detail::generic_address(tensor_map)), "r"(coordinates[0]),
+        "r"(coordinates[1]), "r"(coordinates[2]), "r"(coordinates[3]), "r"(barrier),
+        "l"(policy.bits) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint, SM100F_110F_PTX86);
+#endif
+}
+
+/// Starts a TMA copy of a box of a 4D tensor into the cluster's shared memory, at the same
+/// offset in each CTA of `cta_mask`; `barrier` counts the bytes.
 /// `cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster`, PTX ISA 9.7.10.28.5.3, ABI id i3381.
 /// In PTX types: (destination: addr(shared::cluster, write), tensor_map: addr(generic, read), coordinates: s32[4], barrier: addr(shared::cluster, readwrite, b64), cta_mask: b16) -> ()
 /// Needs PTX 8.0 on sm_90 or newer.
@@ -656,8 +801,8 @@ __device__ __forceinline__ void cp_async_bulk_tensor_4d_shared_cluster_global_ti
 #endif
 }
 
-/// Starts copying a box of a 4D tensor into the cluster's shared memory, at the same offset in
-/// each CTA of `cta_mask`, under an L2 policy; `barrier` counts the bytes.
+/// Starts a TMA copy of a box of a 4D tensor into the cluster's shared memory, at the same
+/// offset in each CTA of `cta_mask`, under an L2 policy; `barrier` counts the bytes.
 /// `cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i3382.
 /// In PTX types: (destination: addr(shared::cluster, write), tensor_map: addr(generic, read), coordinates: s32[4], barrier: addr(shared::cluster, readwrite, b64), cta_mask: b16, policy: b64) -> ()
 /// Needs PTX 8.0 on sm_90 or newer.
@@ -677,8 +822,8 @@ __device__ __forceinline__ void cp_async_bulk_tensor_4d_shared_cluster_global_ti
 #endif
 }
 
-/// Starts copying a box of a 4D tensor into the cluster's shared memory, at the same offset in
-/// each CTA of `cta_mask`; `barrier`, in either CTA of the pair, counts the bytes.
+/// Starts a TMA copy of a box of a 4D tensor into the cluster's shared memory, at the same
+/// offset in each CTA of `cta_mask`; `barrier`, in either CTA of the pair, counts the bytes.
 /// `cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2`, PTX ISA 9.7.10.28.5.3, ABI id i3383.
 /// In PTX types: (destination: addr(shared::cluster, write), tensor_map: addr(generic, read), coordinates: s32[4], barrier: addr(shared::cluster, readwrite, b64), cta_mask: b16) -> ()
 /// Needs PTX 8.6 on an f or a target of the sm_100f, sm_110f families.
@@ -698,8 +843,30 @@ __device__ __forceinline__ void cp_async_bulk_tensor_4d_shared_cluster_global_ti
 #endif
 }
 
-/// Starts copying a box of a 5D tensor into the cluster's shared memory; `barrier` counts the
-/// bytes.
+/// Starts a TMA copy of a box of a 4D tensor into the cluster's shared memory, at the same
+/// offset in each CTA of `cta_mask`, under an L2 policy; `barrier`, in either CTA of the pair,
+/// counts the bytes.
+/// `cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i4233.
+/// In PTX types: (destination: addr(shared::cluster, write), tensor_map: addr(generic, read), coordinates: s32[4], barrier: addr(shared::cluster, readwrite, b64), cta_mask: b16, policy: b64) -> ()
+/// Needs PTX 8.6 on an f or a target of the sm_100f, sm_110f families.
+/// Unsafe: `tensor_map` must be a valid map of this rank and mode, `destination` 128-byte
+/// aligned with room for the box, and `barrier` an initialised mbarrier. Touch neither buffer
+/// until the barrier's phase completes.
+template <class Lazy = void>
+__device__ __forceinline__ void cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint(uint32_t destination, const void* tensor_map, const Registers<int32_t, 4>& coordinates, uint32_t barrier, Bits16 cta_mask, Bits64 policy) {
+#if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
+  asm volatile("cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint [%0], [%1, {%2, %3, %4, %5}], [%6], %7, %8;"
+      :
+      : "r"(destination), "l"(detail::generic_address(tensor_map)), "r"(coordinates[0]),
+        "r"(coordinates[1]), "r"(coordinates[2]), "r"(coordinates[3]), "r"(barrier),
+        "h"(cta_mask.bits), "l"(policy.bits) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint, SM100F_110F_PTX86);
+#endif
+}
+
+/// Starts a TMA copy of a box of a 5D tensor into the cluster's shared memory; `barrier` counts
+/// the bytes.
 /// `cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes`, PTX ISA 9.7.10.28.5.3, ABI id i3384.
 /// In PTX types: (destination: addr(shared::cluster, write), tensor_map: addr(generic, read), coordinates: s32[5], barrier: addr(shared::cluster, readwrite, b64)) -> ()
 /// Needs PTX 8.0 on sm_90 or newer.
@@ -719,7 +886,7 @@ __device__ __forceinline__ void cp_async_bulk_tensor_5d_shared_cluster_global_ti
 #endif
 }
 
-/// Starts copying a box of a 5D tensor into the cluster's shared memory, under an L2
+/// Starts a TMA copy of a box of a 5D tensor into the cluster's shared memory, under an L2
 /// policy; `barrier` counts the bytes.
 /// `cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i3385.
 /// In PTX types: (destination: addr(shared::cluster, write), tensor_map: addr(generic, read), coordinates: s32[5], barrier: addr(shared::cluster, readwrite, b64), policy: b64) -> ()
@@ -740,8 +907,8 @@ __device__ __forceinline__ void cp_async_bulk_tensor_5d_shared_cluster_global_ti
 #endif
 }
 
-/// Starts copying a box of a 5D tensor into the cluster's shared memory; `barrier`, in either
-/// CTA of the pair, counts the bytes.
+/// Starts a TMA copy of a box of a 5D tensor into the cluster's shared memory; `barrier`, in
+/// either CTA of the pair, counts the bytes.
 /// `cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2`, PTX ISA 9.7.10.28.5.3, ABI id i3386.
 /// In PTX types: (destination: addr(shared::cluster, write), tensor_map: addr(generic, read), coordinates: s32[5], barrier: addr(shared::cluster, readwrite, b64)) -> ()
 /// Needs PTX 8.6 on an f or a target of the sm_100f, sm_110f families.
@@ -761,8 +928,29 @@ __device__ __forceinline__ void cp_async_bulk_tensor_5d_shared_cluster_global_ti
 #endif
 }
 
-/// Starts copying a box of a 5D tensor into the cluster's shared memory, at the same offset in
-/// each CTA of `cta_mask`; `barrier` counts the bytes.
+/// Starts a TMA copy of a box of a 5D tensor into the cluster's shared memory, under an L2
+/// policy; `barrier`, in either CTA of the pair, counts the bytes.
+/// `cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i4234.
+/// In PTX types: (destination: addr(shared::cluster, write), tensor_map: addr(generic, read), coordinates: s32[5], barrier: addr(shared::cluster, readwrite, b64), policy: b64) -> ()
+/// Needs PTX 8.6 on an f or a target of the sm_100f, sm_110f families.
+/// Unsafe: `tensor_map` must be a valid map of this rank and mode, `destination` 128-byte
+/// aligned with room for the box, and `barrier` an initialised mbarrier. Touch neither buffer
+/// until the barrier's phase completes.
+template <class Lazy = void>
+__device__ __forceinline__ void cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint(uint32_t destination, const void* tensor_map, const Registers<int32_t, 5>& coordinates, uint32_t barrier, Bits64 policy) {
+#if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
+  asm volatile("cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint [%0], [%1, {%2, %3, %4, %5, %6}], [%7], %8;"
+      :
+      : "r"(destination), "l"(detail::generic_address(tensor_map)), "r"(coordinates[0]),
+        "r"(coordinates[1]), "r"(coordinates[2]), "r"(coordinates[3]), "r"(coordinates[4]),
+        "r"(barrier), "l"(policy.bits) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint, SM100F_110F_PTX86);
+#endif
+}
+
+/// Starts a TMA copy of a box of a 5D tensor into the cluster's shared memory, at the same
+/// offset in each CTA of `cta_mask`; `barrier` counts the bytes.
 /// `cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster`, PTX ISA 9.7.10.28.5.3, ABI id i3387.
 /// In PTX types: (destination: addr(shared::cluster, write), tensor_map: addr(generic, read), coordinates: s32[5], barrier: addr(shared::cluster, readwrite, b64), cta_mask: b16) -> ()
 /// Needs PTX 8.0 on sm_90 or newer.
@@ -782,8 +970,8 @@ __device__ __forceinline__ void cp_async_bulk_tensor_5d_shared_cluster_global_ti
 #endif
 }
 
-/// Starts copying a box of a 5D tensor into the cluster's shared memory, at the same offset in
-/// each CTA of `cta_mask`, under an L2 policy; `barrier` counts the bytes.
+/// Starts a TMA copy of a box of a 5D tensor into the cluster's shared memory, at the same
+/// offset in each CTA of `cta_mask`, under an L2 policy; `barrier` counts the bytes.
 /// `cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i3388.
 /// In PTX types: (destination: addr(shared::cluster, write), tensor_map: addr(generic, read), coordinates: s32[5], barrier: addr(shared::cluster, readwrite, b64), cta_mask: b16, policy: b64) -> ()
 /// Needs PTX 8.0 on sm_90 or newer.
@@ -803,8 +991,8 @@ __device__ __forceinline__ void cp_async_bulk_tensor_5d_shared_cluster_global_ti
 #endif
 }
 
-/// Starts copying a box of a 5D tensor into the cluster's shared memory, at the same offset in
-/// each CTA of `cta_mask`; `barrier`, in either CTA of the pair, counts the bytes.
+/// Starts a TMA copy of a box of a 5D tensor into the cluster's shared memory, at the same
+/// offset in each CTA of `cta_mask`; `barrier`, in either CTA of the pair, counts the bytes.
 /// `cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2`, PTX ISA 9.7.10.28.5.3, ABI id i3389.
 /// In PTX types: (destination: addr(shared::cluster, write), tensor_map: addr(generic, read), coordinates: s32[5], barrier: addr(shared::cluster, readwrite, b64), cta_mask: b16) -> ()
 /// Needs PTX 8.6 on an f or a target of the sm_100f, sm_110f families.
@@ -824,8 +1012,30 @@ __device__ __forceinline__ void cp_async_bulk_tensor_5d_shared_cluster_global_ti
 #endif
 }
 
-/// Starts copying pixels of a 3D tensor, unrolled into a column, into the cluster's shared
-/// memory; `barrier` counts the bytes.
+/// Starts a TMA copy of a box of a 5D tensor into the cluster's shared memory, at the same
+/// offset in each CTA of `cta_mask`, under an L2 policy; `barrier`, in either CTA of the pair,
+/// counts the bytes.
+/// `cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i4235.
+/// In PTX types: (destination: addr(shared::cluster, write), tensor_map: addr(generic, read), coordinates: s32[5], barrier: addr(shared::cluster, readwrite, b64), cta_mask: b16, policy: b64) -> ()
+/// Needs PTX 8.6 on an f or a target of the sm_100f, sm_110f families.
+/// Unsafe: `tensor_map` must be a valid map of this rank and mode, `destination` 128-byte
+/// aligned with room for the box, and `barrier` an initialised mbarrier. Touch neither buffer
+/// until the barrier's phase completes.
+template <class Lazy = void>
+__device__ __forceinline__ void cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint(uint32_t destination, const void* tensor_map, const Registers<int32_t, 5>& coordinates, uint32_t barrier, Bits16 cta_mask, Bits64 policy) {
+#if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
+  asm volatile("cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint [%0], [%1, {%2, %3, %4, %5, %6}], [%7], %8, %9;"
+      :
+      : "r"(destination), "l"(detail::generic_address(tensor_map)), "r"(coordinates[0]),
+        "r"(coordinates[1]), "r"(coordinates[2]), "r"(coordinates[3]), "r"(coordinates[4]),
+        "r"(barrier), "h"(cta_mask.bits), "l"(policy.bits) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint, SM100F_110F_PTX86);
+#endif
+}
+
+/// Starts a TMA copy of pixels of a 3D tensor, unrolled into a column, into the cluster's
+/// shared memory; `barrier` counts the bytes.
 /// `cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes`, PTX ISA 9.7.10.28.5.3, ABI id i3390.
 /// In PTX types: (destination: addr(shared::cluster, write), tensor_map: addr(generic, read), coordinates: s32[3], barrier: addr(shared::cluster, readwrite, b64), offsets: u16[1]) -> ()
 /// Needs PTX 8.0 on sm_90 or newer.
@@ -844,8 +1054,29 @@ __device__ __forceinline__ void cp_async_bulk_tensor_3d_shared_cluster_global_im
 #endif
 }
 
-/// Starts copying pixels of a 4D tensor, unrolled into a column, into the cluster's shared
-/// memory; `barrier` counts the bytes.
+/// Starts a TMA copy of pixels of a 3D tensor, unrolled into a column, into the cluster's
+/// shared memory, at the same offset in each CTA of `cta_mask`; `barrier` counts the bytes.
+/// `cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster`, PTX ISA 9.7.10.28.5.3, ABI id i4236.
+/// In PTX types: (destination: addr(shared::cluster, write), tensor_map: addr(generic, read), coordinates: s32[3], barrier: addr(shared::cluster, readwrite, b64), offsets: u16[1], cta_mask: b16) -> ()
+/// Needs PTX 8.0 on sm_90 or newer.
+/// Unsafe: `tensor_map` must be a valid map of this rank and mode, `destination` 128-byte
+/// aligned with room for the box, and `barrier` an initialised mbarrier. Touch neither buffer
+/// until the barrier's phase completes.
+template <class Lazy = void>
+__device__ __forceinline__ void cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster(uint32_t destination, const void* tensor_map, const Registers<int32_t, 3>& coordinates, uint32_t barrier, const Registers<uint16_t, 1>& offsets, Bits16 cta_mask) {
+#if PTX_INTRINSICS_GATE_SM90_PTX80
+  asm volatile("cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster [%0], [%1, {%2, %3, %4}], [%5], {%6}, %7;"
+      :
+      : "r"(destination), "l"(detail::generic_address(tensor_map)), "r"(coordinates[0]),
+        "r"(coordinates[1]), "r"(coordinates[2]), "r"(barrier), "h"(offsets[0]),
+        "h"(cta_mask.bits) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster, SM90_PTX80);
+#endif
+}
+
+/// Starts a TMA copy of pixels of a 4D tensor, unrolled into a column, into the cluster's
+/// shared memory; `barrier` counts the bytes.
 /// `cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes`, PTX ISA 9.7.10.28.5.3, ABI id i3391.
 /// In PTX types: (destination: addr(shared::cluster, write), tensor_map: addr(generic, read), coordinates: s32[4], barrier: addr(shared::cluster, readwrite, b64), offsets: u16[2]) -> ()
 /// Needs PTX 8.0 on sm_90 or newer.
@@ -865,8 +1096,29 @@ __device__ __forceinline__ void cp_async_bulk_tensor_4d_shared_cluster_global_im
 #endif
 }
 
-/// Starts copying pixels of a 5D tensor, unrolled into a column, into the cluster's shared
-/// memory; `barrier` counts the bytes.
+/// Starts a TMA copy of pixels of a 4D tensor, unrolled into a column, into the cluster's
+/// shared memory, at the same offset in each CTA of `cta_mask`; `barrier` counts the bytes.
+/// `cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster`, PTX ISA 9.7.10.28.5.3, ABI id i4237.
+/// In PTX types: (destination: addr(shared::cluster, write), tensor_map: addr(generic, read), coordinates: s32[4], barrier: addr(shared::cluster, readwrite, b64), offsets: u16[2], cta_mask: b16) -> ()
+/// Needs PTX 8.0 on sm_90 or newer.
+/// Unsafe: `tensor_map` must be a valid map of this rank and mode, `destination` 128-byte
+/// aligned with room for the box, and `barrier` an initialised mbarrier. Touch neither buffer
+/// until the barrier's phase completes.
+template <class Lazy = void>
+__device__ __forceinline__ void cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster(uint32_t destination, const void* tensor_map, const Registers<int32_t, 4>& coordinates, uint32_t barrier, const Registers<uint16_t, 2>& offsets, Bits16 cta_mask) {
+#if PTX_INTRINSICS_GATE_SM90_PTX80
+  asm volatile("cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster [%0], [%1, {%2, %3, %4, %5}], [%6], {%7, %8}, %9;"
+      :
+      : "r"(destination), "l"(detail::generic_address(tensor_map)), "r"(coordinates[0]),
+        "r"(coordinates[1]), "r"(coordinates[2]), "r"(coordinates[3]), "r"(barrier),
+        "h"(offsets[0]), "h"(offsets[1]), "h"(cta_mask.bits) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster, SM90_PTX80);
+#endif
+}
+
+/// Starts a TMA copy of pixels of a 5D tensor, unrolled into a column, into the cluster's
+/// shared memory; `barrier` counts the bytes.
 /// `cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes`, PTX ISA 9.7.10.28.5.3, ABI id i3392.
 /// In PTX types: (destination: addr(shared::cluster, write), tensor_map: addr(generic, read), coordinates: s32[5], barrier: addr(shared::cluster, readwrite, b64), offsets: u16[3]) -> ()
 /// Needs PTX 8.0 on sm_90 or newer.
@@ -886,7 +1138,28 @@ __device__ __forceinline__ void cp_async_bulk_tensor_5d_shared_cluster_global_im
 #endif
 }
 
-/// Starts copying four rows of a 2D tensor, given as a column and four row indices, into
+/// Starts a TMA copy of pixels of a 5D tensor, unrolled into a column, into the cluster's
+/// shared memory, at the same offset in each CTA of `cta_mask`; `barrier` counts the bytes.
+/// `cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster`, PTX ISA 9.7.10.28.5.3, ABI id i4238.
+/// In PTX types: (destination: addr(shared::cluster, write), tensor_map: addr(generic, read), coordinates: s32[5], barrier: addr(shared::cluster, readwrite, b64), offsets: u16[3], cta_mask: b16) -> ()
+/// Needs PTX 8.0 on sm_90 or newer.
+/// Unsafe: `tensor_map` must be a valid map of this rank and mode, `destination` 128-byte
+/// aligned with room for the box, and `barrier` an initialised mbarrier. Touch neither buffer
+/// until the barrier's phase completes.
+template <class Lazy = void>
+__device__ __forceinline__ void cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster(uint32_t destination, const void* tensor_map, const Registers<int32_t, 5>& coordinates, uint32_t barrier, const Registers<uint16_t, 3>& offsets, Bits16 cta_mask) {
+#if PTX_INTRINSICS_GATE_SM90_PTX80
+  asm volatile("cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster [%0], [%1, {%2, %3, %4, %5, %6}], [%7], {%8, %9, %10}, %11;"
+      :
+      : "r"(destination), "l"(detail::generic_address(tensor_map)), "r"(coordinates[0]),
+        "r"(coordinates[1]), "r"(coordinates[2]), "r"(coordinates[3]), "r"(coordinates[4]),
+        "r"(barrier), "h"(offsets[0]), "h"(offsets[1]), "h"(offsets[2]), "h"(cta_mask.bits) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster, SM90_PTX80);
+#endif
+}
+
+/// Starts a TMA copy of four rows of a 2D tensor, given as a column and four row indices, into
 /// shared::cta memory; `barrier` counts the bytes.
 /// `cp.async.bulk.tensor.2d.shared::cta.global.tile::gather4.mbarrier::complete_tx::bytes`, PTX ISA 9.7.10.28.5.3, ABI id i3393.
 /// In PTX types: (destination: addr(shared::cta, write), tensor_map: addr(generic, read), coordinates: s32[5], barrier: addr(shared::cta, readwrite, b64)) -> ()
@@ -907,7 +1180,7 @@ __device__ __forceinline__ void cp_async_bulk_tensor_2d_shared_cta_global_tile_g
 #endif
 }
 
-/// Starts copying four rows of a 2D tensor, given as a column and four row indices, into
+/// Starts a TMA copy of four rows of a 2D tensor, given as a column and four row indices, into
 /// shared::cluster memory; `barrier` counts the bytes.
 /// `cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes`, PTX ISA 9.7.10.28.5.3, ABI id i3394.
 /// In PTX types: (destination: addr(shared::cluster, write), tensor_map: addr(generic, read), coordinates: s32[5], barrier: addr(shared::cluster, readwrite, b64)) -> ()
@@ -928,7 +1201,8 @@ __device__ __forceinline__ void cp_async_bulk_tensor_2d_shared_cluster_global_ti
 #endif
 }
 
-/// Starts copying shared memory into a box of a 1D tensor, as part of the next bulk group.
+/// Starts a TMA copy of shared memory into a box of a 1D tensor, as part of the next bulk
+/// group.
 /// `cp.async.bulk.tensor.1d.global.shared::cta.tile.bulk_group`, PTX ISA 9.7.10.28.5.3, ABI id i3395.
 /// In PTX types: (tensor_map: addr(generic, read), coordinates: s32[1], source: addr(shared::cta, read)) -> ()
 /// Needs PTX 8.0 on sm_90 or newer.
@@ -947,8 +1221,8 @@ __device__ __forceinline__ void cp_async_bulk_tensor_1d_global_shared_cta_tile_b
 #endif
 }
 
-/// Starts copying shared memory into a box of a 1D tensor, under an L2 policy, as part of the
-/// next bulk group.
+/// Starts a TMA copy of shared memory into a box of a 1D tensor, under an L2 policy, as part of
+/// the next bulk group.
 /// `cp.async.bulk.tensor.1d.global.shared::cta.tile.bulk_group.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i3396.
 /// In PTX types: (tensor_map: addr(generic, read), coordinates: s32[1], source: addr(shared::cta, read), policy: b64) -> ()
 /// Needs PTX 8.0 on sm_90 or newer.
@@ -967,7 +1241,8 @@ __device__ __forceinline__ void cp_async_bulk_tensor_1d_global_shared_cta_tile_b
 #endif
 }
 
-/// Starts copying shared memory into a box of a 2D tensor, as part of the next bulk group.
+/// Starts a TMA copy of shared memory into a box of a 2D tensor, as part of the next bulk
+/// group.
 /// `cp.async.bulk.tensor.2d.global.shared::cta.tile.bulk_group`, PTX ISA 9.7.10.28.5.3, ABI id i3397.
 /// In PTX types: (tensor_map: addr(generic, read), coordinates: s32[2], source: addr(shared::cta, read)) -> ()
 /// Needs PTX 8.0 on sm_90 or newer.
@@ -986,8 +1261,8 @@ __device__ __forceinline__ void cp_async_bulk_tensor_2d_global_shared_cta_tile_b
 #endif
 }
 
-/// Starts copying shared memory into a box of a 2D tensor, under an L2 policy, as part of the
-/// next bulk group.
+/// Starts a TMA copy of shared memory into a box of a 2D tensor, under an L2 policy, as part of
+/// the next bulk group.
 /// `cp.async.bulk.tensor.2d.global.shared::cta.tile.bulk_group.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i3398.
 /// In PTX types: (tensor_map: addr(generic, read), coordinates: s32[2], source: addr(shared::cta, read), policy: b64) -> ()
 /// Needs PTX 8.0 on sm_90 or newer.
@@ -1006,7 +1281,8 @@ __device__ __forceinline__ void cp_async_bulk_tensor_2d_global_shared_cta_tile_b
 #endif
 }
 
-/// Starts copying shared memory into a box of a 3D tensor, as part of the next bulk group.
+/// Starts a TMA copy of shared memory into a box of a 3D tensor, as part of the next bulk
+/// group.
 /// `cp.async.bulk.tensor.3d.global.shared::cta.tile.bulk_group`, PTX ISA 9.7.10.28.5.3, ABI id i3399.
 /// In PTX types: (tensor_map: addr(generic, read), coordinates: s32[3], source: addr(shared::cta, read)) -> ()
 /// Needs PTX 8.0 on sm_90 or newer.
@@ -1025,8 +1301,8 @@ __device__ __forceinline__ void cp_async_bulk_tensor_3d_global_shared_cta_tile_b
 #endif
 }
 
-/// Starts copying shared memory into a box of a 3D tensor, under an L2 policy, as part of the
-/// next bulk group.
+/// Starts a TMA copy of shared memory into a box of a 3D tensor, under an L2 policy, as part of
+/// the next bulk group.
 /// `cp.async.bulk.tensor.3d.global.shared::cta.tile.bulk_group.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i3400.
 /// In PTX types: (tensor_map: addr(generic, read), coordinates: s32[3], source: addr(shared::cta, read), policy: b64) -> ()
 /// Needs PTX 8.0 on sm_90 or newer.
@@ -1045,7 +1321,8 @@ __device__ __forceinline__ void cp_async_bulk_tensor_3d_global_shared_cta_tile_b
 #endif
 }
 
-/// Starts copying shared memory into a box of a 4D tensor, as part of the next bulk group.
+/// Starts a TMA copy of shared memory into a box of a 4D tensor, as part of the next bulk
+/// group.
 /// `cp.async.bulk.tensor.4d.global.shared::cta.tile.bulk_group`, PTX ISA 9.7.10.28.5.3, ABI id i3401.
 /// In PTX types: (tensor_map: addr(generic, read), coordinates: s32[4], source: addr(shared::cta, read)) -> ()
 /// Needs PTX 8.0 on sm_90 or newer.
@@ -1064,8 +1341,8 @@ __device__ __forceinline__ void cp_async_bulk_tensor_4d_global_shared_cta_tile_b
 #endif
 }
 
-/// Starts copying shared memory into a box of a 4D tensor, under an L2 policy, as part of the
-/// next bulk group.
+/// Starts a TMA copy of shared memory into a box of a 4D tensor, under an L2 policy, as part of
+/// the next bulk group.
 /// `cp.async.bulk.tensor.4d.global.shared::cta.tile.bulk_group.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i3402.
 /// In PTX types: (tensor_map: addr(generic, read), coordinates: s32[4], source: addr(shared::cta, read), policy: b64) -> ()
 /// Needs PTX 8.0 on sm_90 or newer.
@@ -1085,7 +1362,8 @@ __device__ __forceinline__ void cp_async_bulk_tensor_4d_global_shared_cta_tile_b
 #endif
 }
 
-/// Starts copying shared memory into a box of a 5D tensor, as part of the next bulk group.
+/// Starts a TMA copy of shared memory into a box of a 5D tensor, as part of the next bulk
+/// group.
 /// `cp.async.bulk.tensor.5d.global.shared::cta.tile.bulk_group`, PTX ISA 9.7.10.28.5.3, ABI id i3403.
 /// In PTX types: (tensor_map: addr(generic, read), coordinates: s32[5], source: addr(shared::cta, read)) -> ()
 /// Needs PTX 8.0 on sm_90 or newer.
@@ -1105,8 +1383,8 @@ __device__ __forceinline__ void cp_async_bulk_tensor_5d_global_shared_cta_tile_b
 #endif
 }
 
-/// Starts copying shared memory into a box of a 5D tensor, under an L2 policy, as part of the
-/// next bulk group.
+/// Starts a TMA copy of shared memory into a box of a 5D tensor, under an L2 policy, as part of
+/// the next bulk group.
 /// `cp.async.bulk.tensor.5d.global.shared::cta.tile.bulk_group.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i3404.
 /// In PTX types: (tensor_map: addr(generic, read), coordinates: s32[5], source: addr(shared::cta, read), policy: b64) -> ()
 /// Needs PTX 8.0 on sm_90 or newer.
@@ -1126,8 +1404,8 @@ __device__ __forceinline__ void cp_async_bulk_tensor_5d_global_shared_cta_tile_b
 #endif
 }
 
-/// Starts copying shared memory into four rows of a 2D tensor, given as a column and four row
-/// indices, as part of the next bulk group.
+/// Starts a TMA copy of shared memory into four rows of a 2D tensor, given as a column and four
+/// row indices, as part of the next bulk group.
 /// `cp.async.bulk.tensor.2d.global.shared::cta.tile::scatter4.bulk_group`, PTX ISA 9.7.10.28.5.3, ABI id i3405.
 /// In PTX types: (tensor_map: addr(generic, read), coordinates: s32[5], source: addr(shared::cta, read)) -> ()
 /// Needs PTX 8.6 on an f or a target of the sm_100f, sm_110f families.
@@ -1147,8 +1425,8 @@ __device__ __forceinline__ void cp_async_bulk_tensor_2d_global_shared_cta_tile_s
 #endif
 }
 
-/// Starts an atomic add of shared memory into each element of a box of a 1D tensor, as part of
-/// the next bulk group.
+/// Starts a TMA atomic add of shared memory into each element of a box of a 1D tensor, as part
+/// of the next bulk group.
 /// `cp.reduce.async.bulk.tensor.1d.global.shared::cta.add.tile.bulk_group`, PTX ISA 9.7.10.28.5.4, ABI id i3406.
 /// In PTX types: (tensor_map: addr(generic, read), coordinates: s32[1], source: addr(shared::cta, read)) -> ()
 /// Needs PTX 8.0 on sm_90 or newer.
@@ -1167,8 +1445,8 @@ __device__ __forceinline__ void cp_reduce_async_bulk_tensor_1d_global_shared_cta
 #endif
 }
 
-/// Starts an atomic min of shared memory into each element of a box of a 1D tensor, as part of
-/// the next bulk group.
+/// Starts a TMA atomic min of shared memory into each element of a box of a 1D tensor, as part
+/// of the next bulk group.
 /// `cp.reduce.async.bulk.tensor.1d.global.shared::cta.min.tile.bulk_group`, PTX ISA 9.7.10.28.5.4, ABI id i3407.
 /// In PTX types: (tensor_map: addr(generic, read), coordinates: s32[1], source: addr(shared::cta, read)) -> ()
 /// Needs PTX 8.0 on sm_90 or newer.
@@ -1187,8 +1465,8 @@ __device__ __forceinline__ void cp_reduce_async_bulk_tensor_1d_global_shared_cta
 #endif
 }
 
-/// Starts an atomic max of shared memory into each element of a box of a 1D tensor, as part of
-/// the next bulk group.
+/// Starts a TMA atomic max of shared memory into each element of a box of a 1D tensor, as part
+/// of the next bulk group.
 /// `cp.reduce.async.bulk.tensor.1d.global.shared::cta.max.tile.bulk_group`, PTX ISA 9.7.10.28.5.4, ABI id i3408.
 /// In PTX types: (tensor_map: addr(generic, read), coordinates: s32[1], source: addr(shared::cta, read)) -> ()
 /// Needs PTX 8.0 on sm_90 or newer.
@@ -1207,8 +1485,8 @@ __device__ __forceinline__ void cp_reduce_async_bulk_tensor_1d_global_shared_cta
 #endif
 }
 
-/// Starts an atomic add of shared memory into each element of a box of a 2D tensor, as part of
-/// the next bulk group.
+/// Starts a TMA atomic add of shared memory into each element of a box of a 2D tensor, as part
+/// of the next bulk group.
 /// `cp.reduce.async.bulk.tensor.2d.global.shared::cta.add.tile.bulk_group`, PTX ISA 9.7.10.28.5.4, ABI id i3409.
 /// In PTX types: (tensor_map: addr(generic, read), coordinates: s32[2], source: addr(shared::cta, read)) -> ()
 /// Needs PTX 8.0 on sm_90 or newer.
@@ -1227,8 +1505,8 @@ __device__ __forceinline__ void cp_reduce_async_bulk_tensor_2d_global_shared_cta
 #endif
 }
 
-/// Starts an atomic min of shared memory into each element of a box of a 2D tensor, as part of
-/// the next bulk group.
+/// Starts a TMA atomic min of shared memory into each element of a box of a 2D tensor, as part
+/// of the next bulk group.
 /// `cp.reduce.async.bulk.tensor.2d.global.shared::cta.min.tile.bulk_group`, PTX ISA 9.7.10.28.5.4, ABI id i3410.
 /// In PTX types: (tensor_map: addr(generic, read), coordinates: s32[2], source: addr(shared::cta, read)) -> ()
 /// Needs PTX 8.0 on sm_90 or newer.
@@ -1247,8 +1525,8 @@ __device__ __forceinline__ void cp_reduce_async_bulk_tensor_2d_global_shared_cta
 #endif
 }
 
-/// Starts an atomic max of shared memory into each element of a box of a 2D tensor, as part of
-/// the next bulk group.
+/// Starts a TMA atomic max of shared memory into each element of a box of a 2D tensor, as part
+/// of the next bulk group.
 /// `cp.reduce.async.bulk.tensor.2d.global.shared::cta.max.tile.bulk_group`, PTX ISA 9.7.10.28.5.4, ABI id i3411.
 /// In PTX types: (tensor_map: addr(generic, read), coordinates: s32[2], source: addr(shared::cta, read)) -> ()
 /// Needs PTX 8.0 on sm_90 or newer.
@@ -1267,8 +1545,8 @@ __device__ __forceinline__ void cp_reduce_async_bulk_tensor_2d_global_shared_cta
 #endif
 }
 
-/// Starts an atomic add of shared memory into each element of a box of a 3D tensor, as part of
-/// the next bulk group.
+/// Starts a TMA atomic add of shared memory into each element of a box of a 3D tensor, as part
+/// of the next bulk group.
 /// `cp.reduce.async.bulk.tensor.3d.global.shared::cta.add.tile.bulk_group`, PTX ISA 9.7.10.28.5.4, ABI id i3412.
 /// In PTX types: (tensor_map: addr(generic, read), coordinates: s32[3], source: addr(shared::cta, read)) -> ()
 /// Needs PTX 8.0 on sm_90 or newer.
@@ -1287,8 +1565,8 @@ __device__ __forceinline__ void cp_reduce_async_bulk_tensor_3d_global_shared_cta
 #endif
 }
 
-/// Starts an atomic min of shared memory into each element of a box of a 3D tensor, as part of
-/// the next bulk group.
+/// Starts a TMA atomic min of shared memory into each element of a box of a 3D tensor, as part
+/// of the next bulk group.
 /// `cp.reduce.async.bulk.tensor.3d.global.shared::cta.min.tile.bulk_group`, PTX ISA 9.7.10.28.5.4, ABI id i3413.
 /// In PTX types: (tensor_map: addr(generic, read), coordinates: s32[3], source: addr(shared::cta, read)) -> ()
 /// Needs PTX 8.0 on sm_90 or newer.
@@ -1307,8 +1585,8 @@ __device__ __forceinline__ void cp_reduce_async_bulk_tensor_3d_global_shared_cta
 #endif
 }
 
-/// Starts an atomic max of shared memory into each element of a box of a 3D tensor, as part of
-/// the next bulk group.
+/// Starts a TMA atomic max of shared memory into each element of a box of a 3D tensor, as part
+/// of the next bulk group.
 /// `cp.reduce.async.bulk.tensor.3d.global.shared::cta.max.tile.bulk_group`, PTX ISA 9.7.10.28.5.4, ABI id i3414.
 /// In PTX types: (tensor_map: addr(generic, read), coordinates: s32[3], source: addr(shared::cta, read)) -> ()
 /// Needs PTX 8.0 on sm_90 or newer.
@@ -1327,8 +1605,8 @@ __device__ __forceinline__ void cp_reduce_async_bulk_tensor_3d_global_shared_cta
 #endif
 }
 
-/// Starts an atomic add of shared memory into each element of a box of a 4D tensor, as part of
-/// the next bulk group.
+/// Starts a TMA atomic add of shared memory into each element of a box of a 4D tensor, as part
+/// of the next bulk group.
 /// `cp.reduce.async.bulk.tensor.4d.global.shared::cta.add.tile.bulk_group`, PTX ISA 9.7.10.28.5.4, ABI id i3415.
 /// In PTX types: (tensor_map: addr(generic, read), coordinates: s32[4], source: addr(shared::cta, read)) -> ()
 /// Needs PTX 8.0 on sm_90 or newer.
@@ -1347,8 +1625,8 @@ __device__ __forceinline__ void cp_reduce_async_bulk_tensor_4d_global_shared_cta
 #endif
 }
 
-/// Starts an atomic min of shared memory into each element of a box of a 4D tensor, as part of
-/// the next bulk group.
+/// Starts a TMA atomic min of shared memory into each element of a box of a 4D tensor, as part
+/// of the next bulk group.
 /// `cp.reduce.async.bulk.tensor.4d.global.shared::cta.min.tile.bulk_group`, PTX ISA 9.7.10.28.5.4, ABI id i3416.
 /// In PTX types: (tensor_map: addr(generic, read), coordinates: s32[4], source: addr(shared::cta, read)) -> ()
 /// Needs PTX 8.0 on sm_90 or newer.
@@ -1367,8 +1645,8 @@ __device__ __forceinline__ void cp_reduce_async_bulk_tensor_4d_global_shared_cta
 #endif
 }
 
-/// Starts an atomic max of shared memory into each element of a box of a 4D tensor, as part of
-/// the next bulk group.
+/// Starts a TMA atomic max of shared memory into each element of a box of a 4D tensor, as part
+/// of the next bulk group.
 /// `cp.reduce.async.bulk.tensor.4d.global.shared::cta.max.tile.bulk_group`, PTX ISA 9.7.10.28.5.4, ABI id i3417.
 /// In PTX types: (tensor_map: addr(generic, read), coordinates: s32[4], source: addr(shared::cta, read)) -> ()
 /// Needs PTX 8.0 on sm_90 or newer.
@@ -1387,8 +1665,8 @@ __device__ __forceinline__ void cp_reduce_async_bulk_tensor_4d_global_shared_cta
 #endif
 }
 
-/// Starts an atomic add of shared memory into each element of a box of a 5D tensor, as part of
-/// the next bulk group.
+/// Starts a TMA atomic add of shared memory into each element of a box of a 5D tensor, as part
+/// of the next bulk group.
 /// `cp.reduce.async.bulk.tensor.5d.global.shared::cta.add.tile.bulk_group`, PTX ISA 9.7.10.28.5.4, ABI id i3418.
 /// In PTX types: (tensor_map: addr(generic, read), coordinates: s32[5], source: addr(shared::cta, read)) -> ()
 /// Needs PTX 8.0 on sm_90 or newer.
@@ -1408,8 +1686,8 @@ __device__ __forceinline__ void cp_reduce_async_bulk_tensor_5d_global_shared_cta
 #endif
 }
 
-/// Starts an atomic min of shared memory into each element of a box of a 5D tensor, as part of
-/// the next bulk group.
+/// Starts a TMA atomic min of shared memory into each element of a box of a 5D tensor, as part
+/// of the next bulk group.
 /// `cp.reduce.async.bulk.tensor.5d.global.shared::cta.min.tile.bulk_group`, PTX ISA 9.7.10.28.5.4, ABI id i3419.
 /// In PTX types: (tensor_map: addr(generic, read), coordinates: s32[5], source: addr(shared::cta, read)) -> ()
 /// Needs PTX 8.0 on sm_90 or newer.
@@ -1429,8 +1707,8 @@ __device__ __forceinline__ void cp_reduce_async_bulk_tensor_5d_global_shared_cta
 #endif
 }
 
-/// Starts an atomic max of shared memory into each element of a box of a 5D tensor, as part of
-/// the next bulk group.
+/// Starts a TMA atomic max of shared memory into each element of a box of a 5D tensor, as part
+/// of the next bulk group.
 /// `cp.reduce.async.bulk.tensor.5d.global.shared::cta.max.tile.bulk_group`, PTX ISA 9.7.10.28.5.4, ABI id i3420.
 /// In PTX types: (tensor_map: addr(generic, read), coordinates: s32[5], source: addr(shared::cta, read)) -> ()
 /// Needs PTX 8.0 on sm_90 or newer.
@@ -1531,6 +1809,82 @@ __device__ __forceinline__ void cp_async_bulk_prefetch_tensor_5d_l2_global_tile(
 #endif
 }
 
+/// Starts a TMA copy of a column of pixels from shared memory into a 3D tensor, as part of the
+/// next bulk group.
+/// `cp.async.bulk.tensor.3d.global.shared::cta.im2col_no_offs.bulk_group`, PTX ISA 9.7.10.28.5.3, ABI id i4239.
+/// In PTX types: (tensor_map: addr(generic, read), coordinates: s32[3], source: addr(shared::cta, read)) -> ()
+/// Needs PTX 8.0 on sm_90 or newer.
+/// Unsafe: `tensor_map` must be a valid im2col map of this rank, no coordinate negative,
+/// and `source` 128-byte aligned, fenced with fence.proxy.async. Touch neither buffer until the
+/// bulk group has been waited for.
+template <class Lazy = void>
+__device__ __forceinline__ void cp_async_bulk_tensor_3d_global_shared_cta_im2col_no_offs_bulk_group(const void* tensor_map, const Registers<int32_t, 3>& coordinates, const void* source) {
+#if PTX_INTRINSICS_GATE_SM90_PTX80
+  asm volatile("cp.async.bulk.tensor.3d.global.shared::cta.im2col_no_offs.bulk_group [%0, {%1, %2, %3}], [%4];"
+      :
+      : "l"(detail::generic_address(tensor_map)), "r"(coordinates[0]), "r"(coordinates[1]),
+        "r"(coordinates[2]), "r"(detail::shared_cta_address(source)) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(cp_async_bulk_tensor_3d_global_shared_cta_im2col_no_offs_bulk_group, SM90_PTX80);
+#endif
+}
+
+/// Starts a TMA copy of a column of pixels from shared memory into a 4D tensor, as part of the
+/// next bulk group.
+/// `cp.async.bulk.tensor.4d.global.shared::cta.im2col_no_offs.bulk_group`, PTX ISA 9.7.10.28.5.3, ABI id i4240.
+/// In PTX types: (tensor_map: addr(generic, read), coordinates: s32[4], source: addr(shared::cta, read)) -> ()
+/// Needs PTX 8.0 on sm_90 or newer.
+/// Unsafe: `tensor_map` must be a valid im2col map of this rank, no coordinate negative,
+/// and `source` 128-byte aligned, fenced with fence.proxy.async. Touch neither buffer until the
+/// bulk group has been waited for.
+template <class Lazy = void>
+__device__ __forceinline__ void cp_async_bulk_tensor_4d_global_shared_cta_im2col_no_offs_bulk_group(const void* tensor_map, const Registers<int32_t, 4>& coordinates, const void* source) {
+#if PTX_INTRINSICS_GATE_SM90_PTX80
+  asm volatile("cp.async.bulk.tensor.4d.global.shared::cta.im2col_no_offs.bulk_group [%0, {%1, %2, %3, %4}], [%5];"
+      :
+      : "l"(detail::generic_address(tensor_map)), "r"(coordinates[0]), "r"(coordinates[1]),
+        "r"(coordinates[2]), "r"(coordinates[3]), "r"(detail::shared_cta_address(source)) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(cp_async_bulk_tensor_4d_global_shared_cta_im2col_no_offs_bulk_group, SM90_PTX80);
+#endif
+}
+
+/// Starts a TMA copy of a column of pixels from shared memory into a 5D tensor, as part of the
+/// next bulk group.
+/// `cp.async.bulk.tensor.5d.global.shared::cta.im2col_no_offs.bulk_group`, PTX ISA 9.7.10.28.5.3, ABI id i4241.
+/// In PTX types: (tensor_map: addr(generic, read), coordinates: s32[5], source: addr(shared::cta, read)) -> ()
+/// Needs PTX 8.0 on sm_90 or newer.
+/// Unsafe: `tensor_map` must be a valid im2col map of this rank, no coordinate negative,
+/// and `source` 128-byte aligned, fenced with fence.proxy.async. Touch neither buffer until the
+/// bulk group has been waited for.
+template <class Lazy = void>
+__device__ __forceinline__ void cp_async_bulk_tensor_5d_global_shared_cta_im2col_no_offs_bulk_group(const void* tensor_map, const Registers<int32_t, 5>& coordinates, const void* source) {
+#if PTX_INTRINSICS_GATE_SM90_PTX80
+  asm volatile("cp.async.bulk.tensor.5d.global.shared::cta.im2col_no_offs.bulk_group [%0, {%1, %2, %3, %4, %5}], [%6];"
+      :
+      : "l"(detail::generic_address(tensor_map)), "r"(coordinates[0]), "r"(coordinates[1]),
+        "r"(coordinates[2]), "r"(coordinates[3]), "r"(coordinates[4]),
+        "r"(detail::shared_cta_address(source)) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(cp_async_bulk_tensor_5d_global_shared_cta_im2col_no_offs_bulk_group, SM90_PTX80);
+#endif
+}
+
+/// Hints that a tensor map should be brought into the cache that TMA reads it from.
+/// `prefetch.tensormap`, PTX ISA 9.7.10.16, ABI id i4242.
+/// In PTX types: (tensor_map: addr(generic, read)) -> ()
+/// Needs PTX 8.0 on sm_90 or newer.
+/// Unsafe: `tensor_map` must point at a tensor map.
+template <class Lazy = void>
+__device__ __forceinline__ void prefetch_tensormap(const void* tensor_map) {
+#if PTX_INTRINSICS_GATE_SM90_PTX80
+  asm volatile("prefetch.tensormap [%0];"
+      : : "l"(detail::generic_address(tensor_map)) : "memory");
+#else
+  PTX_INTRINSICS_REFUSE(prefetch_tensormap, SM90_PTX80);
+#endif
+}
+
 /// The same wrappers, with a bit-exact fallback where the target lacks the instruction.
 namespace portable {
 
@@ -1548,36 +1902,49 @@ using ptx_intrinsics::cp_async_bulk_tensor_5d_shared_cta_global_tile_mbarrier_co
 using ptx_intrinsics::cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes;
 using ptx_intrinsics::cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint;
 using ptx_intrinsics::cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2;
+using ptx_intrinsics::cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint;
 using ptx_intrinsics::cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster;
 using ptx_intrinsics::cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint;
 using ptx_intrinsics::cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2;
+using ptx_intrinsics::cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint;
 using ptx_intrinsics::cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes;
 using ptx_intrinsics::cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint;
 using ptx_intrinsics::cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2;
+using ptx_intrinsics::cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint;
 using ptx_intrinsics::cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster;
 using ptx_intrinsics::cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint;
 using ptx_intrinsics::cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2;
+using ptx_intrinsics::cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint;
 using ptx_intrinsics::cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes;
 using ptx_intrinsics::cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint;
 using ptx_intrinsics::cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2;
+using ptx_intrinsics::cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint;
 using ptx_intrinsics::cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster;
 using ptx_intrinsics::cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint;
 using ptx_intrinsics::cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2;
+using ptx_intrinsics::cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint;
 using ptx_intrinsics::cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes;
 using ptx_intrinsics::cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint;
 using ptx_intrinsics::cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2;
+using ptx_intrinsics::cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint;
 using ptx_intrinsics::cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster;
 using ptx_intrinsics::cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint;
 using ptx_intrinsics::cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2;
+using ptx_intrinsics::cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint;
 using ptx_intrinsics::cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes;
 using ptx_intrinsics::cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint;
 using ptx_intrinsics::cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2;
+using ptx_intrinsics::cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint;
 using ptx_intrinsics::cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster;
 using ptx_intrinsics::cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint;
 using ptx_intrinsics::cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2;
+using ptx_intrinsics::cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint;
 using ptx_intrinsics::cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes;
+using ptx_intrinsics::cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster;
 using ptx_intrinsics::cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes;
+using ptx_intrinsics::cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster;
 using ptx_intrinsics::cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes;
+using ptx_intrinsics::cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster;
 using ptx_intrinsics::cp_async_bulk_tensor_2d_shared_cta_global_tile_gather4_mbarrier_complete_tx_bytes;
 using ptx_intrinsics::cp_async_bulk_tensor_2d_shared_cluster_global_tile_gather4_mbarrier_complete_tx_bytes;
 using ptx_intrinsics::cp_async_bulk_tensor_1d_global_shared_cta_tile_bulk_group;
@@ -1611,6 +1978,10 @@ using ptx_intrinsics::cp_async_bulk_prefetch_tensor_2d_l2_global_tile;
 using ptx_intrinsics::cp_async_bulk_prefetch_tensor_3d_l2_global_tile;
 using ptx_intrinsics::cp_async_bulk_prefetch_tensor_4d_l2_global_tile;
 using ptx_intrinsics::cp_async_bulk_prefetch_tensor_5d_l2_global_tile;
+using ptx_intrinsics::cp_async_bulk_tensor_3d_global_shared_cta_im2col_no_offs_bulk_group;
+using ptx_intrinsics::cp_async_bulk_tensor_4d_global_shared_cta_im2col_no_offs_bulk_group;
+using ptx_intrinsics::cp_async_bulk_tensor_5d_global_shared_cta_im2col_no_offs_bulk_group;
+using ptx_intrinsics::prefetch_tensormap;
 
 }  // namespace portable
 }  // namespace ptx_intrinsics

@@ -2997,6 +2997,28 @@ where
     }
 }
 
+/// Gives the minimum magnitude of three f32 values, ignoring NaNs unless all are NaN.
+///
+/// `min.abs.f32`, PTX ISA 9.7.3.11, ABI id i4256.
+/// In PTX types: `(a: f32, b: f32, c: f32) -> f32`.
+/// Needs PTX 8.8 on sm_100 or newer.
+#[inline(always)]
+#[must_use]
+pub fn min_abs_f32(a: f32, b: f32, c: f32) -> f32
+where
+    for<'a> &'a Build: gates::sm100_ptx88,
+{
+    device! {
+        let result: f32;
+        unsafe { asm!(
+            "min.abs.f32 {0}, {1}, {2}, {3};",
+            out(reg32) result, in(reg32) a, in(reg32) b, in(reg32) c,
+            options(pure, nomem, nostack)
+        ) }
+        result
+    }
+}
+
 /// Gives the minimum of three f32 values, or NaN if any is NaN.
 ///
 /// `min.NaN.f32`, PTX ISA 9.7.3.11, ABI id i3590.
@@ -3012,6 +3034,119 @@ where
         let result: f32;
         unsafe { asm!(
             "min.NaN.f32 {0}, {1}, {2}, {3};",
+            out(reg32) result, in(reg32) a, in(reg32) b, in(reg32) c,
+            options(pure, nomem, nostack)
+        ) }
+        result
+    }
+}
+
+/// Gives the minimum magnitude of three f32 values, or NaN if any is NaN.
+///
+/// `min.NaN.abs.f32`, PTX ISA 9.7.3.11, ABI id i4257.
+/// In PTX types: `(a: f32, b: f32, c: f32) -> f32`.
+/// Needs PTX 8.8 on sm_100 or newer.
+#[inline(always)]
+#[must_use]
+pub fn min_nan_abs_f32(a: f32, b: f32, c: f32) -> f32
+where
+    for<'a> &'a Build: gates::sm100_ptx88,
+{
+    device! {
+        let result: f32;
+        unsafe { asm!(
+            "min.NaN.abs.f32 {0}, {1}, {2}, {3};",
+            out(reg32) result, in(reg32) a, in(reg32) b, in(reg32) c,
+            options(pure, nomem, nostack)
+        ) }
+        result
+    }
+}
+
+/// Gives the minimum of three f32 values, ignoring NaNs unless all are NaN; subnormals are
+/// flushed to zero.
+///
+/// `min.ftz.f32`, PTX ISA 9.7.3.11, ABI id i4258.
+/// In PTX types: `(a: f32, b: f32, c: f32) -> f32`.
+/// Needs PTX 8.8 on sm_100 or newer.
+#[inline(always)]
+#[must_use]
+pub fn min_ftz_f32_3in(a: f32, b: f32, c: f32) -> f32
+where
+    for<'a> &'a Build: gates::sm100_ptx88,
+{
+    device! {
+        let result: f32;
+        unsafe { asm!(
+            "min.ftz.f32 {0}, {1}, {2}, {3};",
+            out(reg32) result, in(reg32) a, in(reg32) b, in(reg32) c,
+            options(pure, nomem, nostack)
+        ) }
+        result
+    }
+}
+
+/// Gives the minimum magnitude of three f32 values, ignoring NaNs unless all are NaN;
+/// subnormals are flushed to zero.
+///
+/// `min.ftz.abs.f32`, PTX ISA 9.7.3.11, ABI id i4259.
+/// In PTX types: `(a: f32, b: f32, c: f32) -> f32`.
+/// Needs PTX 8.8 on sm_100 or newer.
+#[inline(always)]
+#[must_use]
+pub fn min_ftz_abs_f32(a: f32, b: f32, c: f32) -> f32
+where
+    for<'a> &'a Build: gates::sm100_ptx88,
+{
+    device! {
+        let result: f32;
+        unsafe { asm!(
+            "min.ftz.abs.f32 {0}, {1}, {2}, {3};",
+            out(reg32) result, in(reg32) a, in(reg32) b, in(reg32) c,
+            options(pure, nomem, nostack)
+        ) }
+        result
+    }
+}
+
+/// Gives the minimum of three f32 values, or NaN if any is NaN; subnormals are flushed to zero.
+///
+/// `min.ftz.NaN.f32`, PTX ISA 9.7.3.11, ABI id i4260.
+/// In PTX types: `(a: f32, b: f32, c: f32) -> f32`.
+/// Needs PTX 8.8 on sm_100 or newer.
+#[inline(always)]
+#[must_use]
+pub fn min_ftz_nan_f32_3in(a: f32, b: f32, c: f32) -> f32
+where
+    for<'a> &'a Build: gates::sm100_ptx88,
+{
+    device! {
+        let result: f32;
+        unsafe { asm!(
+            "min.ftz.NaN.f32 {0}, {1}, {2}, {3};",
+            out(reg32) result, in(reg32) a, in(reg32) b, in(reg32) c,
+            options(pure, nomem, nostack)
+        ) }
+        result
+    }
+}
+
+/// Gives the minimum magnitude of three f32 values, or NaN if any is NaN; subnormals are
+/// flushed to zero.
+///
+/// `min.ftz.NaN.abs.f32`, PTX ISA 9.7.3.11, ABI id i4261.
+/// In PTX types: `(a: f32, b: f32, c: f32) -> f32`.
+/// Needs PTX 8.8 on sm_100 or newer.
+#[inline(always)]
+#[must_use]
+pub fn min_ftz_nan_abs_f32(a: f32, b: f32, c: f32) -> f32
+where
+    for<'a> &'a Build: gates::sm100_ptx88,
+{
+    device! {
+        let result: f32;
+        unsafe { asm!(
+            "min.ftz.NaN.abs.f32 {0}, {1}, {2}, {3};",
             out(reg32) result, in(reg32) a, in(reg32) b, in(reg32) c,
             options(pure, nomem, nostack)
         ) }
@@ -3041,6 +3176,28 @@ where
     }
 }
 
+/// Gives the maximum magnitude of three f32 values, ignoring NaNs unless all are NaN.
+///
+/// `max.abs.f32`, PTX ISA 9.7.3.12, ABI id i4262.
+/// In PTX types: `(a: f32, b: f32, c: f32) -> f32`.
+/// Needs PTX 8.8 on sm_100 or newer.
+#[inline(always)]
+#[must_use]
+pub fn max_abs_f32(a: f32, b: f32, c: f32) -> f32
+where
+    for<'a> &'a Build: gates::sm100_ptx88,
+{
+    device! {
+        let result: f32;
+        unsafe { asm!(
+            "max.abs.f32 {0}, {1}, {2}, {3};",
+            out(reg32) result, in(reg32) a, in(reg32) b, in(reg32) c,
+            options(pure, nomem, nostack)
+        ) }
+        result
+    }
+}
+
 /// Gives the maximum of three f32 values, or NaN if any is NaN.
 ///
 /// `max.NaN.f32`, PTX ISA 9.7.3.12, ABI id i3592.
@@ -3056,6 +3213,119 @@ where
         let result: f32;
         unsafe { asm!(
             "max.NaN.f32 {0}, {1}, {2}, {3};",
+            out(reg32) result, in(reg32) a, in(reg32) b, in(reg32) c,
+            options(pure, nomem, nostack)
+        ) }
+        result
+    }
+}
+
+/// Gives the maximum magnitude of three f32 values, or NaN if any is NaN.
+///
+/// `max.NaN.abs.f32`, PTX ISA 9.7.3.12, ABI id i4263.
+/// In PTX types: `(a: f32, b: f32, c: f32) -> f32`.
+/// Needs PTX 8.8 on sm_100 or newer.
+#[inline(always)]
+#[must_use]
+pub fn max_nan_abs_f32(a: f32, b: f32, c: f32) -> f32
+where
+    for<'a> &'a Build: gates::sm100_ptx88,
+{
+    device! {
+        let result: f32;
+        unsafe { asm!(
+            "max.NaN.abs.f32 {0}, {1}, {2}, {3};",
+            out(reg32) result, in(reg32) a, in(reg32) b, in(reg32) c,
+            options(pure, nomem, nostack)
+        ) }
+        result
+    }
+}
+
+/// Gives the maximum of three f32 values, ignoring NaNs unless all are NaN; subnormals are
+/// flushed to zero.
+///
+/// `max.ftz.f32`, PTX ISA 9.7.3.12, ABI id i4264.
+/// In PTX types: `(a: f32, b: f32, c: f32) -> f32`.
+/// Needs PTX 8.8 on sm_100 or newer.
+#[inline(always)]
+#[must_use]
+pub fn max_ftz_f32_3in(a: f32, b: f32, c: f32) -> f32
+where
+    for<'a> &'a Build: gates::sm100_ptx88,
+{
+    device! {
+        let result: f32;
+        unsafe { asm!(
+            "max.ftz.f32 {0}, {1}, {2}, {3};",
+            out(reg32) result, in(reg32) a, in(reg32) b, in(reg32) c,
+            options(pure, nomem, nostack)
+        ) }
+        result
+    }
+}
+
+/// Gives the maximum magnitude of three f32 values, ignoring NaNs unless all are NaN;
+/// subnormals are flushed to zero.
+///
+/// `max.ftz.abs.f32`, PTX ISA 9.7.3.12, ABI id i4265.
+/// In PTX types: `(a: f32, b: f32, c: f32) -> f32`.
+/// Needs PTX 8.8 on sm_100 or newer.
+#[inline(always)]
+#[must_use]
+pub fn max_ftz_abs_f32(a: f32, b: f32, c: f32) -> f32
+where
+    for<'a> &'a Build: gates::sm100_ptx88,
+{
+    device! {
+        let result: f32;
+        unsafe { asm!(
+            "max.ftz.abs.f32 {0}, {1}, {2}, {3};",
+            out(reg32) result, in(reg32) a, in(reg32) b, in(reg32) c,
+            options(pure, nomem, nostack)
+        ) }
+        result
+    }
+}
+
+/// Gives the maximum of three f32 values, or NaN if any is NaN; subnormals are flushed to zero.
+///
+/// `max.ftz.NaN.f32`, PTX ISA 9.7.3.12, ABI id i4266.
+/// In PTX types: `(a: f32, b: f32, c: f32) -> f32`.
+/// Needs PTX 8.8 on sm_100 or newer.
+#[inline(always)]
+#[must_use]
+pub fn max_ftz_nan_f32_3in(a: f32, b: f32, c: f32) -> f32
+where
+    for<'a> &'a Build: gates::sm100_ptx88,
+{
+    device! {
+        let result: f32;
+        unsafe { asm!(
+            "max.ftz.NaN.f32 {0}, {1}, {2}, {3};",
+            out(reg32) result, in(reg32) a, in(reg32) b, in(reg32) c,
+            options(pure, nomem, nostack)
+        ) }
+        result
+    }
+}
+
+/// Gives the maximum magnitude of three f32 values, or NaN if any is NaN; subnormals are
+/// flushed to zero.
+///
+/// `max.ftz.NaN.abs.f32`, PTX ISA 9.7.3.12, ABI id i4267.
+/// In PTX types: `(a: f32, b: f32, c: f32) -> f32`.
+/// Needs PTX 8.8 on sm_100 or newer.
+#[inline(always)]
+#[must_use]
+pub fn max_ftz_nan_abs_f32(a: f32, b: f32, c: f32) -> f32
+where
+    for<'a> &'a Build: gates::sm100_ptx88,
+{
+    device! {
+        let result: f32;
+        unsafe { asm!(
+            "max.ftz.NaN.abs.f32 {0}, {1}, {2}, {3};",
             out(reg32) result, in(reg32) a, in(reg32) b, in(reg32) c,
             options(pure, nomem, nostack)
         ) }

@@ -553,3 +553,115 @@ where
         result
     }
 }
+
+/// Computes any bitwise function of a, b and c. `table` is that function of 0xF0, 0xCC
+/// and 0xAA.
+///
+/// `lop3.b32`, PTX ISA 9.7.9.6, ABI id i4268.
+/// In PTX types: `(a: b32, b: b32, c: b32, table: imm(0..255)) -> b32`.
+/// Needs PTX 6.3 on sm_75 or newer.
+#[inline(always)]
+#[must_use]
+pub fn lop3_b32<const TABLE: u32>(a: u32, b: u32, c: u32) -> u32
+where
+    for<'a> &'a Build: gates::everywhere,
+{
+    immediate! { crate::detail::in_range(TABLE as i64, 0, 255, 1), "TABLE must be from 0 to 255" }
+    device! {
+        let result: u32;
+        unsafe { asm!(
+            "lop3.b32 {0}, {1}, {2}, {3}, {4};",
+            out(reg32) result, in(reg32) a, in(reg32) b, in(reg32) c, const TABLE,
+            options(pure, nomem, nostack)
+        ) }
+        result
+    }
+}
+
+/// Shifts the 64 bits of hi and lo left by `count`, at most 32, and gives the high half.
+///
+/// `shf.l.clamp.b32`, PTX ISA 9.7.9.7, ABI id i4269.
+/// In PTX types: `(lo: b32, hi: b32, count: u32) -> b32`.
+/// Needs PTX 6.3 on sm_75 or newer.
+#[inline(always)]
+#[must_use]
+pub fn shf_l_clamp_b32(lo: u32, hi: u32, count: u32) -> u32
+where
+    for<'a> &'a Build: gates::everywhere,
+{
+    device! {
+        let result: u32;
+        unsafe { asm!(
+            "shf.l.clamp.b32 {0}, {1}, {2}, {3};",
+            out(reg32) result, in(reg32) lo, in(reg32) hi, in(reg32) count,
+            options(pure, nomem, nostack)
+        ) }
+        result
+    }
+}
+
+/// Shifts the 64 bits of hi and lo left by `count`, modulo 32, and gives the high half.
+///
+/// `shf.l.wrap.b32`, PTX ISA 9.7.9.7, ABI id i4270.
+/// In PTX types: `(lo: b32, hi: b32, count: u32) -> b32`.
+/// Needs PTX 6.3 on sm_75 or newer.
+#[inline(always)]
+#[must_use]
+pub fn shf_l_wrap_b32(lo: u32, hi: u32, count: u32) -> u32
+where
+    for<'a> &'a Build: gates::everywhere,
+{
+    device! {
+        let result: u32;
+        unsafe { asm!(
+            "shf.l.wrap.b32 {0}, {1}, {2}, {3};",
+            out(reg32) result, in(reg32) lo, in(reg32) hi, in(reg32) count,
+            options(pure, nomem, nostack)
+        ) }
+        result
+    }
+}
+
+/// Shifts the 64 bits of hi and lo right by `count`, at most 32, and gives the low half.
+///
+/// `shf.r.clamp.b32`, PTX ISA 9.7.9.7, ABI id i4271.
+/// In PTX types: `(lo: b32, hi: b32, count: u32) -> b32`.
+/// Needs PTX 6.3 on sm_75 or newer.
+#[inline(always)]
+#[must_use]
+pub fn shf_r_clamp_b32(lo: u32, hi: u32, count: u32) -> u32
+where
+    for<'a> &'a Build: gates::everywhere,
+{
+    device! {
+        let result: u32;
+        unsafe { asm!(
+            "shf.r.clamp.b32 {0}, {1}, {2}, {3};",
+            out(reg32) result, in(reg32) lo, in(reg32) hi, in(reg32) count,
+            options(pure, nomem, nostack)
+        ) }
+        result
+    }
+}
+
+/// Shifts the 64 bits of hi and lo right by `count`, modulo 32, and gives the low half.
+///
+/// `shf.r.wrap.b32`, PTX ISA 9.7.9.7, ABI id i4272.
+/// In PTX types: `(lo: b32, hi: b32, count: u32) -> b32`.
+/// Needs PTX 6.3 on sm_75 or newer.
+#[inline(always)]
+#[must_use]
+pub fn shf_r_wrap_b32(lo: u32, hi: u32, count: u32) -> u32
+where
+    for<'a> &'a Build: gates::everywhere,
+{
+    device! {
+        let result: u32;
+        unsafe { asm!(
+            "shf.r.wrap.b32 {0}, {1}, {2}, {3};",
+            out(reg32) result, in(reg32) lo, in(reg32) hi, in(reg32) count,
+            options(pure, nomem, nostack)
+        ) }
+        result
+    }
+}

@@ -58,6 +58,188 @@ pub unsafe fn cp_async_ca_shared_global_src_size<const SIZE: u32>(
     }
 }
 
+/// Starts copying `size` bytes into shared memory, cached in L1 and L2, prefetching 128 bytes
+/// into L2.
+///
+/// `cp.async.ca.shared.global.L2::128B`, PTX ISA 9.7.10.28.3.1, ABI id i4277.
+/// In PTX types: `(destination: addr(shared, write), source: addr(global, read), size: imm(4, 8, 16)) -> ()`.
+/// Needs PTX 7.4 on sm_80 or newer.
+///
+/// # Safety
+///
+/// Both addresses must be valid and aligned to `size`. Touch neither buffer until the copy has
+/// been waited for.
+#[inline(always)]
+pub unsafe fn cp_async_ca_shared_global_l2_128b<const SIZE: u32>(
+    destination: *mut u8,
+    source: *const u8,
+) where
+    for<'a> &'a Build: gates::sm80_ptx74,
+{
+    immediate! { crate::detail::is_one_of(SIZE as i64, &[4, 8, 16]), "SIZE must be one of 4, 8, 16" }
+    device! {
+        unsafe { asm!(
+            "cp.async.ca.shared.global.L2::128B [{0}], [{1}], {2};",
+            in(reg32) crate::detail::shared_address(destination),
+            in(reg64) crate::detail::global_address(source), const SIZE,
+            options(nostack)
+        ) }
+    }
+}
+
+/// Starts copying `size` bytes into shared memory, cached in L1 and L2, prefetching 128 bytes
+/// into L2; those past `source_size` are zeros.
+///
+/// `cp.async.ca.shared.global.L2::128B`, PTX ISA 9.7.10.28.3.1, ABI id i4278.
+/// In PTX types: `(destination: addr(shared, write), source: addr(global, read), size: imm(4, 8, 16), source_size: u32) -> ()`.
+/// Needs PTX 7.4 on sm_80 or newer.
+///
+/// # Safety
+///
+/// Both addresses must be valid and aligned to `size`, and `source_size` no greater. Touch
+/// neither buffer until the copy has been waited for.
+#[inline(always)]
+pub unsafe fn cp_async_ca_shared_global_l2_128b_src_size<const SIZE: u32>(
+    destination: *mut u8,
+    source: *const u8,
+    source_size: u32,
+) where
+    for<'a> &'a Build: gates::sm80_ptx74,
+{
+    immediate! { crate::detail::is_one_of(SIZE as i64, &[4, 8, 16]), "SIZE must be one of 4, 8, 16" }
+    device! {
+        unsafe { asm!(
+            "cp.async.ca.shared.global.L2::128B [{0}], [{1}], {2}, {3};",
+            in(reg32) crate::detail::shared_address(destination),
+            in(reg64) crate::detail::global_address(source), const SIZE, in(reg32) source_size,
+            options(nostack)
+        ) }
+    }
+}
+
+/// Starts copying `size` bytes into shared memory, cached in L1 and L2, under an L2 policy.
+///
+/// `cp.async.ca.shared.global.L2::cache_hint`, PTX ISA 9.7.10.28.3.1, ABI id i4279.
+/// In PTX types: `(destination: addr(shared, write), source: addr(global, read), size: imm(4, 8, 16), policy: b64) -> ()`.
+/// Needs PTX 7.4 on sm_80 or newer.
+///
+/// # Safety
+///
+/// Both addresses must be valid and aligned to `size`. Touch neither buffer until the copy has
+/// been waited for.
+#[inline(always)]
+pub unsafe fn cp_async_ca_shared_global_l2_cache_hint<const SIZE: u32>(
+    destination: *mut u8,
+    source: *const u8,
+    policy: u64,
+) where
+    for<'a> &'a Build: gates::sm80_ptx74,
+{
+    immediate! { crate::detail::is_one_of(SIZE as i64, &[4, 8, 16]), "SIZE must be one of 4, 8, 16" }
+    device! {
+        unsafe { asm!(
+            "cp.async.ca.shared.global.L2::cache_hint [{0}], [{1}], {2}, {3};",
+            in(reg32) crate::detail::shared_address(destination),
+            in(reg64) crate::detail::global_address(source), const SIZE, in(reg64) policy,
+            options(nostack)
+        ) }
+    }
+}
+
+/// Starts copying `size` bytes into shared memory, cached in L1 and L2, under an L2 policy;
+/// those past `source_size` are zeros.
+///
+/// `cp.async.ca.shared.global.L2::cache_hint`, PTX ISA 9.7.10.28.3.1, ABI id i4280.
+/// In PTX types: `(destination: addr(shared, write), source: addr(global, read), size: imm(4, 8, 16), source_size: u32, policy: b64) -> ()`.
+/// Needs PTX 7.4 on sm_80 or newer.
+///
+/// # Safety
+///
+/// Both addresses must be valid and aligned to `size`, and `source_size` no greater. Touch
+/// neither buffer until the copy has been waited for.
+#[inline(always)]
+pub unsafe fn cp_async_ca_shared_global_l2_cache_hint_src_size<const SIZE: u32>(
+    destination: *mut u8,
+    source: *const u8,
+    source_size: u32,
+    policy: u64,
+) where
+    for<'a> &'a Build: gates::sm80_ptx74,
+{
+    immediate! { crate::detail::is_one_of(SIZE as i64, &[4, 8, 16]), "SIZE must be one of 4, 8, 16" }
+    device! {
+        unsafe { asm!(
+            "cp.async.ca.shared.global.L2::cache_hint [{0}], [{1}], {2}, {3}, {4};",
+            in(reg32) crate::detail::shared_address(destination),
+            in(reg64) crate::detail::global_address(source), const SIZE, in(reg32) source_size,
+            in(reg64) policy,
+            options(nostack)
+        ) }
+    }
+}
+
+/// Starts copying `size` bytes into shared memory, cached in L1 and L2, under an L2 policy,
+/// prefetching 128 bytes into L2.
+///
+/// `cp.async.ca.shared.global.L2::cache_hint.L2::128B`, PTX ISA 9.7.10.28.3.1, ABI id i4281.
+/// In PTX types: `(destination: addr(shared, write), source: addr(global, read), size: imm(4, 8, 16), policy: b64) -> ()`.
+/// Needs PTX 7.4 on sm_80 or newer.
+///
+/// # Safety
+///
+/// Both addresses must be valid and aligned to `size`. Touch neither buffer until the copy has
+/// been waited for.
+#[inline(always)]
+pub unsafe fn cp_async_ca_shared_global_l2_cache_hint_l2_128b<const SIZE: u32>(
+    destination: *mut u8,
+    source: *const u8,
+    policy: u64,
+) where
+    for<'a> &'a Build: gates::sm80_ptx74,
+{
+    immediate! { crate::detail::is_one_of(SIZE as i64, &[4, 8, 16]), "SIZE must be one of 4, 8, 16" }
+    device! {
+        unsafe { asm!(
+            "cp.async.ca.shared.global.L2::cache_hint.L2::128B [{0}], [{1}], {2}, {3};",
+            in(reg32) crate::detail::shared_address(destination),
+            in(reg64) crate::detail::global_address(source), const SIZE, in(reg64) policy,
+            options(nostack)
+        ) }
+    }
+}
+
+/// Starts copying `size` bytes into shared memory, cached in L1 and L2, under an L2 policy,
+/// prefetching 128 bytes into L2; those past `source_size` are zeros.
+///
+/// `cp.async.ca.shared.global.L2::cache_hint.L2::128B`, PTX ISA 9.7.10.28.3.1, ABI id i4282.
+/// In PTX types: `(destination: addr(shared, write), source: addr(global, read), size: imm(4, 8, 16), source_size: u32, policy: b64) -> ()`.
+/// Needs PTX 7.4 on sm_80 or newer.
+///
+/// # Safety
+///
+/// Both addresses must be valid and aligned to `size`, and `source_size` no greater. Touch
+/// neither buffer until the copy has been waited for.
+#[inline(always)]
+pub unsafe fn cp_async_ca_shared_global_l2_cache_hint_l2_128b_src_size<const SIZE: u32>(
+    destination: *mut u8,
+    source: *const u8,
+    source_size: u32,
+    policy: u64,
+) where
+    for<'a> &'a Build: gates::sm80_ptx74,
+{
+    immediate! { crate::detail::is_one_of(SIZE as i64, &[4, 8, 16]), "SIZE must be one of 4, 8, 16" }
+    device! {
+        unsafe { asm!(
+            "cp.async.ca.shared.global.L2::cache_hint.L2::128B [{0}], [{1}], {2}, {3}, {4};",
+            in(reg32) crate::detail::shared_address(destination),
+            in(reg64) crate::detail::global_address(source), const SIZE, in(reg32) source_size,
+            in(reg64) policy,
+            options(nostack)
+        ) }
+    }
+}
+
 /// Starts copying `size` bytes into shared memory, cached in L2 only.
 ///
 /// `cp.async.cg.shared.global`, PTX ISA 9.7.10.28.3.1, ABI id i3907.
@@ -109,6 +291,188 @@ pub unsafe fn cp_async_cg_shared_global_src_size<const SIZE: u32>(
             "cp.async.cg.shared.global [{0}], [{1}], {2}, {3};",
             in(reg32) crate::detail::shared_address(destination),
             in(reg64) crate::detail::global_address(source), const SIZE, in(reg32) source_size,
+            options(nostack)
+        ) }
+    }
+}
+
+/// Starts copying `size` bytes into shared memory, cached in L2 only, prefetching 128 bytes
+/// into L2.
+///
+/// `cp.async.cg.shared.global.L2::128B`, PTX ISA 9.7.10.28.3.1, ABI id i4283.
+/// In PTX types: `(destination: addr(shared, write), source: addr(global, read), size: imm(16)) -> ()`.
+/// Needs PTX 7.4 on sm_80 or newer.
+///
+/// # Safety
+///
+/// Both addresses must be valid and aligned to `size`. Touch neither buffer until the copy has
+/// been waited for.
+#[inline(always)]
+pub unsafe fn cp_async_cg_shared_global_l2_128b<const SIZE: u32>(
+    destination: *mut u8,
+    source: *const u8,
+) where
+    for<'a> &'a Build: gates::sm80_ptx74,
+{
+    immediate! { crate::detail::is_one_of(SIZE as i64, &[16]), "SIZE must be one of 16" }
+    device! {
+        unsafe { asm!(
+            "cp.async.cg.shared.global.L2::128B [{0}], [{1}], {2};",
+            in(reg32) crate::detail::shared_address(destination),
+            in(reg64) crate::detail::global_address(source), const SIZE,
+            options(nostack)
+        ) }
+    }
+}
+
+/// Starts copying `size` bytes into shared memory, cached in L2 only, prefetching 128 bytes
+/// into L2; those past `source_size` are zeros.
+///
+/// `cp.async.cg.shared.global.L2::128B`, PTX ISA 9.7.10.28.3.1, ABI id i4284.
+/// In PTX types: `(destination: addr(shared, write), source: addr(global, read), size: imm(16), source_size: u32) -> ()`.
+/// Needs PTX 7.4 on sm_80 or newer.
+///
+/// # Safety
+///
+/// Both addresses must be valid and aligned to `size`, and `source_size` no greater. Touch
+/// neither buffer until the copy has been waited for.
+#[inline(always)]
+pub unsafe fn cp_async_cg_shared_global_l2_128b_src_size<const SIZE: u32>(
+    destination: *mut u8,
+    source: *const u8,
+    source_size: u32,
+) where
+    for<'a> &'a Build: gates::sm80_ptx74,
+{
+    immediate! { crate::detail::is_one_of(SIZE as i64, &[16]), "SIZE must be one of 16" }
+    device! {
+        unsafe { asm!(
+            "cp.async.cg.shared.global.L2::128B [{0}], [{1}], {2}, {3};",
+            in(reg32) crate::detail::shared_address(destination),
+            in(reg64) crate::detail::global_address(source), const SIZE, in(reg32) source_size,
+            options(nostack)
+        ) }
+    }
+}
+
+/// Starts copying `size` bytes into shared memory, cached in L2 only, under an L2 policy.
+///
+/// `cp.async.cg.shared.global.L2::cache_hint`, PTX ISA 9.7.10.28.3.1, ABI id i4285.
+/// In PTX types: `(destination: addr(shared, write), source: addr(global, read), size: imm(16), policy: b64) -> ()`.
+/// Needs PTX 7.4 on sm_80 or newer.
+///
+/// # Safety
+///
+/// Both addresses must be valid and aligned to `size`. Touch neither buffer until the copy has
+/// been waited for.
+#[inline(always)]
+pub unsafe fn cp_async_cg_shared_global_l2_cache_hint<const SIZE: u32>(
+    destination: *mut u8,
+    source: *const u8,
+    policy: u64,
+) where
+    for<'a> &'a Build: gates::sm80_ptx74,
+{
+    immediate! { crate::detail::is_one_of(SIZE as i64, &[16]), "SIZE must be one of 16" }
+    device! {
+        unsafe { asm!(
+            "cp.async.cg.shared.global.L2::cache_hint [{0}], [{1}], {2}, {3};",
+            in(reg32) crate::detail::shared_address(destination),
+            in(reg64) crate::detail::global_address(source), const SIZE, in(reg64) policy,
+            options(nostack)
+        ) }
+    }
+}
+
+/// Starts copying `size` bytes into shared memory, cached in L2 only, under an L2 policy; those
+/// past `source_size` are zeros.
+///
+/// `cp.async.cg.shared.global.L2::cache_hint`, PTX ISA 9.7.10.28.3.1, ABI id i4286.
+/// In PTX types: `(destination: addr(shared, write), source: addr(global, read), size: imm(16), source_size: u32, policy: b64) -> ()`.
+/// Needs PTX 7.4 on sm_80 or newer.
+///
+/// # Safety
+///
+/// Both addresses must be valid and aligned to `size`, and `source_size` no greater. Touch
+/// neither buffer until the copy has been waited for.
+#[inline(always)]
+pub unsafe fn cp_async_cg_shared_global_l2_cache_hint_src_size<const SIZE: u32>(
+    destination: *mut u8,
+    source: *const u8,
+    source_size: u32,
+    policy: u64,
+) where
+    for<'a> &'a Build: gates::sm80_ptx74,
+{
+    immediate! { crate::detail::is_one_of(SIZE as i64, &[16]), "SIZE must be one of 16" }
+    device! {
+        unsafe { asm!(
+            "cp.async.cg.shared.global.L2::cache_hint [{0}], [{1}], {2}, {3}, {4};",
+            in(reg32) crate::detail::shared_address(destination),
+            in(reg64) crate::detail::global_address(source), const SIZE, in(reg32) source_size,
+            in(reg64) policy,
+            options(nostack)
+        ) }
+    }
+}
+
+/// Starts copying `size` bytes into shared memory, cached in L2 only, under an L2 policy,
+/// prefetching 128 bytes into L2.
+///
+/// `cp.async.cg.shared.global.L2::cache_hint.L2::128B`, PTX ISA 9.7.10.28.3.1, ABI id i4287.
+/// In PTX types: `(destination: addr(shared, write), source: addr(global, read), size: imm(16), policy: b64) -> ()`.
+/// Needs PTX 7.4 on sm_80 or newer.
+///
+/// # Safety
+///
+/// Both addresses must be valid and aligned to `size`. Touch neither buffer until the copy has
+/// been waited for.
+#[inline(always)]
+pub unsafe fn cp_async_cg_shared_global_l2_cache_hint_l2_128b<const SIZE: u32>(
+    destination: *mut u8,
+    source: *const u8,
+    policy: u64,
+) where
+    for<'a> &'a Build: gates::sm80_ptx74,
+{
+    immediate! { crate::detail::is_one_of(SIZE as i64, &[16]), "SIZE must be one of 16" }
+    device! {
+        unsafe { asm!(
+            "cp.async.cg.shared.global.L2::cache_hint.L2::128B [{0}], [{1}], {2}, {3};",
+            in(reg32) crate::detail::shared_address(destination),
+            in(reg64) crate::detail::global_address(source), const SIZE, in(reg64) policy,
+            options(nostack)
+        ) }
+    }
+}
+
+/// Starts copying `size` bytes into shared memory, cached in L2 only, under an L2 policy,
+/// prefetching 128 bytes into L2; those past `source_size` are zeros.
+///
+/// `cp.async.cg.shared.global.L2::cache_hint.L2::128B`, PTX ISA 9.7.10.28.3.1, ABI id i4288.
+/// In PTX types: `(destination: addr(shared, write), source: addr(global, read), size: imm(16), source_size: u32, policy: b64) -> ()`.
+/// Needs PTX 7.4 on sm_80 or newer.
+///
+/// # Safety
+///
+/// Both addresses must be valid and aligned to `size`, and `source_size` no greater. Touch
+/// neither buffer until the copy has been waited for.
+#[inline(always)]
+pub unsafe fn cp_async_cg_shared_global_l2_cache_hint_l2_128b_src_size<const SIZE: u32>(
+    destination: *mut u8,
+    source: *const u8,
+    source_size: u32,
+    policy: u64,
+) where
+    for<'a> &'a Build: gates::sm80_ptx74,
+{
+    immediate! { crate::detail::is_one_of(SIZE as i64, &[16]), "SIZE must be one of 16" }
+    device! {
+        unsafe { asm!(
+            "cp.async.cg.shared.global.L2::cache_hint.L2::128B [{0}], [{1}], {2}, {3}, {4};",
+            in(reg32) crate::detail::shared_address(destination),
+            in(reg64) crate::detail::global_address(source), const SIZE, in(reg32) source_size,
+            in(reg64) policy,
             options(nostack)
         ) }
     }
@@ -609,6 +973,516 @@ pub unsafe fn cp_async_bulk_global_shared_cta_bulk_group_l2_cache_hint(
             in(reg64) crate::detail::global_address(destination),
             in(reg32) crate::detail::shared_cta_address(source), in(reg32) size,
             in(reg64) policy,
+            options(nostack)
+        ) }
+    }
+}
+
+/// Starts an atomic add of `size` bytes of u32 values into global memory, as part of the next
+/// bulk group.
+///
+/// `cp.reduce.async.bulk.global.shared::cta.bulk_group.add.u32`, PTX ISA 9.7.10.28.4.2, ABI id i4289.
+/// In PTX types: `(destination: addr(global, readwrite, u32), source: addr(shared::cta, read, u32), size: u32) -> ()`.
+/// Needs PTX 8.0 on sm_90 or newer.
+///
+/// # Safety
+///
+/// Both buffers must be valid for `size` bytes, addresses and size multiples of 16,
+/// and `source` fenced with fence.proxy.async. Leave `source` unchanged until the bulk group
+/// has been waited for.
+#[inline(always)]
+pub unsafe fn cp_reduce_async_bulk_global_shared_cta_bulk_group_add_u32(
+    destination: *mut u32,
+    source: *const u32,
+    size: u32,
+) where
+    for<'a> &'a Build: gates::sm90_ptx80,
+{
+    device! {
+        unsafe { asm!(
+            "cp.reduce.async.bulk.global.shared::cta.bulk_group.add.u32 [{0}], [{1}], {2};",
+            in(reg64) crate::detail::global_address(destination),
+            in(reg32) crate::detail::shared_cta_address(source), in(reg32) size,
+            options(nostack)
+        ) }
+    }
+}
+
+/// Starts an atomic add of `size` bytes of s32 values into global memory, as part of the next
+/// bulk group.
+///
+/// `cp.reduce.async.bulk.global.shared::cta.bulk_group.add.s32`, PTX ISA 9.7.10.28.4.2, ABI id i4290.
+/// In PTX types: `(destination: addr(global, readwrite, s32), source: addr(shared::cta, read, s32), size: u32) -> ()`.
+/// Needs PTX 8.0 on sm_90 or newer.
+///
+/// # Safety
+///
+/// Both buffers must be valid for `size` bytes, addresses and size multiples of 16,
+/// and `source` fenced with fence.proxy.async. Leave `source` unchanged until the bulk group
+/// has been waited for.
+#[inline(always)]
+pub unsafe fn cp_reduce_async_bulk_global_shared_cta_bulk_group_add_s32(
+    destination: *mut i32,
+    source: *const i32,
+    size: u32,
+) where
+    for<'a> &'a Build: gates::sm90_ptx80,
+{
+    device! {
+        unsafe { asm!(
+            "cp.reduce.async.bulk.global.shared::cta.bulk_group.add.s32 [{0}], [{1}], {2};",
+            in(reg64) crate::detail::global_address(destination),
+            in(reg32) crate::detail::shared_cta_address(source), in(reg32) size,
+            options(nostack)
+        ) }
+    }
+}
+
+/// Starts an atomic add of `size` bytes of u64 values into global memory, as part of the next
+/// bulk group.
+///
+/// `cp.reduce.async.bulk.global.shared::cta.bulk_group.add.u64`, PTX ISA 9.7.10.28.4.2, ABI id i4291.
+/// In PTX types: `(destination: addr(global, readwrite, u64), source: addr(shared::cta, read, u64), size: u32) -> ()`.
+/// Needs PTX 8.0 on sm_90 or newer.
+///
+/// # Safety
+///
+/// Both buffers must be valid for `size` bytes, addresses and size multiples of 16,
+/// and `source` fenced with fence.proxy.async. Leave `source` unchanged until the bulk group
+/// has been waited for.
+#[inline(always)]
+pub unsafe fn cp_reduce_async_bulk_global_shared_cta_bulk_group_add_u64(
+    destination: *mut u64,
+    source: *const u64,
+    size: u32,
+) where
+    for<'a> &'a Build: gates::sm90_ptx80,
+{
+    device! {
+        unsafe { asm!(
+            "cp.reduce.async.bulk.global.shared::cta.bulk_group.add.u64 [{0}], [{1}], {2};",
+            in(reg64) crate::detail::global_address(destination),
+            in(reg32) crate::detail::shared_cta_address(source), in(reg32) size,
+            options(nostack)
+        ) }
+    }
+}
+
+/// Starts an atomic add of `size` bytes of f32 values into global memory, as part of the next
+/// bulk group.
+///
+/// `cp.reduce.async.bulk.global.shared::cta.bulk_group.add.f32`, PTX ISA 9.7.10.28.4.2, ABI id i4292.
+/// In PTX types: `(destination: addr(global, readwrite, f32), source: addr(shared::cta, read, f32), size: u32) -> ()`.
+/// Needs PTX 8.0 on sm_90 or newer.
+///
+/// # Safety
+///
+/// Both buffers must be valid for `size` bytes, addresses and size multiples of 16,
+/// and `source` fenced with fence.proxy.async. Leave `source` unchanged until the bulk group
+/// has been waited for.
+#[inline(always)]
+pub unsafe fn cp_reduce_async_bulk_global_shared_cta_bulk_group_add_f32(
+    destination: *mut f32,
+    source: *const f32,
+    size: u32,
+) where
+    for<'a> &'a Build: gates::sm90_ptx80,
+{
+    device! {
+        unsafe { asm!(
+            "cp.reduce.async.bulk.global.shared::cta.bulk_group.add.f32 [{0}], [{1}], {2};",
+            in(reg64) crate::detail::global_address(destination),
+            in(reg32) crate::detail::shared_cta_address(source), in(reg32) size,
+            options(nostack)
+        ) }
+    }
+}
+
+/// Starts an atomic add of `size` bytes of f64 values into global memory, as part of the next
+/// bulk group.
+///
+/// `cp.reduce.async.bulk.global.shared::cta.bulk_group.add.f64`, PTX ISA 9.7.10.28.4.2, ABI id i4293.
+/// In PTX types: `(destination: addr(global, readwrite, f64), source: addr(shared::cta, read, f64), size: u32) -> ()`.
+/// Needs PTX 8.0 on sm_90 or newer.
+///
+/// # Safety
+///
+/// Both buffers must be valid for `size` bytes, addresses and size multiples of 16,
+/// and `source` fenced with fence.proxy.async. Leave `source` unchanged until the bulk group
+/// has been waited for.
+#[inline(always)]
+pub unsafe fn cp_reduce_async_bulk_global_shared_cta_bulk_group_add_f64(
+    destination: *mut f64,
+    source: *const f64,
+    size: u32,
+) where
+    for<'a> &'a Build: gates::sm90_ptx80,
+{
+    device! {
+        unsafe { asm!(
+            "cp.reduce.async.bulk.global.shared::cta.bulk_group.add.f64 [{0}], [{1}], {2};",
+            in(reg64) crate::detail::global_address(destination),
+            in(reg32) crate::detail::shared_cta_address(source), in(reg32) size,
+            options(nostack)
+        ) }
+    }
+}
+
+/// Starts an atomic add of `size` bytes of f16 values into global memory, as part of the next
+/// bulk group.
+///
+/// `cp.reduce.async.bulk.global.shared::cta.bulk_group.add.noftz.f16`, PTX ISA 9.7.10.28.4.2, ABI id i4294.
+/// In PTX types: `(destination: addr(global, readwrite, f16), source: addr(shared::cta, read, f16), size: u32) -> ()`.
+/// Needs PTX 8.0 on sm_90 or newer.
+///
+/// # Safety
+///
+/// Both buffers must be valid for `size` bytes, addresses and size multiples of 16,
+/// and `source` fenced with fence.proxy.async. Leave `source` unchanged until the bulk group
+/// has been waited for.
+#[inline(always)]
+pub unsafe fn cp_reduce_async_bulk_global_shared_cta_bulk_group_add_noftz_f16(
+    destination: *mut u16,
+    source: *const u16,
+    size: u32,
+) where
+    for<'a> &'a Build: gates::sm90_ptx80,
+{
+    device! {
+        unsafe { asm!(
+            "cp.reduce.async.bulk.global.shared::cta.bulk_group.add.noftz.f16 [{0}], [{1}], {2};",
+            in(reg64) crate::detail::global_address(destination),
+            in(reg32) crate::detail::shared_cta_address(source), in(reg32) size,
+            options(nostack)
+        ) }
+    }
+}
+
+/// Starts an atomic add of `size` bytes of bf16 values into global memory, as part of the next
+/// bulk group.
+///
+/// `cp.reduce.async.bulk.global.shared::cta.bulk_group.add.noftz.bf16`, PTX ISA 9.7.10.28.4.2, ABI id i4295.
+/// In PTX types: `(destination: addr(global, readwrite, bf16), source: addr(shared::cta, read, bf16), size: u32) -> ()`.
+/// Needs PTX 8.0 on sm_90 or newer.
+///
+/// # Safety
+///
+/// Both buffers must be valid for `size` bytes, addresses and size multiples of 16,
+/// and `source` fenced with fence.proxy.async. Leave `source` unchanged until the bulk group
+/// has been waited for.
+#[inline(always)]
+pub unsafe fn cp_reduce_async_bulk_global_shared_cta_bulk_group_add_noftz_bf16(
+    destination: *mut u16,
+    source: *const u16,
+    size: u32,
+) where
+    for<'a> &'a Build: gates::sm90_ptx80,
+{
+    device! {
+        unsafe { asm!(
+            "cp.reduce.async.bulk.global.shared::cta.bulk_group.add.noftz.bf16 [{0}], [{1}], {2};",
+            in(reg64) crate::detail::global_address(destination),
+            in(reg32) crate::detail::shared_cta_address(source), in(reg32) size,
+            options(nostack)
+        ) }
+    }
+}
+
+/// Starts an atomic min of `size` bytes of u32 values into global memory, as part of the next
+/// bulk group.
+///
+/// `cp.reduce.async.bulk.global.shared::cta.bulk_group.min.u32`, PTX ISA 9.7.10.28.4.2, ABI id i4296.
+/// In PTX types: `(destination: addr(global, readwrite, u32), source: addr(shared::cta, read, u32), size: u32) -> ()`.
+/// Needs PTX 8.0 on sm_90 or newer.
+///
+/// # Safety
+///
+/// Both buffers must be valid for `size` bytes, addresses and size multiples of 16,
+/// and `source` fenced with fence.proxy.async. Leave `source` unchanged until the bulk group
+/// has been waited for.
+#[inline(always)]
+pub unsafe fn cp_reduce_async_bulk_global_shared_cta_bulk_group_min_u32(
+    destination: *mut u32,
+    source: *const u32,
+    size: u32,
+) where
+    for<'a> &'a Build: gates::sm90_ptx80,
+{
+    device! {
+        unsafe { asm!(
+            "cp.reduce.async.bulk.global.shared::cta.bulk_group.min.u32 [{0}], [{1}], {2};",
+            in(reg64) crate::detail::global_address(destination),
+            in(reg32) crate::detail::shared_cta_address(source), in(reg32) size,
+            options(nostack)
+        ) }
+    }
+}
+
+/// Starts an atomic min of `size` bytes of s32 values into global memory, as part of the next
+/// bulk group.
+///
+/// `cp.reduce.async.bulk.global.shared::cta.bulk_group.min.s32`, PTX ISA 9.7.10.28.4.2, ABI id i4297.
+/// In PTX types: `(destination: addr(global, readwrite, s32), source: addr(shared::cta, read, s32), size: u32) -> ()`.
+/// Needs PTX 8.0 on sm_90 or newer.
+///
+/// # Safety
+///
+/// Both buffers must be valid for `size` bytes, addresses and size multiples of 16,
+/// and `source` fenced with fence.proxy.async. Leave `source` unchanged until the bulk group
+/// has been waited for.
+#[inline(always)]
+pub unsafe fn cp_reduce_async_bulk_global_shared_cta_bulk_group_min_s32(
+    destination: *mut i32,
+    source: *const i32,
+    size: u32,
+) where
+    for<'a> &'a Build: gates::sm90_ptx80,
+{
+    device! {
+        unsafe { asm!(
+            "cp.reduce.async.bulk.global.shared::cta.bulk_group.min.s32 [{0}], [{1}], {2};",
+            in(reg64) crate::detail::global_address(destination),
+            in(reg32) crate::detail::shared_cta_address(source), in(reg32) size,
+            options(nostack)
+        ) }
+    }
+}
+
+/// Starts an atomic min of `size` bytes of u64 values into global memory, as part of the next
+/// bulk group.
+///
+/// `cp.reduce.async.bulk.global.shared::cta.bulk_group.min.u64`, PTX ISA 9.7.10.28.4.2, ABI id i4298.
+/// In PTX types: `(destination: addr(global, readwrite, u64), source: addr(shared::cta, read, u64), size: u32) -> ()`.
+/// Needs PTX 8.0 on sm_90 or newer.
+///
+/// # Safety
+///
+/// Both buffers must be valid for `size` bytes, addresses and size multiples of 16,
+/// and `source` fenced with fence.proxy.async. Leave `source` unchanged until the bulk group
+/// has been waited for.
+#[inline(always)]
+pub unsafe fn cp_reduce_async_bulk_global_shared_cta_bulk_group_min_u64(
+    destination: *mut u64,
+    source: *const u64,
+    size: u32,
+) where
+    for<'a> &'a Build: gates::sm90_ptx80,
+{
+    device! {
+        unsafe { asm!(
+            "cp.reduce.async.bulk.global.shared::cta.bulk_group.min.u64 [{0}], [{1}], {2};",
+            in(reg64) crate::detail::global_address(destination),
+            in(reg32) crate::detail::shared_cta_address(source), in(reg32) size,
+            options(nostack)
+        ) }
+    }
+}
+
+/// Starts an atomic min of `size` bytes of f16 values into global memory, as part of the next
+/// bulk group.
+///
+/// `cp.reduce.async.bulk.global.shared::cta.bulk_group.min.f16`, PTX ISA 9.7.10.28.4.2, ABI id i4299.
+/// In PTX types: `(destination: addr(global, readwrite, f16), source: addr(shared::cta, read, f16), size: u32) -> ()`.
+/// Needs PTX 8.0 on sm_90 or newer.
+///
+/// # Safety
+///
+/// Both buffers must be valid for `size` bytes, addresses and size multiples of 16,
+/// and `source` fenced with fence.proxy.async. Leave `source` unchanged until the bulk group
+/// has been waited for.
+#[inline(always)]
+pub unsafe fn cp_reduce_async_bulk_global_shared_cta_bulk_group_min_f16(
+    destination: *mut u16,
+    source: *const u16,
+    size: u32,
+) where
+    for<'a> &'a Build: gates::sm90_ptx80,
+{
+    device! {
+        unsafe { asm!(
+            "cp.reduce.async.bulk.global.shared::cta.bulk_group.min.f16 [{0}], [{1}], {2};",
+            in(reg64) crate::detail::global_address(destination),
+            in(reg32) crate::detail::shared_cta_address(source), in(reg32) size,
+            options(nostack)
+        ) }
+    }
+}
+
+/// Starts an atomic min of `size` bytes of bf16 values into global memory, as part of the next
+/// bulk group.
+///
+/// `cp.reduce.async.bulk.global.shared::cta.bulk_group.min.bf16`, PTX ISA 9.7.10.28.4.2, ABI id i4300.
+/// In PTX types: `(destination: addr(global, readwrite, bf16), source: addr(shared::cta, read, bf16), size: u32) -> ()`.
+/// Needs PTX 8.0 on sm_90 or newer.
+///
+/// # Safety
+///
+/// Both buffers must be valid for `size` bytes, addresses and size multiples of 16,
+/// and `source` fenced with fence.proxy.async. Leave `source` unchanged until the bulk group
+/// has been waited for.
+#[inline(always)]
+pub unsafe fn cp_reduce_async_bulk_global_shared_cta_bulk_group_min_bf16(
+    destination: *mut u16,
+    source: *const u16,
+    size: u32,
+) where
+    for<'a> &'a Build: gates::sm90_ptx80,
+{
+    device! {
+        unsafe { asm!(
+            "cp.reduce.async.bulk.global.shared::cta.bulk_group.min.bf16 [{0}], [{1}], {2};",
+            in(reg64) crate::detail::global_address(destination),
+            in(reg32) crate::detail::shared_cta_address(source), in(reg32) size,
+            options(nostack)
+        ) }
+    }
+}
+
+/// Starts an atomic max of `size` bytes of u32 values into global memory, as part of the next
+/// bulk group.
+///
+/// `cp.reduce.async.bulk.global.shared::cta.bulk_group.max.u32`, PTX ISA 9.7.10.28.4.2, ABI id i4301.
+/// In PTX types: `(destination: addr(global, readwrite, u32), source: addr(shared::cta, read, u32), size: u32) -> ()`.
+/// Needs PTX 8.0 on sm_90 or newer.
+///
+/// # Safety
+///
+/// Both buffers must be valid for `size` bytes, addresses and size multiples of 16,
+/// and `source` fenced with fence.proxy.async. Leave `source` unchanged until the bulk group
+/// has been waited for.
+#[inline(always)]
+pub unsafe fn cp_reduce_async_bulk_global_shared_cta_bulk_group_max_u32(
+    destination: *mut u32,
+    source: *const u32,
+    size: u32,
+) where
+    for<'a> &'a Build: gates::sm90_ptx80,
+{
+    device! {
+        unsafe { asm!(
+            "cp.reduce.async.bulk.global.shared::cta.bulk_group.max.u32 [{0}], [{1}], {2};",
+            in(reg64) crate::detail::global_address(destination),
+            in(reg32) crate::detail::shared_cta_address(source), in(reg32) size,
+            options(nostack)
+        ) }
+    }
+}
+
+/// Starts an atomic max of `size` bytes of s32 values into global memory, as part of the next
+/// bulk group.
+///
+/// `cp.reduce.async.bulk.global.shared::cta.bulk_group.max.s32`, PTX ISA 9.7.10.28.4.2, ABI id i4302.
+/// In PTX types: `(destination: addr(global, readwrite, s32), source: addr(shared::cta, read, s32), size: u32) -> ()`.
+/// Needs PTX 8.0 on sm_90 or newer.
+///
+/// # Safety
+///
+/// Both buffers must be valid for `size` bytes, addresses and size multiples of 16,
+/// and `source` fenced with fence.proxy.async. Leave `source` unchanged until the bulk group
+/// has been waited for.
+#[inline(always)]
+pub unsafe fn cp_reduce_async_bulk_global_shared_cta_bulk_group_max_s32(
+    destination: *mut i32,
+    source: *const i32,
+    size: u32,
+) where
+    for<'a> &'a Build: gates::sm90_ptx80,
+{
+    device! {
+        unsafe { asm!(
+            "cp.reduce.async.bulk.global.shared::cta.bulk_group.max.s32 [{0}], [{1}], {2};",
+            in(reg64) crate::detail::global_address(destination),
+            in(reg32) crate::detail::shared_cta_address(source), in(reg32) size,
+            options(nostack)
+        ) }
+    }
+}
+
+/// Starts an atomic max of `size` bytes of u64 values into global memory, as part of the next
+/// bulk group.
+///
+/// `cp.reduce.async.bulk.global.shared::cta.bulk_group.max.u64`, PTX ISA 9.7.10.28.4.2, ABI id i4303.
+/// In PTX types: `(destination: addr(global, readwrite, u64), source: addr(shared::cta, read, u64), size: u32) -> ()`.
+/// Needs PTX 8.0 on sm_90 or newer.
+///
+/// # Safety
+///
+/// Both buffers must be valid for `size` bytes, addresses and size multiples of 16,
+/// and `source` fenced with fence.proxy.async. Leave `source` unchanged until the bulk group
+/// has been waited for.
+#[inline(always)]
+pub unsafe fn cp_reduce_async_bulk_global_shared_cta_bulk_group_max_u64(
+    destination: *mut u64,
+    source: *const u64,
+    size: u32,
+) where
+    for<'a> &'a Build: gates::sm90_ptx80,
+{
+    device! {
+        unsafe { asm!(
+            "cp.reduce.async.bulk.global.shared::cta.bulk_group.max.u64 [{0}], [{1}], {2};",
+            in(reg64) crate::detail::global_address(destination),
+            in(reg32) crate::detail::shared_cta_address(source), in(reg32) size,
+            options(nostack)
+        ) }
+    }
+}
+
+/// Starts an atomic max of `size` bytes of f16 values into global memory, as part of the next
+/// bulk group.
+///
+/// `cp.reduce.async.bulk.global.shared::cta.bulk_group.max.f16`, PTX ISA 9.7.10.28.4.2, ABI id i4304.
+/// In PTX types: `(destination: addr(global, readwrite, f16), source: addr(shared::cta, read, f16), size: u32) -> ()`.
+/// Needs PTX 8.0 on sm_90 or newer.
+///
+/// # Safety
+///
+/// Both buffers must be valid for `size` bytes, addresses and size multiples of 16,
+/// and `source` fenced with fence.proxy.async. Leave `source` unchanged until the bulk group
+/// has been waited for.
+#[inline(always)]
+pub unsafe fn cp_reduce_async_bulk_global_shared_cta_bulk_group_max_f16(
+    destination: *mut u16,
+    source: *const u16,
+    size: u32,
+) where
+    for<'a> &'a Build: gates::sm90_ptx80,
+{
+    device! {
+        unsafe { asm!(
+            "cp.reduce.async.bulk.global.shared::cta.bulk_group.max.f16 [{0}], [{1}], {2};",
+            in(reg64) crate::detail::global_address(destination),
+            in(reg32) crate::detail::shared_cta_address(source), in(reg32) size,
+            options(nostack)
+        ) }
+    }
+}
+
+/// Starts an atomic max of `size` bytes of bf16 values into global memory, as part of the next
+/// bulk group.
+///
+/// `cp.reduce.async.bulk.global.shared::cta.bulk_group.max.bf16`, PTX ISA 9.7.10.28.4.2, ABI id i4305.
+/// In PTX types: `(destination: addr(global, readwrite, bf16), source: addr(shared::cta, read, bf16), size: u32) -> ()`.
+/// Needs PTX 8.0 on sm_90 or newer.
+///
+/// # Safety
+///
+/// Both buffers must be valid for `size` bytes, addresses and size multiples of 16,
+/// and `source` fenced with fence.proxy.async. Leave `source` unchanged until the bulk group
+/// has been waited for.
+#[inline(always)]
+pub unsafe fn cp_reduce_async_bulk_global_shared_cta_bulk_group_max_bf16(
+    destination: *mut u16,
+    source: *const u16,
+    size: u32,
+) where
+    for<'a> &'a Build: gates::sm90_ptx80,
+{
+    device! {
+        unsafe { asm!(
+            "cp.reduce.async.bulk.global.shared::cta.bulk_group.max.bf16 [{0}], [{1}], {2};",
+            in(reg64) crate::detail::global_address(destination),
+            in(reg32) crate::detail::shared_cta_address(source), in(reg32) size,
             options(nostack)
         ) }
     }

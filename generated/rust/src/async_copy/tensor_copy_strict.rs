@@ -2,8 +2,8 @@
 
 use crate::detail::{gates, Build};
 
-/// Starts copying a box of a 1D tensor into this CTA's shared memory; `barrier` counts the
-/// bytes.
+/// Starts a TMA copy of a box of a 1D tensor into this CTA's shared memory; `barrier` counts
+/// the bytes.
 ///
 /// `cp.async.bulk.tensor.1d.shared::cta.global.tile.mbarrier::complete_tx::bytes`, PTX ISA 9.7.10.28.5.3, ABI id i3350.
 /// In PTX types: `(destination: addr(shared::cta, write), tensor_map: addr(generic, read), coordinates: s32[1], barrier: addr(shared::cta, readwrite, b64)) -> ()`.
@@ -34,7 +34,7 @@ pub unsafe fn cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_t
     }
 }
 
-/// Starts copying a box of a 1D tensor into this CTA's shared memory, under an L2
+/// Starts a TMA copy of a box of a 1D tensor into this CTA's shared memory, under an L2
 /// policy; `barrier` counts the bytes.
 ///
 /// `cp.async.bulk.tensor.1d.shared::cta.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i3351.
@@ -67,8 +67,8 @@ pub unsafe fn cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_t
     }
 }
 
-/// Starts copying a box of a 2D tensor into this CTA's shared memory; `barrier` counts the
-/// bytes.
+/// Starts a TMA copy of a box of a 2D tensor into this CTA's shared memory; `barrier` counts
+/// the bytes.
 ///
 /// `cp.async.bulk.tensor.2d.shared::cta.global.tile.mbarrier::complete_tx::bytes`, PTX ISA 9.7.10.28.5.3, ABI id i3352.
 /// In PTX types: `(destination: addr(shared::cta, write), tensor_map: addr(generic, read), coordinates: s32[2], barrier: addr(shared::cta, readwrite, b64)) -> ()`.
@@ -99,7 +99,7 @@ pub unsafe fn cp_async_bulk_tensor_2d_shared_cta_global_tile_mbarrier_complete_t
     }
 }
 
-/// Starts copying a box of a 2D tensor into this CTA's shared memory, under an L2
+/// Starts a TMA copy of a box of a 2D tensor into this CTA's shared memory, under an L2
 /// policy; `barrier` counts the bytes.
 ///
 /// `cp.async.bulk.tensor.2d.shared::cta.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i3353.
@@ -133,8 +133,8 @@ pub unsafe fn cp_async_bulk_tensor_2d_shared_cta_global_tile_mbarrier_complete_t
     }
 }
 
-/// Starts copying a box of a 3D tensor into this CTA's shared memory; `barrier` counts the
-/// bytes.
+/// Starts a TMA copy of a box of a 3D tensor into this CTA's shared memory; `barrier` counts
+/// the bytes.
 ///
 /// `cp.async.bulk.tensor.3d.shared::cta.global.tile.mbarrier::complete_tx::bytes`, PTX ISA 9.7.10.28.5.3, ABI id i3354.
 /// In PTX types: `(destination: addr(shared::cta, write), tensor_map: addr(generic, read), coordinates: s32[3], barrier: addr(shared::cta, readwrite, b64)) -> ()`.
@@ -166,7 +166,7 @@ pub unsafe fn cp_async_bulk_tensor_3d_shared_cta_global_tile_mbarrier_complete_t
     }
 }
 
-/// Starts copying a box of a 3D tensor into this CTA's shared memory, under an L2
+/// Starts a TMA copy of a box of a 3D tensor into this CTA's shared memory, under an L2
 /// policy; `barrier` counts the bytes.
 ///
 /// `cp.async.bulk.tensor.3d.shared::cta.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i3355.
@@ -200,8 +200,8 @@ pub unsafe fn cp_async_bulk_tensor_3d_shared_cta_global_tile_mbarrier_complete_t
     }
 }
 
-/// Starts copying a box of a 4D tensor into this CTA's shared memory; `barrier` counts the
-/// bytes.
+/// Starts a TMA copy of a box of a 4D tensor into this CTA's shared memory; `barrier` counts
+/// the bytes.
 ///
 /// `cp.async.bulk.tensor.4d.shared::cta.global.tile.mbarrier::complete_tx::bytes`, PTX ISA 9.7.10.28.5.3, ABI id i3356.
 /// In PTX types: `(destination: addr(shared::cta, write), tensor_map: addr(generic, read), coordinates: s32[4], barrier: addr(shared::cta, readwrite, b64)) -> ()`.
@@ -233,7 +233,7 @@ pub unsafe fn cp_async_bulk_tensor_4d_shared_cta_global_tile_mbarrier_complete_t
     }
 }
 
-/// Starts copying a box of a 4D tensor into this CTA's shared memory, under an L2
+/// Starts a TMA copy of a box of a 4D tensor into this CTA's shared memory, under an L2
 /// policy; `barrier` counts the bytes.
 ///
 /// `cp.async.bulk.tensor.4d.shared::cta.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i3357.
@@ -267,8 +267,8 @@ pub unsafe fn cp_async_bulk_tensor_4d_shared_cta_global_tile_mbarrier_complete_t
     }
 }
 
-/// Starts copying a box of a 5D tensor into this CTA's shared memory; `barrier` counts the
-/// bytes.
+/// Starts a TMA copy of a box of a 5D tensor into this CTA's shared memory; `barrier` counts
+/// the bytes.
 ///
 /// `cp.async.bulk.tensor.5d.shared::cta.global.tile.mbarrier::complete_tx::bytes`, PTX ISA 9.7.10.28.5.3, ABI id i3358.
 /// In PTX types: `(destination: addr(shared::cta, write), tensor_map: addr(generic, read), coordinates: s32[5], barrier: addr(shared::cta, readwrite, b64)) -> ()`.
@@ -300,7 +300,7 @@ pub unsafe fn cp_async_bulk_tensor_5d_shared_cta_global_tile_mbarrier_complete_t
     }
 }
 
-/// Starts copying a box of a 5D tensor into this CTA's shared memory, under an L2
+/// Starts a TMA copy of a box of a 5D tensor into this CTA's shared memory, under an L2
 /// policy; `barrier` counts the bytes.
 ///
 /// `cp.async.bulk.tensor.5d.shared::cta.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i3359.
@@ -335,8 +335,8 @@ pub unsafe fn cp_async_bulk_tensor_5d_shared_cta_global_tile_mbarrier_complete_t
     }
 }
 
-/// Starts copying a box of a 1D tensor into the cluster's shared memory; `barrier` counts the
-/// bytes.
+/// Starts a TMA copy of a box of a 1D tensor into the cluster's shared memory; `barrier` counts
+/// the bytes.
 ///
 /// `cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes`, PTX ISA 9.7.10.28.5.3, ABI id i3360.
 /// In PTX types: `(destination: addr(shared::cluster, write), tensor_map: addr(generic, read), coordinates: s32[1], barrier: addr(shared::cluster, readwrite, b64)) -> ()`.
@@ -366,7 +366,7 @@ pub unsafe fn cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_comple
     }
 }
 
-/// Starts copying a box of a 1D tensor into the cluster's shared memory, under an L2
+/// Starts a TMA copy of a box of a 1D tensor into the cluster's shared memory, under an L2
 /// policy; `barrier` counts the bytes.
 ///
 /// `cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i3361.
@@ -398,8 +398,8 @@ pub unsafe fn cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_comple
     }
 }
 
-/// Starts copying a box of a 1D tensor into the cluster's shared memory; `barrier`, in either
-/// CTA of the pair, counts the bytes.
+/// Starts a TMA copy of a box of a 1D tensor into the cluster's shared memory; `barrier`, in
+/// either CTA of the pair, counts the bytes.
 ///
 /// `cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2`, PTX ISA 9.7.10.28.5.3, ABI id i3362.
 /// In PTX types: `(destination: addr(shared::cluster, write), tensor_map: addr(generic, read), coordinates: s32[1], barrier: addr(shared::cluster, readwrite, b64)) -> ()`.
@@ -429,8 +429,40 @@ pub unsafe fn cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_comple
     }
 }
 
-/// Starts copying a box of a 1D tensor into the cluster's shared memory, at the same offset in
-/// each CTA of `cta_mask`; `barrier` counts the bytes.
+/// Starts a TMA copy of a box of a 1D tensor into the cluster's shared memory, under an L2
+/// policy; `barrier`, in either CTA of the pair, counts the bytes.
+///
+/// `cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i4226.
+/// In PTX types: `(destination: addr(shared::cluster, write), tensor_map: addr(generic, read), coordinates: s32[1], barrier: addr(shared::cluster, readwrite, b64), policy: b64) -> ()`.
+/// Needs PTX 8.6 on an f or a target of the sm_100f, sm_110f families.
+///
+/// # Safety
+///
+/// `tensor_map` must be a valid map of this rank and mode, `destination` 128-byte aligned with
+/// room for the box, and `barrier` an initialised mbarrier. Touch neither buffer until the
+/// barrier's phase completes.
+#[inline(always)]
+pub unsafe fn cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint(
+    destination: u32,
+    tensor_map: *const u8,
+    coordinates: [i32; 1],
+    barrier: u32,
+    policy: u64,
+) where
+    for<'a> &'a Build: gates::sm100f_110f_ptx86,
+{
+    device! {
+        unsafe { asm!(
+            "cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint [{0}], [{1}, {{{2}}}], [{3}], {4};",
+            in(reg32) destination, in(reg64) crate::detail::generic_address(tensor_map),
+            in(reg32) coordinates[0], in(reg32) barrier, in(reg64) policy,
+            options(nostack)
+        ) }
+    }
+}
+
+/// Starts a TMA copy of a box of a 1D tensor into the cluster's shared memory, at the same
+/// offset in each CTA of `cta_mask`; `barrier` counts the bytes.
 ///
 /// `cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster`, PTX ISA 9.7.10.28.5.3, ABI id i3363.
 /// In PTX types: `(destination: addr(shared::cluster, write), tensor_map: addr(generic, read), coordinates: s32[1], barrier: addr(shared::cluster, readwrite, b64), cta_mask: b16) -> ()`.
@@ -461,8 +493,8 @@ pub unsafe fn cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_comple
     }
 }
 
-/// Starts copying a box of a 1D tensor into the cluster's shared memory, at the same offset in
-/// each CTA of `cta_mask`, under an L2 policy; `barrier` counts the bytes.
+/// Starts a TMA copy of a box of a 1D tensor into the cluster's shared memory, at the same
+/// offset in each CTA of `cta_mask`, under an L2 policy; `barrier` counts the bytes.
 ///
 /// `cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i3364.
 /// In PTX types: `(destination: addr(shared::cluster, write), tensor_map: addr(generic, read), coordinates: s32[1], barrier: addr(shared::cluster, readwrite, b64), cta_mask: b16, policy: b64) -> ()`.
@@ -494,8 +526,8 @@ pub unsafe fn cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_comple
     }
 }
 
-/// Starts copying a box of a 1D tensor into the cluster's shared memory, at the same offset in
-/// each CTA of `cta_mask`; `barrier`, in either CTA of the pair, counts the bytes.
+/// Starts a TMA copy of a box of a 1D tensor into the cluster's shared memory, at the same
+/// offset in each CTA of `cta_mask`; `barrier`, in either CTA of the pair, counts the bytes.
 ///
 /// `cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2`, PTX ISA 9.7.10.28.5.3, ABI id i3365.
 /// In PTX types: `(destination: addr(shared::cluster, write), tensor_map: addr(generic, read), coordinates: s32[1], barrier: addr(shared::cluster, readwrite, b64), cta_mask: b16) -> ()`.
@@ -526,8 +558,42 @@ pub unsafe fn cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_comple
     }
 }
 
-/// Starts copying a box of a 2D tensor into the cluster's shared memory; `barrier` counts the
-/// bytes.
+/// Starts a TMA copy of a box of a 1D tensor into the cluster's shared memory, at the same
+/// offset in each CTA of `cta_mask`, under an L2 policy; `barrier`, in either CTA of the pair,
+/// counts the bytes.
+///
+/// `cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i4227.
+/// In PTX types: `(destination: addr(shared::cluster, write), tensor_map: addr(generic, read), coordinates: s32[1], barrier: addr(shared::cluster, readwrite, b64), cta_mask: b16, policy: b64) -> ()`.
+/// Needs PTX 8.6 on an f or a target of the sm_100f, sm_110f families.
+///
+/// # Safety
+///
+/// `tensor_map` must be a valid map of this rank and mode, `destination` 128-byte aligned with
+/// room for the box, and `barrier` an initialised mbarrier. Touch neither buffer until the
+/// barrier's phase completes.
+#[inline(always)]
+pub unsafe fn cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint(
+    destination: u32,
+    tensor_map: *const u8,
+    coordinates: [i32; 1],
+    barrier: u32,
+    cta_mask: u16,
+    policy: u64,
+) where
+    for<'a> &'a Build: gates::sm100f_110f_ptx86,
+{
+    device! {
+        unsafe { asm!(
+            "cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint [{0}], [{1}, {{{2}}}], [{3}], {4}, {5};",
+            in(reg32) destination, in(reg64) crate::detail::generic_address(tensor_map),
+            in(reg32) coordinates[0], in(reg32) barrier, in(reg16) cta_mask, in(reg64) policy,
+            options(nostack)
+        ) }
+    }
+}
+
+/// Starts a TMA copy of a box of a 2D tensor into the cluster's shared memory; `barrier` counts
+/// the bytes.
 ///
 /// `cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes`, PTX ISA 9.7.10.28.5.3, ABI id i3366.
 /// In PTX types: `(destination: addr(shared::cluster, write), tensor_map: addr(generic, read), coordinates: s32[2], barrier: addr(shared::cluster, readwrite, b64)) -> ()`.
@@ -557,7 +623,7 @@ pub unsafe fn cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_comple
     }
 }
 
-/// Starts copying a box of a 2D tensor into the cluster's shared memory, under an L2
+/// Starts a TMA copy of a box of a 2D tensor into the cluster's shared memory, under an L2
 /// policy; `barrier` counts the bytes.
 ///
 /// `cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i3367.
@@ -590,8 +656,8 @@ pub unsafe fn cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_comple
     }
 }
 
-/// Starts copying a box of a 2D tensor into the cluster's shared memory; `barrier`, in either
-/// CTA of the pair, counts the bytes.
+/// Starts a TMA copy of a box of a 2D tensor into the cluster's shared memory; `barrier`, in
+/// either CTA of the pair, counts the bytes.
 ///
 /// `cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2`, PTX ISA 9.7.10.28.5.3, ABI id i3368.
 /// In PTX types: `(destination: addr(shared::cluster, write), tensor_map: addr(generic, read), coordinates: s32[2], barrier: addr(shared::cluster, readwrite, b64)) -> ()`.
@@ -621,8 +687,41 @@ pub unsafe fn cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_comple
     }
 }
 
-/// Starts copying a box of a 2D tensor into the cluster's shared memory, at the same offset in
-/// each CTA of `cta_mask`; `barrier` counts the bytes.
+/// Starts a TMA copy of a box of a 2D tensor into the cluster's shared memory, under an L2
+/// policy; `barrier`, in either CTA of the pair, counts the bytes.
+///
+/// `cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i4228.
+/// In PTX types: `(destination: addr(shared::cluster, write), tensor_map: addr(generic, read), coordinates: s32[2], barrier: addr(shared::cluster, readwrite, b64), policy: b64) -> ()`.
+/// Needs PTX 8.6 on an f or a target of the sm_100f, sm_110f families.
+///
+/// # Safety
+///
+/// `tensor_map` must be a valid map of this rank and mode, `destination` 128-byte aligned with
+/// room for the box, and `barrier` an initialised mbarrier. Touch neither buffer until the
+/// barrier's phase completes.
+#[inline(always)]
+pub unsafe fn cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint(
+    destination: u32,
+    tensor_map: *const u8,
+    coordinates: [i32; 2],
+    barrier: u32,
+    policy: u64,
+) where
+    for<'a> &'a Build: gates::sm100f_110f_ptx86,
+{
+    device! {
+        unsafe { asm!(
+            "cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint [{0}], [{1}, {{{2}, {3}}}], [{4}], {5};",
+            in(reg32) destination, in(reg64) crate::detail::generic_address(tensor_map),
+            in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) barrier,
+            in(reg64) policy,
+            options(nostack)
+        ) }
+    }
+}
+
+/// Starts a TMA copy of a box of a 2D tensor into the cluster's shared memory, at the same
+/// offset in each CTA of `cta_mask`; `barrier` counts the bytes.
 ///
 /// `cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster`, PTX ISA 9.7.10.28.5.3, ABI id i3369.
 /// In PTX types: `(destination: addr(shared::cluster, write), tensor_map: addr(generic, read), coordinates: s32[2], barrier: addr(shared::cluster, readwrite, b64), cta_mask: b16) -> ()`.
@@ -654,8 +753,8 @@ pub unsafe fn cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_comple
     }
 }
 
-/// Starts copying a box of a 2D tensor into the cluster's shared memory, at the same offset in
-/// each CTA of `cta_mask`, under an L2 policy; `barrier` counts the bytes.
+/// Starts a TMA copy of a box of a 2D tensor into the cluster's shared memory, at the same
+/// offset in each CTA of `cta_mask`, under an L2 policy; `barrier` counts the bytes.
 ///
 /// `cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i3370.
 /// In PTX types: `(destination: addr(shared::cluster, write), tensor_map: addr(generic, read), coordinates: s32[2], barrier: addr(shared::cluster, readwrite, b64), cta_mask: b16, policy: b64) -> ()`.
@@ -688,8 +787,8 @@ pub unsafe fn cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_comple
     }
 }
 
-/// Starts copying a box of a 2D tensor into the cluster's shared memory, at the same offset in
-/// each CTA of `cta_mask`; `barrier`, in either CTA of the pair, counts the bytes.
+/// Starts a TMA copy of a box of a 2D tensor into the cluster's shared memory, at the same
+/// offset in each CTA of `cta_mask`; `barrier`, in either CTA of the pair, counts the bytes.
 ///
 /// `cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2`, PTX ISA 9.7.10.28.5.3, ABI id i3371.
 /// In PTX types: `(destination: addr(shared::cluster, write), tensor_map: addr(generic, read), coordinates: s32[2], barrier: addr(shared::cluster, readwrite, b64), cta_mask: b16) -> ()`.
@@ -721,8 +820,43 @@ pub unsafe fn cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_comple
     }
 }
 
-/// Starts copying a box of a 3D tensor into the cluster's shared memory; `barrier` counts the
-/// bytes.
+/// Starts a TMA copy of a box of a 2D tensor into the cluster's shared memory, at the same
+/// offset in each CTA of `cta_mask`, under an L2 policy; `barrier`, in either CTA of the pair,
+/// counts the bytes.
+///
+/// `cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i4229.
+/// In PTX types: `(destination: addr(shared::cluster, write), tensor_map: addr(generic, read), coordinates: s32[2], barrier: addr(shared::cluster, readwrite, b64), cta_mask: b16, policy: b64) -> ()`.
+/// Needs PTX 8.6 on an f or a target of the sm_100f, sm_110f families.
+///
+/// # Safety
+///
+/// `tensor_map` must be a valid map of this rank and mode, `destination` 128-byte aligned with
+/// room for the box, and `barrier` an initialised mbarrier. Touch neither buffer until the
+/// barrier's phase completes.
+#[inline(always)]
+pub unsafe fn cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint(
+    destination: u32,
+    tensor_map: *const u8,
+    coordinates: [i32; 2],
+    barrier: u32,
+    cta_mask: u16,
+    policy: u64,
+) where
+    for<'a> &'a Build: gates::sm100f_110f_ptx86,
+{
+    device! {
+        unsafe { asm!(
+            "cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint [{0}], [{1}, {{{2}, {3}}}], [{4}], {5}, {6};",
+            in(reg32) destination, in(reg64) crate::detail::generic_address(tensor_map),
+            in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) barrier,
+            in(reg16) cta_mask, in(reg64) policy,
+            options(nostack)
+        ) }
+    }
+}
+
+/// Starts a TMA copy of a box of a 3D tensor into the cluster's shared memory; `barrier` counts
+/// the bytes.
 ///
 /// `cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes`, PTX ISA 9.7.10.28.5.3, ABI id i3372.
 /// In PTX types: `(destination: addr(shared::cluster, write), tensor_map: addr(generic, read), coordinates: s32[3], barrier: addr(shared::cluster, readwrite, b64)) -> ()`.
@@ -753,7 +887,7 @@ pub unsafe fn cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_comple
     }
 }
 
-/// Starts copying a box of a 3D tensor into the cluster's shared memory, under an L2
+/// Starts a TMA copy of a box of a 3D tensor into the cluster's shared memory, under an L2
 /// policy; `barrier` counts the bytes.
 ///
 /// `cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i3373.
@@ -786,8 +920,8 @@ pub unsafe fn cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_comple
     }
 }
 
-/// Starts copying a box of a 3D tensor into the cluster's shared memory; `barrier`, in either
-/// CTA of the pair, counts the bytes.
+/// Starts a TMA copy of a box of a 3D tensor into the cluster's shared memory; `barrier`, in
+/// either CTA of the pair, counts the bytes.
 ///
 /// `cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2`, PTX ISA 9.7.10.28.5.3, ABI id i3374.
 /// In PTX types: `(destination: addr(shared::cluster, write), tensor_map: addr(generic, read), coordinates: s32[3], barrier: addr(shared::cluster, readwrite, b64)) -> ()`.
@@ -818,8 +952,41 @@ pub unsafe fn cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_comple
     }
 }
 
-/// Starts copying a box of a 3D tensor into the cluster's shared memory, at the same offset in
-/// each CTA of `cta_mask`; `barrier` counts the bytes.
+/// Starts a TMA copy of a box of a 3D tensor into the cluster's shared memory, under an L2
+/// policy; `barrier`, in either CTA of the pair, counts the bytes.
+///
+/// `cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i4230.
+/// In PTX types: `(destination: addr(shared::cluster, write), tensor_map: addr(generic, read), coordinates: s32[3], barrier: addr(shared::cluster, readwrite, b64), policy: b64) -> ()`.
+/// Needs PTX 8.6 on an f or a target of the sm_100f, sm_110f families.
+///
+/// # Safety
+///
+/// `tensor_map` must be a valid map of this rank and mode, `destination` 128-byte aligned with
+/// room for the box, and `barrier` an initialised mbarrier. Touch neither buffer until the
+/// barrier's phase completes.
+#[inline(always)]
+pub unsafe fn cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint(
+    destination: u32,
+    tensor_map: *const u8,
+    coordinates: [i32; 3],
+    barrier: u32,
+    policy: u64,
+) where
+    for<'a> &'a Build: gates::sm100f_110f_ptx86,
+{
+    device! {
+        unsafe { asm!(
+            "cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint [{0}], [{1}, {{{2}, {3}, {4}}}], [{5}], {6};",
+            in(reg32) destination, in(reg64) crate::detail::generic_address(tensor_map),
+            in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2],
+            in(reg32) barrier, in(reg64) policy,
+            options(nostack)
+        ) }
+    }
+}
+
+/// Starts a TMA copy of a box of a 3D tensor into the cluster's shared memory, at the same
+/// offset in each CTA of `cta_mask`; `barrier` counts the bytes.
 ///
 /// `cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster`, PTX ISA 9.7.10.28.5.3, ABI id i3375.
 /// In PTX types: `(destination: addr(shared::cluster, write), tensor_map: addr(generic, read), coordinates: s32[3], barrier: addr(shared::cluster, readwrite, b64), cta_mask: b16) -> ()`.
@@ -851,8 +1018,8 @@ pub unsafe fn cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_comple
     }
 }
 
-/// Starts copying a box of a 3D tensor into the cluster's shared memory, at the same offset in
-/// each CTA of `cta_mask`, under an L2 policy; `barrier` counts the bytes.
+/// Starts a TMA copy of a box of a 3D tensor into the cluster's shared memory, at the same
+/// offset in each CTA of `cta_mask`, under an L2 policy; `barrier` counts the bytes.
 ///
 /// `cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i3376.
 /// In PTX types: `(destination: addr(shared::cluster, write), tensor_map: addr(generic, read), coordinates: s32[3], barrier: addr(shared::cluster, readwrite, b64), cta_mask: b16, policy: b64) -> ()`.
@@ -885,8 +1052,8 @@ pub unsafe fn cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_comple
     }
 }
 
-/// Starts copying a box of a 3D tensor into the cluster's shared memory, at the same offset in
-/// each CTA of `cta_mask`; `barrier`, in either CTA of the pair, counts the bytes.
+/// Starts a TMA copy of a box of a 3D tensor into the cluster's shared memory, at the same
+/// offset in each CTA of `cta_mask`; `barrier`, in either CTA of the pair, counts the bytes.
 ///
 /// `cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2`, PTX ISA 9.7.10.28.5.3, ABI id i3377.
 /// In PTX types: `(destination: addr(shared::cluster, write), tensor_map: addr(generic, read), coordinates: s32[3], barrier: addr(shared::cluster, readwrite, b64), cta_mask: b16) -> ()`.
@@ -918,8 +1085,43 @@ pub unsafe fn cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_comple
     }
 }
 
-/// Starts copying a box of a 4D tensor into the cluster's shared memory; `barrier` counts the
-/// bytes.
+/// Starts a TMA copy of a box of a 3D tensor into the cluster's shared memory, at the same
+/// offset in each CTA of `cta_mask`, under an L2 policy; `barrier`, in either CTA of the pair,
+/// counts the bytes.
+///
+/// `cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i4231.
+/// In PTX types: `(destination: addr(shared::cluster, write), tensor_map: addr(generic, read), coordinates: s32[3], barrier: addr(shared::cluster, readwrite, b64), cta_mask: b16, policy: b64) -> ()`.
+/// Needs PTX 8.6 on an f or a target of the sm_100f, sm_110f families.
+///
+/// # Safety
+///
+/// `tensor_map` must be a valid map of this rank and mode, `destination` 128-byte aligned with
+/// room for the box, and `barrier` an initialised mbarrier. Touch neither buffer until the
+/// barrier's phase completes.
+#[inline(always)]
+pub unsafe fn cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint(
+    destination: u32,
+    tensor_map: *const u8,
+    coordinates: [i32; 3],
+    barrier: u32,
+    cta_mask: u16,
+    policy: u64,
+) where
+    for<'a> &'a Build: gates::sm100f_110f_ptx86,
+{
+    device! {
+        unsafe { asm!(
+            "cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint [{0}], [{1}, {{{2}, {3}, {4}}}], [{5}], {6}, {7};",
+            in(reg32) destination, in(reg64) crate::detail::generic_address(tensor_map),
+            in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2],
+            in(reg32) barrier, in(reg16) cta_mask, in(reg64) policy,
+            options(nostack)
+        ) }
+    }
+}
+
+/// Starts a TMA copy of a box of a 4D tensor into the cluster's shared memory; `barrier` counts
+/// the bytes.
 ///
 /// `cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes`, PTX ISA 9.7.10.28.5.3, ABI id i3378.
 /// In PTX types: `(destination: addr(shared::cluster, write), tensor_map: addr(generic, read), coordinates: s32[4], barrier: addr(shared::cluster, readwrite, b64)) -> ()`.
@@ -950,7 +1152,7 @@ pub unsafe fn cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_comple
     }
 }
 
-/// Starts copying a box of a 4D tensor into the cluster's shared memory, under an L2
+/// Starts a TMA copy of a box of a 4D tensor into the cluster's shared memory, under an L2
 /// policy; `barrier` counts the bytes.
 ///
 /// `cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i3379.
@@ -983,8 +1185,8 @@ pub unsafe fn cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_comple
     }
 }
 
-/// Starts copying a box of a 4D tensor into the cluster's shared memory; `barrier`, in either
-/// CTA of the pair, counts the bytes.
+/// Starts a TMA copy of a box of a 4D tensor into the cluster's shared memory; `barrier`, in
+/// either CTA of the pair, counts the bytes.
 ///
 /// `cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2`, PTX ISA 9.7.10.28.5.3, ABI id i3380.
 /// In PTX types: `(destination: addr(shared::cluster, write), tensor_map: addr(generic, read), coordinates: s32[4], barrier: addr(shared::cluster, readwrite, b64)) -> ()`.
@@ -1015,8 +1217,41 @@ pub unsafe fn cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_comple
     }
 }
 
-/// Starts copying a box of a 4D tensor into the cluster's shared memory, at the same offset in
-/// each CTA of `cta_mask`; `barrier` counts the bytes.
+/// Starts a TMA copy of a box of a 4D tensor into the cluster's shared memory, under an L2
+/// policy; `barrier`, in either CTA of the pair, counts the bytes.
+///
+/// `cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i4232.
+/// In PTX types: `(destination: addr(shared::cluster, write), tensor_map: addr(generic, read), coordinates: s32[4], barrier: addr(shared::cluster, readwrite, b64), policy: b64) -> ()`.
+/// Needs PTX 8.6 on an f or a target of the sm_100f, sm_110f families.
+///
+/// # Safety
+///
+/// `tensor_map` must be a valid map of this rank and mode, `destination` 128-byte aligned with
+/// room for the box, and `barrier` an initialised mbarrier. Touch neither buffer until the
+/// barrier's phase completes.
+#[inline(always)]
+pub unsafe fn cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint(
+    destination: u32,
+    tensor_map: *const u8,
+    coordinates: [i32; 4],
+    barrier: u32,
+    policy: u64,
+) where
+    for<'a> &'a Build: gates::sm100f_110f_ptx86,
+{
+    device! {
+        unsafe { asm!(
+            "cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint [{0}], [{1}, {{{2}, {3}, {4}, {5}}}], [{6}], {7};",
+            in(reg32) destination, in(reg64) crate::detail::generic_address(tensor_map),
+            in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2],
+            in(reg32) coordinates[3], in(reg32) barrier, in(reg64) policy,
+            options(nostack)
+        ) }
+    }
+}
+
+/// Starts a TMA copy of a box of a 4D tensor into the cluster's shared memory, at the same
+/// offset in each CTA of `cta_mask`; `barrier` counts the bytes.
 ///
 /// `cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster`, PTX ISA 9.7.10.28.5.3, ABI id i3381.
 /// In PTX types: `(destination: addr(shared::cluster, write), tensor_map: addr(generic, read), coordinates: s32[4], barrier: addr(shared::cluster, readwrite, b64), cta_mask: b16) -> ()`.
@@ -1048,8 +1283,8 @@ pub unsafe fn cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_comple
     }
 }
 
-/// Starts copying a box of a 4D tensor into the cluster's shared memory, at the same offset in
-/// each CTA of `cta_mask`, under an L2 policy; `barrier` counts the bytes.
+/// Starts a TMA copy of a box of a 4D tensor into the cluster's shared memory, at the same
+/// offset in each CTA of `cta_mask`, under an L2 policy; `barrier` counts the bytes.
 ///
 /// `cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i3382.
 /// In PTX types: `(destination: addr(shared::cluster, write), tensor_map: addr(generic, read), coordinates: s32[4], barrier: addr(shared::cluster, readwrite, b64), cta_mask: b16, policy: b64) -> ()`.
@@ -1082,8 +1317,8 @@ pub unsafe fn cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_comple
     }
 }
 
-/// Starts copying a box of a 4D tensor into the cluster's shared memory, at the same offset in
-/// each CTA of `cta_mask`; `barrier`, in either CTA of the pair, counts the bytes.
+/// Starts a TMA copy of a box of a 4D tensor into the cluster's shared memory, at the same
+/// offset in each CTA of `cta_mask`; `barrier`, in either CTA of the pair, counts the bytes.
 ///
 /// `cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2`, PTX ISA 9.7.10.28.5.3, ABI id i3383.
 /// In PTX types: `(destination: addr(shared::cluster, write), tensor_map: addr(generic, read), coordinates: s32[4], barrier: addr(shared::cluster, readwrite, b64), cta_mask: b16) -> ()`.
@@ -1115,8 +1350,43 @@ pub unsafe fn cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_comple
     }
 }
 
-/// Starts copying a box of a 5D tensor into the cluster's shared memory; `barrier` counts the
-/// bytes.
+/// Starts a TMA copy of a box of a 4D tensor into the cluster's shared memory, at the same
+/// offset in each CTA of `cta_mask`, under an L2 policy; `barrier`, in either CTA of the pair,
+/// counts the bytes.
+///
+/// `cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i4233.
+/// In PTX types: `(destination: addr(shared::cluster, write), tensor_map: addr(generic, read), coordinates: s32[4], barrier: addr(shared::cluster, readwrite, b64), cta_mask: b16, policy: b64) -> ()`.
+/// Needs PTX 8.6 on an f or a target of the sm_100f, sm_110f families.
+///
+/// # Safety
+///
+/// `tensor_map` must be a valid map of this rank and mode, `destination` 128-byte aligned with
+/// room for the box, and `barrier` an initialised mbarrier. Touch neither buffer until the
+/// barrier's phase completes.
+#[inline(always)]
+pub unsafe fn cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint(
+    destination: u32,
+    tensor_map: *const u8,
+    coordinates: [i32; 4],
+    barrier: u32,
+    cta_mask: u16,
+    policy: u64,
+) where
+    for<'a> &'a Build: gates::sm100f_110f_ptx86,
+{
+    device! {
+        unsafe { asm!(
+            "cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint [{0}], [{1}, {{{2}, {3}, {4}, {5}}}], [{6}], {7}, {8};",
+            in(reg32) destination, in(reg64) crate::detail::generic_address(tensor_map),
+            in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2],
+            in(reg32) coordinates[3], in(reg32) barrier, in(reg16) cta_mask, in(reg64) policy,
+            options(nostack)
+        ) }
+    }
+}
+
+/// Starts a TMA copy of a box of a 5D tensor into the cluster's shared memory; `barrier` counts
+/// the bytes.
 ///
 /// `cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes`, PTX ISA 9.7.10.28.5.3, ABI id i3384.
 /// In PTX types: `(destination: addr(shared::cluster, write), tensor_map: addr(generic, read), coordinates: s32[5], barrier: addr(shared::cluster, readwrite, b64)) -> ()`.
@@ -1147,7 +1417,7 @@ pub unsafe fn cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_comple
     }
 }
 
-/// Starts copying a box of a 5D tensor into the cluster's shared memory, under an L2
+/// Starts a TMA copy of a box of a 5D tensor into the cluster's shared memory, under an L2
 /// policy; `barrier` counts the bytes.
 ///
 /// `cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i3385.
@@ -1181,8 +1451,8 @@ pub unsafe fn cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_comple
     }
 }
 
-/// Starts copying a box of a 5D tensor into the cluster's shared memory; `barrier`, in either
-/// CTA of the pair, counts the bytes.
+/// Starts a TMA copy of a box of a 5D tensor into the cluster's shared memory; `barrier`, in
+/// either CTA of the pair, counts the bytes.
 ///
 /// `cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2`, PTX ISA 9.7.10.28.5.3, ABI id i3386.
 /// In PTX types: `(destination: addr(shared::cluster, write), tensor_map: addr(generic, read), coordinates: s32[5], barrier: addr(shared::cluster, readwrite, b64)) -> ()`.
@@ -1213,8 +1483,42 @@ pub unsafe fn cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_comple
     }
 }
 
-/// Starts copying a box of a 5D tensor into the cluster's shared memory, at the same offset in
-/// each CTA of `cta_mask`; `barrier` counts the bytes.
+/// Starts a TMA copy of a box of a 5D tensor into the cluster's shared memory, under an L2
+/// policy; `barrier`, in either CTA of the pair, counts the bytes.
+///
+/// `cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i4234.
+/// In PTX types: `(destination: addr(shared::cluster, write), tensor_map: addr(generic, read), coordinates: s32[5], barrier: addr(shared::cluster, readwrite, b64), policy: b64) -> ()`.
+/// Needs PTX 8.6 on an f or a target of the sm_100f, sm_110f families.
+///
+/// # Safety
+///
+/// `tensor_map` must be a valid map of this rank and mode, `destination` 128-byte aligned with
+/// room for the box, and `barrier` an initialised mbarrier. Touch neither buffer until the
+/// barrier's phase completes.
+#[inline(always)]
+pub unsafe fn cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint(
+    destination: u32,
+    tensor_map: *const u8,
+    coordinates: [i32; 5],
+    barrier: u32,
+    policy: u64,
+) where
+    for<'a> &'a Build: gates::sm100f_110f_ptx86,
+{
+    device! {
+        unsafe { asm!(
+            "cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint [{0}], [{1}, {{{2}, {3}, {4}, {5}, {6}}}], [{7}], {8};",
+            in(reg32) destination, in(reg64) crate::detail::generic_address(tensor_map),
+            in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2],
+            in(reg32) coordinates[3], in(reg32) coordinates[4], in(reg32) barrier,
+            in(reg64) policy,
+            options(nostack)
+        ) }
+    }
+}
+
+/// Starts a TMA copy of a box of a 5D tensor into the cluster's shared memory, at the same
+/// offset in each CTA of `cta_mask`; `barrier` counts the bytes.
 ///
 /// `cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster`, PTX ISA 9.7.10.28.5.3, ABI id i3387.
 /// In PTX types: `(destination: addr(shared::cluster, write), tensor_map: addr(generic, read), coordinates: s32[5], barrier: addr(shared::cluster, readwrite, b64), cta_mask: b16) -> ()`.
@@ -1247,8 +1551,8 @@ pub unsafe fn cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_comple
     }
 }
 
-/// Starts copying a box of a 5D tensor into the cluster's shared memory, at the same offset in
-/// each CTA of `cta_mask`, under an L2 policy; `barrier` counts the bytes.
+/// Starts a TMA copy of a box of a 5D tensor into the cluster's shared memory, at the same
+/// offset in each CTA of `cta_mask`, under an L2 policy; `barrier` counts the bytes.
 ///
 /// `cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i3388.
 /// In PTX types: `(destination: addr(shared::cluster, write), tensor_map: addr(generic, read), coordinates: s32[5], barrier: addr(shared::cluster, readwrite, b64), cta_mask: b16, policy: b64) -> ()`.
@@ -1282,8 +1586,8 @@ pub unsafe fn cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_comple
     }
 }
 
-/// Starts copying a box of a 5D tensor into the cluster's shared memory, at the same offset in
-/// each CTA of `cta_mask`; `barrier`, in either CTA of the pair, counts the bytes.
+/// Starts a TMA copy of a box of a 5D tensor into the cluster's shared memory, at the same
+/// offset in each CTA of `cta_mask`; `barrier`, in either CTA of the pair, counts the bytes.
 ///
 /// `cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2`, PTX ISA 9.7.10.28.5.3, ABI id i3389.
 /// In PTX types: `(destination: addr(shared::cluster, write), tensor_map: addr(generic, read), coordinates: s32[5], barrier: addr(shared::cluster, readwrite, b64), cta_mask: b16) -> ()`.
@@ -1316,8 +1620,44 @@ pub unsafe fn cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_comple
     }
 }
 
-/// Starts copying pixels of a 3D tensor, unrolled into a column, into the cluster's shared
-/// memory; `barrier` counts the bytes.
+/// Starts a TMA copy of a box of a 5D tensor into the cluster's shared memory, at the same
+/// offset in each CTA of `cta_mask`, under an L2 policy; `barrier`, in either CTA of the pair,
+/// counts the bytes.
+///
+/// `cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i4235.
+/// In PTX types: `(destination: addr(shared::cluster, write), tensor_map: addr(generic, read), coordinates: s32[5], barrier: addr(shared::cluster, readwrite, b64), cta_mask: b16, policy: b64) -> ()`.
+/// Needs PTX 8.6 on an f or a target of the sm_100f, sm_110f families.
+///
+/// # Safety
+///
+/// `tensor_map` must be a valid map of this rank and mode, `destination` 128-byte aligned with
+/// room for the box, and `barrier` an initialised mbarrier. Touch neither buffer until the
+/// barrier's phase completes.
+#[inline(always)]
+pub unsafe fn cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint(
+    destination: u32,
+    tensor_map: *const u8,
+    coordinates: [i32; 5],
+    barrier: u32,
+    cta_mask: u16,
+    policy: u64,
+) where
+    for<'a> &'a Build: gates::sm100f_110f_ptx86,
+{
+    device! {
+        unsafe { asm!(
+            "cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint [{0}], [{1}, {{{2}, {3}, {4}, {5}, {6}}}], [{7}], {8}, {9};",
+            in(reg32) destination, in(reg64) crate::detail::generic_address(tensor_map),
+            in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2],
+            in(reg32) coordinates[3], in(reg32) coordinates[4], in(reg32) barrier,
+            in(reg16) cta_mask, in(reg64) policy,
+            options(nostack)
+        ) }
+    }
+}
+
+/// Starts a TMA copy of pixels of a 3D tensor, unrolled into a column, into the cluster's
+/// shared memory; `barrier` counts the bytes.
 ///
 /// `cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes`, PTX ISA 9.7.10.28.5.3, ABI id i3390.
 /// In PTX types: `(destination: addr(shared::cluster, write), tensor_map: addr(generic, read), coordinates: s32[3], barrier: addr(shared::cluster, readwrite, b64), offsets: u16[1]) -> ()`.
@@ -1349,8 +1689,42 @@ pub unsafe fn cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_comp
     }
 }
 
-/// Starts copying pixels of a 4D tensor, unrolled into a column, into the cluster's shared
-/// memory; `barrier` counts the bytes.
+/// Starts a TMA copy of pixels of a 3D tensor, unrolled into a column, into the cluster's
+/// shared memory, at the same offset in each CTA of `cta_mask`; `barrier` counts the bytes.
+///
+/// `cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster`, PTX ISA 9.7.10.28.5.3, ABI id i4236.
+/// In PTX types: `(destination: addr(shared::cluster, write), tensor_map: addr(generic, read), coordinates: s32[3], barrier: addr(shared::cluster, readwrite, b64), offsets: u16[1], cta_mask: b16) -> ()`.
+/// Needs PTX 8.0 on sm_90 or newer.
+///
+/// # Safety
+///
+/// `tensor_map` must be a valid map of this rank and mode, `destination` 128-byte aligned with
+/// room for the box, and `barrier` an initialised mbarrier. Touch neither buffer until the
+/// barrier's phase completes.
+#[inline(always)]
+pub unsafe fn cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster(
+    destination: u32,
+    tensor_map: *const u8,
+    coordinates: [i32; 3],
+    barrier: u32,
+    offsets: [u16; 1],
+    cta_mask: u16,
+) where
+    for<'a> &'a Build: gates::sm90_ptx80,
+{
+    device! {
+        unsafe { asm!(
+            "cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster [{0}], [{1}, {{{2}, {3}, {4}}}], [{5}], {{{6}}}, {7};",
+            in(reg32) destination, in(reg64) crate::detail::generic_address(tensor_map),
+            in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2],
+            in(reg32) barrier, in(reg16) offsets[0], in(reg16) cta_mask,
+            options(nostack)
+        ) }
+    }
+}
+
+/// Starts a TMA copy of pixels of a 4D tensor, unrolled into a column, into the cluster's
+/// shared memory; `barrier` counts the bytes.
 ///
 /// `cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes`, PTX ISA 9.7.10.28.5.3, ABI id i3391.
 /// In PTX types: `(destination: addr(shared::cluster, write), tensor_map: addr(generic, read), coordinates: s32[4], barrier: addr(shared::cluster, readwrite, b64), offsets: u16[2]) -> ()`.
@@ -1383,8 +1757,43 @@ pub unsafe fn cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_comp
     }
 }
 
-/// Starts copying pixels of a 5D tensor, unrolled into a column, into the cluster's shared
-/// memory; `barrier` counts the bytes.
+/// Starts a TMA copy of pixels of a 4D tensor, unrolled into a column, into the cluster's
+/// shared memory, at the same offset in each CTA of `cta_mask`; `barrier` counts the bytes.
+///
+/// `cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster`, PTX ISA 9.7.10.28.5.3, ABI id i4237.
+/// In PTX types: `(destination: addr(shared::cluster, write), tensor_map: addr(generic, read), coordinates: s32[4], barrier: addr(shared::cluster, readwrite, b64), offsets: u16[2], cta_mask: b16) -> ()`.
+/// Needs PTX 8.0 on sm_90 or newer.
+///
+/// # Safety
+///
+/// `tensor_map` must be a valid map of this rank and mode, `destination` 128-byte aligned with
+/// room for the box, and `barrier` an initialised mbarrier. Touch neither buffer until the
+/// barrier's phase completes.
+#[inline(always)]
+pub unsafe fn cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster(
+    destination: u32,
+    tensor_map: *const u8,
+    coordinates: [i32; 4],
+    barrier: u32,
+    offsets: [u16; 2],
+    cta_mask: u16,
+) where
+    for<'a> &'a Build: gates::sm90_ptx80,
+{
+    device! {
+        unsafe { asm!(
+            "cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster [{0}], [{1}, {{{2}, {3}, {4}, {5}}}], [{6}], {{{7}, {8}}}, {9};",
+            in(reg32) destination, in(reg64) crate::detail::generic_address(tensor_map),
+            in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2],
+            in(reg32) coordinates[3], in(reg32) barrier, in(reg16) offsets[0],
+            in(reg16) offsets[1], in(reg16) cta_mask,
+            options(nostack)
+        ) }
+    }
+}
+
+/// Starts a TMA copy of pixels of a 5D tensor, unrolled into a column, into the cluster's
+/// shared memory; `barrier` counts the bytes.
 ///
 /// `cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes`, PTX ISA 9.7.10.28.5.3, ABI id i3392.
 /// In PTX types: `(destination: addr(shared::cluster, write), tensor_map: addr(generic, read), coordinates: s32[5], barrier: addr(shared::cluster, readwrite, b64), offsets: u16[3]) -> ()`.
@@ -1417,7 +1826,42 @@ pub unsafe fn cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_comp
     }
 }
 
-/// Starts copying four rows of a 2D tensor, given as a column and four row indices, into
+/// Starts a TMA copy of pixels of a 5D tensor, unrolled into a column, into the cluster's
+/// shared memory, at the same offset in each CTA of `cta_mask`; `barrier` counts the bytes.
+///
+/// `cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster`, PTX ISA 9.7.10.28.5.3, ABI id i4238.
+/// In PTX types: `(destination: addr(shared::cluster, write), tensor_map: addr(generic, read), coordinates: s32[5], barrier: addr(shared::cluster, readwrite, b64), offsets: u16[3], cta_mask: b16) -> ()`.
+/// Needs PTX 8.0 on sm_90 or newer.
+///
+/// # Safety
+///
+/// `tensor_map` must be a valid map of this rank and mode, `destination` 128-byte aligned with
+/// room for the box, and `barrier` an initialised mbarrier. Touch neither buffer until the
+/// barrier's phase completes.
+#[inline(always)]
+pub unsafe fn cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster(
+    destination: u32,
+    tensor_map: *const u8,
+    coordinates: [i32; 5],
+    barrier: u32,
+    offsets: [u16; 3],
+    cta_mask: u16,
+) where
+    for<'a> &'a Build: gates::sm90_ptx80,
+{
+    device! {
+        unsafe { asm!(
+            "cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster [{0}], [{1}, {{{2}, {3}, {4}, {5}, {6}}}], [{7}], {{{8}, {9}, {10}}}, {11};",
+            in(reg32) destination, in(reg64) crate::detail::generic_address(tensor_map),
+            in(reg32) coordinates[0], in(reg32) coordinates[1], in(reg32) coordinates[2],
+            in(reg32) coordinates[3], in(reg32) coordinates[4], in(reg32) barrier,
+            in(reg16) offsets[0], in(reg16) offsets[1], in(reg16) offsets[2], in(reg16) cta_mask,
+            options(nostack)
+        ) }
+    }
+}
+
+/// Starts a TMA copy of four rows of a 2D tensor, given as a column and four row indices, into
 /// shared::cta memory; `barrier` counts the bytes.
 ///
 /// `cp.async.bulk.tensor.2d.shared::cta.global.tile::gather4.mbarrier::complete_tx::bytes`, PTX ISA 9.7.10.28.5.3, ABI id i3393.
@@ -1450,7 +1894,7 @@ pub unsafe fn cp_async_bulk_tensor_2d_shared_cta_global_tile_gather4_mbarrier_co
     }
 }
 
-/// Starts copying four rows of a 2D tensor, given as a column and four row indices, into
+/// Starts a TMA copy of four rows of a 2D tensor, given as a column and four row indices, into
 /// shared::cluster memory; `barrier` counts the bytes.
 ///
 /// `cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes`, PTX ISA 9.7.10.28.5.3, ABI id i3394.
@@ -1482,7 +1926,8 @@ pub unsafe fn cp_async_bulk_tensor_2d_shared_cluster_global_tile_gather4_mbarrie
     }
 }
 
-/// Starts copying shared memory into a box of a 1D tensor, as part of the next bulk group.
+/// Starts a TMA copy of shared memory into a box of a 1D tensor, as part of the next bulk
+/// group.
 ///
 /// `cp.async.bulk.tensor.1d.global.shared::cta.tile.bulk_group`, PTX ISA 9.7.10.28.5.3, ABI id i3395.
 /// In PTX types: `(tensor_map: addr(generic, read), coordinates: s32[1], source: addr(shared::cta, read)) -> ()`.
@@ -1511,8 +1956,8 @@ pub unsafe fn cp_async_bulk_tensor_1d_global_shared_cta_tile_bulk_group(
     }
 }
 
-/// Starts copying shared memory into a box of a 1D tensor, under an L2 policy, as part of the
-/// next bulk group.
+/// Starts a TMA copy of shared memory into a box of a 1D tensor, under an L2 policy, as part of
+/// the next bulk group.
 ///
 /// `cp.async.bulk.tensor.1d.global.shared::cta.tile.bulk_group.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i3396.
 /// In PTX types: `(tensor_map: addr(generic, read), coordinates: s32[1], source: addr(shared::cta, read), policy: b64) -> ()`.
@@ -1542,7 +1987,8 @@ pub unsafe fn cp_async_bulk_tensor_1d_global_shared_cta_tile_bulk_group_l2_cache
     }
 }
 
-/// Starts copying shared memory into a box of a 2D tensor, as part of the next bulk group.
+/// Starts a TMA copy of shared memory into a box of a 2D tensor, as part of the next bulk
+/// group.
 ///
 /// `cp.async.bulk.tensor.2d.global.shared::cta.tile.bulk_group`, PTX ISA 9.7.10.28.5.3, ABI id i3397.
 /// In PTX types: `(tensor_map: addr(generic, read), coordinates: s32[2], source: addr(shared::cta, read)) -> ()`.
@@ -1571,8 +2017,8 @@ pub unsafe fn cp_async_bulk_tensor_2d_global_shared_cta_tile_bulk_group(
     }
 }
 
-/// Starts copying shared memory into a box of a 2D tensor, under an L2 policy, as part of the
-/// next bulk group.
+/// Starts a TMA copy of shared memory into a box of a 2D tensor, under an L2 policy, as part of
+/// the next bulk group.
 ///
 /// `cp.async.bulk.tensor.2d.global.shared::cta.tile.bulk_group.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i3398.
 /// In PTX types: `(tensor_map: addr(generic, read), coordinates: s32[2], source: addr(shared::cta, read), policy: b64) -> ()`.
@@ -1603,7 +2049,8 @@ pub unsafe fn cp_async_bulk_tensor_2d_global_shared_cta_tile_bulk_group_l2_cache
     }
 }
 
-/// Starts copying shared memory into a box of a 3D tensor, as part of the next bulk group.
+/// Starts a TMA copy of shared memory into a box of a 3D tensor, as part of the next bulk
+/// group.
 ///
 /// `cp.async.bulk.tensor.3d.global.shared::cta.tile.bulk_group`, PTX ISA 9.7.10.28.5.3, ABI id i3399.
 /// In PTX types: `(tensor_map: addr(generic, read), coordinates: s32[3], source: addr(shared::cta, read)) -> ()`.
@@ -1633,8 +2080,8 @@ pub unsafe fn cp_async_bulk_tensor_3d_global_shared_cta_tile_bulk_group(
     }
 }
 
-/// Starts copying shared memory into a box of a 3D tensor, under an L2 policy, as part of the
-/// next bulk group.
+/// Starts a TMA copy of shared memory into a box of a 3D tensor, under an L2 policy, as part of
+/// the next bulk group.
 ///
 /// `cp.async.bulk.tensor.3d.global.shared::cta.tile.bulk_group.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i3400.
 /// In PTX types: `(tensor_map: addr(generic, read), coordinates: s32[3], source: addr(shared::cta, read), policy: b64) -> ()`.
@@ -1665,7 +2112,8 @@ pub unsafe fn cp_async_bulk_tensor_3d_global_shared_cta_tile_bulk_group_l2_cache
     }
 }
 
-/// Starts copying shared memory into a box of a 4D tensor, as part of the next bulk group.
+/// Starts a TMA copy of shared memory into a box of a 4D tensor, as part of the next bulk
+/// group.
 ///
 /// `cp.async.bulk.tensor.4d.global.shared::cta.tile.bulk_group`, PTX ISA 9.7.10.28.5.3, ABI id i3401.
 /// In PTX types: `(tensor_map: addr(generic, read), coordinates: s32[4], source: addr(shared::cta, read)) -> ()`.
@@ -1695,8 +2143,8 @@ pub unsafe fn cp_async_bulk_tensor_4d_global_shared_cta_tile_bulk_group(
     }
 }
 
-/// Starts copying shared memory into a box of a 4D tensor, under an L2 policy, as part of the
-/// next bulk group.
+/// Starts a TMA copy of shared memory into a box of a 4D tensor, under an L2 policy, as part of
+/// the next bulk group.
 ///
 /// `cp.async.bulk.tensor.4d.global.shared::cta.tile.bulk_group.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i3402.
 /// In PTX types: `(tensor_map: addr(generic, read), coordinates: s32[4], source: addr(shared::cta, read), policy: b64) -> ()`.
@@ -1727,7 +2175,8 @@ pub unsafe fn cp_async_bulk_tensor_4d_global_shared_cta_tile_bulk_group_l2_cache
     }
 }
 
-/// Starts copying shared memory into a box of a 5D tensor, as part of the next bulk group.
+/// Starts a TMA copy of shared memory into a box of a 5D tensor, as part of the next bulk
+/// group.
 ///
 /// `cp.async.bulk.tensor.5d.global.shared::cta.tile.bulk_group`, PTX ISA 9.7.10.28.5.3, ABI id i3403.
 /// In PTX types: `(tensor_map: addr(generic, read), coordinates: s32[5], source: addr(shared::cta, read)) -> ()`.
@@ -1757,8 +2206,8 @@ pub unsafe fn cp_async_bulk_tensor_5d_global_shared_cta_tile_bulk_group(
     }
 }
 
-/// Starts copying shared memory into a box of a 5D tensor, under an L2 policy, as part of the
-/// next bulk group.
+/// Starts a TMA copy of shared memory into a box of a 5D tensor, under an L2 policy, as part of
+/// the next bulk group.
 ///
 /// `cp.async.bulk.tensor.5d.global.shared::cta.tile.bulk_group.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i3404.
 /// In PTX types: `(tensor_map: addr(generic, read), coordinates: s32[5], source: addr(shared::cta, read), policy: b64) -> ()`.
@@ -1790,8 +2239,8 @@ pub unsafe fn cp_async_bulk_tensor_5d_global_shared_cta_tile_bulk_group_l2_cache
     }
 }
 
-/// Starts copying shared memory into four rows of a 2D tensor, given as a column and four row
-/// indices, as part of the next bulk group.
+/// Starts a TMA copy of shared memory into four rows of a 2D tensor, given as a column and four
+/// row indices, as part of the next bulk group.
 ///
 /// `cp.async.bulk.tensor.2d.global.shared::cta.tile::scatter4.bulk_group`, PTX ISA 9.7.10.28.5.3, ABI id i3405.
 /// In PTX types: `(tensor_map: addr(generic, read), coordinates: s32[5], source: addr(shared::cta, read)) -> ()`.
@@ -1821,8 +2270,8 @@ pub unsafe fn cp_async_bulk_tensor_2d_global_shared_cta_tile_scatter4_bulk_group
     }
 }
 
-/// Starts an atomic add of shared memory into each element of a box of a 1D tensor, as part of
-/// the next bulk group.
+/// Starts a TMA atomic add of shared memory into each element of a box of a 1D tensor, as part
+/// of the next bulk group.
 ///
 /// `cp.reduce.async.bulk.tensor.1d.global.shared::cta.add.tile.bulk_group`, PTX ISA 9.7.10.28.5.4, ABI id i3406.
 /// In PTX types: `(tensor_map: addr(generic, read), coordinates: s32[1], source: addr(shared::cta, read)) -> ()`.
@@ -1851,8 +2300,8 @@ pub unsafe fn cp_reduce_async_bulk_tensor_1d_global_shared_cta_add_tile_bulk_gro
     }
 }
 
-/// Starts an atomic min of shared memory into each element of a box of a 1D tensor, as part of
-/// the next bulk group.
+/// Starts a TMA atomic min of shared memory into each element of a box of a 1D tensor, as part
+/// of the next bulk group.
 ///
 /// `cp.reduce.async.bulk.tensor.1d.global.shared::cta.min.tile.bulk_group`, PTX ISA 9.7.10.28.5.4, ABI id i3407.
 /// In PTX types: `(tensor_map: addr(generic, read), coordinates: s32[1], source: addr(shared::cta, read)) -> ()`.
@@ -1881,8 +2330,8 @@ pub unsafe fn cp_reduce_async_bulk_tensor_1d_global_shared_cta_min_tile_bulk_gro
     }
 }
 
-/// Starts an atomic max of shared memory into each element of a box of a 1D tensor, as part of
-/// the next bulk group.
+/// Starts a TMA atomic max of shared memory into each element of a box of a 1D tensor, as part
+/// of the next bulk group.
 ///
 /// `cp.reduce.async.bulk.tensor.1d.global.shared::cta.max.tile.bulk_group`, PTX ISA 9.7.10.28.5.4, ABI id i3408.
 /// In PTX types: `(tensor_map: addr(generic, read), coordinates: s32[1], source: addr(shared::cta, read)) -> ()`.
@@ -1911,8 +2360,8 @@ pub unsafe fn cp_reduce_async_bulk_tensor_1d_global_shared_cta_max_tile_bulk_gro
     }
 }
 
-/// Starts an atomic add of shared memory into each element of a box of a 2D tensor, as part of
-/// the next bulk group.
+/// Starts a TMA atomic add of shared memory into each element of a box of a 2D tensor, as part
+/// of the next bulk group.
 ///
 /// `cp.reduce.async.bulk.tensor.2d.global.shared::cta.add.tile.bulk_group`, PTX ISA 9.7.10.28.5.4, ABI id i3409.
 /// In PTX types: `(tensor_map: addr(generic, read), coordinates: s32[2], source: addr(shared::cta, read)) -> ()`.
@@ -1941,8 +2390,8 @@ pub unsafe fn cp_reduce_async_bulk_tensor_2d_global_shared_cta_add_tile_bulk_gro
     }
 }
 
-/// Starts an atomic min of shared memory into each element of a box of a 2D tensor, as part of
-/// the next bulk group.
+/// Starts a TMA atomic min of shared memory into each element of a box of a 2D tensor, as part
+/// of the next bulk group.
 ///
 /// `cp.reduce.async.bulk.tensor.2d.global.shared::cta.min.tile.bulk_group`, PTX ISA 9.7.10.28.5.4, ABI id i3410.
 /// In PTX types: `(tensor_map: addr(generic, read), coordinates: s32[2], source: addr(shared::cta, read)) -> ()`.
@@ -1971,8 +2420,8 @@ pub unsafe fn cp_reduce_async_bulk_tensor_2d_global_shared_cta_min_tile_bulk_gro
     }
 }
 
-/// Starts an atomic max of shared memory into each element of a box of a 2D tensor, as part of
-/// the next bulk group.
+/// Starts a TMA atomic max of shared memory into each element of a box of a 2D tensor, as part
+/// of the next bulk group.
 ///
 /// `cp.reduce.async.bulk.tensor.2d.global.shared::cta.max.tile.bulk_group`, PTX ISA 9.7.10.28.5.4, ABI id i3411.
 /// In PTX types: `(tensor_map: addr(generic, read), coordinates: s32[2], source: addr(shared::cta, read)) -> ()`.
@@ -2001,8 +2450,8 @@ pub unsafe fn cp_reduce_async_bulk_tensor_2d_global_shared_cta_max_tile_bulk_gro
     }
 }
 
-/// Starts an atomic add of shared memory into each element of a box of a 3D tensor, as part of
-/// the next bulk group.
+/// Starts a TMA atomic add of shared memory into each element of a box of a 3D tensor, as part
+/// of the next bulk group.
 ///
 /// `cp.reduce.async.bulk.tensor.3d.global.shared::cta.add.tile.bulk_group`, PTX ISA 9.7.10.28.5.4, ABI id i3412.
 /// In PTX types: `(tensor_map: addr(generic, read), coordinates: s32[3], source: addr(shared::cta, read)) -> ()`.
@@ -2032,8 +2481,8 @@ pub unsafe fn cp_reduce_async_bulk_tensor_3d_global_shared_cta_add_tile_bulk_gro
     }
 }
 
-/// Starts an atomic min of shared memory into each element of a box of a 3D tensor, as part of
-/// the next bulk group.
+/// Starts a TMA atomic min of shared memory into each element of a box of a 3D tensor, as part
+/// of the next bulk group.
 ///
 /// `cp.reduce.async.bulk.tensor.3d.global.shared::cta.min.tile.bulk_group`, PTX ISA 9.7.10.28.5.4, ABI id i3413.
 /// In PTX types: `(tensor_map: addr(generic, read), coordinates: s32[3], source: addr(shared::cta, read)) -> ()`.
@@ -2063,8 +2512,8 @@ pub unsafe fn cp_reduce_async_bulk_tensor_3d_global_shared_cta_min_tile_bulk_gro
     }
 }
 
-/// Starts an atomic max of shared memory into each element of a box of a 3D tensor, as part of
-/// the next bulk group.
+/// Starts a TMA atomic max of shared memory into each element of a box of a 3D tensor, as part
+/// of the next bulk group.
 ///
 /// `cp.reduce.async.bulk.tensor.3d.global.shared::cta.max.tile.bulk_group`, PTX ISA 9.7.10.28.5.4, ABI id i3414.
 /// In PTX types: `(tensor_map: addr(generic, read), coordinates: s32[3], source: addr(shared::cta, read)) -> ()`.
@@ -2094,8 +2543,8 @@ pub unsafe fn cp_reduce_async_bulk_tensor_3d_global_shared_cta_max_tile_bulk_gro
     }
 }
 
-/// Starts an atomic add of shared memory into each element of a box of a 4D tensor, as part of
-/// the next bulk group.
+/// Starts a TMA atomic add of shared memory into each element of a box of a 4D tensor, as part
+/// of the next bulk group.
 ///
 /// `cp.reduce.async.bulk.tensor.4d.global.shared::cta.add.tile.bulk_group`, PTX ISA 9.7.10.28.5.4, ABI id i3415.
 /// In PTX types: `(tensor_map: addr(generic, read), coordinates: s32[4], source: addr(shared::cta, read)) -> ()`.
@@ -2125,8 +2574,8 @@ pub unsafe fn cp_reduce_async_bulk_tensor_4d_global_shared_cta_add_tile_bulk_gro
     }
 }
 
-/// Starts an atomic min of shared memory into each element of a box of a 4D tensor, as part of
-/// the next bulk group.
+/// Starts a TMA atomic min of shared memory into each element of a box of a 4D tensor, as part
+/// of the next bulk group.
 ///
 /// `cp.reduce.async.bulk.tensor.4d.global.shared::cta.min.tile.bulk_group`, PTX ISA 9.7.10.28.5.4, ABI id i3416.
 /// In PTX types: `(tensor_map: addr(generic, read), coordinates: s32[4], source: addr(shared::cta, read)) -> ()`.
@@ -2156,8 +2605,8 @@ pub unsafe fn cp_reduce_async_bulk_tensor_4d_global_shared_cta_min_tile_bulk_gro
     }
 }
 
-/// Starts an atomic max of shared memory into each element of a box of a 4D tensor, as part of
-/// the next bulk group.
+/// Starts a TMA atomic max of shared memory into each element of a box of a 4D tensor, as part
+/// of the next bulk group.
 ///
 /// `cp.reduce.async.bulk.tensor.4d.global.shared::cta.max.tile.bulk_group`, PTX ISA 9.7.10.28.5.4, ABI id i3417.
 /// In PTX types: `(tensor_map: addr(generic, read), coordinates: s32[4], source: addr(shared::cta, read)) -> ()`.
@@ -2187,8 +2636,8 @@ pub unsafe fn cp_reduce_async_bulk_tensor_4d_global_shared_cta_max_tile_bulk_gro
     }
 }
 
-/// Starts an atomic add of shared memory into each element of a box of a 5D tensor, as part of
-/// the next bulk group.
+/// Starts a TMA atomic add of shared memory into each element of a box of a 5D tensor, as part
+/// of the next bulk group.
 ///
 /// `cp.reduce.async.bulk.tensor.5d.global.shared::cta.add.tile.bulk_group`, PTX ISA 9.7.10.28.5.4, ABI id i3418.
 /// In PTX types: `(tensor_map: addr(generic, read), coordinates: s32[5], source: addr(shared::cta, read)) -> ()`.
@@ -2218,8 +2667,8 @@ pub unsafe fn cp_reduce_async_bulk_tensor_5d_global_shared_cta_add_tile_bulk_gro
     }
 }
 
-/// Starts an atomic min of shared memory into each element of a box of a 5D tensor, as part of
-/// the next bulk group.
+/// Starts a TMA atomic min of shared memory into each element of a box of a 5D tensor, as part
+/// of the next bulk group.
 ///
 /// `cp.reduce.async.bulk.tensor.5d.global.shared::cta.min.tile.bulk_group`, PTX ISA 9.7.10.28.5.4, ABI id i3419.
 /// In PTX types: `(tensor_map: addr(generic, read), coordinates: s32[5], source: addr(shared::cta, read)) -> ()`.
@@ -2249,8 +2698,8 @@ pub unsafe fn cp_reduce_async_bulk_tensor_5d_global_shared_cta_min_tile_bulk_gro
     }
 }
 
-/// Starts an atomic max of shared memory into each element of a box of a 5D tensor, as part of
-/// the next bulk group.
+/// Starts a TMA atomic max of shared memory into each element of a box of a 5D tensor, as part
+/// of the next bulk group.
 ///
 /// `cp.reduce.async.bulk.tensor.5d.global.shared::cta.max.tile.bulk_group`, PTX ISA 9.7.10.28.5.4, ABI id i3420.
 /// In PTX types: `(tensor_map: addr(generic, read), coordinates: s32[5], source: addr(shared::cta, read)) -> ()`.
@@ -2405,6 +2854,122 @@ pub unsafe fn cp_async_bulk_prefetch_tensor_5d_l2_global_tile(
             in(reg64) crate::detail::generic_address(tensor_map), in(reg32) coordinates[0],
             in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) coordinates[3],
             in(reg32) coordinates[4],
+            options(nostack)
+        ) }
+    }
+}
+
+/// Starts a TMA copy of a column of pixels from shared memory into a 3D tensor, as part of the
+/// next bulk group.
+///
+/// `cp.async.bulk.tensor.3d.global.shared::cta.im2col_no_offs.bulk_group`, PTX ISA 9.7.10.28.5.3, ABI id i4239.
+/// In PTX types: `(tensor_map: addr(generic, read), coordinates: s32[3], source: addr(shared::cta, read)) -> ()`.
+/// Needs PTX 8.0 on sm_90 or newer.
+///
+/// # Safety
+///
+/// `tensor_map` must be a valid im2col map of this rank, no coordinate negative,
+/// and `source` 128-byte aligned, fenced with fence.proxy.async. Touch neither buffer until the
+/// bulk group has been waited for.
+#[inline(always)]
+pub unsafe fn cp_async_bulk_tensor_3d_global_shared_cta_im2col_no_offs_bulk_group(
+    tensor_map: *const u8,
+    coordinates: [i32; 3],
+    source: *const u8,
+) where
+    for<'a> &'a Build: gates::sm90_ptx80,
+{
+    device! {
+        unsafe { asm!(
+            "cp.async.bulk.tensor.3d.global.shared::cta.im2col_no_offs.bulk_group [{0}, {{{1}, {2}, {3}}}], [{4}];",
+            in(reg64) crate::detail::generic_address(tensor_map), in(reg32) coordinates[0],
+            in(reg32) coordinates[1], in(reg32) coordinates[2],
+            in(reg32) crate::detail::shared_cta_address(source),
+            options(nostack)
+        ) }
+    }
+}
+
+/// Starts a TMA copy of a column of pixels from shared memory into a 4D tensor, as part of the
+/// next bulk group.
+///
+/// `cp.async.bulk.tensor.4d.global.shared::cta.im2col_no_offs.bulk_group`, PTX ISA 9.7.10.28.5.3, ABI id i4240.
+/// In PTX types: `(tensor_map: addr(generic, read), coordinates: s32[4], source: addr(shared::cta, read)) -> ()`.
+/// Needs PTX 8.0 on sm_90 or newer.
+///
+/// # Safety
+///
+/// `tensor_map` must be a valid im2col map of this rank, no coordinate negative,
+/// and `source` 128-byte aligned, fenced with fence.proxy.async. Touch neither buffer until the
+/// bulk group has been waited for.
+#[inline(always)]
+pub unsafe fn cp_async_bulk_tensor_4d_global_shared_cta_im2col_no_offs_bulk_group(
+    tensor_map: *const u8,
+    coordinates: [i32; 4],
+    source: *const u8,
+) where
+    for<'a> &'a Build: gates::sm90_ptx80,
+{
+    device! {
+        unsafe { asm!(
+            "cp.async.bulk.tensor.4d.global.shared::cta.im2col_no_offs.bulk_group [{0}, {{{1}, {2}, {3}, {4}}}], [{5}];",
+            in(reg64) crate::detail::generic_address(tensor_map), in(reg32) coordinates[0],
+            in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) coordinates[3],
+            in(reg32) crate::detail::shared_cta_address(source),
+            options(nostack)
+        ) }
+    }
+}
+
+/// Starts a TMA copy of a column of pixels from shared memory into a 5D tensor, as part of the
+/// next bulk group.
+///
+/// `cp.async.bulk.tensor.5d.global.shared::cta.im2col_no_offs.bulk_group`, PTX ISA 9.7.10.28.5.3, ABI id i4241.
+/// In PTX types: `(tensor_map: addr(generic, read), coordinates: s32[5], source: addr(shared::cta, read)) -> ()`.
+/// Needs PTX 8.0 on sm_90 or newer.
+///
+/// # Safety
+///
+/// `tensor_map` must be a valid im2col map of this rank, no coordinate negative,
+/// and `source` 128-byte aligned, fenced with fence.proxy.async. Touch neither buffer until the
+/// bulk group has been waited for.
+#[inline(always)]
+pub unsafe fn cp_async_bulk_tensor_5d_global_shared_cta_im2col_no_offs_bulk_group(
+    tensor_map: *const u8,
+    coordinates: [i32; 5],
+    source: *const u8,
+) where
+    for<'a> &'a Build: gates::sm90_ptx80,
+{
+    device! {
+        unsafe { asm!(
+            "cp.async.bulk.tensor.5d.global.shared::cta.im2col_no_offs.bulk_group [{0}, {{{1}, {2}, {3}, {4}, {5}}}], [{6}];",
+            in(reg64) crate::detail::generic_address(tensor_map), in(reg32) coordinates[0],
+            in(reg32) coordinates[1], in(reg32) coordinates[2], in(reg32) coordinates[3],
+            in(reg32) coordinates[4], in(reg32) crate::detail::shared_cta_address(source),
+            options(nostack)
+        ) }
+    }
+}
+
+/// Hints that a tensor map should be brought into the cache that TMA reads it from.
+///
+/// `prefetch.tensormap`, PTX ISA 9.7.10.16, ABI id i4242.
+/// In PTX types: `(tensor_map: addr(generic, read)) -> ()`.
+/// Needs PTX 8.0 on sm_90 or newer.
+///
+/// # Safety
+///
+/// `tensor_map` must point at a tensor map.
+#[inline(always)]
+pub unsafe fn prefetch_tensormap(tensor_map: *const u8)
+where
+    for<'a> &'a Build: gates::sm90_ptx80,
+{
+    device! {
+        unsafe { asm!(
+            "prefetch.tensormap [{0}];",
+            in(reg64) crate::detail::generic_address(tensor_map),
             options(nostack)
         ) }
     }

@@ -2,6 +2,32 @@
 
 use crate::detail::{gates, Build};
 
+/// Gives a pointer's offset in shared memory, as matrix descriptors hold it. As a u32, it is
+/// also the location's shared::cluster address.
+///
+/// `cvta.to.shared.u64`, PTX ISA 9.7.10.23, ABI id i4243.
+/// In PTX types: `(address: addr(generic, read)) -> u64`.
+/// Needs PTX 6.3 on sm_75 or newer.
+///
+/// # Safety
+///
+/// `address` must be in this CTA's shared memory.
+#[inline(always)]
+pub unsafe fn cvta_to_shared_u64(address: *const u8) -> u64
+where
+    for<'a> &'a Build: gates::everywhere,
+{
+    device! {
+        let result: u64;
+        unsafe { asm!(
+            "cvta.to.shared.u64 {0}, {1};",
+            out(reg64) result, in(reg64) crate::detail::generic_address(address),
+            options(nostack)
+        ) }
+        result
+    }
+}
+
 /// Gives the shared::cluster address of the same location in CTA `rank`.
 ///
 /// `mapa.shared::cluster.u32`, PTX ISA 9.7.10.26, ABI id i3426.
@@ -115,6 +141,32 @@ where
     }
 }
 
+/// Loads one u16 from the shared memory of any CTA in the cluster.
+///
+/// `ld.shared::cluster.u16`, PTX ISA 9.7.10.8, ABI id i4244.
+/// In PTX types: `(address: addr(shared::cluster, read, u16)) -> u16`.
+/// Needs PTX 7.8 on sm_90 or newer.
+///
+/// # Safety
+///
+/// `address` must be valid and aligned in a live CTA of this cluster, and the access must not
+/// race with another.
+#[inline(always)]
+pub unsafe fn ld_shared_cluster_u16(address: u32) -> u16
+where
+    for<'a> &'a Build: gates::sm90_ptx78,
+{
+    device! {
+        let result: u16;
+        unsafe { asm!(
+            "ld.shared::cluster.u16 {0}, [{1}];",
+            out(reg16) result, in(reg32) address,
+            options(nostack)
+        ) }
+        result
+    }
+}
+
 /// Loads one u32 from the shared memory of any CTA in the cluster.
 ///
 /// `ld.shared::cluster.u32`, PTX ISA 9.7.10.8, ABI id i3431.
@@ -190,6 +242,30 @@ where
             options(nostack)
         ) }
         result
+    }
+}
+
+/// Stores one u16 to the shared memory of any CTA in the cluster.
+///
+/// `st.shared::cluster.u16`, PTX ISA 9.7.10.11, ABI id i4245.
+/// In PTX types: `(address: addr(shared::cluster, write, u16), value: u16) -> ()`.
+/// Needs PTX 7.8 on sm_90 or newer.
+///
+/// # Safety
+///
+/// `address` must be valid and aligned in a live CTA of this cluster, and the access must not
+/// race with another.
+#[inline(always)]
+pub unsafe fn st_shared_cluster_u16(address: u32, value: u16)
+where
+    for<'a> &'a Build: gates::sm90_ptx78,
+{
+    device! {
+        unsafe { asm!(
+            "st.shared::cluster.u16 [{0}], {1};",
+            in(reg32) address, in(reg16) value,
+            options(nostack)
+        ) }
     }
 }
 
@@ -314,6 +390,287 @@ pub unsafe fn st_async_shared_cluster_mbarrier_complete_tx_bytes_b64(
         unsafe { asm!(
             "st.async.shared::cluster.mbarrier::complete_tx::bytes.b64 [{0}], {1}, [{2}];",
             in(reg32) address, in(reg64) value, in(reg32) barrier,
+            options(nostack)
+        ) }
+    }
+}
+
+/// Starts storing 2 x b32 to another CTA's shared memory; `barrier` counts the bytes.
+///
+/// `st.async.shared::cluster.mbarrier::complete_tx::bytes.v2.b32`, PTX ISA 9.7.10.12, ABI id i4246.
+/// In PTX types: `(address: addr(shared::cluster, write, b32), values: b32[2], barrier: addr(shared::cluster, readwrite, b64)) -> ()`.
+/// Needs PTX 8.1 on sm_90 or newer.
+///
+/// # Safety
+///
+/// `address`, aligned to the whole vector, and the initialised mbarrier `barrier` must be in
+/// one live CTA of a cluster of several. Read the values only after the barrier's phase
+/// completes.
+#[inline(always)]
+pub unsafe fn st_async_shared_cluster_mbarrier_complete_tx_bytes_v2_b32(
+    address: u32,
+    values: [u32; 2],
+    barrier: u32,
+) where
+    for<'a> &'a Build: gates::sm90_ptx81,
+{
+    device! {
+        unsafe { asm!(
+            "st.async.shared::cluster.mbarrier::complete_tx::bytes.v2.b32 [{0}], {{{1}, {2}}}, [{3}];",
+            in(reg32) address, in(reg32) values[0], in(reg32) values[1], in(reg32) barrier,
+            options(nostack)
+        ) }
+    }
+}
+
+/// Starts storing 2 x b64 to another CTA's shared memory; `barrier` counts the bytes.
+///
+/// `st.async.shared::cluster.mbarrier::complete_tx::bytes.v2.b64`, PTX ISA 9.7.10.12, ABI id i4247.
+/// In PTX types: `(address: addr(shared::cluster, write, b64), values: b64[2], barrier: addr(shared::cluster, readwrite, b64)) -> ()`.
+/// Needs PTX 8.1 on sm_90 or newer.
+///
+/// # Safety
+///
+/// `address`, aligned to the whole vector, and the initialised mbarrier `barrier` must be in
+/// one live CTA of a cluster of several. Read the values only after the barrier's phase
+/// completes.
+#[inline(always)]
+pub unsafe fn st_async_shared_cluster_mbarrier_complete_tx_bytes_v2_b64(
+    address: u32,
+    values: [u64; 2],
+    barrier: u32,
+) where
+    for<'a> &'a Build: gates::sm90_ptx81,
+{
+    device! {
+        unsafe { asm!(
+            "st.async.shared::cluster.mbarrier::complete_tx::bytes.v2.b64 [{0}], {{{1}, {2}}}, [{3}];",
+            in(reg32) address, in(reg64) values[0], in(reg64) values[1], in(reg32) barrier,
+            options(nostack)
+        ) }
+    }
+}
+
+/// Starts storing 4 x b32 to another CTA's shared memory; `barrier` counts the bytes.
+///
+/// `st.async.shared::cluster.mbarrier::complete_tx::bytes.v4.b32`, PTX ISA 9.7.10.12, ABI id i4248.
+/// In PTX types: `(address: addr(shared::cluster, write, b32), values: b32[4], barrier: addr(shared::cluster, readwrite, b64)) -> ()`.
+/// Needs PTX 8.1 on sm_90 or newer.
+///
+/// # Safety
+///
+/// `address`, aligned to the whole vector, and the initialised mbarrier `barrier` must be in
+/// one live CTA of a cluster of several. Read the values only after the barrier's phase
+/// completes.
+#[inline(always)]
+pub unsafe fn st_async_shared_cluster_mbarrier_complete_tx_bytes_v4_b32(
+    address: u32,
+    values: [u32; 4],
+    barrier: u32,
+) where
+    for<'a> &'a Build: gates::sm90_ptx81,
+{
+    device! {
+        unsafe { asm!(
+            "st.async.shared::cluster.mbarrier::complete_tx::bytes.v4.b32 [{0}], {{{1}, {2}, {3}, {4}}}, [{5}];",
+            in(reg32) address, in(reg32) values[0], in(reg32) values[1], in(reg32) values[2],
+            in(reg32) values[3], in(reg32) barrier,
+            options(nostack)
+        ) }
+    }
+}
+
+/// Starts an atomic add of one u32 into another CTA's shared memory; `barrier` counts the
+/// bytes.
+///
+/// `red.async.relaxed.cluster.shared::cluster.mbarrier::complete_tx::bytes.add.u32`, PTX ISA 9.7.15.7, ABI id i4249.
+/// In PTX types: `(address: addr(shared::cluster, readwrite, u32), value: u32, barrier: addr(shared::cluster, readwrite, b64)) -> ()`.
+/// Needs PTX 8.1 on sm_90 or newer.
+///
+/// # Safety
+///
+/// `address` and the initialised mbarrier `barrier` must be in one live CTA of a cluster of
+/// several. Read the value only after the barrier's phase completes.
+#[inline(always)]
+pub unsafe fn red_async_relaxed_cluster_shared_cluster_mbarrier_complete_tx_bytes_add_u32(
+    address: u32,
+    value: u32,
+    barrier: u32,
+) where
+    for<'a> &'a Build: gates::sm90_ptx81,
+{
+    device! {
+        unsafe { asm!(
+            "red.async.relaxed.cluster.shared::cluster.mbarrier::complete_tx::bytes.add.u32 [{0}], {1}, [{2}];",
+            in(reg32) address, in(reg32) value, in(reg32) barrier,
+            options(nostack)
+        ) }
+    }
+}
+
+/// Starts an atomic add of one s32 into another CTA's shared memory; `barrier` counts the
+/// bytes.
+///
+/// `red.async.relaxed.cluster.shared::cluster.mbarrier::complete_tx::bytes.add.s32`, PTX ISA 9.7.15.7, ABI id i4250.
+/// In PTX types: `(address: addr(shared::cluster, readwrite, s32), value: s32, barrier: addr(shared::cluster, readwrite, b64)) -> ()`.
+/// Needs PTX 8.1 on sm_90 or newer.
+///
+/// # Safety
+///
+/// `address` and the initialised mbarrier `barrier` must be in one live CTA of a cluster of
+/// several. Read the value only after the barrier's phase completes.
+#[inline(always)]
+pub unsafe fn red_async_relaxed_cluster_shared_cluster_mbarrier_complete_tx_bytes_add_s32(
+    address: u32,
+    value: i32,
+    barrier: u32,
+) where
+    for<'a> &'a Build: gates::sm90_ptx81,
+{
+    device! {
+        unsafe { asm!(
+            "red.async.relaxed.cluster.shared::cluster.mbarrier::complete_tx::bytes.add.s32 [{0}], {1}, [{2}];",
+            in(reg32) address, in(reg32) value, in(reg32) barrier,
+            options(nostack)
+        ) }
+    }
+}
+
+/// Starts an atomic add of one u64 into another CTA's shared memory; `barrier` counts the
+/// bytes.
+///
+/// `red.async.relaxed.cluster.shared::cluster.mbarrier::complete_tx::bytes.add.u64`, PTX ISA 9.7.15.7, ABI id i4251.
+/// In PTX types: `(address: addr(shared::cluster, readwrite, u64), value: u64, barrier: addr(shared::cluster, readwrite, b64)) -> ()`.
+/// Needs PTX 8.1 on sm_90 or newer.
+///
+/// # Safety
+///
+/// `address` and the initialised mbarrier `barrier` must be in one live CTA of a cluster of
+/// several. Read the value only after the barrier's phase completes.
+#[inline(always)]
+pub unsafe fn red_async_relaxed_cluster_shared_cluster_mbarrier_complete_tx_bytes_add_u64(
+    address: u32,
+    value: u64,
+    barrier: u32,
+) where
+    for<'a> &'a Build: gates::sm90_ptx81,
+{
+    device! {
+        unsafe { asm!(
+            "red.async.relaxed.cluster.shared::cluster.mbarrier::complete_tx::bytes.add.u64 [{0}], {1}, [{2}];",
+            in(reg32) address, in(reg64) value, in(reg32) barrier,
+            options(nostack)
+        ) }
+    }
+}
+
+/// Starts an atomic min of one u32 into another CTA's shared memory; `barrier` counts the
+/// bytes.
+///
+/// `red.async.relaxed.cluster.shared::cluster.mbarrier::complete_tx::bytes.min.u32`, PTX ISA 9.7.15.7, ABI id i4252.
+/// In PTX types: `(address: addr(shared::cluster, readwrite, u32), value: u32, barrier: addr(shared::cluster, readwrite, b64)) -> ()`.
+/// Needs PTX 8.1 on sm_90 or newer.
+///
+/// # Safety
+///
+/// `address` and the initialised mbarrier `barrier` must be in one live CTA of a cluster of
+/// several. Read the value only after the barrier's phase completes.
+#[inline(always)]
+pub unsafe fn red_async_relaxed_cluster_shared_cluster_mbarrier_complete_tx_bytes_min_u32(
+    address: u32,
+    value: u32,
+    barrier: u32,
+) where
+    for<'a> &'a Build: gates::sm90_ptx81,
+{
+    device! {
+        unsafe { asm!(
+            "red.async.relaxed.cluster.shared::cluster.mbarrier::complete_tx::bytes.min.u32 [{0}], {1}, [{2}];",
+            in(reg32) address, in(reg32) value, in(reg32) barrier,
+            options(nostack)
+        ) }
+    }
+}
+
+/// Starts an atomic min of one s32 into another CTA's shared memory; `barrier` counts the
+/// bytes.
+///
+/// `red.async.relaxed.cluster.shared::cluster.mbarrier::complete_tx::bytes.min.s32`, PTX ISA 9.7.15.7, ABI id i4253.
+/// In PTX types: `(address: addr(shared::cluster, readwrite, s32), value: s32, barrier: addr(shared::cluster, readwrite, b64)) -> ()`.
+/// Needs PTX 8.1 on sm_90 or newer.
+///
+/// # Safety
+///
+/// `address` and the initialised mbarrier `barrier` must be in one live CTA of a cluster of
+/// several. Read the value only after the barrier's phase completes.
+#[inline(always)]
+pub unsafe fn red_async_relaxed_cluster_shared_cluster_mbarrier_complete_tx_bytes_min_s32(
+    address: u32,
+    value: i32,
+    barrier: u32,
+) where
+    for<'a> &'a Build: gates::sm90_ptx81,
+{
+    device! {
+        unsafe { asm!(
+            "red.async.relaxed.cluster.shared::cluster.mbarrier::complete_tx::bytes.min.s32 [{0}], {1}, [{2}];",
+            in(reg32) address, in(reg32) value, in(reg32) barrier,
+            options(nostack)
+        ) }
+    }
+}
+
+/// Starts an atomic max of one u32 into another CTA's shared memory; `barrier` counts the
+/// bytes.
+///
+/// `red.async.relaxed.cluster.shared::cluster.mbarrier::complete_tx::bytes.max.u32`, PTX ISA 9.7.15.7, ABI id i4254.
+/// In PTX types: `(address: addr(shared::cluster, readwrite, u32), value: u32, barrier: addr(shared::cluster, readwrite, b64)) -> ()`.
+/// Needs PTX 8.1 on sm_90 or newer.
+///
+/// # Safety
+///
+/// `address` and the initialised mbarrier `barrier` must be in one live CTA of a cluster of
+/// several. Read the value only after the barrier's phase completes.
+#[inline(always)]
+pub unsafe fn red_async_relaxed_cluster_shared_cluster_mbarrier_complete_tx_bytes_max_u32(
+    address: u32,
+    value: u32,
+    barrier: u32,
+) where
+    for<'a> &'a Build: gates::sm90_ptx81,
+{
+    device! {
+        unsafe { asm!(
+            "red.async.relaxed.cluster.shared::cluster.mbarrier::complete_tx::bytes.max.u32 [{0}], {1}, [{2}];",
+            in(reg32) address, in(reg32) value, in(reg32) barrier,
+            options(nostack)
+        ) }
+    }
+}
+
+/// Starts an atomic max of one s32 into another CTA's shared memory; `barrier` counts the
+/// bytes.
+///
+/// `red.async.relaxed.cluster.shared::cluster.mbarrier::complete_tx::bytes.max.s32`, PTX ISA 9.7.15.7, ABI id i4255.
+/// In PTX types: `(address: addr(shared::cluster, readwrite, s32), value: s32, barrier: addr(shared::cluster, readwrite, b64)) -> ()`.
+/// Needs PTX 8.1 on sm_90 or newer.
+///
+/// # Safety
+///
+/// `address` and the initialised mbarrier `barrier` must be in one live CTA of a cluster of
+/// several. Read the value only after the barrier's phase completes.
+#[inline(always)]
+pub unsafe fn red_async_relaxed_cluster_shared_cluster_mbarrier_complete_tx_bytes_max_s32(
+    address: u32,
+    value: i32,
+    barrier: u32,
+) where
+    for<'a> &'a Build: gates::sm90_ptx81,
+{
+    device! {
+        unsafe { asm!(
+            "red.async.relaxed.cluster.shared::cluster.mbarrier::complete_tx::bytes.max.s32 [{0}], {1}, [{2}];",
+            in(reg32) address, in(reg32) value, in(reg32) barrier,
             options(nostack)
         ) }
     }

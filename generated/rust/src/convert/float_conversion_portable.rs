@@ -260,7 +260,7 @@ where
 /// In PTX types: `(value: bf16) -> f32`.
 /// Needs PTX 6.3 on sm_75 or newer.
 ///
-/// - Fallback widen_sm75, 2 instructions.
+/// - Fallback widen_sm75, 2 instructions, unexecuted: no GPU has run it.
 #[inline(always)]
 #[must_use]
 pub fn cvt_ftz_f32_bf16(value: u16) -> f32
@@ -279,7 +279,7 @@ where
             unsafe { asm!(
                 "{{ .reg .b32 r<1>; \
                  mov.b32 r0, {{0, {1}}}; \
-                 cvt.ftz.f32.f32 {0}, r0; \
+                 mul.rn.ftz.f32 {0}, r0, 0f3F800000; \
                  }}",
                 out(reg32) result, in(reg16) value,
                 options(pure, nomem, nostack)
@@ -362,7 +362,7 @@ where
 /// In PTX types: `(value: bf16) -> f32`.
 /// Needs PTX 6.3 on sm_75 or newer.
 ///
-/// - Fallback widen_sm75, 2 instructions.
+/// - Fallback widen_sm75, 2 instructions, unexecuted: no GPU has run it.
 #[inline(always)]
 #[must_use]
 pub fn cvt_rn_ftz_f32_bf16(value: u16) -> f32
@@ -381,7 +381,7 @@ where
             unsafe { asm!(
                 "{{ .reg .b32 r<1>; \
                  mov.b32 r0, {{0, {1}}}; \
-                 cvt.ftz.f32.f32 {0}, r0; \
+                 mul.rn.ftz.f32 {0}, r0, 0f3F800000; \
                  }}",
                 out(reg32) result, in(reg16) value,
                 options(pure, nomem, nostack)
@@ -464,7 +464,7 @@ where
 /// In PTX types: `(value: bf16) -> f32`.
 /// Needs PTX 6.3 on sm_75 or newer.
 ///
-/// - Fallback widen_sm75, 2 instructions.
+/// - Fallback widen_sm75, 2 instructions, unexecuted: no GPU has run it.
 #[inline(always)]
 #[must_use]
 pub fn cvt_rz_ftz_f32_bf16(value: u16) -> f32
@@ -483,7 +483,7 @@ where
             unsafe { asm!(
                 "{{ .reg .b32 r<1>; \
                  mov.b32 r0, {{0, {1}}}; \
-                 cvt.ftz.f32.f32 {0}, r0; \
+                 mul.rn.ftz.f32 {0}, r0, 0f3F800000; \
                  }}",
                 out(reg32) result, in(reg16) value,
                 options(pure, nomem, nostack)
@@ -566,7 +566,7 @@ where
 /// In PTX types: `(value: bf16) -> f32`.
 /// Needs PTX 6.3 on sm_75 or newer.
 ///
-/// - Fallback widen_sm75, 2 instructions.
+/// - Fallback widen_sm75, 2 instructions, unexecuted: no GPU has run it.
 #[inline(always)]
 #[must_use]
 pub fn cvt_rm_ftz_f32_bf16(value: u16) -> f32
@@ -585,7 +585,7 @@ where
             unsafe { asm!(
                 "{{ .reg .b32 r<1>; \
                  mov.b32 r0, {{0, {1}}}; \
-                 cvt.ftz.f32.f32 {0}, r0; \
+                 mul.rn.ftz.f32 {0}, r0, 0f3F800000; \
                  }}",
                 out(reg32) result, in(reg16) value,
                 options(pure, nomem, nostack)
@@ -668,7 +668,7 @@ where
 /// In PTX types: `(value: bf16) -> f32`.
 /// Needs PTX 6.3 on sm_75 or newer.
 ///
-/// - Fallback widen_sm75, 2 instructions.
+/// - Fallback widen_sm75, 2 instructions, unexecuted: no GPU has run it.
 #[inline(always)]
 #[must_use]
 pub fn cvt_rp_ftz_f32_bf16(value: u16) -> f32
@@ -687,7 +687,7 @@ where
             unsafe { asm!(
                 "{{ .reg .b32 r<1>; \
                  mov.b32 r0, {{0, {1}}}; \
-                 cvt.ftz.f32.f32 {0}, r0; \
+                 mul.rn.ftz.f32 {0}, r0, 0f3F800000; \
                  }}",
                 out(reg32) result, in(reg16) value,
                 options(pure, nomem, nostack)
@@ -2226,8 +2226,8 @@ where
     }
 }
 
-/// Converts f32 to bf16, rounding to nearest even; a subnormal input counts as zero; -0 should
-/// become +0, but ptxas 13.4 drops .pzo here.
+/// Converts f32 to bf16, rounding to nearest even; a subnormal input counts as zero; -0
+/// becomes +0.
 ///
 /// `cvt.rn.ftz.pzo.bf16.f32`, PTX ISA 9.7.10.24, ABI id i1525.
 /// In PTX types: `(value: f32) -> bf16`.
@@ -2243,7 +2243,7 @@ where
 {
     device! {
         let result: u16;
-        if gates::SM107F_PTX94 {
+        if gates::SM107F_PTX94_IGNORES_PZO {
             unsafe { asm!(
                 "cvt.rn.ftz.pzo.bf16.f32 {0}, {1};",
                 out(reg16) result, in(reg32) value,
@@ -3101,8 +3101,7 @@ where
     }
 }
 
-/// Converts f32 to bf16, rounding toward zero; a subnormal input counts as zero; -0 should
-/// become +0, but ptxas 13.4 drops .pzo here.
+/// Converts f32 to bf16, rounding toward zero; a subnormal input counts as zero; -0 becomes +0.
 ///
 /// `cvt.rz.ftz.pzo.bf16.f32`, PTX ISA 9.7.10.24, ABI id i1546.
 /// In PTX types: `(value: f32) -> bf16`.
@@ -3118,7 +3117,7 @@ where
 {
     device! {
         let result: u16;
-        if gates::SM107F_PTX94 {
+        if gates::SM107F_PTX94_IGNORES_PZO {
             unsafe { asm!(
                 "cvt.rz.ftz.pzo.bf16.f32 {0}, {1};",
                 out(reg16) result, in(reg32) value,
@@ -3341,8 +3340,7 @@ where
     }
 }
 
-/// Converts f32 to bf16, rounding down; a subnormal input counts as zero; -0 should become +0,
-/// but ptxas 13.4 drops .pzo here.
+/// Converts f32 to bf16, rounding down; a subnormal input counts as zero; -0 becomes +0.
 ///
 /// `cvt.rm.ftz.pzo.bf16.f32`, PTX ISA 9.7.10.24, ABI id i1555.
 /// In PTX types: `(value: f32) -> bf16`.
@@ -3358,7 +3356,7 @@ where
 {
     device! {
         let result: u16;
-        if gates::SM107F_PTX94 {
+        if gates::SM107F_PTX94_IGNORES_PZO {
             unsafe { asm!(
                 "cvt.rm.ftz.pzo.bf16.f32 {0}, {1};",
                 out(reg16) result, in(reg32) value,
@@ -3587,8 +3585,7 @@ where
     }
 }
 
-/// Converts f32 to bf16, rounding up; a subnormal input counts as zero; -0 should become +0,
-/// but ptxas 13.4 drops .pzo here.
+/// Converts f32 to bf16, rounding up; a subnormal input counts as zero; -0 becomes +0.
 ///
 /// `cvt.rp.ftz.pzo.bf16.f32`, PTX ISA 9.7.10.24, ABI id i1564.
 /// In PTX types: `(value: f32) -> bf16`.
@@ -3604,7 +3601,7 @@ where
 {
     device! {
         let result: u16;
-        if gates::SM107F_PTX94 {
+        if gates::SM107F_PTX94_IGNORES_PZO {
             unsafe { asm!(
                 "cvt.rp.ftz.pzo.bf16.f32 {0}, {1};",
                 out(reg16) result, in(reg32) value,

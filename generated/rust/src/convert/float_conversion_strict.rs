@@ -2811,17 +2811,17 @@ where
     }
 }
 
-/// Converts f32 to bf16, rounding to nearest even; a subnormal input counts as zero; -0 should
-/// become +0, but ptxas 13.4 drops .pzo here.
+/// Converts f32 to bf16, rounding to nearest even; a subnormal input counts as zero; -0
+/// becomes +0.
 ///
 /// `cvt.rn.ftz.pzo.bf16.f32`, PTX ISA 9.7.10.24, ABI id i1525.
 /// In PTX types: `(value: f32) -> bf16`.
-/// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Needs a ptxas that can compile it: the pinned release ignores .pzo.
 #[inline(always)]
 #[must_use]
 pub fn cvt_rn_ftz_pzo_bf16_f32(value: f32) -> u16
 where
-    for<'a> &'a Build: gates::sm107f_ptx94_has_fallback,
+    for<'a> &'a Build: gates::sm107f_ptx94_ignores_pzo_has_fallback,
 {
     device! {
         let result: u16;
@@ -3282,17 +3282,16 @@ where
     }
 }
 
-/// Converts f32 to bf16, rounding toward zero; a subnormal input counts as zero; -0 should
-/// become +0, but ptxas 13.4 drops .pzo here.
+/// Converts f32 to bf16, rounding toward zero; a subnormal input counts as zero; -0 becomes +0.
 ///
 /// `cvt.rz.ftz.pzo.bf16.f32`, PTX ISA 9.7.10.24, ABI id i1546.
 /// In PTX types: `(value: f32) -> bf16`.
-/// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Needs a ptxas that can compile it: the pinned release ignores .pzo.
 #[inline(always)]
 #[must_use]
 pub fn cvt_rz_ftz_pzo_bf16_f32(value: f32) -> u16
 where
-    for<'a> &'a Build: gates::sm107f_ptx94_has_fallback,
+    for<'a> &'a Build: gates::sm107f_ptx94_ignores_pzo_has_fallback,
 {
     device! {
         let result: u16;
@@ -3483,17 +3482,16 @@ where
     }
 }
 
-/// Converts f32 to bf16, rounding down; a subnormal input counts as zero; -0 should become +0,
-/// but ptxas 13.4 drops .pzo here.
+/// Converts f32 to bf16, rounding down; a subnormal input counts as zero; -0 becomes +0.
 ///
 /// `cvt.rm.ftz.pzo.bf16.f32`, PTX ISA 9.7.10.24, ABI id i1555.
 /// In PTX types: `(value: f32) -> bf16`.
-/// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Needs a ptxas that can compile it: the pinned release ignores .pzo.
 #[inline(always)]
 #[must_use]
 pub fn cvt_rm_ftz_pzo_bf16_f32(value: f32) -> u16
 where
-    for<'a> &'a Build: gates::sm107f_ptx94_has_fallback,
+    for<'a> &'a Build: gates::sm107f_ptx94_ignores_pzo_has_fallback,
 {
     device! {
         let result: u16;
@@ -3684,17 +3682,16 @@ where
     }
 }
 
-/// Converts f32 to bf16, rounding up; a subnormal input counts as zero; -0 should become +0,
-/// but ptxas 13.4 drops .pzo here.
+/// Converts f32 to bf16, rounding up; a subnormal input counts as zero; -0 becomes +0.
 ///
 /// `cvt.rp.ftz.pzo.bf16.f32`, PTX ISA 9.7.10.24, ABI id i1564.
 /// In PTX types: `(value: f32) -> bf16`.
-/// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Needs a ptxas that can compile it: the pinned release ignores .pzo.
 #[inline(always)]
 #[must_use]
 pub fn cvt_rp_ftz_pzo_bf16_f32(value: f32) -> u16
 where
-    for<'a> &'a Build: gates::sm107f_ptx94_has_fallback,
+    for<'a> &'a Build: gates::sm107f_ptx94_ignores_pzo_has_fallback,
 {
     device! {
         let result: u16;

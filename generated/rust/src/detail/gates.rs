@@ -81,6 +81,11 @@ gate! {
 }
 
 gate! {
+    SM100A_103A_107A_110A_PTX87:
+    PTX >= 87 && SUFFIX == 2 && (SM == 100 || SM == 103 || SM == 107 || SM == 110),
+}
+
+gate! {
     SM100A_103A_107A_110A_PTX88:
     PTX >= 88 && SUFFIX == 2 && (SM == 100 || SM == 103 || SM == 107 || SM == 110),
 }
@@ -127,6 +132,11 @@ gate! {
 
 gate! {
     SM107F_PTX94_CRASHES:
+    false,
+}
+
+gate! {
+    SM107F_PTX94_IGNORES_PZO:
     false,
 }
 
@@ -370,6 +380,12 @@ requirement! {
 }
 
 requirement! {
+    sm100a_103a_107a_110a_ptx87, SM100A_103A_107A_110A_PTX87,
+    "this intrinsic needs PTX 8.7 on sm_100a, sm_103a, sm_107a, sm_110a",
+    "PTX 8.7 is `-C target-feature=+ptx87`, and needs LLVM 20",
+}
+
+requirement! {
     sm100a_103a_107a_110a_ptx88, SM100A_103A_107A_110A_PTX88,
     "this intrinsic needs PTX 8.8 on sm_100a, sm_103a, sm_107a, sm_110a",
     "PTX 8.8 is `-C target-feature=+ptx88`, and needs LLVM 21",
@@ -445,6 +461,17 @@ requirement! {
 requirement! {
     sm107f_ptx94_crashes_has_fallback, SM107F_PTX94_CRASHES,
     "this intrinsic needs a ptxas that can compile it: the pinned release crashes",
+    "the function of the same name in `ptx_intrinsics::portable` gives the same bits with a fallback",
+}
+
+requirement! {
+    sm107f_ptx94_ignores_pzo, SM107F_PTX94_IGNORES_PZO,
+    "this intrinsic needs a ptxas that can compile it: the pinned release ignores .pzo",
+}
+
+requirement! {
+    sm107f_ptx94_ignores_pzo_has_fallback, SM107F_PTX94_IGNORES_PZO,
+    "this intrinsic needs a ptxas that can compile it: the pinned release ignores .pzo",
     "the function of the same name in `ptx_intrinsics::portable` gives the same bits with a fallback",
 }
 

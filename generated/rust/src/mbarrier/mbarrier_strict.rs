@@ -1375,3 +1375,103 @@ where
         result
     }
 }
+
+/// Arrives `count` times at an mbarrier anywhere in the cluster with release semantics at
+/// cluster scope.
+///
+/// `mbarrier.arrive.release.cluster.shared::cluster.b64`, PTX ISA 9.7.15.16.16, ABI id i4222.
+/// In PTX types: `(barrier: addr(shared::cluster, readwrite, b64), count: u32) -> ()`.
+/// Needs PTX 8.0 on sm_90 or newer.
+///
+/// # Safety
+///
+/// `barrier` must be an initialised mbarrier of a live CTA in this cluster, whose counts stay
+/// in range.
+#[inline(always)]
+pub unsafe fn mbarrier_arrive_release_cluster_shared_cluster_b64_count(barrier: u32, count: u32)
+where
+    for<'a> &'a Build: gates::sm90_ptx80,
+{
+    device! {
+        unsafe { asm!(
+            "mbarrier.arrive.release.cluster.shared::cluster.b64 _, [{0}], {1};",
+            in(reg32) barrier, in(reg32) count,
+            options(nostack)
+        ) }
+    }
+}
+
+/// Arrives `count` times at an mbarrier anywhere in the cluster with relaxed semantics at
+/// cluster scope.
+///
+/// `mbarrier.arrive.relaxed.cluster.shared::cluster.b64`, PTX ISA 9.7.15.16.16, ABI id i4223.
+/// In PTX types: `(barrier: addr(shared::cluster, readwrite, b64), count: u32) -> ()`.
+/// Needs PTX 8.6 on sm_90 or newer.
+///
+/// # Safety
+///
+/// `barrier` must be an initialised mbarrier of a live CTA in this cluster, whose counts stay
+/// in range.
+#[inline(always)]
+pub unsafe fn mbarrier_arrive_relaxed_cluster_shared_cluster_b64_count(barrier: u32, count: u32)
+where
+    for<'a> &'a Build: gates::sm90_ptx86,
+{
+    device! {
+        unsafe { asm!(
+            "mbarrier.arrive.relaxed.cluster.shared::cluster.b64 _, [{0}], {1};",
+            in(reg32) barrier, in(reg32) count,
+            options(nostack)
+        ) }
+    }
+}
+
+/// Arrives at an mbarrier anywhere in the cluster with release semantics at cluster scope,
+/// withdrawing from later phases too.
+///
+/// `mbarrier.arrive_drop.release.cluster.shared::cluster.b64`, PTX ISA 9.7.15.16.17, ABI id i4224.
+/// In PTX types: `(barrier: addr(shared::cluster, readwrite, b64)) -> ()`.
+/// Needs PTX 8.0 on sm_90 or newer.
+///
+/// # Safety
+///
+/// `barrier` must be an initialised mbarrier of a live CTA in this cluster, whose counts stay
+/// in range.
+#[inline(always)]
+pub unsafe fn mbarrier_arrive_drop_release_cluster_shared_cluster_b64(barrier: u32)
+where
+    for<'a> &'a Build: gates::sm90_ptx80,
+{
+    device! {
+        unsafe { asm!(
+            "mbarrier.arrive_drop.release.cluster.shared::cluster.b64 _, [{0}];",
+            in(reg32) barrier,
+            options(nostack)
+        ) }
+    }
+}
+
+/// Arrives at an mbarrier anywhere in the cluster with relaxed semantics at cluster scope,
+/// withdrawing from later phases too.
+///
+/// `mbarrier.arrive_drop.relaxed.cluster.shared::cluster.b64`, PTX ISA 9.7.15.16.17, ABI id i4225.
+/// In PTX types: `(barrier: addr(shared::cluster, readwrite, b64)) -> ()`.
+/// Needs PTX 8.6 on sm_90 or newer.
+///
+/// # Safety
+///
+/// `barrier` must be an initialised mbarrier of a live CTA in this cluster, whose counts stay
+/// in range.
+#[inline(always)]
+pub unsafe fn mbarrier_arrive_drop_relaxed_cluster_shared_cluster_b64(barrier: u32)
+where
+    for<'a> &'a Build: gates::sm90_ptx86,
+{
+    device! {
+        unsafe { asm!(
+            "mbarrier.arrive_drop.relaxed.cluster.shared::cluster.b64 _, [{0}];",
+            in(reg32) barrier,
+            options(nostack)
+        ) }
+    }
+}

@@ -101,3 +101,95 @@ where
         result
     }
 }
+
+/// Atomically adds `value` to the f16 in global memory.
+///
+/// `red.global.add.noftz.f16`, PTX ISA 9.7.15.6, ABI id i4273.
+/// In PTX types: `(address: addr(global, readwrite, f16), value: f16) -> ()`.
+/// Needs PTX 6.3 on sm_75 or newer.
+///
+/// # Safety
+///
+/// `address` must be valid and aligned, and any access that races with this one must be atomic.
+#[inline(always)]
+pub unsafe fn red_global_add_noftz_f16(address: *mut u16, value: u16)
+where
+    for<'a> &'a Build: gates::everywhere,
+{
+    device! {
+        unsafe { asm!(
+            "red.global.add.noftz.f16 [{0}], {1};",
+            in(reg64) crate::detail::global_address(address), in(reg16) value,
+            options(nostack)
+        ) }
+    }
+}
+
+/// Atomically adds `value` to the f16x2 in global memory.
+///
+/// `red.global.add.noftz.f16x2`, PTX ISA 9.7.15.6, ABI id i4274.
+/// In PTX types: `(address: addr(global, readwrite, f16x2), value: f16x2) -> ()`.
+/// Needs PTX 6.3 on sm_75 or newer.
+///
+/// # Safety
+///
+/// `address` must be valid and aligned, and any access that races with this one must be atomic.
+#[inline(always)]
+pub unsafe fn red_global_add_noftz_f16x2(address: *mut u32, value: u32)
+where
+    for<'a> &'a Build: gates::everywhere,
+{
+    device! {
+        unsafe { asm!(
+            "red.global.add.noftz.f16x2 [{0}], {1};",
+            in(reg64) crate::detail::global_address(address), in(reg32) value,
+            options(nostack)
+        ) }
+    }
+}
+
+/// Atomically adds `value` to the bf16 in global memory.
+///
+/// `red.global.add.noftz.bf16`, PTX ISA 9.7.15.6, ABI id i4275.
+/// In PTX types: `(address: addr(global, readwrite, bf16), value: bf16) -> ()`.
+/// Needs PTX 7.8 on sm_90 or newer.
+///
+/// # Safety
+///
+/// `address` must be valid and aligned, and any access that races with this one must be atomic.
+#[inline(always)]
+pub unsafe fn red_global_add_noftz_bf16(address: *mut u16, value: u16)
+where
+    for<'a> &'a Build: gates::sm90_ptx78,
+{
+    device! {
+        unsafe { asm!(
+            "red.global.add.noftz.bf16 [{0}], {1};",
+            in(reg64) crate::detail::global_address(address), in(reg16) value,
+            options(nostack)
+        ) }
+    }
+}
+
+/// Atomically adds `value` to the bf16x2 in global memory.
+///
+/// `red.global.add.noftz.bf16x2`, PTX ISA 9.7.15.6, ABI id i4276.
+/// In PTX types: `(address: addr(global, readwrite, bf16x2), value: bf16x2) -> ()`.
+/// Needs PTX 7.8 on sm_90 or newer.
+///
+/// # Safety
+///
+/// `address` must be valid and aligned, and any access that races with this one must be atomic.
+#[inline(always)]
+pub unsafe fn red_global_add_noftz_bf16x2(address: *mut u32, value: u32)
+where
+    for<'a> &'a Build: gates::sm90_ptx78,
+{
+    device! {
+        unsafe { asm!(
+            "red.global.add.noftz.bf16x2 [{0}], {1};",
+            in(reg64) crate::detail::global_address(address), in(reg32) value,
+            options(nostack)
+        ) }
+    }
+}

@@ -2,7 +2,8 @@
 
 use crate::detail::{gates, Build};
 
-/// Loads 1 x 8x8 16-bit elements into a warp's fragments.
+/// Loads 1 x 8x8 16-bit elements into a warp's fragments. Lane 8\*i + r gives the address of
+/// row r of matrix i, and register i of lane t gets row t / 4, from element t % 4 \* 2.
 ///
 /// `ldmatrix.sync.aligned.m8n8.x1.shared.b16`, PTX ISA 9.7.16.5.15, ABI id i3877.
 /// In PTX types: `(row: addr(shared, read)) -> b32[1]`.
@@ -29,7 +30,9 @@ where
     }
 }
 
-/// Loads 1 x 8x8 16-bit elements into a warp's fragments, transposing each matrix.
+/// Loads 1 x 8x8 16-bit elements into a warp's fragments, transposing each matrix. Lane 8\*i +
+/// r gives the address of row r of matrix i, and register i of lane t gets column t / 4, from
+/// element t % 4 \* 2.
 ///
 /// `ldmatrix.sync.aligned.m8n8.x1.trans.shared.b16`, PTX ISA 9.7.16.5.15, ABI id i3878.
 /// In PTX types: `(row: addr(shared, read)) -> b32[1]`.
@@ -56,7 +59,8 @@ where
     }
 }
 
-/// Loads 2 x 8x8 16-bit elements into a warp's fragments.
+/// Loads 2 x 8x8 16-bit elements into a warp's fragments. Lane 8\*i + r gives the address of
+/// row r of matrix i, and register i of lane t gets row t / 4, from element t % 4 \* 2.
 ///
 /// `ldmatrix.sync.aligned.m8n8.x2.shared.b16`, PTX ISA 9.7.16.5.15, ABI id i3879.
 /// In PTX types: `(row: addr(shared, read)) -> b32[2]`.
@@ -84,7 +88,9 @@ where
     }
 }
 
-/// Loads 2 x 8x8 16-bit elements into a warp's fragments, transposing each matrix.
+/// Loads 2 x 8x8 16-bit elements into a warp's fragments, transposing each matrix. Lane 8\*i +
+/// r gives the address of row r of matrix i, and register i of lane t gets column t / 4, from
+/// element t % 4 \* 2.
 ///
 /// `ldmatrix.sync.aligned.m8n8.x2.trans.shared.b16`, PTX ISA 9.7.16.5.15, ABI id i3880.
 /// In PTX types: `(row: addr(shared, read)) -> b32[2]`.
@@ -112,7 +118,8 @@ where
     }
 }
 
-/// Loads 4 x 8x8 16-bit elements into a warp's fragments.
+/// Loads 4 x 8x8 16-bit elements into a warp's fragments. Lane 8\*i + r gives the address of
+/// row r of matrix i, and register i of lane t gets row t / 4, from element t % 4 \* 2.
 ///
 /// `ldmatrix.sync.aligned.m8n8.x4.shared.b16`, PTX ISA 9.7.16.5.15, ABI id i3881.
 /// In PTX types: `(row: addr(shared, read)) -> b32[4]`.
@@ -140,7 +147,9 @@ where
     }
 }
 
-/// Loads 4 x 8x8 16-bit elements into a warp's fragments, transposing each matrix.
+/// Loads 4 x 8x8 16-bit elements into a warp's fragments, transposing each matrix. Lane 8\*i +
+/// r gives the address of row r of matrix i, and register i of lane t gets column t / 4, from
+/// element t % 4 \* 2.
 ///
 /// `ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16`, PTX ISA 9.7.16.5.15, ABI id i3882.
 /// In PTX types: `(row: addr(shared, read)) -> b32[4]`.
@@ -168,7 +177,8 @@ where
     }
 }
 
-/// Loads 1 x 16x16 bytes into a warp's fragments, transposing each matrix.
+/// Loads 1 x 16x16 bytes into a warp's fragments, transposing each matrix. Consecutive lanes
+/// give the addresses of consecutive rows.
 ///
 /// `ldmatrix.sync.aligned.m16n16.x1.trans.shared.b8`, PTX ISA 9.7.16.5.15, ABI id i3883.
 /// In PTX types: `(row: addr(shared, read)) -> b32[2]`.
@@ -197,7 +207,7 @@ where
 }
 
 /// Loads 1 x 16x16 6-bit elements, each widened to a byte, into a warp's fragments, transposing
-/// each matrix.
+/// each matrix. Consecutive lanes give the addresses of consecutive rows.
 ///
 /// `ldmatrix.sync.aligned.m16n16.x1.trans.shared.b8x16.b6x16_p32`, PTX ISA 9.7.16.5.15, ABI id i3884.
 /// In PTX types: `(row: addr(shared, read)) -> b32[2]`.
@@ -228,7 +238,7 @@ where
 }
 
 /// Loads 1 x 16x16 4-bit elements, each widened to a byte, into a warp's fragments, transposing
-/// each matrix.
+/// each matrix. Consecutive lanes give the addresses of consecutive rows.
 ///
 /// `ldmatrix.sync.aligned.m16n16.x1.trans.shared.b8x16.b4x16_p64`, PTX ISA 9.7.16.5.15, ABI id i3885.
 /// In PTX types: `(row: addr(shared, read)) -> b32[2]`.
@@ -258,7 +268,8 @@ where
     }
 }
 
-/// Loads 2 x 16x16 bytes into a warp's fragments, transposing each matrix.
+/// Loads 2 x 16x16 bytes into a warp's fragments, transposing each matrix. Consecutive lanes
+/// give the addresses of consecutive rows.
 ///
 /// `ldmatrix.sync.aligned.m16n16.x2.trans.shared.b8`, PTX ISA 9.7.16.5.15, ABI id i3886.
 /// In PTX types: `(row: addr(shared, read)) -> b32[4]`.
@@ -287,7 +298,7 @@ where
 }
 
 /// Loads 2 x 16x16 6-bit elements, each widened to a byte, into a warp's fragments, transposing
-/// each matrix.
+/// each matrix. Consecutive lanes give the addresses of consecutive rows.
 ///
 /// `ldmatrix.sync.aligned.m16n16.x2.trans.shared.b8x16.b6x16_p32`, PTX ISA 9.7.16.5.15, ABI id i3887.
 /// In PTX types: `(row: addr(shared, read)) -> b32[4]`.
@@ -318,7 +329,7 @@ where
 }
 
 /// Loads 2 x 16x16 4-bit elements, each widened to a byte, into a warp's fragments, transposing
-/// each matrix.
+/// each matrix. Consecutive lanes give the addresses of consecutive rows.
 ///
 /// `ldmatrix.sync.aligned.m16n16.x2.trans.shared.b8x16.b4x16_p64`, PTX ISA 9.7.16.5.15, ABI id i3888.
 /// In PTX types: `(row: addr(shared, read)) -> b32[4]`.
@@ -348,7 +359,8 @@ where
     }
 }
 
-/// Loads 1 x 8x16 6-bit elements, each widened to a byte, into a warp's fragments.
+/// Loads 1 x 8x16 6-bit elements, each widened to a byte, into a warp's fragments. Consecutive
+/// lanes give the addresses of consecutive rows.
 ///
 /// `ldmatrix.sync.aligned.m8n16.x1.shared.b8x16.b6x16_p32`, PTX ISA 9.7.16.5.15, ABI id i3889.
 /// In PTX types: `(row: addr(shared, read)) -> b32[1]`.
@@ -375,7 +387,8 @@ where
     }
 }
 
-/// Loads 1 x 8x16 4-bit elements, each widened to a byte, into a warp's fragments.
+/// Loads 1 x 8x16 4-bit elements, each widened to a byte, into a warp's fragments. Consecutive
+/// lanes give the addresses of consecutive rows.
 ///
 /// `ldmatrix.sync.aligned.m8n16.x1.shared.b8x16.b4x16_p64`, PTX ISA 9.7.16.5.15, ABI id i3890.
 /// In PTX types: `(row: addr(shared, read)) -> b32[1]`.
@@ -402,7 +415,8 @@ where
     }
 }
 
-/// Loads 2 x 8x16 6-bit elements, each widened to a byte, into a warp's fragments.
+/// Loads 2 x 8x16 6-bit elements, each widened to a byte, into a warp's fragments. Consecutive
+/// lanes give the addresses of consecutive rows.
 ///
 /// `ldmatrix.sync.aligned.m8n16.x2.shared.b8x16.b6x16_p32`, PTX ISA 9.7.16.5.15, ABI id i3891.
 /// In PTX types: `(row: addr(shared, read)) -> b32[2]`.
@@ -430,7 +444,8 @@ where
     }
 }
 
-/// Loads 2 x 8x16 4-bit elements, each widened to a byte, into a warp's fragments.
+/// Loads 2 x 8x16 4-bit elements, each widened to a byte, into a warp's fragments. Consecutive
+/// lanes give the addresses of consecutive rows.
 ///
 /// `ldmatrix.sync.aligned.m8n16.x2.shared.b8x16.b4x16_p64`, PTX ISA 9.7.16.5.15, ABI id i3892.
 /// In PTX types: `(row: addr(shared, read)) -> b32[2]`.
@@ -458,7 +473,8 @@ where
     }
 }
 
-/// Loads 4 x 8x16 6-bit elements, each widened to a byte, into a warp's fragments.
+/// Loads 4 x 8x16 6-bit elements, each widened to a byte, into a warp's fragments. Consecutive
+/// lanes give the addresses of consecutive rows.
 ///
 /// `ldmatrix.sync.aligned.m8n16.x4.shared.b8x16.b6x16_p32`, PTX ISA 9.7.16.5.15, ABI id i3893.
 /// In PTX types: `(row: addr(shared, read)) -> b32[4]`.
@@ -486,7 +502,8 @@ where
     }
 }
 
-/// Loads 4 x 8x16 4-bit elements, each widened to a byte, into a warp's fragments.
+/// Loads 4 x 8x16 4-bit elements, each widened to a byte, into a warp's fragments. Consecutive
+/// lanes give the addresses of consecutive rows.
 ///
 /// `ldmatrix.sync.aligned.m8n16.x4.shared.b8x16.b4x16_p64`, PTX ISA 9.7.16.5.15, ABI id i3894.
 /// In PTX types: `(row: addr(shared, read)) -> b32[4]`.
@@ -514,7 +531,8 @@ where
     }
 }
 
-/// Stores 1 x 8x8 16-bit elements from a warp's fragments.
+/// Stores 1 x 8x8 16-bit elements from a warp's fragments. Lane 8\*i + r gives the address of
+/// row r of matrix i, and register i of lane t holds row t / 4, from element t % 4 \* 2.
 ///
 /// `stmatrix.sync.aligned.m8n8.x1.shared.b16`, PTX ISA 9.7.16.5.16, ABI id i3895.
 /// In PTX types: `(row: addr(shared, write), fragments: b32[1]) -> ()`.
@@ -539,7 +557,9 @@ where
     }
 }
 
-/// Stores 1 x 8x8 16-bit elements from a warp's fragments, transposing each matrix.
+/// Stores 1 x 8x8 16-bit elements from a warp's fragments, transposing each matrix. Lane 8\*i +
+/// r gives the address of row r of matrix i, and register i of lane t holds column t / 4, from
+/// element t % 4 \* 2.
 ///
 /// `stmatrix.sync.aligned.m8n8.x1.trans.shared.b16`, PTX ISA 9.7.16.5.16, ABI id i3896.
 /// In PTX types: `(row: addr(shared, write), fragments: b32[1]) -> ()`.
@@ -564,7 +584,8 @@ where
     }
 }
 
-/// Stores 2 x 8x8 16-bit elements from a warp's fragments.
+/// Stores 2 x 8x8 16-bit elements from a warp's fragments. Lane 8\*i + r gives the address of
+/// row r of matrix i, and register i of lane t holds row t / 4, from element t % 4 \* 2.
 ///
 /// `stmatrix.sync.aligned.m8n8.x2.shared.b16`, PTX ISA 9.7.16.5.16, ABI id i3897.
 /// In PTX types: `(row: addr(shared, write), fragments: b32[2]) -> ()`.
@@ -590,7 +611,9 @@ where
     }
 }
 
-/// Stores 2 x 8x8 16-bit elements from a warp's fragments, transposing each matrix.
+/// Stores 2 x 8x8 16-bit elements from a warp's fragments, transposing each matrix. Lane 8\*i +
+/// r gives the address of row r of matrix i, and register i of lane t holds column t / 4, from
+/// element t % 4 \* 2.
 ///
 /// `stmatrix.sync.aligned.m8n8.x2.trans.shared.b16`, PTX ISA 9.7.16.5.16, ABI id i3898.
 /// In PTX types: `(row: addr(shared, write), fragments: b32[2]) -> ()`.
@@ -616,7 +639,8 @@ where
     }
 }
 
-/// Stores 4 x 8x8 16-bit elements from a warp's fragments.
+/// Stores 4 x 8x8 16-bit elements from a warp's fragments. Lane 8\*i + r gives the address of
+/// row r of matrix i, and register i of lane t holds row t / 4, from element t % 4 \* 2.
 ///
 /// `stmatrix.sync.aligned.m8n8.x4.shared.b16`, PTX ISA 9.7.16.5.16, ABI id i3899.
 /// In PTX types: `(row: addr(shared, write), fragments: b32[4]) -> ()`.
@@ -642,7 +666,9 @@ where
     }
 }
 
-/// Stores 4 x 8x8 16-bit elements from a warp's fragments, transposing each matrix.
+/// Stores 4 x 8x8 16-bit elements from a warp's fragments, transposing each matrix. Lane 8\*i +
+/// r gives the address of row r of matrix i, and register i of lane t holds column t / 4, from
+/// element t % 4 \* 2.
 ///
 /// `stmatrix.sync.aligned.m8n8.x4.trans.shared.b16`, PTX ISA 9.7.16.5.16, ABI id i3900.
 /// In PTX types: `(row: addr(shared, write), fragments: b32[4]) -> ()`.

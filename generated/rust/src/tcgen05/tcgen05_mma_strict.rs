@@ -1583,8 +1583,8 @@ pub unsafe fn tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_discard(
     }
 }
 
-/// Starts the mxf8f6f4 product D = A\*B, plus D if `accumulate`, with a scale for every 32
-/// elements along K.
+/// Starts the mxf8f6f4 product D = A\*B, plus D if `accumulate`, with A in shared memory and a
+/// scale for every 32 elements along K.
 ///
 /// `tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.block32`, PTX ISA 9.7.18.10.10, ABI id i4188.
 /// In PTX types: `(d: addr(tmem, readwrite), a: b64, b: b64, instruction: b32, scale_a: addr(tmem, read), scale_b: addr(tmem, read), accumulate: pred) -> ()`.
@@ -1619,8 +1619,44 @@ pub unsafe fn tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_block32(
     }
 }
 
-/// Starts the mxf4 product D = A\*B, plus D if `accumulate`, with a scale for every 32 elements
-/// along K.
+/// Starts the mxf8f6f4 product D = A\*B, plus D if `accumulate`, with A in tensor memory and a
+/// scale for every 32 elements along K.
+///
+/// `tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.block32`, PTX ISA 9.7.18.10.10, ABI id i4306.
+/// In PTX types: `(d: addr(tmem, readwrite), a: addr(tmem, read), b: b64, instruction: b32, scale_a: addr(tmem, read), scale_b: addr(tmem, read), accumulate: pred) -> ()`.
+/// Needs PTX 8.8 on an f or a target of the sm_100f, sm_110f families.
+///
+/// # Safety
+///
+/// The addresses must be allocated, and the descriptors valid and in agreement with them. Touch
+/// no operand until a tcgen05.commit has reported the product done.
+#[inline(always)]
+pub unsafe fn tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_block32_tmem_a(
+    d: u32,
+    a: u32,
+    b: u64,
+    instruction: u32,
+    scale_a: u32,
+    scale_b: u32,
+    accumulate: bool,
+) where
+    for<'a> &'a Build: gates::sm100f_110f_ptx88,
+{
+    device! {
+        unsafe { asm!(
+            "{{ .reg .pred _s6; \
+             setp.ne.b32 _s6, {6}, 0; \
+             tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.block32 [{0}], [{1}], {2}, {3}, [{4}], [{5}], _s6; \
+             }}",
+            in(reg32) d, in(reg32) a, in(reg64) b, in(reg32) instruction, in(reg32) scale_a,
+            in(reg32) scale_b, in(reg32) accumulate as u32,
+            options(nostack)
+        ) }
+    }
+}
+
+/// Starts the mxf4 product D = A\*B, plus D if `accumulate`, with A in shared memory and a
+/// scale for every 32 elements along K.
 ///
 /// `tcgen05.mma.cta_group::1.kind::mxf4.block_scale.block32`, PTX ISA 9.7.18.10.10, ABI id i4189.
 /// In PTX types: `(d: addr(tmem, readwrite), a: b64, b: b64, instruction: b32, scale_a: addr(tmem, read), scale_b: addr(tmem, read), accumulate: pred) -> ()`.
@@ -1655,8 +1691,44 @@ pub unsafe fn tcgen05_mma_cta_group_1_kind_mxf4_block_scale_block32(
     }
 }
 
-/// Starts the mxf4nvf4 product D = A\*B, plus D if `accumulate`, with a scale for every 16
-/// elements along K.
+/// Starts the mxf4 product D = A\*B, plus D if `accumulate`, with A in tensor memory and a
+/// scale for every 32 elements along K.
+///
+/// `tcgen05.mma.cta_group::1.kind::mxf4.block_scale.block32`, PTX ISA 9.7.18.10.10, ABI id i4307.
+/// In PTX types: `(d: addr(tmem, readwrite), a: addr(tmem, read), b: b64, instruction: b32, scale_a: addr(tmem, read), scale_b: addr(tmem, read), accumulate: pred) -> ()`.
+/// Needs PTX 8.8 on an f or a target of the sm_100f, sm_110f families.
+///
+/// # Safety
+///
+/// The addresses must be allocated, and the descriptors valid and in agreement with them. Touch
+/// no operand until a tcgen05.commit has reported the product done.
+#[inline(always)]
+pub unsafe fn tcgen05_mma_cta_group_1_kind_mxf4_block_scale_block32_tmem_a(
+    d: u32,
+    a: u32,
+    b: u64,
+    instruction: u32,
+    scale_a: u32,
+    scale_b: u32,
+    accumulate: bool,
+) where
+    for<'a> &'a Build: gates::sm100f_110f_ptx88,
+{
+    device! {
+        unsafe { asm!(
+            "{{ .reg .pred _s6; \
+             setp.ne.b32 _s6, {6}, 0; \
+             tcgen05.mma.cta_group::1.kind::mxf4.block_scale.block32 [{0}], [{1}], {2}, {3}, [{4}], [{5}], _s6; \
+             }}",
+            in(reg32) d, in(reg32) a, in(reg64) b, in(reg32) instruction, in(reg32) scale_a,
+            in(reg32) scale_b, in(reg32) accumulate as u32,
+            options(nostack)
+        ) }
+    }
+}
+
+/// Starts the mxf4nvf4 product D = A\*B, plus D if `accumulate`, with A in shared memory and a
+/// scale for every 16 elements along K.
 ///
 /// `tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.block16`, PTX ISA 9.7.18.10.10, ABI id i4190.
 /// In PTX types: `(d: addr(tmem, readwrite), a: b64, b: b64, instruction: b32, scale_a: addr(tmem, read), scale_b: addr(tmem, read), accumulate: pred) -> ()`.
@@ -1691,8 +1763,44 @@ pub unsafe fn tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_block16(
     }
 }
 
-/// Starts the mxf4nvf4 product D = A\*B, plus D if `accumulate`, with a scale for every 32
-/// elements along K.
+/// Starts the mxf4nvf4 product D = A\*B, plus D if `accumulate`, with A in tensor memory and a
+/// scale for every 16 elements along K.
+///
+/// `tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.block16`, PTX ISA 9.7.18.10.10, ABI id i4308.
+/// In PTX types: `(d: addr(tmem, readwrite), a: addr(tmem, read), b: b64, instruction: b32, scale_a: addr(tmem, read), scale_b: addr(tmem, read), accumulate: pred) -> ()`.
+/// Needs PTX 8.8 on an f or a target of the sm_100f, sm_110f families.
+///
+/// # Safety
+///
+/// The addresses must be allocated, and the descriptors valid and in agreement with them. Touch
+/// no operand until a tcgen05.commit has reported the product done.
+#[inline(always)]
+pub unsafe fn tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_block16_tmem_a(
+    d: u32,
+    a: u32,
+    b: u64,
+    instruction: u32,
+    scale_a: u32,
+    scale_b: u32,
+    accumulate: bool,
+) where
+    for<'a> &'a Build: gates::sm100f_110f_ptx88,
+{
+    device! {
+        unsafe { asm!(
+            "{{ .reg .pred _s6; \
+             setp.ne.b32 _s6, {6}, 0; \
+             tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.block16 [{0}], [{1}], {2}, {3}, [{4}], [{5}], _s6; \
+             }}",
+            in(reg32) d, in(reg32) a, in(reg64) b, in(reg32) instruction, in(reg32) scale_a,
+            in(reg32) scale_b, in(reg32) accumulate as u32,
+            options(nostack)
+        ) }
+    }
+}
+
+/// Starts the mxf4nvf4 product D = A\*B, plus D if `accumulate`, with A in shared memory and a
+/// scale for every 32 elements along K.
 ///
 /// `tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.block32`, PTX ISA 9.7.18.10.10, ABI id i4191.
 /// In PTX types: `(d: addr(tmem, readwrite), a: b64, b: b64, instruction: b32, scale_a: addr(tmem, read), scale_b: addr(tmem, read), accumulate: pred) -> ()`.
@@ -1727,8 +1835,44 @@ pub unsafe fn tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_block32(
     }
 }
 
-/// Starts the mxf8f6f4 product D = A\*B, plus D if `accumulate`, with a scale for every 32
-/// elements along K, across a pair of CTAs.
+/// Starts the mxf4nvf4 product D = A\*B, plus D if `accumulate`, with A in tensor memory and a
+/// scale for every 32 elements along K.
+///
+/// `tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.block32`, PTX ISA 9.7.18.10.10, ABI id i4309.
+/// In PTX types: `(d: addr(tmem, readwrite), a: addr(tmem, read), b: b64, instruction: b32, scale_a: addr(tmem, read), scale_b: addr(tmem, read), accumulate: pred) -> ()`.
+/// Needs PTX 8.8 on an f or a target of the sm_100f, sm_110f families.
+///
+/// # Safety
+///
+/// The addresses must be allocated, and the descriptors valid and in agreement with them. Touch
+/// no operand until a tcgen05.commit has reported the product done.
+#[inline(always)]
+pub unsafe fn tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_block32_tmem_a(
+    d: u32,
+    a: u32,
+    b: u64,
+    instruction: u32,
+    scale_a: u32,
+    scale_b: u32,
+    accumulate: bool,
+) where
+    for<'a> &'a Build: gates::sm100f_110f_ptx88,
+{
+    device! {
+        unsafe { asm!(
+            "{{ .reg .pred _s6; \
+             setp.ne.b32 _s6, {6}, 0; \
+             tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.block32 [{0}], [{1}], {2}, {3}, [{4}], [{5}], _s6; \
+             }}",
+            in(reg32) d, in(reg32) a, in(reg64) b, in(reg32) instruction, in(reg32) scale_a,
+            in(reg32) scale_b, in(reg32) accumulate as u32,
+            options(nostack)
+        ) }
+    }
+}
+
+/// Starts the mxf8f6f4 product D = A\*B, plus D if `accumulate`, with A in shared memory and a
+/// scale for every 32 elements along K, across a pair of CTAs.
 ///
 /// `tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.block32`, PTX ISA 9.7.18.10.10, ABI id i4192.
 /// In PTX types: `(d: addr(tmem, readwrite), a: b64, b: b64, instruction: b32, scale_a: addr(tmem, read), scale_b: addr(tmem, read), accumulate: pred) -> ()`.
@@ -1763,8 +1907,44 @@ pub unsafe fn tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_block32(
     }
 }
 
-/// Starts the mxf4 product D = A\*B, plus D if `accumulate`, with a scale for every 32 elements
-/// along K, across a pair of CTAs.
+/// Starts the mxf8f6f4 product D = A\*B, plus D if `accumulate`, with A in tensor memory and a
+/// scale for every 32 elements along K, across a pair of CTAs.
+///
+/// `tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.block32`, PTX ISA 9.7.18.10.10, ABI id i4310.
+/// In PTX types: `(d: addr(tmem, readwrite), a: addr(tmem, read), b: b64, instruction: b32, scale_a: addr(tmem, read), scale_b: addr(tmem, read), accumulate: pred) -> ()`.
+/// Needs PTX 8.8 on an f or a target of the sm_100f, sm_110f families.
+///
+/// # Safety
+///
+/// The addresses must be allocated, and the descriptors valid and in agreement with them. Touch
+/// no operand until a tcgen05.commit has reported the product done.
+#[inline(always)]
+pub unsafe fn tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_block32_tmem_a(
+    d: u32,
+    a: u32,
+    b: u64,
+    instruction: u32,
+    scale_a: u32,
+    scale_b: u32,
+    accumulate: bool,
+) where
+    for<'a> &'a Build: gates::sm100f_110f_ptx88,
+{
+    device! {
+        unsafe { asm!(
+            "{{ .reg .pred _s6; \
+             setp.ne.b32 _s6, {6}, 0; \
+             tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.block32 [{0}], [{1}], {2}, {3}, [{4}], [{5}], _s6; \
+             }}",
+            in(reg32) d, in(reg32) a, in(reg64) b, in(reg32) instruction, in(reg32) scale_a,
+            in(reg32) scale_b, in(reg32) accumulate as u32,
+            options(nostack)
+        ) }
+    }
+}
+
+/// Starts the mxf4 product D = A\*B, plus D if `accumulate`, with A in shared memory and a
+/// scale for every 32 elements along K, across a pair of CTAs.
 ///
 /// `tcgen05.mma.cta_group::2.kind::mxf4.block_scale.block32`, PTX ISA 9.7.18.10.10, ABI id i4193.
 /// In PTX types: `(d: addr(tmem, readwrite), a: b64, b: b64, instruction: b32, scale_a: addr(tmem, read), scale_b: addr(tmem, read), accumulate: pred) -> ()`.
@@ -1799,8 +1979,44 @@ pub unsafe fn tcgen05_mma_cta_group_2_kind_mxf4_block_scale_block32(
     }
 }
 
-/// Starts the mxf4nvf4 product D = A\*B, plus D if `accumulate`, with a scale for every 16
-/// elements along K, across a pair of CTAs.
+/// Starts the mxf4 product D = A\*B, plus D if `accumulate`, with A in tensor memory and a
+/// scale for every 32 elements along K, across a pair of CTAs.
+///
+/// `tcgen05.mma.cta_group::2.kind::mxf4.block_scale.block32`, PTX ISA 9.7.18.10.10, ABI id i4311.
+/// In PTX types: `(d: addr(tmem, readwrite), a: addr(tmem, read), b: b64, instruction: b32, scale_a: addr(tmem, read), scale_b: addr(tmem, read), accumulate: pred) -> ()`.
+/// Needs PTX 8.8 on an f or a target of the sm_100f, sm_110f families.
+///
+/// # Safety
+///
+/// The addresses must be allocated, and the descriptors valid and in agreement with them. Touch
+/// no operand until a tcgen05.commit has reported the product done.
+#[inline(always)]
+pub unsafe fn tcgen05_mma_cta_group_2_kind_mxf4_block_scale_block32_tmem_a(
+    d: u32,
+    a: u32,
+    b: u64,
+    instruction: u32,
+    scale_a: u32,
+    scale_b: u32,
+    accumulate: bool,
+) where
+    for<'a> &'a Build: gates::sm100f_110f_ptx88,
+{
+    device! {
+        unsafe { asm!(
+            "{{ .reg .pred _s6; \
+             setp.ne.b32 _s6, {6}, 0; \
+             tcgen05.mma.cta_group::2.kind::mxf4.block_scale.block32 [{0}], [{1}], {2}, {3}, [{4}], [{5}], _s6; \
+             }}",
+            in(reg32) d, in(reg32) a, in(reg64) b, in(reg32) instruction, in(reg32) scale_a,
+            in(reg32) scale_b, in(reg32) accumulate as u32,
+            options(nostack)
+        ) }
+    }
+}
+
+/// Starts the mxf4nvf4 product D = A\*B, plus D if `accumulate`, with A in shared memory and a
+/// scale for every 16 elements along K, across a pair of CTAs.
 ///
 /// `tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.block16`, PTX ISA 9.7.18.10.10, ABI id i4194.
 /// In PTX types: `(d: addr(tmem, readwrite), a: b64, b: b64, instruction: b32, scale_a: addr(tmem, read), scale_b: addr(tmem, read), accumulate: pred) -> ()`.
@@ -1835,8 +2051,44 @@ pub unsafe fn tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_block16(
     }
 }
 
-/// Starts the mxf4nvf4 product D = A\*B, plus D if `accumulate`, with a scale for every 32
-/// elements along K, across a pair of CTAs.
+/// Starts the mxf4nvf4 product D = A\*B, plus D if `accumulate`, with A in tensor memory and a
+/// scale for every 16 elements along K, across a pair of CTAs.
+///
+/// `tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.block16`, PTX ISA 9.7.18.10.10, ABI id i4312.
+/// In PTX types: `(d: addr(tmem, readwrite), a: addr(tmem, read), b: b64, instruction: b32, scale_a: addr(tmem, read), scale_b: addr(tmem, read), accumulate: pred) -> ()`.
+/// Needs PTX 8.8 on an f or a target of the sm_100f, sm_110f families.
+///
+/// # Safety
+///
+/// The addresses must be allocated, and the descriptors valid and in agreement with them. Touch
+/// no operand until a tcgen05.commit has reported the product done.
+#[inline(always)]
+pub unsafe fn tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_block16_tmem_a(
+    d: u32,
+    a: u32,
+    b: u64,
+    instruction: u32,
+    scale_a: u32,
+    scale_b: u32,
+    accumulate: bool,
+) where
+    for<'a> &'a Build: gates::sm100f_110f_ptx88,
+{
+    device! {
+        unsafe { asm!(
+            "{{ .reg .pred _s6; \
+             setp.ne.b32 _s6, {6}, 0; \
+             tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.block16 [{0}], [{1}], {2}, {3}, [{4}], [{5}], _s6; \
+             }}",
+            in(reg32) d, in(reg32) a, in(reg64) b, in(reg32) instruction, in(reg32) scale_a,
+            in(reg32) scale_b, in(reg32) accumulate as u32,
+            options(nostack)
+        ) }
+    }
+}
+
+/// Starts the mxf4nvf4 product D = A\*B, plus D if `accumulate`, with A in shared memory and a
+/// scale for every 32 elements along K, across a pair of CTAs.
 ///
 /// `tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.block32`, PTX ISA 9.7.18.10.10, ABI id i4195.
 /// In PTX types: `(d: addr(tmem, readwrite), a: b64, b: b64, instruction: b32, scale_a: addr(tmem, read), scale_b: addr(tmem, read), accumulate: pred) -> ()`.
@@ -1871,8 +2123,44 @@ pub unsafe fn tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_block32(
     }
 }
 
-/// Starts the mxf8f6f4 product D = A\*B, plus D if `accumulate`, with half-sparse A and a scale
-/// for every 32 elements along K.
+/// Starts the mxf4nvf4 product D = A\*B, plus D if `accumulate`, with A in tensor memory and a
+/// scale for every 32 elements along K, across a pair of CTAs.
+///
+/// `tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.block32`, PTX ISA 9.7.18.10.10, ABI id i4313.
+/// In PTX types: `(d: addr(tmem, readwrite), a: addr(tmem, read), b: b64, instruction: b32, scale_a: addr(tmem, read), scale_b: addr(tmem, read), accumulate: pred) -> ()`.
+/// Needs PTX 8.8 on an f or a target of the sm_100f, sm_110f families.
+///
+/// # Safety
+///
+/// The addresses must be allocated, and the descriptors valid and in agreement with them. Touch
+/// no operand until a tcgen05.commit has reported the product done.
+#[inline(always)]
+pub unsafe fn tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_block32_tmem_a(
+    d: u32,
+    a: u32,
+    b: u64,
+    instruction: u32,
+    scale_a: u32,
+    scale_b: u32,
+    accumulate: bool,
+) where
+    for<'a> &'a Build: gates::sm100f_110f_ptx88,
+{
+    device! {
+        unsafe { asm!(
+            "{{ .reg .pred _s6; \
+             setp.ne.b32 _s6, {6}, 0; \
+             tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.block32 [{0}], [{1}], {2}, {3}, [{4}], [{5}], _s6; \
+             }}",
+            in(reg32) d, in(reg32) a, in(reg64) b, in(reg32) instruction, in(reg32) scale_a,
+            in(reg32) scale_b, in(reg32) accumulate as u32,
+            options(nostack)
+        ) }
+    }
+}
+
+/// Starts the mxf8f6f4 product D = A\*B, plus D if `accumulate`, with half-sparse A in shared
+/// memory and a scale for every 32 elements along K.
 ///
 /// `tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.block32`, PTX ISA 9.7.18.10.10, ABI id i4196.
 /// In PTX types: `(d: addr(tmem, readwrite), a: b64, b: b64, metadata: addr(tmem, read), instruction: b32, scale_a: addr(tmem, read), scale_b: addr(tmem, read), accumulate: pred) -> ()`.
@@ -1908,8 +2196,45 @@ pub unsafe fn tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_block32(
     }
 }
 
-/// Starts the mxf4 product D = A\*B, plus D if `accumulate`, with half-sparse A and a scale for
-/// every 32 elements along K.
+/// Starts the mxf8f6f4 product D = A\*B, plus D if `accumulate`, with half-sparse A in tensor
+/// memory and a scale for every 32 elements along K.
+///
+/// `tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.block32`, PTX ISA 9.7.18.10.10, ABI id i4314.
+/// In PTX types: `(d: addr(tmem, readwrite), a: addr(tmem, read), b: b64, metadata: addr(tmem, read), instruction: b32, scale_a: addr(tmem, read), scale_b: addr(tmem, read), accumulate: pred) -> ()`.
+/// Needs PTX 8.8 on an f or a target of the sm_100f, sm_110f families.
+///
+/// # Safety
+///
+/// The addresses must be allocated, and the descriptors valid and in agreement with them. Touch
+/// no operand until a tcgen05.commit has reported the product done.
+#[inline(always)]
+pub unsafe fn tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_block32_tmem_a(
+    d: u32,
+    a: u32,
+    b: u64,
+    metadata: u32,
+    instruction: u32,
+    scale_a: u32,
+    scale_b: u32,
+    accumulate: bool,
+) where
+    for<'a> &'a Build: gates::sm100f_110f_ptx88,
+{
+    device! {
+        unsafe { asm!(
+            "{{ .reg .pred _s7; \
+             setp.ne.b32 _s7, {7}, 0; \
+             tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.block32 [{0}], [{1}], {2}, [{3}], {4}, [{5}], [{6}], _s7; \
+             }}",
+            in(reg32) d, in(reg32) a, in(reg64) b, in(reg32) metadata, in(reg32) instruction,
+            in(reg32) scale_a, in(reg32) scale_b, in(reg32) accumulate as u32,
+            options(nostack)
+        ) }
+    }
+}
+
+/// Starts the mxf4 product D = A\*B, plus D if `accumulate`, with half-sparse A in shared
+/// memory and a scale for every 32 elements along K.
 ///
 /// `tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32`, PTX ISA 9.7.18.10.10, ABI id i4197.
 /// In PTX types: `(d: addr(tmem, readwrite), a: b64, b: b64, metadata: addr(tmem, read), instruction: b32, scale_a: addr(tmem, read), scale_b: addr(tmem, read), accumulate: pred) -> ()`.
@@ -1945,8 +2270,45 @@ pub unsafe fn tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32(
     }
 }
 
-/// Starts the mxf4nvf4 product D = A\*B, plus D if `accumulate`, with half-sparse A and a scale
-/// for every 16 elements along K.
+/// Starts the mxf4 product D = A\*B, plus D if `accumulate`, with half-sparse A in tensor
+/// memory and a scale for every 32 elements along K.
+///
+/// `tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32`, PTX ISA 9.7.18.10.10, ABI id i4315.
+/// In PTX types: `(d: addr(tmem, readwrite), a: addr(tmem, read), b: b64, metadata: addr(tmem, read), instruction: b32, scale_a: addr(tmem, read), scale_b: addr(tmem, read), accumulate: pred) -> ()`.
+/// Needs PTX 8.8 on sm_100a, sm_103a, sm_107a, sm_110a.
+///
+/// # Safety
+///
+/// The addresses must be allocated, and the descriptors valid and in agreement with them. Touch
+/// no operand until a tcgen05.commit has reported the product done.
+#[inline(always)]
+pub unsafe fn tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32_tmem_a(
+    d: u32,
+    a: u32,
+    b: u64,
+    metadata: u32,
+    instruction: u32,
+    scale_a: u32,
+    scale_b: u32,
+    accumulate: bool,
+) where
+    for<'a> &'a Build: gates::sm100a_103a_107a_110a_ptx88,
+{
+    device! {
+        unsafe { asm!(
+            "{{ .reg .pred _s7; \
+             setp.ne.b32 _s7, {7}, 0; \
+             tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32 [{0}], [{1}], {2}, [{3}], {4}, [{5}], [{6}], _s7; \
+             }}",
+            in(reg32) d, in(reg32) a, in(reg64) b, in(reg32) metadata, in(reg32) instruction,
+            in(reg32) scale_a, in(reg32) scale_b, in(reg32) accumulate as u32,
+            options(nostack)
+        ) }
+    }
+}
+
+/// Starts the mxf4nvf4 product D = A\*B, plus D if `accumulate`, with half-sparse A in shared
+/// memory and a scale for every 16 elements along K.
 ///
 /// `tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16`, PTX ISA 9.7.18.10.10, ABI id i4198.
 /// In PTX types: `(d: addr(tmem, readwrite), a: b64, b: b64, metadata: addr(tmem, read), instruction: b32, scale_a: addr(tmem, read), scale_b: addr(tmem, read), accumulate: pred) -> ()`.
@@ -1982,8 +2344,45 @@ pub unsafe fn tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16(
     }
 }
 
-/// Starts the mxf4nvf4 product D = A\*B, plus D if `accumulate`, with half-sparse A and a scale
-/// for every 32 elements along K.
+/// Starts the mxf4nvf4 product D = A\*B, plus D if `accumulate`, with half-sparse A in tensor
+/// memory and a scale for every 16 elements along K.
+///
+/// `tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16`, PTX ISA 9.7.18.10.10, ABI id i4316.
+/// In PTX types: `(d: addr(tmem, readwrite), a: addr(tmem, read), b: b64, metadata: addr(tmem, read), instruction: b32, scale_a: addr(tmem, read), scale_b: addr(tmem, read), accumulate: pred) -> ()`.
+/// Needs PTX 8.8 on sm_100a, sm_103a, sm_107a, sm_110a.
+///
+/// # Safety
+///
+/// The addresses must be allocated, and the descriptors valid and in agreement with them. Touch
+/// no operand until a tcgen05.commit has reported the product done.
+#[inline(always)]
+pub unsafe fn tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16_tmem_a(
+    d: u32,
+    a: u32,
+    b: u64,
+    metadata: u32,
+    instruction: u32,
+    scale_a: u32,
+    scale_b: u32,
+    accumulate: bool,
+) where
+    for<'a> &'a Build: gates::sm100a_103a_107a_110a_ptx88,
+{
+    device! {
+        unsafe { asm!(
+            "{{ .reg .pred _s7; \
+             setp.ne.b32 _s7, {7}, 0; \
+             tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16 [{0}], [{1}], {2}, [{3}], {4}, [{5}], [{6}], _s7; \
+             }}",
+            in(reg32) d, in(reg32) a, in(reg64) b, in(reg32) metadata, in(reg32) instruction,
+            in(reg32) scale_a, in(reg32) scale_b, in(reg32) accumulate as u32,
+            options(nostack)
+        ) }
+    }
+}
+
+/// Starts the mxf4nvf4 product D = A\*B, plus D if `accumulate`, with half-sparse A in shared
+/// memory and a scale for every 32 elements along K.
 ///
 /// `tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32`, PTX ISA 9.7.18.10.10, ABI id i4199.
 /// In PTX types: `(d: addr(tmem, readwrite), a: b64, b: b64, metadata: addr(tmem, read), instruction: b32, scale_a: addr(tmem, read), scale_b: addr(tmem, read), accumulate: pred) -> ()`.
@@ -2019,8 +2418,45 @@ pub unsafe fn tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32(
     }
 }
 
-/// Starts the mxf8f6f4 product D = A\*B, plus D if `accumulate`, with half-sparse A and a scale
-/// for every 32 elements along K, across a pair of CTAs.
+/// Starts the mxf4nvf4 product D = A\*B, plus D if `accumulate`, with half-sparse A in tensor
+/// memory and a scale for every 32 elements along K.
+///
+/// `tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32`, PTX ISA 9.7.18.10.10, ABI id i4317.
+/// In PTX types: `(d: addr(tmem, readwrite), a: addr(tmem, read), b: b64, metadata: addr(tmem, read), instruction: b32, scale_a: addr(tmem, read), scale_b: addr(tmem, read), accumulate: pred) -> ()`.
+/// Needs PTX 8.8 on sm_100a, sm_103a, sm_107a, sm_110a.
+///
+/// # Safety
+///
+/// The addresses must be allocated, and the descriptors valid and in agreement with them. Touch
+/// no operand until a tcgen05.commit has reported the product done.
+#[inline(always)]
+pub unsafe fn tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32_tmem_a(
+    d: u32,
+    a: u32,
+    b: u64,
+    metadata: u32,
+    instruction: u32,
+    scale_a: u32,
+    scale_b: u32,
+    accumulate: bool,
+) where
+    for<'a> &'a Build: gates::sm100a_103a_107a_110a_ptx88,
+{
+    device! {
+        unsafe { asm!(
+            "{{ .reg .pred _s7; \
+             setp.ne.b32 _s7, {7}, 0; \
+             tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32 [{0}], [{1}], {2}, [{3}], {4}, [{5}], [{6}], _s7; \
+             }}",
+            in(reg32) d, in(reg32) a, in(reg64) b, in(reg32) metadata, in(reg32) instruction,
+            in(reg32) scale_a, in(reg32) scale_b, in(reg32) accumulate as u32,
+            options(nostack)
+        ) }
+    }
+}
+
+/// Starts the mxf8f6f4 product D = A\*B, plus D if `accumulate`, with half-sparse A in shared
+/// memory and a scale for every 32 elements along K, across a pair of CTAs.
 ///
 /// `tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.block32`, PTX ISA 9.7.18.10.10, ABI id i4200.
 /// In PTX types: `(d: addr(tmem, readwrite), a: b64, b: b64, metadata: addr(tmem, read), instruction: b32, scale_a: addr(tmem, read), scale_b: addr(tmem, read), accumulate: pred) -> ()`.
@@ -2056,8 +2492,45 @@ pub unsafe fn tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_block32(
     }
 }
 
-/// Starts the mxf4 product D = A\*B, plus D if `accumulate`, with half-sparse A and a scale for
-/// every 32 elements along K, across a pair of CTAs.
+/// Starts the mxf8f6f4 product D = A\*B, plus D if `accumulate`, with half-sparse A in tensor
+/// memory and a scale for every 32 elements along K, across a pair of CTAs.
+///
+/// `tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.block32`, PTX ISA 9.7.18.10.10, ABI id i4318.
+/// In PTX types: `(d: addr(tmem, readwrite), a: addr(tmem, read), b: b64, metadata: addr(tmem, read), instruction: b32, scale_a: addr(tmem, read), scale_b: addr(tmem, read), accumulate: pred) -> ()`.
+/// Needs PTX 8.8 on an f or a target of the sm_100f, sm_110f families.
+///
+/// # Safety
+///
+/// The addresses must be allocated, and the descriptors valid and in agreement with them. Touch
+/// no operand until a tcgen05.commit has reported the product done.
+#[inline(always)]
+pub unsafe fn tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_block32_tmem_a(
+    d: u32,
+    a: u32,
+    b: u64,
+    metadata: u32,
+    instruction: u32,
+    scale_a: u32,
+    scale_b: u32,
+    accumulate: bool,
+) where
+    for<'a> &'a Build: gates::sm100f_110f_ptx88,
+{
+    device! {
+        unsafe { asm!(
+            "{{ .reg .pred _s7; \
+             setp.ne.b32 _s7, {7}, 0; \
+             tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.block32 [{0}], [{1}], {2}, [{3}], {4}, [{5}], [{6}], _s7; \
+             }}",
+            in(reg32) d, in(reg32) a, in(reg64) b, in(reg32) metadata, in(reg32) instruction,
+            in(reg32) scale_a, in(reg32) scale_b, in(reg32) accumulate as u32,
+            options(nostack)
+        ) }
+    }
+}
+
+/// Starts the mxf4 product D = A\*B, plus D if `accumulate`, with half-sparse A in shared
+/// memory and a scale for every 32 elements along K, across a pair of CTAs.
 ///
 /// `tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32`, PTX ISA 9.7.18.10.10, ABI id i4201.
 /// In PTX types: `(d: addr(tmem, readwrite), a: b64, b: b64, metadata: addr(tmem, read), instruction: b32, scale_a: addr(tmem, read), scale_b: addr(tmem, read), accumulate: pred) -> ()`.
@@ -2093,8 +2566,45 @@ pub unsafe fn tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32(
     }
 }
 
-/// Starts the mxf4nvf4 product D = A\*B, plus D if `accumulate`, with half-sparse A and a scale
-/// for every 16 elements along K, across a pair of CTAs.
+/// Starts the mxf4 product D = A\*B, plus D if `accumulate`, with half-sparse A in tensor
+/// memory and a scale for every 32 elements along K, across a pair of CTAs.
+///
+/// `tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32`, PTX ISA 9.7.18.10.10, ABI id i4319.
+/// In PTX types: `(d: addr(tmem, readwrite), a: addr(tmem, read), b: b64, metadata: addr(tmem, read), instruction: b32, scale_a: addr(tmem, read), scale_b: addr(tmem, read), accumulate: pred) -> ()`.
+/// Needs PTX 8.8 on sm_100a, sm_103a, sm_107a, sm_110a.
+///
+/// # Safety
+///
+/// The addresses must be allocated, and the descriptors valid and in agreement with them. Touch
+/// no operand until a tcgen05.commit has reported the product done.
+#[inline(always)]
+pub unsafe fn tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32_tmem_a(
+    d: u32,
+    a: u32,
+    b: u64,
+    metadata: u32,
+    instruction: u32,
+    scale_a: u32,
+    scale_b: u32,
+    accumulate: bool,
+) where
+    for<'a> &'a Build: gates::sm100a_103a_107a_110a_ptx88,
+{
+    device! {
+        unsafe { asm!(
+            "{{ .reg .pred _s7; \
+             setp.ne.b32 _s7, {7}, 0; \
+             tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32 [{0}], [{1}], {2}, [{3}], {4}, [{5}], [{6}], _s7; \
+             }}",
+            in(reg32) d, in(reg32) a, in(reg64) b, in(reg32) metadata, in(reg32) instruction,
+            in(reg32) scale_a, in(reg32) scale_b, in(reg32) accumulate as u32,
+            options(nostack)
+        ) }
+    }
+}
+
+/// Starts the mxf4nvf4 product D = A\*B, plus D if `accumulate`, with half-sparse A in shared
+/// memory and a scale for every 16 elements along K, across a pair of CTAs.
 ///
 /// `tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16`, PTX ISA 9.7.18.10.10, ABI id i4202.
 /// In PTX types: `(d: addr(tmem, readwrite), a: b64, b: b64, metadata: addr(tmem, read), instruction: b32, scale_a: addr(tmem, read), scale_b: addr(tmem, read), accumulate: pred) -> ()`.
@@ -2130,8 +2640,45 @@ pub unsafe fn tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16(
     }
 }
 
-/// Starts the mxf4nvf4 product D = A\*B, plus D if `accumulate`, with half-sparse A and a scale
-/// for every 32 elements along K, across a pair of CTAs.
+/// Starts the mxf4nvf4 product D = A\*B, plus D if `accumulate`, with half-sparse A in tensor
+/// memory and a scale for every 16 elements along K, across a pair of CTAs.
+///
+/// `tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16`, PTX ISA 9.7.18.10.10, ABI id i4320.
+/// In PTX types: `(d: addr(tmem, readwrite), a: addr(tmem, read), b: b64, metadata: addr(tmem, read), instruction: b32, scale_a: addr(tmem, read), scale_b: addr(tmem, read), accumulate: pred) -> ()`.
+/// Needs PTX 8.8 on sm_100a, sm_103a, sm_107a, sm_110a.
+///
+/// # Safety
+///
+/// The addresses must be allocated, and the descriptors valid and in agreement with them. Touch
+/// no operand until a tcgen05.commit has reported the product done.
+#[inline(always)]
+pub unsafe fn tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16_tmem_a(
+    d: u32,
+    a: u32,
+    b: u64,
+    metadata: u32,
+    instruction: u32,
+    scale_a: u32,
+    scale_b: u32,
+    accumulate: bool,
+) where
+    for<'a> &'a Build: gates::sm100a_103a_107a_110a_ptx88,
+{
+    device! {
+        unsafe { asm!(
+            "{{ .reg .pred _s7; \
+             setp.ne.b32 _s7, {7}, 0; \
+             tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16 [{0}], [{1}], {2}, [{3}], {4}, [{5}], [{6}], _s7; \
+             }}",
+            in(reg32) d, in(reg32) a, in(reg64) b, in(reg32) metadata, in(reg32) instruction,
+            in(reg32) scale_a, in(reg32) scale_b, in(reg32) accumulate as u32,
+            options(nostack)
+        ) }
+    }
+}
+
+/// Starts the mxf4nvf4 product D = A\*B, plus D if `accumulate`, with half-sparse A in shared
+/// memory and a scale for every 32 elements along K, across a pair of CTAs.
 ///
 /// `tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32`, PTX ISA 9.7.18.10.10, ABI id i4203.
 /// In PTX types: `(d: addr(tmem, readwrite), a: b64, b: b64, metadata: addr(tmem, read), instruction: b32, scale_a: addr(tmem, read), scale_b: addr(tmem, read), accumulate: pred) -> ()`.
@@ -2162,6 +2709,331 @@ pub unsafe fn tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32(
              }}",
             in(reg32) d, in(reg64) a, in(reg64) b, in(reg32) metadata, in(reg32) instruction,
             in(reg32) scale_a, in(reg32) scale_b, in(reg32) accumulate as u32,
+            options(nostack)
+        ) }
+    }
+}
+
+/// Starts the mxf4nvf4 product D = A\*B, plus D if `accumulate`, with half-sparse A in tensor
+/// memory and a scale for every 32 elements along K, across a pair of CTAs.
+///
+/// `tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32`, PTX ISA 9.7.18.10.10, ABI id i4321.
+/// In PTX types: `(d: addr(tmem, readwrite), a: addr(tmem, read), b: b64, metadata: addr(tmem, read), instruction: b32, scale_a: addr(tmem, read), scale_b: addr(tmem, read), accumulate: pred) -> ()`.
+/// Needs PTX 8.8 on sm_100a, sm_103a, sm_107a, sm_110a.
+///
+/// # Safety
+///
+/// The addresses must be allocated, and the descriptors valid and in agreement with them. Touch
+/// no operand until a tcgen05.commit has reported the product done.
+#[inline(always)]
+pub unsafe fn tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32_tmem_a(
+    d: u32,
+    a: u32,
+    b: u64,
+    metadata: u32,
+    instruction: u32,
+    scale_a: u32,
+    scale_b: u32,
+    accumulate: bool,
+) where
+    for<'a> &'a Build: gates::sm100a_103a_107a_110a_ptx88,
+{
+    device! {
+        unsafe { asm!(
+            "{{ .reg .pred _s7; \
+             setp.ne.b32 _s7, {7}, 0; \
+             tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32 [{0}], [{1}], {2}, [{3}], {4}, [{5}], [{6}], _s7; \
+             }}",
+            in(reg32) d, in(reg32) a, in(reg64) b, in(reg32) metadata, in(reg32) instruction,
+            in(reg32) scale_a, in(reg32) scale_b, in(reg32) accumulate as u32,
+            options(nostack)
+        ) }
+    }
+}
+
+/// Starts the mxf8f6f4 product D = A\*B, plus D if `accumulate`, with the scales of each row of
+/// A and column of B in vectors of 1.
+///
+/// `tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.scale_vec::1X`, PTX ISA 9.7.18.10.10, ABI id i4322.
+/// In PTX types: `(d: addr(tmem, readwrite), a: b64, b: b64, instruction: b32, scale_a: addr(tmem, read), scale_b: addr(tmem, read), accumulate: pred) -> ()`.
+/// Needs PTX 8.6 on sm_100a, sm_103a, sm_107a, sm_110a.
+///
+/// # Safety
+///
+/// The addresses must be allocated, and the descriptors valid and in agreement with them. Touch
+/// no operand until a tcgen05.commit has reported the product done.
+#[inline(always)]
+pub unsafe fn tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_scale_vec_1x(
+    d: u32,
+    a: u64,
+    b: u64,
+    instruction: u32,
+    scale_a: u32,
+    scale_b: u32,
+    accumulate: bool,
+) where
+    for<'a> &'a Build: gates::sm100a_103a_107a_110a_ptx86,
+{
+    device! {
+        unsafe { asm!(
+            "{{ .reg .pred _s6; \
+             setp.ne.b32 _s6, {6}, 0; \
+             tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.scale_vec::1X [{0}], {1}, {2}, {3}, [{4}], [{5}], _s6; \
+             }}",
+            in(reg32) d, in(reg64) a, in(reg64) b, in(reg32) instruction, in(reg32) scale_a,
+            in(reg32) scale_b, in(reg32) accumulate as u32,
+            options(nostack)
+        ) }
+    }
+}
+
+/// Starts the mxf4 product D = A\*B, plus D if `accumulate`, with the scales of each row of A
+/// and column of B in vectors of 2.
+///
+/// `tcgen05.mma.cta_group::1.kind::mxf4.block_scale.scale_vec::2X`, PTX ISA 9.7.18.10.10, ABI id i4323.
+/// In PTX types: `(d: addr(tmem, readwrite), a: b64, b: b64, instruction: b32, scale_a: addr(tmem, read), scale_b: addr(tmem, read), accumulate: pred) -> ()`.
+/// Needs PTX 8.6 on sm_100a, sm_103a, sm_107a, sm_110a.
+///
+/// # Safety
+///
+/// The addresses must be allocated, and the descriptors valid and in agreement with them. Touch
+/// no operand until a tcgen05.commit has reported the product done.
+#[inline(always)]
+pub unsafe fn tcgen05_mma_cta_group_1_kind_mxf4_block_scale_scale_vec_2x(
+    d: u32,
+    a: u64,
+    b: u64,
+    instruction: u32,
+    scale_a: u32,
+    scale_b: u32,
+    accumulate: bool,
+) where
+    for<'a> &'a Build: gates::sm100a_103a_107a_110a_ptx86,
+{
+    device! {
+        unsafe { asm!(
+            "{{ .reg .pred _s6; \
+             setp.ne.b32 _s6, {6}, 0; \
+             tcgen05.mma.cta_group::1.kind::mxf4.block_scale.scale_vec::2X [{0}], {1}, {2}, {3}, [{4}], [{5}], _s6; \
+             }}",
+            in(reg32) d, in(reg64) a, in(reg64) b, in(reg32) instruction, in(reg32) scale_a,
+            in(reg32) scale_b, in(reg32) accumulate as u32,
+            options(nostack)
+        ) }
+    }
+}
+
+/// Starts the mxf4nvf4 product D = A\*B, plus D if `accumulate`, with the scales of each row of
+/// A and column of B in vectors of 2.
+///
+/// `tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::2X`, PTX ISA 9.7.18.10.10, ABI id i4324.
+/// In PTX types: `(d: addr(tmem, readwrite), a: b64, b: b64, instruction: b32, scale_a: addr(tmem, read), scale_b: addr(tmem, read), accumulate: pred) -> ()`.
+/// Needs PTX 8.7 on sm_100a, sm_103a, sm_107a, sm_110a.
+///
+/// # Safety
+///
+/// The addresses must be allocated, and the descriptors valid and in agreement with them. Touch
+/// no operand until a tcgen05.commit has reported the product done.
+#[inline(always)]
+pub unsafe fn tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_2x(
+    d: u32,
+    a: u64,
+    b: u64,
+    instruction: u32,
+    scale_a: u32,
+    scale_b: u32,
+    accumulate: bool,
+) where
+    for<'a> &'a Build: gates::sm100a_103a_107a_110a_ptx87,
+{
+    device! {
+        unsafe { asm!(
+            "{{ .reg .pred _s6; \
+             setp.ne.b32 _s6, {6}, 0; \
+             tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::2X [{0}], {1}, {2}, {3}, [{4}], [{5}], _s6; \
+             }}",
+            in(reg32) d, in(reg64) a, in(reg64) b, in(reg32) instruction, in(reg32) scale_a,
+            in(reg32) scale_b, in(reg32) accumulate as u32,
+            options(nostack)
+        ) }
+    }
+}
+
+/// Starts the mxf4nvf4 product D = A\*B, plus D if `accumulate`, with the scales of each row of
+/// A and column of B in vectors of 4.
+///
+/// `tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::4X`, PTX ISA 9.7.18.10.10, ABI id i4325.
+/// In PTX types: `(d: addr(tmem, readwrite), a: b64, b: b64, instruction: b32, scale_a: addr(tmem, read), scale_b: addr(tmem, read), accumulate: pred) -> ()`.
+/// Needs PTX 8.7 on sm_100a, sm_103a, sm_107a, sm_110a.
+///
+/// # Safety
+///
+/// The addresses must be allocated, and the descriptors valid and in agreement with them. Touch
+/// no operand until a tcgen05.commit has reported the product done.
+#[inline(always)]
+pub unsafe fn tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_4x(
+    d: u32,
+    a: u64,
+    b: u64,
+    instruction: u32,
+    scale_a: u32,
+    scale_b: u32,
+    accumulate: bool,
+) where
+    for<'a> &'a Build: gates::sm100a_103a_107a_110a_ptx87,
+{
+    device! {
+        unsafe { asm!(
+            "{{ .reg .pred _s6; \
+             setp.ne.b32 _s6, {6}, 0; \
+             tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::4X [{0}], {1}, {2}, {3}, [{4}], [{5}], _s6; \
+             }}",
+            in(reg32) d, in(reg64) a, in(reg64) b, in(reg32) instruction, in(reg32) scale_a,
+            in(reg32) scale_b, in(reg32) accumulate as u32,
+            options(nostack)
+        ) }
+    }
+}
+
+/// Starts the mxf8f6f4 product D = A\*B, plus D if `accumulate`, with the scales of each row of
+/// A and column of B in vectors of 1, across a pair of CTAs.
+///
+/// `tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.scale_vec::1X`, PTX ISA 9.7.18.10.10, ABI id i4326.
+/// In PTX types: `(d: addr(tmem, readwrite), a: b64, b: b64, instruction: b32, scale_a: addr(tmem, read), scale_b: addr(tmem, read), accumulate: pred) -> ()`.
+/// Needs PTX 8.6 on sm_100a, sm_103a, sm_107a, sm_110a.
+///
+/// # Safety
+///
+/// The addresses must be allocated, and the descriptors valid and in agreement with them. Touch
+/// no operand until a tcgen05.commit has reported the product done.
+#[inline(always)]
+pub unsafe fn tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_scale_vec_1x(
+    d: u32,
+    a: u64,
+    b: u64,
+    instruction: u32,
+    scale_a: u32,
+    scale_b: u32,
+    accumulate: bool,
+) where
+    for<'a> &'a Build: gates::sm100a_103a_107a_110a_ptx86,
+{
+    device! {
+        unsafe { asm!(
+            "{{ .reg .pred _s6; \
+             setp.ne.b32 _s6, {6}, 0; \
+             tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.scale_vec::1X [{0}], {1}, {2}, {3}, [{4}], [{5}], _s6; \
+             }}",
+            in(reg32) d, in(reg64) a, in(reg64) b, in(reg32) instruction, in(reg32) scale_a,
+            in(reg32) scale_b, in(reg32) accumulate as u32,
+            options(nostack)
+        ) }
+    }
+}
+
+/// Starts the mxf4 product D = A\*B, plus D if `accumulate`, with the scales of each row of A
+/// and column of B in vectors of 2, across a pair of CTAs.
+///
+/// `tcgen05.mma.cta_group::2.kind::mxf4.block_scale.scale_vec::2X`, PTX ISA 9.7.18.10.10, ABI id i4327.
+/// In PTX types: `(d: addr(tmem, readwrite), a: b64, b: b64, instruction: b32, scale_a: addr(tmem, read), scale_b: addr(tmem, read), accumulate: pred) -> ()`.
+/// Needs PTX 8.6 on sm_100a, sm_103a, sm_107a, sm_110a.
+///
+/// # Safety
+///
+/// The addresses must be allocated, and the descriptors valid and in agreement with them. Touch
+/// no operand until a tcgen05.commit has reported the product done.
+#[inline(always)]
+pub unsafe fn tcgen05_mma_cta_group_2_kind_mxf4_block_scale_scale_vec_2x(
+    d: u32,
+    a: u64,
+    b: u64,
+    instruction: u32,
+    scale_a: u32,
+    scale_b: u32,
+    accumulate: bool,
+) where
+    for<'a> &'a Build: gates::sm100a_103a_107a_110a_ptx86,
+{
+    device! {
+        unsafe { asm!(
+            "{{ .reg .pred _s6; \
+             setp.ne.b32 _s6, {6}, 0; \
+             tcgen05.mma.cta_group::2.kind::mxf4.block_scale.scale_vec::2X [{0}], {1}, {2}, {3}, [{4}], [{5}], _s6; \
+             }}",
+            in(reg32) d, in(reg64) a, in(reg64) b, in(reg32) instruction, in(reg32) scale_a,
+            in(reg32) scale_b, in(reg32) accumulate as u32,
+            options(nostack)
+        ) }
+    }
+}
+
+/// Starts the mxf4nvf4 product D = A\*B, plus D if `accumulate`, with the scales of each row of
+/// A and column of B in vectors of 2, across a pair of CTAs.
+///
+/// `tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::2X`, PTX ISA 9.7.18.10.10, ABI id i4328.
+/// In PTX types: `(d: addr(tmem, readwrite), a: b64, b: b64, instruction: b32, scale_a: addr(tmem, read), scale_b: addr(tmem, read), accumulate: pred) -> ()`.
+/// Needs PTX 8.7 on sm_100a, sm_103a, sm_107a, sm_110a.
+///
+/// # Safety
+///
+/// The addresses must be allocated, and the descriptors valid and in agreement with them. Touch
+/// no operand until a tcgen05.commit has reported the product done.
+#[inline(always)]
+pub unsafe fn tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_2x(
+    d: u32,
+    a: u64,
+    b: u64,
+    instruction: u32,
+    scale_a: u32,
+    scale_b: u32,
+    accumulate: bool,
+) where
+    for<'a> &'a Build: gates::sm100a_103a_107a_110a_ptx87,
+{
+    device! {
+        unsafe { asm!(
+            "{{ .reg .pred _s6; \
+             setp.ne.b32 _s6, {6}, 0; \
+             tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::2X [{0}], {1}, {2}, {3}, [{4}], [{5}], _s6; \
+             }}",
+            in(reg32) d, in(reg64) a, in(reg64) b, in(reg32) instruction, in(reg32) scale_a,
+            in(reg32) scale_b, in(reg32) accumulate as u32,
+            options(nostack)
+        ) }
+    }
+}
+
+/// Starts the mxf4nvf4 product D = A\*B, plus D if `accumulate`, with the scales of each row of
+/// A and column of B in vectors of 4, across a pair of CTAs.
+///
+/// `tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::4X`, PTX ISA 9.7.18.10.10, ABI id i4329.
+/// In PTX types: `(d: addr(tmem, readwrite), a: b64, b: b64, instruction: b32, scale_a: addr(tmem, read), scale_b: addr(tmem, read), accumulate: pred) -> ()`.
+/// Needs PTX 8.7 on sm_100a, sm_103a, sm_107a, sm_110a.
+///
+/// # Safety
+///
+/// The addresses must be allocated, and the descriptors valid and in agreement with them. Touch
+/// no operand until a tcgen05.commit has reported the product done.
+#[inline(always)]
+pub unsafe fn tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_4x(
+    d: u32,
+    a: u64,
+    b: u64,
+    instruction: u32,
+    scale_a: u32,
+    scale_b: u32,
+    accumulate: bool,
+) where
+    for<'a> &'a Build: gates::sm100a_103a_107a_110a_ptx87,
+{
+    device! {
+        unsafe { asm!(
+            "{{ .reg .pred _s6; \
+             setp.ne.b32 _s6, {6}, 0; \
+             tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::4X [{0}], {1}, {2}, {3}, [{4}], [{5}], _s6; \
+             }}",
+            in(reg32) d, in(reg64) a, in(reg64) b, in(reg32) instruction, in(reg32) scale_a,
+            in(reg32) scale_b, in(reg32) accumulate as u32,
             options(nostack)
         ) }
     }

@@ -25,14 +25,14 @@ def command(**options: Any) -> None:
     selection = Selection(project, **options)
     source = selection.source()
     files = emit(source, selection.languages)
-    report = Report()
+    report, command = Report(), selection.generate_command
     if new_entries := project.assignment.new_entries:
         message = (
             f"{LEDGER_FILE} lacks {counted(len(new_entries), 'entry', 'entries')}, "
             f"starting with {new_entries[0].catalog_id}"
         )
-        report.error("abi-unassigned", message, "run `catalog-gen generate`", Site(LEDGER_FILE))
-    report.add(*check_tree(selection.folder, selection.name, files, selection.untouched))
+        report.error("abi-unassigned", message, f"run `{command}`", Site(LEDGER_FILE))
+    report.add(*check_tree(selection.folder, selection.name, files, selection.untouched, command))
     report.raise_if_any()
     intrinsics = counted(len(source.records), "intrinsic")
     click.echo(f"up to date: {intrinsics}, {counted(len(files), 'file')}")

@@ -10,9 +10,10 @@ import click
 import numpy as np
 
 from catalog_gen import lookup
+from catalog_gen.cli.completions import complete_name
 from catalog_gen.cli.context import current_project
 from catalog_gen.cli.options import global_options
-from catalog_gen.diagnostics import CatalogError, Diagnostic, Site
+from catalog_gen.diagnostics import CatalogError, Report, Site
 from catalog_gen.model import Catalog, Intrinsic
 from catalog_gen.semantics.reference import evaluate, require_arguments, require_model
 from catalog_gen.semantics.values import lane_values, parse_argument
@@ -20,11 +21,13 @@ from catalog_gen.semantics.values import lane_values, parse_argument
 Call = tuple[Intrinsic, list[int]]
 
 _CALLS_AT_ONCE = 1 << 16
+_LONGEST_LINE = 1 << 20
+_MOST_ERRORS = 20
 
 
 # Unknown options are let through so that a negative number is an argument.
 @click.command("eval", context_settings={"ignore_unknown_options": True})
-@click.argument("words", metavar="NAME ARG...", nargs=-1)
+@click.argument("words", metavar="NAME ARG...", nargs=-1, shell_complete=complete_name)
 @click.option(
     "--batch",
     type=click.File(encoding="utf-8-sig"),
@@ -66,19 +69,25 @@ def _parse_call(catalog: Catalog, name: str, *texts: str) -> Call:
 
 
 def _read_calls(file: TextIO, catalog: Catalog) -> Iterator[Call]:
-    name, number = getattr(file, "name", "<stdin>"), 0
+    name, report = getattr(file, "name", "<stdin>"), Report()
     try:
-        for number, line in enumerate(file, start=1):  # noqa: B007
-            if words := line.partition("#")[0].split():
-                yield _parse_call(catalog, *words)
-    except CatalogError as error:
-        site = Site(name, known_line=number)
-        raise CatalogError(
-            *(replace(problem, site=site) for problem in error.diagnostics)
-        ) from None
+        for number, line in enumerate(iter(lambda: file.readline(_LONGEST_LINE + 1), ""), start=1):
+            if len(line) > _LONGEST_LINE:
+                message = f"a line is longer than {_LONGEST_LINE:,} characters"
+                site = Site(name, known_line=number)
+                report.error("line-too-long", message, "write one call a line", site)
+                break
+            try:
+                if words := line.partition("#")[0].split():
+                    yield _parse_call(catalog, *words)
+            except CatalogError as error:
+                site = Site(name, known_line=number)
+                report.add(*(replace(problem, site=site) for problem in error.diagnostics))
+                if len(report) >= _MOST_ERRORS:
+                    break
     except UnicodeDecodeError:
-        message = f"{name} is not UTF-8 text"
-        raise CatalogError(Diagnostic("not-utf8", message, "save it as UTF-8")) from None
+        report.error("not-utf8", f"{name} is not UTF-8 text", "save it as UTF-8", None)
+    report.raise_if_any()
 
 
 def _result_lines(calls: list[Call], decode: bool) -> Iterable[str]:

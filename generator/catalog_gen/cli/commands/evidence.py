@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from catalog_gen import lookup
+from catalog_gen.cli.completions import complete_target
 from catalog_gen.cli.context import current_project, target_argument
 from catalog_gen.cli.options import EXISTING_FILE, global_options, tool_options
 from catalog_gen.cli.runs import start_run
@@ -38,7 +38,7 @@ def record(stages: tuple[str, ...], patterns: tuple[str, ...], **settings: Any) 
     project.require_writable()
     store = project.evidence.store
     with locked(store.folder):
-        records = lookup.chosen(project.admitted, patterns)
+        records = project.chosen(patterns)
         for name in (name for name in STAGES if name in (stages or ["ptxas"])):
             with start_run(project.admitted, store, records, **settings) as run:
                 for line in STAGES[name].record(run):
@@ -47,7 +47,13 @@ def record(stages: tuple[str, ...], patterns: tuple[str, ...], **settings: Any) 
 
 @command.command("bundle")
 @click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
-@click.option("--target", default="sm_90a", show_default=True, help="The GPU that will run it.")
+@click.option(
+    "--target",
+    default="sm_90a",
+    show_default=True,
+    shell_complete=complete_target,
+    help="The GPU that will run it.",
+)
 @click.option("--only", "patterns", multiple=True, metavar="PATTERN", help="Only what matches.")
 @click.option("--missing", is_flag=True, help="Leave out what has run on this target already.")
 @tool_options
@@ -62,7 +68,7 @@ def bundle(
     project = current_project()
     catalog = project.admitted
     target = target_argument(target, catalog.platform)
-    records = lookup.chosen(catalog, patterns)
+    records = project.chosen(patterns)
     with start_run(catalog, project.evidence.store, records, force=not missing, **settings) as run:
         summary = build(run, target, folder, Expectations(run))
     click.echo(summary)

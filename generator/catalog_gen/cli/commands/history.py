@@ -20,7 +20,7 @@ from catalog_gen.diagnostics import (
 )
 from catalog_gen.ledger.file import EMPTY_LEDGER, LEDGER_FILE, check_ledger, parse_ledger
 from catalog_gen.ledger.history import Growth, breaks, new_tombstones
-from catalog_gen.ledger.reach import LOWERING_TABLE, losses, parse_reach
+from catalog_gen.ledger.reach import LOWERING_TABLE, losses, moved_symbols, parse_reach
 from catalog_gen.project import Project
 from catalog_gen.toolchain.git import Repository
 
@@ -52,6 +52,8 @@ def command(base_ref: str, ledger_file: Path | None, every_commit: bool, merge_b
     commit = repository.commit(base_ref)
     if merge_base:
         commit = repository.fork_point(commit)
+        if base_ref == "HEAD":
+            commit = _extended_parent(repository, path, name) or commit
         base_ref = commit[:12]
 
     report = Report()
@@ -67,6 +69,18 @@ def command(base_ref: str, ledger_file: Path | None, every_commit: bool, merge_b
             lines.append(_check_targets(project, repository, commit, base_ref))
     report.raise_if_any()
     click.echo("\n".join(lines))
+
+
+def _extended_parent(repository: Repository, path: Path, name: str) -> str | None:
+    """A merge under way need extend only one side's ledger: `ledger rebase` renumbers the other."""
+    if len(parents := repository.heads()) < 2 or not path.exists():
+        return None
+    current = parse_ledger(read_text(path, name), name)
+    for parent in parents:
+        base = parse_ledger(repository.text_at(path, parent) or EMPTY_LEDGER, name)
+        if not any(breaks(base, current)):
+            return parent
+    return None
 
 
 def _check_working_ledger(
@@ -107,8 +121,10 @@ def _check_targets(project: Project, repository: Repository, commit: str, ref: s
     if text is None:
         return f"targets not compared: {ref} has no {LOWERING_TABLE}"
     base, catalog = parse_reach(text, f"{ref}:{LOWERING_TABLE}"), project.admitted
-    narrowings = read_overlay(project.root)[0].narrowed
-    if problems := list(losses(base, catalog, narrowings)):
+    overlay, site = read_overlay(project.root)
+    narrowings = overlay.narrowed
+    moved = moved_symbols(base, catalog, site.at("names", "symbol_prefix"))
+    if problems := [*moved, *losses(base, catalog, narrowings)]:
         raise CatalogError(*problems)
     compared = counted(len(base.keys() & catalog.by_id.keys()), "intrinsic")
     excused = narrowings and any(losses(base, catalog, []))

@@ -43,9 +43,8 @@ def command(filters: tuple[str, ...], target: str | None, portable: bool, as_jso
         elif text.lower() in catalog.platform.aliases.keys() - catalog.platform.types.keys():
             records = lookup.with_axis_value(catalog, records, "type", text)
         else:
-            records = lookup.matching(records, f"*{text}*") or lookup.spelled(
-                catalog, records, text
-            )
+            forms = lookup.spelled(catalog, text)
+            records = lookup.matching(records, f"*{text}*") or [r for r in records if r in forms]
     if target is not None:
         target = target_argument(target, catalog.platform)
         records = [

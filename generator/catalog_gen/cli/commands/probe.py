@@ -5,7 +5,6 @@ from typing import Any
 
 import click
 
-from catalog_gen import lookup
 from catalog_gen.cli.candidate import probe_candidate
 from catalog_gen.cli.completions import complete_name
 from catalog_gen.cli.context import current_project
@@ -65,6 +64,5 @@ def command(
         return
     if settings["llc"] and stages and "llvm" not in stages:
         raise click.UsageError("--llc is used only by --stage llvm.")
-    # An ABI id needs the ledger, and nothing else here does.
-    records = lookup.chosen(project.catalog if names else project.admitted, names)
+    records = project.chosen(names)
     replay_evidence(project, records, stages or DEFAULT_STAGES, settings, **extent)

@@ -102,6 +102,11 @@ def _list_alternatives(
     if not floors:
         notes = tuple(f"{record.id} needs {record.gate}" for record in records)
         remedy = "pass --target to see the chain of requirements, and the fix, for one target"
+        # Where a target has them all, only --ptx or --llvm is in the way, and it can say how.
+        having = (t for t in answers if all(t in record.gate.floors for record in records))
+        if nearest := next(having, None):
+            refusal = next(a for a in answers[nearest].values() if isinstance(a, Refusal))
+            notes, remedy = (*notes, *refusal.chain), f"for {nearest}, {refusal.fix}"
         message = "no target has all of these within the limits given"
         raise CatalogError(Diagnostic("no-target", message, remedy, notes=notes))
 

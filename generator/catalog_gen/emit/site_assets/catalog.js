@@ -7,10 +7,14 @@ function setPlatform(platform) {
   catalog.platform = platform;
 }
 
-/** A family stores each repeated part once, in `shared`, and its rows give the positions. */
-function addFamily({ family, shared, rows }) {
+/** A family stores each repeated part and finding once, and its rows give the positions. */
+function addFamily({ family, findings, shared, rows }) {
   for (const [id, abi, opcode, summary, asm, ...positions] of rows) {
-    const [shape, facts, routes, fragments] = positions.map((position) => shared[position]);
+    const [shape, facts, stored, fragments] = positions.map((position) => shared[position]);
+    const routes = stored.map((route) => ({
+      ...route,
+      findings: route.findings.map((position) => findings[position]),
+    }));
     const text = `${id} ${opcode} ${abi} ${family} ${summary}`.toLowerCase();
     const intrinsic = { id, abi, opcode, summary, asm, family, shape, routes, fragments, text };
     Object.assign(intrinsic, facts);
@@ -35,19 +39,37 @@ function routeOn(intrinsic, target, ptx) {
   return { status: "refused" };
 }
 
-/** Every word must occur. A type may be given by an alias. Exact names come first. */
+/** A word's pattern: an alias also stands for its types, and `*` and `?` are wildcards. */
+function patternOf(word) {
+  const aliases = catalog.platform.aliases;
+  const escaped = word.replace(/[^\w*?]/g, "\\$&");
+  const typed = escaped.replace(/^\*+|\*+$/g, "").replace(/\*+/g, "\\S*").replaceAll("?", "\\S");
+  return [typed, ...(Object.hasOwn(aliases, word) ? aliases[word] : [])].join("|");
+}
+
+/** Every word and modifier must occur. Exact names come first, and then whole words. */
 function search({ q, family, target, ptx, route }) {
-  const aliases = new Map(Object.entries(catalog.platform.aliases));
   const query = q.trim().toLowerCase();
-  const words = query.split(/\s+/).map((word) => [word, aliases.get(word) ?? word]);
+  const patterns = query.split(/[\s.]+/).filter(Boolean).map(patternOf);
+  const anywhere = patterns.map((pattern) => new RegExp(pattern));
+  const whole = patterns.map((each) => new RegExp(`(?<![a-z0-9])(${each})(x\\d+)?(?![a-z0-9])`));
   const targets = target ? [target] : catalog.platform.targets;
   const wanted = route ? [route] : ["native", "fallback"];
-  const found = catalog.intrinsics.filter(
-    (each) =>
-      (!family || each.family === family) &&
-      words.every((spellings) => spellings.some((word) => each.text.includes(word))) &&
-      targets.some((name) => wanted.includes(routeOn(each, name, ptx).status)),
-  );
-  const isExact = (each) => [each.id, each.abi, each.opcode.toLowerCase()].includes(query);
-  return [...found.filter(isExact), ...found.filter((each) => !isExact(each))];
+  const modifiers = (opcode) => opcode.toLowerCase().split(".").sort().join(".");
+  const rank = (each) => {
+    if ([each.id, each.abi, each.opcode.toLowerCase()].includes(query)) return 0;
+    if (modifiers(each.opcode) === modifiers(query)) return 1;
+    if (whole.every((pattern) => pattern.test(each.id))) return 2;
+    return whole.every((pattern) => pattern.test(each.text)) ? 3 : 4;
+  };
+  return catalog.intrinsics
+    .filter(
+      (each) =>
+        (!family || each.family === family) &&
+        anywhere.every((pattern) => pattern.test(each.text)) &&
+        targets.some((name) => wanted.includes(routeOn(each, name, ptx).status)),
+    )
+    .map((each) => [rank(each), each])
+    .sort(([left], [right]) => left - right)
+    .map(([, each]) => each);
 }

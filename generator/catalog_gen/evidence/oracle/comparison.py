@@ -9,7 +9,7 @@ from catalog_gen.evidence.oracle.headers import HeaderOracle
 from catalog_gen.evidence.oracle.isa_text import TextOracle
 from catalog_gen.evidence.oracle.trial import Oracle
 from catalog_gen.evidence.oracle_stage import INPUTS, MISMATCH, STAGE, probe_digest, summary
-from catalog_gen.evidence.replay import NOT_RECORDED, Comparison
+from catalog_gen.evidence.replay import NOT_RECORDED, Comparison, Replay
 from catalog_gen.evidence.stage import Run
 from catalog_gen.evidence.store import Entry, Outcome
 from catalog_gen.model import Intrinsic, Route
@@ -24,9 +24,9 @@ def record(run: Run) -> Iterator[str]:
     report.raise_if_any()
 
 
-def replay(run: Run) -> Iterator[str]:
+def replay(request: Replay) -> Iterator[str]:
     """Compares again whatever has fresh evidence, and writes nothing."""
-    report = Report()
+    run, report = request.run, Report()
     for oracle in _oracles(run):
         comparison = Comparison(oracle.tool)
         for record in run.records:
@@ -43,6 +43,7 @@ def replay(run: Run) -> Iterator[str]:
                 notes = [f"recorded: {summary(stored)}", f"now: {summary(outcome)}"]
                 comparison.differs(record.id, record.site, notes)
         yield from comparison.lines()
+        request.checked.update(comparison.repeated)
         report.add(*comparison.problems(STAGE))
     report.raise_if_any()
 

@@ -65,8 +65,10 @@ def _plan(run: Run, target: str, ptx: PtxVersion) -> tuple[list[Planned], Counte
     for record in run.records:
         for route in record.routes:
             built = (built_for(outcome) for _, outcome in passes(run.store, record, route))
-            if not route.gate.allows(target, ptx):
+            if target not in route.gate.floors:
                 left_out["not on this target"] += 1
+            elif not route.gate.allows(target, ptx):
+                left_out["too new for this ptxas"] += 1
             elif not run.force and target in built:
                 left_out["up to date"] += 1
             elif (check := check_for(record, route)) and (

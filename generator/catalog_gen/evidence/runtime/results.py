@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from catalog_gen.diagnostics import Diagnostic, Report, quoted
+from catalog_gen.evidence.replay import Replay
 from catalog_gen.evidence.runtime.check import Check
 from catalog_gen.evidence.runtime.expected import Expectations, Planned
 from catalog_gen.evidence.runtime.kinds import check_for
@@ -66,8 +67,9 @@ def import_results(
     report.raise_if_any()
 
 
-def replay(run: Run) -> Iterator[str]:
+def replay(request: Replay) -> Iterator[str]:
     """Holds today's expected outputs to the digests that GPUs returned. This needs no GPU."""
+    run = request.run
     recorded = [
         (record, route, file.tool.name, outcome["output"])
         for record in run.records
@@ -83,6 +85,7 @@ def replay(run: Run) -> Iterator[str]:
             remedy = "undo the change to the model or the check, or run it on that GPU again"
             report.error("runtime-mismatch", message, remedy, record.site)
     agreed = len(recorded) - len(report)
+    request.checked["expected"] += agreed
     yield f"runtime: {agreed} of {len(recorded)} recorded outputs are still expected"
     report.raise_if_any()
 

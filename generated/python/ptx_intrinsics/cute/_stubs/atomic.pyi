@@ -12,3 +12,11 @@ def atom_global_add_noftz_bf16(address: Pointer, value: BFloat16 | float) -> BFl
     """Atomically adds `value` to the bf16 in global memory, and gives what was there."""
 def atom_global_add_noftz_bf16x2(address: Pointer, value: Uint32 | Int32 | int) -> Uint32:
     """Atomically adds `value` to the bf16x2 in global memory, and gives what was there."""
+def red_global_add_noftz_f16(address: Pointer, value: Float16 | float) -> None:
+    """Atomically adds `value` to the f16 in global memory."""
+def red_global_add_noftz_f16x2(address: Pointer, value: Uint32 | Int32 | int) -> None:
+    """Atomically adds `value` to the f16x2 in global memory."""
+def red_global_add_noftz_bf16(address: Pointer, value: BFloat16 | float) -> None:
+    """Atomically adds `value` to the bf16 in global memory."""
+def red_global_add_noftz_bf16x2(address: Pointer, value: Uint32 | Int32 | int) -> None:
+    """Atomically adds `value` to the bf16x2 in global memory."""

@@ -273,12 +273,36 @@ def max_ftz_nan_xorsign_abs_f32(a: Float32 | float, b: Float32 | float) -> Float
     """Gives the larger magnitude of two f32 values, with the xor of their signs, or NaN if either is NaN; subnormals are flushed to zero."""
 def min_f32_3in(a: Float32 | float, b: Float32 | float, c: Float32 | float) -> Float32:
     """Gives the minimum of three f32 values, ignoring NaNs unless all are NaN."""
+def min_abs_f32(a: Float32 | float, b: Float32 | float, c: Float32 | float) -> Float32:
+    """Gives the minimum magnitude of three f32 values, ignoring NaNs unless all are NaN."""
 def min_nan_f32_3in(a: Float32 | float, b: Float32 | float, c: Float32 | float) -> Float32:
     """Gives the minimum of three f32 values, or NaN if any is NaN."""
+def min_nan_abs_f32(a: Float32 | float, b: Float32 | float, c: Float32 | float) -> Float32:
+    """Gives the minimum magnitude of three f32 values, or NaN if any is NaN."""
+def min_ftz_f32_3in(a: Float32 | float, b: Float32 | float, c: Float32 | float) -> Float32:
+    """Gives the minimum of three f32 values, ignoring NaNs unless all are NaN; subnormals are flushed to zero."""
+def min_ftz_abs_f32(a: Float32 | float, b: Float32 | float, c: Float32 | float) -> Float32:
+    """Gives the minimum magnitude of three f32 values, ignoring NaNs unless all are NaN; subnormals are flushed to zero."""
+def min_ftz_nan_f32_3in(a: Float32 | float, b: Float32 | float, c: Float32 | float) -> Float32:
+    """Gives the minimum of three f32 values, or NaN if any is NaN; subnormals are flushed to zero."""
+def min_ftz_nan_abs_f32(a: Float32 | float, b: Float32 | float, c: Float32 | float) -> Float32:
+    """Gives the minimum magnitude of three f32 values, or NaN if any is NaN; subnormals are flushed to zero."""
 def max_f32_3in(a: Float32 | float, b: Float32 | float, c: Float32 | float) -> Float32:
     """Gives the maximum of three f32 values, ignoring NaNs unless all are NaN."""
+def max_abs_f32(a: Float32 | float, b: Float32 | float, c: Float32 | float) -> Float32:
+    """Gives the maximum magnitude of three f32 values, ignoring NaNs unless all are NaN."""
 def max_nan_f32_3in(a: Float32 | float, b: Float32 | float, c: Float32 | float) -> Float32:
     """Gives the maximum of three f32 values, or NaN if any is NaN."""
+def max_nan_abs_f32(a: Float32 | float, b: Float32 | float, c: Float32 | float) -> Float32:
+    """Gives the maximum magnitude of three f32 values, or NaN if any is NaN."""
+def max_ftz_f32_3in(a: Float32 | float, b: Float32 | float, c: Float32 | float) -> Float32:
+    """Gives the maximum of three f32 values, ignoring NaNs unless all are NaN; subnormals are flushed to zero."""
+def max_ftz_abs_f32(a: Float32 | float, b: Float32 | float, c: Float32 | float) -> Float32:
+    """Gives the maximum magnitude of three f32 values, ignoring NaNs unless all are NaN; subnormals are flushed to zero."""
+def max_ftz_nan_f32_3in(a: Float32 | float, b: Float32 | float, c: Float32 | float) -> Float32:
+    """Gives the maximum of three f32 values, or NaN if any is NaN; subnormals are flushed to zero."""
+def max_ftz_nan_abs_f32(a: Float32 | float, b: Float32 | float, c: Float32 | float) -> Float32:
+    """Gives the maximum magnitude of three f32 values, or NaN if any is NaN; subnormals are flushed to zero."""
 def abs_f32(a: Float32 | float) -> Float32:
     """Gives the magnitude of an f32 value."""
 def abs_f64(a: Float64 | float) -> Float64:

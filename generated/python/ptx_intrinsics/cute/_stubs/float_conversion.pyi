@@ -258,7 +258,7 @@ def cvt_rn_ftz_f16_f32(value: Float32 | float) -> Float16:
 def cvt_rn_ftz_bf16_f32(value: Float32 | float) -> BFloat16:
     """Converts f32 to bf16, rounding to nearest even; a subnormal input counts as zero."""
 def cvt_rn_ftz_pzo_bf16_f32(value: Float32 | float) -> BFloat16:
-    """Converts f32 to bf16, rounding to nearest even; a subnormal input counts as zero; -0 should become +0, but ptxas 13.4 drops .pzo here."""
+    """Converts f32 to bf16, rounding to nearest even; a subnormal input counts as zero; -0 becomes +0."""
 def cvt_rn_ftz_sat_f16_f32(value: Float32 | float) -> Float16:
     """Converts f32 to f16, rounding to nearest even and clamping to between 0 and 1; ptxas ignores .ftz here, so a subnormal input is rounded like any other."""
 def cvt_rz_f16_f32(value: Float32 | float) -> Float16:
@@ -300,7 +300,7 @@ def cvt_rz_ftz_f16_f32(value: Float32 | float) -> Float16:
 def cvt_rz_ftz_bf16_f32(value: Float32 | float) -> BFloat16:
     """Converts f32 to bf16, rounding toward zero; a subnormal input counts as zero."""
 def cvt_rz_ftz_pzo_bf16_f32(value: Float32 | float) -> BFloat16:
-    """Converts f32 to bf16, rounding toward zero; a subnormal input counts as zero; -0 should become +0, but ptxas 13.4 drops .pzo here."""
+    """Converts f32 to bf16, rounding toward zero; a subnormal input counts as zero; -0 becomes +0."""
 def cvt_rz_ftz_sat_f16_f32(value: Float32 | float) -> Float16:
     """Converts f32 to f16, rounding toward zero and clamping to between 0 and 1; ptxas ignores .ftz here, so a subnormal input is rounded like any other."""
 def cvt_rm_f16_f32(value: Float32 | float) -> Float16:
@@ -318,7 +318,7 @@ def cvt_rm_ftz_f16_f32(value: Float32 | float) -> Float16:
 def cvt_rm_ftz_bf16_f32(value: Float32 | float) -> BFloat16:
     """Converts f32 to bf16, rounding down; a subnormal input counts as zero."""
 def cvt_rm_ftz_pzo_bf16_f32(value: Float32 | float) -> BFloat16:
-    """Converts f32 to bf16, rounding down; a subnormal input counts as zero; -0 should become +0, but ptxas 13.4 drops .pzo here."""
+    """Converts f32 to bf16, rounding down; a subnormal input counts as zero; -0 becomes +0."""
 def cvt_rm_ftz_sat_f16_f32(value: Float32 | float) -> Float16:
     """Converts f32 to f16, rounding down and clamping to between 0 and 1; ptxas ignores .ftz here, so a subnormal input is rounded like any other."""
 def cvt_rp_f16_f32(value: Float32 | float) -> Float16:
@@ -336,7 +336,7 @@ def cvt_rp_ftz_f16_f32(value: Float32 | float) -> Float16:
 def cvt_rp_ftz_bf16_f32(value: Float32 | float) -> BFloat16:
     """Converts f32 to bf16, rounding up; a subnormal input counts as zero."""
 def cvt_rp_ftz_pzo_bf16_f32(value: Float32 | float) -> BFloat16:
-    """Converts f32 to bf16, rounding up; a subnormal input counts as zero; -0 should become +0, but ptxas 13.4 drops .pzo here."""
+    """Converts f32 to bf16, rounding up; a subnormal input counts as zero; -0 becomes +0."""
 def cvt_rp_ftz_sat_f16_f32(value: Float32 | float) -> Float16:
     """Converts f32 to f16, rounding up and clamping to between 0 and 1; ptxas ignores .ftz here, so a subnormal input is rounded like any other."""
 def cvt_rna_tf32_f32(value: Float32 | float) -> TFloat32:

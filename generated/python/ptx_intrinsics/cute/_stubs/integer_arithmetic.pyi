@@ -53,3 +53,13 @@ def prmt_b32_ecr(a: Uint32 | Int32 | int, selector: Uint32 | Int32 | int) -> Uin
     """Copies byte `selector` % 4 of a over the bytes above it."""
 def prmt_b32_rc16(a: Uint32 | Int32 | int, selector: Uint32 | Int32 | int) -> Uint32:
     """Repeats half `selector` % 2 of a."""
+def lop3_b32(a: Uint32 | Int32 | int, b: Uint32 | Int32 | int, c: Uint32 | Int32 | int, table: int) -> Uint32:
+    """Computes any bitwise function of a, b and c. `table` is that function of 0xF0, 0xCC and 0xAA."""
+def shf_l_clamp_b32(lo: Uint32 | Int32 | int, hi: Uint32 | Int32 | int, count: Uint32 | int) -> Uint32:
+    """Shifts the 64 bits of hi and lo left by `count`, at most 32, and gives the high half."""
+def shf_l_wrap_b32(lo: Uint32 | Int32 | int, hi: Uint32 | Int32 | int, count: Uint32 | int) -> Uint32:
+    """Shifts the 64 bits of hi and lo left by `count`, modulo 32, and gives the high half."""
+def shf_r_clamp_b32(lo: Uint32 | Int32 | int, hi: Uint32 | Int32 | int, count: Uint32 | int) -> Uint32:
+    """Shifts the 64 bits of hi and lo right by `count`, at most 32, and gives the low half."""
+def shf_r_wrap_b32(lo: Uint32 | Int32 | int, hi: Uint32 | Int32 | int, count: Uint32 | int) -> Uint32:
+    """Shifts the 64 bits of hi and lo right by `count`, modulo 32, and gives the low half."""

@@ -7,53 +7,53 @@ from cutlass import Int32, Uint32
 from cutlass.cute import Pointer
 
 def ldmatrix_sync_aligned_m8n8_x1_shared_b16(row: Pointer) -> tuple[Uint32]:
-    """Loads 1 x 8x8 16-bit elements into a warp's fragments."""
+    """Loads 1 x 8x8 16-bit elements into a warp's fragments. Lane 8*i + r gives the address of row r of matrix i, and register i of lane t gets row t / 4, from element t % 4 * 2."""
 def ldmatrix_sync_aligned_m8n8_x1_trans_shared_b16(row: Pointer) -> tuple[Uint32]:
-    """Loads 1 x 8x8 16-bit elements into a warp's fragments, transposing each matrix."""
+    """Loads 1 x 8x8 16-bit elements into a warp's fragments, transposing each matrix. Lane 8*i + r gives the address of row r of matrix i, and register i of lane t gets column t / 4, from element t % 4 * 2."""
 def ldmatrix_sync_aligned_m8n8_x2_shared_b16(row: Pointer) -> tuple[Uint32, Uint32]:
-    """Loads 2 x 8x8 16-bit elements into a warp's fragments."""
+    """Loads 2 x 8x8 16-bit elements into a warp's fragments. Lane 8*i + r gives the address of row r of matrix i, and register i of lane t gets row t / 4, from element t % 4 * 2."""
 def ldmatrix_sync_aligned_m8n8_x2_trans_shared_b16(row: Pointer) -> tuple[Uint32, Uint32]:
-    """Loads 2 x 8x8 16-bit elements into a warp's fragments, transposing each matrix."""
+    """Loads 2 x 8x8 16-bit elements into a warp's fragments, transposing each matrix. Lane 8*i + r gives the address of row r of matrix i, and register i of lane t gets column t / 4, from element t % 4 * 2."""
 def ldmatrix_sync_aligned_m8n8_x4_shared_b16(row: Pointer) -> tuple[Uint32, Uint32, Uint32, Uint32]:
-    """Loads 4 x 8x8 16-bit elements into a warp's fragments."""
+    """Loads 4 x 8x8 16-bit elements into a warp's fragments. Lane 8*i + r gives the address of row r of matrix i, and register i of lane t gets row t / 4, from element t % 4 * 2."""
 def ldmatrix_sync_aligned_m8n8_x4_trans_shared_b16(row: Pointer) -> tuple[Uint32, Uint32, Uint32, Uint32]:
-    """Loads 4 x 8x8 16-bit elements into a warp's fragments, transposing each matrix."""
+    """Loads 4 x 8x8 16-bit elements into a warp's fragments, transposing each matrix. Lane 8*i + r gives the address of row r of matrix i, and register i of lane t gets column t / 4, from element t % 4 * 2."""
 def ldmatrix_sync_aligned_m16n16_x1_trans_shared_b8(row: Pointer) -> tuple[Uint32, Uint32]:
-    """Loads 1 x 16x16 bytes into a warp's fragments, transposing each matrix."""
+    """Loads 1 x 16x16 bytes into a warp's fragments, transposing each matrix. Consecutive lanes give the addresses of consecutive rows."""
 def ldmatrix_sync_aligned_m16n16_x1_trans_shared_b8x16_b6x16_p32(row: Pointer) -> tuple[Uint32, Uint32]:
-    """Loads 1 x 16x16 6-bit elements, each widened to a byte, into a warp's fragments, transposing each matrix."""
+    """Loads 1 x 16x16 6-bit elements, each widened to a byte, into a warp's fragments, transposing each matrix. Consecutive lanes give the addresses of consecutive rows."""
 def ldmatrix_sync_aligned_m16n16_x1_trans_shared_b8x16_b4x16_p64(row: Pointer) -> tuple[Uint32, Uint32]:
-    """Loads 1 x 16x16 4-bit elements, each widened to a byte, into a warp's fragments, transposing each matrix."""
+    """Loads 1 x 16x16 4-bit elements, each widened to a byte, into a warp's fragments, transposing each matrix. Consecutive lanes give the addresses of consecutive rows."""
 def ldmatrix_sync_aligned_m16n16_x2_trans_shared_b8(row: Pointer) -> tuple[Uint32, Uint32, Uint32, Uint32]:
-    """Loads 2 x 16x16 bytes into a warp's fragments, transposing each matrix."""
+    """Loads 2 x 16x16 bytes into a warp's fragments, transposing each matrix. Consecutive lanes give the addresses of consecutive rows."""
 def ldmatrix_sync_aligned_m16n16_x2_trans_shared_b8x16_b6x16_p32(row: Pointer) -> tuple[Uint32, Uint32, Uint32, Uint32]:
-    """Loads 2 x 16x16 6-bit elements, each widened to a byte, into a warp's fragments, transposing each matrix."""
+    """Loads 2 x 16x16 6-bit elements, each widened to a byte, into a warp's fragments, transposing each matrix. Consecutive lanes give the addresses of consecutive rows."""
 def ldmatrix_sync_aligned_m16n16_x2_trans_shared_b8x16_b4x16_p64(row: Pointer) -> tuple[Uint32, Uint32, Uint32, Uint32]:
-    """Loads 2 x 16x16 4-bit elements, each widened to a byte, into a warp's fragments, transposing each matrix."""
+    """Loads 2 x 16x16 4-bit elements, each widened to a byte, into a warp's fragments, transposing each matrix. Consecutive lanes give the addresses of consecutive rows."""
 def ldmatrix_sync_aligned_m8n16_x1_shared_b8x16_b6x16_p32(row: Pointer) -> tuple[Uint32]:
-    """Loads 1 x 8x16 6-bit elements, each widened to a byte, into a warp's fragments."""
+    """Loads 1 x 8x16 6-bit elements, each widened to a byte, into a warp's fragments. Consecutive lanes give the addresses of consecutive rows."""
 def ldmatrix_sync_aligned_m8n16_x1_shared_b8x16_b4x16_p64(row: Pointer) -> tuple[Uint32]:
-    """Loads 1 x 8x16 4-bit elements, each widened to a byte, into a warp's fragments."""
+    """Loads 1 x 8x16 4-bit elements, each widened to a byte, into a warp's fragments. Consecutive lanes give the addresses of consecutive rows."""
 def ldmatrix_sync_aligned_m8n16_x2_shared_b8x16_b6x16_p32(row: Pointer) -> tuple[Uint32, Uint32]:
-    """Loads 2 x 8x16 6-bit elements, each widened to a byte, into a warp's fragments."""
+    """Loads 2 x 8x16 6-bit elements, each widened to a byte, into a warp's fragments. Consecutive lanes give the addresses of consecutive rows."""
 def ldmatrix_sync_aligned_m8n16_x2_shared_b8x16_b4x16_p64(row: Pointer) -> tuple[Uint32, Uint32]:
-    """Loads 2 x 8x16 4-bit elements, each widened to a byte, into a warp's fragments."""
+    """Loads 2 x 8x16 4-bit elements, each widened to a byte, into a warp's fragments. Consecutive lanes give the addresses of consecutive rows."""
 def ldmatrix_sync_aligned_m8n16_x4_shared_b8x16_b6x16_p32(row: Pointer) -> tuple[Uint32, Uint32, Uint32, Uint32]:
-    """Loads 4 x 8x16 6-bit elements, each widened to a byte, into a warp's fragments."""
+    """Loads 4 x 8x16 6-bit elements, each widened to a byte, into a warp's fragments. Consecutive lanes give the addresses of consecutive rows."""
 def ldmatrix_sync_aligned_m8n16_x4_shared_b8x16_b4x16_p64(row: Pointer) -> tuple[Uint32, Uint32, Uint32, Uint32]:
-    """Loads 4 x 8x16 4-bit elements, each widened to a byte, into a warp's fragments."""
+    """Loads 4 x 8x16 4-bit elements, each widened to a byte, into a warp's fragments. Consecutive lanes give the addresses of consecutive rows."""
 def stmatrix_sync_aligned_m8n8_x1_shared_b16(row: Pointer, fragments: Sequence[Uint32 | Int32 | int]) -> None:
-    """Stores 1 x 8x8 16-bit elements from a warp's fragments."""
+    """Stores 1 x 8x8 16-bit elements from a warp's fragments. Lane 8*i + r gives the address of row r of matrix i, and register i of lane t holds row t / 4, from element t % 4 * 2."""
 def stmatrix_sync_aligned_m8n8_x1_trans_shared_b16(row: Pointer, fragments: Sequence[Uint32 | Int32 | int]) -> None:
-    """Stores 1 x 8x8 16-bit elements from a warp's fragments, transposing each matrix."""
+    """Stores 1 x 8x8 16-bit elements from a warp's fragments, transposing each matrix. Lane 8*i + r gives the address of row r of matrix i, and register i of lane t holds column t / 4, from element t % 4 * 2."""
 def stmatrix_sync_aligned_m8n8_x2_shared_b16(row: Pointer, fragments: Sequence[Uint32 | Int32 | int]) -> None:
-    """Stores 2 x 8x8 16-bit elements from a warp's fragments."""
+    """Stores 2 x 8x8 16-bit elements from a warp's fragments. Lane 8*i + r gives the address of row r of matrix i, and register i of lane t holds row t / 4, from element t % 4 * 2."""
 def stmatrix_sync_aligned_m8n8_x2_trans_shared_b16(row: Pointer, fragments: Sequence[Uint32 | Int32 | int]) -> None:
-    """Stores 2 x 8x8 16-bit elements from a warp's fragments, transposing each matrix."""
+    """Stores 2 x 8x8 16-bit elements from a warp's fragments, transposing each matrix. Lane 8*i + r gives the address of row r of matrix i, and register i of lane t holds column t / 4, from element t % 4 * 2."""
 def stmatrix_sync_aligned_m8n8_x4_shared_b16(row: Pointer, fragments: Sequence[Uint32 | Int32 | int]) -> None:
-    """Stores 4 x 8x8 16-bit elements from a warp's fragments."""
+    """Stores 4 x 8x8 16-bit elements from a warp's fragments. Lane 8*i + r gives the address of row r of matrix i, and register i of lane t holds row t / 4, from element t % 4 * 2."""
 def stmatrix_sync_aligned_m8n8_x4_trans_shared_b16(row: Pointer, fragments: Sequence[Uint32 | Int32 | int]) -> None:
-    """Stores 4 x 8x8 16-bit elements from a warp's fragments, transposing each matrix."""
+    """Stores 4 x 8x8 16-bit elements from a warp's fragments, transposing each matrix. Lane 8*i + r gives the address of row r of matrix i, and register i of lane t holds column t / 4, from element t % 4 * 2."""
 def stmatrix_sync_aligned_m16n8_x1_trans_shared_b8(row: Pointer, fragments: Sequence[Uint32 | Int32 | int]) -> None:
     """Stores 1 x 16x8 bytes from a warp's fragments, transposing each matrix."""
 def stmatrix_sync_aligned_m16n8_x2_trans_shared_b8(row: Pointer, fragments: Sequence[Uint32 | Int32 | int]) -> None:

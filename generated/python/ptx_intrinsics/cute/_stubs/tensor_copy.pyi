@@ -7,147 +7,173 @@ from cutlass import Int16, Int32, Int64, Uint16, Uint32, Uint64
 from cutlass.cute import Pointer
 
 def cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes(destination: Pointer, tensor_map: Pointer, coordinates: Sequence[Int32 | int], barrier: Pointer) -> None:
-    """Starts copying a box of a 1D tensor into this CTA's shared memory; `barrier` counts the bytes."""
+    """Starts a TMA copy of a box of a 1D tensor into this CTA's shared memory; `barrier` counts the bytes."""
 def cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint(destination: Pointer, tensor_map: Pointer, coordinates: Sequence[Int32 | int], barrier: Pointer, policy: Uint64 | Int64 | int) -> None:
-    """Starts copying a box of a 1D tensor into this CTA's shared memory, under an L2 policy; `barrier` counts the bytes."""
+    """Starts a TMA copy of a box of a 1D tensor into this CTA's shared memory, under an L2 policy; `barrier` counts the bytes."""
 def cp_async_bulk_tensor_2d_shared_cta_global_tile_mbarrier_complete_tx_bytes(destination: Pointer, tensor_map: Pointer, coordinates: Sequence[Int32 | int], barrier: Pointer) -> None:
-    """Starts copying a box of a 2D tensor into this CTA's shared memory; `barrier` counts the bytes."""
+    """Starts a TMA copy of a box of a 2D tensor into this CTA's shared memory; `barrier` counts the bytes."""
 def cp_async_bulk_tensor_2d_shared_cta_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint(destination: Pointer, tensor_map: Pointer, coordinates: Sequence[Int32 | int], barrier: Pointer, policy: Uint64 | Int64 | int) -> None:
-    """Starts copying a box of a 2D tensor into this CTA's shared memory, under an L2 policy; `barrier` counts the bytes."""
+    """Starts a TMA copy of a box of a 2D tensor into this CTA's shared memory, under an L2 policy; `barrier` counts the bytes."""
 def cp_async_bulk_tensor_3d_shared_cta_global_tile_mbarrier_complete_tx_bytes(destination: Pointer, tensor_map: Pointer, coordinates: Sequence[Int32 | int], barrier: Pointer) -> None:
-    """Starts copying a box of a 3D tensor into this CTA's shared memory; `barrier` counts the bytes."""
+    """Starts a TMA copy of a box of a 3D tensor into this CTA's shared memory; `barrier` counts the bytes."""
 def cp_async_bulk_tensor_3d_shared_cta_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint(destination: Pointer, tensor_map: Pointer, coordinates: Sequence[Int32 | int], barrier: Pointer, policy: Uint64 | Int64 | int) -> None:
-    """Starts copying a box of a 3D tensor into this CTA's shared memory, under an L2 policy; `barrier` counts the bytes."""
+    """Starts a TMA copy of a box of a 3D tensor into this CTA's shared memory, under an L2 policy; `barrier` counts the bytes."""
 def cp_async_bulk_tensor_4d_shared_cta_global_tile_mbarrier_complete_tx_bytes(destination: Pointer, tensor_map: Pointer, coordinates: Sequence[Int32 | int], barrier: Pointer) -> None:
-    """Starts copying a box of a 4D tensor into this CTA's shared memory; `barrier` counts the bytes."""
+    """Starts a TMA copy of a box of a 4D tensor into this CTA's shared memory; `barrier` counts the bytes."""
 def cp_async_bulk_tensor_4d_shared_cta_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint(destination: Pointer, tensor_map: Pointer, coordinates: Sequence[Int32 | int], barrier: Pointer, policy: Uint64 | Int64 | int) -> None:
-    """Starts copying a box of a 4D tensor into this CTA's shared memory, under an L2 policy; `barrier` counts the bytes."""
+    """Starts a TMA copy of a box of a 4D tensor into this CTA's shared memory, under an L2 policy; `barrier` counts the bytes."""
 def cp_async_bulk_tensor_5d_shared_cta_global_tile_mbarrier_complete_tx_bytes(destination: Pointer, tensor_map: Pointer, coordinates: Sequence[Int32 | int], barrier: Pointer) -> None:
-    """Starts copying a box of a 5D tensor into this CTA's shared memory; `barrier` counts the bytes."""
+    """Starts a TMA copy of a box of a 5D tensor into this CTA's shared memory; `barrier` counts the bytes."""
 def cp_async_bulk_tensor_5d_shared_cta_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint(destination: Pointer, tensor_map: Pointer, coordinates: Sequence[Int32 | int], barrier: Pointer, policy: Uint64 | Int64 | int) -> None:
-    """Starts copying a box of a 5D tensor into this CTA's shared memory, under an L2 policy; `barrier` counts the bytes."""
+    """Starts a TMA copy of a box of a 5D tensor into this CTA's shared memory, under an L2 policy; `barrier` counts the bytes."""
 def cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes(destination: Uint32 | int | Pointer, tensor_map: Pointer, coordinates: Sequence[Int32 | int], barrier: Uint32 | int | Pointer) -> None:
-    """Starts copying a box of a 1D tensor into the cluster's shared memory; `barrier` counts the bytes."""
+    """Starts a TMA copy of a box of a 1D tensor into the cluster's shared memory; `barrier` counts the bytes."""
 def cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint(destination: Uint32 | int | Pointer, tensor_map: Pointer, coordinates: Sequence[Int32 | int], barrier: Uint32 | int | Pointer, policy: Uint64 | Int64 | int) -> None:
-    """Starts copying a box of a 1D tensor into the cluster's shared memory, under an L2 policy; `barrier` counts the bytes."""
+    """Starts a TMA copy of a box of a 1D tensor into the cluster's shared memory, under an L2 policy; `barrier` counts the bytes."""
 def cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2(destination: Uint32 | int | Pointer, tensor_map: Pointer, coordinates: Sequence[Int32 | int], barrier: Uint32 | int | Pointer) -> None:
-    """Starts copying a box of a 1D tensor into the cluster's shared memory; `barrier`, in either CTA of the pair, counts the bytes."""
+    """Starts a TMA copy of a box of a 1D tensor into the cluster's shared memory; `barrier`, in either CTA of the pair, counts the bytes."""
+def cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint(destination: Uint32 | int | Pointer, tensor_map: Pointer, coordinates: Sequence[Int32 | int], barrier: Uint32 | int | Pointer, policy: Uint64 | Int64 | int) -> None:
+    """Starts a TMA copy of a box of a 1D tensor into the cluster's shared memory, under an L2 policy; `barrier`, in either CTA of the pair, counts the bytes."""
 def cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster(destination: Uint32 | int | Pointer, tensor_map: Pointer, coordinates: Sequence[Int32 | int], barrier: Uint32 | int | Pointer, cta_mask: Uint16 | Int16 | int) -> None:
-    """Starts copying a box of a 1D tensor into the cluster's shared memory, at the same offset in each CTA of `cta_mask`; `barrier` counts the bytes."""
+    """Starts a TMA copy of a box of a 1D tensor into the cluster's shared memory, at the same offset in each CTA of `cta_mask`; `barrier` counts the bytes."""
 def cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint(destination: Uint32 | int | Pointer, tensor_map: Pointer, coordinates: Sequence[Int32 | int], barrier: Uint32 | int | Pointer, cta_mask: Uint16 | Int16 | int, policy: Uint64 | Int64 | int) -> None:
-    """Starts copying a box of a 1D tensor into the cluster's shared memory, at the same offset in each CTA of `cta_mask`, under an L2 policy; `barrier` counts the bytes."""
+    """Starts a TMA copy of a box of a 1D tensor into the cluster's shared memory, at the same offset in each CTA of `cta_mask`, under an L2 policy; `barrier` counts the bytes."""
 def cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2(destination: Uint32 | int | Pointer, tensor_map: Pointer, coordinates: Sequence[Int32 | int], barrier: Uint32 | int | Pointer, cta_mask: Uint16 | Int16 | int) -> None:
-    """Starts copying a box of a 1D tensor into the cluster's shared memory, at the same offset in each CTA of `cta_mask`; `barrier`, in either CTA of the pair, counts the bytes."""
+    """Starts a TMA copy of a box of a 1D tensor into the cluster's shared memory, at the same offset in each CTA of `cta_mask`; `barrier`, in either CTA of the pair, counts the bytes."""
+def cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint(destination: Uint32 | int | Pointer, tensor_map: Pointer, coordinates: Sequence[Int32 | int], barrier: Uint32 | int | Pointer, cta_mask: Uint16 | Int16 | int, policy: Uint64 | Int64 | int) -> None:
+    """Starts a TMA copy of a box of a 1D tensor into the cluster's shared memory, at the same offset in each CTA of `cta_mask`, under an L2 policy; `barrier`, in either CTA of the pair, counts the bytes."""
 def cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes(destination: Uint32 | int | Pointer, tensor_map: Pointer, coordinates: Sequence[Int32 | int], barrier: Uint32 | int | Pointer) -> None:
-    """Starts copying a box of a 2D tensor into the cluster's shared memory; `barrier` counts the bytes."""
+    """Starts a TMA copy of a box of a 2D tensor into the cluster's shared memory; `barrier` counts the bytes."""
 def cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint(destination: Uint32 | int | Pointer, tensor_map: Pointer, coordinates: Sequence[Int32 | int], barrier: Uint32 | int | Pointer, policy: Uint64 | Int64 | int) -> None:
-    """Starts copying a box of a 2D tensor into the cluster's shared memory, under an L2 policy; `barrier` counts the bytes."""
+    """Starts a TMA copy of a box of a 2D tensor into the cluster's shared memory, under an L2 policy; `barrier` counts the bytes."""
 def cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2(destination: Uint32 | int | Pointer, tensor_map: Pointer, coordinates: Sequence[Int32 | int], barrier: Uint32 | int | Pointer) -> None:
-    """Starts copying a box of a 2D tensor into the cluster's shared memory; `barrier`, in either CTA of the pair, counts the bytes."""
+    """Starts a TMA copy of a box of a 2D tensor into the cluster's shared memory; `barrier`, in either CTA of the pair, counts the bytes."""
+def cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint(destination: Uint32 | int | Pointer, tensor_map: Pointer, coordinates: Sequence[Int32 | int], barrier: Uint32 | int | Pointer, policy: Uint64 | Int64 | int) -> None:
+    """Starts a TMA copy of a box of a 2D tensor into the cluster's shared memory, under an L2 policy; `barrier`, in either CTA of the pair, counts the bytes."""
 def cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster(destination: Uint32 | int | Pointer, tensor_map: Pointer, coordinates: Sequence[Int32 | int], barrier: Uint32 | int | Pointer, cta_mask: Uint16 | Int16 | int) -> None:
-    """Starts copying a box of a 2D tensor into the cluster's shared memory, at the same offset in each CTA of `cta_mask`; `barrier` counts the bytes."""
+    """Starts a TMA copy of a box of a 2D tensor into the cluster's shared memory, at the same offset in each CTA of `cta_mask`; `barrier` counts the bytes."""
 def cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint(destination: Uint32 | int | Pointer, tensor_map: Pointer, coordinates: Sequence[Int32 | int], barrier: Uint32 | int | Pointer, cta_mask: Uint16 | Int16 | int, policy: Uint64 | Int64 | int) -> None:
-    """Starts copying a box of a 2D tensor into the cluster's shared memory, at the same offset in each CTA of `cta_mask`, under an L2 policy; `barrier` counts the bytes."""
+    """Starts a TMA copy of a box of a 2D tensor into the cluster's shared memory, at the same offset in each CTA of `cta_mask`, under an L2 policy; `barrier` counts the bytes."""
 def cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2(destination: Uint32 | int | Pointer, tensor_map: Pointer, coordinates: Sequence[Int32 | int], barrier: Uint32 | int | Pointer, cta_mask: Uint16 | Int16 | int) -> None:
-    """Starts copying a box of a 2D tensor into the cluster's shared memory, at the same offset in each CTA of `cta_mask`; `barrier`, in either CTA of the pair, counts the bytes."""
+    """Starts a TMA copy of a box of a 2D tensor into the cluster's shared memory, at the same offset in each CTA of `cta_mask`; `barrier`, in either CTA of the pair, counts the bytes."""
+def cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint(destination: Uint32 | int | Pointer, tensor_map: Pointer, coordinates: Sequence[Int32 | int], barrier: Uint32 | int | Pointer, cta_mask: Uint16 | Int16 | int, policy: Uint64 | Int64 | int) -> None:
+    """Starts a TMA copy of a box of a 2D tensor into the cluster's shared memory, at the same offset in each CTA of `cta_mask`, under an L2 policy; `barrier`, in either CTA of the pair, counts the bytes."""
 def cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes(destination: Uint32 | int | Pointer, tensor_map: Pointer, coordinates: Sequence[Int32 | int], barrier: Uint32 | int | Pointer) -> None:
-    """Starts copying a box of a 3D tensor into the cluster's shared memory; `barrier` counts the bytes."""
+    """Starts a TMA copy of a box of a 3D tensor into the cluster's shared memory; `barrier` counts the bytes."""
 def cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint(destination: Uint32 | int | Pointer, tensor_map: Pointer, coordinates: Sequence[Int32 | int], barrier: Uint32 | int | Pointer, policy: Uint64 | Int64 | int) -> None:
-    """Starts copying a box of a 3D tensor into the cluster's shared memory, under an L2 policy; `barrier` counts the bytes."""
+    """Starts a TMA copy of a box of a 3D tensor into the cluster's shared memory, under an L2 policy; `barrier` counts the bytes."""
 def cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2(destination: Uint32 | int | Pointer, tensor_map: Pointer, coordinates: Sequence[Int32 | int], barrier: Uint32 | int | Pointer) -> None:
-    """Starts copying a box of a 3D tensor into the cluster's shared memory; `barrier`, in either CTA of the pair, counts the bytes."""
+    """Starts a TMA copy of a box of a 3D tensor into the cluster's shared memory; `barrier`, in either CTA of the pair, counts the bytes."""
+def cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint(destination: Uint32 | int | Pointer, tensor_map: Pointer, coordinates: Sequence[Int32 | int], barrier: Uint32 | int | Pointer, policy: Uint64 | Int64 | int) -> None:
+    """Starts a TMA copy of a box of a 3D tensor into the cluster's shared memory, under an L2 policy; `barrier`, in either CTA of the pair, counts the bytes."""
 def cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster(destination: Uint32 | int | Pointer, tensor_map: Pointer, coordinates: Sequence[Int32 | int], barrier: Uint32 | int | Pointer, cta_mask: Uint16 | Int16 | int) -> None:
-    """Starts copying a box of a 3D tensor into the cluster's shared memory, at the same offset in each CTA of `cta_mask`; `barrier` counts the bytes."""
+    """Starts a TMA copy of a box of a 3D tensor into the cluster's shared memory, at the same offset in each CTA of `cta_mask`; `barrier` counts the bytes."""
 def cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint(destination: Uint32 | int | Pointer, tensor_map: Pointer, coordinates: Sequence[Int32 | int], barrier: Uint32 | int | Pointer, cta_mask: Uint16 | Int16 | int, policy: Uint64 | Int64 | int) -> None:
-    """Starts copying a box of a 3D tensor into the cluster's shared memory, at the same offset in each CTA of `cta_mask`, under an L2 policy; `barrier` counts the bytes."""
+    """Starts a TMA copy of a box of a 3D tensor into the cluster's shared memory, at the same offset in each CTA of `cta_mask`, under an L2 policy; `barrier` counts the bytes."""
 def cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2(destination: Uint32 | int | Pointer, tensor_map: Pointer, coordinates: Sequence[Int32 | int], barrier: Uint32 | int | Pointer, cta_mask: Uint16 | Int16 | int) -> None:
-    """Starts copying a box of a 3D tensor into the cluster's shared memory, at the same offset in each CTA of `cta_mask`; `barrier`, in either CTA of the pair, counts the bytes."""
+    """Starts a TMA copy of a box of a 3D tensor into the cluster's shared memory, at the same offset in each CTA of `cta_mask`; `barrier`, in either CTA of the pair, counts the bytes."""
+def cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint(destination: Uint32 | int | Pointer, tensor_map: Pointer, coordinates: Sequence[Int32 | int], barrier: Uint32 | int | Pointer, cta_mask: Uint16 | Int16 | int, policy: Uint64 | Int64 | int) -> None:
+    """Starts a TMA copy of a box of a 3D tensor into the cluster's shared memory, at the same offset in each CTA of `cta_mask`, under an L2 policy; `barrier`, in either CTA of the pair, counts the bytes."""
 def cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes(destination: Uint32 | int | Pointer, tensor_map: Pointer, coordinates: Sequence[Int32 | int], barrier: Uint32 | int | Pointer) -> None:
-    """Starts copying a box of a 4D tensor into the cluster's shared memory; `barrier` counts the bytes."""
+    """Starts a TMA copy of a box of a 4D tensor into the cluster's shared memory; `barrier` counts the bytes."""
 def cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint(destination: Uint32 | int | Pointer, tensor_map: Pointer, coordinates: Sequence[Int32 | int], barrier: Uint32 | int | Pointer, policy: Uint64 | Int64 | int) -> None:
-    """Starts copying a box of a 4D tensor into the cluster's shared memory, under an L2 policy; `barrier` counts the bytes."""
+    """Starts a TMA copy of a box of a 4D tensor into the cluster's shared memory, under an L2 policy; `barrier` counts the bytes."""
 def cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2(destination: Uint32 | int | Pointer, tensor_map: Pointer, coordinates: Sequence[Int32 | int], barrier: Uint32 | int | Pointer) -> None:
-    """Starts copying a box of a 4D tensor into the cluster's shared memory; `barrier`, in either CTA of the pair, counts the bytes."""
+    """Starts a TMA copy of a box of a 4D tensor into the cluster's shared memory; `barrier`, in either CTA of the pair, counts the bytes."""
+def cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint(destination: Uint32 | int | Pointer, tensor_map: Pointer, coordinates: Sequence[Int32 | int], barrier: Uint32 | int | Pointer, policy: Uint64 | Int64 | int) -> None:
+    """Starts a TMA copy of a box of a 4D tensor into the cluster's shared memory, under an L2 policy; `barrier`, in either CTA of the pair, counts the bytes."""
 def cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster(destination: Uint32 | int | Pointer, tensor_map: Pointer, coordinates: Sequence[Int32 | int], barrier: Uint32 | int | Pointer, cta_mask: Uint16 | Int16 | int) -> None:
-    """Starts copying a box of a 4D tensor into the cluster's shared memory, at the same offset in each CTA of `cta_mask`; `barrier` counts the bytes."""
+    """Starts a TMA copy of a box of a 4D tensor into the cluster's shared memory, at the same offset in each CTA of `cta_mask`; `barrier` counts the bytes."""
 def cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint(destination: Uint32 | int | Pointer, tensor_map: Pointer, coordinates: Sequence[Int32 | int], barrier: Uint32 | int | Pointer, cta_mask: Uint16 | Int16 | int, policy: Uint64 | Int64 | int) -> None:
-    """Starts copying a box of a 4D tensor into the cluster's shared memory, at the same offset in each CTA of `cta_mask`, under an L2 policy; `barrier` counts the bytes."""
+    """Starts a TMA copy of a box of a 4D tensor into the cluster's shared memory, at the same offset in each CTA of `cta_mask`, under an L2 policy; `barrier` counts the bytes."""
 def cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2(destination: Uint32 | int | Pointer, tensor_map: Pointer, coordinates: Sequence[Int32 | int], barrier: Uint32 | int | Pointer, cta_mask: Uint16 | Int16 | int) -> None:
-    """Starts copying a box of a 4D tensor into the cluster's shared memory, at the same offset in each CTA of `cta_mask`; `barrier`, in either CTA of the pair, counts the bytes."""
+    """Starts a TMA copy of a box of a 4D tensor into the cluster's shared memory, at the same offset in each CTA of `cta_mask`; `barrier`, in either CTA of the pair, counts the bytes."""
+def cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint(destination: Uint32 | int | Pointer, tensor_map: Pointer, coordinates: Sequence[Int32 | int], barrier: Uint32 | int | Pointer, cta_mask: Uint16 | Int16 | int, policy: Uint64 | Int64 | int) -> None:
+    """Starts a TMA copy of a box of a 4D tensor into the cluster's shared memory, at the same offset in each CTA of `cta_mask`, under an L2 policy; `barrier`, in either CTA of the pair, counts the bytes."""
 def cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes(destination: Uint32 | int | Pointer, tensor_map: Pointer, coordinates: Sequence[Int32 | int], barrier: Uint32 | int | Pointer) -> None:
-    """Starts copying a box of a 5D tensor into the cluster's shared memory; `barrier` counts the bytes."""
+    """Starts a TMA copy of a box of a 5D tensor into the cluster's shared memory; `barrier` counts the bytes."""
 def cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint(destination: Uint32 | int | Pointer, tensor_map: Pointer, coordinates: Sequence[Int32 | int], barrier: Uint32 | int | Pointer, policy: Uint64 | Int64 | int) -> None:
-    """Starts copying a box of a 5D tensor into the cluster's shared memory, under an L2 policy; `barrier` counts the bytes."""
+    """Starts a TMA copy of a box of a 5D tensor into the cluster's shared memory, under an L2 policy; `barrier` counts the bytes."""
 def cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2(destination: Uint32 | int | Pointer, tensor_map: Pointer, coordinates: Sequence[Int32 | int], barrier: Uint32 | int | Pointer) -> None:
-    """Starts copying a box of a 5D tensor into the cluster's shared memory; `barrier`, in either CTA of the pair, counts the bytes."""
+    """Starts a TMA copy of a box of a 5D tensor into the cluster's shared memory; `barrier`, in either CTA of the pair, counts the bytes."""
+def cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_cta_group_2_l2_cache_hint(destination: Uint32 | int | Pointer, tensor_map: Pointer, coordinates: Sequence[Int32 | int], barrier: Uint32 | int | Pointer, policy: Uint64 | Int64 | int) -> None:
+    """Starts a TMA copy of a box of a 5D tensor into the cluster's shared memory, under an L2 policy; `barrier`, in either CTA of the pair, counts the bytes."""
 def cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster(destination: Uint32 | int | Pointer, tensor_map: Pointer, coordinates: Sequence[Int32 | int], barrier: Uint32 | int | Pointer, cta_mask: Uint16 | Int16 | int) -> None:
-    """Starts copying a box of a 5D tensor into the cluster's shared memory, at the same offset in each CTA of `cta_mask`; `barrier` counts the bytes."""
+    """Starts a TMA copy of a box of a 5D tensor into the cluster's shared memory, at the same offset in each CTA of `cta_mask`; `barrier` counts the bytes."""
 def cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint(destination: Uint32 | int | Pointer, tensor_map: Pointer, coordinates: Sequence[Int32 | int], barrier: Uint32 | int | Pointer, cta_mask: Uint16 | Int16 | int, policy: Uint64 | Int64 | int) -> None:
-    """Starts copying a box of a 5D tensor into the cluster's shared memory, at the same offset in each CTA of `cta_mask`, under an L2 policy; `barrier` counts the bytes."""
+    """Starts a TMA copy of a box of a 5D tensor into the cluster's shared memory, at the same offset in each CTA of `cta_mask`, under an L2 policy; `barrier` counts the bytes."""
 def cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2(destination: Uint32 | int | Pointer, tensor_map: Pointer, coordinates: Sequence[Int32 | int], barrier: Uint32 | int | Pointer, cta_mask: Uint16 | Int16 | int) -> None:
-    """Starts copying a box of a 5D tensor into the cluster's shared memory, at the same offset in each CTA of `cta_mask`; `barrier`, in either CTA of the pair, counts the bytes."""
+    """Starts a TMA copy of a box of a 5D tensor into the cluster's shared memory, at the same offset in each CTA of `cta_mask`; `barrier`, in either CTA of the pair, counts the bytes."""
+def cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_cta_group_2_l2_cache_hint(destination: Uint32 | int | Pointer, tensor_map: Pointer, coordinates: Sequence[Int32 | int], barrier: Uint32 | int | Pointer, cta_mask: Uint16 | Int16 | int, policy: Uint64 | Int64 | int) -> None:
+    """Starts a TMA copy of a box of a 5D tensor into the cluster's shared memory, at the same offset in each CTA of `cta_mask`, under an L2 policy; `barrier`, in either CTA of the pair, counts the bytes."""
 def cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes(destination: Uint32 | int | Pointer, tensor_map: Pointer, coordinates: Sequence[Int32 | int], barrier: Uint32 | int | Pointer, offsets: Sequence[Uint16 | int]) -> None:
-    """Starts copying pixels of a 3D tensor, unrolled into a column, into the cluster's shared memory; `barrier` counts the bytes."""
+    """Starts a TMA copy of pixels of a 3D tensor, unrolled into a column, into the cluster's shared memory; `barrier` counts the bytes."""
+def cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster(destination: Uint32 | int | Pointer, tensor_map: Pointer, coordinates: Sequence[Int32 | int], barrier: Uint32 | int | Pointer, offsets: Sequence[Uint16 | int], cta_mask: Uint16 | Int16 | int) -> None:
+    """Starts a TMA copy of pixels of a 3D tensor, unrolled into a column, into the cluster's shared memory, at the same offset in each CTA of `cta_mask`; `barrier` counts the bytes."""
 def cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes(destination: Uint32 | int | Pointer, tensor_map: Pointer, coordinates: Sequence[Int32 | int], barrier: Uint32 | int | Pointer, offsets: Sequence[Uint16 | int]) -> None:
-    """Starts copying pixels of a 4D tensor, unrolled into a column, into the cluster's shared memory; `barrier` counts the bytes."""
+    """Starts a TMA copy of pixels of a 4D tensor, unrolled into a column, into the cluster's shared memory; `barrier` counts the bytes."""
+def cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster(destination: Uint32 | int | Pointer, tensor_map: Pointer, coordinates: Sequence[Int32 | int], barrier: Uint32 | int | Pointer, offsets: Sequence[Uint16 | int], cta_mask: Uint16 | Int16 | int) -> None:
+    """Starts a TMA copy of pixels of a 4D tensor, unrolled into a column, into the cluster's shared memory, at the same offset in each CTA of `cta_mask`; `barrier` counts the bytes."""
 def cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes(destination: Uint32 | int | Pointer, tensor_map: Pointer, coordinates: Sequence[Int32 | int], barrier: Uint32 | int | Pointer, offsets: Sequence[Uint16 | int]) -> None:
-    """Starts copying pixels of a 5D tensor, unrolled into a column, into the cluster's shared memory; `barrier` counts the bytes."""
+    """Starts a TMA copy of pixels of a 5D tensor, unrolled into a column, into the cluster's shared memory; `barrier` counts the bytes."""
+def cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_multicast_cluster(destination: Uint32 | int | Pointer, tensor_map: Pointer, coordinates: Sequence[Int32 | int], barrier: Uint32 | int | Pointer, offsets: Sequence[Uint16 | int], cta_mask: Uint16 | Int16 | int) -> None:
+    """Starts a TMA copy of pixels of a 5D tensor, unrolled into a column, into the cluster's shared memory, at the same offset in each CTA of `cta_mask`; `barrier` counts the bytes."""
 def cp_async_bulk_tensor_2d_shared_cta_global_tile_gather4_mbarrier_complete_tx_bytes(destination: Pointer, tensor_map: Pointer, coordinates: Sequence[Int32 | int], barrier: Pointer) -> None:
-    """Starts copying four rows of a 2D tensor, given as a column and four row indices, into shared::cta memory; `barrier` counts the bytes."""
+    """Starts a TMA copy of four rows of a 2D tensor, given as a column and four row indices, into shared::cta memory; `barrier` counts the bytes."""
 def cp_async_bulk_tensor_2d_shared_cluster_global_tile_gather4_mbarrier_complete_tx_bytes(destination: Uint32 | int | Pointer, tensor_map: Pointer, coordinates: Sequence[Int32 | int], barrier: Uint32 | int | Pointer) -> None:
-    """Starts copying four rows of a 2D tensor, given as a column and four row indices, into shared::cluster memory; `barrier` counts the bytes."""
+    """Starts a TMA copy of four rows of a 2D tensor, given as a column and four row indices, into shared::cluster memory; `barrier` counts the bytes."""
 def cp_async_bulk_tensor_1d_global_shared_cta_tile_bulk_group(tensor_map: Pointer, coordinates: Sequence[Int32 | int], source: Pointer) -> None:
-    """Starts copying shared memory into a box of a 1D tensor, as part of the next bulk group."""
+    """Starts a TMA copy of shared memory into a box of a 1D tensor, as part of the next bulk group."""
 def cp_async_bulk_tensor_1d_global_shared_cta_tile_bulk_group_l2_cache_hint(tensor_map: Pointer, coordinates: Sequence[Int32 | int], source: Pointer, policy: Uint64 | Int64 | int) -> None:
-    """Starts copying shared memory into a box of a 1D tensor, under an L2 policy, as part of the next bulk group."""
+    """Starts a TMA copy of shared memory into a box of a 1D tensor, under an L2 policy, as part of the next bulk group."""
 def cp_async_bulk_tensor_2d_global_shared_cta_tile_bulk_group(tensor_map: Pointer, coordinates: Sequence[Int32 | int], source: Pointer) -> None:
-    """Starts copying shared memory into a box of a 2D tensor, as part of the next bulk group."""
+    """Starts a TMA copy of shared memory into a box of a 2D tensor, as part of the next bulk group."""
 def cp_async_bulk_tensor_2d_global_shared_cta_tile_bulk_group_l2_cache_hint(tensor_map: Pointer, coordinates: Sequence[Int32 | int], source: Pointer, policy: Uint64 | Int64 | int) -> None:
-    """Starts copying shared memory into a box of a 2D tensor, under an L2 policy, as part of the next bulk group."""
+    """Starts a TMA copy of shared memory into a box of a 2D tensor, under an L2 policy, as part of the next bulk group."""
 def cp_async_bulk_tensor_3d_global_shared_cta_tile_bulk_group(tensor_map: Pointer, coordinates: Sequence[Int32 | int], source: Pointer) -> None:
-    """Starts copying shared memory into a box of a 3D tensor, as part of the next bulk group."""
+    """Starts a TMA copy of shared memory into a box of a 3D tensor, as part of the next bulk group."""
 def cp_async_bulk_tensor_3d_global_shared_cta_tile_bulk_group_l2_cache_hint(tensor_map: Pointer, coordinates: Sequence[Int32 | int], source: Pointer, policy: Uint64 | Int64 | int) -> None:
-    """Starts copying shared memory into a box of a 3D tensor, under an L2 policy, as part of the next bulk group."""
+    """Starts a TMA copy of shared memory into a box of a 3D tensor, under an L2 policy, as part of the next bulk group."""
 def cp_async_bulk_tensor_4d_global_shared_cta_tile_bulk_group(tensor_map: Pointer, coordinates: Sequence[Int32 | int], source: Pointer) -> None:
-    """Starts copying shared memory into a box of a 4D tensor, as part of the next bulk group."""
+    """Starts a TMA copy of shared memory into a box of a 4D tensor, as part of the next bulk group."""
 def cp_async_bulk_tensor_4d_global_shared_cta_tile_bulk_group_l2_cache_hint(tensor_map: Pointer, coordinates: Sequence[Int32 | int], source: Pointer, policy: Uint64 | Int64 | int) -> None:
-    """Starts copying shared memory into a box of a 4D tensor, under an L2 policy, as part of the next bulk group."""
+    """Starts a TMA copy of shared memory into a box of a 4D tensor, under an L2 policy, as part of the next bulk group."""
 def cp_async_bulk_tensor_5d_global_shared_cta_tile_bulk_group(tensor_map: Pointer, coordinates: Sequence[Int32 | int], source: Pointer) -> None:
-    """Starts copying shared memory into a box of a 5D tensor, as part of the next bulk group."""
+    """Starts a TMA copy of shared memory into a box of a 5D tensor, as part of the next bulk group."""
 def cp_async_bulk_tensor_5d_global_shared_cta_tile_bulk_group_l2_cache_hint(tensor_map: Pointer, coordinates: Sequence[Int32 | int], source: Pointer, policy: Uint64 | Int64 | int) -> None:
-    """Starts copying shared memory into a box of a 5D tensor, under an L2 policy, as part of the next bulk group."""
+    """Starts a TMA copy of shared memory into a box of a 5D tensor, under an L2 policy, as part of the next bulk group."""
 def cp_async_bulk_tensor_2d_global_shared_cta_tile_scatter4_bulk_group(tensor_map: Pointer, coordinates: Sequence[Int32 | int], source: Pointer) -> None:
-    """Starts copying shared memory into four rows of a 2D tensor, given as a column and four row indices, as part of the next bulk group."""
+    """Starts a TMA copy of shared memory into four rows of a 2D tensor, given as a column and four row indices, as part of the next bulk group."""
 def cp_reduce_async_bulk_tensor_1d_global_shared_cta_add_tile_bulk_group(tensor_map: Pointer, coordinates: Sequence[Int32 | int], source: Pointer) -> None:
-    """Starts an atomic add of shared memory into each element of a box of a 1D tensor, as part of the next bulk group."""
+    """Starts a TMA atomic add of shared memory into each element of a box of a 1D tensor, as part of the next bulk group."""
 def cp_reduce_async_bulk_tensor_1d_global_shared_cta_min_tile_bulk_group(tensor_map: Pointer, coordinates: Sequence[Int32 | int], source: Pointer) -> None:
-    """Starts an atomic min of shared memory into each element of a box of a 1D tensor, as part of the next bulk group."""
+    """Starts a TMA atomic min of shared memory into each element of a box of a 1D tensor, as part of the next bulk group."""
 def cp_reduce_async_bulk_tensor_1d_global_shared_cta_max_tile_bulk_group(tensor_map: Pointer, coordinates: Sequence[Int32 | int], source: Pointer) -> None:
-    """Starts an atomic max of shared memory into each element of a box of a 1D tensor, as part of the next bulk group."""
+    """Starts a TMA atomic max of shared memory into each element of a box of a 1D tensor, as part of the next bulk group."""
 def cp_reduce_async_bulk_tensor_2d_global_shared_cta_add_tile_bulk_group(tensor_map: Pointer, coordinates: Sequence[Int32 | int], source: Pointer) -> None:
-    """Starts an atomic add of shared memory into each element of a box of a 2D tensor, as part of the next bulk group."""
+    """Starts a TMA atomic add of shared memory into each element of a box of a 2D tensor, as part of the next bulk group."""
 def cp_reduce_async_bulk_tensor_2d_global_shared_cta_min_tile_bulk_group(tensor_map: Pointer, coordinates: Sequence[Int32 | int], source: Pointer) -> None:
-    """Starts an atomic min of shared memory into each element of a box of a 2D tensor, as part of the next bulk group."""
+    """Starts a TMA atomic min of shared memory into each element of a box of a 2D tensor, as part of the next bulk group."""
 def cp_reduce_async_bulk_tensor_2d_global_shared_cta_max_tile_bulk_group(tensor_map: Pointer, coordinates: Sequence[Int32 | int], source: Pointer) -> None:
-    """Starts an atomic max of shared memory into each element of a box of a 2D tensor, as part of the next bulk group."""
+    """Starts a TMA atomic max of shared memory into each element of a box of a 2D tensor, as part of the next bulk group."""
 def cp_reduce_async_bulk_tensor_3d_global_shared_cta_add_tile_bulk_group(tensor_map: Pointer, coordinates: Sequence[Int32 | int], source: Pointer) -> None:
-    """Starts an atomic add of shared memory into each element of a box of a 3D tensor, as part of the next bulk group."""
+    """Starts a TMA atomic add of shared memory into each element of a box of a 3D tensor, as part of the next bulk group."""
 def cp_reduce_async_bulk_tensor_3d_global_shared_cta_min_tile_bulk_group(tensor_map: Pointer, coordinates: Sequence[Int32 | int], source: Pointer) -> None:
-    """Starts an atomic min of shared memory into each element of a box of a 3D tensor, as part of the next bulk group."""
+    """Starts a TMA atomic min of shared memory into each element of a box of a 3D tensor, as part of the next bulk group."""
 def cp_reduce_async_bulk_tensor_3d_global_shared_cta_max_tile_bulk_group(tensor_map: Pointer, coordinates: Sequence[Int32 | int], source: Pointer) -> None:
-    """Starts an atomic max of shared memory into each element of a box of a 3D tensor, as part of the next bulk group."""
+    """Starts a TMA atomic max of shared memory into each element of a box of a 3D tensor, as part of the next bulk group."""
 def cp_reduce_async_bulk_tensor_4d_global_shared_cta_add_tile_bulk_group(tensor_map: Pointer, coordinates: Sequence[Int32 | int], source: Pointer) -> None:
-    """Starts an atomic add of shared memory into each element of a box of a 4D tensor, as part of the next bulk group."""
+    """Starts a TMA atomic add of shared memory into each element of a box of a 4D tensor, as part of the next bulk group."""
 def cp_reduce_async_bulk_tensor_4d_global_shared_cta_min_tile_bulk_group(tensor_map: Pointer, coordinates: Sequence[Int32 | int], source: Pointer) -> None:
-    """Starts an atomic min of shared memory into each element of a box of a 4D tensor, as part of the next bulk group."""
+    """Starts a TMA atomic min of shared memory into each element of a box of a 4D tensor, as part of the next bulk group."""
 def cp_reduce_async_bulk_tensor_4d_global_shared_cta_max_tile_bulk_group(tensor_map: Pointer, coordinates: Sequence[Int32 | int], source: Pointer) -> None:
-    """Starts an atomic max of shared memory into each element of a box of a 4D tensor, as part of the next bulk group."""
+    """Starts a TMA atomic max of shared memory into each element of a box of a 4D tensor, as part of the next bulk group."""
 def cp_reduce_async_bulk_tensor_5d_global_shared_cta_add_tile_bulk_group(tensor_map: Pointer, coordinates: Sequence[Int32 | int], source: Pointer) -> None:
-    """Starts an atomic add of shared memory into each element of a box of a 5D tensor, as part of the next bulk group."""
+    """Starts a TMA atomic add of shared memory into each element of a box of a 5D tensor, as part of the next bulk group."""
 def cp_reduce_async_bulk_tensor_5d_global_shared_cta_min_tile_bulk_group(tensor_map: Pointer, coordinates: Sequence[Int32 | int], source: Pointer) -> None:
-    """Starts an atomic min of shared memory into each element of a box of a 5D tensor, as part of the next bulk group."""
+    """Starts a TMA atomic min of shared memory into each element of a box of a 5D tensor, as part of the next bulk group."""
 def cp_reduce_async_bulk_tensor_5d_global_shared_cta_max_tile_bulk_group(tensor_map: Pointer, coordinates: Sequence[Int32 | int], source: Pointer) -> None:
-    """Starts an atomic max of shared memory into each element of a box of a 5D tensor, as part of the next bulk group."""
+    """Starts a TMA atomic max of shared memory into each element of a box of a 5D tensor, as part of the next bulk group."""
 def cp_async_bulk_prefetch_tensor_1d_l2_global_tile(tensor_map: Pointer, coordinates: Sequence[Int32 | int]) -> None:
     """Hints that a box of a 1D tensor should be brought into L2."""
 def cp_async_bulk_prefetch_tensor_2d_l2_global_tile(tensor_map: Pointer, coordinates: Sequence[Int32 | int]) -> None:
@@ -158,3 +184,11 @@ def cp_async_bulk_prefetch_tensor_4d_l2_global_tile(tensor_map: Pointer, coordin
     """Hints that a box of a 4D tensor should be brought into L2."""
 def cp_async_bulk_prefetch_tensor_5d_l2_global_tile(tensor_map: Pointer, coordinates: Sequence[Int32 | int]) -> None:
     """Hints that a box of a 5D tensor should be brought into L2."""
+def cp_async_bulk_tensor_3d_global_shared_cta_im2col_no_offs_bulk_group(tensor_map: Pointer, coordinates: Sequence[Int32 | int], source: Pointer) -> None:
+    """Starts a TMA copy of a column of pixels from shared memory into a 3D tensor, as part of the next bulk group."""
+def cp_async_bulk_tensor_4d_global_shared_cta_im2col_no_offs_bulk_group(tensor_map: Pointer, coordinates: Sequence[Int32 | int], source: Pointer) -> None:
+    """Starts a TMA copy of a column of pixels from shared memory into a 4D tensor, as part of the next bulk group."""
+def cp_async_bulk_tensor_5d_global_shared_cta_im2col_no_offs_bulk_group(tensor_map: Pointer, coordinates: Sequence[Int32 | int], source: Pointer) -> None:
+    """Starts a TMA copy of a column of pixels from shared memory into a 5D tensor, as part of the next bulk group."""
+def prefetch_tensormap(tensor_map: Pointer) -> None:
+    """Hints that a tensor map should be brought into the cache that TMA reads it from."""

@@ -10,10 +10,34 @@ def cp_async_ca_shared_global(destination: NDArray[Any], source: NDArray[Any], s
     """Starts copying `size` bytes into shared memory, cached in L1 and L2."""
 def cp_async_ca_shared_global_src_size(destination: NDArray[Any], source: NDArray[Any], size: Literal[4, 8, 16], source_size: uint32 | int) -> None:
     """Starts copying `size` bytes into shared memory, cached in L1 and L2; those past `source_size` are zeros."""
+def cp_async_ca_shared_global_l2_128b(destination: NDArray[Any], source: NDArray[Any], size: Literal[4, 8, 16]) -> None:
+    """Starts copying `size` bytes into shared memory, cached in L1 and L2, prefetching 128 bytes into L2."""
+def cp_async_ca_shared_global_l2_128b_src_size(destination: NDArray[Any], source: NDArray[Any], size: Literal[4, 8, 16], source_size: uint32 | int) -> None:
+    """Starts copying `size` bytes into shared memory, cached in L1 and L2, prefetching 128 bytes into L2; those past `source_size` are zeros."""
+def cp_async_ca_shared_global_l2_cache_hint(destination: NDArray[Any], source: NDArray[Any], size: Literal[4, 8, 16], policy: uint64 | int64 | int) -> None:
+    """Starts copying `size` bytes into shared memory, cached in L1 and L2, under an L2 policy."""
+def cp_async_ca_shared_global_l2_cache_hint_src_size(destination: NDArray[Any], source: NDArray[Any], size: Literal[4, 8, 16], source_size: uint32 | int, policy: uint64 | int64 | int) -> None:
+    """Starts copying `size` bytes into shared memory, cached in L1 and L2, under an L2 policy; those past `source_size` are zeros."""
+def cp_async_ca_shared_global_l2_cache_hint_l2_128b(destination: NDArray[Any], source: NDArray[Any], size: Literal[4, 8, 16], policy: uint64 | int64 | int) -> None:
+    """Starts copying `size` bytes into shared memory, cached in L1 and L2, under an L2 policy, prefetching 128 bytes into L2."""
+def cp_async_ca_shared_global_l2_cache_hint_l2_128b_src_size(destination: NDArray[Any], source: NDArray[Any], size: Literal[4, 8, 16], source_size: uint32 | int, policy: uint64 | int64 | int) -> None:
+    """Starts copying `size` bytes into shared memory, cached in L1 and L2, under an L2 policy, prefetching 128 bytes into L2; those past `source_size` are zeros."""
 def cp_async_cg_shared_global(destination: NDArray[Any], source: NDArray[Any], size: Literal[16]) -> None:
     """Starts copying `size` bytes into shared memory, cached in L2 only."""
 def cp_async_cg_shared_global_src_size(destination: NDArray[Any], source: NDArray[Any], size: Literal[16], source_size: uint32 | int) -> None:
     """Starts copying `size` bytes into shared memory, cached in L2 only; those past `source_size` are zeros."""
+def cp_async_cg_shared_global_l2_128b(destination: NDArray[Any], source: NDArray[Any], size: Literal[16]) -> None:
+    """Starts copying `size` bytes into shared memory, cached in L2 only, prefetching 128 bytes into L2."""
+def cp_async_cg_shared_global_l2_128b_src_size(destination: NDArray[Any], source: NDArray[Any], size: Literal[16], source_size: uint32 | int) -> None:
+    """Starts copying `size` bytes into shared memory, cached in L2 only, prefetching 128 bytes into L2; those past `source_size` are zeros."""
+def cp_async_cg_shared_global_l2_cache_hint(destination: NDArray[Any], source: NDArray[Any], size: Literal[16], policy: uint64 | int64 | int) -> None:
+    """Starts copying `size` bytes into shared memory, cached in L2 only, under an L2 policy."""
+def cp_async_cg_shared_global_l2_cache_hint_src_size(destination: NDArray[Any], source: NDArray[Any], size: Literal[16], source_size: uint32 | int, policy: uint64 | int64 | int) -> None:
+    """Starts copying `size` bytes into shared memory, cached in L2 only, under an L2 policy; those past `source_size` are zeros."""
+def cp_async_cg_shared_global_l2_cache_hint_l2_128b(destination: NDArray[Any], source: NDArray[Any], size: Literal[16], policy: uint64 | int64 | int) -> None:
+    """Starts copying `size` bytes into shared memory, cached in L2 only, under an L2 policy, prefetching 128 bytes into L2."""
+def cp_async_cg_shared_global_l2_cache_hint_l2_128b_src_size(destination: NDArray[Any], source: NDArray[Any], size: Literal[16], source_size: uint32 | int, policy: uint64 | int64 | int) -> None:
+    """Starts copying `size` bytes into shared memory, cached in L2 only, under an L2 policy, prefetching 128 bytes into L2; those past `source_size` are zeros."""
 def cp_async_commit_group() -> None:
     """Closes a group of the copies that this thread started since the last commit."""
 def cp_async_bulk_commit_group() -> None:
@@ -52,6 +76,40 @@ def cp_async_bulk_global_shared_cta_bulk_group(destination: NDArray[Any], source
     """Starts copying `size` bytes into global memory, as part of the next bulk group."""
 def cp_async_bulk_global_shared_cta_bulk_group_l2_cache_hint(destination: NDArray[Any], source: NDArray[Any], size: uint32 | int, policy: uint64 | int64 | int) -> None:
     """Starts copying `size` bytes into global memory, under an L2 policy, as part of the next bulk group."""
+def cp_reduce_async_bulk_global_shared_cta_bulk_group_add_u32(destination: NDArray[Any], source: NDArray[Any], size: uint32 | int) -> None:
+    """Starts an atomic add of `size` bytes of u32 values into global memory, as part of the next bulk group."""
+def cp_reduce_async_bulk_global_shared_cta_bulk_group_add_s32(destination: NDArray[Any], source: NDArray[Any], size: uint32 | int) -> None:
+    """Starts an atomic add of `size` bytes of s32 values into global memory, as part of the next bulk group."""
+def cp_reduce_async_bulk_global_shared_cta_bulk_group_add_u64(destination: NDArray[Any], source: NDArray[Any], size: uint32 | int) -> None:
+    """Starts an atomic add of `size` bytes of u64 values into global memory, as part of the next bulk group."""
+def cp_reduce_async_bulk_global_shared_cta_bulk_group_add_f32(destination: NDArray[Any], source: NDArray[Any], size: uint32 | int) -> None:
+    """Starts an atomic add of `size` bytes of f32 values into global memory, as part of the next bulk group."""
+def cp_reduce_async_bulk_global_shared_cta_bulk_group_add_f64(destination: NDArray[Any], source: NDArray[Any], size: uint32 | int) -> None:
+    """Starts an atomic add of `size` bytes of f64 values into global memory, as part of the next bulk group."""
+def cp_reduce_async_bulk_global_shared_cta_bulk_group_add_noftz_f16(destination: NDArray[Any], source: NDArray[Any], size: uint32 | int) -> None:
+    """Starts an atomic add of `size` bytes of f16 values into global memory, as part of the next bulk group."""
+def cp_reduce_async_bulk_global_shared_cta_bulk_group_add_noftz_bf16(destination: NDArray[Any], source: NDArray[Any], size: uint32 | int) -> None:
+    """Starts an atomic add of `size` bytes of bf16 values into global memory, as part of the next bulk group."""
+def cp_reduce_async_bulk_global_shared_cta_bulk_group_min_u32(destination: NDArray[Any], source: NDArray[Any], size: uint32 | int) -> None:
+    """Starts an atomic min of `size` bytes of u32 values into global memory, as part of the next bulk group."""
+def cp_reduce_async_bulk_global_shared_cta_bulk_group_min_s32(destination: NDArray[Any], source: NDArray[Any], size: uint32 | int) -> None:
+    """Starts an atomic min of `size` bytes of s32 values into global memory, as part of the next bulk group."""
+def cp_reduce_async_bulk_global_shared_cta_bulk_group_min_u64(destination: NDArray[Any], source: NDArray[Any], size: uint32 | int) -> None:
+    """Starts an atomic min of `size` bytes of u64 values into global memory, as part of the next bulk group."""
+def cp_reduce_async_bulk_global_shared_cta_bulk_group_min_f16(destination: NDArray[Any], source: NDArray[Any], size: uint32 | int) -> None:
+    """Starts an atomic min of `size` bytes of f16 values into global memory, as part of the next bulk group."""
+def cp_reduce_async_bulk_global_shared_cta_bulk_group_min_bf16(destination: NDArray[Any], source: NDArray[Any], size: uint32 | int) -> None:
+    """Starts an atomic min of `size` bytes of bf16 values into global memory, as part of the next bulk group."""
+def cp_reduce_async_bulk_global_shared_cta_bulk_group_max_u32(destination: NDArray[Any], source: NDArray[Any], size: uint32 | int) -> None:
+    """Starts an atomic max of `size` bytes of u32 values into global memory, as part of the next bulk group."""
+def cp_reduce_async_bulk_global_shared_cta_bulk_group_max_s32(destination: NDArray[Any], source: NDArray[Any], size: uint32 | int) -> None:
+    """Starts an atomic max of `size` bytes of s32 values into global memory, as part of the next bulk group."""
+def cp_reduce_async_bulk_global_shared_cta_bulk_group_max_u64(destination: NDArray[Any], source: NDArray[Any], size: uint32 | int) -> None:
+    """Starts an atomic max of `size` bytes of u64 values into global memory, as part of the next bulk group."""
+def cp_reduce_async_bulk_global_shared_cta_bulk_group_max_f16(destination: NDArray[Any], source: NDArray[Any], size: uint32 | int) -> None:
+    """Starts an atomic max of `size` bytes of f16 values into global memory, as part of the next bulk group."""
+def cp_reduce_async_bulk_global_shared_cta_bulk_group_max_bf16(destination: NDArray[Any], source: NDArray[Any], size: uint32 | int) -> None:
+    """Starts an atomic max of `size` bytes of bf16 values into global memory, as part of the next bulk group."""
 def cp_async_bulk_prefetch_l2_global(source: NDArray[Any], size: uint32 | int) -> None:
     """Hints that `size` bytes should be brought into L2."""
 def createpolicy_fractional_l2_evict_first_b64() -> uint64:

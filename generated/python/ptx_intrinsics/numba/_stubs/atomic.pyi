@@ -14,3 +14,11 @@ def atom_global_add_noftz_bf16(address: NDArray[Any], value: Any) -> Any:
     """Atomically adds `value` to the bf16 in global memory, and gives what was there."""
 def atom_global_add_noftz_bf16x2(address: NDArray[Any], value: uint32 | int32 | int) -> uint32:
     """Atomically adds `value` to the bf16x2 in global memory, and gives what was there."""
+def red_global_add_noftz_f16(address: NDArray[Any], value: float16) -> None:
+    """Atomically adds `value` to the f16 in global memory."""
+def red_global_add_noftz_f16x2(address: NDArray[Any], value: uint32 | int32 | int) -> None:
+    """Atomically adds `value` to the f16x2 in global memory."""
+def red_global_add_noftz_bf16(address: NDArray[Any], value: Any) -> None:
+    """Atomically adds `value` to the bf16 in global memory."""
+def red_global_add_noftz_bf16x2(address: NDArray[Any], value: uint32 | int32 | int) -> None:
+    """Atomically adds `value` to the bf16x2 in global memory."""

@@ -106,3 +106,11 @@ def mbarrier_try_wait_parity_relaxed_cluster_shared_cta_b64(barrier: NDArray[Any
     """Tells whether the given phase has completed, waiting a while for it, with relaxed semantics at cluster scope."""
 def mbarrier_pending_count_b64(state: uint64 | int64 | int) -> uint32:
     """Gives the arrivals that were pending just before the one that returned `state`."""
+def mbarrier_arrive_release_cluster_shared_cluster_b64_count(barrier: uint32 | int | NDArray[Any], count: uint32 | int) -> None:
+    """Arrives `count` times at an mbarrier anywhere in the cluster with release semantics at cluster scope."""
+def mbarrier_arrive_relaxed_cluster_shared_cluster_b64_count(barrier: uint32 | int | NDArray[Any], count: uint32 | int) -> None:
+    """Arrives `count` times at an mbarrier anywhere in the cluster with relaxed semantics at cluster scope."""
+def mbarrier_arrive_drop_release_cluster_shared_cluster_b64(barrier: uint32 | int | NDArray[Any]) -> None:
+    """Arrives at an mbarrier anywhere in the cluster with release semantics at cluster scope, withdrawing from later phases too."""
+def mbarrier_arrive_drop_relaxed_cluster_shared_cluster_b64(barrier: uint32 | int | NDArray[Any]) -> None:
+    """Arrives at an mbarrier anywhere in the cluster with relaxed semantics at cluster scope, withdrawing from later phases too."""

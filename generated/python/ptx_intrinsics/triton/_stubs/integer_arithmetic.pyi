@@ -53,3 +53,13 @@ def prmt_b32_ecr(a: tensor | int, selector: tensor | int) -> tensor:
     """Copies byte `selector` % 4 of a over the bytes above it."""
 def prmt_b32_rc16(a: tensor | int, selector: tensor | int) -> tensor:
     """Repeats half `selector` % 2 of a."""
+def lop3_b32(a: tensor | int, b: tensor | int, c: tensor | int, table: int) -> tensor:
+    """Computes any bitwise function of a, b and c. `table` is that function of 0xF0, 0xCC and 0xAA."""
+def shf_l_clamp_b32(lo: tensor | int, hi: tensor | int, count: tensor | int) -> tensor:
+    """Shifts the 64 bits of hi and lo left by `count`, at most 32, and gives the high half."""
+def shf_l_wrap_b32(lo: tensor | int, hi: tensor | int, count: tensor | int) -> tensor:
+    """Shifts the 64 bits of hi and lo left by `count`, modulo 32, and gives the high half."""
+def shf_r_clamp_b32(lo: tensor | int, hi: tensor | int, count: tensor | int) -> tensor:
+    """Shifts the 64 bits of hi and lo right by `count`, at most 32, and gives the low half."""
+def shf_r_wrap_b32(lo: tensor | int, hi: tensor | int, count: tensor | int) -> tensor:
+    """Shifts the 64 bits of hi and lo right by `count`, modulo 32, and gives the low half."""
