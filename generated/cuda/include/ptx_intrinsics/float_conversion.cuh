@@ -3651,7 +3651,7 @@ __device__ __forceinline__ float cvt_ftz_f32_bf16(Bits16 value) {
   float out_;
   asm("cvt.ftz.f32.bf16 %0, %1;" : "=f"(out_) : "h"(value.bits));
   return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions, unexecuted: no GPU has run it.
+#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions.
   float out_;
   asm("{ .reg .b32 r<1>; "
       "mov.b32 r0, {0, %1}; "
@@ -3716,7 +3716,7 @@ __device__ __forceinline__ float cvt_rn_ftz_f32_bf16(Bits16 value) {
   float out_;
   asm("cvt.rn.ftz.f32.bf16 %0, %1;" : "=f"(out_) : "h"(value.bits));
   return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions, unexecuted: no GPU has run it.
+#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions.
   float out_;
   asm("{ .reg .b32 r<1>; "
       "mov.b32 r0, {0, %1}; "
@@ -3781,7 +3781,7 @@ __device__ __forceinline__ float cvt_rz_ftz_f32_bf16(Bits16 value) {
   float out_;
   asm("cvt.rz.ftz.f32.bf16 %0, %1;" : "=f"(out_) : "h"(value.bits));
   return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions, unexecuted: no GPU has run it.
+#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions.
   float out_;
   asm("{ .reg .b32 r<1>; "
       "mov.b32 r0, {0, %1}; "
@@ -3846,7 +3846,7 @@ __device__ __forceinline__ float cvt_rm_ftz_f32_bf16(Bits16 value) {
   float out_;
   asm("cvt.rm.ftz.f32.bf16 %0, %1;" : "=f"(out_) : "h"(value.bits));
   return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions, unexecuted: no GPU has run it.
+#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions.
   float out_;
   asm("{ .reg .b32 r<1>; "
       "mov.b32 r0, {0, %1}; "
@@ -3911,7 +3911,7 @@ __device__ __forceinline__ float cvt_rp_ftz_f32_bf16(Bits16 value) {
   float out_;
   asm("cvt.rp.ftz.f32.bf16 %0, %1;" : "=f"(out_) : "h"(value.bits));
   return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions, unexecuted: no GPU has run it.
+#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions.
   float out_;
   asm("{ .reg .b32 r<1>; "
       "mov.b32 r0, {0, %1}; "

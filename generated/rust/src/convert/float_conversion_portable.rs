@@ -260,7 +260,7 @@ where
 /// In PTX types: `(value: bf16) -> f32`.
 /// Needs PTX 6.3 on sm_75 or newer.
 ///
-/// - Fallback widen_sm75, 2 instructions, unexecuted: no GPU has run it.
+/// - Fallback widen_sm75, 2 instructions.
 #[inline(always)]
 #[must_use]
 pub fn cvt_ftz_f32_bf16(value: u16) -> f32
@@ -362,7 +362,7 @@ where
 /// In PTX types: `(value: bf16) -> f32`.
 /// Needs PTX 6.3 on sm_75 or newer.
 ///
-/// - Fallback widen_sm75, 2 instructions, unexecuted: no GPU has run it.
+/// - Fallback widen_sm75, 2 instructions.
 #[inline(always)]
 #[must_use]
 pub fn cvt_rn_ftz_f32_bf16(value: u16) -> f32
@@ -464,7 +464,7 @@ where
 /// In PTX types: `(value: bf16) -> f32`.
 /// Needs PTX 6.3 on sm_75 or newer.
 ///
-/// - Fallback widen_sm75, 2 instructions, unexecuted: no GPU has run it.
+/// - Fallback widen_sm75, 2 instructions.
 #[inline(always)]
 #[must_use]
 pub fn cvt_rz_ftz_f32_bf16(value: u16) -> f32
@@ -566,7 +566,7 @@ where
 /// In PTX types: `(value: bf16) -> f32`.
 /// Needs PTX 6.3 on sm_75 or newer.
 ///
-/// - Fallback widen_sm75, 2 instructions, unexecuted: no GPU has run it.
+/// - Fallback widen_sm75, 2 instructions.
 #[inline(always)]
 #[must_use]
 pub fn cvt_rm_ftz_f32_bf16(value: u16) -> f32
@@ -668,7 +668,7 @@ where
 /// In PTX types: `(value: bf16) -> f32`.
 /// Needs PTX 6.3 on sm_75 or newer.
 ///
-/// - Fallback widen_sm75, 2 instructions, unexecuted: no GPU has run it.
+/// - Fallback widen_sm75, 2 instructions.
 #[inline(always)]
 #[must_use]
 pub fn cvt_rp_ftz_f32_bf16(value: u16) -> f32
