@@ -184,9 +184,10 @@ def test_what_was_never_recorded_is_no_pass(unrecorded):
 
 
 def test_a_form_that_crashes_ptxas_is_left_out_of_the_compiler_stages(unrecorded):
+    succeeded(run(unrecorded, "evidence", "record", "--stage", "nvvm"))
     edit(unrecorded / SHARD, 'operands = "result', 'crashes_ptxas = true\noperands = "result')
     output = succeeded(run(unrecorded, "evidence", "record", "--stage", "nvvm"))
-    assert "recorded 12, up to date 0" in output
+    assert "recorded 0, up to date 12" in output
     output = succeeded(probe(unrecorded, "--all", "--stage", "nvvm"))
     assert "not checked, ptxas cannot compile them: cvt_rn_satfinite_e4m3x2_f32" in output
 

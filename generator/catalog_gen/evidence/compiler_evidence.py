@@ -22,7 +22,7 @@ def record_with(run: Run, compiler: Compiler) -> Iterator[str]:
     records = [record for record, _ in run.stale(compiler.label, compiler.tool, probe_of)]
     outcomes = outcomes_of(run, compiler, records)
     entries = {r.id: Entry(probe_digest(r), outcome) for r, outcome in outcomes.items()}
-    run.save(compiler.label, compiler.tool, entries)
+    run.save(compiler.label, compiler.tool, entries, lambda record: bool(record.gate.floors))
     fresh = max(sum(bool(record.gate.floors) for record in run.records) - len(records), 0)
     yield f"{compiler.tool}: recorded {len(records)}, up to date {fresh}"
     yield from failures(outcomes)

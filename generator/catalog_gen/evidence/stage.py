@@ -88,16 +88,21 @@ class Run:
                         stale.append((record, route))
         return stale
 
-    def save(self, label: str, tool: Tool, new: Mapping[str, Entry]) -> None:
-        """Merge entries into their families' files, dropping those of routes that are gone."""
+    def save(
+        self,
+        label: str,
+        tool: Tool,
+        new: Mapping[str, Entry],
+        covers: Callable[[Intrinsic], bool] = lambda record: True,
+    ) -> None:
+        """Merge entries into their families' files, dropping what is gone or no longer covered."""
         for family in dict.fromkeys(record.family for record in self.records):
             file = self.store.load(family, label)
             old = file.entries if file and file.tool == tool else {}
-            keys = (
-                entry_key(r, route) for r in self.catalog.families[family] for route in r.routes
-            )
+            records = filter(covers, self.catalog.families[family])
+            keys = (entry_key(record, route) for record in records for route in record.routes)
             entries = {key: entry for key in keys if (entry := new.get(key) or old.get(key))}
-            if entries:
+            if entries or old:
                 self.store.save(EvidenceFile(family, label, tool, entries))
 
 

@@ -95,6 +95,6 @@ def _record_with(oracle: Oracle, run: Run, report: Report) -> str:
             message = f"the model of {record.id} differs from {oracle.tool}: {outcome[MISMATCH]}"
             remedy = "check the form's types, and their formats in catalog/types.toml"
             report.error("oracle-mismatch", message, remedy, record.site)
-    run.save(label, oracle.tool, entries)
+    run.save(label, oracle.tool, entries, lambda record: _covers(oracle, record))
     covered = sum(_covers(oracle, record) for record in run.records)
     return f"{oracle.tool}: recorded {len(entries)}, up to date {max(covered - len(entries), 0)}"
