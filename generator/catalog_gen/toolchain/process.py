@@ -21,7 +21,10 @@ class ToolCrash(ToolFailure):
 
 
 def missing_tool(tool: str, extra: str) -> UsageError:
-    remedy = f"run `pip install 'catalog-gen[{extra}]'` in the environment that has catalog-gen"
+    remedy = (
+        f"run `pip install '.[{extra}]'` in a checkout of catalog-gen, "
+        f"or install its wheel again as `pip install 'FILE.whl[{extra}]'`"
+    )
     return UsageError(Diagnostic("missing-tool", f"{tool} is not installed", remedy))
 
 

@@ -29,7 +29,7 @@ def record(run: Run) -> Iterator[str]:
             return
         runner = run_tool([sys.executable, folder / bundle.SCRIPT], timeout=run.timeout)
         if not (folder / formats.RESULTS).exists():
-            remedy = "run `pip install 'catalog-gen[toolchain]'`, and check the driver"
+            remedy = "install catalog-gen's toolchain extra, and check the driver"
             notes = tuple(runner.stderr.splitlines()[-5:])
             raise UsageError(
                 Diagnostic("no-gpu", "the runner could not start", remedy, notes=notes)
