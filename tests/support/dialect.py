@@ -7,6 +7,8 @@ import subprocess
 import sys
 from functools import cache
 
+import pytest
+
 from catalog_gen.emit.mlir_types import accepted_types
 from catalog_gen.model import PtxVersion
 from catalog_gen.toolchain.llvm import Llvmlite, Triton
@@ -179,7 +181,10 @@ def _live_kernel(name, records, type_of=plain_type, attributes=()):
 
 @cache
 def _llvm(newer):
-    return Triton() if newer else Llvmlite()
+    if not newer:
+        return Llvmlite()
+    pytest.importorskip("triton", reason=f"PTX past {NEWEST_IN_LLVMLITE} needs the triton extra")
+    return Triton()
 
 
 def _elementwise(record):
