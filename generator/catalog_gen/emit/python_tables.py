@@ -1,23 +1,13 @@
 """The tables that python_package/_table.py reads: an index, and one file for each family."""
 
-from collections.abc import Hashable, Sequence
-from typing import Generic, TypeVar
+from collections.abc import Sequence
 
 from catalog_gen.emit.json_text import json_document
+from catalog_gen.emit.pooling import Pool, route_rows
 from catalog_gen.emit.python_limits import Limits, limits_of
 from catalog_gen.emit.python_package._table import OPCODE_MARK
 from catalog_gen.emit.source import Files, Source
 from catalog_gen.model import Effects, Gate, Intrinsic, Signature, Type, Value
-
-_Item = TypeVar("_Item", bound=Hashable)
-
-
-class _Pool(dict[_Item, int], Generic[_Item]):
-    """Numbers items in the order of their first use."""
-
-    def __missing__(self, item: _Item) -> int:
-        self[item] = len(self)
-        return self[item]
 
 
 def emit(source: Source) -> Files:
@@ -65,22 +55,14 @@ def _plain_accesses(records: Sequence[Intrinsic], kind: str) -> dict[str, dict[s
 
 
 def _family(records: Sequence[Intrinsic], source: Source) -> dict[str, object]:
-    texts: _Pool[str] = _Pool()
-    operands: _Pool[Value] = _Pool()
-    shapes: _Pool[tuple[Signature, Effects, str, str, Limits]] = _Pool()
+    texts: Pool[str] = Pool()
+    operands: Pool[Value] = Pool()
+    shapes: Pool[tuple[Signature, Effects, str, str, Limits]] = Pool()
     rows = []
     for record in records:
         duties = "" if record.safe else record.safety
         shape = (record.signature, record.effects, duties, record.isa_section, limits_of(record))
-        routes = [
-            [
-                route.name,
-                route.gate.name,
-                texts[route.asm.text.replace(record.opcode, OPCODE_MARK)],
-                int(source.evidence.runtime_validation(record, route) == "executed"),
-            ]
-            for route in record.routes
-        ]
+        routes = route_rows(source, record, texts, OPCODE_MARK)
         rows.append([record.abi_id, record.opcode, record.summary, shapes[shape], routes])
     shape_rows = [
         [

@@ -9,6 +9,7 @@ from pathlib import Path
 from catalog_gen.diagnostics import counted
 from catalog_gen.emit import cuda_signature, mlir_types, prose, python_stubs, rust_signature
 from catalog_gen.emit.json_text import json_document
+from catalog_gen.emit.pooling import Pool
 from catalog_gen.emit.python_limits import limits_of
 from catalog_gen.emit.python_package._languages import LANGUAGES
 from catalog_gen.emit.source import NOTICE, Files, Source
@@ -59,7 +60,7 @@ def _family(source: Source, family: str, records: Sequence[Intrinsic]) -> dict[s
             shared.append(part(source, record))
         return position
 
-    findings: dict[Finding, int] = {}
+    findings: Pool[Finding] = Pool()
 
     def routes(source: Source, record: Intrinsic) -> object:
         return [_route(source, record, route, findings) for route in record.routes]
@@ -120,7 +121,7 @@ def _facts(source: Source, record: Intrinsic) -> object:
     }
 
 
-def _route(source: Source, record: Intrinsic, route: Route, listed: dict[Finding, int]) -> object:
+def _route(source: Source, record: Intrinsic, route: Route, listed: Pool[Finding]) -> object:
     findings = source.evidence.findings(record, route)
     return {
         "name": route.name,
@@ -128,7 +129,7 @@ def _route(source: Source, record: Intrinsic, route: Route, listed: dict[Finding
         "length": counted(route.asm.instruction_count, "instruction"),
         "uses": route.uses,
         "executed": source.evidence.runtime_validation(record, route) == "executed",
-        "findings": [listed.setdefault(finding, len(listed)) for finding in findings],
+        "findings": [listed[finding] for finding in findings],
     }
 
 

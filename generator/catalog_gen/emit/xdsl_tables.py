@@ -4,28 +4,19 @@ xdsl_package/table.py reads them. Within a family, rows name shared operands, sh
 their position.
 """
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
-from typing import Generic, TypeVar
 
 from catalog_gen.emit import prose
 from catalog_gen.emit.json_text import json_document
 from catalog_gen.emit.mlir_generic import GENERIC_OPS
 from catalog_gen.emit.mlir_types import accepted_types, element_types, exact_types
+from catalog_gen.emit.pooling import Pool, route_rows
 from catalog_gen.emit.source import Files, Source
 from catalog_gen.model import Effects, FloatFormat, Gate, Intrinsic, Signature, Type, Value
 from catalog_gen.semantics.conversion import conversion_of
 
 _OPCODE_MARK = "~"
-_T = TypeVar("_T", bound=Hashable)
-
-
-class _Pool(dict[_T, int], Generic[_T]):
-    """Numbers things in the order in which they are first looked up."""
-
-    def __missing__(self, key: _T) -> int:
-        self[key] = number = len(self)
-        return number
 
 
 def emit(source: Source) -> Files:
@@ -63,20 +54,12 @@ def _by_floor(gate: Gate) -> dict[str, list[str]]:
 
 
 def _family(source: Source, records: Sequence[Intrinsic]) -> dict[str, object]:
-    operands: _Pool[Value] = _Pool()
-    shapes: _Pool[tuple[Signature, Effects]] = _Pool()
-    texts: _Pool[str] = _Pool()
+    operands: Pool[Value] = Pool()
+    shapes: Pool[tuple[Signature, Effects]] = Pool()
+    texts: Pool[str] = Pool()
     rows = {}
     for record in records:
-        routes = [
-            [
-                route.name,
-                route.gate.name,
-                texts[route.asm.text.replace(record.opcode, _OPCODE_MARK)],
-                int(source.evidence.runtime_validation(record, route) == "executed"),
-            ]
-            for route in record.routes
-        ]
+        routes = route_rows(source, record, texts, _OPCODE_MARK)
         rows[record.id] = [record.opcode, shapes[record.signature, record.effects], routes]
     shape_rows = [
         [
