@@ -17,15 +17,19 @@ _LISTED = 4
 
 def record_with(run: Run, compiler: Compiler) -> Iterator[str]:
     def probe_of(record: Intrinsic, route: Route) -> str | None:
-        return probe_digest(record) if route.is_native and route.gate.floors else None
+        return probe_digest(record) if route.is_native and _has_a_target(record) else None
 
     records = [record for record, _ in run.stale(compiler.label, compiler.tool, probe_of)]
     outcomes = outcomes_of(run, compiler, records)
     entries = {r.id: Entry(probe_digest(r), outcome) for r, outcome in outcomes.items()}
-    run.save(compiler.label, compiler.tool, entries, lambda record: bool(record.gate.floors))
-    fresh = max(sum(bool(record.gate.floors) for record in run.records) - len(records), 0)
+    run.save(compiler.label, compiler.tool, entries, _has_a_target)
+    fresh = max(sum(map(_has_a_target, run.records)) - len(records), 0)
     yield f"{compiler.tool}: recorded {len(records)}, up to date {fresh}"
     yield from failures(outcomes)
+
+
+def _has_a_target(record: Intrinsic) -> bool:
+    return bool(record.gate.floors)
 
 
 def outcomes_of(
