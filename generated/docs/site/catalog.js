@@ -57,9 +57,10 @@ function search({ q, family, target, ptx, route }) {
   const targets = target ? [target] : catalog.platform.targets;
   const wanted = route ? [route] : ["native", "fallback"];
   const modifiers = (opcode) => opcode.toLowerCase().split(".").sort().join(".");
+  const typedModifiers = modifiers(query);
   const rank = (each) => {
     if ([each.id, each.abi, each.opcode.toLowerCase()].includes(query)) return 0;
-    if (modifiers(each.opcode) === modifiers(query)) return 1;
+    if (modifiers(each.opcode) === typedModifiers) return 1;
     if (whole.every((pattern) => pattern.test(each.id))) return 2;
     return whole.every((pattern) => pattern.test(each.text)) ? 3 : 4;
   };

@@ -42,9 +42,11 @@ def command(filters: tuple[str, ...], target: str | None, portable: bool, as_jso
             records = lookup.matching(records, text)
         elif text.lower() in catalog.platform.aliases.keys() - catalog.platform.types.keys():
             records = lookup.with_axis_value(catalog, records, "type", text)
+        elif containing := lookup.matching(records, f"*{text}*"):
+            records = containing
         else:
             forms = lookup.spelled(catalog, text)
-            records = lookup.matching(records, f"*{text}*") or [r for r in records if r in forms]
+            records = [record for record in records if record in forms]
     if target is not None:
         target = target_argument(target, catalog.platform)
         records = [
