@@ -58,6 +58,14 @@ def test_a_catalog_without_words_takes_the_bundled_ones(small):
     assert len(listed(small, "bf16", "to", "fp8")) == 4
 
 
+@pytest.mark.parametrize("key", ["crush | fp8", "fp8", "squeeze | fp8"])
+def test_a_projects_phrase_wins_wherever_it_sorts_among_the_bundled_ones(small, key):
+    phrases = f'schema = 1\n[phrases]\n"{key}" = ["*_relu_e5m2x2_f32"]\n'
+    (small / "catalog/words.toml").write_text(phrases)
+    (small / "catalog/gates.toml").unlink()  # Only a partial catalog/ adds to the bundled phrases.
+    assert listed(small, "fp8") == ["cvt_rn_satfinite_relu_e5m2x2_f32"]
+
+
 def test_a_project_has_its_own_words(small):
     words = small / "catalog/words.toml"
     words.write_text('schema = 1\n[phrases]\n"squeeze | fp8" = ["*_relu_e5m2x2_f32"]\n')
