@@ -27,7 +27,7 @@ from catalog_gen.project.filters import with_flat
 from catalog_gen.project.forking import meanwhile
 from catalog_gen.project.project import INPUT_FOLDERS
 from catalog_gen.project.templates import own_outputs
-from catalog_gen.project.tree import MANIFEST, check_tree, owned_folders, plan_update
+from catalog_gen.project.tree import MANIFEST, check_tree, plan_update
 
 _GENERATED = "generated"
 # With the check of the evidence, about half of the work. The other languages share their tables.
@@ -72,7 +72,7 @@ class Output:
         with nullcontext() if project.read_only else locked(ledger), locked(self.folder):
             snapshot = project.snapshot()
             source, files = self._emitted()
-            update = plan_update(self.folder, self.name, files, self._untouched())
+            update = plan_update(self.folder, self.name, files, self._untouched)
             # The ledger goes first: output must never show an id that the ledger does not hold.
             new_ids = len(project.assignment.new_entries)
             if new_ids or not ledger.exists():
@@ -92,13 +92,13 @@ class Output:
             lacking = counted(len(new), "entry", "entries")
             message = f"{LEDGER_FILE} lacks {lacking}, starting with {new[0].catalog_id}"
             report.error("abi-unassigned", message, f"run `{command}`", Site(LEDGER_FILE))
-        report.add(*check_tree(self.folder, self.name, files, self._untouched(), command))
+        report.add(*check_tree(self.folder, self.name, files, self._untouched, command))
         report.raise_if_any()
         return Summary(len(source.records), len(files))
 
-    def _untouched(self) -> set[str]:
+    def _untouched(self, owned: set[str]) -> set[str]:
         """The folders that this run leaves alone. The manifest knows those of own templates."""
-        own = set() if OWN in self.languages else owned_folders(self.folder) - EMITTERS.keys()
+        own = set() if OWN in self.languages else owned - EMITTERS.keys()
         return (EMITTERS.keys() - self.languages) | own
 
     def _emitted(self) -> tuple[Source, Files]:

@@ -9,7 +9,7 @@ import difflib
 import hashlib
 import itertools
 import os
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
@@ -25,6 +25,9 @@ _JOURNAL = f".journal{PARTIAL_SUFFIX}"
 _DIFF_LINES = 40
 # What compilers and package managers leave beside generated sources.
 _BUILD_PRODUCTS = ("__pycache__", "target", "build", "Cargo.lock", "*.egg-info", ".*")
+
+Untouched = Callable[[set[str]], Collection[str]]
+"""Given the top-level folders of the owned files, names those that this run leaves alone."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,8 +62,9 @@ class Update:
             write_together({self.folder / MANIFEST: text})
 
 
-def plan_update(folder: Path, name: str, files: Files, untouched: Collection[str] = ()) -> Update:
-    """`untouched` names the top-level folders that this run does not emit, and leaves alone."""
+def plan_update(
+    folder: Path, name: str, files: Files, untouched: Untouched = lambda owned: ()
+) -> Update:
     report = Report()
     owned = _read_manifest(folder, name, report)
     for path, digest in _read_journal(folder).items():
@@ -78,13 +82,11 @@ def plan_update(folder: Path, name: str, files: Files, untouched: Collection[str
                 remedy = "move that file away, or give the output a folder of its own with --out"
                 report.error("foreign-file", message, remedy, Site(f"{name}/{path}"))
     report.raise_if_any()
-    kept = _under(untouched, owned)
+    kept = _untouched_among(owned, owned, untouched)
     return Update(folder, write, sorted(owned - kept - files.keys()), owned, kept | files.keys())
 
 
-def check_tree(
-    folder: Path, name: str, files: Files, untouched: Collection[str], command: str
-) -> Report:
+def check_tree(folder: Path, name: str, files: Files, untouched: Untouched, command: str) -> Report:
     """Every edited, missing and orphaned file, outside the `untouched` top-level folders.
 
     `command` is the one that would bring the folder up to date.
@@ -92,7 +94,7 @@ def check_tree(
     report = Report()
     owned = _read_manifest(folder, name, report)
     regenerate = f"run `{command}`"
-    manifest = _manifest_text(files.keys() | _under(untouched, owned))
+    manifest = _manifest_text(files.keys() | _untouched_among(owned, owned, untouched))
     for path, text in {**files, MANIFEST: manifest}.items():
         shown = f"{name}/{path}"
         if (current := _current(folder / path)) is None:
@@ -100,7 +102,8 @@ def check_tree(
         elif current != text:
             report.add(_changed(shown, current, text, regenerate))
     present = {path for path in owned if (folder / path).is_file()} | set(_walk(folder))
-    for path in sorted(present - _under(untouched, present) - files.keys() - {MANIFEST}):
+    present -= _untouched_among(present, owned, untouched)
+    for path in sorted(present - files.keys() - {MANIFEST}):
         is_ours = path in owned or path.endswith(PARTIAL_SUFFIX)
         remedy = regenerate if is_ours else "it is not in the manifest, so move it elsewhere"
         shown = f"{name}/{path}"
@@ -108,13 +111,8 @@ def check_tree(
     return report
 
 
-def owned_folders(folder: Path) -> set[str]:
-    """The first part of each path in the manifest. Whoever acts on it reports its errors."""
-    lines = (_current(folder / MANIFEST) or "").splitlines()[1:]
-    return {line.partition("/")[0] for line in lines}
-
-
-def _under(folders: Collection[str], paths: Iterable[str]) -> set[str]:
+def _untouched_among(paths: Iterable[str], owned: set[str], untouched: Untouched) -> set[str]:
+    folders = untouched({path.partition("/")[0] for path in owned})
     return {path for path in paths if path.partition("/")[0] in folders}
 
 
