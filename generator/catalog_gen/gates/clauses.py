@@ -1,6 +1,7 @@
 """From clauses to the lowest PTX version of each target, and back."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from functools import cache
 
 from catalog_gen.diagnostics import Site
@@ -46,20 +47,7 @@ def without_dropped(gate: Gate, platform: Platform) -> Gate:
     """The gate on the pinned targets alone."""
     if gate.floors == gate.pinned_floors:
         return gate
-    if named := _named(gate.pinned_floors, platform):
-        return named
-    targets = {name: platform.targets[name] for name in platform.pinned_targets}
-    oldest = min(target.sm for target in targets.values())
-    clauses = (
-        Clause(
-            clause.ptx,
-            clause.min_sm and max(clause.min_sm, oldest),
-            tuple(name for name in clause.families if name in targets),
-            tuple(name for name in clause.targets if name in targets),
-        )
-        for clause in gate.clauses
-    )
-    return make_gate(f"{gate.name}_pinned", clauses, targets, gate.site)
+    return gate_with_floors(gate.pinned_floors, platform, only_pinned=True)
 
 
 def targets_by_floor(floors: Floors) -> dict[PtxVersion, list[str]]:
@@ -94,16 +82,24 @@ def _needs(
     return tuple(sorted(needs))
 
 
-def gate_with_floors(floors: Floors, platform: Platform) -> Gate:
-    """The named gate with exactly these floors, or else a new one named after its clauses."""
+def gate_with_floors(floors: Floors, platform: Platform, *, only_pinned: bool = False) -> Gate:
+    """The named gate with exactly these floors, or else a new one named after its clauses.
+
+    With `only_pinned`, a clause such as "or newer" does not speak of the dropped targets.
+    """
     if named := _named(floors, platform):
         return named
+    platform = _pinned_part(platform) if only_pinned else platform
     clauses = fit_clauses(floors, platform)
     name = "_or_".join(map(_clause_name, clauses))
-    # The named gate also passes a dropped target, and tables know a gate by its name.
-    return make_gate(
-        f"{name}_pinned" if name in platform.gates else name, clauses, platform.targets
-    )
+    # Another gate of that name may also pass a dropped target, and tables know a gate by its name.
+    name += "_pinned" * (only_pinned or name in platform.gates)
+    return make_gate(name, clauses, platform.targets)
+
+
+@cache
+def _pinned_part(platform: Platform) -> Platform:
+    return replace(platform, targets={n: platform.targets[n] for n in platform.pinned_targets})
 
 
 def _named(floors: Floors, platform: Platform) -> Gate | None:
