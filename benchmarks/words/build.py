@@ -21,6 +21,8 @@ from numpy.typing import NDArray
 from catalog_gen.admit.fallbacks.formats import parameters
 from catalog_gen.emit.languages import emit
 from catalog_gen.emit.source import Source
+from catalog_gen.gates.graph import GateGraph
+from catalog_gen.gates.resolve import route_for
 from catalog_gen.model import Intrinsic
 from catalog_gen.project import Project
 from catalog_gen.project.tree import plan_update
@@ -56,6 +58,7 @@ class Builder:
         self.folder, self.scratch = folder, scratch
         project = Project(ROOT, read_only=True)
         catalog = project.catalog
+        self.graph = GateGraph(catalog.platform)
         self.newest_ptx = max(catalog.platform.versions_for(GPU))
         self.conversions = {r: c for r in catalog.intrinsics if (c := word_conversion_of(r))}
         source = Source(
@@ -103,7 +106,7 @@ class Builder:
         for tier in TIERS:
             lines, names = [*HEADERS], []
             for record, conversion in self.conversions.items():
-                route = record.route_for(tier, self.newest_ptx)
+                route = route_for(self.graph, record, tier, self.newest_ptx)
                 if route and (record, route.name) not in seen:
                     seen.add((record, route.name))
                     lines += sweep_kernel(record, conversion)

@@ -11,6 +11,7 @@ from catalog_gen.project import lookup
 from catalog_gen.semantics.conversion import conversion_of
 from support.errors import rules, succeeded
 from support.projects import ROOT, run
+from support.routes import portable_floors, route_for
 
 PACK = "cvt_rn_satfinite_e4m3x2_bf16x2"
 PAIR = "cvt_rn_satfinite_e4m3x2_f32"
@@ -30,7 +31,7 @@ def test_every_modelled_conversion_has_a_route_on_every_target_and_version(catal
     conversions = [record for record in catalog.intrinsics if conversion_of(record)]
     assert (len(firsts), len(conversions)) == (33, 1270)
     for record in conversions:
-        assert record.portable_floors == firsts, record.id
+        assert portable_floors(catalog, record) == firsts, record.id
 
 
 def test_every_fallback_is_assembled_and_has_run_on_a_gpu(project, fallbacks):
@@ -50,7 +51,10 @@ def test_every_fallback_is_some_targets_choice(catalog, fallbacks):
     platform = catalog.platform
     pairs = [(target, ptx) for target in platform.targets for ptx in platform.versions_for(target)]
     for record, route in fallbacks:
-        assert any(record.route_for(*pair) is route for pair in pairs), (record.id, route.name)
+        assert any(route_for(catalog, record, *pair) is route for pair in pairs), (
+            record.id,
+            route.name,
+        )
 
 
 def test_the_text_stays_small(fallbacks):
@@ -73,7 +77,7 @@ def test_the_text_stays_small(fallbacks):
     ],
 )
 def test_each_tier_uses_what_it_has(catalog, name, target, ptx, instruction):
-    route = lookup.find(catalog, name).route_for(target, PtxVersion.parse(ptx))
+    route = route_for(catalog, lookup.find(catalog, name), target, PtxVersion.parse(ptx))
     assert instruction in route.asm.text
 
 

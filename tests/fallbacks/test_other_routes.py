@@ -7,6 +7,7 @@ import pytest
 from support import cuda
 from support.errors import rules
 from support.projects import ROOT, run
+from support.routes import portable_floors
 
 SERVED = [
     "atom_*add_noftz_bf16*",
@@ -34,7 +35,7 @@ def test_the_forms_in_common_use_work_on_every_target(catalog, pattern):
     records = [r for r in records if not (r.family == "atomic" and "::" in r.opcode)]
     assert records
     pinned = set(catalog.platform.pinned_targets)
-    assert [r.id for r in records if not pinned <= r.portable_floors.keys()] == []
+    assert [r.id for r in records if not pinned <= portable_floors(catalog, r).keys()] == []
 
 
 def test_no_floating_point_product_has_a_route_and_each_says_why(catalog):

@@ -10,6 +10,7 @@ from support import cuda
 from support.errors import succeeded
 from support.outputs import emit_selection
 from support.projects import ROOT, run
+from support.routes import portable_floors, route_for
 
 ml_dtypes = pytest.importorskip("ml_dtypes")
 
@@ -117,15 +118,15 @@ def test_eval_prints_the_registers_as_one_number(tmp_path):
 )
 def test_a_target_that_has_the_instruction_uses_it(catalog, name, target, instruction):
     record, newest = catalog.by_id[name], PtxVersion(9, 4)
-    assert instruction in record.route_for(target, newest).asm.text
-    assert instruction not in record.route_for("sm_80", newest).asm.text
+    assert instruction in route_for(catalog, record, target, newest).asm.text
+    assert instruction not in route_for(catalog, record, "sm_80", newest).asm.text
 
 
 def test_each_has_a_route_on_every_target_and_version(catalog):
     firsts = {name: target.first_ptx for name, target in catalog.platform.targets.items()}
     del firsts["sm_60"]  # It lacks dp2a, which some of them use.
     records = catalog.families["word_conversion"]
-    assert all(firsts.items() <= record.portable_floors.items() for record in records)
+    assert all(firsts.items() <= portable_floors(catalog, record).items() for record in records)
 
 
 def test_the_matrix_vector_example_compiles_for_old_and_new_targets(project, tmp_path):

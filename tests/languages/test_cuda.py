@@ -21,6 +21,7 @@ from support.batches import (
 )
 from support.outputs import emit_selection
 from support.projects import ROOT
+from support.routes import portable_floors
 
 HEADER = "#include <ptx_intrinsics.cuh>\nnamespace ptx = ptx_intrinsics;\n"
 MEMORY = HEADER.replace(".cuh", "/load_store.cuh")
@@ -76,7 +77,11 @@ def test_a_strict_wrapper_is_its_instruction(catalog, include):
 
 
 def test_portable_wrappers_compile_for_the_oldest_target(catalog, include):
-    records = [r for r in representatives(catalog) if r.fallbacks and "sm_75" in r.portable_floors]
+    records = [
+        r
+        for r in representatives(catalog)
+        if r.fallbacks and "sm_75" in portable_floors(catalog, r)
+    ]
     records = [record for record in records if record.fixed_bits is None]  # Those have no asm.
     ptx = compiled(calling_all(records, "ptx::portable"), "sm_75", include)
     assert len(asm_blocks(ptx)) == len(records)

@@ -18,6 +18,7 @@ from support.batches import (
 from support.cuda import sass
 from support.outputs import emit_selection
 from support.projects import ROOT
+from support.routes import portable_floors
 from support.rust import calling_all, kernel
 
 
@@ -78,7 +79,7 @@ def test_a_stub_is_its_instruction(project, newer_llvm, tmp_path):
 
 def test_portable_stubs_compile_for_the_oldest_target(project, tmp_path):
     chosen = representatives(project.catalog)
-    records = [r for r in chosen if r.fallbacks and "sm_75" in r.portable_floors]
+    records = [r for r in chosen if r.fallbacks and "sm_75" in portable_floors(project.catalog, r)]
     records = [record for record in records if record.fixed_bits is None]  # Those have no asm.
     crate = emit_selection(project, tmp_path / "out", "rust", [r.id for r in records])
     source = calling_all(records, lambda record: f"portable::{record.id}")

@@ -14,6 +14,7 @@ from support.batches import (
     of_each_family,
 )
 from support.dialect import function_around, kernel, op_text
+from support.routes import portable_floors, route_for
 
 errors = pytest.importorskip("xdsl.utils.exceptions")
 
@@ -113,7 +114,9 @@ def test_a_portable_op_takes_the_route_of_the_catalog_on_every_target(dialect, p
         tuple(r.gate for r in record.routes): record for record in in_packages(catalog.intrinsics)
     }
     firsts = {name: target.first_ptx for name, target in catalog.platform.targets.items()}
-    records = [r for r in by_gates.values() if r.fallbacks and r.portable_floors == firsts]
+    records = [
+        r for r in by_gates.values() if r.fallbacks and portable_floors(catalog, r) == firsts
+    ]
     ops = [
         function_around(op_text(record, attributes=["portable"]), record.id) for record in records
     ]
@@ -125,7 +128,7 @@ def test_a_portable_op_takes_the_route_of_the_catalog_on_every_target(dialect, p
             dialect.package.LowerPass(target, str(version)).apply(dialect.context, module)
             blocks = [op for op in module.walk() if op.name == "llvm.inline_asm"]
             for record, asm in zip(records, blocks, strict=True):
-                route = record.route_for(target, version)
+                route = route_for(catalog, record, target, version)
                 has_run = project.evidence.runtime_validation(record, route) == "executed"
                 assert asm.asm_string.data == route.asm.text
                 assert ("ptx.fallback" in asm.attributes) != route.is_native
@@ -137,7 +140,7 @@ def test_every_intrinsic_with_a_fallback_compiles_as_portable(dialect, catalog, 
     records = [
         r for r in in_packages(catalog.intrinsics) if r.fallbacks and target not in r.gate.floors
     ]
-    records = [r for r in records if r.route_for(target, PtxVersion.parse(version))]
+    records = [r for r in records if route_for(catalog, r, target, PtxVersion.parse(version))]
     ptx = dialect.ptx_of_all(records, target, version, attributes=["portable"])
     assert len(asm_blocks(ptx)) == len(records)
 

@@ -12,6 +12,7 @@ from catalog_gen.toolchain.process import run_tool
 from catalog_gen.toolchain.ptxas import module_header
 from catalog_gen.toolchain.wheels import wheel_file
 from support.projects import edit, run
+from support.routes import portable_floors, route_for
 
 GATES = [
     ("cvt.rn.satfinite.e4m3x2.bf16x2", "sm_120a", "9.1", True),
@@ -93,7 +94,7 @@ def test_a_form_without_its_mandatory_modifier_is_not_admitted(catalog, assemble
 def test_the_forms_that_crash_ptxas_always_fall_back(catalog, assemble, rounding, result):
     record = catalog.by_id[f"cvt_{rounding}_pzo_{result}_f32"]
     assert record.gate.floors == {}
-    assert record.portable_floors.keys() == catalog.platform.targets.keys()
+    assert portable_floors(catalog, record).keys() == catalog.platform.targets.keys()
     crash = assemble(f"cvt.{rounding}.pzo.{result}.f32 h, x", "sm_107a", "9.4")
     assert "Internal compiler error" in crash.stderr
 
@@ -120,7 +121,9 @@ def test_the_forms_whose_pzo_ptxas_drops_always_fall_back(
         cubins.append((tmp_path / "k.cubin").read_bytes())
     assert (cubins[0] == cubins[1]) == is_dropped
     record = lookup.find(catalog, f"cvt.rn{flush}.pzo.bf16.f32")
-    assert record.route_for("sm_107a", catalog.platform.newest_ptx).is_native != is_dropped
+    assert (
+        route_for(catalog, record, "sm_107a", catalog.platform.newest_ptx).is_native != is_dropped
+    )
 
 
 def test_only_the_x4_stochastic_forms_are_unmodelled(forms):

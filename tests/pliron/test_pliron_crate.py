@@ -11,6 +11,7 @@ from catalog_gen.gates.resolve import Choice, Request, resolve
 from catalog_gen.gates.spellings import committed
 from support import pliron, rust
 from support.projects import run
+from support.routes import portable_floors
 
 FED_FROM_HERE = ("ops_verify_parse_back_and_lower", "routes_are_chosen_or_refused")
 API_TESTS = re.findall(r"#\[test\]\nfn (\w+)", pliron.API_TESTS.read_text())
@@ -59,7 +60,7 @@ def test_every_op_verifies_parses_back_and_lowers(built, catalog):
     # Neighbours with one signature share a function, which is quicker to parse.
     records = sorted(records, key=lambda record: (record.family, str(record.signature)))
     # Any target that some route serves, so that fallbacks are among them.
-    cases = [(r, seeded.choice([*r.portable_floors] or ["sm_90"])) for r in records]
+    cases = [(r, seeded.choice([*portable_floors(catalog, r)] or ["sm_90"])) for r in records]
     lines = [" ".join([target, (r.base or r).id, *r.chosen.values()]) for r, target in cases]
     (_, rows), *printed = built.api_test(FED_FROM_HERE[0], "\n".join(lines))
     assert int(rows) == sum(not record.base for record in records)

@@ -21,6 +21,7 @@ from support.dialect import PACKAGE, assemble, python
 from support.outputs import emit_selection
 from support.python_kernels import Kernel
 from support.python_languages import LANGUAGES, ON_A_HOPPER, Compiler, assembled
+from support.routes import route_for
 
 # Numba compiles a device function for the GPU that it finds, for which a Hopper stands in.
 TARGET, PTX = "sm_90a", PtxVersion(8, 8)
@@ -65,7 +66,7 @@ def sample(project, catalog):
         seeded = random.Random(0)
         for base in (each.base or each for each in representatives(catalog)[::5]):
             records += [spell(base, seeded.choice(base.qualifiers.legal), catalog.platform)]
-    return list({r.id: r for r in records if r.route_for(TARGET, PTX)}.values())
+    return list({r.id: r for r in records if route_for(catalog, r, TARGET, PTX)}.values())
 
 
 @pytest.fixture

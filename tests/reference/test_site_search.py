@@ -16,6 +16,7 @@ from catalog_gen.project import filters, lookup
 from catalog_gen.project.toolkits import held_to_evidence
 from support.batches import BF16_PACKS
 from support.pasted import OPERANDS_THAT_CHOOSE, PASTED_PACKS
+from support.routes import route_for
 
 PACK = BF16_PACKS[0]
 TMA_LOAD = "cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes"
@@ -179,7 +180,7 @@ def test_hardware_filters_agree_with_resolve(project, catalog, site, choice, tar
     graph = GateGraph(catalog.platform)
     toolkit = toolkits(catalog.platform)[version] if tool == "cuda" else None
     ptx = toolkit.ptx if toolkit else PtxVersion.parse(version)
-    routes = [record.route_for(target, ptx) for record in catalog.intrinsics]
+    routes = [route_for(catalog, record, target, ptx) for record in catalog.intrinsics]
     for n, record in enumerate(catalog.intrinsics):
         if routes[n] and findings_of(project.evidence.store, record).differences:
             request = Request(target, ptx, portable=True, cuda=toolkit)

@@ -71,6 +71,12 @@ def resolve(graph: GateGraph, record: Intrinsic, request: Request) -> Choice | R
     return Refusal(rule, reason, tuple(chain), fix, floor)
 
 
+def route_for(graph: GateGraph, record: Intrinsic, target: str, ptx: PtxVersion) -> Route | None:
+    """The route that a portable wrapper takes, if any."""
+    choice = _choose(graph, record, Request(target, ptx), portable=True)
+    return choice.route if choice else None
+
+
 def _same_chip(graph: GateGraph, record: Intrinsic, request: Request) -> str | None:
     """Where only the target is too new: its plain target, or its name in an older toolkit."""
     had = request.cuda.ptx if request.cuda else request.ptx

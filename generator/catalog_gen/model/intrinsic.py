@@ -8,7 +8,7 @@ from catalog_gen.model.asm import Asm
 from catalog_gen.model.effects import Effects
 from catalog_gen.model.matrix import MatrixProduct
 from catalog_gen.model.operands import NoteTable, Signature, notes_for
-from catalog_gen.model.platform import Gate, PtxVersion
+from catalog_gen.model.platform import Gate
 from catalog_gen.model.qualifiers import Chosen, Qualifiers
 from catalog_gen.model.typed_calls import TypedCall
 from catalog_gen.model.types import Type
@@ -158,15 +158,3 @@ class Intrinsic:
     def is_composite(self) -> bool:
         """Whether no instruction does it. Its `opcode` is then its id, and `native` is empty."""
         return not self.native.asm.statements
-
-    def route_for(self, target: str, ptx: PtxVersion) -> Route | None:
-        return next((route for route in self.routes if route.gate.allows(target, ptx)), None)
-
-    @property
-    def portable_floors(self) -> dict[str, PtxVersion]:
-        """Each target that some route serves, with the lowest PTX version that does."""
-        floors: dict[str, PtxVersion] = {}
-        for route in self.routes:
-            for target, floor in route.gate.floors.items():
-                floors[target] = min(floor, floors.get(target, floor))
-        return floors

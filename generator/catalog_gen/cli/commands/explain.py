@@ -10,6 +10,7 @@ from catalog_gen.cli.output import show_table
 from catalog_gen.diagnostics import counted
 from catalog_gen.evidence.observations import Level
 from catalog_gen.gates.graph import GateGraph
+from catalog_gen.gates.resolve import route_for
 from catalog_gen.gates.targets import needing_suffix, suffix_note
 from catalog_gen.ledger.signature import raw_signature
 from catalog_gen.model import Catalog, Chosen, Intrinsic, Route
@@ -46,8 +47,8 @@ def command(name: str) -> None:
         click.secho(f"\nKnown fault {fault.name}", bold=True)
         click.echo(f"  {fault}; {fault.advice}")
     for route in graph.routes(record, portable=True):
-        _show_route(record, route, project)
-    served = record.portable_floors
+        _show_route(record, route, project, graph)
+    served = graph.gate(record, portable=True).floors
     if refused := [target for target in graph.platform.targets if target not in served]:
         click.echo(f"\nNo route on: {' '.join(refused)}")
     if note := suffix_note(needing_suffix(record.gate.floors)):
@@ -102,7 +103,7 @@ def _show_qualifiers(record: Intrinsic, graph: GateGraph) -> None:
         show_table([[rule] for rule in rules], "    ")
 
 
-def _show_route(record: Intrinsic, route: Route, project: Project) -> None:
+def _show_route(record: Intrinsic, route: Route, project: Project, graph: GateGraph) -> None:
     evidence, releases = project.evidence, project.releases
     title = "Native" if route.is_native else f"Fallback {route.name}"
     size = counted(route.asm.instruction_count, "instruction")
@@ -115,7 +116,8 @@ def _show_route(record: Intrinsic, route: Route, project: Project) -> None:
         for target, ptx in route.gate.floors.items()
     }
     show_tools({target: each for target, (each, _) in tools.items()}, "    ")
-    taken = (on for on, ptx in route.gate.floors.items() if record.route_for(on, ptx) is route)
+    floors = route.gate.floors
+    taken = (on for on in floors if route_for(graph, record, on, floors[on]) is route)
     if note := toolkits.untried_note(project.platform, {on: tools[on] for on in taken}):
         click.echo(f"    {note}")
     rows: list[tuple[object, ...]] = [

@@ -32,31 +32,30 @@ def command(filters: tuple[str, ...], target: str | None, portable: bool, as_jso
     AXIS is an axis or a qualifier, `family` or `type`; VALUE may be an alias such as ui8 or bfloat.
     """
     project = current_project()
-    records = project.listed(filters)
+    records, graph = project.listed(filters), GateGraph(project.platform)
     if target is not None:
         target = target_argument(target, project.platform)
-        records = [
-            r for r in records if target in (r.portable_floors if portable else r.gate.floors)
-        ]
+        records = [r for r in records if target in graph.gate(r, portable=portable).floors]
 
     if as_json:
-        graph = GateGraph(project.platform)
         rows = (
             json.dumps(_row(record, graph, project.evidence.runtime_validation(record)))
             for record in (each.base or each for each in records)
         )
         click.echo("[" + ",".join(f"\n  {row}" for row in rows) + "\n]")
     else:
-        show_table([(r.abi_id, r.id, _availability(r, target), r.signature) for r in records])
+        show_table(
+            [(r.abi_id, r.id, _availability(r, graph, target), r.signature) for r in records]
+        )
         click.echo(counted(len(records), "intrinsic"), err=True)
 
 
-def _availability(record: Intrinsic, target: str | None) -> str:
+def _availability(record: Intrinsic, graph: GateGraph, target: str | None) -> str:
     if target is None:
         return record.gate.name
     if target in record.gate.floors:
         return f"PTX {record.gate.floors[target]}"
-    return f"fallback, PTX {record.portable_floors[target]}"
+    return f"fallback, PTX {graph.gate(record, portable=True).floors[target]}"
 
 
 def _row(record: Intrinsic, graph: GateGraph, runtime_validation: str) -> dict[str, object]:
