@@ -1,4 +1,4 @@
-"""Times loading the site from disk, and each keystroke of some searches, in headless Chromium.
+"""Times loading the site from disk, typing some searches and opening pages, in headless Chromium.
 
 python benchmarks/site_speed.py [FOLDER]
 
@@ -18,6 +18,7 @@ from playwright.sync_api import Browser, Page, sync_playwright
 from catalog_gen.cli.output import show_table
 
 LOADS = 5
+LINK = "?q=load&target=H100#ld.acquire.gpu.global.u32"
 QUESTIONS = [
     "shuffle",
     "tensor core int8",
@@ -30,9 +31,13 @@ QUESTIONS = [
     "*?*?*?*?z",
     "no such thing",
 ]
-# Each gives the milliseconds until the frame after a start: the page's own, or a key's.
-DRAWN = """start => new Promise(done =>
-    requestAnimationFrame(() => setTimeout(() => done(performance.now() - start))))"""
+# Each gives the milliseconds from a start, the page's own or a key's, until the frame that has the
+# whole answer. The page is busy while it reads a family's file.
+DRAWN = """async start => {
+    do await new Promise(requestAnimationFrame); while (document.querySelector("[aria-busy]"));
+    await new Promise(done => setTimeout(done));
+    return performance.now() - start;
+}"""
 WATCH = f"""
     addEventListener("load", () => window.drawn = ({DRAWN})(0));
     addEventListener("keydown", key => window.drawn = ({DRAWN})(key.timeStamp), true);
@@ -69,17 +74,19 @@ def row(title: str, times: list[Times]) -> list[str]:
 
 def main() -> None:
     folder = Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).parents[1] / "generated/docs"
-    index, loads, keys = (folder.resolve() / "index.html").as_uri(), [], []
+    index = (folder.resolve() / "index.html").as_uri()
+    loads: dict[str, list[Times]] = {LINK: [], "": []}
+    keys, pages = [], []
     with sync_playwright() as playwright:
         # With no GPU, Chromium would otherwise emulate one.
         chromium = shutil.which("chromium")
         browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
-        for _ in range(LOADS):
+        for place in [*loads] * LOADS:
             for context in browser.contexts:
                 context.close()
             page, timed = timed_page(browser)
             page.wait_for_timeout(2000)  # A user's browser has finished starting.
-            loads.append(timed(partial(page.goto, index)))
+            loads[place].append(timed(partial(page.goto, index + place)))
             page.wait_for_timeout(500)  # The time that it takes to start typing.
         print(page.inner_text("#count"))
         for question in QUESTIONS:
@@ -87,8 +94,17 @@ def main() -> None:
             page.wait_for_timeout(100)
             for n, key in enumerate(question, start=1):
                 keys.append((timed(partial(page.keyboard.press, key)), question[:n]))
+            if page.locator("#rows a").count():
+                pages.append(timed(partial(page.keyboard.press, "Enter")))
+                page.keyboard.press("Escape")
     heading = ["Milliseconds", "Runs", "Wall median", "95%", "Worst", "CPU median", "95%", "Worst"]
-    show_table([heading, row("Load", loads), row("Keystroke", [times for times, _ in keys])])
+    rows = {
+        "Load": loads[""],
+        "Load a link to a page": loads[LINK],
+        "Keystroke": [times for times, _ in keys],
+        "Open the first result": pages,
+    }
+    show_table([heading, *(row(title, times) for title, times in rows.items())])
     print("The most CPU:", ", ".join(repr(q) for _, q in sorted(keys, key=lambda k: -k[0][1])[:5]))
 
 

@@ -1,12 +1,14 @@
 """An intrinsic's page, and moving about the site."""
 
 import re
+import shutil
 
 import pytest
 
 from support.batches import BF16_PACKS
 from support.browser import PHONE, TABLET, WIDE, Site
 from support.outputs import emit_selection
+from support.pasted import OPERANDS_THAT_CHOOSE
 from support.projects import ROOT
 
 PACK = BF16_PACKS[0]
@@ -120,7 +122,7 @@ def test_a_fragment_is_drawn_as_the_model_lays_it_out(catalog, site, name, matri
 def test_pages_of_every_kind_are_whole_and_composites_say_what_they_are(catalog, site):
     records = [r for each in catalog.families.values() for r in each[:: len(each) // 3 + 1]]
     texts = site.visit("?target=Blackwell").evaluate(
-        """ids => ids.map(id => pageParts(catalog.byName.get(id), shown.view))
+        """ids => ids.map(id => pageParts(byName().get(id), shown.view))
             .map(parts => element("div", {}, parts).textContent)""",
         [record.id for record in records],
     )
@@ -158,6 +160,44 @@ def test_a_reload_restores_all_that_was_chosen(site):
     site.load(site.place)
     assert (page.inner_text("#heading"), site.listed[:10], page.inner_text("#page")) == before
     assert page.is_checked("#selector-2")
+
+
+def test_the_address_follows_typing_at_a_pause_and_before_a_link_is_taken(site):
+    page = site.visit()
+    page.locator("[name=q]").press_sequentially("pop")
+    page.wait_for_function("location.search === '?q=pop'")
+    page.evaluate(
+        """() => {
+            document.execCommand("insertText", false, "count");
+            document.querySelector("#rows a").click();
+        }"""
+    )
+    page.wait_for_selector("#page h2")
+    assert (site.place, page.input_value("[name=q]")) == ("?q=popcount#popc_b32", "popcount")
+
+
+def test_a_family_is_read_only_when_a_page_or_pasted_operands_need_it(site):
+    read = "[...detailTables.keys()]"
+    page = site.load("?q=shuffle&evidence=executed&target=H100")
+    assert page.evaluate(read) == []
+    page.click("#rows a")
+    page.wait_for_selector("#code")
+    assert page.evaluate(read) == ["warp"]
+    statement, meant = OPERANDS_THAT_CHOOSE[1]
+    page = site.load()
+    page.fill("[name=q]", statement)
+    page.keyboard.press("Enter")
+    assert page.inner_text("#page h2") == meant
+    assert len(page.evaluate(read)) == 1
+
+
+def test_a_missing_file_is_named_and_the_search_goes_on(site, generated, tmp_path):
+    shutil.copytree(generated("docs"), tmp_path / "docs", ignore=shutil.ignore_patterns("families"))
+    broken = Site(site.page.context.browser.new_page(offline=True), tmp_path / "docs")
+    page = broken.load("#shfl_sync_up_b32")
+    assert "site/families/warp.js could not be read" in page.inner_text("#problems")
+    assert broken.search("popcount")[0] == "popc_b32"
+    page.close()
 
 
 def test_a_link_of_the_first_release_still_works(site):

@@ -34,21 +34,32 @@ class Site:
     def load(self, place=""):
         self.page.goto("about:blank")
         self.page.goto(self._index + place)
+        return self.drawn()
+
+    def drawn(self):
+        """The page, once it has read whatever its view needs."""
+        self.page.wait_for_selector("main:not([aria-busy])")
+        return self.page
 
     def visit(self, place="", size=WIDE):
-        """As `load`, but by way of the history, which spares reading the catalog again."""
+        """As `load`, but by way of the history, and with every family read, so nothing waits."""
         if self.page.viewport_size != (wanted := {"width": size[0], "height": size[1]}):
             self.page.set_viewport_size(wanted)
         if not self.page.url.startswith(self._index):
             self.load()
         self.page.evaluate(
-            "url => { history.pushState(null, '', url); dispatchEvent(new Event('popstate')); }",
+            """async url => {
+                await Promise.all(catalog.families.map(readDetails));
+                history.pushState(null, "", url);
+                dispatchEvent(new Event("popstate"));
+            }""",
             self._index + place,
         )
         return self.page
 
     def search(self, text):
         self.page.fill("[name=q]", text)
+        self.drawn()
         return self.listed
 
     @property

@@ -1,6 +1,6 @@
 """The rows with each repeated part stored once, for the packages and the site.
 
-shipped/table.py and shipped/site/catalog.js read this.
+shipped/table.py reads this, and shipped/site/catalog.js its index.
 """
 
 import re
@@ -18,13 +18,12 @@ from catalog_gen.emit.tables.rows import (
     own_abi_id,
     platform_rows,
     qualifiers_row,
-    route_row,
     route_rows,
     value_row,
     without_implied,
 )
 from catalog_gen.gates.clauses import intersection
-from catalog_gen.model import Effects, Gate, Intrinsic, Qualifiers, Route, Signature, Value
+from catalog_gen.model import Asm, Effects, Gate, Intrinsic, Qualifiers, Route, Signature, Value
 from catalog_gen.shipped.table import OPCODE_MARK
 
 _STATEMENT_END = re.compile(r"(?<=;) ")
@@ -33,17 +32,14 @@ _SLOT_LIST = re.compile(r"\$\d+(?:, \$\d+){3,}")
 
 
 class Packed:
-    """If `is_brief`, routes lack `runtime_validation`, and fallbacks their asm."""
+    """The site has this `index`, and tables of its own."""
 
-    def __init__(
-        self, source: Source, records: Sequence[Intrinsic], *, is_brief: bool = False
-    ) -> None:
-        self._source, self.records, self._is_brief = source, records, is_brief
+    def __init__(self, source: Source, records: Sequence[Intrinsic]) -> None:
+        self._source, self.records = source, records
         self.families: dict[str, list[Intrinsic]] = {}
         for record in self.records:
             self.families.setdefault(record.family, []).append(record)
         self.gates = {route.gate for record in self.records for route in listed_routes(record)}
-        self.tables = {name: self._family(members) for name, members in self.families.items()}
         pieces: Pool[str] = Pool()
         self.index = {
             **platform_rows(source.graph),
@@ -66,7 +62,7 @@ class Packed:
 
     @cached_property
     def _texts(self) -> Files:
-        return {name: json_document(table) for name, table in self.tables.items()}
+        return {name: json_document(self._family(own)) for name, own in self.families.items()}
 
     def _narrow_gates(self) -> Mapping[str, Mapping[str, str]]:
         """What each gate becomes under each gate that a qualifier may add to it, in their order."""
@@ -83,11 +79,6 @@ class Packed:
             self.gates.update(possible)
         return narrowed
 
-    def _route_rows(self, record: Intrinsic) -> list[Row]:
-        if self._is_brief:
-            return list(map(route_row, listed_routes(record)))
-        return route_rows(self._source, record)
-
     def _family(self, records: Sequence[Intrinsic]) -> Row:
         phrases = Phrases()
         values: Pool[Value] = Pool()
@@ -97,16 +88,10 @@ class Packed:
         routes: Pool[tuple[tuple[str, Any], ...]] = Pool()
 
         def stored(record: Intrinsic, route: Route, row: Row) -> tuple[int, list[int]]:
-            if self._is_brief and not route.is_native:
-                return routes[tuple(row.items())], []
             asm, opcode = (
                 (record.open_asm, record.syntax) if route.is_native else (route.asm, record.opcode)
             )
-            text = asm.text.replace(opcode, OPCODE_MARK)
-            return (
-                routes[tuple(row.items())],
-                phrases.of(_with_runs(text), _STATEMENT_END),
-            )
+            return routes[tuple(row.items())], asm_phrases(phrases, asm, opcode)
 
         rows = [
             [
@@ -115,7 +100,7 @@ class Packed:
                 facts[
                     r.effects, r.safe, r.safety, r.isa_section, r.qualifiers, r.notes, r.no_route
                 ],
-                *map(partial(stored, r), listed_routes(r), self._route_rows(r)),
+                *map(partial(stored, r), listed_routes(r), route_rows(self._source, r)),
             ]
             for r in records
         ]
@@ -142,6 +127,11 @@ class Packed:
             "routes": list(map(dict, routes)),
             "phrases": list(phrases),
         }
+
+
+def asm_phrases(phrases: Phrases, asm: Asm, opcode: str) -> list[int]:
+    """With a mark for the opcode, the members of a form share most of their statements."""
+    return phrases.of(_with_runs(asm.text.replace(opcode, OPCODE_MARK)), _STATEMENT_END)
 
 
 def _named(record: Intrinsic, pieces: Pool[str]) -> list[int]:

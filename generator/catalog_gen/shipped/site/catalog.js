@@ -1,8 +1,8 @@
-// Holds what platform.js and the family files hand over. This script comes first. The others
+// Holds what index.js hands over. This script comes first. The others
 // only define things, so their order does not matter, and index.html calls `start` after the data.
 "use strict";
 
-const catalog = { platform: null, families: [], intrinsics: [], byName: new Map() };
+const catalog = { platform: null, families: [], intrinsics: [] };
 
 /** `table[key]`, unless only the prototype has that key, as it has "constructor". */
 const entry = (table, key) => (Object.hasOwn(table, key) ? table[key] : undefined);
@@ -16,102 +16,111 @@ function cached(compute) {
   };
 }
 
-function setPlatform(platform) {
-  catalog.platform = platform;
+const idOf = (opcode) =>
+  opcode
+    .toLowerCase()
+    .replace("%", "sreg_")
+    .replace(/\.|::?/g, "_");
+const filled = (text, chosen) =>
+  text.replace(/\{\.(\w+)\}/g, (_, name) => (entry(chosen, name) ? `.${chosen[name]}` : ""));
+const phrased = (table, phrases) => phrases.map((n) => table.phrases[n]).join(" ");
+
+/** Of thousands, few are ever shown, so their texts are put together only when asked for. */
+class Intrinsic {
+  constructor(id, abi, pieces, listing, position, kind) {
+    this.id = id;
+    this.abi = abi;
+    this.pieces = pieces;
+    this.listing = listing;
+    this.position = position;
+    this.kind = kind;
+    this.routes = kind.routes;
+  }
+
+  /** The same intrinsic with qualifiers chosen. */
+  spelled(fields) {
+    const { id, abi, pieces, listing, position, kind } = this;
+    return Object.assign(new Intrinsic(id, abi, pieces, listing, position, kind), fields);
+  }
+
+  get syntax() {
+    return this.#nameParts()[0];
+  }
+
+  get suffix() {
+    return this.#nameParts()[1] ?? "";
+  }
+
+  get opcode() {
+    return filled(this.syntax, this.chosen ?? {});
+  }
+
+  get family() {
+    return this.listing.family;
+  }
+
+  get summary() {
+    return phrased(this.listing, this.listing.rows[this.position].slice(1));
+  }
+
+  get qualifiers() {
+    return this.kind.qualifiers;
+  }
+
+  get isWritten() {
+    return this.kind.isWritten;
+  }
+
+  get isComposite() {
+    return this.kind.routes[0].name !== "native";
+  }
+
+  #nameParts() {
+    const { pieces } = catalog.platform;
+    return this.pieces.reduce((text, n) => text + pieces[n], "").split(" ");
+  }
 }
 
 /** A family stores each repeated part once, and its rows give the positions. */
-function addFamily(table) {
-  const { families, pieces } = catalog.platform;
-  // Intrinsics share their list of routes, so that an answer about one serves the others.
-  const routesOf = cached((key) => unpackRoutes(table, ...key.split(",")));
-  catalog.families.push(table.family);
-  Object.entries(families[table.family]).forEach(([abi, spelled], position) => {
-    const [syntax, suffix = ""] = spelled
-      .map((n) => pieces[n])
-      .join("")
-      .split(" ");
-    const [summary, , facts, ...routes] = table.intrinsics[position];
-    const [about, evidence] = table.pages[position];
-    const [, isWritten, converts] = table.about[about];
-    const opcode = filled(syntax, {});
-    const intrinsic = {
-      id: catalog.platform.adopted?.[abi] ?? idOf(opcode) + suffix,
-      abi,
-      opcode,
-      syntax,
-      suffix,
-      family: table.family,
-      summary: phrased(table, summary),
-      qualifiers: table.qualifiers[table.facts[facts].qualifiers],
-      routes: routesOf([evidence, ...routes.map(([n]) => n)].join()),
-      isComposite: !table.routes[routes[0][0]].instructions,
-      isWritten,
-      converts,
-      details: () => unpackDetails(table, position, syntax),
-    };
-    catalog.intrinsics.push(intrinsic);
-    catalog.byName.set(intrinsic.id, intrinsic).set(abi, intrinsic);
-  });
+function setCatalog({ families, listings, ...platform }) {
+  catalog.platform = platform;
+  catalog.families = Object.keys(families);
+  const ids = platform.pieces.map((piece) => idOf(filled(piece, {})).replace(" ", ""));
+  for (const family of catalog.families) {
+    const listing = { family, ...listings[family] };
+    const kinds = kindsIn(listing);
+    Object.keys(families[family]).forEach((abi, position) => {
+      const pieces = families[family][abi];
+      const id = platform.adopted?.[abi] ?? pieces.reduce((text, n) => text + ids[n], "");
+      const kind = kinds[listing.rows[position][0]];
+      catalog.intrinsics.push(new Intrinsic(id, abi, pieces, listing, position, kind));
+    });
+  }
 }
 
-const phrased = (table, phrases) => phrases.map((n) => table.phrases[n]).join(" ");
-
-/** The table gives a composite a native route of no instructions, which is left out here. */
-function unpackRoutes(table, evidence, ...positions) {
-  const unpack = (position, n) => {
-    const [uses, seen, trials] = table.evidence[evidence][n];
-    const [tried, failed] = table.trials[trials];
+/** The intrinsics of a kind share their list of routes, so an answer about one serves them all. */
+function kindsIn(listing) {
+  const routes = listing.routes.map(([name, gate, instructions, levels, trials]) => {
+    const [tried, failed] = listing.trials[trials];
     const failures = failed.map(([when, how, releases, targets]) => ({
       when: when && Object.fromEntries(when),
       how,
       releases,
       targets,
     }));
-    const observations = seen.map((each) => table.observations[each]);
-    return { ...table.routes[position], uses, observations, tried, failures };
-  };
-  return positions.map(unpack).filter((route) => route.instructions);
+    return { name, gate, instructions, levels, tried, failures };
+  });
+  return listing.kinds.map(([qualifiers, own, isWritten, converts]) => ({
+    qualifiers: listing.qualifiers[qualifiers],
+    routes: own.map((n) => routes[n]),
+    isWritten,
+    converts,
+  }));
 }
 
-/** What only an intrinsic's own page needs. */
-function unpackDetails(table, position, syntax) {
-  const [, signature, factsAt, [, asm]] = table.intrinsics[position];
-  const [about, , typing, ...fragments] = table.pages[position];
-  const [module, , , unobservable, faults, lacking] = table.about[about];
-  const facts = table.facts[factsAt];
-  const values = table.signatures[signature].flat().map((at, n) => {
-    const value = table.values[at];
-    const note = phrased(table, entry(facts.notes, value.name) ?? []);
-    return { ...value, note, types: table.types[table.typings[typing][n]] };
-  });
-  const resultCount = table.signatures[signature][0].length;
-  return {
-    ...facts,
-    safety: phrased(table, facts.safety),
-    noRoute: phrased(table, facts.no_route ?? []),
-    results: values.slice(0, resultCount),
-    taken: values.slice(resultCount),
-    // `$0..$3` stands for four slots.
-    asm: phrased(table, asm)
-      .replaceAll("`", syntax)
-      .replace(/\$(\d+)\.\.\$(\d+)/g, (_, first, last) =>
-        Array.from({ length: last - first + 1 }, (_, n) => `$${Number(first) + n}`).join(", "),
-      ),
-    fragments: fragments.map((n) => table.fragments[n]),
-    module,
-    unobservable,
-    faults,
-    lacking,
-  };
-}
-
-/** The operand of each `$n` in the asm, with the name of its part there. */
-function slotsOf({ results, taken }) {
-  return [...results, ...taken].flatMap((value) => {
-    const { name, count, carrier } = value;
-    const whole = count ? Array.from({ length: count }, (_, n) => `${name}[${n}]`) : [name];
-    const parts = carrier === "u128" ? whole.flatMap((n) => [`${n}.lo`, `${n}.hi`]) : whole;
-    return parts.map((part) => ({ part, value }));
-  });
-}
+/** By id and by ABI id. */
+const byName = cached(() => {
+  const all = new Map();
+  for (const each of catalog.intrinsics) all.set(each.id, each).set(each.abi, each);
+  return all;
+});

@@ -28,7 +28,7 @@ function faultsOf(intrinsic, { chips, cuda }) {
     versionOrder(first, cuda) <= 0 && versionOrder(cuda, last ?? cuda) <= 0;
   const isMet = ({ targets }) =>
     chips.some((chip) => chip.targets.some((name) => targets.includes(name)));
-  const faults = intrinsic.details().faults.map((name) => catalog.platform.faults[name]);
+  const faults = detailsOf(intrinsic).faults.map((name) => catalog.platform.faults[name]);
   return faults.filter((fault) => isMet(fault) && (!cuda || isIn(fault)));
 }
 

@@ -1,12 +1,12 @@
 """Reads records and evidence; writes the static site. Its scripts are in shipped/site/.
 
 A page opened from disk may not fetch JSON or import modules, so each data file is a script that
-makes one call.
+makes one call. index.js has all that a search needs, and a family's file is read when one of its
+pages opens.
 """
 
-from collections.abc import Mapping
-
 from catalog_gen.emit.copying import shipped_folder
+from catalog_gen.emit.docs.site.listing import listing
 from catalog_gen.emit.docs.site.pages import page_rows
 from catalog_gen.emit.docs.site.platform import platform_rows
 from catalog_gen.emit.source import NOTICE, Files, Source
@@ -24,15 +24,19 @@ def emit(source: Source) -> Files:
     # The site of the whole catalog also finds the intrinsics on demand.
     is_whole = all(r.on_demand != (r.id in written) for r in source.catalog.intrinsics)
     shown = source.catalog.intrinsics if is_whole else without_implied(source.records)
-    table = Packed(source, shown, is_brief=True)
-    files = {f"site/site{suffix}": _joined(suffix) for suffix in (".css", ".js")}
-    files["site/platform.js"] = _call("setPlatform", table.index | platform_rows(source, table))
+    table = Packed(source, shown)
+    listings = {name: listing(source, records, written) for name, records in table.families.items()}
+    index = json_document(table.index | platform_rows(source, table) | {"listings": listings})
+    files = {
+        "index.html": _render("index.html.jinja", title=source.catalog.names.python_package),
+        **{f"site/site{suffix}": _joined(suffix) for suffix in (".css", ".js")},
+        # Browsers read JSON several times as fast as a script's own objects.
+        "site/index.js": _call("setCatalog", f"JSON.parse({_string(index)})"),
+    }
     for family, records in table.families.items():
-        data = {"family": family, **table.tables[family], **page_rows(source, records, written)}
-        files[f"site/families/{family}.js"] = _call("addFamily", data)
-    scripts = [path for path in files if path.endswith(".js")]
-    title = source.catalog.names.python_package
-    return {"index.html": _render("index.html.jinja", title=title, scripts=scripts), **files}
+        pages = json_document({"family": family, **page_rows(source, records)})
+        files[f"site/families/{family}.js"] = _call("addDetails", pages.rstrip())
+    return files
 
 
 def _joined(suffix: str) -> str:
@@ -42,5 +46,10 @@ def _joined(suffix: str) -> str:
     return "\n".join(files[path] for path in paths)
 
 
-def _call(function: str, data: Mapping[str, object]) -> str:
-    return f"// {NOTICE}\n{function}({json_document(data).rstrip()});\n"
+def _call(function: str, argument: str) -> str:
+    return f"// {NOTICE}\n{function}({argument});\n"
+
+
+def _string(text: str) -> str:
+    """A template literal, which keeps the text's lines."""
+    return "`" + text.replace("\\", "\\\\").replace("`", "\\`").replace("${", "\\${") + "`"

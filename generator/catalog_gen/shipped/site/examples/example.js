@@ -21,7 +21,7 @@ const isNamed = ({ field }) => Boolean(field) && Object.keys(field.names).length
 function exampleOf(intrinsic, language, isPortable) {
   const { emit, write } = LANGUAGES[language];
   const { id, base = intrinsic, chosen = {} } = intrinsic;
-  const details = intrinsic.details();
+  const details = detailsOf(intrinsic);
   const lacking = whyLacking(language, details);
   if (lacking) return { lacking };
   const isFlat = !base.isWritten || catalog.platform.flat.includes(id);

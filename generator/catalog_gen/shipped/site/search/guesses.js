@@ -2,11 +2,9 @@
 "use strict";
 
 const knownWords = cached(() => {
-  const { phrases, aliases, identifiers } = catalog.platform;
+  const { phrases, aliases, identifiers, pieces } = catalog.platform;
   const names = [phrases, aliases, identifiers].flatMap(Object.keys);
-  const text = [...names, ...catalog.families, ...catalog.intrinsics.map((each) => each.id)].join(
-    " ",
-  );
+  const text = [...names, ...catalog.families, ...pieces.map((each) => filled(each, {}))].join(" ");
   return new Set(text.toLowerCase().match(/[a-z]{4,}/g));
 });
 

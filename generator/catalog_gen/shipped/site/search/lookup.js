@@ -22,7 +22,7 @@ function lookUp(text) {
 
 /** The one intrinsic of an id or ABI id, or each form of an opcode. */
 function formsOf(name) {
-  if (catalog.byName.has(name)) return [catalog.byName.get(name)];
+  if (byName().has(name)) return [byName().get(name)];
   if (name.length > LONGEST_OPCODE) return [];
   const flat = name.includes(".") ? [] : withFlatId(name);
   const [intrinsics, spellings] = flat.length ? [[], flat] : withOpcode(name);

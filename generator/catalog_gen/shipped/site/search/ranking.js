@@ -18,60 +18,66 @@ const asWords = (text) => `_${text.toLowerCase().replace(/[^a-z0-9]+/g, "_")}_`;
 const idPart = cached(asWords);
 const qualifierWords = cached(({ words }) => asWords(Object.values(words).flat().join(" ")));
 
-/** Every intrinsic with its texts, in the order that settles ties: the plainest of a family first. */
+const phraseWords = cached(({ phrases }) => phrases.map(asWords));
+
+/** Every intrinsic, in the order that settles ties: the plainest of a family first. */
 const searchIndex = cached(() => {
-  const row = (intrinsic) => ({
-    intrinsic,
-    name: `_${intrinsic.id}_`,
-    family: idPart(intrinsic.family),
-    qualifiers: qualifierWords(intrinsic.qualifiers),
-    summary: asWords(`${intrinsic.summary} ${intrinsic.abi}`),
-    order: catalog.families.indexOf(intrinsic.family) * 100 + intrinsic.id.split("_").length,
-  });
-  const rows = catalog.intrinsics.map(row);
-  return rows.sort((a, b) => b.intrinsic.isWritten - a.intrinsic.isWritten || a.order - b.order);
+  const { intrinsics, families, platform } = catalog;
+  const lengths = platform.pieces.map((piece) => idOf(filled(piece, {})).split("_").length - 1);
+  const places = new Map(families.map((family, n) => [family, n]));
+  const orderOf = ({ isWritten, family, pieces }) =>
+    (places.get(family) + !isWritten * families.length) * 100 +
+    pieces.reduce((sum, n) => sum + lengths[n], 0);
+  const groups = [...Map.groupBy(intrinsics, orderOf)].sort(([a], [b]) => a - b);
+  const found = [].concat(...groups.map(([, group]) => group));
+  // So that the first pass does not have to read them.
+  found.forEach(({ listing }) => phraseWords(listing));
+  return { found, scores: found.map(() => 0), key: "" };
 });
 
 // What the last question's first term left, then its second, and so on. Typing changes only the end.
 let lastSteps = [];
 
-/** The rows that match every term, each with the sum of its scores. */
-function scoredRows(terms) {
-  const steps = [];
+/** The intrinsics that match every term, and the sum of the scores of each. */
+function scored(terms) {
+  const steps = [searchIndex()];
   for (const term of terms) {
-    const before = steps.at(-1)?.scored ?? unscoredRows();
-    const key = `${steps.at(-1)?.key} ${term.text} ${term.side}`;
+    const key = `${steps.at(-1).key} ${term.text} ${term.side}`;
     const last = lastSteps[steps.length];
-    steps.push(last?.key === key ? last : { key, scored: narrowed(before, scorer(term)) });
+    steps.push(last?.key === key ? last : narrowed(steps.at(-1), scorer(term), key));
   }
   lastSteps = steps;
-  return steps.at(-1)?.scored ?? unscoredRows();
+  return steps.at(-1);
 }
 
-const unscoredRows = cached(() => searchIndex().map((row) => ({ row, score: 0 })));
-
-function narrowed(before, scoreOf) {
-  const after = [];
-  for (const { row, score } of before) {
-    const own = scoreOf(row);
-    if (own < NO_MATCH) after.push({ row, score: score + own });
-  }
+function narrowed(before, scoreOf, key) {
+  const after = { found: [], scores: [], key };
+  before.found.forEach((intrinsic, n) => {
+    const score = scoreOf(intrinsic);
+    if (score >= NO_MATCH) return;
+    after.found.push(intrinsic);
+    after.scores.push(before.scores[n] + score);
+  });
   return after;
 }
 
 /** The intrinsics that match every term, the best first, each with the qualifiers that were named. */
 function ranked(terms) {
   const typed = terms.map(({ text }) => asWords(text));
-  const named = cached((qualifiers) => typed.filter((word) => qualifiers.includes(word)));
-  const spelled = ({ intrinsic, name, qualifiers }) => {
-    const wanted = named(qualifiers).filter((word) => !name.includes(word));
+  const named = cached((all) => typed.filter((word) => qualifierWords(all).includes(word)));
+  const spelled = (intrinsic) => {
+    const wanted = named(intrinsic.qualifiers).filter(
+      (word) => !`_${intrinsic.id}_`.includes(word),
+    );
+    if (!wanted.length) return intrinsic;
     const spelling = withQualifiers(intrinsic, (word) => wanted.includes(idPart(word)));
-    return catalog.byName.has(spelling.id) ? intrinsic : spelling;
+    return byName().has(spelling.id) ? intrinsic : spelling;
   };
+  const { found, scores } = scored(terms);
   const byScore = [];
-  for (const { row, score } of scoredRows(terms)) {
-    (byScore[score] ??= []).push(named(row.qualifiers).length ? spelled(row) : row.intrinsic);
-  }
+  found.forEach((each, n) => {
+    (byScore[scores[n]] ??= []).push(named(each.qualifiers).length ? spelled(each) : each);
+  });
   return [].concat(...byScore.filter(Boolean));
 }
 
@@ -83,16 +89,15 @@ function scorer({ text, patterns, side }) {
   if (side !== undefined) {
     const fit = firstFit(patterns);
     const rank = cached((type) => fit(`_${type}`));
-    return ({ intrinsic }) =>
-      intrinsic.converts.length ? rank(intrinsic.converts[side]) : NO_MATCH;
+    return ({ kind: { converts } }) => (converts.length ? rank(converts[side]) : NO_MATCH);
   }
   const hardware = /[a-z]\d|\d{4}|^sm_|^[a-z]+$/.test(text) && hardwareNamed(text);
   if (!hardware && !patterns.length) return textScorer(text, false);
   const meant = hardware ? hardwareScorer(hardware) : patternScorer(patterns);
   const asText = textScorer(text, true);
-  return (row) => {
-    const score = meant(row);
-    return score < NO_MATCH ? score : asText(row);
+  return (intrinsic) => {
+    const score = meant(intrinsic);
+    return score < NO_MATCH ? score : asText(intrinsic);
   };
 }
 
@@ -111,13 +116,14 @@ function firstFit(patterns) {
 function patternScorer(patterns) {
   const fit = firstFit(patterns);
   const ofFamily = cached(fit);
-  return ({ intrinsic }) => Math.min(fit(intrinsic.id), ofFamily(intrinsic.family));
+  return ({ id, family }) => Math.min(fit(id), ofFamily(family));
 }
 
 function hardwareScorer({ name }) {
   const build = buildOf({ target: name });
   const scores = { native: 0, fallback: SCORES.name, refused: NO_MATCH };
-  return ({ intrinsic }) => scores[bestOutcome(intrinsic.routes, build).status];
+  const scoreOf = cached((routes) => scores[bestOutcome(routes, build).status]);
+  return ({ routes }) => scoreOf(routes);
 }
 
 /** A word with a meaning of its own must occur whole: "tma" is no part of `stmatrix`. */
@@ -125,19 +131,29 @@ function textScorer(text, isWhole) {
   const word = `_${idOf(text)
     .replace(/[^a-z0-9]+/g, "_")
     .replace(/^_|_$/g, "")}_`;
-  const [start, part] = isWhole ? [word, word] : [word.slice(0, -1), word.slice(1, -1)];
-  const scoreIn = (score) =>
-    cached((words) =>
-      words.includes(word) ? score : words.includes(start) ? SCORES.summary : NO_MATCH,
-    );
-  const [ofFamily, ofQualifiers] = [SCORES.family, SCORES.qualifier].map(scoreIn);
-  const inName = (name) => {
-    if (!name.includes(part)) return NO_MATCH;
+  const start = isWhole ? word : word.slice(0, -1);
+  const bare = word.slice(1, -1);
+  const scoreIn = (words, score) =>
+    words.includes(word) ? score : words.includes(start) ? SCORES.summary : NO_MATCH;
+  const ofQualifiers = cached((all) => scoreIn(qualifierWords(all), SCORES.qualifier));
+  // A family's summaries are made of few phrases, each of which is read once.
+  const ofListing = cached((listing) => ({
+    score: scoreIn(idPart(listing.family), SCORES.family),
+    hits: phraseWords(listing).map((words) => words.includes(start)),
+  }));
+  const inName = (id) => {
+    if (!id.includes(bare)) return NO_MATCH;
+    const name = `_${id}_`;
     if (name.includes(word)) return name.startsWith(word) ? SCORES.mnemonic : SCORES.name;
+    if (isWhole) return NO_MATCH;
     return name.includes(start) ? SCORES.start + !name.startsWith(start) : SCORES.part;
   };
-  return ({ name, family, qualifiers, summary }) => {
-    const best = Math.min(inName(name), ofFamily(family), ofQualifiers(qualifiers));
-    return best > SCORES.summary && summary.includes(start) ? SCORES.summary : best;
+  return ({ id, abi, listing, position, qualifiers }) => {
+    const { score, hits } = ofListing(listing);
+    const best = Math.min(inName(id), score, ofQualifiers(qualifiers));
+    if (best <= SCORES.summary) return best;
+    const row = listing.rows[position];
+    for (let n = 1; n < row.length; n++) if (hits[row[n]]) return SCORES.summary;
+    return !isWhole && abi.startsWith(bare) ? SCORES.summary : best;
   };
 }

@@ -4,7 +4,7 @@
 // Longer than any statement. Reading pasted text takes more than linear time.
 const LONGEST_QUESTION = 5000;
 
-const hasLevel = (route, level) => route.observations.some(([own]) => own === level);
+const hasLevel = (route, level) => route.levels.includes(level);
 const EVIDENCE_FILTERS = {
   executed: { title: "Ran on a GPU", passes: (route) => hasLevel(route, "executed") },
   oracle: { title: "Matches an oracle", passes: (route) => hasLevel(route, "oracle") },
@@ -29,6 +29,7 @@ function matching(text) {
   if (!described.length && !exact.length && name && name !== text && (isCode || !/\s/.test(text))) {
     described = ranked(termsOf(name));
   }
+  if (!exact.length) return { exact, all: described };
   const others = described.filter((each) => !exact.some(({ id }) => id === each.id));
   return { exact, all: exact.concat(others) };
 }
@@ -67,7 +68,9 @@ function search(view) {
   const passing = isFiltered
     ? all.filter((each) => passesFilters(each.routes) || kept.includes(each))
     : all;
-  const families = [...Map.groupBy(passing, (each) => each.family)];
-  const found = passing.filter((each) => !view.family || each.family === view.family);
-  return { found, guess, hidden: all.length - found.length, families };
+  const families = new Map();
+  if (view.q)
+    for (const { family } of passing) families.set(family, (families.get(family) ?? 0) + 1);
+  const found = view.family ? passing.filter((each) => each.family === view.family) : passing;
+  return { found, guess, hidden: all.length - found.length, families: [...families] };
 }

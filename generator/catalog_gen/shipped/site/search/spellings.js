@@ -1,18 +1,12 @@
 // Opcodes and their spellings. This mirrors `Platform.spelling` and gates/spellings.py.
 "use strict";
 
-const idOf = (opcode) =>
-  opcode
-    .toLowerCase()
-    .replace("%", "sreg_")
-    .replace(/\.|::?/g, "_");
-const filled = (text, chosen) =>
-  text.replace(/\{\.(\w+)\}/g, (_, name) => (entry(chosen, name) ? `.${chosen[name]}` : ""));
+const hasQualifiers = cached(({ words }) => Object.keys(words).length > 0);
 const applies = ({ when }, chosen) =>
   Object.entries(when).every(([name, words]) => words.includes(entry(chosen, name) ?? ""));
 
 /** What was observed of the bare instruction is not shown as a spelling's own. */
-const routesWithGate = cached((route) => cached((gate) => [{ ...route, gate, observations: [] }]));
+const routesWithGate = cached((route) => cached((gate) => [{ ...route, gate, levels: [] }]));
 
 function spelledRoutes(route, gate, chosen) {
   const routes = routesWithGate(route)(gate);
@@ -31,7 +25,7 @@ function spell(base, chosen) {
     .filter((need) => applies(need, chosen))
     .reduce((name, need) => catalog.platform.narrowed[name][need.gate], base.routes[0].gate);
   const routes = problem ? [] : spelledRoutes(base.routes[0], gate, chosen);
-  return { ...base, id: idOf(opcode) + base.suffix, opcode, routes, base, chosen, problem };
+  return base.spelled({ id: idOf(opcode) + base.suffix, routes, base, chosen, problem });
 }
 
 /** Every spelling whose words are all wanted, legal or not. */
@@ -80,11 +74,14 @@ function spellingKey(opcode) {
   return [mnemonic, ...free.sort(), ...ordered.flat()].join(".");
 }
 
-const opcodeWords = cached(plainWords);
-const idParts = cached((id) => id.split("_"));
-const byFirstPart = cached(() =>
-  Map.groupBy(catalog.intrinsics, (each) => idOf(each.opcode.split(".", 1)[0]).split("_", 1)[0]),
+/** The words of a piece of a name, without its qualifiers or suffix. */
+const pieceWords = cached((n) =>
+  plainWords(filled(catalog.platform.pieces[n], {}).split(" ")[0]).filter(Boolean),
 );
+const byFirstPart = cached(() => {
+  const firstPart = cached((n) => idOf(filled(catalog.platform.pieces[n], {})).split(/[_ ]/)[0]);
+  return Map.groupBy(catalog.intrinsics, (each) => firstPart(each.pieces[0]));
+});
 
 /** The intrinsics of a mnemonic that an opcode with these words might be. */
 function candidates(words) {
@@ -96,7 +93,8 @@ function candidates(words) {
     ([, each]) => each,
   );
   const possible = new Set([...words, ...(defaults ?? [])]);
-  const fits = ({ opcode }) => opcodeWords(opcode).every((word) => possible.has(word));
+  const isPossible = cached((piece) => pieceWords(piece).every((word) => possible.has(word)));
+  const fits = ({ pieces }) => pieces.every(isPossible);
   return [...new Set(firstParts)].flatMap((part) => byFirstPart().get(part)?.filter(fits) ?? []);
 }
 
@@ -119,7 +117,8 @@ function withOpcode(opcode) {
 function withFlatId(id) {
   const parts = new Set(id.split("_"));
   return (byFirstPart().get(id.split("_")[0]) ?? [])
-    .filter((each) => each.syntax !== each.opcode && idParts(each.id).every((p) => parts.has(p)))
+    .filter((each) => hasQualifiers(each.qualifiers))
+    .filter((each) => each.id.split("_").every((part) => parts.has(part)))
     .flatMap((base) => spellingsWith(base, (word) => `${id}_`.includes(`_${idOf(word)}_`)))
     .filter((each) => each.id === id);
 }

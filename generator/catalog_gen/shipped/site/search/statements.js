@@ -67,7 +67,7 @@ function operandsIn(text) {
 
 /** -Infinity where the operands cannot be the form's. */
 function likeness(form, typed) {
-  const details = form.details();
+  const details = detailsOf(form);
   const texts = filled(details.asm, form.chosen ?? {}).split(";");
   const own = texts.map(statementOf).find((each) => each?.name === form.opcode);
   const wanted = operandsIn(own?.operands ?? "");

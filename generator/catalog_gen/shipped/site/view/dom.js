@@ -13,6 +13,19 @@ function element(tag, properties, ...children) {
   return node;
 }
 
+/** Gives `parent` a child for each item. One whose key is the same stays, and is not drawn again. */
+function showEach(parent, items, keyOf, make) {
+  const old = [...parent.children];
+  items.forEach((item, n) => {
+    const key = keyOf(item);
+    if (old[n]?.key === key) return;
+    const node = Object.assign(make(item), { key });
+    if (old[n]) old[n].replaceWith(node);
+    else parent.append(node);
+  });
+  old.slice(items.length).forEach((node) => node.remove());
+}
+
 const classed = (tag, className, ...children) => element(tag, { className }, children);
 const code = (text) => element("code", {}, text);
 const faint = (...children) => classed("span", "faint", children);
@@ -22,7 +35,8 @@ const guideLink = (topic, text) => element("a", { href: `#?guide=${topic}` }, te
 const button = (text, onclick, more) =>
   element("button", { type: "button", onclick, ...more }, text);
 const joined = (nodes, between = ", ") => nodes.map((node, n) => [n ? between : "", node]);
-const figure = (number) => number.toLocaleString("en");
+// `toLocaleString` would load the locale's data, which delays the first view.
+const figure = (number) => `${number}`.replace(/\B(?=(\d{3})+$)/g, ",");
 const counted = (number, noun) => `${figure(number)} ${noun}${number === 1 ? "" : "s"}`;
 const capitalised = (text) => text.replace(/^./, (letter) => letter.toUpperCase());
 const spaced = (name) => name.replaceAll("_", " ");

@@ -9,12 +9,12 @@ const LEVELS = {
 };
 
 /** Each level of each route, reached or not. A spelling shows those of its bare instruction. */
-function evidenceParts(intrinsic, { unobservable }) {
+function evidenceParts(intrinsic, { unobservable, routes }) {
   const { base = intrinsic } = intrinsic;
-  const route = (each) => {
+  const route = (each, n) => {
     const isNative = each.name === "native";
     const seen = (level) =>
-      each.observations
+      routes[n].observations
         .filter(([own]) => own === level)
         .map(([, tool, text]) => element("div", {}, `${tool}: `, faint(text)));
     const missing = (level) =>

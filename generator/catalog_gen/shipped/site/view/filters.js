@@ -32,10 +32,11 @@ function setUpFilters() {
 
   form.addEventListener("input", ({ target: { name, value } }) => {
     // The hardware bears on an open page. All else would change only the list behind it.
-    const closes = isListHidden() && !["target", "cuda", "ptx"].includes(name);
+    const closes = place.url.hash && isListHidden() && !["target", "cuda", "ptx"].includes(name);
     go({ [name]: value, ...(closes && pageOf()) }, name === "q");
   });
   form.addEventListener("submit", (event) => event.preventDefault());
+  form.elements.q.addEventListener("blur", writeAddress);
   form.elements.q.addEventListener("paste", pasteOnOneLine);
   byId("clear").addEventListener("click", () => {
     clearFilters();
@@ -63,9 +64,8 @@ function pasteOnOneLine(event) {
 
 function showFilters(view) {
   const { elements } = byId("filters");
-  if (elements.q.value !== view.q) elements.q.value = view.q;
   for (const name of FILTERS) {
-    if (elements[name].value !== view[name]) elements[name].value = view[name];
+    elements[name].value = view[name];
     elements[name].classList.toggle("set", Boolean(view[name]));
   }
   const count = FILTERS.filter((name) => view[name]).length;

@@ -5,16 +5,17 @@ function onKey(event) {
   const { key, target } = event;
   const box = byId("filters").elements.q;
   if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
-  if (key === "Escape" && location.hash) go(pageOf());
+  if (key === "Escape" && place.url.hash) go(pageOf());
   else if (key === "/" && target !== box) box.select();
   else if (key === "Enter" && target === box) openFirstResult();
   else if (!(target === box || target.closest("#rows")) || !moveInList(key, target, box)) return;
   event.preventDefault();
 }
 
-function openFirstResult() {
+async function openFirstResult() {
+  await render();
   const [first] = list.found;
-  if (first) go(pageOf(first.id));
+  if (first) await go(pageOf(first.id));
   byId("page").querySelector("h2")?.focus();
 }
 

@@ -7,14 +7,16 @@ const FAMILIES_OFFERED = 5;
 const moreWatcher = new IntersectionObserver(
   (seen) => seen.at(-1).isIntersecting && showMoreRows(),
 );
-const list = { found: [], view: null, openId: "" };
+const list = { found: [], view: null, openId: "", isScrolled: false };
 
 function setUpList() {
   byId("more").addEventListener("click", showMoreRows);
+  byId("results").addEventListener("scroll", ({ target }) => {
+    list.isScrolled = target.scrollTop > 0;
+  });
 }
 
-function showList(view) {
-  const { found, guess, hidden, families } = search(view);
+function showList(view, { found, guess, hidden, families }) {
   Object.assign(list, { found, view });
   const total = catalog.intrinsics.length;
   const count =
@@ -23,11 +25,11 @@ function showList(view) {
       : `${figure(found.length)} of ${figure(total)}`;
   const aside = view.q && hidden > 0 && faint(` · the filters hide ${figure(hidden)}`);
   byId("count").replaceChildren(...nodesOf([count, aside]));
-  byId("families").replaceChildren(...(view.q ? familyButtons(families, view) : []));
+  showFamilies(families, view);
   byId("advice").replaceChildren(...nodesOf(advice(view, found, guess, hidden)));
-  byId("rows").replaceChildren();
-  showMoreRows();
-  byId("results").scrollTop = 0;
+  showRows(ROWS_AT_ONCE);
+  // Setting it lays the page out at once, so that is done only where it is needed.
+  if (list.isScrolled) byId("results").scrollTop = 0;
 }
 
 /** Each chip has its best-known card, or else the name that it has today. */
@@ -47,18 +49,19 @@ function showChips(view) {
   byId("chips").replaceChildren(...chips.map(heading));
 }
 
-function familyButtons(families, view) {
+function showFamilies(families, view) {
   const offered = families.filter(([name], n) => n < FAMILIES_OFFERED || name === view.family);
-  const toggle = ([name, own]) => {
+  const toggle = ([name, count]) => {
     const isChosen = name === view.family;
     const more = { id: `family-${name}`, ariaPressed: isChosen };
     return button(
-      [spaced(name), " ", faint(figure(own.length))],
+      [spaced(name), " ", faint(figure(count))],
       () => go({ family: isChosen ? "" : name }),
       more,
     );
   };
-  return families.length > 1 || view.family ? offered.map(toggle) : [];
+  const isChoice = view.q && (families.length > 1 || view.family);
+  showEach(byId("families"), isChoice ? offered : [], (each) => `${each} ${view.family}`, toggle);
 }
 
 function advice(view, found, guess, hidden) {
@@ -84,9 +87,14 @@ function advice(view, found, guess, hidden) {
 }
 
 function showMoreRows() {
-  const shown = byId("rows").childElementCount;
-  byId("rows").append(...list.found.slice(shown, shown + ROWS_AT_ONCE).map(resultRow));
-  byId("more").hidden = shown + ROWS_AT_ONCE >= list.found.length;
+  showRows(byId("rows").childElementCount + ROWS_AT_ONCE);
+}
+
+function showRows(count) {
+  const { target, cuda, ptx } = list.view;
+  const keyOf = ({ id }) => [id, target, cuda, ptx].join();
+  showEach(byId("rows"), list.found.slice(0, count), keyOf, resultRow);
+  byId("more").hidden = count >= list.found.length;
   markOpenRow(list.openId);
   moreWatcher.disconnect();
   moreWatcher.observe(byId("more"));

@@ -8,21 +8,21 @@ let shown = { view: {} };
 function start() {
   setUpFilters();
   setUpList();
-  addEventListener("popstate", render);
+  addEventListener("popstate", followAddress);
   addEventListener("keydown", onKey);
   addEventListener("click", followLink);
   byId("rows").addEventListener("focusin", onRowFocus);
   byId("close").addEventListener("click", () => go(pageOf()));
-  render();
   if (!location.hash) byId("filters").elements.q.focus();
   // So that the first keystroke does not pay for them.
   const prepare = () =>
-    [unscoredRows, byFirstPart, knownWords].forEach((make) => setTimeout(() => make(), 50));
-  requestAnimationFrame(prepare);
+    [byName, byFirstPart, searchIndex, knownWords].forEach((make) => setTimeout(() => make(), 50));
+  render().then(() => requestAnimationFrame(prepare));
 }
 
 /** A link to another query would load the whole catalog again. */
 function followLink(event) {
+  writeAddress();
   const query = event.target.closest("a[href^='?']")?.search;
   if (query === undefined || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
@@ -34,18 +34,40 @@ function followLink(event) {
   });
 }
 
-function render() {
+/** The old view stays, marked as busy, while a family's file is read. */
+async function render() {
+  const main = document.querySelector("main");
+  main.ariaBusy = true;
+  try {
+    await withDetails(draw);
+  } catch (error) {
+    if (!(error instanceof Unread)) throw error;
+    if (place.url.hash) await go(pageOf());
+    byId("problems").replaceChildren(`${error.message}. Keep site/ whole, and reload.`);
+  }
+  main.ariaBusy = null;
+}
+
+function draw() {
   const { view, intrinsic, problems } = readAddress();
   const before = shown;
   const focused = document.activeElement;
   const differs = (key) => view[key] !== before.view[key];
+  // These may ask for a family's file, and so come before anything is changed.
+  const parts = PAGE_KEYS.some(differs) && partsOf(view, intrinsic);
+  const results = LIST_KEYS.some(differs) && search(view);
   shown = { view, intrinsic };
-  if (problems.length) history.replaceState(null, "", addressOf(view));
+  if (problems.length) {
+    place.url = addressOf(view);
+    writeAddress();
+  }
   showProblems(problems);
-  showFilters(view);
-  if (PAGE_KEYS.some(differs)) showPage(view, intrinsic);
+  const box = byId("filters").elements.q;
+  if (box.value !== view.q) box.value = view.q;
+  if (FILTERS.some(differs)) showFilters(view);
+  if (parts) showPage(view, intrinsic, parts);
   if (differs("target")) showChips(view);
-  if (LIST_KEYS.some(differs)) showList(view);
+  if (results) showList(view, results);
   markOpenRow(intrinsic?.id);
   const pageName = ({ view, intrinsic }) =>
     (intrinsic?.base ?? intrinsic)?.id ?? `${view.name}?${view.guide}`;
@@ -54,12 +76,12 @@ function render() {
     (byId(focused.id) ?? byId("page").querySelector("h2"))?.focus({ preventScroll: true });
 }
 
-function showPage(view, intrinsic) {
-  const parts = intrinsic
-    ? pageParts(intrinsic, view)
-    : view.name
-      ? missingPageParts(view.name)
-      : [];
+function partsOf(view, intrinsic) {
+  if (intrinsic) return pageParts(intrinsic, view);
+  return view.name ? missingPageParts(view.name) : [];
+}
+
+function showPage(view, intrinsic, parts) {
   byId("page").replaceChildren(...nodesOf(parts));
   byId("guide").hidden = Boolean(view.name);
   document.body.classList.toggle("open", Boolean(view.name || view.guide));
@@ -68,6 +90,7 @@ function showPage(view, intrinsic) {
 
 /** To a page that has opened, or back to the row of one that has closed. */
 function moveFocus(view, before, focused) {
+  if (before.view.name === undefined && !view.name && !view.guide) return;
   byId("detail").scrollTop = 0;
   if (view.name) {
     byId("page").querySelector("h2").focus({ preventScroll: true });

@@ -4,19 +4,20 @@
 const hasBothCalls = ({ routes }) => routes.length > 1 && routes[0].name === "native";
 
 function pageParts(intrinsic, view) {
-  const { id, abi, family, base = intrinsic, problem, isComposite } = intrinsic;
-  const details = intrinsic.details();
+  const { id, abi, family, problem, isComposite } = intrinsic;
+  const details = detailsOf(intrinsic);
   const origin = [
     element("a", { href: `?family=${family}` }, spaced(family)),
     `ABI id ${abi}`,
-    details.isa_section && `PTX ISA ${details.isa_section}`,
+    details.section && `PTX ISA ${details.section}`,
   ];
   return [
     element("h2", { tabIndex: -1 }, breakable(id)),
     classed("p", "faint", joined(nodesOf(origin), " · ")),
     element("p", { id: "meaning" }, prose(intrinsic.summary)),
     isComposite ? compositeNote() : instructionListing(intrinsic, details),
-    base.syntax !== base.opcode && section("qualifiers", "Qualifiers", qualifierParts(intrinsic)),
+    hasQualifiers(intrinsic.qualifiers) &&
+      section("qualifiers", "Qualifiers", qualifierParts(intrinsic)),
     !problem && [verdictParts(intrinsic, view), warningParts(intrinsic, view)],
     !problem && section("call", "Call it", callParts(intrinsic, view)),
     section("arguments", "Arguments and results", operandParts(intrinsic, details, view)),

@@ -8,7 +8,8 @@ function routeTitle(route, { isComposite }) {
 
 function routeParts(intrinsic, details, view) {
   const { gates, tools } = catalog.platform;
-  const route = (each) => {
+  const route = (each, n) => {
+    const { uses } = details.routes[n];
     const needs = ([ptx, toolNames, driver, targets]) => [
       `PTX ${ptx}`,
       code(targets),
@@ -17,7 +18,7 @@ function routeParts(intrinsic, details, view) {
     return [
       element("h4", {}, routeTitle(each, intrinsic)),
       paragraph(`Needs ${gates[each.gate].text}.`),
-      each.uses.length > 0 && paragraph("It is made of ", joined(each.uses.map(link)), "."),
+      uses.length > 0 && paragraph("It is made of ", joined(uses.map(link)), "."),
       each.name === "native" && facts(tools[each.gate].map(needs)),
     ];
   };
