@@ -50,11 +50,17 @@ class Assembler:
         self._compiler = _StrictPass(ptxas, live_module, self.results, gives_up)
 
     def check(self, probes: Iterable[Probe], pairs_of: Callable[[Probe], Iterable[Pair]]) -> None:
-        """Has ptxas check each probe on its pairs, without compiling it."""
-        plan: dict[Pair, list[Probe]] = {}
+        """Has ptxas check each probe on its pairs, without compiling it.
+
+        A refusal has the rest of its run read again, so ask apart where one is expected.
+        """
+        alike: dict[tuple[Pair, ...], list[Probe]] = {}
         for probe in probes:
-            for pair in pairs_of(probe):
-                plan.setdefault(pair, []).append(probe)
+            alike.setdefault(tuple(pairs_of(probe)), []).append(probe)
+        plan: dict[Pair, list[Probe]] = {}
+        for pairs, members in alike.items():
+            for pair in pairs:
+                plan.setdefault(pair, []).extend(members)
         self.check_plan(plan)
 
     def check_plan(self, plan: Mapping[Pair, Sequence[Probe]]) -> None:

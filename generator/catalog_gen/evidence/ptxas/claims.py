@@ -58,6 +58,12 @@ def _claim(platform: Platform, gate: Gate, *preferred: Gate) -> Claim:
     return Claim(gate, pairs, outcome_of(pairs, accepted, platform))
 
 
+def sides(gate: Gate, pairs: Sequence[Pair]) -> tuple[tuple[Pair, ...], tuple[Pair, ...]]:
+    """The pairs that the gate accepts, and those that it refuses."""
+    accepted = tuple(pair for pair in pairs if gate.allows(*pair))
+    return accepted, tuple(pair for pair in pairs if not gate.allows(*pair))
+
+
 def outcome_of(pairs: Sequence[Pair], accepted: Container[Pair], platform: Platform) -> Outcome:
     """Each target's accepted versions as ranges, such as `7.8-9.4`."""
     ranges: dict[str, list[str]] = {target: [] for target, _ in pairs}

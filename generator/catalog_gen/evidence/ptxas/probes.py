@@ -68,7 +68,7 @@ class Probe:
 
 @cache
 def _filled(asm: Asm, signature: Signature) -> list[str]:
-    return [asm.fill(operands) for operands in operand_sets(signature)]
+    return [asm.fill(operands) for operands in operand_sets(signature.registers)]
 
 
 @cache
@@ -76,12 +76,8 @@ def _digest(asm: Asm, signature: Signature) -> str:
     return digest(" ".join(_filled(asm, signature)))
 
 
-def operand_sets(signature: Signature) -> list[list[str]]:
-    return _operand_sets(signature.registers)
-
-
 @cache
-def _operand_sets(registers: Registers) -> list[list[str]]:
+def operand_sets(registers: Registers) -> list[list[str]]:
     """Operands for each slot: once, or as often as it takes to try the immediates' values.
 
     An immediate with a few values is tried with each, and any other with both ends of its range.

@@ -1,12 +1,13 @@
 """Records the ptxas stage."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 
 from catalog_gen.diagnostics import Diagnostic, Report, counted
 from catalog_gen.evidence.observations import once_for_each_form
 from catalog_gen.evidence.ptxas import spellings
 from catalog_gen.evidence.ptxas.assembler import Assembler
-from catalog_gen.evidence.ptxas.claims import claim_of, outcome_of, pinned_probes
+from catalog_gen.evidence.ptxas.claims import claim_of, outcome_of, pinned_probes, sides
 from catalog_gen.evidence.ptxas.probes import Probe
 from catalog_gen.evidence.ptxas.replay import replay
 from catalog_gen.evidence.ptxas.stored import (
@@ -65,13 +66,15 @@ def _measure_routes(
     run: Run, ptxas: Ptxas, probes: Sequence[Probe], report: Report
 ) -> dict[str, Recorded]:
     platform = run.catalog.platform
-    pairs_of = {probe: claim_of(probe, platform).pairs for probe in probes}
+    claims = {probe: claim_of(probe, platform) for probe in probes}
     long = {
         p for p in probes if p.route.is_native and len(p.record.signature.slots) > _MANY_OPERANDS
     }
     newest = [(target, platform.newest_ptx) for target in platform.pinned_targets]
+    sides_of = cache(lambda claim, is_long: sides(claim.gate, newest if is_long else claim.pairs))
     assembler = Assembler(run, ptxas, probes)
-    assembler.check(probes, lambda probe: newest if probe in long else pairs_of[probe])
+    assembler.check(probes, lambda probe: sides_of(claims[probe], probe in long)[0])
+    assembler.check(probes, lambda probe: sides_of(claims[probe], probe in long)[1])
     assembler.check_older(probe for probe in probes if probe in long)
     assembler.compile()
 
@@ -80,7 +83,7 @@ def _measure_routes(
         if result.failure or not result.accepted:
             problems.append(result.failure or _refused_everywhere(probe, result.refusal))
         else:
-            outcome = outcome_of(pairs_of[probe], result.accepted, platform)
+            outcome = outcome_of(claims[probe].pairs, result.accepted, platform)
             entries[probe.key] = Recorded(probe.digest, outcome)
     report.add(*once_for_each_form(problems))
     return entries

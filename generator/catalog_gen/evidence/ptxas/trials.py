@@ -9,15 +9,15 @@ from typing import NamedTuple
 from catalog_gen.diagnostics import Diagnostic
 from catalog_gen.evidence.key_targets import ends
 from catalog_gen.evidence.ptxas.assembler import Assembler, in_portions
-from catalog_gen.evidence.ptxas.claims import Claim, claim_of
+from catalog_gen.evidence.ptxas.claims import Claim, claim_of, sides
 from catalog_gen.evidence.ptxas.probes import Pair, Probe
 from catalog_gen.evidence.run import Run
 from catalog_gen.toolchain.ptxas import Ptxas
 
 
 class _Plan(NamedTuple):
-    pairs: Sequence[Pair]
-    accepted: Set[Pair]
+    accepted: Sequence[Pair]
+    refused: Sequence[Pair]
     compiled_on: Set[str]
 
 
@@ -58,16 +58,17 @@ class Trials:
 
     def _try(self, plans: dict[Probe, _Plan]) -> Iterator[Surprise]:
         assembler = Assembler(self.run, self.ptxas, plans, gives_up=True)
-        assembler.check(plans, lambda probe: plans[probe].pairs)
+        assembler.check(plans, lambda probe: plans[probe].accepted)
+        assembler.check(plans, lambda probe: plans[probe].refused)
         assembler.compile(lambda probe, target: target in plans[probe].compiled_on)
         for probe, result in assembler.results.items():
-            pairs, accepted, _ = plans[probe]
+            accepted = {*plans[probe].accepted}
             if result.failure:
                 yield Surprise(probe, failure=result.failure)
                 continue
             refused, extra = sorted(accepted - result.accepted), sorted(result.accepted - accepted)
             self.agreed["accepted"] += len(accepted) - len(refused)
-            self.agreed["refused"] += len(pairs) - len(accepted) - len(extra)
+            self.agreed["refused"] += len(plans[probe].refused) - len(extra)
             if refused or extra:
                 yield Surprise(probe, refused, extra, result.refusal)
             elif not accepted:
@@ -87,4 +88,4 @@ class Trials:
         elif not self.every_pair:
             # A fallback's gate is derived, and has no refused side.
             pairs = sorted({*pairs[:1], *pairs[-1:]})
-        return _Plan(pairs, {pair for pair in pairs if gate.allows(*pair)}, compiled_on)
+        return _Plan(*sides(gate, pairs), compiled_on)

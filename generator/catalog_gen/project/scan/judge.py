@@ -142,7 +142,7 @@ class Judge:
             )
             if words == own or record.gate.defect:
                 return ""
-            text = record.native.asm.fill(operand_sets(record.signature)[0])
+            text = record.native.asm.fill(operand_sets(record.signature.registers)[0])
             return text.replace(record.opcode, spelling.opcode)
         text = f"{spelling.opcode} {spelling.operands.replace(HOLE, '%r0')};"
         is_plain = text.isascii() and text.count("{") == text.count("}")
