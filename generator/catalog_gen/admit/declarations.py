@@ -1,5 +1,6 @@
 """Parses `name: type` declarations of results, arguments and temporaries."""
 
+import math
 import re
 from collections.abc import Sequence
 from fractions import Fraction
@@ -11,7 +12,8 @@ from catalog_gen.diagnostics import CatalogError, Diagnostic, Site, did_you_mean
 from catalog_gen.model import Address, Platform, Type, Value
 
 _NUMBER = r"-?(?:0x[0-9a-fA-F]{1,8}|0|[1-9][0-9]{0,9})"
-_REGISTER = re.compile(r"(\w+)(?:\[([1-9][0-9]{0,5}(?:[*/][1-9][0-9]{0,5})*)\])?")
+_PRODUCT = r"[1-9][0-9]{0,5}(?:[*/][1-9][0-9]{0,5})*"
+_REGISTER = re.compile(rf"(\w+)(?:\[({_PRODUCT}|ceil\({_PRODUCT}\))\])?")
 _ADDRESS = re.compile(r"addr\(([\w:]+),(read|write|readwrite)(?:,(\w+))?\)")
 _RANGE = re.compile(rf"imm\(({_NUMBER})\.\.({_NUMBER})(?:by([1-9][0-9]{{0,9}}))?\)")
 _CHOICES = re.compile(rf"imm\(({_NUMBER}(?:,{_NUMBER})*)\)")
@@ -57,10 +59,12 @@ def known_type(name: str, platform: Platform, site: Site) -> Type:
 
 
 def _count(expression: str, text: str, site: Site) -> int:
-    """A vector's length: whole numbers joined by `*` and `/`, such as `16*8/32`."""
+    """A vector's length: whole numbers joined by `*` and `/`, such as `16*8/32` or `ceil(8/32)`."""
     count = Fraction(1)
-    for operator, number in re.findall(r"([*/])(\d+)", f"*{expression}"):
-        count = count * int(number) if operator == "*" else count / int(number)
+    for operator, number in re.findall(r"([*/]?)(\d+)", expression):
+        count = count / int(number) if operator == "/" else count * int(number)
+    if expression.startswith("ceil"):
+        count = Fraction(math.ceil(count))
     if count.denominator != 1 or not 1 <= count <= MAX_VECTOR_LENGTH:
         _refuse(text, f"a vector holds a whole number of 1 to {MAX_VECTOR_LENGTH} registers", site)
     return int(count)
