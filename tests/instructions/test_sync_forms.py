@@ -9,6 +9,7 @@ from support.projects import ROOT, run
 BYTES = "mbarrier::complete_tx::bytes"
 LOAD = f"cp.async.bulk.tensor.3d.shared::cluster.global.{BYTES}"
 BULK = f"shared::cluster.global.{BYTES}"
+FABRIC = "shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed.sys"
 
 # A spelling as people write it, the oldest target that has it, and the PTX version there.
 DEFINED = [
@@ -29,11 +30,18 @@ DEFINED = [
     ("fabric.submit.op_restrict::fetching", "sm_100", "9.3"),
     (f"{LOAD}.im2col::w.cta_group::2", "sm_100a", "8.6"),
     (f"{LOAD}.multicast::cluster::32b", "sm_107a", "9.4"),
+    (f"{LOAD}.override::global_address.override::global_dim_stride", "sm_107a", "9.4"),
+    (f"fabric.try_atom.async.{FABRIC}.cas.b128", "sm_100", "9.4"),
+    (f"fabric.try_red.async.tensor.2d.{FABRIC}.override::global_address.max", "sm_107a", "9.4"),
+    ("createpolicy.range.fabric.L2::evict_last.L2::evict_first.b64", "sm_100", "9.4"),
+    ("spdecompress.b8.b2.sp::2:4.x32", "sm_107a", "9.4"),
 ]
 UNDEFINED = [
     "mbarrier.arrive.noComplete.relaxed.cta.b64",
     "mbarrier.test_wait.phase_type::conditional.b64",
     "st.async.mmio.release.gpu.u32",
+    f"{LOAD}.override::global_dim_stride",
+    f"fabric.try_atom.async.{FABRIC}.min.f32",
     f"cp.async.bulk.relaxed.gpu.{BULK}",
     f"cp.async.bulk.tensor.2d.shared::cta.global.im2col.{BYTES}",
     "cp.reduce.async.bulk.global.shared::cta.bulk_group.min.f32",

@@ -125,8 +125,16 @@ def names_and_statements(catalog):
             yield record.opcode.rpartition(".")[0]
 
 
+RESPELLINGS = [
+    *("mbarrier.arrive.release.b64", "mbarrier.arrive.relaxed.b64", "mbarrier.arrive.cta.b64"),
+    *("mbarrier.arrive.release.cta.b64", "mbarrier.arrive.relaxed.cta.shared.b64"),
+    *("st.bulk.shared", "st.bulk.shared::cta", "cp.async.bulk.global.shared::cta.bulk_group"),
+    *("bar.warp.sync", "barrier.warp.sync.aligned", "bar.cluster.arrive"),
+]
+
+
 def test_lookup_agrees_with_resolve(catalog, site):
-    pasted = [*PASTED_PACKS, *(text for text, _ in OPERANDS_THAT_CHOOSE)]
+    pasted = [*PASTED_PACKS, *(text for text, _ in OPERANDS_THAT_CHOOSE), *RESPELLINGS]
     texts = [text for text in dict.fromkeys([*pasted, *names_and_statements(catalog)]) if text]
     ours = site.visit().evaluate(
         """texts => texts.map(text => {

@@ -89,6 +89,10 @@ def admit_platform(
             for name, state in syntax[0].hidden_state.items()
         ),
         synonyms=syntax[0].synonyms,
+        not_synonyms={
+            word: tuple(frozenset(opcode.lower().split(".")) for opcode in opcodes)
+            for word, opcodes in syntax[0].not_synonyms.items()
+        },
         shorthands=_admit_shorthands(syntax[0]),
         choices={word: name for name, words in syntax[0].choices.items() for word in words},
         vocabulary=_admit_words(words[0]),
@@ -119,7 +123,8 @@ def _admit_shorthands(syntax: schema.SyntaxFile) -> dict[str, list[Shorthand]]:
     shorthands: dict[str, list[Shorthand]] = {}
     for opcode in sorted(rows, key=lambda opcode: (-opcode.count("."), opcode)):
         words, defaults = opcode.lower().split("."), frozenset(map(str.lower, rows[opcode]))
-        shorthand = Shorthand(frozenset(words), defaults, opcode not in syntax.defaults)
+        is_lenient, is_paired = opcode not in syntax.defaults, words[0] in syntax.paired_defaults
+        shorthand = Shorthand(frozenset(words), defaults, is_lenient, is_paired)
         shorthands.setdefault(words[0], []).append(shorthand)
     return shorthands
 

@@ -122,6 +122,8 @@ class SyntaxFile(CatalogFile):
     brings: dict[str, list[Effect]] = Field({}, description="The effects of qualifiers, by word.")
     hidden_state: dict[str, HiddenStateSpec] = Field({}, description="State that is no operand.")
     synonyms: dict[str, str] = Field({}, description="Words, and the dotted words that they mean.")
+    not_synonyms: dict[str, list[str]] = Field({}, description="Where a synonym does not hold.")
+    paired_defaults: list[str] = Field([], description="Mnemonics with all defaults or none.")
     defaults: dict[str, list[str]] = Field({}, description="What an opcode means unless it says.")
     lenient_defaults: dict[str, list[str]] = Field({}, description="Defaults for lookup alone.")
     choices: dict[str, list[str]] = Field({}, description="Words that exclude one another.")

@@ -151,8 +151,10 @@ class Spellings:
     def _words_added(self, record: Intrinsic) -> dict[str, frozenset[str]]:
         """Each word as it counts in a spelling: nothing for a default, another for a synonym."""
         spelling, bare = self._platform.spelling, self._platform.spelling(record.opcode)
+        # One of a pair of defaults counts while it is alone.
+        known = set(bare).union(*(s.defaults for s in self._platform.shorthands.get(bare[0], ())))
         return {
-            word: frozenset(spelling(fill_qualifiers(record.syntax, {name: word}))).difference(bare)
+            word: frozenset(spelling(fill_qualifiers(record.syntax, {name: word}))) - known
             for word, name in record.qualifiers.owner.items()
         }
 

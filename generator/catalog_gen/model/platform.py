@@ -175,6 +175,8 @@ class Shorthand(NamedTuple):
     defaults: frozenset[str]
     is_lenient: bool
     """Whether a catalog may hold both spellings."""
+    is_paired: bool
+    """Whether one of the defaults is invalid without the others."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -195,6 +197,8 @@ class Platform:
     brings: Mapping[str, Effects]
     hidden_state: tuple[HiddenState, ...]
     synonyms: Mapping[str, str]
+    not_synonyms: Mapping[str, Sequence[frozenset[str]]]
+    """In an opcode with all the words of one of its sets, a synonym means only itself."""
     shorthands: Mapping[str, Sequence[Shorthand]]
     """By mnemonic, the one with the most words first."""
     choices: Mapping[str, str]
@@ -248,11 +252,14 @@ class Platform:
         """
         words = opcode.lower().split(".")
         if not self.synonyms.keys().isdisjoint(words):
-            words = ".".join(self.synonyms.get(word, word) for word in words).split(".")
+            words = ".".join([self._meaning(word, words) for word in words]).split(".")
         mnemonic, *modifiers = words
         for shorthand in self.shorthands.get(mnemonic, ()):
             if shorthand.words.issubset(words) and (lenient or not shorthand.is_lenient):
-                for default in shorthand.defaults.intersection(modifiers):
+                written = shorthand.defaults.intersection(modifiers)
+                if shorthand.is_paired and written != shorthand.defaults:
+                    break
+                for default in written:
                     # Beside a rival, a default makes the opcode invalid, and not that rival's.
                     if [*map(self._choice, modifiers)].count(self._choice(default)) == 1:
                         modifiers.remove(default)
@@ -269,6 +276,12 @@ class Platform:
             else:
                 free.append(modifier)
         return (mnemonic, *sorted(free), *ordered[0], *ordered[1], *ordered[2])
+
+    def _meaning(self, word: str, words: Sequence[str]) -> str:
+        if word not in self.synonyms:
+            return word
+        is_literal = any(each.issubset(words) for each in self.not_synonyms.get(word, ()))
+        return word if is_literal else self.synonyms[word]
 
     def _choice(self, word: str) -> str:
         return self.choices.get(word) or word.rpartition("::")[0] or word

@@ -61,11 +61,15 @@ def _grammar(platform: Platform) -> Row:
     """What `Platform.spelling` and the reader of pasted statements go by."""
     return {
         "synonyms": dict(sorted(platform.synonyms.items())),
+        "not_synonyms": {
+            word: sorted(map(sorted, opcodes))
+            for word, opcodes in sorted(platform.not_synonyms.items())
+        },
         "choices": dict(sorted(platform.choices.items())),
         "layouts": sorted(platform.layouts),
         "glue": platform.glue,
         "shorthands": {
-            mnemonic: [(sorted(each.words), sorted(each.defaults)) for each in shorthands]
+            mnemonic: [(sorted(s.words), sorted(s.defaults), s.is_paired) for s in shorthands]
             for mnemonic, shorthands in sorted(platform.shorthands.items())
         },
     }

@@ -43,18 +43,20 @@ function spellingsWith(base, isWanted) {
 
 /** In lower case, with `shared` for `shared::cta` and the like. */
 function plainWords(opcode) {
-  const { synonyms } = catalog.platform.grammar;
-  return opcode
-    .toLowerCase()
-    .split(".")
-    .flatMap((word) => entry(synonyms, word)?.split(".") ?? word);
+  const { synonyms, not_synonyms: exceptions } = catalog.platform.grammar;
+  const words = opcode.toLowerCase().split(".");
+  const isLiteral = (word) =>
+    entry(exceptions, word)?.some((needed) => needed.every((each) => words.includes(each)));
+  const meaning = (word) => (isLiteral(word) ? word : (entry(synonyms, word) ?? word));
+  return words.flatMap((word) => meaning(word).split("."));
 }
 
 function withoutDefaults(words) {
   const { shorthands, choices } = catalog.platform.grammar;
   const [mnemonic, ...modifiers] = words;
   const fits = ([needed]) => needed.every((word) => words.includes(word));
-  const [, defaults = []] = entry(shorthands, mnemonic)?.find(fits) ?? [];
+  const [, defaults = [], isPaired] = entry(shorthands, mnemonic)?.find(fits) ?? [];
+  if (isPaired && !defaults.every((word) => modifiers.includes(word))) return words;
   const choice = (word) => entry(choices, word) ?? word.replace(/::[^:]*$/, "");
   // Beside a rival, a default makes the opcode invalid, and not that rival's.
   const isAlone = (word) =>
@@ -83,16 +85,17 @@ const byFirstPart = cached(() => {
   return Map.groupBy(catalog.intrinsics, (each) => firstPart(each.pieces[0]));
 });
 
+const defaultsOf = (mnemonic) =>
+  entry(catalog.platform.grammar.shorthands, mnemonic)?.flatMap(([, each]) => each) ?? [];
+
 /** The intrinsics of a mnemonic that an opcode with these words might be. */
 function candidates(words) {
   const names = [words[0], ...Object.keys(catalog.platform.grammar.synonyms)];
   const firstParts = names
-    .filter((n) => plainWords(n)[0] === words[0])
+    .filter((n) => n === words[0] || plainWords(n)[0] === words[0])
     .map((n) => idOf(n).split("_")[0]);
-  const defaults = entry(catalog.platform.grammar.shorthands, words[0])?.flatMap(
-    ([, each]) => each,
-  );
-  const possible = new Set([...words, ...(defaults ?? [])]);
+  // A piece is read alone, so its synonyms may count where those of the whole opcode do not.
+  const possible = new Set([...words, ...words.flatMap(plainWords), ...defaultsOf(words[0])]);
   const isPossible = cached((piece) => pieceWords(piece).every((word) => possible.has(word)));
   const fits = ({ pieces }) => pieces.every(isPossible);
   return [...new Set(firstParts)].flatMap((part) => byFirstPart().get(part)?.filter(fits) ?? []);
@@ -104,10 +107,11 @@ function withOpcode(opcode) {
   const words = key.split(".");
   const near = candidates(words);
   const spellings = near.flatMap((base) => {
-    const bare = spellingKey(base.opcode).split(".");
+    // One of a pair of defaults counts while it is alone.
+    const known = [...spellingKey(base.opcode).split("."), ...defaultsOf(words[0])];
     const added = (word, name) => spellingKey(filled(base.syntax, { [name]: word })).split(".");
     const fits = (word, name) =>
-      added(word, name).every((w) => bare.includes(w) || words.includes(w));
+      added(word, name).every((w) => known.includes(w) || words.includes(w));
     return spellingsWith(base, fits);
   });
   return [near, spellings].map((all) => all.filter((each) => spellingKey(each.opcode) === key));
