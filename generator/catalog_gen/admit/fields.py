@@ -50,8 +50,10 @@ class Fields:
 
     def texts(self, name: str, values: Values) -> tuple[str, ...]:
         """The items of a list. One that comes out empty is dropped."""
-        items = [render(item, values, self._sites[name]) for item in self._values.get(name, ())]
-        return tuple(filter(str.strip, items))
+        if not (templates := self._values.get(name)):
+            return ()
+        site = self._sites[name]
+        return tuple(filter(str.strip, [render(each, values, site) for each in templates]))
 
     def prose(self, name: str, values: Values) -> str:
         """One line of text, fit to be escaped into any language's comments."""

@@ -67,8 +67,6 @@ def _check_names(catalog: Catalog, spellings: Spellings, report: Report) -> None
     conflicts: dict[frozenset[Site], Diagnostic] = {}
     for record in catalog.intrinsics:
         for other in spellings.kin(record):
-            if other is record or other.suffix != record.suffix:
-                continue
             # Any shared spelling has the words of both bare names, so try the one with just those.
             for mine in spellings.within(record, other.id):
                 name = flat_id(record, mine)
@@ -85,5 +83,4 @@ def _check_names(catalog: Catalog, spellings: Spellings, report: Report) -> None
 
 
 def _operation(record: Intrinsic) -> tuple[object, ...]:
-    values = (*record.signature.results, *record.signature.arguments)
-    return record.operation_key, *(value.type_text for value in values)
+    return record.operation_key, record.signature.type_texts

@@ -123,6 +123,8 @@ class RecordBuilder:
     ) -> Gate:
         site = fields.site("gate")
         gate = known_gate(fields.text("gate", values), gates, site)
+        if not qualified.gates:
+            return gate
         narrowed = intersection(self.platform, gate, *qualified.gates)
         if gate.floors and not narrowed.floors:
             names = ", ".join(each.name for each in (gate, *qualified.gates))
@@ -162,19 +164,11 @@ class RecordBuilder:
         return tuple(declared.values())
 
     def _body(self, fields: Fields, values: Values, signature: Signature) -> Body:
+        shape, operands = _outline(signature)
         if "operands" in fields:
             operands = fields.text("operands", values)
-        else:
-            everything = (*signature.results, *signature.arguments)
-            written = (f"[{v.name}]" if v.address else v.name for v in everything)
-            operands = ", ".join(dict.fromkeys(written))
         lines = fields.texts("body", {**values, "opcode": OPCODE, "operands": operands})
         declarations = fields.texts("temporaries", values)
-        # Formats make no difference to the text, so many signatures share a body.
-        shape = tuple(
-            (v.name, v.type.carrier, v.address and v.address.space.name)
-            for v in (*signature.results, *signature.arguments)
-        )
         key = (signature.registers, shape, operands, lines, declarations)
         if key not in self._bodies:
             report = Report()
@@ -190,6 +184,14 @@ class RecordBuilder:
             lines = lines or (f"{OPCODE} {operands}",)
             self._bodies[key] = admit_body(lines, signature, temporaries, site)
         return self._bodies[key]
+
+
+@cache
+def _outline(signature: Signature) -> tuple[object, str]:
+    """What a body's text depends on, which formats are not, and the operands in their order."""
+    values = (*signature.results, *signature.arguments)
+    shape = tuple((v.name, v.type.carrier, v.address and v.address.space.name) for v in values)
+    return shape, ", ".join(dict.fromkeys(f"[{v.name}]" if v.address else v.name for v in values))
 
 
 def _identity(opcode: str, fields: Fields, values: Values) -> tuple[str, str]:

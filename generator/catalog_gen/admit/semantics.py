@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache
 
 from catalog_gen.admit.fields import Fields
 from catalog_gen.admit.template import Values, render
@@ -70,14 +70,18 @@ def _bindings(fields: Fields, values: Values) -> Bindings:
     """Another kind's role is passed over, so that `[defaults]` can bind for a whole shard."""
     written, site = fields.written("roles") or {}, fields.site("roles")
     for role in written:
-        known = {r.name for kind in kinds().values() for r in (*kind.results, *kind.arguments)}
-        if role not in known:
-            remedy = did_you_mean(role, sorted(known), "remove it")
+        if role not in _role_names():
+            remedy = did_you_mean(role, sorted(_role_names()), "remove it")
             raise _refusal("unknown-role", f"{quoted(role)} is not a role", remedy, site.at(role))
     return tuple((role, render(text, values, site)) for role, text in written.items())
 
 
-@lru_cache(maxsize=4096)
+@cache
+def _role_names() -> set[str]:
+    return {role.name for kind in kinds().values() for role in (*kind.results, *kind.arguments)}
+
+
+@cache
 def _bind(
     name: str, kind: Kind, signature: Signature, bindings: Bindings, required: frozenset[str]
 ) -> tuple[Signature | None, str]:

@@ -46,9 +46,9 @@ def _nearly_names(word: str, axes: tuple[str, ...]) -> bool:
 
 def render(template: str, values: Values, site: Site, *, prose: bool = False) -> str:
     """Fill in a template. In prose, braces stay as written unless they nearly name an axis."""
+    if "{" not in template:
+        return template
     parts, rest = _split(template)
-    if not parts:
-        return rest
     text = ""
     for before, dot, name, optional, written in parts:
         text += before

@@ -51,8 +51,7 @@ def _of_instructions(records: Sequence[Intrinsic], platform: Platform) -> Iterat
         if record.is_composite and (old := instructions.get(record.mnemonic)):
             message = f"the composite {record.id} looks like a {record.mnemonic} instruction"
             yield "invalid-name", message, "start its name with another word", record, old
-        values = (*record.signature.results, *record.signature.arguments)
-        operation = (record.operation_key.partition(" #")[0], *(v.type_text for v in values))
+        operation = record.operation_key.partition(" #")[0], record.signature.type_texts
         if (old := by_operation.setdefault(operation, record)).id != record.id:
             message = f"{record.id} and {old.id} are the same instruction"
             yield "duplicate-instruction", message, "remove one", record, old

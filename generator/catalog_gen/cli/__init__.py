@@ -82,7 +82,7 @@ def cli() -> None:
 
 def main() -> None:
     # Records live until exit and form few cycles, so frequent collections only rescan them.
-    gc.set_threshold(200_000, 50, 50)
+    gc.set_threshold(5_000_000, 50, 50)
     atexit.register(gc.freeze)
     if sys.platform != "win32":
         import resource

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar, TypeVarTuple
 
 from catalog_gen.diagnostics import CatalogError, Diagnostic, Site, quoted, read_text
 from catalog_gen.diagnostics.files import write_atomically
@@ -14,6 +14,8 @@ from catalog_gen.model import Intrinsic, Route
 
 Outcome = Mapping[str, str]
 """What a tool did, as flat text: usually one result for each target."""
+Others = TypeVarTuple("Others")
+Result = TypeVar("Result")
 
 _KEYS = {"schema": int, "tool": str, "version": str, "outcomes": dict, "entries": dict}
 _RECORD_AGAIN = "restore the file from git, or delete it and run `catalog-gen evidence record`"
@@ -54,6 +56,21 @@ class EvidenceFile:
 
 def digest(*parts: str) -> str:
     return hashlib.sha256("\0".join(parts).encode()).hexdigest()[:16]
+
+
+def by_outcome(
+    function: Callable[[Outcome, *Others], Result],
+) -> Callable[[Outcome, *Others], Result]:
+    """As `cache`. Many entries share one outcome, which is too large to hash for each of them."""
+    known: dict[tuple[object, ...], tuple[Outcome, Result]] = {}
+
+    def cached(outcome: Outcome, *others: *Others) -> Result:
+        if (key := (id(outcome), *others)) not in known:
+            # Kept, so that no other object can take its id.
+            known[key] = outcome, function(outcome, *others)
+        return known[key][1]
+
+    return cached
 
 
 class EvidenceStore:

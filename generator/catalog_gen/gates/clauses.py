@@ -129,7 +129,7 @@ def fit_clauses(floors: Floors, platform: Platform) -> list[Clause]:
             settled = {
                 clause: [
                     target
-                    for target, floor in floors_of([clause], platform.targets).items()
+                    for target, floor in _promised(clause, platform).items()
                     if missing.get(target) == floor
                 ]
                 for ptx in set(missing.values())
@@ -144,13 +144,18 @@ def fit_clauses(floors: Floors, platform: Platform) -> list[Clause]:
     return sorted(chosen, key=lambda clause: clause.ptx)
 
 
+@cache
+def _promised(clause: Clause, platform: Platform) -> Floors:
+    return floors_of([clause], platform.targets)
+
+
 def _is_true(clause: Clause, floors: Floors, platform: Platform) -> bool:
-    promised = floors_of([clause], platform.targets)
+    promised = _promised(clause, platform)
     return all(target in floors and floors[target] <= ptx for target, ptx in promised.items())
 
 
 def _is_useful(clause: Clause, missing: Floors, platform: Platform) -> bool:
-    return not floors_of([clause], platform.targets).items().isdisjoint(missing.items())
+    return not _promised(clause, platform).items().isdisjoint(missing.items())
 
 
 def _by_min_sm(ptx: PtxVersion, floors: Floors, _: Floors, platform: Platform) -> Iterator[Clause]:

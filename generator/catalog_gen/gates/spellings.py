@@ -1,7 +1,7 @@
 """The flat spellings of qualified intrinsics: ordinary records, made only when they are wanted."""
 
 import itertools
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import cache, cached_property
 
@@ -14,6 +14,7 @@ from catalog_gen.model import (
     Gate,
     Intrinsic,
     Platform,
+    Qualifiers,
     Route,
     fill_qualifiers,
     opcode_to_id,
@@ -91,8 +92,7 @@ class Spellings:
         self._catalog = catalog
         self._platform = catalog.platform
         self._qualified = [record for record in catalog.intrinsics if record.qualifiers]
-        words = {word for q in {r.qualifiers for r in self._qualified} for word in q.owner}
-        self._optional = {part for word in words for part in _parts(word)}
+        self._optional = set().union(*map(_added_parts, {r.qualifiers for r in self._qualified}))
         self._added = cache(self._words_added)
 
     def by_id(self, name: str) -> Intrinsic | None:
@@ -136,9 +136,19 @@ class Spellings:
                 by_suffix.setdefault(record.suffix, (record, chosen))
         return list(by_suffix.values())
 
-    def kin(self, record: Intrinsic) -> Sequence[Intrinsic]:
-        """The qualified intrinsics that might have a spelling with the id of one of `record`'s."""
-        return self._by_id_stem.get(self._stem(record.id), ())
+    def kin(self, record: Intrinsic) -> list[Intrinsic]:
+        """The other qualified intrinsics that might share a spelling's id with `record`.
+
+        Each part of either's name must then be in the other's, or be one of its qualifiers.
+        """
+        return [
+            other
+            for other in self._by_id_stem.get(self._stem(record.id), ())
+            if other is not record
+            and other.suffix == record.suffix
+            and _own_parts(other) - _own_parts(record) <= _added_parts(record.qualifiers)
+            and _own_parts(record) - _own_parts(other) <= _added_parts(other.qualifiers)
+        ]
 
     def _fitting(self, opcode: str) -> Iterator[Spelling]:
         key = self._platform.spelling(opcode)
@@ -179,6 +189,16 @@ class Spellings:
 @cache
 def _as_in_ids(word: str) -> str:
     return f"_{opcode_to_id(word)}_"
+
+
+@cache
+def _own_parts(record: Intrinsic) -> set[str]:
+    return set(_parts(record.id))
+
+
+@cache
+def _added_parts(qualifiers: Qualifiers) -> set[str]:
+    return {part for word in qualifiers.owner for part in _parts(word)}
 
 
 def _parts(name: str) -> list[str]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 _SLOT = re.compile(r"\$(\d+)")
@@ -29,20 +30,20 @@ class Slot(NamedTuple):
     """The output slot that this input shares a register with. The text names only the output."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Asm:
     """PTX statements, without their semicolons, in which `$N` is slot N of the signature."""
 
     statements: tuple[str, ...]
 
-    @property
+    @cached_property
     def text(self) -> str:
         """One line, as LLVM's inline asm takes it. Braces scope any temporaries."""
         body = "; ".join(self.statements) + ";" * bool(self.statements)
         body = body.replace(":;", ":")  # A label alone is no statement.
         return body if len(self.statements) <= 1 else f"{{ {body} }}"
 
-    @property
+    @cached_property
     def instruction_count(self) -> int:
         return sum(text[0] != "." and text[-1] != ":" for text in self.statements)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from catalog_gen.model.types import Type
@@ -26,7 +27,7 @@ class FragmentLayouts:
     """By kind of semantics: the types of A whose metadata must always be in order."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Fragment:
     """One matrix in registers. Forms with equal fragments have equal pictures."""
 
@@ -49,7 +50,7 @@ class Fragment:
                 index[name[0]] |= (number >> place & 1) << int(name[1:])
         return index["t"], index["e"]
 
-    @property
+    @cached_property
     def selector_bits(self) -> tuple[str, ...]:
         """The thread bits that no position uses. They tell apart selectors, or products."""
         names = (f"t{bit}" for bit in range(self.threads.bit_length() - 1))

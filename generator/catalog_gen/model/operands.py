@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
+from itertools import product
 from typing import Literal
 
 from catalog_gen.model.asm import Slot
@@ -103,6 +104,10 @@ class Signature:
         return self.registers.constraints
 
     @cached_property
+    def type_texts(self) -> tuple[str, ...]:
+        return tuple([value.type_text for value in (*self.results, *self.arguments)])
+
+    @cached_property
     def is_elementwise(self) -> bool:
         """Whether it maps some single registers of up to 64 bits to one."""
         values = (*self.results, *self.arguments)
@@ -146,18 +151,29 @@ _Operand = tuple[str, int | None, Sequence[int] | None, int | None]
 @cache
 def _registers(results: tuple[_Operand, ...], arguments: tuple[_Operand, ...]) -> Registers:
     slots: list[Slot] = []
-    outputs: dict[tuple[int | None, int | None], int] = {}
+    immediates: list[Sequence[int] | None] = []
+    starts = []
     for is_output, operands in ((True, results), (False, arguments)):
         for position, (carrier, count, allowed, result) in enumerate(operands):
+            starts.append(len(slots))
             constraint = "n" if allowed is not None else _CONSTRAINTS[carrier]
-            for index in (None,) if count is None else range(count):
-                for half in (0, 1) if carrier == "u128" else (None,):
-                    tied = outputs.get((result, index))
-                    if is_output:
-                        outputs[position, index] = len(slots)
-                    slots.append(Slot(is_output, position, index, half, constraint, tied))
-    immediates = (None if slot.is_output else arguments[slot.position][2] for slot in slots)
+            tied = None if result is None else starts[result]
+            own = _slots(is_output, position, count, carrier == "u128", constraint, tied)
+            slots += own
+            immediates += [allowed] * len(own)
     return Registers(tuple(slots), tuple(immediates))
+
+
+@cache
+def _slots(
+    is_output: bool, position: int, count: int | None, is_split: bool, kind: str, tied: int | None
+) -> tuple[Slot, ...]:
+    """Those of one operand, which many signatures share. `tied` is that of its first slot."""
+    parts = product([None] if count is None else range(count), (0, 1) if is_split else [None])
+    return tuple(
+        Slot(is_output, position, index, half, kind, None if tied is None else tied + offset)
+        for offset, (index, half) in enumerate(parts)
+    )
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,6 +12,7 @@ import os
 from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 
 from catalog_gen.diagnostics import Diagnostic, Report, Site, quoted, read_text
@@ -177,7 +178,7 @@ def _stays_inside(folder: Path, path: str) -> bool:
 
 def _walk(folder: Path) -> Iterable[str]:
     def is_product(name: str) -> bool:
-        is_hidden = any(PurePosixPath(name).match(pattern) for pattern in _BUILD_PRODUCTS)
+        is_hidden = any(fnmatchcase(name, pattern) for pattern in _BUILD_PRODUCTS)
         return is_hidden and not name.endswith(PARTIAL_SUFFIX)
 
     for parent, folders, names in os.walk(folder):

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from fnmatch import translate
 
 from catalog_gen.admit.fallbacks.schema import NoRouteSpec
@@ -26,7 +25,7 @@ def with_no_routes(
         match = None if record.fallbacks else pattern.match(record.opcode)
         index = match.lastindex if match else None
         used.add(index)
-        noted.append(replace(record, no_route=texts[index - 1]) if index else record)
+        noted.append(record.changed(no_route=texts[index - 1]) if index else record)
     for index, (spec, site) in enumerate(specs, 1):
         if site.is_bundled:
             continue

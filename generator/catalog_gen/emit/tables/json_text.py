@@ -1,9 +1,13 @@
 """JSON laid out with one line for each row, so that files stay small and diffs readable."""
 
-import json
 from collections.abc import Mapping
 
-_compact = json.JSONEncoder(separators=(",", ":")).encode
+from pydantic_core import to_json
+
+
+def _compact(value: object) -> str:
+    """Several times as fast as the standard library, on rows this short."""
+    return to_json(value, ensure_ascii=True).decode()
 
 
 def json_document(sections: Mapping[str, object]) -> str:

@@ -26,7 +26,6 @@ from catalog_gen.gates.clauses import intersection
 from catalog_gen.model import Asm, Effects, Gate, Intrinsic, Qualifiers, Route, Signature, Value
 from catalog_gen.shipped.table import OPCODE_MARK
 
-_STATEMENT_END = re.compile(r"(?<=;) ")
 _TWO_WORDS = re.compile(r"(?:\{\.\w+\}|\.?[^.{]+){1,2}")
 _SLOT_LIST = re.compile(r"\$\d+(?:, \$\d+){3,}")
 
@@ -131,7 +130,7 @@ class Packed:
 
 def asm_phrases(phrases: Phrases, asm: Asm, opcode: str) -> list[int]:
     """With a mark for the opcode, the members of a form share most of their statements."""
-    return phrases.of(_with_runs(asm.text.replace(opcode, OPCODE_MARK)), _STATEMENT_END)
+    return phrases.of(_with_runs(asm.text.replace(opcode, OPCODE_MARK)), ends=";")
 
 
 def _named(record: Intrinsic, pieces: Pool[str]) -> list[int]:

@@ -1,11 +1,9 @@
 """Keeps tables small: what repeats is stored once, and rows give its position."""
 
-import re
 from collections.abc import Hashable
 from typing import Generic, TypeVar
 
 _Item = TypeVar("_Item", bound=Hashable)
-_CLAUSE_END = re.compile(r"(?<=[,;:.]) ")
 
 
 class Pool(dict[_Item, int], Generic[_Item]):
@@ -17,6 +15,8 @@ class Pool(dict[_Item, int], Generic[_Item]):
 
 
 class Phrases(Pool[str]):
-    def of(self, text: str, ends: re.Pattern[str] = _CLAUSE_END) -> list[int]:
+    def of(self, text: str, ends: str = ",;:.") -> list[int]:
         """The phrases that give the text when they are joined by spaces."""
-        return [self[phrase] for phrase in ends.split(text)]
+        for end in ends:  # No admitted text holds a NUL.
+            text = text.replace(f"{end} ", f"{end}\0")
+        return [self[phrase] for phrase in text.split("\0")]

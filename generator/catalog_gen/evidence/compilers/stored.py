@@ -1,12 +1,11 @@
 """Reads the evidence of one compiler."""
 
 from collections.abc import Iterator
-from functools import cache
 
 from catalog_gen.evidence.compilers.cases import AFTER_EMISSION, PASSED, Kind, cases_in
 from catalog_gen.evidence.compilers.ir_probes import probe_digest
 from catalog_gen.evidence.observations import Level, Observation
-from catalog_gen.evidence.store import EvidenceFile, EvidenceStore, Outcome
+from catalog_gen.evidence.store import EvidenceFile, EvidenceStore, Outcome, by_outcome
 from catalog_gen.model import Gate, Intrinsic, Route
 
 ROUTE_NAMES = {Kind.ASM: "inline asm", Kind.TYPED: "typed call"}
@@ -14,22 +13,22 @@ LISTED = 4
 
 
 def fresh_outcome(file: EvidenceFile, record: Intrinsic) -> Outcome | None:
-    return file.fresh(record.id, probe_digest(record))
+    return file.fresh(record.id, probe_digest(record)) if record.id in file.entries else None
 
 
 def observations_of(
     stage: str, store: EvidenceStore, record: Intrinsic, route: Route
 ) -> Iterator[Observation]:
     for file in store.files(record.family, stage) if route.is_native else ():
-        outcome = fresh_outcome(file, record) or {}
-        for level, text in _summary(tuple(outcome.items()), record.gate):
+        outcome = fresh_outcome(file, record)
+        for level, text in _summary(outcome, record.gate) if outcome else ():
             yield Observation(stage, file.tool, level, text)
 
 
-@cache
-def _summary(items: tuple[tuple[str, str], ...], gate: Gate) -> list[tuple[Level | None, str]]:
+@by_outcome
+def _summary(outcome: Outcome, gate: Gate) -> list[tuple[Level | None, str]]:
     groups: dict[tuple[Kind, str], dict[str, str]] = {}
-    for case, text in cases_in(dict(items)):
+    for case, text in cases_in(outcome):
         verdict, _, details = text.partition(": ")
         if case.is_within(gate):
             groups.setdefault((case.kind, verdict), {})[case.target] = details

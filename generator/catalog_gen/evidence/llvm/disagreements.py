@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator
 from enum import StrEnum
-from functools import cache
 from typing import NamedTuple
 
 from catalog_gen.evidence.compilers.cases import PASSED, Case, Kind, Verdict, cases_in
 from catalog_gen.evidence.compilers.stored import fresh_outcome
 from catalog_gen.evidence.llvm.stored import PREFIX
-from catalog_gen.evidence.store import EvidenceStore, Tool
+from catalog_gen.evidence.store import EvidenceStore, Outcome, Tool, by_outcome
 from catalog_gen.model import Gate, Intrinsic
 
 _CANNOT_SELECT = "Cannot select"
@@ -38,12 +37,12 @@ def disagreements(
     """Each LLVM that has tried the record's typed call, with what it found."""
     for file in store.files(record.family, PREFIX):
         if outcome := fresh_outcome(file, record):
-            yield file.tool, _found(tuple(outcome.items()), record.gate)
+            yield file.tool, _found(outcome, record.gate)
 
 
-@cache
-def _found(items: tuple[tuple[str, str], ...], gate: Gate) -> list[Disagreement]:
-    typed = [(case, text) for case, text in cases_in(dict(items)) if case.kind is Kind.TYPED]
+@by_outcome
+def _found(outcome: Outcome, gate: Gate) -> list[Disagreement]:
+    typed = [(case, text) for case, text in cases_in(outcome) if case.kind is Kind.TYPED]
     selected = {c.target: c.ptx for c, text in typed if text in PASSED and c.is_within(gate)}
     # An LLVM that declares the intrinsic with other types refuses the call, whatever the target.
     if not selected and not any(_CANNOT_SELECT in text for _, text in typed):

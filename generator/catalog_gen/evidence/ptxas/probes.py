@@ -35,8 +35,8 @@ class Probe:
     def statements(self) -> Sequence[str]:
         """The instruction with each set of operands."""
         if not self.chosen:
-            return _filled(self.route.asm, self.record.signature)
-        texts = _filled(self.record.open_asm, self.record.signature)
+            return _filled(self.route.asm, self.record.signature.registers)
+        texts = _filled(self.record.open_asm, self.record.signature.registers)
         return [fill_qualifiers(text, self.chosen) for text in texts]
 
     @cached_property
@@ -46,7 +46,7 @@ class Probe:
 
     @property
     def digest(self) -> str:
-        return _digest(self.route.asm, self.record.signature)
+        return _digest(self.route.asm, self.record)
 
     @property
     def key(self) -> str:
@@ -67,13 +67,17 @@ class Probe:
 
 
 @cache
-def _filled(asm: Asm, signature: Signature) -> list[str]:
-    return [asm.fill(operands) for operands in operand_sets(signature.registers)]
+def _filled(asm: Asm, registers: Registers) -> list[str]:
+    return [asm.fill(operands) for operands in operand_sets(registers)]
 
 
 @cache
-def _digest(asm: Asm, signature: Signature) -> str:
-    return digest(" ".join(_filled(asm, signature)))
+def _digest(asm: Asm, record: Intrinsic) -> str:
+    """Texts that differ only in the opcode are filled in once."""
+    shared = Asm(tuple([text.replace(record.opcode, "\0") for text in asm.statements]))
+    return digest(
+        " ".join(_filled(shared, record.signature.registers)).replace("\0", record.opcode)
+    )
 
 
 @cache

@@ -10,7 +10,7 @@ from functools import cache
 
 from catalog_gen.evidence.ptxas.claims import NEWEST_TRIED, claim_of, spelling_claim
 from catalog_gen.evidence.ptxas.probes import Probe
-from catalog_gen.evidence.store import EvidenceFile, Outcome, Recorded, digest
+from catalog_gen.evidence.store import EvidenceFile, Outcome, Recorded, by_outcome, digest
 from catalog_gen.model import Chosen, Gate, Intrinsic, Platform, Qualifiers, When
 
 
@@ -30,14 +30,14 @@ def entry_for(record: Intrinsic, platform: Platform) -> Recorded:
 
 def stored_kinds(file: EvidenceFile, record: Intrinsic) -> Sequence[tuple[Chosen, Outcome]]:
     """A spelling of each kind and its outcome, or nothing if the entry is missing or stale."""
-    outcome = file.fresh(key_of(record), _digest(record)) or {}
-    return _kinds(record.qualifiers, tuple(outcome.items()))
+    outcome = file.fresh(key_of(record), _digest(record))
+    return _kinds(outcome, record.qualifiers) if outcome else []
 
 
 def is_confirmed(file: EvidenceFile, record: Intrinsic, platform: Platform) -> bool:
     """Whether the entry is fresh, and says of each kind what its gate says."""
-    outcome = file.fresh(key_of(record), _digest(record)) or {}
-    return _agrees(record.qualifiers, record.gate.checked, tuple(outcome.items()), platform)
+    outcome = file.fresh(key_of(record), _digest(record))
+    return bool(outcome and _agrees(outcome, record.qualifiers, record.gate.checked, platform))
 
 
 def kind_of(qualifiers: Qualifiers, chosen: Chosen) -> tuple[bool, ...]:
@@ -75,11 +75,9 @@ def _packed(outcome: Outcome) -> str:
     return "; ".join(f"{verdict}: {' '.join(names)}" for verdict, names in targets.items())
 
 
-@cache
-def _kinds(
-    qualifiers: Qualifiers, items: tuple[tuple[str, str], ...]
-) -> list[tuple[Chosen, Outcome]]:
-    stored = dict(items)
+@by_outcome
+def _kinds(outcome: Outcome, qualifiers: Qualifiers) -> list[tuple[Chosen, Outcome]]:
+    stored = dict(outcome)
     newest = {NEWEST_TRIED: stored.pop(NEWEST_TRIED, "")}
     kinds = [
         (
@@ -93,11 +91,9 @@ def _kinds(
     return [*kinds] if is_legal else []
 
 
-@cache
-def _agrees(
-    qualifiers: Qualifiers, bare: Gate, items: tuple[tuple[str, str], ...], platform: Platform
-) -> bool:
-    kinds = _kinds(qualifiers, items)
+@by_outcome
+def _agrees(outcome: Outcome, qualifiers: Qualifiers, bare: Gate, platform: Platform) -> bool:
+    kinds = _kinds(outcome, qualifiers)
     claims = (spelling_claim(bare, qualifiers, chosen, platform) for chosen, _ in kinds)
     return bool(kinds) and [claim.outcome for claim in claims] == [found for _, found in kinds]
 

@@ -80,6 +80,8 @@ def disagreement(store: EvidenceStore, probe: Probe, platform: Platform) -> Diag
     file = store.load(probe.record.family, LABEL)
     if not file or probe.key not in file.entries:
         return _unrecorded("missing", f"{probe.key} has no ptxas evidence", probe.record)
+    if file.fresh(probe.key, probe.digest) == claim_of(probe, platform).outcome:
+        return None
     if not is_fresh(file, probe, platform):
         is_same = file.entries[probe.key].probe == probe.digest
         other = "other targets or PTX versions" if is_same else "another instruction"

@@ -10,7 +10,15 @@ from functools import cache
 from catalog_gen.evidence.observations import Observation
 from catalog_gen.evidence.releases import LABEL
 from catalog_gen.evidence.releases.findings import Findings, from_outcome, is_outcome, to_outcome
-from catalog_gen.evidence.store import EvidenceFile, EvidenceStore, Recorded, Tool, digest
+from catalog_gen.evidence.store import (
+    EvidenceFile,
+    EvidenceStore,
+    Outcome,
+    Recorded,
+    Tool,
+    by_outcome,
+    digest,
+)
 from catalog_gen.model import Gate, Intrinsic, Qualifiers, Registers, Route
 
 __all__ = ["LABEL", "findings_of", "is_outcome", "observations", "save"]
@@ -51,13 +59,13 @@ def save(store: EvidenceStore, family: str, found: Mapping[Intrinsic, Findings])
 def _index(file: EvidenceFile) -> dict[str, Findings]:
     index: dict[str, Findings] = {}
     for digests, outcome in file.entries.values():
-        index |= dict.fromkeys(digests.split(" "), _parsed(tuple(outcome.items())))
+        index |= dict.fromkeys(digests.split(" "), _parsed(outcome))
     return index
 
 
-@cache
-def _parsed(items: tuple[tuple[str, str], ...]) -> Findings:
-    return from_outcome(dict(items))
+@by_outcome
+def _parsed(outcome: Outcome) -> Findings:
+    return from_outcome(outcome)
 
 
 def _digests(records: Sequence[Intrinsic]) -> str:

@@ -8,6 +8,7 @@ A flat spelling has an entry of its own, and its intrinsic's lists the `qualifie
 
 import re
 from collections.abc import Iterator
+from functools import cache
 
 from catalog_gen.evidence.meaning import meaning
 from catalog_gen.evidence.observations import Level, Observation
@@ -58,5 +59,6 @@ def label_for(gpu: Tool) -> str:
     return "-".join([STAGE, *re.findall(r"[a-z0-9]+", gpu.name.lower())])
 
 
+@cache
 def probe_digest(record: Intrinsic, route: Route) -> str:
     return digest(route.asm.text, meaning(record))
