@@ -9,7 +9,7 @@ import pytest
 from support.projects import ROOT
 
 LAYERS = [
-    {"diagnostics"},
+    {"diagnostics", "forking"},
     {"model"},
     {"gates", "semantics", "ledger"},
     {"admit"},

@@ -2,15 +2,31 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from catalog_gen.admit.limits import MAX_SPELLINGS
 from catalog_gen.admit.shard import Shard
 from catalog_gen.diagnostics import Diagnostic, Report, Site, quoted
 from catalog_gen.gates.spellings import Spelling, Spellings, flat_id, spell
-from catalog_gen.model import Catalog, Intrinsic
+from catalog_gen.model import Catalog, Chosen, Intrinsic
 
 
-def with_flat_spellings(catalog: Catalog, shards: Sequence[Shard], report: Report) -> Catalog:
+class Flat(NamedTuple):
+    listed: tuple[tuple[str, Chosen], ...]
+    """As `Catalog.flat`."""
+    in_use: set[str]
+    """The intrinsics that `flat` lists name, which are therefore not on demand."""
+
+    def added_to(self, catalog: Catalog) -> Catalog:
+        records = (
+            r.changed(on_demand=False) if r.on_demand and r.id in self.in_use else r
+            for r in catalog.intrinsics
+        )
+        return replace(catalog, intrinsics=tuple(records), flat=self.listed)
+
+
+def admit_flat(catalog: Catalog, shards: Sequence[Shard]) -> Flat:
+    report = Report()
     _check_total(catalog, report)
     spellings = Spellings(catalog)
     _check_names(catalog, spellings, report)
@@ -29,12 +45,9 @@ def with_flat_spellings(catalog: Catalog, shards: Sequence[Shard], report: Repor
                     in_use.add(same)
                 else:
                     in_use.add(flat.setdefault(name, (record, chosen))[0])
-    records = (
-        record.changed(on_demand=False) if record.on_demand and record in in_use else record
-        for record in catalog.intrinsics
-    )
+    report.raise_if_any()
     listed = tuple((record.id, chosen) for _, (record, chosen) in sorted(flat.items()))
-    return replace(catalog, intrinsics=tuple(records), flat=listed)
+    return Flat(listed, {record.id for record in in_use})
 
 
 def _wanted(opcode: str, spellings: Spellings) -> list[Spelling]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path, PurePosixPath
 
 from catalog_gen.admit import OVERLAY_FILE
@@ -11,8 +12,9 @@ from catalog_gen.admit.bundled import Bundled
 from catalog_gen.admit.fallbacks.library import read_library
 from catalog_gen.admit.fallbacks.routes import with_fallbacks
 from catalog_gen.admit.fields import one_line
-from catalog_gen.admit.flat import with_flat_spellings
+from catalog_gen.admit.flat import admit_flat
 from catalog_gen.admit.gates import admit_gates
+from catalog_gen.admit.halves import expand_ahead
 from catalog_gen.admit.limits import MAX_ERRORS, MAX_INTRINSICS, MAX_SHARD_BYTES, MAX_VARIANTS
 from catalog_gen.admit.names import check_name
 from catalog_gen.admit.notes import admit_notes, check_notes_used
@@ -25,6 +27,7 @@ from catalog_gen.admit.uniqueness import check_names_unique, check_unique
 from catalog_gen.diagnostics import Report, Site, quoted, read_toml
 from catalog_gen.diagnostics.schema import validate
 from catalog_gen.diagnostics.site import BUNDLED
+from catalog_gen.forking import meanwhile
 from catalog_gen.model import Catalog, Intrinsic, NoteTable, OutputNames, Platform
 
 # The ends of comments, line continuations, and Python's declaration of an encoding.
@@ -66,8 +69,14 @@ def admit(
         unlisted = {r.id: r for f in forms.values() if (r := f.base or f).id not in ids}
         records = [*listed, *unlisted.values()]
         check_unique(records, platform, report)
-        # A rule that uses a record which failed admission would only repeat that error.
-        if not report:
+    # A rule that uses a record which failed admission would only repeat that error.
+    report.raise_if_any()
+    first_id = int(overlay.first_abi_id[1:])
+    catalog = Catalog(platform, names, first_id, tuple(records), overlay.version, header)
+    in_use = {record.site.file for record in listed}
+    with_flat = [*shards, *(shard for shard in bundled_shards if shard.site.file in in_use)]
+    with meanwhile(partial(admit_flat, catalog, with_flat), records=len(records)) as flat:
+        with report.collecting():
             files = [*_listed_files(root, overlay.fallbacks, site.at("fallbacks"), report)]
             known = records
             if overlay.bundled and overlay.bundled.fallbacks:
@@ -75,13 +84,9 @@ def admit(
                 known = [*records, *bundled.composites()]
             library = read_library(files, known, platform, report)
             records = with_fallbacks(records, library, platform, bundled.starting_like)
-    report.raise_if_any()
-    first_id = int(overlay.first_abi_id[1:])
-    catalog = Catalog(platform, names, first_id, tuple(records), overlay.version, header)
-    catalog = replace(catalog, shares_ledger=overlay.shared_ledger)
-    in_use = {record.site.file for record in listed}
-    with_flat = [*shards, *(shard for shard in bundled_shards if shard.site.file in in_use)]
-    catalog = with_flat_spellings(catalog, with_flat, report)
+        report.raise_if_any()
+        catalog = replace(catalog, intrinsics=tuple(records), shares_ledger=overlay.shared_ledger)
+        catalog = flat().added_to(catalog)
     if forms or overlay.bundled:
         catalog = with_adopted(catalog, shards, forms, ids, report)
         check_names_unique(catalog.intrinsics, report)
@@ -154,7 +159,7 @@ def expand_shards(shards: list[Shard], builder: RecordBuilder, report: Report) -
     for form in (form for shard in shards for form in shard.forms(report)):
         forms.append(form)
         variants += form.axes.size
-        intrinsics += min(max(form.spec.product_count or 1, 0), form.axes.size)
+        intrinsics += form.size
         if variants > MAX_VARIANTS or intrinsics > MAX_INTRINSICS:
             message = (
                 f"the catalog passes the limit of {MAX_INTRINSICS:,} intrinsics, "
@@ -162,12 +167,12 @@ def expand_shards(shards: list[Shard], builder: RecordBuilder, report: Report) -
             )
             report.error("too-many-variants", message, "narrow the axes", form.site.at("axes"))
             report.raise_if_any()
-    records = []
-    for form in forms:
+    records, ahead = [], expand_ahead(forms, builder)
+    for position, form in enumerate(forms):
         if len(report) >= MAX_ERRORS:
             break
         with report.collecting():
-            records += form.expand(builder, builder.platform.gates)
+            records += ahead.get(position) or form.expand(builder, builder.platform.gates)
     by_table: dict[NoteTable, list[Intrinsic]] = {}
     for record in records:
         by_table.setdefault(record.note_table, []).append(record)

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 
 import click
 
+from catalog_gen import forking
 from catalog_gen.cli.options import global_options
 from catalog_gen.cli.output import show_error, standard_streams
 from catalog_gen.diagnostics import CatalogError, Diagnostic
@@ -82,8 +83,9 @@ def cli() -> None:
 
 def main() -> None:
     # Records live until exit and form few cycles, so frequent collections only rescan them.
-    gc.set_threshold(5_000_000, 50, 50)
+    gc.set_threshold(2_000_000, 50, 50)
     atexit.register(gc.freeze)
+    forking.is_allowed = True
     if sys.platform != "win32":
         import resource
 

@@ -19,20 +19,19 @@ from catalog_gen.diagnostics import (
 from catalog_gen.diagnostics.files import write_atomically
 from catalog_gen.emit.languages import COMPANIONS, EMITTERS, LANGUAGES, ON_REQUEST, OWN, emit
 from catalog_gen.emit.source import Files, Source
+from catalog_gen.forking import meanwhile
 from catalog_gen.ledger import LEDGER_FILE
 from catalog_gen.ledger.file import check_ledger
 from catalog_gen.model import Catalog
 from catalog_gen.project import Project, locked
 from catalog_gen.project.filters import with_flat
-from catalog_gen.project.forking import meanwhile
 from catalog_gen.project.project import INPUT_FOLDERS
 from catalog_gen.project.templates import own_outputs
 from catalog_gen.project.tree import MANIFEST, check_tree, plan_update
 
 _GENERATED = "generated"
-# With the check of the evidence, about half of the work. The other languages share their tables.
-_ON_THE_OTHER_CORE = ("cuda", "rust", "mlir")
-_MANY_RECORDS = 1_000
+# With the check of the evidence, whose digests they use again, these are half of the work.
+_WITH_THE_EVIDENCE = ("docs",)
 
 
 class Summary(NamedTuple):
@@ -111,14 +110,11 @@ class Output:
             with report.collecting():
                 project.evidence.require_support(catalog)
             report.raise_if_any()
-        theirs = [language for language in self.languages if language in _ON_THE_OTHER_CORE]
-
-        def other_half() -> Files:
+        ours = [language for language in self.languages if language in _WITH_THE_EVIDENCE]
+        theirs = [language for language in self.languages if language not in (*ours, OWN)]
+        with meanwhile(lambda: emit(source, theirs), records=len(source.records)) as their_files:
             project.evidence.require_support(catalog)
-            return emit(source, theirs)
-
-        with meanwhile(other_half, is_slow=len(source.records) > _MANY_RECORDS) as their_files:
-            files = emit(source, [each for each in self.languages if each not in (*theirs, OWN)])
+            files = emit(source, ours)
             if OWN in self.languages:
                 files |= own_outputs(project.root, source)
             return source, files | their_files()
@@ -126,7 +122,7 @@ class Output:
     def _catalog(self, report: Report) -> Catalog:
         """With ABI ids, unless `report` says why not. Raises if it cannot even be admitted."""
         project = self._project
-        with report.collecting():
+        with report.collecting(), project.reading_ledger():
             admitted = project.admitted
         is_admitted = not report
         has_output = (project.root / _GENERATED / MANIFEST).exists()

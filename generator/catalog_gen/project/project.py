@@ -24,6 +24,7 @@ from catalog_gen.diagnostics import (
     read_toml,
 )
 from catalog_gen.evidence.releases import LABEL as RELEASES_LABEL
+from catalog_gen.forking import meanwhile
 from catalog_gen.ledger import LEDGER_FILE
 from catalog_gen.model import Catalog, Intrinsic, Platform
 from catalog_gen.project import filters, lookup, words
@@ -38,6 +39,7 @@ if TYPE_CHECKING:
     from catalog_gen.project.instructions import Instructions
 
 INPUT_FOLDERS = ("overlay", "catalog", "abi_ledger", "evidence")
+_ENTRY_BYTES = 250
 
 
 def bundled_root() -> Path:
@@ -99,6 +101,16 @@ class Project:
         from catalog_gen.ledger.file import parse_ledger
 
         return parse_ledger(self._ledger_text, LEDGER_FILE)
+
+    @contextmanager
+    def reading_ledger(self) -> Iterator[None]:
+        """A second core reads the ledger meanwhile. Its errors wait until `ledger` is used."""
+        path = self.root / LEDGER_FILE
+        entries = path.stat().st_size // _ENTRY_BYTES if path.exists() else 0
+        with meanwhile(lambda: self.ledger, records=entries) as ledger:
+            yield
+            with suppress(CatalogError):
+                self.ledger = ledger()
 
     @cached_property
     def _ledger_text(self) -> str:
