@@ -88,7 +88,7 @@ def test_the_gate_and_the_code_follow_the_qualifiers(site):
     assert page.evaluate("document.activeElement.id") == "qualifier-scope"
     for part, text in {
         "ptx": "ld.acquire.cluster.global.u32 result, [address]",
-        "verdict": "Not on A100",
+        "verdict": "Not on A100. Native from sm_90.",
         "routes": "PTX 7.8 on sm_90 or newer",
         "code": 'ld_global_u32(address, order="acquire", scope="cluster")',
         "arguments": "writes memory",

@@ -40,6 +40,10 @@ def test_the_site_derives_every_name(catalog, site):
         ("f32 to f16", "cvt_rn_f16_f32"),
         ("f16 -> f32", "cvt_f32_f16"),
         ("__syncthreads();", "bar_sync"),
+        ("__float2half_rn(x)", "cvt_rn_f16_f32"),
+        ("async copy", "cp_async_ca_shared_global"),
+        ("128-bit load", "ld_global_v4_b32"),
+        ("cp.async", "cp_async_commit_group"),
         ("I1030", PACK),
         ("add.rn.sat.ftz.f32", "add_rn_ftz_sat_f32"),
         ("cvt*e2m1x?_f32", "cvt_rn_satfinite_e2m1x2_f32"),
@@ -80,6 +84,12 @@ def test_a_slip_or_half_a_word_is_answered_and_the_guess_is_shown(site):
         assert page.inner_text("#advice code") == meant
     assert site.search("cvt.rn.satfinite.e4m3x3.f32") == []
     assert "Nothing matches" in page.inner_text("#advice")
+
+
+def test_what_is_no_word_or_no_opcode_finds_nothing(site):
+    page = site.visit()
+    for text in ["é", "转换", "...", "::", "red.acquire.gpu.global.add.u32"]:
+        assert page.evaluate(FOUND, text) == []
 
 
 def test_no_question_runs_away(site):

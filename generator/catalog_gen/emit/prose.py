@@ -32,6 +32,11 @@ def markdown_text(text: str) -> str:
     return _CODE_OR_MARKUP.sub(lambda match: match[1] or f"\\{match[0]}", text)
 
 
+def markdown_cell(text: str) -> str:
+    """In a table a bar ends the cell, even inside code."""
+    return markdown_text(text).replace("|", "\\|")
+
+
 def origin(record: Intrinsic) -> str:
     section = f", PTX ISA {record.isa_section}" if record.isa_section else ""
     name = "Composite" if record.is_composite else f"`{record.opcode}`"

@@ -99,7 +99,7 @@ def _family_page(source: Source, family: str, with_flat: Sequence[Intrinsic]) ->
 
 def _row(members: Sequence[Intrinsic], links: str, *facts: str) -> str:
     names = "<br>".join(f"`{record.id}` {record.abi_id}" for record in members)
-    meaning = "The first: " * (len(members) > 1) + _cell(members[0].summary) + links
+    meaning = "The first: " * (len(members) > 1) + prose.markdown_cell(members[0].summary) + links
     return " | ".join([names, meaning, *facts])
 
 
@@ -109,8 +109,3 @@ def _fallbacks(source: Source, record: Intrinsic) -> str:
         + ", **unexecuted**" * (source.evidence.runtime_validation(record, route) != "executed")
         for route in record.fallbacks
     )
-
-
-def _cell(text: str) -> str:
-    """In a table a bar ends the cell, even inside code."""
-    return prose.markdown_text(text).replace("|", "\\|")

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from catalog_gen.emit import prose
+from catalog_gen.emit.prose import markdown_cell
 from catalog_gen.emit.source import Files, Source
 from catalog_gen.emit.templating import Templates
 from catalog_gen.evidence.llvm.disagreements import Disagreement, Way, disagreements
@@ -41,11 +41,11 @@ def emit(source: Source) -> Files:
         for tool in sorted(by_tool):
             versions.setdefault(tuple(by_tool[tool]), []).append(tool.version.partition(" ")[0])
         for members, names in versions.items():
-            cells = [family, _names(members), _text(", ".join(names)), " ".join(targets)]
-            sections[way].append(" | ".join(cells + [_text(detail)] * bool(detail)))
+            cells = [family, _names(members), markdown_cell(", ".join(names)), " ".join(targets)]
+            sections[way].append(" | ".join(cells + [markdown_cell(detail)] * bool(detail)))
     totals = [
         [
-            _text(str(tool)),
+            markdown_cell(str(tool)),
             *(f"{n:,}" for n in (tried[tool], *(_count(found, tool, w) for w in Way))),
         ]
         for tool in tools
@@ -61,7 +61,3 @@ def _count(found: dict[Row, dict[Tool, list[Intrinsic]]], tool: Tool, way: Way) 
 def _names(records: Sequence[Intrinsic]) -> str:
     more = [f"and {len(records) - _NAMED:,} more"] * (len(records) > _NAMED)
     return "<br>".join([*(f"`{record.id}`" for record in records[:_NAMED]), *more])
-
-
-def _text(text: str) -> str:
-    return prose.markdown_text(text).replace("|", "\\|")

@@ -50,10 +50,10 @@ const versionNumber = cached((version) =>
 const versionOrder = (left, right) => versionNumber(left) - versionNumber(right);
 
 /** The chips and tools that a view's filters stand for. */
-const buildOf = ({ target = "", cuda = "", ptx = "" }) => buildWith([target, cuda, ptx].join());
+const buildOf = ({ target = "", cuda = "", ptx = "" }) => buildWith([target, cuda, ptx].join("\n"));
 
 const buildWith = cached((key) => {
-  const [target, cuda, ptx] = key.split(",");
+  const [target, cuda, ptx] = key.split("\n");
   const [newest] = [ptx, catalog.platform.toolkits[cuda]].filter(Boolean).sort(versionOrder);
   const chips = target ? hardwareNamed(target).chips : catalog.platform.chips;
   const build = { target, cuda, ptx: newest, chips };

@@ -20,6 +20,12 @@ const qualifierWords = cached(({ words }) => asWords(Object.values(words).flat()
 
 const phraseWords = cached(({ phrases }) => phrases.map(asWords));
 
+/** A stable sort that is quick for many items with few different numbers. */
+function inOrderOf(items, numberOf) {
+  const groups = [...Map.groupBy(items, numberOf)].sort(([a], [b]) => a - b);
+  return [].concat(...groups.map(([, group]) => group));
+}
+
 /** Every intrinsic, in the order that settles ties: the plainest of a family first. */
 const searchIndex = cached(() => {
   const { intrinsics, families, platform } = catalog;
@@ -28,8 +34,7 @@ const searchIndex = cached(() => {
   const orderOf = ({ isWritten, family, pieces }) =>
     (places.get(family) + !isWritten * families.length) * 100 +
     pieces.reduce((sum, n) => sum + lengths[n], 0);
-  const groups = [...Map.groupBy(intrinsics, orderOf)].sort(([a], [b]) => a - b);
-  const found = [].concat(...groups.map(([, group]) => group));
+  const found = inOrderOf(intrinsics, orderOf);
   // So that the first pass does not have to read them.
   found.forEach(({ listing }) => phraseWords(listing));
   return { found, scores: found.map(() => 0), key: "" };
@@ -63,6 +68,7 @@ function narrowed(before, scoreOf, key) {
 
 /** The intrinsics that match every term, the best first, each with the qualifiers that were named. */
 function ranked(terms) {
+  if (!terms.length) return [];
   const typed = terms.map(({ text }) => asWords(text));
   const named = cached((all) => typed.filter((word) => qualifierWords(all).includes(word)));
   const spelled = (intrinsic) => {
@@ -74,11 +80,8 @@ function ranked(terms) {
     return byName().has(spelling.id) ? intrinsic : spelling;
   };
   const { found, scores } = scored(terms);
-  const byScore = [];
-  found.forEach((each, n) => {
-    (byScore[scores[n]] ??= []).push(named(each.qualifiers).length ? spelled(each) : each);
-  });
-  return [].concat(...byScore.filter(Boolean));
+  const sorted = inOrderOf(found, (_, n) => scores[n]);
+  return sorted.map((each) => (named(each.qualifiers).length ? spelled(each) : each));
 }
 
 function scorer({ text, patterns, side }) {
@@ -133,6 +136,7 @@ function textScorer(text, isWhole) {
     .replace(/^_|_$/g, "")}_`;
   const start = isWhole ? word : word.slice(0, -1);
   const bare = word.slice(1, -1);
+  if (!bare) return () => NO_MATCH;
   const scoreIn = (words, score) =>
     words.includes(word) ? score : words.includes(start) ? SCORES.summary : NO_MATCH;
   const ofQualifiers = cached((all) => scoreIn(qualifierWords(all), SCORES.qualifier));
@@ -142,11 +146,15 @@ function textScorer(text, isWhole) {
     hits: phraseWords(listing).map((words) => words.includes(start)),
   }));
   const inName = (id) => {
-    if (!id.includes(bare)) return NO_MATCH;
-    const name = `_${id}_`;
-    if (name.includes(word)) return name.startsWith(word) ? SCORES.mnemonic : SCORES.name;
-    if (isWhole) return NO_MATCH;
-    return name.includes(start) ? SCORES.start + !name.startsWith(start) : SCORES.part;
+    let best = NO_MATCH;
+    for (let at = id.indexOf(bare); at >= 0; at = id.indexOf(bare, at + 1)) {
+      const end = at + bare.length;
+      const isStart = at === 0 || id[at - 1] === "_";
+      if (isStart && (end === id.length || id[end] === "_"))
+        return at ? SCORES.name : SCORES.mnemonic;
+      if (!isWhole) best = Math.min(best, isStart ? SCORES.start + (at > 0) : SCORES.part);
+    }
+    return best;
   };
   return ({ id, abi, listing, position, qualifiers }) => {
     const { score, hits } = ofListing(listing);

@@ -15,6 +15,17 @@ const EVIDENCE_FILTERS = {
   },
 };
 
+/** What the words describe. If they start an opcode, only that mnemonic's, the shortest first. */
+function described(text) {
+  const found = ranked(termsOf(text));
+  const [, mnemonic] = text.toLowerCase().match(/^(\w+)\.\S*$/) ?? [];
+  if (!byFirstPart().has(mnemonic)) return found;
+  const start = idOf(text);
+  const own = found.filter(({ id }) => id === mnemonic || id.startsWith(`${mnemonic}_`));
+  const lengthOf = ({ id }) => (id.startsWith(start) ? id.split("_").length : Infinity);
+  return inOrderOf(own, lengthOf);
+}
+
 /** `exact` holds what the text names. `all` starts with those, and goes on with what it describes. */
 function matching(text) {
   if (!text) return { exact: [], all: catalog.intrinsics };
@@ -25,13 +36,12 @@ function matching(text) {
   // Of code, only the opcode or the function's own name says what is wanted.
   const [statement] = statementsIn(text);
   const name = statement?.name.replace(/^(\w+::)+|^ptx\./, "") ?? "";
-  let described = isCode && exact.length ? [] : ranked(termsOf(text));
-  if (!described.length && !exact.length && name && name !== text && (isCode || !/\s/.test(text))) {
-    described = ranked(termsOf(name));
+  let found = isCode && exact.length ? [] : described(text);
+  if (!found.length && !exact.length && name && name !== text && (isCode || !/\s/.test(text))) {
+    found = described(name);
   }
-  if (!exact.length) return { exact, all: described };
-  const others = described.filter((each) => !exact.some(({ id }) => id === each.id));
-  return { exact, all: exact.concat(others) };
+  if (!exact.length) return { exact, all: found };
+  return { exact, all: exact.concat(found.filter(({ id }) => !exact.some((e) => e.id === id))) };
 }
 
 /** As `matching`, or else the same for a `guess` at what was meant. */

@@ -13,11 +13,11 @@ function start() {
   addEventListener("click", followLink);
   byId("rows").addEventListener("focusin", onRowFocus);
   byId("close").addEventListener("click", () => go(pageOf()));
-  if (!location.hash) byId("filters").elements.q.focus();
   // So that the first keystroke does not pay for them.
   const prepare = () =>
     [byName, byFirstPart, searchIndex, knownWords].forEach((make) => setTimeout(() => make(), 50));
   render().then(() => requestAnimationFrame(prepare));
+  if (!location.hash) byId("filters").elements.q.focus();
 }
 
 /** A link to another query would load the whole catalog again. */

@@ -18,7 +18,7 @@ function routeParts(intrinsic, details, view) {
     return [
       element("h4", {}, routeTitle(each, intrinsic)),
       paragraph(`Needs ${gates[each.gate].text}.`),
-      uses.length > 0 && paragraph("It is made of ", joined(uses.map(link)), "."),
+      uses.length > 0 && paragraph("It uses ", joined(uses.map(link)), "."),
       each.name === "native" && facts(tools[each.gate].map(needs)),
     ];
   };
@@ -64,11 +64,11 @@ function targetGrid(routes, view) {
       "p",
       "faint",
       tools && `With ${tools}. `,
-      "Code for an ",
+      "The suffix ",
       code("a"),
-      " target runs on that chip alone, and for an ",
+      " ties code to one chip, and ",
       code("f"),
-      " target on its family. ",
+      " to its family. ",
       guideLink("targets", "More on targets"),
     ),
   ];

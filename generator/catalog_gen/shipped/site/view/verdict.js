@@ -56,7 +56,7 @@ function verdictParts(intrinsic, view) {
       tools && ` with ${tools}`,
       ". ",
     );
-    return line(outcome, heading, remedyParts(routes, outcome, view));
+    return line(outcome, heading, remedyParts(intrinsic, outcome, view));
   };
   return element("div", { id: "verdict" }, outcomes.map(verdict));
 }
@@ -105,7 +105,8 @@ function failureText({ when, how, releases, targets }, { name }) {
 }
 
 /** How to build for a chip, and what else would give it more: a suffix, a release or a name. */
-function remedyParts(routes, outcome, view) {
+function remedyParts(intrinsic, outcome, view) {
+  const { routes } = intrinsic;
   const { status, chip, route } = outcome;
   const { chips, renamed } = catalog.platform;
   const { targets } = chips.find(({ sm }) => sm === chip.sm);
@@ -126,5 +127,6 @@ function remedyParts(routes, outcome, view) {
       buildText(best),
       ".",
     ],
+    status === "refused" && !best && `${reachText(intrinsic, buildOf({}).outcomes(routes))}.`,
   ];
 }
