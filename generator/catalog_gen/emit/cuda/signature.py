@@ -35,6 +35,7 @@ CUDA_TYPES = {
 
 _WIDENED = {"bool": "uint32_t", "i8": "uint16_t", "u8": "uint16_t"}
 _INDENT = " " * 8
+_MANY_REGISTERS = 4
 
 
 class Heading(NamedTuple):
@@ -108,6 +109,10 @@ def statements_of(signature: Signature) -> Statements:
             before.append(f"{wide} {place}{f'[{value.count}]' if value.count else ''};")
             pairs = zip(registers_of(value, narrow), registers_of(value, place), strict=True)
             after += [f"{to} = {cast}({from_});" for to, from_ in pairs]
+        elif value.count and value.count > _MANY_REGISTERS:
+            # Clang would resolve `operator[]` for each register while it reads the header.
+            before.append(f"auto& v{position}_ = {place}.values;")
+            place = f"v{position}_"
         outputs.append(_operands(value, "+" if value.name in in_place else "=", place))
     if results:
         checked = f"detail::give<operand::{results[0].type.name}>(out_)"

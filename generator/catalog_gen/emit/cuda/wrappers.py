@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import cache
+from typing import NamedTuple
 
 from catalog_gen.emit import prose
 from catalog_gen.emit.cuda import faults, qualifiers
@@ -21,10 +22,18 @@ from catalog_gen.emit.systems import (
     respell_slots,
     result_matters,
 )
-from catalog_gen.model import Effects, Gate, Intrinsic, Qualifiers, Signature
+from catalog_gen.model import Effects, Gate, Intrinsic, Qualifiers, Route, Signature
 
 _VERY_MANY = 12
 _TRIGRAPH = re.compile(r"\?(?=\?[-=/'()!<>])")
+
+
+class _Choice(NamedTuple):
+    """A route, and the macro that is true where it is taken."""
+
+    macro: str
+    note: str
+    route: Route
 
 
 class Wrappers:
@@ -34,7 +43,7 @@ class Wrappers:
         self._source = source
         self._platform = source.catalog.platform
         self._prefix = prefix
-        self._bodies = {record: self._body(record) for record in records if is_wide(record)}
+        self._bodies = {r: self._body(r, f"{prefix}FILLED") for r in records if is_wide(r)}
         self._users = Counter(self._bodies.values())
         self._duties = {record: _duties(record) for record in records}
         self._duty_uses = Counter(self._duties.values())
@@ -71,7 +80,10 @@ class Wrappers:
             body += _inline(record, open_text(record)).replace(
                 OPCODE, record.opcode.replace("%", "%%")
             )
-        if detours := self._detours(record):
+        if detours := [
+            f"if {prefix}{macro}  // {note}\n{_inline(record, route.asm.text)}"
+            for macro, note, route in self._detours(record)
+        ]:
             body, is_guarded = f"#{'#el'.join(detours)}#else\n{body}#endif\n", True
         body = checks + body
         if is_guarded:
@@ -82,25 +94,32 @@ class Wrappers:
 
     def portable(self, record: Intrinsic) -> str:
         gate = self._source.graph.gate(record, portable=True)
-        branches = [
-            f"if {self._prefix}GATE_{route.gate.name.upper()}"
-            f"  // {prose.route_note(self._source, record, route)}\n"
-            + _inline(record, route.asm.text)
-            for route in record.routes
+        choices = self._detours(record) + [
+            _Choice(f"GATE_{r.gate.name.upper()}", prose.route_note(self._source, record, r), r)
+            for r in record.routes
         ]
-        branches[:0] = self._detours(record)
         if record.is_composite:
             comment = self._comment(record, gate, _duties(record))
         else:
             comment = comment_text(*prose.wrap(record.summary), *self._needs(gate))
-        body = f"#{'#el'.join(branches)}{self._refusal(record, gate)}"
-        return self._function(record, comment, body)
+        body = _around(record, self._chosen_literal(choices, record.signature))
+        guard = f"#if {self._prefix}GATE_{gate.name.upper()}\n"
+        return self._function(record, comment, guard + body + self._refusal(record, gate))
 
-    def _detours(self, record: Intrinsic) -> list[str]:
+    def _chosen_literal(self, choices: Sequence[_Choice], signature: Signature) -> str:
+        """Routes differ only in their text. The last is taken if no other is."""
+        others = choices[:-1]
+        texts = [f"  // {c.note}\n      {_literal(c.route.asm.text, signature)}\n" for c in choices]
+        if not others:
+            return texts[0].rstrip()
+        first, *rest = (self._prefix + choice.macro for choice in others)
+        tests = [f"\n#if {first}", *(f"#elif {macro}" for macro in rest), "#else"]
+        return "".join(test + text for test, text in zip(tests, texts, strict=True)) + "#endif"
+
+    def _detours(self, record: Intrinsic) -> list[_Choice]:
         """Branches that take a fallback where ptxas would miscompile the instruction."""
         return [
-            f"if {self._prefix}FAULT_{fault.name.upper()}  // Avoids a fault of ptxas.\n"
-            + _inline(record, route.asm.text)
+            _Choice(f"FAULT_{fault.name.upper()}", "Avoids a fault of ptxas.", route)
             for fault in faults.faults_of(record, self._platform)
             if (route := faults.detour(record, fault, self._platform))
         ]
@@ -127,7 +146,7 @@ class Wrappers:
         return f"#else\n  {self._prefix}REFUSE{kind}({record.id}, {gate.name.upper()});\n#endif\n"
 
     def _comment(self, record: Intrinsic, gate: Gate, duties: str) -> str:
-        lines = [*prose.wrap(record.summary), *prose.note_lines(record.notes), prose.origin(record)]
+        lines = [*prose.wrap(record.summary), prose.origin(record)]
         return comment_text(*lines) + self._facts(record.signature, gate) + duties
 
     def _fact_lines(self, signature: Signature, gate: Gate) -> str:
@@ -142,26 +161,36 @@ class Wrappers:
         if self._duty_uses[duties] < _VERY_MANY or len(duties) < 120:
             return duties
         first = self._first_with.setdefault(duties, record.id)
-        topics = "Qualifiers and safety" if record.qualifiers else "Safety"
-        return duties if first == record.id else f"\n/// {topics}: as for `{first}`."
+        return duties if first == record.id else f"\n/// {_topics(record)}: as for `{first}`."
 
-    def _body(self, record: Intrinsic) -> str:
+    def _body(self, record: Intrinsic, macro: str = "") -> str:
         stricter = brought(record.qualifiers, record.effects).effects
         return _open_body(
-            open_text(record), record.signature, record.effects, stricter, self._prefix
+            open_text(record), record.signature, record.effects, stricter, self._prefix, macro
         )
 
 
 def _duties(record: Intrinsic) -> str:
-    """The last lines of a comment: the qualifiers, and what the caller must ensure."""
-    return _duty_lines(record.qualifiers, record.safe, "" if record.effects.pure else record.safety)
+    """The last lines of a comment: parameters, qualifiers, and what the caller must ensure."""
+    safety = "" if record.effects.pure else record.safety
+    return _duty_lines(record.notes, record.qualifiers, record.safe, safety)
+
+
+def _topics(record: Intrinsic) -> str:
+    """What `_duties` speaks of."""
+    safety = not record.effects.pure and record.safety
+    topics = {"parameters": record.notes, "qualifiers": record.qualifiers, "safety": safety}
+    *others, last = (name for name, has in topics.items() if has)
+    return f"{', '.join(others)}{' and ' * bool(others)}{last}".capitalize()
 
 
 @cache
-def _duty_lines(words: Qualifiers, is_safe: bool, safety: str) -> str:
+def _duty_lines(
+    notes: tuple[tuple[str, str], ...], words: Qualifiers, is_safe: bool, safety: str
+) -> str:
     lines = prose.qualifier_names(words, qualifiers.type_name) if words else []
     duties = prose.wrap(f"{'Safe' if is_safe else 'Unsafe'}: {safety}") if safety else []
-    return comment_text("", *lines, *duties)
+    return comment_text("", *prose.note_lines(notes), *lines, *duties)
 
 
 def comment_text(*lines: str) -> str:
@@ -183,40 +212,48 @@ def _notes(signature: Signature) -> list[str]:
 
 
 def _inline(record: Intrinsic, text: str) -> str:
-    return _statements(text, record.signature, record.effects).replace(
+    return _around(record, _literal(text, record.signature))
+
+
+def _around(record: Intrinsic, literal: str) -> str:
+    return _statements(literal, record.signature, record.effects).replace(
         RESULT, f"{record.id}_Result"
     )
 
 
 @cache
-def _statements(text: str, signature: Signature, effects: Effects) -> str:
+def _statements(literal: str, signature: Signature, effects: Effects) -> str:
     before, _, _, after = statements_of(signature)
-    return f"{before}  {_asm(text, signature, effects)}\n{after}"
+    return f"{before}  {_asm(literal, signature, effects)}\n{after}"
 
 
-def _asm(text: str, signature: Signature, effects: Effects, last_input: str = "") -> str:
-    _, outputs, inputs, _ = statements_of(signature)
+@cache
+def _literal(text: str, signature: Signature) -> str:
     text = respell_slots(text.replace("%", "%%"), signature, "%")
-    if len(text) > 88:
-        text = packed([text], '      "', "; ", '; "')
+    return '"' + (packed([text], '      "', "; ", '; "') if len(text) > 88 else text) + '"'
+
+
+def _asm(literal: str, signature: Signature, effects: Effects, last_input: str = "") -> str:
+    _, outputs, inputs, _ = statements_of(signature)
     lists = f": {outputs}".rstrip(), f": {inputs}{last_input}".rstrip()
     operands = (" " if len(outputs) + len(inputs) < 86 else "\n      ").join(lists)
     operands += ' : "memory"' * effects.clobbers_memory
-    gap = " " if len(text) + len(operands) < 56 else "\n      "
+    gap = " " if len(literal) + len(operands) < 58 and "\n" not in literal else "\n      "
     ending = "\n  __builtin_unreachable();" * effects.never_returns
-    return f'asm{"" if effects.pure else " volatile"}("{text}"{gap}{operands});{ending}'
+    return f"asm{'' if effects.pure else ' volatile'}({literal}{gap}{operands});{ending}"
 
 
 @cache
 def _open_body(
-    text: str, signature: Signature, effects: Effects, stricter: Effects, prefix: str
+    text: str, signature: Signature, effects: Effects, stricter: Effects, prefix: str, macro: str
 ) -> str:
     """The statements of a wrapper whose opcode may be pasted in. See pasting.cuh."""
     before, _, inputs, after = statements_of(signature)
     pasted = f" {prefix}PASTED({',' * bool(inputs)})"
-    asm = _asm(text, signature, effects, pasted)
+    literal = f"{macro}({_literal(text, signature)})" if macro else _literal(text, signature)
+    asm = _asm(literal, signature, effects, pasted)
     if stricter != effects:
-        strict_asm = _asm(text, signature, stricter, pasted)
+        strict_asm = _asm(literal, signature, stricter, pasted)
         asm = f"if ({prefix}STRICTER) {{\n  {strict_asm}\n  }} else {{\n  {asm}\n  }}"
     asm = asm.replace(OPCODE, f'" {OPCODE} "').replace(f'"" {OPCODE}', OPCODE)
     return f"{before.replace(RESULT, 'Results_')}  {asm}\n{after}"
@@ -243,10 +280,10 @@ def _shared_definitions(
     definitions[name] = (
         f"#if {prefix}GATE_{gate.name.upper()} && !defined({prefix}BODY_{name})\n"
         f"#define {prefix}BODY_{name}(OPCODE) \\\n{continued}\n"
-        f"#if {prefix}PASTES\n"
+        f"#if {prefix}SHARES\n"
         f"#define {prefix}CALL_{name} detail::body_{name}<{given}>({', '.join(registers)})\n"
         f"template <{', '.join(template)}>\n{prefix}FN auto body_{name}({parameters}) {{\n"
-        f'  {prefix}BODY_{name}("%{operand_count(signature)}")\n'
+        f"  {prefix}BODY_{name}({prefix}HOLE({operand_count(signature)}))\n"
         "}\n#endif\n#endif\n"
     )
     return name, definitions
