@@ -124,6 +124,12 @@ def test_the_variants_of_a_check_meet_the_fault(catalog):
         assert bool(LOST_CONSTANT.search(sass)) == is_faulty
 
 
+def test_a_descriptor_has_no_variants(catalog):
+    """Its fields take only some values, so the model refuses seeded ones."""
+    descriptors = [r for r in catalog.intrinsics if r.id.startswith("descriptor_")]
+    assert {variants_of(r, route) for r in descriptors for route in r.routes} == {None}
+
+
 def test_variants_are_judged_and_never_recorded(small, tmp_path):
     name, bundle = "cvt_rn_f16x2_e4m3x2", tmp_path / "bundle"
     options = ["--only", "cvt_rn_f16x2_*", "--variants", "--ptxas", release_ptxas("12.4").path]

@@ -30,7 +30,8 @@ def variants_of(record: Intrinsic, route: Route) -> Check | None:
     form = Form(record, route, semantics.roles, semantics.parameters)
     slots, types = form.signature.slots, tuple(value.type for value in form.values)
     is_plain = len(form.signature.results) == 1 and 1 < len(slots) == len(types)
-    if not is_plain or (isinstance(described, Formula) and described.domain):
+    has_fields = any(value.field for value in form.values)
+    if not is_plain or has_fields or (isinstance(described, Formula) and described.domain):
         return None
     sizes = [reference.pattern_dtype(type_).itemsize for type_ in types]
     if sizes != [SLOT_BYTES.get(slot.constraint) for slot in slots]:
