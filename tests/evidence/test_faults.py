@@ -124,6 +124,11 @@ def test_the_variants_of_a_check_meet_the_fault(catalog):
         assert bool(LOST_CONSTANT.search(sass)) == is_faulty
 
 
+def test_a_release_that_crashes_on_newer_ptx_still_builds_a_bundle(small, tmp_path):
+    options = ["--only", "cvt_rn_f16x2_e4m3x2", "--ptxas", release_ptxas("12.0").path]
+    assert "bundled" in succeeded(run(small, "evidence", "bundle", tmp_path / "bundle", *options))
+
+
 def test_a_descriptor_has_no_variants(catalog):
     """Its fields take only some values, so the model refuses seeded ones."""
     descriptors = [r for r in catalog.intrinsics if r.id.startswith("descriptor_")]

@@ -8,7 +8,7 @@ from functools import cache, cached_property
 from pathlib import Path
 
 from catalog_gen.model import PtxVersion
-from catalog_gen.toolchain.process import DEFAULT_TIMEOUT, run_tool, wrong_tool
+from catalog_gen.toolchain.process import DEFAULT_TIMEOUT, ToolCrash, run_tool, wrong_tool
 from catalog_gen.toolchain.wheels import wheel_file
 
 # Only the line number and the severity are relied on: the wording changes between releases.
@@ -66,4 +66,10 @@ class Ptxas:
     def _knows(self, target: str, ptx: PtxVersion) -> bool:
         """Whether this release accepts an empty module for the pair."""
         lines = [*module_header(target, ptx), ".visible .entry empty() { ret; }", ""]
-        return self.assemble("\n".join(lines), target).cubin is not None
+        try:
+            return self.assemble("\n".join(lines), target).cubin is not None
+        except ToolCrash as crash:
+            # ptxas 12.0 crashes after it has given this verdict.
+            if "Unsupported .version" in str(crash):
+                return False
+            raise
