@@ -124,10 +124,12 @@ class Builder:
 
 
 def peer_of(c: WordConversion, tier: str) -> str:
-    """What CUTLASS 4.2 has for this work on this tier, if anything."""
+    """What CUTLASS has for this work on this tier, if anything."""
     if c.interleaved or c.scale or c.zero_point:
         return ""
-    if "exponent" not in parameters(c.source):
+    # Older releases, such as 4.2, unpack FP4 lane by lane before Blackwell.
+    converters = Path(os.environ["CUTLASS"], "cutlass/numeric_conversion.h").read_text()
+    if "exponent" not in parameters(c.source) or f"_{c.source.element}_to_half" in converters:
         return "tuned"
     is_fp4 = "e2m1" in (c.source.element, c.result.element)
     return "native" if tier == GPU and not is_fp4 else "generic"

@@ -17,8 +17,6 @@ PACK = "cvt_rn_satfinite_e4m3x2_bf16x2"
 PAIR = "cvt_rn_satfinite_e4m3x2_f32"
 # Every language repeats this text.
 TEXT_BUDGET = 850_000
-# No GPU has run these yet, and they are labelled so.
-AWAITING = {"clamp_and_shift_sm75"}
 
 
 @pytest.fixture(scope="module")
@@ -35,13 +33,12 @@ def test_every_modelled_conversion_has_a_route_on_every_target_and_version(catal
 
 
 def test_every_fallback_is_assembled_and_has_run_on_a_gpu(project, fallbacks):
-    """But for a composite's route through an instruction that Hopper lacks, and `AWAITING`."""
+    """But for a composite's route through an instruction that Hopper lacks."""
     lacking = []
     for record, route in fallbacks:
         can_run = "sm_90a" in route.gate.floors or not record.is_composite
         levels = set(project.evidence.levels(record, route))
-        is_as_expected = (Level.EXECUTED in levels) == can_run or route.name in AWAITING
-        if Level.ASSEMBLED not in levels or not is_as_expected:
+        if Level.ASSEMBLED not in levels or (Level.EXECUTED in levels) != can_run:
             lacking.append(f"{record.id}@{route.name}")
     assert fallbacks
     assert lacking == [], "docs/fallbacks.md says how to record them"
