@@ -276,3 +276,10 @@ def test_running_a_fallback_does_not_mark_the_native_instruction(small, tmp_path
     record = project.admitted.by_id[name]
     native, *fallbacks = (project.evidence.runtime_validation(record, r) for r in record.routes)
     assert (native, set(fallbacks)) == ("unexecuted", {"executed"})
+
+
+def test_routes_with_different_checks_keep_their_own_expected_outputs(tmp_path):
+    """Any lane may win the native `elect`, but only the lowest may win its fallback."""
+    assert run(ROOT, "evidence", "bundle", tmp_path, "--only", "elect_sync").exit_code == 0
+    checks = json.loads((tmp_path / "manifest.json").read_text())["checks"]
+    assert len({check["expected"] for check in checks}) == len(checks) == 2

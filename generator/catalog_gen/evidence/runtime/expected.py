@@ -31,8 +31,9 @@ class Planned(NamedTuple):
 
     @property
     def question(self) -> tuple[str, ...]:
-        """Equal for all routes of a record. In this order, neighbours share their inputs."""
-        return (*(buffer.name for buffer in self.check.inputs), self.record.id)
+        """Equal for the routes of a record, unless their checks cover different things. In this
+        order, neighbours share their inputs."""
+        return (*(buffer.name for buffer in self.check.inputs), self.record.id, self.check.coverage)
 
 
 class Expectation(NamedTuple):

@@ -152,7 +152,8 @@ def _lowest_lane(form: Form) -> Check:
     members = _members()
     lowest = np.array([(mask & -mask).bit_length() - 1 for mask in members.tolist()], np.uint64)
     results = {"leader": lowest, "is_leader": (lowest == np.arange(THREADS) % 32).astype(np.uint64)}
-    return thread_check(form, {"members": members}, lambda _: results, _COVERAGE)
+    coverage = f"{_COVERAGE}; the lowest lane must win"
+    return thread_check(form, {"members": members}, lambda _: results, coverage)
 
 
 def active_lanes(form: Form) -> Check:
