@@ -102,6 +102,17 @@ def test_only_an_atomic_that_may_be_remote_by_its_name_warns(include):
     assert log("atom_and_b64", "(unsigned long long*)p") == ""
 
 
+@pytest.mark.parametrize("language", ["cuda", "rust", "mlir"])
+def test_a_wrappers_documentation_names_its_fault(project, tmp_path, language):
+    def has_note(name):
+        folder = emit_selection(project, tmp_path / name, language, [name])
+        return any(
+            "Known fault: ptxas 12.0 to 13.0" in path.read_text() for path in folder.rglob("*.*")
+        )
+
+    assert has_note("add_s16x2") and not has_note("add_rn_f32")
+
+
 def test_answers_name_a_fault_in_its_releases():
     def named(*options):
         result = run(ROOT, "resolve", "add.s16x2", *options, "--json")

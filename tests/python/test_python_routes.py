@@ -4,8 +4,9 @@ import re
 
 import pytest
 
+from support.outputs import emit_selection
 from support.python_kernels import Kernel
-from support.python_languages import ON_A_HOPPER, Refused
+from support.python_languages import ON_A_HOPPER, Compiler, Refused
 
 PAIR = "cvt_rn_satfinite_e4m3x2_f32"
 HALVES = "cvt_rn_satfinite_e4m3x2_bf16x2"
@@ -53,6 +54,30 @@ def test_triton_follows_its_ptx_version_option(build, catalog):
     assert routes_in(ptx, record) == [record.fallbacks[0].name]
     with pytest.raises(Refused, match=r"needs PTX 9.1 \(CUDA 13.1\) on sm_120a, .* with PTX 8.7"):
         build("triton", strict.body, "sm_120a", strict.pointers, ptx_version=87)
+
+
+@pytest.mark.parametrize("namespace", ["ptx", "ptx.portable"])
+def test_a_ptxas_that_loses_constants_gets_the_fallback(build, catalog, namespace):
+    record = catalog.by_id["add_s16x2"]
+    kernel = Kernel("triton", [record], namespace)
+    for version, route in (
+        (87, record.fallbacks[0]),
+        (90, record.fallbacks[0]),
+        (91, record.native),
+    ):
+        ptx = build("triton", kernel.body, "sm_90a", kernel.pointers, ptx_version=version)
+        assert routes_in(ptx, record) == [route.name]
+
+
+def test_a_fault_that_no_route_avoids_is_a_warning(project, tmp_path):
+    names = "atom_min_u64", "atom_shared_cluster_min_u64"
+    package = emit_selection(project, tmp_path / "out", "python", names)
+    strictly = "import warnings; warnings.simplefilter('error', RuntimeWarning)"
+    rest = "sm_90a", {"remote": "u32", "values": "u64"}, strictly
+    with Compiler("numba", package, tmp_path) as compiler:
+        assert "atom.min.u64" in compiler.ptx("ptx.atom_min_u64(values, values[1])", *rest)
+        with pytest.raises(Refused, match="plain load and store, in another CTA's shared memory"):
+            compiler.ptx("ptx.atom_shared_cluster_min_u64(remote[0], values[1])", *rest)
 
 
 def test_a_refusal_says_whether_portable_would_help(build, catalog, language):

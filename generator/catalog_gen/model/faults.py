@@ -30,9 +30,9 @@ class Fault:
     summary: str
     advice: str
     takes_fallback: bool
-    """Whether C++ wrappers avoid it, by their fallback."""
+    """Whether wrappers avoid it, by their fallback."""
     warned: re.Pattern[str] | None
-    """Found in the opcodes whose C++ wrappers warn."""
+    """Found in the opcodes whose wrappers warn."""
     reproducers: tuple[Reproducer, ...]
     site: Site = field(repr=False)
 

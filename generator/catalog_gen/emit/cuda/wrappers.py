@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
-from catalog_gen.emit import prose
-from catalog_gen.emit.cuda import faults, qualifiers
+from catalog_gen.emit import faults, prose
+from catalog_gen.emit.cuda import qualifiers
 from catalog_gen.emit.cuda.signature import CARRIERS, RESULT, heading_of, is_bits, statements_of
 from catalog_gen.emit.source import Source
 from catalog_gen.emit.systems import (
@@ -147,6 +147,8 @@ class Wrappers:
 
     def _comment(self, record: Intrinsic, gate: Gate, duties: str) -> str:
         lines = [*prose.wrap(record.summary), prose.origin(record)]
+        for note in faults.fault_notes(record, self._platform):
+            lines += prose.wrap(note)
         return comment_text(*lines) + self._facts(record.signature, gate) + duties
 
     def _fact_lines(self, signature: Signature, gate: Gate) -> str:

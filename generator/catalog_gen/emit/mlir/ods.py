@@ -11,6 +11,7 @@ from itertools import groupby, starmap
 from typing import NamedTuple
 
 from catalog_gen.emit import prose
+from catalog_gen.emit.faults import fault_notes
 from catalog_gen.emit.mlir.generic import GENERIC_OPS
 from catalog_gen.emit.mlir.types import (
     MlirType,
@@ -63,13 +64,12 @@ def _family(source: Source, records: Sequence[Intrinsic], prefix: str) -> dict[s
     ops = []
     for record in records:
         fallbacks = " ".join(prose.route_note(source, record, route) for route in record.fallbacks)
+        duties = record.effects, record.safe, record.safety, record.isa_section, record.notes
         kind = kinds[
             record.gate.name,
             _quoted(prose.markdown_text(fallbacks)),
             _accesses(record.effects, has_result=bool(record.signature.results)),
-            notes[
-                _notes(record.effects, record.safe, record.safety, record.isa_section, record.notes)
-            ],
+            notes[_notes(*duties, fault_notes(record, source.catalog.platform))],
         ]
         summary = _quoted(prose.markdown_text(record.summary))
         texts = f'"{record.id}", "{own_abi_id(record)}", {summary}'
@@ -106,13 +106,19 @@ def _qualifiers(qualifiers: Qualifiers, prefix: str) -> str:
 
 @cache
 def _notes(
-    effects: Effects, safe: bool, safety: str, section: str, notes: tuple[tuple[str, str], ...]
+    effects: Effects,
+    safe: bool,
+    safety: str,
+    section: str,
+    notes: tuple[tuple[str, str], ...],
+    faults: tuple[str, ...],
 ) -> str:
     sentences = [
         *(f"`{name}`: {text}" for name, text in notes),
         f"PTX ISA {section}." if section else "",
         f"Effects: {', '.join(effects.names)}.".replace("_", " ") if effects.names else "",
         "" if effects.pure else "Unsafe: " * (not safe) + safety,
+        *faults,
     ]
     return _quoted(prose.markdown_text(" ".join(filter(None, sentences))))
 

@@ -7,12 +7,15 @@ reach it as tables, and reach editors and type checkers as stubs.
 from collections import Counter
 from collections.abc import Sequence
 
+from catalog_gen.emit import faults
 from catalog_gen.emit.copying import shipped_file, shipped_package
 from catalog_gen.emit.python import stubs
 from catalog_gen.emit.source import Files, Source
 from catalog_gen.emit.tables.packed import for_packages
+from catalog_gen.emit.tables.rows import Row, own_abi_id
 from catalog_gen.emit.templating import Templates
 from catalog_gen.model import Intrinsic
+from catalog_gen.model.faults import Fault
 from catalog_gen.shipped.python._languages import LANGUAGES, Language
 
 _render = Templates(__file__).render
@@ -24,7 +27,7 @@ def emit(source: Source) -> Files:
     inside = {
         **shipped_package("python", version),
         "_table.py": shipped_file("table.py"),
-        **for_packages(source).files(**accesses),
+        **for_packages(source).files(**accesses, faults=_faults(source)),
         **stubs.emit(source),
         "py.typed": "",
     }
@@ -47,6 +50,27 @@ def _plain_accesses(records: Sequence[Intrinsic], kind: str) -> dict[str, dict[s
                     by_element = names.setdefault(str(value.address.space.llvm), {})
                     by_element.setdefault(meaning.parameters["element"], record.id)
     return names
+
+
+def _faults(source: Source) -> list[Row]:
+    """`detours` has, by ABI id, the route that avoids a fault, or "" where a call only warns."""
+    platform = source.catalog.platform
+    detours: dict[Fault, dict[str, str]] = {}
+    for record in for_packages(source).records:
+        for fault in faults.faults_of(record, platform):
+            route = faults.detour(record, fault, platform)
+            if route or faults.warns(record, fault, platform):
+                detours.setdefault(fault, {})[own_abi_id(record)] = route.name if route else ""
+    return [
+        {
+            "text": f"{fault}; {fault.advice}",
+            "targets": sorted(fault.targets),
+            "ptx": list(map(str, faults.faulty_versions(fault, platform))),
+            "detours": detours[fault],
+        }
+        for fault in platform.faults
+        if fault in detours
+    ]
 
 
 def _gaps(source: Source, language: Language) -> list[tuple[str, str, int]]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import cache
 
 from catalog_gen.emit import prose
+from catalog_gen.emit.faults import fault_notes
 from catalog_gen.emit.rust.signature import declaration, heading_of, shape_of
 from catalog_gen.emit.source import Source
 from catalog_gen.emit.systems import (
@@ -93,7 +94,11 @@ class Stubs:
             lines.append(_in_ptx_types(record.signature))
         elif constants:
             lines += constants
-        return _comment(lines if gate in self._source.open_gates else lines + prose.needs(gate))
+        if gate not in self._source.open_gates:
+            lines += prose.needs(gate)
+        for note in fault_notes(record, self._source.catalog.platform):
+            lines += ["", *prose.wrap(prose.markdown_text(note))]
+        return _comment(lines)
 
 
 def note_text(note: str) -> str:

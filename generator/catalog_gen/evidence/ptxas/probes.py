@@ -13,7 +13,6 @@ from catalog_gen.model import (
     PtxVersion,
     Registers,
     Route,
-    Signature,
     fill_qualifiers,
 )
 

@@ -1,5 +1,7 @@
 """Picks the route for the target that is being compiled for, or says what is missing."""
 
+import warnings
+
 from ._table import Intrinsic, Route, Target, Version, dotted, index, parse_version
 
 PACKAGE = __name__.rpartition(".")[0]
@@ -11,7 +13,7 @@ class TargetError(RuntimeError):
 
 def choose_route(intrinsic: Intrinsic, target: Target, language: str, *, portable: bool) -> Route:
     if route := intrinsic.route_on(target, portable=portable):
-        return route
+        return _native_or_detour(intrinsic, target) if route is intrinsic.routes[0] else route
     needs = intrinsic.requirement(portable=portable)
     if floor := intrinsic.floor_on(target, portable=portable):
         cuda = index()["ptx_versions"][dotted(floor)]["cuda"]
@@ -29,6 +31,19 @@ def choose_route(intrinsic: Intrinsic, target: Target, language: str, *, portabl
         f"{intrinsic.label_on(target)} needs {needs}, but this kernel is compiled for "
         f"{target.name} with PTX {dotted(target.ptx)}. {advice}."
     )
+
+
+def _native_or_detour(intrinsic: Intrinsic, target: Target) -> Route:
+    """Each language takes its PTX version from its ptxas, so the version tells which that is."""
+    for fault in index()["faults"]:
+        detour = fault["detours"].get(intrinsic.abi_id)
+        if detour is None or target.name not in fault["targets"]:
+            continue
+        if dotted(target.ptx) in fault["ptx"]:
+            if route := next((r for r in intrinsic.routes if r.name == detour), None):
+                return route
+            warnings.warn(f"{intrinsic.name}: {fault['text']}", RuntimeWarning, stacklevel=1)
+    return intrinsic.routes[0]
 
 
 def newest_ptx_of(cuda: Version) -> Version:

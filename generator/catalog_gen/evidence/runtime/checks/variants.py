@@ -13,13 +13,16 @@ from catalog_gen.evidence.runtime.checks.check import SLOT_BYTES, Check, Form, e
 from catalog_gen.evidence.runtime.checks.rows import rows_for
 from catalog_gen.model import Intrinsic, Route
 from catalog_gen.semantics import reference
+from catalog_gen.semantics.arithmetic import Lanewise
 from catalog_gen.semantics.description import describe
 from catalog_gen.semantics.formula import Formula
+from catalog_gen.semantics.values import lane_values
 from catalog_gen.shipped.runner.buffers import Buffer
 
 _ROWS = 64
 _SEEDED = 512
 _CONSTANTS = 4
+_NO_CONSTANT = -1
 
 
 def variants_of(record: Intrinsic, route: Route) -> Check | None:
@@ -37,7 +40,12 @@ def variants_of(record: Intrinsic, route: Route) -> Check | None:
     if sizes != [SLOT_BYTES.get(slot.constraint) for slot in slots]:
         return None
     columns = [column.array() for column in rows_for(types[1:], _SEEDED)[0]]
-    chosen = np.random.default_rng(0).integers(len(columns[0]), size=_ROWS)
+    usable = np.ones(len(columns[0]), bool)
+    if isinstance(described, Lanewise):
+        # The ISA leaves open which NaN comes out, and ptxas swaps operands around a constant.
+        for column, type_ in zip(columns, types[1:], strict=True):
+            usable &= ~np.isnan(lane_values(column, type_)).reshape(len(column), -1).any(axis=1)
+    chosen = np.random.default_rng(0).choice(np.flatnonzero(usable), _ROWS)
     return _check(form, [column[chosen] for column in columns], sizes[0])
 
 
@@ -46,6 +54,7 @@ def _check(form: Form, columns: list[NDArray[Any]], width: int) -> Check:
     cases = [
         (n, int(columns[n][row])) for n, row in product(range(len(columns)), range(_CONSTANTS))
     ]
+    cases.append((_NO_CONSTANT, 0))
     result, *arguments = (form.register(value.name) for value in form.values)
     bits, half = 8 * width, 4 * width
     uses = [f"st.global.b{bits} [%at+{{0}}], {result};"]
@@ -81,14 +90,16 @@ def _check(form: Form, columns: list[NDArray[Any]], width: int) -> Check:
         number, row = divmod(element // copies, _ROWS)
         inputs = " ".join(f"0x{column[row]:X}" for column in given(*cases[number]))
         use = "each half used alone" if element % copies else "used whole"
-        return f"{inputs}, with argument {cases[number][0] + 1} constant and {use}"
+        place = cases[number][0]
+        constant = "no argument" if place == _NO_CONSTANT else f"argument {place + 1}"
+        return f"{inputs}, with {constant} constant and {use}"
 
     return Check(
         body,
         [Buffer.of(column) for column in columns],
         len(cases) * _ROWS * copies * width,
         expected,
-        f"{_ROWS} inputs with each of {len(cases)} constants",
+        f"{_ROWS} inputs with each of {len(cases) - 1} constants, and with none",
         threads=_ROWS,
         describe=describe_element,
     )
