@@ -20,6 +20,7 @@ from pathlib import Path
 ROOT = Path(__file__).parents[1]
 RUNS = 5
 VARIANTS = 25
+SYNTHETIC_SIZES = (3_300, 33_000)
 FORMS = [
     f'opcode = "{opcode}"\nresult = "{result}"\narguments = {arguments}\noperands = "{operands}"'
     for opcode, result, arguments, operands in (
@@ -56,7 +57,7 @@ def main() -> None:
 
         if "--scaling" in sys.argv:
             costs = []
-            for size in (round(count, -2), round(count, -2) * 10):
+            for size in SYNTHETIC_SIZES:
                 print(f"\n{size:,} synthetic intrinsics")
                 costs.append(
                     whole_catalog_costs(synthetic_project(Path(name, str(size)), size), size)

@@ -17,7 +17,7 @@ is_allowed = False
 """The command line sets this. As a library, the package never forks its caller."""
 
 
-def pays(records: int) -> bool:
+def _pays(records: int) -> bool:
     """Whether work on so many records should be shared with a second core."""
     if not is_allowed or records < MANY_RECORDS or sys.platform != "linux":
         return False
@@ -30,7 +30,7 @@ def meanwhile(task: Callable[[], Result], *, records: int) -> Iterator[Callable[
 
     If the worker fails in any way, the task runs again here, so its error is raised as usual.
     """
-    if not pays(records):
+    if not _pays(records):
         yield task
         return
     context = multiprocessing.get_context("fork")

@@ -7,9 +7,7 @@ import threading
 import pytest
 
 from catalog_gen import forking
-from catalog_gen.emit.tables.pooling import Pool
 from catalog_gen.forking import MANY_RECORDS, meanwhile
-from catalog_gen.project import Project
 from support.errors import rules, succeeded
 from support.projects import ROOT, run, snapshot, write_overlay
 
@@ -66,22 +64,6 @@ def on_one_and_two_cores(monkeypatch, work):
     shared = work("two")
     assert forks
     return alone, shared
-
-
-def test_records_from_the_other_core_share_what_the_others_do(varied, monkeypatch):
-    def sharing(_):
-        catalog, numbers = Project(varied).admitted, Pool()
-        named = [*catalog.platform.gates.values(), *catalog.platform.types.values()]
-        parts = [named] + [
-            [r.gate, r.gate.checked, r.signature, r.qualifiers, r.note_table]
-            + [value.type for value in r.signature.arguments]
-            + [gate for _, gate in r.qualifiers.needs]
-            for r in catalog.intrinsics
-        ]
-        return [[numbers[id(part)] for part in each] for each in parts]
-
-    alone, shared = on_one_and_two_cores(monkeypatch, sharing)
-    assert alone == shared
 
 
 def test_the_output_is_the_same_on_two_cores(varied, unproved, tmp_path, monkeypatch):

@@ -14,7 +14,6 @@ from catalog_gen.admit.fallbacks.routes import with_fallbacks
 from catalog_gen.admit.fields import one_line
 from catalog_gen.admit.flat import admit_flat
 from catalog_gen.admit.gates import admit_gates
-from catalog_gen.admit.halves import expand_ahead
 from catalog_gen.admit.limits import MAX_ERRORS, MAX_INTRINSICS, MAX_SHARD_BYTES, MAX_VARIANTS
 from catalog_gen.admit.names import check_name
 from catalog_gen.admit.notes import admit_notes, check_notes_used
@@ -159,7 +158,7 @@ def expand_shards(shards: list[Shard], builder: RecordBuilder, report: Report) -
     for form in (form for shard in shards for form in shard.forms(report)):
         forms.append(form)
         variants += form.axes.size
-        intrinsics += form.size
+        intrinsics += min(max(form.spec.product_count or 1, 0), form.axes.size)
         if variants > MAX_VARIANTS or intrinsics > MAX_INTRINSICS:
             message = (
                 f"the catalog passes the limit of {MAX_INTRINSICS:,} intrinsics, "
@@ -167,12 +166,12 @@ def expand_shards(shards: list[Shard], builder: RecordBuilder, report: Report) -
             )
             report.error("too-many-variants", message, "narrow the axes", form.site.at("axes"))
             report.raise_if_any()
-    records, ahead = [], expand_ahead(forms, builder)
-    for position, form in enumerate(forms):
+    records = []
+    for form in forms:
         if len(report) >= MAX_ERRORS:
             break
         with report.collecting():
-            records += ahead.get(position) or form.expand(builder, builder.platform.gates)
+            records += form.expand(builder, builder.platform.gates)
     by_table: dict[NoteTable, list[Intrinsic]] = {}
     for record in records:
         by_table.setdefault(record.note_table, []).append(record)

@@ -23,7 +23,6 @@ from catalog_gen.model import (
     Qualifier,
     Qualifiers,
     When,
-    qualifiers_of,
 )
 
 HOLE = "\0"
@@ -68,9 +67,10 @@ class FormQualifiers:
         site: Site,
         platform: Platform,
         gates: Mapping[str, Gate] | None,
+        shared: dict[object, Qualifiers],
     ) -> None:
         report = Report()
-        self._axes, self._platform = axes, platform
+        self._axes, self._platform, self._shared = axes, platform, shared
         self.values = {
             name: self._admit_values(name, written, site.at("qualifiers", name), report)
             for name, written in form.qualifiers.items()
@@ -119,17 +119,18 @@ class FormQualifiers:
         needs = [(when, r) for r in rules for when in _whens([r.terms], domains) if not r.excludes]
         words = (word for _, values in each for word in values)
         brought = {word: _effects_of(word, self._platform) for word in words}
-        qualifiers = qualifiers_of(
+        qualifiers = Qualifiers(
             each,
             tuple(dict.fromkeys(_whens(exclusions, domains))),
             tuple(ExtraGate(when, rule.gate) for when, rule in needs if when.terms and rule.gate),
             tuple((when, rule.kernel_group) for when, rule in needs if rule.kernel_group),
-            tuple((word, effects) for word, effects in brought.items() if not effects.pure),
+            {word: effects for word, effects in brought.items() if not effects.pure},
         )
+        key = (each, qualifiers.excluded, qualifiers.needs, qualifiers.kernel_groups)
         gates = tuple(rule.gate for when, rule in needs if rule.gate and when.matches({}))
         holes = {name: f"{HOLE}{name}{HOLE}" * (len(domains[name]) > 1) for name in domains}
         typed = _typed_spellings(rules, qualifiers)
-        return Qualified(qualifiers, gates, holes, typed)
+        return Qualified(self._shared.setdefault(key, qualifiers), gates, holes, typed)
 
     def _admit_values(
         self, name: str, written: str | list[AxisItem], site: Site, report: Report

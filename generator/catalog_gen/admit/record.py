@@ -18,16 +18,17 @@ from catalog_gen.admit.typed_call import admit_typed_calls
 from catalog_gen.diagnostics import CatalogError, Diagnostic, Report, Site, quoted
 from catalog_gen.gates.clauses import intersection
 from catalog_gen.model import (
+    NO_QUALIFIERS,
     Defect,
     Gate,
     Intrinsic,
     Platform,
+    Qualifiers,
     Route,
     Signature,
     Value,
     fill_qualifiers,
     opcode_to_id,
-    signature_of,
 )
 
 _OPCODE = re.compile(r"%?[a-z]\w*(\.\w+(::\w+(:\d+)?)*)*", re.ASCII)
@@ -36,10 +37,11 @@ _UNGATED = Gate("unmeasured", (), {})
 
 
 class RecordBuilder:
-    """Shares signatures and bodies among the records that have equal ones."""
+    """Shares signatures, bodies and qualifiers among the records that have equal ones."""
 
     def __init__(self, platform: Platform) -> None:
         self.platform = platform
+        self.qualifiers: dict[object, Qualifiers] = {((), (), (), ()): NO_QUALIFIERS}
         self._declared: dict[tuple[str, str], Value] = {}
         self._signatures: dict[tuple[tuple[str, ...], ...], Signature] = {}
         self._bodies: dict[tuple[object, ...], Body] = {}
@@ -66,11 +68,9 @@ class RecordBuilder:
         try:
             gate = _UNGATED if gates is None else self._gate(fields, values, qualified, gates)
             if ignored := fields.text("ptxas_ignores", values):
-                gate = closed_gate(
-                    gate, check_name(ignored, "modifier", fields.site("ptxas_ignores"))
-                )
+                gate = _closed(gate, check_name(ignored, "modifier", fields.site("ptxas_ignores")))
             elif fields.written("crashes_ptxas"):
-                gate = closed_gate(gate, "")
+                gate = _closed(gate, "")
         except CatalogError as error:
             problems += error.diagnostics
         try:
@@ -139,10 +139,9 @@ class RecordBuilder:
         if (results, arguments) not in self._signatures:
             report = Report()
             results_site = fields.site("result" if result else "results")
-            signature = signature_of(
+            signature = Signature(
                 self._values(results, results_site, report),
                 self._values(arguments, fields.site("arguments"), report),
-                results + arguments,
             )
             _check_results(signature, results_site, report)
             report.raise_if_any()
@@ -209,7 +208,7 @@ def _identity(opcode: str, fields: Fields, values: Values) -> tuple[str, str]:
 
 
 @cache
-def closed_gate(gate: Gate, ignored: str) -> Gate:
+def _closed(gate: Gate, ignored: str) -> Gate:
     name = f"{gate.name}_ignores_{ignored}" if ignored else f"{gate.name}_crashes"
     return Gate(name, (), {}, gate.site, Defect(gate, ignored))
 

@@ -7,7 +7,7 @@ from functools import cache
 from catalog_gen.admit.fields import Fields
 from catalog_gen.admit.template import Values, render
 from catalog_gen.diagnostics import CatalogError, Diagnostic, Site, did_you_mean, quoted
-from catalog_gen.model import Platform, Semantics, Signature, Value, signature_of
+from catalog_gen.model import Platform, Semantics, Signature, Value
 from catalog_gen.semantics.kinds import MATRIX_PRODUCT, Kind, Role, kinds
 
 Bindings = tuple[tuple[str, str], ...]
@@ -95,7 +95,7 @@ def _bind(
         return None, ""
     if (results, arguments) == (signature.results, signature.arguments):
         return signature, ""
-    renamed = signature_of(results, arguments, ())
+    renamed = Signature(results, arguments)
     if renamed.registers is not signature.registers:
         message = f"in {name}, a role must be both a result and an argument where its operand is"
         raise _refusal("role-shape", message, "give an operand that is updated in place one role")

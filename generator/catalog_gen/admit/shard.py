@@ -95,11 +95,6 @@ class Form:
     site: Site
     axes: Axes
 
-    @property
-    def size(self) -> int:
-        """How many records it says that it gives."""
-        return min(max(self.spec.product_count or 1, 0), self.axes.size)
-
     def expand(self, builder: RecordBuilder, gates: Mapping[str, Gate] | None) -> list[Intrinsic]:
         """The records, in expansion order. `gates` is None for a candidate."""
         report = Report()
@@ -113,7 +108,9 @@ class Form:
             for index, case in enumerate(self.spec.cases)
         ]
         with report.collecting():
-            qualifiers = FormQualifiers(self.spec, self.axes, self.site, builder.platform, gates)
+            qualifiers = FormQualifiers(
+                self.spec, self.axes, self.site, builder.platform, gates, builder.qualifiers
+            )
             check_llvm_words(self.spec, {**self.axes.columns, **qualifiers.values}, self.site)
         report.raise_if_any()
 

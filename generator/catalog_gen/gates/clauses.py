@@ -87,14 +87,7 @@ def gate_with_floors(floors: Floors, platform: Platform, *, only_pinned: bool = 
 
     With `only_pinned`, a clause such as "or newer" does not speak of the dropped targets.
     """
-    return _gate_with(tuple(floors.items()), platform, only_pinned)
-
-
-@cache
-def _gate_with(
-    items: tuple[tuple[str, PtxVersion], ...], platform: Platform, only_pinned: bool
-) -> Gate:
-    if named := _named(floors := dict(items), platform):
+    if named := _named(floors, platform):
         return named
     platform = _pinned_part(platform) if only_pinned else platform
     clauses = fit_clauses(floors, platform)

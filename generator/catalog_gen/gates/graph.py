@@ -43,6 +43,7 @@ class Condition(NamedTuple):
 class GateGraph:
     def __init__(self, platform: Platform) -> None:
         self.platform = platform
+        self._fitted = cache(lambda floors: gate_with_floors(dict(floors), platform))
         self._union = cache(self._fit_union)
 
     def routes(self, record: Intrinsic, *, portable: bool = False) -> tuple[Route, ...]:
@@ -56,7 +57,7 @@ class GateGraph:
         return record.gate
 
     def gate_with(self, floors: Floors) -> Gate:
-        return gate_with_floors(floors, self.platform)
+        return self._fitted(tuple(floors.items()))
 
     def requirement(self, gate: Gate, *, cuda: bool = False) -> str:
         """What a gate needs, in words. Each target that it names has its own true floor."""

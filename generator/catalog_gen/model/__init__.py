@@ -18,7 +18,7 @@ from catalog_gen.model.intrinsic import (
     opcode_to_id,
 )
 from catalog_gen.model.matrix import Fragment, MatrixProduct
-from catalog_gen.model.operands import Address, NoteTable, Registers, Signature, Value, signature_of
+from catalog_gen.model.operands import Address, NoteTable, Registers, Signature, Value
 from catalog_gen.model.platform import (
     Clause,
     Defect,
@@ -43,7 +43,6 @@ from catalog_gen.model.qualifiers import (
     Qualifiers,
     When,
     fill_qualifiers,
-    qualifiers_of,
 )
 from catalog_gen.model.typed_calls import TypedCall
 from catalog_gen.model.types import FloatFormat, IntegerFormat, Type
@@ -92,6 +91,4 @@ __all__ = [
     "When",
     "fill_qualifiers",
     "opcode_to_id",
-    "qualifiers_of",
-    "signature_of",
 ]

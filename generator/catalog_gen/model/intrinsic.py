@@ -20,7 +20,7 @@ def opcode_to_id(opcode: str) -> str:
     return dotted.replace(".", "_")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Semantics:
     """A kind of meaning, such as `convert`, and its parameters."""
 
@@ -34,7 +34,7 @@ class Semantics:
     """The parameters that name a type."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Route:
     """One way to compute an intrinsic: `native`, or a fallback, named after its rule.
 

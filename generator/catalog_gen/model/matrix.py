@@ -62,7 +62,7 @@ class Fragment:
         return _formula(self.layout.rows), _formula(self.layout.columns)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class MatrixProduct:
     """D = A*B + C, where A is `m` by `k` and B is `k` by `n`."""
 

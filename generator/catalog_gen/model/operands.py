@@ -80,13 +80,12 @@ class Value:
 class Signature:
     """Results and arguments, in the wrapper's order.
 
-    A name that is both is updated in place, as an accumulator is. Records whose shards declare
-    them in the same words, which are `written`, share one object, so an emitter may cache by it.
+    A name that is both is updated in place, as an accumulator is. Records with equal signatures
+    share one object, so an emitter may cache by it.
     """
 
     results: tuple[Value, ...]
     arguments: tuple[Value, ...]
-    written: tuple[str, ...] = ()
 
     @cached_property
     def registers(self) -> "Registers":
@@ -125,16 +124,6 @@ class Signature:
         if len(self.results) == 1:
             return f"{arguments} -> {self.results[0].type_text}"
         return f"{arguments} -> ({', '.join(map(str, self.results))})"
-
-    def __reduce__(self) -> tuple[object, ...]:
-        return signature_of, (self.results, self.arguments, self.written)
-
-
-@cache
-def signature_of(
-    results: tuple[Value, ...], arguments: tuple[Value, ...], written: tuple[str, ...]
-) -> Signature:
-    return Signature(results, arguments, written)
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cached_property
 from typing import NamedTuple
 
 from catalog_gen.model.effects import Effects
@@ -69,10 +69,6 @@ class Qualifiers:
 
     def __bool__(self) -> bool:
         return bool(self.each)
-
-    def __reduce__(self) -> tuple[object, ...]:
-        brings = tuple(self.brings.items())
-        return qualifiers_of, (self.each, self.excluded, self.needs, self.kernel_groups, brings)
 
     @cached_property
     def owner(self) -> Mapping[str, str]:
@@ -149,18 +145,7 @@ class Qualifiers:
             yield name, still_matching, sum(later.isdisjoint(t) << i for i, t in enumerate(terms))
 
 
-@cache
-def qualifiers_of(
-    each: tuple[Qualifier, ...],
-    excluded: tuple[When, ...],
-    needs: tuple[ExtraGate, ...],
-    kernel_groups: tuple[tuple[When, str], ...],
-    brings: tuple[tuple[str, Effects], ...],
-) -> Qualifiers:
-    return Qualifiers(each, excluded, needs, kernel_groups, dict(brings))
-
-
-NO_QUALIFIERS = qualifiers_of((), (), (), (), ())
+NO_QUALIFIERS = Qualifiers()
 
 
 def _any_of(words: list[str]) -> str:

@@ -11,7 +11,7 @@ FLOATS = {"half": "f16", "bfloat": "bf16", "float": "f32", "double": "f64"}
 """Each floating-point type, with the name that it has in an overloaded intrinsic's name."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class TypedCall:
     """A call of a typed LLVM intrinsic.
 
