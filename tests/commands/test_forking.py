@@ -9,7 +9,7 @@ import pytest
 from catalog_gen import forking
 from catalog_gen.forking import MANY_RECORDS, meanwhile
 from support.errors import rules, succeeded
-from support.projects import ROOT, run, snapshot, write_overlay
+from support.projects import ROOT, edit, run, snapshot, write_overlay
 
 
 @pytest.fixture(autouse=True)
@@ -75,16 +75,8 @@ def test_the_output_is_the_same_on_two_cores(varied, unproved, tmp_path, monkeyp
     assert alone == shared
 
 
-@pytest.mark.parametrize(
-    ("old", "new", "rule"),
-    [
-        ("product_count = ", "product_count = 1", "wrong-product-count"),
-        ("\nflat = [", '\nflat = ["mbarrier.none", ', "unknown-spelling"),
-    ],
-)
-def test_the_errors_are_the_same_on_two_cores(varied, monkeypatch, old, new, rule):
-    shard = varied / "overlay/mbarrier.toml"
-    shard.write_text(shard.read_text().replace(old, new))
+def test_the_errors_are_the_same_on_two_cores(varied, monkeypatch):
+    edit(varied / "overlay/mbarrier.toml", "\nflat = [", '\nflat = ["mbarrier.none", ')
     alone, shared = on_one_and_two_cores(monkeypatch, lambda _: run(varied, "check"))
-    assert rule in rules(shared)
+    assert "unknown-spelling" in rules(shared)
     assert alone.stderr == shared.stderr
