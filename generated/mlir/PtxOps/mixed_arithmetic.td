@@ -25,30 +25,12 @@ def Ptx_AddF32F16Op : Ptx_Intrinsic<"add_f32_f16", "i7990", "Computes a + c in f
 def Ptx_AddF32Bf16Op : Ptx_Intrinsic<"add_f32_bf16", "i7991", "Computes a + c in f32 from an a in bf16, rounding to nearest even. Unlike with .rn, ptxas may fuse it with a product.", s1, k0, q0>;
 def Ptx_AddRnF32F16Op : Ptx_Intrinsic<"add_rn_f32_f16", "i7992", "Computes a + c in f32 from an a in f16, rounding to nearest even.", s0, k0, q0>;
 def Ptx_AddRnF32Bf16Op : Ptx_Intrinsic<"add_rn_f32_bf16", "i7993", "Computes a + c in f32 from an a in bf16, rounding to nearest even.", s1, k0, q0>;
-def Ptx_AddRzF32F16Op : Ptx_Intrinsic<"add_rz_f32_f16", "i7994", "Computes a + c in f32 from an a in f16, rounding toward zero.", s0, k0, q0>;
-def Ptx_AddRzF32Bf16Op : Ptx_Intrinsic<"add_rz_f32_bf16", "i7995", "Computes a + c in f32 from an a in bf16, rounding toward zero.", s1, k0, q0>;
-def Ptx_AddRmF32F16Op : Ptx_Intrinsic<"add_rm_f32_f16", "i7996", "Computes a + c in f32 from an a in f16, rounding down.", s0, k0, q0>;
-def Ptx_AddRmF32Bf16Op : Ptx_Intrinsic<"add_rm_f32_bf16", "i7997", "Computes a + c in f32 from an a in bf16, rounding down.", s1, k0, q0>;
-def Ptx_AddRpF32F16Op : Ptx_Intrinsic<"add_rp_f32_f16", "i7998", "Computes a + c in f32 from an a in f16, rounding up.", s0, k0, q0>;
-def Ptx_AddRpF32Bf16Op : Ptx_Intrinsic<"add_rp_f32_bf16", "i7999", "Computes a + c in f32 from an a in bf16, rounding up.", s1, k0, q0>;
 def Ptx_SubF32F16Op : Ptx_Intrinsic<"sub_f32_f16", "i8000", "Computes a - c in f32 from an a in f16, rounding to nearest even. Unlike with .rn, ptxas may fuse it with a product.", s0, k1, q0>;
 def Ptx_SubF32Bf16Op : Ptx_Intrinsic<"sub_f32_bf16", "i8001", "Computes a - c in f32 from an a in bf16, rounding to nearest even. Unlike with .rn, ptxas may fuse it with a product.", s1, k1, q0>;
 def Ptx_SubRnF32F16Op : Ptx_Intrinsic<"sub_rn_f32_f16", "i8002", "Computes a - c in f32 from an a in f16, rounding to nearest even.", s0, k1, q0>;
 def Ptx_SubRnF32Bf16Op : Ptx_Intrinsic<"sub_rn_f32_bf16", "i8003", "Computes a - c in f32 from an a in bf16, rounding to nearest even.", s1, k1, q0>;
-def Ptx_SubRzF32F16Op : Ptx_Intrinsic<"sub_rz_f32_f16", "i8004", "Computes a - c in f32 from an a in f16, rounding toward zero.", s0, k1, q0>;
-def Ptx_SubRzF32Bf16Op : Ptx_Intrinsic<"sub_rz_f32_bf16", "i8005", "Computes a - c in f32 from an a in bf16, rounding toward zero.", s1, k1, q0>;
-def Ptx_SubRmF32F16Op : Ptx_Intrinsic<"sub_rm_f32_f16", "i8006", "Computes a - c in f32 from an a in f16, rounding down.", s0, k1, q0>;
-def Ptx_SubRmF32Bf16Op : Ptx_Intrinsic<"sub_rm_f32_bf16", "i8007", "Computes a - c in f32 from an a in bf16, rounding down.", s1, k1, q0>;
-def Ptx_SubRpF32F16Op : Ptx_Intrinsic<"sub_rp_f32_f16", "i8008", "Computes a - c in f32 from an a in f16, rounding up.", s0, k1, q0>;
-def Ptx_SubRpF32Bf16Op : Ptx_Intrinsic<"sub_rp_f32_bf16", "i8009", "Computes a - c in f32 from an a in bf16, rounding up.", s1, k1, q0>;
 def Ptx_FmaRnF32F16Op : Ptx_Intrinsic<"fma_rn_f32_f16", "i8010", "Computes a \\* b + c in f32 from factors in f16, rounding once, to nearest even.", s2, k2, q0>;
 def Ptx_FmaRnF32Bf16Op : Ptx_Intrinsic<"fma_rn_f32_bf16", "i8011", "Computes a \\* b + c in f32 from factors in bf16, rounding once, to nearest even.", s3, k2, q0>;
-def Ptx_FmaRzF32F16Op : Ptx_Intrinsic<"fma_rz_f32_f16", "i8012", "Computes a \\* b + c in f32 from factors in f16, rounding once, toward zero.", s2, k2, q0>;
-def Ptx_FmaRzF32Bf16Op : Ptx_Intrinsic<"fma_rz_f32_bf16", "i8013", "Computes a \\* b + c in f32 from factors in bf16, rounding once, toward zero.", s3, k2, q0>;
-def Ptx_FmaRmF32F16Op : Ptx_Intrinsic<"fma_rm_f32_f16", "i8014", "Computes a \\* b + c in f32 from factors in f16, rounding once, down.", s2, k2, q0>;
-def Ptx_FmaRmF32Bf16Op : Ptx_Intrinsic<"fma_rm_f32_bf16", "i8015", "Computes a \\* b + c in f32 from factors in bf16, rounding once, down.", s3, k2, q0>;
-def Ptx_FmaRpF32F16Op : Ptx_Intrinsic<"fma_rp_f32_f16", "i8016", "Computes a \\* b + c in f32 from factors in f16, rounding once, up.", s2, k2, q0>;
-def Ptx_FmaRpF32Bf16Op : Ptx_Intrinsic<"fma_rp_f32_bf16", "i8017", "Computes a \\* b + c in f32 from factors in bf16, rounding once, up.", s3, k2, q0>;
 }
 
 #endif

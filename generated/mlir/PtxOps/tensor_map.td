@@ -7,14 +7,16 @@ include "PtxBase.td"
 // The block keeps these short names to this file.
 if true then {
 defvar n0 = "PTX ISA 9.7.10.29. Effects: reads memory, writes memory. Unsafe: `tensor_map` must be a tiled map in global memory or this CTA's shared memory, with no other access to any of its 128 bytes under way. Copies see the change only after a release and an acquire with fence.proxy.tensormap.";
-defvar n1 = "PTX ISA 9.7.15.17. Effects: reads memory, writes memory, convergent. Unsafe: The whole warp must make this same call, with two addresses of 128 aligned bytes. A copy that uses the map must first acquire it with fence.proxy.tensormap.";
+defvar n1 = "PTX ISA 9.7.10.29. Effects: reads memory, writes memory. Unsafe: `tensor_map` must be a tiled map in global memory or this CTA's shared memory, with no other access to any of its 128 bytes under way. Copies see the change only after a release and an acquire with fence.proxy.tensormap. Known fault: ptxas 12.3 to 12.4 takes the stride in units of 16 bytes; use CUDA 12.5, or pass the stride divided by 16.";
+defvar n2 = "PTX ISA 9.7.15.17. Effects: reads memory, writes memory, convergent. Unsafe: The whole warp must make this same call, with two addresses of 128 aligned bytes. A copy that uses the map must first acquire it with fence.proxy.tensormap.";
 
 defvar q0 = Ptx_Qualifiers<(ins ), [], [], [], "">;
 
 defvar k0 = Ptx_Kind<Ptx_gate_sm90a_ptx83_or_sm100f_110f_120f_ptx86, "", true, true, false, n0>;
-defvar k1 = Ptx_Kind<Ptx_gate_sm100f_110f_120f_ptx87, "", true, true, false, n0>;
-defvar k2 = Ptx_Kind<Ptx_gate_sm100f_110f_120f_ptx86, "", true, true, false, n0>;
-defvar k3 = Ptx_Kind<Ptx_gate_sm90_ptx83, "", true, true, true, n1>;
+defvar k1 = Ptx_Kind<Ptx_gate_sm90a_ptx83_or_sm100f_110f_120f_ptx86, "", true, true, false, n1>;
+defvar k2 = Ptx_Kind<Ptx_gate_sm100f_110f_120f_ptx87, "", true, true, false, n0>;
+defvar k3 = Ptx_Kind<Ptx_gate_sm100f_110f_120f_ptx86, "", true, true, false, n0>;
+defvar k4 = Ptx_Kind<Ptx_gate_sm90_ptx83, "", true, true, true, n2>;
 
 defvar s0 = Ptx_Shape<(ins Ptx_ptr1:$tensor_map, Ptx_b64:$value), (outs )>;
 defvar s1 = Ptx_Shape<(ins Ptx_ptr3:$tensor_map, Ptx_b64:$value), (outs )>;
@@ -57,34 +59,34 @@ def Ptx_TensormapReplaceTileBoxDimB1024B32Op : Ptx_Intrinsic<"tensormap_replace_
 def Ptx_TensormapReplaceTileGlobalDimGlobalB1024B32Op : Ptx_Intrinsic<"tensormap_replace_tile_global_dim_global_b1024_b32", "i9210", "Sets, in a tensor map, the tensor's size in elements along `dimension`.", s6, k0, q0>;
 def Ptx_TensormapReplaceTileGlobalDimSharedCtaB1024B32Op : Ptx_Intrinsic<"tensormap_replace_tile_global_dim_shared_cta_b1024_b32", "i9211", "Sets, in a tensor map, the tensor's size in elements along `dimension`.", s7, k0, q0>;
 def Ptx_TensormapReplaceTileGlobalDimB1024B32Op : Ptx_Intrinsic<"tensormap_replace_tile_global_dim_b1024_b32", "i9212", "Sets, in a tensor map, the tensor's size in elements along `dimension`.", s8, k0, q0>;
-def Ptx_TensormapReplaceTileGlobalStrideGlobalB1024B64Op : Ptx_Intrinsic<"tensormap_replace_tile_global_stride_global_b1024_b64", "i9213", "Sets, in a tensor map, the stride in bytes of the one after `dimension`.", s9, k0, q0>;
-def Ptx_TensormapReplaceTileGlobalStrideSharedCtaB1024B64Op : Ptx_Intrinsic<"tensormap_replace_tile_global_stride_shared_cta_b1024_b64", "i9214", "Sets, in a tensor map, the stride in bytes of the one after `dimension`.", s10, k0, q0>;
-def Ptx_TensormapReplaceTileGlobalStrideB1024B64Op : Ptx_Intrinsic<"tensormap_replace_tile_global_stride_b1024_b64", "i9215", "Sets, in a tensor map, the stride in bytes of the one after `dimension`.", s11, k0, q0>;
+def Ptx_TensormapReplaceTileGlobalStrideGlobalB1024B64Op : Ptx_Intrinsic<"tensormap_replace_tile_global_stride_global_b1024_b64", "i9213", "Sets, in a tensor map, the stride in bytes of the one after `dimension`.", s9, k1, q0>;
+def Ptx_TensormapReplaceTileGlobalStrideSharedCtaB1024B64Op : Ptx_Intrinsic<"tensormap_replace_tile_global_stride_shared_cta_b1024_b64", "i9214", "Sets, in a tensor map, the stride in bytes of the one after `dimension`.", s10, k1, q0>;
+def Ptx_TensormapReplaceTileGlobalStrideB1024B64Op : Ptx_Intrinsic<"tensormap_replace_tile_global_stride_b1024_b64", "i9215", "Sets, in a tensor map, the stride in bytes of the one after `dimension`.", s11, k1, q0>;
 def Ptx_TensormapReplaceTileElementStrideGlobalB1024B32Op : Ptx_Intrinsic<"tensormap_replace_tile_element_stride_global_b1024_b32", "i9216", "Sets, in a tensor map, the step between elements along `dimension`.", s6, k0, q0>;
 def Ptx_TensormapReplaceTileElementStrideSharedCtaB1024B32Op : Ptx_Intrinsic<"tensormap_replace_tile_element_stride_shared_cta_b1024_b32", "i9217", "Sets, in a tensor map, the step between elements along `dimension`.", s7, k0, q0>;
 def Ptx_TensormapReplaceTileElementStrideB1024B32Op : Ptx_Intrinsic<"tensormap_replace_tile_element_stride_b1024_b32", "i9218", "Sets, in a tensor map, the step between elements along `dimension`.", s8, k0, q0>;
 def Ptx_TensormapReplaceTileElemtypeGlobalB1024B32Op : Ptx_Intrinsic<"tensormap_replace_tile_elemtype_global_b1024_b32", "i9219", "Sets a tensor map's element type. From 0: u8, u16, u32, s32, u64, s64, f16, f32, f32.ftz, f64, bf16, tf32, tf32.ftz. The driver's enum has other numbers.", s12, k0, q0>;
-def Ptx_TensormapReplaceTileElemtypeGlobalB1024B32PackedOp : Ptx_Intrinsic<"tensormap_replace_tile_elemtype_global_b1024_b32_packed", "i9220", "Sets a tensor map's element type. From 13: b4x16, b4x16_p64, and b6x16_p32 or b6p2x16.", s13, k1, q0>;
+def Ptx_TensormapReplaceTileElemtypeGlobalB1024B32PackedOp : Ptx_Intrinsic<"tensormap_replace_tile_elemtype_global_b1024_b32_packed", "i9220", "Sets a tensor map's element type. From 13: b4x16, b4x16_p64, and b6x16_p32 or b6p2x16.", s13, k2, q0>;
 def Ptx_TensormapReplaceTileElemtypeSharedCtaB1024B32Op : Ptx_Intrinsic<"tensormap_replace_tile_elemtype_shared_cta_b1024_b32", "i9221", "Sets a tensor map's element type. From 0: u8, u16, u32, s32, u64, s64, f16, f32, f32.ftz, f64, bf16, tf32, tf32.ftz. The driver's enum has other numbers.", s14, k0, q0>;
-def Ptx_TensormapReplaceTileElemtypeSharedCtaB1024B32PackedOp : Ptx_Intrinsic<"tensormap_replace_tile_elemtype_shared_cta_b1024_b32_packed", "i9222", "Sets a tensor map's element type. From 13: b4x16, b4x16_p64, and b6x16_p32 or b6p2x16.", s15, k1, q0>;
+def Ptx_TensormapReplaceTileElemtypeSharedCtaB1024B32PackedOp : Ptx_Intrinsic<"tensormap_replace_tile_elemtype_shared_cta_b1024_b32_packed", "i9222", "Sets a tensor map's element type. From 13: b4x16, b4x16_p64, and b6x16_p32 or b6p2x16.", s15, k2, q0>;
 def Ptx_TensormapReplaceTileElemtypeB1024B32Op : Ptx_Intrinsic<"tensormap_replace_tile_elemtype_b1024_b32", "i9223", "Sets a tensor map's element type. From 0: u8, u16, u32, s32, u64, s64, f16, f32, f32.ftz, f64, bf16, tf32, tf32.ftz. The driver's enum has other numbers.", s16, k0, q0>;
-def Ptx_TensormapReplaceTileElemtypeB1024B32PackedOp : Ptx_Intrinsic<"tensormap_replace_tile_elemtype_b1024_b32_packed", "i9224", "Sets a tensor map's element type. From 13: b4x16, b4x16_p64, and b6x16_p32 or b6p2x16.", s17, k1, q0>;
+def Ptx_TensormapReplaceTileElemtypeB1024B32PackedOp : Ptx_Intrinsic<"tensormap_replace_tile_elemtype_b1024_b32_packed", "i9224", "Sets a tensor map's element type. From 13: b4x16, b4x16_p64, and b6x16_p32 or b6p2x16.", s17, k2, q0>;
 def Ptx_TensormapReplaceTileInterleaveLayoutGlobalB1024B32Op : Ptx_Intrinsic<"tensormap_replace_tile_interleave_layout_global_b1024_b32", "i9225", "Sets a tensor map's interleave_layout. From 0: none, 16 bytes, 32 bytes.", s18, k0, q0>;
 def Ptx_TensormapReplaceTileInterleaveLayoutSharedCtaB1024B32Op : Ptx_Intrinsic<"tensormap_replace_tile_interleave_layout_shared_cta_b1024_b32", "i9226", "Sets a tensor map's interleave_layout. From 0: none, 16 bytes, 32 bytes.", s19, k0, q0>;
 def Ptx_TensormapReplaceTileInterleaveLayoutB1024B32Op : Ptx_Intrinsic<"tensormap_replace_tile_interleave_layout_b1024_b32", "i9227", "Sets a tensor map's interleave_layout. From 0: none, 16 bytes, 32 bytes.", s20, k0, q0>;
 def Ptx_TensormapReplaceTileSwizzleModeGlobalB1024B32Op : Ptx_Intrinsic<"tensormap_replace_tile_swizzle_mode_global_b1024_b32", "i9228", "Sets a tensor map's swizzle_mode. From 0: none, 32 bytes, 64 bytes, 128 bytes.", s21, k0, q0>;
 def Ptx_TensormapReplaceTileSwizzleModeSharedCtaB1024B32Op : Ptx_Intrinsic<"tensormap_replace_tile_swizzle_mode_shared_cta_b1024_b32", "i9229", "Sets a tensor map's swizzle_mode. From 0: none, 32 bytes, 64 bytes, 128 bytes.", s22, k0, q0>;
 def Ptx_TensormapReplaceTileSwizzleModeB1024B32Op : Ptx_Intrinsic<"tensormap_replace_tile_swizzle_mode_b1024_b32", "i9230", "Sets a tensor map's swizzle_mode. From 0: none, 32 bytes, 64 bytes, 128 bytes.", s23, k0, q0>;
-def Ptx_TensormapReplaceTileSwizzleAtomicityGlobalB1024B32Op : Ptx_Intrinsic<"tensormap_replace_tile_swizzle_atomicity_global_b1024_b32", "i9231", "Sets a tensor map's swizzle_atomicity. From 0: 16 bytes, 32, 32 with a flip of 8, 64.", s21, k2, q0>;
-def Ptx_TensormapReplaceTileSwizzleAtomicitySharedCtaB1024B32Op : Ptx_Intrinsic<"tensormap_replace_tile_swizzle_atomicity_shared_cta_b1024_b32", "i9232", "Sets a tensor map's swizzle_atomicity. From 0: 16 bytes, 32, 32 with a flip of 8, 64.", s22, k2, q0>;
-def Ptx_TensormapReplaceTileSwizzleAtomicityB1024B32Op : Ptx_Intrinsic<"tensormap_replace_tile_swizzle_atomicity_b1024_b32", "i9233", "Sets a tensor map's swizzle_atomicity. From 0: 16 bytes, 32, 32 with a flip of 8, 64.", s23, k2, q0>;
+def Ptx_TensormapReplaceTileSwizzleAtomicityGlobalB1024B32Op : Ptx_Intrinsic<"tensormap_replace_tile_swizzle_atomicity_global_b1024_b32", "i9231", "Sets a tensor map's swizzle_atomicity. From 0: 16 bytes, 32, 32 with a flip of 8, 64.", s21, k3, q0>;
+def Ptx_TensormapReplaceTileSwizzleAtomicitySharedCtaB1024B32Op : Ptx_Intrinsic<"tensormap_replace_tile_swizzle_atomicity_shared_cta_b1024_b32", "i9232", "Sets a tensor map's swizzle_atomicity. From 0: 16 bytes, 32, 32 with a flip of 8, 64.", s22, k3, q0>;
+def Ptx_TensormapReplaceTileSwizzleAtomicityB1024B32Op : Ptx_Intrinsic<"tensormap_replace_tile_swizzle_atomicity_b1024_b32", "i9233", "Sets a tensor map's swizzle_atomicity. From 0: 16 bytes, 32, 32 with a flip of 8, 64.", s23, k3, q0>;
 def Ptx_TensormapReplaceTileFillModeGlobalB1024B32Op : Ptx_Intrinsic<"tensormap_replace_tile_fill_mode_global_b1024_b32", "i9234", "Sets a tensor map's fill_mode. From 0: zeros, NaNs.", s24, k0, q0>;
 def Ptx_TensormapReplaceTileFillModeSharedCtaB1024B32Op : Ptx_Intrinsic<"tensormap_replace_tile_fill_mode_shared_cta_b1024_b32", "i9235", "Sets a tensor map's fill_mode. From 0: zeros, NaNs.", s25, k0, q0>;
 def Ptx_TensormapReplaceTileFillModeB1024B32Op : Ptx_Intrinsic<"tensormap_replace_tile_fill_mode_b1024_b32", "i9236", "Sets a tensor map's fill_mode. From 0: zeros, NaNs.", s26, k0, q0>;
-def Ptx_TensormapCpFenceproxyGlobalSharedCtaTensormapGenericReleaseCtaSyncAlignedOp : Ptx_Intrinsic<"tensormap_cp_fenceproxy_global_shared_cta_tensormap_generic_release_cta_sync_aligned", "i9240", "Copies a tensor map from shared to global memory, and releases it at cta scope for tensor copies to use.", s27, k3, q0>;
-def Ptx_TensormapCpFenceproxyGlobalSharedCtaTensormapGenericReleaseClusterSyncAlignedOp : Ptx_Intrinsic<"tensormap_cp_fenceproxy_global_shared_cta_tensormap_generic_release_cluster_sync_aligned", "i9241", "Copies a tensor map from shared to global memory, and releases it at cluster scope for tensor copies to use.", s27, k3, q0>;
-def Ptx_TensormapCpFenceproxyGlobalSharedCtaTensormapGenericReleaseGpuSyncAlignedOp : Ptx_Intrinsic<"tensormap_cp_fenceproxy_global_shared_cta_tensormap_generic_release_gpu_sync_aligned", "i9242", "Copies a tensor map from shared to global memory, and releases it at gpu scope for tensor copies to use.", s27, k3, q0>;
-def Ptx_TensormapCpFenceproxyGlobalSharedCtaTensormapGenericReleaseSysSyncAlignedOp : Ptx_Intrinsic<"tensormap_cp_fenceproxy_global_shared_cta_tensormap_generic_release_sys_sync_aligned", "i9243", "Copies a tensor map from shared to global memory, and releases it at sys scope for tensor copies to use.", s27, k3, q0>;
+def Ptx_TensormapCpFenceproxyGlobalSharedCtaTensormapGenericReleaseCtaSyncAlignedOp : Ptx_Intrinsic<"tensormap_cp_fenceproxy_global_shared_cta_tensormap_generic_release_cta_sync_aligned", "i9240", "Copies a tensor map from shared to global memory, and releases it at cta scope for tensor copies to use.", s27, k4, q0>;
+def Ptx_TensormapCpFenceproxyGlobalSharedCtaTensormapGenericReleaseClusterSyncAlignedOp : Ptx_Intrinsic<"tensormap_cp_fenceproxy_global_shared_cta_tensormap_generic_release_cluster_sync_aligned", "i9241", "Copies a tensor map from shared to global memory, and releases it at cluster scope for tensor copies to use.", s27, k4, q0>;
+def Ptx_TensormapCpFenceproxyGlobalSharedCtaTensormapGenericReleaseGpuSyncAlignedOp : Ptx_Intrinsic<"tensormap_cp_fenceproxy_global_shared_cta_tensormap_generic_release_gpu_sync_aligned", "i9242", "Copies a tensor map from shared to global memory, and releases it at gpu scope for tensor copies to use.", s27, k4, q0>;
+def Ptx_TensormapCpFenceproxyGlobalSharedCtaTensormapGenericReleaseSysSyncAlignedOp : Ptx_Intrinsic<"tensormap_cp_fenceproxy_global_shared_cta_tensormap_generic_release_sys_sync_aligned", "i9243", "Copies a tensor map from shared to global memory, and releases it at sys scope for tensor copies to use.", s27, k4, q0>;
 }
 
 #endif

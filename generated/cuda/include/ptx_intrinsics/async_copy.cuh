@@ -547,7 +547,9 @@ PTX_INTRINSICS_FN void cp_async_ca_shared_global_l2_256b(void* destination, cons
 /// `cp.async.ca.shared.global.L2::64B`, PTX ISA 9.7.10.28.3.1, ABI id i3905.
 /// `size` is one of 4, 8, 16.
 /// Needs PTX 7.4 on sm_80 or newer.
-/// Safety: as for `cp_async_ca_shared_global_l2_256b`.
+/// Unsafe: Both addresses must be valid and aligned to `size`. No other pending copy may write
+/// the same bytes. Touch neither buffer until the copy has been waited for; other threads need
+/// a barrier after that wait.
 template <uint32_t size, detail::Nothing... With>
 PTX_INTRINSICS_FN void cp_async_ca_shared_global_l2_64b(void* destination, const void* source) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
@@ -561,10 +563,10 @@ PTX_INTRINSICS_FN void cp_async_ca_shared_global_l2_64b(void* destination, const
 
 /// Starts copying `size` bytes into shared memory, cached in L1 and L2; those
 /// past `source_size` are zeros. Qualified with .L2::256B.
-/// `source_size`: How many bytes to read. The rest of the destination is filled with zeros.
 /// `cp.async.ca.shared.global.L2::256B`, PTX ISA 9.7.10.28.3.1, ABI id i3906.
 /// `size` is one of 4, 8, 16.
 /// Needs PTX 7.4 on sm_80 or newer.
+/// `source_size`: How many bytes to read. The rest of the destination is filled with zeros.
 /// Unsafe: Both addresses must be valid and aligned to `size`, and `source_size` no greater. No
 /// other pending copy may write the same bytes. Touch neither buffer until the copy has been
 /// waited for; other threads need a barrier after that wait.
@@ -581,10 +583,10 @@ PTX_INTRINSICS_FN void cp_async_ca_shared_global_l2_256b_src_size(void* destinat
 
 /// Starts copying `size` bytes into shared memory, cached in L1 and L2; those
 /// past `source_size` are zeros. Qualified with .L2::64B.
-/// `source_size`: How many bytes to read. The rest of the destination is filled with zeros.
 /// `cp.async.ca.shared.global.L2::64B`, PTX ISA 9.7.10.28.3.1, ABI id i3906.
 /// `size` is one of 4, 8, 16.
 /// Needs PTX 7.4 on sm_80 or newer.
+/// `source_size`: How many bytes to read. The rest of the destination is filled with zeros.
 /// Unsafe: Both addresses must be valid and aligned to `size`, and `source_size` no greater. No
 /// other pending copy may write the same bytes. Touch neither buffer until the copy has been
 /// waited for; other threads need a barrier after that wait.
@@ -601,11 +603,13 @@ PTX_INTRINSICS_FN void cp_async_ca_shared_global_l2_64b_src_size(void* destinati
 
 /// Starts copying `size` bytes into shared memory, cached in L1 and L2; with `ignore_source`,
 /// they are zeros. Qualified with .L2::256B.
-/// `ignore_source`: If true, nothing is read, and the destination is filled with zeros.
 /// `cp.async.ca.shared.global.L2::256B`, PTX ISA 9.7.10.28.3.1, ABI id i8909.
 /// `size` is one of 4, 8, 16.
 /// Needs PTX 7.5 on sm_80 or newer.
-/// Safety: as for `cp_async_ca_shared_global_l2_256b`.
+/// `ignore_source`: If true, nothing is read, and the destination is filled with zeros.
+/// Unsafe: Both addresses must be valid and aligned to `size`. No other pending copy may write
+/// the same bytes. Touch neither buffer until the copy has been waited for; other threads need
+/// a barrier after that wait.
 template <uint32_t size, detail::Nothing... With>
 PTX_INTRINSICS_FN void cp_async_ca_shared_global_l2_256b_ignore_src(void* destination, const void* source, bool ignore_source) {
 #if PTX_INTRINSICS_GATE_SM80_PTX75
@@ -621,11 +625,13 @@ PTX_INTRINSICS_FN void cp_async_ca_shared_global_l2_256b_ignore_src(void* destin
 
 /// Starts copying `size` bytes into shared memory, cached in L1 and L2; with `ignore_source`,
 /// they are zeros. Qualified with .L2::64B.
-/// `ignore_source`: If true, nothing is read, and the destination is filled with zeros.
 /// `cp.async.ca.shared.global.L2::64B`, PTX ISA 9.7.10.28.3.1, ABI id i8909.
 /// `size` is one of 4, 8, 16.
 /// Needs PTX 7.5 on sm_80 or newer.
-/// Safety: as for `cp_async_ca_shared_global_l2_256b`.
+/// `ignore_source`: If true, nothing is read, and the destination is filled with zeros.
+/// Unsafe: Both addresses must be valid and aligned to `size`. No other pending copy may write
+/// the same bytes. Touch neither buffer until the copy has been waited for; other threads need
+/// a barrier after that wait.
 template <uint32_t size, detail::Nothing... With>
 PTX_INTRINSICS_FN void cp_async_ca_shared_global_l2_64b_ignore_src(void* destination, const void* source, bool ignore_source) {
 #if PTX_INTRINSICS_GATE_SM80_PTX75
@@ -643,7 +649,9 @@ PTX_INTRINSICS_FN void cp_async_ca_shared_global_l2_64b_ignore_src(void* destina
 /// `cp.async.cg.shared.global.L2::256B`, PTX ISA 9.7.10.28.3.1, ABI id i3907.
 /// `size` is one of 16.
 /// Needs PTX 7.4 on sm_80 or newer.
-/// Safety: as for `cp_async_ca_shared_global_l2_256b`.
+/// Unsafe: Both addresses must be valid and aligned to `size`. No other pending copy may write
+/// the same bytes. Touch neither buffer until the copy has been waited for; other threads need
+/// a barrier after that wait.
 template <uint32_t size, detail::Nothing... With>
 PTX_INTRINSICS_FN void cp_async_cg_shared_global_l2_256b(void* destination, const void* source) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
@@ -659,7 +667,9 @@ PTX_INTRINSICS_FN void cp_async_cg_shared_global_l2_256b(void* destination, cons
 /// `cp.async.cg.shared.global.L2::64B`, PTX ISA 9.7.10.28.3.1, ABI id i3907.
 /// `size` is one of 16.
 /// Needs PTX 7.4 on sm_80 or newer.
-/// Safety: as for `cp_async_ca_shared_global_l2_256b`.
+/// Unsafe: Both addresses must be valid and aligned to `size`. No other pending copy may write
+/// the same bytes. Touch neither buffer until the copy has been waited for; other threads need
+/// a barrier after that wait.
 template <uint32_t size, detail::Nothing... With>
 PTX_INTRINSICS_FN void cp_async_cg_shared_global_l2_64b(void* destination, const void* source) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
@@ -673,10 +683,10 @@ PTX_INTRINSICS_FN void cp_async_cg_shared_global_l2_64b(void* destination, const
 
 /// Starts copying `size` bytes into shared memory, cached in L2 only; those past `source_size`
 /// are zeros. Qualified with .L2::256B.
-/// `source_size`: How many bytes to read. The rest of the destination is filled with zeros.
 /// `cp.async.cg.shared.global.L2::256B`, PTX ISA 9.7.10.28.3.1, ABI id i3908.
 /// `size` is one of 16.
 /// Needs PTX 7.4 on sm_80 or newer.
+/// `source_size`: How many bytes to read. The rest of the destination is filled with zeros.
 /// Unsafe: Both addresses must be valid and aligned to `size`, and `source_size` no greater. No
 /// other pending copy may write the same bytes. Touch neither buffer until the copy has been
 /// waited for; other threads need a barrier after that wait.
@@ -693,10 +703,10 @@ PTX_INTRINSICS_FN void cp_async_cg_shared_global_l2_256b_src_size(void* destinat
 
 /// Starts copying `size` bytes into shared memory, cached in L2 only; those past `source_size`
 /// are zeros. Qualified with .L2::64B.
-/// `source_size`: How many bytes to read. The rest of the destination is filled with zeros.
 /// `cp.async.cg.shared.global.L2::64B`, PTX ISA 9.7.10.28.3.1, ABI id i3908.
 /// `size` is one of 16.
 /// Needs PTX 7.4 on sm_80 or newer.
+/// `source_size`: How many bytes to read. The rest of the destination is filled with zeros.
 /// Unsafe: Both addresses must be valid and aligned to `size`, and `source_size` no greater. No
 /// other pending copy may write the same bytes. Touch neither buffer until the copy has been
 /// waited for; other threads need a barrier after that wait.
@@ -713,11 +723,13 @@ PTX_INTRINSICS_FN void cp_async_cg_shared_global_l2_64b_src_size(void* destinati
 
 /// Starts copying `size` bytes into shared memory, cached in L2 only; with `ignore_source`,
 /// they are zeros. Qualified with .L2::256B.
-/// `ignore_source`: If true, nothing is read, and the destination is filled with zeros.
 /// `cp.async.cg.shared.global.L2::256B`, PTX ISA 9.7.10.28.3.1, ABI id i8913.
 /// `size` is one of 16.
 /// Needs PTX 7.5 on sm_80 or newer.
-/// Safety: as for `cp_async_ca_shared_global_l2_256b`.
+/// `ignore_source`: If true, nothing is read, and the destination is filled with zeros.
+/// Unsafe: Both addresses must be valid and aligned to `size`. No other pending copy may write
+/// the same bytes. Touch neither buffer until the copy has been waited for; other threads need
+/// a barrier after that wait.
 template <uint32_t size, detail::Nothing... With>
 PTX_INTRINSICS_FN void cp_async_cg_shared_global_l2_256b_ignore_src(void* destination, const void* source, bool ignore_source) {
 #if PTX_INTRINSICS_GATE_SM80_PTX75
@@ -733,11 +745,13 @@ PTX_INTRINSICS_FN void cp_async_cg_shared_global_l2_256b_ignore_src(void* destin
 
 /// Starts copying `size` bytes into shared memory, cached in L2 only; with `ignore_source`,
 /// they are zeros. Qualified with .L2::64B.
-/// `ignore_source`: If true, nothing is read, and the destination is filled with zeros.
 /// `cp.async.cg.shared.global.L2::64B`, PTX ISA 9.7.10.28.3.1, ABI id i8913.
 /// `size` is one of 16.
 /// Needs PTX 7.5 on sm_80 or newer.
-/// Safety: as for `cp_async_ca_shared_global_l2_256b`.
+/// `ignore_source`: If true, nothing is read, and the destination is filled with zeros.
+/// Unsafe: Both addresses must be valid and aligned to `size`. No other pending copy may write
+/// the same bytes. Touch neither buffer until the copy has been waited for; other threads need
+/// a barrier after that wait.
 template <uint32_t size, detail::Nothing... With>
 PTX_INTRINSICS_FN void cp_async_cg_shared_global_l2_64b_ignore_src(void* destination, const void* source, bool ignore_source) {
 #if PTX_INTRINSICS_GATE_SM80_PTX75
@@ -942,9 +956,9 @@ PTX_INTRINSICS_FN void cp_async_bulk_shared_cta_global_mbarrier_complete_tx_byte
 
 /// Starts copying `size` bytes into shared::cta memory, under an L2 policy; `barrier` counts
 /// them.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `cp.async.bulk.shared::cta.global.mbarrier::complete_tx::bytes.L2::cache_hint`, PTX ISA 9.7.10.28.4.1, ABI id i3920.
 /// Needs PTX 8.6 on sm_90 or newer.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// Qualifiers: weak|relaxed, cta|cluster|gpu|sys,
 /// mbarrier_report_disabled|mbarrier_report_validity_per_16bytes_80000000|mbarrier_report_validity_per_16bytes_8000|mbarrier_report_validity_per_16bytes_80|mbarrier_report_validity_per_16bytes_8|mbarrier_report_validity_per_element_ff,
 /// b128.
@@ -967,9 +981,9 @@ PTX_INTRINSICS_FN void cp_async_bulk_shared_cta_global_mbarrier_complete_tx_byte
 
 /// Starts copying `size` bytes into shared::cta memory, under an L2 policy; `barrier` counts
 /// them.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `cp.async.bulk.shared::cta.global.mbarrier::complete_tx::bytes.L2::cache_hint.ignore_oob`, PTX ISA 9.7.10.28.4.1, ABI id i8918.
 /// Needs PTX 9.2 on sm_90 or newer.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// Qualifiers: weak|relaxed, cta|cluster|gpu|sys, mbarrier_report_disabled, b128.
 /// Unsafe: Both buffers must be valid for `size` bytes, and addresses and size multiples of 16.
 /// Up to 15 ignored bytes at each end of the source need not be valid, and their copies are
@@ -1013,9 +1027,9 @@ PTX_INTRINSICS_FN void cp_async_bulk_shared_cluster_global_mbarrier_complete_tx_
 
 /// Starts copying `size` bytes into shared::cluster memory, under an L2 policy; `barrier`
 /// counts them.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.L2::cache_hint`, PTX ISA 9.7.10.28.4.1, ABI id i3922.
 /// Needs PTX 8.0 on sm_90 or newer.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// Qualifiers: weak|relaxed, cta|cluster|gpu|sys,
 /// mbarrier_report_disabled|mbarrier_report_validity_per_16bytes_80000000|mbarrier_report_validity_per_16bytes_8000|mbarrier_report_validity_per_16bytes_80|mbarrier_report_validity_per_16bytes_8|mbarrier_report_validity_per_element_ff,
 /// b128.
@@ -1036,9 +1050,9 @@ PTX_INTRINSICS_FN void cp_async_bulk_shared_cluster_global_mbarrier_complete_tx_
 
 /// Starts copying `size` bytes into shared::cluster memory, at the same offset in each CTA
 /// of `cta_mask`; `barrier` counts them.
-/// `cta_mask`: Bit i chooses the CTA whose rank in the cluster is i.
 /// `cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster`, PTX ISA 9.7.10.28.4.1, ABI id i3923.
 /// Needs PTX 8.0 on sm_90 or newer.
+/// `cta_mask`: Bit i chooses the CTA whose rank in the cluster is i.
 /// Qualifiers: weak|relaxed, cta|cluster|gpu|sys,
 /// mbarrier_report_disabled|mbarrier_report_validity_per_16bytes_80000000|mbarrier_report_validity_per_16bytes_8000|mbarrier_report_validity_per_16bytes_80|mbarrier_report_validity_per_16bytes_8|mbarrier_report_validity_per_element_ff,
 /// b128.
@@ -1060,10 +1074,10 @@ PTX_INTRINSICS_FN void cp_async_bulk_shared_cluster_global_mbarrier_complete_tx_
 
 /// Starts copying `size` bytes into shared::cluster memory, at the same offset in each CTA
 /// of `cta_mask`, under an L2 policy; `barrier` counts them.
-/// `cta_mask`: Bit i chooses the CTA whose rank in the cluster is i.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint`, PTX ISA 9.7.10.28.4.1, ABI id i3924.
 /// Needs PTX 8.0 on sm_90 or newer.
+/// `cta_mask`: Bit i chooses the CTA whose rank in the cluster is i.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// Qualifiers: weak|relaxed, cta|cluster|gpu|sys,
 /// mbarrier_report_disabled|mbarrier_report_validity_per_16bytes_80000000|mbarrier_report_validity_per_16bytes_8000|mbarrier_report_validity_per_16bytes_80|mbarrier_report_validity_per_16bytes_8|mbarrier_report_validity_per_element_ff,
 /// b128.
@@ -1145,9 +1159,9 @@ PTX_INTRINSICS_FN void cp_async_bulk_global_shared_cta_bulk_group_cp_mask(void* 
 
 /// Starts copying `size` bytes into global memory, under an L2 policy, as part of the next bulk
 /// group.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `cp.async.bulk.global.shared::cta.bulk_group.L2::cache_hint`, PTX ISA 9.7.10.28.4.1, ABI id i3927.
 /// Needs PTX 8.0 on sm_90 or newer.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// Qualifiers: weak|relaxed, cta|cluster|gpu|sys, b128.
 /// Unsafe: Both buffers must be valid for `size` bytes, and addresses and size multiples of 16.
 /// Earlier ordinary accesses to either buffer need fence.proxy.async. Touch neither buffer
@@ -1166,9 +1180,9 @@ PTX_INTRINSICS_FN void cp_async_bulk_global_shared_cta_bulk_group_l2_cache_hint(
 
 /// Starts copying `size` bytes into global memory, under an L2 policy, as part of the next bulk
 /// group; of every 16, only those in `byte_mask`.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `cp.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.cp_mask`, PTX ISA 9.7.10.28.4.1, ABI id i8922.
 /// Needs PTX 8.6 on sm_100 or newer.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// Qualifiers: weak|relaxed, cta|cluster|gpu|sys, b128.
 /// Unsafe: Both buffers must be valid for `size` bytes, and addresses and size multiples of 16.
 /// Earlier ordinary accesses to either buffer need fence.proxy.async. Touch neither buffer
@@ -1887,10 +1901,13 @@ PTX_INTRINSICS_FN void cp_reduce_async_bulk_global_shared_cta_bulk_group_xor_b64
 
 /// Starts the add of `size` bytes of u32 values into global memory, under an L2 policy, atomic
 /// for each value, as part of the next bulk group.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.add.u32`, PTX ISA 9.7.10.28.4.2, ABI id i8948.
 /// Needs PTX 8.0 on sm_90 or newer.
-/// Qualifiers and safety: as for `cp_reduce_async_bulk_global_shared_cta_bulk_group_add_u32`.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
+/// Qualifiers: relaxed, cta|cluster|gpu|sys.
+/// Unsafe: Both buffers must be valid for `size` bytes, and addresses and size multiples of 16.
+/// Earlier ordinary accesses to either buffer need fence.proxy.async. Leave `source` unchanged,
+/// and the destination unread, until the bulk group has been waited for.
 template <class... With>
 PTX_INTRINSICS_FN void cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_cache_hint_add_u32(operand::u32_ptr destination, operand::const_u32_ptr source, uint32_t size, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM90_PTX80
@@ -1906,10 +1923,13 @@ PTX_INTRINSICS_FN void cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_cach
 
 /// Starts the add of `size` bytes of s32 values into global memory, under an L2 policy, atomic
 /// for each value, as part of the next bulk group.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.add.s32`, PTX ISA 9.7.10.28.4.2, ABI id i8949.
 /// Needs PTX 8.0 on sm_90 or newer.
-/// Qualifiers and safety: as for `cp_reduce_async_bulk_global_shared_cta_bulk_group_add_u32`.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
+/// Qualifiers: relaxed, cta|cluster|gpu|sys.
+/// Unsafe: Both buffers must be valid for `size` bytes, and addresses and size multiples of 16.
+/// Earlier ordinary accesses to either buffer need fence.proxy.async. Leave `source` unchanged,
+/// and the destination unread, until the bulk group has been waited for.
 template <class... With>
 PTX_INTRINSICS_FN void cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_cache_hint_add_s32(operand::s32_ptr destination, operand::const_s32_ptr source, uint32_t size, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM90_PTX80
@@ -1925,10 +1945,13 @@ PTX_INTRINSICS_FN void cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_cach
 
 /// Starts the add of `size` bytes of u64 values into global memory, under an L2 policy, atomic
 /// for each value, as part of the next bulk group.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.add.u64`, PTX ISA 9.7.10.28.4.2, ABI id i8950.
 /// Needs PTX 8.0 on sm_90 or newer.
-/// Qualifiers and safety: as for `cp_reduce_async_bulk_global_shared_cta_bulk_group_add_u32`.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
+/// Qualifiers: relaxed, cta|cluster|gpu|sys.
+/// Unsafe: Both buffers must be valid for `size` bytes, and addresses and size multiples of 16.
+/// Earlier ordinary accesses to either buffer need fence.proxy.async. Leave `source` unchanged,
+/// and the destination unread, until the bulk group has been waited for.
 template <class... With>
 PTX_INTRINSICS_FN void cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_cache_hint_add_u64(operand::u64_ptr destination, operand::const_u64_ptr source, uint32_t size, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM90_PTX80
@@ -1944,10 +1967,13 @@ PTX_INTRINSICS_FN void cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_cach
 
 /// Starts the add of `size` bytes of f32 values into global memory, under an L2 policy, atomic
 /// for each value, as part of the next bulk group.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.add.f32`, PTX ISA 9.7.10.28.4.2, ABI id i8951.
 /// Needs PTX 8.0 on sm_90 or newer.
-/// Qualifiers and safety: as for `cp_reduce_async_bulk_global_shared_cta_bulk_group_add_u32`.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
+/// Qualifiers: relaxed, cta|cluster|gpu|sys.
+/// Unsafe: Both buffers must be valid for `size` bytes, and addresses and size multiples of 16.
+/// Earlier ordinary accesses to either buffer need fence.proxy.async. Leave `source` unchanged,
+/// and the destination unread, until the bulk group has been waited for.
 template <class... With>
 PTX_INTRINSICS_FN void cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_cache_hint_add_f32(operand::f32_ptr destination, operand::const_f32_ptr source, uint32_t size, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM90_PTX80
@@ -1963,10 +1989,13 @@ PTX_INTRINSICS_FN void cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_cach
 
 /// Starts the add of `size` bytes of f64 values into global memory, under an L2 policy, atomic
 /// for each value, as part of the next bulk group.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.add.f64`, PTX ISA 9.7.10.28.4.2, ABI id i8952.
 /// Needs PTX 8.0 on sm_90 or newer.
-/// Qualifiers and safety: as for `cp_reduce_async_bulk_global_shared_cta_bulk_group_add_u32`.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
+/// Qualifiers: relaxed, cta|cluster|gpu|sys.
+/// Unsafe: Both buffers must be valid for `size` bytes, and addresses and size multiples of 16.
+/// Earlier ordinary accesses to either buffer need fence.proxy.async. Leave `source` unchanged,
+/// and the destination unread, until the bulk group has been waited for.
 template <class... With>
 PTX_INTRINSICS_FN void cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_cache_hint_add_f64(operand::f64_ptr destination, operand::const_f64_ptr source, uint32_t size, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM90_PTX80
@@ -1982,10 +2011,13 @@ PTX_INTRINSICS_FN void cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_cach
 
 /// Starts the add of `size` bytes of f16 values into global memory, under an L2 policy, atomic
 /// for each value, as part of the next bulk group.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.add.noftz.f16`, PTX ISA 9.7.10.28.4.2, ABI id i8953.
 /// Needs PTX 8.0 on sm_90 or newer.
-/// Qualifiers and safety: as for `cp_reduce_async_bulk_global_shared_cta_bulk_group_add_u32`.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
+/// Qualifiers: relaxed, cta|cluster|gpu|sys.
+/// Unsafe: Both buffers must be valid for `size` bytes, and addresses and size multiples of 16.
+/// Earlier ordinary accesses to either buffer need fence.proxy.async. Leave `source` unchanged,
+/// and the destination unread, until the bulk group has been waited for.
 template <class... With>
 PTX_INTRINSICS_FN void cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_cache_hint_add_noftz_f16(operand::f16_ptr destination, operand::const_f16_ptr source, uint32_t size, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM90_PTX80
@@ -2001,10 +2033,13 @@ PTX_INTRINSICS_FN void cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_cach
 
 /// Starts the add of `size` bytes of bf16 values into global memory, under an L2 policy, atomic
 /// for each value, as part of the next bulk group.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.add.noftz.bf16`, PTX ISA 9.7.10.28.4.2, ABI id i8954.
 /// Needs PTX 8.0 on sm_90 or newer.
-/// Qualifiers and safety: as for `cp_reduce_async_bulk_global_shared_cta_bulk_group_add_u32`.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
+/// Qualifiers: relaxed, cta|cluster|gpu|sys.
+/// Unsafe: Both buffers must be valid for `size` bytes, and addresses and size multiples of 16.
+/// Earlier ordinary accesses to either buffer need fence.proxy.async. Leave `source` unchanged,
+/// and the destination unread, until the bulk group has been waited for.
 template <class... With>
 PTX_INTRINSICS_FN void cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_cache_hint_add_noftz_bf16(operand::bf16_ptr destination, operand::const_bf16_ptr source, uint32_t size, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM90_PTX80
@@ -2020,10 +2055,13 @@ PTX_INTRINSICS_FN void cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_cach
 
 /// Starts the add of `size` bytes of f32 values into global memory, under an L2 policy, atomic
 /// for each value, as part of the next bulk group.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `cp.reduce.async.bulk.global.shared::cta.bulk_group.L2::cache_hint.add.noftz.f32`, PTX ISA 9.7.10.28.4.2, ABI id i8955.
 /// Needs PTX 9.4 on sm_90 or newer.
-/// Qualifiers and safety: as for `cp_reduce_async_bulk_global_shared_cta_bulk_group_add_u32`.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
+/// Qualifiers: relaxed, cta|cluster|gpu|sys.
+/// Unsafe: Both buffers must be valid for `size` bytes, and addresses and size multiples of 16.
+/// Earlier ordinary accesses to either buffer need fence.proxy.async. Leave `source` unchanged,
+/// and the destination unread, until the bulk group has been waited for.
 template <class... With>
 PTX_INTRINSICS_FN void cp_reduce_async_bulk_global_shared_cta_bulk_group_l2_cache_hint_add_noftz_f32(operand::f32_ptr destination, operand::const_f32_ptr source, uint32_t size, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM90_PTX94
@@ -2054,9 +2092,9 @@ PTX_INTRINSICS_FN void cp_async_bulk_prefetch_l2_global(const void* source, uint
 }
 
 /// Hints that `size` bytes should be brought into L2, under an L2 policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `cp.async.bulk.prefetch.L2.global.L2::cache_hint`, PTX ISA 9.7.10.28.4.3, ABI id i9004.
 /// Needs PTX 8.0 on sm_90 or newer.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// Unsafe: `source` must be valid for `size` bytes, and both multiples of 16.
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN void cp_async_bulk_prefetch_l2_global_l2_cache_hint(const void* source, uint32_t size, operand::b64 policy) {
@@ -2092,10 +2130,10 @@ PTX_INTRINSICS_FN void cp_async_ca_shared_global(void* destination, const void* 
 
 /// Starts copying `size` bytes into shared memory, cached in L1 and L2; those
 /// past `source_size` are zeros.
-/// `source_size`: How many bytes to read. The rest of the destination is filled with zeros.
 /// `cp.async.ca.shared.global`, PTX ISA 9.7.10.28.3.1, ABI id i3906.
 /// `size` is one of 4, 8, 16.
 /// Needs PTX 7.0 on sm_80 or newer.
+/// `source_size`: How many bytes to read. The rest of the destination is filled with zeros.
 /// Qualifiers: l2_64b|l2_128b|l2_256b.
 /// Unsafe: Both addresses must be valid and aligned to `size`, and `source_size` no greater. No
 /// other pending copy may write the same bytes. Touch neither buffer until the copy has been
@@ -2114,10 +2152,10 @@ PTX_INTRINSICS_FN void cp_async_ca_shared_global_src_size(void* destination, con
 
 /// Starts copying `size` bytes into shared memory, cached in L1 and L2; with `ignore_source`,
 /// they are zeros.
-/// `ignore_source`: If true, nothing is read, and the destination is filled with zeros.
 /// `cp.async.ca.shared.global`, PTX ISA 9.7.10.28.3.1, ABI id i8909.
 /// `size` is one of 4, 8, 16.
 /// Needs PTX 7.5 on sm_80 or newer.
+/// `ignore_source`: If true, nothing is read, and the destination is filled with zeros.
 /// Qualifiers: l2_64b|l2_128b|l2_256b.
 /// Unsafe: Both addresses must be valid and aligned to `size`. No other pending copy may write
 /// the same bytes. Touch neither buffer until the copy has been waited for; other threads need
@@ -2141,7 +2179,9 @@ PTX_INTRINSICS_FN void cp_async_ca_shared_global_ignore_src(void* destination, c
 /// `cp.async.ca.shared.global.L2::128B`, PTX ISA 9.7.10.28.3.1, ABI id i4277.
 /// `size` is one of 4, 8, 16.
 /// Needs PTX 7.4 on sm_80 or newer.
-/// Safety: as for `cp_async_ca_shared_global_l2_256b`.
+/// Unsafe: Both addresses must be valid and aligned to `size`. No other pending copy may write
+/// the same bytes. Touch neither buffer until the copy has been waited for; other threads need
+/// a barrier after that wait.
 template <uint32_t size, detail::Nothing... With>
 PTX_INTRINSICS_FN void cp_async_ca_shared_global_l2_128b(void* destination, const void* source) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
@@ -2155,10 +2195,10 @@ PTX_INTRINSICS_FN void cp_async_ca_shared_global_l2_128b(void* destination, cons
 
 /// Starts copying `size` bytes into shared memory, cached in L1 and L2, prefetching 128 bytes
 /// into L2; those past `source_size` are zeros.
-/// `source_size`: How many bytes to read. The rest of the destination is filled with zeros.
 /// `cp.async.ca.shared.global.L2::128B`, PTX ISA 9.7.10.28.3.1, ABI id i4278.
 /// `size` is one of 4, 8, 16.
 /// Needs PTX 7.4 on sm_80 or newer.
+/// `source_size`: How many bytes to read. The rest of the destination is filled with zeros.
 /// Unsafe: Both addresses must be valid and aligned to `size`, and `source_size` no greater. No
 /// other pending copy may write the same bytes. Touch neither buffer until the copy has been
 /// waited for; other threads need a barrier after that wait.
@@ -2175,11 +2215,13 @@ PTX_INTRINSICS_FN void cp_async_ca_shared_global_l2_128b_src_size(void* destinat
 
 /// Starts copying `size` bytes into shared memory, cached in L1 and L2, prefetching 128 bytes
 /// into L2; with `ignore_source`, they are zeros.
-/// `ignore_source`: If true, nothing is read, and the destination is filled with zeros.
 /// `cp.async.ca.shared.global.L2::128B`, PTX ISA 9.7.10.28.3.1, ABI id i8910.
 /// `size` is one of 4, 8, 16.
 /// Needs PTX 7.5 on sm_80 or newer.
-/// Safety: as for `cp_async_ca_shared_global_l2_256b`.
+/// `ignore_source`: If true, nothing is read, and the destination is filled with zeros.
+/// Unsafe: Both addresses must be valid and aligned to `size`. No other pending copy may write
+/// the same bytes. Touch neither buffer until the copy has been waited for; other threads need
+/// a barrier after that wait.
 template <uint32_t size, detail::Nothing... With>
 PTX_INTRINSICS_FN void cp_async_ca_shared_global_l2_128b_ignore_src(void* destination, const void* source, bool ignore_source) {
 #if PTX_INTRINSICS_GATE_SM80_PTX75
@@ -2194,16 +2236,18 @@ PTX_INTRINSICS_FN void cp_async_ca_shared_global_l2_128b_ignore_src(void* destin
 }
 
 /// Starts copying `size` bytes into shared memory, cached in L1 and L2, under an L2 policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `cp.async.ca.shared.global.L2::cache_hint`, PTX ISA 9.7.10.28.3.1, ABI id i4279.
+/// Known fault: ptxas 11.8 to 13.3 emits an illegal instruction, if it folds a uniform offset
+/// into the shared address; use CUDA 13.4, or copy without the cache hint.
 /// `size` is one of 4, 8, 16.
 /// Needs PTX 7.4 on sm_80 or newer.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// Qualifiers: l2_64b|l2_128b|l2_256b.
 /// Unsafe: Both addresses must be valid and aligned to `size`. No other pending copy may write
 /// the same bytes. Touch neither buffer until the copy has been waited for; other threads need
 /// a barrier after that wait.
 template <uint32_t size, class... With>
-PTX_INTRINSICS_FN void cp_async_ca_shared_global_l2_cache_hint(void* destination, const void* source, operand::b64 policy) {
+PTX_INTRINSICS_FN PTX_INTRINSICS_WARN_HINTED_COPY void cp_async_ca_shared_global_l2_cache_hint(void* destination, const void* source, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
   PTX_INTRINSICS_QUALIFIED(96ab65bd, "cp.async.ca.shared.global.L2::cache_hint");
   static_assert(size == 4 || size == 8 || size == 16, "size must be one of 4, 8, 16");
@@ -2216,17 +2260,19 @@ PTX_INTRINSICS_FN void cp_async_ca_shared_global_l2_cache_hint(void* destination
 
 /// Starts copying `size` bytes into shared memory, cached in L1 and L2, under an L2 policy;
 /// those past `source_size` are zeros.
-/// `source_size`: How many bytes to read. The rest of the destination is filled with zeros.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `cp.async.ca.shared.global.L2::cache_hint`, PTX ISA 9.7.10.28.3.1, ABI id i4280.
+/// Known fault: ptxas 11.8 to 13.3 emits an illegal instruction, if it folds a uniform offset
+/// into the shared address; use CUDA 13.4, or copy without the cache hint.
 /// `size` is one of 4, 8, 16.
 /// Needs PTX 7.4 on sm_80 or newer.
+/// `source_size`: How many bytes to read. The rest of the destination is filled with zeros.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// Qualifiers: l2_64b|l2_128b|l2_256b.
 /// Unsafe: Both addresses must be valid and aligned to `size`, and `source_size` no greater. No
 /// other pending copy may write the same bytes. Touch neither buffer until the copy has been
 /// waited for; other threads need a barrier after that wait.
 template <uint32_t size, class... With>
-PTX_INTRINSICS_FN void cp_async_ca_shared_global_l2_cache_hint_src_size(void* destination, const void* source, uint32_t source_size, operand::b64 policy) {
+PTX_INTRINSICS_FN PTX_INTRINSICS_WARN_HINTED_COPY void cp_async_ca_shared_global_l2_cache_hint_src_size(void* destination, const void* source, uint32_t source_size, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
   PTX_INTRINSICS_QUALIFIED(96ab65bd, "cp.async.ca.shared.global.L2::cache_hint");
   static_assert(size == 4 || size == 8 || size == 16, "size must be one of 4, 8, 16");
@@ -2241,17 +2287,19 @@ PTX_INTRINSICS_FN void cp_async_ca_shared_global_l2_cache_hint_src_size(void* de
 
 /// Starts copying `size` bytes into shared memory, cached in L1 and L2, under an L2 policy;
 /// with `ignore_source`, they are zeros.
-/// `ignore_source`: If true, nothing is read, and the destination is filled with zeros.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `cp.async.ca.shared.global.L2::cache_hint`, PTX ISA 9.7.10.28.3.1, ABI id i8911.
+/// Known fault: ptxas 11.8 to 13.3 emits an illegal instruction, if it folds a uniform offset
+/// into the shared address; use CUDA 13.4, or copy without the cache hint.
 /// `size` is one of 4, 8, 16.
 /// Needs PTX 7.5 on sm_80 or newer.
+/// `ignore_source`: If true, nothing is read, and the destination is filled with zeros.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// Qualifiers: l2_64b|l2_128b|l2_256b.
 /// Unsafe: Both addresses must be valid and aligned to `size`. No other pending copy may write
 /// the same bytes. Touch neither buffer until the copy has been waited for; other threads need
 /// a barrier after that wait.
 template <uint32_t size, class... With>
-PTX_INTRINSICS_FN void cp_async_ca_shared_global_l2_cache_hint_ignore_src(void* destination, const void* source, bool ignore_source, operand::b64 policy) {
+PTX_INTRINSICS_FN PTX_INTRINSICS_WARN_HINTED_COPY void cp_async_ca_shared_global_l2_cache_hint_ignore_src(void* destination, const void* source, bool ignore_source, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX75
   PTX_INTRINSICS_QUALIFIED(96ab65bd, "cp.async.ca.shared.global.L2::cache_hint");
   static_assert(size == 4 || size == 8 || size == 16, "size must be one of 4, 8, 16");
@@ -2266,11 +2314,13 @@ PTX_INTRINSICS_FN void cp_async_ca_shared_global_l2_cache_hint_ignore_src(void* 
 
 /// Starts copying `size` bytes into shared memory, cached in L1 and L2, under an L2 policy,
 /// prefetching 128 bytes into L2.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `cp.async.ca.shared.global.L2::cache_hint.L2::128B`, PTX ISA 9.7.10.28.3.1, ABI id i4281.
 /// `size` is one of 4, 8, 16.
 /// Needs PTX 7.4 on sm_80 or newer.
-/// Safety: as for `cp_async_ca_shared_global_l2_256b`.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
+/// Unsafe: Both addresses must be valid and aligned to `size`. No other pending copy may write
+/// the same bytes. Touch neither buffer until the copy has been waited for; other threads need
+/// a barrier after that wait.
 template <uint32_t size, detail::Nothing... With>
 PTX_INTRINSICS_FN void cp_async_ca_shared_global_l2_cache_hint_l2_128b(void* destination, const void* source, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
@@ -2284,11 +2334,11 @@ PTX_INTRINSICS_FN void cp_async_ca_shared_global_l2_cache_hint_l2_128b(void* des
 
 /// Starts copying `size` bytes into shared memory, cached in L1 and L2, under an L2 policy,
 /// prefetching 128 bytes into L2; those past `source_size` are zeros.
-/// `source_size`: How many bytes to read. The rest of the destination is filled with zeros.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `cp.async.ca.shared.global.L2::cache_hint.L2::128B`, PTX ISA 9.7.10.28.3.1, ABI id i4282.
 /// `size` is one of 4, 8, 16.
 /// Needs PTX 7.4 on sm_80 or newer.
+/// `source_size`: How many bytes to read. The rest of the destination is filled with zeros.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// Unsafe: Both addresses must be valid and aligned to `size`, and `source_size` no greater. No
 /// other pending copy may write the same bytes. Touch neither buffer until the copy has been
 /// waited for; other threads need a barrier after that wait.
@@ -2307,12 +2357,14 @@ PTX_INTRINSICS_FN void cp_async_ca_shared_global_l2_cache_hint_l2_128b_src_size(
 
 /// Starts copying `size` bytes into shared memory, cached in L1 and L2, under an L2 policy,
 /// prefetching 128 bytes into L2; with `ignore_source`, they are zeros.
-/// `ignore_source`: If true, nothing is read, and the destination is filled with zeros.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `cp.async.ca.shared.global.L2::cache_hint.L2::128B`, PTX ISA 9.7.10.28.3.1, ABI id i8912.
 /// `size` is one of 4, 8, 16.
 /// Needs PTX 7.5 on sm_80 or newer.
-/// Safety: as for `cp_async_ca_shared_global_l2_256b`.
+/// `ignore_source`: If true, nothing is read, and the destination is filled with zeros.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
+/// Unsafe: Both addresses must be valid and aligned to `size`. No other pending copy may write
+/// the same bytes. Touch neither buffer until the copy has been waited for; other threads need
+/// a barrier after that wait.
 template <uint32_t size, detail::Nothing... With>
 PTX_INTRINSICS_FN void cp_async_ca_shared_global_l2_cache_hint_l2_128b_ignore_src(void* destination, const void* source, bool ignore_source, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX75
@@ -2348,10 +2400,10 @@ PTX_INTRINSICS_FN void cp_async_cg_shared_global(void* destination, const void* 
 
 /// Starts copying `size` bytes into shared memory, cached in L2 only; those past `source_size`
 /// are zeros.
-/// `source_size`: How many bytes to read. The rest of the destination is filled with zeros.
 /// `cp.async.cg.shared.global`, PTX ISA 9.7.10.28.3.1, ABI id i3908.
 /// `size` is one of 16.
 /// Needs PTX 7.0 on sm_80 or newer.
+/// `source_size`: How many bytes to read. The rest of the destination is filled with zeros.
 /// Qualifiers: l2_64b|l2_128b|l2_256b.
 /// Unsafe: Both addresses must be valid and aligned to `size`, and `source_size` no greater. No
 /// other pending copy may write the same bytes. Touch neither buffer until the copy has been
@@ -2370,10 +2422,10 @@ PTX_INTRINSICS_FN void cp_async_cg_shared_global_src_size(void* destination, con
 
 /// Starts copying `size` bytes into shared memory, cached in L2 only; with `ignore_source`,
 /// they are zeros.
-/// `ignore_source`: If true, nothing is read, and the destination is filled with zeros.
 /// `cp.async.cg.shared.global`, PTX ISA 9.7.10.28.3.1, ABI id i8913.
 /// `size` is one of 16.
 /// Needs PTX 7.5 on sm_80 or newer.
+/// `ignore_source`: If true, nothing is read, and the destination is filled with zeros.
 /// Qualifiers: l2_64b|l2_128b|l2_256b.
 /// Unsafe: Both addresses must be valid and aligned to `size`. No other pending copy may write
 /// the same bytes. Touch neither buffer until the copy has been waited for; other threads need
@@ -2397,7 +2449,9 @@ PTX_INTRINSICS_FN void cp_async_cg_shared_global_ignore_src(void* destination, c
 /// `cp.async.cg.shared.global.L2::128B`, PTX ISA 9.7.10.28.3.1, ABI id i4283.
 /// `size` is one of 16.
 /// Needs PTX 7.4 on sm_80 or newer.
-/// Safety: as for `cp_async_ca_shared_global_l2_256b`.
+/// Unsafe: Both addresses must be valid and aligned to `size`. No other pending copy may write
+/// the same bytes. Touch neither buffer until the copy has been waited for; other threads need
+/// a barrier after that wait.
 template <uint32_t size, detail::Nothing... With>
 PTX_INTRINSICS_FN void cp_async_cg_shared_global_l2_128b(void* destination, const void* source) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
@@ -2411,10 +2465,10 @@ PTX_INTRINSICS_FN void cp_async_cg_shared_global_l2_128b(void* destination, cons
 
 /// Starts copying `size` bytes into shared memory, cached in L2 only, prefetching 128 bytes
 /// into L2; those past `source_size` are zeros.
-/// `source_size`: How many bytes to read. The rest of the destination is filled with zeros.
 /// `cp.async.cg.shared.global.L2::128B`, PTX ISA 9.7.10.28.3.1, ABI id i4284.
 /// `size` is one of 16.
 /// Needs PTX 7.4 on sm_80 or newer.
+/// `source_size`: How many bytes to read. The rest of the destination is filled with zeros.
 /// Unsafe: Both addresses must be valid and aligned to `size`, and `source_size` no greater. No
 /// other pending copy may write the same bytes. Touch neither buffer until the copy has been
 /// waited for; other threads need a barrier after that wait.
@@ -2431,11 +2485,13 @@ PTX_INTRINSICS_FN void cp_async_cg_shared_global_l2_128b_src_size(void* destinat
 
 /// Starts copying `size` bytes into shared memory, cached in L2 only, prefetching 128 bytes
 /// into L2; with `ignore_source`, they are zeros.
-/// `ignore_source`: If true, nothing is read, and the destination is filled with zeros.
 /// `cp.async.cg.shared.global.L2::128B`, PTX ISA 9.7.10.28.3.1, ABI id i8914.
 /// `size` is one of 16.
 /// Needs PTX 7.5 on sm_80 or newer.
-/// Safety: as for `cp_async_ca_shared_global_l2_256b`.
+/// `ignore_source`: If true, nothing is read, and the destination is filled with zeros.
+/// Unsafe: Both addresses must be valid and aligned to `size`. No other pending copy may write
+/// the same bytes. Touch neither buffer until the copy has been waited for; other threads need
+/// a barrier after that wait.
 template <uint32_t size, detail::Nothing... With>
 PTX_INTRINSICS_FN void cp_async_cg_shared_global_l2_128b_ignore_src(void* destination, const void* source, bool ignore_source) {
 #if PTX_INTRINSICS_GATE_SM80_PTX75
@@ -2450,16 +2506,18 @@ PTX_INTRINSICS_FN void cp_async_cg_shared_global_l2_128b_ignore_src(void* destin
 }
 
 /// Starts copying `size` bytes into shared memory, cached in L2 only, under an L2 policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `cp.async.cg.shared.global.L2::cache_hint`, PTX ISA 9.7.10.28.3.1, ABI id i4285.
+/// Known fault: ptxas 11.8 to 13.3 emits an illegal instruction, if it folds a uniform offset
+/// into the shared address; use CUDA 13.4, or copy without the cache hint.
 /// `size` is one of 16.
 /// Needs PTX 7.4 on sm_80 or newer.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// Qualifiers: l2_64b|l2_128b|l2_256b.
 /// Unsafe: Both addresses must be valid and aligned to `size`. No other pending copy may write
 /// the same bytes. Touch neither buffer until the copy has been waited for; other threads need
 /// a barrier after that wait.
 template <uint32_t size, class... With>
-PTX_INTRINSICS_FN void cp_async_cg_shared_global_l2_cache_hint(void* destination, const void* source, operand::b64 policy) {
+PTX_INTRINSICS_FN PTX_INTRINSICS_WARN_HINTED_COPY void cp_async_cg_shared_global_l2_cache_hint(void* destination, const void* source, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
   PTX_INTRINSICS_QUALIFIED(96ab65bd, "cp.async.cg.shared.global.L2::cache_hint");
   static_assert(size == 16, "size must be one of 16");
@@ -2472,17 +2530,19 @@ PTX_INTRINSICS_FN void cp_async_cg_shared_global_l2_cache_hint(void* destination
 
 /// Starts copying `size` bytes into shared memory, cached in L2 only, under an L2 policy; those
 /// past `source_size` are zeros.
-/// `source_size`: How many bytes to read. The rest of the destination is filled with zeros.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `cp.async.cg.shared.global.L2::cache_hint`, PTX ISA 9.7.10.28.3.1, ABI id i4286.
+/// Known fault: ptxas 11.8 to 13.3 emits an illegal instruction, if it folds a uniform offset
+/// into the shared address; use CUDA 13.4, or copy without the cache hint.
 /// `size` is one of 16.
 /// Needs PTX 7.4 on sm_80 or newer.
+/// `source_size`: How many bytes to read. The rest of the destination is filled with zeros.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// Qualifiers: l2_64b|l2_128b|l2_256b.
 /// Unsafe: Both addresses must be valid and aligned to `size`, and `source_size` no greater. No
 /// other pending copy may write the same bytes. Touch neither buffer until the copy has been
 /// waited for; other threads need a barrier after that wait.
 template <uint32_t size, class... With>
-PTX_INTRINSICS_FN void cp_async_cg_shared_global_l2_cache_hint_src_size(void* destination, const void* source, uint32_t source_size, operand::b64 policy) {
+PTX_INTRINSICS_FN PTX_INTRINSICS_WARN_HINTED_COPY void cp_async_cg_shared_global_l2_cache_hint_src_size(void* destination, const void* source, uint32_t source_size, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
   PTX_INTRINSICS_QUALIFIED(96ab65bd, "cp.async.cg.shared.global.L2::cache_hint");
   static_assert(size == 16, "size must be one of 16");
@@ -2497,17 +2557,19 @@ PTX_INTRINSICS_FN void cp_async_cg_shared_global_l2_cache_hint_src_size(void* de
 
 /// Starts copying `size` bytes into shared memory, cached in L2 only, under an L2 policy;
 /// with `ignore_source`, they are zeros.
-/// `ignore_source`: If true, nothing is read, and the destination is filled with zeros.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `cp.async.cg.shared.global.L2::cache_hint`, PTX ISA 9.7.10.28.3.1, ABI id i8915.
+/// Known fault: ptxas 11.8 to 13.3 emits an illegal instruction, if it folds a uniform offset
+/// into the shared address; use CUDA 13.4, or copy without the cache hint.
 /// `size` is one of 16.
 /// Needs PTX 7.5 on sm_80 or newer.
+/// `ignore_source`: If true, nothing is read, and the destination is filled with zeros.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// Qualifiers: l2_64b|l2_128b|l2_256b.
 /// Unsafe: Both addresses must be valid and aligned to `size`. No other pending copy may write
 /// the same bytes. Touch neither buffer until the copy has been waited for; other threads need
 /// a barrier after that wait.
 template <uint32_t size, class... With>
-PTX_INTRINSICS_FN void cp_async_cg_shared_global_l2_cache_hint_ignore_src(void* destination, const void* source, bool ignore_source, operand::b64 policy) {
+PTX_INTRINSICS_FN PTX_INTRINSICS_WARN_HINTED_COPY void cp_async_cg_shared_global_l2_cache_hint_ignore_src(void* destination, const void* source, bool ignore_source, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX75
   PTX_INTRINSICS_QUALIFIED(96ab65bd, "cp.async.cg.shared.global.L2::cache_hint");
   static_assert(size == 16, "size must be one of 16");
@@ -2522,11 +2584,13 @@ PTX_INTRINSICS_FN void cp_async_cg_shared_global_l2_cache_hint_ignore_src(void* 
 
 /// Starts copying `size` bytes into shared memory, cached in L2 only, under an L2 policy,
 /// prefetching 128 bytes into L2.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `cp.async.cg.shared.global.L2::cache_hint.L2::128B`, PTX ISA 9.7.10.28.3.1, ABI id i4287.
 /// `size` is one of 16.
 /// Needs PTX 7.4 on sm_80 or newer.
-/// Safety: as for `cp_async_ca_shared_global_l2_256b`.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
+/// Unsafe: Both addresses must be valid and aligned to `size`. No other pending copy may write
+/// the same bytes. Touch neither buffer until the copy has been waited for; other threads need
+/// a barrier after that wait.
 template <uint32_t size, detail::Nothing... With>
 PTX_INTRINSICS_FN void cp_async_cg_shared_global_l2_cache_hint_l2_128b(void* destination, const void* source, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
@@ -2540,11 +2604,11 @@ PTX_INTRINSICS_FN void cp_async_cg_shared_global_l2_cache_hint_l2_128b(void* des
 
 /// Starts copying `size` bytes into shared memory, cached in L2 only, under an L2 policy,
 /// prefetching 128 bytes into L2; those past `source_size` are zeros.
-/// `source_size`: How many bytes to read. The rest of the destination is filled with zeros.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `cp.async.cg.shared.global.L2::cache_hint.L2::128B`, PTX ISA 9.7.10.28.3.1, ABI id i4288.
 /// `size` is one of 16.
 /// Needs PTX 7.4 on sm_80 or newer.
+/// `source_size`: How many bytes to read. The rest of the destination is filled with zeros.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// Unsafe: Both addresses must be valid and aligned to `size`, and `source_size` no greater. No
 /// other pending copy may write the same bytes. Touch neither buffer until the copy has been
 /// waited for; other threads need a barrier after that wait.
@@ -2563,12 +2627,14 @@ PTX_INTRINSICS_FN void cp_async_cg_shared_global_l2_cache_hint_l2_128b_src_size(
 
 /// Starts copying `size` bytes into shared memory, cached in L2 only, under an L2 policy,
 /// prefetching 128 bytes into L2; with `ignore_source`, they are zeros.
-/// `ignore_source`: If true, nothing is read, and the destination is filled with zeros.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `cp.async.cg.shared.global.L2::cache_hint.L2::128B`, PTX ISA 9.7.10.28.3.1, ABI id i8916.
 /// `size` is one of 16.
 /// Needs PTX 7.5 on sm_80 or newer.
-/// Safety: as for `cp_async_ca_shared_global_l2_256b`.
+/// `ignore_source`: If true, nothing is read, and the destination is filled with zeros.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
+/// Unsafe: Both addresses must be valid and aligned to `size`. No other pending copy may write
+/// the same bytes. Touch neither buffer until the copy has been waited for; other threads need
+/// a barrier after that wait.
 template <uint32_t size, detail::Nothing... With>
 PTX_INTRINSICS_FN void cp_async_cg_shared_global_l2_cache_hint_l2_128b_ignore_src(void* destination, const void* source, bool ignore_source, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX75
@@ -2628,17 +2694,18 @@ namespace portable {
 /// Starts copying `size` bytes into shared memory, cached in L1 and L2.
 template <uint32_t size, detail::Nothing... With>
 PTX_INTRINSICS_FN void cp_async_ca_shared_global(void* destination, const void* source) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  static_assert(size == 4 || size == 8 || size == 16, "size must be one of 4, 8, 16");
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  static_assert(size == 4 || size == 8 || size == 16, "size must be one of 4, 8, 16");
-  asm volatile("cp.async.ca.shared.global [%0], [%1], %2;"
-      : : "r"(detail::shared_address(destination)), "l"(source), "n"(size) : "memory");
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback plain_copy_sm75, 9 instructions.
-  static_assert(size == 4 || size == 8 || size == 16, "size must be one of 4, 8, 16");
-  asm volatile("{ .reg .pred p<3>; .reg .b32 r<7>; setp.eq.u32 p0, %2, 16; "
+      "cp.async.ca.shared.global [%0], [%1], %2;"
+#else  // Fallback plain_copy_sm75, 9 instructions.
+      "{ .reg .pred p<3>; .reg .b32 r<7>; setp.eq.u32 p0, %2, 16; "
       "@p0 ld.global.v4.b32 {r0, r1, r2, r3}, [%1]; @p0 st.shared.v4.b32 [%0], {r0, r1, r2, r3}; "
       "setp.eq.u32 p1, %2, 8; @p1 ld.global.v2.b32 {r4, r5}, [%1]; "
       "@p1 st.shared.v2.b32 [%0], {r4, r5}; setp.eq.u32 p2, %2, 4; @p2 ld.global.b32 r6, [%1]; "
       "@p2 st.shared.b32 [%0], r6; }"
+#endif
       : : "r"(detail::shared_address(destination)), "l"(source), "n"(size) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(cp_async_ca_shared_global, EVERYWHERE);
@@ -2649,13 +2716,13 @@ PTX_INTRINSICS_FN void cp_async_ca_shared_global(void* destination, const void* 
 /// past `source_size` are zeros.
 template <uint32_t size, detail::Nothing... With>
 PTX_INTRINSICS_FN void cp_async_ca_shared_global_src_size(void* destination, const void* source, uint32_t source_size) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  static_assert(size == 4 || size == 8 || size == 16, "size must be one of 4, 8, 16");
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  static_assert(size == 4 || size == 8 || size == 16, "size must be one of 4, 8, 16");
-  asm volatile("cp.async.ca.shared.global [%0], [%1], %2, %3;"
-      : : "r"(detail::shared_address(destination)), "l"(source), "n"(size), "r"(source_size) : "memory");
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback plain_copy_sm75, 34 instructions.
-  static_assert(size == 4 || size == 8 || size == 16, "size must be one of 4, 8, 16");
-  asm volatile("{ .reg .pred p<9>; .reg .b32 r<11>; .reg .b64 l<2>; .reg .b8 c<2>; .reg .b16 h<1>; "
+      "cp.async.ca.shared.global [%0], [%1], %2, %3;"
+#else  // Fallback plain_copy_sm75, 34 instructions.
+      "{ .reg .pred p<9>; .reg .b32 r<11>; .reg .b64 l<2>; .reg .b8 c<2>; .reg .b16 h<1>; "
       "setp.eq.u32 p0, %3, %2; setp.eq.u32 p1, %2, 16; and.pred p2, p1, p0; mov.b32 r0, 0; "
       "mov.b32 r1, 0; mov.b32 r2, 0; mov.b32 r3, 0; @p2 ld.global.v4.b32 {r0, r1, r2, r3}, [%1]; "
       "@p1 st.shared.v4.b32 [%0], {r0, r1, r2, r3}; setp.eq.u32 p3, %2, 8; and.pred p4, p3, p0; "
@@ -2666,6 +2733,7 @@ PTX_INTRINSICS_FN void cp_async_ca_shared_global_src_size(void* destination, con
       "sub.u32 r10, r8, 1; cvt.u64.u32 l0, r10; add.u64 l1, %1, l0; add.u32 r9, %0, r10; "
       "@p7 ld.global.b8 c0, [l1]; @p7 mov.b16 h0, {c0, 0}; @p7 mov.b16 {c1, _}, h0; "
       "@p7 st.shared.b8 [r9], c1; mov.b32 r8, r10; @!p8 bra again0; }"
+#endif
       : : "r"(detail::shared_address(destination)), "l"(source), "n"(size), "r"(source_size) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(cp_async_ca_shared_global_src_size, EVERYWHERE);
@@ -2676,22 +2744,21 @@ PTX_INTRINSICS_FN void cp_async_ca_shared_global_src_size(void* destination, con
 /// they are zeros.
 template <uint32_t size, detail::Nothing... With>
 PTX_INTRINSICS_FN void cp_async_ca_shared_global_ignore_src(void* destination, const void* source, bool ignore_source) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  static_assert(size == 4 || size == 8 || size == 16, "size must be one of 4, 8, 16");
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM80_PTX75  // The native instruction.
-  static_assert(size == 4 || size == 8 || size == 16, "size must be one of 4, 8, 16");
-  asm volatile("{ .reg .pred _s3; setp.ne.b32 _s3, %3, 0; cp.async.ca.shared.global [%0], [%1], %2, _s3; "
+      "{ .reg .pred _s3; setp.ne.b32 _s3, %3, 0; cp.async.ca.shared.global [%0], [%1], %2, _s3; "
       "}"
-      :
-      : "r"(detail::shared_address(destination)), "l"(source), "n"(size),
-        "r"(uint32_t(ignore_source)) : "memory");
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback plain_copy_sm75, 20 instructions.
-  static_assert(size == 4 || size == 8 || size == 16, "size must be one of 4, 8, 16");
-  asm volatile("{ .reg .pred p<7>; .reg .b32 r<7>; setp.eq.u32 p0, %3, 0; setp.eq.u32 p1, %2, 16; "
+#else  // Fallback plain_copy_sm75, 20 instructions.
+      "{ .reg .pred p<7>; .reg .b32 r<7>; setp.eq.u32 p0, %3, 0; setp.eq.u32 p1, %2, 16; "
       "and.pred p2, p1, p0; mov.b32 r0, 0; mov.b32 r1, 0; mov.b32 r2, 0; mov.b32 r3, 0; "
       "@p2 ld.global.v4.b32 {r0, r1, r2, r3}, [%1]; @p1 st.shared.v4.b32 [%0], {r0, r1, r2, r3}; "
       "setp.eq.u32 p3, %2, 8; and.pred p4, p3, p0; mov.b32 r4, 0; mov.b32 r5, 0; "
       "@p4 ld.global.v2.b32 {r4, r5}, [%1]; @p3 st.shared.v2.b32 [%0], {r4, r5}; "
       "setp.eq.u32 p5, %2, 4; and.pred p6, p5, p0; mov.b32 r6, 0; @p6 ld.global.b32 r6, [%1]; "
       "@p5 st.shared.b32 [%0], r6; }"
+#endif
       :
       : "r"(detail::shared_address(destination)), "l"(source), "n"(size),
         "r"(uint32_t(ignore_source)) : "memory");
@@ -2704,17 +2771,18 @@ PTX_INTRINSICS_FN void cp_async_ca_shared_global_ignore_src(void* destination, c
 /// into L2.
 template <uint32_t size, detail::Nothing... With>
 PTX_INTRINSICS_FN void cp_async_ca_shared_global_l2_128b(void* destination, const void* source) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  static_assert(size == 4 || size == 8 || size == 16, "size must be one of 4, 8, 16");
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM80_PTX74  // The native instruction.
-  static_assert(size == 4 || size == 8 || size == 16, "size must be one of 4, 8, 16");
-  asm volatile("cp.async.ca.shared.global.L2::128B [%0], [%1], %2;"
-      : : "r"(detail::shared_address(destination)), "l"(source), "n"(size) : "memory");
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback plain_copy_sm75, 9 instructions.
-  static_assert(size == 4 || size == 8 || size == 16, "size must be one of 4, 8, 16");
-  asm volatile("{ .reg .pred p<3>; .reg .b32 r<7>; setp.eq.u32 p0, %2, 16; "
+      "cp.async.ca.shared.global.L2::128B [%0], [%1], %2;"
+#else  // Fallback plain_copy_sm75, 9 instructions.
+      "{ .reg .pred p<3>; .reg .b32 r<7>; setp.eq.u32 p0, %2, 16; "
       "@p0 ld.global.v4.b32 {r0, r1, r2, r3}, [%1]; @p0 st.shared.v4.b32 [%0], {r0, r1, r2, r3}; "
       "setp.eq.u32 p1, %2, 8; @p1 ld.global.v2.b32 {r4, r5}, [%1]; "
       "@p1 st.shared.v2.b32 [%0], {r4, r5}; setp.eq.u32 p2, %2, 4; @p2 ld.global.b32 r6, [%1]; "
       "@p2 st.shared.b32 [%0], r6; }"
+#endif
       : : "r"(detail::shared_address(destination)), "l"(source), "n"(size) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(cp_async_ca_shared_global_l2_128b, EVERYWHERE);
@@ -2725,13 +2793,13 @@ PTX_INTRINSICS_FN void cp_async_ca_shared_global_l2_128b(void* destination, cons
 /// into L2; those past `source_size` are zeros.
 template <uint32_t size, detail::Nothing... With>
 PTX_INTRINSICS_FN void cp_async_ca_shared_global_l2_128b_src_size(void* destination, const void* source, uint32_t source_size) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  static_assert(size == 4 || size == 8 || size == 16, "size must be one of 4, 8, 16");
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM80_PTX74  // The native instruction.
-  static_assert(size == 4 || size == 8 || size == 16, "size must be one of 4, 8, 16");
-  asm volatile("cp.async.ca.shared.global.L2::128B [%0], [%1], %2, %3;"
-      : : "r"(detail::shared_address(destination)), "l"(source), "n"(size), "r"(source_size) : "memory");
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback plain_copy_sm75, 34 instructions.
-  static_assert(size == 4 || size == 8 || size == 16, "size must be one of 4, 8, 16");
-  asm volatile("{ .reg .pred p<9>; .reg .b32 r<11>; .reg .b64 l<2>; .reg .b8 c<2>; .reg .b16 h<1>; "
+      "cp.async.ca.shared.global.L2::128B [%0], [%1], %2, %3;"
+#else  // Fallback plain_copy_sm75, 34 instructions.
+      "{ .reg .pred p<9>; .reg .b32 r<11>; .reg .b64 l<2>; .reg .b8 c<2>; .reg .b16 h<1>; "
       "setp.eq.u32 p0, %3, %2; setp.eq.u32 p1, %2, 16; and.pred p2, p1, p0; mov.b32 r0, 0; "
       "mov.b32 r1, 0; mov.b32 r2, 0; mov.b32 r3, 0; @p2 ld.global.v4.b32 {r0, r1, r2, r3}, [%1]; "
       "@p1 st.shared.v4.b32 [%0], {r0, r1, r2, r3}; setp.eq.u32 p3, %2, 8; and.pred p4, p3, p0; "
@@ -2742,6 +2810,7 @@ PTX_INTRINSICS_FN void cp_async_ca_shared_global_l2_128b_src_size(void* destinat
       "sub.u32 r10, r8, 1; cvt.u64.u32 l0, r10; add.u64 l1, %1, l0; add.u32 r9, %0, r10; "
       "@p7 ld.global.b8 c0, [l1]; @p7 mov.b16 h0, {c0, 0}; @p7 mov.b16 {c1, _}, h0; "
       "@p7 st.shared.b8 [r9], c1; mov.b32 r8, r10; @!p8 bra again0; }"
+#endif
       : : "r"(detail::shared_address(destination)), "l"(source), "n"(size), "r"(source_size) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(cp_async_ca_shared_global_l2_128b_src_size, EVERYWHERE);
@@ -2752,22 +2821,21 @@ PTX_INTRINSICS_FN void cp_async_ca_shared_global_l2_128b_src_size(void* destinat
 /// into L2; with `ignore_source`, they are zeros.
 template <uint32_t size, detail::Nothing... With>
 PTX_INTRINSICS_FN void cp_async_ca_shared_global_l2_128b_ignore_src(void* destination, const void* source, bool ignore_source) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  static_assert(size == 4 || size == 8 || size == 16, "size must be one of 4, 8, 16");
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM80_PTX75  // The native instruction.
-  static_assert(size == 4 || size == 8 || size == 16, "size must be one of 4, 8, 16");
-  asm volatile("{ .reg .pred _s3; setp.ne.b32 _s3, %3, 0; "
+      "{ .reg .pred _s3; setp.ne.b32 _s3, %3, 0; "
       "cp.async.ca.shared.global.L2::128B [%0], [%1], %2, _s3; }"
-      :
-      : "r"(detail::shared_address(destination)), "l"(source), "n"(size),
-        "r"(uint32_t(ignore_source)) : "memory");
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback plain_copy_sm75, 20 instructions.
-  static_assert(size == 4 || size == 8 || size == 16, "size must be one of 4, 8, 16");
-  asm volatile("{ .reg .pred p<7>; .reg .b32 r<7>; setp.eq.u32 p0, %3, 0; setp.eq.u32 p1, %2, 16; "
+#else  // Fallback plain_copy_sm75, 20 instructions.
+      "{ .reg .pred p<7>; .reg .b32 r<7>; setp.eq.u32 p0, %3, 0; setp.eq.u32 p1, %2, 16; "
       "and.pred p2, p1, p0; mov.b32 r0, 0; mov.b32 r1, 0; mov.b32 r2, 0; mov.b32 r3, 0; "
       "@p2 ld.global.v4.b32 {r0, r1, r2, r3}, [%1]; @p1 st.shared.v4.b32 [%0], {r0, r1, r2, r3}; "
       "setp.eq.u32 p3, %2, 8; and.pred p4, p3, p0; mov.b32 r4, 0; mov.b32 r5, 0; "
       "@p4 ld.global.v2.b32 {r4, r5}, [%1]; @p3 st.shared.v2.b32 [%0], {r4, r5}; "
       "setp.eq.u32 p5, %2, 4; and.pred p6, p5, p0; mov.b32 r6, 0; @p6 ld.global.b32 r6, [%1]; "
       "@p5 st.shared.b32 [%0], r6; }"
+#endif
       :
       : "r"(detail::shared_address(destination)), "l"(source), "n"(size),
         "r"(uint32_t(ignore_source)) : "memory");
@@ -2778,18 +2846,19 @@ PTX_INTRINSICS_FN void cp_async_ca_shared_global_l2_128b_ignore_src(void* destin
 
 /// Starts copying `size` bytes into shared memory, cached in L1 and L2, under an L2 policy.
 template <uint32_t size, detail::Nothing... With>
-PTX_INTRINSICS_FN void cp_async_ca_shared_global_l2_cache_hint(void* destination, const void* source, operand::b64 policy) {
+PTX_INTRINSICS_FN PTX_INTRINSICS_WARN_HINTED_COPY void cp_async_ca_shared_global_l2_cache_hint(void* destination, const void* source, operand::b64 policy) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  static_assert(size == 4 || size == 8 || size == 16, "size must be one of 4, 8, 16");
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM80_PTX74  // The native instruction.
-  static_assert(size == 4 || size == 8 || size == 16, "size must be one of 4, 8, 16");
-  asm volatile("cp.async.ca.shared.global.L2::cache_hint [%0], [%1], %2, %3;"
-      : : "r"(detail::shared_address(destination)), "l"(source), "n"(size), "l"(policy.bits) : "memory");
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback plain_copy_sm75, 9 instructions.
-  static_assert(size == 4 || size == 8 || size == 16, "size must be one of 4, 8, 16");
-  asm volatile("{ .reg .pred p<3>; .reg .b32 r<7>; setp.eq.u32 p0, %2, 16; "
+      "cp.async.ca.shared.global.L2::cache_hint [%0], [%1], %2, %3;"
+#else  // Fallback plain_copy_sm75, 9 instructions.
+      "{ .reg .pred p<3>; .reg .b32 r<7>; setp.eq.u32 p0, %2, 16; "
       "@p0 ld.global.v4.b32 {r0, r1, r2, r3}, [%1]; @p0 st.shared.v4.b32 [%0], {r0, r1, r2, r3}; "
       "setp.eq.u32 p1, %2, 8; @p1 ld.global.v2.b32 {r4, r5}, [%1]; "
       "@p1 st.shared.v2.b32 [%0], {r4, r5}; setp.eq.u32 p2, %2, 4; @p2 ld.global.b32 r6, [%1]; "
       "@p2 st.shared.b32 [%0], r6 /* %3 */; }"
+#endif
       : : "r"(detail::shared_address(destination)), "l"(source), "n"(size), "l"(policy.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(cp_async_ca_shared_global_l2_cache_hint, EVERYWHERE);
@@ -2799,16 +2868,14 @@ PTX_INTRINSICS_FN void cp_async_ca_shared_global_l2_cache_hint(void* destination
 /// Starts copying `size` bytes into shared memory, cached in L1 and L2, under an L2 policy;
 /// those past `source_size` are zeros.
 template <uint32_t size, detail::Nothing... With>
-PTX_INTRINSICS_FN void cp_async_ca_shared_global_l2_cache_hint_src_size(void* destination, const void* source, uint32_t source_size, operand::b64 policy) {
+PTX_INTRINSICS_FN PTX_INTRINSICS_WARN_HINTED_COPY void cp_async_ca_shared_global_l2_cache_hint_src_size(void* destination, const void* source, uint32_t source_size, operand::b64 policy) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  static_assert(size == 4 || size == 8 || size == 16, "size must be one of 4, 8, 16");
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM80_PTX74  // The native instruction.
-  static_assert(size == 4 || size == 8 || size == 16, "size must be one of 4, 8, 16");
-  asm volatile("cp.async.ca.shared.global.L2::cache_hint [%0], [%1], %2, %3, %4;"
-      :
-      : "r"(detail::shared_address(destination)), "l"(source), "n"(size), "r"(source_size),
-        "l"(policy.bits) : "memory");
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback plain_copy_sm75, 34 instructions.
-  static_assert(size == 4 || size == 8 || size == 16, "size must be one of 4, 8, 16");
-  asm volatile("{ .reg .pred p<9>; .reg .b32 r<11>; .reg .b64 l<2>; .reg .b8 c<2>; .reg .b16 h<1>; "
+      "cp.async.ca.shared.global.L2::cache_hint [%0], [%1], %2, %3, %4;"
+#else  // Fallback plain_copy_sm75, 34 instructions.
+      "{ .reg .pred p<9>; .reg .b32 r<11>; .reg .b64 l<2>; .reg .b8 c<2>; .reg .b16 h<1>; "
       "setp.eq.u32 p0, %3, %2; setp.eq.u32 p1, %2, 16; and.pred p2, p1, p0; mov.b32 r0, 0; "
       "mov.b32 r1, 0; mov.b32 r2, 0; mov.b32 r3, 0; @p2 ld.global.v4.b32 {r0, r1, r2, r3}, [%1]; "
       "@p1 st.shared.v4.b32 [%0], {r0, r1, r2, r3}; setp.eq.u32 p3, %2, 8; and.pred p4, p3, p0; "
@@ -2819,6 +2886,7 @@ PTX_INTRINSICS_FN void cp_async_ca_shared_global_l2_cache_hint_src_size(void* de
       "sub.u32 r10, r8, 1; cvt.u64.u32 l0, r10; add.u64 l1, %1, l0; add.u32 r9, %0, r10; "
       "@p7 ld.global.b8 c0, [l1]; @p7 mov.b16 h0, {c0, 0}; @p7 mov.b16 {c1, _}, h0; "
       "@p7 st.shared.b8 [r9], c1; mov.b32 r8, r10; @!p8 bra again0 /* %4 */; }"
+#endif
       :
       : "r"(detail::shared_address(destination)), "l"(source), "n"(size), "r"(source_size),
         "l"(policy.bits) : "memory");
@@ -2830,23 +2898,22 @@ PTX_INTRINSICS_FN void cp_async_ca_shared_global_l2_cache_hint_src_size(void* de
 /// Starts copying `size` bytes into shared memory, cached in L1 and L2, under an L2 policy;
 /// with `ignore_source`, they are zeros.
 template <uint32_t size, detail::Nothing... With>
-PTX_INTRINSICS_FN void cp_async_ca_shared_global_l2_cache_hint_ignore_src(void* destination, const void* source, bool ignore_source, operand::b64 policy) {
+PTX_INTRINSICS_FN PTX_INTRINSICS_WARN_HINTED_COPY void cp_async_ca_shared_global_l2_cache_hint_ignore_src(void* destination, const void* source, bool ignore_source, operand::b64 policy) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  static_assert(size == 4 || size == 8 || size == 16, "size must be one of 4, 8, 16");
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM80_PTX75  // The native instruction.
-  static_assert(size == 4 || size == 8 || size == 16, "size must be one of 4, 8, 16");
-  asm volatile("{ .reg .pred _s3; setp.ne.b32 _s3, %3, 0; "
+      "{ .reg .pred _s3; setp.ne.b32 _s3, %3, 0; "
       "cp.async.ca.shared.global.L2::cache_hint [%0], [%1], %2, _s3, %4; }"
-      :
-      : "r"(detail::shared_address(destination)), "l"(source), "n"(size),
-        "r"(uint32_t(ignore_source)), "l"(policy.bits) : "memory");
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback plain_copy_sm75, 20 instructions.
-  static_assert(size == 4 || size == 8 || size == 16, "size must be one of 4, 8, 16");
-  asm volatile("{ .reg .pred p<7>; .reg .b32 r<7>; setp.eq.u32 p0, %3, 0; setp.eq.u32 p1, %2, 16; "
+#else  // Fallback plain_copy_sm75, 20 instructions.
+      "{ .reg .pred p<7>; .reg .b32 r<7>; setp.eq.u32 p0, %3, 0; setp.eq.u32 p1, %2, 16; "
       "and.pred p2, p1, p0; mov.b32 r0, 0; mov.b32 r1, 0; mov.b32 r2, 0; mov.b32 r3, 0; "
       "@p2 ld.global.v4.b32 {r0, r1, r2, r3}, [%1]; @p1 st.shared.v4.b32 [%0], {r0, r1, r2, r3}; "
       "setp.eq.u32 p3, %2, 8; and.pred p4, p3, p0; mov.b32 r4, 0; mov.b32 r5, 0; "
       "@p4 ld.global.v2.b32 {r4, r5}, [%1]; @p3 st.shared.v2.b32 [%0], {r4, r5}; "
       "setp.eq.u32 p5, %2, 4; and.pred p6, p5, p0; mov.b32 r6, 0; @p6 ld.global.b32 r6, [%1]; "
       "@p5 st.shared.b32 [%0], r6 /* %4 */; }"
+#endif
       :
       : "r"(detail::shared_address(destination)), "l"(source), "n"(size),
         "r"(uint32_t(ignore_source)), "l"(policy.bits) : "memory");
@@ -2859,17 +2926,18 @@ PTX_INTRINSICS_FN void cp_async_ca_shared_global_l2_cache_hint_ignore_src(void* 
 /// prefetching 128 bytes into L2.
 template <uint32_t size, detail::Nothing... With>
 PTX_INTRINSICS_FN void cp_async_ca_shared_global_l2_cache_hint_l2_128b(void* destination, const void* source, operand::b64 policy) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  static_assert(size == 4 || size == 8 || size == 16, "size must be one of 4, 8, 16");
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM80_PTX74  // The native instruction.
-  static_assert(size == 4 || size == 8 || size == 16, "size must be one of 4, 8, 16");
-  asm volatile("cp.async.ca.shared.global.L2::cache_hint.L2::128B [%0], [%1], %2, %3;"
-      : : "r"(detail::shared_address(destination)), "l"(source), "n"(size), "l"(policy.bits) : "memory");
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback plain_copy_sm75, 9 instructions.
-  static_assert(size == 4 || size == 8 || size == 16, "size must be one of 4, 8, 16");
-  asm volatile("{ .reg .pred p<3>; .reg .b32 r<7>; setp.eq.u32 p0, %2, 16; "
+      "cp.async.ca.shared.global.L2::cache_hint.L2::128B [%0], [%1], %2, %3;"
+#else  // Fallback plain_copy_sm75, 9 instructions.
+      "{ .reg .pred p<3>; .reg .b32 r<7>; setp.eq.u32 p0, %2, 16; "
       "@p0 ld.global.v4.b32 {r0, r1, r2, r3}, [%1]; @p0 st.shared.v4.b32 [%0], {r0, r1, r2, r3}; "
       "setp.eq.u32 p1, %2, 8; @p1 ld.global.v2.b32 {r4, r5}, [%1]; "
       "@p1 st.shared.v2.b32 [%0], {r4, r5}; setp.eq.u32 p2, %2, 4; @p2 ld.global.b32 r6, [%1]; "
       "@p2 st.shared.b32 [%0], r6 /* %3 */; }"
+#endif
       : : "r"(detail::shared_address(destination)), "l"(source), "n"(size), "l"(policy.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(cp_async_ca_shared_global_l2_cache_hint_l2_128b, EVERYWHERE);
@@ -2880,15 +2948,13 @@ PTX_INTRINSICS_FN void cp_async_ca_shared_global_l2_cache_hint_l2_128b(void* des
 /// prefetching 128 bytes into L2; those past `source_size` are zeros.
 template <uint32_t size, detail::Nothing... With>
 PTX_INTRINSICS_FN void cp_async_ca_shared_global_l2_cache_hint_l2_128b_src_size(void* destination, const void* source, uint32_t source_size, operand::b64 policy) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  static_assert(size == 4 || size == 8 || size == 16, "size must be one of 4, 8, 16");
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM80_PTX74  // The native instruction.
-  static_assert(size == 4 || size == 8 || size == 16, "size must be one of 4, 8, 16");
-  asm volatile("cp.async.ca.shared.global.L2::cache_hint.L2::128B [%0], [%1], %2, %3, %4;"
-      :
-      : "r"(detail::shared_address(destination)), "l"(source), "n"(size), "r"(source_size),
-        "l"(policy.bits) : "memory");
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback plain_copy_sm75, 34 instructions.
-  static_assert(size == 4 || size == 8 || size == 16, "size must be one of 4, 8, 16");
-  asm volatile("{ .reg .pred p<9>; .reg .b32 r<11>; .reg .b64 l<2>; .reg .b8 c<2>; .reg .b16 h<1>; "
+      "cp.async.ca.shared.global.L2::cache_hint.L2::128B [%0], [%1], %2, %3, %4;"
+#else  // Fallback plain_copy_sm75, 34 instructions.
+      "{ .reg .pred p<9>; .reg .b32 r<11>; .reg .b64 l<2>; .reg .b8 c<2>; .reg .b16 h<1>; "
       "setp.eq.u32 p0, %3, %2; setp.eq.u32 p1, %2, 16; and.pred p2, p1, p0; mov.b32 r0, 0; "
       "mov.b32 r1, 0; mov.b32 r2, 0; mov.b32 r3, 0; @p2 ld.global.v4.b32 {r0, r1, r2, r3}, [%1]; "
       "@p1 st.shared.v4.b32 [%0], {r0, r1, r2, r3}; setp.eq.u32 p3, %2, 8; and.pred p4, p3, p0; "
@@ -2899,6 +2965,7 @@ PTX_INTRINSICS_FN void cp_async_ca_shared_global_l2_cache_hint_l2_128b_src_size(
       "sub.u32 r10, r8, 1; cvt.u64.u32 l0, r10; add.u64 l1, %1, l0; add.u32 r9, %0, r10; "
       "@p7 ld.global.b8 c0, [l1]; @p7 mov.b16 h0, {c0, 0}; @p7 mov.b16 {c1, _}, h0; "
       "@p7 st.shared.b8 [r9], c1; mov.b32 r8, r10; @!p8 bra again0 /* %4 */; }"
+#endif
       :
       : "r"(detail::shared_address(destination)), "l"(source), "n"(size), "r"(source_size),
         "l"(policy.bits) : "memory");
@@ -2911,22 +2978,21 @@ PTX_INTRINSICS_FN void cp_async_ca_shared_global_l2_cache_hint_l2_128b_src_size(
 /// prefetching 128 bytes into L2; with `ignore_source`, they are zeros.
 template <uint32_t size, detail::Nothing... With>
 PTX_INTRINSICS_FN void cp_async_ca_shared_global_l2_cache_hint_l2_128b_ignore_src(void* destination, const void* source, bool ignore_source, operand::b64 policy) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  static_assert(size == 4 || size == 8 || size == 16, "size must be one of 4, 8, 16");
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM80_PTX75  // The native instruction.
-  static_assert(size == 4 || size == 8 || size == 16, "size must be one of 4, 8, 16");
-  asm volatile("{ .reg .pred _s3; setp.ne.b32 _s3, %3, 0; "
+      "{ .reg .pred _s3; setp.ne.b32 _s3, %3, 0; "
       "cp.async.ca.shared.global.L2::cache_hint.L2::128B [%0], [%1], %2, _s3, %4; }"
-      :
-      : "r"(detail::shared_address(destination)), "l"(source), "n"(size),
-        "r"(uint32_t(ignore_source)), "l"(policy.bits) : "memory");
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback plain_copy_sm75, 20 instructions.
-  static_assert(size == 4 || size == 8 || size == 16, "size must be one of 4, 8, 16");
-  asm volatile("{ .reg .pred p<7>; .reg .b32 r<7>; setp.eq.u32 p0, %3, 0; setp.eq.u32 p1, %2, 16; "
+#else  // Fallback plain_copy_sm75, 20 instructions.
+      "{ .reg .pred p<7>; .reg .b32 r<7>; setp.eq.u32 p0, %3, 0; setp.eq.u32 p1, %2, 16; "
       "and.pred p2, p1, p0; mov.b32 r0, 0; mov.b32 r1, 0; mov.b32 r2, 0; mov.b32 r3, 0; "
       "@p2 ld.global.v4.b32 {r0, r1, r2, r3}, [%1]; @p1 st.shared.v4.b32 [%0], {r0, r1, r2, r3}; "
       "setp.eq.u32 p3, %2, 8; and.pred p4, p3, p0; mov.b32 r4, 0; mov.b32 r5, 0; "
       "@p4 ld.global.v2.b32 {r4, r5}, [%1]; @p3 st.shared.v2.b32 [%0], {r4, r5}; "
       "setp.eq.u32 p5, %2, 4; and.pred p6, p5, p0; mov.b32 r6, 0; @p6 ld.global.b32 r6, [%1]; "
       "@p5 st.shared.b32 [%0], r6 /* %4 */; }"
+#endif
       :
       : "r"(detail::shared_address(destination)), "l"(source), "n"(size),
         "r"(uint32_t(ignore_source)), "l"(policy.bits) : "memory");
@@ -2938,15 +3004,16 @@ PTX_INTRINSICS_FN void cp_async_ca_shared_global_l2_cache_hint_l2_128b_ignore_sr
 /// Starts copying `size` bytes into shared memory, cached in L2 only.
 template <uint32_t size, detail::Nothing... With>
 PTX_INTRINSICS_FN void cp_async_cg_shared_global(void* destination, const void* source) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  static_assert(size == 16, "size must be one of 16");
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  static_assert(size == 16, "size must be one of 16");
-  asm volatile("cp.async.cg.shared.global [%0], [%1], %2;"
-      : : "r"(detail::shared_address(destination)), "l"(source), "n"(size) : "memory");
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback plain_copy_sm75, 3 instructions.
-  static_assert(size == 16, "size must be one of 16");
-  asm volatile("{ .reg .pred p<1>; .reg .b32 r<4>; setp.eq.u32 p0, %2, 16; "
+      "cp.async.cg.shared.global [%0], [%1], %2;"
+#else  // Fallback plain_copy_sm75, 3 instructions.
+      "{ .reg .pred p<1>; .reg .b32 r<4>; setp.eq.u32 p0, %2, 16; "
       "@p0 ld.global.v4.b32 {r0, r1, r2, r3}, [%1]; @p0 st.shared.v4.b32 [%0], {r0, r1, r2, r3}; "
       "}"
+#endif
       : : "r"(detail::shared_address(destination)), "l"(source), "n"(size) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(cp_async_cg_shared_global, EVERYWHERE);
@@ -2957,13 +3024,13 @@ PTX_INTRINSICS_FN void cp_async_cg_shared_global(void* destination, const void* 
 /// are zeros.
 template <uint32_t size, detail::Nothing... With>
 PTX_INTRINSICS_FN void cp_async_cg_shared_global_src_size(void* destination, const void* source, uint32_t source_size) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  static_assert(size == 16, "size must be one of 16");
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  static_assert(size == 16, "size must be one of 16");
-  asm volatile("cp.async.cg.shared.global [%0], [%1], %2, %3;"
-      : : "r"(detail::shared_address(destination)), "l"(source), "n"(size), "r"(source_size) : "memory");
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback plain_copy_sm75, 23 instructions.
-  static_assert(size == 16, "size must be one of 16");
-  asm volatile("{ .reg .pred p<5>; .reg .b32 r<8>; .reg .b64 l<2>; .reg .b8 c<2>; .reg .b16 h<1>; "
+      "cp.async.cg.shared.global [%0], [%1], %2, %3;"
+#else  // Fallback plain_copy_sm75, 23 instructions.
+      "{ .reg .pred p<5>; .reg .b32 r<8>; .reg .b64 l<2>; .reg .b8 c<2>; .reg .b16 h<1>; "
       "setp.eq.u32 p0, %3, %2; setp.eq.u32 p1, %2, 16; and.pred p2, p1, p0; mov.b32 r0, 0; "
       "mov.b32 r1, 0; mov.b32 r2, 0; mov.b32 r3, 0; @p2 ld.global.v4.b32 {r0, r1, r2, r3}, [%1]; "
       "@p1 st.shared.v4.b32 [%0], {r0, r1, r2, r3}; selp.u32 r4, 0, %3, p0; mov.b32 r5, r4; "
@@ -2971,6 +3038,7 @@ PTX_INTRINSICS_FN void cp_async_cg_shared_global_src_size(void* destination, con
       "add.u64 l1, %1, l0; add.u32 r6, %0, r7; @p3 ld.global.b8 c0, [l1]; "
       "@p3 mov.b16 h0, {c0, 0}; @p3 mov.b16 {c1, _}, h0; @p3 st.shared.b8 [r6], c1; "
       "mov.b32 r5, r7; @!p4 bra again0; }"
+#endif
       : : "r"(detail::shared_address(destination)), "l"(source), "n"(size), "r"(source_size) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(cp_async_cg_shared_global_src_size, EVERYWHERE);
@@ -2981,19 +3049,18 @@ PTX_INTRINSICS_FN void cp_async_cg_shared_global_src_size(void* destination, con
 /// they are zeros.
 template <uint32_t size, detail::Nothing... With>
 PTX_INTRINSICS_FN void cp_async_cg_shared_global_ignore_src(void* destination, const void* source, bool ignore_source) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  static_assert(size == 16, "size must be one of 16");
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM80_PTX75  // The native instruction.
-  static_assert(size == 16, "size must be one of 16");
-  asm volatile("{ .reg .pred _s3; setp.ne.b32 _s3, %3, 0; cp.async.cg.shared.global [%0], [%1], %2, _s3; "
+      "{ .reg .pred _s3; setp.ne.b32 _s3, %3, 0; cp.async.cg.shared.global [%0], [%1], %2, _s3; "
       "}"
-      :
-      : "r"(detail::shared_address(destination)), "l"(source), "n"(size),
-        "r"(uint32_t(ignore_source)) : "memory");
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback plain_copy_sm75, 9 instructions.
-  static_assert(size == 16, "size must be one of 16");
-  asm volatile("{ .reg .pred p<3>; .reg .b32 r<4>; setp.eq.u32 p0, %3, 0; setp.eq.u32 p1, %2, 16; "
+#else  // Fallback plain_copy_sm75, 9 instructions.
+      "{ .reg .pred p<3>; .reg .b32 r<4>; setp.eq.u32 p0, %3, 0; setp.eq.u32 p1, %2, 16; "
       "and.pred p2, p1, p0; mov.b32 r0, 0; mov.b32 r1, 0; mov.b32 r2, 0; mov.b32 r3, 0; "
       "@p2 ld.global.v4.b32 {r0, r1, r2, r3}, [%1]; @p1 st.shared.v4.b32 [%0], {r0, r1, r2, r3}; "
       "}"
+#endif
       :
       : "r"(detail::shared_address(destination)), "l"(source), "n"(size),
         "r"(uint32_t(ignore_source)) : "memory");
@@ -3006,15 +3073,16 @@ PTX_INTRINSICS_FN void cp_async_cg_shared_global_ignore_src(void* destination, c
 /// into L2.
 template <uint32_t size, detail::Nothing... With>
 PTX_INTRINSICS_FN void cp_async_cg_shared_global_l2_128b(void* destination, const void* source) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  static_assert(size == 16, "size must be one of 16");
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM80_PTX74  // The native instruction.
-  static_assert(size == 16, "size must be one of 16");
-  asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], %2;"
-      : : "r"(detail::shared_address(destination)), "l"(source), "n"(size) : "memory");
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback plain_copy_sm75, 3 instructions.
-  static_assert(size == 16, "size must be one of 16");
-  asm volatile("{ .reg .pred p<1>; .reg .b32 r<4>; setp.eq.u32 p0, %2, 16; "
+      "cp.async.cg.shared.global.L2::128B [%0], [%1], %2;"
+#else  // Fallback plain_copy_sm75, 3 instructions.
+      "{ .reg .pred p<1>; .reg .b32 r<4>; setp.eq.u32 p0, %2, 16; "
       "@p0 ld.global.v4.b32 {r0, r1, r2, r3}, [%1]; @p0 st.shared.v4.b32 [%0], {r0, r1, r2, r3}; "
       "}"
+#endif
       : : "r"(detail::shared_address(destination)), "l"(source), "n"(size) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(cp_async_cg_shared_global_l2_128b, EVERYWHERE);
@@ -3025,13 +3093,13 @@ PTX_INTRINSICS_FN void cp_async_cg_shared_global_l2_128b(void* destination, cons
 /// into L2; those past `source_size` are zeros.
 template <uint32_t size, detail::Nothing... With>
 PTX_INTRINSICS_FN void cp_async_cg_shared_global_l2_128b_src_size(void* destination, const void* source, uint32_t source_size) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  static_assert(size == 16, "size must be one of 16");
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM80_PTX74  // The native instruction.
-  static_assert(size == 16, "size must be one of 16");
-  asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], %2, %3;"
-      : : "r"(detail::shared_address(destination)), "l"(source), "n"(size), "r"(source_size) : "memory");
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback plain_copy_sm75, 23 instructions.
-  static_assert(size == 16, "size must be one of 16");
-  asm volatile("{ .reg .pred p<5>; .reg .b32 r<8>; .reg .b64 l<2>; .reg .b8 c<2>; .reg .b16 h<1>; "
+      "cp.async.cg.shared.global.L2::128B [%0], [%1], %2, %3;"
+#else  // Fallback plain_copy_sm75, 23 instructions.
+      "{ .reg .pred p<5>; .reg .b32 r<8>; .reg .b64 l<2>; .reg .b8 c<2>; .reg .b16 h<1>; "
       "setp.eq.u32 p0, %3, %2; setp.eq.u32 p1, %2, 16; and.pred p2, p1, p0; mov.b32 r0, 0; "
       "mov.b32 r1, 0; mov.b32 r2, 0; mov.b32 r3, 0; @p2 ld.global.v4.b32 {r0, r1, r2, r3}, [%1]; "
       "@p1 st.shared.v4.b32 [%0], {r0, r1, r2, r3}; selp.u32 r4, 0, %3, p0; mov.b32 r5, r4; "
@@ -3039,6 +3107,7 @@ PTX_INTRINSICS_FN void cp_async_cg_shared_global_l2_128b_src_size(void* destinat
       "add.u64 l1, %1, l0; add.u32 r6, %0, r7; @p3 ld.global.b8 c0, [l1]; "
       "@p3 mov.b16 h0, {c0, 0}; @p3 mov.b16 {c1, _}, h0; @p3 st.shared.b8 [r6], c1; "
       "mov.b32 r5, r7; @!p4 bra again0; }"
+#endif
       : : "r"(detail::shared_address(destination)), "l"(source), "n"(size), "r"(source_size) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(cp_async_cg_shared_global_l2_128b_src_size, EVERYWHERE);
@@ -3049,19 +3118,18 @@ PTX_INTRINSICS_FN void cp_async_cg_shared_global_l2_128b_src_size(void* destinat
 /// into L2; with `ignore_source`, they are zeros.
 template <uint32_t size, detail::Nothing... With>
 PTX_INTRINSICS_FN void cp_async_cg_shared_global_l2_128b_ignore_src(void* destination, const void* source, bool ignore_source) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  static_assert(size == 16, "size must be one of 16");
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM80_PTX75  // The native instruction.
-  static_assert(size == 16, "size must be one of 16");
-  asm volatile("{ .reg .pred _s3; setp.ne.b32 _s3, %3, 0; "
+      "{ .reg .pred _s3; setp.ne.b32 _s3, %3, 0; "
       "cp.async.cg.shared.global.L2::128B [%0], [%1], %2, _s3; }"
-      :
-      : "r"(detail::shared_address(destination)), "l"(source), "n"(size),
-        "r"(uint32_t(ignore_source)) : "memory");
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback plain_copy_sm75, 9 instructions.
-  static_assert(size == 16, "size must be one of 16");
-  asm volatile("{ .reg .pred p<3>; .reg .b32 r<4>; setp.eq.u32 p0, %3, 0; setp.eq.u32 p1, %2, 16; "
+#else  // Fallback plain_copy_sm75, 9 instructions.
+      "{ .reg .pred p<3>; .reg .b32 r<4>; setp.eq.u32 p0, %3, 0; setp.eq.u32 p1, %2, 16; "
       "and.pred p2, p1, p0; mov.b32 r0, 0; mov.b32 r1, 0; mov.b32 r2, 0; mov.b32 r3, 0; "
       "@p2 ld.global.v4.b32 {r0, r1, r2, r3}, [%1]; @p1 st.shared.v4.b32 [%0], {r0, r1, r2, r3}; "
       "}"
+#endif
       :
       : "r"(detail::shared_address(destination)), "l"(source), "n"(size),
         "r"(uint32_t(ignore_source)) : "memory");
@@ -3072,16 +3140,17 @@ PTX_INTRINSICS_FN void cp_async_cg_shared_global_l2_128b_ignore_src(void* destin
 
 /// Starts copying `size` bytes into shared memory, cached in L2 only, under an L2 policy.
 template <uint32_t size, detail::Nothing... With>
-PTX_INTRINSICS_FN void cp_async_cg_shared_global_l2_cache_hint(void* destination, const void* source, operand::b64 policy) {
+PTX_INTRINSICS_FN PTX_INTRINSICS_WARN_HINTED_COPY void cp_async_cg_shared_global_l2_cache_hint(void* destination, const void* source, operand::b64 policy) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  static_assert(size == 16, "size must be one of 16");
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM80_PTX74  // The native instruction.
-  static_assert(size == 16, "size must be one of 16");
-  asm volatile("cp.async.cg.shared.global.L2::cache_hint [%0], [%1], %2, %3;"
-      : : "r"(detail::shared_address(destination)), "l"(source), "n"(size), "l"(policy.bits) : "memory");
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback plain_copy_sm75, 3 instructions.
-  static_assert(size == 16, "size must be one of 16");
-  asm volatile("{ .reg .pred p<1>; .reg .b32 r<4>; setp.eq.u32 p0, %2, 16; "
+      "cp.async.cg.shared.global.L2::cache_hint [%0], [%1], %2, %3;"
+#else  // Fallback plain_copy_sm75, 3 instructions.
+      "{ .reg .pred p<1>; .reg .b32 r<4>; setp.eq.u32 p0, %2, 16; "
       "@p0 ld.global.v4.b32 {r0, r1, r2, r3}, [%1]; "
       "@p0 st.shared.v4.b32 [%0], {r0, r1, r2, r3} /* %3 */; }"
+#endif
       : : "r"(detail::shared_address(destination)), "l"(source), "n"(size), "l"(policy.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(cp_async_cg_shared_global_l2_cache_hint, EVERYWHERE);
@@ -3091,16 +3160,14 @@ PTX_INTRINSICS_FN void cp_async_cg_shared_global_l2_cache_hint(void* destination
 /// Starts copying `size` bytes into shared memory, cached in L2 only, under an L2 policy; those
 /// past `source_size` are zeros.
 template <uint32_t size, detail::Nothing... With>
-PTX_INTRINSICS_FN void cp_async_cg_shared_global_l2_cache_hint_src_size(void* destination, const void* source, uint32_t source_size, operand::b64 policy) {
+PTX_INTRINSICS_FN PTX_INTRINSICS_WARN_HINTED_COPY void cp_async_cg_shared_global_l2_cache_hint_src_size(void* destination, const void* source, uint32_t source_size, operand::b64 policy) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  static_assert(size == 16, "size must be one of 16");
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM80_PTX74  // The native instruction.
-  static_assert(size == 16, "size must be one of 16");
-  asm volatile("cp.async.cg.shared.global.L2::cache_hint [%0], [%1], %2, %3, %4;"
-      :
-      : "r"(detail::shared_address(destination)), "l"(source), "n"(size), "r"(source_size),
-        "l"(policy.bits) : "memory");
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback plain_copy_sm75, 23 instructions.
-  static_assert(size == 16, "size must be one of 16");
-  asm volatile("{ .reg .pred p<5>; .reg .b32 r<8>; .reg .b64 l<2>; .reg .b8 c<2>; .reg .b16 h<1>; "
+      "cp.async.cg.shared.global.L2::cache_hint [%0], [%1], %2, %3, %4;"
+#else  // Fallback plain_copy_sm75, 23 instructions.
+      "{ .reg .pred p<5>; .reg .b32 r<8>; .reg .b64 l<2>; .reg .b8 c<2>; .reg .b16 h<1>; "
       "setp.eq.u32 p0, %3, %2; setp.eq.u32 p1, %2, 16; and.pred p2, p1, p0; mov.b32 r0, 0; "
       "mov.b32 r1, 0; mov.b32 r2, 0; mov.b32 r3, 0; @p2 ld.global.v4.b32 {r0, r1, r2, r3}, [%1]; "
       "@p1 st.shared.v4.b32 [%0], {r0, r1, r2, r3}; selp.u32 r4, 0, %3, p0; mov.b32 r5, r4; "
@@ -3108,6 +3175,7 @@ PTX_INTRINSICS_FN void cp_async_cg_shared_global_l2_cache_hint_src_size(void* de
       "add.u64 l1, %1, l0; add.u32 r6, %0, r7; @p3 ld.global.b8 c0, [l1]; "
       "@p3 mov.b16 h0, {c0, 0}; @p3 mov.b16 {c1, _}, h0; @p3 st.shared.b8 [r6], c1; "
       "mov.b32 r5, r7; @!p4 bra again0 /* %4 */; }"
+#endif
       :
       : "r"(detail::shared_address(destination)), "l"(source), "n"(size), "r"(source_size),
         "l"(policy.bits) : "memory");
@@ -3119,20 +3187,19 @@ PTX_INTRINSICS_FN void cp_async_cg_shared_global_l2_cache_hint_src_size(void* de
 /// Starts copying `size` bytes into shared memory, cached in L2 only, under an L2 policy;
 /// with `ignore_source`, they are zeros.
 template <uint32_t size, detail::Nothing... With>
-PTX_INTRINSICS_FN void cp_async_cg_shared_global_l2_cache_hint_ignore_src(void* destination, const void* source, bool ignore_source, operand::b64 policy) {
+PTX_INTRINSICS_FN PTX_INTRINSICS_WARN_HINTED_COPY void cp_async_cg_shared_global_l2_cache_hint_ignore_src(void* destination, const void* source, bool ignore_source, operand::b64 policy) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  static_assert(size == 16, "size must be one of 16");
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM80_PTX75  // The native instruction.
-  static_assert(size == 16, "size must be one of 16");
-  asm volatile("{ .reg .pred _s3; setp.ne.b32 _s3, %3, 0; "
+      "{ .reg .pred _s3; setp.ne.b32 _s3, %3, 0; "
       "cp.async.cg.shared.global.L2::cache_hint [%0], [%1], %2, _s3, %4; }"
-      :
-      : "r"(detail::shared_address(destination)), "l"(source), "n"(size),
-        "r"(uint32_t(ignore_source)), "l"(policy.bits) : "memory");
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback plain_copy_sm75, 9 instructions.
-  static_assert(size == 16, "size must be one of 16");
-  asm volatile("{ .reg .pred p<3>; .reg .b32 r<4>; setp.eq.u32 p0, %3, 0; setp.eq.u32 p1, %2, 16; "
+#else  // Fallback plain_copy_sm75, 9 instructions.
+      "{ .reg .pred p<3>; .reg .b32 r<4>; setp.eq.u32 p0, %3, 0; setp.eq.u32 p1, %2, 16; "
       "and.pred p2, p1, p0; mov.b32 r0, 0; mov.b32 r1, 0; mov.b32 r2, 0; mov.b32 r3, 0; "
       "@p2 ld.global.v4.b32 {r0, r1, r2, r3}, [%1]; "
       "@p1 st.shared.v4.b32 [%0], {r0, r1, r2, r3} /* %4 */; }"
+#endif
       :
       : "r"(detail::shared_address(destination)), "l"(source), "n"(size),
         "r"(uint32_t(ignore_source)), "l"(policy.bits) : "memory");
@@ -3145,15 +3212,16 @@ PTX_INTRINSICS_FN void cp_async_cg_shared_global_l2_cache_hint_ignore_src(void* 
 /// prefetching 128 bytes into L2.
 template <uint32_t size, detail::Nothing... With>
 PTX_INTRINSICS_FN void cp_async_cg_shared_global_l2_cache_hint_l2_128b(void* destination, const void* source, operand::b64 policy) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  static_assert(size == 16, "size must be one of 16");
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM80_PTX74  // The native instruction.
-  static_assert(size == 16, "size must be one of 16");
-  asm volatile("cp.async.cg.shared.global.L2::cache_hint.L2::128B [%0], [%1], %2, %3;"
-      : : "r"(detail::shared_address(destination)), "l"(source), "n"(size), "l"(policy.bits) : "memory");
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback plain_copy_sm75, 3 instructions.
-  static_assert(size == 16, "size must be one of 16");
-  asm volatile("{ .reg .pred p<1>; .reg .b32 r<4>; setp.eq.u32 p0, %2, 16; "
+      "cp.async.cg.shared.global.L2::cache_hint.L2::128B [%0], [%1], %2, %3;"
+#else  // Fallback plain_copy_sm75, 3 instructions.
+      "{ .reg .pred p<1>; .reg .b32 r<4>; setp.eq.u32 p0, %2, 16; "
       "@p0 ld.global.v4.b32 {r0, r1, r2, r3}, [%1]; "
       "@p0 st.shared.v4.b32 [%0], {r0, r1, r2, r3} /* %3 */; }"
+#endif
       : : "r"(detail::shared_address(destination)), "l"(source), "n"(size), "l"(policy.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(cp_async_cg_shared_global_l2_cache_hint_l2_128b, EVERYWHERE);
@@ -3164,15 +3232,13 @@ PTX_INTRINSICS_FN void cp_async_cg_shared_global_l2_cache_hint_l2_128b(void* des
 /// prefetching 128 bytes into L2; those past `source_size` are zeros.
 template <uint32_t size, detail::Nothing... With>
 PTX_INTRINSICS_FN void cp_async_cg_shared_global_l2_cache_hint_l2_128b_src_size(void* destination, const void* source, uint32_t source_size, operand::b64 policy) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  static_assert(size == 16, "size must be one of 16");
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM80_PTX74  // The native instruction.
-  static_assert(size == 16, "size must be one of 16");
-  asm volatile("cp.async.cg.shared.global.L2::cache_hint.L2::128B [%0], [%1], %2, %3, %4;"
-      :
-      : "r"(detail::shared_address(destination)), "l"(source), "n"(size), "r"(source_size),
-        "l"(policy.bits) : "memory");
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback plain_copy_sm75, 23 instructions.
-  static_assert(size == 16, "size must be one of 16");
-  asm volatile("{ .reg .pred p<5>; .reg .b32 r<8>; .reg .b64 l<2>; .reg .b8 c<2>; .reg .b16 h<1>; "
+      "cp.async.cg.shared.global.L2::cache_hint.L2::128B [%0], [%1], %2, %3, %4;"
+#else  // Fallback plain_copy_sm75, 23 instructions.
+      "{ .reg .pred p<5>; .reg .b32 r<8>; .reg .b64 l<2>; .reg .b8 c<2>; .reg .b16 h<1>; "
       "setp.eq.u32 p0, %3, %2; setp.eq.u32 p1, %2, 16; and.pred p2, p1, p0; mov.b32 r0, 0; "
       "mov.b32 r1, 0; mov.b32 r2, 0; mov.b32 r3, 0; @p2 ld.global.v4.b32 {r0, r1, r2, r3}, [%1]; "
       "@p1 st.shared.v4.b32 [%0], {r0, r1, r2, r3}; selp.u32 r4, 0, %3, p0; mov.b32 r5, r4; "
@@ -3180,6 +3246,7 @@ PTX_INTRINSICS_FN void cp_async_cg_shared_global_l2_cache_hint_l2_128b_src_size(
       "add.u64 l1, %1, l0; add.u32 r6, %0, r7; @p3 ld.global.b8 c0, [l1]; "
       "@p3 mov.b16 h0, {c0, 0}; @p3 mov.b16 {c1, _}, h0; @p3 st.shared.b8 [r6], c1; "
       "mov.b32 r5, r7; @!p4 bra again0 /* %4 */; }"
+#endif
       :
       : "r"(detail::shared_address(destination)), "l"(source), "n"(size), "r"(source_size),
         "l"(policy.bits) : "memory");
@@ -3192,19 +3259,18 @@ PTX_INTRINSICS_FN void cp_async_cg_shared_global_l2_cache_hint_l2_128b_src_size(
 /// prefetching 128 bytes into L2; with `ignore_source`, they are zeros.
 template <uint32_t size, detail::Nothing... With>
 PTX_INTRINSICS_FN void cp_async_cg_shared_global_l2_cache_hint_l2_128b_ignore_src(void* destination, const void* source, bool ignore_source, operand::b64 policy) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  static_assert(size == 16, "size must be one of 16");
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM80_PTX75  // The native instruction.
-  static_assert(size == 16, "size must be one of 16");
-  asm volatile("{ .reg .pred _s3; setp.ne.b32 _s3, %3, 0; "
+      "{ .reg .pred _s3; setp.ne.b32 _s3, %3, 0; "
       "cp.async.cg.shared.global.L2::cache_hint.L2::128B [%0], [%1], %2, _s3, %4; }"
-      :
-      : "r"(detail::shared_address(destination)), "l"(source), "n"(size),
-        "r"(uint32_t(ignore_source)), "l"(policy.bits) : "memory");
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback plain_copy_sm75, 9 instructions.
-  static_assert(size == 16, "size must be one of 16");
-  asm volatile("{ .reg .pred p<3>; .reg .b32 r<4>; setp.eq.u32 p0, %3, 0; setp.eq.u32 p1, %2, 16; "
+#else  // Fallback plain_copy_sm75, 9 instructions.
+      "{ .reg .pred p<3>; .reg .b32 r<4>; setp.eq.u32 p0, %3, 0; setp.eq.u32 p1, %2, 16; "
       "and.pred p2, p1, p0; mov.b32 r0, 0; mov.b32 r1, 0; mov.b32 r2, 0; mov.b32 r3, 0; "
       "@p2 ld.global.v4.b32 {r0, r1, r2, r3}, [%1]; "
       "@p1 st.shared.v4.b32 [%0], {r0, r1, r2, r3} /* %4 */; }"
+#endif
       :
       : "r"(detail::shared_address(destination)), "l"(source), "n"(size),
         "r"(uint32_t(ignore_source)), "l"(policy.bits) : "memory");
@@ -3216,10 +3282,14 @@ PTX_INTRINSICS_FN void cp_async_cg_shared_global_l2_cache_hint_l2_128b_ignore_sr
 /// Closes a group of the copies that this thread started since the last commit.
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN void cp_async_commit_group() {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  asm volatile("cp.async.commit_group;" : : : "memory");
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback nothing_pending_sm75, 1 instruction.
-  asm volatile("{ .reg .b32 r<1>; mov.b32 r0, 0; }" : : : "memory");
+      "cp.async.commit_group;"
+#else  // Fallback nothing_pending_sm75, 1 instruction.
+      "{ .reg .b32 r<1>; mov.b32 r0, 0; }"
+#endif
+      : : : "memory");
 #else
   PTX_INTRINSICS_REFUSE(cp_async_commit_group, EVERYWHERE);
 #endif
@@ -3228,12 +3298,14 @@ PTX_INTRINSICS_FN void cp_async_commit_group() {
 /// Waits for this thread's committed groups of copies, except the latest `pending`.
 template <uint32_t pending, detail::Nothing... With>
 PTX_INTRINSICS_FN void cp_async_wait_group() {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  static_assert(detail::in_range(pending, 0, 63, 1), "pending must be from 0 to 63");
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  static_assert(detail::in_range(pending, 0, 63, 1), "pending must be from 0 to 63");
-  asm volatile("cp.async.wait_group %0;" : : "n"(pending) : "memory");
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback nothing_pending_sm75, 1 instruction.
-  static_assert(detail::in_range(pending, 0, 63, 1), "pending must be from 0 to 63");
-  asm volatile("{ .reg .b32 r<1>; mov.b32 r0, 0 /* %0 */; }"
+      "cp.async.wait_group %0;"
+#else  // Fallback nothing_pending_sm75, 1 instruction.
+      "{ .reg .b32 r<1>; mov.b32 r0, 0 /* %0 */; }"
+#endif
       : : "n"(pending) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(cp_async_wait_group, EVERYWHERE);
@@ -3243,10 +3315,14 @@ PTX_INTRINSICS_FN void cp_async_wait_group() {
 /// Waits for all of this thread's cp.async copies, committed or not.
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN void cp_async_wait_all() {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  asm volatile("cp.async.wait_all;" : : : "memory");
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback nothing_pending_sm75, 1 instruction.
-  asm volatile("{ .reg .b32 r<1>; mov.b32 r0, 0; }" : : : "memory");
+      "cp.async.wait_all;"
+#else  // Fallback nothing_pending_sm75, 1 instruction.
+      "{ .reg .b32 r<1>; mov.b32 r0, 0; }"
+#endif
+      : : : "memory");
 #else
   PTX_INTRINSICS_REFUSE(cp_async_wait_all, EVERYWHERE);
 #endif

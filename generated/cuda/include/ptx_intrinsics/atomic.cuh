@@ -32,26 +32,26 @@ using f32_x4_ptr = Pointer<f32, 4>;
 using f32_x4 = Fragment<f32, 4>;
 using bf16x2_x2_ptr = Pointer<bf16x2, 2>;
 using bf16x2_x2 = Fragment<bf16x2, 2>;
-using f16_x2_ptr = Pointer<f16, 2>;
-using f16_x2 = Fragment<f16, 2>;
 using f16x2_x2_ptr = Pointer<f16x2, 2>;
 using f16x2_x2 = Fragment<f16x2, 2>;
+using f16x2_x4_ptr = Pointer<f16x2, 4>;
+using f16x2_x4 = Fragment<f16x2, 4>;
+using bf16x2_x4_ptr = Pointer<bf16x2, 4>;
+using bf16x2_x4 = Fragment<bf16x2, 4>;
+using registers_f32_x2 = Registers<float, 2>;
+using registers_f32_x4 = Registers<float, 4>;
+using f16_x2_ptr = Pointer<f16, 2>;
+using f16_x2 = Fragment<f16, 2>;
 using bf16_x2_ptr = Pointer<bf16, 2>;
 using bf16_x2 = Fragment<bf16, 2>;
 using f16_x4_ptr = Pointer<f16, 4>;
 using f16_x4 = Fragment<f16, 4>;
-using f16x2_x4_ptr = Pointer<f16x2, 4>;
-using f16x2_x4 = Fragment<f16x2, 4>;
 using bf16_x4_ptr = Pointer<bf16, 4>;
 using bf16_x4 = Fragment<bf16, 4>;
-using bf16x2_x4_ptr = Pointer<bf16x2, 4>;
-using bf16x2_x4 = Fragment<bf16x2, 4>;
 using f16_x8_ptr = Pointer<f16, 8>;
 using f16_x8 = Fragment<f16, 8>;
 using bf16_x8_ptr = Pointer<bf16, 8>;
 using bf16_x8 = Fragment<bf16, 8>;
-using registers_f32_x2 = Registers<float, 2>;
-using registers_f32_x4 = Registers<float, 4>;
 }  // namespace operand
 namespace detail {
 
@@ -210,44 +210,6 @@ struct Rules_f6359e84 {
   }
 #endif
 };
-#endif
-
-#if PTX_INTRINSICS_GATE_SM90_PTX81 && !defined(PTX_INTRINSICS_BODY_79b56dbc)
-#define PTX_INTRINSICS_BODY_79b56dbc(OPCODE) \
-  Registers<uint16_t, 8> out_; \
-  asm volatile(OPCODE " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], {%9, %10, %11, %12, %13, %14, %15, %16};" \
-      : "=h"(out_[0]), "=h"(out_[1]), "=h"(out_[2]), "=h"(out_[3]), "=h"(out_[4]), "=h"(out_[5]), \
-        "=h"(out_[6]), "=h"(out_[7]) \
-      : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]), "h"(value.bits[2]), \
-        "h"(value.bits[3]), "h"(value.bits[4]), "h"(value.bits[5]), "h"(value.bits[6]), \
-        "h"(value.bits[7]) PTX_INTRINSICS_PASTED(,) : "memory"); \
-  return detail::give<operand::f16>(out_);
-#if PTX_INTRINSICS_PASTES
-#define PTX_INTRINSICS_CALL_79b56dbc detail::body_79b56dbc<Opcode_>(address, value)
-template <class Opcode_, class A0, class A1>
-PTX_INTRINSICS_FN auto body_79b56dbc(const A0& address, const A1& value) {
-  PTX_INTRINSICS_BODY_79b56dbc("%17")
-}
-#endif
-#endif
-
-#if PTX_INTRINSICS_GATE_SM90_PTX81 && !defined(PTX_INTRINSICS_BODY_66a6e1c2)
-#define PTX_INTRINSICS_BODY_66a6e1c2(OPCODE) \
-  Registers<uint16_t, 8> out_; \
-  asm volatile(OPCODE " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], {%9, %10, %11, %12, %13, %14, %15, %16};" \
-      : "=h"(out_[0]), "=h"(out_[1]), "=h"(out_[2]), "=h"(out_[3]), "=h"(out_[4]), "=h"(out_[5]), \
-        "=h"(out_[6]), "=h"(out_[7]) \
-      : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]), "h"(value.bits[2]), \
-        "h"(value.bits[3]), "h"(value.bits[4]), "h"(value.bits[5]), "h"(value.bits[6]), \
-        "h"(value.bits[7]) PTX_INTRINSICS_PASTED(,) : "memory"); \
-  return detail::give<operand::bf16>(out_);
-#if PTX_INTRINSICS_PASTES
-#define PTX_INTRINSICS_CALL_66a6e1c2 detail::body_66a6e1c2<Opcode_>(address, value)
-template <class Opcode_, class A0, class A1>
-PTX_INTRINSICS_FN auto body_66a6e1c2(const A0& address, const A1& value) {
-  PTX_INTRINSICS_BODY_66a6e1c2("%17")
-}
-#endif
 #endif
 
 }  // namespace detail
@@ -436,10 +398,13 @@ PTX_INTRINSICS_FN double atom_global_add_f64(operand::f64_ptr address, double va
 
 /// Atomically adds `value` to the u32 at a global address, under a cache policy, and gives what
 /// was there.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `atom.global.add.L2::cache_hint.u32`, PTX ISA 9.7.15.5, ABI id i8267.
 /// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `atom_global_add_u32`.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
+/// Qualifiers: relaxed|acquire|release|acq_rel, cta|cluster|gpu|sys.
+/// Unsafe: `address` must be valid and aligned, in global or shared memory. Any access that
+/// races with this one must be atomic, and each must have a scope that includes the other's
+/// thread.
 template <class... With>
 PTX_INTRINSICS_FN uint32_t atom_global_add_l2_cache_hint_u32(operand::u32_ptr address, uint32_t value, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
@@ -455,10 +420,13 @@ PTX_INTRINSICS_FN uint32_t atom_global_add_l2_cache_hint_u32(operand::u32_ptr ad
 
 /// Atomically adds `value` to the u64 at a global address, under a cache policy, and gives what
 /// was there.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `atom.global.add.L2::cache_hint.u64`, PTX ISA 9.7.15.5, ABI id i8268.
 /// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `atom_global_add_u32`.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
+/// Qualifiers: relaxed|acquire|release|acq_rel, cta|cluster|gpu|sys.
+/// Unsafe: `address` must be valid and aligned, in global or shared memory. Any access that
+/// races with this one must be atomic, and each must have a scope that includes the other's
+/// thread.
 template <class... With>
 PTX_INTRINSICS_FN uint64_t atom_global_add_l2_cache_hint_u64(operand::u64_ptr address, uint64_t value, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
@@ -474,10 +442,13 @@ PTX_INTRINSICS_FN uint64_t atom_global_add_l2_cache_hint_u64(operand::u64_ptr ad
 
 /// Atomically adds `value` to the s32 at a global address, under a cache policy, and gives what
 /// was there.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `atom.global.add.L2::cache_hint.s32`, PTX ISA 9.7.15.5, ABI id i8269.
 /// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `atom_global_add_u32`.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
+/// Qualifiers: relaxed|acquire|release|acq_rel, cta|cluster|gpu|sys.
+/// Unsafe: `address` must be valid and aligned, in global or shared memory. Any access that
+/// races with this one must be atomic, and each must have a scope that includes the other's
+/// thread.
 template <class... With>
 PTX_INTRINSICS_FN int32_t atom_global_add_l2_cache_hint_s32(operand::s32_ptr address, int32_t value, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
@@ -493,10 +464,13 @@ PTX_INTRINSICS_FN int32_t atom_global_add_l2_cache_hint_s32(operand::s32_ptr add
 
 /// Atomically adds `value` to the f32 at a global address, under a cache policy, and gives what
 /// was there. In global memory it flushes subnormals to zero.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `atom.global.add.L2::cache_hint.f32`, PTX ISA 9.7.15.5, ABI id i8270.
 /// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `atom_global_add_u32`.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
+/// Qualifiers: relaxed|acquire|release|acq_rel, cta|cluster|gpu|sys.
+/// Unsafe: `address` must be valid and aligned, in global or shared memory. Any access that
+/// races with this one must be atomic, and each must have a scope that includes the other's
+/// thread.
 template <class... With>
 PTX_INTRINSICS_FN float atom_global_add_l2_cache_hint_f32(operand::f32_ptr address, float value, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
@@ -512,10 +486,13 @@ PTX_INTRINSICS_FN float atom_global_add_l2_cache_hint_f32(operand::f32_ptr addre
 
 /// Atomically adds `value` to the f64 at a global address, under a cache policy, and gives what
 /// was there.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `atom.global.add.L2::cache_hint.f64`, PTX ISA 9.7.15.5, ABI id i8271.
 /// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `atom_global_add_u32`.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
+/// Qualifiers: relaxed|acquire|release|acq_rel, cta|cluster|gpu|sys.
+/// Unsafe: `address` must be valid and aligned, in global or shared memory. Any access that
+/// races with this one must be atomic, and each must have a scope that includes the other's
+/// thread.
 template <class... With>
 PTX_INTRINSICS_FN double atom_global_add_l2_cache_hint_f64(operand::f64_ptr address, double value, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
@@ -560,10 +537,13 @@ PTX_INTRINSICS_FN typename detail::ResultOf<uint32_t, With...>::Type atom_global
 
 /// Atomically adds `value` to the f32 at a global address, under a cache policy, and gives what
 /// was there.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `atom.global.add.noftz.L2::cache_hint.f32`, PTX ISA 9.7.15.5, ABI id i8273.
 /// Needs PTX 9.4 on sm_90 or newer.
-/// Qualifiers and safety: as for `atom_global_add_u32`.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
+/// Qualifiers: relaxed|acquire|release|acq_rel, cta|cluster|gpu|sys.
+/// Unsafe: `address` must be valid and aligned, in global or shared memory. Any access that
+/// races with this one must be atomic, and each must have a scope that includes the other's
+/// thread.
 template <class... With>
 PTX_INTRINSICS_FN float atom_global_add_noftz_l2_cache_hint_f32(operand::f32_ptr address, float value, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM90_PTX94
@@ -579,10 +559,13 @@ PTX_INTRINSICS_FN float atom_global_add_noftz_l2_cache_hint_f32(operand::f32_ptr
 
 /// Atomically adds `value` to the f16 at a global address, under a cache policy, and gives what
 /// was there.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `atom.global.add.noftz.L2::cache_hint.f16`, PTX ISA 9.7.15.5, ABI id i8274.
 /// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `atom_global_add_u32`.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
+/// Qualifiers: relaxed|acquire|release|acq_rel, cta|cluster|gpu|sys.
+/// Unsafe: `address` must be valid and aligned, in global or shared memory. Any access that
+/// races with this one must be atomic, and each must have a scope that includes the other's
+/// thread.
 template <class... With>
 PTX_INTRINSICS_FN typename detail::ResultOf<uint16_t, With...>::Type atom_global_add_noftz_l2_cache_hint_f16(operand::f16_ptr address, operand::f16 value, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
@@ -598,10 +581,13 @@ PTX_INTRINSICS_FN typename detail::ResultOf<uint16_t, With...>::Type atom_global
 
 /// Atomically adds `value` to the f16x2 at a global address, under a cache policy, and gives
 /// what was there.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `atom.global.add.noftz.L2::cache_hint.f16x2`, PTX ISA 9.7.15.5, ABI id i8275.
 /// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `atom_global_add_u32`.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
+/// Qualifiers: relaxed|acquire|release|acq_rel, cta|cluster|gpu|sys.
+/// Unsafe: `address` must be valid and aligned, in global or shared memory. Any access that
+/// races with this one must be atomic, and each must have a scope that includes the other's
+/// thread.
 template <class... With>
 PTX_INTRINSICS_FN typename detail::ResultOf<uint32_t, With...>::Type atom_global_add_noftz_l2_cache_hint_f16x2(operand::f16x2_ptr address, operand::f16x2 value, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
@@ -617,10 +603,13 @@ PTX_INTRINSICS_FN typename detail::ResultOf<uint32_t, With...>::Type atom_global
 
 /// Atomically adds `value` to the bf16 at a global address, under a cache policy, and gives
 /// what was there.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `atom.global.add.noftz.L2::cache_hint.bf16`, PTX ISA 9.7.15.5, ABI id i8276.
 /// Needs PTX 7.8 on sm_90 or newer.
-/// Qualifiers and safety: as for `atom_global_add_u32`.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
+/// Qualifiers: relaxed|acquire|release|acq_rel, cta|cluster|gpu|sys.
+/// Unsafe: `address` must be valid and aligned, in global or shared memory. Any access that
+/// races with this one must be atomic, and each must have a scope that includes the other's
+/// thread.
 template <class... With>
 PTX_INTRINSICS_FN typename detail::ResultOf<uint16_t, With...>::Type atom_global_add_noftz_l2_cache_hint_bf16(operand::bf16_ptr address, operand::bf16 value, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78
@@ -636,10 +625,13 @@ PTX_INTRINSICS_FN typename detail::ResultOf<uint16_t, With...>::Type atom_global
 
 /// Atomically adds `value` to the bf16x2 at a global address, under a cache policy, and gives
 /// what was there.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `atom.global.add.noftz.L2::cache_hint.bf16x2`, PTX ISA 9.7.15.5, ABI id i8277.
 /// Needs PTX 7.8 on sm_90 or newer.
-/// Qualifiers and safety: as for `atom_global_add_u32`.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
+/// Qualifiers: relaxed|acquire|release|acq_rel, cta|cluster|gpu|sys.
+/// Unsafe: `address` must be valid and aligned, in global or shared memory. Any access that
+/// races with this one must be atomic, and each must have a scope that includes the other's
+/// thread.
 template <class... With>
 PTX_INTRINSICS_FN typename detail::ResultOf<uint32_t, With...>::Type atom_global_add_noftz_l2_cache_hint_bf16x2(operand::bf16x2_ptr address, operand::bf16x2 value, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78
@@ -1523,6 +1515,8 @@ PTX_INTRINSICS_FN int32_t atom_add_s32(operand::s32_ptr address, int32_t value) 
 /// Atomically adds `value` to the f32 at a generic address, and gives what was there. In global
 /// memory it flushes subnormals to zero.
 /// `atom.add.f32`, PTX ISA 9.7.15.5, ABI id i8356.
+/// Known fault: ptxas 11.8 to 12.2 makes the sum a plain load and store, in another CTA's
+/// shared memory; use CUDA 12.3, or have the CTA that owns the memory do it.
 /// Qualifiers and safety: as for `atom_global_add_u32`.
 template <class... With>
 PTX_INTRINSICS_FN float atom_add_f32(operand::f32_ptr address, float value) {
@@ -1535,6 +1529,8 @@ PTX_INTRINSICS_FN float atom_add_f32(operand::f32_ptr address, float value) {
 
 /// Atomically adds `value` to the f64 at a generic address, and gives what was there.
 /// `atom.add.f64`, PTX ISA 9.7.15.5, ABI id i8357.
+/// Known fault: ptxas 11.8 to 12.2 makes the sum a plain load and store, in another CTA's
+/// shared memory; use CUDA 12.3, or have the CTA that owns the memory do it.
 /// Qualifiers and safety: as for `atom_global_add_u32`.
 template <class... With>
 PTX_INTRINSICS_FN double atom_add_f64(operand::f64_ptr address, double value) {
@@ -1564,6 +1560,9 @@ PTX_INTRINSICS_FN typename detail::ResultOf<uint16_t, With...>::Type atom_add_no
 
 /// Atomically adds `value` to the f16x2 at a generic address, and gives what was there.
 /// `atom.add.noftz.f16x2`, PTX ISA 9.7.15.5, ABI id i8365.
+/// Known fault: ptxas 11.8 and later adds the bits as one integer and not atomically, in
+/// another CTA's shared memory; have the CTA that owns the memory do it, or loop over
+/// atom.cas.b32.
 /// Qualifiers: relaxed|acquire|release|acq_rel, cta|cluster|gpu|sys.
 /// Unsafe: `address` must be valid and aligned, and not in another CTA's shared memory, where
 /// ptxas 13.4 adds the bits as an integer. Any access that races with this one must be atomic,
@@ -1593,6 +1592,8 @@ PTX_INTRINSICS_FN uint32_t atom_min_u32(operand::u32_ptr address, uint32_t value
 /// Atomically keeps the lesser of `value` and the u64 at a generic address, and gives what was
 /// there.
 /// `atom.min.u64`, PTX ISA 9.7.15.5, ABI id i8374.
+/// Known fault: ptxas 11.8 and later makes the update a plain load and store, in another CTA's
+/// shared memory; have the CTA that owns the memory do it, or loop over atom.cas.b64.
 /// Qualifiers: relaxed|acquire|release|acq_rel, cta|cluster|gpu|sys.
 /// Unsafe: `address` must be valid and aligned, and not in another CTA's shared memory, where
 /// ptxas 13.4 makes the update a plain load and store. Any access that races with this one must
@@ -1622,7 +1623,12 @@ PTX_INTRINSICS_FN int32_t atom_min_s32(operand::s32_ptr address, int32_t value) 
 /// Atomically keeps the lesser of `value` and the s64 at a generic address, and gives what was
 /// there.
 /// `atom.min.s64`, PTX ISA 9.7.15.5, ABI id i8376.
-/// Qualifiers and safety: as for `atom_min_u64`.
+/// Known fault: ptxas 11.8 and later makes the update a plain load and store, in another CTA's
+/// shared memory; have the CTA that owns the memory do it, or loop over atom.cas.b64.
+/// Qualifiers: relaxed|acquire|release|acq_rel, cta|cluster|gpu|sys.
+/// Unsafe: `address` must be valid and aligned, and not in another CTA's shared memory, where
+/// ptxas 13.4 makes the update a plain load and store. Any access that races with this one must
+/// be atomic, and each must have a scope that includes the other's thread.
 template <class... With>
 PTX_INTRINSICS_FN int64_t atom_min_s64(operand::s64_ptr address, int64_t value) {
   PTX_INTRINSICS_QUALIFIED(57b7f526, "atom.min.s64");
@@ -1648,7 +1654,12 @@ PTX_INTRINSICS_FN uint32_t atom_max_u32(operand::u32_ptr address, uint32_t value
 /// Atomically keeps the greater of `value` and the u64 at a generic address, and gives what was
 /// there.
 /// `atom.max.u64`, PTX ISA 9.7.15.5, ABI id i8382.
-/// Qualifiers and safety: as for `atom_min_u64`.
+/// Known fault: ptxas 11.8 and later makes the update a plain load and store, in another CTA's
+/// shared memory; have the CTA that owns the memory do it, or loop over atom.cas.b64.
+/// Qualifiers: relaxed|acquire|release|acq_rel, cta|cluster|gpu|sys.
+/// Unsafe: `address` must be valid and aligned, and not in another CTA's shared memory, where
+/// ptxas 13.4 makes the update a plain load and store. Any access that races with this one must
+/// be atomic, and each must have a scope that includes the other's thread.
 template <class... With>
 PTX_INTRINSICS_FN uint64_t atom_max_u64(operand::u64_ptr address, uint64_t value) {
   PTX_INTRINSICS_QUALIFIED(57b7f526, "atom.max.u64");
@@ -1674,7 +1685,12 @@ PTX_INTRINSICS_FN int32_t atom_max_s32(operand::s32_ptr address, int32_t value) 
 /// Atomically keeps the greater of `value` and the s64 at a generic address, and gives what was
 /// there.
 /// `atom.max.s64`, PTX ISA 9.7.15.5, ABI id i8384.
-/// Qualifiers and safety: as for `atom_min_u64`.
+/// Known fault: ptxas 11.8 and later makes the update a plain load and store, in another CTA's
+/// shared memory; have the CTA that owns the memory do it, or loop over atom.cas.b64.
+/// Qualifiers: relaxed|acquire|release|acq_rel, cta|cluster|gpu|sys.
+/// Unsafe: `address` must be valid and aligned, and not in another CTA's shared memory, where
+/// ptxas 13.4 makes the update a plain load and store. Any access that races with this one must
+/// be atomic, and each must have a scope that includes the other's thread.
 template <class... With>
 PTX_INTRINSICS_FN int64_t atom_max_s64(operand::s64_ptr address, int64_t value) {
   PTX_INTRINSICS_QUALIFIED(57b7f526, "atom.max.s64");
@@ -1724,7 +1740,12 @@ PTX_INTRINSICS_FN uint32_t atom_and_b32(operand::b32_ptr address, operand::b32 v
 
 /// Atomically ands `value` into the b64 at a generic address, and gives what was there.
 /// `atom.and.b64`, PTX ISA 9.7.15.5, ABI id i8394.
-/// Qualifiers and safety: as for `atom_min_u64`.
+/// Known fault: ptxas 11.8 and later makes the update a plain load and store, in another CTA's
+/// shared memory; have the CTA that owns the memory do it, or loop over atom.cas.b64.
+/// Qualifiers: relaxed|acquire|release|acq_rel, cta|cluster|gpu|sys.
+/// Unsafe: `address` must be valid and aligned, and not in another CTA's shared memory, where
+/// ptxas 13.4 makes the update a plain load and store. Any access that races with this one must
+/// be atomic, and each must have a scope that includes the other's thread.
 template <class... With>
 PTX_INTRINSICS_FN uint64_t atom_and_b64(operand::b64_ptr address, operand::b64 value) {
   PTX_INTRINSICS_QUALIFIED(57b7f526, "atom.and.b64");
@@ -1748,7 +1769,12 @@ PTX_INTRINSICS_FN uint32_t atom_or_b32(operand::b32_ptr address, operand::b32 va
 
 /// Atomically ors `value` into the b64 at a generic address, and gives what was there.
 /// `atom.or.b64`, PTX ISA 9.7.15.5, ABI id i8398.
-/// Qualifiers and safety: as for `atom_min_u64`.
+/// Known fault: ptxas 11.8 and later makes the update a plain load and store, in another CTA's
+/// shared memory; have the CTA that owns the memory do it, or loop over atom.cas.b64.
+/// Qualifiers: relaxed|acquire|release|acq_rel, cta|cluster|gpu|sys.
+/// Unsafe: `address` must be valid and aligned, and not in another CTA's shared memory, where
+/// ptxas 13.4 makes the update a plain load and store. Any access that races with this one must
+/// be atomic, and each must have a scope that includes the other's thread.
 template <class... With>
 PTX_INTRINSICS_FN uint64_t atom_or_b64(operand::b64_ptr address, operand::b64 value) {
   PTX_INTRINSICS_QUALIFIED(57b7f526, "atom.or.b64");
@@ -1772,7 +1798,12 @@ PTX_INTRINSICS_FN uint32_t atom_xor_b32(operand::b32_ptr address, operand::b32 v
 
 /// Atomically xors `value` into the b64 at a generic address, and gives what was there.
 /// `atom.xor.b64`, PTX ISA 9.7.15.5, ABI id i8402.
-/// Qualifiers and safety: as for `atom_min_u64`.
+/// Known fault: ptxas 11.8 and later makes the update a plain load and store, in another CTA's
+/// shared memory; have the CTA that owns the memory do it, or loop over atom.cas.b64.
+/// Qualifiers: relaxed|acquire|release|acq_rel, cta|cluster|gpu|sys.
+/// Unsafe: `address` must be valid and aligned, and not in another CTA's shared memory, where
+/// ptxas 13.4 makes the update a plain load and store. Any access that races with this one must
+/// be atomic, and each must have a scope that includes the other's thread.
 template <class... With>
 PTX_INTRINSICS_FN uint64_t atom_xor_b64(operand::b64_ptr address, operand::b64 value) {
   PTX_INTRINSICS_QUALIFIED(57b7f526, "atom.xor.b64");
@@ -1942,10 +1973,12 @@ PTX_INTRINSICS_FN int32_t atom_shared_cluster_add_s32(uint32_t address, int32_t 
 /// Atomically adds `value` to the f32 at a shared::cluster address, and gives what was there.
 /// In global memory it flushes subnormals to zero.
 /// `atom.shared::cluster.add.f32`, PTX ISA 9.7.15.5, ABI id i8418.
+/// Known fault: ptxas 11.8 to 12.2 makes the sum a plain load and store, in another CTA's
+/// shared memory; use CUDA 12.3, or have the CTA that owns the memory do it.
 /// Needs PTX 7.8 on sm_90 or newer.
 /// Qualifiers and safety: as for `atom_global_add_u32`.
 template <class... With>
-PTX_INTRINSICS_FN float atom_shared_cluster_add_f32(uint32_t address, float value) {
+PTX_INTRINSICS_FN PTX_INTRINSICS_WARN_REMOTE_FLOAT_ATOMIC float atom_shared_cluster_add_f32(uint32_t address, float value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78
   PTX_INTRINSICS_QUALIFIED(57b7f526, "atom.shared::cluster.add.f32");
   float out_;
@@ -1959,10 +1992,12 @@ PTX_INTRINSICS_FN float atom_shared_cluster_add_f32(uint32_t address, float valu
 
 /// Atomically adds `value` to the f64 at a shared::cluster address, and gives what was there.
 /// `atom.shared::cluster.add.f64`, PTX ISA 9.7.15.5, ABI id i8419.
+/// Known fault: ptxas 11.8 to 12.2 makes the sum a plain load and store, in another CTA's
+/// shared memory; use CUDA 12.3, or have the CTA that owns the memory do it.
 /// Needs PTX 7.8 on sm_90 or newer.
 /// Qualifiers and safety: as for `atom_global_add_u32`.
 template <class... With>
-PTX_INTRINSICS_FN double atom_shared_cluster_add_f64(uint32_t address, double value) {
+PTX_INTRINSICS_FN PTX_INTRINSICS_WARN_REMOTE_FLOAT_ATOMIC double atom_shared_cluster_add_f64(uint32_t address, double value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78
   PTX_INTRINSICS_QUALIFIED(57b7f526, "atom.shared::cluster.add.f64");
   double out_;
@@ -2010,6 +2045,9 @@ PTX_INTRINSICS_FN typename detail::ResultOf<uint16_t, With...>::Type atom_shared
 
 /// Atomically adds `value` to the f16x2 at a shared::cluster address, and gives what was there.
 /// `atom.shared::cluster.add.noftz.f16x2`, PTX ISA 9.7.15.5, ABI id i8422.
+/// Known fault: ptxas 11.8 and later adds the bits as one integer and not atomically, in
+/// another CTA's shared memory; have the CTA that owns the memory do it, or loop over
+/// atom.cas.b32.
 /// Needs PTX 7.8 on sm_90 or newer.
 /// Qualifiers: relaxed|acquire|release|acq_rel, cta|cluster|gpu|sys.
 /// Unsafe: `address` must be valid and aligned, and not in another CTA's shared memory, where
@@ -2048,6 +2086,9 @@ PTX_INTRINSICS_FN typename detail::ResultOf<uint16_t, With...>::Type atom_shared
 /// Atomically adds `value` to the bf16x2 at a shared::cluster address, and gives what was
 /// there.
 /// `atom.shared::cluster.add.noftz.bf16x2`, PTX ISA 9.7.15.5, ABI id i8424.
+/// Known fault: ptxas 11.8 and later adds the bits as one integer and not atomically, in
+/// another CTA's shared memory; have the CTA that owns the memory do it, or loop over
+/// atom.cas.b32.
 /// Needs PTX 7.8 on sm_90 or newer.
 /// Qualifiers: relaxed|acquire|release|acq_rel, cta|cluster|gpu|sys.
 /// Unsafe: `address` must be valid and aligned, and not in another CTA's shared memory, where
@@ -2084,24 +2125,6 @@ PTX_INTRINSICS_FN uint32_t atom_shared_cluster_min_u32(uint32_t address, uint32_
 #endif
 }
 
-/// Atomically keeps the lesser of `value` and the u64 at a shared::cluster address, and gives
-/// what was there.
-/// `atom.shared::cluster.min.u64`, PTX ISA 9.7.15.5, ABI id i8426.
-/// Needs PTX 7.8 on sm_90 or newer.
-/// Qualifiers and safety: as for `atom_min_u64`.
-template <class... With>
-PTX_INTRINSICS_FN PTX_INTRINSICS_WARN_REMOTE_WIDE_ATOMIC uint64_t atom_shared_cluster_min_u64(uint32_t address, uint64_t value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX78
-  PTX_INTRINSICS_QUALIFIED(57b7f526, "atom.shared::cluster.min.u64");
-  uint64_t out_;
-  asm volatile(PTX_INTRINSICS_OPCODE("atom.shared::cluster.min.u64", 3) " %0, [%1], %2;"
-      : "=l"(out_) : "r"(address), "l"(value) PTX_INTRINSICS_PASTED(,) : "memory");
-  return out_;
-#else
-  PTX_INTRINSICS_REFUSE(atom_shared_cluster_min_u64, SM90_PTX78);
-#endif
-}
-
 /// Atomically keeps the lesser of `value` and the s32 at a shared::cluster address, and gives
 /// what was there.
 /// `atom.shared::cluster.min.s32`, PTX ISA 9.7.15.5, ABI id i8427.
@@ -2117,24 +2140,6 @@ PTX_INTRINSICS_FN int32_t atom_shared_cluster_min_s32(uint32_t address, int32_t 
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(atom_shared_cluster_min_s32, SM90_PTX78);
-#endif
-}
-
-/// Atomically keeps the lesser of `value` and the s64 at a shared::cluster address, and gives
-/// what was there.
-/// `atom.shared::cluster.min.s64`, PTX ISA 9.7.15.5, ABI id i8428.
-/// Needs PTX 7.8 on sm_90 or newer.
-/// Qualifiers and safety: as for `atom_min_u64`.
-template <class... With>
-PTX_INTRINSICS_FN PTX_INTRINSICS_WARN_REMOTE_WIDE_ATOMIC int64_t atom_shared_cluster_min_s64(uint32_t address, int64_t value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX78
-  PTX_INTRINSICS_QUALIFIED(57b7f526, "atom.shared::cluster.min.s64");
-  int64_t out_;
-  asm volatile(PTX_INTRINSICS_OPCODE("atom.shared::cluster.min.s64", 3) " %0, [%1], %2;"
-      : "=l"(out_) : "r"(address), "l"(value) PTX_INTRINSICS_PASTED(,) : "memory");
-  return out_;
-#else
-  PTX_INTRINSICS_REFUSE(atom_shared_cluster_min_s64, SM90_PTX78);
 #endif
 }
 
@@ -2156,24 +2161,6 @@ PTX_INTRINSICS_FN uint32_t atom_shared_cluster_max_u32(uint32_t address, uint32_
 #endif
 }
 
-/// Atomically keeps the greater of `value` and the u64 at a shared::cluster address, and gives
-/// what was there.
-/// `atom.shared::cluster.max.u64`, PTX ISA 9.7.15.5, ABI id i8430.
-/// Needs PTX 7.8 on sm_90 or newer.
-/// Qualifiers and safety: as for `atom_min_u64`.
-template <class... With>
-PTX_INTRINSICS_FN PTX_INTRINSICS_WARN_REMOTE_WIDE_ATOMIC uint64_t atom_shared_cluster_max_u64(uint32_t address, uint64_t value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX78
-  PTX_INTRINSICS_QUALIFIED(57b7f526, "atom.shared::cluster.max.u64");
-  uint64_t out_;
-  asm volatile(PTX_INTRINSICS_OPCODE("atom.shared::cluster.max.u64", 3) " %0, [%1], %2;"
-      : "=l"(out_) : "r"(address), "l"(value) PTX_INTRINSICS_PASTED(,) : "memory");
-  return out_;
-#else
-  PTX_INTRINSICS_REFUSE(atom_shared_cluster_max_u64, SM90_PTX78);
-#endif
-}
-
 /// Atomically keeps the greater of `value` and the s32 at a shared::cluster address, and gives
 /// what was there.
 /// `atom.shared::cluster.max.s32`, PTX ISA 9.7.15.5, ABI id i8431.
@@ -2189,94 +2176,6 @@ PTX_INTRINSICS_FN int32_t atom_shared_cluster_max_s32(uint32_t address, int32_t 
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(atom_shared_cluster_max_s32, SM90_PTX78);
-#endif
-}
-
-/// Atomically keeps the greater of `value` and the s64 at a shared::cluster address, and gives
-/// what was there.
-/// `atom.shared::cluster.max.s64`, PTX ISA 9.7.15.5, ABI id i8432.
-/// Needs PTX 7.8 on sm_90 or newer.
-/// Qualifiers and safety: as for `atom_min_u64`.
-template <class... With>
-PTX_INTRINSICS_FN PTX_INTRINSICS_WARN_REMOTE_WIDE_ATOMIC int64_t atom_shared_cluster_max_s64(uint32_t address, int64_t value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX78
-  PTX_INTRINSICS_QUALIFIED(57b7f526, "atom.shared::cluster.max.s64");
-  int64_t out_;
-  asm volatile(PTX_INTRINSICS_OPCODE("atom.shared::cluster.max.s64", 3) " %0, [%1], %2;"
-      : "=l"(out_) : "r"(address), "l"(value) PTX_INTRINSICS_PASTED(,) : "memory");
-  return out_;
-#else
-  PTX_INTRINSICS_REFUSE(atom_shared_cluster_max_s64, SM90_PTX78);
-#endif
-}
-
-/// Atomically counts up, wrapping from `value` to 0, the u32 at a shared::cluster address, and
-/// gives what was there.
-/// `atom.shared::cluster.inc.u32`, PTX ISA 9.7.15.5, ABI id i8433.
-/// Needs PTX 7.8 on sm_90 or newer.
-/// Qualifiers and safety: as for `atom_global_add_u32`.
-template <class... With>
-PTX_INTRINSICS_FN uint32_t atom_shared_cluster_inc_u32(uint32_t address, uint32_t value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX78
-  PTX_INTRINSICS_QUALIFIED(57b7f526, "atom.shared::cluster.inc.u32");
-  uint32_t out_;
-  asm volatile(PTX_INTRINSICS_OPCODE("atom.shared::cluster.inc.u32", 3) " %0, [%1], %2;"
-      : "=r"(out_) : "r"(address), "r"(value) PTX_INTRINSICS_PASTED(,) : "memory");
-  return out_;
-#else
-  PTX_INTRINSICS_REFUSE(atom_shared_cluster_inc_u32, SM90_PTX78);
-#endif
-}
-
-/// Atomically counts down, wrapping from 0 to `value`, the u32 at a shared::cluster address,
-/// and gives what was there.
-/// `atom.shared::cluster.dec.u32`, PTX ISA 9.7.15.5, ABI id i8434.
-/// Needs PTX 7.8 on sm_90 or newer.
-/// Qualifiers and safety: as for `atom_global_add_u32`.
-template <class... With>
-PTX_INTRINSICS_FN uint32_t atom_shared_cluster_dec_u32(uint32_t address, uint32_t value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX78
-  PTX_INTRINSICS_QUALIFIED(57b7f526, "atom.shared::cluster.dec.u32");
-  uint32_t out_;
-  asm volatile(PTX_INTRINSICS_OPCODE("atom.shared::cluster.dec.u32", 3) " %0, [%1], %2;"
-      : "=r"(out_) : "r"(address), "r"(value) PTX_INTRINSICS_PASTED(,) : "memory");
-  return out_;
-#else
-  PTX_INTRINSICS_REFUSE(atom_shared_cluster_dec_u32, SM90_PTX78);
-#endif
-}
-
-/// Atomically ands `value` into the b32 at a shared::cluster address, and gives what was there.
-/// `atom.shared::cluster.and.b32`, PTX ISA 9.7.15.5, ABI id i8435.
-/// Needs PTX 7.8 on sm_90 or newer.
-/// Qualifiers and safety: as for `atom_global_add_u32`.
-template <class... With>
-PTX_INTRINSICS_FN uint32_t atom_shared_cluster_and_b32(uint32_t address, operand::b32 value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX78
-  PTX_INTRINSICS_QUALIFIED(57b7f526, "atom.shared::cluster.and.b32");
-  uint32_t out_;
-  asm volatile(PTX_INTRINSICS_OPCODE("atom.shared::cluster.and.b32", 3) " %0, [%1], %2;"
-      : "=r"(out_) : "r"(address), "r"(value.bits) PTX_INTRINSICS_PASTED(,) : "memory");
-  return out_;
-#else
-  PTX_INTRINSICS_REFUSE(atom_shared_cluster_and_b32, SM90_PTX78);
-#endif
-}
-
-/// Atomically ands `value` into the b64 at a shared::cluster address, and gives what was there.
-/// `atom.shared::cluster.and.b64`, PTX ISA 9.7.15.5, ABI id i8436.
-/// Needs PTX 7.8 on sm_90 or newer.
-/// Qualifiers and safety: as for `atom_min_u64`.
-template <class... With>
-PTX_INTRINSICS_FN PTX_INTRINSICS_WARN_REMOTE_WIDE_ATOMIC uint64_t atom_shared_cluster_and_b64(uint32_t address, operand::b64 value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX78
-  PTX_INTRINSICS_QUALIFIED(57b7f526, "atom.shared::cluster.and.b64");
-  uint64_t out_;
-  asm volatile(PTX_INTRINSICS_OPCODE("atom.shared::cluster.and.b64", 3) " %0, [%1], %2;"
-      : "=l"(out_) : "r"(address), "l"(value.bits) PTX_INTRINSICS_PASTED(,) : "memory");
-  return out_;
-#else
-  PTX_INTRINSICS_REFUSE(atom_shared_cluster_and_b64, SM90_PTX78);
 #endif
 }
 
@@ -2299,8 +2198,13 @@ PTX_INTRINSICS_FN uint32_t atom_shared_cluster_or_b32(uint32_t address, operand:
 
 /// Atomically ors `value` into the b64 at a shared::cluster address, and gives what was there.
 /// `atom.shared::cluster.or.b64`, PTX ISA 9.7.15.5, ABI id i8438.
+/// Known fault: ptxas 11.8 and later makes the update a plain load and store, in another CTA's
+/// shared memory; have the CTA that owns the memory do it, or loop over atom.cas.b64.
 /// Needs PTX 7.8 on sm_90 or newer.
-/// Qualifiers and safety: as for `atom_min_u64`.
+/// Qualifiers: relaxed|acquire|release|acq_rel, cta|cluster|gpu|sys.
+/// Unsafe: `address` must be valid and aligned, and not in another CTA's shared memory, where
+/// ptxas 13.4 makes the update a plain load and store. Any access that races with this one must
+/// be atomic, and each must have a scope that includes the other's thread.
 template <class... With>
 PTX_INTRINSICS_FN PTX_INTRINSICS_WARN_REMOTE_WIDE_ATOMIC uint64_t atom_shared_cluster_or_b64(uint32_t address, operand::b64 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78
@@ -2311,40 +2215,6 @@ PTX_INTRINSICS_FN PTX_INTRINSICS_WARN_REMOTE_WIDE_ATOMIC uint64_t atom_shared_cl
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(atom_shared_cluster_or_b64, SM90_PTX78);
-#endif
-}
-
-/// Atomically xors `value` into the b32 at a shared::cluster address, and gives what was there.
-/// `atom.shared::cluster.xor.b32`, PTX ISA 9.7.15.5, ABI id i8439.
-/// Needs PTX 7.8 on sm_90 or newer.
-/// Qualifiers and safety: as for `atom_global_add_u32`.
-template <class... With>
-PTX_INTRINSICS_FN uint32_t atom_shared_cluster_xor_b32(uint32_t address, operand::b32 value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX78
-  PTX_INTRINSICS_QUALIFIED(57b7f526, "atom.shared::cluster.xor.b32");
-  uint32_t out_;
-  asm volatile(PTX_INTRINSICS_OPCODE("atom.shared::cluster.xor.b32", 3) " %0, [%1], %2;"
-      : "=r"(out_) : "r"(address), "r"(value.bits) PTX_INTRINSICS_PASTED(,) : "memory");
-  return out_;
-#else
-  PTX_INTRINSICS_REFUSE(atom_shared_cluster_xor_b32, SM90_PTX78);
-#endif
-}
-
-/// Atomically xors `value` into the b64 at a shared::cluster address, and gives what was there.
-/// `atom.shared::cluster.xor.b64`, PTX ISA 9.7.15.5, ABI id i8440.
-/// Needs PTX 7.8 on sm_90 or newer.
-/// Qualifiers and safety: as for `atom_min_u64`.
-template <class... With>
-PTX_INTRINSICS_FN PTX_INTRINSICS_WARN_REMOTE_WIDE_ATOMIC uint64_t atom_shared_cluster_xor_b64(uint32_t address, operand::b64 value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX78
-  PTX_INTRINSICS_QUALIFIED(57b7f526, "atom.shared::cluster.xor.b64");
-  uint64_t out_;
-  asm volatile(PTX_INTRINSICS_OPCODE("atom.shared::cluster.xor.b64", 3) " %0, [%1], %2;"
-      : "=l"(out_) : "r"(address), "l"(value.bits) PTX_INTRINSICS_PASTED(,) : "memory");
-  return out_;
-#else
-  PTX_INTRINSICS_REFUSE(atom_shared_cluster_xor_b64, SM90_PTX78);
 #endif
 }
 
@@ -2660,10 +2530,13 @@ PTX_INTRINSICS_FN void red_global_add_f64(operand::f64_ptr address, double value
 }
 
 /// Atomically adds `value` to the u32 at a global address, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `red.global.add.L2::cache_hint.u32`, PTX ISA 9.7.15.6, ABI id i8453.
 /// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `red_global_add_u32`.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
+/// Qualifiers: relaxed|release, cta|cluster|gpu|sys.
+/// Unsafe: `address` must be valid and aligned, in global or shared memory. Any access that
+/// races with this one must be atomic, and each must have a scope that includes the other's
+/// thread.
 template <class... With>
 PTX_INTRINSICS_FN void red_global_add_l2_cache_hint_u32(operand::u32_ptr address, uint32_t value, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
@@ -2676,10 +2549,13 @@ PTX_INTRINSICS_FN void red_global_add_l2_cache_hint_u32(operand::u32_ptr address
 }
 
 /// Atomically adds `value` to the u64 at a global address, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `red.global.add.L2::cache_hint.u64`, PTX ISA 9.7.15.6, ABI id i8454.
 /// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `red_global_add_u32`.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
+/// Qualifiers: relaxed|release, cta|cluster|gpu|sys.
+/// Unsafe: `address` must be valid and aligned, in global or shared memory. Any access that
+/// races with this one must be atomic, and each must have a scope that includes the other's
+/// thread.
 template <class... With>
 PTX_INTRINSICS_FN void red_global_add_l2_cache_hint_u64(operand::u64_ptr address, uint64_t value, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
@@ -2692,10 +2568,13 @@ PTX_INTRINSICS_FN void red_global_add_l2_cache_hint_u64(operand::u64_ptr address
 }
 
 /// Atomically adds `value` to the s32 at a global address, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `red.global.add.L2::cache_hint.s32`, PTX ISA 9.7.15.6, ABI id i8455.
 /// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `red_global_add_u32`.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
+/// Qualifiers: relaxed|release, cta|cluster|gpu|sys.
+/// Unsafe: `address` must be valid and aligned, in global or shared memory. Any access that
+/// races with this one must be atomic, and each must have a scope that includes the other's
+/// thread.
 template <class... With>
 PTX_INTRINSICS_FN void red_global_add_l2_cache_hint_s32(operand::s32_ptr address, int32_t value, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
@@ -2709,10 +2588,13 @@ PTX_INTRINSICS_FN void red_global_add_l2_cache_hint_s32(operand::s32_ptr address
 
 /// Atomically adds `value` to the f32 at a global address, under a cache policy. In global
 /// memory it flushes subnormals to zero.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `red.global.add.L2::cache_hint.f32`, PTX ISA 9.7.15.6, ABI id i8456.
 /// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `red_global_add_u32`.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
+/// Qualifiers: relaxed|release, cta|cluster|gpu|sys.
+/// Unsafe: `address` must be valid and aligned, in global or shared memory. Any access that
+/// races with this one must be atomic, and each must have a scope that includes the other's
+/// thread.
 template <class... With>
 PTX_INTRINSICS_FN void red_global_add_l2_cache_hint_f32(operand::f32_ptr address, float value, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
@@ -2725,10 +2607,13 @@ PTX_INTRINSICS_FN void red_global_add_l2_cache_hint_f32(operand::f32_ptr address
 }
 
 /// Atomically adds `value` to the f64 at a global address, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `red.global.add.L2::cache_hint.f64`, PTX ISA 9.7.15.6, ABI id i8457.
 /// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `red_global_add_u32`.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
+/// Qualifiers: relaxed|release, cta|cluster|gpu|sys.
+/// Unsafe: `address` must be valid and aligned, in global or shared memory. Any access that
+/// races with this one must be atomic, and each must have a scope that includes the other's
+/// thread.
 template <class... With>
 PTX_INTRINSICS_FN void red_global_add_l2_cache_hint_f64(operand::f64_ptr address, double value, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
@@ -2803,10 +2688,13 @@ PTX_INTRINSICS_FN void red_relaxed_gpu_global_add_noftz_bf16x2(operand::bf16x2_p
 }
 
 /// Atomically adds `value` to the f32 at a global address, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `red.global.add.noftz.L2::cache_hint.f32`, PTX ISA 9.7.15.6, ABI id i8459.
 /// Needs PTX 9.4 on sm_90 or newer.
-/// Qualifiers and safety: as for `red_global_add_u32`.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
+/// Qualifiers: relaxed|release, cta|cluster|gpu|sys.
+/// Unsafe: `address` must be valid and aligned, in global or shared memory. Any access that
+/// races with this one must be atomic, and each must have a scope that includes the other's
+/// thread.
 template <class... With>
 PTX_INTRINSICS_FN void red_global_add_noftz_l2_cache_hint_f32(operand::f32_ptr address, float value, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM90_PTX94
@@ -2819,10 +2707,13 @@ PTX_INTRINSICS_FN void red_global_add_noftz_l2_cache_hint_f32(operand::f32_ptr a
 }
 
 /// Atomically adds `value` to the f16 at a global address, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `red.global.add.noftz.L2::cache_hint.f16`, PTX ISA 9.7.15.6, ABI id i8460.
 /// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `red_global_add_u32`.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
+/// Qualifiers: relaxed|release, cta|cluster|gpu|sys.
+/// Unsafe: `address` must be valid and aligned, in global or shared memory. Any access that
+/// races with this one must be atomic, and each must have a scope that includes the other's
+/// thread.
 template <class... With>
 PTX_INTRINSICS_FN void red_global_add_noftz_l2_cache_hint_f16(operand::f16_ptr address, operand::f16 value, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
@@ -2835,10 +2726,13 @@ PTX_INTRINSICS_FN void red_global_add_noftz_l2_cache_hint_f16(operand::f16_ptr a
 }
 
 /// Atomically adds `value` to the f16x2 at a global address, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `red.global.add.noftz.L2::cache_hint.f16x2`, PTX ISA 9.7.15.6, ABI id i8461.
 /// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `red_global_add_u32`.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
+/// Qualifiers: relaxed|release, cta|cluster|gpu|sys.
+/// Unsafe: `address` must be valid and aligned, in global or shared memory. Any access that
+/// races with this one must be atomic, and each must have a scope that includes the other's
+/// thread.
 template <class... With>
 PTX_INTRINSICS_FN void red_global_add_noftz_l2_cache_hint_f16x2(operand::f16x2_ptr address, operand::f16x2 value, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
@@ -2851,10 +2745,13 @@ PTX_INTRINSICS_FN void red_global_add_noftz_l2_cache_hint_f16x2(operand::f16x2_p
 }
 
 /// Atomically adds `value` to the bf16 at a global address, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `red.global.add.noftz.L2::cache_hint.bf16`, PTX ISA 9.7.15.6, ABI id i8462.
 /// Needs PTX 7.8 on sm_90 or newer.
-/// Qualifiers and safety: as for `red_global_add_u32`.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
+/// Qualifiers: relaxed|release, cta|cluster|gpu|sys.
+/// Unsafe: `address` must be valid and aligned, in global or shared memory. Any access that
+/// races with this one must be atomic, and each must have a scope that includes the other's
+/// thread.
 template <class... With>
 PTX_INTRINSICS_FN void red_global_add_noftz_l2_cache_hint_bf16(operand::bf16_ptr address, operand::bf16 value, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78
@@ -2867,10 +2764,13 @@ PTX_INTRINSICS_FN void red_global_add_noftz_l2_cache_hint_bf16(operand::bf16_ptr
 }
 
 /// Atomically adds `value` to the bf16x2 at a global address, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `red.global.add.noftz.L2::cache_hint.bf16x2`, PTX ISA 9.7.15.6, ABI id i8463.
 /// Needs PTX 7.8 on sm_90 or newer.
-/// Qualifiers and safety: as for `red_global_add_u32`.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
+/// Qualifiers: relaxed|release, cta|cluster|gpu|sys.
+/// Unsafe: `address` must be valid and aligned, in global or shared memory. Any access that
+/// races with this one must be atomic, and each must have a scope that includes the other's
+/// thread.
 template <class... With>
 PTX_INTRINSICS_FN void red_global_add_noftz_l2_cache_hint_bf16x2(operand::bf16x2_ptr address, operand::bf16x2 value, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78
@@ -3380,6 +3280,8 @@ PTX_INTRINSICS_FN void red_add_s32(operand::s32_ptr address, int32_t value) {
 /// Atomically adds `value` to the f32 at a generic address. In global memory it flushes
 /// subnormals to zero.
 /// `red.add.f32`, PTX ISA 9.7.15.6, ABI id i8525.
+/// Known fault: ptxas 11.8 to 12.2 makes the sum a plain load and store, in another CTA's
+/// shared memory; use CUDA 12.3, or have the CTA that owns the memory do it.
 /// Qualifiers and safety: as for `red_global_add_u32`.
 template <class... With>
 PTX_INTRINSICS_FN void red_add_f32(operand::f32_ptr address, float value) {
@@ -3390,6 +3292,8 @@ PTX_INTRINSICS_FN void red_add_f32(operand::f32_ptr address, float value) {
 
 /// Atomically adds `value` to the f64 at a generic address.
 /// `red.add.f64`, PTX ISA 9.7.15.6, ABI id i8526.
+/// Known fault: ptxas 11.8 to 12.2 makes the sum a plain load and store, in another CTA's
+/// shared memory; use CUDA 12.3, or have the CTA that owns the memory do it.
 /// Qualifiers and safety: as for `red_global_add_u32`.
 template <class... With>
 PTX_INTRINSICS_FN void red_add_f64(operand::f64_ptr address, double value) {
@@ -3415,6 +3319,9 @@ PTX_INTRINSICS_FN void red_add_noftz_f16(operand::f16_ptr address, operand::f16 
 
 /// Atomically adds `value` to the f16x2 at a generic address.
 /// `red.add.noftz.f16x2`, PTX ISA 9.7.15.6, ABI id i8534.
+/// Known fault: ptxas 11.8 and later adds the bits as one integer and not atomically, in
+/// another CTA's shared memory; have the CTA that owns the memory do it, or loop over
+/// atom.cas.b32.
 /// Qualifiers: relaxed|release, cta|cluster|gpu|sys.
 /// Unsafe: `address` must be valid and aligned, and not in another CTA's shared memory, where
 /// ptxas 13.4 adds the bits as an integer. Any access that races with this one must be atomic,
@@ -3438,6 +3345,8 @@ PTX_INTRINSICS_FN void red_min_u32(operand::u32_ptr address, uint32_t value) {
 
 /// Atomically keeps the lesser of `value` and the u64 at a generic address.
 /// `red.min.u64`, PTX ISA 9.7.15.6, ABI id i8543.
+/// Known fault: ptxas 11.8 and later makes the update a plain load and store, in another CTA's
+/// shared memory; have the CTA that owns the memory do it, or loop over atom.cas.b64.
 /// Qualifiers: relaxed|release, cta|cluster|gpu|sys.
 /// Unsafe: `address` must be valid and aligned, and not in another CTA's shared memory, where
 /// ptxas 13.4 makes the update a plain load and store. Any access that races with this one must
@@ -3461,7 +3370,12 @@ PTX_INTRINSICS_FN void red_min_s32(operand::s32_ptr address, int32_t value) {
 
 /// Atomically keeps the lesser of `value` and the s64 at a generic address.
 /// `red.min.s64`, PTX ISA 9.7.15.6, ABI id i8545.
-/// Qualifiers and safety: as for `red_min_u64`.
+/// Known fault: ptxas 11.8 and later makes the update a plain load and store, in another CTA's
+/// shared memory; have the CTA that owns the memory do it, or loop over atom.cas.b64.
+/// Qualifiers: relaxed|release, cta|cluster|gpu|sys.
+/// Unsafe: `address` must be valid and aligned, and not in another CTA's shared memory, where
+/// ptxas 13.4 makes the update a plain load and store. Any access that races with this one must
+/// be atomic, and each must have a scope that includes the other's thread.
 template <class... With>
 PTX_INTRINSICS_FN void red_min_s64(operand::s64_ptr address, int64_t value) {
   PTX_INTRINSICS_QUALIFIED(94e74bef, "red.min.s64");
@@ -3481,7 +3395,12 @@ PTX_INTRINSICS_FN void red_max_u32(operand::u32_ptr address, uint32_t value) {
 
 /// Atomically keeps the greater of `value` and the u64 at a generic address.
 /// `red.max.u64`, PTX ISA 9.7.15.6, ABI id i8551.
-/// Qualifiers and safety: as for `red_min_u64`.
+/// Known fault: ptxas 11.8 and later makes the update a plain load and store, in another CTA's
+/// shared memory; have the CTA that owns the memory do it, or loop over atom.cas.b64.
+/// Qualifiers: relaxed|release, cta|cluster|gpu|sys.
+/// Unsafe: `address` must be valid and aligned, and not in another CTA's shared memory, where
+/// ptxas 13.4 makes the update a plain load and store. Any access that races with this one must
+/// be atomic, and each must have a scope that includes the other's thread.
 template <class... With>
 PTX_INTRINSICS_FN void red_max_u64(operand::u64_ptr address, uint64_t value) {
   PTX_INTRINSICS_QUALIFIED(94e74bef, "red.max.u64");
@@ -3501,7 +3420,12 @@ PTX_INTRINSICS_FN void red_max_s32(operand::s32_ptr address, int32_t value) {
 
 /// Atomically keeps the greater of `value` and the s64 at a generic address.
 /// `red.max.s64`, PTX ISA 9.7.15.6, ABI id i8553.
-/// Qualifiers and safety: as for `red_min_u64`.
+/// Known fault: ptxas 11.8 and later makes the update a plain load and store, in another CTA's
+/// shared memory; have the CTA that owns the memory do it, or loop over atom.cas.b64.
+/// Qualifiers: relaxed|release, cta|cluster|gpu|sys.
+/// Unsafe: `address` must be valid and aligned, and not in another CTA's shared memory, where
+/// ptxas 13.4 makes the update a plain load and store. Any access that races with this one must
+/// be atomic, and each must have a scope that includes the other's thread.
 template <class... With>
 PTX_INTRINSICS_FN void red_max_s64(operand::s64_ptr address, int64_t value) {
   PTX_INTRINSICS_QUALIFIED(94e74bef, "red.max.s64");
@@ -3541,7 +3465,12 @@ PTX_INTRINSICS_FN void red_and_b32(operand::b32_ptr address, operand::b32 value)
 
 /// Atomically ands `value` into the b64 at a generic address.
 /// `red.and.b64`, PTX ISA 9.7.15.6, ABI id i8563.
-/// Qualifiers and safety: as for `red_min_u64`.
+/// Known fault: ptxas 11.8 and later makes the update a plain load and store, in another CTA's
+/// shared memory; have the CTA that owns the memory do it, or loop over atom.cas.b64.
+/// Qualifiers: relaxed|release, cta|cluster|gpu|sys.
+/// Unsafe: `address` must be valid and aligned, and not in another CTA's shared memory, where
+/// ptxas 13.4 makes the update a plain load and store. Any access that races with this one must
+/// be atomic, and each must have a scope that includes the other's thread.
 template <class... With>
 PTX_INTRINSICS_FN void red_and_b64(operand::b64_ptr address, operand::b64 value) {
   PTX_INTRINSICS_QUALIFIED(94e74bef, "red.and.b64");
@@ -3561,7 +3490,12 @@ PTX_INTRINSICS_FN void red_or_b32(operand::b32_ptr address, operand::b32 value) 
 
 /// Atomically ors `value` into the b64 at a generic address.
 /// `red.or.b64`, PTX ISA 9.7.15.6, ABI id i8567.
-/// Qualifiers and safety: as for `red_min_u64`.
+/// Known fault: ptxas 11.8 and later makes the update a plain load and store, in another CTA's
+/// shared memory; have the CTA that owns the memory do it, or loop over atom.cas.b64.
+/// Qualifiers: relaxed|release, cta|cluster|gpu|sys.
+/// Unsafe: `address` must be valid and aligned, and not in another CTA's shared memory, where
+/// ptxas 13.4 makes the update a plain load and store. Any access that races with this one must
+/// be atomic, and each must have a scope that includes the other's thread.
 template <class... With>
 PTX_INTRINSICS_FN void red_or_b64(operand::b64_ptr address, operand::b64 value) {
   PTX_INTRINSICS_QUALIFIED(94e74bef, "red.or.b64");
@@ -3581,7 +3515,12 @@ PTX_INTRINSICS_FN void red_xor_b32(operand::b32_ptr address, operand::b32 value)
 
 /// Atomically xors `value` into the b64 at a generic address.
 /// `red.xor.b64`, PTX ISA 9.7.15.6, ABI id i8571.
-/// Qualifiers and safety: as for `red_min_u64`.
+/// Known fault: ptxas 11.8 and later makes the update a plain load and store, in another CTA's
+/// shared memory; have the CTA that owns the memory do it, or loop over atom.cas.b64.
+/// Qualifiers: relaxed|release, cta|cluster|gpu|sys.
+/// Unsafe: `address` must be valid and aligned, and not in another CTA's shared memory, where
+/// ptxas 13.4 makes the update a plain load and store. Any access that races with this one must
+/// be atomic, and each must have a scope that includes the other's thread.
 template <class... With>
 PTX_INTRINSICS_FN void red_xor_b64(operand::b64_ptr address, operand::b64 value) {
   PTX_INTRINSICS_QUALIFIED(94e74bef, "red.xor.b64");
@@ -3637,10 +3576,12 @@ PTX_INTRINSICS_FN void red_shared_cluster_add_s32(uint32_t address, int32_t valu
 /// Atomically adds `value` to the f32 at a shared::cluster address. In global memory it flushes
 /// subnormals to zero.
 /// `red.shared::cluster.add.f32`, PTX ISA 9.7.15.6, ABI id i8577.
+/// Known fault: ptxas 11.8 to 12.2 makes the sum a plain load and store, in another CTA's
+/// shared memory; use CUDA 12.3, or have the CTA that owns the memory do it.
 /// Needs PTX 7.8 on sm_90 or newer.
 /// Qualifiers and safety: as for `red_global_add_u32`.
 template <class... With>
-PTX_INTRINSICS_FN void red_shared_cluster_add_f32(uint32_t address, float value) {
+PTX_INTRINSICS_FN PTX_INTRINSICS_WARN_REMOTE_FLOAT_ATOMIC void red_shared_cluster_add_f32(uint32_t address, float value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78
   PTX_INTRINSICS_QUALIFIED(94e74bef, "red.shared::cluster.add.f32");
   asm volatile(PTX_INTRINSICS_OPCODE("red.shared::cluster.add.f32", 2) " [%0], %1;"
@@ -3652,10 +3593,12 @@ PTX_INTRINSICS_FN void red_shared_cluster_add_f32(uint32_t address, float value)
 
 /// Atomically adds `value` to the f64 at a shared::cluster address.
 /// `red.shared::cluster.add.f64`, PTX ISA 9.7.15.6, ABI id i8578.
+/// Known fault: ptxas 11.8 to 12.2 makes the sum a plain load and store, in another CTA's
+/// shared memory; use CUDA 12.3, or have the CTA that owns the memory do it.
 /// Needs PTX 7.8 on sm_90 or newer.
 /// Qualifiers and safety: as for `red_global_add_u32`.
 template <class... With>
-PTX_INTRINSICS_FN void red_shared_cluster_add_f64(uint32_t address, double value) {
+PTX_INTRINSICS_FN PTX_INTRINSICS_WARN_REMOTE_FLOAT_ATOMIC void red_shared_cluster_add_f64(uint32_t address, double value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78
   PTX_INTRINSICS_QUALIFIED(94e74bef, "red.shared::cluster.add.f64");
   asm volatile(PTX_INTRINSICS_OPCODE("red.shared::cluster.add.f64", 2) " [%0], %1;"
@@ -3697,6 +3640,9 @@ PTX_INTRINSICS_FN void red_shared_cluster_add_noftz_f16(uint32_t address, operan
 
 /// Atomically adds `value` to the f16x2 at a shared::cluster address.
 /// `red.shared::cluster.add.noftz.f16x2`, PTX ISA 9.7.15.6, ABI id i8581.
+/// Known fault: ptxas 11.8 and later adds the bits as one integer and not atomically, in
+/// another CTA's shared memory; have the CTA that owns the memory do it, or loop over
+/// atom.cas.b32.
 /// Needs PTX 7.8 on sm_90 or newer.
 /// Qualifiers: relaxed|release, cta|cluster|gpu|sys.
 /// Unsafe: `address` must be valid and aligned, and not in another CTA's shared memory, where
@@ -3730,6 +3676,9 @@ PTX_INTRINSICS_FN void red_shared_cluster_add_noftz_bf16(uint32_t address, opera
 
 /// Atomically adds `value` to the bf16x2 at a shared::cluster address.
 /// `red.shared::cluster.add.noftz.bf16x2`, PTX ISA 9.7.15.6, ABI id i8583.
+/// Known fault: ptxas 11.8 and later adds the bits as one integer and not atomically, in
+/// another CTA's shared memory; have the CTA that owns the memory do it, or loop over
+/// atom.cas.b32.
 /// Needs PTX 7.8 on sm_90 or newer.
 /// Qualifiers: relaxed|release, cta|cluster|gpu|sys.
 /// Unsafe: `address` must be valid and aligned, and not in another CTA's shared memory, where
@@ -3761,21 +3710,6 @@ PTX_INTRINSICS_FN void red_shared_cluster_min_u32(uint32_t address, uint32_t val
 #endif
 }
 
-/// Atomically keeps the lesser of `value` and the u64 at a shared::cluster address.
-/// `red.shared::cluster.min.u64`, PTX ISA 9.7.15.6, ABI id i8585.
-/// Needs PTX 7.8 on sm_90 or newer.
-/// Qualifiers and safety: as for `red_min_u64`.
-template <class... With>
-PTX_INTRINSICS_FN PTX_INTRINSICS_WARN_REMOTE_WIDE_ATOMIC void red_shared_cluster_min_u64(uint32_t address, uint64_t value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX78
-  PTX_INTRINSICS_QUALIFIED(94e74bef, "red.shared::cluster.min.u64");
-  asm volatile(PTX_INTRINSICS_OPCODE("red.shared::cluster.min.u64", 2) " [%0], %1;"
-      : : "r"(address), "l"(value) PTX_INTRINSICS_PASTED(,) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE(red_shared_cluster_min_u64, SM90_PTX78);
-#endif
-}
-
 /// Atomically keeps the lesser of `value` and the s32 at a shared::cluster address.
 /// `red.shared::cluster.min.s32`, PTX ISA 9.7.15.6, ABI id i8586.
 /// Needs PTX 7.8 on sm_90 or newer.
@@ -3788,21 +3722,6 @@ PTX_INTRINSICS_FN void red_shared_cluster_min_s32(uint32_t address, int32_t valu
       : : "r"(address), "r"(value) PTX_INTRINSICS_PASTED(,) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(red_shared_cluster_min_s32, SM90_PTX78);
-#endif
-}
-
-/// Atomically keeps the lesser of `value` and the s64 at a shared::cluster address.
-/// `red.shared::cluster.min.s64`, PTX ISA 9.7.15.6, ABI id i8587.
-/// Needs PTX 7.8 on sm_90 or newer.
-/// Qualifiers and safety: as for `red_min_u64`.
-template <class... With>
-PTX_INTRINSICS_FN PTX_INTRINSICS_WARN_REMOTE_WIDE_ATOMIC void red_shared_cluster_min_s64(uint32_t address, int64_t value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX78
-  PTX_INTRINSICS_QUALIFIED(94e74bef, "red.shared::cluster.min.s64");
-  asm volatile(PTX_INTRINSICS_OPCODE("red.shared::cluster.min.s64", 2) " [%0], %1;"
-      : : "r"(address), "l"(value) PTX_INTRINSICS_PASTED(,) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE(red_shared_cluster_min_s64, SM90_PTX78);
 #endif
 }
 
@@ -3821,21 +3740,6 @@ PTX_INTRINSICS_FN void red_shared_cluster_max_u32(uint32_t address, uint32_t val
 #endif
 }
 
-/// Atomically keeps the greater of `value` and the u64 at a shared::cluster address.
-/// `red.shared::cluster.max.u64`, PTX ISA 9.7.15.6, ABI id i8589.
-/// Needs PTX 7.8 on sm_90 or newer.
-/// Qualifiers and safety: as for `red_min_u64`.
-template <class... With>
-PTX_INTRINSICS_FN PTX_INTRINSICS_WARN_REMOTE_WIDE_ATOMIC void red_shared_cluster_max_u64(uint32_t address, uint64_t value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX78
-  PTX_INTRINSICS_QUALIFIED(94e74bef, "red.shared::cluster.max.u64");
-  asm volatile(PTX_INTRINSICS_OPCODE("red.shared::cluster.max.u64", 2) " [%0], %1;"
-      : : "r"(address), "l"(value) PTX_INTRINSICS_PASTED(,) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE(red_shared_cluster_max_u64, SM90_PTX78);
-#endif
-}
-
 /// Atomically keeps the greater of `value` and the s32 at a shared::cluster address.
 /// `red.shared::cluster.max.s32`, PTX ISA 9.7.15.6, ABI id i8590.
 /// Needs PTX 7.8 on sm_90 or newer.
@@ -3848,81 +3752,6 @@ PTX_INTRINSICS_FN void red_shared_cluster_max_s32(uint32_t address, int32_t valu
       : : "r"(address), "r"(value) PTX_INTRINSICS_PASTED(,) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(red_shared_cluster_max_s32, SM90_PTX78);
-#endif
-}
-
-/// Atomically keeps the greater of `value` and the s64 at a shared::cluster address.
-/// `red.shared::cluster.max.s64`, PTX ISA 9.7.15.6, ABI id i8591.
-/// Needs PTX 7.8 on sm_90 or newer.
-/// Qualifiers and safety: as for `red_min_u64`.
-template <class... With>
-PTX_INTRINSICS_FN PTX_INTRINSICS_WARN_REMOTE_WIDE_ATOMIC void red_shared_cluster_max_s64(uint32_t address, int64_t value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX78
-  PTX_INTRINSICS_QUALIFIED(94e74bef, "red.shared::cluster.max.s64");
-  asm volatile(PTX_INTRINSICS_OPCODE("red.shared::cluster.max.s64", 2) " [%0], %1;"
-      : : "r"(address), "l"(value) PTX_INTRINSICS_PASTED(,) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE(red_shared_cluster_max_s64, SM90_PTX78);
-#endif
-}
-
-/// Atomically counts up, wrapping from `value` to 0, the u32 at a shared::cluster address.
-/// `red.shared::cluster.inc.u32`, PTX ISA 9.7.15.6, ABI id i8592.
-/// Needs PTX 7.8 on sm_90 or newer.
-/// Qualifiers and safety: as for `red_global_add_u32`.
-template <class... With>
-PTX_INTRINSICS_FN void red_shared_cluster_inc_u32(uint32_t address, uint32_t value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX78
-  PTX_INTRINSICS_QUALIFIED(94e74bef, "red.shared::cluster.inc.u32");
-  asm volatile(PTX_INTRINSICS_OPCODE("red.shared::cluster.inc.u32", 2) " [%0], %1;"
-      : : "r"(address), "r"(value) PTX_INTRINSICS_PASTED(,) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE(red_shared_cluster_inc_u32, SM90_PTX78);
-#endif
-}
-
-/// Atomically counts down, wrapping from 0 to `value`, the u32 at a shared::cluster address.
-/// `red.shared::cluster.dec.u32`, PTX ISA 9.7.15.6, ABI id i8593.
-/// Needs PTX 7.8 on sm_90 or newer.
-/// Qualifiers and safety: as for `red_global_add_u32`.
-template <class... With>
-PTX_INTRINSICS_FN void red_shared_cluster_dec_u32(uint32_t address, uint32_t value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX78
-  PTX_INTRINSICS_QUALIFIED(94e74bef, "red.shared::cluster.dec.u32");
-  asm volatile(PTX_INTRINSICS_OPCODE("red.shared::cluster.dec.u32", 2) " [%0], %1;"
-      : : "r"(address), "r"(value) PTX_INTRINSICS_PASTED(,) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE(red_shared_cluster_dec_u32, SM90_PTX78);
-#endif
-}
-
-/// Atomically ands `value` into the b32 at a shared::cluster address.
-/// `red.shared::cluster.and.b32`, PTX ISA 9.7.15.6, ABI id i8594.
-/// Needs PTX 7.8 on sm_90 or newer.
-/// Qualifiers and safety: as for `red_global_add_u32`.
-template <class... With>
-PTX_INTRINSICS_FN void red_shared_cluster_and_b32(uint32_t address, operand::b32 value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX78
-  PTX_INTRINSICS_QUALIFIED(94e74bef, "red.shared::cluster.and.b32");
-  asm volatile(PTX_INTRINSICS_OPCODE("red.shared::cluster.and.b32", 2) " [%0], %1;"
-      : : "r"(address), "r"(value.bits) PTX_INTRINSICS_PASTED(,) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE(red_shared_cluster_and_b32, SM90_PTX78);
-#endif
-}
-
-/// Atomically ands `value` into the b64 at a shared::cluster address.
-/// `red.shared::cluster.and.b64`, PTX ISA 9.7.15.6, ABI id i8595.
-/// Needs PTX 7.8 on sm_90 or newer.
-/// Qualifiers and safety: as for `red_min_u64`.
-template <class... With>
-PTX_INTRINSICS_FN PTX_INTRINSICS_WARN_REMOTE_WIDE_ATOMIC void red_shared_cluster_and_b64(uint32_t address, operand::b64 value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX78
-  PTX_INTRINSICS_QUALIFIED(94e74bef, "red.shared::cluster.and.b64");
-  asm volatile(PTX_INTRINSICS_OPCODE("red.shared::cluster.and.b64", 2) " [%0], %1;"
-      : : "r"(address), "l"(value.bits) PTX_INTRINSICS_PASTED(,) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE(red_shared_cluster_and_b64, SM90_PTX78);
 #endif
 }
 
@@ -3943,8 +3772,13 @@ PTX_INTRINSICS_FN void red_shared_cluster_or_b32(uint32_t address, operand::b32 
 
 /// Atomically ors `value` into the b64 at a shared::cluster address.
 /// `red.shared::cluster.or.b64`, PTX ISA 9.7.15.6, ABI id i8597.
+/// Known fault: ptxas 11.8 and later makes the update a plain load and store, in another CTA's
+/// shared memory; have the CTA that owns the memory do it, or loop over atom.cas.b64.
 /// Needs PTX 7.8 on sm_90 or newer.
-/// Qualifiers and safety: as for `red_min_u64`.
+/// Qualifiers: relaxed|release, cta|cluster|gpu|sys.
+/// Unsafe: `address` must be valid and aligned, and not in another CTA's shared memory, where
+/// ptxas 13.4 makes the update a plain load and store. Any access that races with this one must
+/// be atomic, and each must have a scope that includes the other's thread.
 template <class... With>
 PTX_INTRINSICS_FN PTX_INTRINSICS_WARN_REMOTE_WIDE_ATOMIC void red_shared_cluster_or_b64(uint32_t address, operand::b64 value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX78
@@ -3956,41 +3790,11 @@ PTX_INTRINSICS_FN PTX_INTRINSICS_WARN_REMOTE_WIDE_ATOMIC void red_shared_cluster
 #endif
 }
 
-/// Atomically xors `value` into the b32 at a shared::cluster address.
-/// `red.shared::cluster.xor.b32`, PTX ISA 9.7.15.6, ABI id i8598.
-/// Needs PTX 7.8 on sm_90 or newer.
-/// Qualifiers and safety: as for `red_global_add_u32`.
-template <class... With>
-PTX_INTRINSICS_FN void red_shared_cluster_xor_b32(uint32_t address, operand::b32 value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX78
-  PTX_INTRINSICS_QUALIFIED(94e74bef, "red.shared::cluster.xor.b32");
-  asm volatile(PTX_INTRINSICS_OPCODE("red.shared::cluster.xor.b32", 2) " [%0], %1;"
-      : : "r"(address), "r"(value.bits) PTX_INTRINSICS_PASTED(,) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE(red_shared_cluster_xor_b32, SM90_PTX78);
-#endif
-}
-
-/// Atomically xors `value` into the b64 at a shared::cluster address.
-/// `red.shared::cluster.xor.b64`, PTX ISA 9.7.15.6, ABI id i8599.
-/// Needs PTX 7.8 on sm_90 or newer.
-/// Qualifiers and safety: as for `red_min_u64`.
-template <class... With>
-PTX_INTRINSICS_FN PTX_INTRINSICS_WARN_REMOTE_WIDE_ATOMIC void red_shared_cluster_xor_b64(uint32_t address, operand::b64 value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX78
-  PTX_INTRINSICS_QUALIFIED(94e74bef, "red.shared::cluster.xor.b64");
-  asm volatile(PTX_INTRINSICS_OPCODE("red.shared::cluster.xor.b64", 2) " [%0], %1;"
-      : : "r"(address), "l"(value.bits) PTX_INTRINSICS_PASTED(,) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE(red_shared_cluster_xor_b64, SM90_PTX78);
-#endif
-}
-
 /// Atomically, lane by lane, adds `value` to the 2 f32 at a global address, under a cache
 /// policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `red.global.add.L2::cache_hint.v2.f32`, PTX ISA 9.7.15.6, ABI id i8738.
 /// Needs PTX 8.1 on sm_90 or newer.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// Qualifiers: relaxed|release, cta|cluster|gpu|sys.
 /// Unsafe: `address` must be global memory, aligned for the whole vector. Any access that races
 /// with this one must be atomic, and each must have a scope that includes the other's thread.
@@ -4007,10 +3811,12 @@ PTX_INTRINSICS_FN void red_global_add_l2_cache_hint_v2_f32(operand::f32_x2_ptr a
 
 /// Atomically, lane by lane, adds `value` to the 4 f32 at a global address, under a cache
 /// policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `red.global.add.L2::cache_hint.v4.f32`, PTX ISA 9.7.15.6, ABI id i8739.
 /// Needs PTX 8.1 on sm_90 or newer.
-/// Qualifiers and safety: as for `red_global_add_l2_cache_hint_v2_f32`.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
+/// Qualifiers: relaxed|release, cta|cluster|gpu|sys.
+/// Unsafe: `address` must be global memory, aligned for the whole vector. Any access that races
+/// with this one must be atomic, and each must have a scope that includes the other's thread.
 template <class... With>
 PTX_INTRINSICS_FN void red_global_add_l2_cache_hint_v4_f32(operand::f32_x4_ptr address, const operand::f32_x4& value, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM90_PTX81
@@ -4040,46 +3846,14 @@ PTX_INTRINSICS_FN void red_relaxed_sys_global_add_noftz_v2_bf16x2(operand::bf16x
 #endif
 }
 
-/// Atomically, lane by lane, adds `value` to the 2 f32 at a global address, under a cache
-/// policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
-/// `red.global.add.noftz.L2::cache_hint.v2.f32`, PTX ISA 9.7.15.6, ABI id i8752.
-/// Needs PTX 9.4 on sm_90 or newer.
-/// Qualifiers and safety: as for `red_global_add_l2_cache_hint_v2_f32`.
-template <class... With>
-PTX_INTRINSICS_FN void red_global_add_noftz_l2_cache_hint_v2_f32(operand::f32_x2_ptr address, const operand::f32_x2& value, operand::b64 policy) {
-#if PTX_INTRINSICS_GATE_SM90_PTX94
-  PTX_INTRINSICS_QUALIFIED(06a589b6, "red.global.add.noftz.L2::cache_hint.v2.f32");
-  asm volatile(PTX_INTRINSICS_OPCODE("red.global.add.noftz.L2::cache_hint.v2.f32", 4) " [%0], {%1, %2}, %3;"
-      : : "l"(address.bits), "f"(value.bits[0]), "f"(value.bits[1]), "l"(policy.bits) PTX_INTRINSICS_PASTED(,) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE(red_global_add_noftz_l2_cache_hint_v2_f32, SM90_PTX94);
-#endif
-}
-
-/// Atomically, lane by lane, adds `value` to the 2 f16 at a global address, under a cache
-/// policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
-/// `red.global.add.noftz.L2::cache_hint.v2.f16`, PTX ISA 9.7.15.6, ABI id i8753.
-/// Needs PTX 8.1 on sm_90 or newer.
-/// Qualifiers and safety: as for `red_global_add_l2_cache_hint_v2_f32`.
-template <class... With>
-PTX_INTRINSICS_FN void red_global_add_noftz_l2_cache_hint_v2_f16(operand::f16_x2_ptr address, const operand::f16_x2& value, operand::b64 policy) {
-#if PTX_INTRINSICS_GATE_SM90_PTX81
-  PTX_INTRINSICS_QUALIFIED(06a589b6, "red.global.add.noftz.L2::cache_hint.v2.f16");
-  asm volatile(PTX_INTRINSICS_OPCODE("red.global.add.noftz.L2::cache_hint.v2.f16", 4) " [%0], {%1, %2}, %3;"
-      : : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]), "l"(policy.bits) PTX_INTRINSICS_PASTED(,) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE(red_global_add_noftz_l2_cache_hint_v2_f16, SM90_PTX81);
-#endif
-}
-
 /// Atomically, lane by lane, adds `value` to the 2 f16x2 at a global address, under a cache
 /// policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `red.global.add.noftz.L2::cache_hint.v2.f16x2`, PTX ISA 9.7.15.6, ABI id i8754.
 /// Needs PTX 8.1 on sm_90 or newer.
-/// Qualifiers and safety: as for `red_global_add_l2_cache_hint_v2_f32`.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
+/// Qualifiers: relaxed|release, cta|cluster|gpu|sys.
+/// Unsafe: `address` must be global memory, aligned for the whole vector. Any access that races
+/// with this one must be atomic, and each must have a scope that includes the other's thread.
 template <class... With>
 PTX_INTRINSICS_FN void red_global_add_noftz_l2_cache_hint_v2_f16x2(operand::f16x2_x2_ptr address, const operand::f16x2_x2& value, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM90_PTX81
@@ -4091,29 +3865,14 @@ PTX_INTRINSICS_FN void red_global_add_noftz_l2_cache_hint_v2_f16x2(operand::f16x
 #endif
 }
 
-/// Atomically, lane by lane, adds `value` to the 2 bf16 at a global address, under a cache
-/// policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
-/// `red.global.add.noftz.L2::cache_hint.v2.bf16`, PTX ISA 9.7.15.6, ABI id i8755.
-/// Needs PTX 8.1 on sm_90 or newer.
-/// Qualifiers and safety: as for `red_global_add_l2_cache_hint_v2_f32`.
-template <class... With>
-PTX_INTRINSICS_FN void red_global_add_noftz_l2_cache_hint_v2_bf16(operand::bf16_x2_ptr address, const operand::bf16_x2& value, operand::b64 policy) {
-#if PTX_INTRINSICS_GATE_SM90_PTX81
-  PTX_INTRINSICS_QUALIFIED(06a589b6, "red.global.add.noftz.L2::cache_hint.v2.bf16");
-  asm volatile(PTX_INTRINSICS_OPCODE("red.global.add.noftz.L2::cache_hint.v2.bf16", 4) " [%0], {%1, %2}, %3;"
-      : : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]), "l"(policy.bits) PTX_INTRINSICS_PASTED(,) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE(red_global_add_noftz_l2_cache_hint_v2_bf16, SM90_PTX81);
-#endif
-}
-
 /// Atomically, lane by lane, adds `value` to the 2 bf16x2 at a global address, under a cache
 /// policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `red.global.add.noftz.L2::cache_hint.v2.bf16x2`, PTX ISA 9.7.15.6, ABI id i8756.
 /// Needs PTX 8.1 on sm_90 or newer.
-/// Qualifiers and safety: as for `red_global_add_l2_cache_hint_v2_f32`.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
+/// Qualifiers: relaxed|release, cta|cluster|gpu|sys.
+/// Unsafe: `address` must be global memory, aligned for the whole vector. Any access that races
+/// with this one must be atomic, and each must have a scope that includes the other's thread.
 template <class... With>
 PTX_INTRINSICS_FN void red_global_add_noftz_l2_cache_hint_v2_bf16x2(operand::bf16x2_x2_ptr address, const operand::bf16x2_x2& value, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM90_PTX81
@@ -4125,50 +3884,14 @@ PTX_INTRINSICS_FN void red_global_add_noftz_l2_cache_hint_v2_bf16x2(operand::bf1
 #endif
 }
 
-/// Atomically, lane by lane, adds `value` to the 4 f32 at a global address, under a cache
-/// policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
-/// `red.global.add.noftz.L2::cache_hint.v4.f32`, PTX ISA 9.7.15.6, ABI id i8757.
-/// Needs PTX 9.4 on sm_90 or newer.
-/// Qualifiers and safety: as for `red_global_add_l2_cache_hint_v2_f32`.
-template <class... With>
-PTX_INTRINSICS_FN void red_global_add_noftz_l2_cache_hint_v4_f32(operand::f32_x4_ptr address, const operand::f32_x4& value, operand::b64 policy) {
-#if PTX_INTRINSICS_GATE_SM90_PTX94
-  PTX_INTRINSICS_QUALIFIED(06a589b6, "red.global.add.noftz.L2::cache_hint.v4.f32");
-  asm volatile(PTX_INTRINSICS_OPCODE("red.global.add.noftz.L2::cache_hint.v4.f32", 6) " [%0], {%1, %2, %3, %4}, %5;"
-      :
-      : "l"(address.bits), "f"(value.bits[0]), "f"(value.bits[1]), "f"(value.bits[2]),
-        "f"(value.bits[3]), "l"(policy.bits) PTX_INTRINSICS_PASTED(,) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE(red_global_add_noftz_l2_cache_hint_v4_f32, SM90_PTX94);
-#endif
-}
-
-/// Atomically, lane by lane, adds `value` to the 4 f16 at a global address, under a cache
-/// policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
-/// `red.global.add.noftz.L2::cache_hint.v4.f16`, PTX ISA 9.7.15.6, ABI id i8758.
-/// Needs PTX 8.1 on sm_90 or newer.
-/// Qualifiers and safety: as for `red_global_add_l2_cache_hint_v2_f32`.
-template <class... With>
-PTX_INTRINSICS_FN void red_global_add_noftz_l2_cache_hint_v4_f16(operand::f16_x4_ptr address, const operand::f16_x4& value, operand::b64 policy) {
-#if PTX_INTRINSICS_GATE_SM90_PTX81
-  PTX_INTRINSICS_QUALIFIED(06a589b6, "red.global.add.noftz.L2::cache_hint.v4.f16");
-  asm volatile(PTX_INTRINSICS_OPCODE("red.global.add.noftz.L2::cache_hint.v4.f16", 6) " [%0], {%1, %2, %3, %4}, %5;"
-      :
-      : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]), "h"(value.bits[2]),
-        "h"(value.bits[3]), "l"(policy.bits) PTX_INTRINSICS_PASTED(,) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE(red_global_add_noftz_l2_cache_hint_v4_f16, SM90_PTX81);
-#endif
-}
-
 /// Atomically, lane by lane, adds `value` to the 4 f16x2 at a global address, under a cache
 /// policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `red.global.add.noftz.L2::cache_hint.v4.f16x2`, PTX ISA 9.7.15.6, ABI id i8759.
 /// Needs PTX 8.1 on sm_90 or newer.
-/// Qualifiers and safety: as for `red_global_add_l2_cache_hint_v2_f32`.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
+/// Qualifiers: relaxed|release, cta|cluster|gpu|sys.
+/// Unsafe: `address` must be global memory, aligned for the whole vector. Any access that races
+/// with this one must be atomic, and each must have a scope that includes the other's thread.
 template <class... With>
 PTX_INTRINSICS_FN void red_global_add_noftz_l2_cache_hint_v4_f16x2(operand::f16x2_x4_ptr address, const operand::f16x2_x4& value, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM90_PTX81
@@ -4182,31 +3905,14 @@ PTX_INTRINSICS_FN void red_global_add_noftz_l2_cache_hint_v4_f16x2(operand::f16x
 #endif
 }
 
-/// Atomically, lane by lane, adds `value` to the 4 bf16 at a global address, under a cache
-/// policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
-/// `red.global.add.noftz.L2::cache_hint.v4.bf16`, PTX ISA 9.7.15.6, ABI id i8760.
-/// Needs PTX 8.1 on sm_90 or newer.
-/// Qualifiers and safety: as for `red_global_add_l2_cache_hint_v2_f32`.
-template <class... With>
-PTX_INTRINSICS_FN void red_global_add_noftz_l2_cache_hint_v4_bf16(operand::bf16_x4_ptr address, const operand::bf16_x4& value, operand::b64 policy) {
-#if PTX_INTRINSICS_GATE_SM90_PTX81
-  PTX_INTRINSICS_QUALIFIED(06a589b6, "red.global.add.noftz.L2::cache_hint.v4.bf16");
-  asm volatile(PTX_INTRINSICS_OPCODE("red.global.add.noftz.L2::cache_hint.v4.bf16", 6) " [%0], {%1, %2, %3, %4}, %5;"
-      :
-      : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]), "h"(value.bits[2]),
-        "h"(value.bits[3]), "l"(policy.bits) PTX_INTRINSICS_PASTED(,) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE(red_global_add_noftz_l2_cache_hint_v4_bf16, SM90_PTX81);
-#endif
-}
-
 /// Atomically, lane by lane, adds `value` to the 4 bf16x2 at a global address, under a cache
 /// policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `red.global.add.noftz.L2::cache_hint.v4.bf16x2`, PTX ISA 9.7.15.6, ABI id i8761.
 /// Needs PTX 8.1 on sm_90 or newer.
-/// Qualifiers and safety: as for `red_global_add_l2_cache_hint_v2_f32`.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
+/// Qualifiers: relaxed|release, cta|cluster|gpu|sys.
+/// Unsafe: `address` must be global memory, aligned for the whole vector. Any access that races
+/// with this one must be atomic, and each must have a scope that includes the other's thread.
 template <class... With>
 PTX_INTRINSICS_FN void red_global_add_noftz_l2_cache_hint_v4_bf16x2(operand::bf16x2_x4_ptr address, const operand::bf16x2_x4& value, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM90_PTX81
@@ -4217,46 +3923,6 @@ PTX_INTRINSICS_FN void red_global_add_noftz_l2_cache_hint_v4_bf16x2(operand::bf1
         "r"(value.bits[3]), "l"(policy.bits) PTX_INTRINSICS_PASTED(,) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(red_global_add_noftz_l2_cache_hint_v4_bf16x2, SM90_PTX81);
-#endif
-}
-
-/// Atomically, lane by lane, adds `value` to the 8 f16 at a global address, under a cache
-/// policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
-/// `red.global.add.noftz.L2::cache_hint.v8.f16`, PTX ISA 9.7.15.6, ABI id i8762.
-/// Needs PTX 8.1 on sm_90 or newer.
-/// Qualifiers and safety: as for `red_global_add_l2_cache_hint_v2_f32`.
-template <class... With>
-PTX_INTRINSICS_FN void red_global_add_noftz_l2_cache_hint_v8_f16(operand::f16_x8_ptr address, const operand::f16_x8& value, operand::b64 policy) {
-#if PTX_INTRINSICS_GATE_SM90_PTX81
-  PTX_INTRINSICS_QUALIFIED(06a589b6, "red.global.add.noftz.L2::cache_hint.v8.f16");
-  asm volatile(PTX_INTRINSICS_OPCODE("red.global.add.noftz.L2::cache_hint.v8.f16", 10) " [%0], {%1, %2, %3, %4, %5, %6, %7, %8}, %9;"
-      :
-      : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]), "h"(value.bits[2]),
-        "h"(value.bits[3]), "h"(value.bits[4]), "h"(value.bits[5]), "h"(value.bits[6]),
-        "h"(value.bits[7]), "l"(policy.bits) PTX_INTRINSICS_PASTED(,) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE(red_global_add_noftz_l2_cache_hint_v8_f16, SM90_PTX81);
-#endif
-}
-
-/// Atomically, lane by lane, adds `value` to the 8 bf16 at a global address, under a cache
-/// policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
-/// `red.global.add.noftz.L2::cache_hint.v8.bf16`, PTX ISA 9.7.15.6, ABI id i8763.
-/// Needs PTX 8.1 on sm_90 or newer.
-/// Qualifiers and safety: as for `red_global_add_l2_cache_hint_v2_f32`.
-template <class... With>
-PTX_INTRINSICS_FN void red_global_add_noftz_l2_cache_hint_v8_bf16(operand::bf16_x8_ptr address, const operand::bf16_x8& value, operand::b64 policy) {
-#if PTX_INTRINSICS_GATE_SM90_PTX81
-  PTX_INTRINSICS_QUALIFIED(06a589b6, "red.global.add.noftz.L2::cache_hint.v8.bf16");
-  asm volatile(PTX_INTRINSICS_OPCODE("red.global.add.noftz.L2::cache_hint.v8.bf16", 10) " [%0], {%1, %2, %3, %4, %5, %6, %7, %8}, %9;"
-      :
-      : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]), "h"(value.bits[2]),
-        "h"(value.bits[3]), "h"(value.bits[4]), "h"(value.bits[5]), "h"(value.bits[6]),
-        "h"(value.bits[7]), "l"(policy.bits) PTX_INTRINSICS_PASTED(,) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE(red_global_add_noftz_l2_cache_hint_v8_bf16, SM90_PTX81);
 #endif
 }
 
@@ -4400,6 +4066,9 @@ PTX_INTRINSICS_FN typename detail::ResultOf<uint16_t, With...>::Type atom_add_no
 
 /// Atomically adds `value` to the bf16x2 at a generic address, and gives what was there.
 /// `atom.add.noftz.bf16x2`, PTX ISA 9.7.15.5, ABI id i8367.
+/// Known fault: ptxas 11.8 and later adds the bits as one integer and not atomically, in
+/// another CTA's shared memory; have the CTA that owns the memory do it, or loop over
+/// atom.cas.b32.
 /// Needs PTX 7.8 on sm_90 or newer.
 /// Qualifiers: relaxed|acquire|release|acq_rel, cta|cluster|gpu|sys.
 /// Unsafe: `address` must be valid and aligned, and not in another CTA's shared memory, where
@@ -4540,6 +4209,9 @@ PTX_INTRINSICS_FN void red_add_noftz_bf16(operand::bf16_ptr address, operand::bf
 
 /// Atomically adds `value` to the bf16x2 at a generic address.
 /// `red.add.noftz.bf16x2`, PTX ISA 9.7.15.6, ABI id i8536.
+/// Known fault: ptxas 11.8 and later adds the bits as one integer and not atomically, in
+/// another CTA's shared memory; have the CTA that owns the memory do it, or loop over
+/// atom.cas.b32.
 /// Needs PTX 7.8 on sm_90 or newer.
 /// Qualifiers: relaxed|release, cta|cluster|gpu|sys.
 /// Unsafe: `address` must be valid and aligned, and not in another CTA's shared memory, where
@@ -4593,24 +4265,6 @@ PTX_INTRINSICS_FN operand::registers_f32_x4 atom_global_add_v4_f32(operand::f32_
   return out_;
 #else
   PTX_INTRINSICS_REFUSE_STRICT(atom_global_add_v4_f32, SM90_PTX81);
-#endif
-}
-
-/// Atomically, lane by lane, adds `value` to the 2 f32 at a global address, and gives what was
-/// there.
-/// `atom.global.add.noftz.v2.f32`, PTX ISA 9.7.15.5, ABI id i8604.
-/// Needs PTX 9.4 on sm_90 or newer.
-/// Qualifiers and safety: as for `atom_global_add_v2_f32`.
-template <class... With>
-PTX_INTRINSICS_FN operand::registers_f32_x2 atom_global_add_noftz_v2_f32(operand::f32_x2_ptr address, const operand::f32_x2& value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX94
-  PTX_INTRINSICS_QUALIFIED(2e73c554, "atom.global.add.noftz.v2.f32");
-  Registers<float, 2> out_;
-  asm volatile(PTX_INTRINSICS_OPCODE("atom.global.add.noftz.v2.f32", 5) " {%0, %1}, [%2], {%3, %4};"
-      : "=f"(out_[0]), "=f"(out_[1]) : "l"(address.bits), "f"(value.bits[0]), "f"(value.bits[1]) PTX_INTRINSICS_PASTED(,) : "memory");
-  return out_;
-#else
-  PTX_INTRINSICS_REFUSE_STRICT(atom_global_add_noftz_v2_f32, SM90_PTX94);
 #endif
 }
 
@@ -4683,26 +4337,6 @@ PTX_INTRINSICS_FN Registers<typename detail::ResultOf<uint32_t, With...>::Type, 
   return detail::give<operand::bf16x2>(out_);
 #else
   PTX_INTRINSICS_REFUSE_STRICT(atom_global_add_noftz_v2_bf16x2, SM90_PTX81);
-#endif
-}
-
-/// Atomically, lane by lane, adds `value` to the 4 f32 at a global address, and gives what was
-/// there.
-/// `atom.global.add.noftz.v4.f32`, PTX ISA 9.7.15.5, ABI id i8609.
-/// Needs PTX 9.4 on sm_90 or newer.
-/// Qualifiers and safety: as for `atom_global_add_v2_f32`.
-template <class... With>
-PTX_INTRINSICS_FN operand::registers_f32_x4 atom_global_add_noftz_v4_f32(operand::f32_x4_ptr address, const operand::f32_x4& value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX94
-  PTX_INTRINSICS_QUALIFIED(2e73c554, "atom.global.add.noftz.v4.f32");
-  Registers<float, 4> out_;
-  asm volatile(PTX_INTRINSICS_OPCODE("atom.global.add.noftz.v4.f32", 9) " {%0, %1, %2, %3}, [%4], {%5, %6, %7, %8};"
-      : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
-      : "l"(address.bits), "f"(value.bits[0]), "f"(value.bits[1]), "f"(value.bits[2]),
-        "f"(value.bits[3]) PTX_INTRINSICS_PASTED(,) : "memory");
-  return out_;
-#else
-  PTX_INTRINSICS_REFUSE_STRICT(atom_global_add_noftz_v4_f32, SM90_PTX94);
 #endif
 }
 
@@ -4795,7 +4429,15 @@ template <class... With>
 PTX_INTRINSICS_FN Registers<typename detail::ResultOf<uint16_t, With...>::Type, 8> atom_global_add_noftz_v8_f16(operand::f16_x8_ptr address, const operand::f16_x8& value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX81
   PTX_INTRINSICS_QUALIFIED(f6359e84, "atom.global.add.noftz.v8.f16");
-  PTX_INTRINSICS_SHARED(79b56dbc, "atom.global.add.noftz.v8.f16");
+  Registers<uint16_t, 8> out_;
+  auto& v0_ = out_.values;
+  asm volatile(PTX_INTRINSICS_OPCODE("atom.global.add.noftz.v8.f16", 17) " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], {%9, %10, %11, %12, %13, %14, %15, %16};"
+      : "=h"(v0_[0]), "=h"(v0_[1]), "=h"(v0_[2]), "=h"(v0_[3]), "=h"(v0_[4]), "=h"(v0_[5]),
+        "=h"(v0_[6]), "=h"(v0_[7])
+      : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]), "h"(value.bits[2]),
+        "h"(value.bits[3]), "h"(value.bits[4]), "h"(value.bits[5]), "h"(value.bits[6]),
+        "h"(value.bits[7]) PTX_INTRINSICS_PASTED(,) : "memory");
+  return detail::give<operand::f16>(out_);
 #else
   PTX_INTRINSICS_REFUSE_STRICT(atom_global_add_noftz_v8_f16, SM90_PTX81);
 #endif
@@ -4810,161 +4452,17 @@ template <class... With>
 PTX_INTRINSICS_FN Registers<typename detail::ResultOf<uint16_t, With...>::Type, 8> atom_global_add_noftz_v8_bf16(operand::bf16_x8_ptr address, const operand::bf16_x8& value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX81
   PTX_INTRINSICS_QUALIFIED(f6359e84, "atom.global.add.noftz.v8.bf16");
-  PTX_INTRINSICS_SHARED(66a6e1c2, "atom.global.add.noftz.v8.bf16");
+  Registers<uint16_t, 8> out_;
+  auto& v0_ = out_.values;
+  asm volatile(PTX_INTRINSICS_OPCODE("atom.global.add.noftz.v8.bf16", 17) " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], {%9, %10, %11, %12, %13, %14, %15, %16};"
+      : "=h"(v0_[0]), "=h"(v0_[1]), "=h"(v0_[2]), "=h"(v0_[3]), "=h"(v0_[4]), "=h"(v0_[5]),
+        "=h"(v0_[6]), "=h"(v0_[7])
+      : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]), "h"(value.bits[2]),
+        "h"(value.bits[3]), "h"(value.bits[4]), "h"(value.bits[5]), "h"(value.bits[6]),
+        "h"(value.bits[7]) PTX_INTRINSICS_PASTED(,) : "memory");
+  return detail::give<operand::bf16>(out_);
 #else
   PTX_INTRINSICS_REFUSE_STRICT(atom_global_add_noftz_v8_bf16, SM90_PTX81);
-#endif
-}
-
-/// Atomically, lane by lane, keeps the lesser of `value` and the 2 f16x2 at a global address,
-/// and gives what was there.
-/// `atom.global.min.noftz.v2.f16x2`, PTX ISA 9.7.15.5, ABI id i8629.
-/// Needs PTX 8.1 on sm_90 or newer.
-/// Qualifiers and safety: as for `atom_global_add_v2_f32`.
-template <class... With>
-PTX_INTRINSICS_FN Registers<typename detail::ResultOf<uint32_t, With...>::Type, 2> atom_global_min_noftz_v2_f16x2(operand::f16x2_x2_ptr address, const operand::f16x2_x2& value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX81
-  PTX_INTRINSICS_QUALIFIED(f6359e84, "atom.global.min.noftz.v2.f16x2");
-  Registers<uint32_t, 2> out_;
-  asm volatile(PTX_INTRINSICS_OPCODE("atom.global.min.noftz.v2.f16x2", 5) " {%0, %1}, [%2], {%3, %4};"
-      : "=r"(out_[0]), "=r"(out_[1]) : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]) PTX_INTRINSICS_PASTED(,) : "memory");
-  return detail::give<operand::f16x2>(out_);
-#else
-  PTX_INTRINSICS_REFUSE_STRICT(atom_global_min_noftz_v2_f16x2, SM90_PTX81);
-#endif
-}
-
-/// Atomically, lane by lane, keeps the lesser of `value` and the 2 bf16x2 at a global address,
-/// and gives what was there.
-/// `atom.global.min.noftz.v2.bf16x2`, PTX ISA 9.7.15.5, ABI id i8631.
-/// Needs PTX 8.1 on sm_90 or newer.
-/// Qualifiers and safety: as for `atom_global_add_v2_f32`.
-template <class... With>
-PTX_INTRINSICS_FN Registers<typename detail::ResultOf<uint32_t, With...>::Type, 2> atom_global_min_noftz_v2_bf16x2(operand::bf16x2_x2_ptr address, const operand::bf16x2_x2& value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX81
-  PTX_INTRINSICS_QUALIFIED(f6359e84, "atom.global.min.noftz.v2.bf16x2");
-  Registers<uint32_t, 2> out_;
-  asm volatile(PTX_INTRINSICS_OPCODE("atom.global.min.noftz.v2.bf16x2", 5) " {%0, %1}, [%2], {%3, %4};"
-      : "=r"(out_[0]), "=r"(out_[1]) : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]) PTX_INTRINSICS_PASTED(,) : "memory");
-  return detail::give<operand::bf16x2>(out_);
-#else
-  PTX_INTRINSICS_REFUSE_STRICT(atom_global_min_noftz_v2_bf16x2, SM90_PTX81);
-#endif
-}
-
-/// Atomically, lane by lane, keeps the lesser of `value` and the 4 f16x2 at a global address,
-/// and gives what was there.
-/// `atom.global.min.noftz.v4.f16x2`, PTX ISA 9.7.15.5, ABI id i8633.
-/// Needs PTX 8.1 on sm_90 or newer.
-/// Qualifiers and safety: as for `atom_global_add_v2_f32`.
-template <class... With>
-PTX_INTRINSICS_FN Registers<typename detail::ResultOf<uint32_t, With...>::Type, 4> atom_global_min_noftz_v4_f16x2(operand::f16x2_x4_ptr address, const operand::f16x2_x4& value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX81
-  PTX_INTRINSICS_QUALIFIED(f6359e84, "atom.global.min.noftz.v4.f16x2");
-  Registers<uint32_t, 4> out_;
-  asm volatile(PTX_INTRINSICS_OPCODE("atom.global.min.noftz.v4.f16x2", 9) " {%0, %1, %2, %3}, [%4], {%5, %6, %7, %8};"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
-      : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]), "r"(value.bits[2]),
-        "r"(value.bits[3]) PTX_INTRINSICS_PASTED(,) : "memory");
-  return detail::give<operand::f16x2>(out_);
-#else
-  PTX_INTRINSICS_REFUSE_STRICT(atom_global_min_noftz_v4_f16x2, SM90_PTX81);
-#endif
-}
-
-/// Atomically, lane by lane, keeps the lesser of `value` and the 4 bf16x2 at a global address,
-/// and gives what was there.
-/// `atom.global.min.noftz.v4.bf16x2`, PTX ISA 9.7.15.5, ABI id i8635.
-/// Needs PTX 8.1 on sm_90 or newer.
-/// Qualifiers and safety: as for `atom_global_add_v2_f32`.
-template <class... With>
-PTX_INTRINSICS_FN Registers<typename detail::ResultOf<uint32_t, With...>::Type, 4> atom_global_min_noftz_v4_bf16x2(operand::bf16x2_x4_ptr address, const operand::bf16x2_x4& value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX81
-  PTX_INTRINSICS_QUALIFIED(f6359e84, "atom.global.min.noftz.v4.bf16x2");
-  Registers<uint32_t, 4> out_;
-  asm volatile(PTX_INTRINSICS_OPCODE("atom.global.min.noftz.v4.bf16x2", 9) " {%0, %1, %2, %3}, [%4], {%5, %6, %7, %8};"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
-      : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]), "r"(value.bits[2]),
-        "r"(value.bits[3]) PTX_INTRINSICS_PASTED(,) : "memory");
-  return detail::give<operand::bf16x2>(out_);
-#else
-  PTX_INTRINSICS_REFUSE_STRICT(atom_global_min_noftz_v4_bf16x2, SM90_PTX81);
-#endif
-}
-
-/// Atomically, lane by lane, keeps the greater of `value` and the 2 f16x2 at a global address,
-/// and gives what was there.
-/// `atom.global.max.noftz.v2.f16x2`, PTX ISA 9.7.15.5, ABI id i8649.
-/// Needs PTX 8.1 on sm_90 or newer.
-/// Qualifiers and safety: as for `atom_global_add_v2_f32`.
-template <class... With>
-PTX_INTRINSICS_FN Registers<typename detail::ResultOf<uint32_t, With...>::Type, 2> atom_global_max_noftz_v2_f16x2(operand::f16x2_x2_ptr address, const operand::f16x2_x2& value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX81
-  PTX_INTRINSICS_QUALIFIED(f6359e84, "atom.global.max.noftz.v2.f16x2");
-  Registers<uint32_t, 2> out_;
-  asm volatile(PTX_INTRINSICS_OPCODE("atom.global.max.noftz.v2.f16x2", 5) " {%0, %1}, [%2], {%3, %4};"
-      : "=r"(out_[0]), "=r"(out_[1]) : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]) PTX_INTRINSICS_PASTED(,) : "memory");
-  return detail::give<operand::f16x2>(out_);
-#else
-  PTX_INTRINSICS_REFUSE_STRICT(atom_global_max_noftz_v2_f16x2, SM90_PTX81);
-#endif
-}
-
-/// Atomically, lane by lane, keeps the greater of `value` and the 2 bf16x2 at a global address,
-/// and gives what was there.
-/// `atom.global.max.noftz.v2.bf16x2`, PTX ISA 9.7.15.5, ABI id i8651.
-/// Needs PTX 8.1 on sm_90 or newer.
-/// Qualifiers and safety: as for `atom_global_add_v2_f32`.
-template <class... With>
-PTX_INTRINSICS_FN Registers<typename detail::ResultOf<uint32_t, With...>::Type, 2> atom_global_max_noftz_v2_bf16x2(operand::bf16x2_x2_ptr address, const operand::bf16x2_x2& value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX81
-  PTX_INTRINSICS_QUALIFIED(f6359e84, "atom.global.max.noftz.v2.bf16x2");
-  Registers<uint32_t, 2> out_;
-  asm volatile(PTX_INTRINSICS_OPCODE("atom.global.max.noftz.v2.bf16x2", 5) " {%0, %1}, [%2], {%3, %4};"
-      : "=r"(out_[0]), "=r"(out_[1]) : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]) PTX_INTRINSICS_PASTED(,) : "memory");
-  return detail::give<operand::bf16x2>(out_);
-#else
-  PTX_INTRINSICS_REFUSE_STRICT(atom_global_max_noftz_v2_bf16x2, SM90_PTX81);
-#endif
-}
-
-/// Atomically, lane by lane, keeps the greater of `value` and the 4 f16x2 at a global address,
-/// and gives what was there.
-/// `atom.global.max.noftz.v4.f16x2`, PTX ISA 9.7.15.5, ABI id i8653.
-/// Needs PTX 8.1 on sm_90 or newer.
-/// Qualifiers and safety: as for `atom_global_add_v2_f32`.
-template <class... With>
-PTX_INTRINSICS_FN Registers<typename detail::ResultOf<uint32_t, With...>::Type, 4> atom_global_max_noftz_v4_f16x2(operand::f16x2_x4_ptr address, const operand::f16x2_x4& value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX81
-  PTX_INTRINSICS_QUALIFIED(f6359e84, "atom.global.max.noftz.v4.f16x2");
-  Registers<uint32_t, 4> out_;
-  asm volatile(PTX_INTRINSICS_OPCODE("atom.global.max.noftz.v4.f16x2", 9) " {%0, %1, %2, %3}, [%4], {%5, %6, %7, %8};"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
-      : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]), "r"(value.bits[2]),
-        "r"(value.bits[3]) PTX_INTRINSICS_PASTED(,) : "memory");
-  return detail::give<operand::f16x2>(out_);
-#else
-  PTX_INTRINSICS_REFUSE_STRICT(atom_global_max_noftz_v4_f16x2, SM90_PTX81);
-#endif
-}
-
-/// Atomically, lane by lane, keeps the greater of `value` and the 4 bf16x2 at a global address,
-/// and gives what was there.
-/// `atom.global.max.noftz.v4.bf16x2`, PTX ISA 9.7.15.5, ABI id i8655.
-/// Needs PTX 8.1 on sm_90 or newer.
-/// Qualifiers and safety: as for `atom_global_add_v2_f32`.
-template <class... With>
-PTX_INTRINSICS_FN Registers<typename detail::ResultOf<uint32_t, With...>::Type, 4> atom_global_max_noftz_v4_bf16x2(operand::bf16x2_x4_ptr address, const operand::bf16x2_x4& value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX81
-  PTX_INTRINSICS_QUALIFIED(f6359e84, "atom.global.max.noftz.v4.bf16x2");
-  Registers<uint32_t, 4> out_;
-  asm volatile(PTX_INTRINSICS_OPCODE("atom.global.max.noftz.v4.bf16x2", 9) " {%0, %1, %2, %3}, [%4], {%5, %6, %7, %8};"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
-      : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]), "r"(value.bits[2]),
-        "r"(value.bits[3]) PTX_INTRINSICS_PASTED(,) : "memory");
-  return detail::give<operand::bf16x2>(out_);
-#else
-  PTX_INTRINSICS_REFUSE_STRICT(atom_global_max_noftz_v4_bf16x2, SM90_PTX81);
 #endif
 }
 
@@ -5006,230 +4504,12 @@ PTX_INTRINSICS_FN operand::registers_f32_x4 atom_add_v4_f32(operand::f32_x4_ptr 
 #endif
 }
 
-/// Atomically, lane by lane, adds `value` to the 2 f32 at a generic address, and gives what was
-/// there.
-/// `atom.add.noftz.v2.f32`, PTX ISA 9.7.15.5, ABI id i8672.
-/// Needs PTX 9.4 on sm_90 or newer.
-/// Qualifiers and safety: as for `atom_global_add_v2_f32`.
-template <class... With>
-PTX_INTRINSICS_FN operand::registers_f32_x2 atom_add_noftz_v2_f32(operand::f32_x2_ptr address, const operand::f32_x2& value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX94
-  PTX_INTRINSICS_QUALIFIED(2e73c554, "atom.add.noftz.v2.f32");
-  Registers<float, 2> out_;
-  asm volatile(PTX_INTRINSICS_OPCODE("atom.add.noftz.v2.f32", 5) " {%0, %1}, [%2], {%3, %4};"
-      : "=f"(out_[0]), "=f"(out_[1]) : "l"(address.bits), "f"(value.bits[0]), "f"(value.bits[1]) PTX_INTRINSICS_PASTED(,) : "memory");
-  return out_;
-#else
-  PTX_INTRINSICS_REFUSE_STRICT(atom_add_noftz_v2_f32, SM90_PTX94);
-#endif
-}
-
-/// Atomically, lane by lane, adds `value` to the 2 f16 at a generic address, and gives what was
-/// there.
-/// `atom.add.noftz.v2.f16`, PTX ISA 9.7.15.5, ABI id i8673.
-/// Needs PTX 8.1 on sm_90 or newer.
-/// Qualifiers and safety: as for `atom_global_add_v2_f32`.
-template <class... With>
-PTX_INTRINSICS_FN Registers<typename detail::ResultOf<uint16_t, With...>::Type, 2> atom_add_noftz_v2_f16(operand::f16_x2_ptr address, const operand::f16_x2& value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX81
-  PTX_INTRINSICS_QUALIFIED(f6359e84, "atom.add.noftz.v2.f16");
-  Registers<uint16_t, 2> out_;
-  asm volatile(PTX_INTRINSICS_OPCODE("atom.add.noftz.v2.f16", 5) " {%0, %1}, [%2], {%3, %4};"
-      : "=h"(out_[0]), "=h"(out_[1]) : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]) PTX_INTRINSICS_PASTED(,) : "memory");
-  return detail::give<operand::f16>(out_);
-#else
-  PTX_INTRINSICS_REFUSE_STRICT(atom_add_noftz_v2_f16, SM90_PTX81);
-#endif
-}
-
-/// Atomically, lane by lane, adds `value` to the 2 f16x2 at a generic address, and gives what
-/// was there.
-/// `atom.add.noftz.v2.f16x2`, PTX ISA 9.7.15.5, ABI id i8674.
-/// Needs PTX 8.1 on sm_90 or newer.
-/// Qualifiers and safety: as for `atom_global_add_v2_f32`.
-template <class... With>
-PTX_INTRINSICS_FN Registers<typename detail::ResultOf<uint32_t, With...>::Type, 2> atom_add_noftz_v2_f16x2(operand::f16x2_x2_ptr address, const operand::f16x2_x2& value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX81
-  PTX_INTRINSICS_QUALIFIED(f6359e84, "atom.add.noftz.v2.f16x2");
-  Registers<uint32_t, 2> out_;
-  asm volatile(PTX_INTRINSICS_OPCODE("atom.add.noftz.v2.f16x2", 5) " {%0, %1}, [%2], {%3, %4};"
-      : "=r"(out_[0]), "=r"(out_[1]) : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]) PTX_INTRINSICS_PASTED(,) : "memory");
-  return detail::give<operand::f16x2>(out_);
-#else
-  PTX_INTRINSICS_REFUSE_STRICT(atom_add_noftz_v2_f16x2, SM90_PTX81);
-#endif
-}
-
-/// Atomically, lane by lane, adds `value` to the 2 bf16 at a generic address, and gives what
-/// was there.
-/// `atom.add.noftz.v2.bf16`, PTX ISA 9.7.15.5, ABI id i8675.
-/// Needs PTX 8.1 on sm_90 or newer.
-/// Qualifiers and safety: as for `atom_global_add_v2_f32`.
-template <class... With>
-PTX_INTRINSICS_FN Registers<typename detail::ResultOf<uint16_t, With...>::Type, 2> atom_add_noftz_v2_bf16(operand::bf16_x2_ptr address, const operand::bf16_x2& value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX81
-  PTX_INTRINSICS_QUALIFIED(f6359e84, "atom.add.noftz.v2.bf16");
-  Registers<uint16_t, 2> out_;
-  asm volatile(PTX_INTRINSICS_OPCODE("atom.add.noftz.v2.bf16", 5) " {%0, %1}, [%2], {%3, %4};"
-      : "=h"(out_[0]), "=h"(out_[1]) : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]) PTX_INTRINSICS_PASTED(,) : "memory");
-  return detail::give<operand::bf16>(out_);
-#else
-  PTX_INTRINSICS_REFUSE_STRICT(atom_add_noftz_v2_bf16, SM90_PTX81);
-#endif
-}
-
-/// Atomically, lane by lane, adds `value` to the 2 bf16x2 at a generic address, and gives what
-/// was there.
-/// `atom.add.noftz.v2.bf16x2`, PTX ISA 9.7.15.5, ABI id i8676.
-/// Needs PTX 8.1 on sm_90 or newer.
-/// Qualifiers and safety: as for `atom_global_add_v2_f32`.
-template <class... With>
-PTX_INTRINSICS_FN Registers<typename detail::ResultOf<uint32_t, With...>::Type, 2> atom_add_noftz_v2_bf16x2(operand::bf16x2_x2_ptr address, const operand::bf16x2_x2& value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX81
-  PTX_INTRINSICS_QUALIFIED(f6359e84, "atom.add.noftz.v2.bf16x2");
-  Registers<uint32_t, 2> out_;
-  asm volatile(PTX_INTRINSICS_OPCODE("atom.add.noftz.v2.bf16x2", 5) " {%0, %1}, [%2], {%3, %4};"
-      : "=r"(out_[0]), "=r"(out_[1]) : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]) PTX_INTRINSICS_PASTED(,) : "memory");
-  return detail::give<operand::bf16x2>(out_);
-#else
-  PTX_INTRINSICS_REFUSE_STRICT(atom_add_noftz_v2_bf16x2, SM90_PTX81);
-#endif
-}
-
-/// Atomically, lane by lane, adds `value` to the 4 f32 at a generic address, and gives what was
-/// there.
-/// `atom.add.noftz.v4.f32`, PTX ISA 9.7.15.5, ABI id i8677.
-/// Needs PTX 9.4 on sm_90 or newer.
-/// Qualifiers and safety: as for `atom_global_add_v2_f32`.
-template <class... With>
-PTX_INTRINSICS_FN operand::registers_f32_x4 atom_add_noftz_v4_f32(operand::f32_x4_ptr address, const operand::f32_x4& value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX94
-  PTX_INTRINSICS_QUALIFIED(2e73c554, "atom.add.noftz.v4.f32");
-  Registers<float, 4> out_;
-  asm volatile(PTX_INTRINSICS_OPCODE("atom.add.noftz.v4.f32", 9) " {%0, %1, %2, %3}, [%4], {%5, %6, %7, %8};"
-      : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
-      : "l"(address.bits), "f"(value.bits[0]), "f"(value.bits[1]), "f"(value.bits[2]),
-        "f"(value.bits[3]) PTX_INTRINSICS_PASTED(,) : "memory");
-  return out_;
-#else
-  PTX_INTRINSICS_REFUSE_STRICT(atom_add_noftz_v4_f32, SM90_PTX94);
-#endif
-}
-
-/// Atomically, lane by lane, adds `value` to the 4 f16 at a generic address, and gives what was
-/// there.
-/// `atom.add.noftz.v4.f16`, PTX ISA 9.7.15.5, ABI id i8678.
-/// Needs PTX 8.1 on sm_90 or newer.
-/// Qualifiers and safety: as for `atom_global_add_v2_f32`.
-template <class... With>
-PTX_INTRINSICS_FN Registers<typename detail::ResultOf<uint16_t, With...>::Type, 4> atom_add_noftz_v4_f16(operand::f16_x4_ptr address, const operand::f16_x4& value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX81
-  PTX_INTRINSICS_QUALIFIED(f6359e84, "atom.add.noftz.v4.f16");
-  Registers<uint16_t, 4> out_;
-  asm volatile(PTX_INTRINSICS_OPCODE("atom.add.noftz.v4.f16", 9) " {%0, %1, %2, %3}, [%4], {%5, %6, %7, %8};"
-      : "=h"(out_[0]), "=h"(out_[1]), "=h"(out_[2]), "=h"(out_[3])
-      : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]), "h"(value.bits[2]),
-        "h"(value.bits[3]) PTX_INTRINSICS_PASTED(,) : "memory");
-  return detail::give<operand::f16>(out_);
-#else
-  PTX_INTRINSICS_REFUSE_STRICT(atom_add_noftz_v4_f16, SM90_PTX81);
-#endif
-}
-
-/// Atomically, lane by lane, adds `value` to the 4 f16x2 at a generic address, and gives what
-/// was there.
-/// `atom.add.noftz.v4.f16x2`, PTX ISA 9.7.15.5, ABI id i8679.
-/// Needs PTX 8.1 on sm_90 or newer.
-/// Qualifiers and safety: as for `atom_global_add_v2_f32`.
-template <class... With>
-PTX_INTRINSICS_FN Registers<typename detail::ResultOf<uint32_t, With...>::Type, 4> atom_add_noftz_v4_f16x2(operand::f16x2_x4_ptr address, const operand::f16x2_x4& value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX81
-  PTX_INTRINSICS_QUALIFIED(f6359e84, "atom.add.noftz.v4.f16x2");
-  Registers<uint32_t, 4> out_;
-  asm volatile(PTX_INTRINSICS_OPCODE("atom.add.noftz.v4.f16x2", 9) " {%0, %1, %2, %3}, [%4], {%5, %6, %7, %8};"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
-      : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]), "r"(value.bits[2]),
-        "r"(value.bits[3]) PTX_INTRINSICS_PASTED(,) : "memory");
-  return detail::give<operand::f16x2>(out_);
-#else
-  PTX_INTRINSICS_REFUSE_STRICT(atom_add_noftz_v4_f16x2, SM90_PTX81);
-#endif
-}
-
-/// Atomically, lane by lane, adds `value` to the 4 bf16 at a generic address, and gives what
-/// was there.
-/// `atom.add.noftz.v4.bf16`, PTX ISA 9.7.15.5, ABI id i8680.
-/// Needs PTX 8.1 on sm_90 or newer.
-/// Qualifiers and safety: as for `atom_global_add_v2_f32`.
-template <class... With>
-PTX_INTRINSICS_FN Registers<typename detail::ResultOf<uint16_t, With...>::Type, 4> atom_add_noftz_v4_bf16(operand::bf16_x4_ptr address, const operand::bf16_x4& value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX81
-  PTX_INTRINSICS_QUALIFIED(f6359e84, "atom.add.noftz.v4.bf16");
-  Registers<uint16_t, 4> out_;
-  asm volatile(PTX_INTRINSICS_OPCODE("atom.add.noftz.v4.bf16", 9) " {%0, %1, %2, %3}, [%4], {%5, %6, %7, %8};"
-      : "=h"(out_[0]), "=h"(out_[1]), "=h"(out_[2]), "=h"(out_[3])
-      : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]), "h"(value.bits[2]),
-        "h"(value.bits[3]) PTX_INTRINSICS_PASTED(,) : "memory");
-  return detail::give<operand::bf16>(out_);
-#else
-  PTX_INTRINSICS_REFUSE_STRICT(atom_add_noftz_v4_bf16, SM90_PTX81);
-#endif
-}
-
-/// Atomically, lane by lane, adds `value` to the 4 bf16x2 at a generic address, and gives what
-/// was there.
-/// `atom.add.noftz.v4.bf16x2`, PTX ISA 9.7.15.5, ABI id i8681.
-/// Needs PTX 8.1 on sm_90 or newer.
-/// Qualifiers and safety: as for `atom_global_add_v2_f32`.
-template <class... With>
-PTX_INTRINSICS_FN Registers<typename detail::ResultOf<uint32_t, With...>::Type, 4> atom_add_noftz_v4_bf16x2(operand::bf16x2_x4_ptr address, const operand::bf16x2_x4& value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX81
-  PTX_INTRINSICS_QUALIFIED(f6359e84, "atom.add.noftz.v4.bf16x2");
-  Registers<uint32_t, 4> out_;
-  asm volatile(PTX_INTRINSICS_OPCODE("atom.add.noftz.v4.bf16x2", 9) " {%0, %1, %2, %3}, [%4], {%5, %6, %7, %8};"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
-      : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]), "r"(value.bits[2]),
-        "r"(value.bits[3]) PTX_INTRINSICS_PASTED(,) : "memory");
-  return detail::give<operand::bf16x2>(out_);
-#else
-  PTX_INTRINSICS_REFUSE_STRICT(atom_add_noftz_v4_bf16x2, SM90_PTX81);
-#endif
-}
-
-/// Atomically, lane by lane, adds `value` to the 8 f16 at a generic address, and gives what was
-/// there.
-/// `atom.add.noftz.v8.f16`, PTX ISA 9.7.15.5, ABI id i8682.
-/// Needs PTX 8.1 on sm_90 or newer.
-/// Qualifiers and safety: as for `atom_global_add_v2_f32`.
-template <class... With>
-PTX_INTRINSICS_FN Registers<typename detail::ResultOf<uint16_t, With...>::Type, 8> atom_add_noftz_v8_f16(operand::f16_x8_ptr address, const operand::f16_x8& value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX81
-  PTX_INTRINSICS_QUALIFIED(f6359e84, "atom.add.noftz.v8.f16");
-  PTX_INTRINSICS_SHARED(79b56dbc, "atom.add.noftz.v8.f16");
-#else
-  PTX_INTRINSICS_REFUSE_STRICT(atom_add_noftz_v8_f16, SM90_PTX81);
-#endif
-}
-
-/// Atomically, lane by lane, adds `value` to the 8 bf16 at a generic address, and gives what
-/// was there.
-/// `atom.add.noftz.v8.bf16`, PTX ISA 9.7.15.5, ABI id i8683.
-/// Needs PTX 8.1 on sm_90 or newer.
-/// Qualifiers and safety: as for `atom_global_add_v2_f32`.
-template <class... With>
-PTX_INTRINSICS_FN Registers<typename detail::ResultOf<uint16_t, With...>::Type, 8> atom_add_noftz_v8_bf16(operand::bf16_x8_ptr address, const operand::bf16_x8& value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX81
-  PTX_INTRINSICS_QUALIFIED(f6359e84, "atom.add.noftz.v8.bf16");
-  PTX_INTRINSICS_SHARED(66a6e1c2, "atom.add.noftz.v8.bf16");
-#else
-  PTX_INTRINSICS_REFUSE_STRICT(atom_add_noftz_v8_bf16, SM90_PTX81);
-#endif
-}
-
 /// Atomically, lane by lane, adds `value` to the 2 f32 at a global address.
 /// `red.global.add.v2.f32`, PTX ISA 9.7.15.6, ABI id i8736.
 /// Needs PTX 8.1 on sm_90 or newer.
-/// Qualifiers and safety: as for `red_global_add_l2_cache_hint_v2_f32`.
+/// Qualifiers: relaxed|release, cta|cluster|gpu|sys.
+/// Unsafe: `address` must be global memory, aligned for the whole vector. Any access that races
+/// with this one must be atomic, and each must have a scope that includes the other's thread.
 template <class... With>
 PTX_INTRINSICS_FN void red_global_add_v2_f32(operand::f32_x2_ptr address, const operand::f32_x2& value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX81
@@ -5244,7 +4524,7 @@ PTX_INTRINSICS_FN void red_global_add_v2_f32(operand::f32_x2_ptr address, const 
 /// Atomically, lane by lane, adds `value` to the 4 f32 at a global address.
 /// `red.global.add.v4.f32`, PTX ISA 9.7.15.6, ABI id i8737.
 /// Needs PTX 8.1 on sm_90 or newer.
-/// Qualifiers and safety: as for `red_global_add_l2_cache_hint_v2_f32`.
+/// Qualifiers and safety: as for `red_global_add_v2_f32`.
 template <class... With>
 PTX_INTRINSICS_FN void red_global_add_v4_f32(operand::f32_x4_ptr address, const operand::f32_x4& value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX81
@@ -5258,25 +4538,10 @@ PTX_INTRINSICS_FN void red_global_add_v4_f32(operand::f32_x4_ptr address, const 
 #endif
 }
 
-/// Atomically, lane by lane, adds `value` to the 2 f32 at a global address.
-/// `red.global.add.noftz.v2.f32`, PTX ISA 9.7.15.6, ABI id i8740.
-/// Needs PTX 9.4 on sm_90 or newer.
-/// Qualifiers and safety: as for `red_global_add_l2_cache_hint_v2_f32`.
-template <class... With>
-PTX_INTRINSICS_FN void red_global_add_noftz_v2_f32(operand::f32_x2_ptr address, const operand::f32_x2& value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX94
-  PTX_INTRINSICS_QUALIFIED(06a589b6, "red.global.add.noftz.v2.f32");
-  asm volatile(PTX_INTRINSICS_OPCODE("red.global.add.noftz.v2.f32", 3) " [%0], {%1, %2};"
-      : : "l"(address.bits), "f"(value.bits[0]), "f"(value.bits[1]) PTX_INTRINSICS_PASTED(,) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE_STRICT(red_global_add_noftz_v2_f32, SM90_PTX94);
-#endif
-}
-
 /// Atomically, lane by lane, adds `value` to the 2 f16 at a global address.
 /// `red.global.add.noftz.v2.f16`, PTX ISA 9.7.15.6, ABI id i8741.
 /// Needs PTX 8.1 on sm_90 or newer.
-/// Qualifiers and safety: as for `red_global_add_l2_cache_hint_v2_f32`.
+/// Qualifiers and safety: as for `red_global_add_v2_f32`.
 template <class... With>
 PTX_INTRINSICS_FN void red_global_add_noftz_v2_f16(operand::f16_x2_ptr address, const operand::f16_x2& value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX81
@@ -5291,7 +4556,7 @@ PTX_INTRINSICS_FN void red_global_add_noftz_v2_f16(operand::f16_x2_ptr address, 
 /// Atomically, lane by lane, adds `value` to the 2 f16x2 at a global address.
 /// `red.global.add.noftz.v2.f16x2`, PTX ISA 9.7.15.6, ABI id i8742.
 /// Needs PTX 8.1 on sm_90 or newer.
-/// Qualifiers and safety: as for `red_global_add_l2_cache_hint_v2_f32`.
+/// Qualifiers and safety: as for `red_global_add_v2_f32`.
 template <class... With>
 PTX_INTRINSICS_FN void red_global_add_noftz_v2_f16x2(operand::f16x2_x2_ptr address, const operand::f16x2_x2& value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX81
@@ -5306,7 +4571,7 @@ PTX_INTRINSICS_FN void red_global_add_noftz_v2_f16x2(operand::f16x2_x2_ptr addre
 /// Atomically, lane by lane, adds `value` to the 2 bf16 at a global address.
 /// `red.global.add.noftz.v2.bf16`, PTX ISA 9.7.15.6, ABI id i8743.
 /// Needs PTX 8.1 on sm_90 or newer.
-/// Qualifiers and safety: as for `red_global_add_l2_cache_hint_v2_f32`.
+/// Qualifiers and safety: as for `red_global_add_v2_f32`.
 template <class... With>
 PTX_INTRINSICS_FN void red_global_add_noftz_v2_bf16(operand::bf16_x2_ptr address, const operand::bf16_x2& value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX81
@@ -5321,7 +4586,7 @@ PTX_INTRINSICS_FN void red_global_add_noftz_v2_bf16(operand::bf16_x2_ptr address
 /// Atomically, lane by lane, adds `value` to the 2 bf16x2 at a global address.
 /// `red.global.add.noftz.v2.bf16x2`, PTX ISA 9.7.15.6, ABI id i8744.
 /// Needs PTX 8.1 on sm_90 or newer.
-/// Qualifiers and safety: as for `red_global_add_l2_cache_hint_v2_f32`.
+/// Qualifiers and safety: as for `red_global_add_v2_f32`.
 template <class... With>
 PTX_INTRINSICS_FN void red_global_add_noftz_v2_bf16x2(operand::bf16x2_x2_ptr address, const operand::bf16x2_x2& value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX81
@@ -5333,27 +4598,10 @@ PTX_INTRINSICS_FN void red_global_add_noftz_v2_bf16x2(operand::bf16x2_x2_ptr add
 #endif
 }
 
-/// Atomically, lane by lane, adds `value` to the 4 f32 at a global address.
-/// `red.global.add.noftz.v4.f32`, PTX ISA 9.7.15.6, ABI id i8745.
-/// Needs PTX 9.4 on sm_90 or newer.
-/// Qualifiers and safety: as for `red_global_add_l2_cache_hint_v2_f32`.
-template <class... With>
-PTX_INTRINSICS_FN void red_global_add_noftz_v4_f32(operand::f32_x4_ptr address, const operand::f32_x4& value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX94
-  PTX_INTRINSICS_QUALIFIED(06a589b6, "red.global.add.noftz.v4.f32");
-  asm volatile(PTX_INTRINSICS_OPCODE("red.global.add.noftz.v4.f32", 5) " [%0], {%1, %2, %3, %4};"
-      :
-      : "l"(address.bits), "f"(value.bits[0]), "f"(value.bits[1]), "f"(value.bits[2]),
-        "f"(value.bits[3]) PTX_INTRINSICS_PASTED(,) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE_STRICT(red_global_add_noftz_v4_f32, SM90_PTX94);
-#endif
-}
-
 /// Atomically, lane by lane, adds `value` to the 4 f16 at a global address.
 /// `red.global.add.noftz.v4.f16`, PTX ISA 9.7.15.6, ABI id i8746.
 /// Needs PTX 8.1 on sm_90 or newer.
-/// Qualifiers and safety: as for `red_global_add_l2_cache_hint_v2_f32`.
+/// Qualifiers and safety: as for `red_global_add_v2_f32`.
 template <class... With>
 PTX_INTRINSICS_FN void red_global_add_noftz_v4_f16(operand::f16_x4_ptr address, const operand::f16_x4& value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX81
@@ -5370,7 +4618,7 @@ PTX_INTRINSICS_FN void red_global_add_noftz_v4_f16(operand::f16_x4_ptr address, 
 /// Atomically, lane by lane, adds `value` to the 4 f16x2 at a global address.
 /// `red.global.add.noftz.v4.f16x2`, PTX ISA 9.7.15.6, ABI id i8747.
 /// Needs PTX 8.1 on sm_90 or newer.
-/// Qualifiers and safety: as for `red_global_add_l2_cache_hint_v2_f32`.
+/// Qualifiers and safety: as for `red_global_add_v2_f32`.
 template <class... With>
 PTX_INTRINSICS_FN void red_global_add_noftz_v4_f16x2(operand::f16x2_x4_ptr address, const operand::f16x2_x4& value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX81
@@ -5387,7 +4635,7 @@ PTX_INTRINSICS_FN void red_global_add_noftz_v4_f16x2(operand::f16x2_x4_ptr addre
 /// Atomically, lane by lane, adds `value` to the 4 bf16 at a global address.
 /// `red.global.add.noftz.v4.bf16`, PTX ISA 9.7.15.6, ABI id i8748.
 /// Needs PTX 8.1 on sm_90 or newer.
-/// Qualifiers and safety: as for `red_global_add_l2_cache_hint_v2_f32`.
+/// Qualifiers and safety: as for `red_global_add_v2_f32`.
 template <class... With>
 PTX_INTRINSICS_FN void red_global_add_noftz_v4_bf16(operand::bf16_x4_ptr address, const operand::bf16_x4& value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX81
@@ -5404,7 +4652,7 @@ PTX_INTRINSICS_FN void red_global_add_noftz_v4_bf16(operand::bf16_x4_ptr address
 /// Atomically, lane by lane, adds `value` to the 4 bf16x2 at a global address.
 /// `red.global.add.noftz.v4.bf16x2`, PTX ISA 9.7.15.6, ABI id i8749.
 /// Needs PTX 8.1 on sm_90 or newer.
-/// Qualifiers and safety: as for `red_global_add_l2_cache_hint_v2_f32`.
+/// Qualifiers and safety: as for `red_global_add_v2_f32`.
 template <class... With>
 PTX_INTRINSICS_FN void red_global_add_noftz_v4_bf16x2(operand::bf16x2_x4_ptr address, const operand::bf16x2_x4& value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX81
@@ -5421,7 +4669,7 @@ PTX_INTRINSICS_FN void red_global_add_noftz_v4_bf16x2(operand::bf16x2_x4_ptr add
 /// Atomically, lane by lane, adds `value` to the 8 f16 at a global address.
 /// `red.global.add.noftz.v8.f16`, PTX ISA 9.7.15.6, ABI id i8750.
 /// Needs PTX 8.1 on sm_90 or newer.
-/// Qualifiers and safety: as for `red_global_add_l2_cache_hint_v2_f32`.
+/// Qualifiers and safety: as for `red_global_add_v2_f32`.
 template <class... With>
 PTX_INTRINSICS_FN void red_global_add_noftz_v8_f16(operand::f16_x8_ptr address, const operand::f16_x8& value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX81
@@ -5439,7 +4687,7 @@ PTX_INTRINSICS_FN void red_global_add_noftz_v8_f16(operand::f16_x8_ptr address, 
 /// Atomically, lane by lane, adds `value` to the 8 bf16 at a global address.
 /// `red.global.add.noftz.v8.bf16`, PTX ISA 9.7.15.6, ABI id i8751.
 /// Needs PTX 8.1 on sm_90 or newer.
-/// Qualifiers and safety: as for `red_global_add_l2_cache_hint_v2_f32`.
+/// Qualifiers and safety: as for `red_global_add_v2_f32`.
 template <class... With>
 PTX_INTRINSICS_FN void red_global_add_noftz_v8_bf16(operand::bf16_x8_ptr address, const operand::bf16_x8& value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX81
@@ -5454,138 +4702,10 @@ PTX_INTRINSICS_FN void red_global_add_noftz_v8_bf16(operand::bf16_x8_ptr address
 #endif
 }
 
-/// Atomically, lane by lane, keeps the lesser of `value` and the 2 f16x2 at a global address.
-/// `red.global.min.noftz.v2.f16x2`, PTX ISA 9.7.15.6, ABI id i8765.
-/// Needs PTX 8.1 on sm_90 or newer.
-/// Qualifiers and safety: as for `red_global_add_l2_cache_hint_v2_f32`.
-template <class... With>
-PTX_INTRINSICS_FN void red_global_min_noftz_v2_f16x2(operand::f16x2_x2_ptr address, const operand::f16x2_x2& value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX81
-  PTX_INTRINSICS_QUALIFIED(06a589b6, "red.global.min.noftz.v2.f16x2");
-  asm volatile(PTX_INTRINSICS_OPCODE("red.global.min.noftz.v2.f16x2", 3) " [%0], {%1, %2};"
-      : : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]) PTX_INTRINSICS_PASTED(,) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE_STRICT(red_global_min_noftz_v2_f16x2, SM90_PTX81);
-#endif
-}
-
-/// Atomically, lane by lane, keeps the lesser of `value` and the 2 bf16x2 at a global address.
-/// `red.global.min.noftz.v2.bf16x2`, PTX ISA 9.7.15.6, ABI id i8767.
-/// Needs PTX 8.1 on sm_90 or newer.
-/// Qualifiers and safety: as for `red_global_add_l2_cache_hint_v2_f32`.
-template <class... With>
-PTX_INTRINSICS_FN void red_global_min_noftz_v2_bf16x2(operand::bf16x2_x2_ptr address, const operand::bf16x2_x2& value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX81
-  PTX_INTRINSICS_QUALIFIED(06a589b6, "red.global.min.noftz.v2.bf16x2");
-  asm volatile(PTX_INTRINSICS_OPCODE("red.global.min.noftz.v2.bf16x2", 3) " [%0], {%1, %2};"
-      : : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]) PTX_INTRINSICS_PASTED(,) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE_STRICT(red_global_min_noftz_v2_bf16x2, SM90_PTX81);
-#endif
-}
-
-/// Atomically, lane by lane, keeps the lesser of `value` and the 4 f16x2 at a global address.
-/// `red.global.min.noftz.v4.f16x2`, PTX ISA 9.7.15.6, ABI id i8769.
-/// Needs PTX 8.1 on sm_90 or newer.
-/// Qualifiers and safety: as for `red_global_add_l2_cache_hint_v2_f32`.
-template <class... With>
-PTX_INTRINSICS_FN void red_global_min_noftz_v4_f16x2(operand::f16x2_x4_ptr address, const operand::f16x2_x4& value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX81
-  PTX_INTRINSICS_QUALIFIED(06a589b6, "red.global.min.noftz.v4.f16x2");
-  asm volatile(PTX_INTRINSICS_OPCODE("red.global.min.noftz.v4.f16x2", 5) " [%0], {%1, %2, %3, %4};"
-      :
-      : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]), "r"(value.bits[2]),
-        "r"(value.bits[3]) PTX_INTRINSICS_PASTED(,) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE_STRICT(red_global_min_noftz_v4_f16x2, SM90_PTX81);
-#endif
-}
-
-/// Atomically, lane by lane, keeps the lesser of `value` and the 4 bf16x2 at a global address.
-/// `red.global.min.noftz.v4.bf16x2`, PTX ISA 9.7.15.6, ABI id i8771.
-/// Needs PTX 8.1 on sm_90 or newer.
-/// Qualifiers and safety: as for `red_global_add_l2_cache_hint_v2_f32`.
-template <class... With>
-PTX_INTRINSICS_FN void red_global_min_noftz_v4_bf16x2(operand::bf16x2_x4_ptr address, const operand::bf16x2_x4& value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX81
-  PTX_INTRINSICS_QUALIFIED(06a589b6, "red.global.min.noftz.v4.bf16x2");
-  asm volatile(PTX_INTRINSICS_OPCODE("red.global.min.noftz.v4.bf16x2", 5) " [%0], {%1, %2, %3, %4};"
-      :
-      : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]), "r"(value.bits[2]),
-        "r"(value.bits[3]) PTX_INTRINSICS_PASTED(,) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE_STRICT(red_global_min_noftz_v4_bf16x2, SM90_PTX81);
-#endif
-}
-
-/// Atomically, lane by lane, keeps the greater of `value` and the 2 f16x2 at a global address.
-/// `red.global.max.noftz.v2.f16x2`, PTX ISA 9.7.15.6, ABI id i8785.
-/// Needs PTX 8.1 on sm_90 or newer.
-/// Qualifiers and safety: as for `red_global_add_l2_cache_hint_v2_f32`.
-template <class... With>
-PTX_INTRINSICS_FN void red_global_max_noftz_v2_f16x2(operand::f16x2_x2_ptr address, const operand::f16x2_x2& value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX81
-  PTX_INTRINSICS_QUALIFIED(06a589b6, "red.global.max.noftz.v2.f16x2");
-  asm volatile(PTX_INTRINSICS_OPCODE("red.global.max.noftz.v2.f16x2", 3) " [%0], {%1, %2};"
-      : : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]) PTX_INTRINSICS_PASTED(,) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE_STRICT(red_global_max_noftz_v2_f16x2, SM90_PTX81);
-#endif
-}
-
-/// Atomically, lane by lane, keeps the greater of `value` and the 2 bf16x2 at a global address.
-/// `red.global.max.noftz.v2.bf16x2`, PTX ISA 9.7.15.6, ABI id i8787.
-/// Needs PTX 8.1 on sm_90 or newer.
-/// Qualifiers and safety: as for `red_global_add_l2_cache_hint_v2_f32`.
-template <class... With>
-PTX_INTRINSICS_FN void red_global_max_noftz_v2_bf16x2(operand::bf16x2_x2_ptr address, const operand::bf16x2_x2& value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX81
-  PTX_INTRINSICS_QUALIFIED(06a589b6, "red.global.max.noftz.v2.bf16x2");
-  asm volatile(PTX_INTRINSICS_OPCODE("red.global.max.noftz.v2.bf16x2", 3) " [%0], {%1, %2};"
-      : : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]) PTX_INTRINSICS_PASTED(,) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE_STRICT(red_global_max_noftz_v2_bf16x2, SM90_PTX81);
-#endif
-}
-
-/// Atomically, lane by lane, keeps the greater of `value` and the 4 f16x2 at a global address.
-/// `red.global.max.noftz.v4.f16x2`, PTX ISA 9.7.15.6, ABI id i8789.
-/// Needs PTX 8.1 on sm_90 or newer.
-/// Qualifiers and safety: as for `red_global_add_l2_cache_hint_v2_f32`.
-template <class... With>
-PTX_INTRINSICS_FN void red_global_max_noftz_v4_f16x2(operand::f16x2_x4_ptr address, const operand::f16x2_x4& value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX81
-  PTX_INTRINSICS_QUALIFIED(06a589b6, "red.global.max.noftz.v4.f16x2");
-  asm volatile(PTX_INTRINSICS_OPCODE("red.global.max.noftz.v4.f16x2", 5) " [%0], {%1, %2, %3, %4};"
-      :
-      : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]), "r"(value.bits[2]),
-        "r"(value.bits[3]) PTX_INTRINSICS_PASTED(,) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE_STRICT(red_global_max_noftz_v4_f16x2, SM90_PTX81);
-#endif
-}
-
-/// Atomically, lane by lane, keeps the greater of `value` and the 4 bf16x2 at a global address.
-/// `red.global.max.noftz.v4.bf16x2`, PTX ISA 9.7.15.6, ABI id i8791.
-/// Needs PTX 8.1 on sm_90 or newer.
-/// Qualifiers and safety: as for `red_global_add_l2_cache_hint_v2_f32`.
-template <class... With>
-PTX_INTRINSICS_FN void red_global_max_noftz_v4_bf16x2(operand::bf16x2_x4_ptr address, const operand::bf16x2_x4& value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX81
-  PTX_INTRINSICS_QUALIFIED(06a589b6, "red.global.max.noftz.v4.bf16x2");
-  asm volatile(PTX_INTRINSICS_OPCODE("red.global.max.noftz.v4.bf16x2", 5) " [%0], {%1, %2, %3, %4};"
-      :
-      : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]), "r"(value.bits[2]),
-        "r"(value.bits[3]) PTX_INTRINSICS_PASTED(,) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE_STRICT(red_global_max_noftz_v4_bf16x2, SM90_PTX81);
-#endif
-}
-
 /// Atomically, lane by lane, adds `value` to the 2 f32 at a generic address.
 /// `red.add.v2.f32`, PTX ISA 9.7.15.6, ABI id i8804.
 /// Needs PTX 8.1 on sm_90 or newer.
-/// Qualifiers and safety: as for `red_global_add_l2_cache_hint_v2_f32`.
+/// Qualifiers and safety: as for `red_global_add_v2_f32`.
 template <class... With>
 PTX_INTRINSICS_FN void red_add_v2_f32(operand::f32_x2_ptr address, const operand::f32_x2& value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX81
@@ -5600,7 +4720,7 @@ PTX_INTRINSICS_FN void red_add_v2_f32(operand::f32_x2_ptr address, const operand
 /// Atomically, lane by lane, adds `value` to the 4 f32 at a generic address.
 /// `red.add.v4.f32`, PTX ISA 9.7.15.6, ABI id i8805.
 /// Needs PTX 8.1 on sm_90 or newer.
-/// Qualifiers and safety: as for `red_global_add_l2_cache_hint_v2_f32`.
+/// Qualifiers and safety: as for `red_global_add_v2_f32`.
 template <class... With>
 PTX_INTRINSICS_FN void red_add_v4_f32(operand::f32_x4_ptr address, const operand::f32_x4& value) {
 #if PTX_INTRINSICS_GATE_SM90_PTX81
@@ -5614,218 +4734,22 @@ PTX_INTRINSICS_FN void red_add_v4_f32(operand::f32_x4_ptr address, const operand
 #endif
 }
 
-/// Atomically, lane by lane, adds `value` to the 2 f32 at a generic address.
-/// `red.add.noftz.v2.f32`, PTX ISA 9.7.15.6, ABI id i8808.
-/// Needs PTX 9.4 on sm_90 or newer.
-/// Qualifiers and safety: as for `red_global_add_l2_cache_hint_v2_f32`.
-template <class... With>
-PTX_INTRINSICS_FN void red_add_noftz_v2_f32(operand::f32_x2_ptr address, const operand::f32_x2& value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX94
-  PTX_INTRINSICS_QUALIFIED(06a589b6, "red.add.noftz.v2.f32");
-  asm volatile(PTX_INTRINSICS_OPCODE("red.add.noftz.v2.f32", 3) " [%0], {%1, %2};"
-      : : "l"(address.bits), "f"(value.bits[0]), "f"(value.bits[1]) PTX_INTRINSICS_PASTED(,) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE_STRICT(red_add_noftz_v2_f32, SM90_PTX94);
-#endif
-}
-
-/// Atomically, lane by lane, adds `value` to the 2 f16 at a generic address.
-/// `red.add.noftz.v2.f16`, PTX ISA 9.7.15.6, ABI id i8809.
-/// Needs PTX 8.1 on sm_90 or newer.
-/// Qualifiers and safety: as for `red_global_add_l2_cache_hint_v2_f32`.
-template <class... With>
-PTX_INTRINSICS_FN void red_add_noftz_v2_f16(operand::f16_x2_ptr address, const operand::f16_x2& value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX81
-  PTX_INTRINSICS_QUALIFIED(06a589b6, "red.add.noftz.v2.f16");
-  asm volatile(PTX_INTRINSICS_OPCODE("red.add.noftz.v2.f16", 3) " [%0], {%1, %2};"
-      : : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]) PTX_INTRINSICS_PASTED(,) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE_STRICT(red_add_noftz_v2_f16, SM90_PTX81);
-#endif
-}
-
-/// Atomically, lane by lane, adds `value` to the 2 f16x2 at a generic address.
-/// `red.add.noftz.v2.f16x2`, PTX ISA 9.7.15.6, ABI id i8810.
-/// Needs PTX 8.1 on sm_90 or newer.
-/// Qualifiers and safety: as for `red_global_add_l2_cache_hint_v2_f32`.
-template <class... With>
-PTX_INTRINSICS_FN void red_add_noftz_v2_f16x2(operand::f16x2_x2_ptr address, const operand::f16x2_x2& value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX81
-  PTX_INTRINSICS_QUALIFIED(06a589b6, "red.add.noftz.v2.f16x2");
-  asm volatile(PTX_INTRINSICS_OPCODE("red.add.noftz.v2.f16x2", 3) " [%0], {%1, %2};"
-      : : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]) PTX_INTRINSICS_PASTED(,) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE_STRICT(red_add_noftz_v2_f16x2, SM90_PTX81);
-#endif
-}
-
-/// Atomically, lane by lane, adds `value` to the 2 bf16 at a generic address.
-/// `red.add.noftz.v2.bf16`, PTX ISA 9.7.15.6, ABI id i8811.
-/// Needs PTX 8.1 on sm_90 or newer.
-/// Qualifiers and safety: as for `red_global_add_l2_cache_hint_v2_f32`.
-template <class... With>
-PTX_INTRINSICS_FN void red_add_noftz_v2_bf16(operand::bf16_x2_ptr address, const operand::bf16_x2& value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX81
-  PTX_INTRINSICS_QUALIFIED(06a589b6, "red.add.noftz.v2.bf16");
-  asm volatile(PTX_INTRINSICS_OPCODE("red.add.noftz.v2.bf16", 3) " [%0], {%1, %2};"
-      : : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]) PTX_INTRINSICS_PASTED(,) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE_STRICT(red_add_noftz_v2_bf16, SM90_PTX81);
-#endif
-}
-
-/// Atomically, lane by lane, adds `value` to the 2 bf16x2 at a generic address.
-/// `red.add.noftz.v2.bf16x2`, PTX ISA 9.7.15.6, ABI id i8812.
-/// Needs PTX 8.1 on sm_90 or newer.
-/// Qualifiers and safety: as for `red_global_add_l2_cache_hint_v2_f32`.
-template <class... With>
-PTX_INTRINSICS_FN void red_add_noftz_v2_bf16x2(operand::bf16x2_x2_ptr address, const operand::bf16x2_x2& value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX81
-  PTX_INTRINSICS_QUALIFIED(06a589b6, "red.add.noftz.v2.bf16x2");
-  asm volatile(PTX_INTRINSICS_OPCODE("red.add.noftz.v2.bf16x2", 3) " [%0], {%1, %2};"
-      : : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]) PTX_INTRINSICS_PASTED(,) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE_STRICT(red_add_noftz_v2_bf16x2, SM90_PTX81);
-#endif
-}
-
-/// Atomically, lane by lane, adds `value` to the 4 f32 at a generic address.
-/// `red.add.noftz.v4.f32`, PTX ISA 9.7.15.6, ABI id i8813.
-/// Needs PTX 9.4 on sm_90 or newer.
-/// Qualifiers and safety: as for `red_global_add_l2_cache_hint_v2_f32`.
-template <class... With>
-PTX_INTRINSICS_FN void red_add_noftz_v4_f32(operand::f32_x4_ptr address, const operand::f32_x4& value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX94
-  PTX_INTRINSICS_QUALIFIED(06a589b6, "red.add.noftz.v4.f32");
-  asm volatile(PTX_INTRINSICS_OPCODE("red.add.noftz.v4.f32", 5) " [%0], {%1, %2, %3, %4};"
-      :
-      : "l"(address.bits), "f"(value.bits[0]), "f"(value.bits[1]), "f"(value.bits[2]),
-        "f"(value.bits[3]) PTX_INTRINSICS_PASTED(,) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE_STRICT(red_add_noftz_v4_f32, SM90_PTX94);
-#endif
-}
-
-/// Atomically, lane by lane, adds `value` to the 4 f16 at a generic address.
-/// `red.add.noftz.v4.f16`, PTX ISA 9.7.15.6, ABI id i8814.
-/// Needs PTX 8.1 on sm_90 or newer.
-/// Qualifiers and safety: as for `red_global_add_l2_cache_hint_v2_f32`.
-template <class... With>
-PTX_INTRINSICS_FN void red_add_noftz_v4_f16(operand::f16_x4_ptr address, const operand::f16_x4& value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX81
-  PTX_INTRINSICS_QUALIFIED(06a589b6, "red.add.noftz.v4.f16");
-  asm volatile(PTX_INTRINSICS_OPCODE("red.add.noftz.v4.f16", 5) " [%0], {%1, %2, %3, %4};"
-      :
-      : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]), "h"(value.bits[2]),
-        "h"(value.bits[3]) PTX_INTRINSICS_PASTED(,) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE_STRICT(red_add_noftz_v4_f16, SM90_PTX81);
-#endif
-}
-
-/// Atomically, lane by lane, adds `value` to the 4 f16x2 at a generic address.
-/// `red.add.noftz.v4.f16x2`, PTX ISA 9.7.15.6, ABI id i8815.
-/// Needs PTX 8.1 on sm_90 or newer.
-/// Qualifiers and safety: as for `red_global_add_l2_cache_hint_v2_f32`.
-template <class... With>
-PTX_INTRINSICS_FN void red_add_noftz_v4_f16x2(operand::f16x2_x4_ptr address, const operand::f16x2_x4& value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX81
-  PTX_INTRINSICS_QUALIFIED(06a589b6, "red.add.noftz.v4.f16x2");
-  asm volatile(PTX_INTRINSICS_OPCODE("red.add.noftz.v4.f16x2", 5) " [%0], {%1, %2, %3, %4};"
-      :
-      : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]), "r"(value.bits[2]),
-        "r"(value.bits[3]) PTX_INTRINSICS_PASTED(,) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE_STRICT(red_add_noftz_v4_f16x2, SM90_PTX81);
-#endif
-}
-
-/// Atomically, lane by lane, adds `value` to the 4 bf16 at a generic address.
-/// `red.add.noftz.v4.bf16`, PTX ISA 9.7.15.6, ABI id i8816.
-/// Needs PTX 8.1 on sm_90 or newer.
-/// Qualifiers and safety: as for `red_global_add_l2_cache_hint_v2_f32`.
-template <class... With>
-PTX_INTRINSICS_FN void red_add_noftz_v4_bf16(operand::bf16_x4_ptr address, const operand::bf16_x4& value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX81
-  PTX_INTRINSICS_QUALIFIED(06a589b6, "red.add.noftz.v4.bf16");
-  asm volatile(PTX_INTRINSICS_OPCODE("red.add.noftz.v4.bf16", 5) " [%0], {%1, %2, %3, %4};"
-      :
-      : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]), "h"(value.bits[2]),
-        "h"(value.bits[3]) PTX_INTRINSICS_PASTED(,) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE_STRICT(red_add_noftz_v4_bf16, SM90_PTX81);
-#endif
-}
-
-/// Atomically, lane by lane, adds `value` to the 4 bf16x2 at a generic address.
-/// `red.add.noftz.v4.bf16x2`, PTX ISA 9.7.15.6, ABI id i8817.
-/// Needs PTX 8.1 on sm_90 or newer.
-/// Qualifiers and safety: as for `red_global_add_l2_cache_hint_v2_f32`.
-template <class... With>
-PTX_INTRINSICS_FN void red_add_noftz_v4_bf16x2(operand::bf16x2_x4_ptr address, const operand::bf16x2_x4& value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX81
-  PTX_INTRINSICS_QUALIFIED(06a589b6, "red.add.noftz.v4.bf16x2");
-  asm volatile(PTX_INTRINSICS_OPCODE("red.add.noftz.v4.bf16x2", 5) " [%0], {%1, %2, %3, %4};"
-      :
-      : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]), "r"(value.bits[2]),
-        "r"(value.bits[3]) PTX_INTRINSICS_PASTED(,) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE_STRICT(red_add_noftz_v4_bf16x2, SM90_PTX81);
-#endif
-}
-
-/// Atomically, lane by lane, adds `value` to the 8 f16 at a generic address.
-/// `red.add.noftz.v8.f16`, PTX ISA 9.7.15.6, ABI id i8818.
-/// Needs PTX 8.1 on sm_90 or newer.
-/// Qualifiers and safety: as for `red_global_add_l2_cache_hint_v2_f32`.
-template <class... With>
-PTX_INTRINSICS_FN void red_add_noftz_v8_f16(operand::f16_x8_ptr address, const operand::f16_x8& value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX81
-  PTX_INTRINSICS_QUALIFIED(06a589b6, "red.add.noftz.v8.f16");
-  asm volatile(PTX_INTRINSICS_OPCODE("red.add.noftz.v8.f16", 9) " [%0], {%1, %2, %3, %4, %5, %6, %7, %8};"
-      :
-      : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]), "h"(value.bits[2]),
-        "h"(value.bits[3]), "h"(value.bits[4]), "h"(value.bits[5]), "h"(value.bits[6]),
-        "h"(value.bits[7]) PTX_INTRINSICS_PASTED(,) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE_STRICT(red_add_noftz_v8_f16, SM90_PTX81);
-#endif
-}
-
-/// Atomically, lane by lane, adds `value` to the 8 bf16 at a generic address.
-/// `red.add.noftz.v8.bf16`, PTX ISA 9.7.15.6, ABI id i8819.
-/// Needs PTX 8.1 on sm_90 or newer.
-/// Qualifiers and safety: as for `red_global_add_l2_cache_hint_v2_f32`.
-template <class... With>
-PTX_INTRINSICS_FN void red_add_noftz_v8_bf16(operand::bf16_x8_ptr address, const operand::bf16_x8& value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX81
-  PTX_INTRINSICS_QUALIFIED(06a589b6, "red.add.noftz.v8.bf16");
-  asm volatile(PTX_INTRINSICS_OPCODE("red.add.noftz.v8.bf16", 9) " [%0], {%1, %2, %3, %4, %5, %6, %7, %8};"
-      :
-      : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]), "h"(value.bits[2]),
-        "h"(value.bits[3]), "h"(value.bits[4]), "h"(value.bits[5]), "h"(value.bits[6]),
-        "h"(value.bits[7]) PTX_INTRINSICS_PASTED(,) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE_STRICT(red_add_noftz_v8_bf16, SM90_PTX81);
-#endif
-}
-
 namespace portable {
 
 /// Atomically adds `value` to the f32 at a global address, and gives what was there.
 /// Needs PTX 6.3 on sm_70 or newer.
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN float atom_global_add_noftz_f32(operand::f32_ptr address, float value) {
+#if PTX_INTRINSICS_GATE_SM70_PTX63
+  float out_;
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM90_PTX94  // The native instruction.
-  float out_;
-  asm volatile("atom.global.add.noftz.f32 %0, [%1], %2;"
-      : "=f"(out_) : "l"(address.bits), "f"(value) : "memory");
-  return out_;
-#elif PTX_INTRINSICS_GATE_SM70_PTX63  // Fallback compare_and_swap_sm75, 8 instructions.
-  float out_;
-  asm volatile("{ .reg .b32 r<4>; .reg .pred p<1>; ld.relaxed.gpu.global.b32 r1, [%1]; mov.b32 r2, r1; "
+      "atom.global.add.noftz.f32 %0, [%1], %2;"
+#else  // Fallback compare_and_swap_sm75, 8 instructions.
+      "{ .reg .b32 r<4>; .reg .pred p<1>; ld.relaxed.gpu.global.b32 r1, [%1]; mov.b32 r2, r1; "
       "again0: add.rn.f32 r3, r2, %2; atom.global.cas.b32 r0, [%1], r2, r3; "
       "setp.eq.b32 p0, r0, r2; mov.b32 r2, r0; @!p0 bra again0; mov.b32 %0, r0; }"
+#endif
       : "=f"(out_) : "l"(address.bits), "f"(value) : "memory");
   return out_;
 #else
@@ -5837,27 +4761,24 @@ PTX_INTRINSICS_FN float atom_global_add_noftz_f32(operand::f32_ptr address, floa
 /// Needs PTX 6.3 on sm_70 or newer.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_FN As atom_global_add_noftz_bf16(operand::bf16_ptr address, operand::bf16 value) {
+#if PTX_INTRINSICS_GATE_SM70_PTX63
+  uint16_t out_;
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint16_t out_;
-  asm volatile("atom.global.add.noftz.bf16 %0, [%1], %2;"
-      : "=h"(out_) : "l"(address.bits), "h"(value.bits) : "memory");
-  return detail::give<operand::bf16>(out_);
+      "atom.global.add.noftz.bf16 %0, [%1], %2;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback compare_and_swap_sm80, 9 instructions.
-  uint16_t out_;
-  asm volatile("{ .reg .b16 h<5>; .reg .pred p<1>; ld.relaxed.gpu.global.b16 h1, [%1]; mov.b16 h2, h1; "
+      "{ .reg .b16 h<5>; .reg .pred p<1>; ld.relaxed.gpu.global.b16 h1, [%1]; mov.b16 h2, h1; "
       "again0: mov.b16 h3, 0x3F80; fma.rn.bf16 h4, %2, h3, h2; "
       "atom.global.cas.b16 h0, [%1], h2, h4; setp.eq.b16 p0, h0, h2; mov.b16 h2, h0; "
       "@!p0 bra again0; mov.b16 %0, h0; }"
-      : "=h"(out_) : "l"(address.bits), "h"(value.bits) : "memory");
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_SM70_PTX63  // Fallback compare_and_swap_sm75, 17 instructions.
-  uint16_t out_;
-  asm volatile("{ .reg .b16 h<5>; .reg .b32 r<8>; .reg .pred p<2>; ld.relaxed.gpu.global.b16 h1, [%1]; "
+#else  // Fallback compare_and_swap_sm75, 17 instructions.
+      "{ .reg .b16 h<5>; .reg .b32 r<8>; .reg .pred p<2>; ld.relaxed.gpu.global.b16 h1, [%1]; "
       "mov.b16 h2, h1; again0: mov.b32 r0, {0, h2}; mov.b32 r1, {0, %2}; add.rn.f32 r2, r0, r1; "
       "mov.b32 r3, r2; bfe.u32 r4, r3, 16, 1; add.u32 r5, r3, r4; add.u32 r6, r5, 0x7FFF; "
       "setp.nan.f32 p0, r2, r2; selp.b32 r7, 0x7FFFFFFF, r6, p0; mov.b32 {h3, h4}, r7; "
       "atom.global.cas.b16 h0, [%1], h2, h4; setp.eq.b16 p1, h0, h2; mov.b16 h2, h0; "
       "@!p1 bra again0; mov.b16 %0, h0; }"
+#endif
       : "=h"(out_) : "l"(address.bits), "h"(value.bits) : "memory");
   return detail::give<operand::bf16>(out_);
 #else
@@ -5869,22 +4790,18 @@ PTX_INTRINSICS_FN As atom_global_add_noftz_bf16(operand::bf16_ptr address, opera
 /// Needs PTX 6.3 on sm_70 or newer.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_FN As atom_global_add_noftz_bf16x2(operand::bf16x2_ptr address, operand::bf16x2 value) {
+#if PTX_INTRINSICS_GATE_SM70_PTX63
+  uint32_t out_;
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint32_t out_;
-  asm volatile("atom.global.add.noftz.bf16x2 %0, [%1], %2;"
-      : "=r"(out_) : "l"(address.bits), "r"(value.bits) : "memory");
-  return detail::give<operand::bf16x2>(out_);
+      "atom.global.add.noftz.bf16x2 %0, [%1], %2;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback compare_and_swap_sm80, 9 instructions.
-  uint32_t out_;
-  asm volatile("{ .reg .b32 r<5>; .reg .pred p<1>; ld.relaxed.gpu.global.b32 r1, [%1]; mov.b32 r2, r1; "
+      "{ .reg .b32 r<5>; .reg .pred p<1>; ld.relaxed.gpu.global.b32 r1, [%1]; mov.b32 r2, r1; "
       "again0: mov.b32 r3, 0x3F803F80; fma.rn.bf16x2 r4, %2, r3, r2; "
       "atom.global.cas.b32 r0, [%1], r2, r4; setp.eq.b32 p0, r0, r2; mov.b32 r2, r0; "
       "@!p0 bra again0; mov.b32 %0, r0; }"
-      : "=r"(out_) : "l"(address.bits), "r"(value.bits) : "memory");
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_SM70_PTX63  // Fallback compare_and_swap_sm75, 26 instructions.
-  uint32_t out_;
-  asm volatile("{ .reg .b32 r<20>; .reg .pred p<3>; ld.relaxed.gpu.global.b32 r1, [%1]; mov.b32 r2, r1; "
+#else  // Fallback compare_and_swap_sm75, 26 instructions.
+      "{ .reg .b32 r<20>; .reg .pred p<3>; ld.relaxed.gpu.global.b32 r1, [%1]; mov.b32 r2, r1; "
       "again0: shl.b32 r3, r2, 16; and.b32 r4, r2, 0xFFFF0000; shl.b32 r5, %2, 16; "
       "and.b32 r6, %2, 0xFFFF0000; add.rn.f32 r7, r3, r5; add.rn.f32 r8, r4, r6; mov.b32 r9, r7; "
       "bfe.u32 r10, r9, 16, 1; add.u32 r11, r9, r10; add.u32 r12, r11, 0x7FFF; "
@@ -5893,6 +4810,7 @@ PTX_INTRINSICS_FN As atom_global_add_noftz_bf16x2(operand::bf16x2_ptr address, o
       "setp.nan.f32 p1, r8, r8; selp.b32 r18, 0x7FFFFFFF, r17, p1; "
       "prmt.b32 r19, r13, r18, 0x7632; atom.global.cas.b32 r0, [%1], r2, r19; "
       "setp.eq.b32 p2, r0, r2; mov.b32 r2, r0; @!p2 bra again0; mov.b32 %0, r0; }"
+#endif
       : "=r"(out_) : "l"(address.bits), "r"(value.bits) : "memory");
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -5904,16 +4822,16 @@ PTX_INTRINSICS_FN As atom_global_add_noftz_bf16x2(operand::bf16x2_ptr address, o
 /// Needs PTX 6.3 on sm_70 or newer.
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN float atom_shared_add_noftz_f32(operand::f32_ptr address, float value) {
+#if PTX_INTRINSICS_GATE_SM70_PTX63
+  float out_;
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM90_PTX94  // The native instruction.
-  float out_;
-  asm volatile("atom.shared.add.noftz.f32 %0, [%1], %2;"
-      : "=f"(out_) : "r"(detail::shared_address(address.bits)), "f"(value) : "memory");
-  return out_;
-#elif PTX_INTRINSICS_GATE_SM70_PTX63  // Fallback compare_and_swap_sm75, 8 instructions.
-  float out_;
-  asm volatile("{ .reg .b32 r<4>; .reg .pred p<1>; ld.relaxed.gpu.shared.b32 r1, [%1]; mov.b32 r2, r1; "
+      "atom.shared.add.noftz.f32 %0, [%1], %2;"
+#else  // Fallback compare_and_swap_sm75, 8 instructions.
+      "{ .reg .b32 r<4>; .reg .pred p<1>; ld.relaxed.gpu.shared.b32 r1, [%1]; mov.b32 r2, r1; "
       "again0: add.rn.f32 r3, r2, %2; atom.shared.cas.b32 r0, [%1], r2, r3; "
       "setp.eq.b32 p0, r0, r2; mov.b32 r2, r0; @!p0 bra again0; mov.b32 %0, r0; }"
+#endif
       : "=f"(out_) : "r"(detail::shared_address(address.bits)), "f"(value) : "memory");
   return out_;
 #else
@@ -5925,27 +4843,24 @@ PTX_INTRINSICS_FN float atom_shared_add_noftz_f32(operand::f32_ptr address, floa
 /// Needs PTX 6.3 on sm_70 or newer.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_FN As atom_shared_add_noftz_bf16(operand::bf16_ptr address, operand::bf16 value) {
+#if PTX_INTRINSICS_GATE_SM70_PTX63
+  uint16_t out_;
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint16_t out_;
-  asm volatile("atom.shared.add.noftz.bf16 %0, [%1], %2;"
-      : "=h"(out_) : "r"(detail::shared_address(address.bits)), "h"(value.bits) : "memory");
-  return detail::give<operand::bf16>(out_);
+      "atom.shared.add.noftz.bf16 %0, [%1], %2;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback compare_and_swap_sm80, 9 instructions.
-  uint16_t out_;
-  asm volatile("{ .reg .b16 h<5>; .reg .pred p<1>; ld.relaxed.gpu.shared.b16 h1, [%1]; mov.b16 h2, h1; "
+      "{ .reg .b16 h<5>; .reg .pred p<1>; ld.relaxed.gpu.shared.b16 h1, [%1]; mov.b16 h2, h1; "
       "again0: mov.b16 h3, 0x3F80; fma.rn.bf16 h4, %2, h3, h2; "
       "atom.shared.cas.b16 h0, [%1], h2, h4; setp.eq.b16 p0, h0, h2; mov.b16 h2, h0; "
       "@!p0 bra again0; mov.b16 %0, h0; }"
-      : "=h"(out_) : "r"(detail::shared_address(address.bits)), "h"(value.bits) : "memory");
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_SM70_PTX63  // Fallback compare_and_swap_sm75, 17 instructions.
-  uint16_t out_;
-  asm volatile("{ .reg .b16 h<5>; .reg .b32 r<8>; .reg .pred p<2>; ld.relaxed.gpu.shared.b16 h1, [%1]; "
+#else  // Fallback compare_and_swap_sm75, 17 instructions.
+      "{ .reg .b16 h<5>; .reg .b32 r<8>; .reg .pred p<2>; ld.relaxed.gpu.shared.b16 h1, [%1]; "
       "mov.b16 h2, h1; again0: mov.b32 r0, {0, h2}; mov.b32 r1, {0, %2}; add.rn.f32 r2, r0, r1; "
       "mov.b32 r3, r2; bfe.u32 r4, r3, 16, 1; add.u32 r5, r3, r4; add.u32 r6, r5, 0x7FFF; "
       "setp.nan.f32 p0, r2, r2; selp.b32 r7, 0x7FFFFFFF, r6, p0; mov.b32 {h3, h4}, r7; "
       "atom.shared.cas.b16 h0, [%1], h2, h4; setp.eq.b16 p1, h0, h2; mov.b16 h2, h0; "
       "@!p1 bra again0; mov.b16 %0, h0; }"
+#endif
       : "=h"(out_) : "r"(detail::shared_address(address.bits)), "h"(value.bits) : "memory");
   return detail::give<operand::bf16>(out_);
 #else
@@ -5957,22 +4872,18 @@ PTX_INTRINSICS_FN As atom_shared_add_noftz_bf16(operand::bf16_ptr address, opera
 /// Needs PTX 6.3 on sm_70 or newer.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_FN As atom_shared_add_noftz_bf16x2(operand::bf16x2_ptr address, operand::bf16x2 value) {
+#if PTX_INTRINSICS_GATE_SM70_PTX63
+  uint32_t out_;
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint32_t out_;
-  asm volatile("atom.shared.add.noftz.bf16x2 %0, [%1], %2;"
-      : "=r"(out_) : "r"(detail::shared_address(address.bits)), "r"(value.bits) : "memory");
-  return detail::give<operand::bf16x2>(out_);
+      "atom.shared.add.noftz.bf16x2 %0, [%1], %2;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback compare_and_swap_sm80, 9 instructions.
-  uint32_t out_;
-  asm volatile("{ .reg .b32 r<5>; .reg .pred p<1>; ld.relaxed.gpu.shared.b32 r1, [%1]; mov.b32 r2, r1; "
+      "{ .reg .b32 r<5>; .reg .pred p<1>; ld.relaxed.gpu.shared.b32 r1, [%1]; mov.b32 r2, r1; "
       "again0: mov.b32 r3, 0x3F803F80; fma.rn.bf16x2 r4, %2, r3, r2; "
       "atom.shared.cas.b32 r0, [%1], r2, r4; setp.eq.b32 p0, r0, r2; mov.b32 r2, r0; "
       "@!p0 bra again0; mov.b32 %0, r0; }"
-      : "=r"(out_) : "r"(detail::shared_address(address.bits)), "r"(value.bits) : "memory");
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_SM70_PTX63  // Fallback compare_and_swap_sm75, 26 instructions.
-  uint32_t out_;
-  asm volatile("{ .reg .b32 r<20>; .reg .pred p<3>; ld.relaxed.gpu.shared.b32 r1, [%1]; mov.b32 r2, r1; "
+#else  // Fallback compare_and_swap_sm75, 26 instructions.
+      "{ .reg .b32 r<20>; .reg .pred p<3>; ld.relaxed.gpu.shared.b32 r1, [%1]; mov.b32 r2, r1; "
       "again0: shl.b32 r3, r2, 16; and.b32 r4, r2, 0xFFFF0000; shl.b32 r5, %2, 16; "
       "and.b32 r6, %2, 0xFFFF0000; add.rn.f32 r7, r3, r5; add.rn.f32 r8, r4, r6; mov.b32 r9, r7; "
       "bfe.u32 r10, r9, 16, 1; add.u32 r11, r9, r10; add.u32 r12, r11, 0x7FFF; "
@@ -5981,6 +4892,7 @@ PTX_INTRINSICS_FN As atom_shared_add_noftz_bf16x2(operand::bf16x2_ptr address, o
       "setp.nan.f32 p1, r8, r8; selp.b32 r18, 0x7FFFFFFF, r17, p1; "
       "prmt.b32 r19, r13, r18, 0x7632; atom.shared.cas.b32 r0, [%1], r2, r19; "
       "setp.eq.b32 p2, r0, r2; mov.b32 r2, r0; @!p2 bra again0; mov.b32 %0, r0; }"
+#endif
       : "=r"(out_) : "r"(detail::shared_address(address.bits)), "r"(value.bits) : "memory");
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -5992,16 +4904,16 @@ PTX_INTRINSICS_FN As atom_shared_add_noftz_bf16x2(operand::bf16x2_ptr address, o
 /// Needs PTX 6.3 on sm_70 or newer.
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN float atom_add_noftz_f32(operand::f32_ptr address, float value) {
+#if PTX_INTRINSICS_GATE_SM70_PTX63
+  float out_;
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM90_PTX94  // The native instruction.
-  float out_;
-  asm volatile("atom.add.noftz.f32 %0, [%1], %2;"
-      : "=f"(out_) : "l"(address.bits), "f"(value) : "memory");
-  return out_;
-#elif PTX_INTRINSICS_GATE_SM70_PTX63  // Fallback compare_and_swap_sm75, 8 instructions.
-  float out_;
-  asm volatile("{ .reg .b32 r<4>; .reg .pred p<1>; ld.relaxed.gpu.b32 r1, [%1]; mov.b32 r2, r1; "
+      "atom.add.noftz.f32 %0, [%1], %2;"
+#else  // Fallback compare_and_swap_sm75, 8 instructions.
+      "{ .reg .b32 r<4>; .reg .pred p<1>; ld.relaxed.gpu.b32 r1, [%1]; mov.b32 r2, r1; "
       "again0: add.rn.f32 r3, r2, %2; atom.cas.b32 r0, [%1], r2, r3; setp.eq.b32 p0, r0, r2; "
       "mov.b32 r2, r0; @!p0 bra again0; mov.b32 %0, r0; }"
+#endif
       : "=f"(out_) : "l"(address.bits), "f"(value) : "memory");
   return out_;
 #else
@@ -6013,26 +4925,23 @@ PTX_INTRINSICS_FN float atom_add_noftz_f32(operand::f32_ptr address, float value
 /// Needs PTX 6.3 on sm_70 or newer.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_FN As atom_add_noftz_bf16(operand::bf16_ptr address, operand::bf16 value) {
+#if PTX_INTRINSICS_GATE_SM70_PTX63
+  uint16_t out_;
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint16_t out_;
-  asm volatile("atom.add.noftz.bf16 %0, [%1], %2;"
-      : "=h"(out_) : "l"(address.bits), "h"(value.bits) : "memory");
-  return detail::give<operand::bf16>(out_);
+      "atom.add.noftz.bf16 %0, [%1], %2;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback compare_and_swap_sm80, 9 instructions.
-  uint16_t out_;
-  asm volatile("{ .reg .b16 h<5>; .reg .pred p<1>; ld.relaxed.gpu.b16 h1, [%1]; mov.b16 h2, h1; "
+      "{ .reg .b16 h<5>; .reg .pred p<1>; ld.relaxed.gpu.b16 h1, [%1]; mov.b16 h2, h1; "
       "again0: mov.b16 h3, 0x3F80; fma.rn.bf16 h4, %2, h3, h2; atom.cas.b16 h0, [%1], h2, h4; "
       "setp.eq.b16 p0, h0, h2; mov.b16 h2, h0; @!p0 bra again0; mov.b16 %0, h0; }"
-      : "=h"(out_) : "l"(address.bits), "h"(value.bits) : "memory");
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_SM70_PTX63  // Fallback compare_and_swap_sm75, 17 instructions.
-  uint16_t out_;
-  asm volatile("{ .reg .b16 h<5>; .reg .b32 r<8>; .reg .pred p<2>; ld.relaxed.gpu.b16 h1, [%1]; "
+#else  // Fallback compare_and_swap_sm75, 17 instructions.
+      "{ .reg .b16 h<5>; .reg .b32 r<8>; .reg .pred p<2>; ld.relaxed.gpu.b16 h1, [%1]; "
       "mov.b16 h2, h1; again0: mov.b32 r0, {0, h2}; mov.b32 r1, {0, %2}; add.rn.f32 r2, r0, r1; "
       "mov.b32 r3, r2; bfe.u32 r4, r3, 16, 1; add.u32 r5, r3, r4; add.u32 r6, r5, 0x7FFF; "
       "setp.nan.f32 p0, r2, r2; selp.b32 r7, 0x7FFFFFFF, r6, p0; mov.b32 {h3, h4}, r7; "
       "atom.cas.b16 h0, [%1], h2, h4; setp.eq.b16 p1, h0, h2; mov.b16 h2, h0; @!p1 bra again0; "
       "mov.b16 %0, h0; }"
+#endif
       : "=h"(out_) : "l"(address.bits), "h"(value.bits) : "memory");
   return detail::give<operand::bf16>(out_);
 #else
@@ -6044,22 +4953,18 @@ PTX_INTRINSICS_FN As atom_add_noftz_bf16(operand::bf16_ptr address, operand::bf1
 /// Needs PTX 6.3 on sm_70 or newer.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_FN As atom_add_noftz_bf16x2(operand::bf16x2_ptr address, operand::bf16x2 value) {
+#if PTX_INTRINSICS_GATE_SM70_PTX63
+  uint32_t out_;
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint32_t out_;
-  asm volatile("atom.add.noftz.bf16x2 %0, [%1], %2;"
-      : "=r"(out_) : "l"(address.bits), "r"(value.bits) : "memory");
-  return detail::give<operand::bf16x2>(out_);
+      "atom.add.noftz.bf16x2 %0, [%1], %2;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback compare_and_swap_sm80, 9 instructions.
-  uint32_t out_;
-  asm volatile("{ .reg .b32 r<5>; .reg .pred p<1>; ld.relaxed.gpu.b32 r1, [%1]; mov.b32 r2, r1; "
+      "{ .reg .b32 r<5>; .reg .pred p<1>; ld.relaxed.gpu.b32 r1, [%1]; mov.b32 r2, r1; "
       "again0: mov.b32 r3, 0x3F803F80; fma.rn.bf16x2 r4, %2, r3, r2; "
       "atom.cas.b32 r0, [%1], r2, r4; setp.eq.b32 p0, r0, r2; mov.b32 r2, r0; @!p0 bra again0; "
       "mov.b32 %0, r0; }"
-      : "=r"(out_) : "l"(address.bits), "r"(value.bits) : "memory");
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_SM70_PTX63  // Fallback compare_and_swap_sm75, 26 instructions.
-  uint32_t out_;
-  asm volatile("{ .reg .b32 r<20>; .reg .pred p<3>; ld.relaxed.gpu.b32 r1, [%1]; mov.b32 r2, r1; "
+#else  // Fallback compare_and_swap_sm75, 26 instructions.
+      "{ .reg .b32 r<20>; .reg .pred p<3>; ld.relaxed.gpu.b32 r1, [%1]; mov.b32 r2, r1; "
       "again0: shl.b32 r3, r2, 16; and.b32 r4, r2, 0xFFFF0000; shl.b32 r5, %2, 16; "
       "and.b32 r6, %2, 0xFFFF0000; add.rn.f32 r7, r3, r5; add.rn.f32 r8, r4, r6; mov.b32 r9, r7; "
       "bfe.u32 r10, r9, 16, 1; add.u32 r11, r9, r10; add.u32 r12, r11, 0x7FFF; "
@@ -6068,6 +4973,7 @@ PTX_INTRINSICS_FN As atom_add_noftz_bf16x2(operand::bf16x2_ptr address, operand:
       "setp.nan.f32 p1, r8, r8; selp.b32 r18, 0x7FFFFFFF, r17, p1; "
       "prmt.b32 r19, r13, r18, 0x7632; atom.cas.b32 r0, [%1], r2, r19; setp.eq.b32 p2, r0, r2; "
       "mov.b32 r2, r0; @!p2 bra again0; mov.b32 %0, r0; }"
+#endif
       : "=r"(out_) : "l"(address.bits), "r"(value.bits) : "memory");
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -6079,13 +4985,15 @@ PTX_INTRINSICS_FN As atom_add_noftz_bf16x2(operand::bf16x2_ptr address, operand:
 /// Needs PTX 6.3 on sm_70 or newer.
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN void red_global_add_noftz_f32(operand::f32_ptr address, float value) {
+#if PTX_INTRINSICS_GATE_SM70_PTX63
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM90_PTX94  // The native instruction.
-  asm volatile("red.global.add.noftz.f32 [%0], %1;"
-      : : "l"(address.bits), "f"(value) : "memory");
-#elif PTX_INTRINSICS_GATE_SM70_PTX63  // Fallback compare_and_swap_sm75, 7 instructions.
-  asm volatile("{ .reg .b32 r<4>; .reg .pred p<1>; ld.relaxed.gpu.global.b32 r0, [%0]; mov.b32 r1, r0; "
+      "red.global.add.noftz.f32 [%0], %1;"
+#else  // Fallback compare_and_swap_sm75, 7 instructions.
+      "{ .reg .b32 r<4>; .reg .pred p<1>; ld.relaxed.gpu.global.b32 r0, [%0]; mov.b32 r1, r0; "
       "again0: add.rn.f32 r2, r1, %1; atom.global.cas.b32 r3, [%0], r1, r2; "
       "setp.eq.b32 p0, r3, r1; mov.b32 r1, r3; @!p0 bra again0; }"
+#endif
       : : "l"(address.bits), "f"(value) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(red_global_add_noftz_f32, SM70_PTX63);
@@ -6096,22 +5004,23 @@ PTX_INTRINSICS_FN void red_global_add_noftz_f32(operand::f32_ptr address, float 
 /// Needs PTX 6.3 on sm_70 or newer.
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN void red_global_add_noftz_bf16(operand::bf16_ptr address, operand::bf16 value) {
+#if PTX_INTRINSICS_GATE_SM70_PTX63
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  asm volatile("red.global.add.noftz.bf16 [%0], %1;"
-      : : "l"(address.bits), "h"(value.bits) : "memory");
+      "red.global.add.noftz.bf16 [%0], %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback compare_and_swap_sm80, 8 instructions.
-  asm volatile("{ .reg .b16 h<5>; .reg .pred p<1>; ld.relaxed.gpu.global.b16 h0, [%0]; mov.b16 h1, h0; "
+      "{ .reg .b16 h<5>; .reg .pred p<1>; ld.relaxed.gpu.global.b16 h0, [%0]; mov.b16 h1, h0; "
       "again0: mov.b16 h2, 0x3F80; fma.rn.bf16 h3, %1, h2, h1; "
       "atom.global.cas.b16 h4, [%0], h1, h3; setp.eq.b16 p0, h4, h1; mov.b16 h1, h4; "
       "@!p0 bra again0; }"
-      : : "l"(address.bits), "h"(value.bits) : "memory");
-#elif PTX_INTRINSICS_GATE_SM70_PTX63  // Fallback compare_and_swap_sm75, 16 instructions.
-  asm volatile("{ .reg .b16 h<5>; .reg .b32 r<8>; .reg .pred p<2>; ld.relaxed.gpu.global.b16 h0, [%0]; "
+#else  // Fallback compare_and_swap_sm75, 16 instructions.
+      "{ .reg .b16 h<5>; .reg .b32 r<8>; .reg .pred p<2>; ld.relaxed.gpu.global.b16 h0, [%0]; "
       "mov.b16 h1, h0; again0: mov.b32 r0, {0, h1}; mov.b32 r1, {0, %1}; add.rn.f32 r2, r0, r1; "
       "mov.b32 r3, r2; bfe.u32 r4, r3, 16, 1; add.u32 r5, r3, r4; add.u32 r6, r5, 0x7FFF; "
       "setp.nan.f32 p0, r2, r2; selp.b32 r7, 0x7FFFFFFF, r6, p0; mov.b32 {h2, h3}, r7; "
       "atom.global.cas.b16 h4, [%0], h1, h3; setp.eq.b16 p1, h4, h1; mov.b16 h1, h4; "
       "@!p1 bra again0; }"
+#endif
       : : "l"(address.bits), "h"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(red_global_add_noftz_bf16, SM70_PTX63);
@@ -6122,17 +5031,17 @@ PTX_INTRINSICS_FN void red_global_add_noftz_bf16(operand::bf16_ptr address, oper
 /// Needs PTX 6.3 on sm_70 or newer.
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN void red_global_add_noftz_bf16x2(operand::bf16x2_ptr address, operand::bf16x2 value) {
+#if PTX_INTRINSICS_GATE_SM70_PTX63
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  asm volatile("red.global.add.noftz.bf16x2 [%0], %1;"
-      : : "l"(address.bits), "r"(value.bits) : "memory");
+      "red.global.add.noftz.bf16x2 [%0], %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback compare_and_swap_sm80, 8 instructions.
-  asm volatile("{ .reg .b32 r<5>; .reg .pred p<1>; ld.relaxed.gpu.global.b32 r0, [%0]; mov.b32 r1, r0; "
+      "{ .reg .b32 r<5>; .reg .pred p<1>; ld.relaxed.gpu.global.b32 r0, [%0]; mov.b32 r1, r0; "
       "again0: mov.b32 r2, 0x3F803F80; fma.rn.bf16x2 r3, %1, r2, r1; "
       "atom.global.cas.b32 r4, [%0], r1, r3; setp.eq.b32 p0, r4, r1; mov.b32 r1, r4; "
       "@!p0 bra again0; }"
-      : : "l"(address.bits), "r"(value.bits) : "memory");
-#elif PTX_INTRINSICS_GATE_SM70_PTX63  // Fallback compare_and_swap_sm75, 25 instructions.
-  asm volatile("{ .reg .b32 r<20>; .reg .pred p<3>; ld.relaxed.gpu.global.b32 r0, [%0]; mov.b32 r1, r0; "
+#else  // Fallback compare_and_swap_sm75, 25 instructions.
+      "{ .reg .b32 r<20>; .reg .pred p<3>; ld.relaxed.gpu.global.b32 r0, [%0]; mov.b32 r1, r0; "
       "again0: shl.b32 r2, r1, 16; and.b32 r3, r1, 0xFFFF0000; shl.b32 r4, %1, 16; "
       "and.b32 r5, %1, 0xFFFF0000; add.rn.f32 r6, r2, r4; add.rn.f32 r7, r3, r5; mov.b32 r8, r6; "
       "bfe.u32 r9, r8, 16, 1; add.u32 r10, r8, r9; add.u32 r11, r10, 0x7FFF; "
@@ -6141,6 +5050,7 @@ PTX_INTRINSICS_FN void red_global_add_noftz_bf16x2(operand::bf16x2_ptr address, 
       "setp.nan.f32 p1, r7, r7; selp.b32 r17, 0x7FFFFFFF, r16, p1; "
       "prmt.b32 r18, r12, r17, 0x7632; atom.global.cas.b32 r19, [%0], r1, r18; "
       "setp.eq.b32 p2, r19, r1; mov.b32 r1, r19; @!p2 bra again0; }"
+#endif
       : : "l"(address.bits), "r"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(red_global_add_noftz_bf16x2, SM70_PTX63);
@@ -6151,13 +5061,15 @@ PTX_INTRINSICS_FN void red_global_add_noftz_bf16x2(operand::bf16x2_ptr address, 
 /// Needs PTX 6.3 on sm_70 or newer.
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN void red_shared_add_noftz_f32(operand::f32_ptr address, float value) {
+#if PTX_INTRINSICS_GATE_SM70_PTX63
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM90_PTX94  // The native instruction.
-  asm volatile("red.shared.add.noftz.f32 [%0], %1;"
-      : : "r"(detail::shared_address(address.bits)), "f"(value) : "memory");
-#elif PTX_INTRINSICS_GATE_SM70_PTX63  // Fallback compare_and_swap_sm75, 7 instructions.
-  asm volatile("{ .reg .b32 r<4>; .reg .pred p<1>; ld.relaxed.gpu.shared.b32 r0, [%0]; mov.b32 r1, r0; "
+      "red.shared.add.noftz.f32 [%0], %1;"
+#else  // Fallback compare_and_swap_sm75, 7 instructions.
+      "{ .reg .b32 r<4>; .reg .pred p<1>; ld.relaxed.gpu.shared.b32 r0, [%0]; mov.b32 r1, r0; "
       "again0: add.rn.f32 r2, r1, %1; atom.shared.cas.b32 r3, [%0], r1, r2; "
       "setp.eq.b32 p0, r3, r1; mov.b32 r1, r3; @!p0 bra again0; }"
+#endif
       : : "r"(detail::shared_address(address.bits)), "f"(value) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(red_shared_add_noftz_f32, SM70_PTX63);
@@ -6168,22 +5080,23 @@ PTX_INTRINSICS_FN void red_shared_add_noftz_f32(operand::f32_ptr address, float 
 /// Needs PTX 6.3 on sm_70 or newer.
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN void red_shared_add_noftz_bf16(operand::bf16_ptr address, operand::bf16 value) {
+#if PTX_INTRINSICS_GATE_SM70_PTX63
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  asm volatile("red.shared.add.noftz.bf16 [%0], %1;"
-      : : "r"(detail::shared_address(address.bits)), "h"(value.bits) : "memory");
+      "red.shared.add.noftz.bf16 [%0], %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback compare_and_swap_sm80, 8 instructions.
-  asm volatile("{ .reg .b16 h<5>; .reg .pred p<1>; ld.relaxed.gpu.shared.b16 h0, [%0]; mov.b16 h1, h0; "
+      "{ .reg .b16 h<5>; .reg .pred p<1>; ld.relaxed.gpu.shared.b16 h0, [%0]; mov.b16 h1, h0; "
       "again0: mov.b16 h2, 0x3F80; fma.rn.bf16 h3, %1, h2, h1; "
       "atom.shared.cas.b16 h4, [%0], h1, h3; setp.eq.b16 p0, h4, h1; mov.b16 h1, h4; "
       "@!p0 bra again0; }"
-      : : "r"(detail::shared_address(address.bits)), "h"(value.bits) : "memory");
-#elif PTX_INTRINSICS_GATE_SM70_PTX63  // Fallback compare_and_swap_sm75, 16 instructions.
-  asm volatile("{ .reg .b16 h<5>; .reg .b32 r<8>; .reg .pred p<2>; ld.relaxed.gpu.shared.b16 h0, [%0]; "
+#else  // Fallback compare_and_swap_sm75, 16 instructions.
+      "{ .reg .b16 h<5>; .reg .b32 r<8>; .reg .pred p<2>; ld.relaxed.gpu.shared.b16 h0, [%0]; "
       "mov.b16 h1, h0; again0: mov.b32 r0, {0, h1}; mov.b32 r1, {0, %1}; add.rn.f32 r2, r0, r1; "
       "mov.b32 r3, r2; bfe.u32 r4, r3, 16, 1; add.u32 r5, r3, r4; add.u32 r6, r5, 0x7FFF; "
       "setp.nan.f32 p0, r2, r2; selp.b32 r7, 0x7FFFFFFF, r6, p0; mov.b32 {h2, h3}, r7; "
       "atom.shared.cas.b16 h4, [%0], h1, h3; setp.eq.b16 p1, h4, h1; mov.b16 h1, h4; "
       "@!p1 bra again0; }"
+#endif
       : : "r"(detail::shared_address(address.bits)), "h"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(red_shared_add_noftz_bf16, SM70_PTX63);
@@ -6194,17 +5107,17 @@ PTX_INTRINSICS_FN void red_shared_add_noftz_bf16(operand::bf16_ptr address, oper
 /// Needs PTX 6.3 on sm_70 or newer.
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN void red_shared_add_noftz_bf16x2(operand::bf16x2_ptr address, operand::bf16x2 value) {
+#if PTX_INTRINSICS_GATE_SM70_PTX63
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  asm volatile("red.shared.add.noftz.bf16x2 [%0], %1;"
-      : : "r"(detail::shared_address(address.bits)), "r"(value.bits) : "memory");
+      "red.shared.add.noftz.bf16x2 [%0], %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback compare_and_swap_sm80, 8 instructions.
-  asm volatile("{ .reg .b32 r<5>; .reg .pred p<1>; ld.relaxed.gpu.shared.b32 r0, [%0]; mov.b32 r1, r0; "
+      "{ .reg .b32 r<5>; .reg .pred p<1>; ld.relaxed.gpu.shared.b32 r0, [%0]; mov.b32 r1, r0; "
       "again0: mov.b32 r2, 0x3F803F80; fma.rn.bf16x2 r3, %1, r2, r1; "
       "atom.shared.cas.b32 r4, [%0], r1, r3; setp.eq.b32 p0, r4, r1; mov.b32 r1, r4; "
       "@!p0 bra again0; }"
-      : : "r"(detail::shared_address(address.bits)), "r"(value.bits) : "memory");
-#elif PTX_INTRINSICS_GATE_SM70_PTX63  // Fallback compare_and_swap_sm75, 25 instructions.
-  asm volatile("{ .reg .b32 r<20>; .reg .pred p<3>; ld.relaxed.gpu.shared.b32 r0, [%0]; mov.b32 r1, r0; "
+#else  // Fallback compare_and_swap_sm75, 25 instructions.
+      "{ .reg .b32 r<20>; .reg .pred p<3>; ld.relaxed.gpu.shared.b32 r0, [%0]; mov.b32 r1, r0; "
       "again0: shl.b32 r2, r1, 16; and.b32 r3, r1, 0xFFFF0000; shl.b32 r4, %1, 16; "
       "and.b32 r5, %1, 0xFFFF0000; add.rn.f32 r6, r2, r4; add.rn.f32 r7, r3, r5; mov.b32 r8, r6; "
       "bfe.u32 r9, r8, 16, 1; add.u32 r10, r8, r9; add.u32 r11, r10, 0x7FFF; "
@@ -6213,6 +5126,7 @@ PTX_INTRINSICS_FN void red_shared_add_noftz_bf16x2(operand::bf16x2_ptr address, 
       "setp.nan.f32 p1, r7, r7; selp.b32 r17, 0x7FFFFFFF, r16, p1; "
       "prmt.b32 r18, r12, r17, 0x7632; atom.shared.cas.b32 r19, [%0], r1, r18; "
       "setp.eq.b32 p2, r19, r1; mov.b32 r1, r19; @!p2 bra again0; }"
+#endif
       : : "r"(detail::shared_address(address.bits)), "r"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(red_shared_add_noftz_bf16x2, SM70_PTX63);
@@ -6223,13 +5137,15 @@ PTX_INTRINSICS_FN void red_shared_add_noftz_bf16x2(operand::bf16x2_ptr address, 
 /// Needs PTX 6.3 on sm_70 or newer.
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN void red_add_noftz_f32(operand::f32_ptr address, float value) {
+#if PTX_INTRINSICS_GATE_SM70_PTX63
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM90_PTX94  // The native instruction.
-  asm volatile("red.add.noftz.f32 [%0], %1;"
-      : : "l"(address.bits), "f"(value) : "memory");
-#elif PTX_INTRINSICS_GATE_SM70_PTX63  // Fallback compare_and_swap_sm75, 7 instructions.
-  asm volatile("{ .reg .b32 r<4>; .reg .pred p<1>; ld.relaxed.gpu.b32 r0, [%0]; mov.b32 r1, r0; "
+      "red.add.noftz.f32 [%0], %1;"
+#else  // Fallback compare_and_swap_sm75, 7 instructions.
+      "{ .reg .b32 r<4>; .reg .pred p<1>; ld.relaxed.gpu.b32 r0, [%0]; mov.b32 r1, r0; "
       "again0: add.rn.f32 r2, r1, %1; atom.cas.b32 r3, [%0], r1, r2; setp.eq.b32 p0, r3, r1; "
       "mov.b32 r1, r3; @!p0 bra again0; }"
+#endif
       : : "l"(address.bits), "f"(value) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(red_add_noftz_f32, SM70_PTX63);
@@ -6240,20 +5156,21 @@ PTX_INTRINSICS_FN void red_add_noftz_f32(operand::f32_ptr address, float value) 
 /// Needs PTX 6.3 on sm_70 or newer.
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN void red_add_noftz_bf16(operand::bf16_ptr address, operand::bf16 value) {
+#if PTX_INTRINSICS_GATE_SM70_PTX63
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  asm volatile("red.add.noftz.bf16 [%0], %1;"
-      : : "l"(address.bits), "h"(value.bits) : "memory");
+      "red.add.noftz.bf16 [%0], %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback compare_and_swap_sm80, 8 instructions.
-  asm volatile("{ .reg .b16 h<5>; .reg .pred p<1>; ld.relaxed.gpu.b16 h0, [%0]; mov.b16 h1, h0; "
+      "{ .reg .b16 h<5>; .reg .pred p<1>; ld.relaxed.gpu.b16 h0, [%0]; mov.b16 h1, h0; "
       "again0: mov.b16 h2, 0x3F80; fma.rn.bf16 h3, %1, h2, h1; atom.cas.b16 h4, [%0], h1, h3; "
       "setp.eq.b16 p0, h4, h1; mov.b16 h1, h4; @!p0 bra again0; }"
-      : : "l"(address.bits), "h"(value.bits) : "memory");
-#elif PTX_INTRINSICS_GATE_SM70_PTX63  // Fallback compare_and_swap_sm75, 16 instructions.
-  asm volatile("{ .reg .b16 h<5>; .reg .b32 r<8>; .reg .pred p<2>; ld.relaxed.gpu.b16 h0, [%0]; "
+#else  // Fallback compare_and_swap_sm75, 16 instructions.
+      "{ .reg .b16 h<5>; .reg .b32 r<8>; .reg .pred p<2>; ld.relaxed.gpu.b16 h0, [%0]; "
       "mov.b16 h1, h0; again0: mov.b32 r0, {0, h1}; mov.b32 r1, {0, %1}; add.rn.f32 r2, r0, r1; "
       "mov.b32 r3, r2; bfe.u32 r4, r3, 16, 1; add.u32 r5, r3, r4; add.u32 r6, r5, 0x7FFF; "
       "setp.nan.f32 p0, r2, r2; selp.b32 r7, 0x7FFFFFFF, r6, p0; mov.b32 {h2, h3}, r7; "
       "atom.cas.b16 h4, [%0], h1, h3; setp.eq.b16 p1, h4, h1; mov.b16 h1, h4; @!p1 bra again0; }"
+#endif
       : : "l"(address.bits), "h"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(red_add_noftz_bf16, SM70_PTX63);
@@ -6264,16 +5181,16 @@ PTX_INTRINSICS_FN void red_add_noftz_bf16(operand::bf16_ptr address, operand::bf
 /// Needs PTX 6.3 on sm_70 or newer.
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN void red_add_noftz_bf16x2(operand::bf16x2_ptr address, operand::bf16x2 value) {
+#if PTX_INTRINSICS_GATE_SM70_PTX63
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  asm volatile("red.add.noftz.bf16x2 [%0], %1;"
-      : : "l"(address.bits), "r"(value.bits) : "memory");
+      "red.add.noftz.bf16x2 [%0], %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback compare_and_swap_sm80, 8 instructions.
-  asm volatile("{ .reg .b32 r<5>; .reg .pred p<1>; ld.relaxed.gpu.b32 r0, [%0]; mov.b32 r1, r0; "
+      "{ .reg .b32 r<5>; .reg .pred p<1>; ld.relaxed.gpu.b32 r0, [%0]; mov.b32 r1, r0; "
       "again0: mov.b32 r2, 0x3F803F80; fma.rn.bf16x2 r3, %1, r2, r1; "
       "atom.cas.b32 r4, [%0], r1, r3; setp.eq.b32 p0, r4, r1; mov.b32 r1, r4; @!p0 bra again0; }"
-      : : "l"(address.bits), "r"(value.bits) : "memory");
-#elif PTX_INTRINSICS_GATE_SM70_PTX63  // Fallback compare_and_swap_sm75, 25 instructions.
-  asm volatile("{ .reg .b32 r<20>; .reg .pred p<3>; ld.relaxed.gpu.b32 r0, [%0]; mov.b32 r1, r0; "
+#else  // Fallback compare_and_swap_sm75, 25 instructions.
+      "{ .reg .b32 r<20>; .reg .pred p<3>; ld.relaxed.gpu.b32 r0, [%0]; mov.b32 r1, r0; "
       "again0: shl.b32 r2, r1, 16; and.b32 r3, r1, 0xFFFF0000; shl.b32 r4, %1, 16; "
       "and.b32 r5, %1, 0xFFFF0000; add.rn.f32 r6, r2, r4; add.rn.f32 r7, r3, r5; mov.b32 r8, r6; "
       "bfe.u32 r9, r8, 16, 1; add.u32 r10, r8, r9; add.u32 r11, r10, 0x7FFF; "
@@ -6282,6 +5199,7 @@ PTX_INTRINSICS_FN void red_add_noftz_bf16x2(operand::bf16x2_ptr address, operand
       "setp.nan.f32 p1, r7, r7; selp.b32 r17, 0x7FFFFFFF, r16, p1; "
       "prmt.b32 r18, r12, r17, 0x7632; atom.cas.b32 r19, [%0], r1, r18; setp.eq.b32 p2, r19, r1; "
       "mov.b32 r1, r19; @!p2 bra again0; }"
+#endif
       : : "l"(address.bits), "r"(value.bits) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(red_add_noftz_bf16x2, SM70_PTX63);
@@ -6292,15 +5210,15 @@ PTX_INTRINSICS_FN void red_add_noftz_bf16x2(operand::bf16x2_ptr address, operand
 /// there.
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN operand::registers_f32_x2 atom_global_add_v2_f32(operand::f32_x2_ptr address, const operand::f32_x2& value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  Registers<float, 2> out_;
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM90_PTX81  // The native instruction.
-  Registers<float, 2> out_;
-  asm volatile("atom.global.add.v2.f32 {%0, %1}, [%2], {%3, %4};"
-      : "=f"(out_[0]), "=f"(out_[1]) : "l"(address.bits), "f"(value.bits[0]), "f"(value.bits[1]) : "memory");
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback each_word_sm75, 5 instructions.
-  Registers<float, 2> out_;
-  asm volatile("{ .reg .b32 r<2>; .reg .b64 l<1>; atom.global.add.f32 r0, [%2], %3; add.u64 l0, %2, 4; "
+      "atom.global.add.v2.f32 {%0, %1}, [%2], {%3, %4};"
+#else  // Fallback each_word_sm75, 5 instructions.
+      "{ .reg .b32 r<2>; .reg .b64 l<1>; atom.global.add.f32 r0, [%2], %3; add.u64 l0, %2, 4; "
       "atom.global.add.f32 r1, [l0], %4; mov.b32 %0, r0; mov.b32 %1, r1; }"
+#endif
       : "=f"(out_[0]), "=f"(out_[1]) : "l"(address.bits), "f"(value.bits[0]), "f"(value.bits[1]) : "memory");
   return out_;
 #else
@@ -6312,19 +5230,17 @@ PTX_INTRINSICS_FN operand::registers_f32_x2 atom_global_add_v2_f32(operand::f32_
 /// there.
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN operand::registers_f32_x4 atom_global_add_v4_f32(operand::f32_x4_ptr address, const operand::f32_x4& value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  Registers<float, 4> out_;
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM90_PTX81  // The native instruction.
-  Registers<float, 4> out_;
-  asm volatile("atom.global.add.v4.f32 {%0, %1, %2, %3}, [%4], {%5, %6, %7, %8};"
-      : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
-      : "l"(address.bits), "f"(value.bits[0]), "f"(value.bits[1]), "f"(value.bits[2]),
-        "f"(value.bits[3]) : "memory");
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback each_word_sm75, 11 instructions.
-  Registers<float, 4> out_;
-  asm volatile("{ .reg .b32 r<4>; .reg .b64 l<3>; atom.global.add.f32 r0, [%4], %5; add.u64 l0, %4, 4; "
+      "atom.global.add.v4.f32 {%0, %1, %2, %3}, [%4], {%5, %6, %7, %8};"
+#else  // Fallback each_word_sm75, 11 instructions.
+      "{ .reg .b32 r<4>; .reg .b64 l<3>; atom.global.add.f32 r0, [%4], %5; add.u64 l0, %4, 4; "
       "atom.global.add.f32 r1, [l0], %6; add.u64 l1, %4, 8; atom.global.add.f32 r2, [l1], %7; "
       "add.u64 l2, %4, 12; atom.global.add.f32 r3, [l2], %8; mov.b32 %0, r0; mov.b32 %1, r1; "
       "mov.b32 %2, r2; mov.b32 %3, r3; }"
+#endif
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "l"(address.bits), "f"(value.bits[0]), "f"(value.bits[1]), "f"(value.bits[2]),
         "f"(value.bits[3]) : "memory");
@@ -6334,45 +5250,20 @@ PTX_INTRINSICS_FN operand::registers_f32_x4 atom_global_add_v4_f32(operand::f32_
 #endif
 }
 
-/// Atomically, lane by lane, adds `value` to the 2 f32 at a global address, and gives what was
-/// there.
-/// Needs PTX 6.3 on sm_70 or newer.
-template <detail::Nothing... With>
-PTX_INTRINSICS_FN operand::registers_f32_x2 atom_global_add_noftz_v2_f32(operand::f32_x2_ptr address, const operand::f32_x2& value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX94  // The native instruction.
-  Registers<float, 2> out_;
-  asm volatile("atom.global.add.noftz.v2.f32 {%0, %1}, [%2], {%3, %4};"
-      : "=f"(out_[0]), "=f"(out_[1]) : "l"(address.bits), "f"(value.bits[0]), "f"(value.bits[1]) : "memory");
-  return out_;
-#elif PTX_INTRINSICS_GATE_SM70_PTX63  // Fallback each_word_sm75, 17 instructions.
-  Registers<float, 2> out_;
-  asm volatile("{ .reg .b32 r<8>; .reg .pred p<2>; .reg .b64 l<1>; ld.relaxed.gpu.global.b32 r2, [%2]; "
-      "mov.b32 r3, r2; again0: add.rn.f32 r4, r3, %3; atom.global.cas.b32 r0, [%2], r3, r4; "
-      "setp.eq.b32 p0, r0, r3; mov.b32 r3, r0; @!p0 bra again0; add.u64 l0, %2, 4; "
-      "ld.relaxed.gpu.global.b32 r5, [l0]; mov.b32 r6, r5; again1: add.rn.f32 r7, r6, %4; "
-      "atom.global.cas.b32 r1, [l0], r6, r7; setp.eq.b32 p1, r1, r6; mov.b32 r6, r1; "
-      "@!p1 bra again1; mov.b32 %0, r0; mov.b32 %1, r1; }"
-      : "=f"(out_[0]), "=f"(out_[1]) : "l"(address.bits), "f"(value.bits[0]), "f"(value.bits[1]) : "memory");
-  return out_;
-#else
-  PTX_INTRINSICS_REFUSE(atom_global_add_noftz_v2_f32, SM70_PTX63);
-#endif
-}
-
 /// Atomically, lane by lane, adds `value` to the 2 f16 at a global address, and gives what was
 /// there.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_FN Registers<As, 2> atom_global_add_noftz_v2_f16(operand::f16_x2_ptr address, const operand::f16_x2& value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  Registers<uint16_t, 2> out_;
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM90_PTX81  // The native instruction.
-  Registers<uint16_t, 2> out_;
-  asm volatile("atom.global.add.noftz.v2.f16 {%0, %1}, [%2], {%3, %4};"
-      : "=h"(out_[0]), "=h"(out_[1]) : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]) : "memory");
-  return detail::give<operand::f16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback each_word_sm75, 5 instructions.
-  Registers<uint16_t, 2> out_;
-  asm volatile("{ .reg .b16 h<2>; .reg .b32 r<2>; mov.b32 r0, {%3, %4}; "
+      "atom.global.add.noftz.v2.f16 {%0, %1}, [%2], {%3, %4};"
+#else  // Fallback each_word_sm75, 5 instructions.
+      "{ .reg .b16 h<2>; .reg .b32 r<2>; mov.b32 r0, {%3, %4}; "
       "atom.global.add.noftz.f16x2 r1, [%2], r0; mov.b32 {h0, h1}, r1; mov.b16 %0, h0; "
       "mov.b16 %1, h1; }"
+#endif
       : "=h"(out_[0]), "=h"(out_[1]) : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]) : "memory");
   return detail::give<operand::f16>(out_);
 #else
@@ -6384,16 +5275,16 @@ PTX_INTRINSICS_FN Registers<As, 2> atom_global_add_noftz_v2_f16(operand::f16_x2_
 /// was there.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_FN Registers<As, 2> atom_global_add_noftz_v2_f16x2(operand::f16x2_x2_ptr address, const operand::f16x2_x2& value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  Registers<uint32_t, 2> out_;
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM90_PTX81  // The native instruction.
-  Registers<uint32_t, 2> out_;
-  asm volatile("atom.global.add.noftz.v2.f16x2 {%0, %1}, [%2], {%3, %4};"
-      : "=r"(out_[0]), "=r"(out_[1]) : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]) : "memory");
-  return detail::give<operand::f16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback each_word_sm75, 5 instructions.
-  Registers<uint32_t, 2> out_;
-  asm volatile("{ .reg .b32 r<2>; .reg .b64 l<1>; atom.global.add.noftz.f16x2 r0, [%2], %3; "
+      "atom.global.add.noftz.v2.f16x2 {%0, %1}, [%2], {%3, %4};"
+#else  // Fallback each_word_sm75, 5 instructions.
+      "{ .reg .b32 r<2>; .reg .b64 l<1>; atom.global.add.noftz.f16x2 r0, [%2], %3; "
       "add.u64 l0, %2, 4; atom.global.add.noftz.f16x2 r1, [l0], %4; mov.b32 %0, r0; "
       "mov.b32 %1, r1; }"
+#endif
       : "=r"(out_[0]), "=r"(out_[1]) : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]) : "memory");
   return detail::give<operand::f16x2>(out_);
 #else
@@ -6406,30 +5297,23 @@ PTX_INTRINSICS_FN Registers<As, 2> atom_global_add_noftz_v2_f16x2(operand::f16x2
 /// Needs PTX 6.3 on sm_70 or newer.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_FN Registers<As, 2> atom_global_add_noftz_v2_bf16(operand::bf16_x2_ptr address, const operand::bf16_x2& value) {
+#if PTX_INTRINSICS_GATE_SM70_PTX63
+  Registers<uint16_t, 2> out_;
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM90_PTX81  // The native instruction.
-  Registers<uint16_t, 2> out_;
-  asm volatile("atom.global.add.noftz.v2.bf16 {%0, %1}, [%2], {%3, %4};"
-      : "=h"(out_[0]), "=h"(out_[1]) : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]) : "memory");
-  return detail::give<operand::bf16>(out_);
+      "atom.global.add.noftz.v2.bf16 {%0, %1}, [%2], {%3, %4};"
 #elif PTX_INTRINSICS_GATE_SM90_PTX78  // Fallback each_word_sm90, 5 instructions.
-  Registers<uint16_t, 2> out_;
-  asm volatile("{ .reg .b16 h<2>; .reg .b32 r<2>; mov.b32 r0, {%3, %4}; "
+      "{ .reg .b16 h<2>; .reg .b32 r<2>; mov.b32 r0, {%3, %4}; "
       "atom.global.add.noftz.bf16x2 r1, [%2], r0; mov.b32 {h0, h1}, r1; mov.b16 %0, h0; "
       "mov.b16 %1, h1; }"
-      : "=h"(out_[0]), "=h"(out_[1]) : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]) : "memory");
-  return detail::give<operand::bf16>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback each_word_sm80, 12 instructions.
-  Registers<uint16_t, 2> out_;
-  asm volatile("{ .reg .b16 h<2>; .reg .b32 r<6>; .reg .pred p<1>; mov.b32 r0, {%3, %4}; "
+      "{ .reg .b16 h<2>; .reg .b32 r<6>; .reg .pred p<1>; mov.b32 r0, {%3, %4}; "
       "ld.relaxed.gpu.global.b32 r1, [%2]; mov.b32 r2, r1; again0: mov.b32 r3, 0x3F803F80; "
       "fma.rn.bf16x2 r4, r0, r3, r2; atom.global.cas.b32 r5, [%2], r2, r4; "
       "setp.eq.b32 p0, r5, r2; mov.b32 r2, r5; @!p0 bra again0; mov.b32 {h0, h1}, r5; "
       "mov.b16 %0, h0; mov.b16 %1, h1; }"
-      : "=h"(out_[0]), "=h"(out_[1]) : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]) : "memory");
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_SM70_PTX63  // Fallback each_word_sm75, 29 instructions.
-  Registers<uint16_t, 2> out_;
-  asm volatile("{ .reg .b16 h<2>; .reg .b32 r<21>; .reg .pred p<3>; mov.b32 r0, {%3, %4}; "
+#else  // Fallback each_word_sm75, 29 instructions.
+      "{ .reg .b16 h<2>; .reg .b32 r<21>; .reg .pred p<3>; mov.b32 r0, {%3, %4}; "
       "ld.relaxed.gpu.global.b32 r1, [%2]; mov.b32 r2, r1; again0: shl.b32 r3, r2, 16; "
       "and.b32 r4, r2, 0xFFFF0000; shl.b32 r5, r0, 16; and.b32 r6, r0, 0xFFFF0000; "
       "add.rn.f32 r7, r3, r5; add.rn.f32 r8, r4, r6; mov.b32 r9, r7; bfe.u32 r10, r9, 16, 1; "
@@ -6439,6 +5323,7 @@ PTX_INTRINSICS_FN Registers<As, 2> atom_global_add_noftz_v2_bf16(operand::bf16_x
       "selp.b32 r18, 0x7FFFFFFF, r17, p1; prmt.b32 r19, r13, r18, 0x7632; "
       "atom.global.cas.b32 r20, [%2], r2, r19; setp.eq.b32 p2, r20, r2; mov.b32 r2, r20; "
       "@!p2 bra again0; mov.b32 {h0, h1}, r20; mov.b16 %0, h0; mov.b16 %1, h1; }"
+#endif
       : "=h"(out_[0]), "=h"(out_[1]) : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]) : "memory");
   return detail::give<operand::bf16>(out_);
 #else
@@ -6451,32 +5336,25 @@ PTX_INTRINSICS_FN Registers<As, 2> atom_global_add_noftz_v2_bf16(operand::bf16_x
 /// Needs PTX 6.3 on sm_70 or newer.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_FN Registers<As, 2> atom_global_add_noftz_v2_bf16x2(operand::bf16x2_x2_ptr address, const operand::bf16x2_x2& value) {
+#if PTX_INTRINSICS_GATE_SM70_PTX63
+  Registers<uint32_t, 2> out_;
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM90_PTX81  // The native instruction.
-  Registers<uint32_t, 2> out_;
-  asm volatile("atom.global.add.noftz.v2.bf16x2 {%0, %1}, [%2], {%3, %4};"
-      : "=r"(out_[0]), "=r"(out_[1]) : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]) : "memory");
-  return detail::give<operand::bf16x2>(out_);
+      "atom.global.add.noftz.v2.bf16x2 {%0, %1}, [%2], {%3, %4};"
 #elif PTX_INTRINSICS_GATE_SM90_PTX78  // Fallback each_word_sm90, 5 instructions.
-  Registers<uint32_t, 2> out_;
-  asm volatile("{ .reg .b32 r<2>; .reg .b64 l<1>; atom.global.add.noftz.bf16x2 r0, [%2], %3; "
+      "{ .reg .b32 r<2>; .reg .b64 l<1>; atom.global.add.noftz.bf16x2 r0, [%2], %3; "
       "add.u64 l0, %2, 4; atom.global.add.noftz.bf16x2 r1, [l0], %4; mov.b32 %0, r0; "
       "mov.b32 %1, r1; }"
-      : "=r"(out_[0]), "=r"(out_[1]) : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]) : "memory");
-  return detail::give<operand::bf16x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback each_word_sm80, 19 instructions.
-  Registers<uint32_t, 2> out_;
-  asm volatile("{ .reg .b32 r<10>; .reg .pred p<2>; .reg .b64 l<1>; ld.relaxed.gpu.global.b32 r2, [%2]; "
+      "{ .reg .b32 r<10>; .reg .pred p<2>; .reg .b64 l<1>; ld.relaxed.gpu.global.b32 r2, [%2]; "
       "mov.b32 r3, r2; again0: mov.b32 r4, 0x3F803F80; fma.rn.bf16x2 r5, %3, r4, r3; "
       "atom.global.cas.b32 r0, [%2], r3, r5; setp.eq.b32 p0, r0, r3; mov.b32 r3, r0; "
       "@!p0 bra again0; add.u64 l0, %2, 4; ld.relaxed.gpu.global.b32 r6, [l0]; mov.b32 r7, r6; "
       "again1: mov.b32 r8, 0x3F803F80; fma.rn.bf16x2 r9, %4, r8, r7; "
       "atom.global.cas.b32 r1, [l0], r7, r9; setp.eq.b32 p1, r1, r7; mov.b32 r7, r1; "
       "@!p1 bra again1; mov.b32 %0, r0; mov.b32 %1, r1; }"
-      : "=r"(out_[0]), "=r"(out_[1]) : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]) : "memory");
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_SM70_PTX63  // Fallback each_word_sm75, 53 instructions.
-  Registers<uint32_t, 2> out_;
-  asm volatile("{ .reg .b32 r<40>; .reg .pred p<6>; .reg .b64 l<1>; ld.relaxed.gpu.global.b32 r2, [%2]; "
+#else  // Fallback each_word_sm75, 53 instructions.
+      "{ .reg .b32 r<40>; .reg .pred p<6>; .reg .b64 l<1>; ld.relaxed.gpu.global.b32 r2, [%2]; "
       "mov.b32 r3, r2; again0: shl.b32 r4, r3, 16; and.b32 r5, r3, 0xFFFF0000; "
       "shl.b32 r6, %3, 16; and.b32 r7, %3, 0xFFFF0000; add.rn.f32 r8, r4, r6; "
       "add.rn.f32 r9, r5, r7; mov.b32 r10, r8; bfe.u32 r11, r10, 16, 1; add.u32 r12, r10, r11; "
@@ -6495,6 +5373,7 @@ PTX_INTRINSICS_FN Registers<As, 2> atom_global_add_noftz_v2_bf16x2(operand::bf16
       "prmt.b32 r39, r33, r38, 0x7632; atom.global.cas.b32 r1, [l0], r22, r39; "
       "setp.eq.b32 p5, r1, r22; mov.b32 r22, r1; @!p5 bra again1; mov.b32 %0, r0; mov.b32 %1, r1; "
       "}"
+#endif
       : "=r"(out_[0]), "=r"(out_[1]) : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]) : "memory");
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -6502,57 +5381,21 @@ PTX_INTRINSICS_FN Registers<As, 2> atom_global_add_noftz_v2_bf16x2(operand::bf16
 #endif
 }
 
-/// Atomically, lane by lane, adds `value` to the 4 f32 at a global address, and gives what was
-/// there.
-/// Needs PTX 6.3 on sm_70 or newer.
-template <detail::Nothing... With>
-PTX_INTRINSICS_FN operand::registers_f32_x4 atom_global_add_noftz_v4_f32(operand::f32_x4_ptr address, const operand::f32_x4& value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX94  // The native instruction.
-  Registers<float, 4> out_;
-  asm volatile("atom.global.add.noftz.v4.f32 {%0, %1, %2, %3}, [%4], {%5, %6, %7, %8};"
-      : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
-      : "l"(address.bits), "f"(value.bits[0]), "f"(value.bits[1]), "f"(value.bits[2]),
-        "f"(value.bits[3]) : "memory");
-  return out_;
-#elif PTX_INTRINSICS_GATE_SM70_PTX63  // Fallback each_word_sm75, 35 instructions.
-  Registers<float, 4> out_;
-  asm volatile("{ .reg .b32 r<16>; .reg .pred p<4>; .reg .b64 l<3>; ld.relaxed.gpu.global.b32 r4, [%4]; "
-      "mov.b32 r5, r4; again0: add.rn.f32 r6, r5, %5; atom.global.cas.b32 r0, [%4], r5, r6; "
-      "setp.eq.b32 p0, r0, r5; mov.b32 r5, r0; @!p0 bra again0; add.u64 l0, %4, 4; "
-      "ld.relaxed.gpu.global.b32 r7, [l0]; mov.b32 r8, r7; again1: add.rn.f32 r9, r8, %6; "
-      "atom.global.cas.b32 r1, [l0], r8, r9; setp.eq.b32 p1, r1, r8; mov.b32 r8, r1; "
-      "@!p1 bra again1; add.u64 l1, %4, 8; ld.relaxed.gpu.global.b32 r10, [l1]; mov.b32 r11, r10; "
-      "again2: add.rn.f32 r12, r11, %7; atom.global.cas.b32 r2, [l1], r11, r12; "
-      "setp.eq.b32 p2, r2, r11; mov.b32 r11, r2; @!p2 bra again2; add.u64 l2, %4, 12; "
-      "ld.relaxed.gpu.global.b32 r13, [l2]; mov.b32 r14, r13; again3: add.rn.f32 r15, r14, %8; "
-      "atom.global.cas.b32 r3, [l2], r14, r15; setp.eq.b32 p3, r3, r14; mov.b32 r14, r3; "
-      "@!p3 bra again3; mov.b32 %0, r0; mov.b32 %1, r1; mov.b32 %2, r2; mov.b32 %3, r3; }"
-      : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
-      : "l"(address.bits), "f"(value.bits[0]), "f"(value.bits[1]), "f"(value.bits[2]),
-        "f"(value.bits[3]) : "memory");
-  return out_;
-#else
-  PTX_INTRINSICS_REFUSE(atom_global_add_noftz_v4_f32, SM70_PTX63);
-#endif
-}
-
 /// Atomically, lane by lane, adds `value` to the 4 f16 at a global address, and gives what was
 /// there.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_FN Registers<As, 4> atom_global_add_noftz_v4_f16(operand::f16_x4_ptr address, const operand::f16_x4& value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  Registers<uint16_t, 4> out_;
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM90_PTX81  // The native instruction.
-  Registers<uint16_t, 4> out_;
-  asm volatile("atom.global.add.noftz.v4.f16 {%0, %1, %2, %3}, [%4], {%5, %6, %7, %8};"
-      : "=h"(out_[0]), "=h"(out_[1]), "=h"(out_[2]), "=h"(out_[3])
-      : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]), "h"(value.bits[2]),
-        "h"(value.bits[3]) : "memory");
-  return detail::give<operand::f16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback each_word_sm75, 11 instructions.
-  Registers<uint16_t, 4> out_;
-  asm volatile("{ .reg .b16 h<4>; .reg .b32 r<4>; .reg .b64 l<1>; mov.b32 r0, {%5, %6}; "
+      "atom.global.add.noftz.v4.f16 {%0, %1, %2, %3}, [%4], {%5, %6, %7, %8};"
+#else  // Fallback each_word_sm75, 11 instructions.
+      "{ .reg .b16 h<4>; .reg .b32 r<4>; .reg .b64 l<1>; mov.b32 r0, {%5, %6}; "
       "mov.b32 r1, {%7, %8}; atom.global.add.noftz.f16x2 r2, [%4], r0; add.u64 l0, %4, 4; "
       "atom.global.add.noftz.f16x2 r3, [l0], r1; mov.b32 {h0, h1}, r2; mov.b32 {h2, h3}, r3; "
       "mov.b16 %0, h0; mov.b16 %1, h1; mov.b16 %2, h2; mov.b16 %3, h3; }"
+#endif
       : "=h"(out_[0]), "=h"(out_[1]), "=h"(out_[2]), "=h"(out_[3])
       : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]), "h"(value.bits[2]),
         "h"(value.bits[3]) : "memory");
@@ -6566,20 +5409,18 @@ PTX_INTRINSICS_FN Registers<As, 4> atom_global_add_noftz_v4_f16(operand::f16_x4_
 /// was there.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_FN Registers<As, 4> atom_global_add_noftz_v4_f16x2(operand::f16x2_x4_ptr address, const operand::f16x2_x4& value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  Registers<uint32_t, 4> out_;
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM90_PTX81  // The native instruction.
-  Registers<uint32_t, 4> out_;
-  asm volatile("atom.global.add.noftz.v4.f16x2 {%0, %1, %2, %3}, [%4], {%5, %6, %7, %8};"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
-      : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]), "r"(value.bits[2]),
-        "r"(value.bits[3]) : "memory");
-  return detail::give<operand::f16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback each_word_sm75, 11 instructions.
-  Registers<uint32_t, 4> out_;
-  asm volatile("{ .reg .b32 r<4>; .reg .b64 l<3>; atom.global.add.noftz.f16x2 r0, [%4], %5; "
+      "atom.global.add.noftz.v4.f16x2 {%0, %1, %2, %3}, [%4], {%5, %6, %7, %8};"
+#else  // Fallback each_word_sm75, 11 instructions.
+      "{ .reg .b32 r<4>; .reg .b64 l<3>; atom.global.add.noftz.f16x2 r0, [%4], %5; "
       "add.u64 l0, %4, 4; atom.global.add.noftz.f16x2 r1, [l0], %6; add.u64 l1, %4, 8; "
       "atom.global.add.noftz.f16x2 r2, [l1], %7; add.u64 l2, %4, 12; "
       "atom.global.add.noftz.f16x2 r3, [l2], %8; mov.b32 %0, r0; mov.b32 %1, r1; mov.b32 %2, r2; "
       "mov.b32 %3, r3; }"
+#endif
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]), "r"(value.bits[2]),
         "r"(value.bits[3]) : "memory");
@@ -6594,26 +5435,18 @@ PTX_INTRINSICS_FN Registers<As, 4> atom_global_add_noftz_v4_f16x2(operand::f16x2
 /// Needs PTX 6.3 on sm_70 or newer.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_FN Registers<As, 4> atom_global_add_noftz_v4_bf16(operand::bf16_x4_ptr address, const operand::bf16_x4& value) {
+#if PTX_INTRINSICS_GATE_SM70_PTX63
+  Registers<uint16_t, 4> out_;
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM90_PTX81  // The native instruction.
-  Registers<uint16_t, 4> out_;
-  asm volatile("atom.global.add.noftz.v4.bf16 {%0, %1, %2, %3}, [%4], {%5, %6, %7, %8};"
-      : "=h"(out_[0]), "=h"(out_[1]), "=h"(out_[2]), "=h"(out_[3])
-      : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]), "h"(value.bits[2]),
-        "h"(value.bits[3]) : "memory");
-  return detail::give<operand::bf16>(out_);
+      "atom.global.add.noftz.v4.bf16 {%0, %1, %2, %3}, [%4], {%5, %6, %7, %8};"
 #elif PTX_INTRINSICS_GATE_SM90_PTX78  // Fallback each_word_sm90, 11 instructions.
-  Registers<uint16_t, 4> out_;
-  asm volatile("{ .reg .b16 h<4>; .reg .b32 r<4>; .reg .b64 l<1>; mov.b32 r0, {%5, %6}; "
+      "{ .reg .b16 h<4>; .reg .b32 r<4>; .reg .b64 l<1>; mov.b32 r0, {%5, %6}; "
       "mov.b32 r1, {%7, %8}; atom.global.add.noftz.bf16x2 r2, [%4], r0; add.u64 l0, %4, 4; "
       "atom.global.add.noftz.bf16x2 r3, [l0], r1; mov.b32 {h0, h1}, r2; mov.b32 {h2, h3}, r3; "
       "mov.b16 %0, h0; mov.b16 %1, h1; mov.b16 %2, h2; mov.b16 %3, h3; }"
-      : "=h"(out_[0]), "=h"(out_[1]), "=h"(out_[2]), "=h"(out_[3])
-      : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]), "h"(value.bits[2]),
-        "h"(value.bits[3]) : "memory");
-  return detail::give<operand::bf16>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback each_word_sm80, 25 instructions.
-  Registers<uint16_t, 4> out_;
-  asm volatile("{ .reg .b16 h<4>; .reg .b32 r<12>; .reg .pred p<2>; .reg .b64 l<1>; mov.b32 r0, {%5, %6}; "
+      "{ .reg .b16 h<4>; .reg .b32 r<12>; .reg .pred p<2>; .reg .b64 l<1>; mov.b32 r0, {%5, %6}; "
       "mov.b32 r1, {%7, %8}; ld.relaxed.gpu.global.b32 r2, [%4]; mov.b32 r3, r2; "
       "again0: mov.b32 r4, 0x3F803F80; fma.rn.bf16x2 r5, r0, r4, r3; "
       "atom.global.cas.b32 r6, [%4], r3, r5; setp.eq.b32 p0, r6, r3; mov.b32 r3, r6; "
@@ -6622,13 +5455,8 @@ PTX_INTRINSICS_FN Registers<As, 4> atom_global_add_noftz_v4_bf16(operand::bf16_x
       "atom.global.cas.b32 r11, [l0], r8, r10; setp.eq.b32 p1, r11, r8; mov.b32 r8, r11; "
       "@!p1 bra again1; mov.b32 {h0, h1}, r6; mov.b32 {h2, h3}, r11; mov.b16 %0, h0; "
       "mov.b16 %1, h1; mov.b16 %2, h2; mov.b16 %3, h3; }"
-      : "=h"(out_[0]), "=h"(out_[1]), "=h"(out_[2]), "=h"(out_[3])
-      : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]), "h"(value.bits[2]),
-        "h"(value.bits[3]) : "memory");
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_SM70_PTX63  // Fallback each_word_sm75, 59 instructions.
-  Registers<uint16_t, 4> out_;
-  asm volatile("{ .reg .b16 h<4>; .reg .b32 r<42>; .reg .pred p<6>; .reg .b64 l<1>; mov.b32 r0, {%5, %6}; "
+#else  // Fallback each_word_sm75, 59 instructions.
+      "{ .reg .b16 h<4>; .reg .b32 r<42>; .reg .pred p<6>; .reg .b64 l<1>; mov.b32 r0, {%5, %6}; "
       "mov.b32 r1, {%7, %8}; ld.relaxed.gpu.global.b32 r2, [%4]; mov.b32 r3, r2; "
       "again0: shl.b32 r4, r3, 16; and.b32 r5, r3, 0xFFFF0000; shl.b32 r6, r0, 16; "
       "and.b32 r7, r0, 0xFFFF0000; add.rn.f32 r8, r4, r6; add.rn.f32 r9, r5, r7; mov.b32 r10, r8; "
@@ -6648,6 +5476,7 @@ PTX_INTRINSICS_FN Registers<As, 4> atom_global_add_noftz_v4_bf16(operand::bf16_x
       "prmt.b32 r40, r34, r39, 0x7632; atom.global.cas.b32 r41, [l0], r23, r40; "
       "setp.eq.b32 p5, r41, r23; mov.b32 r23, r41; @!p5 bra again1; mov.b32 {h0, h1}, r21; "
       "mov.b32 {h2, h3}, r41; mov.b16 %0, h0; mov.b16 %1, h1; mov.b16 %2, h2; mov.b16 %3, h3; }"
+#endif
       : "=h"(out_[0]), "=h"(out_[1]), "=h"(out_[2]), "=h"(out_[3])
       : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]), "h"(value.bits[2]),
         "h"(value.bits[3]) : "memory");
@@ -6662,27 +5491,19 @@ PTX_INTRINSICS_FN Registers<As, 4> atom_global_add_noftz_v4_bf16(operand::bf16_x
 /// Needs PTX 6.3 on sm_70 or newer.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_FN Registers<As, 4> atom_global_add_noftz_v4_bf16x2(operand::bf16x2_x4_ptr address, const operand::bf16x2_x4& value) {
+#if PTX_INTRINSICS_GATE_SM70_PTX63
+  Registers<uint32_t, 4> out_;
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM90_PTX81  // The native instruction.
-  Registers<uint32_t, 4> out_;
-  asm volatile("atom.global.add.noftz.v4.bf16x2 {%0, %1, %2, %3}, [%4], {%5, %6, %7, %8};"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
-      : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]), "r"(value.bits[2]),
-        "r"(value.bits[3]) : "memory");
-  return detail::give<operand::bf16x2>(out_);
+      "atom.global.add.noftz.v4.bf16x2 {%0, %1, %2, %3}, [%4], {%5, %6, %7, %8};"
 #elif PTX_INTRINSICS_GATE_SM90_PTX78  // Fallback each_word_sm90, 11 instructions.
-  Registers<uint32_t, 4> out_;
-  asm volatile("{ .reg .b32 r<4>; .reg .b64 l<3>; atom.global.add.noftz.bf16x2 r0, [%4], %5; "
+      "{ .reg .b32 r<4>; .reg .b64 l<3>; atom.global.add.noftz.bf16x2 r0, [%4], %5; "
       "add.u64 l0, %4, 4; atom.global.add.noftz.bf16x2 r1, [l0], %6; add.u64 l1, %4, 8; "
       "atom.global.add.noftz.bf16x2 r2, [l1], %7; add.u64 l2, %4, 12; "
       "atom.global.add.noftz.bf16x2 r3, [l2], %8; mov.b32 %0, r0; mov.b32 %1, r1; mov.b32 %2, r2; "
       "mov.b32 %3, r3; }"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
-      : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]), "r"(value.bits[2]),
-        "r"(value.bits[3]) : "memory");
-  return detail::give<operand::bf16x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback each_word_sm80, 39 instructions.
-  Registers<uint32_t, 4> out_;
-  asm volatile("{ .reg .b32 r<20>; .reg .pred p<4>; .reg .b64 l<3>; ld.relaxed.gpu.global.b32 r4, [%4]; "
+      "{ .reg .b32 r<20>; .reg .pred p<4>; .reg .b64 l<3>; ld.relaxed.gpu.global.b32 r4, [%4]; "
       "mov.b32 r5, r4; again0: mov.b32 r6, 0x3F803F80; fma.rn.bf16x2 r7, %5, r6, r5; "
       "atom.global.cas.b32 r0, [%4], r5, r7; setp.eq.b32 p0, r0, r5; mov.b32 r5, r0; "
       "@!p0 bra again0; add.u64 l0, %4, 4; ld.relaxed.gpu.global.b32 r8, [l0]; mov.b32 r9, r8; "
@@ -6695,13 +5516,8 @@ PTX_INTRINSICS_FN Registers<As, 4> atom_global_add_noftz_v4_bf16x2(operand::bf16
       "mov.b32 r17, r16; again3: mov.b32 r18, 0x3F803F80; fma.rn.bf16x2 r19, %8, r18, r17; "
       "atom.global.cas.b32 r3, [l2], r17, r19; setp.eq.b32 p3, r3, r17; mov.b32 r17, r3; "
       "@!p3 bra again3; mov.b32 %0, r0; mov.b32 %1, r1; mov.b32 %2, r2; mov.b32 %3, r3; }"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
-      : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]), "r"(value.bits[2]),
-        "r"(value.bits[3]) : "memory");
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_SM70_PTX63  // Fallback each_word_sm75, 107 instructions.
-  Registers<uint32_t, 4> out_;
-  asm volatile("{ .reg .b32 r<80>; .reg .pred p<12>; .reg .b64 l<3>; ld.relaxed.gpu.global.b32 r4, [%4]; "
+#else  // Fallback each_word_sm75, 107 instructions.
+      "{ .reg .b32 r<80>; .reg .pred p<12>; .reg .b64 l<3>; ld.relaxed.gpu.global.b32 r4, [%4]; "
       "mov.b32 r5, r4; again0: shl.b32 r6, r5, 16; and.b32 r7, r5, 0xFFFF0000; "
       "shl.b32 r8, %5, 16; and.b32 r9, %5, 0xFFFF0000; add.rn.f32 r10, r6, r8; "
       "add.rn.f32 r11, r7, r9; mov.b32 r12, r10; bfe.u32 r13, r12, 16, 1; add.u32 r14, r12, r13; "
@@ -6738,6 +5554,7 @@ PTX_INTRINSICS_FN Registers<As, 4> atom_global_add_noftz_v4_bf16x2(operand::bf16
       "prmt.b32 r79, r73, r78, 0x7632; atom.global.cas.b32 r3, [l2], r62, r79; "
       "setp.eq.b32 p11, r3, r62; mov.b32 r62, r3; @!p11 bra again3; mov.b32 %0, r0; "
       "mov.b32 %1, r1; mov.b32 %2, r2; mov.b32 %3, r3; }"
+#endif
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]), "r"(value.bits[2]),
         "r"(value.bits[3]) : "memory");
@@ -6751,18 +5568,14 @@ PTX_INTRINSICS_FN Registers<As, 4> atom_global_add_noftz_v4_bf16x2(operand::bf16
 /// there.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_FN Registers<As, 8> atom_global_add_noftz_v8_f16(operand::f16_x8_ptr address, const operand::f16_x8& value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  Registers<uint16_t, 8> out_;
+  auto& v0_ = out_.values;
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM90_PTX81  // The native instruction.
-  Registers<uint16_t, 8> out_;
-  asm volatile("atom.global.add.noftz.v8.f16 {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], {%9, %10, %11, %12, %13, %14, %15, %16};"
-      : "=h"(out_[0]), "=h"(out_[1]), "=h"(out_[2]), "=h"(out_[3]), "=h"(out_[4]), "=h"(out_[5]),
-        "=h"(out_[6]), "=h"(out_[7])
-      : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]), "h"(value.bits[2]),
-        "h"(value.bits[3]), "h"(value.bits[4]), "h"(value.bits[5]), "h"(value.bits[6]),
-        "h"(value.bits[7]) : "memory");
-  return detail::give<operand::f16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback each_word_sm75, 23 instructions.
-  Registers<uint16_t, 8> out_;
-  asm volatile("{ .reg .b16 h<8>; .reg .b32 r<8>; .reg .b64 l<3>; mov.b32 r0, {%9, %10}; "
+      "atom.global.add.noftz.v8.f16 {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], {%9, %10, %11, %12, %13, %14, %15, %16};"
+#else  // Fallback each_word_sm75, 23 instructions.
+      "{ .reg .b16 h<8>; .reg .b32 r<8>; .reg .b64 l<3>; mov.b32 r0, {%9, %10}; "
       "mov.b32 r1, {%11, %12}; mov.b32 r2, {%13, %14}; mov.b32 r3, {%15, %16}; "
       "atom.global.add.noftz.f16x2 r4, [%8], r0; add.u64 l0, %8, 4; "
       "atom.global.add.noftz.f16x2 r5, [l0], r1; add.u64 l1, %8, 8; "
@@ -6771,8 +5584,9 @@ PTX_INTRINSICS_FN Registers<As, 8> atom_global_add_noftz_v8_f16(operand::f16_x8_
       "mov.b32 {h4, h5}, r6; mov.b32 {h6, h7}, r7; mov.b16 %0, h0; mov.b16 %1, h1; "
       "mov.b16 %2, h2; mov.b16 %3, h3; mov.b16 %4, h4; mov.b16 %5, h5; mov.b16 %6, h6; "
       "mov.b16 %7, h7; }"
-      : "=h"(out_[0]), "=h"(out_[1]), "=h"(out_[2]), "=h"(out_[3]), "=h"(out_[4]), "=h"(out_[5]),
-        "=h"(out_[6]), "=h"(out_[7])
+#endif
+      : "=h"(v0_[0]), "=h"(v0_[1]), "=h"(v0_[2]), "=h"(v0_[3]), "=h"(v0_[4]), "=h"(v0_[5]),
+        "=h"(v0_[6]), "=h"(v0_[7])
       : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]), "h"(value.bits[2]),
         "h"(value.bits[3]), "h"(value.bits[4]), "h"(value.bits[5]), "h"(value.bits[6]),
         "h"(value.bits[7]) : "memory");
@@ -6787,18 +5601,14 @@ PTX_INTRINSICS_FN Registers<As, 8> atom_global_add_noftz_v8_f16(operand::f16_x8_
 /// Needs PTX 6.3 on sm_70 or newer.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_FN Registers<As, 8> atom_global_add_noftz_v8_bf16(operand::bf16_x8_ptr address, const operand::bf16_x8& value) {
+#if PTX_INTRINSICS_GATE_SM70_PTX63
+  Registers<uint16_t, 8> out_;
+  auto& v0_ = out_.values;
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM90_PTX81  // The native instruction.
-  Registers<uint16_t, 8> out_;
-  asm volatile("atom.global.add.noftz.v8.bf16 {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], {%9, %10, %11, %12, %13, %14, %15, %16};"
-      : "=h"(out_[0]), "=h"(out_[1]), "=h"(out_[2]), "=h"(out_[3]), "=h"(out_[4]), "=h"(out_[5]),
-        "=h"(out_[6]), "=h"(out_[7])
-      : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]), "h"(value.bits[2]),
-        "h"(value.bits[3]), "h"(value.bits[4]), "h"(value.bits[5]), "h"(value.bits[6]),
-        "h"(value.bits[7]) : "memory");
-  return detail::give<operand::bf16>(out_);
+      "atom.global.add.noftz.v8.bf16 {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], {%9, %10, %11, %12, %13, %14, %15, %16};"
 #elif PTX_INTRINSICS_GATE_SM90_PTX78  // Fallback each_word_sm90, 23 instructions.
-  Registers<uint16_t, 8> out_;
-  asm volatile("{ .reg .b16 h<8>; .reg .b32 r<8>; .reg .b64 l<3>; mov.b32 r0, {%9, %10}; "
+      "{ .reg .b16 h<8>; .reg .b32 r<8>; .reg .b64 l<3>; mov.b32 r0, {%9, %10}; "
       "mov.b32 r1, {%11, %12}; mov.b32 r2, {%13, %14}; mov.b32 r3, {%15, %16}; "
       "atom.global.add.noftz.bf16x2 r4, [%8], r0; add.u64 l0, %8, 4; "
       "atom.global.add.noftz.bf16x2 r5, [l0], r1; add.u64 l1, %8, 8; "
@@ -6807,15 +5617,8 @@ PTX_INTRINSICS_FN Registers<As, 8> atom_global_add_noftz_v8_bf16(operand::bf16_x
       "mov.b32 {h4, h5}, r6; mov.b32 {h6, h7}, r7; mov.b16 %0, h0; mov.b16 %1, h1; "
       "mov.b16 %2, h2; mov.b16 %3, h3; mov.b16 %4, h4; mov.b16 %5, h5; mov.b16 %6, h6; "
       "mov.b16 %7, h7; }"
-      : "=h"(out_[0]), "=h"(out_[1]), "=h"(out_[2]), "=h"(out_[3]), "=h"(out_[4]), "=h"(out_[5]),
-        "=h"(out_[6]), "=h"(out_[7])
-      : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]), "h"(value.bits[2]),
-        "h"(value.bits[3]), "h"(value.bits[4]), "h"(value.bits[5]), "h"(value.bits[6]),
-        "h"(value.bits[7]) : "memory");
-  return detail::give<operand::bf16>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback each_word_sm80, 51 instructions.
-  Registers<uint16_t, 8> out_;
-  asm volatile("{ .reg .b16 h<8>; .reg .b32 r<24>; .reg .pred p<4>; .reg .b64 l<3>; mov.b32 r0, {%9, %10}; "
+      "{ .reg .b16 h<8>; .reg .b32 r<24>; .reg .pred p<4>; .reg .b64 l<3>; mov.b32 r0, {%9, %10}; "
       "mov.b32 r1, {%11, %12}; mov.b32 r2, {%13, %14}; mov.b32 r3, {%15, %16}; "
       "ld.relaxed.gpu.global.b32 r4, [%8]; mov.b32 r5, r4; again0: mov.b32 r6, 0x3F803F80; "
       "fma.rn.bf16x2 r7, r0, r6, r5; atom.global.cas.b32 r8, [%8], r5, r7; "
@@ -6832,15 +5635,8 @@ PTX_INTRINSICS_FN Registers<As, 8> atom_global_add_noftz_v8_bf16(operand::bf16_x
       "mov.b32 {h2, h3}, r13; mov.b32 {h4, h5}, r18; mov.b32 {h6, h7}, r23; mov.b16 %0, h0; "
       "mov.b16 %1, h1; mov.b16 %2, h2; mov.b16 %3, h3; mov.b16 %4, h4; mov.b16 %5, h5; "
       "mov.b16 %6, h6; mov.b16 %7, h7; }"
-      : "=h"(out_[0]), "=h"(out_[1]), "=h"(out_[2]), "=h"(out_[3]), "=h"(out_[4]), "=h"(out_[5]),
-        "=h"(out_[6]), "=h"(out_[7])
-      : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]), "h"(value.bits[2]),
-        "h"(value.bits[3]), "h"(value.bits[4]), "h"(value.bits[5]), "h"(value.bits[6]),
-        "h"(value.bits[7]) : "memory");
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_SM70_PTX63  // Fallback each_word_sm75, 119 instructions.
-  Registers<uint16_t, 8> out_;
-  asm volatile("{ .reg .b16 h<8>; .reg .b32 r<84>; .reg .pred p<12>; .reg .b64 l<3>; "
+#else  // Fallback each_word_sm75, 119 instructions.
+      "{ .reg .b16 h<8>; .reg .b32 r<84>; .reg .pred p<12>; .reg .b64 l<3>; "
       "mov.b32 r0, {%9, %10}; mov.b32 r1, {%11, %12}; mov.b32 r2, {%13, %14}; "
       "mov.b32 r3, {%15, %16}; ld.relaxed.gpu.global.b32 r4, [%8]; mov.b32 r5, r4; "
       "again0: shl.b32 r6, r5, 16; and.b32 r7, r5, 0xFFFF0000; shl.b32 r8, r0, 16; "
@@ -6881,8 +5677,9 @@ PTX_INTRINSICS_FN Registers<As, 8> atom_global_add_noftz_v8_bf16(operand::bf16_x
       "mov.b32 {h2, h3}, r43; mov.b32 {h4, h5}, r63; mov.b32 {h6, h7}, r83; mov.b16 %0, h0; "
       "mov.b16 %1, h1; mov.b16 %2, h2; mov.b16 %3, h3; mov.b16 %4, h4; mov.b16 %5, h5; "
       "mov.b16 %6, h6; mov.b16 %7, h7; }"
-      : "=h"(out_[0]), "=h"(out_[1]), "=h"(out_[2]), "=h"(out_[3]), "=h"(out_[4]), "=h"(out_[5]),
-        "=h"(out_[6]), "=h"(out_[7])
+#endif
+      : "=h"(v0_[0]), "=h"(v0_[1]), "=h"(v0_[2]), "=h"(v0_[3]), "=h"(v0_[4]), "=h"(v0_[5]),
+        "=h"(v0_[6]), "=h"(v0_[7])
       : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]), "h"(value.bits[2]),
         "h"(value.bits[3]), "h"(value.bits[4]), "h"(value.bits[5]), "h"(value.bits[6]),
         "h"(value.bits[7]) : "memory");
@@ -6892,255 +5689,19 @@ PTX_INTRINSICS_FN Registers<As, 8> atom_global_add_noftz_v8_bf16(operand::bf16_x
 #endif
 }
 
-/// Atomically, lane by lane, keeps the lesser of `value` and the 2 f16x2 at a global address,
-/// and gives what was there.
-/// Needs PTX 7.0 on sm_80 or newer.
-template <class As = uint32_t, detail::Nothing... With>
-PTX_INTRINSICS_FN Registers<As, 2> atom_global_min_noftz_v2_f16x2(operand::f16x2_x2_ptr address, const operand::f16x2_x2& value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX81  // The native instruction.
-  Registers<uint32_t, 2> out_;
-  asm volatile("atom.global.min.noftz.v2.f16x2 {%0, %1}, [%2], {%3, %4};"
-      : "=r"(out_[0]), "=r"(out_[1]) : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]) : "memory");
-  return detail::give<operand::f16x2>(out_);
-#elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback each_word_sm80, 17 instructions.
-  Registers<uint32_t, 2> out_;
-  asm volatile("{ .reg .b32 r<8>; .reg .pred p<2>; .reg .b64 l<1>; ld.relaxed.gpu.global.b32 r2, [%2]; "
-      "mov.b32 r3, r2; again0: min.f16x2 r4, r3, %3; atom.global.cas.b32 r0, [%2], r3, r4; "
-      "setp.eq.b32 p0, r0, r3; mov.b32 r3, r0; @!p0 bra again0; add.u64 l0, %2, 4; "
-      "ld.relaxed.gpu.global.b32 r5, [l0]; mov.b32 r6, r5; again1: min.f16x2 r7, r6, %4; "
-      "atom.global.cas.b32 r1, [l0], r6, r7; setp.eq.b32 p1, r1, r6; mov.b32 r6, r1; "
-      "@!p1 bra again1; mov.b32 %0, r0; mov.b32 %1, r1; }"
-      : "=r"(out_[0]), "=r"(out_[1]) : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]) : "memory");
-  return detail::give<operand::f16x2>(out_);
-#else
-  PTX_INTRINSICS_REFUSE(atom_global_min_noftz_v2_f16x2, SM80_PTX70);
-#endif
-}
-
-/// Atomically, lane by lane, keeps the lesser of `value` and the 2 bf16x2 at a global address,
-/// and gives what was there.
-/// Needs PTX 7.0 on sm_80 or newer.
-template <class As = uint32_t, detail::Nothing... With>
-PTX_INTRINSICS_FN Registers<As, 2> atom_global_min_noftz_v2_bf16x2(operand::bf16x2_x2_ptr address, const operand::bf16x2_x2& value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX81  // The native instruction.
-  Registers<uint32_t, 2> out_;
-  asm volatile("atom.global.min.noftz.v2.bf16x2 {%0, %1}, [%2], {%3, %4};"
-      : "=r"(out_[0]), "=r"(out_[1]) : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]) : "memory");
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback each_word_sm80, 17 instructions.
-  Registers<uint32_t, 2> out_;
-  asm volatile("{ .reg .b32 r<8>; .reg .pred p<2>; .reg .b64 l<1>; ld.relaxed.gpu.global.b32 r2, [%2]; "
-      "mov.b32 r3, r2; again0: min.bf16x2 r4, r3, %3; atom.global.cas.b32 r0, [%2], r3, r4; "
-      "setp.eq.b32 p0, r0, r3; mov.b32 r3, r0; @!p0 bra again0; add.u64 l0, %2, 4; "
-      "ld.relaxed.gpu.global.b32 r5, [l0]; mov.b32 r6, r5; again1: min.bf16x2 r7, r6, %4; "
-      "atom.global.cas.b32 r1, [l0], r6, r7; setp.eq.b32 p1, r1, r6; mov.b32 r6, r1; "
-      "@!p1 bra again1; mov.b32 %0, r0; mov.b32 %1, r1; }"
-      : "=r"(out_[0]), "=r"(out_[1]) : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]) : "memory");
-  return detail::give<operand::bf16x2>(out_);
-#else
-  PTX_INTRINSICS_REFUSE(atom_global_min_noftz_v2_bf16x2, SM80_PTX70);
-#endif
-}
-
-/// Atomically, lane by lane, keeps the lesser of `value` and the 4 f16x2 at a global address,
-/// and gives what was there.
-/// Needs PTX 7.0 on sm_80 or newer.
-template <class As = uint32_t, detail::Nothing... With>
-PTX_INTRINSICS_FN Registers<As, 4> atom_global_min_noftz_v4_f16x2(operand::f16x2_x4_ptr address, const operand::f16x2_x4& value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX81  // The native instruction.
-  Registers<uint32_t, 4> out_;
-  asm volatile("atom.global.min.noftz.v4.f16x2 {%0, %1, %2, %3}, [%4], {%5, %6, %7, %8};"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
-      : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]), "r"(value.bits[2]),
-        "r"(value.bits[3]) : "memory");
-  return detail::give<operand::f16x2>(out_);
-#elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback each_word_sm80, 35 instructions.
-  Registers<uint32_t, 4> out_;
-  asm volatile("{ .reg .b32 r<16>; .reg .pred p<4>; .reg .b64 l<3>; ld.relaxed.gpu.global.b32 r4, [%4]; "
-      "mov.b32 r5, r4; again0: min.f16x2 r6, r5, %5; atom.global.cas.b32 r0, [%4], r5, r6; "
-      "setp.eq.b32 p0, r0, r5; mov.b32 r5, r0; @!p0 bra again0; add.u64 l0, %4, 4; "
-      "ld.relaxed.gpu.global.b32 r7, [l0]; mov.b32 r8, r7; again1: min.f16x2 r9, r8, %6; "
-      "atom.global.cas.b32 r1, [l0], r8, r9; setp.eq.b32 p1, r1, r8; mov.b32 r8, r1; "
-      "@!p1 bra again1; add.u64 l1, %4, 8; ld.relaxed.gpu.global.b32 r10, [l1]; mov.b32 r11, r10; "
-      "again2: min.f16x2 r12, r11, %7; atom.global.cas.b32 r2, [l1], r11, r12; "
-      "setp.eq.b32 p2, r2, r11; mov.b32 r11, r2; @!p2 bra again2; add.u64 l2, %4, 12; "
-      "ld.relaxed.gpu.global.b32 r13, [l2]; mov.b32 r14, r13; again3: min.f16x2 r15, r14, %8; "
-      "atom.global.cas.b32 r3, [l2], r14, r15; setp.eq.b32 p3, r3, r14; mov.b32 r14, r3; "
-      "@!p3 bra again3; mov.b32 %0, r0; mov.b32 %1, r1; mov.b32 %2, r2; mov.b32 %3, r3; }"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
-      : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]), "r"(value.bits[2]),
-        "r"(value.bits[3]) : "memory");
-  return detail::give<operand::f16x2>(out_);
-#else
-  PTX_INTRINSICS_REFUSE(atom_global_min_noftz_v4_f16x2, SM80_PTX70);
-#endif
-}
-
-/// Atomically, lane by lane, keeps the lesser of `value` and the 4 bf16x2 at a global address,
-/// and gives what was there.
-/// Needs PTX 7.0 on sm_80 or newer.
-template <class As = uint32_t, detail::Nothing... With>
-PTX_INTRINSICS_FN Registers<As, 4> atom_global_min_noftz_v4_bf16x2(operand::bf16x2_x4_ptr address, const operand::bf16x2_x4& value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX81  // The native instruction.
-  Registers<uint32_t, 4> out_;
-  asm volatile("atom.global.min.noftz.v4.bf16x2 {%0, %1, %2, %3}, [%4], {%5, %6, %7, %8};"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
-      : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]), "r"(value.bits[2]),
-        "r"(value.bits[3]) : "memory");
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback each_word_sm80, 35 instructions.
-  Registers<uint32_t, 4> out_;
-  asm volatile("{ .reg .b32 r<16>; .reg .pred p<4>; .reg .b64 l<3>; ld.relaxed.gpu.global.b32 r4, [%4]; "
-      "mov.b32 r5, r4; again0: min.bf16x2 r6, r5, %5; atom.global.cas.b32 r0, [%4], r5, r6; "
-      "setp.eq.b32 p0, r0, r5; mov.b32 r5, r0; @!p0 bra again0; add.u64 l0, %4, 4; "
-      "ld.relaxed.gpu.global.b32 r7, [l0]; mov.b32 r8, r7; again1: min.bf16x2 r9, r8, %6; "
-      "atom.global.cas.b32 r1, [l0], r8, r9; setp.eq.b32 p1, r1, r8; mov.b32 r8, r1; "
-      "@!p1 bra again1; add.u64 l1, %4, 8; ld.relaxed.gpu.global.b32 r10, [l1]; mov.b32 r11, r10; "
-      "again2: min.bf16x2 r12, r11, %7; atom.global.cas.b32 r2, [l1], r11, r12; "
-      "setp.eq.b32 p2, r2, r11; mov.b32 r11, r2; @!p2 bra again2; add.u64 l2, %4, 12; "
-      "ld.relaxed.gpu.global.b32 r13, [l2]; mov.b32 r14, r13; again3: min.bf16x2 r15, r14, %8; "
-      "atom.global.cas.b32 r3, [l2], r14, r15; setp.eq.b32 p3, r3, r14; mov.b32 r14, r3; "
-      "@!p3 bra again3; mov.b32 %0, r0; mov.b32 %1, r1; mov.b32 %2, r2; mov.b32 %3, r3; }"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
-      : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]), "r"(value.bits[2]),
-        "r"(value.bits[3]) : "memory");
-  return detail::give<operand::bf16x2>(out_);
-#else
-  PTX_INTRINSICS_REFUSE(atom_global_min_noftz_v4_bf16x2, SM80_PTX70);
-#endif
-}
-
-/// Atomically, lane by lane, keeps the greater of `value` and the 2 f16x2 at a global address,
-/// and gives what was there.
-/// Needs PTX 7.0 on sm_80 or newer.
-template <class As = uint32_t, detail::Nothing... With>
-PTX_INTRINSICS_FN Registers<As, 2> atom_global_max_noftz_v2_f16x2(operand::f16x2_x2_ptr address, const operand::f16x2_x2& value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX81  // The native instruction.
-  Registers<uint32_t, 2> out_;
-  asm volatile("atom.global.max.noftz.v2.f16x2 {%0, %1}, [%2], {%3, %4};"
-      : "=r"(out_[0]), "=r"(out_[1]) : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]) : "memory");
-  return detail::give<operand::f16x2>(out_);
-#elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback each_word_sm80, 17 instructions.
-  Registers<uint32_t, 2> out_;
-  asm volatile("{ .reg .b32 r<8>; .reg .pred p<2>; .reg .b64 l<1>; ld.relaxed.gpu.global.b32 r2, [%2]; "
-      "mov.b32 r3, r2; again0: max.f16x2 r4, r3, %3; atom.global.cas.b32 r0, [%2], r3, r4; "
-      "setp.eq.b32 p0, r0, r3; mov.b32 r3, r0; @!p0 bra again0; add.u64 l0, %2, 4; "
-      "ld.relaxed.gpu.global.b32 r5, [l0]; mov.b32 r6, r5; again1: max.f16x2 r7, r6, %4; "
-      "atom.global.cas.b32 r1, [l0], r6, r7; setp.eq.b32 p1, r1, r6; mov.b32 r6, r1; "
-      "@!p1 bra again1; mov.b32 %0, r0; mov.b32 %1, r1; }"
-      : "=r"(out_[0]), "=r"(out_[1]) : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]) : "memory");
-  return detail::give<operand::f16x2>(out_);
-#else
-  PTX_INTRINSICS_REFUSE(atom_global_max_noftz_v2_f16x2, SM80_PTX70);
-#endif
-}
-
-/// Atomically, lane by lane, keeps the greater of `value` and the 2 bf16x2 at a global address,
-/// and gives what was there.
-/// Needs PTX 7.0 on sm_80 or newer.
-template <class As = uint32_t, detail::Nothing... With>
-PTX_INTRINSICS_FN Registers<As, 2> atom_global_max_noftz_v2_bf16x2(operand::bf16x2_x2_ptr address, const operand::bf16x2_x2& value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX81  // The native instruction.
-  Registers<uint32_t, 2> out_;
-  asm volatile("atom.global.max.noftz.v2.bf16x2 {%0, %1}, [%2], {%3, %4};"
-      : "=r"(out_[0]), "=r"(out_[1]) : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]) : "memory");
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback each_word_sm80, 17 instructions.
-  Registers<uint32_t, 2> out_;
-  asm volatile("{ .reg .b32 r<8>; .reg .pred p<2>; .reg .b64 l<1>; ld.relaxed.gpu.global.b32 r2, [%2]; "
-      "mov.b32 r3, r2; again0: max.bf16x2 r4, r3, %3; atom.global.cas.b32 r0, [%2], r3, r4; "
-      "setp.eq.b32 p0, r0, r3; mov.b32 r3, r0; @!p0 bra again0; add.u64 l0, %2, 4; "
-      "ld.relaxed.gpu.global.b32 r5, [l0]; mov.b32 r6, r5; again1: max.bf16x2 r7, r6, %4; "
-      "atom.global.cas.b32 r1, [l0], r6, r7; setp.eq.b32 p1, r1, r6; mov.b32 r6, r1; "
-      "@!p1 bra again1; mov.b32 %0, r0; mov.b32 %1, r1; }"
-      : "=r"(out_[0]), "=r"(out_[1]) : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]) : "memory");
-  return detail::give<operand::bf16x2>(out_);
-#else
-  PTX_INTRINSICS_REFUSE(atom_global_max_noftz_v2_bf16x2, SM80_PTX70);
-#endif
-}
-
-/// Atomically, lane by lane, keeps the greater of `value` and the 4 f16x2 at a global address,
-/// and gives what was there.
-/// Needs PTX 7.0 on sm_80 or newer.
-template <class As = uint32_t, detail::Nothing... With>
-PTX_INTRINSICS_FN Registers<As, 4> atom_global_max_noftz_v4_f16x2(operand::f16x2_x4_ptr address, const operand::f16x2_x4& value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX81  // The native instruction.
-  Registers<uint32_t, 4> out_;
-  asm volatile("atom.global.max.noftz.v4.f16x2 {%0, %1, %2, %3}, [%4], {%5, %6, %7, %8};"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
-      : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]), "r"(value.bits[2]),
-        "r"(value.bits[3]) : "memory");
-  return detail::give<operand::f16x2>(out_);
-#elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback each_word_sm80, 35 instructions.
-  Registers<uint32_t, 4> out_;
-  asm volatile("{ .reg .b32 r<16>; .reg .pred p<4>; .reg .b64 l<3>; ld.relaxed.gpu.global.b32 r4, [%4]; "
-      "mov.b32 r5, r4; again0: max.f16x2 r6, r5, %5; atom.global.cas.b32 r0, [%4], r5, r6; "
-      "setp.eq.b32 p0, r0, r5; mov.b32 r5, r0; @!p0 bra again0; add.u64 l0, %4, 4; "
-      "ld.relaxed.gpu.global.b32 r7, [l0]; mov.b32 r8, r7; again1: max.f16x2 r9, r8, %6; "
-      "atom.global.cas.b32 r1, [l0], r8, r9; setp.eq.b32 p1, r1, r8; mov.b32 r8, r1; "
-      "@!p1 bra again1; add.u64 l1, %4, 8; ld.relaxed.gpu.global.b32 r10, [l1]; mov.b32 r11, r10; "
-      "again2: max.f16x2 r12, r11, %7; atom.global.cas.b32 r2, [l1], r11, r12; "
-      "setp.eq.b32 p2, r2, r11; mov.b32 r11, r2; @!p2 bra again2; add.u64 l2, %4, 12; "
-      "ld.relaxed.gpu.global.b32 r13, [l2]; mov.b32 r14, r13; again3: max.f16x2 r15, r14, %8; "
-      "atom.global.cas.b32 r3, [l2], r14, r15; setp.eq.b32 p3, r3, r14; mov.b32 r14, r3; "
-      "@!p3 bra again3; mov.b32 %0, r0; mov.b32 %1, r1; mov.b32 %2, r2; mov.b32 %3, r3; }"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
-      : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]), "r"(value.bits[2]),
-        "r"(value.bits[3]) : "memory");
-  return detail::give<operand::f16x2>(out_);
-#else
-  PTX_INTRINSICS_REFUSE(atom_global_max_noftz_v4_f16x2, SM80_PTX70);
-#endif
-}
-
-/// Atomically, lane by lane, keeps the greater of `value` and the 4 bf16x2 at a global address,
-/// and gives what was there.
-/// Needs PTX 7.0 on sm_80 or newer.
-template <class As = uint32_t, detail::Nothing... With>
-PTX_INTRINSICS_FN Registers<As, 4> atom_global_max_noftz_v4_bf16x2(operand::bf16x2_x4_ptr address, const operand::bf16x2_x4& value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX81  // The native instruction.
-  Registers<uint32_t, 4> out_;
-  asm volatile("atom.global.max.noftz.v4.bf16x2 {%0, %1, %2, %3}, [%4], {%5, %6, %7, %8};"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
-      : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]), "r"(value.bits[2]),
-        "r"(value.bits[3]) : "memory");
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback each_word_sm80, 35 instructions.
-  Registers<uint32_t, 4> out_;
-  asm volatile("{ .reg .b32 r<16>; .reg .pred p<4>; .reg .b64 l<3>; ld.relaxed.gpu.global.b32 r4, [%4]; "
-      "mov.b32 r5, r4; again0: max.bf16x2 r6, r5, %5; atom.global.cas.b32 r0, [%4], r5, r6; "
-      "setp.eq.b32 p0, r0, r5; mov.b32 r5, r0; @!p0 bra again0; add.u64 l0, %4, 4; "
-      "ld.relaxed.gpu.global.b32 r7, [l0]; mov.b32 r8, r7; again1: max.bf16x2 r9, r8, %6; "
-      "atom.global.cas.b32 r1, [l0], r8, r9; setp.eq.b32 p1, r1, r8; mov.b32 r8, r1; "
-      "@!p1 bra again1; add.u64 l1, %4, 8; ld.relaxed.gpu.global.b32 r10, [l1]; mov.b32 r11, r10; "
-      "again2: max.bf16x2 r12, r11, %7; atom.global.cas.b32 r2, [l1], r11, r12; "
-      "setp.eq.b32 p2, r2, r11; mov.b32 r11, r2; @!p2 bra again2; add.u64 l2, %4, 12; "
-      "ld.relaxed.gpu.global.b32 r13, [l2]; mov.b32 r14, r13; again3: max.bf16x2 r15, r14, %8; "
-      "atom.global.cas.b32 r3, [l2], r14, r15; setp.eq.b32 p3, r3, r14; mov.b32 r14, r3; "
-      "@!p3 bra again3; mov.b32 %0, r0; mov.b32 %1, r1; mov.b32 %2, r2; mov.b32 %3, r3; }"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
-      : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]), "r"(value.bits[2]),
-        "r"(value.bits[3]) : "memory");
-  return detail::give<operand::bf16x2>(out_);
-#else
-  PTX_INTRINSICS_REFUSE(atom_global_max_noftz_v4_bf16x2, SM80_PTX70);
-#endif
-}
-
 /// Atomically, lane by lane, adds `value` to the 2 f32 at a generic address, and gives what was
 /// there.
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN operand::registers_f32_x2 atom_add_v2_f32(operand::f32_x2_ptr address, const operand::f32_x2& value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  Registers<float, 2> out_;
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM90_PTX81  // The native instruction.
-  Registers<float, 2> out_;
-  asm volatile("atom.add.v2.f32 {%0, %1}, [%2], {%3, %4};"
-      : "=f"(out_[0]), "=f"(out_[1]) : "l"(address.bits), "f"(value.bits[0]), "f"(value.bits[1]) : "memory");
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback each_word_sm75, 5 instructions.
-  Registers<float, 2> out_;
-  asm volatile("{ .reg .b32 r<2>; .reg .b64 l<1>; atom.add.f32 r0, [%2], %3; add.u64 l0, %2, 4; "
+      "atom.add.v2.f32 {%0, %1}, [%2], {%3, %4};"
+#else  // Fallback each_word_sm75, 5 instructions.
+      "{ .reg .b32 r<2>; .reg .b64 l<1>; atom.add.f32 r0, [%2], %3; add.u64 l0, %2, 4; "
       "atom.add.f32 r1, [l0], %4; mov.b32 %0, r0; mov.b32 %1, r1; }"
+#endif
       : "=f"(out_[0]), "=f"(out_[1]) : "l"(address.bits), "f"(value.bits[0]), "f"(value.bits[1]) : "memory");
   return out_;
 #else
@@ -7152,19 +5713,17 @@ PTX_INTRINSICS_FN operand::registers_f32_x2 atom_add_v2_f32(operand::f32_x2_ptr 
 /// there.
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN operand::registers_f32_x4 atom_add_v4_f32(operand::f32_x4_ptr address, const operand::f32_x4& value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  Registers<float, 4> out_;
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM90_PTX81  // The native instruction.
-  Registers<float, 4> out_;
-  asm volatile("atom.add.v4.f32 {%0, %1, %2, %3}, [%4], {%5, %6, %7, %8};"
-      : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
-      : "l"(address.bits), "f"(value.bits[0]), "f"(value.bits[1]), "f"(value.bits[2]),
-        "f"(value.bits[3]) : "memory");
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback each_word_sm75, 11 instructions.
-  Registers<float, 4> out_;
-  asm volatile("{ .reg .b32 r<4>; .reg .b64 l<3>; atom.add.f32 r0, [%4], %5; add.u64 l0, %4, 4; "
+      "atom.add.v4.f32 {%0, %1, %2, %3}, [%4], {%5, %6, %7, %8};"
+#else  // Fallback each_word_sm75, 11 instructions.
+      "{ .reg .b32 r<4>; .reg .b64 l<3>; atom.add.f32 r0, [%4], %5; add.u64 l0, %4, 4; "
       "atom.add.f32 r1, [l0], %6; add.u64 l1, %4, 8; atom.add.f32 r2, [l1], %7; "
       "add.u64 l2, %4, 12; atom.add.f32 r3, [l2], %8; mov.b32 %0, r0; mov.b32 %1, r1; "
       "mov.b32 %2, r2; mov.b32 %3, r3; }"
+#endif
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
       : "l"(address.bits), "f"(value.bits[0]), "f"(value.bits[1]), "f"(value.bits[2]),
         "f"(value.bits[3]) : "memory");
@@ -7174,560 +5733,17 @@ PTX_INTRINSICS_FN operand::registers_f32_x4 atom_add_v4_f32(operand::f32_x4_ptr 
 #endif
 }
 
-/// Atomically, lane by lane, adds `value` to the 2 f32 at a generic address, and gives what was
-/// there.
-/// Needs PTX 6.3 on sm_70 or newer.
-template <detail::Nothing... With>
-PTX_INTRINSICS_FN operand::registers_f32_x2 atom_add_noftz_v2_f32(operand::f32_x2_ptr address, const operand::f32_x2& value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX94  // The native instruction.
-  Registers<float, 2> out_;
-  asm volatile("atom.add.noftz.v2.f32 {%0, %1}, [%2], {%3, %4};"
-      : "=f"(out_[0]), "=f"(out_[1]) : "l"(address.bits), "f"(value.bits[0]), "f"(value.bits[1]) : "memory");
-  return out_;
-#elif PTX_INTRINSICS_GATE_SM70_PTX63  // Fallback each_word_sm75, 17 instructions.
-  Registers<float, 2> out_;
-  asm volatile("{ .reg .b32 r<8>; .reg .pred p<2>; .reg .b64 l<1>; ld.relaxed.gpu.b32 r2, [%2]; "
-      "mov.b32 r3, r2; again0: add.rn.f32 r4, r3, %3; atom.cas.b32 r0, [%2], r3, r4; "
-      "setp.eq.b32 p0, r0, r3; mov.b32 r3, r0; @!p0 bra again0; add.u64 l0, %2, 4; "
-      "ld.relaxed.gpu.b32 r5, [l0]; mov.b32 r6, r5; again1: add.rn.f32 r7, r6, %4; "
-      "atom.cas.b32 r1, [l0], r6, r7; setp.eq.b32 p1, r1, r6; mov.b32 r6, r1; @!p1 bra again1; "
-      "mov.b32 %0, r0; mov.b32 %1, r1; }"
-      : "=f"(out_[0]), "=f"(out_[1]) : "l"(address.bits), "f"(value.bits[0]), "f"(value.bits[1]) : "memory");
-  return out_;
-#else
-  PTX_INTRINSICS_REFUSE(atom_add_noftz_v2_f32, SM70_PTX63);
-#endif
-}
-
-/// Atomically, lane by lane, adds `value` to the 2 f16 at a generic address, and gives what was
-/// there.
-template <class As = uint16_t, detail::Nothing... With>
-PTX_INTRINSICS_FN Registers<As, 2> atom_add_noftz_v2_f16(operand::f16_x2_ptr address, const operand::f16_x2& value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX81  // The native instruction.
-  Registers<uint16_t, 2> out_;
-  asm volatile("atom.add.noftz.v2.f16 {%0, %1}, [%2], {%3, %4};"
-      : "=h"(out_[0]), "=h"(out_[1]) : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]) : "memory");
-  return detail::give<operand::f16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback each_word_sm75, 5 instructions.
-  Registers<uint16_t, 2> out_;
-  asm volatile("{ .reg .b16 h<2>; .reg .b32 r<2>; mov.b32 r0, {%3, %4}; atom.add.noftz.f16x2 r1, [%2], r0; "
-      "mov.b32 {h0, h1}, r1; mov.b16 %0, h0; mov.b16 %1, h1; }"
-      : "=h"(out_[0]), "=h"(out_[1]) : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]) : "memory");
-  return detail::give<operand::f16>(out_);
-#else
-  PTX_INTRINSICS_REFUSE(atom_add_noftz_v2_f16, EVERYWHERE);
-#endif
-}
-
-/// Atomically, lane by lane, adds `value` to the 2 f16x2 at a generic address, and gives what
-/// was there.
-template <class As = uint32_t, detail::Nothing... With>
-PTX_INTRINSICS_FN Registers<As, 2> atom_add_noftz_v2_f16x2(operand::f16x2_x2_ptr address, const operand::f16x2_x2& value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX81  // The native instruction.
-  Registers<uint32_t, 2> out_;
-  asm volatile("atom.add.noftz.v2.f16x2 {%0, %1}, [%2], {%3, %4};"
-      : "=r"(out_[0]), "=r"(out_[1]) : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]) : "memory");
-  return detail::give<operand::f16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback each_word_sm75, 5 instructions.
-  Registers<uint32_t, 2> out_;
-  asm volatile("{ .reg .b32 r<2>; .reg .b64 l<1>; atom.add.noftz.f16x2 r0, [%2], %3; add.u64 l0, %2, 4; "
-      "atom.add.noftz.f16x2 r1, [l0], %4; mov.b32 %0, r0; mov.b32 %1, r1; }"
-      : "=r"(out_[0]), "=r"(out_[1]) : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]) : "memory");
-  return detail::give<operand::f16x2>(out_);
-#else
-  PTX_INTRINSICS_REFUSE(atom_add_noftz_v2_f16x2, EVERYWHERE);
-#endif
-}
-
-/// Atomically, lane by lane, adds `value` to the 2 bf16 at a generic address, and gives what
-/// was there.
-/// Needs PTX 6.3 on sm_70 or newer.
-template <class As = uint16_t, detail::Nothing... With>
-PTX_INTRINSICS_FN Registers<As, 2> atom_add_noftz_v2_bf16(operand::bf16_x2_ptr address, const operand::bf16_x2& value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX81  // The native instruction.
-  Registers<uint16_t, 2> out_;
-  asm volatile("atom.add.noftz.v2.bf16 {%0, %1}, [%2], {%3, %4};"
-      : "=h"(out_[0]), "=h"(out_[1]) : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]) : "memory");
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_SM90_PTX78  // Fallback each_word_sm90, 5 instructions.
-  Registers<uint16_t, 2> out_;
-  asm volatile("{ .reg .b16 h<2>; .reg .b32 r<2>; mov.b32 r0, {%3, %4}; "
-      "atom.add.noftz.bf16x2 r1, [%2], r0; mov.b32 {h0, h1}, r1; mov.b16 %0, h0; mov.b16 %1, h1; "
-      "}"
-      : "=h"(out_[0]), "=h"(out_[1]) : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]) : "memory");
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback each_word_sm80, 12 instructions.
-  Registers<uint16_t, 2> out_;
-  asm volatile("{ .reg .b16 h<2>; .reg .b32 r<6>; .reg .pred p<1>; mov.b32 r0, {%3, %4}; "
-      "ld.relaxed.gpu.b32 r1, [%2]; mov.b32 r2, r1; again0: mov.b32 r3, 0x3F803F80; "
-      "fma.rn.bf16x2 r4, r0, r3, r2; atom.cas.b32 r5, [%2], r2, r4; setp.eq.b32 p0, r5, r2; "
-      "mov.b32 r2, r5; @!p0 bra again0; mov.b32 {h0, h1}, r5; mov.b16 %0, h0; mov.b16 %1, h1; }"
-      : "=h"(out_[0]), "=h"(out_[1]) : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]) : "memory");
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_SM70_PTX63  // Fallback each_word_sm75, 29 instructions.
-  Registers<uint16_t, 2> out_;
-  asm volatile("{ .reg .b16 h<2>; .reg .b32 r<21>; .reg .pred p<3>; mov.b32 r0, {%3, %4}; "
-      "ld.relaxed.gpu.b32 r1, [%2]; mov.b32 r2, r1; again0: shl.b32 r3, r2, 16; "
-      "and.b32 r4, r2, 0xFFFF0000; shl.b32 r5, r0, 16; and.b32 r6, r0, 0xFFFF0000; "
-      "add.rn.f32 r7, r3, r5; add.rn.f32 r8, r4, r6; mov.b32 r9, r7; bfe.u32 r10, r9, 16, 1; "
-      "add.u32 r11, r9, r10; add.u32 r12, r11, 0x7FFF; setp.nan.f32 p0, r7, r7; "
-      "selp.b32 r13, 0x7FFFFFFF, r12, p0; mov.b32 r14, r8; bfe.u32 r15, r14, 16, 1; "
-      "add.u32 r16, r14, r15; add.u32 r17, r16, 0x7FFF; setp.nan.f32 p1, r8, r8; "
-      "selp.b32 r18, 0x7FFFFFFF, r17, p1; prmt.b32 r19, r13, r18, 0x7632; "
-      "atom.cas.b32 r20, [%2], r2, r19; setp.eq.b32 p2, r20, r2; mov.b32 r2, r20; "
-      "@!p2 bra again0; mov.b32 {h0, h1}, r20; mov.b16 %0, h0; mov.b16 %1, h1; }"
-      : "=h"(out_[0]), "=h"(out_[1]) : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]) : "memory");
-  return detail::give<operand::bf16>(out_);
-#else
-  PTX_INTRINSICS_REFUSE(atom_add_noftz_v2_bf16, SM70_PTX63);
-#endif
-}
-
-/// Atomically, lane by lane, adds `value` to the 2 bf16x2 at a generic address, and gives what
-/// was there.
-/// Needs PTX 6.3 on sm_70 or newer.
-template <class As = uint32_t, detail::Nothing... With>
-PTX_INTRINSICS_FN Registers<As, 2> atom_add_noftz_v2_bf16x2(operand::bf16x2_x2_ptr address, const operand::bf16x2_x2& value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX81  // The native instruction.
-  Registers<uint32_t, 2> out_;
-  asm volatile("atom.add.noftz.v2.bf16x2 {%0, %1}, [%2], {%3, %4};"
-      : "=r"(out_[0]), "=r"(out_[1]) : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]) : "memory");
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_SM90_PTX78  // Fallback each_word_sm90, 5 instructions.
-  Registers<uint32_t, 2> out_;
-  asm volatile("{ .reg .b32 r<2>; .reg .b64 l<1>; atom.add.noftz.bf16x2 r0, [%2], %3; add.u64 l0, %2, 4; "
-      "atom.add.noftz.bf16x2 r1, [l0], %4; mov.b32 %0, r0; mov.b32 %1, r1; }"
-      : "=r"(out_[0]), "=r"(out_[1]) : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]) : "memory");
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback each_word_sm80, 19 instructions.
-  Registers<uint32_t, 2> out_;
-  asm volatile("{ .reg .b32 r<10>; .reg .pred p<2>; .reg .b64 l<1>; ld.relaxed.gpu.b32 r2, [%2]; "
-      "mov.b32 r3, r2; again0: mov.b32 r4, 0x3F803F80; fma.rn.bf16x2 r5, %3, r4, r3; "
-      "atom.cas.b32 r0, [%2], r3, r5; setp.eq.b32 p0, r0, r3; mov.b32 r3, r0; @!p0 bra again0; "
-      "add.u64 l0, %2, 4; ld.relaxed.gpu.b32 r6, [l0]; mov.b32 r7, r6; "
-      "again1: mov.b32 r8, 0x3F803F80; fma.rn.bf16x2 r9, %4, r8, r7; "
-      "atom.cas.b32 r1, [l0], r7, r9; setp.eq.b32 p1, r1, r7; mov.b32 r7, r1; @!p1 bra again1; "
-      "mov.b32 %0, r0; mov.b32 %1, r1; }"
-      : "=r"(out_[0]), "=r"(out_[1]) : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]) : "memory");
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_SM70_PTX63  // Fallback each_word_sm75, 53 instructions.
-  Registers<uint32_t, 2> out_;
-  asm volatile("{ .reg .b32 r<40>; .reg .pred p<6>; .reg .b64 l<1>; ld.relaxed.gpu.b32 r2, [%2]; "
-      "mov.b32 r3, r2; again0: shl.b32 r4, r3, 16; and.b32 r5, r3, 0xFFFF0000; "
-      "shl.b32 r6, %3, 16; and.b32 r7, %3, 0xFFFF0000; add.rn.f32 r8, r4, r6; "
-      "add.rn.f32 r9, r5, r7; mov.b32 r10, r8; bfe.u32 r11, r10, 16, 1; add.u32 r12, r10, r11; "
-      "add.u32 r13, r12, 0x7FFF; setp.nan.f32 p0, r8, r8; selp.b32 r14, 0x7FFFFFFF, r13, p0; "
-      "mov.b32 r15, r9; bfe.u32 r16, r15, 16, 1; add.u32 r17, r15, r16; add.u32 r18, r17, 0x7FFF; "
-      "setp.nan.f32 p1, r9, r9; selp.b32 r19, 0x7FFFFFFF, r18, p1; "
-      "prmt.b32 r20, r14, r19, 0x7632; atom.cas.b32 r0, [%2], r3, r20; setp.eq.b32 p2, r0, r3; "
-      "mov.b32 r3, r0; @!p2 bra again0; add.u64 l0, %2, 4; ld.relaxed.gpu.b32 r21, [l0]; "
-      "mov.b32 r22, r21; again1: shl.b32 r23, r22, 16; and.b32 r24, r22, 0xFFFF0000; "
-      "shl.b32 r25, %4, 16; and.b32 r26, %4, 0xFFFF0000; add.rn.f32 r27, r23, r25; "
-      "add.rn.f32 r28, r24, r26; mov.b32 r29, r27; bfe.u32 r30, r29, 16, 1; "
-      "add.u32 r31, r29, r30; add.u32 r32, r31, 0x7FFF; setp.nan.f32 p3, r27, r27; "
-      "selp.b32 r33, 0x7FFFFFFF, r32, p3; mov.b32 r34, r28; bfe.u32 r35, r34, 16, 1; "
-      "add.u32 r36, r34, r35; add.u32 r37, r36, 0x7FFF; setp.nan.f32 p4, r28, r28; "
-      "selp.b32 r38, 0x7FFFFFFF, r37, p4; prmt.b32 r39, r33, r38, 0x7632; "
-      "atom.cas.b32 r1, [l0], r22, r39; setp.eq.b32 p5, r1, r22; mov.b32 r22, r1; "
-      "@!p5 bra again1; mov.b32 %0, r0; mov.b32 %1, r1; }"
-      : "=r"(out_[0]), "=r"(out_[1]) : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]) : "memory");
-  return detail::give<operand::bf16x2>(out_);
-#else
-  PTX_INTRINSICS_REFUSE(atom_add_noftz_v2_bf16x2, SM70_PTX63);
-#endif
-}
-
-/// Atomically, lane by lane, adds `value` to the 4 f32 at a generic address, and gives what was
-/// there.
-/// Needs PTX 6.3 on sm_70 or newer.
-template <detail::Nothing... With>
-PTX_INTRINSICS_FN operand::registers_f32_x4 atom_add_noftz_v4_f32(operand::f32_x4_ptr address, const operand::f32_x4& value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX94  // The native instruction.
-  Registers<float, 4> out_;
-  asm volatile("atom.add.noftz.v4.f32 {%0, %1, %2, %3}, [%4], {%5, %6, %7, %8};"
-      : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
-      : "l"(address.bits), "f"(value.bits[0]), "f"(value.bits[1]), "f"(value.bits[2]),
-        "f"(value.bits[3]) : "memory");
-  return out_;
-#elif PTX_INTRINSICS_GATE_SM70_PTX63  // Fallback each_word_sm75, 35 instructions.
-  Registers<float, 4> out_;
-  asm volatile("{ .reg .b32 r<16>; .reg .pred p<4>; .reg .b64 l<3>; ld.relaxed.gpu.b32 r4, [%4]; "
-      "mov.b32 r5, r4; again0: add.rn.f32 r6, r5, %5; atom.cas.b32 r0, [%4], r5, r6; "
-      "setp.eq.b32 p0, r0, r5; mov.b32 r5, r0; @!p0 bra again0; add.u64 l0, %4, 4; "
-      "ld.relaxed.gpu.b32 r7, [l0]; mov.b32 r8, r7; again1: add.rn.f32 r9, r8, %6; "
-      "atom.cas.b32 r1, [l0], r8, r9; setp.eq.b32 p1, r1, r8; mov.b32 r8, r1; @!p1 bra again1; "
-      "add.u64 l1, %4, 8; ld.relaxed.gpu.b32 r10, [l1]; mov.b32 r11, r10; "
-      "again2: add.rn.f32 r12, r11, %7; atom.cas.b32 r2, [l1], r11, r12; setp.eq.b32 p2, r2, r11; "
-      "mov.b32 r11, r2; @!p2 bra again2; add.u64 l2, %4, 12; ld.relaxed.gpu.b32 r13, [l2]; "
-      "mov.b32 r14, r13; again3: add.rn.f32 r15, r14, %8; atom.cas.b32 r3, [l2], r14, r15; "
-      "setp.eq.b32 p3, r3, r14; mov.b32 r14, r3; @!p3 bra again3; mov.b32 %0, r0; mov.b32 %1, r1; "
-      "mov.b32 %2, r2; mov.b32 %3, r3; }"
-      : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3])
-      : "l"(address.bits), "f"(value.bits[0]), "f"(value.bits[1]), "f"(value.bits[2]),
-        "f"(value.bits[3]) : "memory");
-  return out_;
-#else
-  PTX_INTRINSICS_REFUSE(atom_add_noftz_v4_f32, SM70_PTX63);
-#endif
-}
-
-/// Atomically, lane by lane, adds `value` to the 4 f16 at a generic address, and gives what was
-/// there.
-template <class As = uint16_t, detail::Nothing... With>
-PTX_INTRINSICS_FN Registers<As, 4> atom_add_noftz_v4_f16(operand::f16_x4_ptr address, const operand::f16_x4& value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX81  // The native instruction.
-  Registers<uint16_t, 4> out_;
-  asm volatile("atom.add.noftz.v4.f16 {%0, %1, %2, %3}, [%4], {%5, %6, %7, %8};"
-      : "=h"(out_[0]), "=h"(out_[1]), "=h"(out_[2]), "=h"(out_[3])
-      : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]), "h"(value.bits[2]),
-        "h"(value.bits[3]) : "memory");
-  return detail::give<operand::f16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback each_word_sm75, 11 instructions.
-  Registers<uint16_t, 4> out_;
-  asm volatile("{ .reg .b16 h<4>; .reg .b32 r<4>; .reg .b64 l<1>; mov.b32 r0, {%5, %6}; "
-      "mov.b32 r1, {%7, %8}; atom.add.noftz.f16x2 r2, [%4], r0; add.u64 l0, %4, 4; "
-      "atom.add.noftz.f16x2 r3, [l0], r1; mov.b32 {h0, h1}, r2; mov.b32 {h2, h3}, r3; "
-      "mov.b16 %0, h0; mov.b16 %1, h1; mov.b16 %2, h2; mov.b16 %3, h3; }"
-      : "=h"(out_[0]), "=h"(out_[1]), "=h"(out_[2]), "=h"(out_[3])
-      : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]), "h"(value.bits[2]),
-        "h"(value.bits[3]) : "memory");
-  return detail::give<operand::f16>(out_);
-#else
-  PTX_INTRINSICS_REFUSE(atom_add_noftz_v4_f16, EVERYWHERE);
-#endif
-}
-
-/// Atomically, lane by lane, adds `value` to the 4 f16x2 at a generic address, and gives what
-/// was there.
-template <class As = uint32_t, detail::Nothing... With>
-PTX_INTRINSICS_FN Registers<As, 4> atom_add_noftz_v4_f16x2(operand::f16x2_x4_ptr address, const operand::f16x2_x4& value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX81  // The native instruction.
-  Registers<uint32_t, 4> out_;
-  asm volatile("atom.add.noftz.v4.f16x2 {%0, %1, %2, %3}, [%4], {%5, %6, %7, %8};"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
-      : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]), "r"(value.bits[2]),
-        "r"(value.bits[3]) : "memory");
-  return detail::give<operand::f16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback each_word_sm75, 11 instructions.
-  Registers<uint32_t, 4> out_;
-  asm volatile("{ .reg .b32 r<4>; .reg .b64 l<3>; atom.add.noftz.f16x2 r0, [%4], %5; add.u64 l0, %4, 4; "
-      "atom.add.noftz.f16x2 r1, [l0], %6; add.u64 l1, %4, 8; atom.add.noftz.f16x2 r2, [l1], %7; "
-      "add.u64 l2, %4, 12; atom.add.noftz.f16x2 r3, [l2], %8; mov.b32 %0, r0; mov.b32 %1, r1; "
-      "mov.b32 %2, r2; mov.b32 %3, r3; }"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
-      : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]), "r"(value.bits[2]),
-        "r"(value.bits[3]) : "memory");
-  return detail::give<operand::f16x2>(out_);
-#else
-  PTX_INTRINSICS_REFUSE(atom_add_noftz_v4_f16x2, EVERYWHERE);
-#endif
-}
-
-/// Atomically, lane by lane, adds `value` to the 4 bf16 at a generic address, and gives what
-/// was there.
-/// Needs PTX 6.3 on sm_70 or newer.
-template <class As = uint16_t, detail::Nothing... With>
-PTX_INTRINSICS_FN Registers<As, 4> atom_add_noftz_v4_bf16(operand::bf16_x4_ptr address, const operand::bf16_x4& value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX81  // The native instruction.
-  Registers<uint16_t, 4> out_;
-  asm volatile("atom.add.noftz.v4.bf16 {%0, %1, %2, %3}, [%4], {%5, %6, %7, %8};"
-      : "=h"(out_[0]), "=h"(out_[1]), "=h"(out_[2]), "=h"(out_[3])
-      : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]), "h"(value.bits[2]),
-        "h"(value.bits[3]) : "memory");
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_SM90_PTX78  // Fallback each_word_sm90, 11 instructions.
-  Registers<uint16_t, 4> out_;
-  asm volatile("{ .reg .b16 h<4>; .reg .b32 r<4>; .reg .b64 l<1>; mov.b32 r0, {%5, %6}; "
-      "mov.b32 r1, {%7, %8}; atom.add.noftz.bf16x2 r2, [%4], r0; add.u64 l0, %4, 4; "
-      "atom.add.noftz.bf16x2 r3, [l0], r1; mov.b32 {h0, h1}, r2; mov.b32 {h2, h3}, r3; "
-      "mov.b16 %0, h0; mov.b16 %1, h1; mov.b16 %2, h2; mov.b16 %3, h3; }"
-      : "=h"(out_[0]), "=h"(out_[1]), "=h"(out_[2]), "=h"(out_[3])
-      : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]), "h"(value.bits[2]),
-        "h"(value.bits[3]) : "memory");
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback each_word_sm80, 25 instructions.
-  Registers<uint16_t, 4> out_;
-  asm volatile("{ .reg .b16 h<4>; .reg .b32 r<12>; .reg .pred p<2>; .reg .b64 l<1>; mov.b32 r0, {%5, %6}; "
-      "mov.b32 r1, {%7, %8}; ld.relaxed.gpu.b32 r2, [%4]; mov.b32 r3, r2; "
-      "again0: mov.b32 r4, 0x3F803F80; fma.rn.bf16x2 r5, r0, r4, r3; "
-      "atom.cas.b32 r6, [%4], r3, r5; setp.eq.b32 p0, r6, r3; mov.b32 r3, r6; @!p0 bra again0; "
-      "add.u64 l0, %4, 4; ld.relaxed.gpu.b32 r7, [l0]; mov.b32 r8, r7; "
-      "again1: mov.b32 r9, 0x3F803F80; fma.rn.bf16x2 r10, r1, r9, r8; "
-      "atom.cas.b32 r11, [l0], r8, r10; setp.eq.b32 p1, r11, r8; mov.b32 r8, r11; "
-      "@!p1 bra again1; mov.b32 {h0, h1}, r6; mov.b32 {h2, h3}, r11; mov.b16 %0, h0; "
-      "mov.b16 %1, h1; mov.b16 %2, h2; mov.b16 %3, h3; }"
-      : "=h"(out_[0]), "=h"(out_[1]), "=h"(out_[2]), "=h"(out_[3])
-      : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]), "h"(value.bits[2]),
-        "h"(value.bits[3]) : "memory");
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_SM70_PTX63  // Fallback each_word_sm75, 59 instructions.
-  Registers<uint16_t, 4> out_;
-  asm volatile("{ .reg .b16 h<4>; .reg .b32 r<42>; .reg .pred p<6>; .reg .b64 l<1>; mov.b32 r0, {%5, %6}; "
-      "mov.b32 r1, {%7, %8}; ld.relaxed.gpu.b32 r2, [%4]; mov.b32 r3, r2; "
-      "again0: shl.b32 r4, r3, 16; and.b32 r5, r3, 0xFFFF0000; shl.b32 r6, r0, 16; "
-      "and.b32 r7, r0, 0xFFFF0000; add.rn.f32 r8, r4, r6; add.rn.f32 r9, r5, r7; mov.b32 r10, r8; "
-      "bfe.u32 r11, r10, 16, 1; add.u32 r12, r10, r11; add.u32 r13, r12, 0x7FFF; "
-      "setp.nan.f32 p0, r8, r8; selp.b32 r14, 0x7FFFFFFF, r13, p0; mov.b32 r15, r9; "
-      "bfe.u32 r16, r15, 16, 1; add.u32 r17, r15, r16; add.u32 r18, r17, 0x7FFF; "
-      "setp.nan.f32 p1, r9, r9; selp.b32 r19, 0x7FFFFFFF, r18, p1; "
-      "prmt.b32 r20, r14, r19, 0x7632; atom.cas.b32 r21, [%4], r3, r20; setp.eq.b32 p2, r21, r3; "
-      "mov.b32 r3, r21; @!p2 bra again0; add.u64 l0, %4, 4; ld.relaxed.gpu.b32 r22, [l0]; "
-      "mov.b32 r23, r22; again1: shl.b32 r24, r23, 16; and.b32 r25, r23, 0xFFFF0000; "
-      "shl.b32 r26, r1, 16; and.b32 r27, r1, 0xFFFF0000; add.rn.f32 r28, r24, r26; "
-      "add.rn.f32 r29, r25, r27; mov.b32 r30, r28; bfe.u32 r31, r30, 16, 1; "
-      "add.u32 r32, r30, r31; add.u32 r33, r32, 0x7FFF; setp.nan.f32 p3, r28, r28; "
-      "selp.b32 r34, 0x7FFFFFFF, r33, p3; mov.b32 r35, r29; bfe.u32 r36, r35, 16, 1; "
-      "add.u32 r37, r35, r36; add.u32 r38, r37, 0x7FFF; setp.nan.f32 p4, r29, r29; "
-      "selp.b32 r39, 0x7FFFFFFF, r38, p4; prmt.b32 r40, r34, r39, 0x7632; "
-      "atom.cas.b32 r41, [l0], r23, r40; setp.eq.b32 p5, r41, r23; mov.b32 r23, r41; "
-      "@!p5 bra again1; mov.b32 {h0, h1}, r21; mov.b32 {h2, h3}, r41; mov.b16 %0, h0; "
-      "mov.b16 %1, h1; mov.b16 %2, h2; mov.b16 %3, h3; }"
-      : "=h"(out_[0]), "=h"(out_[1]), "=h"(out_[2]), "=h"(out_[3])
-      : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]), "h"(value.bits[2]),
-        "h"(value.bits[3]) : "memory");
-  return detail::give<operand::bf16>(out_);
-#else
-  PTX_INTRINSICS_REFUSE(atom_add_noftz_v4_bf16, SM70_PTX63);
-#endif
-}
-
-/// Atomically, lane by lane, adds `value` to the 4 bf16x2 at a generic address, and gives what
-/// was there.
-/// Needs PTX 6.3 on sm_70 or newer.
-template <class As = uint32_t, detail::Nothing... With>
-PTX_INTRINSICS_FN Registers<As, 4> atom_add_noftz_v4_bf16x2(operand::bf16x2_x4_ptr address, const operand::bf16x2_x4& value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX81  // The native instruction.
-  Registers<uint32_t, 4> out_;
-  asm volatile("atom.add.noftz.v4.bf16x2 {%0, %1, %2, %3}, [%4], {%5, %6, %7, %8};"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
-      : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]), "r"(value.bits[2]),
-        "r"(value.bits[3]) : "memory");
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_SM90_PTX78  // Fallback each_word_sm90, 11 instructions.
-  Registers<uint32_t, 4> out_;
-  asm volatile("{ .reg .b32 r<4>; .reg .b64 l<3>; atom.add.noftz.bf16x2 r0, [%4], %5; add.u64 l0, %4, 4; "
-      "atom.add.noftz.bf16x2 r1, [l0], %6; add.u64 l1, %4, 8; atom.add.noftz.bf16x2 r2, [l1], %7; "
-      "add.u64 l2, %4, 12; atom.add.noftz.bf16x2 r3, [l2], %8; mov.b32 %0, r0; mov.b32 %1, r1; "
-      "mov.b32 %2, r2; mov.b32 %3, r3; }"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
-      : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]), "r"(value.bits[2]),
-        "r"(value.bits[3]) : "memory");
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback each_word_sm80, 39 instructions.
-  Registers<uint32_t, 4> out_;
-  asm volatile("{ .reg .b32 r<20>; .reg .pred p<4>; .reg .b64 l<3>; ld.relaxed.gpu.b32 r4, [%4]; "
-      "mov.b32 r5, r4; again0: mov.b32 r6, 0x3F803F80; fma.rn.bf16x2 r7, %5, r6, r5; "
-      "atom.cas.b32 r0, [%4], r5, r7; setp.eq.b32 p0, r0, r5; mov.b32 r5, r0; @!p0 bra again0; "
-      "add.u64 l0, %4, 4; ld.relaxed.gpu.b32 r8, [l0]; mov.b32 r9, r8; "
-      "again1: mov.b32 r10, 0x3F803F80; fma.rn.bf16x2 r11, %6, r10, r9; "
-      "atom.cas.b32 r1, [l0], r9, r11; setp.eq.b32 p1, r1, r9; mov.b32 r9, r1; @!p1 bra again1; "
-      "add.u64 l1, %4, 8; ld.relaxed.gpu.b32 r12, [l1]; mov.b32 r13, r12; "
-      "again2: mov.b32 r14, 0x3F803F80; fma.rn.bf16x2 r15, %7, r14, r13; "
-      "atom.cas.b32 r2, [l1], r13, r15; setp.eq.b32 p2, r2, r13; mov.b32 r13, r2; "
-      "@!p2 bra again2; add.u64 l2, %4, 12; ld.relaxed.gpu.b32 r16, [l2]; mov.b32 r17, r16; "
-      "again3: mov.b32 r18, 0x3F803F80; fma.rn.bf16x2 r19, %8, r18, r17; "
-      "atom.cas.b32 r3, [l2], r17, r19; setp.eq.b32 p3, r3, r17; mov.b32 r17, r3; "
-      "@!p3 bra again3; mov.b32 %0, r0; mov.b32 %1, r1; mov.b32 %2, r2; mov.b32 %3, r3; }"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
-      : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]), "r"(value.bits[2]),
-        "r"(value.bits[3]) : "memory");
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_SM70_PTX63  // Fallback each_word_sm75, 107 instructions.
-  Registers<uint32_t, 4> out_;
-  asm volatile("{ .reg .b32 r<80>; .reg .pred p<12>; .reg .b64 l<3>; ld.relaxed.gpu.b32 r4, [%4]; "
-      "mov.b32 r5, r4; again0: shl.b32 r6, r5, 16; and.b32 r7, r5, 0xFFFF0000; "
-      "shl.b32 r8, %5, 16; and.b32 r9, %5, 0xFFFF0000; add.rn.f32 r10, r6, r8; "
-      "add.rn.f32 r11, r7, r9; mov.b32 r12, r10; bfe.u32 r13, r12, 16, 1; add.u32 r14, r12, r13; "
-      "add.u32 r15, r14, 0x7FFF; setp.nan.f32 p0, r10, r10; selp.b32 r16, 0x7FFFFFFF, r15, p0; "
-      "mov.b32 r17, r11; bfe.u32 r18, r17, 16, 1; add.u32 r19, r17, r18; "
-      "add.u32 r20, r19, 0x7FFF; setp.nan.f32 p1, r11, r11; selp.b32 r21, 0x7FFFFFFF, r20, p1; "
-      "prmt.b32 r22, r16, r21, 0x7632; atom.cas.b32 r0, [%4], r5, r22; setp.eq.b32 p2, r0, r5; "
-      "mov.b32 r5, r0; @!p2 bra again0; add.u64 l0, %4, 4; ld.relaxed.gpu.b32 r23, [l0]; "
-      "mov.b32 r24, r23; again1: shl.b32 r25, r24, 16; and.b32 r26, r24, 0xFFFF0000; "
-      "shl.b32 r27, %6, 16; and.b32 r28, %6, 0xFFFF0000; add.rn.f32 r29, r25, r27; "
-      "add.rn.f32 r30, r26, r28; mov.b32 r31, r29; bfe.u32 r32, r31, 16, 1; "
-      "add.u32 r33, r31, r32; add.u32 r34, r33, 0x7FFF; setp.nan.f32 p3, r29, r29; "
-      "selp.b32 r35, 0x7FFFFFFF, r34, p3; mov.b32 r36, r30; bfe.u32 r37, r36, 16, 1; "
-      "add.u32 r38, r36, r37; add.u32 r39, r38, 0x7FFF; setp.nan.f32 p4, r30, r30; "
-      "selp.b32 r40, 0x7FFFFFFF, r39, p4; prmt.b32 r41, r35, r40, 0x7632; "
-      "atom.cas.b32 r1, [l0], r24, r41; setp.eq.b32 p5, r1, r24; mov.b32 r24, r1; "
-      "@!p5 bra again1; add.u64 l1, %4, 8; ld.relaxed.gpu.b32 r42, [l1]; mov.b32 r43, r42; "
-      "again2: shl.b32 r44, r43, 16; and.b32 r45, r43, 0xFFFF0000; shl.b32 r46, %7, 16; "
-      "and.b32 r47, %7, 0xFFFF0000; add.rn.f32 r48, r44, r46; add.rn.f32 r49, r45, r47; "
-      "mov.b32 r50, r48; bfe.u32 r51, r50, 16, 1; add.u32 r52, r50, r51; "
-      "add.u32 r53, r52, 0x7FFF; setp.nan.f32 p6, r48, r48; selp.b32 r54, 0x7FFFFFFF, r53, p6; "
-      "mov.b32 r55, r49; bfe.u32 r56, r55, 16, 1; add.u32 r57, r55, r56; "
-      "add.u32 r58, r57, 0x7FFF; setp.nan.f32 p7, r49, r49; selp.b32 r59, 0x7FFFFFFF, r58, p7; "
-      "prmt.b32 r60, r54, r59, 0x7632; atom.cas.b32 r2, [l1], r43, r60; setp.eq.b32 p8, r2, r43; "
-      "mov.b32 r43, r2; @!p8 bra again2; add.u64 l2, %4, 12; ld.relaxed.gpu.b32 r61, [l2]; "
-      "mov.b32 r62, r61; again3: shl.b32 r63, r62, 16; and.b32 r64, r62, 0xFFFF0000; "
-      "shl.b32 r65, %8, 16; and.b32 r66, %8, 0xFFFF0000; add.rn.f32 r67, r63, r65; "
-      "add.rn.f32 r68, r64, r66; mov.b32 r69, r67; bfe.u32 r70, r69, 16, 1; "
-      "add.u32 r71, r69, r70; add.u32 r72, r71, 0x7FFF; setp.nan.f32 p9, r67, r67; "
-      "selp.b32 r73, 0x7FFFFFFF, r72, p9; mov.b32 r74, r68; bfe.u32 r75, r74, 16, 1; "
-      "add.u32 r76, r74, r75; add.u32 r77, r76, 0x7FFF; setp.nan.f32 p10, r68, r68; "
-      "selp.b32 r78, 0x7FFFFFFF, r77, p10; prmt.b32 r79, r73, r78, 0x7632; "
-      "atom.cas.b32 r3, [l2], r62, r79; setp.eq.b32 p11, r3, r62; mov.b32 r62, r3; "
-      "@!p11 bra again3; mov.b32 %0, r0; mov.b32 %1, r1; mov.b32 %2, r2; mov.b32 %3, r3; }"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
-      : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]), "r"(value.bits[2]),
-        "r"(value.bits[3]) : "memory");
-  return detail::give<operand::bf16x2>(out_);
-#else
-  PTX_INTRINSICS_REFUSE(atom_add_noftz_v4_bf16x2, SM70_PTX63);
-#endif
-}
-
-/// Atomically, lane by lane, adds `value` to the 8 f16 at a generic address, and gives what was
-/// there.
-template <class As = uint16_t, detail::Nothing... With>
-PTX_INTRINSICS_FN Registers<As, 8> atom_add_noftz_v8_f16(operand::f16_x8_ptr address, const operand::f16_x8& value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX81  // The native instruction.
-  Registers<uint16_t, 8> out_;
-  asm volatile("atom.add.noftz.v8.f16 {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], {%9, %10, %11, %12, %13, %14, %15, %16};"
-      : "=h"(out_[0]), "=h"(out_[1]), "=h"(out_[2]), "=h"(out_[3]), "=h"(out_[4]), "=h"(out_[5]),
-        "=h"(out_[6]), "=h"(out_[7])
-      : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]), "h"(value.bits[2]),
-        "h"(value.bits[3]), "h"(value.bits[4]), "h"(value.bits[5]), "h"(value.bits[6]),
-        "h"(value.bits[7]) : "memory");
-  return detail::give<operand::f16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback each_word_sm75, 23 instructions.
-  Registers<uint16_t, 8> out_;
-  asm volatile("{ .reg .b16 h<8>; .reg .b32 r<8>; .reg .b64 l<3>; mov.b32 r0, {%9, %10}; "
-      "mov.b32 r1, {%11, %12}; mov.b32 r2, {%13, %14}; mov.b32 r3, {%15, %16}; "
-      "atom.add.noftz.f16x2 r4, [%8], r0; add.u64 l0, %8, 4; atom.add.noftz.f16x2 r5, [l0], r1; "
-      "add.u64 l1, %8, 8; atom.add.noftz.f16x2 r6, [l1], r2; add.u64 l2, %8, 12; "
-      "atom.add.noftz.f16x2 r7, [l2], r3; mov.b32 {h0, h1}, r4; mov.b32 {h2, h3}, r5; "
-      "mov.b32 {h4, h5}, r6; mov.b32 {h6, h7}, r7; mov.b16 %0, h0; mov.b16 %1, h1; "
-      "mov.b16 %2, h2; mov.b16 %3, h3; mov.b16 %4, h4; mov.b16 %5, h5; mov.b16 %6, h6; "
-      "mov.b16 %7, h7; }"
-      : "=h"(out_[0]), "=h"(out_[1]), "=h"(out_[2]), "=h"(out_[3]), "=h"(out_[4]), "=h"(out_[5]),
-        "=h"(out_[6]), "=h"(out_[7])
-      : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]), "h"(value.bits[2]),
-        "h"(value.bits[3]), "h"(value.bits[4]), "h"(value.bits[5]), "h"(value.bits[6]),
-        "h"(value.bits[7]) : "memory");
-  return detail::give<operand::f16>(out_);
-#else
-  PTX_INTRINSICS_REFUSE(atom_add_noftz_v8_f16, EVERYWHERE);
-#endif
-}
-
-/// Atomically, lane by lane, adds `value` to the 8 bf16 at a generic address, and gives what
-/// was there.
-/// Needs PTX 6.3 on sm_70 or newer.
-template <class As = uint16_t, detail::Nothing... With>
-PTX_INTRINSICS_FN Registers<As, 8> atom_add_noftz_v8_bf16(operand::bf16_x8_ptr address, const operand::bf16_x8& value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX81  // The native instruction.
-  Registers<uint16_t, 8> out_;
-  asm volatile("atom.add.noftz.v8.bf16 {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], {%9, %10, %11, %12, %13, %14, %15, %16};"
-      : "=h"(out_[0]), "=h"(out_[1]), "=h"(out_[2]), "=h"(out_[3]), "=h"(out_[4]), "=h"(out_[5]),
-        "=h"(out_[6]), "=h"(out_[7])
-      : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]), "h"(value.bits[2]),
-        "h"(value.bits[3]), "h"(value.bits[4]), "h"(value.bits[5]), "h"(value.bits[6]),
-        "h"(value.bits[7]) : "memory");
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_SM90_PTX78  // Fallback each_word_sm90, 23 instructions.
-  Registers<uint16_t, 8> out_;
-  asm volatile("{ .reg .b16 h<8>; .reg .b32 r<8>; .reg .b64 l<3>; mov.b32 r0, {%9, %10}; "
-      "mov.b32 r1, {%11, %12}; mov.b32 r2, {%13, %14}; mov.b32 r3, {%15, %16}; "
-      "atom.add.noftz.bf16x2 r4, [%8], r0; add.u64 l0, %8, 4; atom.add.noftz.bf16x2 r5, [l0], r1; "
-      "add.u64 l1, %8, 8; atom.add.noftz.bf16x2 r6, [l1], r2; add.u64 l2, %8, 12; "
-      "atom.add.noftz.bf16x2 r7, [l2], r3; mov.b32 {h0, h1}, r4; mov.b32 {h2, h3}, r5; "
-      "mov.b32 {h4, h5}, r6; mov.b32 {h6, h7}, r7; mov.b16 %0, h0; mov.b16 %1, h1; "
-      "mov.b16 %2, h2; mov.b16 %3, h3; mov.b16 %4, h4; mov.b16 %5, h5; mov.b16 %6, h6; "
-      "mov.b16 %7, h7; }"
-      : "=h"(out_[0]), "=h"(out_[1]), "=h"(out_[2]), "=h"(out_[3]), "=h"(out_[4]), "=h"(out_[5]),
-        "=h"(out_[6]), "=h"(out_[7])
-      : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]), "h"(value.bits[2]),
-        "h"(value.bits[3]), "h"(value.bits[4]), "h"(value.bits[5]), "h"(value.bits[6]),
-        "h"(value.bits[7]) : "memory");
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback each_word_sm80, 51 instructions.
-  Registers<uint16_t, 8> out_;
-  asm volatile("{ .reg .b16 h<8>; .reg .b32 r<24>; .reg .pred p<4>; .reg .b64 l<3>; mov.b32 r0, {%9, %10}; "
-      "mov.b32 r1, {%11, %12}; mov.b32 r2, {%13, %14}; mov.b32 r3, {%15, %16}; "
-      "ld.relaxed.gpu.b32 r4, [%8]; mov.b32 r5, r4; again0: mov.b32 r6, 0x3F803F80; "
-      "fma.rn.bf16x2 r7, r0, r6, r5; atom.cas.b32 r8, [%8], r5, r7; setp.eq.b32 p0, r8, r5; "
-      "mov.b32 r5, r8; @!p0 bra again0; add.u64 l0, %8, 4; ld.relaxed.gpu.b32 r9, [l0]; "
-      "mov.b32 r10, r9; again1: mov.b32 r11, 0x3F803F80; fma.rn.bf16x2 r12, r1, r11, r10; "
-      "atom.cas.b32 r13, [l0], r10, r12; setp.eq.b32 p1, r13, r10; mov.b32 r10, r13; "
-      "@!p1 bra again1; add.u64 l1, %8, 8; ld.relaxed.gpu.b32 r14, [l1]; mov.b32 r15, r14; "
-      "again2: mov.b32 r16, 0x3F803F80; fma.rn.bf16x2 r17, r2, r16, r15; "
-      "atom.cas.b32 r18, [l1], r15, r17; setp.eq.b32 p2, r18, r15; mov.b32 r15, r18; "
-      "@!p2 bra again2; add.u64 l2, %8, 12; ld.relaxed.gpu.b32 r19, [l2]; mov.b32 r20, r19; "
-      "again3: mov.b32 r21, 0x3F803F80; fma.rn.bf16x2 r22, r3, r21, r20; "
-      "atom.cas.b32 r23, [l2], r20, r22; setp.eq.b32 p3, r23, r20; mov.b32 r20, r23; "
-      "@!p3 bra again3; mov.b32 {h0, h1}, r8; mov.b32 {h2, h3}, r13; mov.b32 {h4, h5}, r18; "
-      "mov.b32 {h6, h7}, r23; mov.b16 %0, h0; mov.b16 %1, h1; mov.b16 %2, h2; mov.b16 %3, h3; "
-      "mov.b16 %4, h4; mov.b16 %5, h5; mov.b16 %6, h6; mov.b16 %7, h7; }"
-      : "=h"(out_[0]), "=h"(out_[1]), "=h"(out_[2]), "=h"(out_[3]), "=h"(out_[4]), "=h"(out_[5]),
-        "=h"(out_[6]), "=h"(out_[7])
-      : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]), "h"(value.bits[2]),
-        "h"(value.bits[3]), "h"(value.bits[4]), "h"(value.bits[5]), "h"(value.bits[6]),
-        "h"(value.bits[7]) : "memory");
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_SM70_PTX63  // Fallback each_word_sm75, 119 instructions.
-  Registers<uint16_t, 8> out_;
-  asm volatile("{ .reg .b16 h<8>; .reg .b32 r<84>; .reg .pred p<12>; .reg .b64 l<3>; "
-      "mov.b32 r0, {%9, %10}; mov.b32 r1, {%11, %12}; mov.b32 r2, {%13, %14}; "
-      "mov.b32 r3, {%15, %16}; ld.relaxed.gpu.b32 r4, [%8]; mov.b32 r5, r4; "
-      "again0: shl.b32 r6, r5, 16; and.b32 r7, r5, 0xFFFF0000; shl.b32 r8, r0, 16; "
-      "and.b32 r9, r0, 0xFFFF0000; add.rn.f32 r10, r6, r8; add.rn.f32 r11, r7, r9; "
-      "mov.b32 r12, r10; bfe.u32 r13, r12, 16, 1; add.u32 r14, r12, r13; "
-      "add.u32 r15, r14, 0x7FFF; setp.nan.f32 p0, r10, r10; selp.b32 r16, 0x7FFFFFFF, r15, p0; "
-      "mov.b32 r17, r11; bfe.u32 r18, r17, 16, 1; add.u32 r19, r17, r18; "
-      "add.u32 r20, r19, 0x7FFF; setp.nan.f32 p1, r11, r11; selp.b32 r21, 0x7FFFFFFF, r20, p1; "
-      "prmt.b32 r22, r16, r21, 0x7632; atom.cas.b32 r23, [%8], r5, r22; setp.eq.b32 p2, r23, r5; "
-      "mov.b32 r5, r23; @!p2 bra again0; add.u64 l0, %8, 4; ld.relaxed.gpu.b32 r24, [l0]; "
-      "mov.b32 r25, r24; again1: shl.b32 r26, r25, 16; and.b32 r27, r25, 0xFFFF0000; "
-      "shl.b32 r28, r1, 16; and.b32 r29, r1, 0xFFFF0000; add.rn.f32 r30, r26, r28; "
-      "add.rn.f32 r31, r27, r29; mov.b32 r32, r30; bfe.u32 r33, r32, 16, 1; "
-      "add.u32 r34, r32, r33; add.u32 r35, r34, 0x7FFF; setp.nan.f32 p3, r30, r30; "
-      "selp.b32 r36, 0x7FFFFFFF, r35, p3; mov.b32 r37, r31; bfe.u32 r38, r37, 16, 1; "
-      "add.u32 r39, r37, r38; add.u32 r40, r39, 0x7FFF; setp.nan.f32 p4, r31, r31; "
-      "selp.b32 r41, 0x7FFFFFFF, r40, p4; prmt.b32 r42, r36, r41, 0x7632; "
-      "atom.cas.b32 r43, [l0], r25, r42; setp.eq.b32 p5, r43, r25; mov.b32 r25, r43; "
-      "@!p5 bra again1; add.u64 l1, %8, 8; ld.relaxed.gpu.b32 r44, [l1]; mov.b32 r45, r44; "
-      "again2: shl.b32 r46, r45, 16; and.b32 r47, r45, 0xFFFF0000; shl.b32 r48, r2, 16; "
-      "and.b32 r49, r2, 0xFFFF0000; add.rn.f32 r50, r46, r48; add.rn.f32 r51, r47, r49; "
-      "mov.b32 r52, r50; bfe.u32 r53, r52, 16, 1; add.u32 r54, r52, r53; "
-      "add.u32 r55, r54, 0x7FFF; setp.nan.f32 p6, r50, r50; selp.b32 r56, 0x7FFFFFFF, r55, p6; "
-      "mov.b32 r57, r51; bfe.u32 r58, r57, 16, 1; add.u32 r59, r57, r58; "
-      "add.u32 r60, r59, 0x7FFF; setp.nan.f32 p7, r51, r51; selp.b32 r61, 0x7FFFFFFF, r60, p7; "
-      "prmt.b32 r62, r56, r61, 0x7632; atom.cas.b32 r63, [l1], r45, r62; "
-      "setp.eq.b32 p8, r63, r45; mov.b32 r45, r63; @!p8 bra again2; add.u64 l2, %8, 12; "
-      "ld.relaxed.gpu.b32 r64, [l2]; mov.b32 r65, r64; again3: shl.b32 r66, r65, 16; "
-      "and.b32 r67, r65, 0xFFFF0000; shl.b32 r68, r3, 16; and.b32 r69, r3, 0xFFFF0000; "
-      "add.rn.f32 r70, r66, r68; add.rn.f32 r71, r67, r69; mov.b32 r72, r70; "
-      "bfe.u32 r73, r72, 16, 1; add.u32 r74, r72, r73; add.u32 r75, r74, 0x7FFF; "
-      "setp.nan.f32 p9, r70, r70; selp.b32 r76, 0x7FFFFFFF, r75, p9; mov.b32 r77, r71; "
-      "bfe.u32 r78, r77, 16, 1; add.u32 r79, r77, r78; add.u32 r80, r79, 0x7FFF; "
-      "setp.nan.f32 p10, r71, r71; selp.b32 r81, 0x7FFFFFFF, r80, p10; "
-      "prmt.b32 r82, r76, r81, 0x7632; atom.cas.b32 r83, [l2], r65, r82; "
-      "setp.eq.b32 p11, r83, r65; mov.b32 r65, r83; @!p11 bra again3; mov.b32 {h0, h1}, r23; "
-      "mov.b32 {h2, h3}, r43; mov.b32 {h4, h5}, r63; mov.b32 {h6, h7}, r83; mov.b16 %0, h0; "
-      "mov.b16 %1, h1; mov.b16 %2, h2; mov.b16 %3, h3; mov.b16 %4, h4; mov.b16 %5, h5; "
-      "mov.b16 %6, h6; mov.b16 %7, h7; }"
-      : "=h"(out_[0]), "=h"(out_[1]), "=h"(out_[2]), "=h"(out_[3]), "=h"(out_[4]), "=h"(out_[5]),
-        "=h"(out_[6]), "=h"(out_[7])
-      : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]), "h"(value.bits[2]),
-        "h"(value.bits[3]), "h"(value.bits[4]), "h"(value.bits[5]), "h"(value.bits[6]),
-        "h"(value.bits[7]) : "memory");
-  return detail::give<operand::bf16>(out_);
-#else
-  PTX_INTRINSICS_REFUSE(atom_add_noftz_v8_bf16, SM70_PTX63);
-#endif
-}
-
 /// Atomically, lane by lane, adds `value` to the 2 f32 at a global address.
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN void red_global_add_v2_f32(operand::f32_x2_ptr address, const operand::f32_x2& value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM90_PTX81  // The native instruction.
-  asm volatile("red.global.add.v2.f32 [%0], {%1, %2};"
-      : : "l"(address.bits), "f"(value.bits[0]), "f"(value.bits[1]) : "memory");
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback each_word_sm75, 3 instructions.
-  asm volatile("{ .reg .b64 l<1>; red.global.add.f32 [%0], %1; add.u64 l0, %0, 4; "
+      "red.global.add.v2.f32 [%0], {%1, %2};"
+#else  // Fallback each_word_sm75, 3 instructions.
+      "{ .reg .b64 l<1>; red.global.add.f32 [%0], %1; add.u64 l0, %0, 4; "
       "red.global.add.f32 [l0], %2; }"
+#endif
       : : "l"(address.bits), "f"(value.bits[0]), "f"(value.bits[1]) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(red_global_add_v2_f32, EVERYWHERE);
@@ -7737,15 +5753,15 @@ PTX_INTRINSICS_FN void red_global_add_v2_f32(operand::f32_x2_ptr address, const 
 /// Atomically, lane by lane, adds `value` to the 4 f32 at a global address.
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN void red_global_add_v4_f32(operand::f32_x4_ptr address, const operand::f32_x4& value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM90_PTX81  // The native instruction.
-  asm volatile("red.global.add.v4.f32 [%0], {%1, %2, %3, %4};"
-      :
-      : "l"(address.bits), "f"(value.bits[0]), "f"(value.bits[1]), "f"(value.bits[2]),
-        "f"(value.bits[3]) : "memory");
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback each_word_sm75, 7 instructions.
-  asm volatile("{ .reg .b64 l<3>; red.global.add.f32 [%0], %1; add.u64 l0, %0, 4; "
+      "red.global.add.v4.f32 [%0], {%1, %2, %3, %4};"
+#else  // Fallback each_word_sm75, 7 instructions.
+      "{ .reg .b64 l<3>; red.global.add.f32 [%0], %1; add.u64 l0, %0, 4; "
       "red.global.add.f32 [l0], %2; add.u64 l1, %0, 8; red.global.add.f32 [l1], %3; "
       "add.u64 l2, %0, 12; red.global.add.f32 [l2], %4; }"
+#endif
       :
       : "l"(address.bits), "f"(value.bits[0]), "f"(value.bits[1]), "f"(value.bits[2]),
         "f"(value.bits[3]) : "memory");
@@ -7754,34 +5770,16 @@ PTX_INTRINSICS_FN void red_global_add_v4_f32(operand::f32_x4_ptr address, const 
 #endif
 }
 
-/// Atomically, lane by lane, adds `value` to the 2 f32 at a global address.
-/// Needs PTX 6.3 on sm_70 or newer.
-template <detail::Nothing... With>
-PTX_INTRINSICS_FN void red_global_add_noftz_v2_f32(operand::f32_x2_ptr address, const operand::f32_x2& value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX94  // The native instruction.
-  asm volatile("red.global.add.noftz.v2.f32 [%0], {%1, %2};"
-      : : "l"(address.bits), "f"(value.bits[0]), "f"(value.bits[1]) : "memory");
-#elif PTX_INTRINSICS_GATE_SM70_PTX63  // Fallback each_word_sm75, 15 instructions.
-  asm volatile("{ .reg .b32 r<8>; .reg .pred p<2>; .reg .b64 l<1>; ld.relaxed.gpu.global.b32 r0, [%0]; "
-      "mov.b32 r1, r0; again0: add.rn.f32 r2, r1, %1; atom.global.cas.b32 r3, [%0], r1, r2; "
-      "setp.eq.b32 p0, r3, r1; mov.b32 r1, r3; @!p0 bra again0; add.u64 l0, %0, 4; "
-      "ld.relaxed.gpu.global.b32 r4, [l0]; mov.b32 r5, r4; again1: add.rn.f32 r6, r5, %2; "
-      "atom.global.cas.b32 r7, [l0], r5, r6; setp.eq.b32 p1, r7, r5; mov.b32 r5, r7; "
-      "@!p1 bra again1; }"
-      : : "l"(address.bits), "f"(value.bits[0]), "f"(value.bits[1]) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE(red_global_add_noftz_v2_f32, SM70_PTX63);
-#endif
-}
-
 /// Atomically, lane by lane, adds `value` to the 2 f16 at a global address.
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN void red_global_add_noftz_v2_f16(operand::f16_x2_ptr address, const operand::f16_x2& value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM90_PTX81  // The native instruction.
-  asm volatile("red.global.add.noftz.v2.f16 [%0], {%1, %2};"
-      : : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]) : "memory");
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback each_word_sm75, 2 instructions.
-  asm volatile("{ .reg .b32 r<1>; mov.b32 r0, {%1, %2}; red.global.add.noftz.f16x2 [%0], r0; }"
+      "red.global.add.noftz.v2.f16 [%0], {%1, %2};"
+#else  // Fallback each_word_sm75, 2 instructions.
+      "{ .reg .b32 r<1>; mov.b32 r0, {%1, %2}; red.global.add.noftz.f16x2 [%0], r0; }"
+#endif
       : : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(red_global_add_noftz_v2_f16, EVERYWHERE);
@@ -7791,12 +5789,14 @@ PTX_INTRINSICS_FN void red_global_add_noftz_v2_f16(operand::f16_x2_ptr address, 
 /// Atomically, lane by lane, adds `value` to the 2 f16x2 at a global address.
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN void red_global_add_noftz_v2_f16x2(operand::f16x2_x2_ptr address, const operand::f16x2_x2& value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM90_PTX81  // The native instruction.
-  asm volatile("red.global.add.noftz.v2.f16x2 [%0], {%1, %2};"
-      : : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]) : "memory");
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback each_word_sm75, 3 instructions.
-  asm volatile("{ .reg .b64 l<1>; red.global.add.noftz.f16x2 [%0], %1; add.u64 l0, %0, 4; "
+      "red.global.add.noftz.v2.f16x2 [%0], {%1, %2};"
+#else  // Fallback each_word_sm75, 3 instructions.
+      "{ .reg .b64 l<1>; red.global.add.noftz.f16x2 [%0], %1; add.u64 l0, %0, 4; "
       "red.global.add.noftz.f16x2 [l0], %2; }"
+#endif
       : : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(red_global_add_noftz_v2_f16x2, EVERYWHERE);
@@ -7807,20 +5807,19 @@ PTX_INTRINSICS_FN void red_global_add_noftz_v2_f16x2(operand::f16x2_x2_ptr addre
 /// Needs PTX 6.3 on sm_70 or newer.
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN void red_global_add_noftz_v2_bf16(operand::bf16_x2_ptr address, const operand::bf16_x2& value) {
+#if PTX_INTRINSICS_GATE_SM70_PTX63
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM90_PTX81  // The native instruction.
-  asm volatile("red.global.add.noftz.v2.bf16 [%0], {%1, %2};"
-      : : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]) : "memory");
+      "red.global.add.noftz.v2.bf16 [%0], {%1, %2};"
 #elif PTX_INTRINSICS_GATE_SM90_PTX78  // Fallback each_word_sm90, 2 instructions.
-  asm volatile("{ .reg .b32 r<1>; mov.b32 r0, {%1, %2}; red.global.add.noftz.bf16x2 [%0], r0; }"
-      : : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]) : "memory");
+      "{ .reg .b32 r<1>; mov.b32 r0, {%1, %2}; red.global.add.noftz.bf16x2 [%0], r0; }"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback each_word_sm80, 9 instructions.
-  asm volatile("{ .reg .b32 r<6>; .reg .pred p<1>; mov.b32 r0, {%1, %2}; "
+      "{ .reg .b32 r<6>; .reg .pred p<1>; mov.b32 r0, {%1, %2}; "
       "ld.relaxed.gpu.global.b32 r1, [%0]; mov.b32 r2, r1; again0: mov.b32 r3, 0x3F803F80; "
       "fma.rn.bf16x2 r4, r0, r3, r2; atom.global.cas.b32 r5, [%0], r2, r4; "
       "setp.eq.b32 p0, r5, r2; mov.b32 r2, r5; @!p0 bra again0; }"
-      : : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]) : "memory");
-#elif PTX_INTRINSICS_GATE_SM70_PTX63  // Fallback each_word_sm75, 26 instructions.
-  asm volatile("{ .reg .b32 r<21>; .reg .pred p<3>; mov.b32 r0, {%1, %2}; "
+#else  // Fallback each_word_sm75, 26 instructions.
+      "{ .reg .b32 r<21>; .reg .pred p<3>; mov.b32 r0, {%1, %2}; "
       "ld.relaxed.gpu.global.b32 r1, [%0]; mov.b32 r2, r1; again0: shl.b32 r3, r2, 16; "
       "and.b32 r4, r2, 0xFFFF0000; shl.b32 r5, r0, 16; and.b32 r6, r0, 0xFFFF0000; "
       "add.rn.f32 r7, r3, r5; add.rn.f32 r8, r4, r6; mov.b32 r9, r7; bfe.u32 r10, r9, 16, 1; "
@@ -7830,6 +5829,7 @@ PTX_INTRINSICS_FN void red_global_add_noftz_v2_bf16(operand::bf16_x2_ptr address
       "selp.b32 r18, 0x7FFFFFFF, r17, p1; prmt.b32 r19, r13, r18, 0x7632; "
       "atom.global.cas.b32 r20, [%0], r2, r19; setp.eq.b32 p2, r20, r2; mov.b32 r2, r20; "
       "@!p2 bra again0; }"
+#endif
       : : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(red_global_add_noftz_v2_bf16, SM70_PTX63);
@@ -7840,24 +5840,23 @@ PTX_INTRINSICS_FN void red_global_add_noftz_v2_bf16(operand::bf16_x2_ptr address
 /// Needs PTX 6.3 on sm_70 or newer.
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN void red_global_add_noftz_v2_bf16x2(operand::bf16x2_x2_ptr address, const operand::bf16x2_x2& value) {
+#if PTX_INTRINSICS_GATE_SM70_PTX63
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM90_PTX81  // The native instruction.
-  asm volatile("red.global.add.noftz.v2.bf16x2 [%0], {%1, %2};"
-      : : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]) : "memory");
+      "red.global.add.noftz.v2.bf16x2 [%0], {%1, %2};"
 #elif PTX_INTRINSICS_GATE_SM90_PTX78  // Fallback each_word_sm90, 3 instructions.
-  asm volatile("{ .reg .b64 l<1>; red.global.add.noftz.bf16x2 [%0], %1; add.u64 l0, %0, 4; "
+      "{ .reg .b64 l<1>; red.global.add.noftz.bf16x2 [%0], %1; add.u64 l0, %0, 4; "
       "red.global.add.noftz.bf16x2 [l0], %2; }"
-      : : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]) : "memory");
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback each_word_sm80, 17 instructions.
-  asm volatile("{ .reg .b32 r<10>; .reg .pred p<2>; .reg .b64 l<1>; ld.relaxed.gpu.global.b32 r0, [%0]; "
+      "{ .reg .b32 r<10>; .reg .pred p<2>; .reg .b64 l<1>; ld.relaxed.gpu.global.b32 r0, [%0]; "
       "mov.b32 r1, r0; again0: mov.b32 r2, 0x3F803F80; fma.rn.bf16x2 r3, %1, r2, r1; "
       "atom.global.cas.b32 r4, [%0], r1, r3; setp.eq.b32 p0, r4, r1; mov.b32 r1, r4; "
       "@!p0 bra again0; add.u64 l0, %0, 4; ld.relaxed.gpu.global.b32 r5, [l0]; mov.b32 r6, r5; "
       "again1: mov.b32 r7, 0x3F803F80; fma.rn.bf16x2 r8, %2, r7, r6; "
       "atom.global.cas.b32 r9, [l0], r6, r8; setp.eq.b32 p1, r9, r6; mov.b32 r6, r9; "
       "@!p1 bra again1; }"
-      : : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]) : "memory");
-#elif PTX_INTRINSICS_GATE_SM70_PTX63  // Fallback each_word_sm75, 51 instructions.
-  asm volatile("{ .reg .b32 r<40>; .reg .pred p<6>; .reg .b64 l<1>; ld.relaxed.gpu.global.b32 r0, [%0]; "
+#else  // Fallback each_word_sm75, 51 instructions.
+      "{ .reg .b32 r<40>; .reg .pred p<6>; .reg .b64 l<1>; ld.relaxed.gpu.global.b32 r0, [%0]; "
       "mov.b32 r1, r0; again0: shl.b32 r2, r1, 16; and.b32 r3, r1, 0xFFFF0000; "
       "shl.b32 r4, %1, 16; and.b32 r5, %1, 0xFFFF0000; add.rn.f32 r6, r2, r4; "
       "add.rn.f32 r7, r3, r5; mov.b32 r8, r6; bfe.u32 r9, r8, 16, 1; add.u32 r10, r8, r9; "
@@ -7875,53 +5874,25 @@ PTX_INTRINSICS_FN void red_global_add_noftz_v2_bf16x2(operand::bf16x2_x2_ptr add
       "setp.nan.f32 p4, r27, r27; selp.b32 r37, 0x7FFFFFFF, r36, p4; "
       "prmt.b32 r38, r32, r37, 0x7632; atom.global.cas.b32 r39, [l0], r21, r38; "
       "setp.eq.b32 p5, r39, r21; mov.b32 r21, r39; @!p5 bra again1; }"
+#endif
       : : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(red_global_add_noftz_v2_bf16x2, SM70_PTX63);
 #endif
 }
 
-/// Atomically, lane by lane, adds `value` to the 4 f32 at a global address.
-/// Needs PTX 6.3 on sm_70 or newer.
-template <detail::Nothing... With>
-PTX_INTRINSICS_FN void red_global_add_noftz_v4_f32(operand::f32_x4_ptr address, const operand::f32_x4& value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX94  // The native instruction.
-  asm volatile("red.global.add.noftz.v4.f32 [%0], {%1, %2, %3, %4};"
-      :
-      : "l"(address.bits), "f"(value.bits[0]), "f"(value.bits[1]), "f"(value.bits[2]),
-        "f"(value.bits[3]) : "memory");
-#elif PTX_INTRINSICS_GATE_SM70_PTX63  // Fallback each_word_sm75, 31 instructions.
-  asm volatile("{ .reg .b32 r<16>; .reg .pred p<4>; .reg .b64 l<3>; ld.relaxed.gpu.global.b32 r0, [%0]; "
-      "mov.b32 r1, r0; again0: add.rn.f32 r2, r1, %1; atom.global.cas.b32 r3, [%0], r1, r2; "
-      "setp.eq.b32 p0, r3, r1; mov.b32 r1, r3; @!p0 bra again0; add.u64 l0, %0, 4; "
-      "ld.relaxed.gpu.global.b32 r4, [l0]; mov.b32 r5, r4; again1: add.rn.f32 r6, r5, %2; "
-      "atom.global.cas.b32 r7, [l0], r5, r6; setp.eq.b32 p1, r7, r5; mov.b32 r5, r7; "
-      "@!p1 bra again1; add.u64 l1, %0, 8; ld.relaxed.gpu.global.b32 r8, [l1]; mov.b32 r9, r8; "
-      "again2: add.rn.f32 r10, r9, %3; atom.global.cas.b32 r11, [l1], r9, r10; "
-      "setp.eq.b32 p2, r11, r9; mov.b32 r9, r11; @!p2 bra again2; add.u64 l2, %0, 12; "
-      "ld.relaxed.gpu.global.b32 r12, [l2]; mov.b32 r13, r12; again3: add.rn.f32 r14, r13, %4; "
-      "atom.global.cas.b32 r15, [l2], r13, r14; setp.eq.b32 p3, r15, r13; mov.b32 r13, r15; "
-      "@!p3 bra again3; }"
-      :
-      : "l"(address.bits), "f"(value.bits[0]), "f"(value.bits[1]), "f"(value.bits[2]),
-        "f"(value.bits[3]) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE(red_global_add_noftz_v4_f32, SM70_PTX63);
-#endif
-}
-
 /// Atomically, lane by lane, adds `value` to the 4 f16 at a global address.
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN void red_global_add_noftz_v4_f16(operand::f16_x4_ptr address, const operand::f16_x4& value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM90_PTX81  // The native instruction.
-  asm volatile("red.global.add.noftz.v4.f16 [%0], {%1, %2, %3, %4};"
-      :
-      : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]), "h"(value.bits[2]),
-        "h"(value.bits[3]) : "memory");
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback each_word_sm75, 5 instructions.
-  asm volatile("{ .reg .b32 r<2>; .reg .b64 l<1>; mov.b32 r0, {%1, %2}; mov.b32 r1, {%3, %4}; "
+      "red.global.add.noftz.v4.f16 [%0], {%1, %2, %3, %4};"
+#else  // Fallback each_word_sm75, 5 instructions.
+      "{ .reg .b32 r<2>; .reg .b64 l<1>; mov.b32 r0, {%1, %2}; mov.b32 r1, {%3, %4}; "
       "red.global.add.noftz.f16x2 [%0], r0; add.u64 l0, %0, 4; "
       "red.global.add.noftz.f16x2 [l0], r1; }"
+#endif
       :
       : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]), "h"(value.bits[2]),
         "h"(value.bits[3]) : "memory");
@@ -7933,16 +5904,16 @@ PTX_INTRINSICS_FN void red_global_add_noftz_v4_f16(operand::f16_x4_ptr address, 
 /// Atomically, lane by lane, adds `value` to the 4 f16x2 at a global address.
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN void red_global_add_noftz_v4_f16x2(operand::f16x2_x4_ptr address, const operand::f16x2_x4& value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM90_PTX81  // The native instruction.
-  asm volatile("red.global.add.noftz.v4.f16x2 [%0], {%1, %2, %3, %4};"
-      :
-      : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]), "r"(value.bits[2]),
-        "r"(value.bits[3]) : "memory");
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback each_word_sm75, 7 instructions.
-  asm volatile("{ .reg .b64 l<3>; red.global.add.noftz.f16x2 [%0], %1; add.u64 l0, %0, 4; "
+      "red.global.add.noftz.v4.f16x2 [%0], {%1, %2, %3, %4};"
+#else  // Fallback each_word_sm75, 7 instructions.
+      "{ .reg .b64 l<3>; red.global.add.noftz.f16x2 [%0], %1; add.u64 l0, %0, 4; "
       "red.global.add.noftz.f16x2 [l0], %2; add.u64 l1, %0, 8; "
       "red.global.add.noftz.f16x2 [l1], %3; add.u64 l2, %0, 12; "
       "red.global.add.noftz.f16x2 [l2], %4; }"
+#endif
       :
       : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]), "r"(value.bits[2]),
         "r"(value.bits[3]) : "memory");
@@ -7955,20 +5926,16 @@ PTX_INTRINSICS_FN void red_global_add_noftz_v4_f16x2(operand::f16x2_x4_ptr addre
 /// Needs PTX 6.3 on sm_70 or newer.
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN void red_global_add_noftz_v4_bf16(operand::bf16_x4_ptr address, const operand::bf16_x4& value) {
+#if PTX_INTRINSICS_GATE_SM70_PTX63
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM90_PTX81  // The native instruction.
-  asm volatile("red.global.add.noftz.v4.bf16 [%0], {%1, %2, %3, %4};"
-      :
-      : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]), "h"(value.bits[2]),
-        "h"(value.bits[3]) : "memory");
+      "red.global.add.noftz.v4.bf16 [%0], {%1, %2, %3, %4};"
 #elif PTX_INTRINSICS_GATE_SM90_PTX78  // Fallback each_word_sm90, 5 instructions.
-  asm volatile("{ .reg .b32 r<2>; .reg .b64 l<1>; mov.b32 r0, {%1, %2}; mov.b32 r1, {%3, %4}; "
+      "{ .reg .b32 r<2>; .reg .b64 l<1>; mov.b32 r0, {%1, %2}; mov.b32 r1, {%3, %4}; "
       "red.global.add.noftz.bf16x2 [%0], r0; add.u64 l0, %0, 4; "
       "red.global.add.noftz.bf16x2 [l0], r1; }"
-      :
-      : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]), "h"(value.bits[2]),
-        "h"(value.bits[3]) : "memory");
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback each_word_sm80, 19 instructions.
-  asm volatile("{ .reg .b32 r<12>; .reg .pred p<2>; .reg .b64 l<1>; mov.b32 r0, {%1, %2}; "
+      "{ .reg .b32 r<12>; .reg .pred p<2>; .reg .b64 l<1>; mov.b32 r0, {%1, %2}; "
       "mov.b32 r1, {%3, %4}; ld.relaxed.gpu.global.b32 r2, [%0]; mov.b32 r3, r2; "
       "again0: mov.b32 r4, 0x3F803F80; fma.rn.bf16x2 r5, r0, r4, r3; "
       "atom.global.cas.b32 r6, [%0], r3, r5; setp.eq.b32 p0, r6, r3; mov.b32 r3, r6; "
@@ -7976,11 +5943,8 @@ PTX_INTRINSICS_FN void red_global_add_noftz_v4_bf16(operand::bf16_x4_ptr address
       "again1: mov.b32 r9, 0x3F803F80; fma.rn.bf16x2 r10, r1, r9, r8; "
       "atom.global.cas.b32 r11, [l0], r8, r10; setp.eq.b32 p1, r11, r8; mov.b32 r8, r11; "
       "@!p1 bra again1; }"
-      :
-      : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]), "h"(value.bits[2]),
-        "h"(value.bits[3]) : "memory");
-#elif PTX_INTRINSICS_GATE_SM70_PTX63  // Fallback each_word_sm75, 53 instructions.
-  asm volatile("{ .reg .b32 r<42>; .reg .pred p<6>; .reg .b64 l<1>; mov.b32 r0, {%1, %2}; "
+#else  // Fallback each_word_sm75, 53 instructions.
+      "{ .reg .b32 r<42>; .reg .pred p<6>; .reg .b64 l<1>; mov.b32 r0, {%1, %2}; "
       "mov.b32 r1, {%3, %4}; ld.relaxed.gpu.global.b32 r2, [%0]; mov.b32 r3, r2; "
       "again0: shl.b32 r4, r3, 16; and.b32 r5, r3, 0xFFFF0000; shl.b32 r6, r0, 16; "
       "and.b32 r7, r0, 0xFFFF0000; add.rn.f32 r8, r4, r6; add.rn.f32 r9, r5, r7; mov.b32 r10, r8; "
@@ -7999,6 +5963,7 @@ PTX_INTRINSICS_FN void red_global_add_noftz_v4_bf16(operand::bf16_x4_ptr address
       "setp.nan.f32 p4, r29, r29; selp.b32 r39, 0x7FFFFFFF, r38, p4; "
       "prmt.b32 r40, r34, r39, 0x7632; atom.global.cas.b32 r41, [l0], r23, r40; "
       "setp.eq.b32 p5, r41, r23; mov.b32 r23, r41; @!p5 bra again1; }"
+#endif
       :
       : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]), "h"(value.bits[2]),
         "h"(value.bits[3]) : "memory");
@@ -8011,21 +5976,17 @@ PTX_INTRINSICS_FN void red_global_add_noftz_v4_bf16(operand::bf16_x4_ptr address
 /// Needs PTX 6.3 on sm_70 or newer.
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN void red_global_add_noftz_v4_bf16x2(operand::bf16x2_x4_ptr address, const operand::bf16x2_x4& value) {
+#if PTX_INTRINSICS_GATE_SM70_PTX63
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM90_PTX81  // The native instruction.
-  asm volatile("red.global.add.noftz.v4.bf16x2 [%0], {%1, %2, %3, %4};"
-      :
-      : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]), "r"(value.bits[2]),
-        "r"(value.bits[3]) : "memory");
+      "red.global.add.noftz.v4.bf16x2 [%0], {%1, %2, %3, %4};"
 #elif PTX_INTRINSICS_GATE_SM90_PTX78  // Fallback each_word_sm90, 7 instructions.
-  asm volatile("{ .reg .b64 l<3>; red.global.add.noftz.bf16x2 [%0], %1; add.u64 l0, %0, 4; "
+      "{ .reg .b64 l<3>; red.global.add.noftz.bf16x2 [%0], %1; add.u64 l0, %0, 4; "
       "red.global.add.noftz.bf16x2 [l0], %2; add.u64 l1, %0, 8; "
       "red.global.add.noftz.bf16x2 [l1], %3; add.u64 l2, %0, 12; "
       "red.global.add.noftz.bf16x2 [l2], %4; }"
-      :
-      : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]), "r"(value.bits[2]),
-        "r"(value.bits[3]) : "memory");
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback each_word_sm80, 35 instructions.
-  asm volatile("{ .reg .b32 r<20>; .reg .pred p<4>; .reg .b64 l<3>; ld.relaxed.gpu.global.b32 r0, [%0]; "
+      "{ .reg .b32 r<20>; .reg .pred p<4>; .reg .b64 l<3>; ld.relaxed.gpu.global.b32 r0, [%0]; "
       "mov.b32 r1, r0; again0: mov.b32 r2, 0x3F803F80; fma.rn.bf16x2 r3, %1, r2, r1; "
       "atom.global.cas.b32 r4, [%0], r1, r3; setp.eq.b32 p0, r4, r1; mov.b32 r1, r4; "
       "@!p0 bra again0; add.u64 l0, %0, 4; ld.relaxed.gpu.global.b32 r5, [l0]; mov.b32 r6, r5; "
@@ -8038,11 +5999,8 @@ PTX_INTRINSICS_FN void red_global_add_noftz_v4_bf16x2(operand::bf16x2_x4_ptr add
       "mov.b32 r16, r15; again3: mov.b32 r17, 0x3F803F80; fma.rn.bf16x2 r18, %4, r17, r16; "
       "atom.global.cas.b32 r19, [l2], r16, r18; setp.eq.b32 p3, r19, r16; mov.b32 r16, r19; "
       "@!p3 bra again3; }"
-      :
-      : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]), "r"(value.bits[2]),
-        "r"(value.bits[3]) : "memory");
-#elif PTX_INTRINSICS_GATE_SM70_PTX63  // Fallback each_word_sm75, 103 instructions.
-  asm volatile("{ .reg .b32 r<80>; .reg .pred p<12>; .reg .b64 l<3>; ld.relaxed.gpu.global.b32 r0, [%0]; "
+#else  // Fallback each_word_sm75, 103 instructions.
+      "{ .reg .b32 r<80>; .reg .pred p<12>; .reg .b64 l<3>; ld.relaxed.gpu.global.b32 r0, [%0]; "
       "mov.b32 r1, r0; again0: shl.b32 r2, r1, 16; and.b32 r3, r1, 0xFFFF0000; "
       "shl.b32 r4, %1, 16; and.b32 r5, %1, 0xFFFF0000; add.rn.f32 r6, r2, r4; "
       "add.rn.f32 r7, r3, r5; mov.b32 r8, r6; bfe.u32 r9, r8, 16, 1; add.u32 r10, r8, r9; "
@@ -8078,6 +6036,7 @@ PTX_INTRINSICS_FN void red_global_add_noftz_v4_bf16x2(operand::bf16x2_x4_ptr add
       "setp.nan.f32 p10, r67, r67; selp.b32 r77, 0x7FFFFFFF, r76, p10; "
       "prmt.b32 r78, r72, r77, 0x7632; atom.global.cas.b32 r79, [l2], r61, r78; "
       "setp.eq.b32 p11, r79, r61; mov.b32 r61, r79; @!p11 bra again3; }"
+#endif
       :
       : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]), "r"(value.bits[2]),
         "r"(value.bits[3]) : "memory");
@@ -8089,18 +6048,17 @@ PTX_INTRINSICS_FN void red_global_add_noftz_v4_bf16x2(operand::bf16x2_x4_ptr add
 /// Atomically, lane by lane, adds `value` to the 8 f16 at a global address.
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN void red_global_add_noftz_v8_f16(operand::f16_x8_ptr address, const operand::f16_x8& value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM90_PTX81  // The native instruction.
-  asm volatile("red.global.add.noftz.v8.f16 [%0], {%1, %2, %3, %4, %5, %6, %7, %8};"
-      :
-      : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]), "h"(value.bits[2]),
-        "h"(value.bits[3]), "h"(value.bits[4]), "h"(value.bits[5]), "h"(value.bits[6]),
-        "h"(value.bits[7]) : "memory");
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback each_word_sm75, 11 instructions.
-  asm volatile("{ .reg .b32 r<4>; .reg .b64 l<3>; mov.b32 r0, {%1, %2}; mov.b32 r1, {%3, %4}; "
+      "red.global.add.noftz.v8.f16 [%0], {%1, %2, %3, %4, %5, %6, %7, %8};"
+#else  // Fallback each_word_sm75, 11 instructions.
+      "{ .reg .b32 r<4>; .reg .b64 l<3>; mov.b32 r0, {%1, %2}; mov.b32 r1, {%3, %4}; "
       "mov.b32 r2, {%5, %6}; mov.b32 r3, {%7, %8}; red.global.add.noftz.f16x2 [%0], r0; "
       "add.u64 l0, %0, 4; red.global.add.noftz.f16x2 [l0], r1; add.u64 l1, %0, 8; "
       "red.global.add.noftz.f16x2 [l1], r2; add.u64 l2, %0, 12; "
       "red.global.add.noftz.f16x2 [l2], r3; }"
+#endif
       :
       : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]), "h"(value.bits[2]),
         "h"(value.bits[3]), "h"(value.bits[4]), "h"(value.bits[5]), "h"(value.bits[6]),
@@ -8114,24 +6072,18 @@ PTX_INTRINSICS_FN void red_global_add_noftz_v8_f16(operand::f16_x8_ptr address, 
 /// Needs PTX 6.3 on sm_70 or newer.
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN void red_global_add_noftz_v8_bf16(operand::bf16_x8_ptr address, const operand::bf16_x8& value) {
+#if PTX_INTRINSICS_GATE_SM70_PTX63
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM90_PTX81  // The native instruction.
-  asm volatile("red.global.add.noftz.v8.bf16 [%0], {%1, %2, %3, %4, %5, %6, %7, %8};"
-      :
-      : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]), "h"(value.bits[2]),
-        "h"(value.bits[3]), "h"(value.bits[4]), "h"(value.bits[5]), "h"(value.bits[6]),
-        "h"(value.bits[7]) : "memory");
+      "red.global.add.noftz.v8.bf16 [%0], {%1, %2, %3, %4, %5, %6, %7, %8};"
 #elif PTX_INTRINSICS_GATE_SM90_PTX78  // Fallback each_word_sm90, 11 instructions.
-  asm volatile("{ .reg .b32 r<4>; .reg .b64 l<3>; mov.b32 r0, {%1, %2}; mov.b32 r1, {%3, %4}; "
+      "{ .reg .b32 r<4>; .reg .b64 l<3>; mov.b32 r0, {%1, %2}; mov.b32 r1, {%3, %4}; "
       "mov.b32 r2, {%5, %6}; mov.b32 r3, {%7, %8}; red.global.add.noftz.bf16x2 [%0], r0; "
       "add.u64 l0, %0, 4; red.global.add.noftz.bf16x2 [l0], r1; add.u64 l1, %0, 8; "
       "red.global.add.noftz.bf16x2 [l1], r2; add.u64 l2, %0, 12; "
       "red.global.add.noftz.bf16x2 [l2], r3; }"
-      :
-      : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]), "h"(value.bits[2]),
-        "h"(value.bits[3]), "h"(value.bits[4]), "h"(value.bits[5]), "h"(value.bits[6]),
-        "h"(value.bits[7]) : "memory");
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback each_word_sm80, 39 instructions.
-  asm volatile("{ .reg .b32 r<24>; .reg .pred p<4>; .reg .b64 l<3>; mov.b32 r0, {%1, %2}; "
+      "{ .reg .b32 r<24>; .reg .pred p<4>; .reg .b64 l<3>; mov.b32 r0, {%1, %2}; "
       "mov.b32 r1, {%3, %4}; mov.b32 r2, {%5, %6}; mov.b32 r3, {%7, %8}; "
       "ld.relaxed.gpu.global.b32 r4, [%0]; mov.b32 r5, r4; again0: mov.b32 r6, 0x3F803F80; "
       "fma.rn.bf16x2 r7, r0, r6, r5; atom.global.cas.b32 r8, [%0], r5, r7; "
@@ -8145,12 +6097,8 @@ PTX_INTRINSICS_FN void red_global_add_noftz_v8_bf16(operand::bf16_x8_ptr address
       "ld.relaxed.gpu.global.b32 r19, [l2]; mov.b32 r20, r19; again3: mov.b32 r21, 0x3F803F80; "
       "fma.rn.bf16x2 r22, r3, r21, r20; atom.global.cas.b32 r23, [l2], r20, r22; "
       "setp.eq.b32 p3, r23, r20; mov.b32 r20, r23; @!p3 bra again3; }"
-      :
-      : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]), "h"(value.bits[2]),
-        "h"(value.bits[3]), "h"(value.bits[4]), "h"(value.bits[5]), "h"(value.bits[6]),
-        "h"(value.bits[7]) : "memory");
-#elif PTX_INTRINSICS_GATE_SM70_PTX63  // Fallback each_word_sm75, 107 instructions.
-  asm volatile("{ .reg .b32 r<84>; .reg .pred p<12>; .reg .b64 l<3>; mov.b32 r0, {%1, %2}; "
+#else  // Fallback each_word_sm75, 107 instructions.
+      "{ .reg .b32 r<84>; .reg .pred p<12>; .reg .b64 l<3>; mov.b32 r0, {%1, %2}; "
       "mov.b32 r1, {%3, %4}; mov.b32 r2, {%5, %6}; mov.b32 r3, {%7, %8}; "
       "ld.relaxed.gpu.global.b32 r4, [%0]; mov.b32 r5, r4; again0: shl.b32 r6, r5, 16; "
       "and.b32 r7, r5, 0xFFFF0000; shl.b32 r8, r0, 16; and.b32 r9, r0, 0xFFFF0000; "
@@ -8187,6 +6135,7 @@ PTX_INTRINSICS_FN void red_global_add_noftz_v8_bf16(operand::bf16_x8_ptr address
       "setp.nan.f32 p10, r71, r71; selp.b32 r81, 0x7FFFFFFF, r80, p10; "
       "prmt.b32 r82, r76, r81, 0x7632; atom.global.cas.b32 r83, [l2], r65, r82; "
       "setp.eq.b32 p11, r83, r65; mov.b32 r65, r83; @!p11 bra again3; }"
+#endif
       :
       : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]), "h"(value.bits[2]),
         "h"(value.bits[3]), "h"(value.bits[4]), "h"(value.bits[5]), "h"(value.bits[6]),
@@ -8196,210 +6145,16 @@ PTX_INTRINSICS_FN void red_global_add_noftz_v8_bf16(operand::bf16_x8_ptr address
 #endif
 }
 
-/// Atomically, lane by lane, keeps the lesser of `value` and the 2 f16x2 at a global address.
-/// Needs PTX 7.0 on sm_80 or newer.
-template <detail::Nothing... With>
-PTX_INTRINSICS_FN void red_global_min_noftz_v2_f16x2(operand::f16x2_x2_ptr address, const operand::f16x2_x2& value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX81  // The native instruction.
-  asm volatile("red.global.min.noftz.v2.f16x2 [%0], {%1, %2};"
-      : : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]) : "memory");
-#elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback each_word_sm80, 15 instructions.
-  asm volatile("{ .reg .b32 r<8>; .reg .pred p<2>; .reg .b64 l<1>; ld.relaxed.gpu.global.b32 r0, [%0]; "
-      "mov.b32 r1, r0; again0: min.f16x2 r2, r1, %1; atom.global.cas.b32 r3, [%0], r1, r2; "
-      "setp.eq.b32 p0, r3, r1; mov.b32 r1, r3; @!p0 bra again0; add.u64 l0, %0, 4; "
-      "ld.relaxed.gpu.global.b32 r4, [l0]; mov.b32 r5, r4; again1: min.f16x2 r6, r5, %2; "
-      "atom.global.cas.b32 r7, [l0], r5, r6; setp.eq.b32 p1, r7, r5; mov.b32 r5, r7; "
-      "@!p1 bra again1; }"
-      : : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE(red_global_min_noftz_v2_f16x2, SM80_PTX70);
-#endif
-}
-
-/// Atomically, lane by lane, keeps the lesser of `value` and the 2 bf16x2 at a global address.
-/// Needs PTX 7.0 on sm_80 or newer.
-template <detail::Nothing... With>
-PTX_INTRINSICS_FN void red_global_min_noftz_v2_bf16x2(operand::bf16x2_x2_ptr address, const operand::bf16x2_x2& value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX81  // The native instruction.
-  asm volatile("red.global.min.noftz.v2.bf16x2 [%0], {%1, %2};"
-      : : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]) : "memory");
-#elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback each_word_sm80, 15 instructions.
-  asm volatile("{ .reg .b32 r<8>; .reg .pred p<2>; .reg .b64 l<1>; ld.relaxed.gpu.global.b32 r0, [%0]; "
-      "mov.b32 r1, r0; again0: min.bf16x2 r2, r1, %1; atom.global.cas.b32 r3, [%0], r1, r2; "
-      "setp.eq.b32 p0, r3, r1; mov.b32 r1, r3; @!p0 bra again0; add.u64 l0, %0, 4; "
-      "ld.relaxed.gpu.global.b32 r4, [l0]; mov.b32 r5, r4; again1: min.bf16x2 r6, r5, %2; "
-      "atom.global.cas.b32 r7, [l0], r5, r6; setp.eq.b32 p1, r7, r5; mov.b32 r5, r7; "
-      "@!p1 bra again1; }"
-      : : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE(red_global_min_noftz_v2_bf16x2, SM80_PTX70);
-#endif
-}
-
-/// Atomically, lane by lane, keeps the lesser of `value` and the 4 f16x2 at a global address.
-/// Needs PTX 7.0 on sm_80 or newer.
-template <detail::Nothing... With>
-PTX_INTRINSICS_FN void red_global_min_noftz_v4_f16x2(operand::f16x2_x4_ptr address, const operand::f16x2_x4& value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX81  // The native instruction.
-  asm volatile("red.global.min.noftz.v4.f16x2 [%0], {%1, %2, %3, %4};"
-      :
-      : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]), "r"(value.bits[2]),
-        "r"(value.bits[3]) : "memory");
-#elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback each_word_sm80, 31 instructions.
-  asm volatile("{ .reg .b32 r<16>; .reg .pred p<4>; .reg .b64 l<3>; ld.relaxed.gpu.global.b32 r0, [%0]; "
-      "mov.b32 r1, r0; again0: min.f16x2 r2, r1, %1; atom.global.cas.b32 r3, [%0], r1, r2; "
-      "setp.eq.b32 p0, r3, r1; mov.b32 r1, r3; @!p0 bra again0; add.u64 l0, %0, 4; "
-      "ld.relaxed.gpu.global.b32 r4, [l0]; mov.b32 r5, r4; again1: min.f16x2 r6, r5, %2; "
-      "atom.global.cas.b32 r7, [l0], r5, r6; setp.eq.b32 p1, r7, r5; mov.b32 r5, r7; "
-      "@!p1 bra again1; add.u64 l1, %0, 8; ld.relaxed.gpu.global.b32 r8, [l1]; mov.b32 r9, r8; "
-      "again2: min.f16x2 r10, r9, %3; atom.global.cas.b32 r11, [l1], r9, r10; "
-      "setp.eq.b32 p2, r11, r9; mov.b32 r9, r11; @!p2 bra again2; add.u64 l2, %0, 12; "
-      "ld.relaxed.gpu.global.b32 r12, [l2]; mov.b32 r13, r12; again3: min.f16x2 r14, r13, %4; "
-      "atom.global.cas.b32 r15, [l2], r13, r14; setp.eq.b32 p3, r15, r13; mov.b32 r13, r15; "
-      "@!p3 bra again3; }"
-      :
-      : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]), "r"(value.bits[2]),
-        "r"(value.bits[3]) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE(red_global_min_noftz_v4_f16x2, SM80_PTX70);
-#endif
-}
-
-/// Atomically, lane by lane, keeps the lesser of `value` and the 4 bf16x2 at a global address.
-/// Needs PTX 7.0 on sm_80 or newer.
-template <detail::Nothing... With>
-PTX_INTRINSICS_FN void red_global_min_noftz_v4_bf16x2(operand::bf16x2_x4_ptr address, const operand::bf16x2_x4& value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX81  // The native instruction.
-  asm volatile("red.global.min.noftz.v4.bf16x2 [%0], {%1, %2, %3, %4};"
-      :
-      : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]), "r"(value.bits[2]),
-        "r"(value.bits[3]) : "memory");
-#elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback each_word_sm80, 31 instructions.
-  asm volatile("{ .reg .b32 r<16>; .reg .pred p<4>; .reg .b64 l<3>; ld.relaxed.gpu.global.b32 r0, [%0]; "
-      "mov.b32 r1, r0; again0: min.bf16x2 r2, r1, %1; atom.global.cas.b32 r3, [%0], r1, r2; "
-      "setp.eq.b32 p0, r3, r1; mov.b32 r1, r3; @!p0 bra again0; add.u64 l0, %0, 4; "
-      "ld.relaxed.gpu.global.b32 r4, [l0]; mov.b32 r5, r4; again1: min.bf16x2 r6, r5, %2; "
-      "atom.global.cas.b32 r7, [l0], r5, r6; setp.eq.b32 p1, r7, r5; mov.b32 r5, r7; "
-      "@!p1 bra again1; add.u64 l1, %0, 8; ld.relaxed.gpu.global.b32 r8, [l1]; mov.b32 r9, r8; "
-      "again2: min.bf16x2 r10, r9, %3; atom.global.cas.b32 r11, [l1], r9, r10; "
-      "setp.eq.b32 p2, r11, r9; mov.b32 r9, r11; @!p2 bra again2; add.u64 l2, %0, 12; "
-      "ld.relaxed.gpu.global.b32 r12, [l2]; mov.b32 r13, r12; again3: min.bf16x2 r14, r13, %4; "
-      "atom.global.cas.b32 r15, [l2], r13, r14; setp.eq.b32 p3, r15, r13; mov.b32 r13, r15; "
-      "@!p3 bra again3; }"
-      :
-      : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]), "r"(value.bits[2]),
-        "r"(value.bits[3]) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE(red_global_min_noftz_v4_bf16x2, SM80_PTX70);
-#endif
-}
-
-/// Atomically, lane by lane, keeps the greater of `value` and the 2 f16x2 at a global address.
-/// Needs PTX 7.0 on sm_80 or newer.
-template <detail::Nothing... With>
-PTX_INTRINSICS_FN void red_global_max_noftz_v2_f16x2(operand::f16x2_x2_ptr address, const operand::f16x2_x2& value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX81  // The native instruction.
-  asm volatile("red.global.max.noftz.v2.f16x2 [%0], {%1, %2};"
-      : : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]) : "memory");
-#elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback each_word_sm80, 15 instructions.
-  asm volatile("{ .reg .b32 r<8>; .reg .pred p<2>; .reg .b64 l<1>; ld.relaxed.gpu.global.b32 r0, [%0]; "
-      "mov.b32 r1, r0; again0: max.f16x2 r2, r1, %1; atom.global.cas.b32 r3, [%0], r1, r2; "
-      "setp.eq.b32 p0, r3, r1; mov.b32 r1, r3; @!p0 bra again0; add.u64 l0, %0, 4; "
-      "ld.relaxed.gpu.global.b32 r4, [l0]; mov.b32 r5, r4; again1: max.f16x2 r6, r5, %2; "
-      "atom.global.cas.b32 r7, [l0], r5, r6; setp.eq.b32 p1, r7, r5; mov.b32 r5, r7; "
-      "@!p1 bra again1; }"
-      : : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE(red_global_max_noftz_v2_f16x2, SM80_PTX70);
-#endif
-}
-
-/// Atomically, lane by lane, keeps the greater of `value` and the 2 bf16x2 at a global address.
-/// Needs PTX 7.0 on sm_80 or newer.
-template <detail::Nothing... With>
-PTX_INTRINSICS_FN void red_global_max_noftz_v2_bf16x2(operand::bf16x2_x2_ptr address, const operand::bf16x2_x2& value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX81  // The native instruction.
-  asm volatile("red.global.max.noftz.v2.bf16x2 [%0], {%1, %2};"
-      : : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]) : "memory");
-#elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback each_word_sm80, 15 instructions.
-  asm volatile("{ .reg .b32 r<8>; .reg .pred p<2>; .reg .b64 l<1>; ld.relaxed.gpu.global.b32 r0, [%0]; "
-      "mov.b32 r1, r0; again0: max.bf16x2 r2, r1, %1; atom.global.cas.b32 r3, [%0], r1, r2; "
-      "setp.eq.b32 p0, r3, r1; mov.b32 r1, r3; @!p0 bra again0; add.u64 l0, %0, 4; "
-      "ld.relaxed.gpu.global.b32 r4, [l0]; mov.b32 r5, r4; again1: max.bf16x2 r6, r5, %2; "
-      "atom.global.cas.b32 r7, [l0], r5, r6; setp.eq.b32 p1, r7, r5; mov.b32 r5, r7; "
-      "@!p1 bra again1; }"
-      : : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE(red_global_max_noftz_v2_bf16x2, SM80_PTX70);
-#endif
-}
-
-/// Atomically, lane by lane, keeps the greater of `value` and the 4 f16x2 at a global address.
-/// Needs PTX 7.0 on sm_80 or newer.
-template <detail::Nothing... With>
-PTX_INTRINSICS_FN void red_global_max_noftz_v4_f16x2(operand::f16x2_x4_ptr address, const operand::f16x2_x4& value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX81  // The native instruction.
-  asm volatile("red.global.max.noftz.v4.f16x2 [%0], {%1, %2, %3, %4};"
-      :
-      : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]), "r"(value.bits[2]),
-        "r"(value.bits[3]) : "memory");
-#elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback each_word_sm80, 31 instructions.
-  asm volatile("{ .reg .b32 r<16>; .reg .pred p<4>; .reg .b64 l<3>; ld.relaxed.gpu.global.b32 r0, [%0]; "
-      "mov.b32 r1, r0; again0: max.f16x2 r2, r1, %1; atom.global.cas.b32 r3, [%0], r1, r2; "
-      "setp.eq.b32 p0, r3, r1; mov.b32 r1, r3; @!p0 bra again0; add.u64 l0, %0, 4; "
-      "ld.relaxed.gpu.global.b32 r4, [l0]; mov.b32 r5, r4; again1: max.f16x2 r6, r5, %2; "
-      "atom.global.cas.b32 r7, [l0], r5, r6; setp.eq.b32 p1, r7, r5; mov.b32 r5, r7; "
-      "@!p1 bra again1; add.u64 l1, %0, 8; ld.relaxed.gpu.global.b32 r8, [l1]; mov.b32 r9, r8; "
-      "again2: max.f16x2 r10, r9, %3; atom.global.cas.b32 r11, [l1], r9, r10; "
-      "setp.eq.b32 p2, r11, r9; mov.b32 r9, r11; @!p2 bra again2; add.u64 l2, %0, 12; "
-      "ld.relaxed.gpu.global.b32 r12, [l2]; mov.b32 r13, r12; again3: max.f16x2 r14, r13, %4; "
-      "atom.global.cas.b32 r15, [l2], r13, r14; setp.eq.b32 p3, r15, r13; mov.b32 r13, r15; "
-      "@!p3 bra again3; }"
-      :
-      : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]), "r"(value.bits[2]),
-        "r"(value.bits[3]) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE(red_global_max_noftz_v4_f16x2, SM80_PTX70);
-#endif
-}
-
-/// Atomically, lane by lane, keeps the greater of `value` and the 4 bf16x2 at a global address.
-/// Needs PTX 7.0 on sm_80 or newer.
-template <detail::Nothing... With>
-PTX_INTRINSICS_FN void red_global_max_noftz_v4_bf16x2(operand::bf16x2_x4_ptr address, const operand::bf16x2_x4& value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX81  // The native instruction.
-  asm volatile("red.global.max.noftz.v4.bf16x2 [%0], {%1, %2, %3, %4};"
-      :
-      : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]), "r"(value.bits[2]),
-        "r"(value.bits[3]) : "memory");
-#elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback each_word_sm80, 31 instructions.
-  asm volatile("{ .reg .b32 r<16>; .reg .pred p<4>; .reg .b64 l<3>; ld.relaxed.gpu.global.b32 r0, [%0]; "
-      "mov.b32 r1, r0; again0: max.bf16x2 r2, r1, %1; atom.global.cas.b32 r3, [%0], r1, r2; "
-      "setp.eq.b32 p0, r3, r1; mov.b32 r1, r3; @!p0 bra again0; add.u64 l0, %0, 4; "
-      "ld.relaxed.gpu.global.b32 r4, [l0]; mov.b32 r5, r4; again1: max.bf16x2 r6, r5, %2; "
-      "atom.global.cas.b32 r7, [l0], r5, r6; setp.eq.b32 p1, r7, r5; mov.b32 r5, r7; "
-      "@!p1 bra again1; add.u64 l1, %0, 8; ld.relaxed.gpu.global.b32 r8, [l1]; mov.b32 r9, r8; "
-      "again2: max.bf16x2 r10, r9, %3; atom.global.cas.b32 r11, [l1], r9, r10; "
-      "setp.eq.b32 p2, r11, r9; mov.b32 r9, r11; @!p2 bra again2; add.u64 l2, %0, 12; "
-      "ld.relaxed.gpu.global.b32 r12, [l2]; mov.b32 r13, r12; again3: max.bf16x2 r14, r13, %4; "
-      "atom.global.cas.b32 r15, [l2], r13, r14; setp.eq.b32 p3, r15, r13; mov.b32 r13, r15; "
-      "@!p3 bra again3; }"
-      :
-      : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]), "r"(value.bits[2]),
-        "r"(value.bits[3]) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE(red_global_max_noftz_v4_bf16x2, SM80_PTX70);
-#endif
-}
-
 /// Atomically, lane by lane, adds `value` to the 2 f32 at a generic address.
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN void red_add_v2_f32(operand::f32_x2_ptr address, const operand::f32_x2& value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM90_PTX81  // The native instruction.
-  asm volatile("red.add.v2.f32 [%0], {%1, %2};"
-      : : "l"(address.bits), "f"(value.bits[0]), "f"(value.bits[1]) : "memory");
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback each_word_sm75, 3 instructions.
-  asm volatile("{ .reg .b64 l<1>; red.add.f32 [%0], %1; add.u64 l0, %0, 4; red.add.f32 [l0], %2; }"
+      "red.add.v2.f32 [%0], {%1, %2};"
+#else  // Fallback each_word_sm75, 3 instructions.
+      "{ .reg .b64 l<1>; red.add.f32 [%0], %1; add.u64 l0, %0, 4; red.add.f32 [l0], %2; }"
+#endif
       : : "l"(address.bits), "f"(value.bits[0]), "f"(value.bits[1]) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(red_add_v2_f32, EVERYWHERE);
@@ -8409,449 +6164,19 @@ PTX_INTRINSICS_FN void red_add_v2_f32(operand::f32_x2_ptr address, const operand
 /// Atomically, lane by lane, adds `value` to the 4 f32 at a generic address.
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN void red_add_v4_f32(operand::f32_x4_ptr address, const operand::f32_x4& value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM90_PTX81  // The native instruction.
-  asm volatile("red.add.v4.f32 [%0], {%1, %2, %3, %4};"
-      :
-      : "l"(address.bits), "f"(value.bits[0]), "f"(value.bits[1]), "f"(value.bits[2]),
-        "f"(value.bits[3]) : "memory");
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback each_word_sm75, 7 instructions.
-  asm volatile("{ .reg .b64 l<3>; red.add.f32 [%0], %1; add.u64 l0, %0, 4; red.add.f32 [l0], %2; "
+      "red.add.v4.f32 [%0], {%1, %2, %3, %4};"
+#else  // Fallback each_word_sm75, 7 instructions.
+      "{ .reg .b64 l<3>; red.add.f32 [%0], %1; add.u64 l0, %0, 4; red.add.f32 [l0], %2; "
       "add.u64 l1, %0, 8; red.add.f32 [l1], %3; add.u64 l2, %0, 12; red.add.f32 [l2], %4; }"
+#endif
       :
       : "l"(address.bits), "f"(value.bits[0]), "f"(value.bits[1]), "f"(value.bits[2]),
         "f"(value.bits[3]) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(red_add_v4_f32, EVERYWHERE);
-#endif
-}
-
-/// Atomically, lane by lane, adds `value` to the 2 f32 at a generic address.
-/// Needs PTX 6.3 on sm_70 or newer.
-template <detail::Nothing... With>
-PTX_INTRINSICS_FN void red_add_noftz_v2_f32(operand::f32_x2_ptr address, const operand::f32_x2& value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX94  // The native instruction.
-  asm volatile("red.add.noftz.v2.f32 [%0], {%1, %2};"
-      : : "l"(address.bits), "f"(value.bits[0]), "f"(value.bits[1]) : "memory");
-#elif PTX_INTRINSICS_GATE_SM70_PTX63  // Fallback each_word_sm75, 15 instructions.
-  asm volatile("{ .reg .b32 r<8>; .reg .pred p<2>; .reg .b64 l<1>; ld.relaxed.gpu.b32 r0, [%0]; "
-      "mov.b32 r1, r0; again0: add.rn.f32 r2, r1, %1; atom.cas.b32 r3, [%0], r1, r2; "
-      "setp.eq.b32 p0, r3, r1; mov.b32 r1, r3; @!p0 bra again0; add.u64 l0, %0, 4; "
-      "ld.relaxed.gpu.b32 r4, [l0]; mov.b32 r5, r4; again1: add.rn.f32 r6, r5, %2; "
-      "atom.cas.b32 r7, [l0], r5, r6; setp.eq.b32 p1, r7, r5; mov.b32 r5, r7; @!p1 bra again1; }"
-      : : "l"(address.bits), "f"(value.bits[0]), "f"(value.bits[1]) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE(red_add_noftz_v2_f32, SM70_PTX63);
-#endif
-}
-
-/// Atomically, lane by lane, adds `value` to the 2 f16 at a generic address.
-template <detail::Nothing... With>
-PTX_INTRINSICS_FN void red_add_noftz_v2_f16(operand::f16_x2_ptr address, const operand::f16_x2& value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX81  // The native instruction.
-  asm volatile("red.add.noftz.v2.f16 [%0], {%1, %2};"
-      : : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]) : "memory");
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback each_word_sm75, 2 instructions.
-  asm volatile("{ .reg .b32 r<1>; mov.b32 r0, {%1, %2}; red.add.noftz.f16x2 [%0], r0; }"
-      : : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE(red_add_noftz_v2_f16, EVERYWHERE);
-#endif
-}
-
-/// Atomically, lane by lane, adds `value` to the 2 f16x2 at a generic address.
-template <detail::Nothing... With>
-PTX_INTRINSICS_FN void red_add_noftz_v2_f16x2(operand::f16x2_x2_ptr address, const operand::f16x2_x2& value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX81  // The native instruction.
-  asm volatile("red.add.noftz.v2.f16x2 [%0], {%1, %2};"
-      : : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]) : "memory");
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback each_word_sm75, 3 instructions.
-  asm volatile("{ .reg .b64 l<1>; red.add.noftz.f16x2 [%0], %1; add.u64 l0, %0, 4; "
-      "red.add.noftz.f16x2 [l0], %2; }"
-      : : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE(red_add_noftz_v2_f16x2, EVERYWHERE);
-#endif
-}
-
-/// Atomically, lane by lane, adds `value` to the 2 bf16 at a generic address.
-/// Needs PTX 6.3 on sm_70 or newer.
-template <detail::Nothing... With>
-PTX_INTRINSICS_FN void red_add_noftz_v2_bf16(operand::bf16_x2_ptr address, const operand::bf16_x2& value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX81  // The native instruction.
-  asm volatile("red.add.noftz.v2.bf16 [%0], {%1, %2};"
-      : : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]) : "memory");
-#elif PTX_INTRINSICS_GATE_SM90_PTX78  // Fallback each_word_sm90, 2 instructions.
-  asm volatile("{ .reg .b32 r<1>; mov.b32 r0, {%1, %2}; red.add.noftz.bf16x2 [%0], r0; }"
-      : : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]) : "memory");
-#elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback each_word_sm80, 9 instructions.
-  asm volatile("{ .reg .b32 r<6>; .reg .pred p<1>; mov.b32 r0, {%1, %2}; ld.relaxed.gpu.b32 r1, [%0]; "
-      "mov.b32 r2, r1; again0: mov.b32 r3, 0x3F803F80; fma.rn.bf16x2 r4, r0, r3, r2; "
-      "atom.cas.b32 r5, [%0], r2, r4; setp.eq.b32 p0, r5, r2; mov.b32 r2, r5; @!p0 bra again0; }"
-      : : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]) : "memory");
-#elif PTX_INTRINSICS_GATE_SM70_PTX63  // Fallback each_word_sm75, 26 instructions.
-  asm volatile("{ .reg .b32 r<21>; .reg .pred p<3>; mov.b32 r0, {%1, %2}; ld.relaxed.gpu.b32 r1, [%0]; "
-      "mov.b32 r2, r1; again0: shl.b32 r3, r2, 16; and.b32 r4, r2, 0xFFFF0000; "
-      "shl.b32 r5, r0, 16; and.b32 r6, r0, 0xFFFF0000; add.rn.f32 r7, r3, r5; "
-      "add.rn.f32 r8, r4, r6; mov.b32 r9, r7; bfe.u32 r10, r9, 16, 1; add.u32 r11, r9, r10; "
-      "add.u32 r12, r11, 0x7FFF; setp.nan.f32 p0, r7, r7; selp.b32 r13, 0x7FFFFFFF, r12, p0; "
-      "mov.b32 r14, r8; bfe.u32 r15, r14, 16, 1; add.u32 r16, r14, r15; add.u32 r17, r16, 0x7FFF; "
-      "setp.nan.f32 p1, r8, r8; selp.b32 r18, 0x7FFFFFFF, r17, p1; "
-      "prmt.b32 r19, r13, r18, 0x7632; atom.cas.b32 r20, [%0], r2, r19; setp.eq.b32 p2, r20, r2; "
-      "mov.b32 r2, r20; @!p2 bra again0; }"
-      : : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE(red_add_noftz_v2_bf16, SM70_PTX63);
-#endif
-}
-
-/// Atomically, lane by lane, adds `value` to the 2 bf16x2 at a generic address.
-/// Needs PTX 6.3 on sm_70 or newer.
-template <detail::Nothing... With>
-PTX_INTRINSICS_FN void red_add_noftz_v2_bf16x2(operand::bf16x2_x2_ptr address, const operand::bf16x2_x2& value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX81  // The native instruction.
-  asm volatile("red.add.noftz.v2.bf16x2 [%0], {%1, %2};"
-      : : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]) : "memory");
-#elif PTX_INTRINSICS_GATE_SM90_PTX78  // Fallback each_word_sm90, 3 instructions.
-  asm volatile("{ .reg .b64 l<1>; red.add.noftz.bf16x2 [%0], %1; add.u64 l0, %0, 4; "
-      "red.add.noftz.bf16x2 [l0], %2; }"
-      : : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]) : "memory");
-#elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback each_word_sm80, 17 instructions.
-  asm volatile("{ .reg .b32 r<10>; .reg .pred p<2>; .reg .b64 l<1>; ld.relaxed.gpu.b32 r0, [%0]; "
-      "mov.b32 r1, r0; again0: mov.b32 r2, 0x3F803F80; fma.rn.bf16x2 r3, %1, r2, r1; "
-      "atom.cas.b32 r4, [%0], r1, r3; setp.eq.b32 p0, r4, r1; mov.b32 r1, r4; @!p0 bra again0; "
-      "add.u64 l0, %0, 4; ld.relaxed.gpu.b32 r5, [l0]; mov.b32 r6, r5; "
-      "again1: mov.b32 r7, 0x3F803F80; fma.rn.bf16x2 r8, %2, r7, r6; "
-      "atom.cas.b32 r9, [l0], r6, r8; setp.eq.b32 p1, r9, r6; mov.b32 r6, r9; @!p1 bra again1; }"
-      : : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]) : "memory");
-#elif PTX_INTRINSICS_GATE_SM70_PTX63  // Fallback each_word_sm75, 51 instructions.
-  asm volatile("{ .reg .b32 r<40>; .reg .pred p<6>; .reg .b64 l<1>; ld.relaxed.gpu.b32 r0, [%0]; "
-      "mov.b32 r1, r0; again0: shl.b32 r2, r1, 16; and.b32 r3, r1, 0xFFFF0000; "
-      "shl.b32 r4, %1, 16; and.b32 r5, %1, 0xFFFF0000; add.rn.f32 r6, r2, r4; "
-      "add.rn.f32 r7, r3, r5; mov.b32 r8, r6; bfe.u32 r9, r8, 16, 1; add.u32 r10, r8, r9; "
-      "add.u32 r11, r10, 0x7FFF; setp.nan.f32 p0, r6, r6; selp.b32 r12, 0x7FFFFFFF, r11, p0; "
-      "mov.b32 r13, r7; bfe.u32 r14, r13, 16, 1; add.u32 r15, r13, r14; add.u32 r16, r15, 0x7FFF; "
-      "setp.nan.f32 p1, r7, r7; selp.b32 r17, 0x7FFFFFFF, r16, p1; "
-      "prmt.b32 r18, r12, r17, 0x7632; atom.cas.b32 r19, [%0], r1, r18; setp.eq.b32 p2, r19, r1; "
-      "mov.b32 r1, r19; @!p2 bra again0; add.u64 l0, %0, 4; ld.relaxed.gpu.b32 r20, [l0]; "
-      "mov.b32 r21, r20; again1: shl.b32 r22, r21, 16; and.b32 r23, r21, 0xFFFF0000; "
-      "shl.b32 r24, %2, 16; and.b32 r25, %2, 0xFFFF0000; add.rn.f32 r26, r22, r24; "
-      "add.rn.f32 r27, r23, r25; mov.b32 r28, r26; bfe.u32 r29, r28, 16, 1; "
-      "add.u32 r30, r28, r29; add.u32 r31, r30, 0x7FFF; setp.nan.f32 p3, r26, r26; "
-      "selp.b32 r32, 0x7FFFFFFF, r31, p3; mov.b32 r33, r27; bfe.u32 r34, r33, 16, 1; "
-      "add.u32 r35, r33, r34; add.u32 r36, r35, 0x7FFF; setp.nan.f32 p4, r27, r27; "
-      "selp.b32 r37, 0x7FFFFFFF, r36, p4; prmt.b32 r38, r32, r37, 0x7632; "
-      "atom.cas.b32 r39, [l0], r21, r38; setp.eq.b32 p5, r39, r21; mov.b32 r21, r39; "
-      "@!p5 bra again1; }"
-      : : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE(red_add_noftz_v2_bf16x2, SM70_PTX63);
-#endif
-}
-
-/// Atomically, lane by lane, adds `value` to the 4 f32 at a generic address.
-/// Needs PTX 6.3 on sm_70 or newer.
-template <detail::Nothing... With>
-PTX_INTRINSICS_FN void red_add_noftz_v4_f32(operand::f32_x4_ptr address, const operand::f32_x4& value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX94  // The native instruction.
-  asm volatile("red.add.noftz.v4.f32 [%0], {%1, %2, %3, %4};"
-      :
-      : "l"(address.bits), "f"(value.bits[0]), "f"(value.bits[1]), "f"(value.bits[2]),
-        "f"(value.bits[3]) : "memory");
-#elif PTX_INTRINSICS_GATE_SM70_PTX63  // Fallback each_word_sm75, 31 instructions.
-  asm volatile("{ .reg .b32 r<16>; .reg .pred p<4>; .reg .b64 l<3>; ld.relaxed.gpu.b32 r0, [%0]; "
-      "mov.b32 r1, r0; again0: add.rn.f32 r2, r1, %1; atom.cas.b32 r3, [%0], r1, r2; "
-      "setp.eq.b32 p0, r3, r1; mov.b32 r1, r3; @!p0 bra again0; add.u64 l0, %0, 4; "
-      "ld.relaxed.gpu.b32 r4, [l0]; mov.b32 r5, r4; again1: add.rn.f32 r6, r5, %2; "
-      "atom.cas.b32 r7, [l0], r5, r6; setp.eq.b32 p1, r7, r5; mov.b32 r5, r7; @!p1 bra again1; "
-      "add.u64 l1, %0, 8; ld.relaxed.gpu.b32 r8, [l1]; mov.b32 r9, r8; "
-      "again2: add.rn.f32 r10, r9, %3; atom.cas.b32 r11, [l1], r9, r10; setp.eq.b32 p2, r11, r9; "
-      "mov.b32 r9, r11; @!p2 bra again2; add.u64 l2, %0, 12; ld.relaxed.gpu.b32 r12, [l2]; "
-      "mov.b32 r13, r12; again3: add.rn.f32 r14, r13, %4; atom.cas.b32 r15, [l2], r13, r14; "
-      "setp.eq.b32 p3, r15, r13; mov.b32 r13, r15; @!p3 bra again3; }"
-      :
-      : "l"(address.bits), "f"(value.bits[0]), "f"(value.bits[1]), "f"(value.bits[2]),
-        "f"(value.bits[3]) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE(red_add_noftz_v4_f32, SM70_PTX63);
-#endif
-}
-
-/// Atomically, lane by lane, adds `value` to the 4 f16 at a generic address.
-template <detail::Nothing... With>
-PTX_INTRINSICS_FN void red_add_noftz_v4_f16(operand::f16_x4_ptr address, const operand::f16_x4& value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX81  // The native instruction.
-  asm volatile("red.add.noftz.v4.f16 [%0], {%1, %2, %3, %4};"
-      :
-      : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]), "h"(value.bits[2]),
-        "h"(value.bits[3]) : "memory");
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback each_word_sm75, 5 instructions.
-  asm volatile("{ .reg .b32 r<2>; .reg .b64 l<1>; mov.b32 r0, {%1, %2}; mov.b32 r1, {%3, %4}; "
-      "red.add.noftz.f16x2 [%0], r0; add.u64 l0, %0, 4; red.add.noftz.f16x2 [l0], r1; }"
-      :
-      : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]), "h"(value.bits[2]),
-        "h"(value.bits[3]) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE(red_add_noftz_v4_f16, EVERYWHERE);
-#endif
-}
-
-/// Atomically, lane by lane, adds `value` to the 4 f16x2 at a generic address.
-template <detail::Nothing... With>
-PTX_INTRINSICS_FN void red_add_noftz_v4_f16x2(operand::f16x2_x4_ptr address, const operand::f16x2_x4& value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX81  // The native instruction.
-  asm volatile("red.add.noftz.v4.f16x2 [%0], {%1, %2, %3, %4};"
-      :
-      : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]), "r"(value.bits[2]),
-        "r"(value.bits[3]) : "memory");
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback each_word_sm75, 7 instructions.
-  asm volatile("{ .reg .b64 l<3>; red.add.noftz.f16x2 [%0], %1; add.u64 l0, %0, 4; "
-      "red.add.noftz.f16x2 [l0], %2; add.u64 l1, %0, 8; red.add.noftz.f16x2 [l1], %3; "
-      "add.u64 l2, %0, 12; red.add.noftz.f16x2 [l2], %4; }"
-      :
-      : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]), "r"(value.bits[2]),
-        "r"(value.bits[3]) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE(red_add_noftz_v4_f16x2, EVERYWHERE);
-#endif
-}
-
-/// Atomically, lane by lane, adds `value` to the 4 bf16 at a generic address.
-/// Needs PTX 6.3 on sm_70 or newer.
-template <detail::Nothing... With>
-PTX_INTRINSICS_FN void red_add_noftz_v4_bf16(operand::bf16_x4_ptr address, const operand::bf16_x4& value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX81  // The native instruction.
-  asm volatile("red.add.noftz.v4.bf16 [%0], {%1, %2, %3, %4};"
-      :
-      : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]), "h"(value.bits[2]),
-        "h"(value.bits[3]) : "memory");
-#elif PTX_INTRINSICS_GATE_SM90_PTX78  // Fallback each_word_sm90, 5 instructions.
-  asm volatile("{ .reg .b32 r<2>; .reg .b64 l<1>; mov.b32 r0, {%1, %2}; mov.b32 r1, {%3, %4}; "
-      "red.add.noftz.bf16x2 [%0], r0; add.u64 l0, %0, 4; red.add.noftz.bf16x2 [l0], r1; }"
-      :
-      : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]), "h"(value.bits[2]),
-        "h"(value.bits[3]) : "memory");
-#elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback each_word_sm80, 19 instructions.
-  asm volatile("{ .reg .b32 r<12>; .reg .pred p<2>; .reg .b64 l<1>; mov.b32 r0, {%1, %2}; "
-      "mov.b32 r1, {%3, %4}; ld.relaxed.gpu.b32 r2, [%0]; mov.b32 r3, r2; "
-      "again0: mov.b32 r4, 0x3F803F80; fma.rn.bf16x2 r5, r0, r4, r3; "
-      "atom.cas.b32 r6, [%0], r3, r5; setp.eq.b32 p0, r6, r3; mov.b32 r3, r6; @!p0 bra again0; "
-      "add.u64 l0, %0, 4; ld.relaxed.gpu.b32 r7, [l0]; mov.b32 r8, r7; "
-      "again1: mov.b32 r9, 0x3F803F80; fma.rn.bf16x2 r10, r1, r9, r8; "
-      "atom.cas.b32 r11, [l0], r8, r10; setp.eq.b32 p1, r11, r8; mov.b32 r8, r11; "
-      "@!p1 bra again1; }"
-      :
-      : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]), "h"(value.bits[2]),
-        "h"(value.bits[3]) : "memory");
-#elif PTX_INTRINSICS_GATE_SM70_PTX63  // Fallback each_word_sm75, 53 instructions.
-  asm volatile("{ .reg .b32 r<42>; .reg .pred p<6>; .reg .b64 l<1>; mov.b32 r0, {%1, %2}; "
-      "mov.b32 r1, {%3, %4}; ld.relaxed.gpu.b32 r2, [%0]; mov.b32 r3, r2; "
-      "again0: shl.b32 r4, r3, 16; and.b32 r5, r3, 0xFFFF0000; shl.b32 r6, r0, 16; "
-      "and.b32 r7, r0, 0xFFFF0000; add.rn.f32 r8, r4, r6; add.rn.f32 r9, r5, r7; mov.b32 r10, r8; "
-      "bfe.u32 r11, r10, 16, 1; add.u32 r12, r10, r11; add.u32 r13, r12, 0x7FFF; "
-      "setp.nan.f32 p0, r8, r8; selp.b32 r14, 0x7FFFFFFF, r13, p0; mov.b32 r15, r9; "
-      "bfe.u32 r16, r15, 16, 1; add.u32 r17, r15, r16; add.u32 r18, r17, 0x7FFF; "
-      "setp.nan.f32 p1, r9, r9; selp.b32 r19, 0x7FFFFFFF, r18, p1; "
-      "prmt.b32 r20, r14, r19, 0x7632; atom.cas.b32 r21, [%0], r3, r20; setp.eq.b32 p2, r21, r3; "
-      "mov.b32 r3, r21; @!p2 bra again0; add.u64 l0, %0, 4; ld.relaxed.gpu.b32 r22, [l0]; "
-      "mov.b32 r23, r22; again1: shl.b32 r24, r23, 16; and.b32 r25, r23, 0xFFFF0000; "
-      "shl.b32 r26, r1, 16; and.b32 r27, r1, 0xFFFF0000; add.rn.f32 r28, r24, r26; "
-      "add.rn.f32 r29, r25, r27; mov.b32 r30, r28; bfe.u32 r31, r30, 16, 1; "
-      "add.u32 r32, r30, r31; add.u32 r33, r32, 0x7FFF; setp.nan.f32 p3, r28, r28; "
-      "selp.b32 r34, 0x7FFFFFFF, r33, p3; mov.b32 r35, r29; bfe.u32 r36, r35, 16, 1; "
-      "add.u32 r37, r35, r36; add.u32 r38, r37, 0x7FFF; setp.nan.f32 p4, r29, r29; "
-      "selp.b32 r39, 0x7FFFFFFF, r38, p4; prmt.b32 r40, r34, r39, 0x7632; "
-      "atom.cas.b32 r41, [l0], r23, r40; setp.eq.b32 p5, r41, r23; mov.b32 r23, r41; "
-      "@!p5 bra again1; }"
-      :
-      : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]), "h"(value.bits[2]),
-        "h"(value.bits[3]) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE(red_add_noftz_v4_bf16, SM70_PTX63);
-#endif
-}
-
-/// Atomically, lane by lane, adds `value` to the 4 bf16x2 at a generic address.
-/// Needs PTX 6.3 on sm_70 or newer.
-template <detail::Nothing... With>
-PTX_INTRINSICS_FN void red_add_noftz_v4_bf16x2(operand::bf16x2_x4_ptr address, const operand::bf16x2_x4& value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX81  // The native instruction.
-  asm volatile("red.add.noftz.v4.bf16x2 [%0], {%1, %2, %3, %4};"
-      :
-      : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]), "r"(value.bits[2]),
-        "r"(value.bits[3]) : "memory");
-#elif PTX_INTRINSICS_GATE_SM90_PTX78  // Fallback each_word_sm90, 7 instructions.
-  asm volatile("{ .reg .b64 l<3>; red.add.noftz.bf16x2 [%0], %1; add.u64 l0, %0, 4; "
-      "red.add.noftz.bf16x2 [l0], %2; add.u64 l1, %0, 8; red.add.noftz.bf16x2 [l1], %3; "
-      "add.u64 l2, %0, 12; red.add.noftz.bf16x2 [l2], %4; }"
-      :
-      : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]), "r"(value.bits[2]),
-        "r"(value.bits[3]) : "memory");
-#elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback each_word_sm80, 35 instructions.
-  asm volatile("{ .reg .b32 r<20>; .reg .pred p<4>; .reg .b64 l<3>; ld.relaxed.gpu.b32 r0, [%0]; "
-      "mov.b32 r1, r0; again0: mov.b32 r2, 0x3F803F80; fma.rn.bf16x2 r3, %1, r2, r1; "
-      "atom.cas.b32 r4, [%0], r1, r3; setp.eq.b32 p0, r4, r1; mov.b32 r1, r4; @!p0 bra again0; "
-      "add.u64 l0, %0, 4; ld.relaxed.gpu.b32 r5, [l0]; mov.b32 r6, r5; "
-      "again1: mov.b32 r7, 0x3F803F80; fma.rn.bf16x2 r8, %2, r7, r6; "
-      "atom.cas.b32 r9, [l0], r6, r8; setp.eq.b32 p1, r9, r6; mov.b32 r6, r9; @!p1 bra again1; "
-      "add.u64 l1, %0, 8; ld.relaxed.gpu.b32 r10, [l1]; mov.b32 r11, r10; "
-      "again2: mov.b32 r12, 0x3F803F80; fma.rn.bf16x2 r13, %3, r12, r11; "
-      "atom.cas.b32 r14, [l1], r11, r13; setp.eq.b32 p2, r14, r11; mov.b32 r11, r14; "
-      "@!p2 bra again2; add.u64 l2, %0, 12; ld.relaxed.gpu.b32 r15, [l2]; mov.b32 r16, r15; "
-      "again3: mov.b32 r17, 0x3F803F80; fma.rn.bf16x2 r18, %4, r17, r16; "
-      "atom.cas.b32 r19, [l2], r16, r18; setp.eq.b32 p3, r19, r16; mov.b32 r16, r19; "
-      "@!p3 bra again3; }"
-      :
-      : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]), "r"(value.bits[2]),
-        "r"(value.bits[3]) : "memory");
-#elif PTX_INTRINSICS_GATE_SM70_PTX63  // Fallback each_word_sm75, 103 instructions.
-  asm volatile("{ .reg .b32 r<80>; .reg .pred p<12>; .reg .b64 l<3>; ld.relaxed.gpu.b32 r0, [%0]; "
-      "mov.b32 r1, r0; again0: shl.b32 r2, r1, 16; and.b32 r3, r1, 0xFFFF0000; "
-      "shl.b32 r4, %1, 16; and.b32 r5, %1, 0xFFFF0000; add.rn.f32 r6, r2, r4; "
-      "add.rn.f32 r7, r3, r5; mov.b32 r8, r6; bfe.u32 r9, r8, 16, 1; add.u32 r10, r8, r9; "
-      "add.u32 r11, r10, 0x7FFF; setp.nan.f32 p0, r6, r6; selp.b32 r12, 0x7FFFFFFF, r11, p0; "
-      "mov.b32 r13, r7; bfe.u32 r14, r13, 16, 1; add.u32 r15, r13, r14; add.u32 r16, r15, 0x7FFF; "
-      "setp.nan.f32 p1, r7, r7; selp.b32 r17, 0x7FFFFFFF, r16, p1; "
-      "prmt.b32 r18, r12, r17, 0x7632; atom.cas.b32 r19, [%0], r1, r18; setp.eq.b32 p2, r19, r1; "
-      "mov.b32 r1, r19; @!p2 bra again0; add.u64 l0, %0, 4; ld.relaxed.gpu.b32 r20, [l0]; "
-      "mov.b32 r21, r20; again1: shl.b32 r22, r21, 16; and.b32 r23, r21, 0xFFFF0000; "
-      "shl.b32 r24, %2, 16; and.b32 r25, %2, 0xFFFF0000; add.rn.f32 r26, r22, r24; "
-      "add.rn.f32 r27, r23, r25; mov.b32 r28, r26; bfe.u32 r29, r28, 16, 1; "
-      "add.u32 r30, r28, r29; add.u32 r31, r30, 0x7FFF; setp.nan.f32 p3, r26, r26; "
-      "selp.b32 r32, 0x7FFFFFFF, r31, p3; mov.b32 r33, r27; bfe.u32 r34, r33, 16, 1; "
-      "add.u32 r35, r33, r34; add.u32 r36, r35, 0x7FFF; setp.nan.f32 p4, r27, r27; "
-      "selp.b32 r37, 0x7FFFFFFF, r36, p4; prmt.b32 r38, r32, r37, 0x7632; "
-      "atom.cas.b32 r39, [l0], r21, r38; setp.eq.b32 p5, r39, r21; mov.b32 r21, r39; "
-      "@!p5 bra again1; add.u64 l1, %0, 8; ld.relaxed.gpu.b32 r40, [l1]; mov.b32 r41, r40; "
-      "again2: shl.b32 r42, r41, 16; and.b32 r43, r41, 0xFFFF0000; shl.b32 r44, %3, 16; "
-      "and.b32 r45, %3, 0xFFFF0000; add.rn.f32 r46, r42, r44; add.rn.f32 r47, r43, r45; "
-      "mov.b32 r48, r46; bfe.u32 r49, r48, 16, 1; add.u32 r50, r48, r49; "
-      "add.u32 r51, r50, 0x7FFF; setp.nan.f32 p6, r46, r46; selp.b32 r52, 0x7FFFFFFF, r51, p6; "
-      "mov.b32 r53, r47; bfe.u32 r54, r53, 16, 1; add.u32 r55, r53, r54; "
-      "add.u32 r56, r55, 0x7FFF; setp.nan.f32 p7, r47, r47; selp.b32 r57, 0x7FFFFFFF, r56, p7; "
-      "prmt.b32 r58, r52, r57, 0x7632; atom.cas.b32 r59, [l1], r41, r58; "
-      "setp.eq.b32 p8, r59, r41; mov.b32 r41, r59; @!p8 bra again2; add.u64 l2, %0, 12; "
-      "ld.relaxed.gpu.b32 r60, [l2]; mov.b32 r61, r60; again3: shl.b32 r62, r61, 16; "
-      "and.b32 r63, r61, 0xFFFF0000; shl.b32 r64, %4, 16; and.b32 r65, %4, 0xFFFF0000; "
-      "add.rn.f32 r66, r62, r64; add.rn.f32 r67, r63, r65; mov.b32 r68, r66; "
-      "bfe.u32 r69, r68, 16, 1; add.u32 r70, r68, r69; add.u32 r71, r70, 0x7FFF; "
-      "setp.nan.f32 p9, r66, r66; selp.b32 r72, 0x7FFFFFFF, r71, p9; mov.b32 r73, r67; "
-      "bfe.u32 r74, r73, 16, 1; add.u32 r75, r73, r74; add.u32 r76, r75, 0x7FFF; "
-      "setp.nan.f32 p10, r67, r67; selp.b32 r77, 0x7FFFFFFF, r76, p10; "
-      "prmt.b32 r78, r72, r77, 0x7632; atom.cas.b32 r79, [l2], r61, r78; "
-      "setp.eq.b32 p11, r79, r61; mov.b32 r61, r79; @!p11 bra again3; }"
-      :
-      : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]), "r"(value.bits[2]),
-        "r"(value.bits[3]) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE(red_add_noftz_v4_bf16x2, SM70_PTX63);
-#endif
-}
-
-/// Atomically, lane by lane, adds `value` to the 8 f16 at a generic address.
-template <detail::Nothing... With>
-PTX_INTRINSICS_FN void red_add_noftz_v8_f16(operand::f16_x8_ptr address, const operand::f16_x8& value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX81  // The native instruction.
-  asm volatile("red.add.noftz.v8.f16 [%0], {%1, %2, %3, %4, %5, %6, %7, %8};"
-      :
-      : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]), "h"(value.bits[2]),
-        "h"(value.bits[3]), "h"(value.bits[4]), "h"(value.bits[5]), "h"(value.bits[6]),
-        "h"(value.bits[7]) : "memory");
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback each_word_sm75, 11 instructions.
-  asm volatile("{ .reg .b32 r<4>; .reg .b64 l<3>; mov.b32 r0, {%1, %2}; mov.b32 r1, {%3, %4}; "
-      "mov.b32 r2, {%5, %6}; mov.b32 r3, {%7, %8}; red.add.noftz.f16x2 [%0], r0; "
-      "add.u64 l0, %0, 4; red.add.noftz.f16x2 [l0], r1; add.u64 l1, %0, 8; "
-      "red.add.noftz.f16x2 [l1], r2; add.u64 l2, %0, 12; red.add.noftz.f16x2 [l2], r3; }"
-      :
-      : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]), "h"(value.bits[2]),
-        "h"(value.bits[3]), "h"(value.bits[4]), "h"(value.bits[5]), "h"(value.bits[6]),
-        "h"(value.bits[7]) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE(red_add_noftz_v8_f16, EVERYWHERE);
-#endif
-}
-
-/// Atomically, lane by lane, adds `value` to the 8 bf16 at a generic address.
-/// Needs PTX 6.3 on sm_70 or newer.
-template <detail::Nothing... With>
-PTX_INTRINSICS_FN void red_add_noftz_v8_bf16(operand::bf16_x8_ptr address, const operand::bf16_x8& value) {
-#if PTX_INTRINSICS_GATE_SM90_PTX81  // The native instruction.
-  asm volatile("red.add.noftz.v8.bf16 [%0], {%1, %2, %3, %4, %5, %6, %7, %8};"
-      :
-      : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]), "h"(value.bits[2]),
-        "h"(value.bits[3]), "h"(value.bits[4]), "h"(value.bits[5]), "h"(value.bits[6]),
-        "h"(value.bits[7]) : "memory");
-#elif PTX_INTRINSICS_GATE_SM90_PTX78  // Fallback each_word_sm90, 11 instructions.
-  asm volatile("{ .reg .b32 r<4>; .reg .b64 l<3>; mov.b32 r0, {%1, %2}; mov.b32 r1, {%3, %4}; "
-      "mov.b32 r2, {%5, %6}; mov.b32 r3, {%7, %8}; red.add.noftz.bf16x2 [%0], r0; "
-      "add.u64 l0, %0, 4; red.add.noftz.bf16x2 [l0], r1; add.u64 l1, %0, 8; "
-      "red.add.noftz.bf16x2 [l1], r2; add.u64 l2, %0, 12; red.add.noftz.bf16x2 [l2], r3; }"
-      :
-      : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]), "h"(value.bits[2]),
-        "h"(value.bits[3]), "h"(value.bits[4]), "h"(value.bits[5]), "h"(value.bits[6]),
-        "h"(value.bits[7]) : "memory");
-#elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback each_word_sm80, 39 instructions.
-  asm volatile("{ .reg .b32 r<24>; .reg .pred p<4>; .reg .b64 l<3>; mov.b32 r0, {%1, %2}; "
-      "mov.b32 r1, {%3, %4}; mov.b32 r2, {%5, %6}; mov.b32 r3, {%7, %8}; "
-      "ld.relaxed.gpu.b32 r4, [%0]; mov.b32 r5, r4; again0: mov.b32 r6, 0x3F803F80; "
-      "fma.rn.bf16x2 r7, r0, r6, r5; atom.cas.b32 r8, [%0], r5, r7; setp.eq.b32 p0, r8, r5; "
-      "mov.b32 r5, r8; @!p0 bra again0; add.u64 l0, %0, 4; ld.relaxed.gpu.b32 r9, [l0]; "
-      "mov.b32 r10, r9; again1: mov.b32 r11, 0x3F803F80; fma.rn.bf16x2 r12, r1, r11, r10; "
-      "atom.cas.b32 r13, [l0], r10, r12; setp.eq.b32 p1, r13, r10; mov.b32 r10, r13; "
-      "@!p1 bra again1; add.u64 l1, %0, 8; ld.relaxed.gpu.b32 r14, [l1]; mov.b32 r15, r14; "
-      "again2: mov.b32 r16, 0x3F803F80; fma.rn.bf16x2 r17, r2, r16, r15; "
-      "atom.cas.b32 r18, [l1], r15, r17; setp.eq.b32 p2, r18, r15; mov.b32 r15, r18; "
-      "@!p2 bra again2; add.u64 l2, %0, 12; ld.relaxed.gpu.b32 r19, [l2]; mov.b32 r20, r19; "
-      "again3: mov.b32 r21, 0x3F803F80; fma.rn.bf16x2 r22, r3, r21, r20; "
-      "atom.cas.b32 r23, [l2], r20, r22; setp.eq.b32 p3, r23, r20; mov.b32 r20, r23; "
-      "@!p3 bra again3; }"
-      :
-      : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]), "h"(value.bits[2]),
-        "h"(value.bits[3]), "h"(value.bits[4]), "h"(value.bits[5]), "h"(value.bits[6]),
-        "h"(value.bits[7]) : "memory");
-#elif PTX_INTRINSICS_GATE_SM70_PTX63  // Fallback each_word_sm75, 107 instructions.
-  asm volatile("{ .reg .b32 r<84>; .reg .pred p<12>; .reg .b64 l<3>; mov.b32 r0, {%1, %2}; "
-      "mov.b32 r1, {%3, %4}; mov.b32 r2, {%5, %6}; mov.b32 r3, {%7, %8}; "
-      "ld.relaxed.gpu.b32 r4, [%0]; mov.b32 r5, r4; again0: shl.b32 r6, r5, 16; "
-      "and.b32 r7, r5, 0xFFFF0000; shl.b32 r8, r0, 16; and.b32 r9, r0, 0xFFFF0000; "
-      "add.rn.f32 r10, r6, r8; add.rn.f32 r11, r7, r9; mov.b32 r12, r10; bfe.u32 r13, r12, 16, 1; "
-      "add.u32 r14, r12, r13; add.u32 r15, r14, 0x7FFF; setp.nan.f32 p0, r10, r10; "
-      "selp.b32 r16, 0x7FFFFFFF, r15, p0; mov.b32 r17, r11; bfe.u32 r18, r17, 16, 1; "
-      "add.u32 r19, r17, r18; add.u32 r20, r19, 0x7FFF; setp.nan.f32 p1, r11, r11; "
-      "selp.b32 r21, 0x7FFFFFFF, r20, p1; prmt.b32 r22, r16, r21, 0x7632; "
-      "atom.cas.b32 r23, [%0], r5, r22; setp.eq.b32 p2, r23, r5; mov.b32 r5, r23; "
-      "@!p2 bra again0; add.u64 l0, %0, 4; ld.relaxed.gpu.b32 r24, [l0]; mov.b32 r25, r24; "
-      "again1: shl.b32 r26, r25, 16; and.b32 r27, r25, 0xFFFF0000; shl.b32 r28, r1, 16; "
-      "and.b32 r29, r1, 0xFFFF0000; add.rn.f32 r30, r26, r28; add.rn.f32 r31, r27, r29; "
-      "mov.b32 r32, r30; bfe.u32 r33, r32, 16, 1; add.u32 r34, r32, r33; "
-      "add.u32 r35, r34, 0x7FFF; setp.nan.f32 p3, r30, r30; selp.b32 r36, 0x7FFFFFFF, r35, p3; "
-      "mov.b32 r37, r31; bfe.u32 r38, r37, 16, 1; add.u32 r39, r37, r38; "
-      "add.u32 r40, r39, 0x7FFF; setp.nan.f32 p4, r31, r31; selp.b32 r41, 0x7FFFFFFF, r40, p4; "
-      "prmt.b32 r42, r36, r41, 0x7632; atom.cas.b32 r43, [l0], r25, r42; "
-      "setp.eq.b32 p5, r43, r25; mov.b32 r25, r43; @!p5 bra again1; add.u64 l1, %0, 8; "
-      "ld.relaxed.gpu.b32 r44, [l1]; mov.b32 r45, r44; again2: shl.b32 r46, r45, 16; "
-      "and.b32 r47, r45, 0xFFFF0000; shl.b32 r48, r2, 16; and.b32 r49, r2, 0xFFFF0000; "
-      "add.rn.f32 r50, r46, r48; add.rn.f32 r51, r47, r49; mov.b32 r52, r50; "
-      "bfe.u32 r53, r52, 16, 1; add.u32 r54, r52, r53; add.u32 r55, r54, 0x7FFF; "
-      "setp.nan.f32 p6, r50, r50; selp.b32 r56, 0x7FFFFFFF, r55, p6; mov.b32 r57, r51; "
-      "bfe.u32 r58, r57, 16, 1; add.u32 r59, r57, r58; add.u32 r60, r59, 0x7FFF; "
-      "setp.nan.f32 p7, r51, r51; selp.b32 r61, 0x7FFFFFFF, r60, p7; "
-      "prmt.b32 r62, r56, r61, 0x7632; atom.cas.b32 r63, [l1], r45, r62; "
-      "setp.eq.b32 p8, r63, r45; mov.b32 r45, r63; @!p8 bra again2; add.u64 l2, %0, 12; "
-      "ld.relaxed.gpu.b32 r64, [l2]; mov.b32 r65, r64; again3: shl.b32 r66, r65, 16; "
-      "and.b32 r67, r65, 0xFFFF0000; shl.b32 r68, r3, 16; and.b32 r69, r3, 0xFFFF0000; "
-      "add.rn.f32 r70, r66, r68; add.rn.f32 r71, r67, r69; mov.b32 r72, r70; "
-      "bfe.u32 r73, r72, 16, 1; add.u32 r74, r72, r73; add.u32 r75, r74, 0x7FFF; "
-      "setp.nan.f32 p9, r70, r70; selp.b32 r76, 0x7FFFFFFF, r75, p9; mov.b32 r77, r71; "
-      "bfe.u32 r78, r77, 16, 1; add.u32 r79, r77, r78; add.u32 r80, r79, 0x7FFF; "
-      "setp.nan.f32 p10, r71, r71; selp.b32 r81, 0x7FFFFFFF, r80, p10; "
-      "prmt.b32 r82, r76, r81, 0x7632; atom.cas.b32 r83, [l2], r65, r82; "
-      "setp.eq.b32 p11, r83, r65; mov.b32 r65, r83; @!p11 bra again3; }"
-      :
-      : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]), "h"(value.bits[2]),
-        "h"(value.bits[3]), "h"(value.bits[4]), "h"(value.bits[5]), "h"(value.bits[6]),
-        "h"(value.bits[7]) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE(red_add_noftz_v8_bf16, SM70_PTX63);
 #endif
 }
 

@@ -123,8 +123,8 @@ struct Rules_437196da {
 inline namespace without_fallback {
 
 /// Waits at barrier `id` for the CTA's threads, and orders memory accesses among them.
-/// `id`: One of the CTA's barriers, from 0 to 15. __syncthreads() uses 0.
 /// `bar.sync`, PTX ISA 9.7.15.1, ABI id i3239.
+/// `id`: One of the CTA's barriers, from 0 to 15. __syncthreads() uses 0.
 /// Qualifiers: cta.
 /// Unsafe: `id` must be below 16. Every live thread that takes part must reach the barrier,
 /// through this same call, and none with a reduction.
@@ -136,9 +136,9 @@ PTX_INTRINSICS_FN void bar_sync(uint32_t id) {
 
 /// Waits at barrier `id` for the CTA's threads, and orders memory accesses among them.
 /// Qualified with .cta.
-/// `id`: One of the CTA's barriers, from 0 to 15. __syncthreads() uses 0.
 /// `bar.cta.sync`, PTX ISA 9.7.15.1, ABI id i3239.
 /// Needs PTX 7.8 on sm_60 or newer.
+/// `id`: One of the CTA's barriers, from 0 to 15. __syncthreads() uses 0.
 /// Unsafe: `id` must be below 16. Every live thread that takes part must reach the barrier,
 /// through this same call, and none with a reduction.
 template <detail::Nothing... With>
@@ -152,9 +152,9 @@ PTX_INTRINSICS_FN void bar_cta_sync(uint32_t id) {
 
 /// Waits at barrier `id` for `threads` of the CTA's threads, and orders memory accesses among
 /// them.
+/// `bar.sync`, PTX ISA 9.7.15.1, ABI id i3240.
 /// `id`: One of the CTA's barriers, from 0 to 15. __syncthreads() uses 0.
 /// `threads`: How many threads take part: a multiple of 32.
-/// `bar.sync`, PTX ISA 9.7.15.1, ABI id i3240.
 /// Qualifiers: cta.
 /// Unsafe: `id` must be below 16 and `threads` a multiple of 32. Every live thread that takes
 /// part must reach the barrier with the same `threads`, through this same call, and none with a
@@ -168,10 +168,10 @@ PTX_INTRINSICS_FN void bar_sync_count(uint32_t id, uint32_t threads) {
 
 /// Waits at barrier `id` for `threads` of the CTA's threads, and orders memory accesses among
 /// them. Qualified with .cta.
-/// `id`: One of the CTA's barriers, from 0 to 15. __syncthreads() uses 0.
-/// `threads`: How many threads take part: a multiple of 32.
 /// `bar.cta.sync`, PTX ISA 9.7.15.1, ABI id i3240.
 /// Needs PTX 7.8 on sm_60 or newer.
+/// `id`: One of the CTA's barriers, from 0 to 15. __syncthreads() uses 0.
+/// `threads`: How many threads take part: a multiple of 32.
 /// Unsafe: `id` must be below 16 and `threads` a multiple of 32. Every live thread that takes
 /// part must reach the barrier with the same `threads`, through this same call, and none with a
 /// reduction.
@@ -185,8 +185,8 @@ PTX_INTRINSICS_FN void bar_cta_sync_count(uint32_t id, uint32_t threads) {
 }
 
 /// Waits at barrier `id` for the CTA's threads, and orders memory accesses among them.
-/// `id`: One of the CTA's barriers, from 0 to 15. __syncthreads() uses 0.
 /// `barrier.sync`, PTX ISA 9.7.15.1, ABI id i3241.
+/// `id`: One of the CTA's barriers, from 0 to 15. __syncthreads() uses 0.
 /// Qualifiers: cta, aligned.
 /// Unsafe: `id` must be below 16. Every live thread that takes part must reach the barrier, and
 /// none with a reduction.
@@ -198,9 +198,9 @@ PTX_INTRINSICS_FN void barrier_sync(uint32_t id) {
 
 /// Waits at barrier `id` for the CTA's threads, and orders memory accesses among them.
 /// Qualified with .cta.
-/// `id`: One of the CTA's barriers, from 0 to 15. __syncthreads() uses 0.
 /// `barrier.cta.sync`, PTX ISA 9.7.15.1, ABI id i3241.
 /// Needs PTX 7.8 on sm_60 or newer.
+/// `id`: One of the CTA's barriers, from 0 to 15. __syncthreads() uses 0.
 /// Unsafe: `id` must be below 16. Every live thread that takes part must reach the barrier, and
 /// none with a reduction.
 template <detail::Nothing... With>
@@ -214,8 +214,8 @@ PTX_INTRINSICS_FN void barrier_cta_sync(uint32_t id) {
 
 /// Waits at barrier `id` for the CTA's threads, and orders memory accesses among them.
 /// Qualified with .aligned.
-/// `id`: One of the CTA's barriers, from 0 to 15. __syncthreads() uses 0.
 /// `barrier.sync.aligned`, PTX ISA 9.7.15.1, ABI id i3241.
+/// `id`: One of the CTA's barriers, from 0 to 15. __syncthreads() uses 0.
 /// Unsafe: `id` must be below 16. Every live thread that takes part must reach the barrier, and
 /// none with a reduction.
 template <detail::Nothing... With>
@@ -225,9 +225,9 @@ PTX_INTRINSICS_FN void barrier_sync_aligned(uint32_t id) {
 
 /// Waits at barrier `id` for `threads` of the CTA's threads, and orders memory accesses among
 /// them.
+/// `barrier.sync`, PTX ISA 9.7.15.1, ABI id i3242.
 /// `id`: One of the CTA's barriers, from 0 to 15. __syncthreads() uses 0.
 /// `threads`: How many threads take part: a multiple of 32.
-/// `barrier.sync`, PTX ISA 9.7.15.1, ABI id i3242.
 /// Qualifiers: cta, aligned.
 /// Unsafe: `id` must be below 16 and `threads` a multiple of 32. Every live thread that takes
 /// part must reach the barrier with the same `threads`, and none with a reduction.
@@ -240,10 +240,10 @@ PTX_INTRINSICS_FN void barrier_sync_count(uint32_t id, uint32_t threads) {
 
 /// Waits at barrier `id` for `threads` of the CTA's threads, and orders memory accesses among
 /// them. Qualified with .cta.
-/// `id`: One of the CTA's barriers, from 0 to 15. __syncthreads() uses 0.
-/// `threads`: How many threads take part: a multiple of 32.
 /// `barrier.cta.sync`, PTX ISA 9.7.15.1, ABI id i3242.
 /// Needs PTX 7.8 on sm_60 or newer.
+/// `id`: One of the CTA's barriers, from 0 to 15. __syncthreads() uses 0.
+/// `threads`: How many threads take part: a multiple of 32.
 /// Unsafe: `id` must be below 16 and `threads` a multiple of 32. Every live thread that takes
 /// part must reach the barrier with the same `threads`, and none with a reduction.
 template <detail::Nothing... With>
@@ -257,9 +257,9 @@ PTX_INTRINSICS_FN void barrier_cta_sync_count(uint32_t id, uint32_t threads) {
 
 /// Waits at barrier `id` for `threads` of the CTA's threads, and orders memory accesses among
 /// them. Qualified with .aligned.
+/// `barrier.sync.aligned`, PTX ISA 9.7.15.1, ABI id i3242.
 /// `id`: One of the CTA's barriers, from 0 to 15. __syncthreads() uses 0.
 /// `threads`: How many threads take part: a multiple of 32.
-/// `barrier.sync.aligned`, PTX ISA 9.7.15.1, ABI id i3242.
 /// Unsafe: `id` must be below 16 and `threads` a multiple of 32. Every live thread that takes
 /// part must reach the barrier with the same `threads`, and none with a reduction.
 template <detail::Nothing... With>
@@ -269,9 +269,9 @@ PTX_INTRINSICS_FN void barrier_sync_aligned_count(uint32_t id, uint32_t threads)
 
 /// Counts this warp toward the `threads` that barrier `id` expects, without waiting, and
 /// releases earlier memory accesses to them.
+/// `bar.arrive`, PTX ISA 9.7.15.1, ABI id i3243.
 /// `id`: One of the CTA's barriers, from 0 to 15. __syncthreads() uses 0.
 /// `threads`: How many threads take part: a multiple of 32.
-/// `bar.arrive`, PTX ISA 9.7.15.1, ABI id i3243.
 /// Qualifiers: cta.
 /// Unsafe: `id` must be below 16 and `threads` a positive multiple of 32. The whole warp must
 /// arrive through this same call, and not use the barrier again until it completes. No thread
@@ -285,9 +285,9 @@ PTX_INTRINSICS_FN void bar_arrive(uint32_t id, uint32_t threads) {
 
 /// Counts this warp toward the `threads` that barrier `id` expects, without waiting, and
 /// releases earlier memory accesses to them.
+/// `barrier.arrive`, PTX ISA 9.7.15.1, ABI id i3244.
 /// `id`: One of the CTA's barriers, from 0 to 15. __syncthreads() uses 0.
 /// `threads`: How many threads take part: a multiple of 32.
-/// `barrier.arrive`, PTX ISA 9.7.15.1, ABI id i3244.
 /// Qualifiers: cta, aligned.
 /// Unsafe: `id` must be below 16 and `threads` a positive multiple of 32. The whole warp must
 /// arrive, and not use the barrier again until it completes. No thread may reach it with a
@@ -301,9 +301,9 @@ PTX_INTRINSICS_FN void barrier_arrive(uint32_t id, uint32_t threads) {
 
 /// Counts this warp toward the `threads` that barrier `id` expects, without waiting, and
 /// releases earlier memory accesses to them. Qualified with .aligned.
+/// `barrier.arrive.aligned`, PTX ISA 9.7.15.1, ABI id i3244.
 /// `id`: One of the CTA's barriers, from 0 to 15. __syncthreads() uses 0.
 /// `threads`: How many threads take part: a multiple of 32.
-/// `barrier.arrive.aligned`, PTX ISA 9.7.15.1, ABI id i3244.
 /// Unsafe: `id` must be below 16 and `threads` a positive multiple of 32. The whole warp must
 /// arrive, and not use the barrier again until it completes. No thread may reach it with a
 /// reduction.
@@ -314,10 +314,10 @@ PTX_INTRINSICS_FN void barrier_arrive_aligned(uint32_t id, uint32_t threads) {
 
 /// Counts this warp toward the `threads` that barrier `id` expects, without waiting, and
 /// releases earlier memory accesses to them. Qualified with .cta.
-/// `id`: One of the CTA's barriers, from 0 to 15. __syncthreads() uses 0.
-/// `threads`: How many threads take part: a multiple of 32.
 /// `barrier.cta.arrive`, PTX ISA 9.7.15.1, ABI id i3244.
 /// Needs PTX 7.8 on sm_60 or newer.
+/// `id`: One of the CTA's barriers, from 0 to 15. __syncthreads() uses 0.
+/// `threads`: How many threads take part: a multiple of 32.
 /// Unsafe: `id` must be below 16 and `threads` a positive multiple of 32. The whole warp must
 /// arrive, and not use the barrier again until it completes. No thread may reach it with a
 /// reduction.
@@ -331,8 +331,8 @@ PTX_INTRINSICS_FN void barrier_cta_arrive(uint32_t id, uint32_t threads) {
 }
 
 /// Waits at barrier `id` for the CTA's threads, and counts those in which `value` is true.
-/// `id`: One of the CTA's barriers, from 0 to 15. __syncthreads() uses 0.
 /// `bar.red.popc.u32`, PTX ISA 9.7.15.1, ABI id i3245.
+/// `id`: One of the CTA's barriers, from 0 to 15. __syncthreads() uses 0.
 /// Qualifiers: cta.
 /// Unsafe: `id` must be below 16. Every live thread that takes part must reach the barrier with
 /// the same reduction, through this same call.
@@ -347,9 +347,9 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t bar_red_popc_u32(uint32_t id, bool value) {
 
 /// Waits at barrier `id` for `threads` of the CTA's threads, and counts those in which `value`
 /// is true.
+/// `bar.red.popc.u32`, PTX ISA 9.7.15.1, ABI id i3246.
 /// `id`: One of the CTA's barriers, from 0 to 15. __syncthreads() uses 0.
 /// `threads`: How many threads take part: a multiple of 32.
-/// `bar.red.popc.u32`, PTX ISA 9.7.15.1, ABI id i3246.
 /// Qualifiers: cta.
 /// Unsafe: `id` must be below 16 and `threads` a multiple of 32. Every live thread that takes
 /// part must reach the barrier with the same reduction, through this same call.
@@ -363,8 +363,8 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t bar_red_popc_u32_count(uint32_t id, uint32_
 }
 
 /// Waits at barrier `id` for the CTA's threads, and tells whether `value` is true in all.
-/// `id`: One of the CTA's barriers, from 0 to 15. __syncthreads() uses 0.
 /// `bar.red.and.pred`, PTX ISA 9.7.15.1, ABI id i3247.
+/// `id`: One of the CTA's barriers, from 0 to 15. __syncthreads() uses 0.
 /// Qualifiers: cta.
 /// Unsafe: `id` must be below 16. Every live thread that takes part must reach the barrier with
 /// the same reduction, through this same call.
@@ -382,9 +382,9 @@ PTX_INTRINSICS_NODISCARD_FN bool bar_red_and_pred(uint32_t id, bool value) {
 
 /// Waits at barrier `id` for `threads` of the CTA's threads, and tells whether `value` is true
 /// in all.
+/// `bar.red.and.pred`, PTX ISA 9.7.15.1, ABI id i3248.
 /// `id`: One of the CTA's barriers, from 0 to 15. __syncthreads() uses 0.
 /// `threads`: How many threads take part: a multiple of 32.
-/// `bar.red.and.pred`, PTX ISA 9.7.15.1, ABI id i3248.
 /// Qualifiers: cta.
 /// Unsafe: `id` must be below 16 and `threads` a multiple of 32. Every live thread that takes
 /// part must reach the barrier with the same reduction, through this same call.
@@ -401,8 +401,8 @@ PTX_INTRINSICS_NODISCARD_FN bool bar_red_and_pred_count(uint32_t id, uint32_t th
 }
 
 /// Waits at barrier `id` for the CTA's threads, and tells whether `value` is true in any.
-/// `id`: One of the CTA's barriers, from 0 to 15. __syncthreads() uses 0.
 /// `bar.red.or.pred`, PTX ISA 9.7.15.1, ABI id i3249.
+/// `id`: One of the CTA's barriers, from 0 to 15. __syncthreads() uses 0.
 /// Qualifiers: cta.
 /// Unsafe: `id` must be below 16. Every live thread that takes part must reach the barrier with
 /// the same reduction, through this same call.
@@ -420,9 +420,9 @@ PTX_INTRINSICS_NODISCARD_FN bool bar_red_or_pred(uint32_t id, bool value) {
 
 /// Waits at barrier `id` for `threads` of the CTA's threads, and tells whether `value` is true
 /// in any.
+/// `bar.red.or.pred`, PTX ISA 9.7.15.1, ABI id i3250.
 /// `id`: One of the CTA's barriers, from 0 to 15. __syncthreads() uses 0.
 /// `threads`: How many threads take part: a multiple of 32.
-/// `bar.red.or.pred`, PTX ISA 9.7.15.1, ABI id i3250.
 /// Qualifiers: cta.
 /// Unsafe: `id` must be below 16 and `threads` a multiple of 32. Every live thread that takes
 /// part must reach the barrier with the same reduction, through this same call.
@@ -439,8 +439,8 @@ PTX_INTRINSICS_NODISCARD_FN bool bar_red_or_pred_count(uint32_t id, uint32_t thr
 }
 
 /// Waits at barrier `id` for the CTA's threads, and counts those in which `value` is true.
-/// `id`: One of the CTA's barriers, from 0 to 15. __syncthreads() uses 0.
 /// `barrier.red.popc.u32`, PTX ISA 9.7.15.1, ABI id i3251.
+/// `id`: One of the CTA's barriers, from 0 to 15. __syncthreads() uses 0.
 /// Qualifiers: cta, aligned.
 /// Unsafe: `id` must be below 16. Every live thread that takes part must reach the barrier with
 /// the same reduction.
@@ -455,8 +455,8 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t barrier_red_popc_u32(uint32_t id, bool valu
 
 /// Waits at barrier `id` for the CTA's threads, and counts those in which `value` is true.
 /// Qualified with .aligned.
-/// `id`: One of the CTA's barriers, from 0 to 15. __syncthreads() uses 0.
 /// `barrier.red.popc.aligned.u32`, PTX ISA 9.7.15.1, ABI id i3251.
+/// `id`: One of the CTA's barriers, from 0 to 15. __syncthreads() uses 0.
 /// Unsafe: `id` must be below 16. Every live thread that takes part must reach the barrier with
 /// the same reduction.
 template <detail::Nothing... With>
@@ -469,9 +469,9 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t barrier_red_popc_aligned_u32(uint32_t id, b
 
 /// Waits at barrier `id` for `threads` of the CTA's threads, and counts those in which `value`
 /// is true.
+/// `barrier.red.popc.u32`, PTX ISA 9.7.15.1, ABI id i3252.
 /// `id`: One of the CTA's barriers, from 0 to 15. __syncthreads() uses 0.
 /// `threads`: How many threads take part: a multiple of 32.
-/// `barrier.red.popc.u32`, PTX ISA 9.7.15.1, ABI id i3252.
 /// Qualifiers: cta, aligned.
 /// Unsafe: `id` must be below 16 and `threads` a multiple of 32. Every live thread that takes
 /// part must reach the barrier with the same reduction.
@@ -486,9 +486,9 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t barrier_red_popc_u32_count(uint32_t id, uin
 
 /// Waits at barrier `id` for `threads` of the CTA's threads, and counts those in which `value`
 /// is true. Qualified with .aligned.
+/// `barrier.red.popc.aligned.u32`, PTX ISA 9.7.15.1, ABI id i3252.
 /// `id`: One of the CTA's barriers, from 0 to 15. __syncthreads() uses 0.
 /// `threads`: How many threads take part: a multiple of 32.
-/// `barrier.red.popc.aligned.u32`, PTX ISA 9.7.15.1, ABI id i3252.
 /// Unsafe: `id` must be below 16 and `threads` a multiple of 32. Every live thread that takes
 /// part must reach the barrier with the same reduction.
 template <detail::Nothing... With>
@@ -500,8 +500,8 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t barrier_red_popc_aligned_u32_count(uint32_t
 }
 
 /// Waits at barrier `id` for the CTA's threads, and tells whether `value` is true in all.
-/// `id`: One of the CTA's barriers, from 0 to 15. __syncthreads() uses 0.
 /// `barrier.red.and.pred`, PTX ISA 9.7.15.1, ABI id i3253.
+/// `id`: One of the CTA's barriers, from 0 to 15. __syncthreads() uses 0.
 /// Qualifiers: cta, aligned.
 /// Unsafe: `id` must be below 16. Every live thread that takes part must reach the barrier with
 /// the same reduction.
@@ -519,8 +519,8 @@ PTX_INTRINSICS_NODISCARD_FN bool barrier_red_and_pred(uint32_t id, bool value) {
 
 /// Waits at barrier `id` for the CTA's threads, and tells whether `value` is true in all.
 /// Qualified with .aligned.
-/// `id`: One of the CTA's barriers, from 0 to 15. __syncthreads() uses 0.
 /// `barrier.red.and.aligned.pred`, PTX ISA 9.7.15.1, ABI id i3253.
+/// `id`: One of the CTA's barriers, from 0 to 15. __syncthreads() uses 0.
 /// Unsafe: `id` must be below 16. Every live thread that takes part must reach the barrier with
 /// the same reduction.
 template <detail::Nothing... With>
@@ -536,9 +536,9 @@ PTX_INTRINSICS_NODISCARD_FN bool barrier_red_and_aligned_pred(uint32_t id, bool 
 
 /// Waits at barrier `id` for `threads` of the CTA's threads, and tells whether `value` is true
 /// in all.
+/// `barrier.red.and.pred`, PTX ISA 9.7.15.1, ABI id i3254.
 /// `id`: One of the CTA's barriers, from 0 to 15. __syncthreads() uses 0.
 /// `threads`: How many threads take part: a multiple of 32.
-/// `barrier.red.and.pred`, PTX ISA 9.7.15.1, ABI id i3254.
 /// Qualifiers: cta, aligned.
 /// Unsafe: `id` must be below 16 and `threads` a multiple of 32. Every live thread that takes
 /// part must reach the barrier with the same reduction.
@@ -556,9 +556,9 @@ PTX_INTRINSICS_NODISCARD_FN bool barrier_red_and_pred_count(uint32_t id, uint32_
 
 /// Waits at barrier `id` for `threads` of the CTA's threads, and tells whether `value` is true
 /// in all. Qualified with .aligned.
+/// `barrier.red.and.aligned.pred`, PTX ISA 9.7.15.1, ABI id i3254.
 /// `id`: One of the CTA's barriers, from 0 to 15. __syncthreads() uses 0.
 /// `threads`: How many threads take part: a multiple of 32.
-/// `barrier.red.and.aligned.pred`, PTX ISA 9.7.15.1, ABI id i3254.
 /// Unsafe: `id` must be below 16 and `threads` a multiple of 32. Every live thread that takes
 /// part must reach the barrier with the same reduction.
 template <detail::Nothing... With>
@@ -573,8 +573,8 @@ PTX_INTRINSICS_NODISCARD_FN bool barrier_red_and_aligned_pred_count(uint32_t id,
 }
 
 /// Waits at barrier `id` for the CTA's threads, and tells whether `value` is true in any.
-/// `id`: One of the CTA's barriers, from 0 to 15. __syncthreads() uses 0.
 /// `barrier.red.or.pred`, PTX ISA 9.7.15.1, ABI id i3255.
+/// `id`: One of the CTA's barriers, from 0 to 15. __syncthreads() uses 0.
 /// Qualifiers: cta, aligned.
 /// Unsafe: `id` must be below 16. Every live thread that takes part must reach the barrier with
 /// the same reduction.
@@ -592,8 +592,8 @@ PTX_INTRINSICS_NODISCARD_FN bool barrier_red_or_pred(uint32_t id, bool value) {
 
 /// Waits at barrier `id` for the CTA's threads, and tells whether `value` is true in any.
 /// Qualified with .aligned.
-/// `id`: One of the CTA's barriers, from 0 to 15. __syncthreads() uses 0.
 /// `barrier.red.or.aligned.pred`, PTX ISA 9.7.15.1, ABI id i3255.
+/// `id`: One of the CTA's barriers, from 0 to 15. __syncthreads() uses 0.
 /// Unsafe: `id` must be below 16. Every live thread that takes part must reach the barrier with
 /// the same reduction.
 template <detail::Nothing... With>
@@ -609,9 +609,9 @@ PTX_INTRINSICS_NODISCARD_FN bool barrier_red_or_aligned_pred(uint32_t id, bool v
 
 /// Waits at barrier `id` for `threads` of the CTA's threads, and tells whether `value` is true
 /// in any.
+/// `barrier.red.or.pred`, PTX ISA 9.7.15.1, ABI id i3256.
 /// `id`: One of the CTA's barriers, from 0 to 15. __syncthreads() uses 0.
 /// `threads`: How many threads take part: a multiple of 32.
-/// `barrier.red.or.pred`, PTX ISA 9.7.15.1, ABI id i3256.
 /// Qualifiers: cta, aligned.
 /// Unsafe: `id` must be below 16 and `threads` a multiple of 32. Every live thread that takes
 /// part must reach the barrier with the same reduction.
@@ -629,9 +629,9 @@ PTX_INTRINSICS_NODISCARD_FN bool barrier_red_or_pred_count(uint32_t id, uint32_t
 
 /// Waits at barrier `id` for `threads` of the CTA's threads, and tells whether `value` is true
 /// in any. Qualified with .aligned.
+/// `barrier.red.or.aligned.pred`, PTX ISA 9.7.15.1, ABI id i3256.
 /// `id`: One of the CTA's barriers, from 0 to 15. __syncthreads() uses 0.
 /// `threads`: How many threads take part: a multiple of 32.
-/// `barrier.red.or.aligned.pred`, PTX ISA 9.7.15.1, ABI id i3256.
 /// Unsafe: `id` must be below 16 and `threads` a multiple of 32. Every live thread that takes
 /// part must reach the barrier with the same reduction.
 template <detail::Nothing... With>

@@ -569,57 +569,6 @@ PTX_INTRINSICS_NODISCARD_FN uint64_t createpolicy_range_global_l2_evict_last_l2_
 #endif
 }
 
-/// Makes the L2 policy that gives `primary_size` bytes from `address` the priority
-/// evict_normal.
-/// `createpolicy.range.global.L2::evict_normal.b64`, PTX ISA 9.7.10.21, ABI id i10056.
-/// Needs PTX 7.4 on sm_80 or newer.
-/// Unsafe: `address` must be global memory, and `primary_size` at most `total_size`.
-template <detail::Nothing... With>
-PTX_INTRINSICS_NODISCARD_FN uint64_t createpolicy_range_global_l2_evict_normal_b64(const void* address, uint32_t primary_size, uint32_t total_size) {
-#if PTX_INTRINSICS_GATE_SM80_PTX74
-  uint64_t out_;
-  asm volatile("createpolicy.range.global.L2::evict_normal.b64 %0, [%1], %2, %3;"
-      : "=l"(out_) : "l"(address), "r"(primary_size), "r"(total_size) : "memory");
-  return out_;
-#else
-  PTX_INTRINSICS_REFUSE(createpolicy_range_global_l2_evict_normal_b64, SM80_PTX74);
-#endif
-}
-
-/// Makes the L2 policy that gives `primary_size` bytes from `address` the priority
-/// evict_normal, and the rest of `total_size` on both sides evict_first.
-/// `createpolicy.range.global.L2::evict_normal.L2::evict_first.b64`, PTX ISA 9.7.10.21, ABI id i10057.
-/// Needs PTX 7.4 on sm_80 or newer.
-/// Unsafe: `address` must be global memory, and `primary_size` at most `total_size`.
-template <detail::Nothing... With>
-PTX_INTRINSICS_NODISCARD_FN uint64_t createpolicy_range_global_l2_evict_normal_l2_evict_first_b64(const void* address, uint32_t primary_size, uint32_t total_size) {
-#if PTX_INTRINSICS_GATE_SM80_PTX74
-  uint64_t out_;
-  asm volatile("createpolicy.range.global.L2::evict_normal.L2::evict_first.b64 %0, [%1], %2, %3;"
-      : "=l"(out_) : "l"(address), "r"(primary_size), "r"(total_size) : "memory");
-  return out_;
-#else
-  PTX_INTRINSICS_REFUSE(createpolicy_range_global_l2_evict_normal_l2_evict_first_b64, SM80_PTX74);
-#endif
-}
-
-/// Makes the L2 policy that gives `primary_size` bytes from `address` the priority
-/// evict_normal, and the rest of `total_size` on both sides evict_unchanged.
-/// `createpolicy.range.global.L2::evict_normal.L2::evict_unchanged.b64`, PTX ISA 9.7.10.21, ABI id i10058.
-/// Needs PTX 7.4 on sm_80 or newer.
-/// Unsafe: `address` must be global memory, and `primary_size` at most `total_size`.
-template <detail::Nothing... With>
-PTX_INTRINSICS_NODISCARD_FN uint64_t createpolicy_range_global_l2_evict_normal_l2_evict_unchanged_b64(const void* address, uint32_t primary_size, uint32_t total_size) {
-#if PTX_INTRINSICS_GATE_SM80_PTX74
-  uint64_t out_;
-  asm volatile("createpolicy.range.global.L2::evict_normal.L2::evict_unchanged.b64 %0, [%1], %2, %3;"
-      : "=l"(out_) : "l"(address), "r"(primary_size), "r"(total_size) : "memory");
-  return out_;
-#else
-  PTX_INTRINSICS_REFUSE(createpolicy_range_global_l2_evict_normal_l2_evict_unchanged_b64, SM80_PTX74);
-#endif
-}
-
 /// Makes the L2 policy that gives `primary_size` bytes from `address` the priority evict_first.
 /// `createpolicy.range.global.L2::evict_first.b64`, PTX ISA 9.7.10.21, ABI id i10059.
 /// Needs PTX 7.4 on sm_80 or newer.
@@ -667,57 +616,6 @@ PTX_INTRINSICS_NODISCARD_FN uint64_t createpolicy_range_global_l2_evict_first_l2
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(createpolicy_range_global_l2_evict_first_l2_evict_unchanged_b64, SM80_PTX74);
-#endif
-}
-
-/// Makes the L2 policy that gives `primary_size` bytes from `address` the priority
-/// evict_unchanged.
-/// `createpolicy.range.global.L2::evict_unchanged.b64`, PTX ISA 9.7.10.21, ABI id i10062.
-/// Needs PTX 7.4 on sm_80 or newer.
-/// Unsafe: `address` must be global memory, and `primary_size` at most `total_size`.
-template <detail::Nothing... With>
-PTX_INTRINSICS_NODISCARD_FN uint64_t createpolicy_range_global_l2_evict_unchanged_b64(const void* address, uint32_t primary_size, uint32_t total_size) {
-#if PTX_INTRINSICS_GATE_SM80_PTX74
-  uint64_t out_;
-  asm volatile("createpolicy.range.global.L2::evict_unchanged.b64 %0, [%1], %2, %3;"
-      : "=l"(out_) : "l"(address), "r"(primary_size), "r"(total_size) : "memory");
-  return out_;
-#else
-  PTX_INTRINSICS_REFUSE(createpolicy_range_global_l2_evict_unchanged_b64, SM80_PTX74);
-#endif
-}
-
-/// Makes the L2 policy that gives `primary_size` bytes from `address` the priority
-/// evict_unchanged, and the rest of `total_size` on both sides evict_first.
-/// `createpolicy.range.global.L2::evict_unchanged.L2::evict_first.b64`, PTX ISA 9.7.10.21, ABI id i10063.
-/// Needs PTX 7.4 on sm_80 or newer.
-/// Unsafe: `address` must be global memory, and `primary_size` at most `total_size`.
-template <detail::Nothing... With>
-PTX_INTRINSICS_NODISCARD_FN uint64_t createpolicy_range_global_l2_evict_unchanged_l2_evict_first_b64(const void* address, uint32_t primary_size, uint32_t total_size) {
-#if PTX_INTRINSICS_GATE_SM80_PTX74
-  uint64_t out_;
-  asm volatile("createpolicy.range.global.L2::evict_unchanged.L2::evict_first.b64 %0, [%1], %2, %3;"
-      : "=l"(out_) : "l"(address), "r"(primary_size), "r"(total_size) : "memory");
-  return out_;
-#else
-  PTX_INTRINSICS_REFUSE(createpolicy_range_global_l2_evict_unchanged_l2_evict_first_b64, SM80_PTX74);
-#endif
-}
-
-/// Makes the L2 policy that gives `primary_size` bytes from `address` the priority
-/// evict_unchanged, and the rest of `total_size` on both sides evict_unchanged.
-/// `createpolicy.range.global.L2::evict_unchanged.L2::evict_unchanged.b64`, PTX ISA 9.7.10.21, ABI id i10064.
-/// Needs PTX 7.4 on sm_80 or newer.
-/// Unsafe: `address` must be global memory, and `primary_size` at most `total_size`.
-template <detail::Nothing... With>
-PTX_INTRINSICS_NODISCARD_FN uint64_t createpolicy_range_global_l2_evict_unchanged_l2_evict_unchanged_b64(const void* address, uint32_t primary_size, uint32_t total_size) {
-#if PTX_INTRINSICS_GATE_SM80_PTX74
-  uint64_t out_;
-  asm volatile("createpolicy.range.global.L2::evict_unchanged.L2::evict_unchanged.b64 %0, [%1], %2, %3;"
-      : "=l"(out_) : "l"(address), "r"(primary_size), "r"(total_size) : "memory");
-  return out_;
-#else
-  PTX_INTRINSICS_REFUSE(createpolicy_range_global_l2_evict_unchanged_l2_evict_unchanged_b64, SM80_PTX74);
 #endif
 }
 

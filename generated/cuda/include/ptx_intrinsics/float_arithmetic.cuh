@@ -2306,16 +2306,16 @@ namespace portable {
 /// NaN.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN float min_xorsign_abs_f32(float a, float b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  float out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM86_PTX72  // The native instruction.
-  float out_;
-  asm("min.xorsign.abs.f32 %0, %1, %2;"
-      : "=f"(out_) : "f"(a), "f"(b));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback magnitudes_sm75, 8 instructions.
-  float out_;
-  asm("{ .reg .b32 r<7>; and.b32 r0, %1, 0x7FFFFFFF; and.b32 r1, %2, 0x7FFFFFFF; "
+      "min.xorsign.abs.f32 %0, %1, %2;"
+#else  // Fallback magnitudes_sm75, 8 instructions.
+      "{ .reg .b32 r<7>; and.b32 r0, %1, 0x7FFFFFFF; and.b32 r1, %2, 0x7FFFFFFF; "
       "min.f32 r2, r0, r1; xor.b32 r3, %1, %2; and.b32 r4, r3, 0x80000000; "
       "sub.u32 r5, 0xFFFFFFFE, r2; and.b32 r6, r4, r5; or.b32 %0, r2, r6; }"
+#endif
       : "=f"(out_) : "f"(a), "f"(b));
   return out_;
 #else
@@ -2326,14 +2326,15 @@ PTX_INTRINSICS_NODISCARD_FN float min_xorsign_abs_f32(float a, float b) {
 /// Gives the smaller of two f32 values, or NaN if either is NaN.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN float min_nan_f32(float a, float b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  float out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  float out_;
-  asm("min.NaN.f32 %0, %1, %2;" : "=f"(out_) : "f"(a), "f"(b));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback f32_extremes_sm75, 3 instructions.
-  float out_;
-  asm("{ .reg .b32 r<1>; .reg .pred p<1>; min.f32 r0, %1, %2; setp.nan.f32 p0, %1, %2; "
+      "min.NaN.f32 %0, %1, %2;"
+#else  // Fallback f32_extremes_sm75, 3 instructions.
+      "{ .reg .b32 r<1>; .reg .pred p<1>; min.f32 r0, %1, %2; setp.nan.f32 p0, %1, %2; "
       "selp.b32 %0, 0x7FFFFFFF, r0, p0; }"
+#endif
       : "=f"(out_) : "f"(a), "f"(b));
   return out_;
 #else
@@ -2345,24 +2346,21 @@ PTX_INTRINSICS_NODISCARD_FN float min_nan_f32(float a, float b) {
 /// is NaN.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN float min_nan_xorsign_abs_f32(float a, float b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  float out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM86_PTX72  // The native instruction.
-  float out_;
-  asm("min.NaN.xorsign.abs.f32 %0, %1, %2;"
-      : "=f"(out_) : "f"(a), "f"(b));
-  return out_;
+      "min.NaN.xorsign.abs.f32 %0, %1, %2;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback magnitudes_sm80, 8 instructions.
-  float out_;
-  asm("{ .reg .b32 r<7>; and.b32 r0, %1, 0x7FFFFFFF; and.b32 r1, %2, 0x7FFFFFFF; "
+      "{ .reg .b32 r<7>; and.b32 r0, %1, 0x7FFFFFFF; and.b32 r1, %2, 0x7FFFFFFF; "
       "min.NaN.f32 r2, r0, r1; xor.b32 r3, %1, %2; and.b32 r4, r3, 0x80000000; "
       "sub.u32 r5, 0xFFFFFFFE, r2; and.b32 r6, r4, r5; or.b32 %0, r2, r6; }"
-      : "=f"(out_) : "f"(a), "f"(b));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback magnitudes_sm75, 10 instructions.
-  float out_;
-  asm("{ .reg .b32 r<8>; .reg .pred p<1>; and.b32 r0, %1, 0x7FFFFFFF; and.b32 r1, %2, 0x7FFFFFFF; "
+#else  // Fallback magnitudes_sm75, 10 instructions.
+      "{ .reg .b32 r<8>; .reg .pred p<1>; and.b32 r0, %1, 0x7FFFFFFF; and.b32 r1, %2, 0x7FFFFFFF; "
       "min.f32 r2, r0, r1; setp.nan.f32 p0, r0, r1; selp.b32 r3, 0x7FFFFFFF, r2, p0; "
       "xor.b32 r4, %1, %2; and.b32 r5, r4, 0x80000000; sub.u32 r6, 0xFFFFFFFE, r3; "
       "and.b32 r7, r5, r6; or.b32 %0, r3, r7; }"
+#endif
       : "=f"(out_) : "f"(a), "f"(b));
   return out_;
 #else
@@ -2374,16 +2372,16 @@ PTX_INTRINSICS_NODISCARD_FN float min_nan_xorsign_abs_f32(float a, float b) {
 /// NaN; subnormals are flushed to zero.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN float min_ftz_xorsign_abs_f32(float a, float b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  float out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM86_PTX72  // The native instruction.
-  float out_;
-  asm("min.ftz.xorsign.abs.f32 %0, %1, %2;"
-      : "=f"(out_) : "f"(a), "f"(b));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback magnitudes_sm75, 8 instructions.
-  float out_;
-  asm("{ .reg .b32 r<7>; and.b32 r0, %1, 0x7FFFFFFF; and.b32 r1, %2, 0x7FFFFFFF; "
+      "min.ftz.xorsign.abs.f32 %0, %1, %2;"
+#else  // Fallback magnitudes_sm75, 8 instructions.
+      "{ .reg .b32 r<7>; and.b32 r0, %1, 0x7FFFFFFF; and.b32 r1, %2, 0x7FFFFFFF; "
       "min.ftz.f32 r2, r0, r1; xor.b32 r3, %1, %2; and.b32 r4, r3, 0x80000000; "
       "sub.u32 r5, 0xFFFFFFFE, r2; and.b32 r6, r4, r5; or.b32 %0, r2, r6; }"
+#endif
       : "=f"(out_) : "f"(a), "f"(b));
   return out_;
 #else
@@ -2395,15 +2393,15 @@ PTX_INTRINSICS_NODISCARD_FN float min_ftz_xorsign_abs_f32(float a, float b) {
 /// zero.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN float min_ftz_nan_f32(float a, float b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  float out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  float out_;
-  asm("min.ftz.NaN.f32 %0, %1, %2;"
-      : "=f"(out_) : "f"(a), "f"(b));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback f32_extremes_sm75, 3 instructions.
-  float out_;
-  asm("{ .reg .b32 r<1>; .reg .pred p<1>; min.ftz.f32 r0, %1, %2; setp.nan.f32 p0, %1, %2; "
+      "min.ftz.NaN.f32 %0, %1, %2;"
+#else  // Fallback f32_extremes_sm75, 3 instructions.
+      "{ .reg .b32 r<1>; .reg .pred p<1>; min.ftz.f32 r0, %1, %2; setp.nan.f32 p0, %1, %2; "
       "selp.b32 %0, 0x7FFFFFFF, r0, p0; }"
+#endif
       : "=f"(out_) : "f"(a), "f"(b));
   return out_;
 #else
@@ -2415,24 +2413,21 @@ PTX_INTRINSICS_NODISCARD_FN float min_ftz_nan_f32(float a, float b) {
 /// is NaN; subnormals are flushed to zero.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN float min_ftz_nan_xorsign_abs_f32(float a, float b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  float out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM86_PTX72  // The native instruction.
-  float out_;
-  asm("min.ftz.NaN.xorsign.abs.f32 %0, %1, %2;"
-      : "=f"(out_) : "f"(a), "f"(b));
-  return out_;
+      "min.ftz.NaN.xorsign.abs.f32 %0, %1, %2;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback magnitudes_sm80, 8 instructions.
-  float out_;
-  asm("{ .reg .b32 r<7>; and.b32 r0, %1, 0x7FFFFFFF; and.b32 r1, %2, 0x7FFFFFFF; "
+      "{ .reg .b32 r<7>; and.b32 r0, %1, 0x7FFFFFFF; and.b32 r1, %2, 0x7FFFFFFF; "
       "min.ftz.NaN.f32 r2, r0, r1; xor.b32 r3, %1, %2; and.b32 r4, r3, 0x80000000; "
       "sub.u32 r5, 0xFFFFFFFE, r2; and.b32 r6, r4, r5; or.b32 %0, r2, r6; }"
-      : "=f"(out_) : "f"(a), "f"(b));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback magnitudes_sm75, 10 instructions.
-  float out_;
-  asm("{ .reg .b32 r<8>; .reg .pred p<1>; and.b32 r0, %1, 0x7FFFFFFF; and.b32 r1, %2, 0x7FFFFFFF; "
+#else  // Fallback magnitudes_sm75, 10 instructions.
+      "{ .reg .b32 r<8>; .reg .pred p<1>; and.b32 r0, %1, 0x7FFFFFFF; and.b32 r1, %2, 0x7FFFFFFF; "
       "min.ftz.f32 r2, r0, r1; setp.nan.f32 p0, r0, r1; selp.b32 r3, 0x7FFFFFFF, r2, p0; "
       "xor.b32 r4, %1, %2; and.b32 r5, r4, 0x80000000; sub.u32 r6, 0xFFFFFFFE, r3; "
       "and.b32 r7, r5, r6; or.b32 %0, r3, r7; }"
+#endif
       : "=f"(out_) : "f"(a), "f"(b));
   return out_;
 #else
@@ -2443,16 +2438,16 @@ PTX_INTRINSICS_NODISCARD_FN float min_ftz_nan_xorsign_abs_f32(float a, float b) 
 /// Gives the larger magnitude of two f32 values, with the xor of their signs, ignoring one NaN.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN float max_xorsign_abs_f32(float a, float b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  float out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM86_PTX72  // The native instruction.
-  float out_;
-  asm("max.xorsign.abs.f32 %0, %1, %2;"
-      : "=f"(out_) : "f"(a), "f"(b));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback magnitudes_sm75, 8 instructions.
-  float out_;
-  asm("{ .reg .b32 r<7>; and.b32 r0, %1, 0x7FFFFFFF; and.b32 r1, %2, 0x7FFFFFFF; "
+      "max.xorsign.abs.f32 %0, %1, %2;"
+#else  // Fallback magnitudes_sm75, 8 instructions.
+      "{ .reg .b32 r<7>; and.b32 r0, %1, 0x7FFFFFFF; and.b32 r1, %2, 0x7FFFFFFF; "
       "max.f32 r2, r0, r1; xor.b32 r3, %1, %2; and.b32 r4, r3, 0x80000000; "
       "sub.u32 r5, 0xFFFFFFFE, r2; and.b32 r6, r4, r5; or.b32 %0, r2, r6; }"
+#endif
       : "=f"(out_) : "f"(a), "f"(b));
   return out_;
 #else
@@ -2463,14 +2458,15 @@ PTX_INTRINSICS_NODISCARD_FN float max_xorsign_abs_f32(float a, float b) {
 /// Gives the larger of two f32 values, or NaN if either is NaN.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN float max_nan_f32(float a, float b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  float out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  float out_;
-  asm("max.NaN.f32 %0, %1, %2;" : "=f"(out_) : "f"(a), "f"(b));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback f32_extremes_sm75, 3 instructions.
-  float out_;
-  asm("{ .reg .b32 r<1>; .reg .pred p<1>; max.f32 r0, %1, %2; setp.nan.f32 p0, %1, %2; "
+      "max.NaN.f32 %0, %1, %2;"
+#else  // Fallback f32_extremes_sm75, 3 instructions.
+      "{ .reg .b32 r<1>; .reg .pred p<1>; max.f32 r0, %1, %2; setp.nan.f32 p0, %1, %2; "
       "selp.b32 %0, 0x7FFFFFFF, r0, p0; }"
+#endif
       : "=f"(out_) : "f"(a), "f"(b));
   return out_;
 #else
@@ -2482,24 +2478,21 @@ PTX_INTRINSICS_NODISCARD_FN float max_nan_f32(float a, float b) {
 /// is NaN.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN float max_nan_xorsign_abs_f32(float a, float b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  float out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM86_PTX72  // The native instruction.
-  float out_;
-  asm("max.NaN.xorsign.abs.f32 %0, %1, %2;"
-      : "=f"(out_) : "f"(a), "f"(b));
-  return out_;
+      "max.NaN.xorsign.abs.f32 %0, %1, %2;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback magnitudes_sm80, 8 instructions.
-  float out_;
-  asm("{ .reg .b32 r<7>; and.b32 r0, %1, 0x7FFFFFFF; and.b32 r1, %2, 0x7FFFFFFF; "
+      "{ .reg .b32 r<7>; and.b32 r0, %1, 0x7FFFFFFF; and.b32 r1, %2, 0x7FFFFFFF; "
       "max.NaN.f32 r2, r0, r1; xor.b32 r3, %1, %2; and.b32 r4, r3, 0x80000000; "
       "sub.u32 r5, 0xFFFFFFFE, r2; and.b32 r6, r4, r5; or.b32 %0, r2, r6; }"
-      : "=f"(out_) : "f"(a), "f"(b));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback magnitudes_sm75, 10 instructions.
-  float out_;
-  asm("{ .reg .b32 r<8>; .reg .pred p<1>; and.b32 r0, %1, 0x7FFFFFFF; and.b32 r1, %2, 0x7FFFFFFF; "
+#else  // Fallback magnitudes_sm75, 10 instructions.
+      "{ .reg .b32 r<8>; .reg .pred p<1>; and.b32 r0, %1, 0x7FFFFFFF; and.b32 r1, %2, 0x7FFFFFFF; "
       "max.f32 r2, r0, r1; setp.nan.f32 p0, r0, r1; selp.b32 r3, 0x7FFFFFFF, r2, p0; "
       "xor.b32 r4, %1, %2; and.b32 r5, r4, 0x80000000; sub.u32 r6, 0xFFFFFFFE, r3; "
       "and.b32 r7, r5, r6; or.b32 %0, r3, r7; }"
+#endif
       : "=f"(out_) : "f"(a), "f"(b));
   return out_;
 #else
@@ -2511,16 +2504,16 @@ PTX_INTRINSICS_NODISCARD_FN float max_nan_xorsign_abs_f32(float a, float b) {
 /// subnormals are flushed to zero.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN float max_ftz_xorsign_abs_f32(float a, float b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  float out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM86_PTX72  // The native instruction.
-  float out_;
-  asm("max.ftz.xorsign.abs.f32 %0, %1, %2;"
-      : "=f"(out_) : "f"(a), "f"(b));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback magnitudes_sm75, 8 instructions.
-  float out_;
-  asm("{ .reg .b32 r<7>; and.b32 r0, %1, 0x7FFFFFFF; and.b32 r1, %2, 0x7FFFFFFF; "
+      "max.ftz.xorsign.abs.f32 %0, %1, %2;"
+#else  // Fallback magnitudes_sm75, 8 instructions.
+      "{ .reg .b32 r<7>; and.b32 r0, %1, 0x7FFFFFFF; and.b32 r1, %2, 0x7FFFFFFF; "
       "max.ftz.f32 r2, r0, r1; xor.b32 r3, %1, %2; and.b32 r4, r3, 0x80000000; "
       "sub.u32 r5, 0xFFFFFFFE, r2; and.b32 r6, r4, r5; or.b32 %0, r2, r6; }"
+#endif
       : "=f"(out_) : "f"(a), "f"(b));
   return out_;
 #else
@@ -2531,15 +2524,15 @@ PTX_INTRINSICS_NODISCARD_FN float max_ftz_xorsign_abs_f32(float a, float b) {
 /// Gives the larger of two f32 values, or NaN if either is NaN; subnormals are flushed to zero.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN float max_ftz_nan_f32(float a, float b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  float out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  float out_;
-  asm("max.ftz.NaN.f32 %0, %1, %2;"
-      : "=f"(out_) : "f"(a), "f"(b));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback f32_extremes_sm75, 3 instructions.
-  float out_;
-  asm("{ .reg .b32 r<1>; .reg .pred p<1>; max.ftz.f32 r0, %1, %2; setp.nan.f32 p0, %1, %2; "
+      "max.ftz.NaN.f32 %0, %1, %2;"
+#else  // Fallback f32_extremes_sm75, 3 instructions.
+      "{ .reg .b32 r<1>; .reg .pred p<1>; max.ftz.f32 r0, %1, %2; setp.nan.f32 p0, %1, %2; "
       "selp.b32 %0, 0x7FFFFFFF, r0, p0; }"
+#endif
       : "=f"(out_) : "f"(a), "f"(b));
   return out_;
 #else
@@ -2551,24 +2544,21 @@ PTX_INTRINSICS_NODISCARD_FN float max_ftz_nan_f32(float a, float b) {
 /// is NaN; subnormals are flushed to zero.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN float max_ftz_nan_xorsign_abs_f32(float a, float b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  float out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM86_PTX72  // The native instruction.
-  float out_;
-  asm("max.ftz.NaN.xorsign.abs.f32 %0, %1, %2;"
-      : "=f"(out_) : "f"(a), "f"(b));
-  return out_;
+      "max.ftz.NaN.xorsign.abs.f32 %0, %1, %2;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback magnitudes_sm80, 8 instructions.
-  float out_;
-  asm("{ .reg .b32 r<7>; and.b32 r0, %1, 0x7FFFFFFF; and.b32 r1, %2, 0x7FFFFFFF; "
+      "{ .reg .b32 r<7>; and.b32 r0, %1, 0x7FFFFFFF; and.b32 r1, %2, 0x7FFFFFFF; "
       "max.ftz.NaN.f32 r2, r0, r1; xor.b32 r3, %1, %2; and.b32 r4, r3, 0x80000000; "
       "sub.u32 r5, 0xFFFFFFFE, r2; and.b32 r6, r4, r5; or.b32 %0, r2, r6; }"
-      : "=f"(out_) : "f"(a), "f"(b));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback magnitudes_sm75, 10 instructions.
-  float out_;
-  asm("{ .reg .b32 r<8>; .reg .pred p<1>; and.b32 r0, %1, 0x7FFFFFFF; and.b32 r1, %2, 0x7FFFFFFF; "
+#else  // Fallback magnitudes_sm75, 10 instructions.
+      "{ .reg .b32 r<8>; .reg .pred p<1>; and.b32 r0, %1, 0x7FFFFFFF; and.b32 r1, %2, 0x7FFFFFFF; "
       "max.ftz.f32 r2, r0, r1; setp.nan.f32 p0, r0, r1; selp.b32 r3, 0x7FFFFFFF, r2, p0; "
       "xor.b32 r4, %1, %2; and.b32 r5, r4, 0x80000000; sub.u32 r6, 0xFFFFFFFE, r3; "
       "and.b32 r7, r5, r6; or.b32 %0, r3, r7; }"
+#endif
       : "=f"(out_) : "f"(a), "f"(b));
   return out_;
 #else
@@ -2579,14 +2569,14 @@ PTX_INTRINSICS_NODISCARD_FN float max_ftz_nan_xorsign_abs_f32(float a, float b) 
 /// Gives the minimum of three f32 values, ignoring NaNs unless all are NaN.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN float min_f32_3in(float a, float b, float c) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  float out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM100_PTX88  // The native instruction.
-  float out_;
-  asm("min.f32 %0, %1, %2, %3;"
-      : "=f"(out_) : "f"(a), "f"(b), "f"(c));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback twice_sm75, 2 instructions.
-  float out_;
-  asm("{ .reg .b32 r<1>; min.f32 r0, %1, %2; min.f32 %0, r0, %3; }"
+      "min.f32 %0, %1, %2, %3;"
+#else  // Fallback twice_sm75, 2 instructions.
+      "{ .reg .b32 r<1>; min.f32 r0, %1, %2; min.f32 %0, r0, %3; }"
+#endif
       : "=f"(out_) : "f"(a), "f"(b), "f"(c));
   return out_;
 #else
@@ -2597,15 +2587,15 @@ PTX_INTRINSICS_NODISCARD_FN float min_f32_3in(float a, float b, float c) {
 /// Gives the minimum magnitude of three f32 values, ignoring NaNs unless all are NaN.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN float min_abs_f32(float a, float b, float c) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  float out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM100_PTX88  // The native instruction.
-  float out_;
-  asm("min.abs.f32 %0, %1, %2, %3;"
-      : "=f"(out_) : "f"(a), "f"(b), "f"(c));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback twice_sm75, 5 instructions.
-  float out_;
-  asm("{ .reg .b32 r<4>; abs.f32 r0, %1; abs.f32 r1, %2; abs.f32 r2, %3; min.f32 r3, r0, r1; "
+      "min.abs.f32 %0, %1, %2, %3;"
+#else  // Fallback twice_sm75, 5 instructions.
+      "{ .reg .b32 r<4>; abs.f32 r0, %1; abs.f32 r1, %2; abs.f32 r2, %3; min.f32 r3, r0, r1; "
       "min.f32 %0, r3, r2; }"
+#endif
       : "=f"(out_) : "f"(a), "f"(b), "f"(c));
   return out_;
 #else
@@ -2616,21 +2606,18 @@ PTX_INTRINSICS_NODISCARD_FN float min_abs_f32(float a, float b, float c) {
 /// Gives the minimum of three f32 values, or NaN if any is NaN.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN float min_nan_f32_3in(float a, float b, float c) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  float out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM100_PTX88  // The native instruction.
-  float out_;
-  asm("min.NaN.f32 %0, %1, %2, %3;"
-      : "=f"(out_) : "f"(a), "f"(b), "f"(c));
-  return out_;
+      "min.NaN.f32 %0, %1, %2, %3;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback twice_sm80, 2 instructions.
-  float out_;
-  asm("{ .reg .b32 r<1>; min.NaN.f32 r0, %1, %2; min.NaN.f32 %0, r0, %3; }"
-      : "=f"(out_) : "f"(a), "f"(b), "f"(c));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback twice_sm75, 6 instructions.
-  float out_;
-  asm("{ .reg .b32 r<3>; .reg .pred p<2>; min.f32 r0, %1, %2; setp.nan.f32 p0, %1, %2; "
+      "{ .reg .b32 r<1>; min.NaN.f32 r0, %1, %2; min.NaN.f32 %0, r0, %3; }"
+#else  // Fallback twice_sm75, 6 instructions.
+      "{ .reg .b32 r<3>; .reg .pred p<2>; min.f32 r0, %1, %2; setp.nan.f32 p0, %1, %2; "
       "selp.b32 r1, 0x7FFFFFFF, r0, p0; min.f32 r2, r1, %3; setp.nan.f32 p1, r1, %3; "
       "selp.b32 %0, 0x7FFFFFFF, r2, p1; }"
+#endif
       : "=f"(out_) : "f"(a), "f"(b), "f"(c));
   return out_;
 #else
@@ -2641,22 +2628,19 @@ PTX_INTRINSICS_NODISCARD_FN float min_nan_f32_3in(float a, float b, float c) {
 /// Gives the minimum magnitude of three f32 values, or NaN if any is NaN.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN float min_nan_abs_f32(float a, float b, float c) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  float out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM100_PTX88  // The native instruction.
-  float out_;
-  asm("min.NaN.abs.f32 %0, %1, %2, %3;"
-      : "=f"(out_) : "f"(a), "f"(b), "f"(c));
-  return out_;
+      "min.NaN.abs.f32 %0, %1, %2, %3;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback twice_sm80, 5 instructions.
-  float out_;
-  asm("{ .reg .b32 r<4>; abs.f32 r0, %1; abs.f32 r1, %2; abs.f32 r2, %3; min.NaN.f32 r3, r0, r1; "
+      "{ .reg .b32 r<4>; abs.f32 r0, %1; abs.f32 r1, %2; abs.f32 r2, %3; min.NaN.f32 r3, r0, r1; "
       "min.NaN.f32 %0, r3, r2; }"
-      : "=f"(out_) : "f"(a), "f"(b), "f"(c));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback twice_sm75, 9 instructions.
-  float out_;
-  asm("{ .reg .b32 r<6>; .reg .pred p<2>; abs.f32 r0, %1; abs.f32 r1, %2; abs.f32 r2, %3; "
+#else  // Fallback twice_sm75, 9 instructions.
+      "{ .reg .b32 r<6>; .reg .pred p<2>; abs.f32 r0, %1; abs.f32 r1, %2; abs.f32 r2, %3; "
       "min.f32 r3, r0, r1; setp.nan.f32 p0, r0, r1; selp.b32 r4, 0x7FFFFFFF, r3, p0; "
       "min.f32 r5, r4, r2; setp.nan.f32 p1, r4, r2; selp.b32 %0, 0x7FFFFFFF, r5, p1; }"
+#endif
       : "=f"(out_) : "f"(a), "f"(b), "f"(c));
   return out_;
 #else
@@ -2668,14 +2652,14 @@ PTX_INTRINSICS_NODISCARD_FN float min_nan_abs_f32(float a, float b, float c) {
 /// flushed to zero.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN float min_ftz_f32_3in(float a, float b, float c) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  float out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM100_PTX88  // The native instruction.
-  float out_;
-  asm("min.ftz.f32 %0, %1, %2, %3;"
-      : "=f"(out_) : "f"(a), "f"(b), "f"(c));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback twice_sm75, 2 instructions.
-  float out_;
-  asm("{ .reg .b32 r<1>; min.ftz.f32 r0, %1, %2; min.ftz.f32 %0, r0, %3; }"
+      "min.ftz.f32 %0, %1, %2, %3;"
+#else  // Fallback twice_sm75, 2 instructions.
+      "{ .reg .b32 r<1>; min.ftz.f32 r0, %1, %2; min.ftz.f32 %0, r0, %3; }"
+#endif
       : "=f"(out_) : "f"(a), "f"(b), "f"(c));
   return out_;
 #else
@@ -2687,15 +2671,15 @@ PTX_INTRINSICS_NODISCARD_FN float min_ftz_f32_3in(float a, float b, float c) {
 /// subnormals are flushed to zero.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN float min_ftz_abs_f32(float a, float b, float c) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  float out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM100_PTX88  // The native instruction.
-  float out_;
-  asm("min.ftz.abs.f32 %0, %1, %2, %3;"
-      : "=f"(out_) : "f"(a), "f"(b), "f"(c));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback twice_sm75, 5 instructions.
-  float out_;
-  asm("{ .reg .b32 r<4>; abs.f32 r0, %1; abs.f32 r1, %2; abs.f32 r2, %3; min.ftz.f32 r3, r0, r1; "
+      "min.ftz.abs.f32 %0, %1, %2, %3;"
+#else  // Fallback twice_sm75, 5 instructions.
+      "{ .reg .b32 r<4>; abs.f32 r0, %1; abs.f32 r1, %2; abs.f32 r2, %3; min.ftz.f32 r3, r0, r1; "
       "min.ftz.f32 %0, r3, r2; }"
+#endif
       : "=f"(out_) : "f"(a), "f"(b), "f"(c));
   return out_;
 #else
@@ -2706,21 +2690,18 @@ PTX_INTRINSICS_NODISCARD_FN float min_ftz_abs_f32(float a, float b, float c) {
 /// Gives the minimum of three f32 values, or NaN if any is NaN; subnormals are flushed to zero.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN float min_ftz_nan_f32_3in(float a, float b, float c) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  float out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM100_PTX88  // The native instruction.
-  float out_;
-  asm("min.ftz.NaN.f32 %0, %1, %2, %3;"
-      : "=f"(out_) : "f"(a), "f"(b), "f"(c));
-  return out_;
+      "min.ftz.NaN.f32 %0, %1, %2, %3;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback twice_sm80, 2 instructions.
-  float out_;
-  asm("{ .reg .b32 r<1>; min.ftz.NaN.f32 r0, %1, %2; min.ftz.NaN.f32 %0, r0, %3; }"
-      : "=f"(out_) : "f"(a), "f"(b), "f"(c));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback twice_sm75, 6 instructions.
-  float out_;
-  asm("{ .reg .b32 r<3>; .reg .pred p<2>; min.ftz.f32 r0, %1, %2; setp.nan.f32 p0, %1, %2; "
+      "{ .reg .b32 r<1>; min.ftz.NaN.f32 r0, %1, %2; min.ftz.NaN.f32 %0, r0, %3; }"
+#else  // Fallback twice_sm75, 6 instructions.
+      "{ .reg .b32 r<3>; .reg .pred p<2>; min.ftz.f32 r0, %1, %2; setp.nan.f32 p0, %1, %2; "
       "selp.b32 r1, 0x7FFFFFFF, r0, p0; min.ftz.f32 r2, r1, %3; setp.nan.f32 p1, r1, %3; "
       "selp.b32 %0, 0x7FFFFFFF, r2, p1; }"
+#endif
       : "=f"(out_) : "f"(a), "f"(b), "f"(c));
   return out_;
 #else
@@ -2732,22 +2713,19 @@ PTX_INTRINSICS_NODISCARD_FN float min_ftz_nan_f32_3in(float a, float b, float c)
 /// flushed to zero.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN float min_ftz_nan_abs_f32(float a, float b, float c) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  float out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM100_PTX88  // The native instruction.
-  float out_;
-  asm("min.ftz.NaN.abs.f32 %0, %1, %2, %3;"
-      : "=f"(out_) : "f"(a), "f"(b), "f"(c));
-  return out_;
+      "min.ftz.NaN.abs.f32 %0, %1, %2, %3;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback twice_sm80, 5 instructions.
-  float out_;
-  asm("{ .reg .b32 r<4>; abs.f32 r0, %1; abs.f32 r1, %2; abs.f32 r2, %3; "
+      "{ .reg .b32 r<4>; abs.f32 r0, %1; abs.f32 r1, %2; abs.f32 r2, %3; "
       "min.ftz.NaN.f32 r3, r0, r1; min.ftz.NaN.f32 %0, r3, r2; }"
-      : "=f"(out_) : "f"(a), "f"(b), "f"(c));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback twice_sm75, 9 instructions.
-  float out_;
-  asm("{ .reg .b32 r<6>; .reg .pred p<2>; abs.f32 r0, %1; abs.f32 r1, %2; abs.f32 r2, %3; "
+#else  // Fallback twice_sm75, 9 instructions.
+      "{ .reg .b32 r<6>; .reg .pred p<2>; abs.f32 r0, %1; abs.f32 r1, %2; abs.f32 r2, %3; "
       "min.ftz.f32 r3, r0, r1; setp.nan.f32 p0, r0, r1; selp.b32 r4, 0x7FFFFFFF, r3, p0; "
       "min.ftz.f32 r5, r4, r2; setp.nan.f32 p1, r4, r2; selp.b32 %0, 0x7FFFFFFF, r5, p1; }"
+#endif
       : "=f"(out_) : "f"(a), "f"(b), "f"(c));
   return out_;
 #else
@@ -2758,14 +2736,14 @@ PTX_INTRINSICS_NODISCARD_FN float min_ftz_nan_abs_f32(float a, float b, float c)
 /// Gives the maximum of three f32 values, ignoring NaNs unless all are NaN.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN float max_f32_3in(float a, float b, float c) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  float out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM100_PTX88  // The native instruction.
-  float out_;
-  asm("max.f32 %0, %1, %2, %3;"
-      : "=f"(out_) : "f"(a), "f"(b), "f"(c));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback twice_sm75, 2 instructions.
-  float out_;
-  asm("{ .reg .b32 r<1>; max.f32 r0, %1, %2; max.f32 %0, r0, %3; }"
+      "max.f32 %0, %1, %2, %3;"
+#else  // Fallback twice_sm75, 2 instructions.
+      "{ .reg .b32 r<1>; max.f32 r0, %1, %2; max.f32 %0, r0, %3; }"
+#endif
       : "=f"(out_) : "f"(a), "f"(b), "f"(c));
   return out_;
 #else
@@ -2776,15 +2754,15 @@ PTX_INTRINSICS_NODISCARD_FN float max_f32_3in(float a, float b, float c) {
 /// Gives the maximum magnitude of three f32 values, ignoring NaNs unless all are NaN.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN float max_abs_f32(float a, float b, float c) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  float out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM100_PTX88  // The native instruction.
-  float out_;
-  asm("max.abs.f32 %0, %1, %2, %3;"
-      : "=f"(out_) : "f"(a), "f"(b), "f"(c));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback twice_sm75, 5 instructions.
-  float out_;
-  asm("{ .reg .b32 r<4>; abs.f32 r0, %1; abs.f32 r1, %2; abs.f32 r2, %3; max.f32 r3, r0, r1; "
+      "max.abs.f32 %0, %1, %2, %3;"
+#else  // Fallback twice_sm75, 5 instructions.
+      "{ .reg .b32 r<4>; abs.f32 r0, %1; abs.f32 r1, %2; abs.f32 r2, %3; max.f32 r3, r0, r1; "
       "max.f32 %0, r3, r2; }"
+#endif
       : "=f"(out_) : "f"(a), "f"(b), "f"(c));
   return out_;
 #else
@@ -2795,21 +2773,18 @@ PTX_INTRINSICS_NODISCARD_FN float max_abs_f32(float a, float b, float c) {
 /// Gives the maximum of three f32 values, or NaN if any is NaN.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN float max_nan_f32_3in(float a, float b, float c) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  float out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM100_PTX88  // The native instruction.
-  float out_;
-  asm("max.NaN.f32 %0, %1, %2, %3;"
-      : "=f"(out_) : "f"(a), "f"(b), "f"(c));
-  return out_;
+      "max.NaN.f32 %0, %1, %2, %3;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback twice_sm80, 2 instructions.
-  float out_;
-  asm("{ .reg .b32 r<1>; max.NaN.f32 r0, %1, %2; max.NaN.f32 %0, r0, %3; }"
-      : "=f"(out_) : "f"(a), "f"(b), "f"(c));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback twice_sm75, 6 instructions.
-  float out_;
-  asm("{ .reg .b32 r<3>; .reg .pred p<2>; max.f32 r0, %1, %2; setp.nan.f32 p0, %1, %2; "
+      "{ .reg .b32 r<1>; max.NaN.f32 r0, %1, %2; max.NaN.f32 %0, r0, %3; }"
+#else  // Fallback twice_sm75, 6 instructions.
+      "{ .reg .b32 r<3>; .reg .pred p<2>; max.f32 r0, %1, %2; setp.nan.f32 p0, %1, %2; "
       "selp.b32 r1, 0x7FFFFFFF, r0, p0; max.f32 r2, r1, %3; setp.nan.f32 p1, r1, %3; "
       "selp.b32 %0, 0x7FFFFFFF, r2, p1; }"
+#endif
       : "=f"(out_) : "f"(a), "f"(b), "f"(c));
   return out_;
 #else
@@ -2820,22 +2795,19 @@ PTX_INTRINSICS_NODISCARD_FN float max_nan_f32_3in(float a, float b, float c) {
 /// Gives the maximum magnitude of three f32 values, or NaN if any is NaN.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN float max_nan_abs_f32(float a, float b, float c) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  float out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM100_PTX88  // The native instruction.
-  float out_;
-  asm("max.NaN.abs.f32 %0, %1, %2, %3;"
-      : "=f"(out_) : "f"(a), "f"(b), "f"(c));
-  return out_;
+      "max.NaN.abs.f32 %0, %1, %2, %3;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback twice_sm80, 5 instructions.
-  float out_;
-  asm("{ .reg .b32 r<4>; abs.f32 r0, %1; abs.f32 r1, %2; abs.f32 r2, %3; max.NaN.f32 r3, r0, r1; "
+      "{ .reg .b32 r<4>; abs.f32 r0, %1; abs.f32 r1, %2; abs.f32 r2, %3; max.NaN.f32 r3, r0, r1; "
       "max.NaN.f32 %0, r3, r2; }"
-      : "=f"(out_) : "f"(a), "f"(b), "f"(c));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback twice_sm75, 9 instructions.
-  float out_;
-  asm("{ .reg .b32 r<6>; .reg .pred p<2>; abs.f32 r0, %1; abs.f32 r1, %2; abs.f32 r2, %3; "
+#else  // Fallback twice_sm75, 9 instructions.
+      "{ .reg .b32 r<6>; .reg .pred p<2>; abs.f32 r0, %1; abs.f32 r1, %2; abs.f32 r2, %3; "
       "max.f32 r3, r0, r1; setp.nan.f32 p0, r0, r1; selp.b32 r4, 0x7FFFFFFF, r3, p0; "
       "max.f32 r5, r4, r2; setp.nan.f32 p1, r4, r2; selp.b32 %0, 0x7FFFFFFF, r5, p1; }"
+#endif
       : "=f"(out_) : "f"(a), "f"(b), "f"(c));
   return out_;
 #else
@@ -2847,14 +2819,14 @@ PTX_INTRINSICS_NODISCARD_FN float max_nan_abs_f32(float a, float b, float c) {
 /// flushed to zero.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN float max_ftz_f32_3in(float a, float b, float c) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  float out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM100_PTX88  // The native instruction.
-  float out_;
-  asm("max.ftz.f32 %0, %1, %2, %3;"
-      : "=f"(out_) : "f"(a), "f"(b), "f"(c));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback twice_sm75, 2 instructions.
-  float out_;
-  asm("{ .reg .b32 r<1>; max.ftz.f32 r0, %1, %2; max.ftz.f32 %0, r0, %3; }"
+      "max.ftz.f32 %0, %1, %2, %3;"
+#else  // Fallback twice_sm75, 2 instructions.
+      "{ .reg .b32 r<1>; max.ftz.f32 r0, %1, %2; max.ftz.f32 %0, r0, %3; }"
+#endif
       : "=f"(out_) : "f"(a), "f"(b), "f"(c));
   return out_;
 #else
@@ -2866,15 +2838,15 @@ PTX_INTRINSICS_NODISCARD_FN float max_ftz_f32_3in(float a, float b, float c) {
 /// subnormals are flushed to zero.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN float max_ftz_abs_f32(float a, float b, float c) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  float out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM100_PTX88  // The native instruction.
-  float out_;
-  asm("max.ftz.abs.f32 %0, %1, %2, %3;"
-      : "=f"(out_) : "f"(a), "f"(b), "f"(c));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback twice_sm75, 5 instructions.
-  float out_;
-  asm("{ .reg .b32 r<4>; abs.f32 r0, %1; abs.f32 r1, %2; abs.f32 r2, %3; max.ftz.f32 r3, r0, r1; "
+      "max.ftz.abs.f32 %0, %1, %2, %3;"
+#else  // Fallback twice_sm75, 5 instructions.
+      "{ .reg .b32 r<4>; abs.f32 r0, %1; abs.f32 r1, %2; abs.f32 r2, %3; max.ftz.f32 r3, r0, r1; "
       "max.ftz.f32 %0, r3, r2; }"
+#endif
       : "=f"(out_) : "f"(a), "f"(b), "f"(c));
   return out_;
 #else
@@ -2885,21 +2857,18 @@ PTX_INTRINSICS_NODISCARD_FN float max_ftz_abs_f32(float a, float b, float c) {
 /// Gives the maximum of three f32 values, or NaN if any is NaN; subnormals are flushed to zero.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN float max_ftz_nan_f32_3in(float a, float b, float c) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  float out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM100_PTX88  // The native instruction.
-  float out_;
-  asm("max.ftz.NaN.f32 %0, %1, %2, %3;"
-      : "=f"(out_) : "f"(a), "f"(b), "f"(c));
-  return out_;
+      "max.ftz.NaN.f32 %0, %1, %2, %3;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback twice_sm80, 2 instructions.
-  float out_;
-  asm("{ .reg .b32 r<1>; max.ftz.NaN.f32 r0, %1, %2; max.ftz.NaN.f32 %0, r0, %3; }"
-      : "=f"(out_) : "f"(a), "f"(b), "f"(c));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback twice_sm75, 6 instructions.
-  float out_;
-  asm("{ .reg .b32 r<3>; .reg .pred p<2>; max.ftz.f32 r0, %1, %2; setp.nan.f32 p0, %1, %2; "
+      "{ .reg .b32 r<1>; max.ftz.NaN.f32 r0, %1, %2; max.ftz.NaN.f32 %0, r0, %3; }"
+#else  // Fallback twice_sm75, 6 instructions.
+      "{ .reg .b32 r<3>; .reg .pred p<2>; max.ftz.f32 r0, %1, %2; setp.nan.f32 p0, %1, %2; "
       "selp.b32 r1, 0x7FFFFFFF, r0, p0; max.ftz.f32 r2, r1, %3; setp.nan.f32 p1, r1, %3; "
       "selp.b32 %0, 0x7FFFFFFF, r2, p1; }"
+#endif
       : "=f"(out_) : "f"(a), "f"(b), "f"(c));
   return out_;
 #else
@@ -2911,22 +2880,19 @@ PTX_INTRINSICS_NODISCARD_FN float max_ftz_nan_f32_3in(float a, float b, float c)
 /// flushed to zero.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN float max_ftz_nan_abs_f32(float a, float b, float c) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  float out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM100_PTX88  // The native instruction.
-  float out_;
-  asm("max.ftz.NaN.abs.f32 %0, %1, %2, %3;"
-      : "=f"(out_) : "f"(a), "f"(b), "f"(c));
-  return out_;
+      "max.ftz.NaN.abs.f32 %0, %1, %2, %3;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback twice_sm80, 5 instructions.
-  float out_;
-  asm("{ .reg .b32 r<4>; abs.f32 r0, %1; abs.f32 r1, %2; abs.f32 r2, %3; "
+      "{ .reg .b32 r<4>; abs.f32 r0, %1; abs.f32 r1, %2; abs.f32 r2, %3; "
       "max.ftz.NaN.f32 r3, r0, r1; max.ftz.NaN.f32 %0, r3, r2; }"
-      : "=f"(out_) : "f"(a), "f"(b), "f"(c));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback twice_sm75, 9 instructions.
-  float out_;
-  asm("{ .reg .b32 r<6>; .reg .pred p<2>; abs.f32 r0, %1; abs.f32 r1, %2; abs.f32 r2, %3; "
+#else  // Fallback twice_sm75, 9 instructions.
+      "{ .reg .b32 r<6>; .reg .pred p<2>; abs.f32 r0, %1; abs.f32 r1, %2; abs.f32 r2, %3; "
       "max.ftz.f32 r3, r0, r1; setp.nan.f32 p0, r0, r1; selp.b32 r4, 0x7FFFFFFF, r3, p0; "
       "max.ftz.f32 r5, r4, r2; setp.nan.f32 p1, r4, r2; selp.b32 %0, 0x7FFFFFFF, r5, p1; }"
+#endif
       : "=f"(out_) : "f"(a), "f"(b), "f"(c));
   return out_;
 #else
@@ -2937,15 +2903,15 @@ PTX_INTRINSICS_NODISCARD_FN float max_ftz_nan_abs_f32(float a, float b, float c)
 /// Computes a + b in each of two f32 lanes, rounding to nearest even.
 template <class As = uint64_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As add_rn_f32x2(operand::f32x2 a, operand::f32x2 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint64_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM100_PTX86  // The native instruction.
-  uint64_t out_;
-  asm("add.rn.f32x2 %0, %1, %2;"
-      : "=l"(out_) : "l"(a.bits), "l"(b.bits));
-  return detail::give<operand::f32x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback f32_lanes_sm75, 5 instructions.
-  uint64_t out_;
-  asm("{ .reg .b32 r<6>; mov.b64 {r0, r1}, %1; mov.b64 {r2, r3}, %2; add.rn.f32 r4, r0, r2; "
+      "add.rn.f32x2 %0, %1, %2;"
+#else  // Fallback f32_lanes_sm75, 5 instructions.
+      "{ .reg .b32 r<6>; mov.b64 {r0, r1}, %1; mov.b64 {r2, r3}, %2; add.rn.f32 r4, r0, r2; "
       "add.rn.f32 r5, r1, r3; mov.b64 %0, {r4, r5}; }"
+#endif
       : "=l"(out_) : "l"(a.bits), "l"(b.bits));
   return detail::give<operand::f32x2>(out_);
 #else
@@ -2957,15 +2923,15 @@ PTX_INTRINSICS_NODISCARD_FN As add_rn_f32x2(operand::f32x2 a, operand::f32x2 b) 
 /// to zero.
 template <class As = uint64_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As add_rn_ftz_f32x2(operand::f32x2 a, operand::f32x2 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint64_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM100_PTX86  // The native instruction.
-  uint64_t out_;
-  asm("add.rn.ftz.f32x2 %0, %1, %2;"
-      : "=l"(out_) : "l"(a.bits), "l"(b.bits));
-  return detail::give<operand::f32x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback f32_lanes_sm75, 5 instructions.
-  uint64_t out_;
-  asm("{ .reg .b32 r<6>; mov.b64 {r0, r1}, %1; mov.b64 {r2, r3}, %2; add.rn.ftz.f32 r4, r0, r2; "
+      "add.rn.ftz.f32x2 %0, %1, %2;"
+#else  // Fallback f32_lanes_sm75, 5 instructions.
+      "{ .reg .b32 r<6>; mov.b64 {r0, r1}, %1; mov.b64 {r2, r3}, %2; add.rn.ftz.f32 r4, r0, r2; "
       "add.rn.ftz.f32 r5, r1, r3; mov.b64 %0, {r4, r5}; }"
+#endif
       : "=l"(out_) : "l"(a.bits), "l"(b.bits));
   return detail::give<operand::f32x2>(out_);
 #else
@@ -2976,15 +2942,15 @@ PTX_INTRINSICS_NODISCARD_FN As add_rn_ftz_f32x2(operand::f32x2 a, operand::f32x2
 /// Computes a + b in each of two f32 lanes, rounding toward zero.
 template <class As = uint64_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As add_rz_f32x2(operand::f32x2 a, operand::f32x2 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint64_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM100_PTX86  // The native instruction.
-  uint64_t out_;
-  asm("add.rz.f32x2 %0, %1, %2;"
-      : "=l"(out_) : "l"(a.bits), "l"(b.bits));
-  return detail::give<operand::f32x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback f32_lanes_sm75, 5 instructions.
-  uint64_t out_;
-  asm("{ .reg .b32 r<6>; mov.b64 {r0, r1}, %1; mov.b64 {r2, r3}, %2; add.rz.f32 r4, r0, r2; "
+      "add.rz.f32x2 %0, %1, %2;"
+#else  // Fallback f32_lanes_sm75, 5 instructions.
+      "{ .reg .b32 r<6>; mov.b64 {r0, r1}, %1; mov.b64 {r2, r3}, %2; add.rz.f32 r4, r0, r2; "
       "add.rz.f32 r5, r1, r3; mov.b64 %0, {r4, r5}; }"
+#endif
       : "=l"(out_) : "l"(a.bits), "l"(b.bits));
   return detail::give<operand::f32x2>(out_);
 #else
@@ -2996,15 +2962,15 @@ PTX_INTRINSICS_NODISCARD_FN As add_rz_f32x2(operand::f32x2 a, operand::f32x2 b) 
 /// zero.
 template <class As = uint64_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As add_rz_ftz_f32x2(operand::f32x2 a, operand::f32x2 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint64_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM100_PTX86  // The native instruction.
-  uint64_t out_;
-  asm("add.rz.ftz.f32x2 %0, %1, %2;"
-      : "=l"(out_) : "l"(a.bits), "l"(b.bits));
-  return detail::give<operand::f32x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback f32_lanes_sm75, 5 instructions.
-  uint64_t out_;
-  asm("{ .reg .b32 r<6>; mov.b64 {r0, r1}, %1; mov.b64 {r2, r3}, %2; add.rz.ftz.f32 r4, r0, r2; "
+      "add.rz.ftz.f32x2 %0, %1, %2;"
+#else  // Fallback f32_lanes_sm75, 5 instructions.
+      "{ .reg .b32 r<6>; mov.b64 {r0, r1}, %1; mov.b64 {r2, r3}, %2; add.rz.ftz.f32 r4, r0, r2; "
       "add.rz.ftz.f32 r5, r1, r3; mov.b64 %0, {r4, r5}; }"
+#endif
       : "=l"(out_) : "l"(a.bits), "l"(b.bits));
   return detail::give<operand::f32x2>(out_);
 #else
@@ -3015,15 +2981,15 @@ PTX_INTRINSICS_NODISCARD_FN As add_rz_ftz_f32x2(operand::f32x2 a, operand::f32x2
 /// Computes a + b in each of two f32 lanes, rounding down.
 template <class As = uint64_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As add_rm_f32x2(operand::f32x2 a, operand::f32x2 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint64_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM100_PTX86  // The native instruction.
-  uint64_t out_;
-  asm("add.rm.f32x2 %0, %1, %2;"
-      : "=l"(out_) : "l"(a.bits), "l"(b.bits));
-  return detail::give<operand::f32x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback f32_lanes_sm75, 5 instructions.
-  uint64_t out_;
-  asm("{ .reg .b32 r<6>; mov.b64 {r0, r1}, %1; mov.b64 {r2, r3}, %2; add.rm.f32 r4, r0, r2; "
+      "add.rm.f32x2 %0, %1, %2;"
+#else  // Fallback f32_lanes_sm75, 5 instructions.
+      "{ .reg .b32 r<6>; mov.b64 {r0, r1}, %1; mov.b64 {r2, r3}, %2; add.rm.f32 r4, r0, r2; "
       "add.rm.f32 r5, r1, r3; mov.b64 %0, {r4, r5}; }"
+#endif
       : "=l"(out_) : "l"(a.bits), "l"(b.bits));
   return detail::give<operand::f32x2>(out_);
 #else
@@ -3034,15 +3000,15 @@ PTX_INTRINSICS_NODISCARD_FN As add_rm_f32x2(operand::f32x2 a, operand::f32x2 b) 
 /// Computes a + b in each of two f32 lanes, rounding down, with subnormals flushed to zero.
 template <class As = uint64_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As add_rm_ftz_f32x2(operand::f32x2 a, operand::f32x2 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint64_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM100_PTX86  // The native instruction.
-  uint64_t out_;
-  asm("add.rm.ftz.f32x2 %0, %1, %2;"
-      : "=l"(out_) : "l"(a.bits), "l"(b.bits));
-  return detail::give<operand::f32x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback f32_lanes_sm75, 5 instructions.
-  uint64_t out_;
-  asm("{ .reg .b32 r<6>; mov.b64 {r0, r1}, %1; mov.b64 {r2, r3}, %2; add.rm.ftz.f32 r4, r0, r2; "
+      "add.rm.ftz.f32x2 %0, %1, %2;"
+#else  // Fallback f32_lanes_sm75, 5 instructions.
+      "{ .reg .b32 r<6>; mov.b64 {r0, r1}, %1; mov.b64 {r2, r3}, %2; add.rm.ftz.f32 r4, r0, r2; "
       "add.rm.ftz.f32 r5, r1, r3; mov.b64 %0, {r4, r5}; }"
+#endif
       : "=l"(out_) : "l"(a.bits), "l"(b.bits));
   return detail::give<operand::f32x2>(out_);
 #else
@@ -3053,15 +3019,15 @@ PTX_INTRINSICS_NODISCARD_FN As add_rm_ftz_f32x2(operand::f32x2 a, operand::f32x2
 /// Computes a + b in each of two f32 lanes, rounding up.
 template <class As = uint64_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As add_rp_f32x2(operand::f32x2 a, operand::f32x2 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint64_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM100_PTX86  // The native instruction.
-  uint64_t out_;
-  asm("add.rp.f32x2 %0, %1, %2;"
-      : "=l"(out_) : "l"(a.bits), "l"(b.bits));
-  return detail::give<operand::f32x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback f32_lanes_sm75, 5 instructions.
-  uint64_t out_;
-  asm("{ .reg .b32 r<6>; mov.b64 {r0, r1}, %1; mov.b64 {r2, r3}, %2; add.rp.f32 r4, r0, r2; "
+      "add.rp.f32x2 %0, %1, %2;"
+#else  // Fallback f32_lanes_sm75, 5 instructions.
+      "{ .reg .b32 r<6>; mov.b64 {r0, r1}, %1; mov.b64 {r2, r3}, %2; add.rp.f32 r4, r0, r2; "
       "add.rp.f32 r5, r1, r3; mov.b64 %0, {r4, r5}; }"
+#endif
       : "=l"(out_) : "l"(a.bits), "l"(b.bits));
   return detail::give<operand::f32x2>(out_);
 #else
@@ -3072,15 +3038,15 @@ PTX_INTRINSICS_NODISCARD_FN As add_rp_f32x2(operand::f32x2 a, operand::f32x2 b) 
 /// Computes a + b in each of two f32 lanes, rounding up, with subnormals flushed to zero.
 template <class As = uint64_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As add_rp_ftz_f32x2(operand::f32x2 a, operand::f32x2 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint64_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM100_PTX86  // The native instruction.
-  uint64_t out_;
-  asm("add.rp.ftz.f32x2 %0, %1, %2;"
-      : "=l"(out_) : "l"(a.bits), "l"(b.bits));
-  return detail::give<operand::f32x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback f32_lanes_sm75, 5 instructions.
-  uint64_t out_;
-  asm("{ .reg .b32 r<6>; mov.b64 {r0, r1}, %1; mov.b64 {r2, r3}, %2; add.rp.ftz.f32 r4, r0, r2; "
+      "add.rp.ftz.f32x2 %0, %1, %2;"
+#else  // Fallback f32_lanes_sm75, 5 instructions.
+      "{ .reg .b32 r<6>; mov.b64 {r0, r1}, %1; mov.b64 {r2, r3}, %2; add.rp.ftz.f32 r4, r0, r2; "
       "add.rp.ftz.f32 r5, r1, r3; mov.b64 %0, {r4, r5}; }"
+#endif
       : "=l"(out_) : "l"(a.bits), "l"(b.bits));
   return detail::give<operand::f32x2>(out_);
 #else
@@ -3091,15 +3057,15 @@ PTX_INTRINSICS_NODISCARD_FN As add_rp_ftz_f32x2(operand::f32x2 a, operand::f32x2
 /// Computes a - b in each of two f32 lanes, rounding to nearest even.
 template <class As = uint64_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As sub_rn_f32x2(operand::f32x2 a, operand::f32x2 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint64_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM100_PTX86  // The native instruction.
-  uint64_t out_;
-  asm("sub.rn.f32x2 %0, %1, %2;"
-      : "=l"(out_) : "l"(a.bits), "l"(b.bits));
-  return detail::give<operand::f32x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback f32_lanes_sm75, 5 instructions.
-  uint64_t out_;
-  asm("{ .reg .b32 r<6>; mov.b64 {r0, r1}, %1; mov.b64 {r2, r3}, %2; sub.rn.f32 r4, r0, r2; "
+      "sub.rn.f32x2 %0, %1, %2;"
+#else  // Fallback f32_lanes_sm75, 5 instructions.
+      "{ .reg .b32 r<6>; mov.b64 {r0, r1}, %1; mov.b64 {r2, r3}, %2; sub.rn.f32 r4, r0, r2; "
       "sub.rn.f32 r5, r1, r3; mov.b64 %0, {r4, r5}; }"
+#endif
       : "=l"(out_) : "l"(a.bits), "l"(b.bits));
   return detail::give<operand::f32x2>(out_);
 #else
@@ -3111,15 +3077,15 @@ PTX_INTRINSICS_NODISCARD_FN As sub_rn_f32x2(operand::f32x2 a, operand::f32x2 b) 
 /// to zero.
 template <class As = uint64_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As sub_rn_ftz_f32x2(operand::f32x2 a, operand::f32x2 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint64_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM100_PTX86  // The native instruction.
-  uint64_t out_;
-  asm("sub.rn.ftz.f32x2 %0, %1, %2;"
-      : "=l"(out_) : "l"(a.bits), "l"(b.bits));
-  return detail::give<operand::f32x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback f32_lanes_sm75, 5 instructions.
-  uint64_t out_;
-  asm("{ .reg .b32 r<6>; mov.b64 {r0, r1}, %1; mov.b64 {r2, r3}, %2; sub.rn.ftz.f32 r4, r0, r2; "
+      "sub.rn.ftz.f32x2 %0, %1, %2;"
+#else  // Fallback f32_lanes_sm75, 5 instructions.
+      "{ .reg .b32 r<6>; mov.b64 {r0, r1}, %1; mov.b64 {r2, r3}, %2; sub.rn.ftz.f32 r4, r0, r2; "
       "sub.rn.ftz.f32 r5, r1, r3; mov.b64 %0, {r4, r5}; }"
+#endif
       : "=l"(out_) : "l"(a.bits), "l"(b.bits));
   return detail::give<operand::f32x2>(out_);
 #else
@@ -3130,15 +3096,15 @@ PTX_INTRINSICS_NODISCARD_FN As sub_rn_ftz_f32x2(operand::f32x2 a, operand::f32x2
 /// Computes a - b in each of two f32 lanes, rounding toward zero.
 template <class As = uint64_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As sub_rz_f32x2(operand::f32x2 a, operand::f32x2 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint64_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM100_PTX86  // The native instruction.
-  uint64_t out_;
-  asm("sub.rz.f32x2 %0, %1, %2;"
-      : "=l"(out_) : "l"(a.bits), "l"(b.bits));
-  return detail::give<operand::f32x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback f32_lanes_sm75, 5 instructions.
-  uint64_t out_;
-  asm("{ .reg .b32 r<6>; mov.b64 {r0, r1}, %1; mov.b64 {r2, r3}, %2; sub.rz.f32 r4, r0, r2; "
+      "sub.rz.f32x2 %0, %1, %2;"
+#else  // Fallback f32_lanes_sm75, 5 instructions.
+      "{ .reg .b32 r<6>; mov.b64 {r0, r1}, %1; mov.b64 {r2, r3}, %2; sub.rz.f32 r4, r0, r2; "
       "sub.rz.f32 r5, r1, r3; mov.b64 %0, {r4, r5}; }"
+#endif
       : "=l"(out_) : "l"(a.bits), "l"(b.bits));
   return detail::give<operand::f32x2>(out_);
 #else
@@ -3150,15 +3116,15 @@ PTX_INTRINSICS_NODISCARD_FN As sub_rz_f32x2(operand::f32x2 a, operand::f32x2 b) 
 /// zero.
 template <class As = uint64_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As sub_rz_ftz_f32x2(operand::f32x2 a, operand::f32x2 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint64_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM100_PTX86  // The native instruction.
-  uint64_t out_;
-  asm("sub.rz.ftz.f32x2 %0, %1, %2;"
-      : "=l"(out_) : "l"(a.bits), "l"(b.bits));
-  return detail::give<operand::f32x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback f32_lanes_sm75, 5 instructions.
-  uint64_t out_;
-  asm("{ .reg .b32 r<6>; mov.b64 {r0, r1}, %1; mov.b64 {r2, r3}, %2; sub.rz.ftz.f32 r4, r0, r2; "
+      "sub.rz.ftz.f32x2 %0, %1, %2;"
+#else  // Fallback f32_lanes_sm75, 5 instructions.
+      "{ .reg .b32 r<6>; mov.b64 {r0, r1}, %1; mov.b64 {r2, r3}, %2; sub.rz.ftz.f32 r4, r0, r2; "
       "sub.rz.ftz.f32 r5, r1, r3; mov.b64 %0, {r4, r5}; }"
+#endif
       : "=l"(out_) : "l"(a.bits), "l"(b.bits));
   return detail::give<operand::f32x2>(out_);
 #else
@@ -3169,15 +3135,15 @@ PTX_INTRINSICS_NODISCARD_FN As sub_rz_ftz_f32x2(operand::f32x2 a, operand::f32x2
 /// Computes a - b in each of two f32 lanes, rounding down.
 template <class As = uint64_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As sub_rm_f32x2(operand::f32x2 a, operand::f32x2 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint64_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM100_PTX86  // The native instruction.
-  uint64_t out_;
-  asm("sub.rm.f32x2 %0, %1, %2;"
-      : "=l"(out_) : "l"(a.bits), "l"(b.bits));
-  return detail::give<operand::f32x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback f32_lanes_sm75, 5 instructions.
-  uint64_t out_;
-  asm("{ .reg .b32 r<6>; mov.b64 {r0, r1}, %1; mov.b64 {r2, r3}, %2; sub.rm.f32 r4, r0, r2; "
+      "sub.rm.f32x2 %0, %1, %2;"
+#else  // Fallback f32_lanes_sm75, 5 instructions.
+      "{ .reg .b32 r<6>; mov.b64 {r0, r1}, %1; mov.b64 {r2, r3}, %2; sub.rm.f32 r4, r0, r2; "
       "sub.rm.f32 r5, r1, r3; mov.b64 %0, {r4, r5}; }"
+#endif
       : "=l"(out_) : "l"(a.bits), "l"(b.bits));
   return detail::give<operand::f32x2>(out_);
 #else
@@ -3188,15 +3154,15 @@ PTX_INTRINSICS_NODISCARD_FN As sub_rm_f32x2(operand::f32x2 a, operand::f32x2 b) 
 /// Computes a - b in each of two f32 lanes, rounding down, with subnormals flushed to zero.
 template <class As = uint64_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As sub_rm_ftz_f32x2(operand::f32x2 a, operand::f32x2 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint64_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM100_PTX86  // The native instruction.
-  uint64_t out_;
-  asm("sub.rm.ftz.f32x2 %0, %1, %2;"
-      : "=l"(out_) : "l"(a.bits), "l"(b.bits));
-  return detail::give<operand::f32x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback f32_lanes_sm75, 5 instructions.
-  uint64_t out_;
-  asm("{ .reg .b32 r<6>; mov.b64 {r0, r1}, %1; mov.b64 {r2, r3}, %2; sub.rm.ftz.f32 r4, r0, r2; "
+      "sub.rm.ftz.f32x2 %0, %1, %2;"
+#else  // Fallback f32_lanes_sm75, 5 instructions.
+      "{ .reg .b32 r<6>; mov.b64 {r0, r1}, %1; mov.b64 {r2, r3}, %2; sub.rm.ftz.f32 r4, r0, r2; "
       "sub.rm.ftz.f32 r5, r1, r3; mov.b64 %0, {r4, r5}; }"
+#endif
       : "=l"(out_) : "l"(a.bits), "l"(b.bits));
   return detail::give<operand::f32x2>(out_);
 #else
@@ -3207,15 +3173,15 @@ PTX_INTRINSICS_NODISCARD_FN As sub_rm_ftz_f32x2(operand::f32x2 a, operand::f32x2
 /// Computes a - b in each of two f32 lanes, rounding up.
 template <class As = uint64_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As sub_rp_f32x2(operand::f32x2 a, operand::f32x2 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint64_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM100_PTX86  // The native instruction.
-  uint64_t out_;
-  asm("sub.rp.f32x2 %0, %1, %2;"
-      : "=l"(out_) : "l"(a.bits), "l"(b.bits));
-  return detail::give<operand::f32x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback f32_lanes_sm75, 5 instructions.
-  uint64_t out_;
-  asm("{ .reg .b32 r<6>; mov.b64 {r0, r1}, %1; mov.b64 {r2, r3}, %2; sub.rp.f32 r4, r0, r2; "
+      "sub.rp.f32x2 %0, %1, %2;"
+#else  // Fallback f32_lanes_sm75, 5 instructions.
+      "{ .reg .b32 r<6>; mov.b64 {r0, r1}, %1; mov.b64 {r2, r3}, %2; sub.rp.f32 r4, r0, r2; "
       "sub.rp.f32 r5, r1, r3; mov.b64 %0, {r4, r5}; }"
+#endif
       : "=l"(out_) : "l"(a.bits), "l"(b.bits));
   return detail::give<operand::f32x2>(out_);
 #else
@@ -3226,15 +3192,15 @@ PTX_INTRINSICS_NODISCARD_FN As sub_rp_f32x2(operand::f32x2 a, operand::f32x2 b) 
 /// Computes a - b in each of two f32 lanes, rounding up, with subnormals flushed to zero.
 template <class As = uint64_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As sub_rp_ftz_f32x2(operand::f32x2 a, operand::f32x2 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint64_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM100_PTX86  // The native instruction.
-  uint64_t out_;
-  asm("sub.rp.ftz.f32x2 %0, %1, %2;"
-      : "=l"(out_) : "l"(a.bits), "l"(b.bits));
-  return detail::give<operand::f32x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback f32_lanes_sm75, 5 instructions.
-  uint64_t out_;
-  asm("{ .reg .b32 r<6>; mov.b64 {r0, r1}, %1; mov.b64 {r2, r3}, %2; sub.rp.ftz.f32 r4, r0, r2; "
+      "sub.rp.ftz.f32x2 %0, %1, %2;"
+#else  // Fallback f32_lanes_sm75, 5 instructions.
+      "{ .reg .b32 r<6>; mov.b64 {r0, r1}, %1; mov.b64 {r2, r3}, %2; sub.rp.ftz.f32 r4, r0, r2; "
       "sub.rp.ftz.f32 r5, r1, r3; mov.b64 %0, {r4, r5}; }"
+#endif
       : "=l"(out_) : "l"(a.bits), "l"(b.bits));
   return detail::give<operand::f32x2>(out_);
 #else
@@ -3245,15 +3211,15 @@ PTX_INTRINSICS_NODISCARD_FN As sub_rp_ftz_f32x2(operand::f32x2 a, operand::f32x2
 /// Computes a * b in each of two f32 lanes, rounding to nearest even.
 template <class As = uint64_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As mul_rn_f32x2(operand::f32x2 a, operand::f32x2 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint64_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM100_PTX86  // The native instruction.
-  uint64_t out_;
-  asm("mul.rn.f32x2 %0, %1, %2;"
-      : "=l"(out_) : "l"(a.bits), "l"(b.bits));
-  return detail::give<operand::f32x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback f32_lanes_sm75, 5 instructions.
-  uint64_t out_;
-  asm("{ .reg .b32 r<6>; mov.b64 {r0, r1}, %1; mov.b64 {r2, r3}, %2; mul.rn.f32 r4, r0, r2; "
+      "mul.rn.f32x2 %0, %1, %2;"
+#else  // Fallback f32_lanes_sm75, 5 instructions.
+      "{ .reg .b32 r<6>; mov.b64 {r0, r1}, %1; mov.b64 {r2, r3}, %2; mul.rn.f32 r4, r0, r2; "
       "mul.rn.f32 r5, r1, r3; mov.b64 %0, {r4, r5}; }"
+#endif
       : "=l"(out_) : "l"(a.bits), "l"(b.bits));
   return detail::give<operand::f32x2>(out_);
 #else
@@ -3265,15 +3231,15 @@ PTX_INTRINSICS_NODISCARD_FN As mul_rn_f32x2(operand::f32x2 a, operand::f32x2 b) 
 /// to zero.
 template <class As = uint64_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As mul_rn_ftz_f32x2(operand::f32x2 a, operand::f32x2 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint64_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM100_PTX86  // The native instruction.
-  uint64_t out_;
-  asm("mul.rn.ftz.f32x2 %0, %1, %2;"
-      : "=l"(out_) : "l"(a.bits), "l"(b.bits));
-  return detail::give<operand::f32x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback f32_lanes_sm75, 5 instructions.
-  uint64_t out_;
-  asm("{ .reg .b32 r<6>; mov.b64 {r0, r1}, %1; mov.b64 {r2, r3}, %2; mul.rn.ftz.f32 r4, r0, r2; "
+      "mul.rn.ftz.f32x2 %0, %1, %2;"
+#else  // Fallback f32_lanes_sm75, 5 instructions.
+      "{ .reg .b32 r<6>; mov.b64 {r0, r1}, %1; mov.b64 {r2, r3}, %2; mul.rn.ftz.f32 r4, r0, r2; "
       "mul.rn.ftz.f32 r5, r1, r3; mov.b64 %0, {r4, r5}; }"
+#endif
       : "=l"(out_) : "l"(a.bits), "l"(b.bits));
   return detail::give<operand::f32x2>(out_);
 #else
@@ -3284,15 +3250,15 @@ PTX_INTRINSICS_NODISCARD_FN As mul_rn_ftz_f32x2(operand::f32x2 a, operand::f32x2
 /// Computes a * b in each of two f32 lanes, rounding toward zero.
 template <class As = uint64_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As mul_rz_f32x2(operand::f32x2 a, operand::f32x2 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint64_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM100_PTX86  // The native instruction.
-  uint64_t out_;
-  asm("mul.rz.f32x2 %0, %1, %2;"
-      : "=l"(out_) : "l"(a.bits), "l"(b.bits));
-  return detail::give<operand::f32x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback f32_lanes_sm75, 5 instructions.
-  uint64_t out_;
-  asm("{ .reg .b32 r<6>; mov.b64 {r0, r1}, %1; mov.b64 {r2, r3}, %2; mul.rz.f32 r4, r0, r2; "
+      "mul.rz.f32x2 %0, %1, %2;"
+#else  // Fallback f32_lanes_sm75, 5 instructions.
+      "{ .reg .b32 r<6>; mov.b64 {r0, r1}, %1; mov.b64 {r2, r3}, %2; mul.rz.f32 r4, r0, r2; "
       "mul.rz.f32 r5, r1, r3; mov.b64 %0, {r4, r5}; }"
+#endif
       : "=l"(out_) : "l"(a.bits), "l"(b.bits));
   return detail::give<operand::f32x2>(out_);
 #else
@@ -3304,15 +3270,15 @@ PTX_INTRINSICS_NODISCARD_FN As mul_rz_f32x2(operand::f32x2 a, operand::f32x2 b) 
 /// zero.
 template <class As = uint64_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As mul_rz_ftz_f32x2(operand::f32x2 a, operand::f32x2 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint64_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM100_PTX86  // The native instruction.
-  uint64_t out_;
-  asm("mul.rz.ftz.f32x2 %0, %1, %2;"
-      : "=l"(out_) : "l"(a.bits), "l"(b.bits));
-  return detail::give<operand::f32x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback f32_lanes_sm75, 5 instructions.
-  uint64_t out_;
-  asm("{ .reg .b32 r<6>; mov.b64 {r0, r1}, %1; mov.b64 {r2, r3}, %2; mul.rz.ftz.f32 r4, r0, r2; "
+      "mul.rz.ftz.f32x2 %0, %1, %2;"
+#else  // Fallback f32_lanes_sm75, 5 instructions.
+      "{ .reg .b32 r<6>; mov.b64 {r0, r1}, %1; mov.b64 {r2, r3}, %2; mul.rz.ftz.f32 r4, r0, r2; "
       "mul.rz.ftz.f32 r5, r1, r3; mov.b64 %0, {r4, r5}; }"
+#endif
       : "=l"(out_) : "l"(a.bits), "l"(b.bits));
   return detail::give<operand::f32x2>(out_);
 #else
@@ -3323,15 +3289,15 @@ PTX_INTRINSICS_NODISCARD_FN As mul_rz_ftz_f32x2(operand::f32x2 a, operand::f32x2
 /// Computes a * b in each of two f32 lanes, rounding down.
 template <class As = uint64_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As mul_rm_f32x2(operand::f32x2 a, operand::f32x2 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint64_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM100_PTX86  // The native instruction.
-  uint64_t out_;
-  asm("mul.rm.f32x2 %0, %1, %2;"
-      : "=l"(out_) : "l"(a.bits), "l"(b.bits));
-  return detail::give<operand::f32x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback f32_lanes_sm75, 5 instructions.
-  uint64_t out_;
-  asm("{ .reg .b32 r<6>; mov.b64 {r0, r1}, %1; mov.b64 {r2, r3}, %2; mul.rm.f32 r4, r0, r2; "
+      "mul.rm.f32x2 %0, %1, %2;"
+#else  // Fallback f32_lanes_sm75, 5 instructions.
+      "{ .reg .b32 r<6>; mov.b64 {r0, r1}, %1; mov.b64 {r2, r3}, %2; mul.rm.f32 r4, r0, r2; "
       "mul.rm.f32 r5, r1, r3; mov.b64 %0, {r4, r5}; }"
+#endif
       : "=l"(out_) : "l"(a.bits), "l"(b.bits));
   return detail::give<operand::f32x2>(out_);
 #else
@@ -3342,15 +3308,15 @@ PTX_INTRINSICS_NODISCARD_FN As mul_rm_f32x2(operand::f32x2 a, operand::f32x2 b) 
 /// Computes a * b in each of two f32 lanes, rounding down, with subnormals flushed to zero.
 template <class As = uint64_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As mul_rm_ftz_f32x2(operand::f32x2 a, operand::f32x2 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint64_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM100_PTX86  // The native instruction.
-  uint64_t out_;
-  asm("mul.rm.ftz.f32x2 %0, %1, %2;"
-      : "=l"(out_) : "l"(a.bits), "l"(b.bits));
-  return detail::give<operand::f32x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback f32_lanes_sm75, 5 instructions.
-  uint64_t out_;
-  asm("{ .reg .b32 r<6>; mov.b64 {r0, r1}, %1; mov.b64 {r2, r3}, %2; mul.rm.ftz.f32 r4, r0, r2; "
+      "mul.rm.ftz.f32x2 %0, %1, %2;"
+#else  // Fallback f32_lanes_sm75, 5 instructions.
+      "{ .reg .b32 r<6>; mov.b64 {r0, r1}, %1; mov.b64 {r2, r3}, %2; mul.rm.ftz.f32 r4, r0, r2; "
       "mul.rm.ftz.f32 r5, r1, r3; mov.b64 %0, {r4, r5}; }"
+#endif
       : "=l"(out_) : "l"(a.bits), "l"(b.bits));
   return detail::give<operand::f32x2>(out_);
 #else
@@ -3361,15 +3327,15 @@ PTX_INTRINSICS_NODISCARD_FN As mul_rm_ftz_f32x2(operand::f32x2 a, operand::f32x2
 /// Computes a * b in each of two f32 lanes, rounding up.
 template <class As = uint64_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As mul_rp_f32x2(operand::f32x2 a, operand::f32x2 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint64_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM100_PTX86  // The native instruction.
-  uint64_t out_;
-  asm("mul.rp.f32x2 %0, %1, %2;"
-      : "=l"(out_) : "l"(a.bits), "l"(b.bits));
-  return detail::give<operand::f32x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback f32_lanes_sm75, 5 instructions.
-  uint64_t out_;
-  asm("{ .reg .b32 r<6>; mov.b64 {r0, r1}, %1; mov.b64 {r2, r3}, %2; mul.rp.f32 r4, r0, r2; "
+      "mul.rp.f32x2 %0, %1, %2;"
+#else  // Fallback f32_lanes_sm75, 5 instructions.
+      "{ .reg .b32 r<6>; mov.b64 {r0, r1}, %1; mov.b64 {r2, r3}, %2; mul.rp.f32 r4, r0, r2; "
       "mul.rp.f32 r5, r1, r3; mov.b64 %0, {r4, r5}; }"
+#endif
       : "=l"(out_) : "l"(a.bits), "l"(b.bits));
   return detail::give<operand::f32x2>(out_);
 #else
@@ -3380,15 +3346,15 @@ PTX_INTRINSICS_NODISCARD_FN As mul_rp_f32x2(operand::f32x2 a, operand::f32x2 b) 
 /// Computes a * b in each of two f32 lanes, rounding up, with subnormals flushed to zero.
 template <class As = uint64_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As mul_rp_ftz_f32x2(operand::f32x2 a, operand::f32x2 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint64_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM100_PTX86  // The native instruction.
-  uint64_t out_;
-  asm("mul.rp.ftz.f32x2 %0, %1, %2;"
-      : "=l"(out_) : "l"(a.bits), "l"(b.bits));
-  return detail::give<operand::f32x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback f32_lanes_sm75, 5 instructions.
-  uint64_t out_;
-  asm("{ .reg .b32 r<6>; mov.b64 {r0, r1}, %1; mov.b64 {r2, r3}, %2; mul.rp.ftz.f32 r4, r0, r2; "
+      "mul.rp.ftz.f32x2 %0, %1, %2;"
+#else  // Fallback f32_lanes_sm75, 5 instructions.
+      "{ .reg .b32 r<6>; mov.b64 {r0, r1}, %1; mov.b64 {r2, r3}, %2; mul.rp.ftz.f32 r4, r0, r2; "
       "mul.rp.ftz.f32 r5, r1, r3; mov.b64 %0, {r4, r5}; }"
+#endif
       : "=l"(out_) : "l"(a.bits), "l"(b.bits));
   return detail::give<operand::f32x2>(out_);
 #else
@@ -3399,15 +3365,15 @@ PTX_INTRINSICS_NODISCARD_FN As mul_rp_ftz_f32x2(operand::f32x2 a, operand::f32x2
 /// Computes a * b + c in each of two f32 lanes, rounding once, to nearest even.
 template <class As = uint64_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As fma_rn_f32x2(operand::f32x2 a, operand::f32x2 b, operand::f32x2 c) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint64_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM100_PTX86  // The native instruction.
-  uint64_t out_;
-  asm("fma.rn.f32x2 %0, %1, %2, %3;"
-      : "=l"(out_) : "l"(a.bits), "l"(b.bits), "l"(c.bits));
-  return detail::give<operand::f32x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback f32_fma_sm75, 6 instructions.
-  uint64_t out_;
-  asm("{ .reg .b32 r<8>; mov.b64 {r0, r1}, %1; mov.b64 {r2, r3}, %2; mov.b64 {r4, r5}, %3; "
+      "fma.rn.f32x2 %0, %1, %2, %3;"
+#else  // Fallback f32_fma_sm75, 6 instructions.
+      "{ .reg .b32 r<8>; mov.b64 {r0, r1}, %1; mov.b64 {r2, r3}, %2; mov.b64 {r4, r5}, %3; "
       "fma.rn.f32 r6, r0, r2, r4; fma.rn.f32 r7, r1, r3, r5; mov.b64 %0, {r6, r7}; }"
+#endif
       : "=l"(out_) : "l"(a.bits), "l"(b.bits), "l"(c.bits));
   return detail::give<operand::f32x2>(out_);
 #else
@@ -3419,15 +3385,15 @@ PTX_INTRINSICS_NODISCARD_FN As fma_rn_f32x2(operand::f32x2 a, operand::f32x2 b, 
 /// flushed to zero.
 template <class As = uint64_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As fma_rn_ftz_f32x2(operand::f32x2 a, operand::f32x2 b, operand::f32x2 c) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint64_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM100_PTX86  // The native instruction.
-  uint64_t out_;
-  asm("fma.rn.ftz.f32x2 %0, %1, %2, %3;"
-      : "=l"(out_) : "l"(a.bits), "l"(b.bits), "l"(c.bits));
-  return detail::give<operand::f32x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback f32_fma_sm75, 6 instructions.
-  uint64_t out_;
-  asm("{ .reg .b32 r<8>; mov.b64 {r0, r1}, %1; mov.b64 {r2, r3}, %2; mov.b64 {r4, r5}, %3; "
+      "fma.rn.ftz.f32x2 %0, %1, %2, %3;"
+#else  // Fallback f32_fma_sm75, 6 instructions.
+      "{ .reg .b32 r<8>; mov.b64 {r0, r1}, %1; mov.b64 {r2, r3}, %2; mov.b64 {r4, r5}, %3; "
       "fma.rn.ftz.f32 r6, r0, r2, r4; fma.rn.ftz.f32 r7, r1, r3, r5; mov.b64 %0, {r6, r7}; }"
+#endif
       : "=l"(out_) : "l"(a.bits), "l"(b.bits), "l"(c.bits));
   return detail::give<operand::f32x2>(out_);
 #else
@@ -3438,15 +3404,15 @@ PTX_INTRINSICS_NODISCARD_FN As fma_rn_ftz_f32x2(operand::f32x2 a, operand::f32x2
 /// Computes a * b + c in each of two f32 lanes, rounding once, toward zero.
 template <class As = uint64_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As fma_rz_f32x2(operand::f32x2 a, operand::f32x2 b, operand::f32x2 c) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint64_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM100_PTX86  // The native instruction.
-  uint64_t out_;
-  asm("fma.rz.f32x2 %0, %1, %2, %3;"
-      : "=l"(out_) : "l"(a.bits), "l"(b.bits), "l"(c.bits));
-  return detail::give<operand::f32x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback f32_fma_sm75, 6 instructions.
-  uint64_t out_;
-  asm("{ .reg .b32 r<8>; mov.b64 {r0, r1}, %1; mov.b64 {r2, r3}, %2; mov.b64 {r4, r5}, %3; "
+      "fma.rz.f32x2 %0, %1, %2, %3;"
+#else  // Fallback f32_fma_sm75, 6 instructions.
+      "{ .reg .b32 r<8>; mov.b64 {r0, r1}, %1; mov.b64 {r2, r3}, %2; mov.b64 {r4, r5}, %3; "
       "fma.rz.f32 r6, r0, r2, r4; fma.rz.f32 r7, r1, r3, r5; mov.b64 %0, {r6, r7}; }"
+#endif
       : "=l"(out_) : "l"(a.bits), "l"(b.bits), "l"(c.bits));
   return detail::give<operand::f32x2>(out_);
 #else
@@ -3458,15 +3424,15 @@ PTX_INTRINSICS_NODISCARD_FN As fma_rz_f32x2(operand::f32x2 a, operand::f32x2 b, 
 /// flushed to zero.
 template <class As = uint64_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As fma_rz_ftz_f32x2(operand::f32x2 a, operand::f32x2 b, operand::f32x2 c) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint64_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM100_PTX86  // The native instruction.
-  uint64_t out_;
-  asm("fma.rz.ftz.f32x2 %0, %1, %2, %3;"
-      : "=l"(out_) : "l"(a.bits), "l"(b.bits), "l"(c.bits));
-  return detail::give<operand::f32x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback f32_fma_sm75, 6 instructions.
-  uint64_t out_;
-  asm("{ .reg .b32 r<8>; mov.b64 {r0, r1}, %1; mov.b64 {r2, r3}, %2; mov.b64 {r4, r5}, %3; "
+      "fma.rz.ftz.f32x2 %0, %1, %2, %3;"
+#else  // Fallback f32_fma_sm75, 6 instructions.
+      "{ .reg .b32 r<8>; mov.b64 {r0, r1}, %1; mov.b64 {r2, r3}, %2; mov.b64 {r4, r5}, %3; "
       "fma.rz.ftz.f32 r6, r0, r2, r4; fma.rz.ftz.f32 r7, r1, r3, r5; mov.b64 %0, {r6, r7}; }"
+#endif
       : "=l"(out_) : "l"(a.bits), "l"(b.bits), "l"(c.bits));
   return detail::give<operand::f32x2>(out_);
 #else
@@ -3477,15 +3443,15 @@ PTX_INTRINSICS_NODISCARD_FN As fma_rz_ftz_f32x2(operand::f32x2 a, operand::f32x2
 /// Computes a * b + c in each of two f32 lanes, rounding once, down.
 template <class As = uint64_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As fma_rm_f32x2(operand::f32x2 a, operand::f32x2 b, operand::f32x2 c) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint64_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM100_PTX86  // The native instruction.
-  uint64_t out_;
-  asm("fma.rm.f32x2 %0, %1, %2, %3;"
-      : "=l"(out_) : "l"(a.bits), "l"(b.bits), "l"(c.bits));
-  return detail::give<operand::f32x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback f32_fma_sm75, 6 instructions.
-  uint64_t out_;
-  asm("{ .reg .b32 r<8>; mov.b64 {r0, r1}, %1; mov.b64 {r2, r3}, %2; mov.b64 {r4, r5}, %3; "
+      "fma.rm.f32x2 %0, %1, %2, %3;"
+#else  // Fallback f32_fma_sm75, 6 instructions.
+      "{ .reg .b32 r<8>; mov.b64 {r0, r1}, %1; mov.b64 {r2, r3}, %2; mov.b64 {r4, r5}, %3; "
       "fma.rm.f32 r6, r0, r2, r4; fma.rm.f32 r7, r1, r3, r5; mov.b64 %0, {r6, r7}; }"
+#endif
       : "=l"(out_) : "l"(a.bits), "l"(b.bits), "l"(c.bits));
   return detail::give<operand::f32x2>(out_);
 #else
@@ -3497,15 +3463,15 @@ PTX_INTRINSICS_NODISCARD_FN As fma_rm_f32x2(operand::f32x2 a, operand::f32x2 b, 
 /// zero.
 template <class As = uint64_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As fma_rm_ftz_f32x2(operand::f32x2 a, operand::f32x2 b, operand::f32x2 c) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint64_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM100_PTX86  // The native instruction.
-  uint64_t out_;
-  asm("fma.rm.ftz.f32x2 %0, %1, %2, %3;"
-      : "=l"(out_) : "l"(a.bits), "l"(b.bits), "l"(c.bits));
-  return detail::give<operand::f32x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback f32_fma_sm75, 6 instructions.
-  uint64_t out_;
-  asm("{ .reg .b32 r<8>; mov.b64 {r0, r1}, %1; mov.b64 {r2, r3}, %2; mov.b64 {r4, r5}, %3; "
+      "fma.rm.ftz.f32x2 %0, %1, %2, %3;"
+#else  // Fallback f32_fma_sm75, 6 instructions.
+      "{ .reg .b32 r<8>; mov.b64 {r0, r1}, %1; mov.b64 {r2, r3}, %2; mov.b64 {r4, r5}, %3; "
       "fma.rm.ftz.f32 r6, r0, r2, r4; fma.rm.ftz.f32 r7, r1, r3, r5; mov.b64 %0, {r6, r7}; }"
+#endif
       : "=l"(out_) : "l"(a.bits), "l"(b.bits), "l"(c.bits));
   return detail::give<operand::f32x2>(out_);
 #else
@@ -3516,15 +3482,15 @@ PTX_INTRINSICS_NODISCARD_FN As fma_rm_ftz_f32x2(operand::f32x2 a, operand::f32x2
 /// Computes a * b + c in each of two f32 lanes, rounding once, up.
 template <class As = uint64_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As fma_rp_f32x2(operand::f32x2 a, operand::f32x2 b, operand::f32x2 c) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint64_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM100_PTX86  // The native instruction.
-  uint64_t out_;
-  asm("fma.rp.f32x2 %0, %1, %2, %3;"
-      : "=l"(out_) : "l"(a.bits), "l"(b.bits), "l"(c.bits));
-  return detail::give<operand::f32x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback f32_fma_sm75, 6 instructions.
-  uint64_t out_;
-  asm("{ .reg .b32 r<8>; mov.b64 {r0, r1}, %1; mov.b64 {r2, r3}, %2; mov.b64 {r4, r5}, %3; "
+      "fma.rp.f32x2 %0, %1, %2, %3;"
+#else  // Fallback f32_fma_sm75, 6 instructions.
+      "{ .reg .b32 r<8>; mov.b64 {r0, r1}, %1; mov.b64 {r2, r3}, %2; mov.b64 {r4, r5}, %3; "
       "fma.rp.f32 r6, r0, r2, r4; fma.rp.f32 r7, r1, r3, r5; mov.b64 %0, {r6, r7}; }"
+#endif
       : "=l"(out_) : "l"(a.bits), "l"(b.bits), "l"(c.bits));
   return detail::give<operand::f32x2>(out_);
 #else
@@ -3536,15 +3502,15 @@ PTX_INTRINSICS_NODISCARD_FN As fma_rp_f32x2(operand::f32x2 a, operand::f32x2 b, 
 /// zero.
 template <class As = uint64_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As fma_rp_ftz_f32x2(operand::f32x2 a, operand::f32x2 b, operand::f32x2 c) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint64_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM100_PTX86  // The native instruction.
-  uint64_t out_;
-  asm("fma.rp.ftz.f32x2 %0, %1, %2, %3;"
-      : "=l"(out_) : "l"(a.bits), "l"(b.bits), "l"(c.bits));
-  return detail::give<operand::f32x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback f32_fma_sm75, 6 instructions.
-  uint64_t out_;
-  asm("{ .reg .b32 r<8>; mov.b64 {r0, r1}, %1; mov.b64 {r2, r3}, %2; mov.b64 {r4, r5}, %3; "
+      "fma.rp.ftz.f32x2 %0, %1, %2, %3;"
+#else  // Fallback f32_fma_sm75, 6 instructions.
+      "{ .reg .b32 r<8>; mov.b64 {r0, r1}, %1; mov.b64 {r2, r3}, %2; mov.b64 {r4, r5}, %3; "
       "fma.rp.ftz.f32 r6, r0, r2, r4; fma.rp.ftz.f32 r7, r1, r3, r5; mov.b64 %0, {r6, r7}; }"
+#endif
       : "=l"(out_) : "l"(a.bits), "l"(b.bits), "l"(c.bits));
   return detail::give<operand::f32x2>(out_);
 #else
@@ -3556,15 +3522,15 @@ PTX_INTRINSICS_NODISCARD_FN As fma_rp_ftz_f32x2(operand::f32x2 a, operand::f32x2
 /// and a sum, which then round only once.
 template <class As = uint64_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As add_f32x2(operand::f32x2 a, operand::f32x2 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint64_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM100_PTX86  // The native instruction.
-  uint64_t out_;
-  asm("add.f32x2 %0, %1, %2;"
-      : "=l"(out_) : "l"(a.bits), "l"(b.bits));
-  return detail::give<operand::f32x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback f32_lanes_sm75, 5 instructions.
-  uint64_t out_;
-  asm("{ .reg .b32 r<6>; mov.b64 {r0, r1}, %1; mov.b64 {r2, r3}, %2; add.rn.f32 r4, r0, r2; "
+      "add.f32x2 %0, %1, %2;"
+#else  // Fallback f32_lanes_sm75, 5 instructions.
+      "{ .reg .b32 r<6>; mov.b64 {r0, r1}, %1; mov.b64 {r2, r3}, %2; add.rn.f32 r4, r0, r2; "
       "add.rn.f32 r5, r1, r3; mov.b64 %0, {r4, r5}; }"
+#endif
       : "=l"(out_) : "l"(a.bits), "l"(b.bits));
   return detail::give<operand::f32x2>(out_);
 #else
@@ -3576,15 +3542,15 @@ PTX_INTRINSICS_NODISCARD_FN As add_f32x2(operand::f32x2 a, operand::f32x2 b) {
 /// and a sum, which then round only once.
 template <class As = uint64_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As sub_f32x2(operand::f32x2 a, operand::f32x2 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint64_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM100_PTX86  // The native instruction.
-  uint64_t out_;
-  asm("sub.f32x2 %0, %1, %2;"
-      : "=l"(out_) : "l"(a.bits), "l"(b.bits));
-  return detail::give<operand::f32x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback f32_lanes_sm75, 5 instructions.
-  uint64_t out_;
-  asm("{ .reg .b32 r<6>; mov.b64 {r0, r1}, %1; mov.b64 {r2, r3}, %2; sub.rn.f32 r4, r0, r2; "
+      "sub.f32x2 %0, %1, %2;"
+#else  // Fallback f32_lanes_sm75, 5 instructions.
+      "{ .reg .b32 r<6>; mov.b64 {r0, r1}, %1; mov.b64 {r2, r3}, %2; sub.rn.f32 r4, r0, r2; "
       "sub.rn.f32 r5, r1, r3; mov.b64 %0, {r4, r5}; }"
+#endif
       : "=l"(out_) : "l"(a.bits), "l"(b.bits));
   return detail::give<operand::f32x2>(out_);
 #else
@@ -3596,15 +3562,15 @@ PTX_INTRINSICS_NODISCARD_FN As sub_f32x2(operand::f32x2 a, operand::f32x2 b) {
 /// and a sum, which then round only once.
 template <class As = uint64_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As mul_f32x2(operand::f32x2 a, operand::f32x2 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint64_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM100_PTX86  // The native instruction.
-  uint64_t out_;
-  asm("mul.f32x2 %0, %1, %2;"
-      : "=l"(out_) : "l"(a.bits), "l"(b.bits));
-  return detail::give<operand::f32x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback f32_lanes_sm75, 5 instructions.
-  uint64_t out_;
-  asm("{ .reg .b32 r<6>; mov.b64 {r0, r1}, %1; mov.b64 {r2, r3}, %2; mul.rn.f32 r4, r0, r2; "
+      "mul.f32x2 %0, %1, %2;"
+#else  // Fallback f32_lanes_sm75, 5 instructions.
+      "{ .reg .b32 r<6>; mov.b64 {r0, r1}, %1; mov.b64 {r2, r3}, %2; mul.rn.f32 r4, r0, r2; "
       "mul.rn.f32 r5, r1, r3; mov.b64 %0, {r4, r5}; }"
+#endif
       : "=l"(out_) : "l"(a.bits), "l"(b.bits));
   return detail::give<operand::f32x2>(out_);
 #else

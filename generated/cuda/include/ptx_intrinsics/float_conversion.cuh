@@ -2226,9 +2226,9 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t cvt_rz_satfinite_relu_pzo_tf32_f32(float va
 }
 
 /// Converts two f32 values to f16x2, rounding to nearest even.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rn.f16x2.f32`, PTX ISA 9.7.10.24, ABI id i1584.
 /// Needs PTX 7.0 on sm_80 or newer.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_f16x2_f32(float lo, float hi) {
 #if PTX_INTRINSICS_GATE_SM80_PTX70
@@ -2241,9 +2241,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_f16x2_f32(float lo, float hi) {
 }
 
 /// Converts two f32 values to bf16x2, rounding to nearest even.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rn.bf16x2.f32`, PTX ISA 9.7.10.24, ABI id i1585.
 /// Needs PTX 7.0 on sm_80 or newer.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_bf16x2_f32(float lo, float hi) {
 #if PTX_INTRINSICS_GATE_SM80_PTX70
@@ -2256,9 +2256,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_bf16x2_f32(float lo, float hi) {
 }
 
 /// Converts two f32 values to f16x2, rounding to nearest even; -0 becomes +0.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rn.pzo.f16x2.f32`, PTX ISA 9.7.10.24, ABI id i1586.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_pzo_f16x2_f32(float lo, float hi) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -2271,9 +2271,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_pzo_f16x2_f32(float lo, float hi) {
 }
 
 /// Converts two f32 values to bf16x2, rounding to nearest even; -0 becomes +0.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rn.pzo.bf16x2.f32`, PTX ISA 9.7.10.24, ABI id i1587.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_pzo_bf16x2_f32(float lo, float hi) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -2287,9 +2287,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_pzo_bf16x2_f32(float lo, float hi) {
 
 /// Converts two f32 values to f16x2, rounding to nearest even and saturating to the largest
 /// finite value.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rn.satfinite.f16x2.f32`, PTX ISA 9.7.10.24, ABI id i1588.
 /// Needs PTX 8.1 on sm_80 or newer.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_f16x2_f32(float lo, float hi) {
 #if PTX_INTRINSICS_GATE_SM80_PTX81
@@ -2303,9 +2303,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_f16x2_f32(float lo, float hi) {
 
 /// Converts two f32 values to bf16x2, rounding to nearest even and saturating to the largest
 /// finite value.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rn.satfinite.bf16x2.f32`, PTX ISA 9.7.10.24, ABI id i1589.
 /// Needs PTX 8.1 on sm_80 or newer.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_bf16x2_f32(float lo, float hi) {
 #if PTX_INTRINSICS_GATE_SM80_PTX81
@@ -2319,9 +2319,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_bf16x2_f32(float lo, float hi) {
 
 /// Converts two f32 values to f16x2, rounding to nearest even and saturating to the largest
 /// finite value; -0 becomes +0.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rn.satfinite.pzo.f16x2.f32`, PTX ISA 9.7.10.24, ABI id i1590.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_f16x2_f32(float lo, float hi) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -2335,9 +2335,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_f16x2_f32(float lo, float hi
 
 /// Converts two f32 values to bf16x2, rounding to nearest even and saturating to the largest
 /// finite value; -0 becomes +0.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rn.satfinite.pzo.bf16x2.f32`, PTX ISA 9.7.10.24, ABI id i1591.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_bf16x2_f32(float lo, float hi) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -2350,9 +2350,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_bf16x2_f32(float lo, float h
 }
 
 /// Converts two f32 values to f16x2, rounding to nearest even; negative results become zero.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rn.relu.f16x2.f32`, PTX ISA 9.7.10.24, ABI id i1592.
 /// Needs PTX 7.0 on sm_80 or newer.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_f16x2_f32(float lo, float hi) {
 #if PTX_INTRINSICS_GATE_SM80_PTX70
@@ -2365,9 +2365,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_f16x2_f32(float lo, float hi) {
 }
 
 /// Converts two f32 values to bf16x2, rounding to nearest even; negative results become zero.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rn.relu.bf16x2.f32`, PTX ISA 9.7.10.24, ABI id i1593.
 /// Needs PTX 7.0 on sm_80 or newer.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_bf16x2_f32(float lo, float hi) {
 #if PTX_INTRINSICS_GATE_SM80_PTX70
@@ -2381,9 +2381,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_bf16x2_f32(float lo, float hi) {
 
 /// Converts two f32 values to f16x2, rounding to nearest even; negative results become zero; -0
 /// becomes +0.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rn.relu.pzo.f16x2.f32`, PTX ISA 9.7.10.24, ABI id i1594.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_pzo_f16x2_f32(float lo, float hi) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -2397,9 +2397,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_pzo_f16x2_f32(float lo, float hi) {
 
 /// Converts two f32 values to bf16x2, rounding to nearest even; negative results become
 /// zero; -0 becomes +0.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rn.relu.pzo.bf16x2.f32`, PTX ISA 9.7.10.24, ABI id i1595.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_pzo_bf16x2_f32(float lo, float hi) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -2413,9 +2413,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_pzo_bf16x2_f32(float lo, float hi) {
 
 /// Converts two f32 values to f16x2, rounding to nearest even and saturating to the largest
 /// finite value; negative results become zero.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rn.relu.satfinite.f16x2.f32`, PTX ISA 9.7.10.24, ABI id i1596.
 /// Needs PTX 8.1 on sm_80 or newer.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_satfinite_f16x2_f32(float lo, float hi) {
 #if PTX_INTRINSICS_GATE_SM80_PTX81
@@ -2429,9 +2429,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_satfinite_f16x2_f32(float lo, float h
 
 /// Converts two f32 values to bf16x2, rounding to nearest even and saturating to the largest
 /// finite value; negative results become zero.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rn.relu.satfinite.bf16x2.f32`, PTX ISA 9.7.10.24, ABI id i1597.
 /// Needs PTX 8.1 on sm_80 or newer.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_satfinite_bf16x2_f32(float lo, float hi) {
 #if PTX_INTRINSICS_GATE_SM80_PTX81
@@ -2445,9 +2445,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_satfinite_bf16x2_f32(float lo, float 
 
 /// Converts two f32 values to f16x2, rounding to nearest even and saturating to the largest
 /// finite value; negative results become zero; -0 becomes +0.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rn.relu.satfinite.pzo.f16x2.f32`, PTX ISA 9.7.10.24, ABI id i1598.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_satfinite_pzo_f16x2_f32(float lo, float hi) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -2461,9 +2461,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_satfinite_pzo_f16x2_f32(float lo, flo
 
 /// Converts two f32 values to bf16x2, rounding to nearest even and saturating to the largest
 /// finite value; negative results become zero; -0 becomes +0.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rn.relu.satfinite.pzo.bf16x2.f32`, PTX ISA 9.7.10.24, ABI id i1599.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_satfinite_pzo_bf16x2_f32(float lo, float hi) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -2476,9 +2476,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_satfinite_pzo_bf16x2_f32(float lo, fl
 }
 
 /// Converts two f32 values to f16x2, rounding toward zero.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rz.f16x2.f32`, PTX ISA 9.7.10.24, ABI id i1600.
 /// Needs PTX 7.0 on sm_80 or newer.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_f16x2_f32(float lo, float hi) {
 #if PTX_INTRINSICS_GATE_SM80_PTX70
@@ -2491,9 +2491,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_f16x2_f32(float lo, float hi) {
 }
 
 /// Converts two f32 values to bf16x2, rounding toward zero.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rz.bf16x2.f32`, PTX ISA 9.7.10.24, ABI id i1601.
 /// Needs PTX 7.0 on sm_80 or newer.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_bf16x2_f32(float lo, float hi) {
 #if PTX_INTRINSICS_GATE_SM80_PTX70
@@ -2506,9 +2506,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_bf16x2_f32(float lo, float hi) {
 }
 
 /// Converts two f32 values to f16x2, rounding toward zero; -0 becomes +0.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rz.pzo.f16x2.f32`, PTX ISA 9.7.10.24, ABI id i1602.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_pzo_f16x2_f32(float lo, float hi) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -2521,9 +2521,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_pzo_f16x2_f32(float lo, float hi) {
 }
 
 /// Converts two f32 values to bf16x2, rounding toward zero; -0 becomes +0.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rz.pzo.bf16x2.f32`, PTX ISA 9.7.10.24, ABI id i1603.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_pzo_bf16x2_f32(float lo, float hi) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -2537,9 +2537,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_pzo_bf16x2_f32(float lo, float hi) {
 
 /// Converts two f32 values to f16x2, rounding toward zero and saturating to the largest finite
 /// value.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rz.satfinite.f16x2.f32`, PTX ISA 9.7.10.24, ABI id i1604.
 /// Needs PTX 8.1 on sm_80 or newer.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_f16x2_f32(float lo, float hi) {
 #if PTX_INTRINSICS_GATE_SM80_PTX81
@@ -2553,9 +2553,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_f16x2_f32(float lo, float hi) {
 
 /// Converts two f32 values to bf16x2, rounding toward zero and saturating to the largest finite
 /// value.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rz.satfinite.bf16x2.f32`, PTX ISA 9.7.10.24, ABI id i1605.
 /// Needs PTX 8.1 on sm_80 or newer.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_bf16x2_f32(float lo, float hi) {
 #if PTX_INTRINSICS_GATE_SM80_PTX81
@@ -2569,9 +2569,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_bf16x2_f32(float lo, float hi) {
 
 /// Converts two f32 values to f16x2, rounding toward zero and saturating to the largest finite
 /// value; -0 becomes +0.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rz.satfinite.pzo.f16x2.f32`, PTX ISA 9.7.10.24, ABI id i1606.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_f16x2_f32(float lo, float hi) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -2585,9 +2585,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_f16x2_f32(float lo, float hi
 
 /// Converts two f32 values to bf16x2, rounding toward zero and saturating to the largest finite
 /// value; -0 becomes +0.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rz.satfinite.pzo.bf16x2.f32`, PTX ISA 9.7.10.24, ABI id i1607.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_bf16x2_f32(float lo, float hi) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -2600,9 +2600,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_bf16x2_f32(float lo, float h
 }
 
 /// Converts two f32 values to f16x2, rounding toward zero; negative results become zero.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rz.relu.f16x2.f32`, PTX ISA 9.7.10.24, ABI id i1608.
 /// Needs PTX 7.0 on sm_80 or newer.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_relu_f16x2_f32(float lo, float hi) {
 #if PTX_INTRINSICS_GATE_SM80_PTX70
@@ -2615,9 +2615,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_relu_f16x2_f32(float lo, float hi) {
 }
 
 /// Converts two f32 values to bf16x2, rounding toward zero; negative results become zero.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rz.relu.bf16x2.f32`, PTX ISA 9.7.10.24, ABI id i1609.
 /// Needs PTX 7.0 on sm_80 or newer.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_relu_bf16x2_f32(float lo, float hi) {
 #if PTX_INTRINSICS_GATE_SM80_PTX70
@@ -2631,9 +2631,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_relu_bf16x2_f32(float lo, float hi) {
 
 /// Converts two f32 values to f16x2, rounding toward zero; negative results become zero; -0
 /// becomes +0.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rz.relu.pzo.f16x2.f32`, PTX ISA 9.7.10.24, ABI id i1610.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_relu_pzo_f16x2_f32(float lo, float hi) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -2647,9 +2647,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_relu_pzo_f16x2_f32(float lo, float hi) {
 
 /// Converts two f32 values to bf16x2, rounding toward zero; negative results become zero; -0
 /// becomes +0.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rz.relu.pzo.bf16x2.f32`, PTX ISA 9.7.10.24, ABI id i1611.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_relu_pzo_bf16x2_f32(float lo, float hi) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -2663,9 +2663,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_relu_pzo_bf16x2_f32(float lo, float hi) {
 
 /// Converts two f32 values to f16x2, rounding toward zero and saturating to the largest finite
 /// value; negative results become zero.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rz.relu.satfinite.f16x2.f32`, PTX ISA 9.7.10.24, ABI id i1612.
 /// Needs PTX 8.1 on sm_80 or newer.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_relu_satfinite_f16x2_f32(float lo, float hi) {
 #if PTX_INTRINSICS_GATE_SM80_PTX81
@@ -2679,9 +2679,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_relu_satfinite_f16x2_f32(float lo, float h
 
 /// Converts two f32 values to bf16x2, rounding toward zero and saturating to the largest finite
 /// value; negative results become zero.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rz.relu.satfinite.bf16x2.f32`, PTX ISA 9.7.10.24, ABI id i1613.
 /// Needs PTX 8.1 on sm_80 or newer.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_relu_satfinite_bf16x2_f32(float lo, float hi) {
 #if PTX_INTRINSICS_GATE_SM80_PTX81
@@ -2695,9 +2695,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_relu_satfinite_bf16x2_f32(float lo, float 
 
 /// Converts two f32 values to f16x2, rounding toward zero and saturating to the largest finite
 /// value; negative results become zero; -0 becomes +0.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rz.relu.satfinite.pzo.f16x2.f32`, PTX ISA 9.7.10.24, ABI id i1614.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_relu_satfinite_pzo_f16x2_f32(float lo, float hi) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -2711,9 +2711,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_relu_satfinite_pzo_f16x2_f32(float lo, flo
 
 /// Converts two f32 values to bf16x2, rounding toward zero and saturating to the largest finite
 /// value; negative results become zero; -0 becomes +0.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rz.relu.satfinite.pzo.bf16x2.f32`, PTX ISA 9.7.10.24, ABI id i1615.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_relu_satfinite_pzo_bf16x2_f32(float lo, float hi) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -2727,9 +2727,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_relu_satfinite_pzo_bf16x2_f32(float lo, fl
 
 /// Converts two f32 values to f16x2, rounding each stochastically by the low 13 bits of its
 /// half of rbits, whose other 3 bits must be zero.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rs.f16x2.f32`, PTX ISA 9.7.10.24, ABI id i1616.
 /// Needs PTX 8.7 on sm_100a, or PTX 8.8 on sm_103a, or PTX 9.4 on sm_107a.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rs_f16x2_f32(float lo, float hi, operand::b32 rbits) {
 #if PTX_INTRINSICS_GATE_STOCHASTIC_ROUNDING
@@ -2743,9 +2743,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rs_f16x2_f32(float lo, float hi, operand::b32
 }
 
 /// Converts two f32 values to bf16x2, rounding each stochastically by its half of rbits.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rs.bf16x2.f32`, PTX ISA 9.7.10.24, ABI id i1617.
 /// Needs PTX 8.7 on sm_100a, or PTX 8.8 on sm_103a, or PTX 9.4 on sm_107a.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rs_bf16x2_f32(float lo, float hi, operand::b32 rbits) {
 #if PTX_INTRINSICS_GATE_STOCHASTIC_ROUNDING
@@ -2760,9 +2760,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rs_bf16x2_f32(float lo, float hi, operand::b3
 
 /// Converts two f32 values to f16x2, rounding each stochastically by the low 13 bits of its
 /// half of rbits, whose other 3 bits must be zero, and saturating to the largest finite value.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rs.satfinite.f16x2.f32`, PTX ISA 9.7.10.24, ABI id i1618.
 /// Needs PTX 8.7 on sm_100a, or PTX 8.8 on sm_103a, or PTX 9.4 on sm_107a.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rs_satfinite_f16x2_f32(float lo, float hi, operand::b32 rbits) {
 #if PTX_INTRINSICS_GATE_STOCHASTIC_ROUNDING
@@ -2777,9 +2777,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rs_satfinite_f16x2_f32(float lo, float hi, op
 
 /// Converts two f32 values to bf16x2, rounding each stochastically by its half of rbits and
 /// saturating to the largest finite value.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rs.satfinite.bf16x2.f32`, PTX ISA 9.7.10.24, ABI id i1619.
 /// Needs PTX 8.7 on sm_100a, or PTX 8.8 on sm_103a, or PTX 9.4 on sm_107a.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rs_satfinite_bf16x2_f32(float lo, float hi, operand::b32 rbits) {
 #if PTX_INTRINSICS_GATE_STOCHASTIC_ROUNDING
@@ -2794,9 +2794,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rs_satfinite_bf16x2_f32(float lo, float hi, o
 
 /// Converts two f32 values to f16x2, rounding each stochastically by the low 13 bits of its
 /// half of rbits, whose other 3 bits must be zero; negative results become zero.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rs.relu.f16x2.f32`, PTX ISA 9.7.10.24, ABI id i1620.
 /// Needs PTX 8.7 on sm_100a, or PTX 8.8 on sm_103a, or PTX 9.4 on sm_107a.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rs_relu_f16x2_f32(float lo, float hi, operand::b32 rbits) {
 #if PTX_INTRINSICS_GATE_STOCHASTIC_ROUNDING
@@ -2811,9 +2811,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rs_relu_f16x2_f32(float lo, float hi, operand
 
 /// Converts two f32 values to bf16x2, rounding each stochastically by its half of rbits;
 /// negative results become zero.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rs.relu.bf16x2.f32`, PTX ISA 9.7.10.24, ABI id i1621.
 /// Needs PTX 8.7 on sm_100a, or PTX 8.8 on sm_103a, or PTX 9.4 on sm_107a.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rs_relu_bf16x2_f32(float lo, float hi, operand::b32 rbits) {
 #if PTX_INTRINSICS_GATE_STOCHASTIC_ROUNDING
@@ -2829,9 +2829,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rs_relu_bf16x2_f32(float lo, float hi, operan
 /// Converts two f32 values to f16x2, rounding each stochastically by the low 13 bits of its
 /// half of rbits, whose other 3 bits must be zero, and saturating to the largest finite value;
 /// negative results become zero.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rs.relu.satfinite.f16x2.f32`, PTX ISA 9.7.10.24, ABI id i1622.
 /// Needs PTX 8.7 on sm_100a, or PTX 8.8 on sm_103a, or PTX 9.4 on sm_107a.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rs_relu_satfinite_f16x2_f32(float lo, float hi, operand::b32 rbits) {
 #if PTX_INTRINSICS_GATE_STOCHASTIC_ROUNDING
@@ -2846,9 +2846,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rs_relu_satfinite_f16x2_f32(float lo, float h
 
 /// Converts two f32 values to bf16x2, rounding each stochastically by its half of rbits and
 /// saturating to the largest finite value; negative results become zero.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rs.relu.satfinite.bf16x2.f32`, PTX ISA 9.7.10.24, ABI id i1623.
 /// Needs PTX 8.7 on sm_100a, or PTX 8.8 on sm_103a, or PTX 9.4 on sm_107a.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rs_relu_satfinite_bf16x2_f32(float lo, float hi, operand::b32 rbits) {
 #if PTX_INTRINSICS_GATE_STOCHASTIC_ROUNDING
@@ -2866,14 +2866,15 @@ namespace portable {
 /// Copies bf16.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_bf16_bf16(operand::bf16 value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint16_t out_;
-  asm("cvt.bf16.bf16 %0, %1;" : "=h"(out_) : "h"(value.bits));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 3 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<2>; .reg .b16 h<1>; mov.b32 r0, {0, %1}; mul.rn.f32 r1, r0, 0f3F800000; "
+      "cvt.bf16.bf16 %0, %1;"
+#else  // Fallback widen_sm75, 3 instructions.
+      "{ .reg .b32 r<2>; .reg .b16 h<1>; mov.b32 r0, {0, %1}; mul.rn.f32 r1, r0, 0f3F800000; "
       "mov.b32 {h0, %0}, r1; }"
+#endif
       : "=h"(out_) : "h"(value.bits));
   return detail::give<operand::bf16>(out_);
 #else
@@ -2884,14 +2885,15 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_bf16_bf16(operand::bf16 value) {
 /// Rounds bf16 to nearest even, giving a whole number as bf16.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rni_bf16_bf16(operand::bf16 value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rni.bf16.bf16 %0, %1;" : "=h"(out_) : "h"(value.bits));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 3 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<2>; .reg .b16 h<1>; mov.b32 r0, {0, %1}; cvt.rni.f32.f32 r1, r0; "
+      "cvt.rni.bf16.bf16 %0, %1;"
+#else  // Fallback widen_sm75, 3 instructions.
+      "{ .reg .b32 r<2>; .reg .b16 h<1>; mov.b32 r0, {0, %1}; cvt.rni.f32.f32 r1, r0; "
       "mov.b32 {h0, %0}, r1; }"
+#endif
       : "=h"(out_) : "h"(value.bits));
   return detail::give<operand::bf16>(out_);
 #else
@@ -2902,14 +2904,15 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rni_bf16_bf16(operand::bf16 value) {
 /// Rounds bf16 toward zero, giving a whole number as bf16.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rzi_bf16_bf16(operand::bf16 value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rzi.bf16.bf16 %0, %1;" : "=h"(out_) : "h"(value.bits));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 3 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<2>; .reg .b16 h<1>; mov.b32 r0, {0, %1}; cvt.rzi.f32.f32 r1, r0; "
+      "cvt.rzi.bf16.bf16 %0, %1;"
+#else  // Fallback widen_sm75, 3 instructions.
+      "{ .reg .b32 r<2>; .reg .b16 h<1>; mov.b32 r0, {0, %1}; cvt.rzi.f32.f32 r1, r0; "
       "mov.b32 {h0, %0}, r1; }"
+#endif
       : "=h"(out_) : "h"(value.bits));
   return detail::give<operand::bf16>(out_);
 #else
@@ -2920,14 +2923,15 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rzi_bf16_bf16(operand::bf16 value) {
 /// Rounds bf16 down, giving a whole number as bf16.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rmi_bf16_bf16(operand::bf16 value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rmi.bf16.bf16 %0, %1;" : "=h"(out_) : "h"(value.bits));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 3 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<2>; .reg .b16 h<1>; mov.b32 r0, {0, %1}; cvt.rmi.f32.f32 r1, r0; "
+      "cvt.rmi.bf16.bf16 %0, %1;"
+#else  // Fallback widen_sm75, 3 instructions.
+      "{ .reg .b32 r<2>; .reg .b16 h<1>; mov.b32 r0, {0, %1}; cvt.rmi.f32.f32 r1, r0; "
       "mov.b32 {h0, %0}, r1; }"
+#endif
       : "=h"(out_) : "h"(value.bits));
   return detail::give<operand::bf16>(out_);
 #else
@@ -2938,14 +2942,15 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rmi_bf16_bf16(operand::bf16 value) {
 /// Rounds bf16 up, giving a whole number as bf16.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rpi_bf16_bf16(operand::bf16 value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rpi.bf16.bf16 %0, %1;" : "=h"(out_) : "h"(value.bits));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 3 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<2>; .reg .b16 h<1>; mov.b32 r0, {0, %1}; cvt.rpi.f32.f32 r1, r0; "
+      "cvt.rpi.bf16.bf16 %0, %1;"
+#else  // Fallback widen_sm75, 3 instructions.
+      "{ .reg .b32 r<2>; .reg .b16 h<1>; mov.b32 r0, {0, %1}; cvt.rpi.f32.f32 r1, r0; "
       "mov.b32 {h0, %0}, r1; }"
+#endif
       : "=h"(out_) : "h"(value.bits));
   return detail::give<operand::bf16>(out_);
 #else
@@ -2956,13 +2961,15 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rpi_bf16_bf16(operand::bf16 value) {
 /// Widens bf16 to f32, exactly.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN float cvt_f32_bf16(operand::bf16 value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  float out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM80_PTX71  // The native instruction.
-  float out_;
-  asm("cvt.f32.bf16 %0, %1;" : "=f"(out_) : "h"(value.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 1 instruction.
-  float out_;
-  asm("mov.b32 %0, {0, %1};" : "=f"(out_) : "h"(value.bits));
+      "cvt.f32.bf16 %0, %1;"
+#else  // Fallback widen_sm75, 1 instruction.
+      "mov.b32 %0, {0, %1};"
+#endif
+      : "=f"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_f32_bf16, EVERYWHERE);
@@ -2972,13 +2979,14 @@ PTX_INTRINSICS_NODISCARD_FN float cvt_f32_bf16(operand::bf16 value) {
 /// Widens bf16 to f64, exactly.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN double cvt_f64_bf16(operand::bf16 value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  double out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  double out_;
-  asm("cvt.f64.bf16 %0, %1;" : "=d"(out_) : "h"(value.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions.
-  double out_;
-  asm("{ .reg .b32 r<1>; mov.b32 r0, {0, %1}; cvt.f64.f32 %0, r0; }"
+      "cvt.f64.bf16 %0, %1;"
+#else  // Fallback widen_sm75, 2 instructions.
+      "{ .reg .b32 r<1>; mov.b32 r0, {0, %1}; cvt.f64.f32 %0, r0; }"
+#endif
       : "=d"(out_) : "h"(value.bits));
   return out_;
 #else
@@ -2989,13 +2997,14 @@ PTX_INTRINSICS_NODISCARD_FN double cvt_f64_bf16(operand::bf16 value) {
 /// Widens bf16 to f32, exactly; f32 subnormals become zero.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN float cvt_ftz_f32_bf16(operand::bf16 value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  float out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  float out_;
-  asm("cvt.ftz.f32.bf16 %0, %1;" : "=f"(out_) : "h"(value.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions.
-  float out_;
-  asm("{ .reg .b32 r<1>; mov.b32 r0, {0, %1}; mul.rn.ftz.f32 %0, r0, 0f3F800000; }"
+      "cvt.ftz.f32.bf16 %0, %1;"
+#else  // Fallback widen_sm75, 2 instructions.
+      "{ .reg .b32 r<1>; mov.b32 r0, {0, %1}; mul.rn.ftz.f32 %0, r0, 0f3F800000; }"
+#endif
       : "=f"(out_) : "h"(value.bits));
   return out_;
 #else
@@ -3006,13 +3015,15 @@ PTX_INTRINSICS_NODISCARD_FN float cvt_ftz_f32_bf16(operand::bf16 value) {
 /// Widens bf16 to f32, exactly.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN float cvt_rn_f32_bf16(operand::bf16 value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  float out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM80_PTX71  // The native instruction.
-  float out_;
-  asm("cvt.rn.f32.bf16 %0, %1;" : "=f"(out_) : "h"(value.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 1 instruction.
-  float out_;
-  asm("mov.b32 %0, {0, %1};" : "=f"(out_) : "h"(value.bits));
+      "cvt.rn.f32.bf16 %0, %1;"
+#else  // Fallback widen_sm75, 1 instruction.
+      "mov.b32 %0, {0, %1};"
+#endif
+      : "=f"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rn_f32_bf16, EVERYWHERE);
@@ -3022,13 +3033,14 @@ PTX_INTRINSICS_NODISCARD_FN float cvt_rn_f32_bf16(operand::bf16 value) {
 /// Widens bf16 to f64, exactly.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN double cvt_rn_f64_bf16(operand::bf16 value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  double out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  double out_;
-  asm("cvt.rn.f64.bf16 %0, %1;" : "=d"(out_) : "h"(value.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions.
-  double out_;
-  asm("{ .reg .b32 r<1>; mov.b32 r0, {0, %1}; cvt.f64.f32 %0, r0; }"
+      "cvt.rn.f64.bf16 %0, %1;"
+#else  // Fallback widen_sm75, 2 instructions.
+      "{ .reg .b32 r<1>; mov.b32 r0, {0, %1}; cvt.f64.f32 %0, r0; }"
+#endif
       : "=d"(out_) : "h"(value.bits));
   return out_;
 #else
@@ -3039,14 +3051,14 @@ PTX_INTRINSICS_NODISCARD_FN double cvt_rn_f64_bf16(operand::bf16 value) {
 /// Widens bf16 to f32, exactly; f32 subnormals become zero.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN float cvt_rn_ftz_f32_bf16(operand::bf16 value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  float out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  float out_;
-  asm("cvt.rn.ftz.f32.bf16 %0, %1;"
-      : "=f"(out_) : "h"(value.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions.
-  float out_;
-  asm("{ .reg .b32 r<1>; mov.b32 r0, {0, %1}; mul.rn.ftz.f32 %0, r0, 0f3F800000; }"
+      "cvt.rn.ftz.f32.bf16 %0, %1;"
+#else  // Fallback widen_sm75, 2 instructions.
+      "{ .reg .b32 r<1>; mov.b32 r0, {0, %1}; mul.rn.ftz.f32 %0, r0, 0f3F800000; }"
+#endif
       : "=f"(out_) : "h"(value.bits));
   return out_;
 #else
@@ -3057,13 +3069,15 @@ PTX_INTRINSICS_NODISCARD_FN float cvt_rn_ftz_f32_bf16(operand::bf16 value) {
 /// Widens bf16 to f32, exactly.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN float cvt_rz_f32_bf16(operand::bf16 value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  float out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM80_PTX71  // The native instruction.
-  float out_;
-  asm("cvt.rz.f32.bf16 %0, %1;" : "=f"(out_) : "h"(value.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 1 instruction.
-  float out_;
-  asm("mov.b32 %0, {0, %1};" : "=f"(out_) : "h"(value.bits));
+      "cvt.rz.f32.bf16 %0, %1;"
+#else  // Fallback widen_sm75, 1 instruction.
+      "mov.b32 %0, {0, %1};"
+#endif
+      : "=f"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rz_f32_bf16, EVERYWHERE);
@@ -3073,13 +3087,14 @@ PTX_INTRINSICS_NODISCARD_FN float cvt_rz_f32_bf16(operand::bf16 value) {
 /// Widens bf16 to f64, exactly.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN double cvt_rz_f64_bf16(operand::bf16 value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  double out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  double out_;
-  asm("cvt.rz.f64.bf16 %0, %1;" : "=d"(out_) : "h"(value.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions.
-  double out_;
-  asm("{ .reg .b32 r<1>; mov.b32 r0, {0, %1}; cvt.f64.f32 %0, r0; }"
+      "cvt.rz.f64.bf16 %0, %1;"
+#else  // Fallback widen_sm75, 2 instructions.
+      "{ .reg .b32 r<1>; mov.b32 r0, {0, %1}; cvt.f64.f32 %0, r0; }"
+#endif
       : "=d"(out_) : "h"(value.bits));
   return out_;
 #else
@@ -3090,14 +3105,14 @@ PTX_INTRINSICS_NODISCARD_FN double cvt_rz_f64_bf16(operand::bf16 value) {
 /// Widens bf16 to f32, exactly; f32 subnormals become zero.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN float cvt_rz_ftz_f32_bf16(operand::bf16 value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  float out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  float out_;
-  asm("cvt.rz.ftz.f32.bf16 %0, %1;"
-      : "=f"(out_) : "h"(value.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions.
-  float out_;
-  asm("{ .reg .b32 r<1>; mov.b32 r0, {0, %1}; mul.rn.ftz.f32 %0, r0, 0f3F800000; }"
+      "cvt.rz.ftz.f32.bf16 %0, %1;"
+#else  // Fallback widen_sm75, 2 instructions.
+      "{ .reg .b32 r<1>; mov.b32 r0, {0, %1}; mul.rn.ftz.f32 %0, r0, 0f3F800000; }"
+#endif
       : "=f"(out_) : "h"(value.bits));
   return out_;
 #else
@@ -3108,13 +3123,15 @@ PTX_INTRINSICS_NODISCARD_FN float cvt_rz_ftz_f32_bf16(operand::bf16 value) {
 /// Widens bf16 to f32, exactly.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN float cvt_rm_f32_bf16(operand::bf16 value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  float out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM80_PTX71  // The native instruction.
-  float out_;
-  asm("cvt.rm.f32.bf16 %0, %1;" : "=f"(out_) : "h"(value.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 1 instruction.
-  float out_;
-  asm("mov.b32 %0, {0, %1};" : "=f"(out_) : "h"(value.bits));
+      "cvt.rm.f32.bf16 %0, %1;"
+#else  // Fallback widen_sm75, 1 instruction.
+      "mov.b32 %0, {0, %1};"
+#endif
+      : "=f"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rm_f32_bf16, EVERYWHERE);
@@ -3124,13 +3141,14 @@ PTX_INTRINSICS_NODISCARD_FN float cvt_rm_f32_bf16(operand::bf16 value) {
 /// Widens bf16 to f64, exactly.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN double cvt_rm_f64_bf16(operand::bf16 value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  double out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  double out_;
-  asm("cvt.rm.f64.bf16 %0, %1;" : "=d"(out_) : "h"(value.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions.
-  double out_;
-  asm("{ .reg .b32 r<1>; mov.b32 r0, {0, %1}; cvt.f64.f32 %0, r0; }"
+      "cvt.rm.f64.bf16 %0, %1;"
+#else  // Fallback widen_sm75, 2 instructions.
+      "{ .reg .b32 r<1>; mov.b32 r0, {0, %1}; cvt.f64.f32 %0, r0; }"
+#endif
       : "=d"(out_) : "h"(value.bits));
   return out_;
 #else
@@ -3141,14 +3159,14 @@ PTX_INTRINSICS_NODISCARD_FN double cvt_rm_f64_bf16(operand::bf16 value) {
 /// Widens bf16 to f32, exactly; f32 subnormals become zero.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN float cvt_rm_ftz_f32_bf16(operand::bf16 value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  float out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  float out_;
-  asm("cvt.rm.ftz.f32.bf16 %0, %1;"
-      : "=f"(out_) : "h"(value.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions.
-  float out_;
-  asm("{ .reg .b32 r<1>; mov.b32 r0, {0, %1}; mul.rn.ftz.f32 %0, r0, 0f3F800000; }"
+      "cvt.rm.ftz.f32.bf16 %0, %1;"
+#else  // Fallback widen_sm75, 2 instructions.
+      "{ .reg .b32 r<1>; mov.b32 r0, {0, %1}; mul.rn.ftz.f32 %0, r0, 0f3F800000; }"
+#endif
       : "=f"(out_) : "h"(value.bits));
   return out_;
 #else
@@ -3159,13 +3177,15 @@ PTX_INTRINSICS_NODISCARD_FN float cvt_rm_ftz_f32_bf16(operand::bf16 value) {
 /// Widens bf16 to f32, exactly.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN float cvt_rp_f32_bf16(operand::bf16 value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  float out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM80_PTX71  // The native instruction.
-  float out_;
-  asm("cvt.rp.f32.bf16 %0, %1;" : "=f"(out_) : "h"(value.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 1 instruction.
-  float out_;
-  asm("mov.b32 %0, {0, %1};" : "=f"(out_) : "h"(value.bits));
+      "cvt.rp.f32.bf16 %0, %1;"
+#else  // Fallback widen_sm75, 1 instruction.
+      "mov.b32 %0, {0, %1};"
+#endif
+      : "=f"(out_) : "h"(value.bits));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(cvt_rp_f32_bf16, EVERYWHERE);
@@ -3175,13 +3195,14 @@ PTX_INTRINSICS_NODISCARD_FN float cvt_rp_f32_bf16(operand::bf16 value) {
 /// Widens bf16 to f64, exactly.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN double cvt_rp_f64_bf16(operand::bf16 value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  double out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  double out_;
-  asm("cvt.rp.f64.bf16 %0, %1;" : "=d"(out_) : "h"(value.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions.
-  double out_;
-  asm("{ .reg .b32 r<1>; mov.b32 r0, {0, %1}; cvt.f64.f32 %0, r0; }"
+      "cvt.rp.f64.bf16 %0, %1;"
+#else  // Fallback widen_sm75, 2 instructions.
+      "{ .reg .b32 r<1>; mov.b32 r0, {0, %1}; cvt.f64.f32 %0, r0; }"
+#endif
       : "=d"(out_) : "h"(value.bits));
   return out_;
 #else
@@ -3192,14 +3213,14 @@ PTX_INTRINSICS_NODISCARD_FN double cvt_rp_f64_bf16(operand::bf16 value) {
 /// Widens bf16 to f32, exactly; f32 subnormals become zero.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN float cvt_rp_ftz_f32_bf16(operand::bf16 value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  float out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  float out_;
-  asm("cvt.rp.ftz.f32.bf16 %0, %1;"
-      : "=f"(out_) : "h"(value.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions.
-  float out_;
-  asm("{ .reg .b32 r<1>; mov.b32 r0, {0, %1}; mul.rn.ftz.f32 %0, r0, 0f3F800000; }"
+      "cvt.rp.ftz.f32.bf16 %0, %1;"
+#else  // Fallback widen_sm75, 2 instructions.
+      "{ .reg .b32 r<1>; mov.b32 r0, {0, %1}; mul.rn.ftz.f32 %0, r0, 0f3F800000; }"
+#endif
       : "=f"(out_) : "h"(value.bits));
   return out_;
 #else
@@ -3210,13 +3231,14 @@ PTX_INTRINSICS_NODISCARD_FN float cvt_rp_ftz_f32_bf16(operand::bf16 value) {
 /// Converts bf16 to f16, rounding to nearest even.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_f16_bf16(operand::bf16 value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint16_t out_;
-  asm("cvt.f16.bf16 %0, %1;" : "=h"(out_) : "h"(value.bits));
-  return detail::give<operand::f16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<1>; mov.b32 r0, {0, %1}; cvt.rn.f16.f32 %0, r0; }"
+      "cvt.f16.bf16 %0, %1;"
+#else  // Fallback widen_sm75, 2 instructions.
+      "{ .reg .b32 r<1>; mov.b32 r0, {0, %1}; cvt.rn.f16.f32 %0, r0; }"
+#endif
       : "=h"(out_) : "h"(value.bits));
   return detail::give<operand::f16>(out_);
 #else
@@ -3227,20 +3249,18 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_f16_bf16(operand::bf16 value) {
 /// Converts f16 to bf16, rounding to nearest even.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_bf16_f16(operand::f16 value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint16_t out_;
-  asm("cvt.bf16.f16 %0, %1;" : "=h"(out_) : "h"(value.bits));
-  return detail::give<operand::bf16>(out_);
+      "cvt.bf16.f16 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback round_once_sm80, 2 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<1>; cvt.f32.f16 r0, %1; cvt.rn.bf16.f32 %0, r0; }"
-      : "=h"(out_) : "h"(value.bits));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback round_once_sm75, 8 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<6>; .reg .pred p<1>; .reg .b16 h<1>; cvt.f32.f16 r0, %1; mov.b32 r1, r0; "
+      "{ .reg .b32 r<1>; cvt.f32.f16 r0, %1; cvt.rn.bf16.f32 %0, r0; }"
+#else  // Fallback round_once_sm75, 8 instructions.
+      "{ .reg .b32 r<6>; .reg .pred p<1>; .reg .b16 h<1>; cvt.f32.f16 r0, %1; mov.b32 r1, r0; "
       "bfe.u32 r2, r1, 16, 1; add.u32 r3, r1, r2; add.u32 r4, r3, 0x7FFF; "
       "setp.nan.f32 p0, r0, r0; selp.b32 r5, 0x7FFFFFFF, r4, p0; mov.b32 {h0, %0}, r5; }"
+#endif
       : "=h"(out_) : "h"(value.bits));
   return detail::give<operand::bf16>(out_);
 #else
@@ -3251,13 +3271,14 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_bf16_f16(operand::f16 value) {
 /// Converts bf16 to f16, rounding to nearest even.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_f16_bf16(operand::bf16 value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rn.f16.bf16 %0, %1;" : "=h"(out_) : "h"(value.bits));
-  return detail::give<operand::f16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<1>; mov.b32 r0, {0, %1}; cvt.rn.f16.f32 %0, r0; }"
+      "cvt.rn.f16.bf16 %0, %1;"
+#else  // Fallback widen_sm75, 2 instructions.
+      "{ .reg .b32 r<1>; mov.b32 r0, {0, %1}; cvt.rn.f16.f32 %0, r0; }"
+#endif
       : "=h"(out_) : "h"(value.bits));
   return detail::give<operand::f16>(out_);
 #else
@@ -3268,20 +3289,18 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_f16_bf16(operand::bf16 value) {
 /// Converts f16 to bf16, rounding to nearest even.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_bf16_f16(operand::f16 value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rn.bf16.f16 %0, %1;" : "=h"(out_) : "h"(value.bits));
-  return detail::give<operand::bf16>(out_);
+      "cvt.rn.bf16.f16 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback round_once_sm80, 2 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<1>; cvt.f32.f16 r0, %1; cvt.rn.bf16.f32 %0, r0; }"
-      : "=h"(out_) : "h"(value.bits));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback round_once_sm75, 8 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<6>; .reg .pred p<1>; .reg .b16 h<1>; cvt.f32.f16 r0, %1; mov.b32 r1, r0; "
+      "{ .reg .b32 r<1>; cvt.f32.f16 r0, %1; cvt.rn.bf16.f32 %0, r0; }"
+#else  // Fallback round_once_sm75, 8 instructions.
+      "{ .reg .b32 r<6>; .reg .pred p<1>; .reg .b16 h<1>; cvt.f32.f16 r0, %1; mov.b32 r1, r0; "
       "bfe.u32 r2, r1, 16, 1; add.u32 r3, r1, r2; add.u32 r4, r3, 0x7FFF; "
       "setp.nan.f32 p0, r0, r0; selp.b32 r5, 0x7FFFFFFF, r4, p0; mov.b32 {h0, %0}, r5; }"
+#endif
       : "=h"(out_) : "h"(value.bits));
   return detail::give<operand::bf16>(out_);
 #else
@@ -3292,13 +3311,14 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_bf16_f16(operand::f16 value) {
 /// Converts bf16 to f16, rounding toward zero.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_f16_bf16(operand::bf16 value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.f16.bf16 %0, %1;" : "=h"(out_) : "h"(value.bits));
-  return detail::give<operand::f16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<1>; mov.b32 r0, {0, %1}; cvt.rz.f16.f32 %0, r0; }"
+      "cvt.rz.f16.bf16 %0, %1;"
+#else  // Fallback widen_sm75, 2 instructions.
+      "{ .reg .b32 r<1>; mov.b32 r0, {0, %1}; cvt.rz.f16.f32 %0, r0; }"
+#endif
       : "=h"(out_) : "h"(value.bits));
   return detail::give<operand::f16>(out_);
 #else
@@ -3309,19 +3329,17 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_f16_bf16(operand::bf16 value) {
 /// Converts f16 to bf16, rounding toward zero.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_bf16_f16(operand::f16 value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.bf16.f16 %0, %1;" : "=h"(out_) : "h"(value.bits));
-  return detail::give<operand::bf16>(out_);
+      "cvt.rz.bf16.f16 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback round_once_sm80, 2 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<1>; cvt.f32.f16 r0, %1; cvt.rz.bf16.f32 %0, r0; }"
-      : "=h"(out_) : "h"(value.bits));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback round_once_sm75, 5 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<3>; .reg .pred p<1>; .reg .b16 h<1>; cvt.f32.f16 r0, %1; mov.b32 r1, r0; "
+      "{ .reg .b32 r<1>; cvt.f32.f16 r0, %1; cvt.rz.bf16.f32 %0, r0; }"
+#else  // Fallback round_once_sm75, 5 instructions.
+      "{ .reg .b32 r<3>; .reg .pred p<1>; .reg .b16 h<1>; cvt.f32.f16 r0, %1; mov.b32 r1, r0; "
       "setp.nan.f32 p0, r0, r0; selp.b32 r2, 0x7FFFFFFF, r1, p0; mov.b32 {h0, %0}, r2; }"
+#endif
       : "=h"(out_) : "h"(value.bits));
   return detail::give<operand::bf16>(out_);
 #else
@@ -3332,13 +3350,14 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_bf16_f16(operand::f16 value) {
 /// Converts bf16 to f16, rounding down.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rm_f16_bf16(operand::bf16 value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rm.f16.bf16 %0, %1;" : "=h"(out_) : "h"(value.bits));
-  return detail::give<operand::f16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<1>; mov.b32 r0, {0, %1}; cvt.rm.f16.f32 %0, r0; }"
+      "cvt.rm.f16.bf16 %0, %1;"
+#else  // Fallback widen_sm75, 2 instructions.
+      "{ .reg .b32 r<1>; mov.b32 r0, {0, %1}; cvt.rm.f16.f32 %0, r0; }"
+#endif
       : "=h"(out_) : "h"(value.bits));
   return detail::give<operand::f16>(out_);
 #else
@@ -3349,20 +3368,18 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rm_f16_bf16(operand::bf16 value) {
 /// Converts f16 to bf16, rounding down.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rm_bf16_f16(operand::f16 value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rm.bf16.f16 %0, %1;" : "=h"(out_) : "h"(value.bits));
-  return detail::give<operand::bf16>(out_);
+      "cvt.rm.bf16.f16 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback round_once_sm80, 2 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<1>; cvt.f32.f16 r0, %1; cvt.rm.bf16.f32 %0, r0; }"
-      : "=h"(out_) : "h"(value.bits));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback round_once_sm75, 8 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<6>; .reg .pred p<1>; .reg .b16 h<1>; cvt.f32.f16 r0, %1; mov.b32 r1, r0; "
+      "{ .reg .b32 r<1>; cvt.f32.f16 r0, %1; cvt.rm.bf16.f32 %0, r0; }"
+#else  // Fallback round_once_sm75, 8 instructions.
+      "{ .reg .b32 r<6>; .reg .pred p<1>; .reg .b16 h<1>; cvt.f32.f16 r0, %1; mov.b32 r1, r0; "
       "shr.s32 r2, r1, 31; and.b32 r3, r2, 0xFFFF; add.u32 r4, r1, r3; setp.nan.f32 p0, r0, r0; "
       "selp.b32 r5, 0x7FFFFFFF, r4, p0; mov.b32 {h0, %0}, r5; }"
+#endif
       : "=h"(out_) : "h"(value.bits));
   return detail::give<operand::bf16>(out_);
 #else
@@ -3373,13 +3390,14 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rm_bf16_f16(operand::f16 value) {
 /// Converts bf16 to f16, rounding up.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rp_f16_bf16(operand::bf16 value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rp.f16.bf16 %0, %1;" : "=h"(out_) : "h"(value.bits));
-  return detail::give<operand::f16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<1>; mov.b32 r0, {0, %1}; cvt.rp.f16.f32 %0, r0; }"
+      "cvt.rp.f16.bf16 %0, %1;"
+#else  // Fallback widen_sm75, 2 instructions.
+      "{ .reg .b32 r<1>; mov.b32 r0, {0, %1}; cvt.rp.f16.f32 %0, r0; }"
+#endif
       : "=h"(out_) : "h"(value.bits));
   return detail::give<operand::f16>(out_);
 #else
@@ -3390,20 +3408,18 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rp_f16_bf16(operand::bf16 value) {
 /// Converts f16 to bf16, rounding up.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rp_bf16_f16(operand::f16 value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rp.bf16.f16 %0, %1;" : "=h"(out_) : "h"(value.bits));
-  return detail::give<operand::bf16>(out_);
+      "cvt.rp.bf16.f16 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback round_once_sm80, 2 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<1>; cvt.f32.f16 r0, %1; cvt.rp.bf16.f32 %0, r0; }"
-      : "=h"(out_) : "h"(value.bits));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback round_once_sm75, 9 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<7>; .reg .pred p<1>; .reg .b16 h<1>; cvt.f32.f16 r0, %1; mov.b32 r1, r0; "
+      "{ .reg .b32 r<1>; cvt.f32.f16 r0, %1; cvt.rp.bf16.f32 %0, r0; }"
+#else  // Fallback round_once_sm75, 9 instructions.
+      "{ .reg .b32 r<7>; .reg .pred p<1>; .reg .b16 h<1>; cvt.f32.f16 r0, %1; mov.b32 r1, r0; "
       "shr.s32 r2, r1, 31; not.b32 r3, r2; and.b32 r4, r3, 0xFFFF; add.u32 r5, r1, r4; "
       "setp.nan.f32 p0, r0, r0; selp.b32 r6, 0x7FFFFFFF, r5, p0; mov.b32 {h0, %0}, r6; }"
+#endif
       : "=h"(out_) : "h"(value.bits));
   return detail::give<operand::bf16>(out_);
 #else
@@ -3414,25 +3430,23 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rp_bf16_f16(operand::f16 value) {
 /// Converts f64 to bf16, rounding to nearest even.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_bf16_f64(double value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rn.bf16.f64 %0, %1;" : "=h"(out_) : "d"(value));
-  return detail::give<operand::bf16>(out_);
+      "cvt.rn.bf16.f64 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback round_once_sm80, 9 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<4>; .reg .pred p<2>; .reg .b16 h<3>; cvt.rm.f32.f64 r0, %1; "
+      "{ .reg .b32 r<4>; .reg .pred p<2>; .reg .b16 h<3>; cvt.rm.f32.f64 r0, %1; "
       "cvt.rp.f32.f64 r1, %1; and.b32 r2, r0, 1; setp.ne.b32 p0, r2, 0; selp.b32 r3, r0, r1, p0; "
       "cvt.rn.bf16.f32 h0, r3; mov.b32 {h1, h2}, r3; setp.nan.f32 p1, r3, r3; "
       "selp.b16 %0, h2, h0, p1; }"
-      : "=h"(out_) : "d"(value));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback round_once_sm75, 15 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<9>; .reg .pred p<3>; .reg .b16 h<4>; cvt.rm.f32.f64 r0, %1; "
+#else  // Fallback round_once_sm75, 15 instructions.
+      "{ .reg .b32 r<9>; .reg .pred p<3>; .reg .b16 h<4>; cvt.rm.f32.f64 r0, %1; "
       "cvt.rp.f32.f64 r1, %1; and.b32 r2, r0, 1; setp.ne.b32 p0, r2, 0; selp.b32 r3, r0, r1, p0; "
       "mov.b32 r4, r3; bfe.u32 r5, r4, 16, 1; add.u32 r6, r4, r5; add.u32 r7, r6, 0x7FFF; "
       "setp.nan.f32 p1, r3, r3; selp.b32 r8, 0x7FFFFFFF, r7, p1; mov.b32 {h0, h1}, r8; "
       "mov.b32 {h2, h3}, r3; setp.nan.f32 p2, r3, r3; selp.b16 %0, h3, h1, p2; }"
+#endif
       : "=h"(out_) : "d"(value));
   return detail::give<operand::bf16>(out_);
 #else
@@ -3443,22 +3457,20 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_bf16_f64(double value) {
 /// Converts f64 to bf16, rounding toward zero.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_bf16_f64(double value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.bf16.f64 %0, %1;" : "=h"(out_) : "d"(value));
-  return detail::give<operand::bf16>(out_);
+      "cvt.rz.bf16.f64 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback round_once_sm80, 5 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<1>; .reg .b16 h<3>; .reg .pred p<1>; cvt.rz.f32.f64 r0, %1; "
+      "{ .reg .b32 r<1>; .reg .b16 h<3>; .reg .pred p<1>; cvt.rz.f32.f64 r0, %1; "
       "cvt.rz.bf16.f32 h0, r0; mov.b32 {h1, h2}, r0; setp.nan.f32 p0, r0, r0; "
       "selp.b16 %0, h2, h0, p0; }"
-      : "=h"(out_) : "d"(value));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback round_once_sm75, 8 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<3>; .reg .pred p<2>; .reg .b16 h<4>; cvt.rz.f32.f64 r0, %1; mov.b32 r1, r0; "
+#else  // Fallback round_once_sm75, 8 instructions.
+      "{ .reg .b32 r<3>; .reg .pred p<2>; .reg .b16 h<4>; cvt.rz.f32.f64 r0, %1; mov.b32 r1, r0; "
       "setp.nan.f32 p0, r0, r0; selp.b32 r2, 0x7FFFFFFF, r1, p0; mov.b32 {h0, h1}, r2; "
       "mov.b32 {h2, h3}, r0; setp.nan.f32 p1, r0, r0; selp.b16 %0, h3, h1, p1; }"
+#endif
       : "=h"(out_) : "d"(value));
   return detail::give<operand::bf16>(out_);
 #else
@@ -3469,23 +3481,21 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_bf16_f64(double value) {
 /// Converts f64 to bf16, rounding down.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rm_bf16_f64(double value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rm.bf16.f64 %0, %1;" : "=h"(out_) : "d"(value));
-  return detail::give<operand::bf16>(out_);
+      "cvt.rm.bf16.f64 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback round_once_sm80, 5 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<1>; .reg .b16 h<3>; .reg .pred p<1>; cvt.rm.f32.f64 r0, %1; "
+      "{ .reg .b32 r<1>; .reg .b16 h<3>; .reg .pred p<1>; cvt.rm.f32.f64 r0, %1; "
       "cvt.rm.bf16.f32 h0, r0; mov.b32 {h1, h2}, r0; setp.nan.f32 p0, r0, r0; "
       "selp.b16 %0, h2, h0, p0; }"
-      : "=h"(out_) : "d"(value));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback round_once_sm75, 11 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<6>; .reg .pred p<2>; .reg .b16 h<4>; cvt.rm.f32.f64 r0, %1; mov.b32 r1, r0; "
+#else  // Fallback round_once_sm75, 11 instructions.
+      "{ .reg .b32 r<6>; .reg .pred p<2>; .reg .b16 h<4>; cvt.rm.f32.f64 r0, %1; mov.b32 r1, r0; "
       "shr.s32 r2, r1, 31; and.b32 r3, r2, 0xFFFF; add.u32 r4, r1, r3; setp.nan.f32 p0, r0, r0; "
       "selp.b32 r5, 0x7FFFFFFF, r4, p0; mov.b32 {h0, h1}, r5; mov.b32 {h2, h3}, r0; "
       "setp.nan.f32 p1, r0, r0; selp.b16 %0, h3, h1, p1; }"
+#endif
       : "=h"(out_) : "d"(value));
   return detail::give<operand::bf16>(out_);
 #else
@@ -3496,23 +3506,21 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rm_bf16_f64(double value) {
 /// Converts f64 to bf16, rounding up.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rp_bf16_f64(double value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rp.bf16.f64 %0, %1;" : "=h"(out_) : "d"(value));
-  return detail::give<operand::bf16>(out_);
+      "cvt.rp.bf16.f64 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback round_once_sm80, 5 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<1>; .reg .b16 h<3>; .reg .pred p<1>; cvt.rp.f32.f64 r0, %1; "
+      "{ .reg .b32 r<1>; .reg .b16 h<3>; .reg .pred p<1>; cvt.rp.f32.f64 r0, %1; "
       "cvt.rp.bf16.f32 h0, r0; mov.b32 {h1, h2}, r0; setp.nan.f32 p0, r0, r0; "
       "selp.b16 %0, h2, h0, p0; }"
-      : "=h"(out_) : "d"(value));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback round_once_sm75, 12 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<7>; .reg .pred p<2>; .reg .b16 h<4>; cvt.rp.f32.f64 r0, %1; mov.b32 r1, r0; "
+#else  // Fallback round_once_sm75, 12 instructions.
+      "{ .reg .b32 r<7>; .reg .pred p<2>; .reg .b16 h<4>; cvt.rp.f32.f64 r0, %1; mov.b32 r1, r0; "
       "shr.s32 r2, r1, 31; not.b32 r3, r2; and.b32 r4, r3, 0xFFFF; add.u32 r5, r1, r4; "
       "setp.nan.f32 p0, r0, r0; selp.b32 r6, 0x7FFFFFFF, r5, p0; mov.b32 {h0, h1}, r6; "
       "mov.b32 {h2, h3}, r0; setp.nan.f32 p1, r0, r0; selp.b16 %0, h3, h1, p1; }"
+#endif
       : "=h"(out_) : "d"(value));
   return detail::give<operand::bf16>(out_);
 #else
@@ -3523,15 +3531,16 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rp_bf16_f64(double value) {
 /// Converts f32 to bf16, rounding to nearest even.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_bf16_f32(float value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rn.bf16.f32 %0, %1;" : "=h"(out_) : "f"(value));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback integer_rounding_sm75, 7 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<5>; .reg .pred p<1>; .reg .b16 h<1>; mov.b32 r0, %1; bfe.u32 r1, r0, 16, 1; "
+      "cvt.rn.bf16.f32 %0, %1;"
+#else  // Fallback integer_rounding_sm75, 7 instructions.
+      "{ .reg .b32 r<5>; .reg .pred p<1>; .reg .b16 h<1>; mov.b32 r0, %1; bfe.u32 r1, r0, 16, 1; "
       "add.u32 r2, r0, r1; add.u32 r3, r2, 0x7FFF; setp.nan.f32 p0, %1, %1; "
       "selp.b32 r4, 0x7FFFFFFF, r3, p0; mov.b32 {h0, %0}, r4; }"
+#endif
       : "=h"(out_) : "f"(value));
   return detail::give<operand::bf16>(out_);
 #else
@@ -3542,14 +3551,15 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_bf16_f32(float value) {
 /// Converts f32 to f16, rounding to nearest even; -0 becomes +0.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_pzo_f16_f32(float value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rn.pzo.f16.f32 %0, %1;" : "=h"(out_) : "f"(value));
-  return detail::give<operand::f16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback clear_zeros_sm75, 5 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<4>; cvt.rn.f16.f32 h0, %1; and.b16 h1, h0, 0x7FFF; add.u16 h2, h1, 0x7FFF; "
+      "cvt.rn.pzo.f16.f32 %0, %1;"
+#else  // Fallback clear_zeros_sm75, 5 instructions.
+      "{ .reg .b16 h<4>; cvt.rn.f16.f32 h0, %1; and.b16 h1, h0, 0x7FFF; add.u16 h2, h1, 0x7FFF; "
       "or.b16 h3, h2, 0x7FFF; and.b16 %0, h0, h3; }"
+#endif
       : "=h"(out_) : "f"(value));
   return detail::give<operand::f16>(out_);
 #else
@@ -3560,22 +3570,20 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_pzo_f16_f32(float value) {
 /// Converts f32 to bf16, rounding to nearest even; -0 becomes +0.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_pzo_bf16_f32(float value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rn.pzo.bf16.f32 %0, %1;" : "=h"(out_) : "f"(value));
-  return detail::give<operand::bf16>(out_);
+      "cvt.rn.pzo.bf16.f32 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback clear_zeros_sm80, 5 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<4>; cvt.rn.bf16.f32 h0, %1; and.b16 h1, h0, 0x7FFF; add.u16 h2, h1, 0x7FFF; "
+      "{ .reg .b16 h<4>; cvt.rn.bf16.f32 h0, %1; and.b16 h1, h0, 0x7FFF; add.u16 h2, h1, 0x7FFF; "
       "or.b16 h3, h2, 0x7FFF; and.b16 %0, h0, h3; }"
-      : "=h"(out_) : "f"(value));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback clear_zeros_sm75, 11 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<5>; .reg .pred p<1>; .reg .b16 h<5>; mov.b32 r0, %1; bfe.u32 r1, r0, 16, 1; "
+#else  // Fallback clear_zeros_sm75, 11 instructions.
+      "{ .reg .b32 r<5>; .reg .pred p<1>; .reg .b16 h<5>; mov.b32 r0, %1; bfe.u32 r1, r0, 16, 1; "
       "add.u32 r2, r0, r1; add.u32 r3, r2, 0x7FFF; setp.nan.f32 p0, %1, %1; "
       "selp.b32 r4, 0x7FFFFFFF, r3, p0; mov.b32 {h0, h1}, r4; and.b16 h2, h1, 0x7FFF; "
       "add.u16 h3, h2, 0x7FFF; or.b16 h4, h3, 0x7FFF; and.b16 %0, h1, h4; }"
+#endif
       : "=h"(out_) : "f"(value));
   return detail::give<operand::bf16>(out_);
 #else
@@ -3586,22 +3594,19 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_pzo_bf16_f32(float value) {
 /// Converts f32 to f16, rounding to nearest even and saturating to the largest finite value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_f16_f32(float value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM70_PTX81  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rn.satfinite.f16.f32 %0, %1;"
-      : "=h"(out_) : "f"(value));
-  return detail::give<operand::f16>(out_);
+      "cvt.rn.satfinite.f16.f32 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback clamped_sm80, 3 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<2>; min.NaN.f32 r0, %1, 0f477FE000; max.NaN.f32 r1, r0, 0fC77FE000; "
+      "{ .reg .b32 r<2>; min.NaN.f32 r0, %1, 0f477FE000; max.NaN.f32 r1, r0, 0fC77FE000; "
       "cvt.rn.f16.f32 %0, r1; }"
-      : "=h"(out_) : "f"(value));
-  return detail::give<operand::f16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback clamped_sm75, 5 instructions.
-  uint16_t out_;
-  asm("{ .reg .pred p<2>; .reg .b32 r<2>; setp.ge.f32 p0, %1, 0f477FE000; "
+#else  // Fallback clamped_sm75, 5 instructions.
+      "{ .reg .pred p<2>; .reg .b32 r<2>; setp.ge.f32 p0, %1, 0f477FE000; "
       "selp.f32 r0, 0f477FE000, %1, p0; setp.le.f32 p1, r0, 0fC77FE000; "
       "selp.f32 r1, 0fC77FE000, r0, p1; cvt.rn.f16.f32 %0, r1; }"
+#endif
       : "=h"(out_) : "f"(value));
   return detail::give<operand::f16>(out_);
 #else
@@ -3612,23 +3617,20 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_f16_f32(float value) {
 /// Converts f32 to bf16, rounding to nearest even and saturating to the largest finite value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_bf16_f32(float value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM80_PTX81  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rn.satfinite.bf16.f32 %0, %1;"
-      : "=h"(out_) : "f"(value));
-  return detail::give<operand::bf16>(out_);
+      "cvt.rn.satfinite.bf16.f32 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback clamp_before_sm80, 3 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<2>; min.NaN.f32 r0, %1, 0f7F7F0000; max.NaN.f32 r1, r0, 0fFF7F0000; "
+      "{ .reg .b32 r<2>; min.NaN.f32 r0, %1, 0f7F7F0000; max.NaN.f32 r1, r0, 0fFF7F0000; "
       "cvt.rn.bf16.f32 %0, r1; }"
-      : "=h"(out_) : "f"(value));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback integer_rounding_sm75, 9 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<7>; .reg .pred p<1>; .reg .b16 h<1>; min.f32 r0, %1, 0f7F7F0000; "
+#else  // Fallback integer_rounding_sm75, 9 instructions.
+      "{ .reg .b32 r<7>; .reg .pred p<1>; .reg .b16 h<1>; min.f32 r0, %1, 0f7F7F0000; "
       "max.f32 r1, r0, 0fFF7F0000; mov.b32 r2, r1; bfe.u32 r3, r2, 16, 1; add.u32 r4, r2, r3; "
       "add.u32 r5, r4, 0x7FFF; setp.nan.f32 p0, %1, %1; selp.b32 r6, 0x7FFFFFFF, r5, p0; "
       "mov.b32 {h0, %0}, r6; }"
+#endif
       : "=h"(out_) : "f"(value));
   return detail::give<operand::bf16>(out_);
 #else
@@ -3640,30 +3642,24 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_bf16_f32(float value) {
 /// becomes +0.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_f16_f32(float value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rn.satfinite.pzo.f16.f32 %0, %1;"
-      : "=h"(out_) : "f"(value));
-  return detail::give<operand::f16>(out_);
+      "cvt.rn.satfinite.pzo.f16.f32 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM70_PTX81  // Fallback clear_zeros_sm75, 5 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<4>; cvt.rn.satfinite.f16.f32 h0, %1; and.b16 h1, h0, 0x7FFF; "
+      "{ .reg .b16 h<4>; cvt.rn.satfinite.f16.f32 h0, %1; and.b16 h1, h0, 0x7FFF; "
       "add.u16 h2, h1, 0x7FFF; or.b16 h3, h2, 0x7FFF; and.b16 %0, h0, h3; }"
-      : "=h"(out_) : "f"(value));
-  return detail::give<operand::f16>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback clear_zeros_sm80, 7 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<2>; .reg .b16 h<4>; min.NaN.f32 r0, %1, 0f477FE000; "
+      "{ .reg .b32 r<2>; .reg .b16 h<4>; min.NaN.f32 r0, %1, 0f477FE000; "
       "max.NaN.f32 r1, r0, 0fC77FE000; cvt.rn.f16.f32 h0, r1; and.b16 h1, h0, 0x7FFF; "
       "add.u16 h2, h1, 0x7FFF; or.b16 h3, h2, 0x7FFF; and.b16 %0, h0, h3; }"
-      : "=h"(out_) : "f"(value));
-  return detail::give<operand::f16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback clear_zeros_sm75_ptx63, 9 instructions.
-  uint16_t out_;
-  asm("{ .reg .pred p<2>; .reg .b32 r<2>; .reg .b16 h<4>; setp.ge.f32 p0, %1, 0f477FE000; "
+#else  // Fallback clear_zeros_sm75_ptx63, 9 instructions.
+      "{ .reg .pred p<2>; .reg .b32 r<2>; .reg .b16 h<4>; setp.ge.f32 p0, %1, 0f477FE000; "
       "selp.f32 r0, 0f477FE000, %1, p0; setp.le.f32 p1, r0, 0fC77FE000; "
       "selp.f32 r1, 0fC77FE000, r0, p1; cvt.rn.f16.f32 h0, r1; and.b16 h1, h0, 0x7FFF; "
       "add.u16 h2, h1, 0x7FFF; or.b16 h3, h2, 0x7FFF; and.b16 %0, h0, h3; }"
+#endif
       : "=h"(out_) : "f"(value));
   return detail::give<operand::f16>(out_);
 #else
@@ -3675,31 +3671,25 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_f16_f32(float value) {
 /// value; -0 becomes +0.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_bf16_f32(float value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rn.satfinite.pzo.bf16.f32 %0, %1;"
-      : "=h"(out_) : "f"(value));
-  return detail::give<operand::bf16>(out_);
+      "cvt.rn.satfinite.pzo.bf16.f32 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX81  // Fallback clear_zeros_sm80, 5 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<4>; cvt.rn.satfinite.bf16.f32 h0, %1; and.b16 h1, h0, 0x7FFF; "
+      "{ .reg .b16 h<4>; cvt.rn.satfinite.bf16.f32 h0, %1; and.b16 h1, h0, 0x7FFF; "
       "add.u16 h2, h1, 0x7FFF; or.b16 h3, h2, 0x7FFF; and.b16 %0, h0, h3; }"
-      : "=h"(out_) : "f"(value));
-  return detail::give<operand::bf16>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback clear_zeros_sm80_ptx70, 7 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<2>; .reg .b16 h<4>; min.NaN.f32 r0, %1, 0f7F7F0000; "
+      "{ .reg .b32 r<2>; .reg .b16 h<4>; min.NaN.f32 r0, %1, 0f7F7F0000; "
       "max.NaN.f32 r1, r0, 0fFF7F0000; cvt.rn.bf16.f32 h0, r1; and.b16 h1, h0, 0x7FFF; "
       "add.u16 h2, h1, 0x7FFF; or.b16 h3, h2, 0x7FFF; and.b16 %0, h0, h3; }"
-      : "=h"(out_) : "f"(value));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback clear_zeros_sm75, 13 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<7>; .reg .pred p<1>; .reg .b16 h<5>; min.f32 r0, %1, 0f7F7F0000; "
+#else  // Fallback clear_zeros_sm75, 13 instructions.
+      "{ .reg .b32 r<7>; .reg .pred p<1>; .reg .b16 h<5>; min.f32 r0, %1, 0f7F7F0000; "
       "max.f32 r1, r0, 0fFF7F0000; mov.b32 r2, r1; bfe.u32 r3, r2, 16, 1; add.u32 r4, r2, r3; "
       "add.u32 r5, r4, 0x7FFF; setp.nan.f32 p0, %1, %1; selp.b32 r6, 0x7FFFFFFF, r5, p0; "
       "mov.b32 {h0, h1}, r6; and.b16 h2, h1, 0x7FFF; add.u16 h3, h2, 0x7FFF; "
       "or.b16 h4, h3, 0x7FFF; and.b16 %0, h1, h4; }"
+#endif
       : "=h"(out_) : "f"(value));
   return detail::give<operand::bf16>(out_);
 #else
@@ -3710,14 +3700,15 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_bf16_f32(float value) {
 /// Converts f32 to f16, rounding to nearest even; negative results become zero.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_f16_f32(float value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rn.relu.f16.f32 %0, %1;" : "=h"(out_) : "f"(value));
-  return detail::give<operand::f16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback clamped_sm75, 3 instructions.
-  uint16_t out_;
-  asm("{ .reg .pred p<1>; .reg .b32 r<1>; setp.le.f32 p0, %1, 0f00000000; "
+      "cvt.rn.relu.f16.f32 %0, %1;"
+#else  // Fallback clamped_sm75, 3 instructions.
+      "{ .reg .pred p<1>; .reg .b32 r<1>; setp.le.f32 p0, %1, 0f00000000; "
       "selp.f32 r0, 0f00000000, %1, p0; cvt.rn.f16.f32 %0, r0; }"
+#endif
       : "=h"(out_) : "f"(value));
   return detail::give<operand::f16>(out_);
 #else
@@ -3728,15 +3719,16 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_f16_f32(float value) {
 /// Converts f32 to bf16, rounding to nearest even; negative results become zero.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_bf16_f32(float value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rn.relu.bf16.f32 %0, %1;" : "=h"(out_) : "f"(value));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback integer_rounding_sm75, 8 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<6>; .reg .pred p<1>; .reg .b16 h<1>; max.f32 r0, %1, 0f00000000; "
+      "cvt.rn.relu.bf16.f32 %0, %1;"
+#else  // Fallback integer_rounding_sm75, 8 instructions.
+      "{ .reg .b32 r<6>; .reg .pred p<1>; .reg .b16 h<1>; max.f32 r0, %1, 0f00000000; "
       "mov.b32 r1, r0; bfe.u32 r2, r1, 16, 1; add.u32 r3, r1, r2; add.u32 r4, r3, 0x7FFF; "
       "setp.nan.f32 p0, %1, %1; selp.b32 r5, 0x7FFFFFFF, r4, p0; mov.b32 {h0, %0}, r5; }"
+#endif
       : "=h"(out_) : "f"(value));
   return detail::give<operand::bf16>(out_);
 #else
@@ -3747,19 +3739,17 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_bf16_f32(float value) {
 /// Converts f32 to f16, rounding to nearest even; negative results become zero; -0 becomes +0.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_pzo_f16_f32(float value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rn.relu.pzo.f16.f32 %0, %1;"
-      : "=h"(out_) : "f"(value));
-  return detail::give<operand::f16>(out_);
+      "cvt.rn.relu.pzo.f16.f32 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback clear_zeros_sm80, 1 instruction.
-  uint16_t out_;
-  asm("cvt.rn.relu.f16.f32 %0, %1;" : "=h"(out_) : "f"(value));
-  return detail::give<operand::f16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback clear_zeros_sm75, 3 instructions.
-  uint16_t out_;
-  asm("{ .reg .pred p<1>; .reg .b32 r<1>; setp.le.f32 p0, %1, 0f00000000; "
+      "cvt.rn.relu.f16.f32 %0, %1;"
+#else  // Fallback clear_zeros_sm75, 3 instructions.
+      "{ .reg .pred p<1>; .reg .b32 r<1>; setp.le.f32 p0, %1, 0f00000000; "
       "selp.f32 r0, 0f00000000, %1, p0; cvt.rn.f16.f32 %0, r0; }"
+#endif
       : "=h"(out_) : "f"(value));
   return detail::give<operand::f16>(out_);
 #else
@@ -3770,20 +3760,18 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_pzo_f16_f32(float value) {
 /// Converts f32 to bf16, rounding to nearest even; negative results become zero; -0 becomes +0.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_pzo_bf16_f32(float value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rn.relu.pzo.bf16.f32 %0, %1;"
-      : "=h"(out_) : "f"(value));
-  return detail::give<operand::bf16>(out_);
+      "cvt.rn.relu.pzo.bf16.f32 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback clear_zeros_sm80, 1 instruction.
-  uint16_t out_;
-  asm("cvt.rn.relu.bf16.f32 %0, %1;" : "=h"(out_) : "f"(value));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback clear_zeros_sm75, 8 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<6>; .reg .pred p<1>; .reg .b16 h<1>; max.f32 r0, %1, 0f00000000; "
+      "cvt.rn.relu.bf16.f32 %0, %1;"
+#else  // Fallback clear_zeros_sm75, 8 instructions.
+      "{ .reg .b32 r<6>; .reg .pred p<1>; .reg .b16 h<1>; max.f32 r0, %1, 0f00000000; "
       "mov.b32 r1, r0; bfe.u32 r2, r1, 16, 1; add.u32 r3, r1, r2; add.u32 r4, r3, 0x7FFF; "
       "setp.nan.f32 p0, %1, %1; selp.b32 r5, 0x7FFFFFFF, r4, p0; mov.b32 {h0, %0}, r5; }"
+#endif
       : "=h"(out_) : "f"(value));
   return detail::give<operand::bf16>(out_);
 #else
@@ -3795,22 +3783,19 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_pzo_bf16_f32(float value) {
 /// negative results become zero.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_satfinite_f16_f32(float value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM80_PTX81  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rn.relu.satfinite.f16.f32 %0, %1;"
-      : "=h"(out_) : "f"(value));
-  return detail::give<operand::f16>(out_);
+      "cvt.rn.relu.satfinite.f16.f32 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback clamped_sm80, 3 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<2>; min.NaN.f32 r0, %1, 0f477FE000; max.NaN.f32 r1, r0, 0f00000000; "
+      "{ .reg .b32 r<2>; min.NaN.f32 r0, %1, 0f477FE000; max.NaN.f32 r1, r0, 0f00000000; "
       "cvt.rn.f16.f32 %0, r1; }"
-      : "=h"(out_) : "f"(value));
-  return detail::give<operand::f16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback clamped_sm75, 5 instructions.
-  uint16_t out_;
-  asm("{ .reg .pred p<2>; .reg .b32 r<2>; setp.ge.f32 p0, %1, 0f477FE000; "
+#else  // Fallback clamped_sm75, 5 instructions.
+      "{ .reg .pred p<2>; .reg .b32 r<2>; setp.ge.f32 p0, %1, 0f477FE000; "
       "selp.f32 r0, 0f477FE000, %1, p0; setp.le.f32 p1, r0, 0f00000000; "
       "selp.f32 r1, 0f00000000, r0, p1; cvt.rn.f16.f32 %0, r1; }"
+#endif
       : "=h"(out_) : "f"(value));
   return detail::give<operand::f16>(out_);
 #else
@@ -3822,23 +3807,20 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_satfinite_f16_f32(float value) {
 /// negative results become zero.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_satfinite_bf16_f32(float value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM80_PTX81  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rn.relu.satfinite.bf16.f32 %0, %1;"
-      : "=h"(out_) : "f"(value));
-  return detail::give<operand::bf16>(out_);
+      "cvt.rn.relu.satfinite.bf16.f32 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback clamp_before_sm80, 3 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<2>; min.NaN.f32 r0, %1, 0f7F7F0000; max.NaN.f32 r1, r0, 0fFF7F0000; "
+      "{ .reg .b32 r<2>; min.NaN.f32 r0, %1, 0f7F7F0000; max.NaN.f32 r1, r0, 0fFF7F0000; "
       "cvt.rn.relu.bf16.f32 %0, r1; }"
-      : "=h"(out_) : "f"(value));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback integer_rounding_sm75, 9 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<7>; .reg .pred p<1>; .reg .b16 h<1>; min.f32 r0, %1, 0f7F7F0000; "
+#else  // Fallback integer_rounding_sm75, 9 instructions.
+      "{ .reg .b32 r<7>; .reg .pred p<1>; .reg .b16 h<1>; min.f32 r0, %1, 0f7F7F0000; "
       "max.f32 r1, r0, 0f00000000; mov.b32 r2, r1; bfe.u32 r3, r2, 16, 1; add.u32 r4, r2, r3; "
       "add.u32 r5, r4, 0x7FFF; setp.nan.f32 p0, %1, %1; selp.b32 r6, 0x7FFFFFFF, r5, p0; "
       "mov.b32 {h0, %0}, r6; }"
+#endif
       : "=h"(out_) : "f"(value));
   return detail::give<operand::bf16>(out_);
 #else
@@ -3850,27 +3832,21 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_satfinite_bf16_f32(float value) {
 /// negative results become zero; -0 becomes +0.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_satfinite_pzo_f16_f32(float value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rn.relu.satfinite.pzo.f16.f32 %0, %1;"
-      : "=h"(out_) : "f"(value));
-  return detail::give<operand::f16>(out_);
+      "cvt.rn.relu.satfinite.pzo.f16.f32 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX81  // Fallback clear_zeros_sm80, 1 instruction.
-  uint16_t out_;
-  asm("cvt.rn.relu.satfinite.f16.f32 %0, %1;"
-      : "=h"(out_) : "f"(value));
-  return detail::give<operand::f16>(out_);
+      "cvt.rn.relu.satfinite.f16.f32 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback clear_zeros_sm80_ptx70, 3 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<2>; min.NaN.f32 r0, %1, 0f477FE000; max.NaN.f32 r1, r0, 0f00000000; "
+      "{ .reg .b32 r<2>; min.NaN.f32 r0, %1, 0f477FE000; max.NaN.f32 r1, r0, 0f00000000; "
       "cvt.rn.f16.f32 %0, r1; }"
-      : "=h"(out_) : "f"(value));
-  return detail::give<operand::f16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback clear_zeros_sm75, 5 instructions.
-  uint16_t out_;
-  asm("{ .reg .pred p<2>; .reg .b32 r<2>; setp.ge.f32 p0, %1, 0f477FE000; "
+#else  // Fallback clear_zeros_sm75, 5 instructions.
+      "{ .reg .pred p<2>; .reg .b32 r<2>; setp.ge.f32 p0, %1, 0f477FE000; "
       "selp.f32 r0, 0f477FE000, %1, p0; setp.le.f32 p1, r0, 0f00000000; "
       "selp.f32 r1, 0f00000000, r0, p1; cvt.rn.f16.f32 %0, r1; }"
+#endif
       : "=h"(out_) : "f"(value));
   return detail::give<operand::f16>(out_);
 #else
@@ -3882,28 +3858,22 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_satfinite_pzo_f16_f32(float value) {
 /// negative results become zero; -0 becomes +0.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_satfinite_pzo_bf16_f32(float value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rn.relu.satfinite.pzo.bf16.f32 %0, %1;"
-      : "=h"(out_) : "f"(value));
-  return detail::give<operand::bf16>(out_);
+      "cvt.rn.relu.satfinite.pzo.bf16.f32 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX81  // Fallback clear_zeros_sm80, 1 instruction.
-  uint16_t out_;
-  asm("cvt.rn.relu.satfinite.bf16.f32 %0, %1;"
-      : "=h"(out_) : "f"(value));
-  return detail::give<operand::bf16>(out_);
+      "cvt.rn.relu.satfinite.bf16.f32 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback clear_zeros_sm80_ptx70, 3 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<2>; min.NaN.f32 r0, %1, 0f7F7F0000; max.NaN.f32 r1, r0, 0fFF7F0000; "
+      "{ .reg .b32 r<2>; min.NaN.f32 r0, %1, 0f7F7F0000; max.NaN.f32 r1, r0, 0fFF7F0000; "
       "cvt.rn.relu.bf16.f32 %0, r1; }"
-      : "=h"(out_) : "f"(value));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback clear_zeros_sm75, 9 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<7>; .reg .pred p<1>; .reg .b16 h<1>; min.f32 r0, %1, 0f7F7F0000; "
+#else  // Fallback clear_zeros_sm75, 9 instructions.
+      "{ .reg .b32 r<7>; .reg .pred p<1>; .reg .b16 h<1>; min.f32 r0, %1, 0f7F7F0000; "
       "max.f32 r1, r0, 0f00000000; mov.b32 r2, r1; bfe.u32 r3, r2, 16, 1; add.u32 r4, r2, r3; "
       "add.u32 r5, r4, 0x7FFF; setp.nan.f32 p0, %1, %1; selp.b32 r6, 0x7FFFFFFF, r5, p0; "
       "mov.b32 {h0, %0}, r6; }"
+#endif
       : "=h"(out_) : "f"(value));
   return detail::give<operand::bf16>(out_);
 #else
@@ -3914,15 +3884,16 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_satfinite_pzo_bf16_f32(float value) {
 /// Converts f32 to bf16, rounding to nearest even; a subnormal input counts as zero.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_ftz_bf16_f32(float value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rn.ftz.bf16.f32 %0, %1;" : "=h"(out_) : "f"(value));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback integer_rounding_sm75, 8 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<6>; .reg .pred p<1>; .reg .b16 h<1>; cvt.ftz.f32.f32 r0, %1; mov.b32 r1, r0; "
+      "cvt.rn.ftz.bf16.f32 %0, %1;"
+#else  // Fallback integer_rounding_sm75, 8 instructions.
+      "{ .reg .b32 r<6>; .reg .pred p<1>; .reg .b16 h<1>; cvt.ftz.f32.f32 r0, %1; mov.b32 r1, r0; "
       "bfe.u32 r2, r1, 16, 1; add.u32 r3, r1, r2; add.u32 r4, r3, 0x7FFF; "
       "setp.nan.f32 p0, %1, %1; selp.b32 r5, 0x7FFFFFFF, r4, p0; mov.b32 {h0, %0}, r5; }"
+#endif
       : "=h"(out_) : "f"(value));
   return detail::give<operand::bf16>(out_);
 #else
@@ -3934,24 +3905,21 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_ftz_bf16_f32(float value) {
 /// becomes +0.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_ftz_pzo_bf16_f32(float value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94_IGNORES_PZO  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rn.ftz.pzo.bf16.f32 %0, %1;"
-      : "=h"(out_) : "f"(value));
-  return detail::give<operand::bf16>(out_);
+      "cvt.rn.ftz.pzo.bf16.f32 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback clear_zeros_sm80, 5 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<4>; cvt.rn.ftz.bf16.f32 h0, %1; and.b16 h1, h0, 0x7FFF; "
+      "{ .reg .b16 h<4>; cvt.rn.ftz.bf16.f32 h0, %1; and.b16 h1, h0, 0x7FFF; "
       "add.u16 h2, h1, 0x7FFF; or.b16 h3, h2, 0x7FFF; and.b16 %0, h0, h3; }"
-      : "=h"(out_) : "f"(value));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback clear_zeros_sm75, 12 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<6>; .reg .pred p<1>; .reg .b16 h<5>; cvt.ftz.f32.f32 r0, %1; mov.b32 r1, r0; "
+#else  // Fallback clear_zeros_sm75, 12 instructions.
+      "{ .reg .b32 r<6>; .reg .pred p<1>; .reg .b16 h<5>; cvt.ftz.f32.f32 r0, %1; mov.b32 r1, r0; "
       "bfe.u32 r2, r1, 16, 1; add.u32 r3, r1, r2; add.u32 r4, r3, 0x7FFF; "
       "setp.nan.f32 p0, %1, %1; selp.b32 r5, 0x7FFFFFFF, r4, p0; mov.b32 {h0, h1}, r5; "
       "and.b16 h2, h1, 0x7FFF; add.u16 h3, h2, 0x7FFF; or.b16 h4, h3, 0x7FFF; and.b16 %0, h1, h4; "
       "}"
+#endif
       : "=h"(out_) : "f"(value));
   return detail::give<operand::bf16>(out_);
 #else
@@ -3962,14 +3930,15 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_ftz_pzo_bf16_f32(float value) {
 /// Converts f32 to bf16, rounding toward zero.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_bf16_f32(float value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.bf16.f32 %0, %1;" : "=h"(out_) : "f"(value));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback integer_rounding_sm75, 4 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<2>; .reg .pred p<1>; .reg .b16 h<1>; mov.b32 r0, %1; "
+      "cvt.rz.bf16.f32 %0, %1;"
+#else  // Fallback integer_rounding_sm75, 4 instructions.
+      "{ .reg .b32 r<2>; .reg .pred p<1>; .reg .b16 h<1>; mov.b32 r0, %1; "
       "setp.nan.f32 p0, %1, %1; selp.b32 r1, 0x7FFFFFFF, r0, p0; mov.b32 {h0, %0}, r1; }"
+#endif
       : "=h"(out_) : "f"(value));
   return detail::give<operand::bf16>(out_);
 #else
@@ -3980,14 +3949,15 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_bf16_f32(float value) {
 /// Converts f32 to f16, rounding toward zero; -0 becomes +0.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_pzo_f16_f32(float value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.pzo.f16.f32 %0, %1;" : "=h"(out_) : "f"(value));
-  return detail::give<operand::f16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback clear_zeros_sm75, 5 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<4>; cvt.rz.f16.f32 h0, %1; and.b16 h1, h0, 0x7FFF; add.u16 h2, h1, 0x7FFF; "
+      "cvt.rz.pzo.f16.f32 %0, %1;"
+#else  // Fallback clear_zeros_sm75, 5 instructions.
+      "{ .reg .b16 h<4>; cvt.rz.f16.f32 h0, %1; and.b16 h1, h0, 0x7FFF; add.u16 h2, h1, 0x7FFF; "
       "or.b16 h3, h2, 0x7FFF; and.b16 %0, h0, h3; }"
+#endif
       : "=h"(out_) : "f"(value));
   return detail::give<operand::f16>(out_);
 #else
@@ -3998,22 +3968,20 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_pzo_f16_f32(float value) {
 /// Converts f32 to bf16, rounding toward zero; -0 becomes +0.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_pzo_bf16_f32(float value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.pzo.bf16.f32 %0, %1;" : "=h"(out_) : "f"(value));
-  return detail::give<operand::bf16>(out_);
+      "cvt.rz.pzo.bf16.f32 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback clear_zeros_sm80, 5 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<4>; cvt.rz.bf16.f32 h0, %1; and.b16 h1, h0, 0x7FFF; add.u16 h2, h1, 0x7FFF; "
+      "{ .reg .b16 h<4>; cvt.rz.bf16.f32 h0, %1; and.b16 h1, h0, 0x7FFF; add.u16 h2, h1, 0x7FFF; "
       "or.b16 h3, h2, 0x7FFF; and.b16 %0, h0, h3; }"
-      : "=h"(out_) : "f"(value));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback clear_zeros_sm75, 8 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<2>; .reg .pred p<1>; .reg .b16 h<5>; mov.b32 r0, %1; "
+#else  // Fallback clear_zeros_sm75, 8 instructions.
+      "{ .reg .b32 r<2>; .reg .pred p<1>; .reg .b16 h<5>; mov.b32 r0, %1; "
       "setp.nan.f32 p0, %1, %1; selp.b32 r1, 0x7FFFFFFF, r0, p0; mov.b32 {h0, h1}, r1; "
       "and.b16 h2, h1, 0x7FFF; add.u16 h3, h2, 0x7FFF; or.b16 h4, h3, 0x7FFF; and.b16 %0, h1, h4; "
       "}"
+#endif
       : "=h"(out_) : "f"(value));
   return detail::give<operand::bf16>(out_);
 #else
@@ -4024,22 +3992,19 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_pzo_bf16_f32(float value) {
 /// Converts f32 to f16, rounding toward zero and saturating to the largest finite value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_f16_f32(float value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM70_PTX81  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.satfinite.f16.f32 %0, %1;"
-      : "=h"(out_) : "f"(value));
-  return detail::give<operand::f16>(out_);
+      "cvt.rz.satfinite.f16.f32 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback clamped_sm80, 3 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<2>; min.NaN.f32 r0, %1, 0f477FE000; max.NaN.f32 r1, r0, 0fC77FE000; "
+      "{ .reg .b32 r<2>; min.NaN.f32 r0, %1, 0f477FE000; max.NaN.f32 r1, r0, 0fC77FE000; "
       "cvt.rz.f16.f32 %0, r1; }"
-      : "=h"(out_) : "f"(value));
-  return detail::give<operand::f16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback clamped_sm75, 5 instructions.
-  uint16_t out_;
-  asm("{ .reg .pred p<2>; .reg .b32 r<2>; setp.ge.f32 p0, %1, 0f477FE000; "
+#else  // Fallback clamped_sm75, 5 instructions.
+      "{ .reg .pred p<2>; .reg .b32 r<2>; setp.ge.f32 p0, %1, 0f477FE000; "
       "selp.f32 r0, 0f477FE000, %1, p0; setp.le.f32 p1, r0, 0fC77FE000; "
       "selp.f32 r1, 0fC77FE000, r0, p1; cvt.rz.f16.f32 %0, r1; }"
+#endif
       : "=h"(out_) : "f"(value));
   return detail::give<operand::f16>(out_);
 #else
@@ -4050,22 +4015,19 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_f16_f32(float value) {
 /// Converts f32 to bf16, rounding toward zero and saturating to the largest finite value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_bf16_f32(float value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM80_PTX81  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.satfinite.bf16.f32 %0, %1;"
-      : "=h"(out_) : "f"(value));
-  return detail::give<operand::bf16>(out_);
+      "cvt.rz.satfinite.bf16.f32 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback clamp_before_sm80, 3 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<2>; min.NaN.f32 r0, %1, 0f7F7F0000; max.NaN.f32 r1, r0, 0fFF7F0000; "
+      "{ .reg .b32 r<2>; min.NaN.f32 r0, %1, 0f7F7F0000; max.NaN.f32 r1, r0, 0fFF7F0000; "
       "cvt.rz.bf16.f32 %0, r1; }"
-      : "=h"(out_) : "f"(value));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback integer_rounding_sm75, 6 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<4>; .reg .pred p<1>; .reg .b16 h<1>; min.f32 r0, %1, 0f7F7F0000; "
+#else  // Fallback integer_rounding_sm75, 6 instructions.
+      "{ .reg .b32 r<4>; .reg .pred p<1>; .reg .b16 h<1>; min.f32 r0, %1, 0f7F7F0000; "
       "max.f32 r1, r0, 0fFF7F0000; mov.b32 r2, r1; setp.nan.f32 p0, %1, %1; "
       "selp.b32 r3, 0x7FFFFFFF, r2, p0; mov.b32 {h0, %0}, r3; }"
+#endif
       : "=h"(out_) : "f"(value));
   return detail::give<operand::bf16>(out_);
 #else
@@ -4077,30 +4039,24 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_bf16_f32(float value) {
 /// becomes +0.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_f16_f32(float value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.satfinite.pzo.f16.f32 %0, %1;"
-      : "=h"(out_) : "f"(value));
-  return detail::give<operand::f16>(out_);
+      "cvt.rz.satfinite.pzo.f16.f32 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM70_PTX81  // Fallback clear_zeros_sm75, 5 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<4>; cvt.rz.satfinite.f16.f32 h0, %1; and.b16 h1, h0, 0x7FFF; "
+      "{ .reg .b16 h<4>; cvt.rz.satfinite.f16.f32 h0, %1; and.b16 h1, h0, 0x7FFF; "
       "add.u16 h2, h1, 0x7FFF; or.b16 h3, h2, 0x7FFF; and.b16 %0, h0, h3; }"
-      : "=h"(out_) : "f"(value));
-  return detail::give<operand::f16>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback clear_zeros_sm80, 7 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<2>; .reg .b16 h<4>; min.NaN.f32 r0, %1, 0f477FE000; "
+      "{ .reg .b32 r<2>; .reg .b16 h<4>; min.NaN.f32 r0, %1, 0f477FE000; "
       "max.NaN.f32 r1, r0, 0fC77FE000; cvt.rz.f16.f32 h0, r1; and.b16 h1, h0, 0x7FFF; "
       "add.u16 h2, h1, 0x7FFF; or.b16 h3, h2, 0x7FFF; and.b16 %0, h0, h3; }"
-      : "=h"(out_) : "f"(value));
-  return detail::give<operand::f16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback clear_zeros_sm75_ptx63, 9 instructions.
-  uint16_t out_;
-  asm("{ .reg .pred p<2>; .reg .b32 r<2>; .reg .b16 h<4>; setp.ge.f32 p0, %1, 0f477FE000; "
+#else  // Fallback clear_zeros_sm75_ptx63, 9 instructions.
+      "{ .reg .pred p<2>; .reg .b32 r<2>; .reg .b16 h<4>; setp.ge.f32 p0, %1, 0f477FE000; "
       "selp.f32 r0, 0f477FE000, %1, p0; setp.le.f32 p1, r0, 0fC77FE000; "
       "selp.f32 r1, 0fC77FE000, r0, p1; cvt.rz.f16.f32 h0, r1; and.b16 h1, h0, 0x7FFF; "
       "add.u16 h2, h1, 0x7FFF; or.b16 h3, h2, 0x7FFF; and.b16 %0, h0, h3; }"
+#endif
       : "=h"(out_) : "f"(value));
   return detail::give<operand::f16>(out_);
 #else
@@ -4112,30 +4068,24 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_f16_f32(float value) {
 /// becomes +0.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_bf16_f32(float value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.satfinite.pzo.bf16.f32 %0, %1;"
-      : "=h"(out_) : "f"(value));
-  return detail::give<operand::bf16>(out_);
+      "cvt.rz.satfinite.pzo.bf16.f32 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX81  // Fallback clear_zeros_sm80, 5 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<4>; cvt.rz.satfinite.bf16.f32 h0, %1; and.b16 h1, h0, 0x7FFF; "
+      "{ .reg .b16 h<4>; cvt.rz.satfinite.bf16.f32 h0, %1; and.b16 h1, h0, 0x7FFF; "
       "add.u16 h2, h1, 0x7FFF; or.b16 h3, h2, 0x7FFF; and.b16 %0, h0, h3; }"
-      : "=h"(out_) : "f"(value));
-  return detail::give<operand::bf16>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback clear_zeros_sm80_ptx70, 7 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<2>; .reg .b16 h<4>; min.NaN.f32 r0, %1, 0f7F7F0000; "
+      "{ .reg .b32 r<2>; .reg .b16 h<4>; min.NaN.f32 r0, %1, 0f7F7F0000; "
       "max.NaN.f32 r1, r0, 0fFF7F0000; cvt.rz.bf16.f32 h0, r1; and.b16 h1, h0, 0x7FFF; "
       "add.u16 h2, h1, 0x7FFF; or.b16 h3, h2, 0x7FFF; and.b16 %0, h0, h3; }"
-      : "=h"(out_) : "f"(value));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback clear_zeros_sm75, 10 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<4>; .reg .pred p<1>; .reg .b16 h<5>; min.f32 r0, %1, 0f7F7F0000; "
+#else  // Fallback clear_zeros_sm75, 10 instructions.
+      "{ .reg .b32 r<4>; .reg .pred p<1>; .reg .b16 h<5>; min.f32 r0, %1, 0f7F7F0000; "
       "max.f32 r1, r0, 0fFF7F0000; mov.b32 r2, r1; setp.nan.f32 p0, %1, %1; "
       "selp.b32 r3, 0x7FFFFFFF, r2, p0; mov.b32 {h0, h1}, r3; and.b16 h2, h1, 0x7FFF; "
       "add.u16 h3, h2, 0x7FFF; or.b16 h4, h3, 0x7FFF; and.b16 %0, h1, h4; }"
+#endif
       : "=h"(out_) : "f"(value));
   return detail::give<operand::bf16>(out_);
 #else
@@ -4146,14 +4096,15 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_bf16_f32(float value) {
 /// Converts f32 to f16, rounding toward zero; negative results become zero.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_relu_f16_f32(float value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.relu.f16.f32 %0, %1;" : "=h"(out_) : "f"(value));
-  return detail::give<operand::f16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback clamped_sm75, 3 instructions.
-  uint16_t out_;
-  asm("{ .reg .pred p<1>; .reg .b32 r<1>; setp.le.f32 p0, %1, 0f00000000; "
+      "cvt.rz.relu.f16.f32 %0, %1;"
+#else  // Fallback clamped_sm75, 3 instructions.
+      "{ .reg .pred p<1>; .reg .b32 r<1>; setp.le.f32 p0, %1, 0f00000000; "
       "selp.f32 r0, 0f00000000, %1, p0; cvt.rz.f16.f32 %0, r0; }"
+#endif
       : "=h"(out_) : "f"(value));
   return detail::give<operand::f16>(out_);
 #else
@@ -4164,15 +4115,16 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_relu_f16_f32(float value) {
 /// Converts f32 to bf16, rounding toward zero; negative results become zero.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_relu_bf16_f32(float value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.relu.bf16.f32 %0, %1;" : "=h"(out_) : "f"(value));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback integer_rounding_sm75, 5 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<3>; .reg .pred p<1>; .reg .b16 h<1>; max.f32 r0, %1, 0f00000000; "
+      "cvt.rz.relu.bf16.f32 %0, %1;"
+#else  // Fallback integer_rounding_sm75, 5 instructions.
+      "{ .reg .b32 r<3>; .reg .pred p<1>; .reg .b16 h<1>; max.f32 r0, %1, 0f00000000; "
       "mov.b32 r1, r0; setp.nan.f32 p0, %1, %1; selp.b32 r2, 0x7FFFFFFF, r1, p0; "
       "mov.b32 {h0, %0}, r2; }"
+#endif
       : "=h"(out_) : "f"(value));
   return detail::give<operand::bf16>(out_);
 #else
@@ -4183,19 +4135,17 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_relu_bf16_f32(float value) {
 /// Converts f32 to f16, rounding toward zero; negative results become zero; -0 becomes +0.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_relu_pzo_f16_f32(float value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.relu.pzo.f16.f32 %0, %1;"
-      : "=h"(out_) : "f"(value));
-  return detail::give<operand::f16>(out_);
+      "cvt.rz.relu.pzo.f16.f32 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback clear_zeros_sm80, 1 instruction.
-  uint16_t out_;
-  asm("cvt.rz.relu.f16.f32 %0, %1;" : "=h"(out_) : "f"(value));
-  return detail::give<operand::f16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback clear_zeros_sm75, 3 instructions.
-  uint16_t out_;
-  asm("{ .reg .pred p<1>; .reg .b32 r<1>; setp.le.f32 p0, %1, 0f00000000; "
+      "cvt.rz.relu.f16.f32 %0, %1;"
+#else  // Fallback clear_zeros_sm75, 3 instructions.
+      "{ .reg .pred p<1>; .reg .b32 r<1>; setp.le.f32 p0, %1, 0f00000000; "
       "selp.f32 r0, 0f00000000, %1, p0; cvt.rz.f16.f32 %0, r0; }"
+#endif
       : "=h"(out_) : "f"(value));
   return detail::give<operand::f16>(out_);
 #else
@@ -4206,20 +4156,18 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_relu_pzo_f16_f32(float value) {
 /// Converts f32 to bf16, rounding toward zero; negative results become zero; -0 becomes +0.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_relu_pzo_bf16_f32(float value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.relu.pzo.bf16.f32 %0, %1;"
-      : "=h"(out_) : "f"(value));
-  return detail::give<operand::bf16>(out_);
+      "cvt.rz.relu.pzo.bf16.f32 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback clear_zeros_sm80, 1 instruction.
-  uint16_t out_;
-  asm("cvt.rz.relu.bf16.f32 %0, %1;" : "=h"(out_) : "f"(value));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback clear_zeros_sm75, 5 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<3>; .reg .pred p<1>; .reg .b16 h<1>; max.f32 r0, %1, 0f00000000; "
+      "cvt.rz.relu.bf16.f32 %0, %1;"
+#else  // Fallback clear_zeros_sm75, 5 instructions.
+      "{ .reg .b32 r<3>; .reg .pred p<1>; .reg .b16 h<1>; max.f32 r0, %1, 0f00000000; "
       "mov.b32 r1, r0; setp.nan.f32 p0, %1, %1; selp.b32 r2, 0x7FFFFFFF, r1, p0; "
       "mov.b32 {h0, %0}, r2; }"
+#endif
       : "=h"(out_) : "f"(value));
   return detail::give<operand::bf16>(out_);
 #else
@@ -4231,22 +4179,19 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_relu_pzo_bf16_f32(float value) {
 /// negative results become zero.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_relu_satfinite_f16_f32(float value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM80_PTX81  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.relu.satfinite.f16.f32 %0, %1;"
-      : "=h"(out_) : "f"(value));
-  return detail::give<operand::f16>(out_);
+      "cvt.rz.relu.satfinite.f16.f32 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback clamped_sm80, 3 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<2>; min.NaN.f32 r0, %1, 0f477FE000; max.NaN.f32 r1, r0, 0f00000000; "
+      "{ .reg .b32 r<2>; min.NaN.f32 r0, %1, 0f477FE000; max.NaN.f32 r1, r0, 0f00000000; "
       "cvt.rz.f16.f32 %0, r1; }"
-      : "=h"(out_) : "f"(value));
-  return detail::give<operand::f16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback clamped_sm75, 5 instructions.
-  uint16_t out_;
-  asm("{ .reg .pred p<2>; .reg .b32 r<2>; setp.ge.f32 p0, %1, 0f477FE000; "
+#else  // Fallback clamped_sm75, 5 instructions.
+      "{ .reg .pred p<2>; .reg .b32 r<2>; setp.ge.f32 p0, %1, 0f477FE000; "
       "selp.f32 r0, 0f477FE000, %1, p0; setp.le.f32 p1, r0, 0f00000000; "
       "selp.f32 r1, 0f00000000, r0, p1; cvt.rz.f16.f32 %0, r1; }"
+#endif
       : "=h"(out_) : "f"(value));
   return detail::give<operand::f16>(out_);
 #else
@@ -4258,22 +4203,19 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_relu_satfinite_f16_f32(float value) {
 /// negative results become zero.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_relu_satfinite_bf16_f32(float value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM80_PTX81  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.relu.satfinite.bf16.f32 %0, %1;"
-      : "=h"(out_) : "f"(value));
-  return detail::give<operand::bf16>(out_);
+      "cvt.rz.relu.satfinite.bf16.f32 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback clamp_before_sm80, 3 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<2>; min.NaN.f32 r0, %1, 0f7F7F0000; max.NaN.f32 r1, r0, 0fFF7F0000; "
+      "{ .reg .b32 r<2>; min.NaN.f32 r0, %1, 0f7F7F0000; max.NaN.f32 r1, r0, 0fFF7F0000; "
       "cvt.rz.relu.bf16.f32 %0, r1; }"
-      : "=h"(out_) : "f"(value));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback integer_rounding_sm75, 6 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<4>; .reg .pred p<1>; .reg .b16 h<1>; min.f32 r0, %1, 0f7F7F0000; "
+#else  // Fallback integer_rounding_sm75, 6 instructions.
+      "{ .reg .b32 r<4>; .reg .pred p<1>; .reg .b16 h<1>; min.f32 r0, %1, 0f7F7F0000; "
       "max.f32 r1, r0, 0f00000000; mov.b32 r2, r1; setp.nan.f32 p0, %1, %1; "
       "selp.b32 r3, 0x7FFFFFFF, r2, p0; mov.b32 {h0, %0}, r3; }"
+#endif
       : "=h"(out_) : "f"(value));
   return detail::give<operand::bf16>(out_);
 #else
@@ -4285,27 +4227,21 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_relu_satfinite_bf16_f32(float value) {
 /// negative results become zero; -0 becomes +0.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_relu_satfinite_pzo_f16_f32(float value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.relu.satfinite.pzo.f16.f32 %0, %1;"
-      : "=h"(out_) : "f"(value));
-  return detail::give<operand::f16>(out_);
+      "cvt.rz.relu.satfinite.pzo.f16.f32 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX81  // Fallback clear_zeros_sm80, 1 instruction.
-  uint16_t out_;
-  asm("cvt.rz.relu.satfinite.f16.f32 %0, %1;"
-      : "=h"(out_) : "f"(value));
-  return detail::give<operand::f16>(out_);
+      "cvt.rz.relu.satfinite.f16.f32 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback clear_zeros_sm80_ptx70, 3 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<2>; min.NaN.f32 r0, %1, 0f477FE000; max.NaN.f32 r1, r0, 0f00000000; "
+      "{ .reg .b32 r<2>; min.NaN.f32 r0, %1, 0f477FE000; max.NaN.f32 r1, r0, 0f00000000; "
       "cvt.rz.f16.f32 %0, r1; }"
-      : "=h"(out_) : "f"(value));
-  return detail::give<operand::f16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback clear_zeros_sm75, 5 instructions.
-  uint16_t out_;
-  asm("{ .reg .pred p<2>; .reg .b32 r<2>; setp.ge.f32 p0, %1, 0f477FE000; "
+#else  // Fallback clear_zeros_sm75, 5 instructions.
+      "{ .reg .pred p<2>; .reg .b32 r<2>; setp.ge.f32 p0, %1, 0f477FE000; "
       "selp.f32 r0, 0f477FE000, %1, p0; setp.le.f32 p1, r0, 0f00000000; "
       "selp.f32 r1, 0f00000000, r0, p1; cvt.rz.f16.f32 %0, r1; }"
+#endif
       : "=h"(out_) : "f"(value));
   return detail::give<operand::f16>(out_);
 #else
@@ -4317,27 +4253,21 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_relu_satfinite_pzo_f16_f32(float value) {
 /// negative results become zero; -0 becomes +0.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_relu_satfinite_pzo_bf16_f32(float value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.relu.satfinite.pzo.bf16.f32 %0, %1;"
-      : "=h"(out_) : "f"(value));
-  return detail::give<operand::bf16>(out_);
+      "cvt.rz.relu.satfinite.pzo.bf16.f32 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX81  // Fallback clear_zeros_sm80, 1 instruction.
-  uint16_t out_;
-  asm("cvt.rz.relu.satfinite.bf16.f32 %0, %1;"
-      : "=h"(out_) : "f"(value));
-  return detail::give<operand::bf16>(out_);
+      "cvt.rz.relu.satfinite.bf16.f32 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback clear_zeros_sm80_ptx70, 3 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<2>; min.NaN.f32 r0, %1, 0f7F7F0000; max.NaN.f32 r1, r0, 0fFF7F0000; "
+      "{ .reg .b32 r<2>; min.NaN.f32 r0, %1, 0f7F7F0000; max.NaN.f32 r1, r0, 0fFF7F0000; "
       "cvt.rz.relu.bf16.f32 %0, r1; }"
-      : "=h"(out_) : "f"(value));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback clear_zeros_sm75, 6 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<4>; .reg .pred p<1>; .reg .b16 h<1>; min.f32 r0, %1, 0f7F7F0000; "
+#else  // Fallback clear_zeros_sm75, 6 instructions.
+      "{ .reg .b32 r<4>; .reg .pred p<1>; .reg .b16 h<1>; min.f32 r0, %1, 0f7F7F0000; "
       "max.f32 r1, r0, 0f00000000; mov.b32 r2, r1; setp.nan.f32 p0, %1, %1; "
       "selp.b32 r3, 0x7FFFFFFF, r2, p0; mov.b32 {h0, %0}, r3; }"
+#endif
       : "=h"(out_) : "f"(value));
   return detail::give<operand::bf16>(out_);
 #else
@@ -4348,14 +4278,15 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_relu_satfinite_pzo_bf16_f32(float value) {
 /// Converts f32 to bf16, rounding toward zero; a subnormal input counts as zero.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_ftz_bf16_f32(float value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.ftz.bf16.f32 %0, %1;" : "=h"(out_) : "f"(value));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback integer_rounding_sm75, 5 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<3>; .reg .pred p<1>; .reg .b16 h<1>; cvt.ftz.f32.f32 r0, %1; mov.b32 r1, r0; "
+      "cvt.rz.ftz.bf16.f32 %0, %1;"
+#else  // Fallback integer_rounding_sm75, 5 instructions.
+      "{ .reg .b32 r<3>; .reg .pred p<1>; .reg .b16 h<1>; cvt.ftz.f32.f32 r0, %1; mov.b32 r1, r0; "
       "setp.nan.f32 p0, %1, %1; selp.b32 r2, 0x7FFFFFFF, r1, p0; mov.b32 {h0, %0}, r2; }"
+#endif
       : "=h"(out_) : "f"(value));
   return detail::give<operand::bf16>(out_);
 #else
@@ -4366,23 +4297,20 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_ftz_bf16_f32(float value) {
 /// Converts f32 to bf16, rounding toward zero; a subnormal input counts as zero; -0 becomes +0.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_ftz_pzo_bf16_f32(float value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94_IGNORES_PZO  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.ftz.pzo.bf16.f32 %0, %1;"
-      : "=h"(out_) : "f"(value));
-  return detail::give<operand::bf16>(out_);
+      "cvt.rz.ftz.pzo.bf16.f32 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback clear_zeros_sm80, 5 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<4>; cvt.rz.ftz.bf16.f32 h0, %1; and.b16 h1, h0, 0x7FFF; "
+      "{ .reg .b16 h<4>; cvt.rz.ftz.bf16.f32 h0, %1; and.b16 h1, h0, 0x7FFF; "
       "add.u16 h2, h1, 0x7FFF; or.b16 h3, h2, 0x7FFF; and.b16 %0, h0, h3; }"
-      : "=h"(out_) : "f"(value));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback clear_zeros_sm75, 9 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<3>; .reg .pred p<1>; .reg .b16 h<5>; cvt.ftz.f32.f32 r0, %1; mov.b32 r1, r0; "
+#else  // Fallback clear_zeros_sm75, 9 instructions.
+      "{ .reg .b32 r<3>; .reg .pred p<1>; .reg .b16 h<5>; cvt.ftz.f32.f32 r0, %1; mov.b32 r1, r0; "
       "setp.nan.f32 p0, %1, %1; selp.b32 r2, 0x7FFFFFFF, r1, p0; mov.b32 {h0, h1}, r2; "
       "and.b16 h2, h1, 0x7FFF; add.u16 h3, h2, 0x7FFF; or.b16 h4, h3, 0x7FFF; and.b16 %0, h1, h4; "
       "}"
+#endif
       : "=h"(out_) : "f"(value));
   return detail::give<operand::bf16>(out_);
 #else
@@ -4393,15 +4321,16 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_ftz_pzo_bf16_f32(float value) {
 /// Converts f32 to bf16, rounding down.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rm_bf16_f32(float value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rm.bf16.f32 %0, %1;" : "=h"(out_) : "f"(value));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback integer_rounding_sm75, 7 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<5>; .reg .pred p<1>; .reg .b16 h<1>; mov.b32 r0, %1; shr.s32 r1, r0, 31; "
+      "cvt.rm.bf16.f32 %0, %1;"
+#else  // Fallback integer_rounding_sm75, 7 instructions.
+      "{ .reg .b32 r<5>; .reg .pred p<1>; .reg .b16 h<1>; mov.b32 r0, %1; shr.s32 r1, r0, 31; "
       "and.b32 r2, r1, 0xFFFF; add.u32 r3, r0, r2; setp.nan.f32 p0, %1, %1; "
       "selp.b32 r4, 0x7FFFFFFF, r3, p0; mov.b32 {h0, %0}, r4; }"
+#endif
       : "=h"(out_) : "f"(value));
   return detail::give<operand::bf16>(out_);
 #else
@@ -4412,14 +4341,15 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rm_bf16_f32(float value) {
 /// Converts f32 to f16, rounding down; -0 becomes +0.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rm_pzo_f16_f32(float value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94_CRASHES  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rm.pzo.f16.f32 %0, %1;" : "=h"(out_) : "f"(value));
-  return detail::give<operand::f16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback clear_zeros_sm75, 5 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<4>; cvt.rm.f16.f32 h0, %1; and.b16 h1, h0, 0x7FFF; add.u16 h2, h1, 0x7FFF; "
+      "cvt.rm.pzo.f16.f32 %0, %1;"
+#else  // Fallback clear_zeros_sm75, 5 instructions.
+      "{ .reg .b16 h<4>; cvt.rm.f16.f32 h0, %1; and.b16 h1, h0, 0x7FFF; add.u16 h2, h1, 0x7FFF; "
       "or.b16 h3, h2, 0x7FFF; and.b16 %0, h0, h3; }"
+#endif
       : "=h"(out_) : "f"(value));
   return detail::give<operand::f16>(out_);
 #else
@@ -4430,22 +4360,20 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rm_pzo_f16_f32(float value) {
 /// Converts f32 to bf16, rounding down; -0 becomes +0.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rm_pzo_bf16_f32(float value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94_CRASHES  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rm.pzo.bf16.f32 %0, %1;" : "=h"(out_) : "f"(value));
-  return detail::give<operand::bf16>(out_);
+      "cvt.rm.pzo.bf16.f32 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback clear_zeros_sm80, 5 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<4>; cvt.rm.bf16.f32 h0, %1; and.b16 h1, h0, 0x7FFF; add.u16 h2, h1, 0x7FFF; "
+      "{ .reg .b16 h<4>; cvt.rm.bf16.f32 h0, %1; and.b16 h1, h0, 0x7FFF; add.u16 h2, h1, 0x7FFF; "
       "or.b16 h3, h2, 0x7FFF; and.b16 %0, h0, h3; }"
-      : "=h"(out_) : "f"(value));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback clear_zeros_sm75, 11 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<5>; .reg .pred p<1>; .reg .b16 h<5>; mov.b32 r0, %1; shr.s32 r1, r0, 31; "
+#else  // Fallback clear_zeros_sm75, 11 instructions.
+      "{ .reg .b32 r<5>; .reg .pred p<1>; .reg .b16 h<5>; mov.b32 r0, %1; shr.s32 r1, r0, 31; "
       "and.b32 r2, r1, 0xFFFF; add.u32 r3, r0, r2; setp.nan.f32 p0, %1, %1; "
       "selp.b32 r4, 0x7FFFFFFF, r3, p0; mov.b32 {h0, h1}, r4; and.b16 h2, h1, 0x7FFF; "
       "add.u16 h3, h2, 0x7FFF; or.b16 h4, h3, 0x7FFF; and.b16 %0, h1, h4; }"
+#endif
       : "=h"(out_) : "f"(value));
   return detail::give<operand::bf16>(out_);
 #else
@@ -4456,15 +4384,16 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rm_pzo_bf16_f32(float value) {
 /// Converts f32 to bf16, rounding down; a subnormal input counts as zero.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rm_ftz_bf16_f32(float value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rm.ftz.bf16.f32 %0, %1;" : "=h"(out_) : "f"(value));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback integer_rounding_sm75, 8 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<6>; .reg .pred p<1>; .reg .b16 h<1>; cvt.ftz.f32.f32 r0, %1; mov.b32 r1, r0; "
+      "cvt.rm.ftz.bf16.f32 %0, %1;"
+#else  // Fallback integer_rounding_sm75, 8 instructions.
+      "{ .reg .b32 r<6>; .reg .pred p<1>; .reg .b16 h<1>; cvt.ftz.f32.f32 r0, %1; mov.b32 r1, r0; "
       "shr.s32 r2, r1, 31; and.b32 r3, r2, 0xFFFF; add.u32 r4, r1, r3; setp.nan.f32 p0, %1, %1; "
       "selp.b32 r5, 0x7FFFFFFF, r4, p0; mov.b32 {h0, %0}, r5; }"
+#endif
       : "=h"(out_) : "f"(value));
   return detail::give<operand::bf16>(out_);
 #else
@@ -4475,23 +4404,20 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rm_ftz_bf16_f32(float value) {
 /// Converts f32 to bf16, rounding down; a subnormal input counts as zero; -0 becomes +0.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rm_ftz_pzo_bf16_f32(float value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94_IGNORES_PZO  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rm.ftz.pzo.bf16.f32 %0, %1;"
-      : "=h"(out_) : "f"(value));
-  return detail::give<operand::bf16>(out_);
+      "cvt.rm.ftz.pzo.bf16.f32 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback clear_zeros_sm80, 5 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<4>; cvt.rm.ftz.bf16.f32 h0, %1; and.b16 h1, h0, 0x7FFF; "
+      "{ .reg .b16 h<4>; cvt.rm.ftz.bf16.f32 h0, %1; and.b16 h1, h0, 0x7FFF; "
       "add.u16 h2, h1, 0x7FFF; or.b16 h3, h2, 0x7FFF; and.b16 %0, h0, h3; }"
-      : "=h"(out_) : "f"(value));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback clear_zeros_sm75, 12 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<6>; .reg .pred p<1>; .reg .b16 h<5>; cvt.ftz.f32.f32 r0, %1; mov.b32 r1, r0; "
+#else  // Fallback clear_zeros_sm75, 12 instructions.
+      "{ .reg .b32 r<6>; .reg .pred p<1>; .reg .b16 h<5>; cvt.ftz.f32.f32 r0, %1; mov.b32 r1, r0; "
       "shr.s32 r2, r1, 31; and.b32 r3, r2, 0xFFFF; add.u32 r4, r1, r3; setp.nan.f32 p0, %1, %1; "
       "selp.b32 r5, 0x7FFFFFFF, r4, p0; mov.b32 {h0, h1}, r5; and.b16 h2, h1, 0x7FFF; "
       "add.u16 h3, h2, 0x7FFF; or.b16 h4, h3, 0x7FFF; and.b16 %0, h1, h4; }"
+#endif
       : "=h"(out_) : "f"(value));
   return detail::give<operand::bf16>(out_);
 #else
@@ -4502,15 +4428,16 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rm_ftz_pzo_bf16_f32(float value) {
 /// Converts f32 to bf16, rounding up.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rp_bf16_f32(float value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rp.bf16.f32 %0, %1;" : "=h"(out_) : "f"(value));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback integer_rounding_sm75, 8 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<6>; .reg .pred p<1>; .reg .b16 h<1>; mov.b32 r0, %1; shr.s32 r1, r0, 31; "
+      "cvt.rp.bf16.f32 %0, %1;"
+#else  // Fallback integer_rounding_sm75, 8 instructions.
+      "{ .reg .b32 r<6>; .reg .pred p<1>; .reg .b16 h<1>; mov.b32 r0, %1; shr.s32 r1, r0, 31; "
       "not.b32 r2, r1; and.b32 r3, r2, 0xFFFF; add.u32 r4, r0, r3; setp.nan.f32 p0, %1, %1; "
       "selp.b32 r5, 0x7FFFFFFF, r4, p0; mov.b32 {h0, %0}, r5; }"
+#endif
       : "=h"(out_) : "f"(value));
   return detail::give<operand::bf16>(out_);
 #else
@@ -4521,14 +4448,15 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rp_bf16_f32(float value) {
 /// Converts f32 to f16, rounding up; -0 becomes +0.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rp_pzo_f16_f32(float value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94_CRASHES  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rp.pzo.f16.f32 %0, %1;" : "=h"(out_) : "f"(value));
-  return detail::give<operand::f16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback clear_zeros_sm75, 5 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<4>; cvt.rp.f16.f32 h0, %1; and.b16 h1, h0, 0x7FFF; add.u16 h2, h1, 0x7FFF; "
+      "cvt.rp.pzo.f16.f32 %0, %1;"
+#else  // Fallback clear_zeros_sm75, 5 instructions.
+      "{ .reg .b16 h<4>; cvt.rp.f16.f32 h0, %1; and.b16 h1, h0, 0x7FFF; add.u16 h2, h1, 0x7FFF; "
       "or.b16 h3, h2, 0x7FFF; and.b16 %0, h0, h3; }"
+#endif
       : "=h"(out_) : "f"(value));
   return detail::give<operand::f16>(out_);
 #else
@@ -4539,22 +4467,20 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rp_pzo_f16_f32(float value) {
 /// Converts f32 to bf16, rounding up; -0 becomes +0.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rp_pzo_bf16_f32(float value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94_CRASHES  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rp.pzo.bf16.f32 %0, %1;" : "=h"(out_) : "f"(value));
-  return detail::give<operand::bf16>(out_);
+      "cvt.rp.pzo.bf16.f32 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback clear_zeros_sm80, 5 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<4>; cvt.rp.bf16.f32 h0, %1; and.b16 h1, h0, 0x7FFF; add.u16 h2, h1, 0x7FFF; "
+      "{ .reg .b16 h<4>; cvt.rp.bf16.f32 h0, %1; and.b16 h1, h0, 0x7FFF; add.u16 h2, h1, 0x7FFF; "
       "or.b16 h3, h2, 0x7FFF; and.b16 %0, h0, h3; }"
-      : "=h"(out_) : "f"(value));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback clear_zeros_sm75, 12 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<6>; .reg .pred p<1>; .reg .b16 h<5>; mov.b32 r0, %1; shr.s32 r1, r0, 31; "
+#else  // Fallback clear_zeros_sm75, 12 instructions.
+      "{ .reg .b32 r<6>; .reg .pred p<1>; .reg .b16 h<5>; mov.b32 r0, %1; shr.s32 r1, r0, 31; "
       "not.b32 r2, r1; and.b32 r3, r2, 0xFFFF; add.u32 r4, r0, r3; setp.nan.f32 p0, %1, %1; "
       "selp.b32 r5, 0x7FFFFFFF, r4, p0; mov.b32 {h0, h1}, r5; and.b16 h2, h1, 0x7FFF; "
       "add.u16 h3, h2, 0x7FFF; or.b16 h4, h3, 0x7FFF; and.b16 %0, h1, h4; }"
+#endif
       : "=h"(out_) : "f"(value));
   return detail::give<operand::bf16>(out_);
 #else
@@ -4565,15 +4491,16 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rp_pzo_bf16_f32(float value) {
 /// Converts f32 to bf16, rounding up; a subnormal input counts as zero.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rp_ftz_bf16_f32(float value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rp.ftz.bf16.f32 %0, %1;" : "=h"(out_) : "f"(value));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback integer_rounding_sm75, 9 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<7>; .reg .pred p<1>; .reg .b16 h<1>; cvt.ftz.f32.f32 r0, %1; mov.b32 r1, r0; "
+      "cvt.rp.ftz.bf16.f32 %0, %1;"
+#else  // Fallback integer_rounding_sm75, 9 instructions.
+      "{ .reg .b32 r<7>; .reg .pred p<1>; .reg .b16 h<1>; cvt.ftz.f32.f32 r0, %1; mov.b32 r1, r0; "
       "shr.s32 r2, r1, 31; not.b32 r3, r2; and.b32 r4, r3, 0xFFFF; add.u32 r5, r1, r4; "
       "setp.nan.f32 p0, %1, %1; selp.b32 r6, 0x7FFFFFFF, r5, p0; mov.b32 {h0, %0}, r6; }"
+#endif
       : "=h"(out_) : "f"(value));
   return detail::give<operand::bf16>(out_);
 #else
@@ -4584,24 +4511,21 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rp_ftz_bf16_f32(float value) {
 /// Converts f32 to bf16, rounding up; a subnormal input counts as zero; -0 becomes +0.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rp_ftz_pzo_bf16_f32(float value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94_IGNORES_PZO  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rp.ftz.pzo.bf16.f32 %0, %1;"
-      : "=h"(out_) : "f"(value));
-  return detail::give<operand::bf16>(out_);
+      "cvt.rp.ftz.pzo.bf16.f32 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback clear_zeros_sm80, 5 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<4>; cvt.rp.ftz.bf16.f32 h0, %1; and.b16 h1, h0, 0x7FFF; "
+      "{ .reg .b16 h<4>; cvt.rp.ftz.bf16.f32 h0, %1; and.b16 h1, h0, 0x7FFF; "
       "add.u16 h2, h1, 0x7FFF; or.b16 h3, h2, 0x7FFF; and.b16 %0, h0, h3; }"
-      : "=h"(out_) : "f"(value));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback clear_zeros_sm75, 13 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<7>; .reg .pred p<1>; .reg .b16 h<5>; cvt.ftz.f32.f32 r0, %1; mov.b32 r1, r0; "
+#else  // Fallback clear_zeros_sm75, 13 instructions.
+      "{ .reg .b32 r<7>; .reg .pred p<1>; .reg .b16 h<5>; cvt.ftz.f32.f32 r0, %1; mov.b32 r1, r0; "
       "shr.s32 r2, r1, 31; not.b32 r3, r2; and.b32 r4, r3, 0xFFFF; add.u32 r5, r1, r4; "
       "setp.nan.f32 p0, %1, %1; selp.b32 r6, 0x7FFFFFFF, r5, p0; mov.b32 {h0, h1}, r6; "
       "and.b16 h2, h1, 0x7FFF; add.u16 h3, h2, 0x7FFF; or.b16 h4, h3, 0x7FFF; and.b16 %0, h1, h4; "
       "}"
+#endif
       : "=h"(out_) : "f"(value));
   return detail::give<operand::bf16>(out_);
 #else
@@ -4613,15 +4537,16 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rp_ftz_pzo_bf16_f32(float value) {
 /// payload does not stay NaN.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t cvt_rna_tf32_f32(float value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rna.tf32.f32 %0, %1;" : "=r"(out_) : "f"(value));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback ties_away_sm75, 6 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<4>; .reg .pred p<1>; mov.b32 r0, %1; abs.f32 r1, r0; "
+      "cvt.rna.tf32.f32 %0, %1;"
+#else  // Fallback ties_away_sm75, 6 instructions.
+      "{ .reg .b32 r<4>; .reg .pred p<1>; mov.b32 r0, %1; abs.f32 r1, r0; "
       "setp.lt.f32 p0, r1, 0f7F800000; selp.b32 r2, 0x1000, 0, p0; add.u32 r3, r0, r2; "
       "and.b32 %0, r3, 0xFFFFE000; }"
+#endif
       : "=r"(out_) : "f"(value));
   return out_;
 #else
@@ -4633,17 +4558,17 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t cvt_rna_tf32_f32(float value) {
 /// largest finite value; a NaN with a small payload does not stay NaN.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t cvt_rna_satfinite_tf32_f32(float value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM80_PTX81  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rna.satfinite.tf32.f32 %0, %1;"
-      : "=r"(out_) : "f"(value));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback ties_away_sm75, 10 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<7>; .reg .pred p<2>; mov.b32 r0, %1; abs.f32 r1, r0; "
+      "cvt.rna.satfinite.tf32.f32 %0, %1;"
+#else  // Fallback ties_away_sm75, 10 instructions.
+      "{ .reg .b32 r<7>; .reg .pred p<2>; mov.b32 r0, %1; abs.f32 r1, r0; "
       "setp.lt.f32 p0, r1, 0f7F800000; selp.b32 r2, 0x1000, 0, p0; add.u32 r3, r0, r2; "
       "and.b32 r4, r3, 0xFFFFE000; abs.f32 r5, r4; setp.lt.f32 p1, r5, 0f7F800000; "
       "selp.b32 r6, 0, 0x2000, p1; sub.u32 %0, r4, r6; }"
+#endif
       : "=r"(out_) : "f"(value));
   return out_;
 #else
@@ -4654,15 +4579,16 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t cvt_rna_satfinite_tf32_f32(float value) {
 /// Converts f32 to tf32, rounding to nearest even.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t cvt_rn_tf32_f32(float value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rn.tf32.f32 %0, %1;" : "=r"(out_) : "f"(value));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback integer_rounding_sm75, 7 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<5>; .reg .pred p<1>; mov.b32 r0, %1; bfe.u32 r1, r0, 13, 1; "
+      "cvt.rn.tf32.f32 %0, %1;"
+#else  // Fallback integer_rounding_sm75, 7 instructions.
+      "{ .reg .b32 r<5>; .reg .pred p<1>; mov.b32 r0, %1; bfe.u32 r1, r0, 13, 1; "
       "add.u32 r2, r0, r1; add.u32 r3, r2, 0xFFF; setp.nan.f32 p0, %1, %1; "
       "selp.b32 r4, 0x7FFFFFFF, r3, p0; and.b32 %0, r4, 0xFFFFE000; }"
+#endif
       : "=r"(out_) : "f"(value));
   return out_;
 #else
@@ -4673,22 +4599,20 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t cvt_rn_tf32_f32(float value) {
 /// Converts f32 to tf32, rounding to nearest even; -0 becomes +0.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t cvt_rn_pzo_tf32_f32(float value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rn.pzo.tf32.f32 %0, %1;" : "=r"(out_) : "f"(value));
-  return out_;
+      "cvt.rn.pzo.tf32.f32 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM90_PTX78  // Fallback clear_zeros_sm90, 5 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<4>; cvt.rn.tf32.f32 r0, %1; and.b32 r1, r0, 0x7FFFFFFF; "
+      "{ .reg .b32 r<4>; cvt.rn.tf32.f32 r0, %1; and.b32 r1, r0, 0x7FFFFFFF; "
       "add.u32 r2, r1, 0x7FFFFFFF; or.b32 r3, r2, 0x7FFFFFFF; and.b32 %0, r0, r3; }"
-      : "=r"(out_) : "f"(value));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback clear_zeros_sm75, 11 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<9>; .reg .pred p<1>; mov.b32 r0, %1; bfe.u32 r1, r0, 13, 1; "
+#else  // Fallback clear_zeros_sm75, 11 instructions.
+      "{ .reg .b32 r<9>; .reg .pred p<1>; mov.b32 r0, %1; bfe.u32 r1, r0, 13, 1; "
       "add.u32 r2, r0, r1; add.u32 r3, r2, 0xFFF; setp.nan.f32 p0, %1, %1; "
       "selp.b32 r4, 0x7FFFFFFF, r3, p0; and.b32 r5, r4, 0xFFFFE000; and.b32 r6, r5, 0x7FFFFFFF; "
       "add.u32 r7, r6, 0x7FFFFFFF; or.b32 r8, r7, 0x7FFFFFFF; and.b32 %0, r5, r8; }"
+#endif
       : "=r"(out_) : "f"(value));
   return out_;
 #else
@@ -4699,15 +4623,16 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t cvt_rn_pzo_tf32_f32(float value) {
 /// Converts f32 to tf32, rounding to nearest even; negative results become zero.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t cvt_rn_relu_tf32_f32(float value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rn.relu.tf32.f32 %0, %1;" : "=r"(out_) : "f"(value));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback integer_rounding_sm75, 8 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<6>; .reg .pred p<1>; max.f32 r0, %1, 0f00000000; mov.b32 r1, r0; "
+      "cvt.rn.relu.tf32.f32 %0, %1;"
+#else  // Fallback integer_rounding_sm75, 8 instructions.
+      "{ .reg .b32 r<6>; .reg .pred p<1>; max.f32 r0, %1, 0f00000000; mov.b32 r1, r0; "
       "bfe.u32 r2, r1, 13, 1; add.u32 r3, r1, r2; add.u32 r4, r3, 0xFFF; setp.nan.f32 p0, %1, %1; "
       "selp.b32 r5, 0x7FFFFFFF, r4, p0; and.b32 %0, r5, 0xFFFFE000; }"
+#endif
       : "=r"(out_) : "f"(value));
   return out_;
 #else
@@ -4718,20 +4643,18 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t cvt_rn_relu_tf32_f32(float value) {
 /// Converts f32 to tf32, rounding to nearest even; negative results become zero; -0 becomes +0.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t cvt_rn_relu_pzo_tf32_f32(float value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rn.relu.pzo.tf32.f32 %0, %1;"
-      : "=r"(out_) : "f"(value));
-  return out_;
+      "cvt.rn.relu.pzo.tf32.f32 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM90_PTX78  // Fallback clear_zeros_sm90, 1 instruction.
-  uint32_t out_;
-  asm("cvt.rn.relu.tf32.f32 %0, %1;" : "=r"(out_) : "f"(value));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback clear_zeros_sm75, 8 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<6>; .reg .pred p<1>; max.f32 r0, %1, 0f00000000; mov.b32 r1, r0; "
+      "cvt.rn.relu.tf32.f32 %0, %1;"
+#else  // Fallback clear_zeros_sm75, 8 instructions.
+      "{ .reg .b32 r<6>; .reg .pred p<1>; max.f32 r0, %1, 0f00000000; mov.b32 r1, r0; "
       "bfe.u32 r2, r1, 13, 1; add.u32 r3, r1, r2; add.u32 r4, r3, 0xFFF; setp.nan.f32 p0, %1, %1; "
       "selp.b32 r5, 0x7FFFFFFF, r4, p0; and.b32 %0, r5, 0xFFFFE000; }"
+#endif
       : "=r"(out_) : "f"(value));
   return out_;
 #else
@@ -4742,22 +4665,19 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t cvt_rn_relu_pzo_tf32_f32(float value) {
 /// Converts f32 to tf32, rounding to nearest even and saturating to the largest finite value.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t cvt_rn_satfinite_tf32_f32(float value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM100_PTX86  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rn.satfinite.tf32.f32 %0, %1;"
-      : "=r"(out_) : "f"(value));
-  return out_;
+      "cvt.rn.satfinite.tf32.f32 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM90_PTX78  // Fallback clamp_before_sm90, 3 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<2>; min.NaN.f32 r0, %1, 0f7F7FE000; max.NaN.f32 r1, r0, 0fFF7FE000; "
+      "{ .reg .b32 r<2>; min.NaN.f32 r0, %1, 0f7F7FE000; max.NaN.f32 r1, r0, 0fFF7FE000; "
       "cvt.rn.tf32.f32 %0, r1; }"
-      : "=r"(out_) : "f"(value));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback integer_rounding_sm75, 9 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<7>; .reg .pred p<1>; min.f32 r0, %1, 0f7F7FE000; max.f32 r1, r0, 0fFF7FE000; "
+#else  // Fallback integer_rounding_sm75, 9 instructions.
+      "{ .reg .b32 r<7>; .reg .pred p<1>; min.f32 r0, %1, 0f7F7FE000; max.f32 r1, r0, 0fFF7FE000; "
       "mov.b32 r2, r1; bfe.u32 r3, r2, 13, 1; add.u32 r4, r2, r3; add.u32 r5, r4, 0xFFF; "
       "setp.nan.f32 p0, %1, %1; selp.b32 r6, 0x7FFFFFFF, r5, p0; and.b32 %0, r6, 0xFFFFE000; }"
+#endif
       : "=r"(out_) : "f"(value));
   return out_;
 #else
@@ -4769,25 +4689,22 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t cvt_rn_satfinite_tf32_f32(float value) {
 /// value; -0 becomes +0.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t cvt_rn_satfinite_pzo_tf32_f32(float value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rn.satfinite.pzo.tf32.f32 %0, %1;"
-      : "=r"(out_) : "f"(value));
-  return out_;
+      "cvt.rn.satfinite.pzo.tf32.f32 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM90_PTX78  // Fallback clear_zeros_sm90, 7 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<6>; min.NaN.f32 r0, %1, 0f7F7FE000; max.NaN.f32 r1, r0, 0fFF7FE000; "
+      "{ .reg .b32 r<6>; min.NaN.f32 r0, %1, 0f7F7FE000; max.NaN.f32 r1, r0, 0fFF7FE000; "
       "cvt.rn.tf32.f32 r2, r1; and.b32 r3, r2, 0x7FFFFFFF; add.u32 r4, r3, 0x7FFFFFFF; "
       "or.b32 r5, r4, 0x7FFFFFFF; and.b32 %0, r2, r5; }"
-      : "=r"(out_) : "f"(value));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback clear_zeros_sm75, 13 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<11>; .reg .pred p<1>; min.f32 r0, %1, 0f7F7FE000; "
+#else  // Fallback clear_zeros_sm75, 13 instructions.
+      "{ .reg .b32 r<11>; .reg .pred p<1>; min.f32 r0, %1, 0f7F7FE000; "
       "max.f32 r1, r0, 0fFF7FE000; mov.b32 r2, r1; bfe.u32 r3, r2, 13, 1; add.u32 r4, r2, r3; "
       "add.u32 r5, r4, 0xFFF; setp.nan.f32 p0, %1, %1; selp.b32 r6, 0x7FFFFFFF, r5, p0; "
       "and.b32 r7, r6, 0xFFFFE000; and.b32 r8, r7, 0x7FFFFFFF; add.u32 r9, r8, 0x7FFFFFFF; "
       "or.b32 r10, r9, 0x7FFFFFFF; and.b32 %0, r7, r10; }"
+#endif
       : "=r"(out_) : "f"(value));
   return out_;
 #else
@@ -4799,22 +4716,19 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t cvt_rn_satfinite_pzo_tf32_f32(float value) 
 /// negative results become zero.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t cvt_rn_satfinite_relu_tf32_f32(float value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM100_PTX86  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rn.satfinite.relu.tf32.f32 %0, %1;"
-      : "=r"(out_) : "f"(value));
-  return out_;
+      "cvt.rn.satfinite.relu.tf32.f32 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM90_PTX78  // Fallback clamp_before_sm90, 3 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<2>; min.NaN.f32 r0, %1, 0f7F7FE000; max.NaN.f32 r1, r0, 0fFF7FE000; "
+      "{ .reg .b32 r<2>; min.NaN.f32 r0, %1, 0f7F7FE000; max.NaN.f32 r1, r0, 0fFF7FE000; "
       "cvt.rn.relu.tf32.f32 %0, r1; }"
-      : "=r"(out_) : "f"(value));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback integer_rounding_sm75, 9 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<7>; .reg .pred p<1>; min.f32 r0, %1, 0f7F7FE000; max.f32 r1, r0, 0f00000000; "
+#else  // Fallback integer_rounding_sm75, 9 instructions.
+      "{ .reg .b32 r<7>; .reg .pred p<1>; min.f32 r0, %1, 0f7F7FE000; max.f32 r1, r0, 0f00000000; "
       "mov.b32 r2, r1; bfe.u32 r3, r2, 13, 1; add.u32 r4, r2, r3; add.u32 r5, r4, 0xFFF; "
       "setp.nan.f32 p0, %1, %1; selp.b32 r6, 0x7FFFFFFF, r5, p0; and.b32 %0, r6, 0xFFFFE000; }"
+#endif
       : "=r"(out_) : "f"(value));
   return out_;
 #else
@@ -4826,22 +4740,19 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t cvt_rn_satfinite_relu_tf32_f32(float value)
 /// negative results become zero; -0 becomes +0.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t cvt_rn_satfinite_relu_pzo_tf32_f32(float value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rn.satfinite.relu.pzo.tf32.f32 %0, %1;"
-      : "=r"(out_) : "f"(value));
-  return out_;
+      "cvt.rn.satfinite.relu.pzo.tf32.f32 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM90_PTX78  // Fallback clear_zeros_sm90, 3 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<2>; min.NaN.f32 r0, %1, 0f7F7FE000; max.NaN.f32 r1, r0, 0fFF7FE000; "
+      "{ .reg .b32 r<2>; min.NaN.f32 r0, %1, 0f7F7FE000; max.NaN.f32 r1, r0, 0fFF7FE000; "
       "cvt.rn.relu.tf32.f32 %0, r1; }"
-      : "=r"(out_) : "f"(value));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback clear_zeros_sm75, 9 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<7>; .reg .pred p<1>; min.f32 r0, %1, 0f7F7FE000; max.f32 r1, r0, 0f00000000; "
+#else  // Fallback clear_zeros_sm75, 9 instructions.
+      "{ .reg .b32 r<7>; .reg .pred p<1>; min.f32 r0, %1, 0f7F7FE000; max.f32 r1, r0, 0f00000000; "
       "mov.b32 r2, r1; bfe.u32 r3, r2, 13, 1; add.u32 r4, r2, r3; add.u32 r5, r4, 0xFFF; "
       "setp.nan.f32 p0, %1, %1; selp.b32 r6, 0x7FFFFFFF, r5, p0; and.b32 %0, r6, 0xFFFFE000; }"
+#endif
       : "=r"(out_) : "f"(value));
   return out_;
 #else
@@ -4852,14 +4763,15 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t cvt_rn_satfinite_relu_pzo_tf32_f32(float va
 /// Converts f32 to tf32, rounding toward zero.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t cvt_rz_tf32_f32(float value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rz.tf32.f32 %0, %1;" : "=r"(out_) : "f"(value));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback integer_rounding_sm75, 4 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<2>; .reg .pred p<1>; mov.b32 r0, %1; setp.nan.f32 p0, %1, %1; "
+      "cvt.rz.tf32.f32 %0, %1;"
+#else  // Fallback integer_rounding_sm75, 4 instructions.
+      "{ .reg .b32 r<2>; .reg .pred p<1>; mov.b32 r0, %1; setp.nan.f32 p0, %1, %1; "
       "selp.b32 r1, 0x7FFFFFFF, r0, p0; and.b32 %0, r1, 0xFFFFE000; }"
+#endif
       : "=r"(out_) : "f"(value));
   return out_;
 #else
@@ -4870,21 +4782,19 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t cvt_rz_tf32_f32(float value) {
 /// Converts f32 to tf32, rounding toward zero; -0 becomes +0.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t cvt_rz_pzo_tf32_f32(float value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rz.pzo.tf32.f32 %0, %1;" : "=r"(out_) : "f"(value));
-  return out_;
+      "cvt.rz.pzo.tf32.f32 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM90_PTX78  // Fallback clear_zeros_sm90, 5 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<4>; cvt.rz.tf32.f32 r0, %1; and.b32 r1, r0, 0x7FFFFFFF; "
+      "{ .reg .b32 r<4>; cvt.rz.tf32.f32 r0, %1; and.b32 r1, r0, 0x7FFFFFFF; "
       "add.u32 r2, r1, 0x7FFFFFFF; or.b32 r3, r2, 0x7FFFFFFF; and.b32 %0, r0, r3; }"
-      : "=r"(out_) : "f"(value));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback clear_zeros_sm75, 8 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<6>; .reg .pred p<1>; mov.b32 r0, %1; setp.nan.f32 p0, %1, %1; "
+#else  // Fallback clear_zeros_sm75, 8 instructions.
+      "{ .reg .b32 r<6>; .reg .pred p<1>; mov.b32 r0, %1; setp.nan.f32 p0, %1, %1; "
       "selp.b32 r1, 0x7FFFFFFF, r0, p0; and.b32 r2, r1, 0xFFFFE000; and.b32 r3, r2, 0x7FFFFFFF; "
       "add.u32 r4, r3, 0x7FFFFFFF; or.b32 r5, r4, 0x7FFFFFFF; and.b32 %0, r2, r5; }"
+#endif
       : "=r"(out_) : "f"(value));
   return out_;
 #else
@@ -4895,14 +4805,15 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t cvt_rz_pzo_tf32_f32(float value) {
 /// Converts f32 to tf32, rounding toward zero; negative results become zero.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t cvt_rz_relu_tf32_f32(float value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rz.relu.tf32.f32 %0, %1;" : "=r"(out_) : "f"(value));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback integer_rounding_sm75, 5 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<3>; .reg .pred p<1>; max.f32 r0, %1, 0f00000000; mov.b32 r1, r0; "
+      "cvt.rz.relu.tf32.f32 %0, %1;"
+#else  // Fallback integer_rounding_sm75, 5 instructions.
+      "{ .reg .b32 r<3>; .reg .pred p<1>; max.f32 r0, %1, 0f00000000; mov.b32 r1, r0; "
       "setp.nan.f32 p0, %1, %1; selp.b32 r2, 0x7FFFFFFF, r1, p0; and.b32 %0, r2, 0xFFFFE000; }"
+#endif
       : "=r"(out_) : "f"(value));
   return out_;
 #else
@@ -4913,19 +4824,17 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t cvt_rz_relu_tf32_f32(float value) {
 /// Converts f32 to tf32, rounding toward zero; negative results become zero; -0 becomes +0.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t cvt_rz_relu_pzo_tf32_f32(float value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rz.relu.pzo.tf32.f32 %0, %1;"
-      : "=r"(out_) : "f"(value));
-  return out_;
+      "cvt.rz.relu.pzo.tf32.f32 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM90_PTX78  // Fallback clear_zeros_sm90, 1 instruction.
-  uint32_t out_;
-  asm("cvt.rz.relu.tf32.f32 %0, %1;" : "=r"(out_) : "f"(value));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback clear_zeros_sm75, 5 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<3>; .reg .pred p<1>; max.f32 r0, %1, 0f00000000; mov.b32 r1, r0; "
+      "cvt.rz.relu.tf32.f32 %0, %1;"
+#else  // Fallback clear_zeros_sm75, 5 instructions.
+      "{ .reg .b32 r<3>; .reg .pred p<1>; max.f32 r0, %1, 0f00000000; mov.b32 r1, r0; "
       "setp.nan.f32 p0, %1, %1; selp.b32 r2, 0x7FFFFFFF, r1, p0; and.b32 %0, r2, 0xFFFFE000; }"
+#endif
       : "=r"(out_) : "f"(value));
   return out_;
 #else
@@ -4936,22 +4845,19 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t cvt_rz_relu_pzo_tf32_f32(float value) {
 /// Converts f32 to tf32, rounding toward zero and saturating to the largest finite value.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t cvt_rz_satfinite_tf32_f32(float value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM100_PTX86  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rz.satfinite.tf32.f32 %0, %1;"
-      : "=r"(out_) : "f"(value));
-  return out_;
+      "cvt.rz.satfinite.tf32.f32 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM90_PTX78  // Fallback clamp_before_sm90, 3 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<2>; min.NaN.f32 r0, %1, 0f7F7FE000; max.NaN.f32 r1, r0, 0fFF7FE000; "
+      "{ .reg .b32 r<2>; min.NaN.f32 r0, %1, 0f7F7FE000; max.NaN.f32 r1, r0, 0fFF7FE000; "
       "cvt.rz.tf32.f32 %0, r1; }"
-      : "=r"(out_) : "f"(value));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback integer_rounding_sm75, 6 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<4>; .reg .pred p<1>; min.f32 r0, %1, 0f7F7FE000; max.f32 r1, r0, 0fFF7FE000; "
+#else  // Fallback integer_rounding_sm75, 6 instructions.
+      "{ .reg .b32 r<4>; .reg .pred p<1>; min.f32 r0, %1, 0f7F7FE000; max.f32 r1, r0, 0fFF7FE000; "
       "mov.b32 r2, r1; setp.nan.f32 p0, %1, %1; selp.b32 r3, 0x7FFFFFFF, r2, p0; "
       "and.b32 %0, r3, 0xFFFFE000; }"
+#endif
       : "=r"(out_) : "f"(value));
   return out_;
 #else
@@ -4963,24 +4869,21 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t cvt_rz_satfinite_tf32_f32(float value) {
 /// becomes +0.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t cvt_rz_satfinite_pzo_tf32_f32(float value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rz.satfinite.pzo.tf32.f32 %0, %1;"
-      : "=r"(out_) : "f"(value));
-  return out_;
+      "cvt.rz.satfinite.pzo.tf32.f32 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM90_PTX78  // Fallback clear_zeros_sm90, 7 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<6>; min.NaN.f32 r0, %1, 0f7F7FE000; max.NaN.f32 r1, r0, 0fFF7FE000; "
+      "{ .reg .b32 r<6>; min.NaN.f32 r0, %1, 0f7F7FE000; max.NaN.f32 r1, r0, 0fFF7FE000; "
       "cvt.rz.tf32.f32 r2, r1; and.b32 r3, r2, 0x7FFFFFFF; add.u32 r4, r3, 0x7FFFFFFF; "
       "or.b32 r5, r4, 0x7FFFFFFF; and.b32 %0, r2, r5; }"
-      : "=r"(out_) : "f"(value));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback clear_zeros_sm75, 10 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<8>; .reg .pred p<1>; min.f32 r0, %1, 0f7F7FE000; max.f32 r1, r0, 0fFF7FE000; "
+#else  // Fallback clear_zeros_sm75, 10 instructions.
+      "{ .reg .b32 r<8>; .reg .pred p<1>; min.f32 r0, %1, 0f7F7FE000; max.f32 r1, r0, 0fFF7FE000; "
       "mov.b32 r2, r1; setp.nan.f32 p0, %1, %1; selp.b32 r3, 0x7FFFFFFF, r2, p0; "
       "and.b32 r4, r3, 0xFFFFE000; and.b32 r5, r4, 0x7FFFFFFF; add.u32 r6, r5, 0x7FFFFFFF; "
       "or.b32 r7, r6, 0x7FFFFFFF; and.b32 %0, r4, r7; }"
+#endif
       : "=r"(out_) : "f"(value));
   return out_;
 #else
@@ -4992,22 +4895,19 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t cvt_rz_satfinite_pzo_tf32_f32(float value) 
 /// negative results become zero.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t cvt_rz_satfinite_relu_tf32_f32(float value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM100_PTX86  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rz.satfinite.relu.tf32.f32 %0, %1;"
-      : "=r"(out_) : "f"(value));
-  return out_;
+      "cvt.rz.satfinite.relu.tf32.f32 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM90_PTX78  // Fallback clamp_before_sm90, 3 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<2>; min.NaN.f32 r0, %1, 0f7F7FE000; max.NaN.f32 r1, r0, 0fFF7FE000; "
+      "{ .reg .b32 r<2>; min.NaN.f32 r0, %1, 0f7F7FE000; max.NaN.f32 r1, r0, 0fFF7FE000; "
       "cvt.rz.relu.tf32.f32 %0, r1; }"
-      : "=r"(out_) : "f"(value));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback integer_rounding_sm75, 6 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<4>; .reg .pred p<1>; min.f32 r0, %1, 0f7F7FE000; max.f32 r1, r0, 0f00000000; "
+#else  // Fallback integer_rounding_sm75, 6 instructions.
+      "{ .reg .b32 r<4>; .reg .pred p<1>; min.f32 r0, %1, 0f7F7FE000; max.f32 r1, r0, 0f00000000; "
       "mov.b32 r2, r1; setp.nan.f32 p0, %1, %1; selp.b32 r3, 0x7FFFFFFF, r2, p0; "
       "and.b32 %0, r3, 0xFFFFE000; }"
+#endif
       : "=r"(out_) : "f"(value));
   return out_;
 #else
@@ -5019,22 +4919,19 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t cvt_rz_satfinite_relu_tf32_f32(float value)
 /// negative results become zero; -0 becomes +0.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t cvt_rz_satfinite_relu_pzo_tf32_f32(float value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rz.satfinite.relu.pzo.tf32.f32 %0, %1;"
-      : "=r"(out_) : "f"(value));
-  return out_;
+      "cvt.rz.satfinite.relu.pzo.tf32.f32 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM90_PTX78  // Fallback clear_zeros_sm90, 3 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<2>; min.NaN.f32 r0, %1, 0f7F7FE000; max.NaN.f32 r1, r0, 0fFF7FE000; "
+      "{ .reg .b32 r<2>; min.NaN.f32 r0, %1, 0f7F7FE000; max.NaN.f32 r1, r0, 0fFF7FE000; "
       "cvt.rz.relu.tf32.f32 %0, r1; }"
-      : "=r"(out_) : "f"(value));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback clear_zeros_sm75, 6 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<4>; .reg .pred p<1>; min.f32 r0, %1, 0f7F7FE000; max.f32 r1, r0, 0f00000000; "
+#else  // Fallback clear_zeros_sm75, 6 instructions.
+      "{ .reg .b32 r<4>; .reg .pred p<1>; min.f32 r0, %1, 0f7F7FE000; max.f32 r1, r0, 0f00000000; "
       "mov.b32 r2, r1; setp.nan.f32 p0, %1, %1; selp.b32 r3, 0x7FFFFFFF, r2, p0; "
       "and.b32 %0, r3, 0xFFFFE000; }"
+#endif
       : "=r"(out_) : "f"(value));
   return out_;
 #else
@@ -5045,14 +4942,14 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t cvt_rz_satfinite_relu_pzo_tf32_f32(float va
 /// Converts two f32 values to f16x2, rounding to nearest even.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_f16x2_f32(float lo, float hi) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rn.f16x2.f32 %0, %2, %1;"
-      : "=r"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::f16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback each_lane_sm75, 3 instructions.
-  uint32_t out_;
-  asm("{ .reg .b16 h<2>; cvt.rn.f16.f32 h0, %1; cvt.rn.f16.f32 h1, %2; mov.b32 %0, {h0, h1}; }"
+      "cvt.rn.f16x2.f32 %0, %2, %1;"
+#else  // Fallback each_lane_sm75, 3 instructions.
+      "{ .reg .b16 h<2>; cvt.rn.f16.f32 h0, %1; cvt.rn.f16.f32 h1, %2; mov.b32 %0, {h0, h1}; }"
+#endif
       : "=r"(out_) : "f"(lo), "f"(hi));
   return detail::give<operand::f16x2>(out_);
 #else
@@ -5063,18 +4960,18 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_f16x2_f32(float lo, float hi) {
 /// Converts two f32 values to bf16x2, rounding to nearest even.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_bf16x2_f32(float lo, float hi) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rn.bf16x2.f32 %0, %2, %1;"
-      : "=r"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback integer_rounding_pair_sm75, 13 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<10>; .reg .pred p<2>; mov.b32 r0, %1; bfe.u32 r1, r0, 16, 1; "
+      "cvt.rn.bf16x2.f32 %0, %2, %1;"
+#else  // Fallback integer_rounding_pair_sm75, 13 instructions.
+      "{ .reg .b32 r<10>; .reg .pred p<2>; mov.b32 r0, %1; bfe.u32 r1, r0, 16, 1; "
       "add.u32 r2, r0, r1; add.u32 r3, r2, 0x7FFF; setp.nan.f32 p0, %1, %1; "
       "selp.b32 r4, 0x7FFFFFFF, r3, p0; mov.b32 r5, %2; bfe.u32 r6, r5, 16, 1; "
       "add.u32 r7, r5, r6; add.u32 r8, r7, 0x7FFF; setp.nan.f32 p1, %2, %2; "
       "selp.b32 r9, 0x7FFFFFFF, r8, p1; prmt.b32 %0, r4, r9, 0x7632; }"
+#endif
       : "=r"(out_) : "f"(lo), "f"(hi));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -5085,20 +4982,17 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_bf16x2_f32(float lo, float hi) {
 /// Converts two f32 values to f16x2, rounding to nearest even; -0 becomes +0.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_pzo_f16x2_f32(float lo, float hi) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rn.pzo.f16x2.f32 %0, %2, %1;"
-      : "=r"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::f16x2>(out_);
+      "cvt.rn.pzo.f16x2.f32 %0, %2, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback clear_zeros_sm80, 3 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<2>; cvt.rn.f16x2.f32 r0, %2, %1; mov.b32 r1, 0; add.rn.f16x2 %0, r0, r1; }"
-      : "=r"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::f16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback clear_zeros_sm75, 5 instructions.
-  uint32_t out_;
-  asm("{ .reg .b16 h<2>; .reg .b32 r<2>; cvt.rn.f16.f32 h0, %1; cvt.rn.f16.f32 h1, %2; "
+      "{ .reg .b32 r<2>; cvt.rn.f16x2.f32 r0, %2, %1; mov.b32 r1, 0; add.rn.f16x2 %0, r0, r1; }"
+#else  // Fallback clear_zeros_sm75, 5 instructions.
+      "{ .reg .b16 h<2>; .reg .b32 r<2>; cvt.rn.f16.f32 h0, %1; cvt.rn.f16.f32 h1, %2; "
       "mov.b32 r0, {h0, h1}; mov.b32 r1, 0; add.rn.f16x2 %0, r0, r1; }"
+#endif
       : "=r"(out_) : "f"(lo), "f"(hi));
   return detail::give<operand::f16x2>(out_);
 #else
@@ -5109,26 +5003,23 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_pzo_f16x2_f32(float lo, float hi) {
 /// Converts two f32 values to bf16x2, rounding to nearest even; -0 becomes +0.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_pzo_bf16x2_f32(float lo, float hi) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rn.pzo.bf16x2.f32 %0, %2, %1;"
-      : "=r"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::bf16x2>(out_);
+      "cvt.rn.pzo.bf16x2.f32 %0, %2, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback clear_zeros_sm80, 4 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<3>; cvt.rn.bf16x2.f32 r0, %2, %1; mov.b32 r1, 0x3F803F80; mov.b32 r2, 0; "
+      "{ .reg .b32 r<3>; cvt.rn.bf16x2.f32 r0, %2, %1; mov.b32 r1, 0x3F803F80; mov.b32 r2, 0; "
       "fma.rn.bf16x2 %0, r0, r1, r2; }"
-      : "=r"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback clear_zeros_sm75, 17 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<14>; .reg .pred p<2>; mov.b32 r0, %1; bfe.u32 r1, r0, 16, 1; "
+#else  // Fallback clear_zeros_sm75, 17 instructions.
+      "{ .reg .b32 r<14>; .reg .pred p<2>; mov.b32 r0, %1; bfe.u32 r1, r0, 16, 1; "
       "add.u32 r2, r0, r1; add.u32 r3, r2, 0x7FFF; setp.nan.f32 p0, %1, %1; "
       "selp.b32 r4, 0x7FFFFFFF, r3, p0; mov.b32 r5, %2; bfe.u32 r6, r5, 16, 1; "
       "add.u32 r7, r5, r6; add.u32 r8, r7, 0x7FFF; setp.nan.f32 p1, %2, %2; "
       "selp.b32 r9, 0x7FFFFFFF, r8, p1; prmt.b32 r10, r4, r9, 0x7632; "
       "and.b32 r11, r10, 0x7FFF7FFF; add.u32 r12, r11, 0x7FFF7FFF; or.b32 r13, r12, 0x7FFF7FFF; "
       "and.b32 %0, r10, r13; }"
+#endif
       : "=r"(out_) : "f"(lo), "f"(hi));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -5140,26 +5031,23 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_pzo_bf16x2_f32(float lo, float hi) {
 /// finite value.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_f16x2_f32(float lo, float hi) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM80_PTX81  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rn.satfinite.f16x2.f32 %0, %2, %1;"
-      : "=r"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::f16x2>(out_);
+      "cvt.rn.satfinite.f16x2.f32 %0, %2, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback each_lane_sm80, 7 instructions.
-  uint32_t out_;
-  asm("{ .reg .b16 h<2>; .reg .b32 r<4>; cvt.rn.f16.f32 h0, %1; cvt.rn.f16.f32 h1, %2; "
+      "{ .reg .b16 h<2>; .reg .b32 r<4>; cvt.rn.f16.f32 h0, %1; cvt.rn.f16.f32 h1, %2; "
       "mov.b32 r0, {h0, h1}; mov.b32 r1, 0x7BFF7BFF; min.NaN.f16x2 r2, r0, r1; "
       "mov.b32 r3, 0xFBFFFBFF; max.NaN.f16x2 %0, r2, r3; }"
-      : "=r"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::f16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback each_lane_sm75, 15 instructions.
-  uint32_t out_;
-  asm("{ .reg .b16 h<2>; .reg .b32 r<12>; cvt.rn.f16.f32 h0, %1; cvt.rn.f16.f32 h1, %2; "
+#else  // Fallback each_lane_sm75, 15 instructions.
+      "{ .reg .b16 h<2>; .reg .b32 r<12>; cvt.rn.f16.f32 h0, %1; cvt.rn.f16.f32 h1, %2; "
       "mov.b32 r0, {h0, h1}; mov.b32 r1, 0x7BFF7BFF; sub.rn.f16x2 r2, r1, r0; "
       "prmt.b32 r3, r2, 0, 0xBB99; lop3.b32 r4, 0x7BFF7BFF, r0, r3, 228; mov.b32 r5, 0x3C003C00; "
       "mul.rn.f16x2 r6, r4, r5; mov.b32 r7, 0xFBFFFBFF; sub.rn.f16x2 r8, r6, r7; "
       "prmt.b32 r9, r8, 0, 0xBB99; lop3.b32 r10, 0xFBFFFBFF, r6, r9, 228; "
       "mov.b32 r11, 0x3C003C00; mul.rn.f16x2 %0, r10, r11; }"
+#endif
       : "=r"(out_) : "f"(lo), "f"(hi));
   return detail::give<operand::f16x2>(out_);
 #else
@@ -5171,26 +5059,23 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_f16x2_f32(float lo, float hi) {
 /// finite value.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_bf16x2_f32(float lo, float hi) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM80_PTX81  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rn.satfinite.bf16x2.f32 %0, %2, %1;"
-      : "=r"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::bf16x2>(out_);
+      "cvt.rn.satfinite.bf16x2.f32 %0, %2, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback clamp_after_sm80, 5 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<4>; cvt.rn.bf16x2.f32 r0, %2, %1; mov.b32 r1, 0x7F7F7F7F; "
+      "{ .reg .b32 r<4>; cvt.rn.bf16x2.f32 r0, %2, %1; mov.b32 r1, 0x7F7F7F7F; "
       "min.NaN.bf16x2 r2, r0, r1; mov.b32 r3, 0xFF7FFF7F; max.NaN.bf16x2 %0, r2, r3; }"
-      : "=r"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback integer_rounding_pair_sm75, 17 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<14>; .reg .pred p<2>; min.f32 r0, %1, 0f7F7F0000; "
+#else  // Fallback integer_rounding_pair_sm75, 17 instructions.
+      "{ .reg .b32 r<14>; .reg .pred p<2>; min.f32 r0, %1, 0f7F7F0000; "
       "max.f32 r1, r0, 0fFF7F0000; mov.b32 r2, r1; bfe.u32 r3, r2, 16, 1; add.u32 r4, r2, r3; "
       "add.u32 r5, r4, 0x7FFF; setp.nan.f32 p0, %1, %1; selp.b32 r6, 0x7FFFFFFF, r5, p0; "
       "min.f32 r7, %2, 0f7F7F0000; max.f32 r8, r7, 0fFF7F0000; mov.b32 r9, r8; "
       "bfe.u32 r10, r9, 16, 1; add.u32 r11, r9, r10; add.u32 r12, r11, 0x7FFF; "
       "setp.nan.f32 p1, %2, %2; selp.b32 r13, 0x7FFFFFFF, r12, p1; prmt.b32 %0, r6, r13, 0x7632; "
       "}"
+#endif
       : "=r"(out_) : "f"(lo), "f"(hi));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -5202,34 +5087,28 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_bf16x2_f32(float lo, float hi) {
 /// finite value; -0 becomes +0.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_f16x2_f32(float lo, float hi) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rn.satfinite.pzo.f16x2.f32 %0, %2, %1;"
-      : "=r"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::f16x2>(out_);
+      "cvt.rn.satfinite.pzo.f16x2.f32 %0, %2, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX81  // Fallback clear_zeros_sm80, 3 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<2>; cvt.rn.satfinite.f16x2.f32 r0, %2, %1; mov.b32 r1, 0; "
+      "{ .reg .b32 r<2>; cvt.rn.satfinite.f16x2.f32 r0, %2, %1; mov.b32 r1, 0; "
       "add.rn.f16x2 %0, r0, r1; }"
-      : "=r"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::f16x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback clear_zeros_sm80_ptx70, 9 instructions.
-  uint32_t out_;
-  asm("{ .reg .b16 h<2>; .reg .b32 r<6>; cvt.rn.f16.f32 h0, %1; cvt.rn.f16.f32 h1, %2; "
+      "{ .reg .b16 h<2>; .reg .b32 r<6>; cvt.rn.f16.f32 h0, %1; cvt.rn.f16.f32 h1, %2; "
       "mov.b32 r0, {h0, h1}; mov.b32 r1, 0x7BFF7BFF; min.NaN.f16x2 r2, r0, r1; "
       "mov.b32 r3, 0xFBFFFBFF; max.NaN.f16x2 r4, r2, r3; mov.b32 r5, 0; add.rn.f16x2 %0, r4, r5; "
       "}"
-      : "=r"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::f16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback clear_zeros_sm75, 17 instructions.
-  uint32_t out_;
-  asm("{ .reg .b16 h<2>; .reg .b32 r<14>; cvt.rn.f16.f32 h0, %1; cvt.rn.f16.f32 h1, %2; "
+#else  // Fallback clear_zeros_sm75, 17 instructions.
+      "{ .reg .b16 h<2>; .reg .b32 r<14>; cvt.rn.f16.f32 h0, %1; cvt.rn.f16.f32 h1, %2; "
       "mov.b32 r0, {h0, h1}; mov.b32 r1, 0x7BFF7BFF; sub.rn.f16x2 r2, r1, r0; "
       "prmt.b32 r3, r2, 0, 0xBB99; lop3.b32 r4, 0x7BFF7BFF, r0, r3, 228; mov.b32 r5, 0x3C003C00; "
       "mul.rn.f16x2 r6, r4, r5; mov.b32 r7, 0xFBFFFBFF; sub.rn.f16x2 r8, r6, r7; "
       "prmt.b32 r9, r8, 0, 0xBB99; lop3.b32 r10, 0xFBFFFBFF, r6, r9, 228; "
       "mov.b32 r11, 0x3C003C00; mul.rn.f16x2 r12, r10, r11; mov.b32 r13, 0; "
       "add.rn.f16x2 %0, r12, r13; }"
+#endif
       : "=r"(out_) : "f"(lo), "f"(hi));
   return detail::give<operand::f16x2>(out_);
 #else
@@ -5241,27 +5120,20 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_f16x2_f32(float lo, float hi
 /// finite value; -0 becomes +0.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_bf16x2_f32(float lo, float hi) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rn.satfinite.pzo.bf16x2.f32 %0, %2, %1;"
-      : "=r"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::bf16x2>(out_);
+      "cvt.rn.satfinite.pzo.bf16x2.f32 %0, %2, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX81  // Fallback clear_zeros_sm80, 4 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<3>; cvt.rn.satfinite.bf16x2.f32 r0, %2, %1; mov.b32 r1, 0x3F803F80; "
+      "{ .reg .b32 r<3>; cvt.rn.satfinite.bf16x2.f32 r0, %2, %1; mov.b32 r1, 0x3F803F80; "
       "mov.b32 r2, 0; fma.rn.bf16x2 %0, r0, r1, r2; }"
-      : "=r"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::bf16x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback clear_zeros_sm80_ptx70, 8 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<7>; cvt.rn.bf16x2.f32 r0, %2, %1; mov.b32 r1, 0x7F7F7F7F; "
+      "{ .reg .b32 r<7>; cvt.rn.bf16x2.f32 r0, %2, %1; mov.b32 r1, 0x7F7F7F7F; "
       "min.NaN.bf16x2 r2, r0, r1; mov.b32 r3, 0xFF7FFF7F; max.NaN.bf16x2 r4, r2, r3; "
       "mov.b32 r5, 0x3F803F80; mov.b32 r6, 0; fma.rn.bf16x2 %0, r4, r5, r6; }"
-      : "=r"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback clear_zeros_sm75, 21 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<18>; .reg .pred p<2>; min.f32 r0, %1, 0f7F7F0000; "
+#else  // Fallback clear_zeros_sm75, 21 instructions.
+      "{ .reg .b32 r<18>; .reg .pred p<2>; min.f32 r0, %1, 0f7F7F0000; "
       "max.f32 r1, r0, 0fFF7F0000; mov.b32 r2, r1; bfe.u32 r3, r2, 16, 1; add.u32 r4, r2, r3; "
       "add.u32 r5, r4, 0x7FFF; setp.nan.f32 p0, %1, %1; selp.b32 r6, 0x7FFFFFFF, r5, p0; "
       "min.f32 r7, %2, 0f7F7F0000; max.f32 r8, r7, 0fFF7F0000; mov.b32 r9, r8; "
@@ -5269,6 +5141,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_bf16x2_f32(float lo, float h
       "setp.nan.f32 p1, %2, %2; selp.b32 r13, 0x7FFFFFFF, r12, p1; prmt.b32 r14, r6, r13, 0x7632; "
       "and.b32 r15, r14, 0x7FFF7FFF; add.u32 r16, r15, 0x7FFF7FFF; or.b32 r17, r16, 0x7FFF7FFF; "
       "and.b32 %0, r14, r17; }"
+#endif
       : "=r"(out_) : "f"(lo), "f"(hi));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -5279,16 +5152,16 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_bf16x2_f32(float lo, float h
 /// Converts two f32 values to f16x2, rounding to nearest even; negative results become zero.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_f16x2_f32(float lo, float hi) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rn.relu.f16x2.f32 %0, %2, %1;"
-      : "=r"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::f16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback each_lane_sm75, 9 instructions.
-  uint32_t out_;
-  asm("{ .reg .b16 h<2>; .reg .b32 r<6>; cvt.rn.f16.f32 h0, %1; cvt.rn.f16.f32 h1, %2; "
+      "cvt.rn.relu.f16x2.f32 %0, %2, %1;"
+#else  // Fallback each_lane_sm75, 9 instructions.
+      "{ .reg .b16 h<2>; .reg .b32 r<6>; cvt.rn.f16.f32 h0, %1; cvt.rn.f16.f32 h1, %2; "
       "mov.b32 r0, {h0, h1}; mov.b32 r1, 0; sub.rn.f16x2 r2, r0, r1; prmt.b32 r3, r2, 0, 0xBB99; "
       "lop3.b32 r4, 0, r0, r3, 228; mov.b32 r5, 0x3C003C00; mul.rn.f16x2 %0, r4, r5; }"
+#endif
       : "=r"(out_) : "f"(lo), "f"(hi));
   return detail::give<operand::f16x2>(out_);
 #else
@@ -5299,19 +5172,19 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_f16x2_f32(float lo, float hi) {
 /// Converts two f32 values to bf16x2, rounding to nearest even; negative results become zero.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_bf16x2_f32(float lo, float hi) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rn.relu.bf16x2.f32 %0, %2, %1;"
-      : "=r"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback integer_rounding_pair_sm75, 15 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<12>; .reg .pred p<2>; max.f32 r0, %1, 0f00000000; mov.b32 r1, r0; "
+      "cvt.rn.relu.bf16x2.f32 %0, %2, %1;"
+#else  // Fallback integer_rounding_pair_sm75, 15 instructions.
+      "{ .reg .b32 r<12>; .reg .pred p<2>; max.f32 r0, %1, 0f00000000; mov.b32 r1, r0; "
       "bfe.u32 r2, r1, 16, 1; add.u32 r3, r1, r2; add.u32 r4, r3, 0x7FFF; "
       "setp.nan.f32 p0, %1, %1; selp.b32 r5, 0x7FFFFFFF, r4, p0; max.f32 r6, %2, 0f00000000; "
       "mov.b32 r7, r6; bfe.u32 r8, r7, 16, 1; add.u32 r9, r7, r8; add.u32 r10, r9, 0x7FFF; "
       "setp.nan.f32 p1, %2, %2; selp.b32 r11, 0x7FFFFFFF, r10, p1; prmt.b32 %0, r5, r11, 0x7632; "
       "}"
+#endif
       : "=r"(out_) : "f"(lo), "f"(hi));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -5323,21 +5196,18 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_bf16x2_f32(float lo, float hi) {
 /// becomes +0.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_pzo_f16x2_f32(float lo, float hi) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rn.relu.pzo.f16x2.f32 %0, %2, %1;"
-      : "=r"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::f16x2>(out_);
+      "cvt.rn.relu.pzo.f16x2.f32 %0, %2, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback clear_zeros_sm80, 1 instruction.
-  uint32_t out_;
-  asm("cvt.rn.relu.f16x2.f32 %0, %2, %1;"
-      : "=r"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::f16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback clear_zeros_sm75, 9 instructions.
-  uint32_t out_;
-  asm("{ .reg .b16 h<2>; .reg .b32 r<6>; cvt.rn.f16.f32 h0, %1; cvt.rn.f16.f32 h1, %2; "
+      "cvt.rn.relu.f16x2.f32 %0, %2, %1;"
+#else  // Fallback clear_zeros_sm75, 9 instructions.
+      "{ .reg .b16 h<2>; .reg .b32 r<6>; cvt.rn.f16.f32 h0, %1; cvt.rn.f16.f32 h1, %2; "
       "mov.b32 r0, {h0, h1}; mov.b32 r1, 0; sub.rn.f16x2 r2, r0, r1; prmt.b32 r3, r2, 0, 0xBB99; "
       "lop3.b32 r4, 0, r0, r3, 228; mov.b32 r5, 0x3C003C00; mul.rn.f16x2 %0, r4, r5; }"
+#endif
       : "=r"(out_) : "f"(lo), "f"(hi));
   return detail::give<operand::f16x2>(out_);
 #else
@@ -5349,24 +5219,21 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_pzo_f16x2_f32(float lo, float hi) {
 /// zero; -0 becomes +0.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_pzo_bf16x2_f32(float lo, float hi) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rn.relu.pzo.bf16x2.f32 %0, %2, %1;"
-      : "=r"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::bf16x2>(out_);
+      "cvt.rn.relu.pzo.bf16x2.f32 %0, %2, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback clear_zeros_sm80, 1 instruction.
-  uint32_t out_;
-  asm("cvt.rn.relu.bf16x2.f32 %0, %2, %1;"
-      : "=r"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback clear_zeros_sm75, 15 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<12>; .reg .pred p<2>; max.f32 r0, %1, 0f00000000; mov.b32 r1, r0; "
+      "cvt.rn.relu.bf16x2.f32 %0, %2, %1;"
+#else  // Fallback clear_zeros_sm75, 15 instructions.
+      "{ .reg .b32 r<12>; .reg .pred p<2>; max.f32 r0, %1, 0f00000000; mov.b32 r1, r0; "
       "bfe.u32 r2, r1, 16, 1; add.u32 r3, r1, r2; add.u32 r4, r3, 0x7FFF; "
       "setp.nan.f32 p0, %1, %1; selp.b32 r5, 0x7FFFFFFF, r4, p0; max.f32 r6, %2, 0f00000000; "
       "mov.b32 r7, r6; bfe.u32 r8, r7, 16, 1; add.u32 r9, r7, r8; add.u32 r10, r9, 0x7FFF; "
       "setp.nan.f32 p1, %2, %2; selp.b32 r11, 0x7FFFFFFF, r10, p1; prmt.b32 %0, r5, r11, 0x7632; "
       "}"
+#endif
       : "=r"(out_) : "f"(lo), "f"(hi));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -5378,26 +5245,23 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_pzo_bf16x2_f32(float lo, float hi) {
 /// finite value; negative results become zero.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_satfinite_f16x2_f32(float lo, float hi) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM80_PTX81  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rn.relu.satfinite.f16x2.f32 %0, %2, %1;"
-      : "=r"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::f16x2>(out_);
+      "cvt.rn.relu.satfinite.f16x2.f32 %0, %2, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback each_lane_sm80, 7 instructions.
-  uint32_t out_;
-  asm("{ .reg .b16 h<2>; .reg .b32 r<4>; cvt.rn.f16.f32 h0, %1; cvt.rn.f16.f32 h1, %2; "
+      "{ .reg .b16 h<2>; .reg .b32 r<4>; cvt.rn.f16.f32 h0, %1; cvt.rn.f16.f32 h1, %2; "
       "mov.b32 r0, {h0, h1}; mov.b32 r1, 0x7BFF7BFF; min.NaN.f16x2 r2, r0, r1; mov.b32 r3, 0; "
       "max.NaN.f16x2 %0, r2, r3; }"
-      : "=r"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::f16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback each_lane_sm75, 15 instructions.
-  uint32_t out_;
-  asm("{ .reg .b16 h<2>; .reg .b32 r<12>; cvt.rn.f16.f32 h0, %1; cvt.rn.f16.f32 h1, %2; "
+#else  // Fallback each_lane_sm75, 15 instructions.
+      "{ .reg .b16 h<2>; .reg .b32 r<12>; cvt.rn.f16.f32 h0, %1; cvt.rn.f16.f32 h1, %2; "
       "mov.b32 r0, {h0, h1}; mov.b32 r1, 0x7BFF7BFF; sub.rn.f16x2 r2, r1, r0; "
       "prmt.b32 r3, r2, 0, 0xBB99; lop3.b32 r4, 0x7BFF7BFF, r0, r3, 228; mov.b32 r5, 0x3C003C00; "
       "mul.rn.f16x2 r6, r4, r5; mov.b32 r7, 0; sub.rn.f16x2 r8, r6, r7; "
       "prmt.b32 r9, r8, 0, 0xBB99; lop3.b32 r10, 0, r6, r9, 228; mov.b32 r11, 0x3C003C00; "
       "mul.rn.f16x2 %0, r10, r11; }"
+#endif
       : "=r"(out_) : "f"(lo), "f"(hi));
   return detail::give<operand::f16x2>(out_);
 #else
@@ -5409,26 +5273,23 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_satfinite_f16x2_f32(float lo, float h
 /// finite value; negative results become zero.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_satfinite_bf16x2_f32(float lo, float hi) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM80_PTX81  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rn.relu.satfinite.bf16x2.f32 %0, %2, %1;"
-      : "=r"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::bf16x2>(out_);
+      "cvt.rn.relu.satfinite.bf16x2.f32 %0, %2, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback clamp_after_sm80, 5 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<4>; cvt.rn.relu.bf16x2.f32 r0, %2, %1; mov.b32 r1, 0x7F7F7F7F; "
+      "{ .reg .b32 r<4>; cvt.rn.relu.bf16x2.f32 r0, %2, %1; mov.b32 r1, 0x7F7F7F7F; "
       "min.NaN.bf16x2 r2, r0, r1; mov.b32 r3, 0xFF7FFF7F; max.NaN.bf16x2 %0, r2, r3; }"
-      : "=r"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback integer_rounding_pair_sm75, 17 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<14>; .reg .pred p<2>; min.f32 r0, %1, 0f7F7F0000; "
+#else  // Fallback integer_rounding_pair_sm75, 17 instructions.
+      "{ .reg .b32 r<14>; .reg .pred p<2>; min.f32 r0, %1, 0f7F7F0000; "
       "max.f32 r1, r0, 0f00000000; mov.b32 r2, r1; bfe.u32 r3, r2, 16, 1; add.u32 r4, r2, r3; "
       "add.u32 r5, r4, 0x7FFF; setp.nan.f32 p0, %1, %1; selp.b32 r6, 0x7FFFFFFF, r5, p0; "
       "min.f32 r7, %2, 0f7F7F0000; max.f32 r8, r7, 0f00000000; mov.b32 r9, r8; "
       "bfe.u32 r10, r9, 16, 1; add.u32 r11, r9, r10; add.u32 r12, r11, 0x7FFF; "
       "setp.nan.f32 p1, %2, %2; selp.b32 r13, 0x7FFFFFFF, r12, p1; prmt.b32 %0, r6, r13, 0x7632; "
       "}"
+#endif
       : "=r"(out_) : "f"(lo), "f"(hi));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -5440,31 +5301,25 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_satfinite_bf16x2_f32(float lo, float 
 /// finite value; negative results become zero; -0 becomes +0.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_satfinite_pzo_f16x2_f32(float lo, float hi) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rn.relu.satfinite.pzo.f16x2.f32 %0, %2, %1;"
-      : "=r"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::f16x2>(out_);
+      "cvt.rn.relu.satfinite.pzo.f16x2.f32 %0, %2, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX81  // Fallback clear_zeros_sm80, 1 instruction.
-  uint32_t out_;
-  asm("cvt.rn.relu.satfinite.f16x2.f32 %0, %2, %1;"
-      : "=r"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::f16x2>(out_);
+      "cvt.rn.relu.satfinite.f16x2.f32 %0, %2, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback clear_zeros_sm80_ptx70, 7 instructions.
-  uint32_t out_;
-  asm("{ .reg .b16 h<2>; .reg .b32 r<4>; cvt.rn.f16.f32 h0, %1; cvt.rn.f16.f32 h1, %2; "
+      "{ .reg .b16 h<2>; .reg .b32 r<4>; cvt.rn.f16.f32 h0, %1; cvt.rn.f16.f32 h1, %2; "
       "mov.b32 r0, {h0, h1}; mov.b32 r1, 0x7BFF7BFF; min.NaN.f16x2 r2, r0, r1; mov.b32 r3, 0; "
       "max.NaN.f16x2 %0, r2, r3; }"
-      : "=r"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::f16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback clear_zeros_sm75, 15 instructions.
-  uint32_t out_;
-  asm("{ .reg .b16 h<2>; .reg .b32 r<12>; cvt.rn.f16.f32 h0, %1; cvt.rn.f16.f32 h1, %2; "
+#else  // Fallback clear_zeros_sm75, 15 instructions.
+      "{ .reg .b16 h<2>; .reg .b32 r<12>; cvt.rn.f16.f32 h0, %1; cvt.rn.f16.f32 h1, %2; "
       "mov.b32 r0, {h0, h1}; mov.b32 r1, 0x7BFF7BFF; sub.rn.f16x2 r2, r1, r0; "
       "prmt.b32 r3, r2, 0, 0xBB99; lop3.b32 r4, 0x7BFF7BFF, r0, r3, 228; mov.b32 r5, 0x3C003C00; "
       "mul.rn.f16x2 r6, r4, r5; mov.b32 r7, 0; sub.rn.f16x2 r8, r6, r7; "
       "prmt.b32 r9, r8, 0, 0xBB99; lop3.b32 r10, 0, r6, r9, 228; mov.b32 r11, 0x3C003C00; "
       "mul.rn.f16x2 %0, r10, r11; }"
+#endif
       : "=r"(out_) : "f"(lo), "f"(hi));
   return detail::give<operand::f16x2>(out_);
 #else
@@ -5476,31 +5331,25 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_satfinite_pzo_f16x2_f32(float lo, flo
 /// finite value; negative results become zero; -0 becomes +0.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_satfinite_pzo_bf16x2_f32(float lo, float hi) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rn.relu.satfinite.pzo.bf16x2.f32 %0, %2, %1;"
-      : "=r"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::bf16x2>(out_);
+      "cvt.rn.relu.satfinite.pzo.bf16x2.f32 %0, %2, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX81  // Fallback clear_zeros_sm80, 1 instruction.
-  uint32_t out_;
-  asm("cvt.rn.relu.satfinite.bf16x2.f32 %0, %2, %1;"
-      : "=r"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::bf16x2>(out_);
+      "cvt.rn.relu.satfinite.bf16x2.f32 %0, %2, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback clear_zeros_sm80_ptx70, 5 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<4>; cvt.rn.relu.bf16x2.f32 r0, %2, %1; mov.b32 r1, 0x7F7F7F7F; "
+      "{ .reg .b32 r<4>; cvt.rn.relu.bf16x2.f32 r0, %2, %1; mov.b32 r1, 0x7F7F7F7F; "
       "min.NaN.bf16x2 r2, r0, r1; mov.b32 r3, 0xFF7FFF7F; max.NaN.bf16x2 %0, r2, r3; }"
-      : "=r"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback clear_zeros_sm75, 17 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<14>; .reg .pred p<2>; min.f32 r0, %1, 0f7F7F0000; "
+#else  // Fallback clear_zeros_sm75, 17 instructions.
+      "{ .reg .b32 r<14>; .reg .pred p<2>; min.f32 r0, %1, 0f7F7F0000; "
       "max.f32 r1, r0, 0f00000000; mov.b32 r2, r1; bfe.u32 r3, r2, 16, 1; add.u32 r4, r2, r3; "
       "add.u32 r5, r4, 0x7FFF; setp.nan.f32 p0, %1, %1; selp.b32 r6, 0x7FFFFFFF, r5, p0; "
       "min.f32 r7, %2, 0f7F7F0000; max.f32 r8, r7, 0f00000000; mov.b32 r9, r8; "
       "bfe.u32 r10, r9, 16, 1; add.u32 r11, r9, r10; add.u32 r12, r11, 0x7FFF; "
       "setp.nan.f32 p1, %2, %2; selp.b32 r13, 0x7FFFFFFF, r12, p1; prmt.b32 %0, r6, r13, 0x7632; "
       "}"
+#endif
       : "=r"(out_) : "f"(lo), "f"(hi));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -5511,14 +5360,14 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_satfinite_pzo_bf16x2_f32(float lo, fl
 /// Converts two f32 values to f16x2, rounding toward zero.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_f16x2_f32(float lo, float hi) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rz.f16x2.f32 %0, %2, %1;"
-      : "=r"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::f16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback each_lane_sm75, 3 instructions.
-  uint32_t out_;
-  asm("{ .reg .b16 h<2>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; mov.b32 %0, {h0, h1}; }"
+      "cvt.rz.f16x2.f32 %0, %2, %1;"
+#else  // Fallback each_lane_sm75, 3 instructions.
+      "{ .reg .b16 h<2>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; mov.b32 %0, {h0, h1}; }"
+#endif
       : "=r"(out_) : "f"(lo), "f"(hi));
   return detail::give<operand::f16x2>(out_);
 #else
@@ -5529,16 +5378,16 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_f16x2_f32(float lo, float hi) {
 /// Converts two f32 values to bf16x2, rounding toward zero.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_bf16x2_f32(float lo, float hi) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rz.bf16x2.f32 %0, %2, %1;"
-      : "=r"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback integer_rounding_pair_sm75, 7 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<4>; .reg .pred p<2>; mov.b32 r0, %1; setp.nan.f32 p0, %1, %1; "
+      "cvt.rz.bf16x2.f32 %0, %2, %1;"
+#else  // Fallback integer_rounding_pair_sm75, 7 instructions.
+      "{ .reg .b32 r<4>; .reg .pred p<2>; mov.b32 r0, %1; setp.nan.f32 p0, %1, %1; "
       "selp.b32 r1, 0x7FFFFFFF, r0, p0; mov.b32 r2, %2; setp.nan.f32 p1, %2, %2; "
       "selp.b32 r3, 0x7FFFFFFF, r2, p1; prmt.b32 %0, r1, r3, 0x7632; }"
+#endif
       : "=r"(out_) : "f"(lo), "f"(hi));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -5549,20 +5398,17 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_bf16x2_f32(float lo, float hi) {
 /// Converts two f32 values to f16x2, rounding toward zero; -0 becomes +0.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_pzo_f16x2_f32(float lo, float hi) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rz.pzo.f16x2.f32 %0, %2, %1;"
-      : "=r"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::f16x2>(out_);
+      "cvt.rz.pzo.f16x2.f32 %0, %2, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback clear_zeros_sm80, 3 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<2>; cvt.rz.f16x2.f32 r0, %2, %1; mov.b32 r1, 0; add.rn.f16x2 %0, r0, r1; }"
-      : "=r"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::f16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback clear_zeros_sm75, 5 instructions.
-  uint32_t out_;
-  asm("{ .reg .b16 h<2>; .reg .b32 r<2>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
+      "{ .reg .b32 r<2>; cvt.rz.f16x2.f32 r0, %2, %1; mov.b32 r1, 0; add.rn.f16x2 %0, r0, r1; }"
+#else  // Fallback clear_zeros_sm75, 5 instructions.
+      "{ .reg .b16 h<2>; .reg .b32 r<2>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
       "mov.b32 r0, {h0, h1}; mov.b32 r1, 0; add.rn.f16x2 %0, r0, r1; }"
+#endif
       : "=r"(out_) : "f"(lo), "f"(hi));
   return detail::give<operand::f16x2>(out_);
 #else
@@ -5573,23 +5419,20 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_pzo_f16x2_f32(float lo, float hi) {
 /// Converts two f32 values to bf16x2, rounding toward zero; -0 becomes +0.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_pzo_bf16x2_f32(float lo, float hi) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rz.pzo.bf16x2.f32 %0, %2, %1;"
-      : "=r"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::bf16x2>(out_);
+      "cvt.rz.pzo.bf16x2.f32 %0, %2, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback clear_zeros_sm80, 4 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<3>; cvt.rz.bf16x2.f32 r0, %2, %1; mov.b32 r1, 0x3F803F80; mov.b32 r2, 0; "
+      "{ .reg .b32 r<3>; cvt.rz.bf16x2.f32 r0, %2, %1; mov.b32 r1, 0x3F803F80; mov.b32 r2, 0; "
       "fma.rn.bf16x2 %0, r0, r1, r2; }"
-      : "=r"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback clear_zeros_sm75, 11 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<8>; .reg .pred p<2>; mov.b32 r0, %1; setp.nan.f32 p0, %1, %1; "
+#else  // Fallback clear_zeros_sm75, 11 instructions.
+      "{ .reg .b32 r<8>; .reg .pred p<2>; mov.b32 r0, %1; setp.nan.f32 p0, %1, %1; "
       "selp.b32 r1, 0x7FFFFFFF, r0, p0; mov.b32 r2, %2; setp.nan.f32 p1, %2, %2; "
       "selp.b32 r3, 0x7FFFFFFF, r2, p1; prmt.b32 r4, r1, r3, 0x7632; and.b32 r5, r4, 0x7FFF7FFF; "
       "add.u32 r6, r5, 0x7FFF7FFF; or.b32 r7, r6, 0x7FFF7FFF; and.b32 %0, r4, r7; }"
+#endif
       : "=r"(out_) : "f"(lo), "f"(hi));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -5601,26 +5444,23 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_pzo_bf16x2_f32(float lo, float hi) {
 /// value.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_f16x2_f32(float lo, float hi) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM80_PTX81  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rz.satfinite.f16x2.f32 %0, %2, %1;"
-      : "=r"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::f16x2>(out_);
+      "cvt.rz.satfinite.f16x2.f32 %0, %2, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback each_lane_sm80, 7 instructions.
-  uint32_t out_;
-  asm("{ .reg .b16 h<2>; .reg .b32 r<4>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
+      "{ .reg .b16 h<2>; .reg .b32 r<4>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
       "mov.b32 r0, {h0, h1}; mov.b32 r1, 0x7BFF7BFF; min.NaN.f16x2 r2, r0, r1; "
       "mov.b32 r3, 0xFBFFFBFF; max.NaN.f16x2 %0, r2, r3; }"
-      : "=r"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::f16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback each_lane_sm75, 15 instructions.
-  uint32_t out_;
-  asm("{ .reg .b16 h<2>; .reg .b32 r<12>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
+#else  // Fallback each_lane_sm75, 15 instructions.
+      "{ .reg .b16 h<2>; .reg .b32 r<12>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
       "mov.b32 r0, {h0, h1}; mov.b32 r1, 0x7BFF7BFF; sub.rn.f16x2 r2, r1, r0; "
       "prmt.b32 r3, r2, 0, 0xBB99; lop3.b32 r4, 0x7BFF7BFF, r0, r3, 228; mov.b32 r5, 0x3C003C00; "
       "mul.rn.f16x2 r6, r4, r5; mov.b32 r7, 0xFBFFFBFF; sub.rn.f16x2 r8, r6, r7; "
       "prmt.b32 r9, r8, 0, 0xBB99; lop3.b32 r10, 0xFBFFFBFF, r6, r9, 228; "
       "mov.b32 r11, 0x3C003C00; mul.rn.f16x2 %0, r10, r11; }"
+#endif
       : "=r"(out_) : "f"(lo), "f"(hi));
   return detail::give<operand::f16x2>(out_);
 #else
@@ -5632,23 +5472,20 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_f16x2_f32(float lo, float hi) {
 /// value.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_bf16x2_f32(float lo, float hi) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM80_PTX81  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rz.satfinite.bf16x2.f32 %0, %2, %1;"
-      : "=r"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::bf16x2>(out_);
+      "cvt.rz.satfinite.bf16x2.f32 %0, %2, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback clamp_after_sm80, 5 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<4>; cvt.rz.bf16x2.f32 r0, %2, %1; mov.b32 r1, 0x7F7F7F7F; "
+      "{ .reg .b32 r<4>; cvt.rz.bf16x2.f32 r0, %2, %1; mov.b32 r1, 0x7F7F7F7F; "
       "min.NaN.bf16x2 r2, r0, r1; mov.b32 r3, 0xFF7FFF7F; max.NaN.bf16x2 %0, r2, r3; }"
-      : "=r"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback integer_rounding_pair_sm75, 11 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<8>; .reg .pred p<2>; min.f32 r0, %1, 0f7F7F0000; max.f32 r1, r0, 0fFF7F0000; "
+#else  // Fallback integer_rounding_pair_sm75, 11 instructions.
+      "{ .reg .b32 r<8>; .reg .pred p<2>; min.f32 r0, %1, 0f7F7F0000; max.f32 r1, r0, 0fFF7F0000; "
       "mov.b32 r2, r1; setp.nan.f32 p0, %1, %1; selp.b32 r3, 0x7FFFFFFF, r2, p0; "
       "min.f32 r4, %2, 0f7F7F0000; max.f32 r5, r4, 0fFF7F0000; mov.b32 r6, r5; "
       "setp.nan.f32 p1, %2, %2; selp.b32 r7, 0x7FFFFFFF, r6, p1; prmt.b32 %0, r3, r7, 0x7632; }"
+#endif
       : "=r"(out_) : "f"(lo), "f"(hi));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -5660,34 +5497,28 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_bf16x2_f32(float lo, float hi) {
 /// value; -0 becomes +0.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_f16x2_f32(float lo, float hi) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rz.satfinite.pzo.f16x2.f32 %0, %2, %1;"
-      : "=r"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::f16x2>(out_);
+      "cvt.rz.satfinite.pzo.f16x2.f32 %0, %2, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX81  // Fallback clear_zeros_sm80, 3 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<2>; cvt.rz.satfinite.f16x2.f32 r0, %2, %1; mov.b32 r1, 0; "
+      "{ .reg .b32 r<2>; cvt.rz.satfinite.f16x2.f32 r0, %2, %1; mov.b32 r1, 0; "
       "add.rn.f16x2 %0, r0, r1; }"
-      : "=r"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::f16x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback clear_zeros_sm80_ptx70, 9 instructions.
-  uint32_t out_;
-  asm("{ .reg .b16 h<2>; .reg .b32 r<6>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
+      "{ .reg .b16 h<2>; .reg .b32 r<6>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
       "mov.b32 r0, {h0, h1}; mov.b32 r1, 0x7BFF7BFF; min.NaN.f16x2 r2, r0, r1; "
       "mov.b32 r3, 0xFBFFFBFF; max.NaN.f16x2 r4, r2, r3; mov.b32 r5, 0; add.rn.f16x2 %0, r4, r5; "
       "}"
-      : "=r"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::f16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback clear_zeros_sm75, 17 instructions.
-  uint32_t out_;
-  asm("{ .reg .b16 h<2>; .reg .b32 r<14>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
+#else  // Fallback clear_zeros_sm75, 17 instructions.
+      "{ .reg .b16 h<2>; .reg .b32 r<14>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
       "mov.b32 r0, {h0, h1}; mov.b32 r1, 0x7BFF7BFF; sub.rn.f16x2 r2, r1, r0; "
       "prmt.b32 r3, r2, 0, 0xBB99; lop3.b32 r4, 0x7BFF7BFF, r0, r3, 228; mov.b32 r5, 0x3C003C00; "
       "mul.rn.f16x2 r6, r4, r5; mov.b32 r7, 0xFBFFFBFF; sub.rn.f16x2 r8, r6, r7; "
       "prmt.b32 r9, r8, 0, 0xBB99; lop3.b32 r10, 0xFBFFFBFF, r6, r9, 228; "
       "mov.b32 r11, 0x3C003C00; mul.rn.f16x2 r12, r10, r11; mov.b32 r13, 0; "
       "add.rn.f16x2 %0, r12, r13; }"
+#endif
       : "=r"(out_) : "f"(lo), "f"(hi));
   return detail::give<operand::f16x2>(out_);
 #else
@@ -5699,32 +5530,26 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_f16x2_f32(float lo, float hi
 /// value; -0 becomes +0.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_bf16x2_f32(float lo, float hi) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rz.satfinite.pzo.bf16x2.f32 %0, %2, %1;"
-      : "=r"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::bf16x2>(out_);
+      "cvt.rz.satfinite.pzo.bf16x2.f32 %0, %2, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX81  // Fallback clear_zeros_sm80, 4 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<3>; cvt.rz.satfinite.bf16x2.f32 r0, %2, %1; mov.b32 r1, 0x3F803F80; "
+      "{ .reg .b32 r<3>; cvt.rz.satfinite.bf16x2.f32 r0, %2, %1; mov.b32 r1, 0x3F803F80; "
       "mov.b32 r2, 0; fma.rn.bf16x2 %0, r0, r1, r2; }"
-      : "=r"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::bf16x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback clear_zeros_sm80_ptx70, 8 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<7>; cvt.rz.bf16x2.f32 r0, %2, %1; mov.b32 r1, 0x7F7F7F7F; "
+      "{ .reg .b32 r<7>; cvt.rz.bf16x2.f32 r0, %2, %1; mov.b32 r1, 0x7F7F7F7F; "
       "min.NaN.bf16x2 r2, r0, r1; mov.b32 r3, 0xFF7FFF7F; max.NaN.bf16x2 r4, r2, r3; "
       "mov.b32 r5, 0x3F803F80; mov.b32 r6, 0; fma.rn.bf16x2 %0, r4, r5, r6; }"
-      : "=r"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback clear_zeros_sm75, 15 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<12>; .reg .pred p<2>; min.f32 r0, %1, 0f7F7F0000; "
+#else  // Fallback clear_zeros_sm75, 15 instructions.
+      "{ .reg .b32 r<12>; .reg .pred p<2>; min.f32 r0, %1, 0f7F7F0000; "
       "max.f32 r1, r0, 0fFF7F0000; mov.b32 r2, r1; setp.nan.f32 p0, %1, %1; "
       "selp.b32 r3, 0x7FFFFFFF, r2, p0; min.f32 r4, %2, 0f7F7F0000; max.f32 r5, r4, 0fFF7F0000; "
       "mov.b32 r6, r5; setp.nan.f32 p1, %2, %2; selp.b32 r7, 0x7FFFFFFF, r6, p1; "
       "prmt.b32 r8, r3, r7, 0x7632; and.b32 r9, r8, 0x7FFF7FFF; add.u32 r10, r9, 0x7FFF7FFF; "
       "or.b32 r11, r10, 0x7FFF7FFF; and.b32 %0, r8, r11; }"
+#endif
       : "=r"(out_) : "f"(lo), "f"(hi));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -5735,16 +5560,16 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_bf16x2_f32(float lo, float h
 /// Converts two f32 values to f16x2, rounding toward zero; negative results become zero.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_relu_f16x2_f32(float lo, float hi) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rz.relu.f16x2.f32 %0, %2, %1;"
-      : "=r"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::f16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback each_lane_sm75, 9 instructions.
-  uint32_t out_;
-  asm("{ .reg .b16 h<2>; .reg .b32 r<6>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
+      "cvt.rz.relu.f16x2.f32 %0, %2, %1;"
+#else  // Fallback each_lane_sm75, 9 instructions.
+      "{ .reg .b16 h<2>; .reg .b32 r<6>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
       "mov.b32 r0, {h0, h1}; mov.b32 r1, 0; sub.rn.f16x2 r2, r0, r1; prmt.b32 r3, r2, 0, 0xBB99; "
       "lop3.b32 r4, 0, r0, r3, 228; mov.b32 r5, 0x3C003C00; mul.rn.f16x2 %0, r4, r5; }"
+#endif
       : "=r"(out_) : "f"(lo), "f"(hi));
   return detail::give<operand::f16x2>(out_);
 #else
@@ -5755,17 +5580,17 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_relu_f16x2_f32(float lo, float hi) {
 /// Converts two f32 values to bf16x2, rounding toward zero; negative results become zero.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_relu_bf16x2_f32(float lo, float hi) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rz.relu.bf16x2.f32 %0, %2, %1;"
-      : "=r"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback integer_rounding_pair_sm75, 9 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<6>; .reg .pred p<2>; max.f32 r0, %1, 0f00000000; mov.b32 r1, r0; "
+      "cvt.rz.relu.bf16x2.f32 %0, %2, %1;"
+#else  // Fallback integer_rounding_pair_sm75, 9 instructions.
+      "{ .reg .b32 r<6>; .reg .pred p<2>; max.f32 r0, %1, 0f00000000; mov.b32 r1, r0; "
       "setp.nan.f32 p0, %1, %1; selp.b32 r2, 0x7FFFFFFF, r1, p0; max.f32 r3, %2, 0f00000000; "
       "mov.b32 r4, r3; setp.nan.f32 p1, %2, %2; selp.b32 r5, 0x7FFFFFFF, r4, p1; "
       "prmt.b32 %0, r2, r5, 0x7632; }"
+#endif
       : "=r"(out_) : "f"(lo), "f"(hi));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -5777,21 +5602,18 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_relu_bf16x2_f32(float lo, float hi) {
 /// becomes +0.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_relu_pzo_f16x2_f32(float lo, float hi) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rz.relu.pzo.f16x2.f32 %0, %2, %1;"
-      : "=r"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::f16x2>(out_);
+      "cvt.rz.relu.pzo.f16x2.f32 %0, %2, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback clear_zeros_sm80, 1 instruction.
-  uint32_t out_;
-  asm("cvt.rz.relu.f16x2.f32 %0, %2, %1;"
-      : "=r"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::f16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback clear_zeros_sm75, 9 instructions.
-  uint32_t out_;
-  asm("{ .reg .b16 h<2>; .reg .b32 r<6>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
+      "cvt.rz.relu.f16x2.f32 %0, %2, %1;"
+#else  // Fallback clear_zeros_sm75, 9 instructions.
+      "{ .reg .b16 h<2>; .reg .b32 r<6>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
       "mov.b32 r0, {h0, h1}; mov.b32 r1, 0; sub.rn.f16x2 r2, r0, r1; prmt.b32 r3, r2, 0, 0xBB99; "
       "lop3.b32 r4, 0, r0, r3, 228; mov.b32 r5, 0x3C003C00; mul.rn.f16x2 %0, r4, r5; }"
+#endif
       : "=r"(out_) : "f"(lo), "f"(hi));
   return detail::give<operand::f16x2>(out_);
 #else
@@ -5803,22 +5625,19 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_relu_pzo_f16x2_f32(float lo, float hi) {
 /// becomes +0.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_relu_pzo_bf16x2_f32(float lo, float hi) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rz.relu.pzo.bf16x2.f32 %0, %2, %1;"
-      : "=r"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::bf16x2>(out_);
+      "cvt.rz.relu.pzo.bf16x2.f32 %0, %2, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback clear_zeros_sm80, 1 instruction.
-  uint32_t out_;
-  asm("cvt.rz.relu.bf16x2.f32 %0, %2, %1;"
-      : "=r"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback clear_zeros_sm75, 9 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<6>; .reg .pred p<2>; max.f32 r0, %1, 0f00000000; mov.b32 r1, r0; "
+      "cvt.rz.relu.bf16x2.f32 %0, %2, %1;"
+#else  // Fallback clear_zeros_sm75, 9 instructions.
+      "{ .reg .b32 r<6>; .reg .pred p<2>; max.f32 r0, %1, 0f00000000; mov.b32 r1, r0; "
       "setp.nan.f32 p0, %1, %1; selp.b32 r2, 0x7FFFFFFF, r1, p0; max.f32 r3, %2, 0f00000000; "
       "mov.b32 r4, r3; setp.nan.f32 p1, %2, %2; selp.b32 r5, 0x7FFFFFFF, r4, p1; "
       "prmt.b32 %0, r2, r5, 0x7632; }"
+#endif
       : "=r"(out_) : "f"(lo), "f"(hi));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -5830,26 +5649,23 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_relu_pzo_bf16x2_f32(float lo, float hi) {
 /// value; negative results become zero.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_relu_satfinite_f16x2_f32(float lo, float hi) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM80_PTX81  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rz.relu.satfinite.f16x2.f32 %0, %2, %1;"
-      : "=r"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::f16x2>(out_);
+      "cvt.rz.relu.satfinite.f16x2.f32 %0, %2, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback each_lane_sm80, 7 instructions.
-  uint32_t out_;
-  asm("{ .reg .b16 h<2>; .reg .b32 r<4>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
+      "{ .reg .b16 h<2>; .reg .b32 r<4>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
       "mov.b32 r0, {h0, h1}; mov.b32 r1, 0x7BFF7BFF; min.NaN.f16x2 r2, r0, r1; mov.b32 r3, 0; "
       "max.NaN.f16x2 %0, r2, r3; }"
-      : "=r"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::f16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback each_lane_sm75, 15 instructions.
-  uint32_t out_;
-  asm("{ .reg .b16 h<2>; .reg .b32 r<12>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
+#else  // Fallback each_lane_sm75, 15 instructions.
+      "{ .reg .b16 h<2>; .reg .b32 r<12>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
       "mov.b32 r0, {h0, h1}; mov.b32 r1, 0x7BFF7BFF; sub.rn.f16x2 r2, r1, r0; "
       "prmt.b32 r3, r2, 0, 0xBB99; lop3.b32 r4, 0x7BFF7BFF, r0, r3, 228; mov.b32 r5, 0x3C003C00; "
       "mul.rn.f16x2 r6, r4, r5; mov.b32 r7, 0; sub.rn.f16x2 r8, r6, r7; "
       "prmt.b32 r9, r8, 0, 0xBB99; lop3.b32 r10, 0, r6, r9, 228; mov.b32 r11, 0x3C003C00; "
       "mul.rn.f16x2 %0, r10, r11; }"
+#endif
       : "=r"(out_) : "f"(lo), "f"(hi));
   return detail::give<operand::f16x2>(out_);
 #else
@@ -5861,23 +5677,20 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_relu_satfinite_f16x2_f32(float lo, float h
 /// value; negative results become zero.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_relu_satfinite_bf16x2_f32(float lo, float hi) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM80_PTX81  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rz.relu.satfinite.bf16x2.f32 %0, %2, %1;"
-      : "=r"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::bf16x2>(out_);
+      "cvt.rz.relu.satfinite.bf16x2.f32 %0, %2, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback clamp_after_sm80, 5 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<4>; cvt.rz.relu.bf16x2.f32 r0, %2, %1; mov.b32 r1, 0x7F7F7F7F; "
+      "{ .reg .b32 r<4>; cvt.rz.relu.bf16x2.f32 r0, %2, %1; mov.b32 r1, 0x7F7F7F7F; "
       "min.NaN.bf16x2 r2, r0, r1; mov.b32 r3, 0xFF7FFF7F; max.NaN.bf16x2 %0, r2, r3; }"
-      : "=r"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback integer_rounding_pair_sm75, 11 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<8>; .reg .pred p<2>; min.f32 r0, %1, 0f7F7F0000; max.f32 r1, r0, 0f00000000; "
+#else  // Fallback integer_rounding_pair_sm75, 11 instructions.
+      "{ .reg .b32 r<8>; .reg .pred p<2>; min.f32 r0, %1, 0f7F7F0000; max.f32 r1, r0, 0f00000000; "
       "mov.b32 r2, r1; setp.nan.f32 p0, %1, %1; selp.b32 r3, 0x7FFFFFFF, r2, p0; "
       "min.f32 r4, %2, 0f7F7F0000; max.f32 r5, r4, 0f00000000; mov.b32 r6, r5; "
       "setp.nan.f32 p1, %2, %2; selp.b32 r7, 0x7FFFFFFF, r6, p1; prmt.b32 %0, r3, r7, 0x7632; }"
+#endif
       : "=r"(out_) : "f"(lo), "f"(hi));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -5889,31 +5702,25 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_relu_satfinite_bf16x2_f32(float lo, float 
 /// value; negative results become zero; -0 becomes +0.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_relu_satfinite_pzo_f16x2_f32(float lo, float hi) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rz.relu.satfinite.pzo.f16x2.f32 %0, %2, %1;"
-      : "=r"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::f16x2>(out_);
+      "cvt.rz.relu.satfinite.pzo.f16x2.f32 %0, %2, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX81  // Fallback clear_zeros_sm80, 1 instruction.
-  uint32_t out_;
-  asm("cvt.rz.relu.satfinite.f16x2.f32 %0, %2, %1;"
-      : "=r"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::f16x2>(out_);
+      "cvt.rz.relu.satfinite.f16x2.f32 %0, %2, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback clear_zeros_sm80_ptx70, 7 instructions.
-  uint32_t out_;
-  asm("{ .reg .b16 h<2>; .reg .b32 r<4>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
+      "{ .reg .b16 h<2>; .reg .b32 r<4>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
       "mov.b32 r0, {h0, h1}; mov.b32 r1, 0x7BFF7BFF; min.NaN.f16x2 r2, r0, r1; mov.b32 r3, 0; "
       "max.NaN.f16x2 %0, r2, r3; }"
-      : "=r"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::f16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback clear_zeros_sm75, 15 instructions.
-  uint32_t out_;
-  asm("{ .reg .b16 h<2>; .reg .b32 r<12>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
+#else  // Fallback clear_zeros_sm75, 15 instructions.
+      "{ .reg .b16 h<2>; .reg .b32 r<12>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
       "mov.b32 r0, {h0, h1}; mov.b32 r1, 0x7BFF7BFF; sub.rn.f16x2 r2, r1, r0; "
       "prmt.b32 r3, r2, 0, 0xBB99; lop3.b32 r4, 0x7BFF7BFF, r0, r3, 228; mov.b32 r5, 0x3C003C00; "
       "mul.rn.f16x2 r6, r4, r5; mov.b32 r7, 0; sub.rn.f16x2 r8, r6, r7; "
       "prmt.b32 r9, r8, 0, 0xBB99; lop3.b32 r10, 0, r6, r9, 228; mov.b32 r11, 0x3C003C00; "
       "mul.rn.f16x2 %0, r10, r11; }"
+#endif
       : "=r"(out_) : "f"(lo), "f"(hi));
   return detail::give<operand::f16x2>(out_);
 #else
@@ -5925,28 +5732,22 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_relu_satfinite_pzo_f16x2_f32(float lo, flo
 /// value; negative results become zero; -0 becomes +0.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_relu_satfinite_pzo_bf16x2_f32(float lo, float hi) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rz.relu.satfinite.pzo.bf16x2.f32 %0, %2, %1;"
-      : "=r"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::bf16x2>(out_);
+      "cvt.rz.relu.satfinite.pzo.bf16x2.f32 %0, %2, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX81  // Fallback clear_zeros_sm80, 1 instruction.
-  uint32_t out_;
-  asm("cvt.rz.relu.satfinite.bf16x2.f32 %0, %2, %1;"
-      : "=r"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::bf16x2>(out_);
+      "cvt.rz.relu.satfinite.bf16x2.f32 %0, %2, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback clear_zeros_sm80_ptx70, 5 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<4>; cvt.rz.relu.bf16x2.f32 r0, %2, %1; mov.b32 r1, 0x7F7F7F7F; "
+      "{ .reg .b32 r<4>; cvt.rz.relu.bf16x2.f32 r0, %2, %1; mov.b32 r1, 0x7F7F7F7F; "
       "min.NaN.bf16x2 r2, r0, r1; mov.b32 r3, 0xFF7FFF7F; max.NaN.bf16x2 %0, r2, r3; }"
-      : "=r"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback clear_zeros_sm75, 11 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<8>; .reg .pred p<2>; min.f32 r0, %1, 0f7F7F0000; max.f32 r1, r0, 0f00000000; "
+#else  // Fallback clear_zeros_sm75, 11 instructions.
+      "{ .reg .b32 r<8>; .reg .pred p<2>; min.f32 r0, %1, 0f7F7F0000; max.f32 r1, r0, 0f00000000; "
       "mov.b32 r2, r1; setp.nan.f32 p0, %1, %1; selp.b32 r3, 0x7FFFFFFF, r2, p0; "
       "min.f32 r4, %2, 0f7F7F0000; max.f32 r5, r4, 0f00000000; mov.b32 r6, r5; "
       "setp.nan.f32 p1, %2, %2; selp.b32 r7, 0x7FFFFFFF, r6, p1; prmt.b32 %0, r3, r7, 0x7632; }"
+#endif
       : "=r"(out_) : "f"(lo), "f"(hi));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -5958,25 +5759,21 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_relu_satfinite_pzo_bf16x2_f32(float lo, fl
 /// half of rbits, whose other 3 bits must be zero.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rs_f16x2_f32(float lo, float hi, operand::b32 rbits) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_STOCHASTIC_ROUNDING  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rs.f16x2.f32 %0, %2, %1, %3;"
-      : "=r"(out_) : "f"(lo), "f"(hi), "r"(rbits.bits));
-  return detail::give<operand::f16x2>(out_);
+      "cvt.rs.f16x2.f32 %0, %2, %1, %3;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback stochastic_sm80, 17 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<14>; .reg .pred p<2>; bfe.u32 r0, %3, 0, 13; mul.rz.f32 r1, %1, 0f07800000; "
+      "{ .reg .b32 r<14>; .reg .pred p<2>; bfe.u32 r0, %3, 0, 13; mul.rz.f32 r1, %1, 0f07800000; "
       "mov.b32 r2, r1; add.u32 r3, r2, r0; setp.nan.f32 p0, %1, %1; "
       "selp.b32 r4, 0x7FFFFFFF, r3, p0; and.b32 r5, r4, 0xFFFFE000; "
       "mul.rn.f32 r6, r5, 0f77800000; bfe.u32 r7, %3, 16, 13; mul.rz.f32 r8, %2, 0f07800000; "
       "mov.b32 r9, r8; add.u32 r10, r9, r7; setp.nan.f32 p1, %2, %2; "
       "selp.b32 r11, 0x7FFFFFFF, r10, p1; and.b32 r12, r11, 0xFFFFE000; "
       "mul.rn.f32 r13, r12, 0f77800000; cvt.rn.f16x2.f32 %0, r13, r6; }"
-      : "=r"(out_) : "f"(lo), "f"(hi), "r"(rbits.bits));
-  return detail::give<operand::f16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback stochastic_sm75, 19 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<14>; .reg .pred p<2>; .reg .b16 h<2>; bfe.u32 r0, %3, 0, 13; "
+#else  // Fallback stochastic_sm75, 19 instructions.
+      "{ .reg .b32 r<14>; .reg .pred p<2>; .reg .b16 h<2>; bfe.u32 r0, %3, 0, 13; "
       "mul.rz.f32 r1, %1, 0f07800000; mov.b32 r2, r1; add.u32 r3, r2, r0; "
       "setp.nan.f32 p0, %1, %1; selp.b32 r4, 0x7FFFFFFF, r3, p0; and.b32 r5, r4, 0xFFFFE000; "
       "mul.rn.f32 r6, r5, 0f77800000; bfe.u32 r7, %3, 16, 13; mul.rz.f32 r8, %2, 0f07800000; "
@@ -5984,6 +5781,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rs_f16x2_f32(float lo, float hi, operand::b32
       "selp.b32 r11, 0x7FFFFFFF, r10, p1; and.b32 r12, r11, 0xFFFFE000; "
       "mul.rn.f32 r13, r12, 0f77800000; cvt.rn.f16.f32 h0, r6; cvt.rn.f16.f32 h1, r13; "
       "mov.b32 %0, {h0, h1}; }"
+#endif
       : "=r"(out_) : "f"(lo), "f"(hi), "r"(rbits.bits));
   return detail::give<operand::f16x2>(out_);
 #else
@@ -5994,17 +5792,17 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rs_f16x2_f32(float lo, float hi, operand::b32
 /// Converts two f32 values to bf16x2, rounding each stochastically by its half of rbits.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rs_bf16x2_f32(float lo, float hi, operand::b32 rbits) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_STOCHASTIC_ROUNDING  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rs.bf16x2.f32 %0, %2, %1, %3;"
-      : "=r"(out_) : "f"(lo), "f"(hi), "r"(rbits.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback integer_rounding_pair_sm75, 11 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<8>; .reg .pred p<2>; and.b32 r0, %3, 0xFFFF; shr.u32 r1, %3, 16; "
+      "cvt.rs.bf16x2.f32 %0, %2, %1, %3;"
+#else  // Fallback integer_rounding_pair_sm75, 11 instructions.
+      "{ .reg .b32 r<8>; .reg .pred p<2>; and.b32 r0, %3, 0xFFFF; shr.u32 r1, %3, 16; "
       "mov.b32 r2, %1; add.u32 r3, r2, r0; setp.nan.f32 p0, %1, %1; "
       "selp.b32 r4, 0x7FFFFFFF, r3, p0; mov.b32 r5, %2; add.u32 r6, r5, r1; "
       "setp.nan.f32 p1, %2, %2; selp.b32 r7, 0x7FFFFFFF, r6, p1; prmt.b32 %0, r4, r7, 0x7632; }"
+#endif
       : "=r"(out_) : "f"(lo), "f"(hi), "r"(rbits.bits));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -6016,25 +5814,21 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rs_bf16x2_f32(float lo, float hi, operand::b3
 /// half of rbits, whose other 3 bits must be zero, and saturating to the largest finite value.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rs_satfinite_f16x2_f32(float lo, float hi, operand::b32 rbits) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_STOCHASTIC_ROUNDING  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rs.satfinite.f16x2.f32 %0, %2, %1, %3;"
-      : "=r"(out_) : "f"(lo), "f"(hi), "r"(rbits.bits));
-  return detail::give<operand::f16x2>(out_);
+      "cvt.rs.satfinite.f16x2.f32 %0, %2, %1, %3;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX81  // Fallback stochastic_sm80, 17 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<14>; .reg .pred p<2>; bfe.u32 r0, %3, 0, 13; mul.rz.f32 r1, %1, 0f07800000; "
+      "{ .reg .b32 r<14>; .reg .pred p<2>; bfe.u32 r0, %3, 0, 13; mul.rz.f32 r1, %1, 0f07800000; "
       "mov.b32 r2, r1; add.u32 r3, r2, r0; setp.nan.f32 p0, %1, %1; "
       "selp.b32 r4, 0x7FFFFFFF, r3, p0; and.b32 r5, r4, 0xFFFFE000; "
       "mul.rn.f32 r6, r5, 0f77800000; bfe.u32 r7, %3, 16, 13; mul.rz.f32 r8, %2, 0f07800000; "
       "mov.b32 r9, r8; add.u32 r10, r9, r7; setp.nan.f32 p1, %2, %2; "
       "selp.b32 r11, 0x7FFFFFFF, r10, p1; and.b32 r12, r11, 0xFFFFE000; "
       "mul.rn.f32 r13, r12, 0f77800000; cvt.rn.satfinite.f16x2.f32 %0, r13, r6; }"
-      : "=r"(out_) : "f"(lo), "f"(hi), "r"(rbits.bits));
-  return detail::give<operand::f16x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback stochastic_sm80_ptx70, 23 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<18>; .reg .pred p<2>; .reg .b16 h<2>; bfe.u32 r0, %3, 0, 13; "
+      "{ .reg .b32 r<18>; .reg .pred p<2>; .reg .b16 h<2>; bfe.u32 r0, %3, 0, 13; "
       "mul.rz.f32 r1, %1, 0f07800000; mov.b32 r2, r1; add.u32 r3, r2, r0; "
       "setp.nan.f32 p0, %1, %1; selp.b32 r4, 0x7FFFFFFF, r3, p0; and.b32 r5, r4, 0xFFFFE000; "
       "mul.rn.f32 r6, r5, 0f77800000; bfe.u32 r7, %3, 16, 13; mul.rz.f32 r8, %2, 0f07800000; "
@@ -6043,11 +5837,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rs_satfinite_f16x2_f32(float lo, float hi, op
       "mul.rn.f32 r13, r12, 0f77800000; cvt.rn.f16.f32 h0, r6; cvt.rn.f16.f32 h1, r13; "
       "mov.b32 r14, {h0, h1}; mov.b32 r15, 0x7BFF7BFF; min.NaN.f16x2 r16, r14, r15; "
       "mov.b32 r17, 0xFBFFFBFF; max.NaN.f16x2 %0, r16, r17; }"
-      : "=r"(out_) : "f"(lo), "f"(hi), "r"(rbits.bits));
-  return detail::give<operand::f16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback stochastic_sm75, 31 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<26>; .reg .pred p<2>; .reg .b16 h<2>; bfe.u32 r0, %3, 0, 13; "
+#else  // Fallback stochastic_sm75, 31 instructions.
+      "{ .reg .b32 r<26>; .reg .pred p<2>; .reg .b16 h<2>; bfe.u32 r0, %3, 0, 13; "
       "mul.rz.f32 r1, %1, 0f07800000; mov.b32 r2, r1; add.u32 r3, r2, r0; "
       "setp.nan.f32 p0, %1, %1; selp.b32 r4, 0x7FFFFFFF, r3, p0; and.b32 r5, r4, 0xFFFFE000; "
       "mul.rn.f32 r6, r5, 0f77800000; bfe.u32 r7, %3, 16, 13; mul.rz.f32 r8, %2, 0f07800000; "
@@ -6060,6 +5851,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rs_satfinite_f16x2_f32(float lo, float hi, op
       "sub.rn.f16x2 r22, r20, r21; prmt.b32 r23, r22, 0, 0xBB99; "
       "lop3.b32 r24, 0xFBFFFBFF, r20, r23, 228; mov.b32 r25, 0x3C003C00; "
       "mul.rn.f16x2 %0, r24, r25; }"
+#endif
       : "=r"(out_) : "f"(lo), "f"(hi), "r"(rbits.bits));
   return detail::give<operand::f16x2>(out_);
 #else
@@ -6071,19 +5863,19 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rs_satfinite_f16x2_f32(float lo, float hi, op
 /// saturating to the largest finite value.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rs_satfinite_bf16x2_f32(float lo, float hi, operand::b32 rbits) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_STOCHASTIC_ROUNDING  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rs.satfinite.bf16x2.f32 %0, %2, %1, %3;"
-      : "=r"(out_) : "f"(lo), "f"(hi), "r"(rbits.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback integer_rounding_pair_sm75, 15 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<12>; .reg .pred p<2>; and.b32 r0, %3, 0xFFFF; shr.u32 r1, %3, 16; "
+      "cvt.rs.satfinite.bf16x2.f32 %0, %2, %1, %3;"
+#else  // Fallback integer_rounding_pair_sm75, 15 instructions.
+      "{ .reg .b32 r<12>; .reg .pred p<2>; and.b32 r0, %3, 0xFFFF; shr.u32 r1, %3, 16; "
       "min.f32 r2, %1, 0f7F7F0000; max.f32 r3, r2, 0fFF7F0000; mov.b32 r4, r3; "
       "add.u32 r5, r4, r0; setp.nan.f32 p0, %1, %1; selp.b32 r6, 0x7FFFFFFF, r5, p0; "
       "min.f32 r7, %2, 0f7F7F0000; max.f32 r8, r7, 0fFF7F0000; mov.b32 r9, r8; "
       "add.u32 r10, r9, r1; setp.nan.f32 p1, %2, %2; selp.b32 r11, 0x7FFFFFFF, r10, p1; "
       "prmt.b32 %0, r6, r11, 0x7632; }"
+#endif
       : "=r"(out_) : "f"(lo), "f"(hi), "r"(rbits.bits));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -6095,25 +5887,21 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rs_satfinite_bf16x2_f32(float lo, float hi, o
 /// half of rbits, whose other 3 bits must be zero; negative results become zero.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rs_relu_f16x2_f32(float lo, float hi, operand::b32 rbits) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_STOCHASTIC_ROUNDING  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rs.relu.f16x2.f32 %0, %2, %1, %3;"
-      : "=r"(out_) : "f"(lo), "f"(hi), "r"(rbits.bits));
-  return detail::give<operand::f16x2>(out_);
+      "cvt.rs.relu.f16x2.f32 %0, %2, %1, %3;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback stochastic_sm80, 17 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<14>; .reg .pred p<2>; bfe.u32 r0, %3, 0, 13; mul.rz.f32 r1, %1, 0f07800000; "
+      "{ .reg .b32 r<14>; .reg .pred p<2>; bfe.u32 r0, %3, 0, 13; mul.rz.f32 r1, %1, 0f07800000; "
       "mov.b32 r2, r1; add.u32 r3, r2, r0; setp.nan.f32 p0, %1, %1; "
       "selp.b32 r4, 0x7FFFFFFF, r3, p0; and.b32 r5, r4, 0xFFFFE000; "
       "mul.rn.f32 r6, r5, 0f77800000; bfe.u32 r7, %3, 16, 13; mul.rz.f32 r8, %2, 0f07800000; "
       "mov.b32 r9, r8; add.u32 r10, r9, r7; setp.nan.f32 p1, %2, %2; "
       "selp.b32 r11, 0x7FFFFFFF, r10, p1; and.b32 r12, r11, 0xFFFFE000; "
       "mul.rn.f32 r13, r12, 0f77800000; cvt.rn.relu.f16x2.f32 %0, r13, r6; }"
-      : "=r"(out_) : "f"(lo), "f"(hi), "r"(rbits.bits));
-  return detail::give<operand::f16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback stochastic_sm75, 25 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<20>; .reg .pred p<2>; .reg .b16 h<2>; bfe.u32 r0, %3, 0, 13; "
+#else  // Fallback stochastic_sm75, 25 instructions.
+      "{ .reg .b32 r<20>; .reg .pred p<2>; .reg .b16 h<2>; bfe.u32 r0, %3, 0, 13; "
       "mul.rz.f32 r1, %1, 0f07800000; mov.b32 r2, r1; add.u32 r3, r2, r0; "
       "setp.nan.f32 p0, %1, %1; selp.b32 r4, 0x7FFFFFFF, r3, p0; and.b32 r5, r4, 0xFFFFE000; "
       "mul.rn.f32 r6, r5, 0f77800000; bfe.u32 r7, %3, 16, 13; mul.rz.f32 r8, %2, 0f07800000; "
@@ -6123,6 +5911,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rs_relu_f16x2_f32(float lo, float hi, operand
       "mov.b32 r14, {h0, h1}; mov.b32 r15, 0; sub.rn.f16x2 r16, r14, r15; "
       "prmt.b32 r17, r16, 0, 0xBB99; lop3.b32 r18, 0, r14, r17, 228; mov.b32 r19, 0x3C003C00; "
       "mul.rn.f16x2 %0, r18, r19; }"
+#endif
       : "=r"(out_) : "f"(lo), "f"(hi), "r"(rbits.bits));
   return detail::give<operand::f16x2>(out_);
 #else
@@ -6134,18 +5923,18 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rs_relu_f16x2_f32(float lo, float hi, operand
 /// negative results become zero.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rs_relu_bf16x2_f32(float lo, float hi, operand::b32 rbits) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_STOCHASTIC_ROUNDING  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rs.relu.bf16x2.f32 %0, %2, %1, %3;"
-      : "=r"(out_) : "f"(lo), "f"(hi), "r"(rbits.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback integer_rounding_pair_sm75, 13 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<10>; .reg .pred p<2>; and.b32 r0, %3, 0xFFFF; shr.u32 r1, %3, 16; "
+      "cvt.rs.relu.bf16x2.f32 %0, %2, %1, %3;"
+#else  // Fallback integer_rounding_pair_sm75, 13 instructions.
+      "{ .reg .b32 r<10>; .reg .pred p<2>; and.b32 r0, %3, 0xFFFF; shr.u32 r1, %3, 16; "
       "max.f32 r2, %1, 0f00000000; mov.b32 r3, r2; add.u32 r4, r3, r0; setp.nan.f32 p0, %1, %1; "
       "selp.b32 r5, 0x7FFFFFFF, r4, p0; max.f32 r6, %2, 0f00000000; mov.b32 r7, r6; "
       "add.u32 r8, r7, r1; setp.nan.f32 p1, %2, %2; selp.b32 r9, 0x7FFFFFFF, r8, p1; "
       "prmt.b32 %0, r5, r9, 0x7632; }"
+#endif
       : "=r"(out_) : "f"(lo), "f"(hi), "r"(rbits.bits));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -6158,25 +5947,21 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rs_relu_bf16x2_f32(float lo, float hi, operan
 /// negative results become zero.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rs_relu_satfinite_f16x2_f32(float lo, float hi, operand::b32 rbits) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_STOCHASTIC_ROUNDING  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rs.relu.satfinite.f16x2.f32 %0, %2, %1, %3;"
-      : "=r"(out_) : "f"(lo), "f"(hi), "r"(rbits.bits));
-  return detail::give<operand::f16x2>(out_);
+      "cvt.rs.relu.satfinite.f16x2.f32 %0, %2, %1, %3;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX81  // Fallback stochastic_sm80, 17 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<14>; .reg .pred p<2>; bfe.u32 r0, %3, 0, 13; mul.rz.f32 r1, %1, 0f07800000; "
+      "{ .reg .b32 r<14>; .reg .pred p<2>; bfe.u32 r0, %3, 0, 13; mul.rz.f32 r1, %1, 0f07800000; "
       "mov.b32 r2, r1; add.u32 r3, r2, r0; setp.nan.f32 p0, %1, %1; "
       "selp.b32 r4, 0x7FFFFFFF, r3, p0; and.b32 r5, r4, 0xFFFFE000; "
       "mul.rn.f32 r6, r5, 0f77800000; bfe.u32 r7, %3, 16, 13; mul.rz.f32 r8, %2, 0f07800000; "
       "mov.b32 r9, r8; add.u32 r10, r9, r7; setp.nan.f32 p1, %2, %2; "
       "selp.b32 r11, 0x7FFFFFFF, r10, p1; and.b32 r12, r11, 0xFFFFE000; "
       "mul.rn.f32 r13, r12, 0f77800000; cvt.rn.relu.satfinite.f16x2.f32 %0, r13, r6; }"
-      : "=r"(out_) : "f"(lo), "f"(hi), "r"(rbits.bits));
-  return detail::give<operand::f16x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback stochastic_sm80_ptx70, 23 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<18>; .reg .pred p<2>; .reg .b16 h<2>; bfe.u32 r0, %3, 0, 13; "
+      "{ .reg .b32 r<18>; .reg .pred p<2>; .reg .b16 h<2>; bfe.u32 r0, %3, 0, 13; "
       "mul.rz.f32 r1, %1, 0f07800000; mov.b32 r2, r1; add.u32 r3, r2, r0; "
       "setp.nan.f32 p0, %1, %1; selp.b32 r4, 0x7FFFFFFF, r3, p0; and.b32 r5, r4, 0xFFFFE000; "
       "mul.rn.f32 r6, r5, 0f77800000; bfe.u32 r7, %3, 16, 13; mul.rz.f32 r8, %2, 0f07800000; "
@@ -6185,11 +5970,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rs_relu_satfinite_f16x2_f32(float lo, float h
       "mul.rn.f32 r13, r12, 0f77800000; cvt.rn.f16.f32 h0, r6; cvt.rn.f16.f32 h1, r13; "
       "mov.b32 r14, {h0, h1}; mov.b32 r15, 0x7BFF7BFF; min.NaN.f16x2 r16, r14, r15; "
       "mov.b32 r17, 0; max.NaN.f16x2 %0, r16, r17; }"
-      : "=r"(out_) : "f"(lo), "f"(hi), "r"(rbits.bits));
-  return detail::give<operand::f16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback stochastic_sm75, 31 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<26>; .reg .pred p<2>; .reg .b16 h<2>; bfe.u32 r0, %3, 0, 13; "
+#else  // Fallback stochastic_sm75, 31 instructions.
+      "{ .reg .b32 r<26>; .reg .pred p<2>; .reg .b16 h<2>; bfe.u32 r0, %3, 0, 13; "
       "mul.rz.f32 r1, %1, 0f07800000; mov.b32 r2, r1; add.u32 r3, r2, r0; "
       "setp.nan.f32 p0, %1, %1; selp.b32 r4, 0x7FFFFFFF, r3, p0; and.b32 r5, r4, 0xFFFFE000; "
       "mul.rn.f32 r6, r5, 0f77800000; bfe.u32 r7, %3, 16, 13; mul.rz.f32 r8, %2, 0f07800000; "
@@ -6201,6 +5983,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rs_relu_satfinite_f16x2_f32(float lo, float h
       "mov.b32 r19, 0x3C003C00; mul.rn.f16x2 r20, r18, r19; mov.b32 r21, 0; "
       "sub.rn.f16x2 r22, r20, r21; prmt.b32 r23, r22, 0, 0xBB99; lop3.b32 r24, 0, r20, r23, 228; "
       "mov.b32 r25, 0x3C003C00; mul.rn.f16x2 %0, r24, r25; }"
+#endif
       : "=r"(out_) : "f"(lo), "f"(hi), "r"(rbits.bits));
   return detail::give<operand::f16x2>(out_);
 #else
@@ -6212,19 +5995,19 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rs_relu_satfinite_f16x2_f32(float lo, float h
 /// saturating to the largest finite value; negative results become zero.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rs_relu_satfinite_bf16x2_f32(float lo, float hi, operand::b32 rbits) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_STOCHASTIC_ROUNDING  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rs.relu.satfinite.bf16x2.f32 %0, %2, %1, %3;"
-      : "=r"(out_) : "f"(lo), "f"(hi), "r"(rbits.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback integer_rounding_pair_sm75, 15 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<12>; .reg .pred p<2>; and.b32 r0, %3, 0xFFFF; shr.u32 r1, %3, 16; "
+      "cvt.rs.relu.satfinite.bf16x2.f32 %0, %2, %1, %3;"
+#else  // Fallback integer_rounding_pair_sm75, 15 instructions.
+      "{ .reg .b32 r<12>; .reg .pred p<2>; and.b32 r0, %3, 0xFFFF; shr.u32 r1, %3, 16; "
       "min.f32 r2, %1, 0f7F7F0000; max.f32 r3, r2, 0f00000000; mov.b32 r4, r3; "
       "add.u32 r5, r4, r0; setp.nan.f32 p0, %1, %1; selp.b32 r6, 0x7FFFFFFF, r5, p0; "
       "min.f32 r7, %2, 0f7F7F0000; max.f32 r8, r7, 0f00000000; mov.b32 r9, r8; "
       "add.u32 r10, r9, r1; setp.nan.f32 p1, %2, %2; selp.b32 r11, 0x7FFFFFFF, r10, p1; "
       "prmt.b32 %0, r6, r11, 0x7632; }"
+#endif
       : "=r"(out_) : "f"(lo), "f"(hi), "r"(rbits.bits));
   return detail::give<operand::bf16x2>(out_);
 #else

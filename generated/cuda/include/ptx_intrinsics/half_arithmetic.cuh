@@ -1694,22 +1694,19 @@ namespace portable {
 /// Computes a + b in bf16, rounding to nearest even.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As add_rn_bf16(operand::bf16 a, operand::bf16 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint16_t out_;
-  asm("add.rn.bf16 %0, %1, %2;"
-      : "=h"(out_) : "h"(a.bits), "h"(b.bits));
-  return detail::give<operand::bf16>(out_);
+      "add.rn.bf16 %0, %1, %2;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback as_fma_sm80, 2 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<1>; mov.b16 h0, 0x3F80; fma.rn.bf16 %0, %2, h0, %1; }"
-      : "=h"(out_) : "h"(a.bits), "h"(b.bits));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback f32_lanes_sm75, 10 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<8>; .reg .pred p<1>; .reg .b16 h<1>; mov.b32 r0, {0, %1}; "
+      "{ .reg .b16 h<1>; mov.b16 h0, 0x3F80; fma.rn.bf16 %0, %2, h0, %1; }"
+#else  // Fallback f32_lanes_sm75, 10 instructions.
+      "{ .reg .b32 r<8>; .reg .pred p<1>; .reg .b16 h<1>; mov.b32 r0, {0, %1}; "
       "mov.b32 r1, {0, %2}; add.rn.f32 r2, r0, r1; mov.b32 r3, r2; bfe.u32 r4, r3, 16, 1; "
       "add.u32 r5, r3, r4; add.u32 r6, r5, 0x7FFF; setp.nan.f32 p0, r2, r2; "
       "selp.b32 r7, 0x7FFFFFFF, r6, p0; mov.b32 {h0, %0}, r7; }"
+#endif
       : "=h"(out_) : "h"(a.bits), "h"(b.bits));
   return detail::give<operand::bf16>(out_);
 #else
@@ -1720,25 +1717,22 @@ PTX_INTRINSICS_NODISCARD_FN As add_rn_bf16(operand::bf16 a, operand::bf16 b) {
 /// Computes a + b in each of two bf16 lanes, rounding to nearest even.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As add_rn_bf16x2(operand::bf16x2 a, operand::bf16x2 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint32_t out_;
-  asm("add.rn.bf16x2 %0, %1, %2;"
-      : "=r"(out_) : "r"(a.bits), "r"(b.bits));
-  return detail::give<operand::bf16x2>(out_);
+      "add.rn.bf16x2 %0, %1, %2;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback as_fma_sm80, 2 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<1>; mov.b32 r0, 0x3F803F80; fma.rn.bf16x2 %0, %2, r0, %1; }"
-      : "=r"(out_) : "r"(a.bits), "r"(b.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback f32_lanes_sm75, 19 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<16>; .reg .pred p<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+      "{ .reg .b32 r<1>; mov.b32 r0, 0x3F803F80; fma.rn.bf16x2 %0, %2, r0, %1; }"
+#else  // Fallback f32_lanes_sm75, 19 instructions.
+      "{ .reg .b32 r<16>; .reg .pred p<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "shl.b32 r2, %2, 16; and.b32 r3, %2, 0xFFFF0000; add.rn.f32 r4, r0, r2; "
       "add.rn.f32 r5, r1, r3; mov.b32 r6, r4; bfe.u32 r7, r6, 16, 1; add.u32 r8, r6, r7; "
       "add.u32 r9, r8, 0x7FFF; setp.nan.f32 p0, r4, r4; selp.b32 r10, 0x7FFFFFFF, r9, p0; "
       "mov.b32 r11, r5; bfe.u32 r12, r11, 16, 1; add.u32 r13, r11, r12; add.u32 r14, r13, 0x7FFF; "
       "setp.nan.f32 p1, r5, r5; selp.b32 r15, 0x7FFFFFFF, r14, p1; prmt.b32 %0, r10, r15, 0x7632; "
       "}"
+#endif
       : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -1749,22 +1743,19 @@ PTX_INTRINSICS_NODISCARD_FN As add_rn_bf16x2(operand::bf16x2 a, operand::bf16x2 
 /// Computes a - b in bf16, rounding to nearest even.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As sub_rn_bf16(operand::bf16 a, operand::bf16 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint16_t out_;
-  asm("sub.rn.bf16 %0, %1, %2;"
-      : "=h"(out_) : "h"(a.bits), "h"(b.bits));
-  return detail::give<operand::bf16>(out_);
+      "sub.rn.bf16 %0, %1, %2;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback as_fma_sm80, 2 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<1>; mov.b16 h0, 0xBF80; fma.rn.bf16 %0, %2, h0, %1; }"
-      : "=h"(out_) : "h"(a.bits), "h"(b.bits));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback f32_lanes_sm75, 10 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<8>; .reg .pred p<1>; .reg .b16 h<1>; mov.b32 r0, {0, %1}; "
+      "{ .reg .b16 h<1>; mov.b16 h0, 0xBF80; fma.rn.bf16 %0, %2, h0, %1; }"
+#else  // Fallback f32_lanes_sm75, 10 instructions.
+      "{ .reg .b32 r<8>; .reg .pred p<1>; .reg .b16 h<1>; mov.b32 r0, {0, %1}; "
       "mov.b32 r1, {0, %2}; sub.rn.f32 r2, r0, r1; mov.b32 r3, r2; bfe.u32 r4, r3, 16, 1; "
       "add.u32 r5, r3, r4; add.u32 r6, r5, 0x7FFF; setp.nan.f32 p0, r2, r2; "
       "selp.b32 r7, 0x7FFFFFFF, r6, p0; mov.b32 {h0, %0}, r7; }"
+#endif
       : "=h"(out_) : "h"(a.bits), "h"(b.bits));
   return detail::give<operand::bf16>(out_);
 #else
@@ -1775,25 +1766,22 @@ PTX_INTRINSICS_NODISCARD_FN As sub_rn_bf16(operand::bf16 a, operand::bf16 b) {
 /// Computes a - b in each of two bf16 lanes, rounding to nearest even.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As sub_rn_bf16x2(operand::bf16x2 a, operand::bf16x2 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint32_t out_;
-  asm("sub.rn.bf16x2 %0, %1, %2;"
-      : "=r"(out_) : "r"(a.bits), "r"(b.bits));
-  return detail::give<operand::bf16x2>(out_);
+      "sub.rn.bf16x2 %0, %1, %2;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback as_fma_sm80, 2 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<1>; mov.b32 r0, 0xBF80BF80; fma.rn.bf16x2 %0, %2, r0, %1; }"
-      : "=r"(out_) : "r"(a.bits), "r"(b.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback f32_lanes_sm75, 19 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<16>; .reg .pred p<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+      "{ .reg .b32 r<1>; mov.b32 r0, 0xBF80BF80; fma.rn.bf16x2 %0, %2, r0, %1; }"
+#else  // Fallback f32_lanes_sm75, 19 instructions.
+      "{ .reg .b32 r<16>; .reg .pred p<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "shl.b32 r2, %2, 16; and.b32 r3, %2, 0xFFFF0000; sub.rn.f32 r4, r0, r2; "
       "sub.rn.f32 r5, r1, r3; mov.b32 r6, r4; bfe.u32 r7, r6, 16, 1; add.u32 r8, r6, r7; "
       "add.u32 r9, r8, 0x7FFF; setp.nan.f32 p0, r4, r4; selp.b32 r10, 0x7FFFFFFF, r9, p0; "
       "mov.b32 r11, r5; bfe.u32 r12, r11, 16, 1; add.u32 r13, r11, r12; add.u32 r14, r13, 0x7FFF; "
       "setp.nan.f32 p1, r5, r5; selp.b32 r15, 0x7FFFFFFF, r14, p1; prmt.b32 %0, r10, r15, 0x7632; "
       "}"
+#endif
       : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -1804,22 +1792,19 @@ PTX_INTRINSICS_NODISCARD_FN As sub_rn_bf16x2(operand::bf16x2 a, operand::bf16x2 
 /// Computes a * b in bf16, rounding to nearest even.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As mul_rn_bf16(operand::bf16 a, operand::bf16 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint16_t out_;
-  asm("mul.rn.bf16 %0, %1, %2;"
-      : "=h"(out_) : "h"(a.bits), "h"(b.bits));
-  return detail::give<operand::bf16>(out_);
+      "mul.rn.bf16 %0, %1, %2;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback as_fma_sm80, 2 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<1>; mov.b16 h0, 0x8000; fma.rn.bf16 %0, %1, %2, h0; }"
-      : "=h"(out_) : "h"(a.bits), "h"(b.bits));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback f32_lanes_sm75, 10 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<8>; .reg .pred p<1>; .reg .b16 h<1>; mov.b32 r0, {0, %1}; "
+      "{ .reg .b16 h<1>; mov.b16 h0, 0x8000; fma.rn.bf16 %0, %1, %2, h0; }"
+#else  // Fallback f32_lanes_sm75, 10 instructions.
+      "{ .reg .b32 r<8>; .reg .pred p<1>; .reg .b16 h<1>; mov.b32 r0, {0, %1}; "
       "mov.b32 r1, {0, %2}; mul.rn.f32 r2, r0, r1; mov.b32 r3, r2; bfe.u32 r4, r3, 16, 1; "
       "add.u32 r5, r3, r4; add.u32 r6, r5, 0x7FFF; setp.nan.f32 p0, r2, r2; "
       "selp.b32 r7, 0x7FFFFFFF, r6, p0; mov.b32 {h0, %0}, r7; }"
+#endif
       : "=h"(out_) : "h"(a.bits), "h"(b.bits));
   return detail::give<operand::bf16>(out_);
 #else
@@ -1830,25 +1815,22 @@ PTX_INTRINSICS_NODISCARD_FN As mul_rn_bf16(operand::bf16 a, operand::bf16 b) {
 /// Computes a * b in each of two bf16 lanes, rounding to nearest even.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As mul_rn_bf16x2(operand::bf16x2 a, operand::bf16x2 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint32_t out_;
-  asm("mul.rn.bf16x2 %0, %1, %2;"
-      : "=r"(out_) : "r"(a.bits), "r"(b.bits));
-  return detail::give<operand::bf16x2>(out_);
+      "mul.rn.bf16x2 %0, %1, %2;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback as_fma_sm80, 2 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<1>; mov.b32 r0, 0x80008000; fma.rn.bf16x2 %0, %1, %2, r0; }"
-      : "=r"(out_) : "r"(a.bits), "r"(b.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback f32_lanes_sm75, 19 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<16>; .reg .pred p<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+      "{ .reg .b32 r<1>; mov.b32 r0, 0x80008000; fma.rn.bf16x2 %0, %1, %2, r0; }"
+#else  // Fallback f32_lanes_sm75, 19 instructions.
+      "{ .reg .b32 r<16>; .reg .pred p<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "shl.b32 r2, %2, 16; and.b32 r3, %2, 0xFFFF0000; mul.rn.f32 r4, r0, r2; "
       "mul.rn.f32 r5, r1, r3; mov.b32 r6, r4; bfe.u32 r7, r6, 16, 1; add.u32 r8, r6, r7; "
       "add.u32 r9, r8, 0x7FFF; setp.nan.f32 p0, r4, r4; selp.b32 r10, 0x7FFFFFFF, r9, p0; "
       "mov.b32 r11, r5; bfe.u32 r12, r11, 16, 1; add.u32 r13, r11, r12; add.u32 r14, r13, 0x7FFF; "
       "setp.nan.f32 p1, r5, r5; selp.b32 r15, 0x7FFFFFFF, r14, p1; prmt.b32 %0, r10, r15, 0x7632; "
       "}"
+#endif
       : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -1859,19 +1841,19 @@ PTX_INTRINSICS_NODISCARD_FN As mul_rn_bf16x2(operand::bf16x2 a, operand::bf16x2 
 /// Computes a * b + c in bf16, rounding once, to nearest even.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As fma_rn_bf16(operand::bf16 a, operand::bf16 b, operand::bf16 c) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  uint16_t out_;
-  asm("fma.rn.bf16 %0, %1, %2, %3;"
-      : "=h"(out_) : "h"(a.bits), "h"(b.bits), "h"(c.bits));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback f32_fma_sm75, 15 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<12>; .reg .pred p<2>; .reg .b16 h<1>; mov.b32 r0, {0, %1}; "
+      "fma.rn.bf16 %0, %1, %2, %3;"
+#else  // Fallback f32_fma_sm75, 15 instructions.
+      "{ .reg .b32 r<12>; .reg .pred p<2>; .reg .b16 h<1>; mov.b32 r0, {0, %1}; "
       "mov.b32 r1, {0, %2}; mov.b32 r2, {0, %3}; fma.rm.f32 r3, r0, r1, r2; "
       "fma.rp.f32 r4, r0, r1, r2; and.b32 r5, r3, 1; setp.ne.b32 p0, r5, 0; "
       "selp.b32 r6, r3, r4, p0; mov.b32 r7, r6; bfe.u32 r8, r7, 16, 1; add.u32 r9, r7, r8; "
       "add.u32 r10, r9, 0x7FFF; setp.nan.f32 p1, r6, r6; selp.b32 r11, 0x7FFFFFFF, r10, p1; "
       "mov.b32 {h0, %0}, r11; }"
+#endif
       : "=h"(out_) : "h"(a.bits), "h"(b.bits), "h"(c.bits));
   return detail::give<operand::bf16>(out_);
 #else
@@ -1882,14 +1864,13 @@ PTX_INTRINSICS_NODISCARD_FN As fma_rn_bf16(operand::bf16 a, operand::bf16 b, ope
 /// Computes a * b + c in each of two bf16 lanes, rounding once, to nearest even.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As fma_rn_bf16x2(operand::bf16x2 a, operand::bf16x2 b, operand::bf16x2 c) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  uint32_t out_;
-  asm("fma.rn.bf16x2 %0, %1, %2, %3;"
-      : "=r"(out_) : "r"(a.bits), "r"(b.bits), "r"(c.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback f32_fma_sm75, 29 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<24>; .reg .pred p<4>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+      "fma.rn.bf16x2 %0, %1, %2, %3;"
+#else  // Fallback f32_fma_sm75, 29 instructions.
+      "{ .reg .b32 r<24>; .reg .pred p<4>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "shl.b32 r2, %2, 16; and.b32 r3, %2, 0xFFFF0000; shl.b32 r4, %3, 16; "
       "and.b32 r5, %3, 0xFFFF0000; fma.rm.f32 r6, r0, r2, r4; fma.rp.f32 r7, r0, r2, r4; "
       "and.b32 r8, r6, 1; setp.ne.b32 p0, r8, 0; selp.b32 r9, r6, r7, p0; "
@@ -1900,6 +1881,7 @@ PTX_INTRINSICS_NODISCARD_FN As fma_rn_bf16x2(operand::bf16x2 a, operand::bf16x2 
       "bfe.u32 r20, r19, 16, 1; add.u32 r21, r19, r20; add.u32 r22, r21, 0x7FFF; "
       "setp.nan.f32 p3, r13, r13; selp.b32 r23, 0x7FFFFFFF, r22, p3; "
       "prmt.b32 %0, r18, r23, 0x7632; }"
+#endif
       : "=r"(out_) : "r"(a.bits), "r"(b.bits), "r"(c.bits));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -1910,17 +1892,17 @@ PTX_INTRINSICS_NODISCARD_FN As fma_rn_bf16x2(operand::bf16x2 a, operand::bf16x2 
 /// Computes a * b + c in f16, rounding once, to nearest even; negative results become zero.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As fma_rn_relu_f16(operand::f16 a, operand::f16 b, operand::f16 c) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  uint16_t out_;
-  asm("fma.rn.relu.f16 %0, %1, %2, %3;"
-      : "=h"(out_) : "h"(a.bits), "h"(b.bits), "h"(c.bits));
-  return detail::give<operand::f16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback then_relu_sm75, 9 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<2>; .reg .b32 r<7>; fma.rn.f16 h0, %1, %2, %3; mov.b32 r0, {h0, h0}; "
+      "fma.rn.relu.f16 %0, %1, %2, %3;"
+#else  // Fallback then_relu_sm75, 9 instructions.
+      "{ .reg .b16 h<2>; .reg .b32 r<7>; fma.rn.f16 h0, %1, %2, %3; mov.b32 r0, {h0, h0}; "
       "mov.b32 r1, 0; sub.rn.f16x2 r2, r0, r1; prmt.b32 r3, r2, 0, 0xBB99; "
       "lop3.b32 r4, 0, r0, r3, 228; mov.b32 r5, 0x3C003C00; mul.rn.f16x2 r6, r4, r5; "
       "mov.b32 {h1, %0}, r6; }"
+#endif
       : "=h"(out_) : "h"(a.bits), "h"(b.bits), "h"(c.bits));
   return detail::give<operand::f16>(out_);
 #else
@@ -1932,16 +1914,16 @@ PTX_INTRINSICS_NODISCARD_FN As fma_rn_relu_f16(operand::f16 a, operand::f16 b, o
 /// results become zero.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As fma_rn_relu_f16x2(operand::f16x2 a, operand::f16x2 b, operand::f16x2 c) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  uint32_t out_;
-  asm("fma.rn.relu.f16x2 %0, %1, %2, %3;"
-      : "=r"(out_) : "r"(a.bits), "r"(b.bits), "r"(c.bits));
-  return detail::give<operand::f16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback then_relu_sm75, 7 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<6>; fma.rn.f16x2 r0, %1, %2, %3; mov.b32 r1, 0; sub.rn.f16x2 r2, r0, r1; "
+      "fma.rn.relu.f16x2 %0, %1, %2, %3;"
+#else  // Fallback then_relu_sm75, 7 instructions.
+      "{ .reg .b32 r<6>; fma.rn.f16x2 r0, %1, %2, %3; mov.b32 r1, 0; sub.rn.f16x2 r2, r0, r1; "
       "prmt.b32 r3, r2, 0, 0xBB99; lop3.b32 r4, 0, r0, r3, 228; mov.b32 r5, 0x3C003C00; "
       "mul.rn.f16x2 %0, r4, r5; }"
+#endif
       : "=r"(out_) : "r"(a.bits), "r"(b.bits), "r"(c.bits));
   return detail::give<operand::f16x2>(out_);
 #else
@@ -1952,19 +1934,19 @@ PTX_INTRINSICS_NODISCARD_FN As fma_rn_relu_f16x2(operand::f16x2 a, operand::f16x
 /// Computes a * b + c in bf16, rounding once, to nearest even; negative results become zero.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As fma_rn_relu_bf16(operand::bf16 a, operand::bf16 b, operand::bf16 c) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  uint16_t out_;
-  asm("fma.rn.relu.bf16 %0, %1, %2, %3;"
-      : "=h"(out_) : "h"(a.bits), "h"(b.bits), "h"(c.bits));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback f32_fma_sm75, 16 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<13>; .reg .pred p<2>; .reg .b16 h<1>; mov.b32 r0, {0, %1}; "
+      "fma.rn.relu.bf16 %0, %1, %2, %3;"
+#else  // Fallback f32_fma_sm75, 16 instructions.
+      "{ .reg .b32 r<13>; .reg .pred p<2>; .reg .b16 h<1>; mov.b32 r0, {0, %1}; "
       "mov.b32 r1, {0, %2}; mov.b32 r2, {0, %3}; fma.rm.f32 r3, r0, r1, r2; "
       "fma.rp.f32 r4, r0, r1, r2; and.b32 r5, r3, 1; setp.ne.b32 p0, r5, 0; "
       "selp.b32 r6, r3, r4, p0; max.f32 r7, r6, 0f00000000; mov.b32 r8, r7; "
       "bfe.u32 r9, r8, 16, 1; add.u32 r10, r8, r9; add.u32 r11, r10, 0x7FFF; "
       "setp.nan.f32 p1, r6, r6; selp.b32 r12, 0x7FFFFFFF, r11, p1; mov.b32 {h0, %0}, r12; }"
+#endif
       : "=h"(out_) : "h"(a.bits), "h"(b.bits), "h"(c.bits));
   return detail::give<operand::bf16>(out_);
 #else
@@ -1976,14 +1958,13 @@ PTX_INTRINSICS_NODISCARD_FN As fma_rn_relu_bf16(operand::bf16 a, operand::bf16 b
 /// results become zero.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As fma_rn_relu_bf16x2(operand::bf16x2 a, operand::bf16x2 b, operand::bf16x2 c) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  uint32_t out_;
-  asm("fma.rn.relu.bf16x2 %0, %1, %2, %3;"
-      : "=r"(out_) : "r"(a.bits), "r"(b.bits), "r"(c.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback f32_fma_sm75, 31 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<26>; .reg .pred p<4>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+      "fma.rn.relu.bf16x2 %0, %1, %2, %3;"
+#else  // Fallback f32_fma_sm75, 31 instructions.
+      "{ .reg .b32 r<26>; .reg .pred p<4>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "shl.b32 r2, %2, 16; and.b32 r3, %2, 0xFFFF0000; shl.b32 r4, %3, 16; "
       "and.b32 r5, %3, 0xFFFF0000; fma.rm.f32 r6, r0, r2, r4; fma.rp.f32 r7, r0, r2, r4; "
       "and.b32 r8, r6, 1; setp.ne.b32 p0, r8, 0; selp.b32 r9, r6, r7, p0; "
@@ -1994,6 +1975,7 @@ PTX_INTRINSICS_NODISCARD_FN As fma_rn_relu_bf16x2(operand::bf16x2 a, operand::bf
       "max.f32 r20, r13, 0f00000000; mov.b32 r21, r20; bfe.u32 r22, r21, 16, 1; "
       "add.u32 r23, r21, r22; add.u32 r24, r23, 0x7FFF; setp.nan.f32 p3, r13, r13; "
       "selp.b32 r25, 0x7FFFFFFF, r24, p3; prmt.b32 %0, r19, r25, 0x7632; }"
+#endif
       : "=r"(out_) : "r"(a.bits), "r"(b.bits), "r"(c.bits));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -2005,17 +1987,17 @@ PTX_INTRINSICS_NODISCARD_FN As fma_rn_relu_bf16x2(operand::bf16x2 a, operand::bf
 /// negative results become zero.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As fma_rn_ftz_relu_f16(operand::f16 a, operand::f16 b, operand::f16 c) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  uint16_t out_;
-  asm("fma.rn.ftz.relu.f16 %0, %1, %2, %3;"
-      : "=h"(out_) : "h"(a.bits), "h"(b.bits), "h"(c.bits));
-  return detail::give<operand::f16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback then_relu_sm75, 9 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<2>; .reg .b32 r<7>; fma.rn.ftz.f16 h0, %1, %2, %3; mov.b32 r0, {h0, h0}; "
+      "fma.rn.ftz.relu.f16 %0, %1, %2, %3;"
+#else  // Fallback then_relu_sm75, 9 instructions.
+      "{ .reg .b16 h<2>; .reg .b32 r<7>; fma.rn.ftz.f16 h0, %1, %2, %3; mov.b32 r0, {h0, h0}; "
       "mov.b32 r1, 0; sub.rn.f16x2 r2, r0, r1; prmt.b32 r3, r2, 0, 0xBB99; "
       "lop3.b32 r4, 0, r0, r3, 228; mov.b32 r5, 0x3C003C00; mul.rn.f16x2 r6, r4, r5; "
       "mov.b32 {h1, %0}, r6; }"
+#endif
       : "=h"(out_) : "h"(a.bits), "h"(b.bits), "h"(c.bits));
   return detail::give<operand::f16>(out_);
 #else
@@ -2027,16 +2009,16 @@ PTX_INTRINSICS_NODISCARD_FN As fma_rn_ftz_relu_f16(operand::f16 a, operand::f16 
 /// flushed to zero; negative results become zero.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As fma_rn_ftz_relu_f16x2(operand::f16x2 a, operand::f16x2 b, operand::f16x2 c) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  uint32_t out_;
-  asm("fma.rn.ftz.relu.f16x2 %0, %1, %2, %3;"
-      : "=r"(out_) : "r"(a.bits), "r"(b.bits), "r"(c.bits));
-  return detail::give<operand::f16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback then_relu_sm75, 7 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<6>; fma.rn.ftz.f16x2 r0, %1, %2, %3; mov.b32 r1, 0; sub.rn.f16x2 r2, r0, r1; "
+      "fma.rn.ftz.relu.f16x2 %0, %1, %2, %3;"
+#else  // Fallback then_relu_sm75, 7 instructions.
+      "{ .reg .b32 r<6>; fma.rn.ftz.f16x2 r0, %1, %2, %3; mov.b32 r1, 0; sub.rn.f16x2 r2, r0, r1; "
       "prmt.b32 r3, r2, 0, 0xBB99; lop3.b32 r4, 0, r0, r3, 228; mov.b32 r5, 0x3C003C00; "
       "mul.rn.f16x2 %0, r4, r5; }"
+#endif
       : "=r"(out_) : "r"(a.bits), "r"(b.bits), "r"(c.bits));
   return detail::give<operand::f16x2>(out_);
 #else
@@ -2047,14 +2029,15 @@ PTX_INTRINSICS_NODISCARD_FN As fma_rn_ftz_relu_f16x2(operand::f16x2 a, operand::
 /// Gives the negative of a in bf16.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As neg_bf16(operand::bf16 a) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  uint16_t out_;
-  asm("neg.bf16 %0, %1;" : "=h"(out_) : "h"(a.bits));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback sign_sm75, 3 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<2>; .reg .b16 h<1>; mov.b32 r0, {0, %1}; mul.rn.f32 r1, r0, 0fBF800000; "
+      "neg.bf16 %0, %1;"
+#else  // Fallback sign_sm75, 3 instructions.
+      "{ .reg .b32 r<2>; .reg .b16 h<1>; mov.b32 r0, {0, %1}; mul.rn.f32 r1, r0, 0fBF800000; "
       "mov.b32 {h0, %0}, r1; }"
+#endif
       : "=h"(out_) : "h"(a.bits));
   return detail::give<operand::bf16>(out_);
 #else
@@ -2065,15 +2048,16 @@ PTX_INTRINSICS_NODISCARD_FN As neg_bf16(operand::bf16 a) {
 /// Gives the negative of a in each of two bf16 lanes.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As neg_bf16x2(operand::bf16x2 a) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  uint32_t out_;
-  asm("neg.bf16x2 %0, %1;" : "=r"(out_) : "r"(a.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback sign_sm75, 5 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<4>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+      "neg.bf16x2 %0, %1;"
+#else  // Fallback sign_sm75, 5 instructions.
+      "{ .reg .b32 r<4>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "mul.rn.f32 r2, r0, 0fBF800000; mul.rn.f32 r3, r1, 0fBF800000; prmt.b32 %0, r2, r3, 0x7632; "
       "}"
+#endif
       : "=r"(out_) : "r"(a.bits));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -2084,14 +2068,15 @@ PTX_INTRINSICS_NODISCARD_FN As neg_bf16x2(operand::bf16x2 a) {
 /// Gives the magnitude of a in bf16.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As abs_bf16(operand::bf16 a) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  uint16_t out_;
-  asm("abs.bf16 %0, %1;" : "=h"(out_) : "h"(a.bits));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback sign_sm75, 4 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<3>; .reg .b16 h<1>; mov.b32 r0, {0, %1}; abs.f32 r1, r0; "
+      "abs.bf16 %0, %1;"
+#else  // Fallback sign_sm75, 4 instructions.
+      "{ .reg .b32 r<3>; .reg .b16 h<1>; mov.b32 r0, {0, %1}; abs.f32 r1, r0; "
       "mul.rn.f32 r2, r1, 0f3F800000; mov.b32 {h0, %0}, r2; }"
+#endif
       : "=h"(out_) : "h"(a.bits));
   return detail::give<operand::bf16>(out_);
 #else
@@ -2102,15 +2087,16 @@ PTX_INTRINSICS_NODISCARD_FN As abs_bf16(operand::bf16 a) {
 /// Gives the magnitude of a in each of two bf16 lanes.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As abs_bf16x2(operand::bf16x2 a) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  uint32_t out_;
-  asm("abs.bf16x2 %0, %1;" : "=r"(out_) : "r"(a.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback sign_sm75, 7 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<6>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; abs.f32 r2, r0; "
+      "abs.bf16x2 %0, %1;"
+#else  // Fallback sign_sm75, 7 instructions.
+      "{ .reg .b32 r<6>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; abs.f32 r2, r0; "
       "abs.f32 r3, r1; mul.rn.f32 r4, r2, 0f3F800000; mul.rn.f32 r5, r3, 0f3F800000; "
       "prmt.b32 %0, r4, r5, 0x7632; }"
+#endif
       : "=r"(out_) : "r"(a.bits));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -2121,15 +2107,15 @@ PTX_INTRINSICS_NODISCARD_FN As abs_bf16x2(operand::bf16x2 a) {
 /// Gives the smaller of a and b in f16, ignoring one NaN.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As min_f16(operand::f16 a, operand::f16 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  uint16_t out_;
-  asm("min.f16 %0, %1, %2;"
-      : "=h"(out_) : "h"(a.bits), "h"(b.bits));
-  return detail::give<operand::f16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback f32_extremes_sm75, 4 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<3>; cvt.f32.f16 r0, %1; cvt.f32.f16 r1, %2; min.f32 r2, r0, r1; "
+      "min.f16 %0, %1, %2;"
+#else  // Fallback f32_extremes_sm75, 4 instructions.
+      "{ .reg .b32 r<3>; cvt.f32.f16 r0, %1; cvt.f32.f16 r1, %2; min.f32 r2, r0, r1; "
       "cvt.rn.f16.f32 %0, r2; }"
+#endif
       : "=h"(out_) : "h"(a.bits), "h"(b.bits));
   return detail::give<operand::f16>(out_);
 #else
@@ -2140,17 +2126,17 @@ PTX_INTRINSICS_NODISCARD_FN As min_f16(operand::f16 a, operand::f16 b) {
 /// Gives the smaller of a and b in each of two f16 lanes, ignoring one NaN.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As min_f16x2(operand::f16x2 a, operand::f16x2 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  uint32_t out_;
-  asm("min.f16x2 %0, %1, %2;"
-      : "=r"(out_) : "r"(a.bits), "r"(b.bits));
-  return detail::give<operand::f16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback f32_extremes_sm75, 11 instructions.
-  uint32_t out_;
-  asm("{ .reg .b16 h<6>; .reg .b32 r<6>; mov.b32 {h0, h1}, %1; cvt.f32.f16 r0, h0; "
+      "min.f16x2 %0, %1, %2;"
+#else  // Fallback f32_extremes_sm75, 11 instructions.
+      "{ .reg .b16 h<6>; .reg .b32 r<6>; mov.b32 {h0, h1}, %1; cvt.f32.f16 r0, h0; "
       "cvt.f32.f16 r1, h1; mov.b32 {h2, h3}, %2; cvt.f32.f16 r2, h2; cvt.f32.f16 r3, h3; "
       "min.f32 r4, r0, r2; min.f32 r5, r1, r3; cvt.rn.f16.f32 h4, r4; cvt.rn.f16.f32 h5, r5; "
       "mov.b32 %0, {h4, h5}; }"
+#endif
       : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return detail::give<operand::f16x2>(out_);
 #else
@@ -2161,15 +2147,15 @@ PTX_INTRINSICS_NODISCARD_FN As min_f16x2(operand::f16x2 a, operand::f16x2 b) {
 /// Gives the smaller of a and b in bf16, ignoring one NaN.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As min_bf16(operand::bf16 a, operand::bf16 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  uint16_t out_;
-  asm("min.bf16 %0, %1, %2;"
-      : "=h"(out_) : "h"(a.bits), "h"(b.bits));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback f32_extremes_sm75, 4 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<3>; .reg .b16 h<1>; mov.b32 r0, {0, %1}; mov.b32 r1, {0, %2}; "
+      "min.bf16 %0, %1, %2;"
+#else  // Fallback f32_extremes_sm75, 4 instructions.
+      "{ .reg .b32 r<3>; .reg .b16 h<1>; mov.b32 r0, {0, %1}; mov.b32 r1, {0, %2}; "
       "min.f32 r2, r0, r1; mov.b32 {h0, %0}, r2; }"
+#endif
       : "=h"(out_) : "h"(a.bits), "h"(b.bits));
   return detail::give<operand::bf16>(out_);
 #else
@@ -2180,16 +2166,16 @@ PTX_INTRINSICS_NODISCARD_FN As min_bf16(operand::bf16 a, operand::bf16 b) {
 /// Gives the smaller of a and b in each of two bf16 lanes, ignoring one NaN.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As min_bf16x2(operand::bf16x2 a, operand::bf16x2 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  uint32_t out_;
-  asm("min.bf16x2 %0, %1, %2;"
-      : "=r"(out_) : "r"(a.bits), "r"(b.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback f32_extremes_sm75, 7 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<6>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; shl.b32 r2, %2, 16; "
+      "min.bf16x2 %0, %1, %2;"
+#else  // Fallback f32_extremes_sm75, 7 instructions.
+      "{ .reg .b32 r<6>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; shl.b32 r2, %2, 16; "
       "and.b32 r3, %2, 0xFFFF0000; min.f32 r4, r0, r2; min.f32 r5, r1, r3; "
       "prmt.b32 %0, r4, r5, 0x7632; }"
+#endif
       : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -2201,24 +2187,21 @@ PTX_INTRINSICS_NODISCARD_FN As min_bf16x2(operand::bf16x2 a, operand::bf16x2 b) 
 /// NaN.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As min_xorsign_abs_f16(operand::f16 a, operand::f16 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM86_PTX72  // The native instruction.
-  uint16_t out_;
-  asm("min.xorsign.abs.f16 %0, %1, %2;"
-      : "=h"(out_) : "h"(a.bits), "h"(b.bits));
-  return detail::give<operand::f16>(out_);
+      "min.xorsign.abs.f16 %0, %1, %2;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback magnitudes_sm80, 8 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<7>; and.b16 h0, %1, 0x7FFF; and.b16 h1, %2, 0x7FFF; min.f16 h2, h0, h1; "
+      "{ .reg .b16 h<7>; and.b16 h0, %1, 0x7FFF; and.b16 h1, %2, 0x7FFF; min.f16 h2, h0, h1; "
       "xor.b16 h3, %1, %2; and.b16 h4, h3, 0x8000; sub.u16 h5, 0xFFFE, h2; and.b16 h6, h4, h5; "
       "or.b16 %0, h2, h6; }"
-      : "=h"(out_) : "h"(a.bits), "h"(b.bits));
-  return detail::give<operand::f16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback magnitudes_sm75, 11 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<7>; .reg .b32 r<3>; and.b16 h0, %1, 0x7FFF; and.b16 h1, %2, 0x7FFF; "
+#else  // Fallback magnitudes_sm75, 11 instructions.
+      "{ .reg .b16 h<7>; .reg .b32 r<3>; and.b16 h0, %1, 0x7FFF; and.b16 h1, %2, 0x7FFF; "
       "cvt.f32.f16 r0, h0; cvt.f32.f16 r1, h1; min.f32 r2, r0, r1; cvt.rn.f16.f32 h2, r2; "
       "xor.b16 h3, %1, %2; and.b16 h4, h3, 0x8000; sub.u16 h5, 0xFFFE, h2; and.b16 h6, h4, h5; "
       "or.b16 %0, h2, h6; }"
+#endif
       : "=h"(out_) : "h"(a.bits), "h"(b.bits));
   return detail::give<operand::f16>(out_);
 #else
@@ -2230,26 +2213,23 @@ PTX_INTRINSICS_NODISCARD_FN As min_xorsign_abs_f16(operand::f16 a, operand::f16 
 /// signs, ignoring one NaN.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As min_xorsign_abs_f16x2(operand::f16x2 a, operand::f16x2 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM86_PTX72  // The native instruction.
-  uint32_t out_;
-  asm("min.xorsign.abs.f16x2 %0, %1, %2;"
-      : "=r"(out_) : "r"(a.bits), "r"(b.bits));
-  return detail::give<operand::f16x2>(out_);
+      "min.xorsign.abs.f16x2 %0, %1, %2;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback magnitudes_sm80, 8 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<7>; and.b32 r0, %1, 0x7FFF7FFF; and.b32 r1, %2, 0x7FFF7FFF; "
+      "{ .reg .b32 r<7>; and.b32 r0, %1, 0x7FFF7FFF; and.b32 r1, %2, 0x7FFF7FFF; "
       "min.f16x2 r2, r0, r1; xor.b32 r3, %1, %2; and.b32 r4, r3, 0x80008000; "
       "sub.u32 r5, 0xFFFEFFFE, r2; and.b32 r6, r4, r5; or.b32 %0, r2, r6; }"
-      : "=r"(out_) : "r"(a.bits), "r"(b.bits));
-  return detail::give<operand::f16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback magnitudes_sm75, 18 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<13>; .reg .b16 h<6>; and.b32 r0, %1, 0x7FFF7FFF; and.b32 r1, %2, 0x7FFF7FFF; "
+#else  // Fallback magnitudes_sm75, 18 instructions.
+      "{ .reg .b32 r<13>; .reg .b16 h<6>; and.b32 r0, %1, 0x7FFF7FFF; and.b32 r1, %2, 0x7FFF7FFF; "
       "mov.b32 {h0, h1}, r0; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; mov.b32 {h2, h3}, r1; "
       "cvt.f32.f16 r4, h2; cvt.f32.f16 r5, h3; min.f32 r6, r2, r4; min.f32 r7, r3, r5; "
       "cvt.rn.f16.f32 h4, r6; cvt.rn.f16.f32 h5, r7; mov.b32 r8, {h4, h5}; xor.b32 r9, %1, %2; "
       "and.b32 r10, r9, 0x80008000; sub.u32 r11, 0xFFFEFFFE, r8; and.b32 r12, r10, r11; "
       "or.b32 %0, r8, r12; }"
+#endif
       : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return detail::give<operand::f16x2>(out_);
 #else
@@ -2261,24 +2241,21 @@ PTX_INTRINSICS_NODISCARD_FN As min_xorsign_abs_f16x2(operand::f16x2 a, operand::
 /// NaN.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As min_xorsign_abs_bf16(operand::bf16 a, operand::bf16 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM86_PTX72  // The native instruction.
-  uint16_t out_;
-  asm("min.xorsign.abs.bf16 %0, %1, %2;"
-      : "=h"(out_) : "h"(a.bits), "h"(b.bits));
-  return detail::give<operand::bf16>(out_);
+      "min.xorsign.abs.bf16 %0, %1, %2;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback magnitudes_sm80, 8 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<7>; and.b16 h0, %1, 0x7FFF; and.b16 h1, %2, 0x7FFF; min.bf16 h2, h0, h1; "
+      "{ .reg .b16 h<7>; and.b16 h0, %1, 0x7FFF; and.b16 h1, %2, 0x7FFF; min.bf16 h2, h0, h1; "
       "xor.b16 h3, %1, %2; and.b16 h4, h3, 0x8000; sub.u16 h5, 0xFFFE, h2; and.b16 h6, h4, h5; "
       "or.b16 %0, h2, h6; }"
-      : "=h"(out_) : "h"(a.bits), "h"(b.bits));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback magnitudes_sm75, 11 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<8>; .reg .b32 r<3>; and.b16 h0, %1, 0x7FFF; and.b16 h1, %2, 0x7FFF; "
+#else  // Fallback magnitudes_sm75, 11 instructions.
+      "{ .reg .b16 h<8>; .reg .b32 r<3>; and.b16 h0, %1, 0x7FFF; and.b16 h1, %2, 0x7FFF; "
       "mov.b32 r0, {0, h0}; mov.b32 r1, {0, h1}; min.f32 r2, r0, r1; mov.b32 {h2, h3}, r2; "
       "xor.b16 h4, %1, %2; and.b16 h5, h4, 0x8000; sub.u16 h6, 0xFFFE, h3; and.b16 h7, h5, h6; "
       "or.b16 %0, h3, h7; }"
+#endif
       : "=h"(out_) : "h"(a.bits), "h"(b.bits));
   return detail::give<operand::bf16>(out_);
 #else
@@ -2290,25 +2267,22 @@ PTX_INTRINSICS_NODISCARD_FN As min_xorsign_abs_bf16(operand::bf16 a, operand::bf
 /// signs, ignoring one NaN.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As min_xorsign_abs_bf16x2(operand::bf16x2 a, operand::bf16x2 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM86_PTX72  // The native instruction.
-  uint32_t out_;
-  asm("min.xorsign.abs.bf16x2 %0, %1, %2;"
-      : "=r"(out_) : "r"(a.bits), "r"(b.bits));
-  return detail::give<operand::bf16x2>(out_);
+      "min.xorsign.abs.bf16x2 %0, %1, %2;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback magnitudes_sm80, 8 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<7>; and.b32 r0, %1, 0x7FFF7FFF; and.b32 r1, %2, 0x7FFF7FFF; "
+      "{ .reg .b32 r<7>; and.b32 r0, %1, 0x7FFF7FFF; and.b32 r1, %2, 0x7FFF7FFF; "
       "min.bf16x2 r2, r0, r1; xor.b32 r3, %1, %2; and.b32 r4, r3, 0x80008000; "
       "sub.u32 r5, 0xFFFEFFFE, r2; and.b32 r6, r4, r5; or.b32 %0, r2, r6; }"
-      : "=r"(out_) : "r"(a.bits), "r"(b.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback magnitudes_sm75, 14 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<13>; and.b32 r0, %1, 0x7FFF7FFF; and.b32 r1, %2, 0x7FFF7FFF; "
+#else  // Fallback magnitudes_sm75, 14 instructions.
+      "{ .reg .b32 r<13>; and.b32 r0, %1, 0x7FFF7FFF; and.b32 r1, %2, 0x7FFF7FFF; "
       "shl.b32 r2, r0, 16; and.b32 r3, r0, 0xFFFF0000; shl.b32 r4, r1, 16; "
       "and.b32 r5, r1, 0xFFFF0000; min.f32 r6, r2, r4; min.f32 r7, r3, r5; "
       "prmt.b32 r8, r6, r7, 0x7632; xor.b32 r9, %1, %2; and.b32 r10, r9, 0x80008000; "
       "sub.u32 r11, 0xFFFEFFFE, r8; and.b32 r12, r10, r11; or.b32 %0, r8, r12; }"
+#endif
       : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -2319,16 +2293,16 @@ PTX_INTRINSICS_NODISCARD_FN As min_xorsign_abs_bf16x2(operand::bf16x2 a, operand
 /// Gives the smaller of a and b in f16, or NaN if either is NaN.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As min_nan_f16(operand::f16 a, operand::f16 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  uint16_t out_;
-  asm("min.NaN.f16 %0, %1, %2;"
-      : "=h"(out_) : "h"(a.bits), "h"(b.bits));
-  return detail::give<operand::f16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback f32_extremes_sm75, 6 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<4>; .reg .pred p<1>; cvt.f32.f16 r0, %1; cvt.f32.f16 r1, %2; "
+      "min.NaN.f16 %0, %1, %2;"
+#else  // Fallback f32_extremes_sm75, 6 instructions.
+      "{ .reg .b32 r<4>; .reg .pred p<1>; cvt.f32.f16 r0, %1; cvt.f32.f16 r1, %2; "
       "min.f32 r2, r0, r1; setp.nan.f32 p0, r0, r1; selp.b32 r3, 0x7FFFFFFF, r2, p0; "
       "cvt.rn.f16.f32 %0, r3; }"
+#endif
       : "=h"(out_) : "h"(a.bits), "h"(b.bits));
   return detail::give<operand::f16>(out_);
 #else
@@ -2339,19 +2313,19 @@ PTX_INTRINSICS_NODISCARD_FN As min_nan_f16(operand::f16 a, operand::f16 b) {
 /// Gives the smaller of a and b in each of two f16 lanes, or NaN if either is NaN.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As min_nan_f16x2(operand::f16x2 a, operand::f16x2 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  uint32_t out_;
-  asm("min.NaN.f16x2 %0, %1, %2;"
-      : "=r"(out_) : "r"(a.bits), "r"(b.bits));
-  return detail::give<operand::f16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback f32_extremes_sm75, 15 instructions.
-  uint32_t out_;
-  asm("{ .reg .b16 h<6>; .reg .b32 r<8>; .reg .pred p<2>; mov.b32 {h0, h1}, %1; "
+      "min.NaN.f16x2 %0, %1, %2;"
+#else  // Fallback f32_extremes_sm75, 15 instructions.
+      "{ .reg .b16 h<6>; .reg .b32 r<8>; .reg .pred p<2>; mov.b32 {h0, h1}, %1; "
       "cvt.f32.f16 r0, h0; cvt.f32.f16 r1, h1; mov.b32 {h2, h3}, %2; cvt.f32.f16 r2, h2; "
       "cvt.f32.f16 r3, h3; min.f32 r4, r0, r2; setp.nan.f32 p0, r0, r2; "
       "selp.b32 r5, 0x7FFFFFFF, r4, p0; min.f32 r6, r1, r3; setp.nan.f32 p1, r1, r3; "
       "selp.b32 r7, 0x7FFFFFFF, r6, p1; cvt.rn.f16.f32 h4, r5; cvt.rn.f16.f32 h5, r7; "
       "mov.b32 %0, {h4, h5}; }"
+#endif
       : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return detail::give<operand::f16x2>(out_);
 #else
@@ -2362,16 +2336,16 @@ PTX_INTRINSICS_NODISCARD_FN As min_nan_f16x2(operand::f16x2 a, operand::f16x2 b)
 /// Gives the smaller of a and b in bf16, or NaN if either is NaN.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As min_nan_bf16(operand::bf16 a, operand::bf16 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  uint16_t out_;
-  asm("min.NaN.bf16 %0, %1, %2;"
-      : "=h"(out_) : "h"(a.bits), "h"(b.bits));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback f32_extremes_sm75, 6 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<4>; .reg .pred p<1>; .reg .b16 h<1>; mov.b32 r0, {0, %1}; "
+      "min.NaN.bf16 %0, %1, %2;"
+#else  // Fallback f32_extremes_sm75, 6 instructions.
+      "{ .reg .b32 r<4>; .reg .pred p<1>; .reg .b16 h<1>; mov.b32 r0, {0, %1}; "
       "mov.b32 r1, {0, %2}; min.f32 r2, r0, r1; setp.nan.f32 p0, r0, r1; "
       "selp.b32 r3, 0x7FFFFFFF, r2, p0; mov.b32 {h0, %0}, r3; }"
+#endif
       : "=h"(out_) : "h"(a.bits), "h"(b.bits));
   return detail::give<operand::bf16>(out_);
 #else
@@ -2382,17 +2356,17 @@ PTX_INTRINSICS_NODISCARD_FN As min_nan_bf16(operand::bf16 a, operand::bf16 b) {
 /// Gives the smaller of a and b in each of two bf16 lanes, or NaN if either is NaN.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As min_nan_bf16x2(operand::bf16x2 a, operand::bf16x2 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  uint32_t out_;
-  asm("min.NaN.bf16x2 %0, %1, %2;"
-      : "=r"(out_) : "r"(a.bits), "r"(b.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback f32_extremes_sm75, 11 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<8>; .reg .pred p<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+      "min.NaN.bf16x2 %0, %1, %2;"
+#else  // Fallback f32_extremes_sm75, 11 instructions.
+      "{ .reg .b32 r<8>; .reg .pred p<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "shl.b32 r2, %2, 16; and.b32 r3, %2, 0xFFFF0000; min.f32 r4, r0, r2; "
       "setp.nan.f32 p0, r0, r2; selp.b32 r5, 0x7FFFFFFF, r4, p0; min.f32 r6, r1, r3; "
       "setp.nan.f32 p1, r1, r3; selp.b32 r7, 0x7FFFFFFF, r6, p1; prmt.b32 %0, r5, r7, 0x7632; }"
+#endif
       : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -2404,25 +2378,22 @@ PTX_INTRINSICS_NODISCARD_FN As min_nan_bf16x2(operand::bf16x2 a, operand::bf16x2
 /// is NaN.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As min_nan_xorsign_abs_f16(operand::f16 a, operand::f16 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM86_PTX72  // The native instruction.
-  uint16_t out_;
-  asm("min.NaN.xorsign.abs.f16 %0, %1, %2;"
-      : "=h"(out_) : "h"(a.bits), "h"(b.bits));
-  return detail::give<operand::f16>(out_);
+      "min.NaN.xorsign.abs.f16 %0, %1, %2;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback magnitudes_sm80, 8 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<7>; and.b16 h0, %1, 0x7FFF; and.b16 h1, %2, 0x7FFF; min.NaN.f16 h2, h0, h1; "
+      "{ .reg .b16 h<7>; and.b16 h0, %1, 0x7FFF; and.b16 h1, %2, 0x7FFF; min.NaN.f16 h2, h0, h1; "
       "xor.b16 h3, %1, %2; and.b16 h4, h3, 0x8000; sub.u16 h5, 0xFFFE, h2; and.b16 h6, h4, h5; "
       "or.b16 %0, h2, h6; }"
-      : "=h"(out_) : "h"(a.bits), "h"(b.bits));
-  return detail::give<operand::f16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback magnitudes_sm75, 13 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<7>; .reg .b32 r<4>; .reg .pred p<1>; and.b16 h0, %1, 0x7FFF; "
+#else  // Fallback magnitudes_sm75, 13 instructions.
+      "{ .reg .b16 h<7>; .reg .b32 r<4>; .reg .pred p<1>; and.b16 h0, %1, 0x7FFF; "
       "and.b16 h1, %2, 0x7FFF; cvt.f32.f16 r0, h0; cvt.f32.f16 r1, h1; min.f32 r2, r0, r1; "
       "setp.nan.f32 p0, r0, r1; selp.b32 r3, 0x7FFFFFFF, r2, p0; cvt.rn.f16.f32 h2, r3; "
       "xor.b16 h3, %1, %2; and.b16 h4, h3, 0x8000; sub.u16 h5, 0xFFFE, h2; and.b16 h6, h4, h5; "
       "or.b16 %0, h2, h6; }"
+#endif
       : "=h"(out_) : "h"(a.bits), "h"(b.bits));
   return detail::give<operand::f16>(out_);
 #else
@@ -2434,21 +2405,17 @@ PTX_INTRINSICS_NODISCARD_FN As min_nan_xorsign_abs_f16(operand::f16 a, operand::
 /// signs, or NaN if either is NaN.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As min_nan_xorsign_abs_f16x2(operand::f16x2 a, operand::f16x2 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM86_PTX72  // The native instruction.
-  uint32_t out_;
-  asm("min.NaN.xorsign.abs.f16x2 %0, %1, %2;"
-      : "=r"(out_) : "r"(a.bits), "r"(b.bits));
-  return detail::give<operand::f16x2>(out_);
+      "min.NaN.xorsign.abs.f16x2 %0, %1, %2;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback magnitudes_sm80, 8 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<7>; and.b32 r0, %1, 0x7FFF7FFF; and.b32 r1, %2, 0x7FFF7FFF; "
+      "{ .reg .b32 r<7>; and.b32 r0, %1, 0x7FFF7FFF; and.b32 r1, %2, 0x7FFF7FFF; "
       "min.NaN.f16x2 r2, r0, r1; xor.b32 r3, %1, %2; and.b32 r4, r3, 0x80008000; "
       "sub.u32 r5, 0xFFFEFFFE, r2; and.b32 r6, r4, r5; or.b32 %0, r2, r6; }"
-      : "=r"(out_) : "r"(a.bits), "r"(b.bits));
-  return detail::give<operand::f16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback magnitudes_sm75, 22 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<15>; .reg .b16 h<6>; .reg .pred p<2>; and.b32 r0, %1, 0x7FFF7FFF; "
+#else  // Fallback magnitudes_sm75, 22 instructions.
+      "{ .reg .b32 r<15>; .reg .b16 h<6>; .reg .pred p<2>; and.b32 r0, %1, 0x7FFF7FFF; "
       "and.b32 r1, %2, 0x7FFF7FFF; mov.b32 {h0, h1}, r0; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; "
       "mov.b32 {h2, h3}, r1; cvt.f32.f16 r4, h2; cvt.f32.f16 r5, h3; min.f32 r6, r2, r4; "
       "setp.nan.f32 p0, r2, r4; selp.b32 r7, 0x7FFFFFFF, r6, p0; min.f32 r8, r3, r5; "
@@ -2456,6 +2423,7 @@ PTX_INTRINSICS_NODISCARD_FN As min_nan_xorsign_abs_f16x2(operand::f16x2 a, opera
       "cvt.rn.f16.f32 h5, r9; mov.b32 r10, {h4, h5}; xor.b32 r11, %1, %2; "
       "and.b32 r12, r11, 0x80008000; sub.u32 r13, 0xFFFEFFFE, r10; and.b32 r14, r12, r13; "
       "or.b32 %0, r10, r14; }"
+#endif
       : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return detail::give<operand::f16x2>(out_);
 #else
@@ -2467,25 +2435,22 @@ PTX_INTRINSICS_NODISCARD_FN As min_nan_xorsign_abs_f16x2(operand::f16x2 a, opera
 /// either is NaN.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As min_nan_xorsign_abs_bf16(operand::bf16 a, operand::bf16 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM86_PTX72  // The native instruction.
-  uint16_t out_;
-  asm("min.NaN.xorsign.abs.bf16 %0, %1, %2;"
-      : "=h"(out_) : "h"(a.bits), "h"(b.bits));
-  return detail::give<operand::bf16>(out_);
+      "min.NaN.xorsign.abs.bf16 %0, %1, %2;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback magnitudes_sm80, 8 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<7>; and.b16 h0, %1, 0x7FFF; and.b16 h1, %2, 0x7FFF; min.NaN.bf16 h2, h0, h1; "
+      "{ .reg .b16 h<7>; and.b16 h0, %1, 0x7FFF; and.b16 h1, %2, 0x7FFF; min.NaN.bf16 h2, h0, h1; "
       "xor.b16 h3, %1, %2; and.b16 h4, h3, 0x8000; sub.u16 h5, 0xFFFE, h2; and.b16 h6, h4, h5; "
       "or.b16 %0, h2, h6; }"
-      : "=h"(out_) : "h"(a.bits), "h"(b.bits));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback magnitudes_sm75, 13 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<8>; .reg .b32 r<4>; .reg .pred p<1>; and.b16 h0, %1, 0x7FFF; "
+#else  // Fallback magnitudes_sm75, 13 instructions.
+      "{ .reg .b16 h<8>; .reg .b32 r<4>; .reg .pred p<1>; and.b16 h0, %1, 0x7FFF; "
       "and.b16 h1, %2, 0x7FFF; mov.b32 r0, {0, h0}; mov.b32 r1, {0, h1}; min.f32 r2, r0, r1; "
       "setp.nan.f32 p0, r0, r1; selp.b32 r3, 0x7FFFFFFF, r2, p0; mov.b32 {h2, h3}, r3; "
       "xor.b16 h4, %1, %2; and.b16 h5, h4, 0x8000; sub.u16 h6, 0xFFFE, h3; and.b16 h7, h5, h6; "
       "or.b16 %0, h3, h7; }"
+#endif
       : "=h"(out_) : "h"(a.bits), "h"(b.bits));
   return detail::give<operand::bf16>(out_);
 #else
@@ -2497,27 +2462,24 @@ PTX_INTRINSICS_NODISCARD_FN As min_nan_xorsign_abs_bf16(operand::bf16 a, operand
 /// signs, or NaN if either is NaN.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As min_nan_xorsign_abs_bf16x2(operand::bf16x2 a, operand::bf16x2 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM86_PTX72  // The native instruction.
-  uint32_t out_;
-  asm("min.NaN.xorsign.abs.bf16x2 %0, %1, %2;"
-      : "=r"(out_) : "r"(a.bits), "r"(b.bits));
-  return detail::give<operand::bf16x2>(out_);
+      "min.NaN.xorsign.abs.bf16x2 %0, %1, %2;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback magnitudes_sm80, 8 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<7>; and.b32 r0, %1, 0x7FFF7FFF; and.b32 r1, %2, 0x7FFF7FFF; "
+      "{ .reg .b32 r<7>; and.b32 r0, %1, 0x7FFF7FFF; and.b32 r1, %2, 0x7FFF7FFF; "
       "min.NaN.bf16x2 r2, r0, r1; xor.b32 r3, %1, %2; and.b32 r4, r3, 0x80008000; "
       "sub.u32 r5, 0xFFFEFFFE, r2; and.b32 r6, r4, r5; or.b32 %0, r2, r6; }"
-      : "=r"(out_) : "r"(a.bits), "r"(b.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback magnitudes_sm75, 18 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<15>; .reg .pred p<2>; and.b32 r0, %1, 0x7FFF7FFF; "
+#else  // Fallback magnitudes_sm75, 18 instructions.
+      "{ .reg .b32 r<15>; .reg .pred p<2>; and.b32 r0, %1, 0x7FFF7FFF; "
       "and.b32 r1, %2, 0x7FFF7FFF; shl.b32 r2, r0, 16; and.b32 r3, r0, 0xFFFF0000; "
       "shl.b32 r4, r1, 16; and.b32 r5, r1, 0xFFFF0000; min.f32 r6, r2, r4; "
       "setp.nan.f32 p0, r2, r4; selp.b32 r7, 0x7FFFFFFF, r6, p0; min.f32 r8, r3, r5; "
       "setp.nan.f32 p1, r3, r5; selp.b32 r9, 0x7FFFFFFF, r8, p1; prmt.b32 r10, r7, r9, 0x7632; "
       "xor.b32 r11, %1, %2; and.b32 r12, r11, 0x80008000; sub.u32 r13, 0xFFFEFFFE, r10; "
       "and.b32 r14, r12, r13; or.b32 %0, r10, r14; }"
+#endif
       : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -2528,16 +2490,16 @@ PTX_INTRINSICS_NODISCARD_FN As min_nan_xorsign_abs_bf16x2(operand::bf16x2 a, ope
 /// Gives the smaller of a and b in f16, ignoring one NaN; subnormals are flushed to zero.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As min_ftz_f16(operand::f16 a, operand::f16 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  uint16_t out_;
-  asm("min.ftz.f16 %0, %1, %2;"
-      : "=h"(out_) : "h"(a.bits), "h"(b.bits));
-  return detail::give<operand::f16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback f32_extremes_sm75, 8 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<4>; .reg .b32 r<3>; mov.b16 h0, 0x3C00; mul.rn.ftz.f16 h1, %1, h0; "
+      "min.ftz.f16 %0, %1, %2;"
+#else  // Fallback f32_extremes_sm75, 8 instructions.
+      "{ .reg .b16 h<4>; .reg .b32 r<3>; mov.b16 h0, 0x3C00; mul.rn.ftz.f16 h1, %1, h0; "
       "mov.b16 h2, 0x3C00; mul.rn.ftz.f16 h3, %2, h2; cvt.f32.f16 r0, h1; cvt.f32.f16 r1, h3; "
       "min.ftz.f32 r2, r0, r1; cvt.rn.f16.f32 %0, r2; }"
+#endif
       : "=h"(out_) : "h"(a.bits), "h"(b.bits));
   return detail::give<operand::f16>(out_);
 #else
@@ -2549,18 +2511,18 @@ PTX_INTRINSICS_NODISCARD_FN As min_ftz_f16(operand::f16 a, operand::f16 b) {
 /// flushed to zero.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As min_ftz_f16x2(operand::f16x2 a, operand::f16x2 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  uint32_t out_;
-  asm("min.ftz.f16x2 %0, %1, %2;"
-      : "=r"(out_) : "r"(a.bits), "r"(b.bits));
-  return detail::give<operand::f16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback f32_extremes_sm75, 15 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<10>; .reg .b16 h<6>; mov.b32 r0, 0x3C003C00; mul.rn.ftz.f16x2 r1, %1, r0; "
+      "min.ftz.f16x2 %0, %1, %2;"
+#else  // Fallback f32_extremes_sm75, 15 instructions.
+      "{ .reg .b32 r<10>; .reg .b16 h<6>; mov.b32 r0, 0x3C003C00; mul.rn.ftz.f16x2 r1, %1, r0; "
       "mov.b32 r2, 0x3C003C00; mul.rn.ftz.f16x2 r3, %2, r2; mov.b32 {h0, h1}, r1; "
       "cvt.f32.f16 r4, h0; cvt.f32.f16 r5, h1; mov.b32 {h2, h3}, r3; cvt.f32.f16 r6, h2; "
       "cvt.f32.f16 r7, h3; min.ftz.f32 r8, r4, r6; min.ftz.f32 r9, r5, r7; cvt.rn.f16.f32 h4, r8; "
       "cvt.rn.f16.f32 h5, r9; mov.b32 %0, {h4, h5}; }"
+#endif
       : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return detail::give<operand::f16x2>(out_);
 #else
@@ -2572,25 +2534,22 @@ PTX_INTRINSICS_NODISCARD_FN As min_ftz_f16x2(operand::f16x2 a, operand::f16x2 b)
 /// NaN; subnormals are flushed to zero.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As min_ftz_xorsign_abs_f16(operand::f16 a, operand::f16 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM86_PTX72  // The native instruction.
-  uint16_t out_;
-  asm("min.ftz.xorsign.abs.f16 %0, %1, %2;"
-      : "=h"(out_) : "h"(a.bits), "h"(b.bits));
-  return detail::give<operand::f16>(out_);
+      "min.ftz.xorsign.abs.f16 %0, %1, %2;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback magnitudes_sm80, 8 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<7>; and.b16 h0, %1, 0x7FFF; and.b16 h1, %2, 0x7FFF; min.ftz.f16 h2, h0, h1; "
+      "{ .reg .b16 h<7>; and.b16 h0, %1, 0x7FFF; and.b16 h1, %2, 0x7FFF; min.ftz.f16 h2, h0, h1; "
       "xor.b16 h3, %1, %2; and.b16 h4, h3, 0x8000; sub.u16 h5, 0xFFFE, h2; and.b16 h6, h4, h5; "
       "or.b16 %0, h2, h6; }"
-      : "=h"(out_) : "h"(a.bits), "h"(b.bits));
-  return detail::give<operand::f16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback magnitudes_sm75, 15 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<11>; .reg .b32 r<3>; and.b16 h0, %1, 0x7FFF; and.b16 h1, %2, 0x7FFF; "
+#else  // Fallback magnitudes_sm75, 15 instructions.
+      "{ .reg .b16 h<11>; .reg .b32 r<3>; and.b16 h0, %1, 0x7FFF; and.b16 h1, %2, 0x7FFF; "
       "mov.b16 h2, 0x3C00; mul.rn.ftz.f16 h3, h0, h2; mov.b16 h4, 0x3C00; "
       "mul.rn.ftz.f16 h5, h1, h4; cvt.f32.f16 r0, h3; cvt.f32.f16 r1, h5; min.ftz.f32 r2, r0, r1; "
       "cvt.rn.f16.f32 h6, r2; xor.b16 h7, %1, %2; and.b16 h8, h7, 0x8000; sub.u16 h9, 0xFFFE, h6; "
       "and.b16 h10, h8, h9; or.b16 %0, h6, h10; }"
+#endif
       : "=h"(out_) : "h"(a.bits), "h"(b.bits));
   return detail::give<operand::f16>(out_);
 #else
@@ -2602,27 +2561,24 @@ PTX_INTRINSICS_NODISCARD_FN As min_ftz_xorsign_abs_f16(operand::f16 a, operand::
 /// signs, ignoring one NaN; subnormals are flushed to zero.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As min_ftz_xorsign_abs_f16x2(operand::f16x2 a, operand::f16x2 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM86_PTX72  // The native instruction.
-  uint32_t out_;
-  asm("min.ftz.xorsign.abs.f16x2 %0, %1, %2;"
-      : "=r"(out_) : "r"(a.bits), "r"(b.bits));
-  return detail::give<operand::f16x2>(out_);
+      "min.ftz.xorsign.abs.f16x2 %0, %1, %2;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback magnitudes_sm80, 8 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<7>; and.b32 r0, %1, 0x7FFF7FFF; and.b32 r1, %2, 0x7FFF7FFF; "
+      "{ .reg .b32 r<7>; and.b32 r0, %1, 0x7FFF7FFF; and.b32 r1, %2, 0x7FFF7FFF; "
       "min.ftz.f16x2 r2, r0, r1; xor.b32 r3, %1, %2; and.b32 r4, r3, 0x80008000; "
       "sub.u32 r5, 0xFFFEFFFE, r2; and.b32 r6, r4, r5; or.b32 %0, r2, r6; }"
-      : "=r"(out_) : "r"(a.bits), "r"(b.bits));
-  return detail::give<operand::f16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback magnitudes_sm75, 22 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<17>; .reg .b16 h<6>; and.b32 r0, %1, 0x7FFF7FFF; and.b32 r1, %2, 0x7FFF7FFF; "
+#else  // Fallback magnitudes_sm75, 22 instructions.
+      "{ .reg .b32 r<17>; .reg .b16 h<6>; and.b32 r0, %1, 0x7FFF7FFF; and.b32 r1, %2, 0x7FFF7FFF; "
       "mov.b32 r2, 0x3C003C00; mul.rn.ftz.f16x2 r3, r0, r2; mov.b32 r4, 0x3C003C00; "
       "mul.rn.ftz.f16x2 r5, r1, r4; mov.b32 {h0, h1}, r3; cvt.f32.f16 r6, h0; cvt.f32.f16 r7, h1; "
       "mov.b32 {h2, h3}, r5; cvt.f32.f16 r8, h2; cvt.f32.f16 r9, h3; min.ftz.f32 r10, r6, r8; "
       "min.ftz.f32 r11, r7, r9; cvt.rn.f16.f32 h4, r10; cvt.rn.f16.f32 h5, r11; "
       "mov.b32 r12, {h4, h5}; xor.b32 r13, %1, %2; and.b32 r14, r13, 0x80008000; "
       "sub.u32 r15, 0xFFFEFFFE, r12; and.b32 r16, r14, r15; or.b32 %0, r12, r16; }"
+#endif
       : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return detail::give<operand::f16x2>(out_);
 #else
@@ -2634,17 +2590,17 @@ PTX_INTRINSICS_NODISCARD_FN As min_ftz_xorsign_abs_f16x2(operand::f16x2 a, opera
 /// zero.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As min_ftz_nan_f16(operand::f16 a, operand::f16 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  uint16_t out_;
-  asm("min.ftz.NaN.f16 %0, %1, %2;"
-      : "=h"(out_) : "h"(a.bits), "h"(b.bits));
-  return detail::give<operand::f16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback f32_extremes_sm75, 10 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<4>; .reg .b32 r<4>; .reg .pred p<1>; mov.b16 h0, 0x3C00; "
+      "min.ftz.NaN.f16 %0, %1, %2;"
+#else  // Fallback f32_extremes_sm75, 10 instructions.
+      "{ .reg .b16 h<4>; .reg .b32 r<4>; .reg .pred p<1>; mov.b16 h0, 0x3C00; "
       "mul.rn.ftz.f16 h1, %1, h0; mov.b16 h2, 0x3C00; mul.rn.ftz.f16 h3, %2, h2; "
       "cvt.f32.f16 r0, h1; cvt.f32.f16 r1, h3; min.ftz.f32 r2, r0, r1; setp.nan.f32 p0, r0, r1; "
       "selp.b32 r3, 0x7FFFFFFF, r2, p0; cvt.rn.f16.f32 %0, r3; }"
+#endif
       : "=h"(out_) : "h"(a.bits), "h"(b.bits));
   return detail::give<operand::f16>(out_);
 #else
@@ -2656,20 +2612,20 @@ PTX_INTRINSICS_NODISCARD_FN As min_ftz_nan_f16(operand::f16 a, operand::f16 b) {
 /// are flushed to zero.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As min_ftz_nan_f16x2(operand::f16x2 a, operand::f16x2 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  uint32_t out_;
-  asm("min.ftz.NaN.f16x2 %0, %1, %2;"
-      : "=r"(out_) : "r"(a.bits), "r"(b.bits));
-  return detail::give<operand::f16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback f32_extremes_sm75, 19 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<12>; .reg .b16 h<6>; .reg .pred p<2>; mov.b32 r0, 0x3C003C00; "
+      "min.ftz.NaN.f16x2 %0, %1, %2;"
+#else  // Fallback f32_extremes_sm75, 19 instructions.
+      "{ .reg .b32 r<12>; .reg .b16 h<6>; .reg .pred p<2>; mov.b32 r0, 0x3C003C00; "
       "mul.rn.ftz.f16x2 r1, %1, r0; mov.b32 r2, 0x3C003C00; mul.rn.ftz.f16x2 r3, %2, r2; "
       "mov.b32 {h0, h1}, r1; cvt.f32.f16 r4, h0; cvt.f32.f16 r5, h1; mov.b32 {h2, h3}, r3; "
       "cvt.f32.f16 r6, h2; cvt.f32.f16 r7, h3; min.ftz.f32 r8, r4, r6; setp.nan.f32 p0, r4, r6; "
       "selp.b32 r9, 0x7FFFFFFF, r8, p0; min.ftz.f32 r10, r5, r7; setp.nan.f32 p1, r5, r7; "
       "selp.b32 r11, 0x7FFFFFFF, r10, p1; cvt.rn.f16.f32 h4, r9; cvt.rn.f16.f32 h5, r11; "
       "mov.b32 %0, {h4, h5}; }"
+#endif
       : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return detail::give<operand::f16x2>(out_);
 #else
@@ -2681,26 +2637,23 @@ PTX_INTRINSICS_NODISCARD_FN As min_ftz_nan_f16x2(operand::f16x2 a, operand::f16x
 /// is NaN; subnormals are flushed to zero.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As min_ftz_nan_xorsign_abs_f16(operand::f16 a, operand::f16 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM86_PTX72  // The native instruction.
-  uint16_t out_;
-  asm("min.ftz.NaN.xorsign.abs.f16 %0, %1, %2;"
-      : "=h"(out_) : "h"(a.bits), "h"(b.bits));
-  return detail::give<operand::f16>(out_);
+      "min.ftz.NaN.xorsign.abs.f16 %0, %1, %2;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback magnitudes_sm80, 8 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<7>; and.b16 h0, %1, 0x7FFF; and.b16 h1, %2, 0x7FFF; "
+      "{ .reg .b16 h<7>; and.b16 h0, %1, 0x7FFF; and.b16 h1, %2, 0x7FFF; "
       "min.ftz.NaN.f16 h2, h0, h1; xor.b16 h3, %1, %2; and.b16 h4, h3, 0x8000; "
       "sub.u16 h5, 0xFFFE, h2; and.b16 h6, h4, h5; or.b16 %0, h2, h6; }"
-      : "=h"(out_) : "h"(a.bits), "h"(b.bits));
-  return detail::give<operand::f16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback magnitudes_sm75, 17 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<11>; .reg .b32 r<4>; .reg .pred p<1>; and.b16 h0, %1, 0x7FFF; "
+#else  // Fallback magnitudes_sm75, 17 instructions.
+      "{ .reg .b16 h<11>; .reg .b32 r<4>; .reg .pred p<1>; and.b16 h0, %1, 0x7FFF; "
       "and.b16 h1, %2, 0x7FFF; mov.b16 h2, 0x3C00; mul.rn.ftz.f16 h3, h0, h2; mov.b16 h4, 0x3C00; "
       "mul.rn.ftz.f16 h5, h1, h4; cvt.f32.f16 r0, h3; cvt.f32.f16 r1, h5; min.ftz.f32 r2, r0, r1; "
       "setp.nan.f32 p0, r0, r1; selp.b32 r3, 0x7FFFFFFF, r2, p0; cvt.rn.f16.f32 h6, r3; "
       "xor.b16 h7, %1, %2; and.b16 h8, h7, 0x8000; sub.u16 h9, 0xFFFE, h6; and.b16 h10, h8, h9; "
       "or.b16 %0, h6, h10; }"
+#endif
       : "=h"(out_) : "h"(a.bits), "h"(b.bits));
   return detail::give<operand::f16>(out_);
 #else
@@ -2712,21 +2665,17 @@ PTX_INTRINSICS_NODISCARD_FN As min_ftz_nan_xorsign_abs_f16(operand::f16 a, opera
 /// signs, or NaN if either is NaN; subnormals are flushed to zero.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As min_ftz_nan_xorsign_abs_f16x2(operand::f16x2 a, operand::f16x2 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM86_PTX72  // The native instruction.
-  uint32_t out_;
-  asm("min.ftz.NaN.xorsign.abs.f16x2 %0, %1, %2;"
-      : "=r"(out_) : "r"(a.bits), "r"(b.bits));
-  return detail::give<operand::f16x2>(out_);
+      "min.ftz.NaN.xorsign.abs.f16x2 %0, %1, %2;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback magnitudes_sm80, 8 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<7>; and.b32 r0, %1, 0x7FFF7FFF; and.b32 r1, %2, 0x7FFF7FFF; "
+      "{ .reg .b32 r<7>; and.b32 r0, %1, 0x7FFF7FFF; and.b32 r1, %2, 0x7FFF7FFF; "
       "min.ftz.NaN.f16x2 r2, r0, r1; xor.b32 r3, %1, %2; and.b32 r4, r3, 0x80008000; "
       "sub.u32 r5, 0xFFFEFFFE, r2; and.b32 r6, r4, r5; or.b32 %0, r2, r6; }"
-      : "=r"(out_) : "r"(a.bits), "r"(b.bits));
-  return detail::give<operand::f16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback magnitudes_sm75, 26 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<19>; .reg .b16 h<6>; .reg .pred p<2>; and.b32 r0, %1, 0x7FFF7FFF; "
+#else  // Fallback magnitudes_sm75, 26 instructions.
+      "{ .reg .b32 r<19>; .reg .b16 h<6>; .reg .pred p<2>; and.b32 r0, %1, 0x7FFF7FFF; "
       "and.b32 r1, %2, 0x7FFF7FFF; mov.b32 r2, 0x3C003C00; mul.rn.ftz.f16x2 r3, r0, r2; "
       "mov.b32 r4, 0x3C003C00; mul.rn.ftz.f16x2 r5, r1, r4; mov.b32 {h0, h1}, r3; "
       "cvt.f32.f16 r6, h0; cvt.f32.f16 r7, h1; mov.b32 {h2, h3}, r5; cvt.f32.f16 r8, h2; "
@@ -2735,6 +2684,7 @@ PTX_INTRINSICS_NODISCARD_FN As min_ftz_nan_xorsign_abs_f16x2(operand::f16x2 a, o
       "selp.b32 r13, 0x7FFFFFFF, r12, p1; cvt.rn.f16.f32 h4, r11; cvt.rn.f16.f32 h5, r13; "
       "mov.b32 r14, {h4, h5}; xor.b32 r15, %1, %2; and.b32 r16, r15, 0x80008000; "
       "sub.u32 r17, 0xFFFEFFFE, r14; and.b32 r18, r16, r17; or.b32 %0, r14, r18; }"
+#endif
       : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return detail::give<operand::f16x2>(out_);
 #else
@@ -2745,15 +2695,15 @@ PTX_INTRINSICS_NODISCARD_FN As min_ftz_nan_xorsign_abs_f16x2(operand::f16x2 a, o
 /// Gives the larger of a and b in f16, ignoring one NaN.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As max_f16(operand::f16 a, operand::f16 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  uint16_t out_;
-  asm("max.f16 %0, %1, %2;"
-      : "=h"(out_) : "h"(a.bits), "h"(b.bits));
-  return detail::give<operand::f16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback f32_extremes_sm75, 4 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<3>; cvt.f32.f16 r0, %1; cvt.f32.f16 r1, %2; max.f32 r2, r0, r1; "
+      "max.f16 %0, %1, %2;"
+#else  // Fallback f32_extremes_sm75, 4 instructions.
+      "{ .reg .b32 r<3>; cvt.f32.f16 r0, %1; cvt.f32.f16 r1, %2; max.f32 r2, r0, r1; "
       "cvt.rn.f16.f32 %0, r2; }"
+#endif
       : "=h"(out_) : "h"(a.bits), "h"(b.bits));
   return detail::give<operand::f16>(out_);
 #else
@@ -2764,17 +2714,17 @@ PTX_INTRINSICS_NODISCARD_FN As max_f16(operand::f16 a, operand::f16 b) {
 /// Gives the larger of a and b in each of two f16 lanes, ignoring one NaN.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As max_f16x2(operand::f16x2 a, operand::f16x2 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  uint32_t out_;
-  asm("max.f16x2 %0, %1, %2;"
-      : "=r"(out_) : "r"(a.bits), "r"(b.bits));
-  return detail::give<operand::f16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback f32_extremes_sm75, 11 instructions.
-  uint32_t out_;
-  asm("{ .reg .b16 h<6>; .reg .b32 r<6>; mov.b32 {h0, h1}, %1; cvt.f32.f16 r0, h0; "
+      "max.f16x2 %0, %1, %2;"
+#else  // Fallback f32_extremes_sm75, 11 instructions.
+      "{ .reg .b16 h<6>; .reg .b32 r<6>; mov.b32 {h0, h1}, %1; cvt.f32.f16 r0, h0; "
       "cvt.f32.f16 r1, h1; mov.b32 {h2, h3}, %2; cvt.f32.f16 r2, h2; cvt.f32.f16 r3, h3; "
       "max.f32 r4, r0, r2; max.f32 r5, r1, r3; cvt.rn.f16.f32 h4, r4; cvt.rn.f16.f32 h5, r5; "
       "mov.b32 %0, {h4, h5}; }"
+#endif
       : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return detail::give<operand::f16x2>(out_);
 #else
@@ -2785,15 +2735,15 @@ PTX_INTRINSICS_NODISCARD_FN As max_f16x2(operand::f16x2 a, operand::f16x2 b) {
 /// Gives the larger of a and b in bf16, ignoring one NaN.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As max_bf16(operand::bf16 a, operand::bf16 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  uint16_t out_;
-  asm("max.bf16 %0, %1, %2;"
-      : "=h"(out_) : "h"(a.bits), "h"(b.bits));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback f32_extremes_sm75, 4 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<3>; .reg .b16 h<1>; mov.b32 r0, {0, %1}; mov.b32 r1, {0, %2}; "
+      "max.bf16 %0, %1, %2;"
+#else  // Fallback f32_extremes_sm75, 4 instructions.
+      "{ .reg .b32 r<3>; .reg .b16 h<1>; mov.b32 r0, {0, %1}; mov.b32 r1, {0, %2}; "
       "max.f32 r2, r0, r1; mov.b32 {h0, %0}, r2; }"
+#endif
       : "=h"(out_) : "h"(a.bits), "h"(b.bits));
   return detail::give<operand::bf16>(out_);
 #else
@@ -2804,16 +2754,16 @@ PTX_INTRINSICS_NODISCARD_FN As max_bf16(operand::bf16 a, operand::bf16 b) {
 /// Gives the larger of a and b in each of two bf16 lanes, ignoring one NaN.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As max_bf16x2(operand::bf16x2 a, operand::bf16x2 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  uint32_t out_;
-  asm("max.bf16x2 %0, %1, %2;"
-      : "=r"(out_) : "r"(a.bits), "r"(b.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback f32_extremes_sm75, 7 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<6>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; shl.b32 r2, %2, 16; "
+      "max.bf16x2 %0, %1, %2;"
+#else  // Fallback f32_extremes_sm75, 7 instructions.
+      "{ .reg .b32 r<6>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; shl.b32 r2, %2, 16; "
       "and.b32 r3, %2, 0xFFFF0000; max.f32 r4, r0, r2; max.f32 r5, r1, r3; "
       "prmt.b32 %0, r4, r5, 0x7632; }"
+#endif
       : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -2824,24 +2774,21 @@ PTX_INTRINSICS_NODISCARD_FN As max_bf16x2(operand::bf16x2 a, operand::bf16x2 b) 
 /// Gives the larger magnitude of a and b in f16, with the xor of their signs, ignoring one NaN.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As max_xorsign_abs_f16(operand::f16 a, operand::f16 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM86_PTX72  // The native instruction.
-  uint16_t out_;
-  asm("max.xorsign.abs.f16 %0, %1, %2;"
-      : "=h"(out_) : "h"(a.bits), "h"(b.bits));
-  return detail::give<operand::f16>(out_);
+      "max.xorsign.abs.f16 %0, %1, %2;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback magnitudes_sm80, 8 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<7>; and.b16 h0, %1, 0x7FFF; and.b16 h1, %2, 0x7FFF; max.f16 h2, h0, h1; "
+      "{ .reg .b16 h<7>; and.b16 h0, %1, 0x7FFF; and.b16 h1, %2, 0x7FFF; max.f16 h2, h0, h1; "
       "xor.b16 h3, %1, %2; and.b16 h4, h3, 0x8000; sub.u16 h5, 0xFFFE, h2; and.b16 h6, h4, h5; "
       "or.b16 %0, h2, h6; }"
-      : "=h"(out_) : "h"(a.bits), "h"(b.bits));
-  return detail::give<operand::f16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback magnitudes_sm75, 11 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<7>; .reg .b32 r<3>; and.b16 h0, %1, 0x7FFF; and.b16 h1, %2, 0x7FFF; "
+#else  // Fallback magnitudes_sm75, 11 instructions.
+      "{ .reg .b16 h<7>; .reg .b32 r<3>; and.b16 h0, %1, 0x7FFF; and.b16 h1, %2, 0x7FFF; "
       "cvt.f32.f16 r0, h0; cvt.f32.f16 r1, h1; max.f32 r2, r0, r1; cvt.rn.f16.f32 h2, r2; "
       "xor.b16 h3, %1, %2; and.b16 h4, h3, 0x8000; sub.u16 h5, 0xFFFE, h2; and.b16 h6, h4, h5; "
       "or.b16 %0, h2, h6; }"
+#endif
       : "=h"(out_) : "h"(a.bits), "h"(b.bits));
   return detail::give<operand::f16>(out_);
 #else
@@ -2853,26 +2800,23 @@ PTX_INTRINSICS_NODISCARD_FN As max_xorsign_abs_f16(operand::f16 a, operand::f16 
 /// ignoring one NaN.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As max_xorsign_abs_f16x2(operand::f16x2 a, operand::f16x2 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM86_PTX72  // The native instruction.
-  uint32_t out_;
-  asm("max.xorsign.abs.f16x2 %0, %1, %2;"
-      : "=r"(out_) : "r"(a.bits), "r"(b.bits));
-  return detail::give<operand::f16x2>(out_);
+      "max.xorsign.abs.f16x2 %0, %1, %2;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback magnitudes_sm80, 8 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<7>; and.b32 r0, %1, 0x7FFF7FFF; and.b32 r1, %2, 0x7FFF7FFF; "
+      "{ .reg .b32 r<7>; and.b32 r0, %1, 0x7FFF7FFF; and.b32 r1, %2, 0x7FFF7FFF; "
       "max.f16x2 r2, r0, r1; xor.b32 r3, %1, %2; and.b32 r4, r3, 0x80008000; "
       "sub.u32 r5, 0xFFFEFFFE, r2; and.b32 r6, r4, r5; or.b32 %0, r2, r6; }"
-      : "=r"(out_) : "r"(a.bits), "r"(b.bits));
-  return detail::give<operand::f16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback magnitudes_sm75, 18 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<13>; .reg .b16 h<6>; and.b32 r0, %1, 0x7FFF7FFF; and.b32 r1, %2, 0x7FFF7FFF; "
+#else  // Fallback magnitudes_sm75, 18 instructions.
+      "{ .reg .b32 r<13>; .reg .b16 h<6>; and.b32 r0, %1, 0x7FFF7FFF; and.b32 r1, %2, 0x7FFF7FFF; "
       "mov.b32 {h0, h1}, r0; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; mov.b32 {h2, h3}, r1; "
       "cvt.f32.f16 r4, h2; cvt.f32.f16 r5, h3; max.f32 r6, r2, r4; max.f32 r7, r3, r5; "
       "cvt.rn.f16.f32 h4, r6; cvt.rn.f16.f32 h5, r7; mov.b32 r8, {h4, h5}; xor.b32 r9, %1, %2; "
       "and.b32 r10, r9, 0x80008000; sub.u32 r11, 0xFFFEFFFE, r8; and.b32 r12, r10, r11; "
       "or.b32 %0, r8, r12; }"
+#endif
       : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return detail::give<operand::f16x2>(out_);
 #else
@@ -2884,24 +2828,21 @@ PTX_INTRINSICS_NODISCARD_FN As max_xorsign_abs_f16x2(operand::f16x2 a, operand::
 /// NaN.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As max_xorsign_abs_bf16(operand::bf16 a, operand::bf16 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM86_PTX72  // The native instruction.
-  uint16_t out_;
-  asm("max.xorsign.abs.bf16 %0, %1, %2;"
-      : "=h"(out_) : "h"(a.bits), "h"(b.bits));
-  return detail::give<operand::bf16>(out_);
+      "max.xorsign.abs.bf16 %0, %1, %2;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback magnitudes_sm80, 8 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<7>; and.b16 h0, %1, 0x7FFF; and.b16 h1, %2, 0x7FFF; max.bf16 h2, h0, h1; "
+      "{ .reg .b16 h<7>; and.b16 h0, %1, 0x7FFF; and.b16 h1, %2, 0x7FFF; max.bf16 h2, h0, h1; "
       "xor.b16 h3, %1, %2; and.b16 h4, h3, 0x8000; sub.u16 h5, 0xFFFE, h2; and.b16 h6, h4, h5; "
       "or.b16 %0, h2, h6; }"
-      : "=h"(out_) : "h"(a.bits), "h"(b.bits));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback magnitudes_sm75, 11 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<8>; .reg .b32 r<3>; and.b16 h0, %1, 0x7FFF; and.b16 h1, %2, 0x7FFF; "
+#else  // Fallback magnitudes_sm75, 11 instructions.
+      "{ .reg .b16 h<8>; .reg .b32 r<3>; and.b16 h0, %1, 0x7FFF; and.b16 h1, %2, 0x7FFF; "
       "mov.b32 r0, {0, h0}; mov.b32 r1, {0, h1}; max.f32 r2, r0, r1; mov.b32 {h2, h3}, r2; "
       "xor.b16 h4, %1, %2; and.b16 h5, h4, 0x8000; sub.u16 h6, 0xFFFE, h3; and.b16 h7, h5, h6; "
       "or.b16 %0, h3, h7; }"
+#endif
       : "=h"(out_) : "h"(a.bits), "h"(b.bits));
   return detail::give<operand::bf16>(out_);
 #else
@@ -2913,25 +2854,22 @@ PTX_INTRINSICS_NODISCARD_FN As max_xorsign_abs_bf16(operand::bf16 a, operand::bf
 /// signs, ignoring one NaN.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As max_xorsign_abs_bf16x2(operand::bf16x2 a, operand::bf16x2 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM86_PTX72  // The native instruction.
-  uint32_t out_;
-  asm("max.xorsign.abs.bf16x2 %0, %1, %2;"
-      : "=r"(out_) : "r"(a.bits), "r"(b.bits));
-  return detail::give<operand::bf16x2>(out_);
+      "max.xorsign.abs.bf16x2 %0, %1, %2;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback magnitudes_sm80, 8 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<7>; and.b32 r0, %1, 0x7FFF7FFF; and.b32 r1, %2, 0x7FFF7FFF; "
+      "{ .reg .b32 r<7>; and.b32 r0, %1, 0x7FFF7FFF; and.b32 r1, %2, 0x7FFF7FFF; "
       "max.bf16x2 r2, r0, r1; xor.b32 r3, %1, %2; and.b32 r4, r3, 0x80008000; "
       "sub.u32 r5, 0xFFFEFFFE, r2; and.b32 r6, r4, r5; or.b32 %0, r2, r6; }"
-      : "=r"(out_) : "r"(a.bits), "r"(b.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback magnitudes_sm75, 14 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<13>; and.b32 r0, %1, 0x7FFF7FFF; and.b32 r1, %2, 0x7FFF7FFF; "
+#else  // Fallback magnitudes_sm75, 14 instructions.
+      "{ .reg .b32 r<13>; and.b32 r0, %1, 0x7FFF7FFF; and.b32 r1, %2, 0x7FFF7FFF; "
       "shl.b32 r2, r0, 16; and.b32 r3, r0, 0xFFFF0000; shl.b32 r4, r1, 16; "
       "and.b32 r5, r1, 0xFFFF0000; max.f32 r6, r2, r4; max.f32 r7, r3, r5; "
       "prmt.b32 r8, r6, r7, 0x7632; xor.b32 r9, %1, %2; and.b32 r10, r9, 0x80008000; "
       "sub.u32 r11, 0xFFFEFFFE, r8; and.b32 r12, r10, r11; or.b32 %0, r8, r12; }"
+#endif
       : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -2942,16 +2880,16 @@ PTX_INTRINSICS_NODISCARD_FN As max_xorsign_abs_bf16x2(operand::bf16x2 a, operand
 /// Gives the larger of a and b in f16, or NaN if either is NaN.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As max_nan_f16(operand::f16 a, operand::f16 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  uint16_t out_;
-  asm("max.NaN.f16 %0, %1, %2;"
-      : "=h"(out_) : "h"(a.bits), "h"(b.bits));
-  return detail::give<operand::f16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback f32_extremes_sm75, 6 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<4>; .reg .pred p<1>; cvt.f32.f16 r0, %1; cvt.f32.f16 r1, %2; "
+      "max.NaN.f16 %0, %1, %2;"
+#else  // Fallback f32_extremes_sm75, 6 instructions.
+      "{ .reg .b32 r<4>; .reg .pred p<1>; cvt.f32.f16 r0, %1; cvt.f32.f16 r1, %2; "
       "max.f32 r2, r0, r1; setp.nan.f32 p0, r0, r1; selp.b32 r3, 0x7FFFFFFF, r2, p0; "
       "cvt.rn.f16.f32 %0, r3; }"
+#endif
       : "=h"(out_) : "h"(a.bits), "h"(b.bits));
   return detail::give<operand::f16>(out_);
 #else
@@ -2962,19 +2900,19 @@ PTX_INTRINSICS_NODISCARD_FN As max_nan_f16(operand::f16 a, operand::f16 b) {
 /// Gives the larger of a and b in each of two f16 lanes, or NaN if either is NaN.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As max_nan_f16x2(operand::f16x2 a, operand::f16x2 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  uint32_t out_;
-  asm("max.NaN.f16x2 %0, %1, %2;"
-      : "=r"(out_) : "r"(a.bits), "r"(b.bits));
-  return detail::give<operand::f16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback f32_extremes_sm75, 15 instructions.
-  uint32_t out_;
-  asm("{ .reg .b16 h<6>; .reg .b32 r<8>; .reg .pred p<2>; mov.b32 {h0, h1}, %1; "
+      "max.NaN.f16x2 %0, %1, %2;"
+#else  // Fallback f32_extremes_sm75, 15 instructions.
+      "{ .reg .b16 h<6>; .reg .b32 r<8>; .reg .pred p<2>; mov.b32 {h0, h1}, %1; "
       "cvt.f32.f16 r0, h0; cvt.f32.f16 r1, h1; mov.b32 {h2, h3}, %2; cvt.f32.f16 r2, h2; "
       "cvt.f32.f16 r3, h3; max.f32 r4, r0, r2; setp.nan.f32 p0, r0, r2; "
       "selp.b32 r5, 0x7FFFFFFF, r4, p0; max.f32 r6, r1, r3; setp.nan.f32 p1, r1, r3; "
       "selp.b32 r7, 0x7FFFFFFF, r6, p1; cvt.rn.f16.f32 h4, r5; cvt.rn.f16.f32 h5, r7; "
       "mov.b32 %0, {h4, h5}; }"
+#endif
       : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return detail::give<operand::f16x2>(out_);
 #else
@@ -2985,16 +2923,16 @@ PTX_INTRINSICS_NODISCARD_FN As max_nan_f16x2(operand::f16x2 a, operand::f16x2 b)
 /// Gives the larger of a and b in bf16, or NaN if either is NaN.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As max_nan_bf16(operand::bf16 a, operand::bf16 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  uint16_t out_;
-  asm("max.NaN.bf16 %0, %1, %2;"
-      : "=h"(out_) : "h"(a.bits), "h"(b.bits));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback f32_extremes_sm75, 6 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<4>; .reg .pred p<1>; .reg .b16 h<1>; mov.b32 r0, {0, %1}; "
+      "max.NaN.bf16 %0, %1, %2;"
+#else  // Fallback f32_extremes_sm75, 6 instructions.
+      "{ .reg .b32 r<4>; .reg .pred p<1>; .reg .b16 h<1>; mov.b32 r0, {0, %1}; "
       "mov.b32 r1, {0, %2}; max.f32 r2, r0, r1; setp.nan.f32 p0, r0, r1; "
       "selp.b32 r3, 0x7FFFFFFF, r2, p0; mov.b32 {h0, %0}, r3; }"
+#endif
       : "=h"(out_) : "h"(a.bits), "h"(b.bits));
   return detail::give<operand::bf16>(out_);
 #else
@@ -3005,17 +2943,17 @@ PTX_INTRINSICS_NODISCARD_FN As max_nan_bf16(operand::bf16 a, operand::bf16 b) {
 /// Gives the larger of a and b in each of two bf16 lanes, or NaN if either is NaN.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As max_nan_bf16x2(operand::bf16x2 a, operand::bf16x2 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  uint32_t out_;
-  asm("max.NaN.bf16x2 %0, %1, %2;"
-      : "=r"(out_) : "r"(a.bits), "r"(b.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback f32_extremes_sm75, 11 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<8>; .reg .pred p<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+      "max.NaN.bf16x2 %0, %1, %2;"
+#else  // Fallback f32_extremes_sm75, 11 instructions.
+      "{ .reg .b32 r<8>; .reg .pred p<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "shl.b32 r2, %2, 16; and.b32 r3, %2, 0xFFFF0000; max.f32 r4, r0, r2; "
       "setp.nan.f32 p0, r0, r2; selp.b32 r5, 0x7FFFFFFF, r4, p0; max.f32 r6, r1, r3; "
       "setp.nan.f32 p1, r1, r3; selp.b32 r7, 0x7FFFFFFF, r6, p1; prmt.b32 %0, r5, r7, 0x7632; }"
+#endif
       : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -3027,25 +2965,22 @@ PTX_INTRINSICS_NODISCARD_FN As max_nan_bf16x2(operand::bf16x2 a, operand::bf16x2
 /// is NaN.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As max_nan_xorsign_abs_f16(operand::f16 a, operand::f16 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM86_PTX72  // The native instruction.
-  uint16_t out_;
-  asm("max.NaN.xorsign.abs.f16 %0, %1, %2;"
-      : "=h"(out_) : "h"(a.bits), "h"(b.bits));
-  return detail::give<operand::f16>(out_);
+      "max.NaN.xorsign.abs.f16 %0, %1, %2;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback magnitudes_sm80, 8 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<7>; and.b16 h0, %1, 0x7FFF; and.b16 h1, %2, 0x7FFF; max.NaN.f16 h2, h0, h1; "
+      "{ .reg .b16 h<7>; and.b16 h0, %1, 0x7FFF; and.b16 h1, %2, 0x7FFF; max.NaN.f16 h2, h0, h1; "
       "xor.b16 h3, %1, %2; and.b16 h4, h3, 0x8000; sub.u16 h5, 0xFFFE, h2; and.b16 h6, h4, h5; "
       "or.b16 %0, h2, h6; }"
-      : "=h"(out_) : "h"(a.bits), "h"(b.bits));
-  return detail::give<operand::f16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback magnitudes_sm75, 13 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<7>; .reg .b32 r<4>; .reg .pred p<1>; and.b16 h0, %1, 0x7FFF; "
+#else  // Fallback magnitudes_sm75, 13 instructions.
+      "{ .reg .b16 h<7>; .reg .b32 r<4>; .reg .pred p<1>; and.b16 h0, %1, 0x7FFF; "
       "and.b16 h1, %2, 0x7FFF; cvt.f32.f16 r0, h0; cvt.f32.f16 r1, h1; max.f32 r2, r0, r1; "
       "setp.nan.f32 p0, r0, r1; selp.b32 r3, 0x7FFFFFFF, r2, p0; cvt.rn.f16.f32 h2, r3; "
       "xor.b16 h3, %1, %2; and.b16 h4, h3, 0x8000; sub.u16 h5, 0xFFFE, h2; and.b16 h6, h4, h5; "
       "or.b16 %0, h2, h6; }"
+#endif
       : "=h"(out_) : "h"(a.bits), "h"(b.bits));
   return detail::give<operand::f16>(out_);
 #else
@@ -3057,21 +2992,17 @@ PTX_INTRINSICS_NODISCARD_FN As max_nan_xorsign_abs_f16(operand::f16 a, operand::
 /// or NaN if either is NaN.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As max_nan_xorsign_abs_f16x2(operand::f16x2 a, operand::f16x2 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM86_PTX72  // The native instruction.
-  uint32_t out_;
-  asm("max.NaN.xorsign.abs.f16x2 %0, %1, %2;"
-      : "=r"(out_) : "r"(a.bits), "r"(b.bits));
-  return detail::give<operand::f16x2>(out_);
+      "max.NaN.xorsign.abs.f16x2 %0, %1, %2;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback magnitudes_sm80, 8 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<7>; and.b32 r0, %1, 0x7FFF7FFF; and.b32 r1, %2, 0x7FFF7FFF; "
+      "{ .reg .b32 r<7>; and.b32 r0, %1, 0x7FFF7FFF; and.b32 r1, %2, 0x7FFF7FFF; "
       "max.NaN.f16x2 r2, r0, r1; xor.b32 r3, %1, %2; and.b32 r4, r3, 0x80008000; "
       "sub.u32 r5, 0xFFFEFFFE, r2; and.b32 r6, r4, r5; or.b32 %0, r2, r6; }"
-      : "=r"(out_) : "r"(a.bits), "r"(b.bits));
-  return detail::give<operand::f16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback magnitudes_sm75, 22 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<15>; .reg .b16 h<6>; .reg .pred p<2>; and.b32 r0, %1, 0x7FFF7FFF; "
+#else  // Fallback magnitudes_sm75, 22 instructions.
+      "{ .reg .b32 r<15>; .reg .b16 h<6>; .reg .pred p<2>; and.b32 r0, %1, 0x7FFF7FFF; "
       "and.b32 r1, %2, 0x7FFF7FFF; mov.b32 {h0, h1}, r0; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; "
       "mov.b32 {h2, h3}, r1; cvt.f32.f16 r4, h2; cvt.f32.f16 r5, h3; max.f32 r6, r2, r4; "
       "setp.nan.f32 p0, r2, r4; selp.b32 r7, 0x7FFFFFFF, r6, p0; max.f32 r8, r3, r5; "
@@ -3079,6 +3010,7 @@ PTX_INTRINSICS_NODISCARD_FN As max_nan_xorsign_abs_f16x2(operand::f16x2 a, opera
       "cvt.rn.f16.f32 h5, r9; mov.b32 r10, {h4, h5}; xor.b32 r11, %1, %2; "
       "and.b32 r12, r11, 0x80008000; sub.u32 r13, 0xFFFEFFFE, r10; and.b32 r14, r12, r13; "
       "or.b32 %0, r10, r14; }"
+#endif
       : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return detail::give<operand::f16x2>(out_);
 #else
@@ -3090,25 +3022,22 @@ PTX_INTRINSICS_NODISCARD_FN As max_nan_xorsign_abs_f16x2(operand::f16x2 a, opera
 /// is NaN.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As max_nan_xorsign_abs_bf16(operand::bf16 a, operand::bf16 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM86_PTX72  // The native instruction.
-  uint16_t out_;
-  asm("max.NaN.xorsign.abs.bf16 %0, %1, %2;"
-      : "=h"(out_) : "h"(a.bits), "h"(b.bits));
-  return detail::give<operand::bf16>(out_);
+      "max.NaN.xorsign.abs.bf16 %0, %1, %2;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback magnitudes_sm80, 8 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<7>; and.b16 h0, %1, 0x7FFF; and.b16 h1, %2, 0x7FFF; max.NaN.bf16 h2, h0, h1; "
+      "{ .reg .b16 h<7>; and.b16 h0, %1, 0x7FFF; and.b16 h1, %2, 0x7FFF; max.NaN.bf16 h2, h0, h1; "
       "xor.b16 h3, %1, %2; and.b16 h4, h3, 0x8000; sub.u16 h5, 0xFFFE, h2; and.b16 h6, h4, h5; "
       "or.b16 %0, h2, h6; }"
-      : "=h"(out_) : "h"(a.bits), "h"(b.bits));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback magnitudes_sm75, 13 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<8>; .reg .b32 r<4>; .reg .pred p<1>; and.b16 h0, %1, 0x7FFF; "
+#else  // Fallback magnitudes_sm75, 13 instructions.
+      "{ .reg .b16 h<8>; .reg .b32 r<4>; .reg .pred p<1>; and.b16 h0, %1, 0x7FFF; "
       "and.b16 h1, %2, 0x7FFF; mov.b32 r0, {0, h0}; mov.b32 r1, {0, h1}; max.f32 r2, r0, r1; "
       "setp.nan.f32 p0, r0, r1; selp.b32 r3, 0x7FFFFFFF, r2, p0; mov.b32 {h2, h3}, r3; "
       "xor.b16 h4, %1, %2; and.b16 h5, h4, 0x8000; sub.u16 h6, 0xFFFE, h3; and.b16 h7, h5, h6; "
       "or.b16 %0, h3, h7; }"
+#endif
       : "=h"(out_) : "h"(a.bits), "h"(b.bits));
   return detail::give<operand::bf16>(out_);
 #else
@@ -3120,27 +3049,24 @@ PTX_INTRINSICS_NODISCARD_FN As max_nan_xorsign_abs_bf16(operand::bf16 a, operand
 /// signs, or NaN if either is NaN.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As max_nan_xorsign_abs_bf16x2(operand::bf16x2 a, operand::bf16x2 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM86_PTX72  // The native instruction.
-  uint32_t out_;
-  asm("max.NaN.xorsign.abs.bf16x2 %0, %1, %2;"
-      : "=r"(out_) : "r"(a.bits), "r"(b.bits));
-  return detail::give<operand::bf16x2>(out_);
+      "max.NaN.xorsign.abs.bf16x2 %0, %1, %2;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback magnitudes_sm80, 8 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<7>; and.b32 r0, %1, 0x7FFF7FFF; and.b32 r1, %2, 0x7FFF7FFF; "
+      "{ .reg .b32 r<7>; and.b32 r0, %1, 0x7FFF7FFF; and.b32 r1, %2, 0x7FFF7FFF; "
       "max.NaN.bf16x2 r2, r0, r1; xor.b32 r3, %1, %2; and.b32 r4, r3, 0x80008000; "
       "sub.u32 r5, 0xFFFEFFFE, r2; and.b32 r6, r4, r5; or.b32 %0, r2, r6; }"
-      : "=r"(out_) : "r"(a.bits), "r"(b.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback magnitudes_sm75, 18 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<15>; .reg .pred p<2>; and.b32 r0, %1, 0x7FFF7FFF; "
+#else  // Fallback magnitudes_sm75, 18 instructions.
+      "{ .reg .b32 r<15>; .reg .pred p<2>; and.b32 r0, %1, 0x7FFF7FFF; "
       "and.b32 r1, %2, 0x7FFF7FFF; shl.b32 r2, r0, 16; and.b32 r3, r0, 0xFFFF0000; "
       "shl.b32 r4, r1, 16; and.b32 r5, r1, 0xFFFF0000; max.f32 r6, r2, r4; "
       "setp.nan.f32 p0, r2, r4; selp.b32 r7, 0x7FFFFFFF, r6, p0; max.f32 r8, r3, r5; "
       "setp.nan.f32 p1, r3, r5; selp.b32 r9, 0x7FFFFFFF, r8, p1; prmt.b32 r10, r7, r9, 0x7632; "
       "xor.b32 r11, %1, %2; and.b32 r12, r11, 0x80008000; sub.u32 r13, 0xFFFEFFFE, r10; "
       "and.b32 r14, r12, r13; or.b32 %0, r10, r14; }"
+#endif
       : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -3151,16 +3077,16 @@ PTX_INTRINSICS_NODISCARD_FN As max_nan_xorsign_abs_bf16x2(operand::bf16x2 a, ope
 /// Gives the larger of a and b in f16, ignoring one NaN; subnormals are flushed to zero.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As max_ftz_f16(operand::f16 a, operand::f16 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  uint16_t out_;
-  asm("max.ftz.f16 %0, %1, %2;"
-      : "=h"(out_) : "h"(a.bits), "h"(b.bits));
-  return detail::give<operand::f16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback f32_extremes_sm75, 8 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<4>; .reg .b32 r<3>; mov.b16 h0, 0x3C00; mul.rn.ftz.f16 h1, %1, h0; "
+      "max.ftz.f16 %0, %1, %2;"
+#else  // Fallback f32_extremes_sm75, 8 instructions.
+      "{ .reg .b16 h<4>; .reg .b32 r<3>; mov.b16 h0, 0x3C00; mul.rn.ftz.f16 h1, %1, h0; "
       "mov.b16 h2, 0x3C00; mul.rn.ftz.f16 h3, %2, h2; cvt.f32.f16 r0, h1; cvt.f32.f16 r1, h3; "
       "max.ftz.f32 r2, r0, r1; cvt.rn.f16.f32 %0, r2; }"
+#endif
       : "=h"(out_) : "h"(a.bits), "h"(b.bits));
   return detail::give<operand::f16>(out_);
 #else
@@ -3172,18 +3098,18 @@ PTX_INTRINSICS_NODISCARD_FN As max_ftz_f16(operand::f16 a, operand::f16 b) {
 /// flushed to zero.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As max_ftz_f16x2(operand::f16x2 a, operand::f16x2 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  uint32_t out_;
-  asm("max.ftz.f16x2 %0, %1, %2;"
-      : "=r"(out_) : "r"(a.bits), "r"(b.bits));
-  return detail::give<operand::f16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback f32_extremes_sm75, 15 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<10>; .reg .b16 h<6>; mov.b32 r0, 0x3C003C00; mul.rn.ftz.f16x2 r1, %1, r0; "
+      "max.ftz.f16x2 %0, %1, %2;"
+#else  // Fallback f32_extremes_sm75, 15 instructions.
+      "{ .reg .b32 r<10>; .reg .b16 h<6>; mov.b32 r0, 0x3C003C00; mul.rn.ftz.f16x2 r1, %1, r0; "
       "mov.b32 r2, 0x3C003C00; mul.rn.ftz.f16x2 r3, %2, r2; mov.b32 {h0, h1}, r1; "
       "cvt.f32.f16 r4, h0; cvt.f32.f16 r5, h1; mov.b32 {h2, h3}, r3; cvt.f32.f16 r6, h2; "
       "cvt.f32.f16 r7, h3; max.ftz.f32 r8, r4, r6; max.ftz.f32 r9, r5, r7; cvt.rn.f16.f32 h4, r8; "
       "cvt.rn.f16.f32 h5, r9; mov.b32 %0, {h4, h5}; }"
+#endif
       : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return detail::give<operand::f16x2>(out_);
 #else
@@ -3195,25 +3121,22 @@ PTX_INTRINSICS_NODISCARD_FN As max_ftz_f16x2(operand::f16x2 a, operand::f16x2 b)
 /// subnormals are flushed to zero.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As max_ftz_xorsign_abs_f16(operand::f16 a, operand::f16 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM86_PTX72  // The native instruction.
-  uint16_t out_;
-  asm("max.ftz.xorsign.abs.f16 %0, %1, %2;"
-      : "=h"(out_) : "h"(a.bits), "h"(b.bits));
-  return detail::give<operand::f16>(out_);
+      "max.ftz.xorsign.abs.f16 %0, %1, %2;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback magnitudes_sm80, 8 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<7>; and.b16 h0, %1, 0x7FFF; and.b16 h1, %2, 0x7FFF; max.ftz.f16 h2, h0, h1; "
+      "{ .reg .b16 h<7>; and.b16 h0, %1, 0x7FFF; and.b16 h1, %2, 0x7FFF; max.ftz.f16 h2, h0, h1; "
       "xor.b16 h3, %1, %2; and.b16 h4, h3, 0x8000; sub.u16 h5, 0xFFFE, h2; and.b16 h6, h4, h5; "
       "or.b16 %0, h2, h6; }"
-      : "=h"(out_) : "h"(a.bits), "h"(b.bits));
-  return detail::give<operand::f16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback magnitudes_sm75, 15 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<11>; .reg .b32 r<3>; and.b16 h0, %1, 0x7FFF; and.b16 h1, %2, 0x7FFF; "
+#else  // Fallback magnitudes_sm75, 15 instructions.
+      "{ .reg .b16 h<11>; .reg .b32 r<3>; and.b16 h0, %1, 0x7FFF; and.b16 h1, %2, 0x7FFF; "
       "mov.b16 h2, 0x3C00; mul.rn.ftz.f16 h3, h0, h2; mov.b16 h4, 0x3C00; "
       "mul.rn.ftz.f16 h5, h1, h4; cvt.f32.f16 r0, h3; cvt.f32.f16 r1, h5; max.ftz.f32 r2, r0, r1; "
       "cvt.rn.f16.f32 h6, r2; xor.b16 h7, %1, %2; and.b16 h8, h7, 0x8000; sub.u16 h9, 0xFFFE, h6; "
       "and.b16 h10, h8, h9; or.b16 %0, h6, h10; }"
+#endif
       : "=h"(out_) : "h"(a.bits), "h"(b.bits));
   return detail::give<operand::f16>(out_);
 #else
@@ -3225,27 +3148,24 @@ PTX_INTRINSICS_NODISCARD_FN As max_ftz_xorsign_abs_f16(operand::f16 a, operand::
 /// ignoring one NaN; subnormals are flushed to zero.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As max_ftz_xorsign_abs_f16x2(operand::f16x2 a, operand::f16x2 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM86_PTX72  // The native instruction.
-  uint32_t out_;
-  asm("max.ftz.xorsign.abs.f16x2 %0, %1, %2;"
-      : "=r"(out_) : "r"(a.bits), "r"(b.bits));
-  return detail::give<operand::f16x2>(out_);
+      "max.ftz.xorsign.abs.f16x2 %0, %1, %2;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback magnitudes_sm80, 8 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<7>; and.b32 r0, %1, 0x7FFF7FFF; and.b32 r1, %2, 0x7FFF7FFF; "
+      "{ .reg .b32 r<7>; and.b32 r0, %1, 0x7FFF7FFF; and.b32 r1, %2, 0x7FFF7FFF; "
       "max.ftz.f16x2 r2, r0, r1; xor.b32 r3, %1, %2; and.b32 r4, r3, 0x80008000; "
       "sub.u32 r5, 0xFFFEFFFE, r2; and.b32 r6, r4, r5; or.b32 %0, r2, r6; }"
-      : "=r"(out_) : "r"(a.bits), "r"(b.bits));
-  return detail::give<operand::f16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback magnitudes_sm75, 22 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<17>; .reg .b16 h<6>; and.b32 r0, %1, 0x7FFF7FFF; and.b32 r1, %2, 0x7FFF7FFF; "
+#else  // Fallback magnitudes_sm75, 22 instructions.
+      "{ .reg .b32 r<17>; .reg .b16 h<6>; and.b32 r0, %1, 0x7FFF7FFF; and.b32 r1, %2, 0x7FFF7FFF; "
       "mov.b32 r2, 0x3C003C00; mul.rn.ftz.f16x2 r3, r0, r2; mov.b32 r4, 0x3C003C00; "
       "mul.rn.ftz.f16x2 r5, r1, r4; mov.b32 {h0, h1}, r3; cvt.f32.f16 r6, h0; cvt.f32.f16 r7, h1; "
       "mov.b32 {h2, h3}, r5; cvt.f32.f16 r8, h2; cvt.f32.f16 r9, h3; max.ftz.f32 r10, r6, r8; "
       "max.ftz.f32 r11, r7, r9; cvt.rn.f16.f32 h4, r10; cvt.rn.f16.f32 h5, r11; "
       "mov.b32 r12, {h4, h5}; xor.b32 r13, %1, %2; and.b32 r14, r13, 0x80008000; "
       "sub.u32 r15, 0xFFFEFFFE, r12; and.b32 r16, r14, r15; or.b32 %0, r12, r16; }"
+#endif
       : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return detail::give<operand::f16x2>(out_);
 #else
@@ -3256,17 +3176,17 @@ PTX_INTRINSICS_NODISCARD_FN As max_ftz_xorsign_abs_f16x2(operand::f16x2 a, opera
 /// Gives the larger of a and b in f16, or NaN if either is NaN; subnormals are flushed to zero.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As max_ftz_nan_f16(operand::f16 a, operand::f16 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  uint16_t out_;
-  asm("max.ftz.NaN.f16 %0, %1, %2;"
-      : "=h"(out_) : "h"(a.bits), "h"(b.bits));
-  return detail::give<operand::f16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback f32_extremes_sm75, 10 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<4>; .reg .b32 r<4>; .reg .pred p<1>; mov.b16 h0, 0x3C00; "
+      "max.ftz.NaN.f16 %0, %1, %2;"
+#else  // Fallback f32_extremes_sm75, 10 instructions.
+      "{ .reg .b16 h<4>; .reg .b32 r<4>; .reg .pred p<1>; mov.b16 h0, 0x3C00; "
       "mul.rn.ftz.f16 h1, %1, h0; mov.b16 h2, 0x3C00; mul.rn.ftz.f16 h3, %2, h2; "
       "cvt.f32.f16 r0, h1; cvt.f32.f16 r1, h3; max.ftz.f32 r2, r0, r1; setp.nan.f32 p0, r0, r1; "
       "selp.b32 r3, 0x7FFFFFFF, r2, p0; cvt.rn.f16.f32 %0, r3; }"
+#endif
       : "=h"(out_) : "h"(a.bits), "h"(b.bits));
   return detail::give<operand::f16>(out_);
 #else
@@ -3278,20 +3198,20 @@ PTX_INTRINSICS_NODISCARD_FN As max_ftz_nan_f16(operand::f16 a, operand::f16 b) {
 /// are flushed to zero.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As max_ftz_nan_f16x2(operand::f16x2 a, operand::f16x2 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  uint32_t out_;
-  asm("max.ftz.NaN.f16x2 %0, %1, %2;"
-      : "=r"(out_) : "r"(a.bits), "r"(b.bits));
-  return detail::give<operand::f16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback f32_extremes_sm75, 19 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<12>; .reg .b16 h<6>; .reg .pred p<2>; mov.b32 r0, 0x3C003C00; "
+      "max.ftz.NaN.f16x2 %0, %1, %2;"
+#else  // Fallback f32_extremes_sm75, 19 instructions.
+      "{ .reg .b32 r<12>; .reg .b16 h<6>; .reg .pred p<2>; mov.b32 r0, 0x3C003C00; "
       "mul.rn.ftz.f16x2 r1, %1, r0; mov.b32 r2, 0x3C003C00; mul.rn.ftz.f16x2 r3, %2, r2; "
       "mov.b32 {h0, h1}, r1; cvt.f32.f16 r4, h0; cvt.f32.f16 r5, h1; mov.b32 {h2, h3}, r3; "
       "cvt.f32.f16 r6, h2; cvt.f32.f16 r7, h3; max.ftz.f32 r8, r4, r6; setp.nan.f32 p0, r4, r6; "
       "selp.b32 r9, 0x7FFFFFFF, r8, p0; max.ftz.f32 r10, r5, r7; setp.nan.f32 p1, r5, r7; "
       "selp.b32 r11, 0x7FFFFFFF, r10, p1; cvt.rn.f16.f32 h4, r9; cvt.rn.f16.f32 h5, r11; "
       "mov.b32 %0, {h4, h5}; }"
+#endif
       : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return detail::give<operand::f16x2>(out_);
 #else
@@ -3303,26 +3223,23 @@ PTX_INTRINSICS_NODISCARD_FN As max_ftz_nan_f16x2(operand::f16x2 a, operand::f16x
 /// is NaN; subnormals are flushed to zero.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As max_ftz_nan_xorsign_abs_f16(operand::f16 a, operand::f16 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM86_PTX72  // The native instruction.
-  uint16_t out_;
-  asm("max.ftz.NaN.xorsign.abs.f16 %0, %1, %2;"
-      : "=h"(out_) : "h"(a.bits), "h"(b.bits));
-  return detail::give<operand::f16>(out_);
+      "max.ftz.NaN.xorsign.abs.f16 %0, %1, %2;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback magnitudes_sm80, 8 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<7>; and.b16 h0, %1, 0x7FFF; and.b16 h1, %2, 0x7FFF; "
+      "{ .reg .b16 h<7>; and.b16 h0, %1, 0x7FFF; and.b16 h1, %2, 0x7FFF; "
       "max.ftz.NaN.f16 h2, h0, h1; xor.b16 h3, %1, %2; and.b16 h4, h3, 0x8000; "
       "sub.u16 h5, 0xFFFE, h2; and.b16 h6, h4, h5; or.b16 %0, h2, h6; }"
-      : "=h"(out_) : "h"(a.bits), "h"(b.bits));
-  return detail::give<operand::f16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback magnitudes_sm75, 17 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<11>; .reg .b32 r<4>; .reg .pred p<1>; and.b16 h0, %1, 0x7FFF; "
+#else  // Fallback magnitudes_sm75, 17 instructions.
+      "{ .reg .b16 h<11>; .reg .b32 r<4>; .reg .pred p<1>; and.b16 h0, %1, 0x7FFF; "
       "and.b16 h1, %2, 0x7FFF; mov.b16 h2, 0x3C00; mul.rn.ftz.f16 h3, h0, h2; mov.b16 h4, 0x3C00; "
       "mul.rn.ftz.f16 h5, h1, h4; cvt.f32.f16 r0, h3; cvt.f32.f16 r1, h5; max.ftz.f32 r2, r0, r1; "
       "setp.nan.f32 p0, r0, r1; selp.b32 r3, 0x7FFFFFFF, r2, p0; cvt.rn.f16.f32 h6, r3; "
       "xor.b16 h7, %1, %2; and.b16 h8, h7, 0x8000; sub.u16 h9, 0xFFFE, h6; and.b16 h10, h8, h9; "
       "or.b16 %0, h6, h10; }"
+#endif
       : "=h"(out_) : "h"(a.bits), "h"(b.bits));
   return detail::give<operand::f16>(out_);
 #else
@@ -3334,21 +3251,17 @@ PTX_INTRINSICS_NODISCARD_FN As max_ftz_nan_xorsign_abs_f16(operand::f16 a, opera
 /// or NaN if either is NaN; subnormals are flushed to zero.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As max_ftz_nan_xorsign_abs_f16x2(operand::f16x2 a, operand::f16x2 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM86_PTX72  // The native instruction.
-  uint32_t out_;
-  asm("max.ftz.NaN.xorsign.abs.f16x2 %0, %1, %2;"
-      : "=r"(out_) : "r"(a.bits), "r"(b.bits));
-  return detail::give<operand::f16x2>(out_);
+      "max.ftz.NaN.xorsign.abs.f16x2 %0, %1, %2;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback magnitudes_sm80, 8 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<7>; and.b32 r0, %1, 0x7FFF7FFF; and.b32 r1, %2, 0x7FFF7FFF; "
+      "{ .reg .b32 r<7>; and.b32 r0, %1, 0x7FFF7FFF; and.b32 r1, %2, 0x7FFF7FFF; "
       "max.ftz.NaN.f16x2 r2, r0, r1; xor.b32 r3, %1, %2; and.b32 r4, r3, 0x80008000; "
       "sub.u32 r5, 0xFFFEFFFE, r2; and.b32 r6, r4, r5; or.b32 %0, r2, r6; }"
-      : "=r"(out_) : "r"(a.bits), "r"(b.bits));
-  return detail::give<operand::f16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback magnitudes_sm75, 26 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<19>; .reg .b16 h<6>; .reg .pred p<2>; and.b32 r0, %1, 0x7FFF7FFF; "
+#else  // Fallback magnitudes_sm75, 26 instructions.
+      "{ .reg .b32 r<19>; .reg .b16 h<6>; .reg .pred p<2>; and.b32 r0, %1, 0x7FFF7FFF; "
       "and.b32 r1, %2, 0x7FFF7FFF; mov.b32 r2, 0x3C003C00; mul.rn.ftz.f16x2 r3, r0, r2; "
       "mov.b32 r4, 0x3C003C00; mul.rn.ftz.f16x2 r5, r1, r4; mov.b32 {h0, h1}, r3; "
       "cvt.f32.f16 r6, h0; cvt.f32.f16 r7, h1; mov.b32 {h2, h3}, r5; cvt.f32.f16 r8, h2; "
@@ -3357,6 +3270,7 @@ PTX_INTRINSICS_NODISCARD_FN As max_ftz_nan_xorsign_abs_f16x2(operand::f16x2 a, o
       "selp.b32 r13, 0x7FFFFFFF, r12, p1; cvt.rn.f16.f32 h4, r11; cvt.rn.f16.f32 h5, r13; "
       "mov.b32 r14, {h4, h5}; xor.b32 r15, %1, %2; and.b32 r16, r15, 0x80008000; "
       "sub.u32 r17, 0xFFFEFFFE, r14; and.b32 r18, r16, r17; or.b32 %0, r14, r18; }"
+#endif
       : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return detail::give<operand::f16x2>(out_);
 #else
@@ -3368,22 +3282,19 @@ PTX_INTRINSICS_NODISCARD_FN As max_ftz_nan_xorsign_abs_f16x2(operand::f16x2 a, o
 /// and a sum, which then round only once.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As add_bf16(operand::bf16 a, operand::bf16 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint16_t out_;
-  asm("add.bf16 %0, %1, %2;"
-      : "=h"(out_) : "h"(a.bits), "h"(b.bits));
-  return detail::give<operand::bf16>(out_);
+      "add.bf16 %0, %1, %2;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback as_fma_sm80, 2 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<1>; mov.b16 h0, 0x3F80; fma.rn.bf16 %0, %2, h0, %1; }"
-      : "=h"(out_) : "h"(a.bits), "h"(b.bits));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback f32_lanes_sm75, 10 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<8>; .reg .pred p<1>; .reg .b16 h<1>; mov.b32 r0, {0, %1}; "
+      "{ .reg .b16 h<1>; mov.b16 h0, 0x3F80; fma.rn.bf16 %0, %2, h0, %1; }"
+#else  // Fallback f32_lanes_sm75, 10 instructions.
+      "{ .reg .b32 r<8>; .reg .pred p<1>; .reg .b16 h<1>; mov.b32 r0, {0, %1}; "
       "mov.b32 r1, {0, %2}; add.rn.f32 r2, r0, r1; mov.b32 r3, r2; bfe.u32 r4, r3, 16, 1; "
       "add.u32 r5, r3, r4; add.u32 r6, r5, 0x7FFF; setp.nan.f32 p0, r2, r2; "
       "selp.b32 r7, 0x7FFFFFFF, r6, p0; mov.b32 {h0, %0}, r7; }"
+#endif
       : "=h"(out_) : "h"(a.bits), "h"(b.bits));
   return detail::give<operand::bf16>(out_);
 #else
@@ -3395,25 +3306,22 @@ PTX_INTRINSICS_NODISCARD_FN As add_bf16(operand::bf16 a, operand::bf16 b) {
 /// may fuse a product and a sum, which then round only once.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As add_bf16x2(operand::bf16x2 a, operand::bf16x2 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint32_t out_;
-  asm("add.bf16x2 %0, %1, %2;"
-      : "=r"(out_) : "r"(a.bits), "r"(b.bits));
-  return detail::give<operand::bf16x2>(out_);
+      "add.bf16x2 %0, %1, %2;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback as_fma_sm80, 2 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<1>; mov.b32 r0, 0x3F803F80; fma.rn.bf16x2 %0, %2, r0, %1; }"
-      : "=r"(out_) : "r"(a.bits), "r"(b.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback f32_lanes_sm75, 19 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<16>; .reg .pred p<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+      "{ .reg .b32 r<1>; mov.b32 r0, 0x3F803F80; fma.rn.bf16x2 %0, %2, r0, %1; }"
+#else  // Fallback f32_lanes_sm75, 19 instructions.
+      "{ .reg .b32 r<16>; .reg .pred p<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "shl.b32 r2, %2, 16; and.b32 r3, %2, 0xFFFF0000; add.rn.f32 r4, r0, r2; "
       "add.rn.f32 r5, r1, r3; mov.b32 r6, r4; bfe.u32 r7, r6, 16, 1; add.u32 r8, r6, r7; "
       "add.u32 r9, r8, 0x7FFF; setp.nan.f32 p0, r4, r4; selp.b32 r10, 0x7FFFFFFF, r9, p0; "
       "mov.b32 r11, r5; bfe.u32 r12, r11, 16, 1; add.u32 r13, r11, r12; add.u32 r14, r13, 0x7FFF; "
       "setp.nan.f32 p1, r5, r5; selp.b32 r15, 0x7FFFFFFF, r14, p1; prmt.b32 %0, r10, r15, 0x7632; "
       "}"
+#endif
       : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -3425,22 +3333,19 @@ PTX_INTRINSICS_NODISCARD_FN As add_bf16x2(operand::bf16x2 a, operand::bf16x2 b) 
 /// and a sum, which then round only once.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As sub_bf16(operand::bf16 a, operand::bf16 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint16_t out_;
-  asm("sub.bf16 %0, %1, %2;"
-      : "=h"(out_) : "h"(a.bits), "h"(b.bits));
-  return detail::give<operand::bf16>(out_);
+      "sub.bf16 %0, %1, %2;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback as_fma_sm80, 2 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<1>; mov.b16 h0, 0xBF80; fma.rn.bf16 %0, %2, h0, %1; }"
-      : "=h"(out_) : "h"(a.bits), "h"(b.bits));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback f32_lanes_sm75, 10 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<8>; .reg .pred p<1>; .reg .b16 h<1>; mov.b32 r0, {0, %1}; "
+      "{ .reg .b16 h<1>; mov.b16 h0, 0xBF80; fma.rn.bf16 %0, %2, h0, %1; }"
+#else  // Fallback f32_lanes_sm75, 10 instructions.
+      "{ .reg .b32 r<8>; .reg .pred p<1>; .reg .b16 h<1>; mov.b32 r0, {0, %1}; "
       "mov.b32 r1, {0, %2}; sub.rn.f32 r2, r0, r1; mov.b32 r3, r2; bfe.u32 r4, r3, 16, 1; "
       "add.u32 r5, r3, r4; add.u32 r6, r5, 0x7FFF; setp.nan.f32 p0, r2, r2; "
       "selp.b32 r7, 0x7FFFFFFF, r6, p0; mov.b32 {h0, %0}, r7; }"
+#endif
       : "=h"(out_) : "h"(a.bits), "h"(b.bits));
   return detail::give<operand::bf16>(out_);
 #else
@@ -3452,25 +3357,22 @@ PTX_INTRINSICS_NODISCARD_FN As sub_bf16(operand::bf16 a, operand::bf16 b) {
 /// may fuse a product and a sum, which then round only once.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As sub_bf16x2(operand::bf16x2 a, operand::bf16x2 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint32_t out_;
-  asm("sub.bf16x2 %0, %1, %2;"
-      : "=r"(out_) : "r"(a.bits), "r"(b.bits));
-  return detail::give<operand::bf16x2>(out_);
+      "sub.bf16x2 %0, %1, %2;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback as_fma_sm80, 2 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<1>; mov.b32 r0, 0xBF80BF80; fma.rn.bf16x2 %0, %2, r0, %1; }"
-      : "=r"(out_) : "r"(a.bits), "r"(b.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback f32_lanes_sm75, 19 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<16>; .reg .pred p<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+      "{ .reg .b32 r<1>; mov.b32 r0, 0xBF80BF80; fma.rn.bf16x2 %0, %2, r0, %1; }"
+#else  // Fallback f32_lanes_sm75, 19 instructions.
+      "{ .reg .b32 r<16>; .reg .pred p<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "shl.b32 r2, %2, 16; and.b32 r3, %2, 0xFFFF0000; sub.rn.f32 r4, r0, r2; "
       "sub.rn.f32 r5, r1, r3; mov.b32 r6, r4; bfe.u32 r7, r6, 16, 1; add.u32 r8, r6, r7; "
       "add.u32 r9, r8, 0x7FFF; setp.nan.f32 p0, r4, r4; selp.b32 r10, 0x7FFFFFFF, r9, p0; "
       "mov.b32 r11, r5; bfe.u32 r12, r11, 16, 1; add.u32 r13, r11, r12; add.u32 r14, r13, 0x7FFF; "
       "setp.nan.f32 p1, r5, r5; selp.b32 r15, 0x7FFFFFFF, r14, p1; prmt.b32 %0, r10, r15, 0x7632; "
       "}"
+#endif
       : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -3482,22 +3384,19 @@ PTX_INTRINSICS_NODISCARD_FN As sub_bf16x2(operand::bf16x2 a, operand::bf16x2 b) 
 /// and a sum, which then round only once.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As mul_bf16(operand::bf16 a, operand::bf16 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint16_t out_;
-  asm("mul.bf16 %0, %1, %2;"
-      : "=h"(out_) : "h"(a.bits), "h"(b.bits));
-  return detail::give<operand::bf16>(out_);
+      "mul.bf16 %0, %1, %2;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback as_fma_sm80, 2 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<1>; mov.b16 h0, 0x8000; fma.rn.bf16 %0, %1, %2, h0; }"
-      : "=h"(out_) : "h"(a.bits), "h"(b.bits));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback f32_lanes_sm75, 10 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<8>; .reg .pred p<1>; .reg .b16 h<1>; mov.b32 r0, {0, %1}; "
+      "{ .reg .b16 h<1>; mov.b16 h0, 0x8000; fma.rn.bf16 %0, %1, %2, h0; }"
+#else  // Fallback f32_lanes_sm75, 10 instructions.
+      "{ .reg .b32 r<8>; .reg .pred p<1>; .reg .b16 h<1>; mov.b32 r0, {0, %1}; "
       "mov.b32 r1, {0, %2}; mul.rn.f32 r2, r0, r1; mov.b32 r3, r2; bfe.u32 r4, r3, 16, 1; "
       "add.u32 r5, r3, r4; add.u32 r6, r5, 0x7FFF; setp.nan.f32 p0, r2, r2; "
       "selp.b32 r7, 0x7FFFFFFF, r6, p0; mov.b32 {h0, %0}, r7; }"
+#endif
       : "=h"(out_) : "h"(a.bits), "h"(b.bits));
   return detail::give<operand::bf16>(out_);
 #else
@@ -3509,25 +3408,22 @@ PTX_INTRINSICS_NODISCARD_FN As mul_bf16(operand::bf16 a, operand::bf16 b) {
 /// may fuse a product and a sum, which then round only once.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As mul_bf16x2(operand::bf16x2 a, operand::bf16x2 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint32_t out_;
-  asm("mul.bf16x2 %0, %1, %2;"
-      : "=r"(out_) : "r"(a.bits), "r"(b.bits));
-  return detail::give<operand::bf16x2>(out_);
+      "mul.bf16x2 %0, %1, %2;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback as_fma_sm80, 2 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<1>; mov.b32 r0, 0x80008000; fma.rn.bf16x2 %0, %1, %2, r0; }"
-      : "=r"(out_) : "r"(a.bits), "r"(b.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback f32_lanes_sm75, 19 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<16>; .reg .pred p<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+      "{ .reg .b32 r<1>; mov.b32 r0, 0x80008000; fma.rn.bf16x2 %0, %1, %2, r0; }"
+#else  // Fallback f32_lanes_sm75, 19 instructions.
+      "{ .reg .b32 r<16>; .reg .pred p<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "shl.b32 r2, %2, 16; and.b32 r3, %2, 0xFFFF0000; mul.rn.f32 r4, r0, r2; "
       "mul.rn.f32 r5, r1, r3; mov.b32 r6, r4; bfe.u32 r7, r6, 16, 1; add.u32 r8, r6, r7; "
       "add.u32 r9, r8, 0x7FFF; setp.nan.f32 p0, r4, r4; selp.b32 r10, 0x7FFFFFFF, r9, p0; "
       "mov.b32 r11, r5; bfe.u32 r12, r11, 16, 1; add.u32 r13, r11, r12; add.u32 r14, r13, 0x7FFF; "
       "setp.nan.f32 p1, r5, r5; selp.b32 r15, 0x7FFFFFFF, r14, p1; prmt.b32 %0, r10, r15, 0x7632; "
       "}"
+#endif
       : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return detail::give<operand::bf16x2>(out_);
 #else

@@ -631,6 +631,8 @@ PTX_INTRINSICS_NODISCARD_FN int64_t mad_hi_s64(int64_t a, int64_t b, int64_t c) 
 
 /// Gives the whole product of two u16 values as u32.
 /// `mul.wide.u16`, PTX ISA 9.7.1.3, ABI id i6607.
+/// Known fault: ptxas 11.8 and later gives the low half for the high one, if `mov` splits a u16
+/// that is widened or multiplied by 1; use the result whole: its high half is 0.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t mul_wide_u16(uint16_t a, uint16_t b) {
   uint32_t out_;
@@ -667,6 +669,8 @@ PTX_INTRINSICS_NODISCARD_FN int64_t mul_wide_s32(int32_t a, int32_t b) {
 
 /// Gives the whole product of two u16 values as u32, plus c.
 /// `mad.wide.u16`, PTX ISA 9.7.1.4, ABI id i6611.
+/// Known fault: ptxas 11.8 and later gives the low half for the high one, if `mov` splits a u16
+/// that is widened or multiplied by 1; use the result whole: its high half is 0.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t mad_wide_u16(uint16_t a, uint16_t b, uint32_t c) {
   uint32_t out_;
@@ -1056,8 +1060,8 @@ PTX_INTRINSICS_NODISCARD_FN lop3_and_b32_Result lop3_and_b32(operand::b32 a, ope
 }
 
 /// Shifts the 64 bits of hi and lo left by `count`, at most 32, and gives the high half.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `shf.l.clamp.b32`, PTX ISA 9.7.9.7, ABI id i4269.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t shf_l_clamp_b32(operand::b32 lo, operand::b32 hi, uint32_t count) {
   uint32_t out_;
@@ -1067,8 +1071,8 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t shf_l_clamp_b32(operand::b32 lo, operand::b
 }
 
 /// Shifts the 64 bits of hi and lo left by `count`, modulo 32, and gives the high half.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `shf.l.wrap.b32`, PTX ISA 9.7.9.7, ABI id i4270.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t shf_l_wrap_b32(operand::b32 lo, operand::b32 hi, uint32_t count) {
   uint32_t out_;
@@ -1078,8 +1082,8 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t shf_l_wrap_b32(operand::b32 lo, operand::b3
 }
 
 /// Shifts the 64 bits of hi and lo right by `count`, at most 32, and gives the low half.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `shf.r.clamp.b32`, PTX ISA 9.7.9.7, ABI id i4271.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t shf_r_clamp_b32(operand::b32 lo, operand::b32 hi, uint32_t count) {
   uint32_t out_;
@@ -1089,8 +1093,8 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t shf_r_clamp_b32(operand::b32 lo, operand::b
 }
 
 /// Shifts the 64 bits of hi and lo right by `count`, modulo 32, and gives the low half.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `shf.r.wrap.b32`, PTX ISA 9.7.9.7, ABI id i4272.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t shf_r_wrap_b32(operand::b32 lo, operand::b32 hi, uint32_t count) {
   uint32_t out_;
@@ -1103,6 +1107,9 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t shf_r_wrap_b32(operand::b32 lo, operand::b3
 
 /// Gives the sum of a and b in each lane of s16x2. Only .sat keeps it from wrapping.
 /// `add.s16x2`, PTX ISA 9.7.1.1, ABI id i3757.
+/// Known fault: ptxas 12.0 to 13.0 adds 0 or the wrong half of a constant operand, if only one
+/// half of the sum is used; use CUDA 13.1, or add the halves apart, as the C++ and Python
+/// wrappers do there.
 /// Returns result: s16x2.
 /// Needs PTX 8.0 on sm_90 or newer.
 /// Qualifiers: sat.
@@ -1129,6 +1136,9 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t add_s16x2(operand::s16x2 a, operand::s16x2 
 
 /// Gives the sum of a and b in each lane of u16x2. Only .sat keeps it from wrapping.
 /// `add.u16x2`, PTX ISA 9.7.1.1, ABI id i3758.
+/// Known fault: ptxas 12.0 to 13.0 adds 0 or the wrong half of a constant operand, if only one
+/// half of the sum is used; use CUDA 13.1, or add the halves apart, as the C++ and Python
+/// wrappers do there.
 /// Returns result: u16x2.
 /// Needs PTX 8.0 on sm_90 or newer.
 /// Qualifiers: sat.
@@ -1227,6 +1237,9 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t sub_u8x4(operand::u8x4 a, operand::u8x4 b) 
 
 /// Gives the minimum of a and b in each lane of s16x2.
 /// `min.s16x2`, PTX ISA 9.7.1.13, ABI id i3759.
+/// Known fault: ptxas 12.0 to 12.2 compares with 0 or the wrong half of a constant operand, if
+/// only one half is used; use CUDA 12.3, or compare the halves apart, as the C++ and Python
+/// wrappers do there.
 /// Returns result: s16x2.
 /// Needs PTX 8.0 on sm_90 or newer.
 template <detail::Nothing... With>
@@ -1250,6 +1263,9 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t min_s16x2(operand::s16x2 a, operand::s16x2 
 
 /// Gives the minimum of a and b in each lane of u16x2.
 /// `min.u16x2`, PTX ISA 9.7.1.13, ABI id i3760.
+/// Known fault: ptxas 12.0 to 12.2 compares with 0 or the wrong half of a constant operand, if
+/// only one half is used; use CUDA 12.3, or compare the halves apart, as the C++ and Python
+/// wrappers do there.
 /// Returns result: u16x2.
 /// Needs PTX 8.0 on sm_90 or newer.
 template <detail::Nothing... With>
@@ -1303,6 +1319,9 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t min_u8x4(operand::u8x4 a, operand::u8x4 b) 
 
 /// Gives the maximum of a and b in each lane of s16x2.
 /// `max.s16x2`, PTX ISA 9.7.1.14, ABI id i3761.
+/// Known fault: ptxas 12.0 to 12.2 compares with 0 or the wrong half of a constant operand, if
+/// only one half is used; use CUDA 12.3, or compare the halves apart, as the C++ and Python
+/// wrappers do there.
 /// Returns result: s16x2.
 /// Needs PTX 8.0 on sm_90 or newer.
 template <detail::Nothing... With>
@@ -1326,6 +1345,9 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t max_s16x2(operand::s16x2 a, operand::s16x2 
 
 /// Gives the maximum of a and b in each lane of u16x2.
 /// `max.u16x2`, PTX ISA 9.7.1.14, ABI id i3762.
+/// Known fault: ptxas 12.0 to 12.2 compares with 0 or the wrong half of a constant operand, if
+/// only one half is used; use CUDA 12.3, or compare the halves apart, as the C++ and Python
+/// wrappers do there.
 /// Returns result: u16x2.
 /// Needs PTX 8.0 on sm_90 or newer.
 template <detail::Nothing... With>
@@ -1393,6 +1415,9 @@ PTX_INTRINSICS_NODISCARD_FN int32_t min_relu_s32(int32_t a, int32_t b) {
 
 /// Gives the minimum of a and b in each lane of s16x2, or 0 where that is negative.
 /// `min.relu.s16x2`, PTX ISA 9.7.1.13, ABI id i6571.
+/// Known fault: ptxas 12.0 to 12.2 compares with 0 or the wrong half of a constant operand, if
+/// only one half is used; use CUDA 12.3, or compare the halves apart, as the C++ and Python
+/// wrappers do there.
 /// Returns result: s16x2.
 /// Needs PTX 8.0 on sm_90 or newer.
 template <detail::Nothing... With>
@@ -1447,6 +1472,9 @@ PTX_INTRINSICS_NODISCARD_FN int32_t max_relu_s32(int32_t a, int32_t b) {
 
 /// Gives the maximum of a and b in each lane of s16x2, or 0 where that is negative.
 /// `max.relu.s16x2`, PTX ISA 9.7.1.14, ABI id i6574.
+/// Known fault: ptxas 12.0 to 12.2 compares with 0 or the wrong half of a constant operand, if
+/// only one half is used; use CUDA 12.3, or compare the halves apart, as the C++ and Python
+/// wrappers do there.
 /// Returns result: s16x2.
 /// Needs PTX 8.0 on sm_90 or newer.
 template <detail::Nothing... With>
@@ -1490,21 +1518,18 @@ namespace portable {
 /// Gives the sum of a and b in each lane of s16x2. Only .sat keeps it from wrapping.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t add_s16x2(operand::s16x2 a, operand::s16x2 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_FAULT_PACKED_ADD_CONSTANT  // Avoids a fault of ptxas.
-  uint32_t out_;
-  asm("{ .reg .b16 h<6>; mov.b32 {h0, h1}, %1; mov.b32 {h2, h3}, %2; add.s16 h4, h0, h2; "
+      "{ .reg .b16 h<6>; mov.b32 {h0, h1}, %1; mov.b32 {h2, h3}, %2; add.s16 h4, h0, h2; "
       "add.s16 h5, h1, h3; mov.b32 %0, {h4, h5}; }"
-      : "=r"(out_) : "r"(a.bits), "r"(b.bits));
-  return out_;
 #elif PTX_INTRINSICS_GATE_SM90_PTX80  // The native instruction.
-  uint32_t out_;
-  asm("add.s16x2 %0, %1, %2;"
-      : "=r"(out_) : "r"(a.bits), "r"(b.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback each_half_sm75, 5 instructions.
-  uint32_t out_;
-  asm("{ .reg .b16 h<6>; mov.b32 {h0, h1}, %1; mov.b32 {h2, h3}, %2; add.s16 h4, h0, h2; "
+      "add.s16x2 %0, %1, %2;"
+#else  // Fallback each_half_sm75, 5 instructions.
+      "{ .reg .b16 h<6>; mov.b32 {h0, h1}, %1; mov.b32 {h2, h3}, %2; add.s16 h4, h0, h2; "
       "add.s16 h5, h1, h3; mov.b32 %0, {h4, h5}; }"
+#endif
       : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return out_;
 #else
@@ -1515,21 +1540,18 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t add_s16x2(operand::s16x2 a, operand::s16x2 
 /// Gives the sum of a and b in each lane of u16x2. Only .sat keeps it from wrapping.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t add_u16x2(operand::u16x2 a, operand::u16x2 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_FAULT_PACKED_ADD_CONSTANT  // Avoids a fault of ptxas.
-  uint32_t out_;
-  asm("{ .reg .b16 h<6>; mov.b32 {h0, h1}, %1; mov.b32 {h2, h3}, %2; add.u16 h4, h0, h2; "
+      "{ .reg .b16 h<6>; mov.b32 {h0, h1}, %1; mov.b32 {h2, h3}, %2; add.u16 h4, h0, h2; "
       "add.u16 h5, h1, h3; mov.b32 %0, {h4, h5}; }"
-      : "=r"(out_) : "r"(a.bits), "r"(b.bits));
-  return out_;
 #elif PTX_INTRINSICS_GATE_SM90_PTX80  // The native instruction.
-  uint32_t out_;
-  asm("add.u16x2 %0, %1, %2;"
-      : "=r"(out_) : "r"(a.bits), "r"(b.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback each_half_sm75, 5 instructions.
-  uint32_t out_;
-  asm("{ .reg .b16 h<6>; mov.b32 {h0, h1}, %1; mov.b32 {h2, h3}, %2; add.u16 h4, h0, h2; "
+      "add.u16x2 %0, %1, %2;"
+#else  // Fallback each_half_sm75, 5 instructions.
+      "{ .reg .b16 h<6>; mov.b32 {h0, h1}, %1; mov.b32 {h2, h3}, %2; add.u16 h4, h0, h2; "
       "add.u16 h5, h1, h3; mov.b32 %0, {h4, h5}; }"
+#endif
       : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return out_;
 #else
@@ -1540,14 +1562,14 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t add_u16x2(operand::u16x2 a, operand::u16x2 
 /// Gives the sum of a and b in each lane of s8x4. Only .sat keeps it from wrapping.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t add_s8x4(operand::s8x4 a, operand::s8x4 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_BYTE_LANES  // The native instruction.
-  uint32_t out_;
-  asm("add.s8x4 %0, %1, %2;"
-      : "=r"(out_) : "r"(a.bits), "r"(b.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback video_sm75, 2 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<1>; mov.b32 r0, 0; vadd4.s32.s32.s32 %0, %1, %2, r0; }"
+      "add.s8x4 %0, %1, %2;"
+#else  // Fallback video_sm75, 2 instructions.
+      "{ .reg .b32 r<1>; mov.b32 r0, 0; vadd4.s32.s32.s32 %0, %1, %2, r0; }"
+#endif
       : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return out_;
 #else
@@ -1558,14 +1580,14 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t add_s8x4(operand::s8x4 a, operand::s8x4 b) 
 /// Gives the sum of a and b in each lane of u8x4. Only .sat keeps it from wrapping.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t add_u8x4(operand::u8x4 a, operand::u8x4 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_BYTE_LANES  // The native instruction.
-  uint32_t out_;
-  asm("add.u8x4 %0, %1, %2;"
-      : "=r"(out_) : "r"(a.bits), "r"(b.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback video_sm75, 2 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<1>; mov.b32 r0, 0; vadd4.u32.u32.u32 %0, %1, %2, r0; }"
+      "add.u8x4 %0, %1, %2;"
+#else  // Fallback video_sm75, 2 instructions.
+      "{ .reg .b32 r<1>; mov.b32 r0, 0; vadd4.u32.u32.u32 %0, %1, %2, r0; }"
+#endif
       : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return out_;
 #else
@@ -1576,14 +1598,14 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t add_u8x4(operand::u8x4 a, operand::u8x4 b) 
 /// Gives the difference of a and b in each lane of s8x4. Only .sat keeps it from wrapping.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t sub_s8x4(operand::s8x4 a, operand::s8x4 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_BYTE_LANES  // The native instruction.
-  uint32_t out_;
-  asm("sub.s8x4 %0, %1, %2;"
-      : "=r"(out_) : "r"(a.bits), "r"(b.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback video_sm75, 2 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<1>; mov.b32 r0, 0; vsub4.s32.s32.s32 %0, %1, %2, r0; }"
+      "sub.s8x4 %0, %1, %2;"
+#else  // Fallback video_sm75, 2 instructions.
+      "{ .reg .b32 r<1>; mov.b32 r0, 0; vsub4.s32.s32.s32 %0, %1, %2, r0; }"
+#endif
       : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return out_;
 #else
@@ -1594,14 +1616,14 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t sub_s8x4(operand::s8x4 a, operand::s8x4 b) 
 /// Gives the difference of a and b in each lane of u8x4. Only .sat keeps it from wrapping.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t sub_u8x4(operand::u8x4 a, operand::u8x4 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_BYTE_LANES  // The native instruction.
-  uint32_t out_;
-  asm("sub.u8x4 %0, %1, %2;"
-      : "=r"(out_) : "r"(a.bits), "r"(b.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback video_sm75, 2 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<1>; mov.b32 r0, 0; vsub4.u32.u32.u32 %0, %1, %2, r0; }"
+      "sub.u8x4 %0, %1, %2;"
+#else  // Fallback video_sm75, 2 instructions.
+      "{ .reg .b32 r<1>; mov.b32 r0, 0; vsub4.u32.u32.u32 %0, %1, %2, r0; }"
+#endif
       : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return out_;
 #else
@@ -1612,21 +1634,18 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t sub_u8x4(operand::u8x4 a, operand::u8x4 b) 
 /// Gives the minimum of a and b in each lane of s16x2.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t min_s16x2(operand::s16x2 a, operand::s16x2 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_FAULT_PACKED_EXTREME_CONSTANT  // Avoids a fault of ptxas.
-  uint32_t out_;
-  asm("{ .reg .b16 h<6>; mov.b32 {h0, h1}, %1; mov.b32 {h2, h3}, %2; min.s16 h4, h0, h2; "
+      "{ .reg .b16 h<6>; mov.b32 {h0, h1}, %1; mov.b32 {h2, h3}, %2; min.s16 h4, h0, h2; "
       "min.s16 h5, h1, h3; mov.b32 %0, {h4, h5}; }"
-      : "=r"(out_) : "r"(a.bits), "r"(b.bits));
-  return out_;
 #elif PTX_INTRINSICS_GATE_SM90_PTX80  // The native instruction.
-  uint32_t out_;
-  asm("min.s16x2 %0, %1, %2;"
-      : "=r"(out_) : "r"(a.bits), "r"(b.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback each_half_sm75, 5 instructions.
-  uint32_t out_;
-  asm("{ .reg .b16 h<6>; mov.b32 {h0, h1}, %1; mov.b32 {h2, h3}, %2; min.s16 h4, h0, h2; "
+      "min.s16x2 %0, %1, %2;"
+#else  // Fallback each_half_sm75, 5 instructions.
+      "{ .reg .b16 h<6>; mov.b32 {h0, h1}, %1; mov.b32 {h2, h3}, %2; min.s16 h4, h0, h2; "
       "min.s16 h5, h1, h3; mov.b32 %0, {h4, h5}; }"
+#endif
       : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return out_;
 #else
@@ -1637,21 +1656,18 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t min_s16x2(operand::s16x2 a, operand::s16x2 
 /// Gives the minimum of a and b in each lane of u16x2.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t min_u16x2(operand::u16x2 a, operand::u16x2 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_FAULT_PACKED_EXTREME_CONSTANT  // Avoids a fault of ptxas.
-  uint32_t out_;
-  asm("{ .reg .b16 h<6>; mov.b32 {h0, h1}, %1; mov.b32 {h2, h3}, %2; min.u16 h4, h0, h2; "
+      "{ .reg .b16 h<6>; mov.b32 {h0, h1}, %1; mov.b32 {h2, h3}, %2; min.u16 h4, h0, h2; "
       "min.u16 h5, h1, h3; mov.b32 %0, {h4, h5}; }"
-      : "=r"(out_) : "r"(a.bits), "r"(b.bits));
-  return out_;
 #elif PTX_INTRINSICS_GATE_SM90_PTX80  // The native instruction.
-  uint32_t out_;
-  asm("min.u16x2 %0, %1, %2;"
-      : "=r"(out_) : "r"(a.bits), "r"(b.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback each_half_sm75, 5 instructions.
-  uint32_t out_;
-  asm("{ .reg .b16 h<6>; mov.b32 {h0, h1}, %1; mov.b32 {h2, h3}, %2; min.u16 h4, h0, h2; "
+      "min.u16x2 %0, %1, %2;"
+#else  // Fallback each_half_sm75, 5 instructions.
+      "{ .reg .b16 h<6>; mov.b32 {h0, h1}, %1; mov.b32 {h2, h3}, %2; min.u16 h4, h0, h2; "
       "min.u16 h5, h1, h3; mov.b32 %0, {h4, h5}; }"
+#endif
       : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return out_;
 #else
@@ -1662,14 +1678,14 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t min_u16x2(operand::u16x2 a, operand::u16x2 
 /// Gives the minimum of a and b in each lane of s8x4.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t min_s8x4(operand::s8x4 a, operand::s8x4 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_BYTE_LANES  // The native instruction.
-  uint32_t out_;
-  asm("min.s8x4 %0, %1, %2;"
-      : "=r"(out_) : "r"(a.bits), "r"(b.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback video_sm75, 2 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<1>; mov.b32 r0, 0; vmin4.s32.s32.s32 %0, %1, %2, r0; }"
+      "min.s8x4 %0, %1, %2;"
+#else  // Fallback video_sm75, 2 instructions.
+      "{ .reg .b32 r<1>; mov.b32 r0, 0; vmin4.s32.s32.s32 %0, %1, %2, r0; }"
+#endif
       : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return out_;
 #else
@@ -1680,14 +1696,14 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t min_s8x4(operand::s8x4 a, operand::s8x4 b) 
 /// Gives the minimum of a and b in each lane of u8x4.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t min_u8x4(operand::u8x4 a, operand::u8x4 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_BYTE_LANES  // The native instruction.
-  uint32_t out_;
-  asm("min.u8x4 %0, %1, %2;"
-      : "=r"(out_) : "r"(a.bits), "r"(b.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback video_sm75, 2 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<1>; mov.b32 r0, 0; vmin4.u32.u32.u32 %0, %1, %2, r0; }"
+      "min.u8x4 %0, %1, %2;"
+#else  // Fallback video_sm75, 2 instructions.
+      "{ .reg .b32 r<1>; mov.b32 r0, 0; vmin4.u32.u32.u32 %0, %1, %2, r0; }"
+#endif
       : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return out_;
 #else
@@ -1698,21 +1714,18 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t min_u8x4(operand::u8x4 a, operand::u8x4 b) 
 /// Gives the maximum of a and b in each lane of s16x2.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t max_s16x2(operand::s16x2 a, operand::s16x2 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_FAULT_PACKED_EXTREME_CONSTANT  // Avoids a fault of ptxas.
-  uint32_t out_;
-  asm("{ .reg .b16 h<6>; mov.b32 {h0, h1}, %1; mov.b32 {h2, h3}, %2; max.s16 h4, h0, h2; "
+      "{ .reg .b16 h<6>; mov.b32 {h0, h1}, %1; mov.b32 {h2, h3}, %2; max.s16 h4, h0, h2; "
       "max.s16 h5, h1, h3; mov.b32 %0, {h4, h5}; }"
-      : "=r"(out_) : "r"(a.bits), "r"(b.bits));
-  return out_;
 #elif PTX_INTRINSICS_GATE_SM90_PTX80  // The native instruction.
-  uint32_t out_;
-  asm("max.s16x2 %0, %1, %2;"
-      : "=r"(out_) : "r"(a.bits), "r"(b.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback each_half_sm75, 5 instructions.
-  uint32_t out_;
-  asm("{ .reg .b16 h<6>; mov.b32 {h0, h1}, %1; mov.b32 {h2, h3}, %2; max.s16 h4, h0, h2; "
+      "max.s16x2 %0, %1, %2;"
+#else  // Fallback each_half_sm75, 5 instructions.
+      "{ .reg .b16 h<6>; mov.b32 {h0, h1}, %1; mov.b32 {h2, h3}, %2; max.s16 h4, h0, h2; "
       "max.s16 h5, h1, h3; mov.b32 %0, {h4, h5}; }"
+#endif
       : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return out_;
 #else
@@ -1723,21 +1736,18 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t max_s16x2(operand::s16x2 a, operand::s16x2 
 /// Gives the maximum of a and b in each lane of u16x2.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t max_u16x2(operand::u16x2 a, operand::u16x2 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_FAULT_PACKED_EXTREME_CONSTANT  // Avoids a fault of ptxas.
-  uint32_t out_;
-  asm("{ .reg .b16 h<6>; mov.b32 {h0, h1}, %1; mov.b32 {h2, h3}, %2; max.u16 h4, h0, h2; "
+      "{ .reg .b16 h<6>; mov.b32 {h0, h1}, %1; mov.b32 {h2, h3}, %2; max.u16 h4, h0, h2; "
       "max.u16 h5, h1, h3; mov.b32 %0, {h4, h5}; }"
-      : "=r"(out_) : "r"(a.bits), "r"(b.bits));
-  return out_;
 #elif PTX_INTRINSICS_GATE_SM90_PTX80  // The native instruction.
-  uint32_t out_;
-  asm("max.u16x2 %0, %1, %2;"
-      : "=r"(out_) : "r"(a.bits), "r"(b.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback each_half_sm75, 5 instructions.
-  uint32_t out_;
-  asm("{ .reg .b16 h<6>; mov.b32 {h0, h1}, %1; mov.b32 {h2, h3}, %2; max.u16 h4, h0, h2; "
+      "max.u16x2 %0, %1, %2;"
+#else  // Fallback each_half_sm75, 5 instructions.
+      "{ .reg .b16 h<6>; mov.b32 {h0, h1}, %1; mov.b32 {h2, h3}, %2; max.u16 h4, h0, h2; "
       "max.u16 h5, h1, h3; mov.b32 %0, {h4, h5}; }"
+#endif
       : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return out_;
 #else
@@ -1748,14 +1758,14 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t max_u16x2(operand::u16x2 a, operand::u16x2 
 /// Gives the maximum of a and b in each lane of s8x4.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t max_s8x4(operand::s8x4 a, operand::s8x4 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_BYTE_LANES  // The native instruction.
-  uint32_t out_;
-  asm("max.s8x4 %0, %1, %2;"
-      : "=r"(out_) : "r"(a.bits), "r"(b.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback video_sm75, 2 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<1>; mov.b32 r0, 0; vmax4.s32.s32.s32 %0, %1, %2, r0; }"
+      "max.s8x4 %0, %1, %2;"
+#else  // Fallback video_sm75, 2 instructions.
+      "{ .reg .b32 r<1>; mov.b32 r0, 0; vmax4.s32.s32.s32 %0, %1, %2, r0; }"
+#endif
       : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return out_;
 #else
@@ -1766,14 +1776,14 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t max_s8x4(operand::s8x4 a, operand::s8x4 b) 
 /// Gives the maximum of a and b in each lane of u8x4.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t max_u8x4(operand::u8x4 a, operand::u8x4 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_BYTE_LANES  // The native instruction.
-  uint32_t out_;
-  asm("max.u8x4 %0, %1, %2;"
-      : "=r"(out_) : "r"(a.bits), "r"(b.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback video_sm75, 2 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<1>; mov.b32 r0, 0; vmax4.u32.u32.u32 %0, %1, %2, r0; }"
+      "max.u8x4 %0, %1, %2;"
+#else  // Fallback video_sm75, 2 instructions.
+      "{ .reg .b32 r<1>; mov.b32 r0, 0; vmax4.u32.u32.u32 %0, %1, %2, r0; }"
+#endif
       : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return out_;
 #else
@@ -1784,13 +1794,14 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t max_u8x4(operand::u8x4 a, operand::u8x4 b) 
 /// Gives the minimum of a and b in each lane of s32, or 0 where that is negative.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN int32_t min_relu_s32(int32_t a, int32_t b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  int32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX80  // The native instruction.
-  int32_t out_;
-  asm("min.relu.s32 %0, %1, %2;" : "=r"(out_) : "r"(a), "r"(b));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback then_max_sm75, 3 instructions.
-  int32_t out_;
-  asm("{ .reg .b32 r<2>; min.s32 r0, %1, %2; mov.b32 r1, 0; max.s32 %0, r0, r1; }"
+      "min.relu.s32 %0, %1, %2;"
+#else  // Fallback then_max_sm75, 3 instructions.
+      "{ .reg .b32 r<2>; min.s32 r0, %1, %2; mov.b32 r1, 0; max.s32 %0, r0, r1; }"
+#endif
       : "=r"(out_) : "r"(a), "r"(b));
   return out_;
 #else
@@ -1801,25 +1812,22 @@ PTX_INTRINSICS_NODISCARD_FN int32_t min_relu_s32(int32_t a, int32_t b) {
 /// Gives the minimum of a and b in each lane of s16x2, or 0 where that is negative.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t min_relu_s16x2(operand::s16x2 a, operand::s16x2 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_FAULT_PACKED_EXTREME_CONSTANT  // Avoids a fault of ptxas.
-  uint32_t out_;
-  asm("{ .reg .b16 h<12>; .reg .b32 r<2>; mov.b32 {h0, h1}, %1; mov.b32 {h2, h3}, %2; "
+      "{ .reg .b16 h<12>; .reg .b32 r<2>; mov.b32 {h0, h1}, %1; mov.b32 {h2, h3}, %2; "
       "min.s16 h4, h0, h2; min.s16 h5, h1, h3; mov.b32 r0, {h4, h5}; mov.b32 r1, 0; "
       "mov.b32 {h6, h7}, r0; mov.b32 {h8, h9}, r1; max.s16 h10, h6, h8; max.s16 h11, h7, h9; "
       "mov.b32 %0, {h10, h11}; }"
-      : "=r"(out_) : "r"(a.bits), "r"(b.bits));
-  return out_;
 #elif PTX_INTRINSICS_GATE_SM90_PTX80  // The native instruction.
-  uint32_t out_;
-  asm("min.relu.s16x2 %0, %1, %2;"
-      : "=r"(out_) : "r"(a.bits), "r"(b.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback then_max_sm75, 11 instructions.
-  uint32_t out_;
-  asm("{ .reg .b16 h<12>; .reg .b32 r<2>; mov.b32 {h0, h1}, %1; mov.b32 {h2, h3}, %2; "
+      "min.relu.s16x2 %0, %1, %2;"
+#else  // Fallback then_max_sm75, 11 instructions.
+      "{ .reg .b16 h<12>; .reg .b32 r<2>; mov.b32 {h0, h1}, %1; mov.b32 {h2, h3}, %2; "
       "min.s16 h4, h0, h2; min.s16 h5, h1, h3; mov.b32 r0, {h4, h5}; mov.b32 r1, 0; "
       "mov.b32 {h6, h7}, r0; mov.b32 {h8, h9}, r1; max.s16 h10, h6, h8; max.s16 h11, h7, h9; "
       "mov.b32 %0, {h10, h11}; }"
+#endif
       : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return out_;
 #else
@@ -1830,15 +1838,15 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t min_relu_s16x2(operand::s16x2 a, operand::s
 /// Gives the minimum of a and b in each lane of s8x4, or 0 where that is negative.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t min_relu_s8x4(operand::s8x4 a, operand::s8x4 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_BYTE_LANES  // The native instruction.
-  uint32_t out_;
-  asm("min.relu.s8x4 %0, %1, %2;"
-      : "=r"(out_) : "r"(a.bits), "r"(b.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback then_max_sm75, 5 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<4>; mov.b32 r0, 0; vmin4.s32.s32.s32 r1, %1, %2, r0; mov.b32 r2, 0; "
+      "min.relu.s8x4 %0, %1, %2;"
+#else  // Fallback then_max_sm75, 5 instructions.
+      "{ .reg .b32 r<4>; mov.b32 r0, 0; vmin4.s32.s32.s32 r1, %1, %2, r0; mov.b32 r2, 0; "
       "mov.b32 r3, 0; vmax4.s32.s32.s32 %0, r1, r2, r3; }"
+#endif
       : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return out_;
 #else
@@ -1849,13 +1857,14 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t min_relu_s8x4(operand::s8x4 a, operand::s8x
 /// Gives the maximum of a and b in each lane of s32, or 0 where that is negative.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN int32_t max_relu_s32(int32_t a, int32_t b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  int32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX80  // The native instruction.
-  int32_t out_;
-  asm("max.relu.s32 %0, %1, %2;" : "=r"(out_) : "r"(a), "r"(b));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback then_max_sm75, 3 instructions.
-  int32_t out_;
-  asm("{ .reg .b32 r<2>; max.s32 r0, %1, %2; mov.b32 r1, 0; max.s32 %0, r0, r1; }"
+      "max.relu.s32 %0, %1, %2;"
+#else  // Fallback then_max_sm75, 3 instructions.
+      "{ .reg .b32 r<2>; max.s32 r0, %1, %2; mov.b32 r1, 0; max.s32 %0, r0, r1; }"
+#endif
       : "=r"(out_) : "r"(a), "r"(b));
   return out_;
 #else
@@ -1866,25 +1875,22 @@ PTX_INTRINSICS_NODISCARD_FN int32_t max_relu_s32(int32_t a, int32_t b) {
 /// Gives the maximum of a and b in each lane of s16x2, or 0 where that is negative.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t max_relu_s16x2(operand::s16x2 a, operand::s16x2 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_FAULT_PACKED_EXTREME_CONSTANT  // Avoids a fault of ptxas.
-  uint32_t out_;
-  asm("{ .reg .b16 h<12>; .reg .b32 r<2>; mov.b32 {h0, h1}, %1; mov.b32 {h2, h3}, %2; "
+      "{ .reg .b16 h<12>; .reg .b32 r<2>; mov.b32 {h0, h1}, %1; mov.b32 {h2, h3}, %2; "
       "max.s16 h4, h0, h2; max.s16 h5, h1, h3; mov.b32 r0, {h4, h5}; mov.b32 r1, 0; "
       "mov.b32 {h6, h7}, r0; mov.b32 {h8, h9}, r1; max.s16 h10, h6, h8; max.s16 h11, h7, h9; "
       "mov.b32 %0, {h10, h11}; }"
-      : "=r"(out_) : "r"(a.bits), "r"(b.bits));
-  return out_;
 #elif PTX_INTRINSICS_GATE_SM90_PTX80  // The native instruction.
-  uint32_t out_;
-  asm("max.relu.s16x2 %0, %1, %2;"
-      : "=r"(out_) : "r"(a.bits), "r"(b.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback then_max_sm75, 11 instructions.
-  uint32_t out_;
-  asm("{ .reg .b16 h<12>; .reg .b32 r<2>; mov.b32 {h0, h1}, %1; mov.b32 {h2, h3}, %2; "
+      "max.relu.s16x2 %0, %1, %2;"
+#else  // Fallback then_max_sm75, 11 instructions.
+      "{ .reg .b16 h<12>; .reg .b32 r<2>; mov.b32 {h0, h1}, %1; mov.b32 {h2, h3}, %2; "
       "max.s16 h4, h0, h2; max.s16 h5, h1, h3; mov.b32 r0, {h4, h5}; mov.b32 r1, 0; "
       "mov.b32 {h6, h7}, r0; mov.b32 {h8, h9}, r1; max.s16 h10, h6, h8; max.s16 h11, h7, h9; "
       "mov.b32 %0, {h10, h11}; }"
+#endif
       : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return out_;
 #else
@@ -1895,15 +1901,15 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t max_relu_s16x2(operand::s16x2 a, operand::s
 /// Gives the maximum of a and b in each lane of s8x4, or 0 where that is negative.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t max_relu_s8x4(operand::s8x4 a, operand::s8x4 b) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_BYTE_LANES  // The native instruction.
-  uint32_t out_;
-  asm("max.relu.s8x4 %0, %1, %2;"
-      : "=r"(out_) : "r"(a.bits), "r"(b.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback then_max_sm75, 5 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<4>; mov.b32 r0, 0; vmax4.s32.s32.s32 r1, %1, %2, r0; mov.b32 r2, 0; "
+      "max.relu.s8x4 %0, %1, %2;"
+#else  // Fallback then_max_sm75, 5 instructions.
+      "{ .reg .b32 r<4>; mov.b32 r0, 0; vmax4.s32.s32.s32 r1, %1, %2, r0; mov.b32 r2, 0; "
       "mov.b32 r3, 0; vmax4.s32.s32.s32 %0, r1, r2, r3; }"
+#endif
       : "=r"(out_) : "r"(a.bits), "r"(b.bits));
   return out_;
 #else

@@ -196,6 +196,8 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t cvt_u32_u8(uint8_t value) {
 
 /// Converts u16 to u32; a value that does not fit wraps around.
 /// `cvt.u32.u16`, PTX ISA 9.7.10.24, ABI id i1641.
+/// Known fault: ptxas 11.8 and later gives the low half for the high one, if `mov` splits a u16
+/// that is widened or multiplied by 1; use the result whole: its high half is 0.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t cvt_u32_u16(uint16_t value) {
   uint32_t out_;
@@ -514,6 +516,8 @@ PTX_INTRINSICS_NODISCARD_FN int32_t cvt_s32_u8(uint8_t value) {
 
 /// Converts u16 to s32; a value that does not fit wraps around.
 /// `cvt.s32.u16`, PTX ISA 9.7.10.24, ABI id i1673.
+/// Known fault: ptxas 11.8 and later gives the low half for the high one, if `mov` splits a u16
+/// that is widened or multiplied by 1; use the result whole: its high half is 0.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN int32_t cvt_s32_u16(uint16_t value) {
   int32_t out_;
@@ -7152,10 +7156,10 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rp_bf16_s64(int64_t value) {
 }
 
 /// Clamps two s32 values to u16 and packs them.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.pack.sat.u16.s32`, PTX ISA 9.7.10.25, ABI id i2302.
 /// Returns result: u16x2.
 /// Needs PTX 6.5 on sm_72 or newer.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t cvt_pack_sat_u16_s32(int32_t lo, int32_t hi) {
 #if PTX_INTRINSICS_GATE_SM72_PTX65
@@ -7168,10 +7172,10 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t cvt_pack_sat_u16_s32(int32_t lo, int32_t hi
 }
 
 /// Clamps two s32 values to s16 and packs them.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.pack.sat.s16.s32`, PTX ISA 9.7.10.25, ABI id i2303.
 /// Returns result: s16x2.
 /// Needs PTX 6.5 on sm_72 or newer.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t cvt_pack_sat_s16_s32(int32_t lo, int32_t hi) {
 #if PTX_INTRINSICS_GATE_SM72_PTX65
@@ -7185,10 +7189,10 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t cvt_pack_sat_s16_s32(int32_t lo, int32_t hi
 
 /// Clamps two s32 values to u2 and packs them into the lowest lanes, with the low lanes of rest
 /// above them.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.pack.sat.u2.s32.b32`, PTX ISA 9.7.10.25, ABI id i2304.
 /// Returns result: u2x16.
 /// Needs PTX 6.5 on sm_75 or newer.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t cvt_pack_sat_u2_s32_b32(int32_t lo, int32_t hi, operand::u2x16 rest) {
 #if PTX_INTRINSICS_GATE_SM75_PTX65
@@ -7203,10 +7207,10 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t cvt_pack_sat_u2_s32_b32(int32_t lo, int32_t
 
 /// Clamps two s32 values to s2 and packs them into the lowest lanes, with the low lanes of rest
 /// above them.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.pack.sat.s2.s32.b32`, PTX ISA 9.7.10.25, ABI id i2305.
 /// Returns result: s2x16.
 /// Needs PTX 6.5 on sm_75 or newer.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t cvt_pack_sat_s2_s32_b32(int32_t lo, int32_t hi, operand::s2x16 rest) {
 #if PTX_INTRINSICS_GATE_SM75_PTX65
@@ -7221,10 +7225,10 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t cvt_pack_sat_s2_s32_b32(int32_t lo, int32_t
 
 /// Clamps two s32 values to u4 and packs them into the lowest lanes, with the low lanes of rest
 /// above them.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.pack.sat.u4.s32.b32`, PTX ISA 9.7.10.25, ABI id i2306.
 /// Returns result: u4x8.
 /// Needs PTX 6.5 on sm_75 or newer.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t cvt_pack_sat_u4_s32_b32(int32_t lo, int32_t hi, operand::u4x8 rest) {
 #if PTX_INTRINSICS_GATE_SM75_PTX65
@@ -7239,10 +7243,10 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t cvt_pack_sat_u4_s32_b32(int32_t lo, int32_t
 
 /// Clamps two s32 values to s4 and packs them into the lowest lanes, with the low lanes of rest
 /// above them.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.pack.sat.s4.s32.b32`, PTX ISA 9.7.10.25, ABI id i2307.
 /// Returns result: s4x8.
 /// Needs PTX 6.5 on sm_75 or newer.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t cvt_pack_sat_s4_s32_b32(int32_t lo, int32_t hi, operand::s4x8 rest) {
 #if PTX_INTRINSICS_GATE_SM75_PTX65
@@ -7257,10 +7261,10 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t cvt_pack_sat_s4_s32_b32(int32_t lo, int32_t
 
 /// Clamps two s32 values to u8 and packs them into the lowest lanes, with the low lanes of rest
 /// above them.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.pack.sat.u8.s32.b32`, PTX ISA 9.7.10.25, ABI id i2308.
 /// Returns result: u8x4.
 /// Needs PTX 6.5 on sm_72 or newer.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t cvt_pack_sat_u8_s32_b32(int32_t lo, int32_t hi, operand::u8x4 rest) {
 #if PTX_INTRINSICS_GATE_SM72_PTX65
@@ -7275,10 +7279,10 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t cvt_pack_sat_u8_s32_b32(int32_t lo, int32_t
 
 /// Clamps two s32 values to s8 and packs them into the lowest lanes, with the low lanes of rest
 /// above them.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.pack.sat.s8.s32.b32`, PTX ISA 9.7.10.25, ABI id i2309.
 /// Returns result: s8x4.
 /// Needs PTX 6.5 on sm_72 or newer.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t cvt_pack_sat_s8_s32_b32(int32_t lo, int32_t hi, operand::s8x4 rest) {
 #if PTX_INTRINSICS_GATE_SM72_PTX65
@@ -7297,18 +7301,16 @@ namespace portable {
 /// only the top bit if either type has 64 bits.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint8_t cvt_rni_u8_bf16(operand::bf16 value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint8_t out_;
+  uint16_t wide0_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b8 _s0; cvt.rni.u8.bf16 _s0, %1; mov.b16 %0, {_s0, 0}; }"
-      : "=h"(wide0_) : "h"(value.bits));
-  out_ = static_cast<uint8_t>(wide0_);
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 3 instructions.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b32 r<1>; .reg .b8 c<1>; mov.b32 r0, {0, %1}; cvt.rni.u8.f32 c0, r0; "
+      "{ .reg .b8 _s0; cvt.rni.u8.bf16 _s0, %1; mov.b16 %0, {_s0, 0}; }"
+#else  // Fallback widen_sm75, 3 instructions.
+      "{ .reg .b32 r<1>; .reg .b8 c<1>; mov.b32 r0, {0, %1}; cvt.rni.u8.f32 c0, r0; "
       "mov.b16 %0, {c0, 0}; }"
+#endif
       : "=h"(wide0_) : "h"(value.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
@@ -7321,13 +7323,14 @@ PTX_INTRINSICS_NODISCARD_FN uint8_t cvt_rni_u8_bf16(operand::bf16 value) {
 /// only the top bit if either type has 64 bits.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint16_t cvt_rni_u16_bf16(operand::bf16 value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rni.u16.bf16 %0, %1;" : "=h"(out_) : "h"(value.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<1>; mov.b32 r0, {0, %1}; cvt.rni.u16.f32 %0, r0; }"
+      "cvt.rni.u16.bf16 %0, %1;"
+#else  // Fallback widen_sm75, 2 instructions.
+      "{ .reg .b32 r<1>; mov.b32 r0, {0, %1}; cvt.rni.u16.f32 %0, r0; }"
+#endif
       : "=h"(out_) : "h"(value.bits));
   return out_;
 #else
@@ -7339,13 +7342,14 @@ PTX_INTRINSICS_NODISCARD_FN uint16_t cvt_rni_u16_bf16(operand::bf16 value) {
 /// only the top bit if either type has 64 bits.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t cvt_rni_u32_bf16(operand::bf16 value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rni.u32.bf16 %0, %1;" : "=r"(out_) : "h"(value.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<1>; mov.b32 r0, {0, %1}; cvt.rni.u32.f32 %0, r0; }"
+      "cvt.rni.u32.bf16 %0, %1;"
+#else  // Fallback widen_sm75, 2 instructions.
+      "{ .reg .b32 r<1>; mov.b32 r0, {0, %1}; cvt.rni.u32.f32 %0, r0; }"
+#endif
       : "=r"(out_) : "h"(value.bits));
   return out_;
 #else
@@ -7357,13 +7361,14 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t cvt_rni_u32_bf16(operand::bf16 value) {
 /// only the top bit if either type has 64 bits.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint64_t cvt_rni_u64_bf16(operand::bf16 value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint64_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint64_t out_;
-  asm("cvt.rni.u64.bf16 %0, %1;" : "=l"(out_) : "h"(value.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions.
-  uint64_t out_;
-  asm("{ .reg .b32 r<1>; mov.b32 r0, {0, %1}; cvt.rni.u64.f32 %0, r0; }"
+      "cvt.rni.u64.bf16 %0, %1;"
+#else  // Fallback widen_sm75, 2 instructions.
+      "{ .reg .b32 r<1>; mov.b32 r0, {0, %1}; cvt.rni.u64.f32 %0, r0; }"
+#endif
       : "=l"(out_) : "h"(value.bits));
   return out_;
 #else
@@ -7375,18 +7380,16 @@ PTX_INTRINSICS_NODISCARD_FN uint64_t cvt_rni_u64_bf16(operand::bf16 value) {
 /// only the top bit if either type has 64 bits.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN int8_t cvt_rni_s8_bf16(operand::bf16 value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  int8_t out_;
+  uint16_t wide0_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  int8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b8 _s0; cvt.rni.s8.bf16 _s0, %1; mov.b16 %0, {_s0, 0}; }"
-      : "=h"(wide0_) : "h"(value.bits));
-  out_ = static_cast<int8_t>(wide0_);
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 3 instructions.
-  int8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b32 r<1>; .reg .b8 c<1>; mov.b32 r0, {0, %1}; cvt.rni.s8.f32 c0, r0; "
+      "{ .reg .b8 _s0; cvt.rni.s8.bf16 _s0, %1; mov.b16 %0, {_s0, 0}; }"
+#else  // Fallback widen_sm75, 3 instructions.
+      "{ .reg .b32 r<1>; .reg .b8 c<1>; mov.b32 r0, {0, %1}; cvt.rni.s8.f32 c0, r0; "
       "mov.b16 %0, {c0, 0}; }"
+#endif
       : "=h"(wide0_) : "h"(value.bits));
   out_ = static_cast<int8_t>(wide0_);
   return out_;
@@ -7399,13 +7402,14 @@ PTX_INTRINSICS_NODISCARD_FN int8_t cvt_rni_s8_bf16(operand::bf16 value) {
 /// only the top bit if either type has 64 bits.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN int16_t cvt_rni_s16_bf16(operand::bf16 value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  int16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  int16_t out_;
-  asm("cvt.rni.s16.bf16 %0, %1;" : "=h"(out_) : "h"(value.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions.
-  int16_t out_;
-  asm("{ .reg .b32 r<1>; mov.b32 r0, {0, %1}; cvt.rni.s16.f32 %0, r0; }"
+      "cvt.rni.s16.bf16 %0, %1;"
+#else  // Fallback widen_sm75, 2 instructions.
+      "{ .reg .b32 r<1>; mov.b32 r0, {0, %1}; cvt.rni.s16.f32 %0, r0; }"
+#endif
       : "=h"(out_) : "h"(value.bits));
   return out_;
 #else
@@ -7417,13 +7421,14 @@ PTX_INTRINSICS_NODISCARD_FN int16_t cvt_rni_s16_bf16(operand::bf16 value) {
 /// only the top bit if either type has 64 bits.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN int32_t cvt_rni_s32_bf16(operand::bf16 value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  int32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  int32_t out_;
-  asm("cvt.rni.s32.bf16 %0, %1;" : "=r"(out_) : "h"(value.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions.
-  int32_t out_;
-  asm("{ .reg .b32 r<1>; mov.b32 r0, {0, %1}; cvt.rni.s32.f32 %0, r0; }"
+      "cvt.rni.s32.bf16 %0, %1;"
+#else  // Fallback widen_sm75, 2 instructions.
+      "{ .reg .b32 r<1>; mov.b32 r0, {0, %1}; cvt.rni.s32.f32 %0, r0; }"
+#endif
       : "=r"(out_) : "h"(value.bits));
   return out_;
 #else
@@ -7435,13 +7440,14 @@ PTX_INTRINSICS_NODISCARD_FN int32_t cvt_rni_s32_bf16(operand::bf16 value) {
 /// only the top bit if either type has 64 bits.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN int64_t cvt_rni_s64_bf16(operand::bf16 value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  int64_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  int64_t out_;
-  asm("cvt.rni.s64.bf16 %0, %1;" : "=l"(out_) : "h"(value.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions.
-  int64_t out_;
-  asm("{ .reg .b32 r<1>; mov.b32 r0, {0, %1}; cvt.rni.s64.f32 %0, r0; }"
+      "cvt.rni.s64.bf16 %0, %1;"
+#else  // Fallback widen_sm75, 2 instructions.
+      "{ .reg .b32 r<1>; mov.b32 r0, {0, %1}; cvt.rni.s64.f32 %0, r0; }"
+#endif
       : "=l"(out_) : "h"(value.bits));
   return out_;
 #else
@@ -7453,18 +7459,16 @@ PTX_INTRINSICS_NODISCARD_FN int64_t cvt_rni_s64_bf16(operand::bf16 value) {
 /// the top bit if either type has 64 bits.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint8_t cvt_rzi_u8_bf16(operand::bf16 value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint8_t out_;
+  uint16_t wide0_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b8 _s0; cvt.rzi.u8.bf16 _s0, %1; mov.b16 %0, {_s0, 0}; }"
-      : "=h"(wide0_) : "h"(value.bits));
-  out_ = static_cast<uint8_t>(wide0_);
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 3 instructions.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b32 r<1>; .reg .b8 c<1>; mov.b32 r0, {0, %1}; cvt.rzi.u8.f32 c0, r0; "
+      "{ .reg .b8 _s0; cvt.rzi.u8.bf16 _s0, %1; mov.b16 %0, {_s0, 0}; }"
+#else  // Fallback widen_sm75, 3 instructions.
+      "{ .reg .b32 r<1>; .reg .b8 c<1>; mov.b32 r0, {0, %1}; cvt.rzi.u8.f32 c0, r0; "
       "mov.b16 %0, {c0, 0}; }"
+#endif
       : "=h"(wide0_) : "h"(value.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
@@ -7477,13 +7481,14 @@ PTX_INTRINSICS_NODISCARD_FN uint8_t cvt_rzi_u8_bf16(operand::bf16 value) {
 /// the top bit if either type has 64 bits.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint16_t cvt_rzi_u16_bf16(operand::bf16 value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rzi.u16.bf16 %0, %1;" : "=h"(out_) : "h"(value.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<1>; mov.b32 r0, {0, %1}; cvt.rzi.u16.f32 %0, r0; }"
+      "cvt.rzi.u16.bf16 %0, %1;"
+#else  // Fallback widen_sm75, 2 instructions.
+      "{ .reg .b32 r<1>; mov.b32 r0, {0, %1}; cvt.rzi.u16.f32 %0, r0; }"
+#endif
       : "=h"(out_) : "h"(value.bits));
   return out_;
 #else
@@ -7495,13 +7500,14 @@ PTX_INTRINSICS_NODISCARD_FN uint16_t cvt_rzi_u16_bf16(operand::bf16 value) {
 /// the top bit if either type has 64 bits.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t cvt_rzi_u32_bf16(operand::bf16 value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rzi.u32.bf16 %0, %1;" : "=r"(out_) : "h"(value.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<1>; mov.b32 r0, {0, %1}; cvt.rzi.u32.f32 %0, r0; }"
+      "cvt.rzi.u32.bf16 %0, %1;"
+#else  // Fallback widen_sm75, 2 instructions.
+      "{ .reg .b32 r<1>; mov.b32 r0, {0, %1}; cvt.rzi.u32.f32 %0, r0; }"
+#endif
       : "=r"(out_) : "h"(value.bits));
   return out_;
 #else
@@ -7513,13 +7519,14 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t cvt_rzi_u32_bf16(operand::bf16 value) {
 /// the top bit if either type has 64 bits.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint64_t cvt_rzi_u64_bf16(operand::bf16 value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint64_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint64_t out_;
-  asm("cvt.rzi.u64.bf16 %0, %1;" : "=l"(out_) : "h"(value.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions.
-  uint64_t out_;
-  asm("{ .reg .b32 r<1>; mov.b32 r0, {0, %1}; cvt.rzi.u64.f32 %0, r0; }"
+      "cvt.rzi.u64.bf16 %0, %1;"
+#else  // Fallback widen_sm75, 2 instructions.
+      "{ .reg .b32 r<1>; mov.b32 r0, {0, %1}; cvt.rzi.u64.f32 %0, r0; }"
+#endif
       : "=l"(out_) : "h"(value.bits));
   return out_;
 #else
@@ -7531,18 +7538,16 @@ PTX_INTRINSICS_NODISCARD_FN uint64_t cvt_rzi_u64_bf16(operand::bf16 value) {
 /// the top bit if either type has 64 bits.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN int8_t cvt_rzi_s8_bf16(operand::bf16 value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  int8_t out_;
+  uint16_t wide0_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  int8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b8 _s0; cvt.rzi.s8.bf16 _s0, %1; mov.b16 %0, {_s0, 0}; }"
-      : "=h"(wide0_) : "h"(value.bits));
-  out_ = static_cast<int8_t>(wide0_);
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 3 instructions.
-  int8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b32 r<1>; .reg .b8 c<1>; mov.b32 r0, {0, %1}; cvt.rzi.s8.f32 c0, r0; "
+      "{ .reg .b8 _s0; cvt.rzi.s8.bf16 _s0, %1; mov.b16 %0, {_s0, 0}; }"
+#else  // Fallback widen_sm75, 3 instructions.
+      "{ .reg .b32 r<1>; .reg .b8 c<1>; mov.b32 r0, {0, %1}; cvt.rzi.s8.f32 c0, r0; "
       "mov.b16 %0, {c0, 0}; }"
+#endif
       : "=h"(wide0_) : "h"(value.bits));
   out_ = static_cast<int8_t>(wide0_);
   return out_;
@@ -7555,13 +7560,14 @@ PTX_INTRINSICS_NODISCARD_FN int8_t cvt_rzi_s8_bf16(operand::bf16 value) {
 /// the top bit if either type has 64 bits.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN int16_t cvt_rzi_s16_bf16(operand::bf16 value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  int16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  int16_t out_;
-  asm("cvt.rzi.s16.bf16 %0, %1;" : "=h"(out_) : "h"(value.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions.
-  int16_t out_;
-  asm("{ .reg .b32 r<1>; mov.b32 r0, {0, %1}; cvt.rzi.s16.f32 %0, r0; }"
+      "cvt.rzi.s16.bf16 %0, %1;"
+#else  // Fallback widen_sm75, 2 instructions.
+      "{ .reg .b32 r<1>; mov.b32 r0, {0, %1}; cvt.rzi.s16.f32 %0, r0; }"
+#endif
       : "=h"(out_) : "h"(value.bits));
   return out_;
 #else
@@ -7573,13 +7579,14 @@ PTX_INTRINSICS_NODISCARD_FN int16_t cvt_rzi_s16_bf16(operand::bf16 value) {
 /// the top bit if either type has 64 bits.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN int32_t cvt_rzi_s32_bf16(operand::bf16 value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  int32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  int32_t out_;
-  asm("cvt.rzi.s32.bf16 %0, %1;" : "=r"(out_) : "h"(value.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions.
-  int32_t out_;
-  asm("{ .reg .b32 r<1>; mov.b32 r0, {0, %1}; cvt.rzi.s32.f32 %0, r0; }"
+      "cvt.rzi.s32.bf16 %0, %1;"
+#else  // Fallback widen_sm75, 2 instructions.
+      "{ .reg .b32 r<1>; mov.b32 r0, {0, %1}; cvt.rzi.s32.f32 %0, r0; }"
+#endif
       : "=r"(out_) : "h"(value.bits));
   return out_;
 #else
@@ -7591,13 +7598,14 @@ PTX_INTRINSICS_NODISCARD_FN int32_t cvt_rzi_s32_bf16(operand::bf16 value) {
 /// the top bit if either type has 64 bits.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN int64_t cvt_rzi_s64_bf16(operand::bf16 value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  int64_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  int64_t out_;
-  asm("cvt.rzi.s64.bf16 %0, %1;" : "=l"(out_) : "h"(value.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions.
-  int64_t out_;
-  asm("{ .reg .b32 r<1>; mov.b32 r0, {0, %1}; cvt.rzi.s64.f32 %0, r0; }"
+      "cvt.rzi.s64.bf16 %0, %1;"
+#else  // Fallback widen_sm75, 2 instructions.
+      "{ .reg .b32 r<1>; mov.b32 r0, {0, %1}; cvt.rzi.s64.f32 %0, r0; }"
+#endif
       : "=l"(out_) : "h"(value.bits));
   return out_;
 #else
@@ -7609,18 +7617,16 @@ PTX_INTRINSICS_NODISCARD_FN int64_t cvt_rzi_s64_bf16(operand::bf16 value) {
 /// bit if either type has 64 bits.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint8_t cvt_rmi_u8_bf16(operand::bf16 value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint8_t out_;
+  uint16_t wide0_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b8 _s0; cvt.rmi.u8.bf16 _s0, %1; mov.b16 %0, {_s0, 0}; }"
-      : "=h"(wide0_) : "h"(value.bits));
-  out_ = static_cast<uint8_t>(wide0_);
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 3 instructions.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b32 r<1>; .reg .b8 c<1>; mov.b32 r0, {0, %1}; cvt.rmi.u8.f32 c0, r0; "
+      "{ .reg .b8 _s0; cvt.rmi.u8.bf16 _s0, %1; mov.b16 %0, {_s0, 0}; }"
+#else  // Fallback widen_sm75, 3 instructions.
+      "{ .reg .b32 r<1>; .reg .b8 c<1>; mov.b32 r0, {0, %1}; cvt.rmi.u8.f32 c0, r0; "
       "mov.b16 %0, {c0, 0}; }"
+#endif
       : "=h"(wide0_) : "h"(value.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
@@ -7633,13 +7639,14 @@ PTX_INTRINSICS_NODISCARD_FN uint8_t cvt_rmi_u8_bf16(operand::bf16 value) {
 /// bit if either type has 64 bits.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint16_t cvt_rmi_u16_bf16(operand::bf16 value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rmi.u16.bf16 %0, %1;" : "=h"(out_) : "h"(value.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<1>; mov.b32 r0, {0, %1}; cvt.rmi.u16.f32 %0, r0; }"
+      "cvt.rmi.u16.bf16 %0, %1;"
+#else  // Fallback widen_sm75, 2 instructions.
+      "{ .reg .b32 r<1>; mov.b32 r0, {0, %1}; cvt.rmi.u16.f32 %0, r0; }"
+#endif
       : "=h"(out_) : "h"(value.bits));
   return out_;
 #else
@@ -7651,13 +7658,14 @@ PTX_INTRINSICS_NODISCARD_FN uint16_t cvt_rmi_u16_bf16(operand::bf16 value) {
 /// bit if either type has 64 bits.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t cvt_rmi_u32_bf16(operand::bf16 value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rmi.u32.bf16 %0, %1;" : "=r"(out_) : "h"(value.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<1>; mov.b32 r0, {0, %1}; cvt.rmi.u32.f32 %0, r0; }"
+      "cvt.rmi.u32.bf16 %0, %1;"
+#else  // Fallback widen_sm75, 2 instructions.
+      "{ .reg .b32 r<1>; mov.b32 r0, {0, %1}; cvt.rmi.u32.f32 %0, r0; }"
+#endif
       : "=r"(out_) : "h"(value.bits));
   return out_;
 #else
@@ -7669,13 +7677,14 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t cvt_rmi_u32_bf16(operand::bf16 value) {
 /// bit if either type has 64 bits.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint64_t cvt_rmi_u64_bf16(operand::bf16 value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint64_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint64_t out_;
-  asm("cvt.rmi.u64.bf16 %0, %1;" : "=l"(out_) : "h"(value.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions.
-  uint64_t out_;
-  asm("{ .reg .b32 r<1>; mov.b32 r0, {0, %1}; cvt.rmi.u64.f32 %0, r0; }"
+      "cvt.rmi.u64.bf16 %0, %1;"
+#else  // Fallback widen_sm75, 2 instructions.
+      "{ .reg .b32 r<1>; mov.b32 r0, {0, %1}; cvt.rmi.u64.f32 %0, r0; }"
+#endif
       : "=l"(out_) : "h"(value.bits));
   return out_;
 #else
@@ -7687,18 +7696,16 @@ PTX_INTRINSICS_NODISCARD_FN uint64_t cvt_rmi_u64_bf16(operand::bf16 value) {
 /// bit if either type has 64 bits.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN int8_t cvt_rmi_s8_bf16(operand::bf16 value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  int8_t out_;
+  uint16_t wide0_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  int8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b8 _s0; cvt.rmi.s8.bf16 _s0, %1; mov.b16 %0, {_s0, 0}; }"
-      : "=h"(wide0_) : "h"(value.bits));
-  out_ = static_cast<int8_t>(wide0_);
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 3 instructions.
-  int8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b32 r<1>; .reg .b8 c<1>; mov.b32 r0, {0, %1}; cvt.rmi.s8.f32 c0, r0; "
+      "{ .reg .b8 _s0; cvt.rmi.s8.bf16 _s0, %1; mov.b16 %0, {_s0, 0}; }"
+#else  // Fallback widen_sm75, 3 instructions.
+      "{ .reg .b32 r<1>; .reg .b8 c<1>; mov.b32 r0, {0, %1}; cvt.rmi.s8.f32 c0, r0; "
       "mov.b16 %0, {c0, 0}; }"
+#endif
       : "=h"(wide0_) : "h"(value.bits));
   out_ = static_cast<int8_t>(wide0_);
   return out_;
@@ -7711,13 +7718,14 @@ PTX_INTRINSICS_NODISCARD_FN int8_t cvt_rmi_s8_bf16(operand::bf16 value) {
 /// bit if either type has 64 bits.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN int16_t cvt_rmi_s16_bf16(operand::bf16 value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  int16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  int16_t out_;
-  asm("cvt.rmi.s16.bf16 %0, %1;" : "=h"(out_) : "h"(value.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions.
-  int16_t out_;
-  asm("{ .reg .b32 r<1>; mov.b32 r0, {0, %1}; cvt.rmi.s16.f32 %0, r0; }"
+      "cvt.rmi.s16.bf16 %0, %1;"
+#else  // Fallback widen_sm75, 2 instructions.
+      "{ .reg .b32 r<1>; mov.b32 r0, {0, %1}; cvt.rmi.s16.f32 %0, r0; }"
+#endif
       : "=h"(out_) : "h"(value.bits));
   return out_;
 #else
@@ -7729,13 +7737,14 @@ PTX_INTRINSICS_NODISCARD_FN int16_t cvt_rmi_s16_bf16(operand::bf16 value) {
 /// bit if either type has 64 bits.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN int32_t cvt_rmi_s32_bf16(operand::bf16 value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  int32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  int32_t out_;
-  asm("cvt.rmi.s32.bf16 %0, %1;" : "=r"(out_) : "h"(value.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions.
-  int32_t out_;
-  asm("{ .reg .b32 r<1>; mov.b32 r0, {0, %1}; cvt.rmi.s32.f32 %0, r0; }"
+      "cvt.rmi.s32.bf16 %0, %1;"
+#else  // Fallback widen_sm75, 2 instructions.
+      "{ .reg .b32 r<1>; mov.b32 r0, {0, %1}; cvt.rmi.s32.f32 %0, r0; }"
+#endif
       : "=r"(out_) : "h"(value.bits));
   return out_;
 #else
@@ -7747,13 +7756,14 @@ PTX_INTRINSICS_NODISCARD_FN int32_t cvt_rmi_s32_bf16(operand::bf16 value) {
 /// bit if either type has 64 bits.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN int64_t cvt_rmi_s64_bf16(operand::bf16 value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  int64_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  int64_t out_;
-  asm("cvt.rmi.s64.bf16 %0, %1;" : "=l"(out_) : "h"(value.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions.
-  int64_t out_;
-  asm("{ .reg .b32 r<1>; mov.b32 r0, {0, %1}; cvt.rmi.s64.f32 %0, r0; }"
+      "cvt.rmi.s64.bf16 %0, %1;"
+#else  // Fallback widen_sm75, 2 instructions.
+      "{ .reg .b32 r<1>; mov.b32 r0, {0, %1}; cvt.rmi.s64.f32 %0, r0; }"
+#endif
       : "=l"(out_) : "h"(value.bits));
   return out_;
 #else
@@ -7765,18 +7775,16 @@ PTX_INTRINSICS_NODISCARD_FN int64_t cvt_rmi_s64_bf16(operand::bf16 value) {
 /// if either type has 64 bits.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint8_t cvt_rpi_u8_bf16(operand::bf16 value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint8_t out_;
+  uint16_t wide0_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b8 _s0; cvt.rpi.u8.bf16 _s0, %1; mov.b16 %0, {_s0, 0}; }"
-      : "=h"(wide0_) : "h"(value.bits));
-  out_ = static_cast<uint8_t>(wide0_);
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 3 instructions.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b32 r<1>; .reg .b8 c<1>; mov.b32 r0, {0, %1}; cvt.rpi.u8.f32 c0, r0; "
+      "{ .reg .b8 _s0; cvt.rpi.u8.bf16 _s0, %1; mov.b16 %0, {_s0, 0}; }"
+#else  // Fallback widen_sm75, 3 instructions.
+      "{ .reg .b32 r<1>; .reg .b8 c<1>; mov.b32 r0, {0, %1}; cvt.rpi.u8.f32 c0, r0; "
       "mov.b16 %0, {c0, 0}; }"
+#endif
       : "=h"(wide0_) : "h"(value.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return out_;
@@ -7789,13 +7797,14 @@ PTX_INTRINSICS_NODISCARD_FN uint8_t cvt_rpi_u8_bf16(operand::bf16 value) {
 /// bit if either type has 64 bits.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint16_t cvt_rpi_u16_bf16(operand::bf16 value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rpi.u16.bf16 %0, %1;" : "=h"(out_) : "h"(value.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<1>; mov.b32 r0, {0, %1}; cvt.rpi.u16.f32 %0, r0; }"
+      "cvt.rpi.u16.bf16 %0, %1;"
+#else  // Fallback widen_sm75, 2 instructions.
+      "{ .reg .b32 r<1>; mov.b32 r0, {0, %1}; cvt.rpi.u16.f32 %0, r0; }"
+#endif
       : "=h"(out_) : "h"(value.bits));
   return out_;
 #else
@@ -7807,13 +7816,14 @@ PTX_INTRINSICS_NODISCARD_FN uint16_t cvt_rpi_u16_bf16(operand::bf16 value) {
 /// bit if either type has 64 bits.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t cvt_rpi_u32_bf16(operand::bf16 value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rpi.u32.bf16 %0, %1;" : "=r"(out_) : "h"(value.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<1>; mov.b32 r0, {0, %1}; cvt.rpi.u32.f32 %0, r0; }"
+      "cvt.rpi.u32.bf16 %0, %1;"
+#else  // Fallback widen_sm75, 2 instructions.
+      "{ .reg .b32 r<1>; mov.b32 r0, {0, %1}; cvt.rpi.u32.f32 %0, r0; }"
+#endif
       : "=r"(out_) : "h"(value.bits));
   return out_;
 #else
@@ -7825,13 +7835,14 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t cvt_rpi_u32_bf16(operand::bf16 value) {
 /// bit if either type has 64 bits.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint64_t cvt_rpi_u64_bf16(operand::bf16 value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint64_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint64_t out_;
-  asm("cvt.rpi.u64.bf16 %0, %1;" : "=l"(out_) : "h"(value.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions.
-  uint64_t out_;
-  asm("{ .reg .b32 r<1>; mov.b32 r0, {0, %1}; cvt.rpi.u64.f32 %0, r0; }"
+      "cvt.rpi.u64.bf16 %0, %1;"
+#else  // Fallback widen_sm75, 2 instructions.
+      "{ .reg .b32 r<1>; mov.b32 r0, {0, %1}; cvt.rpi.u64.f32 %0, r0; }"
+#endif
       : "=l"(out_) : "h"(value.bits));
   return out_;
 #else
@@ -7843,18 +7854,16 @@ PTX_INTRINSICS_NODISCARD_FN uint64_t cvt_rpi_u64_bf16(operand::bf16 value) {
 /// if either type has 64 bits.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN int8_t cvt_rpi_s8_bf16(operand::bf16 value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  int8_t out_;
+  uint16_t wide0_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  int8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b8 _s0; cvt.rpi.s8.bf16 _s0, %1; mov.b16 %0, {_s0, 0}; }"
-      : "=h"(wide0_) : "h"(value.bits));
-  out_ = static_cast<int8_t>(wide0_);
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 3 instructions.
-  int8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b32 r<1>; .reg .b8 c<1>; mov.b32 r0, {0, %1}; cvt.rpi.s8.f32 c0, r0; "
+      "{ .reg .b8 _s0; cvt.rpi.s8.bf16 _s0, %1; mov.b16 %0, {_s0, 0}; }"
+#else  // Fallback widen_sm75, 3 instructions.
+      "{ .reg .b32 r<1>; .reg .b8 c<1>; mov.b32 r0, {0, %1}; cvt.rpi.s8.f32 c0, r0; "
       "mov.b16 %0, {c0, 0}; }"
+#endif
       : "=h"(wide0_) : "h"(value.bits));
   out_ = static_cast<int8_t>(wide0_);
   return out_;
@@ -7867,13 +7876,14 @@ PTX_INTRINSICS_NODISCARD_FN int8_t cvt_rpi_s8_bf16(operand::bf16 value) {
 /// bit if either type has 64 bits.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN int16_t cvt_rpi_s16_bf16(operand::bf16 value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  int16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  int16_t out_;
-  asm("cvt.rpi.s16.bf16 %0, %1;" : "=h"(out_) : "h"(value.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions.
-  int16_t out_;
-  asm("{ .reg .b32 r<1>; mov.b32 r0, {0, %1}; cvt.rpi.s16.f32 %0, r0; }"
+      "cvt.rpi.s16.bf16 %0, %1;"
+#else  // Fallback widen_sm75, 2 instructions.
+      "{ .reg .b32 r<1>; mov.b32 r0, {0, %1}; cvt.rpi.s16.f32 %0, r0; }"
+#endif
       : "=h"(out_) : "h"(value.bits));
   return out_;
 #else
@@ -7885,13 +7895,14 @@ PTX_INTRINSICS_NODISCARD_FN int16_t cvt_rpi_s16_bf16(operand::bf16 value) {
 /// bit if either type has 64 bits.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN int32_t cvt_rpi_s32_bf16(operand::bf16 value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  int32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  int32_t out_;
-  asm("cvt.rpi.s32.bf16 %0, %1;" : "=r"(out_) : "h"(value.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions.
-  int32_t out_;
-  asm("{ .reg .b32 r<1>; mov.b32 r0, {0, %1}; cvt.rpi.s32.f32 %0, r0; }"
+      "cvt.rpi.s32.bf16 %0, %1;"
+#else  // Fallback widen_sm75, 2 instructions.
+      "{ .reg .b32 r<1>; mov.b32 r0, {0, %1}; cvt.rpi.s32.f32 %0, r0; }"
+#endif
       : "=r"(out_) : "h"(value.bits));
   return out_;
 #else
@@ -7903,13 +7914,14 @@ PTX_INTRINSICS_NODISCARD_FN int32_t cvt_rpi_s32_bf16(operand::bf16 value) {
 /// bit if either type has 64 bits.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN int64_t cvt_rpi_s64_bf16(operand::bf16 value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  int64_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  int64_t out_;
-  asm("cvt.rpi.s64.bf16 %0, %1;" : "=l"(out_) : "h"(value.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widen_sm75, 2 instructions.
-  int64_t out_;
-  asm("{ .reg .b32 r<1>; mov.b32 r0, {0, %1}; cvt.rpi.s64.f32 %0, r0; }"
+      "cvt.rpi.s64.bf16 %0, %1;"
+#else  // Fallback widen_sm75, 2 instructions.
+      "{ .reg .b32 r<1>; mov.b32 r0, {0, %1}; cvt.rpi.s64.f32 %0, r0; }"
+#endif
       : "=l"(out_) : "h"(value.bits));
   return out_;
 #else
@@ -7920,15 +7932,15 @@ PTX_INTRINSICS_NODISCARD_FN int64_t cvt_rpi_s64_bf16(operand::bf16 value) {
 /// Converts u8 to bf16, rounding to nearest even.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_bf16_u8(uint8_t value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s1; mov.b16 {_s1, _}, %1; cvt.rn.bf16.u8 %0, _s1; }"
-      : "=h"(out_) : "h"(uint16_t(value)));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback exact_sm75, 3 instructions.
-  uint16_t out_;
-  asm("{ .reg .b8 c<1>; .reg .b32 r<1>; .reg .b16 h<1>; mov.b16 {c0, _}, %1; "
+      "{ .reg .b8 _s1; mov.b16 {_s1, _}, %1; cvt.rn.bf16.u8 %0, _s1; }"
+#else  // Fallback exact_sm75, 3 instructions.
+      "{ .reg .b8 c<1>; .reg .b32 r<1>; .reg .b16 h<1>; mov.b16 {c0, _}, %1; "
       "cvt.rn.f32.u8 r0, c0; mov.b32 {h0, %0}, r0; }"
+#endif
       : "=h"(out_) : "h"(uint16_t(value)));
   return detail::give<operand::bf16>(out_);
 #else
@@ -7939,20 +7951,18 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_bf16_u8(uint8_t value) {
 /// Converts u16 to bf16, rounding to nearest even.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_bf16_u16(uint16_t value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rn.bf16.u16 %0, %1;" : "=h"(out_) : "h"(value));
-  return detail::give<operand::bf16>(out_);
+      "cvt.rn.bf16.u16 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback round_once_sm80, 2 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<1>; cvt.rn.f32.u16 r0, %1; cvt.rn.bf16.f32 %0, r0; }"
-      : "=h"(out_) : "h"(value));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback round_once_sm75, 8 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<6>; .reg .pred p<1>; .reg .b16 h<1>; cvt.rn.f32.u16 r0, %1; mov.b32 r1, r0; "
+      "{ .reg .b32 r<1>; cvt.rn.f32.u16 r0, %1; cvt.rn.bf16.f32 %0, r0; }"
+#else  // Fallback round_once_sm75, 8 instructions.
+      "{ .reg .b32 r<6>; .reg .pred p<1>; .reg .b16 h<1>; cvt.rn.f32.u16 r0, %1; mov.b32 r1, r0; "
       "bfe.u32 r2, r1, 16, 1; add.u32 r3, r1, r2; add.u32 r4, r3, 0x7FFF; "
       "setp.nan.f32 p0, r0, r0; selp.b32 r5, 0x7FFFFFFF, r4, p0; mov.b32 {h0, %0}, r5; }"
+#endif
       : "=h"(out_) : "h"(value));
   return detail::give<operand::bf16>(out_);
 #else
@@ -7963,23 +7973,21 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_bf16_u16(uint16_t value) {
 /// Converts u32 to bf16, rounding to nearest even.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_bf16_u32(uint32_t value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rn.bf16.u32 %0, %1;" : "=h"(out_) : "r"(value));
-  return detail::give<operand::bf16>(out_);
+      "cvt.rn.bf16.u32 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback round_once_sm80, 6 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<4>; .reg .pred p<1>; cvt.rm.f32.u32 r0, %1; cvt.rp.f32.u32 r1, %1; "
+      "{ .reg .b32 r<4>; .reg .pred p<1>; cvt.rm.f32.u32 r0, %1; cvt.rp.f32.u32 r1, %1; "
       "and.b32 r2, r0, 1; setp.ne.b32 p0, r2, 0; selp.b32 r3, r0, r1, p0; cvt.rn.bf16.f32 %0, r3; "
       "}"
-      : "=h"(out_) : "r"(value));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback round_once_sm75, 12 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<9>; .reg .pred p<2>; .reg .b16 h<1>; cvt.rm.f32.u32 r0, %1; "
+#else  // Fallback round_once_sm75, 12 instructions.
+      "{ .reg .b32 r<9>; .reg .pred p<2>; .reg .b16 h<1>; cvt.rm.f32.u32 r0, %1; "
       "cvt.rp.f32.u32 r1, %1; and.b32 r2, r0, 1; setp.ne.b32 p0, r2, 0; selp.b32 r3, r0, r1, p0; "
       "mov.b32 r4, r3; bfe.u32 r5, r4, 16, 1; add.u32 r6, r4, r5; add.u32 r7, r6, 0x7FFF; "
       "setp.nan.f32 p1, r3, r3; selp.b32 r8, 0x7FFFFFFF, r7, p1; mov.b32 {h0, %0}, r8; }"
+#endif
       : "=h"(out_) : "r"(value));
   return detail::give<operand::bf16>(out_);
 #else
@@ -7990,23 +7998,21 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_bf16_u32(uint32_t value) {
 /// Converts u64 to bf16, rounding to nearest even.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_bf16_u64(uint64_t value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rn.bf16.u64 %0, %1;" : "=h"(out_) : "l"(value));
-  return detail::give<operand::bf16>(out_);
+      "cvt.rn.bf16.u64 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback round_once_sm80, 6 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<4>; .reg .pred p<1>; cvt.rm.f32.u64 r0, %1; cvt.rp.f32.u64 r1, %1; "
+      "{ .reg .b32 r<4>; .reg .pred p<1>; cvt.rm.f32.u64 r0, %1; cvt.rp.f32.u64 r1, %1; "
       "and.b32 r2, r0, 1; setp.ne.b32 p0, r2, 0; selp.b32 r3, r0, r1, p0; cvt.rn.bf16.f32 %0, r3; "
       "}"
-      : "=h"(out_) : "l"(value));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback round_once_sm75, 12 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<9>; .reg .pred p<2>; .reg .b16 h<1>; cvt.rm.f32.u64 r0, %1; "
+#else  // Fallback round_once_sm75, 12 instructions.
+      "{ .reg .b32 r<9>; .reg .pred p<2>; .reg .b16 h<1>; cvt.rm.f32.u64 r0, %1; "
       "cvt.rp.f32.u64 r1, %1; and.b32 r2, r0, 1; setp.ne.b32 p0, r2, 0; selp.b32 r3, r0, r1, p0; "
       "mov.b32 r4, r3; bfe.u32 r5, r4, 16, 1; add.u32 r6, r4, r5; add.u32 r7, r6, 0x7FFF; "
       "setp.nan.f32 p1, r3, r3; selp.b32 r8, 0x7FFFFFFF, r7, p1; mov.b32 {h0, %0}, r8; }"
+#endif
       : "=h"(out_) : "l"(value));
   return detail::give<operand::bf16>(out_);
 #else
@@ -8017,15 +8023,15 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_bf16_u64(uint64_t value) {
 /// Converts s8 to bf16, rounding to nearest even.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_bf16_s8(int8_t value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s1; mov.b16 {_s1, _}, %1; cvt.rn.bf16.s8 %0, _s1; }"
-      : "=h"(out_) : "h"(uint16_t(value)));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback exact_sm75, 3 instructions.
-  uint16_t out_;
-  asm("{ .reg .b8 c<1>; .reg .b32 r<1>; .reg .b16 h<1>; mov.b16 {c0, _}, %1; "
+      "{ .reg .b8 _s1; mov.b16 {_s1, _}, %1; cvt.rn.bf16.s8 %0, _s1; }"
+#else  // Fallback exact_sm75, 3 instructions.
+      "{ .reg .b8 c<1>; .reg .b32 r<1>; .reg .b16 h<1>; mov.b16 {c0, _}, %1; "
       "cvt.rn.f32.s8 r0, c0; mov.b32 {h0, %0}, r0; }"
+#endif
       : "=h"(out_) : "h"(uint16_t(value)));
   return detail::give<operand::bf16>(out_);
 #else
@@ -8036,20 +8042,18 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_bf16_s8(int8_t value) {
 /// Converts s16 to bf16, rounding to nearest even.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_bf16_s16(int16_t value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rn.bf16.s16 %0, %1;" : "=h"(out_) : "h"(value));
-  return detail::give<operand::bf16>(out_);
+      "cvt.rn.bf16.s16 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback round_once_sm80, 2 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<1>; cvt.rn.f32.s16 r0, %1; cvt.rn.bf16.f32 %0, r0; }"
-      : "=h"(out_) : "h"(value));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback round_once_sm75, 8 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<6>; .reg .pred p<1>; .reg .b16 h<1>; cvt.rn.f32.s16 r0, %1; mov.b32 r1, r0; "
+      "{ .reg .b32 r<1>; cvt.rn.f32.s16 r0, %1; cvt.rn.bf16.f32 %0, r0; }"
+#else  // Fallback round_once_sm75, 8 instructions.
+      "{ .reg .b32 r<6>; .reg .pred p<1>; .reg .b16 h<1>; cvt.rn.f32.s16 r0, %1; mov.b32 r1, r0; "
       "bfe.u32 r2, r1, 16, 1; add.u32 r3, r1, r2; add.u32 r4, r3, 0x7FFF; "
       "setp.nan.f32 p0, r0, r0; selp.b32 r5, 0x7FFFFFFF, r4, p0; mov.b32 {h0, %0}, r5; }"
+#endif
       : "=h"(out_) : "h"(value));
   return detail::give<operand::bf16>(out_);
 #else
@@ -8060,23 +8064,21 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_bf16_s16(int16_t value) {
 /// Converts s32 to bf16, rounding to nearest even.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_bf16_s32(int32_t value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rn.bf16.s32 %0, %1;" : "=h"(out_) : "r"(value));
-  return detail::give<operand::bf16>(out_);
+      "cvt.rn.bf16.s32 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback round_once_sm80, 6 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<4>; .reg .pred p<1>; cvt.rm.f32.s32 r0, %1; cvt.rp.f32.s32 r1, %1; "
+      "{ .reg .b32 r<4>; .reg .pred p<1>; cvt.rm.f32.s32 r0, %1; cvt.rp.f32.s32 r1, %1; "
       "and.b32 r2, r0, 1; setp.ne.b32 p0, r2, 0; selp.b32 r3, r0, r1, p0; cvt.rn.bf16.f32 %0, r3; "
       "}"
-      : "=h"(out_) : "r"(value));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback round_once_sm75, 12 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<9>; .reg .pred p<2>; .reg .b16 h<1>; cvt.rm.f32.s32 r0, %1; "
+#else  // Fallback round_once_sm75, 12 instructions.
+      "{ .reg .b32 r<9>; .reg .pred p<2>; .reg .b16 h<1>; cvt.rm.f32.s32 r0, %1; "
       "cvt.rp.f32.s32 r1, %1; and.b32 r2, r0, 1; setp.ne.b32 p0, r2, 0; selp.b32 r3, r0, r1, p0; "
       "mov.b32 r4, r3; bfe.u32 r5, r4, 16, 1; add.u32 r6, r4, r5; add.u32 r7, r6, 0x7FFF; "
       "setp.nan.f32 p1, r3, r3; selp.b32 r8, 0x7FFFFFFF, r7, p1; mov.b32 {h0, %0}, r8; }"
+#endif
       : "=h"(out_) : "r"(value));
   return detail::give<operand::bf16>(out_);
 #else
@@ -8087,23 +8089,21 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_bf16_s32(int32_t value) {
 /// Converts s64 to bf16, rounding to nearest even.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_bf16_s64(int64_t value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rn.bf16.s64 %0, %1;" : "=h"(out_) : "l"(value));
-  return detail::give<operand::bf16>(out_);
+      "cvt.rn.bf16.s64 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback round_once_sm80, 6 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<4>; .reg .pred p<1>; cvt.rm.f32.s64 r0, %1; cvt.rp.f32.s64 r1, %1; "
+      "{ .reg .b32 r<4>; .reg .pred p<1>; cvt.rm.f32.s64 r0, %1; cvt.rp.f32.s64 r1, %1; "
       "and.b32 r2, r0, 1; setp.ne.b32 p0, r2, 0; selp.b32 r3, r0, r1, p0; cvt.rn.bf16.f32 %0, r3; "
       "}"
-      : "=h"(out_) : "l"(value));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback round_once_sm75, 12 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<9>; .reg .pred p<2>; .reg .b16 h<1>; cvt.rm.f32.s64 r0, %1; "
+#else  // Fallback round_once_sm75, 12 instructions.
+      "{ .reg .b32 r<9>; .reg .pred p<2>; .reg .b16 h<1>; cvt.rm.f32.s64 r0, %1; "
       "cvt.rp.f32.s64 r1, %1; and.b32 r2, r0, 1; setp.ne.b32 p0, r2, 0; selp.b32 r3, r0, r1, p0; "
       "mov.b32 r4, r3; bfe.u32 r5, r4, 16, 1; add.u32 r6, r4, r5; add.u32 r7, r6, 0x7FFF; "
       "setp.nan.f32 p1, r3, r3; selp.b32 r8, 0x7FFFFFFF, r7, p1; mov.b32 {h0, %0}, r8; }"
+#endif
       : "=h"(out_) : "l"(value));
   return detail::give<operand::bf16>(out_);
 #else
@@ -8114,15 +8114,15 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_bf16_s64(int64_t value) {
 /// Converts u8 to bf16, rounding toward zero.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_bf16_u8(uint8_t value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s1; mov.b16 {_s1, _}, %1; cvt.rz.bf16.u8 %0, _s1; }"
-      : "=h"(out_) : "h"(uint16_t(value)));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback exact_sm75, 3 instructions.
-  uint16_t out_;
-  asm("{ .reg .b8 c<1>; .reg .b32 r<1>; .reg .b16 h<1>; mov.b16 {c0, _}, %1; "
+      "{ .reg .b8 _s1; mov.b16 {_s1, _}, %1; cvt.rz.bf16.u8 %0, _s1; }"
+#else  // Fallback exact_sm75, 3 instructions.
+      "{ .reg .b8 c<1>; .reg .b32 r<1>; .reg .b16 h<1>; mov.b16 {c0, _}, %1; "
       "cvt.rn.f32.u8 r0, c0; mov.b32 {h0, %0}, r0; }"
+#endif
       : "=h"(out_) : "h"(uint16_t(value)));
   return detail::give<operand::bf16>(out_);
 #else
@@ -8133,19 +8133,17 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_bf16_u8(uint8_t value) {
 /// Converts u16 to bf16, rounding toward zero.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_bf16_u16(uint16_t value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.bf16.u16 %0, %1;" : "=h"(out_) : "h"(value));
-  return detail::give<operand::bf16>(out_);
+      "cvt.rz.bf16.u16 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback round_once_sm80, 2 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<1>; cvt.rz.f32.u16 r0, %1; cvt.rz.bf16.f32 %0, r0; }"
-      : "=h"(out_) : "h"(value));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback round_once_sm75, 5 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<3>; .reg .pred p<1>; .reg .b16 h<1>; cvt.rz.f32.u16 r0, %1; mov.b32 r1, r0; "
+      "{ .reg .b32 r<1>; cvt.rz.f32.u16 r0, %1; cvt.rz.bf16.f32 %0, r0; }"
+#else  // Fallback round_once_sm75, 5 instructions.
+      "{ .reg .b32 r<3>; .reg .pred p<1>; .reg .b16 h<1>; cvt.rz.f32.u16 r0, %1; mov.b32 r1, r0; "
       "setp.nan.f32 p0, r0, r0; selp.b32 r2, 0x7FFFFFFF, r1, p0; mov.b32 {h0, %0}, r2; }"
+#endif
       : "=h"(out_) : "h"(value));
   return detail::give<operand::bf16>(out_);
 #else
@@ -8156,19 +8154,17 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_bf16_u16(uint16_t value) {
 /// Converts u32 to bf16, rounding toward zero.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_bf16_u32(uint32_t value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.bf16.u32 %0, %1;" : "=h"(out_) : "r"(value));
-  return detail::give<operand::bf16>(out_);
+      "cvt.rz.bf16.u32 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback round_once_sm80, 2 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<1>; cvt.rz.f32.u32 r0, %1; cvt.rz.bf16.f32 %0, r0; }"
-      : "=h"(out_) : "r"(value));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback round_once_sm75, 5 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<3>; .reg .pred p<1>; .reg .b16 h<1>; cvt.rz.f32.u32 r0, %1; mov.b32 r1, r0; "
+      "{ .reg .b32 r<1>; cvt.rz.f32.u32 r0, %1; cvt.rz.bf16.f32 %0, r0; }"
+#else  // Fallback round_once_sm75, 5 instructions.
+      "{ .reg .b32 r<3>; .reg .pred p<1>; .reg .b16 h<1>; cvt.rz.f32.u32 r0, %1; mov.b32 r1, r0; "
       "setp.nan.f32 p0, r0, r0; selp.b32 r2, 0x7FFFFFFF, r1, p0; mov.b32 {h0, %0}, r2; }"
+#endif
       : "=h"(out_) : "r"(value));
   return detail::give<operand::bf16>(out_);
 #else
@@ -8179,19 +8175,17 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_bf16_u32(uint32_t value) {
 /// Converts u64 to bf16, rounding toward zero.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_bf16_u64(uint64_t value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.bf16.u64 %0, %1;" : "=h"(out_) : "l"(value));
-  return detail::give<operand::bf16>(out_);
+      "cvt.rz.bf16.u64 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback round_once_sm80, 2 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<1>; cvt.rz.f32.u64 r0, %1; cvt.rz.bf16.f32 %0, r0; }"
-      : "=h"(out_) : "l"(value));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback round_once_sm75, 5 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<3>; .reg .pred p<1>; .reg .b16 h<1>; cvt.rz.f32.u64 r0, %1; mov.b32 r1, r0; "
+      "{ .reg .b32 r<1>; cvt.rz.f32.u64 r0, %1; cvt.rz.bf16.f32 %0, r0; }"
+#else  // Fallback round_once_sm75, 5 instructions.
+      "{ .reg .b32 r<3>; .reg .pred p<1>; .reg .b16 h<1>; cvt.rz.f32.u64 r0, %1; mov.b32 r1, r0; "
       "setp.nan.f32 p0, r0, r0; selp.b32 r2, 0x7FFFFFFF, r1, p0; mov.b32 {h0, %0}, r2; }"
+#endif
       : "=h"(out_) : "l"(value));
   return detail::give<operand::bf16>(out_);
 #else
@@ -8202,15 +8196,15 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_bf16_u64(uint64_t value) {
 /// Converts s8 to bf16, rounding toward zero.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_bf16_s8(int8_t value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s1; mov.b16 {_s1, _}, %1; cvt.rz.bf16.s8 %0, _s1; }"
-      : "=h"(out_) : "h"(uint16_t(value)));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback exact_sm75, 3 instructions.
-  uint16_t out_;
-  asm("{ .reg .b8 c<1>; .reg .b32 r<1>; .reg .b16 h<1>; mov.b16 {c0, _}, %1; "
+      "{ .reg .b8 _s1; mov.b16 {_s1, _}, %1; cvt.rz.bf16.s8 %0, _s1; }"
+#else  // Fallback exact_sm75, 3 instructions.
+      "{ .reg .b8 c<1>; .reg .b32 r<1>; .reg .b16 h<1>; mov.b16 {c0, _}, %1; "
       "cvt.rn.f32.s8 r0, c0; mov.b32 {h0, %0}, r0; }"
+#endif
       : "=h"(out_) : "h"(uint16_t(value)));
   return detail::give<operand::bf16>(out_);
 #else
@@ -8221,19 +8215,17 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_bf16_s8(int8_t value) {
 /// Converts s16 to bf16, rounding toward zero.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_bf16_s16(int16_t value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.bf16.s16 %0, %1;" : "=h"(out_) : "h"(value));
-  return detail::give<operand::bf16>(out_);
+      "cvt.rz.bf16.s16 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback round_once_sm80, 2 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<1>; cvt.rz.f32.s16 r0, %1; cvt.rz.bf16.f32 %0, r0; }"
-      : "=h"(out_) : "h"(value));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback round_once_sm75, 5 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<3>; .reg .pred p<1>; .reg .b16 h<1>; cvt.rz.f32.s16 r0, %1; mov.b32 r1, r0; "
+      "{ .reg .b32 r<1>; cvt.rz.f32.s16 r0, %1; cvt.rz.bf16.f32 %0, r0; }"
+#else  // Fallback round_once_sm75, 5 instructions.
+      "{ .reg .b32 r<3>; .reg .pred p<1>; .reg .b16 h<1>; cvt.rz.f32.s16 r0, %1; mov.b32 r1, r0; "
       "setp.nan.f32 p0, r0, r0; selp.b32 r2, 0x7FFFFFFF, r1, p0; mov.b32 {h0, %0}, r2; }"
+#endif
       : "=h"(out_) : "h"(value));
   return detail::give<operand::bf16>(out_);
 #else
@@ -8244,19 +8236,17 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_bf16_s16(int16_t value) {
 /// Converts s32 to bf16, rounding toward zero.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_bf16_s32(int32_t value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.bf16.s32 %0, %1;" : "=h"(out_) : "r"(value));
-  return detail::give<operand::bf16>(out_);
+      "cvt.rz.bf16.s32 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback round_once_sm80, 2 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<1>; cvt.rz.f32.s32 r0, %1; cvt.rz.bf16.f32 %0, r0; }"
-      : "=h"(out_) : "r"(value));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback round_once_sm75, 5 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<3>; .reg .pred p<1>; .reg .b16 h<1>; cvt.rz.f32.s32 r0, %1; mov.b32 r1, r0; "
+      "{ .reg .b32 r<1>; cvt.rz.f32.s32 r0, %1; cvt.rz.bf16.f32 %0, r0; }"
+#else  // Fallback round_once_sm75, 5 instructions.
+      "{ .reg .b32 r<3>; .reg .pred p<1>; .reg .b16 h<1>; cvt.rz.f32.s32 r0, %1; mov.b32 r1, r0; "
       "setp.nan.f32 p0, r0, r0; selp.b32 r2, 0x7FFFFFFF, r1, p0; mov.b32 {h0, %0}, r2; }"
+#endif
       : "=h"(out_) : "r"(value));
   return detail::give<operand::bf16>(out_);
 #else
@@ -8267,19 +8257,17 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_bf16_s32(int32_t value) {
 /// Converts s64 to bf16, rounding toward zero.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_bf16_s64(int64_t value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.bf16.s64 %0, %1;" : "=h"(out_) : "l"(value));
-  return detail::give<operand::bf16>(out_);
+      "cvt.rz.bf16.s64 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback round_once_sm80, 2 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<1>; cvt.rz.f32.s64 r0, %1; cvt.rz.bf16.f32 %0, r0; }"
-      : "=h"(out_) : "l"(value));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback round_once_sm75, 5 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<3>; .reg .pred p<1>; .reg .b16 h<1>; cvt.rz.f32.s64 r0, %1; mov.b32 r1, r0; "
+      "{ .reg .b32 r<1>; cvt.rz.f32.s64 r0, %1; cvt.rz.bf16.f32 %0, r0; }"
+#else  // Fallback round_once_sm75, 5 instructions.
+      "{ .reg .b32 r<3>; .reg .pred p<1>; .reg .b16 h<1>; cvt.rz.f32.s64 r0, %1; mov.b32 r1, r0; "
       "setp.nan.f32 p0, r0, r0; selp.b32 r2, 0x7FFFFFFF, r1, p0; mov.b32 {h0, %0}, r2; }"
+#endif
       : "=h"(out_) : "l"(value));
   return detail::give<operand::bf16>(out_);
 #else
@@ -8290,15 +8278,15 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_bf16_s64(int64_t value) {
 /// Converts u8 to bf16, rounding down.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rm_bf16_u8(uint8_t value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s1; mov.b16 {_s1, _}, %1; cvt.rm.bf16.u8 %0, _s1; }"
-      : "=h"(out_) : "h"(uint16_t(value)));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback exact_sm75, 3 instructions.
-  uint16_t out_;
-  asm("{ .reg .b8 c<1>; .reg .b32 r<1>; .reg .b16 h<1>; mov.b16 {c0, _}, %1; "
+      "{ .reg .b8 _s1; mov.b16 {_s1, _}, %1; cvt.rm.bf16.u8 %0, _s1; }"
+#else  // Fallback exact_sm75, 3 instructions.
+      "{ .reg .b8 c<1>; .reg .b32 r<1>; .reg .b16 h<1>; mov.b16 {c0, _}, %1; "
       "cvt.rn.f32.u8 r0, c0; mov.b32 {h0, %0}, r0; }"
+#endif
       : "=h"(out_) : "h"(uint16_t(value)));
   return detail::give<operand::bf16>(out_);
 #else
@@ -8309,20 +8297,18 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rm_bf16_u8(uint8_t value) {
 /// Converts u16 to bf16, rounding down.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rm_bf16_u16(uint16_t value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rm.bf16.u16 %0, %1;" : "=h"(out_) : "h"(value));
-  return detail::give<operand::bf16>(out_);
+      "cvt.rm.bf16.u16 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback round_once_sm80, 2 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<1>; cvt.rm.f32.u16 r0, %1; cvt.rm.bf16.f32 %0, r0; }"
-      : "=h"(out_) : "h"(value));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback round_once_sm75, 8 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<6>; .reg .pred p<1>; .reg .b16 h<1>; cvt.rm.f32.u16 r0, %1; mov.b32 r1, r0; "
+      "{ .reg .b32 r<1>; cvt.rm.f32.u16 r0, %1; cvt.rm.bf16.f32 %0, r0; }"
+#else  // Fallback round_once_sm75, 8 instructions.
+      "{ .reg .b32 r<6>; .reg .pred p<1>; .reg .b16 h<1>; cvt.rm.f32.u16 r0, %1; mov.b32 r1, r0; "
       "shr.s32 r2, r1, 31; and.b32 r3, r2, 0xFFFF; add.u32 r4, r1, r3; setp.nan.f32 p0, r0, r0; "
       "selp.b32 r5, 0x7FFFFFFF, r4, p0; mov.b32 {h0, %0}, r5; }"
+#endif
       : "=h"(out_) : "h"(value));
   return detail::give<operand::bf16>(out_);
 #else
@@ -8333,20 +8319,18 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rm_bf16_u16(uint16_t value) {
 /// Converts u32 to bf16, rounding down.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rm_bf16_u32(uint32_t value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rm.bf16.u32 %0, %1;" : "=h"(out_) : "r"(value));
-  return detail::give<operand::bf16>(out_);
+      "cvt.rm.bf16.u32 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback round_once_sm80, 2 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<1>; cvt.rm.f32.u32 r0, %1; cvt.rm.bf16.f32 %0, r0; }"
-      : "=h"(out_) : "r"(value));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback round_once_sm75, 8 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<6>; .reg .pred p<1>; .reg .b16 h<1>; cvt.rm.f32.u32 r0, %1; mov.b32 r1, r0; "
+      "{ .reg .b32 r<1>; cvt.rm.f32.u32 r0, %1; cvt.rm.bf16.f32 %0, r0; }"
+#else  // Fallback round_once_sm75, 8 instructions.
+      "{ .reg .b32 r<6>; .reg .pred p<1>; .reg .b16 h<1>; cvt.rm.f32.u32 r0, %1; mov.b32 r1, r0; "
       "shr.s32 r2, r1, 31; and.b32 r3, r2, 0xFFFF; add.u32 r4, r1, r3; setp.nan.f32 p0, r0, r0; "
       "selp.b32 r5, 0x7FFFFFFF, r4, p0; mov.b32 {h0, %0}, r5; }"
+#endif
       : "=h"(out_) : "r"(value));
   return detail::give<operand::bf16>(out_);
 #else
@@ -8357,20 +8341,18 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rm_bf16_u32(uint32_t value) {
 /// Converts u64 to bf16, rounding down.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rm_bf16_u64(uint64_t value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rm.bf16.u64 %0, %1;" : "=h"(out_) : "l"(value));
-  return detail::give<operand::bf16>(out_);
+      "cvt.rm.bf16.u64 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback round_once_sm80, 2 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<1>; cvt.rm.f32.u64 r0, %1; cvt.rm.bf16.f32 %0, r0; }"
-      : "=h"(out_) : "l"(value));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback round_once_sm75, 8 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<6>; .reg .pred p<1>; .reg .b16 h<1>; cvt.rm.f32.u64 r0, %1; mov.b32 r1, r0; "
+      "{ .reg .b32 r<1>; cvt.rm.f32.u64 r0, %1; cvt.rm.bf16.f32 %0, r0; }"
+#else  // Fallback round_once_sm75, 8 instructions.
+      "{ .reg .b32 r<6>; .reg .pred p<1>; .reg .b16 h<1>; cvt.rm.f32.u64 r0, %1; mov.b32 r1, r0; "
       "shr.s32 r2, r1, 31; and.b32 r3, r2, 0xFFFF; add.u32 r4, r1, r3; setp.nan.f32 p0, r0, r0; "
       "selp.b32 r5, 0x7FFFFFFF, r4, p0; mov.b32 {h0, %0}, r5; }"
+#endif
       : "=h"(out_) : "l"(value));
   return detail::give<operand::bf16>(out_);
 #else
@@ -8381,15 +8363,15 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rm_bf16_u64(uint64_t value) {
 /// Converts s8 to bf16, rounding down.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rm_bf16_s8(int8_t value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s1; mov.b16 {_s1, _}, %1; cvt.rm.bf16.s8 %0, _s1; }"
-      : "=h"(out_) : "h"(uint16_t(value)));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback exact_sm75, 3 instructions.
-  uint16_t out_;
-  asm("{ .reg .b8 c<1>; .reg .b32 r<1>; .reg .b16 h<1>; mov.b16 {c0, _}, %1; "
+      "{ .reg .b8 _s1; mov.b16 {_s1, _}, %1; cvt.rm.bf16.s8 %0, _s1; }"
+#else  // Fallback exact_sm75, 3 instructions.
+      "{ .reg .b8 c<1>; .reg .b32 r<1>; .reg .b16 h<1>; mov.b16 {c0, _}, %1; "
       "cvt.rn.f32.s8 r0, c0; mov.b32 {h0, %0}, r0; }"
+#endif
       : "=h"(out_) : "h"(uint16_t(value)));
   return detail::give<operand::bf16>(out_);
 #else
@@ -8400,20 +8382,18 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rm_bf16_s8(int8_t value) {
 /// Converts s16 to bf16, rounding down.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rm_bf16_s16(int16_t value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rm.bf16.s16 %0, %1;" : "=h"(out_) : "h"(value));
-  return detail::give<operand::bf16>(out_);
+      "cvt.rm.bf16.s16 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback round_once_sm80, 2 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<1>; cvt.rm.f32.s16 r0, %1; cvt.rm.bf16.f32 %0, r0; }"
-      : "=h"(out_) : "h"(value));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback round_once_sm75, 8 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<6>; .reg .pred p<1>; .reg .b16 h<1>; cvt.rm.f32.s16 r0, %1; mov.b32 r1, r0; "
+      "{ .reg .b32 r<1>; cvt.rm.f32.s16 r0, %1; cvt.rm.bf16.f32 %0, r0; }"
+#else  // Fallback round_once_sm75, 8 instructions.
+      "{ .reg .b32 r<6>; .reg .pred p<1>; .reg .b16 h<1>; cvt.rm.f32.s16 r0, %1; mov.b32 r1, r0; "
       "shr.s32 r2, r1, 31; and.b32 r3, r2, 0xFFFF; add.u32 r4, r1, r3; setp.nan.f32 p0, r0, r0; "
       "selp.b32 r5, 0x7FFFFFFF, r4, p0; mov.b32 {h0, %0}, r5; }"
+#endif
       : "=h"(out_) : "h"(value));
   return detail::give<operand::bf16>(out_);
 #else
@@ -8424,20 +8404,18 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rm_bf16_s16(int16_t value) {
 /// Converts s32 to bf16, rounding down.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rm_bf16_s32(int32_t value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rm.bf16.s32 %0, %1;" : "=h"(out_) : "r"(value));
-  return detail::give<operand::bf16>(out_);
+      "cvt.rm.bf16.s32 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback round_once_sm80, 2 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<1>; cvt.rm.f32.s32 r0, %1; cvt.rm.bf16.f32 %0, r0; }"
-      : "=h"(out_) : "r"(value));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback round_once_sm75, 8 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<6>; .reg .pred p<1>; .reg .b16 h<1>; cvt.rm.f32.s32 r0, %1; mov.b32 r1, r0; "
+      "{ .reg .b32 r<1>; cvt.rm.f32.s32 r0, %1; cvt.rm.bf16.f32 %0, r0; }"
+#else  // Fallback round_once_sm75, 8 instructions.
+      "{ .reg .b32 r<6>; .reg .pred p<1>; .reg .b16 h<1>; cvt.rm.f32.s32 r0, %1; mov.b32 r1, r0; "
       "shr.s32 r2, r1, 31; and.b32 r3, r2, 0xFFFF; add.u32 r4, r1, r3; setp.nan.f32 p0, r0, r0; "
       "selp.b32 r5, 0x7FFFFFFF, r4, p0; mov.b32 {h0, %0}, r5; }"
+#endif
       : "=h"(out_) : "r"(value));
   return detail::give<operand::bf16>(out_);
 #else
@@ -8448,20 +8426,18 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rm_bf16_s32(int32_t value) {
 /// Converts s64 to bf16, rounding down.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rm_bf16_s64(int64_t value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rm.bf16.s64 %0, %1;" : "=h"(out_) : "l"(value));
-  return detail::give<operand::bf16>(out_);
+      "cvt.rm.bf16.s64 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback round_once_sm80, 2 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<1>; cvt.rm.f32.s64 r0, %1; cvt.rm.bf16.f32 %0, r0; }"
-      : "=h"(out_) : "l"(value));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback round_once_sm75, 8 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<6>; .reg .pred p<1>; .reg .b16 h<1>; cvt.rm.f32.s64 r0, %1; mov.b32 r1, r0; "
+      "{ .reg .b32 r<1>; cvt.rm.f32.s64 r0, %1; cvt.rm.bf16.f32 %0, r0; }"
+#else  // Fallback round_once_sm75, 8 instructions.
+      "{ .reg .b32 r<6>; .reg .pred p<1>; .reg .b16 h<1>; cvt.rm.f32.s64 r0, %1; mov.b32 r1, r0; "
       "shr.s32 r2, r1, 31; and.b32 r3, r2, 0xFFFF; add.u32 r4, r1, r3; setp.nan.f32 p0, r0, r0; "
       "selp.b32 r5, 0x7FFFFFFF, r4, p0; mov.b32 {h0, %0}, r5; }"
+#endif
       : "=h"(out_) : "l"(value));
   return detail::give<operand::bf16>(out_);
 #else
@@ -8472,15 +8448,15 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rm_bf16_s64(int64_t value) {
 /// Converts u8 to bf16, rounding up.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rp_bf16_u8(uint8_t value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s1; mov.b16 {_s1, _}, %1; cvt.rp.bf16.u8 %0, _s1; }"
-      : "=h"(out_) : "h"(uint16_t(value)));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback exact_sm75, 3 instructions.
-  uint16_t out_;
-  asm("{ .reg .b8 c<1>; .reg .b32 r<1>; .reg .b16 h<1>; mov.b16 {c0, _}, %1; "
+      "{ .reg .b8 _s1; mov.b16 {_s1, _}, %1; cvt.rp.bf16.u8 %0, _s1; }"
+#else  // Fallback exact_sm75, 3 instructions.
+      "{ .reg .b8 c<1>; .reg .b32 r<1>; .reg .b16 h<1>; mov.b16 {c0, _}, %1; "
       "cvt.rn.f32.u8 r0, c0; mov.b32 {h0, %0}, r0; }"
+#endif
       : "=h"(out_) : "h"(uint16_t(value)));
   return detail::give<operand::bf16>(out_);
 #else
@@ -8491,20 +8467,18 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rp_bf16_u8(uint8_t value) {
 /// Converts u16 to bf16, rounding up.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rp_bf16_u16(uint16_t value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rp.bf16.u16 %0, %1;" : "=h"(out_) : "h"(value));
-  return detail::give<operand::bf16>(out_);
+      "cvt.rp.bf16.u16 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback round_once_sm80, 2 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<1>; cvt.rp.f32.u16 r0, %1; cvt.rp.bf16.f32 %0, r0; }"
-      : "=h"(out_) : "h"(value));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback round_once_sm75, 9 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<7>; .reg .pred p<1>; .reg .b16 h<1>; cvt.rp.f32.u16 r0, %1; mov.b32 r1, r0; "
+      "{ .reg .b32 r<1>; cvt.rp.f32.u16 r0, %1; cvt.rp.bf16.f32 %0, r0; }"
+#else  // Fallback round_once_sm75, 9 instructions.
+      "{ .reg .b32 r<7>; .reg .pred p<1>; .reg .b16 h<1>; cvt.rp.f32.u16 r0, %1; mov.b32 r1, r0; "
       "shr.s32 r2, r1, 31; not.b32 r3, r2; and.b32 r4, r3, 0xFFFF; add.u32 r5, r1, r4; "
       "setp.nan.f32 p0, r0, r0; selp.b32 r6, 0x7FFFFFFF, r5, p0; mov.b32 {h0, %0}, r6; }"
+#endif
       : "=h"(out_) : "h"(value));
   return detail::give<operand::bf16>(out_);
 #else
@@ -8515,20 +8489,18 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rp_bf16_u16(uint16_t value) {
 /// Converts u32 to bf16, rounding up.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rp_bf16_u32(uint32_t value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rp.bf16.u32 %0, %1;" : "=h"(out_) : "r"(value));
-  return detail::give<operand::bf16>(out_);
+      "cvt.rp.bf16.u32 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback round_once_sm80, 2 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<1>; cvt.rp.f32.u32 r0, %1; cvt.rp.bf16.f32 %0, r0; }"
-      : "=h"(out_) : "r"(value));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback round_once_sm75, 9 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<7>; .reg .pred p<1>; .reg .b16 h<1>; cvt.rp.f32.u32 r0, %1; mov.b32 r1, r0; "
+      "{ .reg .b32 r<1>; cvt.rp.f32.u32 r0, %1; cvt.rp.bf16.f32 %0, r0; }"
+#else  // Fallback round_once_sm75, 9 instructions.
+      "{ .reg .b32 r<7>; .reg .pred p<1>; .reg .b16 h<1>; cvt.rp.f32.u32 r0, %1; mov.b32 r1, r0; "
       "shr.s32 r2, r1, 31; not.b32 r3, r2; and.b32 r4, r3, 0xFFFF; add.u32 r5, r1, r4; "
       "setp.nan.f32 p0, r0, r0; selp.b32 r6, 0x7FFFFFFF, r5, p0; mov.b32 {h0, %0}, r6; }"
+#endif
       : "=h"(out_) : "r"(value));
   return detail::give<operand::bf16>(out_);
 #else
@@ -8539,20 +8511,18 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rp_bf16_u32(uint32_t value) {
 /// Converts u64 to bf16, rounding up.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rp_bf16_u64(uint64_t value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rp.bf16.u64 %0, %1;" : "=h"(out_) : "l"(value));
-  return detail::give<operand::bf16>(out_);
+      "cvt.rp.bf16.u64 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback round_once_sm80, 2 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<1>; cvt.rp.f32.u64 r0, %1; cvt.rp.bf16.f32 %0, r0; }"
-      : "=h"(out_) : "l"(value));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback round_once_sm75, 9 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<7>; .reg .pred p<1>; .reg .b16 h<1>; cvt.rp.f32.u64 r0, %1; mov.b32 r1, r0; "
+      "{ .reg .b32 r<1>; cvt.rp.f32.u64 r0, %1; cvt.rp.bf16.f32 %0, r0; }"
+#else  // Fallback round_once_sm75, 9 instructions.
+      "{ .reg .b32 r<7>; .reg .pred p<1>; .reg .b16 h<1>; cvt.rp.f32.u64 r0, %1; mov.b32 r1, r0; "
       "shr.s32 r2, r1, 31; not.b32 r3, r2; and.b32 r4, r3, 0xFFFF; add.u32 r5, r1, r4; "
       "setp.nan.f32 p0, r0, r0; selp.b32 r6, 0x7FFFFFFF, r5, p0; mov.b32 {h0, %0}, r6; }"
+#endif
       : "=h"(out_) : "l"(value));
   return detail::give<operand::bf16>(out_);
 #else
@@ -8563,15 +8533,15 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rp_bf16_u64(uint64_t value) {
 /// Converts s8 to bf16, rounding up.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rp_bf16_s8(int8_t value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s1; mov.b16 {_s1, _}, %1; cvt.rp.bf16.s8 %0, _s1; }"
-      : "=h"(out_) : "h"(uint16_t(value)));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback exact_sm75, 3 instructions.
-  uint16_t out_;
-  asm("{ .reg .b8 c<1>; .reg .b32 r<1>; .reg .b16 h<1>; mov.b16 {c0, _}, %1; "
+      "{ .reg .b8 _s1; mov.b16 {_s1, _}, %1; cvt.rp.bf16.s8 %0, _s1; }"
+#else  // Fallback exact_sm75, 3 instructions.
+      "{ .reg .b8 c<1>; .reg .b32 r<1>; .reg .b16 h<1>; mov.b16 {c0, _}, %1; "
       "cvt.rn.f32.s8 r0, c0; mov.b32 {h0, %0}, r0; }"
+#endif
       : "=h"(out_) : "h"(uint16_t(value)));
   return detail::give<operand::bf16>(out_);
 #else
@@ -8582,20 +8552,18 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rp_bf16_s8(int8_t value) {
 /// Converts s16 to bf16, rounding up.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rp_bf16_s16(int16_t value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rp.bf16.s16 %0, %1;" : "=h"(out_) : "h"(value));
-  return detail::give<operand::bf16>(out_);
+      "cvt.rp.bf16.s16 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback round_once_sm80, 2 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<1>; cvt.rp.f32.s16 r0, %1; cvt.rp.bf16.f32 %0, r0; }"
-      : "=h"(out_) : "h"(value));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback round_once_sm75, 9 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<7>; .reg .pred p<1>; .reg .b16 h<1>; cvt.rp.f32.s16 r0, %1; mov.b32 r1, r0; "
+      "{ .reg .b32 r<1>; cvt.rp.f32.s16 r0, %1; cvt.rp.bf16.f32 %0, r0; }"
+#else  // Fallback round_once_sm75, 9 instructions.
+      "{ .reg .b32 r<7>; .reg .pred p<1>; .reg .b16 h<1>; cvt.rp.f32.s16 r0, %1; mov.b32 r1, r0; "
       "shr.s32 r2, r1, 31; not.b32 r3, r2; and.b32 r4, r3, 0xFFFF; add.u32 r5, r1, r4; "
       "setp.nan.f32 p0, r0, r0; selp.b32 r6, 0x7FFFFFFF, r5, p0; mov.b32 {h0, %0}, r6; }"
+#endif
       : "=h"(out_) : "h"(value));
   return detail::give<operand::bf16>(out_);
 #else
@@ -8606,20 +8574,18 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rp_bf16_s16(int16_t value) {
 /// Converts s32 to bf16, rounding up.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rp_bf16_s32(int32_t value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rp.bf16.s32 %0, %1;" : "=h"(out_) : "r"(value));
-  return detail::give<operand::bf16>(out_);
+      "cvt.rp.bf16.s32 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback round_once_sm80, 2 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<1>; cvt.rp.f32.s32 r0, %1; cvt.rp.bf16.f32 %0, r0; }"
-      : "=h"(out_) : "r"(value));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback round_once_sm75, 9 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<7>; .reg .pred p<1>; .reg .b16 h<1>; cvt.rp.f32.s32 r0, %1; mov.b32 r1, r0; "
+      "{ .reg .b32 r<1>; cvt.rp.f32.s32 r0, %1; cvt.rp.bf16.f32 %0, r0; }"
+#else  // Fallback round_once_sm75, 9 instructions.
+      "{ .reg .b32 r<7>; .reg .pred p<1>; .reg .b16 h<1>; cvt.rp.f32.s32 r0, %1; mov.b32 r1, r0; "
       "shr.s32 r2, r1, 31; not.b32 r3, r2; and.b32 r4, r3, 0xFFFF; add.u32 r5, r1, r4; "
       "setp.nan.f32 p0, r0, r0; selp.b32 r6, 0x7FFFFFFF, r5, p0; mov.b32 {h0, %0}, r6; }"
+#endif
       : "=h"(out_) : "r"(value));
   return detail::give<operand::bf16>(out_);
 #else
@@ -8630,20 +8596,18 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rp_bf16_s32(int32_t value) {
 /// Converts s64 to bf16, rounding up.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rp_bf16_s64(int64_t value) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rp.bf16.s64 %0, %1;" : "=h"(out_) : "l"(value));
-  return detail::give<operand::bf16>(out_);
+      "cvt.rp.bf16.s64 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback round_once_sm80, 2 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<1>; cvt.rp.f32.s64 r0, %1; cvt.rp.bf16.f32 %0, r0; }"
-      : "=h"(out_) : "l"(value));
-  return detail::give<operand::bf16>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback round_once_sm75, 9 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<7>; .reg .pred p<1>; .reg .b16 h<1>; cvt.rp.f32.s64 r0, %1; mov.b32 r1, r0; "
+      "{ .reg .b32 r<1>; cvt.rp.f32.s64 r0, %1; cvt.rp.bf16.f32 %0, r0; }"
+#else  // Fallback round_once_sm75, 9 instructions.
+      "{ .reg .b32 r<7>; .reg .pred p<1>; .reg .b16 h<1>; cvt.rp.f32.s64 r0, %1; mov.b32 r1, r0; "
       "shr.s32 r2, r1, 31; not.b32 r3, r2; and.b32 r4, r3, 0xFFFF; add.u32 r5, r1, r4; "
       "setp.nan.f32 p0, r0, r0; selp.b32 r6, 0x7FFFFFFF, r5, p0; mov.b32 {h0, %0}, r6; }"
+#endif
       : "=h"(out_) : "l"(value));
   return detail::give<operand::bf16>(out_);
 #else
@@ -8654,15 +8618,15 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rp_bf16_s64(int64_t value) {
 /// Clamps two s32 values to u16 and packs them.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t cvt_pack_sat_u16_s32(int32_t lo, int32_t hi) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM72_PTX65  // The native instruction.
-  uint32_t out_;
-  asm("cvt.pack.sat.u16.s32 %0, %2, %1;"
-      : "=r"(out_) : "r"(lo), "r"(hi));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback clamp_and_shift_sm75, 6 instructions, unexecuted: no GPU has run it.
-  uint32_t out_;
-  asm("{ .reg .b32 r<5>; max.s32 r0, %1, 0; min.s32 r1, r0, 0xFFFF; max.s32 r2, %2, 0; "
+      "cvt.pack.sat.u16.s32 %0, %2, %1;"
+#else  // Fallback clamp_and_shift_sm75, 6 instructions.
+      "{ .reg .b32 r<5>; max.s32 r0, %1, 0; min.s32 r1, r0, 0xFFFF; max.s32 r2, %2, 0; "
       "min.s32 r3, r2, 0xFFFF; shl.b32 r4, r3, 16; or.b32 %0, r1, r4; }"
+#endif
       : "=r"(out_) : "r"(lo), "r"(hi));
   return out_;
 #else
@@ -8673,16 +8637,16 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t cvt_pack_sat_u16_s32(int32_t lo, int32_t hi
 /// Clamps two s32 values to s16 and packs them.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t cvt_pack_sat_s16_s32(int32_t lo, int32_t hi) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM72_PTX65  // The native instruction.
-  uint32_t out_;
-  asm("cvt.pack.sat.s16.s32 %0, %2, %1;"
-      : "=r"(out_) : "r"(lo), "r"(hi));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback clamp_and_shift_sm75, 8 instructions, unexecuted: no GPU has run it.
-  uint32_t out_;
-  asm("{ .reg .b32 r<7>; max.s32 r0, %1, -32768; min.s32 r1, r0, 0x7FFF; and.b32 r2, r1, 0xFFFF; "
+      "cvt.pack.sat.s16.s32 %0, %2, %1;"
+#else  // Fallback clamp_and_shift_sm75, 8 instructions.
+      "{ .reg .b32 r<7>; max.s32 r0, %1, -32768; min.s32 r1, r0, 0x7FFF; and.b32 r2, r1, 0xFFFF; "
       "max.s32 r3, %2, -32768; min.s32 r4, r3, 0x7FFF; and.b32 r5, r4, 0xFFFF; "
       "shl.b32 r6, r5, 16; or.b32 %0, r2, r6; }"
+#endif
       : "=r"(out_) : "r"(lo), "r"(hi));
   return out_;
 #else
@@ -8694,16 +8658,16 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t cvt_pack_sat_s16_s32(int32_t lo, int32_t hi
 /// above them.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t cvt_pack_sat_u2_s32_b32(int32_t lo, int32_t hi, operand::u2x16 rest) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM75_PTX65  // The native instruction.
-  uint32_t out_;
-  asm("cvt.pack.sat.u2.s32.b32 %0, %2, %1, %3;"
-      : "=r"(out_) : "r"(lo), "r"(hi), "r"(rest.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback clamp_and_shift_sm75, 8 instructions, unexecuted: no GPU has run it.
-  uint32_t out_;
-  asm("{ .reg .b32 r<7>; max.s32 r0, %1, 0; min.s32 r1, r0, 3; max.s32 r2, %2, 0; "
+      "cvt.pack.sat.u2.s32.b32 %0, %2, %1, %3;"
+#else  // Fallback clamp_and_shift_sm75, 8 instructions.
+      "{ .reg .b32 r<7>; max.s32 r0, %1, 0; min.s32 r1, r0, 3; max.s32 r2, %2, 0; "
       "min.s32 r3, r2, 3; shl.b32 r4, r3, 2; or.b32 r5, r1, r4; shl.b32 r6, %3, 4; "
       "or.b32 %0, r5, r6; }"
+#endif
       : "=r"(out_) : "r"(lo), "r"(hi), "r"(rest.bits));
   return out_;
 #else
@@ -8715,16 +8679,16 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t cvt_pack_sat_u2_s32_b32(int32_t lo, int32_t
 /// above them.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t cvt_pack_sat_s2_s32_b32(int32_t lo, int32_t hi, operand::s2x16 rest) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM75_PTX65  // The native instruction.
-  uint32_t out_;
-  asm("cvt.pack.sat.s2.s32.b32 %0, %2, %1, %3;"
-      : "=r"(out_) : "r"(lo), "r"(hi), "r"(rest.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback clamp_and_shift_sm75, 10 instructions, unexecuted: no GPU has run it.
-  uint32_t out_;
-  asm("{ .reg .b32 r<9>; max.s32 r0, %1, -2; min.s32 r1, r0, 1; and.b32 r2, r1, 3; "
+      "cvt.pack.sat.s2.s32.b32 %0, %2, %1, %3;"
+#else  // Fallback clamp_and_shift_sm75, 10 instructions.
+      "{ .reg .b32 r<9>; max.s32 r0, %1, -2; min.s32 r1, r0, 1; and.b32 r2, r1, 3; "
       "max.s32 r3, %2, -2; min.s32 r4, r3, 1; and.b32 r5, r4, 3; shl.b32 r6, r5, 2; "
       "or.b32 r7, r2, r6; shl.b32 r8, %3, 4; or.b32 %0, r7, r8; }"
+#endif
       : "=r"(out_) : "r"(lo), "r"(hi), "r"(rest.bits));
   return out_;
 #else
@@ -8736,16 +8700,16 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t cvt_pack_sat_s2_s32_b32(int32_t lo, int32_t
 /// above them.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t cvt_pack_sat_u4_s32_b32(int32_t lo, int32_t hi, operand::u4x8 rest) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM75_PTX65  // The native instruction.
-  uint32_t out_;
-  asm("cvt.pack.sat.u4.s32.b32 %0, %2, %1, %3;"
-      : "=r"(out_) : "r"(lo), "r"(hi), "r"(rest.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback clamp_and_shift_sm75, 8 instructions, unexecuted: no GPU has run it.
-  uint32_t out_;
-  asm("{ .reg .b32 r<7>; max.s32 r0, %1, 0; min.s32 r1, r0, 15; max.s32 r2, %2, 0; "
+      "cvt.pack.sat.u4.s32.b32 %0, %2, %1, %3;"
+#else  // Fallback clamp_and_shift_sm75, 8 instructions.
+      "{ .reg .b32 r<7>; max.s32 r0, %1, 0; min.s32 r1, r0, 15; max.s32 r2, %2, 0; "
       "min.s32 r3, r2, 15; shl.b32 r4, r3, 4; or.b32 r5, r1, r4; shl.b32 r6, %3, 8; "
       "or.b32 %0, r5, r6; }"
+#endif
       : "=r"(out_) : "r"(lo), "r"(hi), "r"(rest.bits));
   return out_;
 #else
@@ -8757,16 +8721,16 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t cvt_pack_sat_u4_s32_b32(int32_t lo, int32_t
 /// above them.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t cvt_pack_sat_s4_s32_b32(int32_t lo, int32_t hi, operand::s4x8 rest) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM75_PTX65  // The native instruction.
-  uint32_t out_;
-  asm("cvt.pack.sat.s4.s32.b32 %0, %2, %1, %3;"
-      : "=r"(out_) : "r"(lo), "r"(hi), "r"(rest.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback clamp_and_shift_sm75, 10 instructions, unexecuted: no GPU has run it.
-  uint32_t out_;
-  asm("{ .reg .b32 r<9>; max.s32 r0, %1, -8; min.s32 r1, r0, 7; and.b32 r2, r1, 15; "
+      "cvt.pack.sat.s4.s32.b32 %0, %2, %1, %3;"
+#else  // Fallback clamp_and_shift_sm75, 10 instructions.
+      "{ .reg .b32 r<9>; max.s32 r0, %1, -8; min.s32 r1, r0, 7; and.b32 r2, r1, 15; "
       "max.s32 r3, %2, -8; min.s32 r4, r3, 7; and.b32 r5, r4, 15; shl.b32 r6, r5, 4; "
       "or.b32 r7, r2, r6; shl.b32 r8, %3, 8; or.b32 %0, r7, r8; }"
+#endif
       : "=r"(out_) : "r"(lo), "r"(hi), "r"(rest.bits));
   return out_;
 #else
@@ -8778,16 +8742,16 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t cvt_pack_sat_s4_s32_b32(int32_t lo, int32_t
 /// above them.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t cvt_pack_sat_u8_s32_b32(int32_t lo, int32_t hi, operand::u8x4 rest) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM72_PTX65  // The native instruction.
-  uint32_t out_;
-  asm("cvt.pack.sat.u8.s32.b32 %0, %2, %1, %3;"
-      : "=r"(out_) : "r"(lo), "r"(hi), "r"(rest.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback clamp_and_shift_sm75, 8 instructions, unexecuted: no GPU has run it.
-  uint32_t out_;
-  asm("{ .reg .b32 r<7>; max.s32 r0, %1, 0; min.s32 r1, r0, 255; max.s32 r2, %2, 0; "
+      "cvt.pack.sat.u8.s32.b32 %0, %2, %1, %3;"
+#else  // Fallback clamp_and_shift_sm75, 8 instructions.
+      "{ .reg .b32 r<7>; max.s32 r0, %1, 0; min.s32 r1, r0, 255; max.s32 r2, %2, 0; "
       "min.s32 r3, r2, 255; shl.b32 r4, r3, 8; or.b32 r5, r1, r4; shl.b32 r6, %3, 16; "
       "or.b32 %0, r5, r6; }"
+#endif
       : "=r"(out_) : "r"(lo), "r"(hi), "r"(rest.bits));
   return out_;
 #else
@@ -8799,16 +8763,16 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t cvt_pack_sat_u8_s32_b32(int32_t lo, int32_t
 /// above them.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t cvt_pack_sat_s8_s32_b32(int32_t lo, int32_t hi, operand::s8x4 rest) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM72_PTX65  // The native instruction.
-  uint32_t out_;
-  asm("cvt.pack.sat.s8.s32.b32 %0, %2, %1, %3;"
-      : "=r"(out_) : "r"(lo), "r"(hi), "r"(rest.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback clamp_and_shift_sm75, 10 instructions, unexecuted: no GPU has run it.
-  uint32_t out_;
-  asm("{ .reg .b32 r<9>; max.s32 r0, %1, -128; min.s32 r1, r0, 127; and.b32 r2, r1, 255; "
+      "cvt.pack.sat.s8.s32.b32 %0, %2, %1, %3;"
+#else  // Fallback clamp_and_shift_sm75, 10 instructions.
+      "{ .reg .b32 r<9>; max.s32 r0, %1, -128; min.s32 r1, r0, 127; and.b32 r2, r1, 255; "
       "max.s32 r3, %2, -128; min.s32 r4, r3, 127; and.b32 r5, r4, 255; shl.b32 r6, r5, 8; "
       "or.b32 r7, r2, r6; shl.b32 r8, %3, 16; or.b32 %0, r7, r8; }"
+#endif
       : "=r"(out_) : "r"(lo), "r"(hi), "r"(rest.bits));
   return out_;
 #else

@@ -39,10 +39,6 @@ using const_u8_x2_ptr = Pointer<const u8, 2>;
 using const_u16_x2_ptr = Pointer<const u16, 2>;
 using const_u32_x2_ptr = Pointer<const u32, 2>;
 using const_u64_x2_ptr = Pointer<const u64, 2>;
-using registers_i8_x2 = Registers<int8_t, 2>;
-using const_s8_x2_ptr = Pointer<const s8, 2>;
-using registers_i16_x2 = Registers<int16_t, 2>;
-using const_s16_x2_ptr = Pointer<const s16, 2>;
 using registers_i32_x2 = Registers<int32_t, 2>;
 using const_s32_x2_ptr = Pointer<const s32, 2>;
 using registers_i64_x2 = Registers<int64_t, 2>;
@@ -63,10 +59,6 @@ using const_u8_x4_ptr = Pointer<const u8, 4>;
 using const_u16_x4_ptr = Pointer<const u16, 4>;
 using const_u32_x4_ptr = Pointer<const u32, 4>;
 using const_u64_x4_ptr = Pointer<const u64, 4>;
-using registers_i8_x4 = Registers<int8_t, 4>;
-using const_s8_x4_ptr = Pointer<const s8, 4>;
-using registers_i16_x4 = Registers<int16_t, 4>;
-using const_s16_x4_ptr = Pointer<const s16, 4>;
 using registers_i32_x4 = Registers<int32_t, 4>;
 using const_s32_x4_ptr = Pointer<const s32, 4>;
 using registers_i64_x4 = Registers<int64_t, 4>;
@@ -113,10 +105,6 @@ using u32_x2_ptr = Pointer<u32, 2>;
 using u32_x2 = Fragment<u32, 2>;
 using u64_x2_ptr = Pointer<u64, 2>;
 using u64_x2 = Fragment<u64, 2>;
-using s8_x2_ptr = Pointer<s8, 2>;
-using s8_x2 = Fragment<s8, 2>;
-using s16_x2_ptr = Pointer<s16, 2>;
-using s16_x2 = Fragment<s16, 2>;
 using s32_x2_ptr = Pointer<s32, 2>;
 using s32_x2 = Fragment<s32, 2>;
 using s64_x2_ptr = Pointer<s64, 2>;
@@ -141,10 +129,6 @@ using u32_x4_ptr = Pointer<u32, 4>;
 using u32_x4 = Fragment<u32, 4>;
 using u64_x4_ptr = Pointer<u64, 4>;
 using u64_x4 = Fragment<u64, 4>;
-using s8_x4_ptr = Pointer<s8, 4>;
-using s8_x4 = Fragment<s8, 4>;
-using s16_x4_ptr = Pointer<s16, 4>;
-using s16_x4 = Fragment<s16, 4>;
 using s32_x4_ptr = Pointer<s32, 4>;
 using s32_x4 = Fragment<s32, 4>;
 using s64_x4_ptr = Pointer<s64, 4>;
@@ -872,54 +856,6 @@ struct Rules_26910427 {
 };
 #endif
 
-#ifndef PTX_INTRINSICS_RULES_0206d8c1
-#define PTX_INTRINSICS_RULES_0206d8c1
-struct Rules_0206d8c1 {
-  enum { result_types = 0 };
-#if PTX_INTRINSICS_PASTES
-  __host__ __device__ static constexpr const char* places() { return "* .volatile.relaxed.acquire .cta.cluster.gpu.sys .ca.cg.cs.lu.cv .L1::evict_normal.L1::evict_unchanged.L1::evict_first.L1::evict_last.L1::no_allocate .L2::evict_normal.L2::evict_first.L2::evict_last .L2::64B.L2::128B.L2::256B"; }
-  __host__ __device__ static constexpr const char* stricter() { return ""; }
-  template <class... With>
-  __device__ __forceinline__ static void check() {
-    constexpr Words<With...> given{};
-    given.template check_each<Rules_0206d8c1>();
-    static_assert(!(given(".relaxed.acquire") && !given(".cta.cluster.gpu.sys")), ".relaxed or .acquire needs .cta, .cluster, .gpu or .sys");
-    static_assert(!(!given(".relaxed.acquire") && given(".cta.cluster.gpu.sys")), ".cta, .cluster, .gpu or .sys needs .relaxed or .acquire");
-    static_assert(!(given(".volatile.relaxed.acquire") && given(".ca.cg.cs.lu.cv")), ".volatile, .relaxed or .acquire cannot be combined with .ca, .cg, .cs, .lu or .cv");
-    static_assert(!(given(".ca.cg.cs.lu.cv") && given(".L1::evict_normal.L1::evict_unchanged.L1::evict_first.L1::evict_last.L1::no_allocate")), ".ca, .cg, .cs, .lu or .cv cannot be combined with .L1::evict_normal, .L1::evict_unchanged, .L1::evict_first, .L1::evict_last or .L1::no_allocate");
-    static_assert(!(given(".ca.cg.cs.lu.cv") && given(".L2::evict_normal.L2::evict_first.L2::evict_last")), ".ca, .cg, .cs, .lu or .cv cannot be combined with .L2::evict_normal, .L2::evict_first or .L2::evict_last");
-    static_assert(!(given(".volatile") && given(".L1::evict_normal.L1::evict_unchanged.L1::evict_first.L1::evict_last.L1::no_allocate")), ".volatile cannot be combined with .L1::evict_normal, .L1::evict_unchanged, .L1::evict_first, .L1::evict_last or .L1::no_allocate");
-    static_assert(!(given(".volatile") && given(".L2::evict_normal.L2::evict_first.L2::evict_last")), ".volatile cannot be combined with .L2::evict_normal, .L2::evict_first or .L2::evict_last");
-#if !PTX_INTRINSICS_GATE_SM70_PTX63
-    if constexpr (given(".cta.cluster.gpu.sys")) {
-      PTX_INTRINSICS_REFUSE_QUALIFIER(".cluster or .cta or .gpu or .sys", qualifier_cluster_or_cta_or_gpu_or_sys, SM70_PTX63);
-    }
-#endif
-#if !PTX_INTRINSICS_GATE_SM90_PTX78
-    if constexpr (given(".cluster")) {
-      PTX_INTRINSICS_REFUSE_QUALIFIER(".cluster", qualifier_cluster, SM90_PTX78);
-    }
-#endif
-#if !PTX_INTRINSICS_GATE_SM70_PTX74
-    if constexpr (given(".L1::evict_normal.L1::evict_unchanged.L1::evict_first.L1::evict_last.L1::no_allocate")) {
-      PTX_INTRINSICS_REFUSE_QUALIFIER(".L1::evict_first or .L1::evict_last or .L1::evict_normal or .L1::evict_unchanged or .L1::no_allocate", qualifier_L1_evict_first_or_L1_evict_last_or_L1_evict_normal_or_L1_evict_unchanged_or_L1_no_allocate, SM70_PTX74);
-    }
-#endif
-#if !PTX_INTRINSICS_GATE_SM75_PTX74
-    if constexpr (given(".L2::64B.L2::128B.L2::256B")) {
-      PTX_INTRINSICS_REFUSE_QUALIFIER(".L2::128B or .L2::256B or .L2::64B", qualifier_L2_128B_or_L2_256B_or_L2_64B, SM75_PTX74);
-    }
-#endif
-#if !PTX_INTRINSICS_GATE_SM80_PTX74
-    if constexpr (given(".L2::256B")) {
-      PTX_INTRINSICS_REFUSE_QUALIFIER(".L2::256B", qualifier_L2_256B, SM80_PTX74);
-    }
-#endif
-  }
-#endif
-};
-#endif
-
 #ifndef PTX_INTRINSICS_RULES_b3cbf25e
 #define PTX_INTRINSICS_RULES_b3cbf25e
 struct Rules_b3cbf25e {
@@ -1554,44 +1490,6 @@ struct Rules_72341596 {
     static_assert(!(given(".volatile.relaxed.release") && given(".wb.cg.cs.wt")), ".volatile, .relaxed or .release cannot be combined with .wb, .cg, .cs or .wt");
     static_assert(!(given(".wb.cg.cs.wt") && given(".L1::evict_normal.L1::evict_unchanged.L1::evict_first.L1::evict_last.L1::no_allocate")), ".wb, .cg, .cs or .wt cannot be combined with .L1::evict_normal, .L1::evict_unchanged, .L1::evict_first, .L1::evict_last or .L1::no_allocate");
     static_assert(!(given(".volatile") && given(".L1::evict_normal.L1::evict_unchanged.L1::evict_first.L1::evict_last.L1::no_allocate")), ".volatile cannot be combined with .L1::evict_normal, .L1::evict_unchanged, .L1::evict_first, .L1::evict_last or .L1::no_allocate");
-#if !PTX_INTRINSICS_GATE_SM70_PTX63
-    if constexpr (given(".cta.cluster.gpu.sys")) {
-      PTX_INTRINSICS_REFUSE_QUALIFIER(".cluster or .cta or .gpu or .sys", qualifier_cluster_or_cta_or_gpu_or_sys, SM70_PTX63);
-    }
-#endif
-#if !PTX_INTRINSICS_GATE_SM90_PTX78
-    if constexpr (given(".cluster")) {
-      PTX_INTRINSICS_REFUSE_QUALIFIER(".cluster", qualifier_cluster, SM90_PTX78);
-    }
-#endif
-#if !PTX_INTRINSICS_GATE_SM70_PTX74
-    if constexpr (given(".L1::evict_normal.L1::evict_unchanged.L1::evict_first.L1::evict_last.L1::no_allocate")) {
-      PTX_INTRINSICS_REFUSE_QUALIFIER(".L1::evict_first or .L1::evict_last or .L1::evict_normal or .L1::evict_unchanged or .L1::no_allocate", qualifier_L1_evict_first_or_L1_evict_last_or_L1_evict_normal_or_L1_evict_unchanged_or_L1_no_allocate, SM70_PTX74);
-    }
-#endif
-  }
-#endif
-};
-#endif
-
-#ifndef PTX_INTRINSICS_RULES_d584a4cf
-#define PTX_INTRINSICS_RULES_d584a4cf
-struct Rules_d584a4cf {
-  enum { result_types = 0 };
-#if PTX_INTRINSICS_PASTES
-  __host__ __device__ static constexpr const char* places() { return "* .volatile.relaxed.release .cta.cluster.gpu.sys .wb.cg.cs.wt .L1::evict_normal.L1::evict_unchanged.L1::evict_first.L1::evict_last.L1::no_allocate .L2::evict_normal.L2::evict_first.L2::evict_last"; }
-  __host__ __device__ static constexpr const char* stricter() { return ""; }
-  template <class... With>
-  __device__ __forceinline__ static void check() {
-    constexpr Words<With...> given{};
-    given.template check_each<Rules_d584a4cf>();
-    static_assert(!(given(".relaxed.release") && !given(".cta.cluster.gpu.sys")), ".relaxed or .release needs .cta, .cluster, .gpu or .sys");
-    static_assert(!(!given(".relaxed.release") && given(".cta.cluster.gpu.sys")), ".cta, .cluster, .gpu or .sys needs .relaxed or .release");
-    static_assert(!(given(".volatile.relaxed.release") && given(".wb.cg.cs.wt")), ".volatile, .relaxed or .release cannot be combined with .wb, .cg, .cs or .wt");
-    static_assert(!(given(".wb.cg.cs.wt") && given(".L1::evict_normal.L1::evict_unchanged.L1::evict_first.L1::evict_last.L1::no_allocate")), ".wb, .cg, .cs or .wt cannot be combined with .L1::evict_normal, .L1::evict_unchanged, .L1::evict_first, .L1::evict_last or .L1::no_allocate");
-    static_assert(!(given(".wb.cg.cs.wt") && given(".L2::evict_normal.L2::evict_first.L2::evict_last")), ".wb, .cg, .cs or .wt cannot be combined with .L2::evict_normal, .L2::evict_first or .L2::evict_last");
-    static_assert(!(given(".volatile") && given(".L1::evict_normal.L1::evict_unchanged.L1::evict_first.L1::evict_last.L1::no_allocate")), ".volatile cannot be combined with .L1::evict_normal, .L1::evict_unchanged, .L1::evict_first, .L1::evict_last or .L1::no_allocate");
-    static_assert(!(given(".volatile") && given(".L2::evict_normal.L2::evict_first.L2::evict_last")), ".volatile cannot be combined with .L2::evict_normal, .L2::evict_first or .L2::evict_last");
 #if !PTX_INTRINSICS_GATE_SM70_PTX63
     if constexpr (given(".cta.cluster.gpu.sys")) {
       PTX_INTRINSICS_REFUSE_QUALIFIER(".cluster or .cta or .gpu or .sys", qualifier_cluster_or_cta_or_gpu_or_sys, SM70_PTX63);
@@ -2654,34 +2552,6 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_u64_x2 ld_volatile_global_v2_u64(
   return out_;
 }
 
-/// Loads two s8 through a global address.
-/// `ld.global.v2.s8`, PTX ISA 9.7.10.8, ABI id i4338.
-/// Qualifiers and safety: as for `ld_global_v2_b8`.
-template <class... With>
-PTX_INTRINSICS_NODISCARD_FN operand::registers_i8_x2 ld_global_v2_s8(operand::const_s8_x2_ptr address) {
-  PTX_INTRINSICS_QUALIFIED(b62426c3, "ld.global.v2.s8");
-  Registers<int8_t, 2> out_;
-  uint16_t wide0_[2];
-  asm volatile("{ .reg .b8 _s0; .reg .b8 _s1; " PTX_INTRINSICS_OPCODE("ld.global.v2.s8", 3) " {_s0, _s1}, [%2]; mov.b16 %0, {_s0, 0}; "
-      "mov.b16 %1, {_s1, 0}; }"
-      : "=h"(wide0_[0]), "=h"(wide0_[1]) : "l"(address.bits) PTX_INTRINSICS_PASTED(,) : "memory");
-  out_[0] = static_cast<int8_t>(wide0_[0]);
-  out_[1] = static_cast<int8_t>(wide0_[1]);
-  return out_;
-}
-
-/// Loads two s16 through a global address.
-/// `ld.global.v2.s16`, PTX ISA 9.7.10.8, ABI id i4339.
-/// Qualifiers and safety: as for `ld_global_v2_b8`.
-template <class... With>
-PTX_INTRINSICS_NODISCARD_FN operand::registers_i16_x2 ld_global_v2_s16(operand::const_s16_x2_ptr address) {
-  PTX_INTRINSICS_QUALIFIED(b62426c3, "ld.global.v2.s16");
-  Registers<int16_t, 2> out_;
-  asm volatile(PTX_INTRINSICS_OPCODE("ld.global.v2.s16", 3) " {%0, %1}, [%2];"
-      : "=h"(out_[0]), "=h"(out_[1]) : "l"(address.bits) PTX_INTRINSICS_PASTED(,) : "memory");
-  return out_;
-}
-
 /// Loads two s32 through a global address.
 /// `ld.global.v2.s32`, PTX ISA 9.7.10.8, ABI id i4340.
 /// Qualifiers and safety: as for `ld_global_v2_b8`.
@@ -2935,7 +2805,11 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x4 ld_volatile_global_v4_u32(
 /// Loads four u64 through a global address.
 /// `ld.global.v4.u64`, PTX ISA 9.7.10.8, ABI id i4351.
 /// Needs PTX 8.8 on sm_100 or newer.
-/// Qualifiers and safety: as for `ld_global_v4_b64`.
+/// Qualifiers: volatile_|relaxed|acquire, cta|cluster|gpu|sys, ca|cg|cs|lu|cv,
+/// l1_evict_normal|l1_evict_unchanged|l1_evict_first|l1_evict_last|l1_no_allocate,
+/// l2_evict_normal|l2_evict_first|l2_evict_last, l2_64b|l2_128b|l2_256b.
+/// Unsafe: `address` must be valid and aligned for the whole access, which must not race with
+/// another unless both have a scope that includes the other's thread.
 template <class... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_u64_x4 ld_global_v4_u64(operand::const_u64_x4_ptr address) {
 #if PTX_INTRINSICS_GATE_SM100_PTX88
@@ -2947,36 +2821,6 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_u64_x4 ld_global_v4_u64(operand::
 #else
   PTX_INTRINSICS_REFUSE(ld_global_v4_u64, SM100_PTX88);
 #endif
-}
-
-/// Loads four s8 through a global address.
-/// `ld.global.v4.s8`, PTX ISA 9.7.10.8, ABI id i4352.
-/// Qualifiers and safety: as for `ld_global_v2_b8`.
-template <class... With>
-PTX_INTRINSICS_NODISCARD_FN operand::registers_i8_x4 ld_global_v4_s8(operand::const_s8_x4_ptr address) {
-  PTX_INTRINSICS_QUALIFIED(b62426c3, "ld.global.v4.s8");
-  Registers<int8_t, 4> out_;
-  uint16_t wide0_[4];
-  asm volatile("{ .reg .b8 _s0; .reg .b8 _s1; .reg .b8 _s2; .reg .b8 _s3; " PTX_INTRINSICS_OPCODE("ld.global.v4.s8", 5) " {_s0, _s1, _s2, _s3}, [%4]; "
-      "mov.b16 %0, {_s0, 0}; mov.b16 %1, {_s1, 0}; mov.b16 %2, {_s2, 0}; mov.b16 %3, {_s3, 0}; }"
-      : "=h"(wide0_[0]), "=h"(wide0_[1]), "=h"(wide0_[2]), "=h"(wide0_[3]) : "l"(address.bits) PTX_INTRINSICS_PASTED(,) : "memory");
-  out_[0] = static_cast<int8_t>(wide0_[0]);
-  out_[1] = static_cast<int8_t>(wide0_[1]);
-  out_[2] = static_cast<int8_t>(wide0_[2]);
-  out_[3] = static_cast<int8_t>(wide0_[3]);
-  return out_;
-}
-
-/// Loads four s16 through a global address.
-/// `ld.global.v4.s16`, PTX ISA 9.7.10.8, ABI id i4353.
-/// Qualifiers and safety: as for `ld_global_v2_b8`.
-template <class... With>
-PTX_INTRINSICS_NODISCARD_FN operand::registers_i16_x4 ld_global_v4_s16(operand::const_s16_x4_ptr address) {
-  PTX_INTRINSICS_QUALIFIED(b62426c3, "ld.global.v4.s16");
-  Registers<int16_t, 4> out_;
-  asm volatile(PTX_INTRINSICS_OPCODE("ld.global.v4.s16", 5) " {%0, %1, %2, %3}, [%4];"
-      : "=h"(out_[0]), "=h"(out_[1]), "=h"(out_[2]), "=h"(out_[3]) : "l"(address.bits) PTX_INTRINSICS_PASTED(,) : "memory");
-  return out_;
 }
 
 /// Loads four s32 through a global address.
@@ -2994,7 +2838,11 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 ld_global_v4_s32(operand::
 /// Loads four s64 through a global address.
 /// `ld.global.v4.s64`, PTX ISA 9.7.10.8, ABI id i4355.
 /// Needs PTX 8.8 on sm_100 or newer.
-/// Qualifiers and safety: as for `ld_global_v4_b64`.
+/// Qualifiers: volatile_|relaxed|acquire, cta|cluster|gpu|sys, ca|cg|cs|lu|cv,
+/// l1_evict_normal|l1_evict_unchanged|l1_evict_first|l1_evict_last|l1_no_allocate,
+/// l2_evict_normal|l2_evict_first|l2_evict_last, l2_64b|l2_128b|l2_256b.
+/// Unsafe: `address` must be valid and aligned for the whole access, which must not race with
+/// another unless both have a scope that includes the other's thread.
 template <class... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i64_x4 ld_global_v4_s64(operand::const_s64_x4_ptr address) {
 #if PTX_INTRINSICS_GATE_SM100_PTX88
@@ -3039,7 +2887,11 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 ld_global_v4_f32(operand::
 /// Loads four f64 through a global address.
 /// `ld.global.v4.f64`, PTX ISA 9.7.10.8, ABI id i4357.
 /// Needs PTX 8.8 on sm_100 or newer.
-/// Qualifiers and safety: as for `ld_global_v4_b64`.
+/// Qualifiers: volatile_|relaxed|acquire, cta|cluster|gpu|sys, ca|cg|cs|lu|cv,
+/// l1_evict_normal|l1_evict_unchanged|l1_evict_first|l1_evict_last|l1_no_allocate,
+/// l2_evict_normal|l2_evict_first|l2_evict_last, l2_64b|l2_128b|l2_256b.
+/// Unsafe: `address` must be valid and aligned for the whole access, which must not race with
+/// another unless both have a scope that includes the other's thread.
 template <class... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f64_x4 ld_global_v4_f64(operand::const_f64_x4_ptr address) {
 #if PTX_INTRINSICS_GATE_SM100_PTX88
@@ -3056,15 +2908,20 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f64_x4 ld_global_v4_f64(operand::
 /// Loads eight b32 through a global address.
 /// `ld.global.v8.b32`, PTX ISA 9.7.10.8, ABI id i4358.
 /// Needs PTX 8.8 on sm_100 or newer.
-/// Qualifiers and safety: as for `ld_global_v4_b64`.
+/// Qualifiers: volatile_|relaxed|acquire, cta|cluster|gpu|sys, ca|cg|cs|lu|cv,
+/// l1_evict_normal|l1_evict_unchanged|l1_evict_first|l1_evict_last|l1_no_allocate,
+/// l2_evict_normal|l2_evict_first|l2_evict_last, l2_64b|l2_128b|l2_256b.
+/// Unsafe: `address` must be valid and aligned for the whole access, which must not race with
+/// another unless both have a scope that includes the other's thread.
 template <class... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x8 ld_global_v8_b32(operand::const_b32_x8_ptr address) {
 #if PTX_INTRINSICS_GATE_SM100_PTX88
   PTX_INTRINSICS_QUALIFIED(523a7e29, "ld.global.v8.b32");
   Registers<uint32_t, 8> out_;
+  auto& v0_ = out_.values;
   asm volatile(PTX_INTRINSICS_OPCODE("ld.global.v8.b32", 9) " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3]), "=r"(out_[4]), "=r"(out_[5]),
-        "=r"(out_[6]), "=r"(out_[7])
+      : "=r"(v0_[0]), "=r"(v0_[1]), "=r"(v0_[2]), "=r"(v0_[3]), "=r"(v0_[4]), "=r"(v0_[5]),
+        "=r"(v0_[6]), "=r"(v0_[7])
       : "l"(address.bits) PTX_INTRINSICS_PASTED(,) : "memory");
   return out_;
 #else
@@ -3075,15 +2932,20 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x8 ld_global_v8_b32(operand::
 /// Loads eight u32 through a global address.
 /// `ld.global.v8.u32`, PTX ISA 9.7.10.8, ABI id i4359.
 /// Needs PTX 8.8 on sm_100 or newer.
-/// Qualifiers and safety: as for `ld_global_v4_b64`.
+/// Qualifiers: volatile_|relaxed|acquire, cta|cluster|gpu|sys, ca|cg|cs|lu|cv,
+/// l1_evict_normal|l1_evict_unchanged|l1_evict_first|l1_evict_last|l1_no_allocate,
+/// l2_evict_normal|l2_evict_first|l2_evict_last, l2_64b|l2_128b|l2_256b.
+/// Unsafe: `address` must be valid and aligned for the whole access, which must not race with
+/// another unless both have a scope that includes the other's thread.
 template <class... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x8 ld_global_v8_u32(operand::const_u32_x8_ptr address) {
 #if PTX_INTRINSICS_GATE_SM100_PTX88
   PTX_INTRINSICS_QUALIFIED(523a7e29, "ld.global.v8.u32");
   Registers<uint32_t, 8> out_;
+  auto& v0_ = out_.values;
   asm volatile(PTX_INTRINSICS_OPCODE("ld.global.v8.u32", 9) " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3]), "=r"(out_[4]), "=r"(out_[5]),
-        "=r"(out_[6]), "=r"(out_[7])
+      : "=r"(v0_[0]), "=r"(v0_[1]), "=r"(v0_[2]), "=r"(v0_[3]), "=r"(v0_[4]), "=r"(v0_[5]),
+        "=r"(v0_[6]), "=r"(v0_[7])
       : "l"(address.bits) PTX_INTRINSICS_PASTED(,) : "memory");
   return out_;
 #else
@@ -3094,15 +2956,20 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x8 ld_global_v8_u32(operand::
 /// Loads eight s32 through a global address.
 /// `ld.global.v8.s32`, PTX ISA 9.7.10.8, ABI id i4360.
 /// Needs PTX 8.8 on sm_100 or newer.
-/// Qualifiers and safety: as for `ld_global_v4_b64`.
+/// Qualifiers: volatile_|relaxed|acquire, cta|cluster|gpu|sys, ca|cg|cs|lu|cv,
+/// l1_evict_normal|l1_evict_unchanged|l1_evict_first|l1_evict_last|l1_no_allocate,
+/// l2_evict_normal|l2_evict_first|l2_evict_last, l2_64b|l2_128b|l2_256b.
+/// Unsafe: `address` must be valid and aligned for the whole access, which must not race with
+/// another unless both have a scope that includes the other's thread.
 template <class... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x8 ld_global_v8_s32(operand::const_s32_x8_ptr address) {
 #if PTX_INTRINSICS_GATE_SM100_PTX88
   PTX_INTRINSICS_QUALIFIED(523a7e29, "ld.global.v8.s32");
   Registers<int32_t, 8> out_;
+  auto& v0_ = out_.values;
   asm volatile(PTX_INTRINSICS_OPCODE("ld.global.v8.s32", 9) " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3]), "=r"(out_[4]), "=r"(out_[5]),
-        "=r"(out_[6]), "=r"(out_[7])
+      : "=r"(v0_[0]), "=r"(v0_[1]), "=r"(v0_[2]), "=r"(v0_[3]), "=r"(v0_[4]), "=r"(v0_[5]),
+        "=r"(v0_[6]), "=r"(v0_[7])
       : "l"(address.bits) PTX_INTRINSICS_PASTED(,) : "memory");
   return out_;
 #else
@@ -3113,15 +2980,20 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x8 ld_global_v8_s32(operand::
 /// Loads eight f32 through a global address.
 /// `ld.global.v8.f32`, PTX ISA 9.7.10.8, ABI id i4361.
 /// Needs PTX 8.8 on sm_100 or newer.
-/// Qualifiers and safety: as for `ld_global_v4_b64`.
+/// Qualifiers: volatile_|relaxed|acquire, cta|cluster|gpu|sys, ca|cg|cs|lu|cv,
+/// l1_evict_normal|l1_evict_unchanged|l1_evict_first|l1_evict_last|l1_no_allocate,
+/// l2_evict_normal|l2_evict_first|l2_evict_last, l2_64b|l2_128b|l2_256b.
+/// Unsafe: `address` must be valid and aligned for the whole access, which must not race with
+/// another unless both have a scope that includes the other's thread.
 template <class... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x8 ld_global_v8_f32(operand::const_f32_x8_ptr address) {
 #if PTX_INTRINSICS_GATE_SM100_PTX88
   PTX_INTRINSICS_QUALIFIED(523a7e29, "ld.global.v8.f32");
   Registers<float, 8> out_;
+  auto& v0_ = out_.values;
   asm volatile(PTX_INTRINSICS_OPCODE("ld.global.v8.f32", 9) " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];"
-      : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3]), "=f"(out_[4]), "=f"(out_[5]),
-        "=f"(out_[6]), "=f"(out_[7])
+      : "=f"(v0_[0]), "=f"(v0_[1]), "=f"(v0_[2]), "=f"(v0_[3]), "=f"(v0_[4]), "=f"(v0_[5]),
+        "=f"(v0_[6]), "=f"(v0_[7])
       : "l"(address.bits) PTX_INTRINSICS_PASTED(,) : "memory");
   return out_;
 #else
@@ -3137,9 +3009,10 @@ template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x8 ld_global_l1_no_allocate_v8_f32(operand::const_f32_x8_ptr address) {
 #if PTX_INTRINSICS_GATE_SM100_PTX88
   Registers<float, 8> out_;
+  auto& v0_ = out_.values;
   asm volatile("ld.global.L1::no_allocate.v8.f32 {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];"
-      : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3]), "=f"(out_[4]), "=f"(out_[5]),
-        "=f"(out_[6]), "=f"(out_[7])
+      : "=f"(v0_[0]), "=f"(v0_[1]), "=f"(v0_[2]), "=f"(v0_[3]), "=f"(v0_[4]), "=f"(v0_[5]),
+        "=f"(v0_[6]), "=f"(v0_[7])
       : "l"(address.bits) : "memory");
   return out_;
 #else
@@ -3148,9 +3021,9 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x8 ld_global_l1_no_allocate_v
 }
 
 /// Loads one b8 through a global address, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `ld.global.L2::cache_hint.b8`, PTX ISA 9.7.10.8, ABI id i4362.
 /// Needs PTX 7.4 on sm_80 or newer.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// Qualifiers: relaxed|acquire, cta|cluster|gpu|sys, ca|cg|cs|lu|cv,
 /// l1_evict_normal|l1_evict_unchanged|l1_evict_first|l1_evict_last|l1_no_allocate,
 /// l2_64b|l2_128b|l2_256b.
@@ -3172,10 +3045,9 @@ PTX_INTRINSICS_NODISCARD_FN uint8_t ld_global_l2_cache_hint_b8(operand::const_b8
 }
 
 /// Loads one b16 through a global address, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `ld.global.L2::cache_hint.b16`, PTX ISA 9.7.10.8, ABI id i4363.
 /// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `ld_global_l2_cache_hint_b8`.
+/// Parameters, qualifiers and safety: as for `ld_global_l2_cache_hint_b8`.
 template <class... With>
 PTX_INTRINSICS_NODISCARD_FN uint16_t ld_global_l2_cache_hint_b16(operand::const_b16_ptr address, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
@@ -3190,10 +3062,9 @@ PTX_INTRINSICS_NODISCARD_FN uint16_t ld_global_l2_cache_hint_b16(operand::const_
 }
 
 /// Loads one b32 through a global address, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `ld.global.L2::cache_hint.b32`, PTX ISA 9.7.10.8, ABI id i4364.
 /// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `ld_global_l2_cache_hint_b8`.
+/// Parameters, qualifiers and safety: as for `ld_global_l2_cache_hint_b8`.
 template <class... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t ld_global_l2_cache_hint_b32(operand::const_b32_ptr address, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
@@ -3208,10 +3079,9 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t ld_global_l2_cache_hint_b32(operand::const_
 }
 
 /// Loads one b64 through a global address, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `ld.global.L2::cache_hint.b64`, PTX ISA 9.7.10.8, ABI id i4365.
 /// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `ld_global_l2_cache_hint_b8`.
+/// Parameters, qualifiers and safety: as for `ld_global_l2_cache_hint_b8`.
 template <class... With>
 PTX_INTRINSICS_NODISCARD_FN uint64_t ld_global_l2_cache_hint_b64(operand::const_b64_ptr address, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
@@ -3226,10 +3096,9 @@ PTX_INTRINSICS_NODISCARD_FN uint64_t ld_global_l2_cache_hint_b64(operand::const_
 }
 
 /// Loads one b128 through a global address, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `ld.global.L2::cache_hint.b128`, PTX ISA 9.7.10.8, ABI id i4366.
 /// Needs PTX 8.3 on sm_80 or newer.
-/// Qualifiers and safety: as for `ld_global_l2_cache_hint_b8`.
+/// Parameters, qualifiers and safety: as for `ld_global_l2_cache_hint_b8`.
 template <class... With>
 PTX_INTRINSICS_NODISCARD_FN Bits128 ld_global_l2_cache_hint_b128(operand::const_b128_ptr address, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX83
@@ -3244,10 +3113,9 @@ PTX_INTRINSICS_NODISCARD_FN Bits128 ld_global_l2_cache_hint_b128(operand::const_
 }
 
 /// Loads one u8 through a global address, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `ld.global.L2::cache_hint.u8`, PTX ISA 9.7.10.8, ABI id i4367.
 /// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `ld_global_l2_cache_hint_b8`.
+/// Parameters, qualifiers and safety: as for `ld_global_l2_cache_hint_b8`.
 template <class... With>
 PTX_INTRINSICS_NODISCARD_FN uint8_t ld_global_l2_cache_hint_u8(operand::const_u8_ptr address, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
@@ -3264,10 +3132,9 @@ PTX_INTRINSICS_NODISCARD_FN uint8_t ld_global_l2_cache_hint_u8(operand::const_u8
 }
 
 /// Loads one u16 through a global address, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `ld.global.L2::cache_hint.u16`, PTX ISA 9.7.10.8, ABI id i4368.
 /// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `ld_global_l2_cache_hint_b8`.
+/// Parameters, qualifiers and safety: as for `ld_global_l2_cache_hint_b8`.
 template <class... With>
 PTX_INTRINSICS_NODISCARD_FN uint16_t ld_global_l2_cache_hint_u16(operand::const_u16_ptr address, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
@@ -3282,10 +3149,9 @@ PTX_INTRINSICS_NODISCARD_FN uint16_t ld_global_l2_cache_hint_u16(operand::const_
 }
 
 /// Loads one u32 through a global address, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `ld.global.L2::cache_hint.u32`, PTX ISA 9.7.10.8, ABI id i4369.
 /// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `ld_global_l2_cache_hint_b8`.
+/// Parameters, qualifiers and safety: as for `ld_global_l2_cache_hint_b8`.
 template <class... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t ld_global_l2_cache_hint_u32(operand::const_u32_ptr address, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
@@ -3300,10 +3166,9 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t ld_global_l2_cache_hint_u32(operand::const_
 }
 
 /// Loads one u64 through a global address, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `ld.global.L2::cache_hint.u64`, PTX ISA 9.7.10.8, ABI id i4370.
 /// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `ld_global_l2_cache_hint_b8`.
+/// Parameters, qualifiers and safety: as for `ld_global_l2_cache_hint_b8`.
 template <class... With>
 PTX_INTRINSICS_NODISCARD_FN uint64_t ld_global_l2_cache_hint_u64(operand::const_u64_ptr address, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
@@ -3317,49 +3182,10 @@ PTX_INTRINSICS_NODISCARD_FN uint64_t ld_global_l2_cache_hint_u64(operand::const_
 #endif
 }
 
-/// Loads one s8 through a global address, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
-/// `ld.global.L2::cache_hint.s8`, PTX ISA 9.7.10.8, ABI id i4371.
-/// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `ld_global_l2_cache_hint_b8`.
-template <class... With>
-PTX_INTRINSICS_NODISCARD_FN int8_t ld_global_l2_cache_hint_s8(operand::const_s8_ptr address, operand::b64 policy) {
-#if PTX_INTRINSICS_GATE_SM80_PTX74
-  PTX_INTRINSICS_QUALIFIED(27df0ecd, "ld.global.L2::cache_hint.s8");
-  int8_t out_;
-  uint16_t wide0_;
-  asm volatile("{ .reg .b8 _s0; " PTX_INTRINSICS_OPCODE("ld.global.L2::cache_hint.s8", 3) " _s0, [%1], %2; mov.b16 %0, {_s0, 0}; }"
-      : "=h"(wide0_) : "l"(address.bits), "l"(policy.bits) PTX_INTRINSICS_PASTED(,) : "memory");
-  out_ = static_cast<int8_t>(wide0_);
-  return out_;
-#else
-  PTX_INTRINSICS_REFUSE(ld_global_l2_cache_hint_s8, SM80_PTX74);
-#endif
-}
-
-/// Loads one s16 through a global address, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
-/// `ld.global.L2::cache_hint.s16`, PTX ISA 9.7.10.8, ABI id i4372.
-/// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `ld_global_l2_cache_hint_b8`.
-template <class... With>
-PTX_INTRINSICS_NODISCARD_FN int16_t ld_global_l2_cache_hint_s16(operand::const_s16_ptr address, operand::b64 policy) {
-#if PTX_INTRINSICS_GATE_SM80_PTX74
-  PTX_INTRINSICS_QUALIFIED(27df0ecd, "ld.global.L2::cache_hint.s16");
-  int16_t out_;
-  asm volatile(PTX_INTRINSICS_OPCODE("ld.global.L2::cache_hint.s16", 3) " %0, [%1], %2;"
-      : "=h"(out_) : "l"(address.bits), "l"(policy.bits) PTX_INTRINSICS_PASTED(,) : "memory");
-  return out_;
-#else
-  PTX_INTRINSICS_REFUSE(ld_global_l2_cache_hint_s16, SM80_PTX74);
-#endif
-}
-
 /// Loads one s32 through a global address, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `ld.global.L2::cache_hint.s32`, PTX ISA 9.7.10.8, ABI id i4373.
 /// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `ld_global_l2_cache_hint_b8`.
+/// Parameters, qualifiers and safety: as for `ld_global_l2_cache_hint_b8`.
 template <class... With>
 PTX_INTRINSICS_NODISCARD_FN int32_t ld_global_l2_cache_hint_s32(operand::const_s32_ptr address, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
@@ -3373,29 +3199,10 @@ PTX_INTRINSICS_NODISCARD_FN int32_t ld_global_l2_cache_hint_s32(operand::const_s
 #endif
 }
 
-/// Loads one s64 through a global address, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
-/// `ld.global.L2::cache_hint.s64`, PTX ISA 9.7.10.8, ABI id i4374.
-/// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `ld_global_l2_cache_hint_b8`.
-template <class... With>
-PTX_INTRINSICS_NODISCARD_FN int64_t ld_global_l2_cache_hint_s64(operand::const_s64_ptr address, operand::b64 policy) {
-#if PTX_INTRINSICS_GATE_SM80_PTX74
-  PTX_INTRINSICS_QUALIFIED(27df0ecd, "ld.global.L2::cache_hint.s64");
-  int64_t out_;
-  asm volatile(PTX_INTRINSICS_OPCODE("ld.global.L2::cache_hint.s64", 3) " %0, [%1], %2;"
-      : "=l"(out_) : "l"(address.bits), "l"(policy.bits) PTX_INTRINSICS_PASTED(,) : "memory");
-  return out_;
-#else
-  PTX_INTRINSICS_REFUSE(ld_global_l2_cache_hint_s64, SM80_PTX74);
-#endif
-}
-
 /// Loads one f32 through a global address, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `ld.global.L2::cache_hint.f32`, PTX ISA 9.7.10.8, ABI id i4375.
 /// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `ld_global_l2_cache_hint_b8`.
+/// Parameters, qualifiers and safety: as for `ld_global_l2_cache_hint_b8`.
 template <class... With>
 PTX_INTRINSICS_NODISCARD_FN float ld_global_l2_cache_hint_f32(operand::const_f32_ptr address, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
@@ -3410,10 +3217,9 @@ PTX_INTRINSICS_NODISCARD_FN float ld_global_l2_cache_hint_f32(operand::const_f32
 }
 
 /// Loads one f64 through a global address, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `ld.global.L2::cache_hint.f64`, PTX ISA 9.7.10.8, ABI id i4376.
 /// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `ld_global_l2_cache_hint_b8`.
+/// Parameters, qualifiers and safety: as for `ld_global_l2_cache_hint_b8`.
 template <class... With>
 PTX_INTRINSICS_NODISCARD_FN double ld_global_l2_cache_hint_f64(operand::const_f64_ptr address, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
@@ -3428,10 +3234,9 @@ PTX_INTRINSICS_NODISCARD_FN double ld_global_l2_cache_hint_f64(operand::const_f6
 }
 
 /// Loads two b32 through a global address, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `ld.global.L2::cache_hint.v2.b32`, PTX ISA 9.7.10.8, ABI id i4379.
 /// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `ld_global_l2_cache_hint_b8`.
+/// Parameters, qualifiers and safety: as for `ld_global_l2_cache_hint_b8`.
 template <class... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x2 ld_global_l2_cache_hint_v2_b32(operand::const_b32_x2_ptr address, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
@@ -3446,10 +3251,9 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x2 ld_global_l2_cache_hint_v2
 }
 
 /// Loads two b64 through a global address, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `ld.global.L2::cache_hint.v2.b64`, PTX ISA 9.7.10.8, ABI id i4380.
 /// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `ld_global_l2_cache_hint_b8`.
+/// Parameters, qualifiers and safety: as for `ld_global_l2_cache_hint_b8`.
 template <class... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_u64_x2 ld_global_l2_cache_hint_v2_b64(operand::const_b64_x2_ptr address, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
@@ -3464,10 +3268,9 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_u64_x2 ld_global_l2_cache_hint_v2
 }
 
 /// Loads two u32 through a global address, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `ld.global.L2::cache_hint.v2.u32`, PTX ISA 9.7.10.8, ABI id i4383.
 /// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `ld_global_l2_cache_hint_b8`.
+/// Parameters, qualifiers and safety: as for `ld_global_l2_cache_hint_b8`.
 template <class... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x2 ld_global_l2_cache_hint_v2_u32(operand::const_u32_x2_ptr address, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
@@ -3482,10 +3285,9 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x2 ld_global_l2_cache_hint_v2
 }
 
 /// Loads two u64 through a global address, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `ld.global.L2::cache_hint.v2.u64`, PTX ISA 9.7.10.8, ABI id i4384.
 /// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `ld_global_l2_cache_hint_b8`.
+/// Parameters, qualifiers and safety: as for `ld_global_l2_cache_hint_b8`.
 template <class... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_u64_x2 ld_global_l2_cache_hint_v2_u64(operand::const_u64_x2_ptr address, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
@@ -3500,10 +3302,9 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_u64_x2 ld_global_l2_cache_hint_v2
 }
 
 /// Loads two s32 through a global address, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `ld.global.L2::cache_hint.v2.s32`, PTX ISA 9.7.10.8, ABI id i4387.
 /// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `ld_global_l2_cache_hint_b8`.
+/// Parameters, qualifiers and safety: as for `ld_global_l2_cache_hint_b8`.
 template <class... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x2 ld_global_l2_cache_hint_v2_s32(operand::const_s32_x2_ptr address, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
@@ -3517,29 +3318,10 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x2 ld_global_l2_cache_hint_v2
 #endif
 }
 
-/// Loads two s64 through a global address, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
-/// `ld.global.L2::cache_hint.v2.s64`, PTX ISA 9.7.10.8, ABI id i4388.
-/// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `ld_global_l2_cache_hint_b8`.
-template <class... With>
-PTX_INTRINSICS_NODISCARD_FN operand::registers_i64_x2 ld_global_l2_cache_hint_v2_s64(operand::const_s64_x2_ptr address, operand::b64 policy) {
-#if PTX_INTRINSICS_GATE_SM80_PTX74
-  PTX_INTRINSICS_QUALIFIED(27df0ecd, "ld.global.L2::cache_hint.v2.s64");
-  Registers<int64_t, 2> out_;
-  asm volatile(PTX_INTRINSICS_OPCODE("ld.global.L2::cache_hint.v2.s64", 4) " {%0, %1}, [%2], %3;"
-      : "=l"(out_[0]), "=l"(out_[1]) : "l"(address.bits), "l"(policy.bits) PTX_INTRINSICS_PASTED(,) : "memory");
-  return out_;
-#else
-  PTX_INTRINSICS_REFUSE(ld_global_l2_cache_hint_v2_s64, SM80_PTX74);
-#endif
-}
-
 /// Loads two f32 through a global address, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `ld.global.L2::cache_hint.v2.f32`, PTX ISA 9.7.10.8, ABI id i4389.
 /// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `ld_global_l2_cache_hint_b8`.
+/// Parameters, qualifiers and safety: as for `ld_global_l2_cache_hint_b8`.
 template <class... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x2 ld_global_l2_cache_hint_v2_f32(operand::const_f32_x2_ptr address, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
@@ -3554,10 +3336,9 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x2 ld_global_l2_cache_hint_v2
 }
 
 /// Loads two f64 through a global address, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `ld.global.L2::cache_hint.v2.f64`, PTX ISA 9.7.10.8, ABI id i4390.
 /// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `ld_global_l2_cache_hint_b8`.
+/// Parameters, qualifiers and safety: as for `ld_global_l2_cache_hint_b8`.
 template <class... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f64_x2 ld_global_l2_cache_hint_v2_f64(operand::const_f64_x2_ptr address, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
@@ -3572,10 +3353,9 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f64_x2 ld_global_l2_cache_hint_v2
 }
 
 /// Loads four b32 through a global address, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `ld.global.L2::cache_hint.v4.b32`, PTX ISA 9.7.10.8, ABI id i4393.
 /// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `ld_global_l2_cache_hint_b8`.
+/// Parameters, qualifiers and safety: as for `ld_global_l2_cache_hint_b8`.
 template <class... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x4 ld_global_l2_cache_hint_v4_b32(operand::const_b32_x4_ptr address, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
@@ -3591,9 +3371,9 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x4 ld_global_l2_cache_hint_v4
 }
 
 /// Loads four b64 through a global address, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `ld.global.L2::cache_hint.v4.b64`, PTX ISA 9.7.10.8, ABI id i4394.
 /// Needs PTX 8.8 on sm_100 or newer.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// Qualifiers: relaxed|acquire, cta|cluster|gpu|sys, ca|cg|cs|lu|cv,
 /// l1_evict_normal|l1_evict_unchanged|l1_evict_first|l1_evict_last|l1_no_allocate,
 /// l2_evict_normal|l2_evict_first|l2_evict_last, l2_64b|l2_128b|l2_256b.
@@ -3614,10 +3394,9 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_u64_x4 ld_global_l2_cache_hint_v4
 }
 
 /// Loads four u32 through a global address, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `ld.global.L2::cache_hint.v4.u32`, PTX ISA 9.7.10.8, ABI id i4397.
 /// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `ld_global_l2_cache_hint_b8`.
+/// Parameters, qualifiers and safety: as for `ld_global_l2_cache_hint_b8`.
 template <class... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x4 ld_global_l2_cache_hint_v4_u32(operand::const_u32_x4_ptr address, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
@@ -3633,9 +3412,9 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x4 ld_global_l2_cache_hint_v4
 }
 
 /// Loads four u64 through a global address, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `ld.global.L2::cache_hint.v4.u64`, PTX ISA 9.7.10.8, ABI id i4398.
 /// Needs PTX 8.8 on sm_100 or newer.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// Qualifiers: relaxed|acquire, cta|cluster|gpu|sys, ca|cg|cs|lu|cv,
 /// l1_evict_normal|l1_evict_unchanged|l1_evict_first|l1_evict_last|l1_no_allocate,
 /// l2_evict_normal|l2_evict_first|l2_evict_last, l2_64b|l2_128b|l2_256b.
@@ -3656,10 +3435,9 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_u64_x4 ld_global_l2_cache_hint_v4
 }
 
 /// Loads four s32 through a global address, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `ld.global.L2::cache_hint.v4.s32`, PTX ISA 9.7.10.8, ABI id i4401.
 /// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `ld_global_l2_cache_hint_b8`.
+/// Parameters, qualifiers and safety: as for `ld_global_l2_cache_hint_b8`.
 template <class... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 ld_global_l2_cache_hint_v4_s32(operand::const_s32_x4_ptr address, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
@@ -3676,10 +3454,11 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 ld_global_l2_cache_hint_v4
 
 /// Loads four s32 through a global address, under a cache policy. Qualified
 /// with .L1::no_allocate.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `ld.global.L1::no_allocate.L2::cache_hint.v4.s32`, PTX ISA 9.7.10.8, ABI id i4401.
 /// Needs PTX 7.4 on sm_80 or newer.
-/// Safety: as for `ld_relaxed_gpu_global_l1_no_allocate_b8`.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
+/// Unsafe: `address` must be valid and aligned for the whole access, which must not race with
+/// another unless both have a scope that includes the other's thread.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 ld_global_l1_no_allocate_l2_cache_hint_v4_s32(operand::const_s32_x4_ptr address, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
@@ -3693,34 +3472,10 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 ld_global_l1_no_allocate_l
 #endif
 }
 
-/// Loads four s64 through a global address, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
-/// `ld.global.L2::cache_hint.v4.s64`, PTX ISA 9.7.10.8, ABI id i4402.
-/// Needs PTX 8.8 on sm_100 or newer.
-/// Qualifiers: relaxed|acquire, cta|cluster|gpu|sys, ca|cg|cs|lu|cv,
-/// l1_evict_normal|l1_evict_unchanged|l1_evict_first|l1_evict_last|l1_no_allocate,
-/// l2_evict_normal|l2_evict_first|l2_evict_last, l2_64b|l2_128b|l2_256b.
-/// Unsafe: `address` must be valid and aligned for the whole access, which must not race with
-/// another unless both have a scope that includes the other's thread.
-template <class... With>
-PTX_INTRINSICS_NODISCARD_FN operand::registers_i64_x4 ld_global_l2_cache_hint_v4_s64(operand::const_s64_x4_ptr address, operand::b64 policy) {
-#if PTX_INTRINSICS_GATE_SM100_PTX88
-  PTX_INTRINSICS_QUALIFIED(bd3b39dc, "ld.global.L2::cache_hint.v4.s64");
-  Registers<int64_t, 4> out_;
-  asm volatile(PTX_INTRINSICS_OPCODE("ld.global.L2::cache_hint.v4.s64", 6) " {%0, %1, %2, %3}, [%4], %5;"
-      : "=l"(out_[0]), "=l"(out_[1]), "=l"(out_[2]), "=l"(out_[3])
-      : "l"(address.bits), "l"(policy.bits) PTX_INTRINSICS_PASTED(,) : "memory");
-  return out_;
-#else
-  PTX_INTRINSICS_REFUSE(ld_global_l2_cache_hint_v4_s64, SM100_PTX88);
-#endif
-}
-
 /// Loads four f32 through a global address, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `ld.global.L2::cache_hint.v4.f32`, PTX ISA 9.7.10.8, ABI id i4403.
 /// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `ld_global_l2_cache_hint_b8`.
+/// Parameters, qualifiers and safety: as for `ld_global_l2_cache_hint_b8`.
 template <class... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 ld_global_l2_cache_hint_v4_f32(operand::const_f32_x4_ptr address, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
@@ -3736,9 +3491,9 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 ld_global_l2_cache_hint_v4
 }
 
 /// Loads four f64 through a global address, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `ld.global.L2::cache_hint.v4.f64`, PTX ISA 9.7.10.8, ABI id i4404.
 /// Needs PTX 8.8 on sm_100 or newer.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// Qualifiers: relaxed|acquire, cta|cluster|gpu|sys, ca|cg|cs|lu|cv,
 /// l1_evict_normal|l1_evict_unchanged|l1_evict_first|l1_evict_last|l1_no_allocate,
 /// l2_evict_normal|l2_evict_first|l2_evict_last, l2_64b|l2_128b|l2_256b.
@@ -3759,9 +3514,9 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f64_x4 ld_global_l2_cache_hint_v4
 }
 
 /// Loads eight b32 through a global address, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `ld.global.L2::cache_hint.v8.b32`, PTX ISA 9.7.10.8, ABI id i4405.
 /// Needs PTX 8.8 on sm_100 or newer.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// Qualifiers: relaxed|acquire, cta|cluster|gpu|sys, ca|cg|cs|lu|cv,
 /// l1_evict_normal|l1_evict_unchanged|l1_evict_first|l1_evict_last|l1_no_allocate,
 /// l2_evict_normal|l2_evict_first|l2_evict_last, l2_64b|l2_128b|l2_256b.
@@ -3772,9 +3527,10 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x8 ld_global_l2_cache_hint_v8
 #if PTX_INTRINSICS_GATE_SM100_PTX88
   PTX_INTRINSICS_QUALIFIED(bd3b39dc, "ld.global.L2::cache_hint.v8.b32");
   Registers<uint32_t, 8> out_;
+  auto& v0_ = out_.values;
   asm volatile(PTX_INTRINSICS_OPCODE("ld.global.L2::cache_hint.v8.b32", 10) " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3]), "=r"(out_[4]), "=r"(out_[5]),
-        "=r"(out_[6]), "=r"(out_[7])
+      : "=r"(v0_[0]), "=r"(v0_[1]), "=r"(v0_[2]), "=r"(v0_[3]), "=r"(v0_[4]), "=r"(v0_[5]),
+        "=r"(v0_[6]), "=r"(v0_[7])
       : "l"(address.bits), "l"(policy.bits) PTX_INTRINSICS_PASTED(,) : "memory");
   return out_;
 #else
@@ -3783,9 +3539,9 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x8 ld_global_l2_cache_hint_v8
 }
 
 /// Loads eight u32 through a global address, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `ld.global.L2::cache_hint.v8.u32`, PTX ISA 9.7.10.8, ABI id i4406.
 /// Needs PTX 8.8 on sm_100 or newer.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// Qualifiers: relaxed|acquire, cta|cluster|gpu|sys, ca|cg|cs|lu|cv,
 /// l1_evict_normal|l1_evict_unchanged|l1_evict_first|l1_evict_last|l1_no_allocate,
 /// l2_evict_normal|l2_evict_first|l2_evict_last, l2_64b|l2_128b|l2_256b.
@@ -3796,9 +3552,10 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x8 ld_global_l2_cache_hint_v8
 #if PTX_INTRINSICS_GATE_SM100_PTX88
   PTX_INTRINSICS_QUALIFIED(bd3b39dc, "ld.global.L2::cache_hint.v8.u32");
   Registers<uint32_t, 8> out_;
+  auto& v0_ = out_.values;
   asm volatile(PTX_INTRINSICS_OPCODE("ld.global.L2::cache_hint.v8.u32", 10) " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3]), "=r"(out_[4]), "=r"(out_[5]),
-        "=r"(out_[6]), "=r"(out_[7])
+      : "=r"(v0_[0]), "=r"(v0_[1]), "=r"(v0_[2]), "=r"(v0_[3]), "=r"(v0_[4]), "=r"(v0_[5]),
+        "=r"(v0_[6]), "=r"(v0_[7])
       : "l"(address.bits), "l"(policy.bits) PTX_INTRINSICS_PASTED(,) : "memory");
   return out_;
 #else
@@ -3807,9 +3564,9 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x8 ld_global_l2_cache_hint_v8
 }
 
 /// Loads eight s32 through a global address, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `ld.global.L2::cache_hint.v8.s32`, PTX ISA 9.7.10.8, ABI id i4407.
 /// Needs PTX 8.8 on sm_100 or newer.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// Qualifiers: relaxed|acquire, cta|cluster|gpu|sys, ca|cg|cs|lu|cv,
 /// l1_evict_normal|l1_evict_unchanged|l1_evict_first|l1_evict_last|l1_no_allocate,
 /// l2_evict_normal|l2_evict_first|l2_evict_last, l2_64b|l2_128b|l2_256b.
@@ -3820,9 +3577,10 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x8 ld_global_l2_cache_hint_v8
 #if PTX_INTRINSICS_GATE_SM100_PTX88
   PTX_INTRINSICS_QUALIFIED(bd3b39dc, "ld.global.L2::cache_hint.v8.s32");
   Registers<int32_t, 8> out_;
+  auto& v0_ = out_.values;
   asm volatile(PTX_INTRINSICS_OPCODE("ld.global.L2::cache_hint.v8.s32", 10) " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3]), "=r"(out_[4]), "=r"(out_[5]),
-        "=r"(out_[6]), "=r"(out_[7])
+      : "=r"(v0_[0]), "=r"(v0_[1]), "=r"(v0_[2]), "=r"(v0_[3]), "=r"(v0_[4]), "=r"(v0_[5]),
+        "=r"(v0_[6]), "=r"(v0_[7])
       : "l"(address.bits), "l"(policy.bits) PTX_INTRINSICS_PASTED(,) : "memory");
   return out_;
 #else
@@ -3831,9 +3589,9 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x8 ld_global_l2_cache_hint_v8
 }
 
 /// Loads eight f32 through a global address, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `ld.global.L2::cache_hint.v8.f32`, PTX ISA 9.7.10.8, ABI id i4408.
 /// Needs PTX 8.8 on sm_100 or newer.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// Qualifiers: relaxed|acquire, cta|cluster|gpu|sys, ca|cg|cs|lu|cv,
 /// l1_evict_normal|l1_evict_unchanged|l1_evict_first|l1_evict_last|l1_no_allocate,
 /// l2_evict_normal|l2_evict_first|l2_evict_last, l2_64b|l2_128b|l2_256b.
@@ -3844,9 +3602,10 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x8 ld_global_l2_cache_hint_v8
 #if PTX_INTRINSICS_GATE_SM100_PTX88
   PTX_INTRINSICS_QUALIFIED(bd3b39dc, "ld.global.L2::cache_hint.v8.f32");
   Registers<float, 8> out_;
+  auto& v0_ = out_.values;
   asm volatile(PTX_INTRINSICS_OPCODE("ld.global.L2::cache_hint.v8.f32", 10) " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;"
-      : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3]), "=f"(out_[4]), "=f"(out_[5]),
-        "=f"(out_[6]), "=f"(out_[7])
+      : "=f"(v0_[0]), "=f"(v0_[1]), "=f"(v0_[2]), "=f"(v0_[3]), "=f"(v0_[4]), "=f"(v0_[5]),
+        "=f"(v0_[6]), "=f"(v0_[7])
       : "l"(address.bits), "l"(policy.bits) PTX_INTRINSICS_PASTED(,) : "memory");
   return out_;
 #else
@@ -4162,34 +3921,6 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_u64_x2 ld_volatile_shared_v2_u64(
   return out_;
 }
 
-/// Loads two s8 through a shared address.
-/// `ld.shared.v2.s8`, PTX ISA 9.7.10.8, ABI id i4417.
-/// Qualifiers and safety: as for `ld_shared_b8`.
-template <class... With>
-PTX_INTRINSICS_NODISCARD_FN operand::registers_i8_x2 ld_shared_v2_s8(operand::const_s8_x2_ptr address) {
-  PTX_INTRINSICS_QUALIFIED(47a2f299, "ld.shared.v2.s8");
-  Registers<int8_t, 2> out_;
-  uint16_t wide0_[2];
-  asm volatile("{ .reg .b8 _s0; .reg .b8 _s1; " PTX_INTRINSICS_OPCODE("ld.shared.v2.s8", 3) " {_s0, _s1}, [%2]; mov.b16 %0, {_s0, 0}; "
-      "mov.b16 %1, {_s1, 0}; }"
-      : "=h"(wide0_[0]), "=h"(wide0_[1]) : "r"(detail::shared_address(address.bits)) PTX_INTRINSICS_PASTED(,) : "memory");
-  out_[0] = static_cast<int8_t>(wide0_[0]);
-  out_[1] = static_cast<int8_t>(wide0_[1]);
-  return out_;
-}
-
-/// Loads two s16 through a shared address.
-/// `ld.shared.v2.s16`, PTX ISA 9.7.10.8, ABI id i4418.
-/// Qualifiers and safety: as for `ld_shared_b8`.
-template <class... With>
-PTX_INTRINSICS_NODISCARD_FN operand::registers_i16_x2 ld_shared_v2_s16(operand::const_s16_x2_ptr address) {
-  PTX_INTRINSICS_QUALIFIED(47a2f299, "ld.shared.v2.s16");
-  Registers<int16_t, 2> out_;
-  asm volatile(PTX_INTRINSICS_OPCODE("ld.shared.v2.s16", 3) " {%0, %1}, [%2];"
-      : "=h"(out_[0]), "=h"(out_[1]) : "r"(detail::shared_address(address.bits)) PTX_INTRINSICS_PASTED(,) : "memory");
-  return out_;
-}
-
 /// Loads two s32 through a shared address.
 /// `ld.shared.v2.s32`, PTX ISA 9.7.10.8, ABI id i4419.
 /// Qualifiers and safety: as for `ld_shared_b8`.
@@ -4335,38 +4066,6 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x4 ld_shared_v4_u32(operand::
   Registers<uint32_t, 4> out_;
   asm volatile(PTX_INTRINSICS_OPCODE("ld.shared.v4.u32", 5) " {%0, %1, %2, %3}, [%4];"
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
-      : "r"(detail::shared_address(address.bits)) PTX_INTRINSICS_PASTED(,) : "memory");
-  return out_;
-}
-
-/// Loads four s8 through a shared address.
-/// `ld.shared.v4.s8`, PTX ISA 9.7.10.8, ABI id i4429.
-/// Qualifiers and safety: as for `ld_shared_b8`.
-template <class... With>
-PTX_INTRINSICS_NODISCARD_FN operand::registers_i8_x4 ld_shared_v4_s8(operand::const_s8_x4_ptr address) {
-  PTX_INTRINSICS_QUALIFIED(47a2f299, "ld.shared.v4.s8");
-  Registers<int8_t, 4> out_;
-  uint16_t wide0_[4];
-  asm volatile("{ .reg .b8 _s0; .reg .b8 _s1; .reg .b8 _s2; .reg .b8 _s3; " PTX_INTRINSICS_OPCODE("ld.shared.v4.s8", 5) " {_s0, _s1, _s2, _s3}, [%4]; "
-      "mov.b16 %0, {_s0, 0}; mov.b16 %1, {_s1, 0}; mov.b16 %2, {_s2, 0}; mov.b16 %3, {_s3, 0}; }"
-      : "=h"(wide0_[0]), "=h"(wide0_[1]), "=h"(wide0_[2]), "=h"(wide0_[3])
-      : "r"(detail::shared_address(address.bits)) PTX_INTRINSICS_PASTED(,) : "memory");
-  out_[0] = static_cast<int8_t>(wide0_[0]);
-  out_[1] = static_cast<int8_t>(wide0_[1]);
-  out_[2] = static_cast<int8_t>(wide0_[2]);
-  out_[3] = static_cast<int8_t>(wide0_[3]);
-  return out_;
-}
-
-/// Loads four s16 through a shared address.
-/// `ld.shared.v4.s16`, PTX ISA 9.7.10.8, ABI id i4430.
-/// Qualifiers and safety: as for `ld_shared_b8`.
-template <class... With>
-PTX_INTRINSICS_NODISCARD_FN operand::registers_i16_x4 ld_shared_v4_s16(operand::const_s16_x4_ptr address) {
-  PTX_INTRINSICS_QUALIFIED(47a2f299, "ld.shared.v4.s16");
-  Registers<int16_t, 4> out_;
-  asm volatile(PTX_INTRINSICS_OPCODE("ld.shared.v4.s16", 5) " {%0, %1, %2, %3}, [%4];"
-      : "=h"(out_[0]), "=h"(out_[1]), "=h"(out_[2]), "=h"(out_[3])
       : "r"(detail::shared_address(address.bits)) PTX_INTRINSICS_PASTED(,) : "memory");
   return out_;
 }
@@ -4802,23 +4501,6 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x4 ld_v4_b32(operand::const_b
   return out_;
 }
 
-/// Loads four b64 through a generic address.
-/// `ld.v4.b64`, PTX ISA 9.7.10.8, ABI id i4450.
-/// Needs PTX 8.8 on sm_100 or newer.
-/// Qualifiers and safety: as for `ld_global_v4_b64`.
-template <class... With>
-PTX_INTRINSICS_NODISCARD_FN operand::registers_u64_x4 ld_v4_b64(operand::const_b64_x4_ptr address) {
-#if PTX_INTRINSICS_GATE_SM100_PTX88
-  PTX_INTRINSICS_QUALIFIED(0206d8c1, "ld.v4.b64");
-  Registers<uint64_t, 4> out_;
-  asm volatile(PTX_INTRINSICS_OPCODE("ld.v4.b64", 5) " {%0, %1, %2, %3}, [%4];"
-      : "=l"(out_[0]), "=l"(out_[1]), "=l"(out_[2]), "=l"(out_[3]) : "l"(address.bits) PTX_INTRINSICS_PASTED(,) : "memory");
-  return out_;
-#else
-  PTX_INTRINSICS_REFUSE(ld_v4_b64, SM100_PTX88);
-#endif
-}
-
 /// Loads four u32 through a generic address.
 /// `ld.v4.u32`, PTX ISA 9.7.10.8, ABI id i4453.
 /// Qualifiers and safety: as for `ld_global_v2_b8`.
@@ -4858,23 +4540,6 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x4 ld_volatile_v4_u32(operand
   return out_;
 }
 
-/// Loads four u64 through a generic address.
-/// `ld.v4.u64`, PTX ISA 9.7.10.8, ABI id i4454.
-/// Needs PTX 8.8 on sm_100 or newer.
-/// Qualifiers and safety: as for `ld_global_v4_b64`.
-template <class... With>
-PTX_INTRINSICS_NODISCARD_FN operand::registers_u64_x4 ld_v4_u64(operand::const_u64_x4_ptr address) {
-#if PTX_INTRINSICS_GATE_SM100_PTX88
-  PTX_INTRINSICS_QUALIFIED(0206d8c1, "ld.v4.u64");
-  Registers<uint64_t, 4> out_;
-  asm volatile(PTX_INTRINSICS_OPCODE("ld.v4.u64", 5) " {%0, %1, %2, %3}, [%4];"
-      : "=l"(out_[0]), "=l"(out_[1]), "=l"(out_[2]), "=l"(out_[3]) : "l"(address.bits) PTX_INTRINSICS_PASTED(,) : "memory");
-  return out_;
-#else
-  PTX_INTRINSICS_REFUSE(ld_v4_u64, SM100_PTX88);
-#endif
-}
-
 /// Loads four s32 through a generic address.
 /// `ld.v4.s32`, PTX ISA 9.7.10.8, ABI id i4457.
 /// Qualifiers and safety: as for `ld_global_v2_b8`.
@@ -4887,23 +4552,6 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 ld_v4_s32(operand::const_s
   return out_;
 }
 
-/// Loads four s64 through a generic address.
-/// `ld.v4.s64`, PTX ISA 9.7.10.8, ABI id i4458.
-/// Needs PTX 8.8 on sm_100 or newer.
-/// Qualifiers and safety: as for `ld_global_v4_b64`.
-template <class... With>
-PTX_INTRINSICS_NODISCARD_FN operand::registers_i64_x4 ld_v4_s64(operand::const_s64_x4_ptr address) {
-#if PTX_INTRINSICS_GATE_SM100_PTX88
-  PTX_INTRINSICS_QUALIFIED(0206d8c1, "ld.v4.s64");
-  Registers<int64_t, 4> out_;
-  asm volatile(PTX_INTRINSICS_OPCODE("ld.v4.s64", 5) " {%0, %1, %2, %3}, [%4];"
-      : "=l"(out_[0]), "=l"(out_[1]), "=l"(out_[2]), "=l"(out_[3]) : "l"(address.bits) PTX_INTRINSICS_PASTED(,) : "memory");
-  return out_;
-#else
-  PTX_INTRINSICS_REFUSE(ld_v4_s64, SM100_PTX88);
-#endif
-}
-
 /// Loads four f32 through a generic address.
 /// `ld.v4.f32`, PTX ISA 9.7.10.8, ABI id i4459.
 /// Qualifiers and safety: as for `ld_global_v2_b8`.
@@ -4914,99 +4562,6 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 ld_v4_f32(operand::const_f
   asm volatile(PTX_INTRINSICS_OPCODE("ld.v4.f32", 5) " {%0, %1, %2, %3}, [%4];"
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3]) : "l"(address.bits) PTX_INTRINSICS_PASTED(,) : "memory");
   return out_;
-}
-
-/// Loads four f64 through a generic address.
-/// `ld.v4.f64`, PTX ISA 9.7.10.8, ABI id i4460.
-/// Needs PTX 8.8 on sm_100 or newer.
-/// Qualifiers and safety: as for `ld_global_v4_b64`.
-template <class... With>
-PTX_INTRINSICS_NODISCARD_FN operand::registers_f64_x4 ld_v4_f64(operand::const_f64_x4_ptr address) {
-#if PTX_INTRINSICS_GATE_SM100_PTX88
-  PTX_INTRINSICS_QUALIFIED(0206d8c1, "ld.v4.f64");
-  Registers<double, 4> out_;
-  asm volatile(PTX_INTRINSICS_OPCODE("ld.v4.f64", 5) " {%0, %1, %2, %3}, [%4];"
-      : "=d"(out_[0]), "=d"(out_[1]), "=d"(out_[2]), "=d"(out_[3]) : "l"(address.bits) PTX_INTRINSICS_PASTED(,) : "memory");
-  return out_;
-#else
-  PTX_INTRINSICS_REFUSE(ld_v4_f64, SM100_PTX88);
-#endif
-}
-
-/// Loads eight b32 through a generic address.
-/// `ld.v8.b32`, PTX ISA 9.7.10.8, ABI id i4461.
-/// Needs PTX 8.8 on sm_100 or newer.
-/// Qualifiers and safety: as for `ld_global_v4_b64`.
-template <class... With>
-PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x8 ld_v8_b32(operand::const_b32_x8_ptr address) {
-#if PTX_INTRINSICS_GATE_SM100_PTX88
-  PTX_INTRINSICS_QUALIFIED(0206d8c1, "ld.v8.b32");
-  Registers<uint32_t, 8> out_;
-  asm volatile(PTX_INTRINSICS_OPCODE("ld.v8.b32", 9) " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3]), "=r"(out_[4]), "=r"(out_[5]),
-        "=r"(out_[6]), "=r"(out_[7])
-      : "l"(address.bits) PTX_INTRINSICS_PASTED(,) : "memory");
-  return out_;
-#else
-  PTX_INTRINSICS_REFUSE(ld_v8_b32, SM100_PTX88);
-#endif
-}
-
-/// Loads eight u32 through a generic address.
-/// `ld.v8.u32`, PTX ISA 9.7.10.8, ABI id i4462.
-/// Needs PTX 8.8 on sm_100 or newer.
-/// Qualifiers and safety: as for `ld_global_v4_b64`.
-template <class... With>
-PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x8 ld_v8_u32(operand::const_u32_x8_ptr address) {
-#if PTX_INTRINSICS_GATE_SM100_PTX88
-  PTX_INTRINSICS_QUALIFIED(0206d8c1, "ld.v8.u32");
-  Registers<uint32_t, 8> out_;
-  asm volatile(PTX_INTRINSICS_OPCODE("ld.v8.u32", 9) " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3]), "=r"(out_[4]), "=r"(out_[5]),
-        "=r"(out_[6]), "=r"(out_[7])
-      : "l"(address.bits) PTX_INTRINSICS_PASTED(,) : "memory");
-  return out_;
-#else
-  PTX_INTRINSICS_REFUSE(ld_v8_u32, SM100_PTX88);
-#endif
-}
-
-/// Loads eight s32 through a generic address.
-/// `ld.v8.s32`, PTX ISA 9.7.10.8, ABI id i4463.
-/// Needs PTX 8.8 on sm_100 or newer.
-/// Qualifiers and safety: as for `ld_global_v4_b64`.
-template <class... With>
-PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x8 ld_v8_s32(operand::const_s32_x8_ptr address) {
-#if PTX_INTRINSICS_GATE_SM100_PTX88
-  PTX_INTRINSICS_QUALIFIED(0206d8c1, "ld.v8.s32");
-  Registers<int32_t, 8> out_;
-  asm volatile(PTX_INTRINSICS_OPCODE("ld.v8.s32", 9) " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3]), "=r"(out_[4]), "=r"(out_[5]),
-        "=r"(out_[6]), "=r"(out_[7])
-      : "l"(address.bits) PTX_INTRINSICS_PASTED(,) : "memory");
-  return out_;
-#else
-  PTX_INTRINSICS_REFUSE(ld_v8_s32, SM100_PTX88);
-#endif
-}
-
-/// Loads eight f32 through a generic address.
-/// `ld.v8.f32`, PTX ISA 9.7.10.8, ABI id i4464.
-/// Needs PTX 8.8 on sm_100 or newer.
-/// Qualifiers and safety: as for `ld_global_v4_b64`.
-template <class... With>
-PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x8 ld_v8_f32(operand::const_f32_x8_ptr address) {
-#if PTX_INTRINSICS_GATE_SM100_PTX88
-  PTX_INTRINSICS_QUALIFIED(0206d8c1, "ld.v8.f32");
-  Registers<float, 8> out_;
-  asm volatile(PTX_INTRINSICS_OPCODE("ld.v8.f32", 9) " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];"
-      : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3]), "=f"(out_[4]), "=f"(out_[5]),
-        "=f"(out_[6]), "=f"(out_[7])
-      : "l"(address.bits) PTX_INTRINSICS_PASTED(,) : "memory");
-  return out_;
-#else
-  PTX_INTRINSICS_REFUSE(ld_v8_f32, SM100_PTX88);
-#endif
 }
 
 /// Loads one b32 through a local address.
@@ -5518,34 +5073,6 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_u64_x2 ld_global_nc_v2_u64(operan
   return out_;
 }
 
-/// Loads two s8 from global memory through the read-only cache.
-/// `ld.global.nc.v2.s8`, PTX ISA 9.7.10.9, ABI id i4691.
-/// Qualifiers and safety: as for `ld_global_nc_b8`.
-template <class... With>
-PTX_INTRINSICS_NODISCARD_FN operand::registers_i8_x2 ld_global_nc_v2_s8(operand::const_s8_x2_ptr address) {
-  PTX_INTRINSICS_QUALIFIED(081ffda8, "ld.global.nc.v2.s8");
-  Registers<int8_t, 2> out_;
-  uint16_t wide0_[2];
-  asm volatile("{ .reg .b8 _s0; .reg .b8 _s1; " PTX_INTRINSICS_OPCODE("ld.global.nc.v2.s8", 3) " {_s0, _s1}, [%2]; mov.b16 %0, {_s0, 0}; "
-      "mov.b16 %1, {_s1, 0}; }"
-      : "=h"(wide0_[0]), "=h"(wide0_[1]) : "l"(address.bits) PTX_INTRINSICS_PASTED(,) : "memory");
-  out_[0] = static_cast<int8_t>(wide0_[0]);
-  out_[1] = static_cast<int8_t>(wide0_[1]);
-  return out_;
-}
-
-/// Loads two s16 from global memory through the read-only cache.
-/// `ld.global.nc.v2.s16`, PTX ISA 9.7.10.9, ABI id i4692.
-/// Qualifiers and safety: as for `ld_global_nc_b8`.
-template <class... With>
-PTX_INTRINSICS_NODISCARD_FN operand::registers_i16_x2 ld_global_nc_v2_s16(operand::const_s16_x2_ptr address) {
-  PTX_INTRINSICS_QUALIFIED(081ffda8, "ld.global.nc.v2.s16");
-  Registers<int16_t, 2> out_;
-  asm volatile(PTX_INTRINSICS_OPCODE("ld.global.nc.v2.s16", 3) " {%0, %1}, [%2];"
-      : "=h"(out_[0]), "=h"(out_[1]) : "l"(address.bits) PTX_INTRINSICS_PASTED(,) : "memory");
-  return out_;
-}
-
 /// Loads two s32 from global memory through the read-only cache.
 /// `ld.global.nc.v2.s32`, PTX ISA 9.7.10.9, ABI id i4693.
 /// Qualifiers and safety: as for `ld_global_nc_b8`.
@@ -5702,7 +5229,11 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x4 ld_global_nc_v4_u32(operan
 /// Loads four u64 from global memory through the read-only cache.
 /// `ld.global.nc.v4.u64`, PTX ISA 9.7.10.9, ABI id i4704.
 /// Needs PTX 8.8 on sm_100 or newer.
-/// Qualifiers and safety: as for `ld_global_nc_v4_b64`.
+/// Qualifiers: ca|cg|cs,
+/// l1_evict_normal|l1_evict_unchanged|l1_evict_first|l1_evict_last|l1_no_allocate,
+/// l2_evict_normal|l2_evict_first|l2_evict_last, l2_64b|l2_128b|l2_256b.
+/// Unsafe: `address` must be valid and aligned for the whole access, and nothing may write
+/// there while the kernel runs.
 template <class... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_u64_x4 ld_global_nc_v4_u64(operand::const_u64_x4_ptr address) {
 #if PTX_INTRINSICS_GATE_SM100_PTX88
@@ -5714,36 +5245,6 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_u64_x4 ld_global_nc_v4_u64(operan
 #else
   PTX_INTRINSICS_REFUSE(ld_global_nc_v4_u64, SM100_PTX88);
 #endif
-}
-
-/// Loads four s8 from global memory through the read-only cache.
-/// `ld.global.nc.v4.s8`, PTX ISA 9.7.10.9, ABI id i4705.
-/// Qualifiers and safety: as for `ld_global_nc_b8`.
-template <class... With>
-PTX_INTRINSICS_NODISCARD_FN operand::registers_i8_x4 ld_global_nc_v4_s8(operand::const_s8_x4_ptr address) {
-  PTX_INTRINSICS_QUALIFIED(081ffda8, "ld.global.nc.v4.s8");
-  Registers<int8_t, 4> out_;
-  uint16_t wide0_[4];
-  asm volatile("{ .reg .b8 _s0; .reg .b8 _s1; .reg .b8 _s2; .reg .b8 _s3; " PTX_INTRINSICS_OPCODE("ld.global.nc.v4.s8", 5) " {_s0, _s1, _s2, _s3}, [%4]; "
-      "mov.b16 %0, {_s0, 0}; mov.b16 %1, {_s1, 0}; mov.b16 %2, {_s2, 0}; mov.b16 %3, {_s3, 0}; }"
-      : "=h"(wide0_[0]), "=h"(wide0_[1]), "=h"(wide0_[2]), "=h"(wide0_[3]) : "l"(address.bits) PTX_INTRINSICS_PASTED(,) : "memory");
-  out_[0] = static_cast<int8_t>(wide0_[0]);
-  out_[1] = static_cast<int8_t>(wide0_[1]);
-  out_[2] = static_cast<int8_t>(wide0_[2]);
-  out_[3] = static_cast<int8_t>(wide0_[3]);
-  return out_;
-}
-
-/// Loads four s16 from global memory through the read-only cache.
-/// `ld.global.nc.v4.s16`, PTX ISA 9.7.10.9, ABI id i4706.
-/// Qualifiers and safety: as for `ld_global_nc_b8`.
-template <class... With>
-PTX_INTRINSICS_NODISCARD_FN operand::registers_i16_x4 ld_global_nc_v4_s16(operand::const_s16_x4_ptr address) {
-  PTX_INTRINSICS_QUALIFIED(081ffda8, "ld.global.nc.v4.s16");
-  Registers<int16_t, 4> out_;
-  asm volatile(PTX_INTRINSICS_OPCODE("ld.global.nc.v4.s16", 5) " {%0, %1, %2, %3}, [%4];"
-      : "=h"(out_[0]), "=h"(out_[1]), "=h"(out_[2]), "=h"(out_[3]) : "l"(address.bits) PTX_INTRINSICS_PASTED(,) : "memory");
-  return out_;
 }
 
 /// Loads four s32 from global memory through the read-only cache.
@@ -5761,7 +5262,11 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 ld_global_nc_v4_s32(operan
 /// Loads four s64 from global memory through the read-only cache.
 /// `ld.global.nc.v4.s64`, PTX ISA 9.7.10.9, ABI id i4708.
 /// Needs PTX 8.8 on sm_100 or newer.
-/// Qualifiers and safety: as for `ld_global_nc_v4_b64`.
+/// Qualifiers: ca|cg|cs,
+/// l1_evict_normal|l1_evict_unchanged|l1_evict_first|l1_evict_last|l1_no_allocate,
+/// l2_evict_normal|l2_evict_first|l2_evict_last, l2_64b|l2_128b|l2_256b.
+/// Unsafe: `address` must be valid and aligned for the whole access, and nothing may write
+/// there while the kernel runs.
 template <class... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i64_x4 ld_global_nc_v4_s64(operand::const_s64_x4_ptr address) {
 #if PTX_INTRINSICS_GATE_SM100_PTX88
@@ -5808,7 +5313,11 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 ld_global_nc_v4_f32(operan
 /// Loads four f64 from global memory through the read-only cache.
 /// `ld.global.nc.v4.f64`, PTX ISA 9.7.10.9, ABI id i4710.
 /// Needs PTX 8.8 on sm_100 or newer.
-/// Qualifiers and safety: as for `ld_global_nc_v4_b64`.
+/// Qualifiers: ca|cg|cs,
+/// l1_evict_normal|l1_evict_unchanged|l1_evict_first|l1_evict_last|l1_no_allocate,
+/// l2_evict_normal|l2_evict_first|l2_evict_last, l2_64b|l2_128b|l2_256b.
+/// Unsafe: `address` must be valid and aligned for the whole access, and nothing may write
+/// there while the kernel runs.
 template <class... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f64_x4 ld_global_nc_v4_f64(operand::const_f64_x4_ptr address) {
 #if PTX_INTRINSICS_GATE_SM100_PTX88
@@ -5825,15 +5334,20 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f64_x4 ld_global_nc_v4_f64(operan
 /// Loads eight b32 from global memory through the read-only cache.
 /// `ld.global.nc.v8.b32`, PTX ISA 9.7.10.9, ABI id i4711.
 /// Needs PTX 8.8 on sm_100 or newer.
-/// Qualifiers and safety: as for `ld_global_nc_v4_b64`.
+/// Qualifiers: ca|cg|cs,
+/// l1_evict_normal|l1_evict_unchanged|l1_evict_first|l1_evict_last|l1_no_allocate,
+/// l2_evict_normal|l2_evict_first|l2_evict_last, l2_64b|l2_128b|l2_256b.
+/// Unsafe: `address` must be valid and aligned for the whole access, and nothing may write
+/// there while the kernel runs.
 template <class... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x8 ld_global_nc_v8_b32(operand::const_b32_x8_ptr address) {
 #if PTX_INTRINSICS_GATE_SM100_PTX88
   PTX_INTRINSICS_QUALIFIED(0153f2ff, "ld.global.nc.v8.b32");
   Registers<uint32_t, 8> out_;
+  auto& v0_ = out_.values;
   asm volatile(PTX_INTRINSICS_OPCODE("ld.global.nc.v8.b32", 9) " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3]), "=r"(out_[4]), "=r"(out_[5]),
-        "=r"(out_[6]), "=r"(out_[7])
+      : "=r"(v0_[0]), "=r"(v0_[1]), "=r"(v0_[2]), "=r"(v0_[3]), "=r"(v0_[4]), "=r"(v0_[5]),
+        "=r"(v0_[6]), "=r"(v0_[7])
       : "l"(address.bits) PTX_INTRINSICS_PASTED(,) : "memory");
   return out_;
 #else
@@ -5844,15 +5358,20 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x8 ld_global_nc_v8_b32(operan
 /// Loads eight u32 from global memory through the read-only cache.
 /// `ld.global.nc.v8.u32`, PTX ISA 9.7.10.9, ABI id i4712.
 /// Needs PTX 8.8 on sm_100 or newer.
-/// Qualifiers and safety: as for `ld_global_nc_v4_b64`.
+/// Qualifiers: ca|cg|cs,
+/// l1_evict_normal|l1_evict_unchanged|l1_evict_first|l1_evict_last|l1_no_allocate,
+/// l2_evict_normal|l2_evict_first|l2_evict_last, l2_64b|l2_128b|l2_256b.
+/// Unsafe: `address` must be valid and aligned for the whole access, and nothing may write
+/// there while the kernel runs.
 template <class... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x8 ld_global_nc_v8_u32(operand::const_u32_x8_ptr address) {
 #if PTX_INTRINSICS_GATE_SM100_PTX88
   PTX_INTRINSICS_QUALIFIED(0153f2ff, "ld.global.nc.v8.u32");
   Registers<uint32_t, 8> out_;
+  auto& v0_ = out_.values;
   asm volatile(PTX_INTRINSICS_OPCODE("ld.global.nc.v8.u32", 9) " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3]), "=r"(out_[4]), "=r"(out_[5]),
-        "=r"(out_[6]), "=r"(out_[7])
+      : "=r"(v0_[0]), "=r"(v0_[1]), "=r"(v0_[2]), "=r"(v0_[3]), "=r"(v0_[4]), "=r"(v0_[5]),
+        "=r"(v0_[6]), "=r"(v0_[7])
       : "l"(address.bits) PTX_INTRINSICS_PASTED(,) : "memory");
   return out_;
 #else
@@ -5863,15 +5382,20 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x8 ld_global_nc_v8_u32(operan
 /// Loads eight s32 from global memory through the read-only cache.
 /// `ld.global.nc.v8.s32`, PTX ISA 9.7.10.9, ABI id i4713.
 /// Needs PTX 8.8 on sm_100 or newer.
-/// Qualifiers and safety: as for `ld_global_nc_v4_b64`.
+/// Qualifiers: ca|cg|cs,
+/// l1_evict_normal|l1_evict_unchanged|l1_evict_first|l1_evict_last|l1_no_allocate,
+/// l2_evict_normal|l2_evict_first|l2_evict_last, l2_64b|l2_128b|l2_256b.
+/// Unsafe: `address` must be valid and aligned for the whole access, and nothing may write
+/// there while the kernel runs.
 template <class... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x8 ld_global_nc_v8_s32(operand::const_s32_x8_ptr address) {
 #if PTX_INTRINSICS_GATE_SM100_PTX88
   PTX_INTRINSICS_QUALIFIED(0153f2ff, "ld.global.nc.v8.s32");
   Registers<int32_t, 8> out_;
+  auto& v0_ = out_.values;
   asm volatile(PTX_INTRINSICS_OPCODE("ld.global.nc.v8.s32", 9) " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3]), "=r"(out_[4]), "=r"(out_[5]),
-        "=r"(out_[6]), "=r"(out_[7])
+      : "=r"(v0_[0]), "=r"(v0_[1]), "=r"(v0_[2]), "=r"(v0_[3]), "=r"(v0_[4]), "=r"(v0_[5]),
+        "=r"(v0_[6]), "=r"(v0_[7])
       : "l"(address.bits) PTX_INTRINSICS_PASTED(,) : "memory");
   return out_;
 #else
@@ -5882,15 +5406,20 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x8 ld_global_nc_v8_s32(operan
 /// Loads eight f32 from global memory through the read-only cache.
 /// `ld.global.nc.v8.f32`, PTX ISA 9.7.10.9, ABI id i4714.
 /// Needs PTX 8.8 on sm_100 or newer.
-/// Qualifiers and safety: as for `ld_global_nc_v4_b64`.
+/// Qualifiers: ca|cg|cs,
+/// l1_evict_normal|l1_evict_unchanged|l1_evict_first|l1_evict_last|l1_no_allocate,
+/// l2_evict_normal|l2_evict_first|l2_evict_last, l2_64b|l2_128b|l2_256b.
+/// Unsafe: `address` must be valid and aligned for the whole access, and nothing may write
+/// there while the kernel runs.
 template <class... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x8 ld_global_nc_v8_f32(operand::const_f32_x8_ptr address) {
 #if PTX_INTRINSICS_GATE_SM100_PTX88
   PTX_INTRINSICS_QUALIFIED(0153f2ff, "ld.global.nc.v8.f32");
   Registers<float, 8> out_;
+  auto& v0_ = out_.values;
   asm volatile(PTX_INTRINSICS_OPCODE("ld.global.nc.v8.f32", 9) " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];"
-      : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3]), "=f"(out_[4]), "=f"(out_[5]),
-        "=f"(out_[6]), "=f"(out_[7])
+      : "=f"(v0_[0]), "=f"(v0_[1]), "=f"(v0_[2]), "=f"(v0_[3]), "=f"(v0_[4]), "=f"(v0_[5]),
+        "=f"(v0_[6]), "=f"(v0_[7])
       : "l"(address.bits) PTX_INTRINSICS_PASTED(,) : "memory");
   return out_;
 #else
@@ -5899,10 +5428,14 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x8 ld_global_nc_v8_f32(operan
 }
 
 /// Loads one b8 from global memory through the read-only cache, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `ld.global.nc.L2::cache_hint.b8`, PTX ISA 9.7.10.9, ABI id i4715.
 /// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `ld_global_nc_b8`.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
+/// Qualifiers: ca|cg|cs,
+/// l1_evict_normal|l1_evict_unchanged|l1_evict_first|l1_evict_last|l1_no_allocate,
+/// l2_64b|l2_128b|l2_256b.
+/// Unsafe: `address` must be valid and aligned for the whole access, and nothing may write
+/// there while the kernel runs.
 template <class... With>
 PTX_INTRINSICS_NODISCARD_FN uint8_t ld_global_nc_l2_cache_hint_b8(operand::const_b8_ptr address, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
@@ -5919,10 +5452,9 @@ PTX_INTRINSICS_NODISCARD_FN uint8_t ld_global_nc_l2_cache_hint_b8(operand::const
 }
 
 /// Loads one b16 from global memory through the read-only cache, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `ld.global.nc.L2::cache_hint.b16`, PTX ISA 9.7.10.9, ABI id i4716.
 /// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `ld_global_nc_b8`.
+/// Parameters, qualifiers and safety: as for `ld_global_nc_l2_cache_hint_b8`.
 template <class... With>
 PTX_INTRINSICS_NODISCARD_FN uint16_t ld_global_nc_l2_cache_hint_b16(operand::const_b16_ptr address, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
@@ -5937,10 +5469,9 @@ PTX_INTRINSICS_NODISCARD_FN uint16_t ld_global_nc_l2_cache_hint_b16(operand::con
 }
 
 /// Loads one b32 from global memory through the read-only cache, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `ld.global.nc.L2::cache_hint.b32`, PTX ISA 9.7.10.9, ABI id i4717.
 /// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `ld_global_nc_b8`.
+/// Parameters, qualifiers and safety: as for `ld_global_nc_l2_cache_hint_b8`.
 template <class... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t ld_global_nc_l2_cache_hint_b32(operand::const_b32_ptr address, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
@@ -5956,9 +5487,9 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t ld_global_nc_l2_cache_hint_b32(operand::con
 
 /// Loads one b32 from global memory through the read-only cache, under a cache policy.
 /// Qualified with .L1::evict_last.L2::256B.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `ld.global.nc.L1::evict_last.L2::cache_hint.L2::256B.b32`, PTX ISA 9.7.10.9, ABI id i4717.
 /// Needs PTX 7.4 on sm_80 or newer.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// Unsafe: `address` must be valid and aligned for the whole access, and nothing may write
 /// there while the kernel runs.
 template <detail::Nothing... With>
@@ -5974,10 +5505,9 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t ld_global_nc_l1_evict_last_l2_cache_hint_l2
 }
 
 /// Loads one b64 from global memory through the read-only cache, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `ld.global.nc.L2::cache_hint.b64`, PTX ISA 9.7.10.9, ABI id i4718.
 /// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `ld_global_nc_b8`.
+/// Parameters, qualifiers and safety: as for `ld_global_nc_l2_cache_hint_b8`.
 template <class... With>
 PTX_INTRINSICS_NODISCARD_FN uint64_t ld_global_nc_l2_cache_hint_b64(operand::const_b64_ptr address, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
@@ -5992,10 +5522,9 @@ PTX_INTRINSICS_NODISCARD_FN uint64_t ld_global_nc_l2_cache_hint_b64(operand::con
 }
 
 /// Loads one b128 from global memory through the read-only cache, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `ld.global.nc.L2::cache_hint.b128`, PTX ISA 9.7.10.9, ABI id i4719.
 /// Needs PTX 8.3 on sm_80 or newer.
-/// Qualifiers and safety: as for `ld_global_nc_b8`.
+/// Parameters, qualifiers and safety: as for `ld_global_nc_l2_cache_hint_b8`.
 template <class... With>
 PTX_INTRINSICS_NODISCARD_FN Bits128 ld_global_nc_l2_cache_hint_b128(operand::const_b128_ptr address, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX83
@@ -6010,10 +5539,9 @@ PTX_INTRINSICS_NODISCARD_FN Bits128 ld_global_nc_l2_cache_hint_b128(operand::con
 }
 
 /// Loads one u8 from global memory through the read-only cache, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `ld.global.nc.L2::cache_hint.u8`, PTX ISA 9.7.10.9, ABI id i4720.
 /// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `ld_global_nc_b8`.
+/// Parameters, qualifiers and safety: as for `ld_global_nc_l2_cache_hint_b8`.
 template <class... With>
 PTX_INTRINSICS_NODISCARD_FN uint8_t ld_global_nc_l2_cache_hint_u8(operand::const_u8_ptr address, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
@@ -6030,10 +5558,9 @@ PTX_INTRINSICS_NODISCARD_FN uint8_t ld_global_nc_l2_cache_hint_u8(operand::const
 }
 
 /// Loads one u16 from global memory through the read-only cache, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `ld.global.nc.L2::cache_hint.u16`, PTX ISA 9.7.10.9, ABI id i4721.
 /// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `ld_global_nc_b8`.
+/// Parameters, qualifiers and safety: as for `ld_global_nc_l2_cache_hint_b8`.
 template <class... With>
 PTX_INTRINSICS_NODISCARD_FN uint16_t ld_global_nc_l2_cache_hint_u16(operand::const_u16_ptr address, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
@@ -6048,10 +5575,9 @@ PTX_INTRINSICS_NODISCARD_FN uint16_t ld_global_nc_l2_cache_hint_u16(operand::con
 }
 
 /// Loads one u32 from global memory through the read-only cache, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `ld.global.nc.L2::cache_hint.u32`, PTX ISA 9.7.10.9, ABI id i4722.
 /// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `ld_global_nc_b8`.
+/// Parameters, qualifiers and safety: as for `ld_global_nc_l2_cache_hint_b8`.
 template <class... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t ld_global_nc_l2_cache_hint_u32(operand::const_u32_ptr address, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
@@ -6066,10 +5592,9 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t ld_global_nc_l2_cache_hint_u32(operand::con
 }
 
 /// Loads one u64 from global memory through the read-only cache, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `ld.global.nc.L2::cache_hint.u64`, PTX ISA 9.7.10.9, ABI id i4723.
 /// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `ld_global_nc_b8`.
+/// Parameters, qualifiers and safety: as for `ld_global_nc_l2_cache_hint_b8`.
 template <class... With>
 PTX_INTRINSICS_NODISCARD_FN uint64_t ld_global_nc_l2_cache_hint_u64(operand::const_u64_ptr address, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
@@ -6083,49 +5608,10 @@ PTX_INTRINSICS_NODISCARD_FN uint64_t ld_global_nc_l2_cache_hint_u64(operand::con
 #endif
 }
 
-/// Loads one s8 from global memory through the read-only cache, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
-/// `ld.global.nc.L2::cache_hint.s8`, PTX ISA 9.7.10.9, ABI id i4724.
-/// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `ld_global_nc_b8`.
-template <class... With>
-PTX_INTRINSICS_NODISCARD_FN int8_t ld_global_nc_l2_cache_hint_s8(operand::const_s8_ptr address, operand::b64 policy) {
-#if PTX_INTRINSICS_GATE_SM80_PTX74
-  PTX_INTRINSICS_QUALIFIED(db70ee39, "ld.global.nc.L2::cache_hint.s8");
-  int8_t out_;
-  uint16_t wide0_;
-  asm volatile("{ .reg .b8 _s0; " PTX_INTRINSICS_OPCODE("ld.global.nc.L2::cache_hint.s8", 3) " _s0, [%1], %2; mov.b16 %0, {_s0, 0}; }"
-      : "=h"(wide0_) : "l"(address.bits), "l"(policy.bits) PTX_INTRINSICS_PASTED(,) : "memory");
-  out_ = static_cast<int8_t>(wide0_);
-  return out_;
-#else
-  PTX_INTRINSICS_REFUSE(ld_global_nc_l2_cache_hint_s8, SM80_PTX74);
-#endif
-}
-
-/// Loads one s16 from global memory through the read-only cache, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
-/// `ld.global.nc.L2::cache_hint.s16`, PTX ISA 9.7.10.9, ABI id i4725.
-/// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `ld_global_nc_b8`.
-template <class... With>
-PTX_INTRINSICS_NODISCARD_FN int16_t ld_global_nc_l2_cache_hint_s16(operand::const_s16_ptr address, operand::b64 policy) {
-#if PTX_INTRINSICS_GATE_SM80_PTX74
-  PTX_INTRINSICS_QUALIFIED(db70ee39, "ld.global.nc.L2::cache_hint.s16");
-  int16_t out_;
-  asm volatile(PTX_INTRINSICS_OPCODE("ld.global.nc.L2::cache_hint.s16", 3) " %0, [%1], %2;"
-      : "=h"(out_) : "l"(address.bits), "l"(policy.bits) PTX_INTRINSICS_PASTED(,) : "memory");
-  return out_;
-#else
-  PTX_INTRINSICS_REFUSE(ld_global_nc_l2_cache_hint_s16, SM80_PTX74);
-#endif
-}
-
 /// Loads one s32 from global memory through the read-only cache, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `ld.global.nc.L2::cache_hint.s32`, PTX ISA 9.7.10.9, ABI id i4726.
 /// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `ld_global_nc_b8`.
+/// Parameters, qualifiers and safety: as for `ld_global_nc_l2_cache_hint_b8`.
 template <class... With>
 PTX_INTRINSICS_NODISCARD_FN int32_t ld_global_nc_l2_cache_hint_s32(operand::const_s32_ptr address, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
@@ -6139,29 +5625,10 @@ PTX_INTRINSICS_NODISCARD_FN int32_t ld_global_nc_l2_cache_hint_s32(operand::cons
 #endif
 }
 
-/// Loads one s64 from global memory through the read-only cache, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
-/// `ld.global.nc.L2::cache_hint.s64`, PTX ISA 9.7.10.9, ABI id i4727.
-/// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `ld_global_nc_b8`.
-template <class... With>
-PTX_INTRINSICS_NODISCARD_FN int64_t ld_global_nc_l2_cache_hint_s64(operand::const_s64_ptr address, operand::b64 policy) {
-#if PTX_INTRINSICS_GATE_SM80_PTX74
-  PTX_INTRINSICS_QUALIFIED(db70ee39, "ld.global.nc.L2::cache_hint.s64");
-  int64_t out_;
-  asm volatile(PTX_INTRINSICS_OPCODE("ld.global.nc.L2::cache_hint.s64", 3) " %0, [%1], %2;"
-      : "=l"(out_) : "l"(address.bits), "l"(policy.bits) PTX_INTRINSICS_PASTED(,) : "memory");
-  return out_;
-#else
-  PTX_INTRINSICS_REFUSE(ld_global_nc_l2_cache_hint_s64, SM80_PTX74);
-#endif
-}
-
 /// Loads one f32 from global memory through the read-only cache, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `ld.global.nc.L2::cache_hint.f32`, PTX ISA 9.7.10.9, ABI id i4728.
 /// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `ld_global_nc_b8`.
+/// Parameters, qualifiers and safety: as for `ld_global_nc_l2_cache_hint_b8`.
 template <class... With>
 PTX_INTRINSICS_NODISCARD_FN float ld_global_nc_l2_cache_hint_f32(operand::const_f32_ptr address, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
@@ -6176,10 +5643,9 @@ PTX_INTRINSICS_NODISCARD_FN float ld_global_nc_l2_cache_hint_f32(operand::const_
 }
 
 /// Loads one f64 from global memory through the read-only cache, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `ld.global.nc.L2::cache_hint.f64`, PTX ISA 9.7.10.9, ABI id i4729.
 /// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `ld_global_nc_b8`.
+/// Parameters, qualifiers and safety: as for `ld_global_nc_l2_cache_hint_b8`.
 template <class... With>
 PTX_INTRINSICS_NODISCARD_FN double ld_global_nc_l2_cache_hint_f64(operand::const_f64_ptr address, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
@@ -6194,10 +5660,9 @@ PTX_INTRINSICS_NODISCARD_FN double ld_global_nc_l2_cache_hint_f64(operand::const
 }
 
 /// Loads two b32 from global memory through the read-only cache, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `ld.global.nc.L2::cache_hint.v2.b32`, PTX ISA 9.7.10.9, ABI id i4732.
 /// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `ld_global_nc_b8`.
+/// Parameters, qualifiers and safety: as for `ld_global_nc_l2_cache_hint_b8`.
 template <class... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x2 ld_global_nc_l2_cache_hint_v2_b32(operand::const_b32_x2_ptr address, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
@@ -6212,10 +5677,9 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x2 ld_global_nc_l2_cache_hint
 }
 
 /// Loads two b64 from global memory through the read-only cache, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `ld.global.nc.L2::cache_hint.v2.b64`, PTX ISA 9.7.10.9, ABI id i4733.
 /// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `ld_global_nc_b8`.
+/// Parameters, qualifiers and safety: as for `ld_global_nc_l2_cache_hint_b8`.
 template <class... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_u64_x2 ld_global_nc_l2_cache_hint_v2_b64(operand::const_b64_x2_ptr address, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
@@ -6230,10 +5694,9 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_u64_x2 ld_global_nc_l2_cache_hint
 }
 
 /// Loads two u32 from global memory through the read-only cache, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `ld.global.nc.L2::cache_hint.v2.u32`, PTX ISA 9.7.10.9, ABI id i4736.
 /// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `ld_global_nc_b8`.
+/// Parameters, qualifiers and safety: as for `ld_global_nc_l2_cache_hint_b8`.
 template <class... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x2 ld_global_nc_l2_cache_hint_v2_u32(operand::const_u32_x2_ptr address, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
@@ -6248,10 +5711,9 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x2 ld_global_nc_l2_cache_hint
 }
 
 /// Loads two u64 from global memory through the read-only cache, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `ld.global.nc.L2::cache_hint.v2.u64`, PTX ISA 9.7.10.9, ABI id i4737.
 /// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `ld_global_nc_b8`.
+/// Parameters, qualifiers and safety: as for `ld_global_nc_l2_cache_hint_b8`.
 template <class... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_u64_x2 ld_global_nc_l2_cache_hint_v2_u64(operand::const_u64_x2_ptr address, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
@@ -6266,10 +5728,9 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_u64_x2 ld_global_nc_l2_cache_hint
 }
 
 /// Loads two s32 from global memory through the read-only cache, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `ld.global.nc.L2::cache_hint.v2.s32`, PTX ISA 9.7.10.9, ABI id i4740.
 /// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `ld_global_nc_b8`.
+/// Parameters, qualifiers and safety: as for `ld_global_nc_l2_cache_hint_b8`.
 template <class... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x2 ld_global_nc_l2_cache_hint_v2_s32(operand::const_s32_x2_ptr address, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
@@ -6283,29 +5744,10 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x2 ld_global_nc_l2_cache_hint
 #endif
 }
 
-/// Loads two s64 from global memory through the read-only cache, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
-/// `ld.global.nc.L2::cache_hint.v2.s64`, PTX ISA 9.7.10.9, ABI id i4741.
-/// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `ld_global_nc_b8`.
-template <class... With>
-PTX_INTRINSICS_NODISCARD_FN operand::registers_i64_x2 ld_global_nc_l2_cache_hint_v2_s64(operand::const_s64_x2_ptr address, operand::b64 policy) {
-#if PTX_INTRINSICS_GATE_SM80_PTX74
-  PTX_INTRINSICS_QUALIFIED(db70ee39, "ld.global.nc.L2::cache_hint.v2.s64");
-  Registers<int64_t, 2> out_;
-  asm volatile(PTX_INTRINSICS_OPCODE("ld.global.nc.L2::cache_hint.v2.s64", 4) " {%0, %1}, [%2], %3;"
-      : "=l"(out_[0]), "=l"(out_[1]) : "l"(address.bits), "l"(policy.bits) PTX_INTRINSICS_PASTED(,) : "memory");
-  return out_;
-#else
-  PTX_INTRINSICS_REFUSE(ld_global_nc_l2_cache_hint_v2_s64, SM80_PTX74);
-#endif
-}
-
 /// Loads two f32 from global memory through the read-only cache, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `ld.global.nc.L2::cache_hint.v2.f32`, PTX ISA 9.7.10.9, ABI id i4742.
 /// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `ld_global_nc_b8`.
+/// Parameters, qualifiers and safety: as for `ld_global_nc_l2_cache_hint_b8`.
 template <class... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x2 ld_global_nc_l2_cache_hint_v2_f32(operand::const_f32_x2_ptr address, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
@@ -6320,10 +5762,9 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x2 ld_global_nc_l2_cache_hint
 }
 
 /// Loads two f64 from global memory through the read-only cache, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `ld.global.nc.L2::cache_hint.v2.f64`, PTX ISA 9.7.10.9, ABI id i4743.
 /// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `ld_global_nc_b8`.
+/// Parameters, qualifiers and safety: as for `ld_global_nc_l2_cache_hint_b8`.
 template <class... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f64_x2 ld_global_nc_l2_cache_hint_v2_f64(operand::const_f64_x2_ptr address, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
@@ -6338,10 +5779,9 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f64_x2 ld_global_nc_l2_cache_hint
 }
 
 /// Loads four b32 from global memory through the read-only cache, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `ld.global.nc.L2::cache_hint.v4.b32`, PTX ISA 9.7.10.9, ABI id i4746.
 /// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `ld_global_nc_b8`.
+/// Parameters, qualifiers and safety: as for `ld_global_nc_l2_cache_hint_b8`.
 template <class... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x4 ld_global_nc_l2_cache_hint_v4_b32(operand::const_b32_x4_ptr address, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
@@ -6357,10 +5797,14 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x4 ld_global_nc_l2_cache_hint
 }
 
 /// Loads four b64 from global memory through the read-only cache, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `ld.global.nc.L2::cache_hint.v4.b64`, PTX ISA 9.7.10.9, ABI id i4747.
 /// Needs PTX 8.8 on sm_100 or newer.
-/// Qualifiers and safety: as for `ld_global_nc_v4_b64`.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
+/// Qualifiers: ca|cg|cs,
+/// l1_evict_normal|l1_evict_unchanged|l1_evict_first|l1_evict_last|l1_no_allocate,
+/// l2_evict_normal|l2_evict_first|l2_evict_last, l2_64b|l2_128b|l2_256b.
+/// Unsafe: `address` must be valid and aligned for the whole access, and nothing may write
+/// there while the kernel runs.
 template <class... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_u64_x4 ld_global_nc_l2_cache_hint_v4_b64(operand::const_b64_x4_ptr address, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM100_PTX88
@@ -6376,10 +5820,9 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_u64_x4 ld_global_nc_l2_cache_hint
 }
 
 /// Loads four u32 from global memory through the read-only cache, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `ld.global.nc.L2::cache_hint.v4.u32`, PTX ISA 9.7.10.9, ABI id i4750.
 /// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `ld_global_nc_b8`.
+/// Parameters, qualifiers and safety: as for `ld_global_nc_l2_cache_hint_b8`.
 template <class... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x4 ld_global_nc_l2_cache_hint_v4_u32(operand::const_u32_x4_ptr address, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
@@ -6395,10 +5838,14 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x4 ld_global_nc_l2_cache_hint
 }
 
 /// Loads four u64 from global memory through the read-only cache, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `ld.global.nc.L2::cache_hint.v4.u64`, PTX ISA 9.7.10.9, ABI id i4751.
 /// Needs PTX 8.8 on sm_100 or newer.
-/// Qualifiers and safety: as for `ld_global_nc_v4_b64`.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
+/// Qualifiers: ca|cg|cs,
+/// l1_evict_normal|l1_evict_unchanged|l1_evict_first|l1_evict_last|l1_no_allocate,
+/// l2_evict_normal|l2_evict_first|l2_evict_last, l2_64b|l2_128b|l2_256b.
+/// Unsafe: `address` must be valid and aligned for the whole access, and nothing may write
+/// there while the kernel runs.
 template <class... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_u64_x4 ld_global_nc_l2_cache_hint_v4_u64(operand::const_u64_x4_ptr address, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM100_PTX88
@@ -6414,10 +5861,9 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_u64_x4 ld_global_nc_l2_cache_hint
 }
 
 /// Loads four s32 from global memory through the read-only cache, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `ld.global.nc.L2::cache_hint.v4.s32`, PTX ISA 9.7.10.9, ABI id i4754.
 /// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `ld_global_nc_b8`.
+/// Parameters, qualifiers and safety: as for `ld_global_nc_l2_cache_hint_b8`.
 template <class... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 ld_global_nc_l2_cache_hint_v4_s32(operand::const_s32_x4_ptr address, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
@@ -6434,9 +5880,9 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 ld_global_nc_l2_cache_hint
 
 /// Loads four s32 from global memory through the read-only cache, under a cache policy.
 /// Qualified with .L1::no_allocate.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `ld.global.nc.L1::no_allocate.L2::cache_hint.v4.s32`, PTX ISA 9.7.10.9, ABI id i4754.
 /// Needs PTX 7.4 on sm_80 or newer.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// Unsafe: `address` must be valid and aligned for the whole access, and nothing may write
 /// there while the kernel runs.
 template <detail::Nothing... With>
@@ -6453,10 +5899,14 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 ld_global_nc_l1_no_allocat
 }
 
 /// Loads four s64 from global memory through the read-only cache, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `ld.global.nc.L2::cache_hint.v4.s64`, PTX ISA 9.7.10.9, ABI id i4755.
 /// Needs PTX 8.8 on sm_100 or newer.
-/// Qualifiers and safety: as for `ld_global_nc_v4_b64`.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
+/// Qualifiers: ca|cg|cs,
+/// l1_evict_normal|l1_evict_unchanged|l1_evict_first|l1_evict_last|l1_no_allocate,
+/// l2_evict_normal|l2_evict_first|l2_evict_last, l2_64b|l2_128b|l2_256b.
+/// Unsafe: `address` must be valid and aligned for the whole access, and nothing may write
+/// there while the kernel runs.
 template <class... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i64_x4 ld_global_nc_l2_cache_hint_v4_s64(operand::const_s64_x4_ptr address, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM100_PTX88
@@ -6473,9 +5923,9 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i64_x4 ld_global_nc_l2_cache_hint
 
 /// Loads four s64 from global memory through the read-only cache, under a cache policy.
 /// Qualified with .L1::no_allocate.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `ld.global.nc.L1::no_allocate.L2::cache_hint.v4.s64`, PTX ISA 9.7.10.9, ABI id i4755.
 /// Needs PTX 8.8 on sm_100 or newer.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// Unsafe: `address` must be valid and aligned for the whole access, and nothing may write
 /// there while the kernel runs.
 template <detail::Nothing... With>
@@ -6492,10 +5942,9 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i64_x4 ld_global_nc_l1_no_allocat
 }
 
 /// Loads four f32 from global memory through the read-only cache, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `ld.global.nc.L2::cache_hint.v4.f32`, PTX ISA 9.7.10.9, ABI id i4756.
 /// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `ld_global_nc_b8`.
+/// Parameters, qualifiers and safety: as for `ld_global_nc_l2_cache_hint_b8`.
 template <class... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 ld_global_nc_l2_cache_hint_v4_f32(operand::const_f32_x4_ptr address, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
@@ -6511,10 +5960,14 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 ld_global_nc_l2_cache_hint
 }
 
 /// Loads four f64 from global memory through the read-only cache, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `ld.global.nc.L2::cache_hint.v4.f64`, PTX ISA 9.7.10.9, ABI id i4757.
 /// Needs PTX 8.8 on sm_100 or newer.
-/// Qualifiers and safety: as for `ld_global_nc_v4_b64`.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
+/// Qualifiers: ca|cg|cs,
+/// l1_evict_normal|l1_evict_unchanged|l1_evict_first|l1_evict_last|l1_no_allocate,
+/// l2_evict_normal|l2_evict_first|l2_evict_last, l2_64b|l2_128b|l2_256b.
+/// Unsafe: `address` must be valid and aligned for the whole access, and nothing may write
+/// there while the kernel runs.
 template <class... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f64_x4 ld_global_nc_l2_cache_hint_v4_f64(operand::const_f64_x4_ptr address, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM100_PTX88
@@ -6530,18 +5983,23 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f64_x4 ld_global_nc_l2_cache_hint
 }
 
 /// Loads eight b32 from global memory through the read-only cache, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `ld.global.nc.L2::cache_hint.v8.b32`, PTX ISA 9.7.10.9, ABI id i4758.
 /// Needs PTX 8.8 on sm_100 or newer.
-/// Qualifiers and safety: as for `ld_global_nc_v4_b64`.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
+/// Qualifiers: ca|cg|cs,
+/// l1_evict_normal|l1_evict_unchanged|l1_evict_first|l1_evict_last|l1_no_allocate,
+/// l2_evict_normal|l2_evict_first|l2_evict_last, l2_64b|l2_128b|l2_256b.
+/// Unsafe: `address` must be valid and aligned for the whole access, and nothing may write
+/// there while the kernel runs.
 template <class... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x8 ld_global_nc_l2_cache_hint_v8_b32(operand::const_b32_x8_ptr address, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM100_PTX88
   PTX_INTRINSICS_QUALIFIED(d076cad7, "ld.global.nc.L2::cache_hint.v8.b32");
   Registers<uint32_t, 8> out_;
+  auto& v0_ = out_.values;
   asm volatile(PTX_INTRINSICS_OPCODE("ld.global.nc.L2::cache_hint.v8.b32", 10) " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3]), "=r"(out_[4]), "=r"(out_[5]),
-        "=r"(out_[6]), "=r"(out_[7])
+      : "=r"(v0_[0]), "=r"(v0_[1]), "=r"(v0_[2]), "=r"(v0_[3]), "=r"(v0_[4]), "=r"(v0_[5]),
+        "=r"(v0_[6]), "=r"(v0_[7])
       : "l"(address.bits), "l"(policy.bits) PTX_INTRINSICS_PASTED(,) : "memory");
   return out_;
 #else
@@ -6550,18 +6008,23 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x8 ld_global_nc_l2_cache_hint
 }
 
 /// Loads eight u32 from global memory through the read-only cache, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `ld.global.nc.L2::cache_hint.v8.u32`, PTX ISA 9.7.10.9, ABI id i4759.
 /// Needs PTX 8.8 on sm_100 or newer.
-/// Qualifiers and safety: as for `ld_global_nc_v4_b64`.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
+/// Qualifiers: ca|cg|cs,
+/// l1_evict_normal|l1_evict_unchanged|l1_evict_first|l1_evict_last|l1_no_allocate,
+/// l2_evict_normal|l2_evict_first|l2_evict_last, l2_64b|l2_128b|l2_256b.
+/// Unsafe: `address` must be valid and aligned for the whole access, and nothing may write
+/// there while the kernel runs.
 template <class... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x8 ld_global_nc_l2_cache_hint_v8_u32(operand::const_u32_x8_ptr address, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM100_PTX88
   PTX_INTRINSICS_QUALIFIED(d076cad7, "ld.global.nc.L2::cache_hint.v8.u32");
   Registers<uint32_t, 8> out_;
+  auto& v0_ = out_.values;
   asm volatile(PTX_INTRINSICS_OPCODE("ld.global.nc.L2::cache_hint.v8.u32", 10) " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3]), "=r"(out_[4]), "=r"(out_[5]),
-        "=r"(out_[6]), "=r"(out_[7])
+      : "=r"(v0_[0]), "=r"(v0_[1]), "=r"(v0_[2]), "=r"(v0_[3]), "=r"(v0_[4]), "=r"(v0_[5]),
+        "=r"(v0_[6]), "=r"(v0_[7])
       : "l"(address.bits), "l"(policy.bits) PTX_INTRINSICS_PASTED(,) : "memory");
   return out_;
 #else
@@ -6570,18 +6033,23 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x8 ld_global_nc_l2_cache_hint
 }
 
 /// Loads eight s32 from global memory through the read-only cache, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `ld.global.nc.L2::cache_hint.v8.s32`, PTX ISA 9.7.10.9, ABI id i4760.
 /// Needs PTX 8.8 on sm_100 or newer.
-/// Qualifiers and safety: as for `ld_global_nc_v4_b64`.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
+/// Qualifiers: ca|cg|cs,
+/// l1_evict_normal|l1_evict_unchanged|l1_evict_first|l1_evict_last|l1_no_allocate,
+/// l2_evict_normal|l2_evict_first|l2_evict_last, l2_64b|l2_128b|l2_256b.
+/// Unsafe: `address` must be valid and aligned for the whole access, and nothing may write
+/// there while the kernel runs.
 template <class... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x8 ld_global_nc_l2_cache_hint_v8_s32(operand::const_s32_x8_ptr address, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM100_PTX88
   PTX_INTRINSICS_QUALIFIED(d076cad7, "ld.global.nc.L2::cache_hint.v8.s32");
   Registers<int32_t, 8> out_;
+  auto& v0_ = out_.values;
   asm volatile(PTX_INTRINSICS_OPCODE("ld.global.nc.L2::cache_hint.v8.s32", 10) " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3]), "=r"(out_[4]), "=r"(out_[5]),
-        "=r"(out_[6]), "=r"(out_[7])
+      : "=r"(v0_[0]), "=r"(v0_[1]), "=r"(v0_[2]), "=r"(v0_[3]), "=r"(v0_[4]), "=r"(v0_[5]),
+        "=r"(v0_[6]), "=r"(v0_[7])
       : "l"(address.bits), "l"(policy.bits) PTX_INTRINSICS_PASTED(,) : "memory");
   return out_;
 #else
@@ -6590,18 +6058,23 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x8 ld_global_nc_l2_cache_hint
 }
 
 /// Loads eight f32 from global memory through the read-only cache, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `ld.global.nc.L2::cache_hint.v8.f32`, PTX ISA 9.7.10.9, ABI id i4761.
 /// Needs PTX 8.8 on sm_100 or newer.
-/// Qualifiers and safety: as for `ld_global_nc_v4_b64`.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
+/// Qualifiers: ca|cg|cs,
+/// l1_evict_normal|l1_evict_unchanged|l1_evict_first|l1_evict_last|l1_no_allocate,
+/// l2_evict_normal|l2_evict_first|l2_evict_last, l2_64b|l2_128b|l2_256b.
+/// Unsafe: `address` must be valid and aligned for the whole access, and nothing may write
+/// there while the kernel runs.
 template <class... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x8 ld_global_nc_l2_cache_hint_v8_f32(operand::const_f32_x8_ptr address, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM100_PTX88
   PTX_INTRINSICS_QUALIFIED(d076cad7, "ld.global.nc.L2::cache_hint.v8.f32");
   Registers<float, 8> out_;
+  auto& v0_ = out_.values;
   asm volatile(PTX_INTRINSICS_OPCODE("ld.global.nc.L2::cache_hint.v8.f32", 10) " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;"
-      : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3]), "=f"(out_[4]), "=f"(out_[5]),
-        "=f"(out_[6]), "=f"(out_[7])
+      : "=f"(v0_[0]), "=f"(v0_[1]), "=f"(v0_[2]), "=f"(v0_[3]), "=f"(v0_[4]), "=f"(v0_[5]),
+        "=f"(v0_[6]), "=f"(v0_[7])
       : "l"(address.bits), "l"(policy.bits) PTX_INTRINSICS_PASTED(,) : "memory");
   return out_;
 #else
@@ -6622,7 +6095,8 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t ldu_global_b32(operand::const_b32_ptr addre
 
 /// Loads one read-only u32 through a global address that the warp shares.
 /// `ldu.global.u32`, PTX ISA 9.7.10.10, ABI id i4769.
-/// Safety: as for `ldu_global_b32`.
+/// Unsafe: `address` must be the same in the whole warp, and be aligned global memory that
+/// nothing writes while the kernel runs.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t ldu_global_u32(operand::const_u32_ptr address) {
   uint32_t out_;
@@ -6630,29 +6104,10 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t ldu_global_u32(operand::const_u32_ptr addre
   return out_;
 }
 
-/// Loads one read-only s32 through a global address that the warp shares.
-/// `ldu.global.s32`, PTX ISA 9.7.10.10, ABI id i4773.
-/// Safety: as for `ldu_global_b32`.
-template <detail::Nothing... With>
-PTX_INTRINSICS_NODISCARD_FN int32_t ldu_global_s32(operand::const_s32_ptr address) {
-  int32_t out_;
-  asm volatile("ldu.global.s32 %0, [%1];" : "=r"(out_) : "l"(address.bits) : "memory");
-  return out_;
-}
-
-/// Loads one read-only f32 through a global address that the warp shares.
-/// `ldu.global.f32`, PTX ISA 9.7.10.10, ABI id i4775.
-/// Safety: as for `ldu_global_b32`.
-template <detail::Nothing... With>
-PTX_INTRINSICS_NODISCARD_FN float ldu_global_f32(operand::const_f32_ptr address) {
-  float out_;
-  asm volatile("ldu.global.f32 %0, [%1];" : "=f"(out_) : "l"(address.bits) : "memory");
-  return out_;
-}
-
 /// Loads two read-only b32 through a global address that the warp shares.
 /// `ldu.global.v2.b32`, PTX ISA 9.7.10.10, ABI id i4779.
-/// Safety: as for `ldu_global_b32`.
+/// Unsafe: `address` must be the same in the whole warp, and be aligned global memory that
+/// nothing writes while the kernel runs.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x2 ldu_global_v2_b32(operand::const_b32_x2_ptr address) {
   Registers<uint32_t, 2> out_;
@@ -6663,7 +6118,8 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x2 ldu_global_v2_b32(operand:
 
 /// Loads two read-only u32 through a global address that the warp shares.
 /// `ldu.global.v2.u32`, PTX ISA 9.7.10.10, ABI id i4783.
-/// Safety: as for `ldu_global_b32`.
+/// Unsafe: `address` must be the same in the whole warp, and be aligned global memory that
+/// nothing writes while the kernel runs.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x2 ldu_global_v2_u32(operand::const_u32_x2_ptr address) {
   Registers<uint32_t, 2> out_;
@@ -6672,31 +6128,10 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x2 ldu_global_v2_u32(operand:
   return out_;
 }
 
-/// Loads two read-only s32 through a global address that the warp shares.
-/// `ldu.global.v2.s32`, PTX ISA 9.7.10.10, ABI id i4787.
-/// Safety: as for `ldu_global_b32`.
-template <detail::Nothing... With>
-PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x2 ldu_global_v2_s32(operand::const_s32_x2_ptr address) {
-  Registers<int32_t, 2> out_;
-  asm volatile("ldu.global.v2.s32 {%0, %1}, [%2];"
-      : "=r"(out_[0]), "=r"(out_[1]) : "l"(address.bits) : "memory");
-  return out_;
-}
-
-/// Loads two read-only f32 through a global address that the warp shares.
-/// `ldu.global.v2.f32`, PTX ISA 9.7.10.10, ABI id i4789.
-/// Safety: as for `ldu_global_b32`.
-template <detail::Nothing... With>
-PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x2 ldu_global_v2_f32(operand::const_f32_x2_ptr address) {
-  Registers<float, 2> out_;
-  asm volatile("ldu.global.v2.f32 {%0, %1}, [%2];"
-      : "=f"(out_[0]), "=f"(out_[1]) : "l"(address.bits) : "memory");
-  return out_;
-}
-
 /// Loads four read-only b32 through a global address that the warp shares.
 /// `ldu.global.v4.b32`, PTX ISA 9.7.10.10, ABI id i4793.
-/// Safety: as for `ldu_global_b32`.
+/// Unsafe: `address` must be the same in the whole warp, and be aligned global memory that
+/// nothing writes while the kernel runs.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x4 ldu_global_v4_b32(operand::const_b32_x4_ptr address) {
   Registers<uint32_t, 4> out_;
@@ -6707,34 +6142,13 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x4 ldu_global_v4_b32(operand:
 
 /// Loads four read-only u32 through a global address that the warp shares.
 /// `ldu.global.v4.u32`, PTX ISA 9.7.10.10, ABI id i4796.
-/// Safety: as for `ldu_global_b32`.
+/// Unsafe: `address` must be the same in the whole warp, and be aligned global memory that
+/// nothing writes while the kernel runs.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x4 ldu_global_v4_u32(operand::const_u32_x4_ptr address) {
   Registers<uint32_t, 4> out_;
   asm volatile("ldu.global.v4.u32 {%0, %1, %2, %3}, [%4];"
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3]) : "l"(address.bits) : "memory");
-  return out_;
-}
-
-/// Loads four read-only s32 through a global address that the warp shares.
-/// `ldu.global.v4.s32`, PTX ISA 9.7.10.10, ABI id i4799.
-/// Safety: as for `ldu_global_b32`.
-template <detail::Nothing... With>
-PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 ldu_global_v4_s32(operand::const_s32_x4_ptr address) {
-  Registers<int32_t, 4> out_;
-  asm volatile("ldu.global.v4.s32 {%0, %1, %2, %3}, [%4];"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3]) : "l"(address.bits) : "memory");
-  return out_;
-}
-
-/// Loads four read-only f32 through a global address that the warp shares.
-/// `ldu.global.v4.f32`, PTX ISA 9.7.10.10, ABI id i4800.
-/// Safety: as for `ldu_global_b32`.
-template <detail::Nothing... With>
-PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 ldu_global_v4_f32(operand::const_f32_x4_ptr address) {
-  Registers<float, 4> out_;
-  asm volatile("ldu.global.v4.f32 {%0, %1, %2, %3}, [%4];"
-      : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3]) : "l"(address.bits) : "memory");
   return out_;
 }
 
@@ -7322,27 +6736,6 @@ PTX_INTRINSICS_FN void st_volatile_global_v2_u64(operand::u64_x2_ptr address, co
       : : "l"(address.bits), "l"(value.bits[0]), "l"(value.bits[1]) : "memory");
 }
 
-/// Stores two s8 through a global address.
-/// `st.global.v2.s8`, PTX ISA 9.7.10.11, ABI id i4848.
-/// Qualifiers and safety: as for `st_global_v2_b8`.
-template <class... With>
-PTX_INTRINSICS_FN void st_global_v2_s8(operand::s8_x2_ptr address, const operand::s8_x2& value) {
-  PTX_INTRINSICS_QUALIFIED(1855ee93, "st.global.v2.s8");
-  asm volatile("{ .reg .b8 _s1; .reg .b8 _s2; mov.b16 {_s1, _}, %1; mov.b16 {_s2, _}, %2; "
-      PTX_INTRINSICS_OPCODE("st.global.v2.s8", 3) " [%0], {_s1, _s2}; }"
-      : : "l"(address.bits), "h"(uint16_t(value.bits[0])), "h"(uint16_t(value.bits[1])) PTX_INTRINSICS_PASTED(,) : "memory");
-}
-
-/// Stores two s16 through a global address.
-/// `st.global.v2.s16`, PTX ISA 9.7.10.11, ABI id i4849.
-/// Qualifiers and safety: as for `st_global_v2_b8`.
-template <class... With>
-PTX_INTRINSICS_FN void st_global_v2_s16(operand::s16_x2_ptr address, const operand::s16_x2& value) {
-  PTX_INTRINSICS_QUALIFIED(1855ee93, "st.global.v2.s16");
-  asm volatile(PTX_INTRINSICS_OPCODE("st.global.v2.s16", 3) " [%0], {%1, %2};"
-      : : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]) PTX_INTRINSICS_PASTED(,) : "memory");
-}
-
 /// Stores two s32 through a global address.
 /// `st.global.v2.s32`, PTX ISA 9.7.10.11, ABI id i4850.
 /// Qualifiers and safety: as for `st_global_v2_b8`.
@@ -7559,7 +6952,11 @@ PTX_INTRINSICS_FN void st_volatile_global_v4_u32(operand::u32_x4_ptr address, co
 /// Stores four u64 through a global address.
 /// `st.global.v4.u64`, PTX ISA 9.7.10.11, ABI id i4861.
 /// Needs PTX 8.8 on sm_100 or newer.
-/// Qualifiers and safety: as for `st_global_v4_b64`.
+/// Qualifiers: volatile_|relaxed|release, cta|cluster|gpu|sys, wb|cg|cs|wt,
+/// l1_evict_normal|l1_evict_unchanged|l1_evict_first|l1_evict_last|l1_no_allocate,
+/// l2_evict_normal|l2_evict_first|l2_evict_last.
+/// Unsafe: `address` must be valid and aligned for the whole access, which must not race with
+/// another unless both have a scope that includes the other's thread.
 template <class... With>
 PTX_INTRINSICS_FN void st_global_v4_u64(operand::u64_x4_ptr address, const operand::u64_x4& value) {
 #if PTX_INTRINSICS_GATE_SM100_PTX88
@@ -7571,32 +6968,6 @@ PTX_INTRINSICS_FN void st_global_v4_u64(operand::u64_x4_ptr address, const opera
 #else
   PTX_INTRINSICS_REFUSE(st_global_v4_u64, SM100_PTX88);
 #endif
-}
-
-/// Stores four s8 through a global address.
-/// `st.global.v4.s8`, PTX ISA 9.7.10.11, ABI id i4862.
-/// Qualifiers and safety: as for `st_global_v2_b8`.
-template <class... With>
-PTX_INTRINSICS_FN void st_global_v4_s8(operand::s8_x4_ptr address, const operand::s8_x4& value) {
-  PTX_INTRINSICS_QUALIFIED(1855ee93, "st.global.v4.s8");
-  asm volatile("{ .reg .b8 _s1; .reg .b8 _s2; .reg .b8 _s3; .reg .b8 _s4; mov.b16 {_s1, _}, %1; "
-      "mov.b16 {_s2, _}, %2; mov.b16 {_s3, _}, %3; mov.b16 {_s4, _}, %4; "
-      PTX_INTRINSICS_OPCODE("st.global.v4.s8", 5) " [%0], {_s1, _s2, _s3, _s4}; }"
-      :
-      : "l"(address.bits), "h"(uint16_t(value.bits[0])), "h"(uint16_t(value.bits[1])),
-        "h"(uint16_t(value.bits[2])), "h"(uint16_t(value.bits[3])) PTX_INTRINSICS_PASTED(,) : "memory");
-}
-
-/// Stores four s16 through a global address.
-/// `st.global.v4.s16`, PTX ISA 9.7.10.11, ABI id i4863.
-/// Qualifiers and safety: as for `st_global_v2_b8`.
-template <class... With>
-PTX_INTRINSICS_FN void st_global_v4_s16(operand::s16_x4_ptr address, const operand::s16_x4& value) {
-  PTX_INTRINSICS_QUALIFIED(1855ee93, "st.global.v4.s16");
-  asm volatile(PTX_INTRINSICS_OPCODE("st.global.v4.s16", 5) " [%0], {%1, %2, %3, %4};"
-      :
-      : "l"(address.bits), "h"(value.bits[0]), "h"(value.bits[1]), "h"(value.bits[2]),
-        "h"(value.bits[3]) PTX_INTRINSICS_PASTED(,) : "memory");
 }
 
 /// Stores four s32 through a global address.
@@ -7630,7 +7001,11 @@ PTX_INTRINSICS_FN void st_relaxed_gpu_global_l1_no_allocate_v4_s32(operand::s32_
 /// Stores four s64 through a global address.
 /// `st.global.v4.s64`, PTX ISA 9.7.10.11, ABI id i4865.
 /// Needs PTX 8.8 on sm_100 or newer.
-/// Qualifiers and safety: as for `st_global_v4_b64`.
+/// Qualifiers: volatile_|relaxed|release, cta|cluster|gpu|sys, wb|cg|cs|wt,
+/// l1_evict_normal|l1_evict_unchanged|l1_evict_first|l1_evict_last|l1_no_allocate,
+/// l2_evict_normal|l2_evict_first|l2_evict_last.
+/// Unsafe: `address` must be valid and aligned for the whole access, which must not race with
+/// another unless both have a scope that includes the other's thread.
 template <class... With>
 PTX_INTRINSICS_FN void st_global_v4_s64(operand::s64_x4_ptr address, const operand::s64_x4& value) {
 #if PTX_INTRINSICS_GATE_SM100_PTX88
@@ -7659,7 +7034,11 @@ PTX_INTRINSICS_FN void st_global_v4_f32(operand::f32_x4_ptr address, const opera
 /// Stores four f64 through a global address.
 /// `st.global.v4.f64`, PTX ISA 9.7.10.11, ABI id i4867.
 /// Needs PTX 8.8 on sm_100 or newer.
-/// Qualifiers and safety: as for `st_global_v4_b64`.
+/// Qualifiers: volatile_|relaxed|release, cta|cluster|gpu|sys, wb|cg|cs|wt,
+/// l1_evict_normal|l1_evict_unchanged|l1_evict_first|l1_evict_last|l1_no_allocate,
+/// l2_evict_normal|l2_evict_first|l2_evict_last.
+/// Unsafe: `address` must be valid and aligned for the whole access, which must not race with
+/// another unless both have a scope that includes the other's thread.
 template <class... With>
 PTX_INTRINSICS_FN void st_global_v4_f64(operand::f64_x4_ptr address, const operand::f64_x4& value) {
 #if PTX_INTRINSICS_GATE_SM100_PTX88
@@ -7676,7 +7055,11 @@ PTX_INTRINSICS_FN void st_global_v4_f64(operand::f64_x4_ptr address, const opera
 /// Stores eight b32 through a global address.
 /// `st.global.v8.b32`, PTX ISA 9.7.10.11, ABI id i4868.
 /// Needs PTX 8.8 on sm_100 or newer.
-/// Qualifiers and safety: as for `st_global_v4_b64`.
+/// Qualifiers: volatile_|relaxed|release, cta|cluster|gpu|sys, wb|cg|cs|wt,
+/// l1_evict_normal|l1_evict_unchanged|l1_evict_first|l1_evict_last|l1_no_allocate,
+/// l2_evict_normal|l2_evict_first|l2_evict_last.
+/// Unsafe: `address` must be valid and aligned for the whole access, which must not race with
+/// another unless both have a scope that includes the other's thread.
 template <class... With>
 PTX_INTRINSICS_FN void st_global_v8_b32(operand::b32_x8_ptr address, const operand::b32_x8& value) {
 #if PTX_INTRINSICS_GATE_SM100_PTX88
@@ -7711,7 +7094,11 @@ PTX_INTRINSICS_FN void st_global_l2_evict_last_v8_b32(operand::b32_x8_ptr addres
 /// Stores eight u32 through a global address.
 /// `st.global.v8.u32`, PTX ISA 9.7.10.11, ABI id i4869.
 /// Needs PTX 8.8 on sm_100 or newer.
-/// Qualifiers and safety: as for `st_global_v4_b64`.
+/// Qualifiers: volatile_|relaxed|release, cta|cluster|gpu|sys, wb|cg|cs|wt,
+/// l1_evict_normal|l1_evict_unchanged|l1_evict_first|l1_evict_last|l1_no_allocate,
+/// l2_evict_normal|l2_evict_first|l2_evict_last.
+/// Unsafe: `address` must be valid and aligned for the whole access, which must not race with
+/// another unless both have a scope that includes the other's thread.
 template <class... With>
 PTX_INTRINSICS_FN void st_global_v8_u32(operand::u32_x8_ptr address, const operand::u32_x8& value) {
 #if PTX_INTRINSICS_GATE_SM100_PTX88
@@ -7729,7 +7116,11 @@ PTX_INTRINSICS_FN void st_global_v8_u32(operand::u32_x8_ptr address, const opera
 /// Stores eight s32 through a global address.
 /// `st.global.v8.s32`, PTX ISA 9.7.10.11, ABI id i4870.
 /// Needs PTX 8.8 on sm_100 or newer.
-/// Qualifiers and safety: as for `st_global_v4_b64`.
+/// Qualifiers: volatile_|relaxed|release, cta|cluster|gpu|sys, wb|cg|cs|wt,
+/// l1_evict_normal|l1_evict_unchanged|l1_evict_first|l1_evict_last|l1_no_allocate,
+/// l2_evict_normal|l2_evict_first|l2_evict_last.
+/// Unsafe: `address` must be valid and aligned for the whole access, which must not race with
+/// another unless both have a scope that includes the other's thread.
 template <class... With>
 PTX_INTRINSICS_FN void st_global_v8_s32(operand::s32_x8_ptr address, const operand::s32_x8& value) {
 #if PTX_INTRINSICS_GATE_SM100_PTX88
@@ -7747,7 +7138,11 @@ PTX_INTRINSICS_FN void st_global_v8_s32(operand::s32_x8_ptr address, const opera
 /// Stores eight f32 through a global address.
 /// `st.global.v8.f32`, PTX ISA 9.7.10.11, ABI id i4871.
 /// Needs PTX 8.8 on sm_100 or newer.
-/// Qualifiers and safety: as for `st_global_v4_b64`.
+/// Qualifiers: volatile_|relaxed|release, cta|cluster|gpu|sys, wb|cg|cs|wt,
+/// l1_evict_normal|l1_evict_unchanged|l1_evict_first|l1_evict_last|l1_no_allocate,
+/// l2_evict_normal|l2_evict_first|l2_evict_last.
+/// Unsafe: `address` must be valid and aligned for the whole access, which must not race with
+/// another unless both have a scope that includes the other's thread.
 template <class... With>
 PTX_INTRINSICS_FN void st_global_v8_f32(operand::f32_x8_ptr address, const operand::f32_x8& value) {
 #if PTX_INTRINSICS_GATE_SM100_PTX88
@@ -7780,9 +7175,9 @@ PTX_INTRINSICS_FN void st_global_l1_no_allocate_v8_f32(operand::f32_x8_ptr addre
 }
 
 /// Stores one b8 through a global address, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `st.global.L2::cache_hint.b8`, PTX ISA 9.7.10.11, ABI id i4872.
 /// Needs PTX 7.4 on sm_80 or newer.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// Qualifiers: relaxed|release, cta|cluster|gpu|sys, wb|cg|cs|wt,
 /// l1_evict_normal|l1_evict_unchanged|l1_evict_first|l1_evict_last|l1_no_allocate.
 /// Unsafe: `address` must be valid and aligned for the whole access, which must not race with
@@ -7799,10 +7194,9 @@ PTX_INTRINSICS_FN void st_global_l2_cache_hint_b8(operand::b8_ptr address, opera
 }
 
 /// Stores one b16 through a global address, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `st.global.L2::cache_hint.b16`, PTX ISA 9.7.10.11, ABI id i4873.
 /// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `st_global_l2_cache_hint_b8`.
+/// Parameters, qualifiers and safety: as for `st_global_l2_cache_hint_b8`.
 template <class... With>
 PTX_INTRINSICS_FN void st_global_l2_cache_hint_b16(operand::b16_ptr address, operand::b16 value, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
@@ -7815,10 +7209,9 @@ PTX_INTRINSICS_FN void st_global_l2_cache_hint_b16(operand::b16_ptr address, ope
 }
 
 /// Stores one b32 through a global address, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `st.global.L2::cache_hint.b32`, PTX ISA 9.7.10.11, ABI id i4874.
 /// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `st_global_l2_cache_hint_b8`.
+/// Parameters, qualifiers and safety: as for `st_global_l2_cache_hint_b8`.
 template <class... With>
 PTX_INTRINSICS_FN void st_global_l2_cache_hint_b32(operand::b32_ptr address, operand::b32 value, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
@@ -7831,10 +7224,9 @@ PTX_INTRINSICS_FN void st_global_l2_cache_hint_b32(operand::b32_ptr address, ope
 }
 
 /// Stores one b64 through a global address, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `st.global.L2::cache_hint.b64`, PTX ISA 9.7.10.11, ABI id i4875.
 /// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `st_global_l2_cache_hint_b8`.
+/// Parameters, qualifiers and safety: as for `st_global_l2_cache_hint_b8`.
 template <class... With>
 PTX_INTRINSICS_FN void st_global_l2_cache_hint_b64(operand::b64_ptr address, operand::b64 value, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
@@ -7847,10 +7239,9 @@ PTX_INTRINSICS_FN void st_global_l2_cache_hint_b64(operand::b64_ptr address, ope
 }
 
 /// Stores one b128 through a global address, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `st.global.L2::cache_hint.b128`, PTX ISA 9.7.10.11, ABI id i4876.
 /// Needs PTX 8.3 on sm_80 or newer.
-/// Qualifiers and safety: as for `st_global_l2_cache_hint_b8`.
+/// Parameters, qualifiers and safety: as for `st_global_l2_cache_hint_b8`.
 template <class... With>
 PTX_INTRINSICS_FN void st_global_l2_cache_hint_b128(operand::b128_ptr address, Bits128 value, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX83
@@ -7863,10 +7254,9 @@ PTX_INTRINSICS_FN void st_global_l2_cache_hint_b128(operand::b128_ptr address, B
 }
 
 /// Stores one u8 through a global address, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `st.global.L2::cache_hint.u8`, PTX ISA 9.7.10.11, ABI id i4877.
 /// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `st_global_l2_cache_hint_b8`.
+/// Parameters, qualifiers and safety: as for `st_global_l2_cache_hint_b8`.
 template <class... With>
 PTX_INTRINSICS_FN void st_global_l2_cache_hint_u8(operand::u8_ptr address, uint8_t value, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
@@ -7879,10 +7269,9 @@ PTX_INTRINSICS_FN void st_global_l2_cache_hint_u8(operand::u8_ptr address, uint8
 }
 
 /// Stores one u16 through a global address, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `st.global.L2::cache_hint.u16`, PTX ISA 9.7.10.11, ABI id i4878.
 /// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `st_global_l2_cache_hint_b8`.
+/// Parameters, qualifiers and safety: as for `st_global_l2_cache_hint_b8`.
 template <class... With>
 PTX_INTRINSICS_FN void st_global_l2_cache_hint_u16(operand::u16_ptr address, uint16_t value, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
@@ -7895,10 +7284,9 @@ PTX_INTRINSICS_FN void st_global_l2_cache_hint_u16(operand::u16_ptr address, uin
 }
 
 /// Stores one u32 through a global address, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `st.global.L2::cache_hint.u32`, PTX ISA 9.7.10.11, ABI id i4879.
 /// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `st_global_l2_cache_hint_b8`.
+/// Parameters, qualifiers and safety: as for `st_global_l2_cache_hint_b8`.
 template <class... With>
 PTX_INTRINSICS_FN void st_global_l2_cache_hint_u32(operand::u32_ptr address, uint32_t value, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
@@ -7911,10 +7299,9 @@ PTX_INTRINSICS_FN void st_global_l2_cache_hint_u32(operand::u32_ptr address, uin
 }
 
 /// Stores one u64 through a global address, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `st.global.L2::cache_hint.u64`, PTX ISA 9.7.10.11, ABI id i4880.
 /// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `st_global_l2_cache_hint_b8`.
+/// Parameters, qualifiers and safety: as for `st_global_l2_cache_hint_b8`.
 template <class... With>
 PTX_INTRINSICS_FN void st_global_l2_cache_hint_u64(operand::u64_ptr address, uint64_t value, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
@@ -7926,43 +7313,10 @@ PTX_INTRINSICS_FN void st_global_l2_cache_hint_u64(operand::u64_ptr address, uin
 #endif
 }
 
-/// Stores one s8 through a global address, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
-/// `st.global.L2::cache_hint.s8`, PTX ISA 9.7.10.11, ABI id i4881.
-/// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `st_global_l2_cache_hint_b8`.
-template <class... With>
-PTX_INTRINSICS_FN void st_global_l2_cache_hint_s8(operand::s8_ptr address, int8_t value, operand::b64 policy) {
-#if PTX_INTRINSICS_GATE_SM80_PTX74
-  PTX_INTRINSICS_QUALIFIED(7ec6c3a1, "st.global.L2::cache_hint.s8");
-  asm volatile("{ .reg .b8 _s1; mov.b16 {_s1, _}, %1; " PTX_INTRINSICS_OPCODE("st.global.L2::cache_hint.s8", 3) " [%0], _s1, %2; }"
-      : : "l"(address.bits), "h"(uint16_t(value)), "l"(policy.bits) PTX_INTRINSICS_PASTED(,) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE(st_global_l2_cache_hint_s8, SM80_PTX74);
-#endif
-}
-
-/// Stores one s16 through a global address, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
-/// `st.global.L2::cache_hint.s16`, PTX ISA 9.7.10.11, ABI id i4882.
-/// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `st_global_l2_cache_hint_b8`.
-template <class... With>
-PTX_INTRINSICS_FN void st_global_l2_cache_hint_s16(operand::s16_ptr address, int16_t value, operand::b64 policy) {
-#if PTX_INTRINSICS_GATE_SM80_PTX74
-  PTX_INTRINSICS_QUALIFIED(7ec6c3a1, "st.global.L2::cache_hint.s16");
-  asm volatile(PTX_INTRINSICS_OPCODE("st.global.L2::cache_hint.s16", 3) " [%0], %1, %2;"
-      : : "l"(address.bits), "h"(value), "l"(policy.bits) PTX_INTRINSICS_PASTED(,) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE(st_global_l2_cache_hint_s16, SM80_PTX74);
-#endif
-}
-
 /// Stores one s32 through a global address, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `st.global.L2::cache_hint.s32`, PTX ISA 9.7.10.11, ABI id i4883.
 /// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `st_global_l2_cache_hint_b8`.
+/// Parameters, qualifiers and safety: as for `st_global_l2_cache_hint_b8`.
 template <class... With>
 PTX_INTRINSICS_FN void st_global_l2_cache_hint_s32(operand::s32_ptr address, int32_t value, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
@@ -7974,27 +7328,10 @@ PTX_INTRINSICS_FN void st_global_l2_cache_hint_s32(operand::s32_ptr address, int
 #endif
 }
 
-/// Stores one s64 through a global address, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
-/// `st.global.L2::cache_hint.s64`, PTX ISA 9.7.10.11, ABI id i4884.
-/// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `st_global_l2_cache_hint_b8`.
-template <class... With>
-PTX_INTRINSICS_FN void st_global_l2_cache_hint_s64(operand::s64_ptr address, int64_t value, operand::b64 policy) {
-#if PTX_INTRINSICS_GATE_SM80_PTX74
-  PTX_INTRINSICS_QUALIFIED(7ec6c3a1, "st.global.L2::cache_hint.s64");
-  asm volatile(PTX_INTRINSICS_OPCODE("st.global.L2::cache_hint.s64", 3) " [%0], %1, %2;"
-      : : "l"(address.bits), "l"(value), "l"(policy.bits) PTX_INTRINSICS_PASTED(,) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE(st_global_l2_cache_hint_s64, SM80_PTX74);
-#endif
-}
-
 /// Stores one f32 through a global address, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `st.global.L2::cache_hint.f32`, PTX ISA 9.7.10.11, ABI id i4885.
 /// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `st_global_l2_cache_hint_b8`.
+/// Parameters, qualifiers and safety: as for `st_global_l2_cache_hint_b8`.
 template <class... With>
 PTX_INTRINSICS_FN void st_global_l2_cache_hint_f32(operand::f32_ptr address, float value, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
@@ -8007,10 +7344,9 @@ PTX_INTRINSICS_FN void st_global_l2_cache_hint_f32(operand::f32_ptr address, flo
 }
 
 /// Stores one f64 through a global address, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `st.global.L2::cache_hint.f64`, PTX ISA 9.7.10.11, ABI id i4886.
 /// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `st_global_l2_cache_hint_b8`.
+/// Parameters, qualifiers and safety: as for `st_global_l2_cache_hint_b8`.
 template <class... With>
 PTX_INTRINSICS_FN void st_global_l2_cache_hint_f64(operand::f64_ptr address, double value, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
@@ -8023,10 +7359,9 @@ PTX_INTRINSICS_FN void st_global_l2_cache_hint_f64(operand::f64_ptr address, dou
 }
 
 /// Stores two b32 through a global address, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `st.global.L2::cache_hint.v2.b32`, PTX ISA 9.7.10.11, ABI id i4889.
 /// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `st_global_l2_cache_hint_b8`.
+/// Parameters, qualifiers and safety: as for `st_global_l2_cache_hint_b8`.
 template <class... With>
 PTX_INTRINSICS_FN void st_global_l2_cache_hint_v2_b32(operand::b32_x2_ptr address, const operand::b32_x2& value, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
@@ -8039,10 +7374,9 @@ PTX_INTRINSICS_FN void st_global_l2_cache_hint_v2_b32(operand::b32_x2_ptr addres
 }
 
 /// Stores two b64 through a global address, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `st.global.L2::cache_hint.v2.b64`, PTX ISA 9.7.10.11, ABI id i4890.
 /// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `st_global_l2_cache_hint_b8`.
+/// Parameters, qualifiers and safety: as for `st_global_l2_cache_hint_b8`.
 template <class... With>
 PTX_INTRINSICS_FN void st_global_l2_cache_hint_v2_b64(operand::b64_x2_ptr address, const operand::b64_x2& value, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
@@ -8055,10 +7389,9 @@ PTX_INTRINSICS_FN void st_global_l2_cache_hint_v2_b64(operand::b64_x2_ptr addres
 }
 
 /// Stores two u32 through a global address, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `st.global.L2::cache_hint.v2.u32`, PTX ISA 9.7.10.11, ABI id i4893.
 /// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `st_global_l2_cache_hint_b8`.
+/// Parameters, qualifiers and safety: as for `st_global_l2_cache_hint_b8`.
 template <class... With>
 PTX_INTRINSICS_FN void st_global_l2_cache_hint_v2_u32(operand::u32_x2_ptr address, const operand::u32_x2& value, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
@@ -8071,10 +7404,9 @@ PTX_INTRINSICS_FN void st_global_l2_cache_hint_v2_u32(operand::u32_x2_ptr addres
 }
 
 /// Stores two u64 through a global address, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `st.global.L2::cache_hint.v2.u64`, PTX ISA 9.7.10.11, ABI id i4894.
 /// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `st_global_l2_cache_hint_b8`.
+/// Parameters, qualifiers and safety: as for `st_global_l2_cache_hint_b8`.
 template <class... With>
 PTX_INTRINSICS_FN void st_global_l2_cache_hint_v2_u64(operand::u64_x2_ptr address, const operand::u64_x2& value, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
@@ -8087,10 +7419,9 @@ PTX_INTRINSICS_FN void st_global_l2_cache_hint_v2_u64(operand::u64_x2_ptr addres
 }
 
 /// Stores two s32 through a global address, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `st.global.L2::cache_hint.v2.s32`, PTX ISA 9.7.10.11, ABI id i4897.
 /// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `st_global_l2_cache_hint_b8`.
+/// Parameters, qualifiers and safety: as for `st_global_l2_cache_hint_b8`.
 template <class... With>
 PTX_INTRINSICS_FN void st_global_l2_cache_hint_v2_s32(operand::s32_x2_ptr address, const operand::s32_x2& value, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
@@ -8102,27 +7433,10 @@ PTX_INTRINSICS_FN void st_global_l2_cache_hint_v2_s32(operand::s32_x2_ptr addres
 #endif
 }
 
-/// Stores two s64 through a global address, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
-/// `st.global.L2::cache_hint.v2.s64`, PTX ISA 9.7.10.11, ABI id i4898.
-/// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `st_global_l2_cache_hint_b8`.
-template <class... With>
-PTX_INTRINSICS_FN void st_global_l2_cache_hint_v2_s64(operand::s64_x2_ptr address, const operand::s64_x2& value, operand::b64 policy) {
-#if PTX_INTRINSICS_GATE_SM80_PTX74
-  PTX_INTRINSICS_QUALIFIED(7ec6c3a1, "st.global.L2::cache_hint.v2.s64");
-  asm volatile(PTX_INTRINSICS_OPCODE("st.global.L2::cache_hint.v2.s64", 4) " [%0], {%1, %2}, %3;"
-      : : "l"(address.bits), "l"(value.bits[0]), "l"(value.bits[1]), "l"(policy.bits) PTX_INTRINSICS_PASTED(,) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE(st_global_l2_cache_hint_v2_s64, SM80_PTX74);
-#endif
-}
-
 /// Stores two f32 through a global address, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `st.global.L2::cache_hint.v2.f32`, PTX ISA 9.7.10.11, ABI id i4899.
 /// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `st_global_l2_cache_hint_b8`.
+/// Parameters, qualifiers and safety: as for `st_global_l2_cache_hint_b8`.
 template <class... With>
 PTX_INTRINSICS_FN void st_global_l2_cache_hint_v2_f32(operand::f32_x2_ptr address, const operand::f32_x2& value, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
@@ -8135,10 +7449,9 @@ PTX_INTRINSICS_FN void st_global_l2_cache_hint_v2_f32(operand::f32_x2_ptr addres
 }
 
 /// Stores two f64 through a global address, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `st.global.L2::cache_hint.v2.f64`, PTX ISA 9.7.10.11, ABI id i4900.
 /// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `st_global_l2_cache_hint_b8`.
+/// Parameters, qualifiers and safety: as for `st_global_l2_cache_hint_b8`.
 template <class... With>
 PTX_INTRINSICS_FN void st_global_l2_cache_hint_v2_f64(operand::f64_x2_ptr address, const operand::f64_x2& value, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
@@ -8151,10 +7464,9 @@ PTX_INTRINSICS_FN void st_global_l2_cache_hint_v2_f64(operand::f64_x2_ptr addres
 }
 
 /// Stores four b32 through a global address, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `st.global.L2::cache_hint.v4.b32`, PTX ISA 9.7.10.11, ABI id i4903.
 /// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `st_global_l2_cache_hint_b8`.
+/// Parameters, qualifiers and safety: as for `st_global_l2_cache_hint_b8`.
 template <class... With>
 PTX_INTRINSICS_FN void st_global_l2_cache_hint_v4_b32(operand::b32_x4_ptr address, const operand::b32_x4& value, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
@@ -8169,9 +7481,9 @@ PTX_INTRINSICS_FN void st_global_l2_cache_hint_v4_b32(operand::b32_x4_ptr addres
 }
 
 /// Stores four b64 through a global address, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `st.global.L2::cache_hint.v4.b64`, PTX ISA 9.7.10.11, ABI id i4904.
 /// Needs PTX 8.8 on sm_100 or newer.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// Qualifiers: relaxed|release, cta|cluster|gpu|sys, wb|cg|cs|wt,
 /// l1_evict_normal|l1_evict_unchanged|l1_evict_first|l1_evict_last|l1_no_allocate,
 /// l2_evict_normal|l2_evict_first|l2_evict_last.
@@ -8191,10 +7503,9 @@ PTX_INTRINSICS_FN void st_global_l2_cache_hint_v4_b64(operand::b64_x4_ptr addres
 }
 
 /// Stores four u32 through a global address, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `st.global.L2::cache_hint.v4.u32`, PTX ISA 9.7.10.11, ABI id i4907.
 /// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `st_global_l2_cache_hint_b8`.
+/// Parameters, qualifiers and safety: as for `st_global_l2_cache_hint_b8`.
 template <class... With>
 PTX_INTRINSICS_FN void st_global_l2_cache_hint_v4_u32(operand::u32_x4_ptr address, const operand::u32_x4& value, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
@@ -8209,9 +7520,9 @@ PTX_INTRINSICS_FN void st_global_l2_cache_hint_v4_u32(operand::u32_x4_ptr addres
 }
 
 /// Stores four u64 through a global address, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `st.global.L2::cache_hint.v4.u64`, PTX ISA 9.7.10.11, ABI id i4908.
 /// Needs PTX 8.8 on sm_100 or newer.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// Qualifiers: relaxed|release, cta|cluster|gpu|sys, wb|cg|cs|wt,
 /// l1_evict_normal|l1_evict_unchanged|l1_evict_first|l1_evict_last|l1_no_allocate,
 /// l2_evict_normal|l2_evict_first|l2_evict_last.
@@ -8231,10 +7542,9 @@ PTX_INTRINSICS_FN void st_global_l2_cache_hint_v4_u64(operand::u64_x4_ptr addres
 }
 
 /// Stores four s32 through a global address, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `st.global.L2::cache_hint.v4.s32`, PTX ISA 9.7.10.11, ABI id i4911.
 /// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `st_global_l2_cache_hint_b8`.
+/// Parameters, qualifiers and safety: as for `st_global_l2_cache_hint_b8`.
 template <class... With>
 PTX_INTRINSICS_FN void st_global_l2_cache_hint_v4_s32(operand::s32_x4_ptr address, const operand::s32_x4& value, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
@@ -8248,33 +7558,10 @@ PTX_INTRINSICS_FN void st_global_l2_cache_hint_v4_s32(operand::s32_x4_ptr addres
 #endif
 }
 
-/// Stores four s64 through a global address, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
-/// `st.global.L2::cache_hint.v4.s64`, PTX ISA 9.7.10.11, ABI id i4912.
-/// Needs PTX 8.8 on sm_100 or newer.
-/// Qualifiers: relaxed|release, cta|cluster|gpu|sys, wb|cg|cs|wt,
-/// l1_evict_normal|l1_evict_unchanged|l1_evict_first|l1_evict_last|l1_no_allocate,
-/// l2_evict_normal|l2_evict_first|l2_evict_last.
-/// Unsafe: `address` must be valid and aligned for the whole access, which must not race with
-/// another unless both have a scope that includes the other's thread.
-template <class... With>
-PTX_INTRINSICS_FN void st_global_l2_cache_hint_v4_s64(operand::s64_x4_ptr address, const operand::s64_x4& value, operand::b64 policy) {
-#if PTX_INTRINSICS_GATE_SM100_PTX88
-  PTX_INTRINSICS_QUALIFIED(f1fbeae5, "st.global.L2::cache_hint.v4.s64");
-  asm volatile(PTX_INTRINSICS_OPCODE("st.global.L2::cache_hint.v4.s64", 6) " [%0], {%1, %2, %3, %4}, %5;"
-      :
-      : "l"(address.bits), "l"(value.bits[0]), "l"(value.bits[1]), "l"(value.bits[2]),
-        "l"(value.bits[3]), "l"(policy.bits) PTX_INTRINSICS_PASTED(,) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE(st_global_l2_cache_hint_v4_s64, SM100_PTX88);
-#endif
-}
-
 /// Stores four f32 through a global address, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `st.global.L2::cache_hint.v4.f32`, PTX ISA 9.7.10.11, ABI id i4913.
 /// Needs PTX 7.4 on sm_80 or newer.
-/// Qualifiers and safety: as for `st_global_l2_cache_hint_b8`.
+/// Parameters, qualifiers and safety: as for `st_global_l2_cache_hint_b8`.
 template <class... With>
 PTX_INTRINSICS_FN void st_global_l2_cache_hint_v4_f32(operand::f32_x4_ptr address, const operand::f32_x4& value, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM80_PTX74
@@ -8289,9 +7576,9 @@ PTX_INTRINSICS_FN void st_global_l2_cache_hint_v4_f32(operand::f32_x4_ptr addres
 }
 
 /// Stores four f64 through a global address, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `st.global.L2::cache_hint.v4.f64`, PTX ISA 9.7.10.11, ABI id i4914.
 /// Needs PTX 8.8 on sm_100 or newer.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// Qualifiers: relaxed|release, cta|cluster|gpu|sys, wb|cg|cs|wt,
 /// l1_evict_normal|l1_evict_unchanged|l1_evict_first|l1_evict_last|l1_no_allocate,
 /// l2_evict_normal|l2_evict_first|l2_evict_last.
@@ -8311,9 +7598,9 @@ PTX_INTRINSICS_FN void st_global_l2_cache_hint_v4_f64(operand::f64_x4_ptr addres
 }
 
 /// Stores eight b32 through a global address, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `st.global.L2::cache_hint.v8.b32`, PTX ISA 9.7.10.11, ABI id i4915.
 /// Needs PTX 8.8 on sm_100 or newer.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// Qualifiers: relaxed|release, cta|cluster|gpu|sys, wb|cg|cs|wt,
 /// l1_evict_normal|l1_evict_unchanged|l1_evict_first|l1_evict_last|l1_no_allocate,
 /// l2_evict_normal|l2_evict_first|l2_evict_last.
@@ -8334,9 +7621,9 @@ PTX_INTRINSICS_FN void st_global_l2_cache_hint_v8_b32(operand::b32_x8_ptr addres
 }
 
 /// Stores eight u32 through a global address, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `st.global.L2::cache_hint.v8.u32`, PTX ISA 9.7.10.11, ABI id i4916.
 /// Needs PTX 8.8 on sm_100 or newer.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// Qualifiers: relaxed|release, cta|cluster|gpu|sys, wb|cg|cs|wt,
 /// l1_evict_normal|l1_evict_unchanged|l1_evict_first|l1_evict_last|l1_no_allocate,
 /// l2_evict_normal|l2_evict_first|l2_evict_last.
@@ -8357,9 +7644,9 @@ PTX_INTRINSICS_FN void st_global_l2_cache_hint_v8_u32(operand::u32_x8_ptr addres
 }
 
 /// Stores eight s32 through a global address, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `st.global.L2::cache_hint.v8.s32`, PTX ISA 9.7.10.11, ABI id i4917.
 /// Needs PTX 8.8 on sm_100 or newer.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// Qualifiers: relaxed|release, cta|cluster|gpu|sys, wb|cg|cs|wt,
 /// l1_evict_normal|l1_evict_unchanged|l1_evict_first|l1_evict_last|l1_no_allocate,
 /// l2_evict_normal|l2_evict_first|l2_evict_last.
@@ -8380,9 +7667,9 @@ PTX_INTRINSICS_FN void st_global_l2_cache_hint_v8_s32(operand::s32_x8_ptr addres
 }
 
 /// Stores eight f32 through a global address, under a cache policy.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `st.global.L2::cache_hint.v8.f32`, PTX ISA 9.7.10.11, ABI id i4918.
 /// Needs PTX 8.8 on sm_100 or newer.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// Qualifiers: relaxed|release, cta|cluster|gpu|sys, wb|cg|cs|wt,
 /// l1_evict_normal|l1_evict_unchanged|l1_evict_first|l1_evict_last|l1_no_allocate,
 /// l2_evict_normal|l2_evict_first|l2_evict_last.
@@ -8654,29 +7941,6 @@ PTX_INTRINSICS_FN void st_volatile_shared_v2_u64(operand::u64_x2_ptr address, co
       : : "r"(detail::shared_address(address.bits)), "l"(value.bits[0]), "l"(value.bits[1]) : "memory");
 }
 
-/// Stores two s8 through a shared address.
-/// `st.shared.v2.s8`, PTX ISA 9.7.10.11, ABI id i4927.
-/// Qualifiers and safety: as for `st_shared_b8`.
-template <class... With>
-PTX_INTRINSICS_FN void st_shared_v2_s8(operand::s8_x2_ptr address, const operand::s8_x2& value) {
-  PTX_INTRINSICS_QUALIFIED(694d75c9, "st.shared.v2.s8");
-  asm volatile("{ .reg .b8 _s1; .reg .b8 _s2; mov.b16 {_s1, _}, %1; mov.b16 {_s2, _}, %2; "
-      PTX_INTRINSICS_OPCODE("st.shared.v2.s8", 3) " [%0], {_s1, _s2}; }"
-      :
-      : "r"(detail::shared_address(address.bits)), "h"(uint16_t(value.bits[0])),
-        "h"(uint16_t(value.bits[1])) PTX_INTRINSICS_PASTED(,) : "memory");
-}
-
-/// Stores two s16 through a shared address.
-/// `st.shared.v2.s16`, PTX ISA 9.7.10.11, ABI id i4928.
-/// Qualifiers and safety: as for `st_shared_b8`.
-template <class... With>
-PTX_INTRINSICS_FN void st_shared_v2_s16(operand::s16_x2_ptr address, const operand::s16_x2& value) {
-  PTX_INTRINSICS_QUALIFIED(694d75c9, "st.shared.v2.s16");
-  asm volatile(PTX_INTRINSICS_OPCODE("st.shared.v2.s16", 3) " [%0], {%1, %2};"
-      : : "r"(detail::shared_address(address.bits)), "h"(value.bits[0]), "h"(value.bits[1]) PTX_INTRINSICS_PASTED(,) : "memory");
-}
-
 /// Stores two s32 through a shared address.
 /// `st.shared.v2.s32`, PTX ISA 9.7.10.11, ABI id i4929.
 /// Qualifiers and safety: as for `st_shared_b8`.
@@ -8791,32 +8055,6 @@ PTX_INTRINSICS_FN void st_shared_v4_u32(operand::u32_x4_ptr address, const opera
       :
       : "r"(detail::shared_address(address.bits)), "r"(value.bits[0]), "r"(value.bits[1]),
         "r"(value.bits[2]), "r"(value.bits[3]) PTX_INTRINSICS_PASTED(,) : "memory");
-}
-
-/// Stores four s8 through a shared address.
-/// `st.shared.v4.s8`, PTX ISA 9.7.10.11, ABI id i4939.
-/// Qualifiers and safety: as for `st_shared_b8`.
-template <class... With>
-PTX_INTRINSICS_FN void st_shared_v4_s8(operand::s8_x4_ptr address, const operand::s8_x4& value) {
-  PTX_INTRINSICS_QUALIFIED(694d75c9, "st.shared.v4.s8");
-  asm volatile("{ .reg .b8 _s1; .reg .b8 _s2; .reg .b8 _s3; .reg .b8 _s4; mov.b16 {_s1, _}, %1; "
-      "mov.b16 {_s2, _}, %2; mov.b16 {_s3, _}, %3; mov.b16 {_s4, _}, %4; "
-      PTX_INTRINSICS_OPCODE("st.shared.v4.s8", 5) " [%0], {_s1, _s2, _s3, _s4}; }"
-      :
-      : "r"(detail::shared_address(address.bits)), "h"(uint16_t(value.bits[0])),
-        "h"(uint16_t(value.bits[1])), "h"(uint16_t(value.bits[2])), "h"(uint16_t(value.bits[3])) PTX_INTRINSICS_PASTED(,) : "memory");
-}
-
-/// Stores four s16 through a shared address.
-/// `st.shared.v4.s16`, PTX ISA 9.7.10.11, ABI id i4940.
-/// Qualifiers and safety: as for `st_shared_b8`.
-template <class... With>
-PTX_INTRINSICS_FN void st_shared_v4_s16(operand::s16_x4_ptr address, const operand::s16_x4& value) {
-  PTX_INTRINSICS_QUALIFIED(694d75c9, "st.shared.v4.s16");
-  asm volatile(PTX_INTRINSICS_OPCODE("st.shared.v4.s16", 5) " [%0], {%1, %2, %3, %4};"
-      :
-      : "r"(detail::shared_address(address.bits)), "h"(value.bits[0]), "h"(value.bits[1]),
-        "h"(value.bits[2]), "h"(value.bits[3]) PTX_INTRINSICS_PASTED(,) : "memory");
 }
 
 /// Stores four s32 through a shared address.
@@ -9192,23 +8430,6 @@ PTX_INTRINSICS_FN void st_v4_b32(operand::b32_x4_ptr address, const operand::b32
         "r"(value.bits[3]) PTX_INTRINSICS_PASTED(,) : "memory");
 }
 
-/// Stores four b64 through a generic address.
-/// `st.v4.b64`, PTX ISA 9.7.10.11, ABI id i4960.
-/// Needs PTX 8.8 on sm_100 or newer.
-/// Qualifiers and safety: as for `st_global_v4_b64`.
-template <class... With>
-PTX_INTRINSICS_FN void st_v4_b64(operand::b64_x4_ptr address, const operand::b64_x4& value) {
-#if PTX_INTRINSICS_GATE_SM100_PTX88
-  PTX_INTRINSICS_QUALIFIED(d584a4cf, "st.v4.b64");
-  asm volatile(PTX_INTRINSICS_OPCODE("st.v4.b64", 5) " [%0], {%1, %2, %3, %4};"
-      :
-      : "l"(address.bits), "l"(value.bits[0]), "l"(value.bits[1]), "l"(value.bits[2]),
-        "l"(value.bits[3]) PTX_INTRINSICS_PASTED(,) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE(st_v4_b64, SM100_PTX88);
-#endif
-}
-
 /// Stores four u32 through a generic address.
 /// `st.v4.u32`, PTX ISA 9.7.10.11, ABI id i4963.
 /// Qualifiers and safety: as for `st_global_v2_b8`.
@@ -9248,23 +8469,6 @@ PTX_INTRINSICS_FN void st_volatile_v4_u32(operand::u32_x4_ptr address, const ope
         "r"(value.bits[3]) : "memory");
 }
 
-/// Stores four u64 through a generic address.
-/// `st.v4.u64`, PTX ISA 9.7.10.11, ABI id i4964.
-/// Needs PTX 8.8 on sm_100 or newer.
-/// Qualifiers and safety: as for `st_global_v4_b64`.
-template <class... With>
-PTX_INTRINSICS_FN void st_v4_u64(operand::u64_x4_ptr address, const operand::u64_x4& value) {
-#if PTX_INTRINSICS_GATE_SM100_PTX88
-  PTX_INTRINSICS_QUALIFIED(d584a4cf, "st.v4.u64");
-  asm volatile(PTX_INTRINSICS_OPCODE("st.v4.u64", 5) " [%0], {%1, %2, %3, %4};"
-      :
-      : "l"(address.bits), "l"(value.bits[0]), "l"(value.bits[1]), "l"(value.bits[2]),
-        "l"(value.bits[3]) PTX_INTRINSICS_PASTED(,) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE(st_v4_u64, SM100_PTX88);
-#endif
-}
-
 /// Stores four s32 through a generic address.
 /// `st.v4.s32`, PTX ISA 9.7.10.11, ABI id i4967.
 /// Qualifiers and safety: as for `st_global_v2_b8`.
@@ -9277,23 +8481,6 @@ PTX_INTRINSICS_FN void st_v4_s32(operand::s32_x4_ptr address, const operand::s32
         "r"(value.bits[3]) PTX_INTRINSICS_PASTED(,) : "memory");
 }
 
-/// Stores four s64 through a generic address.
-/// `st.v4.s64`, PTX ISA 9.7.10.11, ABI id i4968.
-/// Needs PTX 8.8 on sm_100 or newer.
-/// Qualifiers and safety: as for `st_global_v4_b64`.
-template <class... With>
-PTX_INTRINSICS_FN void st_v4_s64(operand::s64_x4_ptr address, const operand::s64_x4& value) {
-#if PTX_INTRINSICS_GATE_SM100_PTX88
-  PTX_INTRINSICS_QUALIFIED(d584a4cf, "st.v4.s64");
-  asm volatile(PTX_INTRINSICS_OPCODE("st.v4.s64", 5) " [%0], {%1, %2, %3, %4};"
-      :
-      : "l"(address.bits), "l"(value.bits[0]), "l"(value.bits[1]), "l"(value.bits[2]),
-        "l"(value.bits[3]) PTX_INTRINSICS_PASTED(,) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE(st_v4_s64, SM100_PTX88);
-#endif
-}
-
 /// Stores four f32 through a generic address.
 /// `st.v4.f32`, PTX ISA 9.7.10.11, ABI id i4969.
 /// Qualifiers and safety: as for `st_global_v2_b8`.
@@ -9304,95 +8491,6 @@ PTX_INTRINSICS_FN void st_v4_f32(operand::f32_x4_ptr address, const operand::f32
       :
       : "l"(address.bits), "f"(value.bits[0]), "f"(value.bits[1]), "f"(value.bits[2]),
         "f"(value.bits[3]) PTX_INTRINSICS_PASTED(,) : "memory");
-}
-
-/// Stores four f64 through a generic address.
-/// `st.v4.f64`, PTX ISA 9.7.10.11, ABI id i4970.
-/// Needs PTX 8.8 on sm_100 or newer.
-/// Qualifiers and safety: as for `st_global_v4_b64`.
-template <class... With>
-PTX_INTRINSICS_FN void st_v4_f64(operand::f64_x4_ptr address, const operand::f64_x4& value) {
-#if PTX_INTRINSICS_GATE_SM100_PTX88
-  PTX_INTRINSICS_QUALIFIED(d584a4cf, "st.v4.f64");
-  asm volatile(PTX_INTRINSICS_OPCODE("st.v4.f64", 5) " [%0], {%1, %2, %3, %4};"
-      :
-      : "l"(address.bits), "d"(value.bits[0]), "d"(value.bits[1]), "d"(value.bits[2]),
-        "d"(value.bits[3]) PTX_INTRINSICS_PASTED(,) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE(st_v4_f64, SM100_PTX88);
-#endif
-}
-
-/// Stores eight b32 through a generic address.
-/// `st.v8.b32`, PTX ISA 9.7.10.11, ABI id i4971.
-/// Needs PTX 8.8 on sm_100 or newer.
-/// Qualifiers and safety: as for `st_global_v4_b64`.
-template <class... With>
-PTX_INTRINSICS_FN void st_v8_b32(operand::b32_x8_ptr address, const operand::b32_x8& value) {
-#if PTX_INTRINSICS_GATE_SM100_PTX88
-  PTX_INTRINSICS_QUALIFIED(d584a4cf, "st.v8.b32");
-  asm volatile(PTX_INTRINSICS_OPCODE("st.v8.b32", 9) " [%0], {%1, %2, %3, %4, %5, %6, %7, %8};"
-      :
-      : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]), "r"(value.bits[2]),
-        "r"(value.bits[3]), "r"(value.bits[4]), "r"(value.bits[5]), "r"(value.bits[6]),
-        "r"(value.bits[7]) PTX_INTRINSICS_PASTED(,) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE(st_v8_b32, SM100_PTX88);
-#endif
-}
-
-/// Stores eight u32 through a generic address.
-/// `st.v8.u32`, PTX ISA 9.7.10.11, ABI id i4972.
-/// Needs PTX 8.8 on sm_100 or newer.
-/// Qualifiers and safety: as for `st_global_v4_b64`.
-template <class... With>
-PTX_INTRINSICS_FN void st_v8_u32(operand::u32_x8_ptr address, const operand::u32_x8& value) {
-#if PTX_INTRINSICS_GATE_SM100_PTX88
-  PTX_INTRINSICS_QUALIFIED(d584a4cf, "st.v8.u32");
-  asm volatile(PTX_INTRINSICS_OPCODE("st.v8.u32", 9) " [%0], {%1, %2, %3, %4, %5, %6, %7, %8};"
-      :
-      : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]), "r"(value.bits[2]),
-        "r"(value.bits[3]), "r"(value.bits[4]), "r"(value.bits[5]), "r"(value.bits[6]),
-        "r"(value.bits[7]) PTX_INTRINSICS_PASTED(,) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE(st_v8_u32, SM100_PTX88);
-#endif
-}
-
-/// Stores eight s32 through a generic address.
-/// `st.v8.s32`, PTX ISA 9.7.10.11, ABI id i4973.
-/// Needs PTX 8.8 on sm_100 or newer.
-/// Qualifiers and safety: as for `st_global_v4_b64`.
-template <class... With>
-PTX_INTRINSICS_FN void st_v8_s32(operand::s32_x8_ptr address, const operand::s32_x8& value) {
-#if PTX_INTRINSICS_GATE_SM100_PTX88
-  PTX_INTRINSICS_QUALIFIED(d584a4cf, "st.v8.s32");
-  asm volatile(PTX_INTRINSICS_OPCODE("st.v8.s32", 9) " [%0], {%1, %2, %3, %4, %5, %6, %7, %8};"
-      :
-      : "l"(address.bits), "r"(value.bits[0]), "r"(value.bits[1]), "r"(value.bits[2]),
-        "r"(value.bits[3]), "r"(value.bits[4]), "r"(value.bits[5]), "r"(value.bits[6]),
-        "r"(value.bits[7]) PTX_INTRINSICS_PASTED(,) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE(st_v8_s32, SM100_PTX88);
-#endif
-}
-
-/// Stores eight f32 through a generic address.
-/// `st.v8.f32`, PTX ISA 9.7.10.11, ABI id i4974.
-/// Needs PTX 8.8 on sm_100 or newer.
-/// Qualifiers and safety: as for `st_global_v4_b64`.
-template <class... With>
-PTX_INTRINSICS_FN void st_v8_f32(operand::f32_x8_ptr address, const operand::f32_x8& value) {
-#if PTX_INTRINSICS_GATE_SM100_PTX88
-  PTX_INTRINSICS_QUALIFIED(d584a4cf, "st.v8.f32");
-  asm volatile(PTX_INTRINSICS_OPCODE("st.v8.f32", 9) " [%0], {%1, %2, %3, %4, %5, %6, %7, %8};"
-      :
-      : "l"(address.bits), "f"(value.bits[0]), "f"(value.bits[1]), "f"(value.bits[2]),
-        "f"(value.bits[3]), "f"(value.bits[4]), "f"(value.bits[5]), "f"(value.bits[6]),
-        "f"(value.bits[7]) PTX_INTRINSICS_PASTED(,) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE(st_v8_f32, SM100_PTX88);
-#endif
 }
 
 /// Stores one b32 through a local address.

@@ -1171,13 +1171,15 @@ namespace portable {
 /// row r of matrix i, and register i of lane t holds row t / 4, from element t % 4 * 2.
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN void stmatrix_sync_aligned_m8n8_x1_shared_b16(void* row, const operand::b32_x1& fragments) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  asm volatile("stmatrix.sync.aligned.m8n8.x1.shared.b16 [%0], {%1};"
-      : : "r"(detail::shared_address(row)), "r"(fragments.bits[0]) : "memory");
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback shuffled_stores_sm75, 7 instructions.
-  asm volatile("{ .reg .b32 r<6>; mov.u32 r0, %%laneid; shr.u32 r1, r0, 2; and.b32 r2, r0, 3; "
+      "stmatrix.sync.aligned.m8n8.x1.shared.b16 [%0], {%1};"
+#else  // Fallback shuffled_stores_sm75, 7 instructions.
+      "{ .reg .b32 r<6>; mov.u32 r0, %%laneid; shr.u32 r1, r0, 2; and.b32 r2, r0, 3; "
       "shl.b32 r3, r2, 2; shfl.sync.idx.b32 r4, %0, r1, 31, 0xFFFFFFFF; add.u32 r5, r4, r3; "
       "st.shared.b32 [r5], %1; }"
+#endif
       : : "r"(detail::shared_address(row)), "r"(fragments.bits[0]) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(stmatrix_sync_aligned_m8n8_x1_shared_b16, EVERYWHERE);
@@ -1188,14 +1190,16 @@ PTX_INTRINSICS_FN void stmatrix_sync_aligned_m8n8_x1_shared_b16(void* row, const
 /// row r of matrix i, and register i of lane t holds row t / 4, from element t % 4 * 2.
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN void stmatrix_sync_aligned_m8n8_x1_b16(void* row, const operand::b32_x1& fragments) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  asm volatile("stmatrix.sync.aligned.m8n8.x1.b16 [%0], {%1};"
-      : : "l"(row), "r"(fragments.bits[0]) : "memory");
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback shuffled_stores_sm75, 9 instructions.
-  asm volatile("{ .reg .b64 l<1>; .reg .b32 r<7>; cvta.to.shared.u64 l0, %0; cvt.u32.u64 r0, l0; "
+      "stmatrix.sync.aligned.m8n8.x1.b16 [%0], {%1};"
+#else  // Fallback shuffled_stores_sm75, 9 instructions.
+      "{ .reg .b64 l<1>; .reg .b32 r<7>; cvta.to.shared.u64 l0, %0; cvt.u32.u64 r0, l0; "
       "mov.u32 r1, %%laneid; shr.u32 r2, r1, 2; and.b32 r3, r1, 3; shl.b32 r4, r3, 2; "
       "shfl.sync.idx.b32 r5, r0, r2, 31, 0xFFFFFFFF; add.u32 r6, r5, r4; st.shared.b32 [r6], %1; "
       "}"
+#endif
       : : "l"(row), "r"(fragments.bits[0]) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(stmatrix_sync_aligned_m8n8_x1_b16, EVERYWHERE);
@@ -1207,15 +1211,17 @@ PTX_INTRINSICS_FN void stmatrix_sync_aligned_m8n8_x1_b16(void* row, const operan
 /// element t % 4 * 2.
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN void stmatrix_sync_aligned_m8n8_x1_trans_shared_b16(void* row, const operand::b32_x1& fragments) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  asm volatile("stmatrix.sync.aligned.m8n8.x1.trans.shared.b16 [%0], {%1};"
-      : : "r"(detail::shared_address(row)), "r"(fragments.bits[0]) : "memory");
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback shuffled_stores_sm75, 13 instructions.
-  asm volatile("{ .reg .b32 r<10>; .reg .b16 h<2>; mov.u32 r0, %%laneid; shr.u32 r1, r0, 2; "
+      "stmatrix.sync.aligned.m8n8.x1.trans.shared.b16 [%0], {%1};"
+#else  // Fallback shuffled_stores_sm75, 13 instructions.
+      "{ .reg .b32 r<10>; .reg .b16 h<2>; mov.u32 r0, %%laneid; shr.u32 r1, r0, 2; "
       "and.b32 r2, r0, 3; shl.b32 r3, r2, 1; shl.b32 r4, r1, 1; mov.b32 {h0, h1}, %1; "
       "shfl.sync.idx.b32 r5, %0, r3, 31, 0xFFFFFFFF; add.u32 r6, r5, r4; st.shared.b16 [r6], h0; "
       "add.u32 r7, r3, 1; shfl.sync.idx.b32 r8, %0, r7, 31, 0xFFFFFFFF; add.u32 r9, r8, r4; "
       "st.shared.b16 [r9], h1; }"
+#endif
       : : "r"(detail::shared_address(row)), "r"(fragments.bits[0]) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(stmatrix_sync_aligned_m8n8_x1_trans_shared_b16, EVERYWHERE);
@@ -1227,16 +1233,18 @@ PTX_INTRINSICS_FN void stmatrix_sync_aligned_m8n8_x1_trans_shared_b16(void* row,
 /// element t % 4 * 2.
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN void stmatrix_sync_aligned_m8n8_x1_trans_b16(void* row, const operand::b32_x1& fragments) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  asm volatile("stmatrix.sync.aligned.m8n8.x1.trans.b16 [%0], {%1};"
-      : : "l"(row), "r"(fragments.bits[0]) : "memory");
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback shuffled_stores_sm75, 15 instructions.
-  asm volatile("{ .reg .b64 l<1>; .reg .b32 r<11>; .reg .b16 h<2>; cvta.to.shared.u64 l0, %0; "
+      "stmatrix.sync.aligned.m8n8.x1.trans.b16 [%0], {%1};"
+#else  // Fallback shuffled_stores_sm75, 15 instructions.
+      "{ .reg .b64 l<1>; .reg .b32 r<11>; .reg .b16 h<2>; cvta.to.shared.u64 l0, %0; "
       "cvt.u32.u64 r0, l0; mov.u32 r1, %%laneid; shr.u32 r2, r1, 2; and.b32 r3, r1, 3; "
       "shl.b32 r4, r3, 1; shl.b32 r5, r2, 1; mov.b32 {h0, h1}, %1; "
       "shfl.sync.idx.b32 r6, r0, r4, 31, 0xFFFFFFFF; add.u32 r7, r6, r5; st.shared.b16 [r7], h0; "
       "add.u32 r8, r4, 1; shfl.sync.idx.b32 r9, r0, r8, 31, 0xFFFFFFFF; add.u32 r10, r9, r5; "
       "st.shared.b16 [r10], h1; }"
+#endif
       : : "l"(row), "r"(fragments.bits[0]) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(stmatrix_sync_aligned_m8n8_x1_trans_b16, EVERYWHERE);
@@ -1247,14 +1255,16 @@ PTX_INTRINSICS_FN void stmatrix_sync_aligned_m8n8_x1_trans_b16(void* row, const 
 /// row r of matrix i, and register i of lane t holds row t / 4, from element t % 4 * 2.
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN void stmatrix_sync_aligned_m8n8_x2_shared_b16(void* row, const operand::b32_x2& fragments) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  asm volatile("stmatrix.sync.aligned.m8n8.x2.shared.b16 [%0], {%1, %2};"
-      : : "r"(detail::shared_address(row)), "r"(fragments.bits[0]), "r"(fragments.bits[1]) : "memory");
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback shuffled_stores_sm75, 11 instructions.
-  asm volatile("{ .reg .b32 r<9>; mov.u32 r0, %%laneid; shr.u32 r1, r0, 2; and.b32 r2, r0, 3; "
+      "stmatrix.sync.aligned.m8n8.x2.shared.b16 [%0], {%1, %2};"
+#else  // Fallback shuffled_stores_sm75, 11 instructions.
+      "{ .reg .b32 r<9>; mov.u32 r0, %%laneid; shr.u32 r1, r0, 2; and.b32 r2, r0, 3; "
       "shl.b32 r3, r2, 2; shfl.sync.idx.b32 r4, %0, r1, 31, 0xFFFFFFFF; add.u32 r5, r4, r3; "
       "st.shared.b32 [r5], %1; add.u32 r6, r1, 8; shfl.sync.idx.b32 r7, %0, r6, 31, 0xFFFFFFFF; "
       "add.u32 r8, r7, r3; st.shared.b32 [r8], %2; }"
+#endif
       : : "r"(detail::shared_address(row)), "r"(fragments.bits[0]), "r"(fragments.bits[1]) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(stmatrix_sync_aligned_m8n8_x2_shared_b16, EVERYWHERE);
@@ -1265,15 +1275,17 @@ PTX_INTRINSICS_FN void stmatrix_sync_aligned_m8n8_x2_shared_b16(void* row, const
 /// row r of matrix i, and register i of lane t holds row t / 4, from element t % 4 * 2.
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN void stmatrix_sync_aligned_m8n8_x2_b16(void* row, const operand::b32_x2& fragments) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  asm volatile("stmatrix.sync.aligned.m8n8.x2.b16 [%0], {%1, %2};"
-      : : "l"(row), "r"(fragments.bits[0]), "r"(fragments.bits[1]) : "memory");
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback shuffled_stores_sm75, 13 instructions.
-  asm volatile("{ .reg .b64 l<1>; .reg .b32 r<10>; cvta.to.shared.u64 l0, %0; cvt.u32.u64 r0, l0; "
+      "stmatrix.sync.aligned.m8n8.x2.b16 [%0], {%1, %2};"
+#else  // Fallback shuffled_stores_sm75, 13 instructions.
+      "{ .reg .b64 l<1>; .reg .b32 r<10>; cvta.to.shared.u64 l0, %0; cvt.u32.u64 r0, l0; "
       "mov.u32 r1, %%laneid; shr.u32 r2, r1, 2; and.b32 r3, r1, 3; shl.b32 r4, r3, 2; "
       "shfl.sync.idx.b32 r5, r0, r2, 31, 0xFFFFFFFF; add.u32 r6, r5, r4; st.shared.b32 [r6], %1; "
       "add.u32 r7, r2, 8; shfl.sync.idx.b32 r8, r0, r7, 31, 0xFFFFFFFF; add.u32 r9, r8, r4; "
       "st.shared.b32 [r9], %2; }"
+#endif
       : : "l"(row), "r"(fragments.bits[0]), "r"(fragments.bits[1]) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(stmatrix_sync_aligned_m8n8_x2_b16, EVERYWHERE);
@@ -1285,11 +1297,12 @@ PTX_INTRINSICS_FN void stmatrix_sync_aligned_m8n8_x2_b16(void* row, const operan
 /// element t % 4 * 2.
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN void stmatrix_sync_aligned_m8n8_x2_trans_shared_b16(void* row, const operand::b32_x2& fragments) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  asm volatile("stmatrix.sync.aligned.m8n8.x2.trans.shared.b16 [%0], {%1, %2};"
-      : : "r"(detail::shared_address(row)), "r"(fragments.bits[0]), "r"(fragments.bits[1]) : "memory");
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback shuffled_stores_sm75, 22 instructions.
-  asm volatile("{ .reg .b32 r<16>; .reg .b16 h<4>; mov.u32 r0, %%laneid; shr.u32 r1, r0, 2; "
+      "stmatrix.sync.aligned.m8n8.x2.trans.shared.b16 [%0], {%1, %2};"
+#else  // Fallback shuffled_stores_sm75, 22 instructions.
+      "{ .reg .b32 r<16>; .reg .b16 h<4>; mov.u32 r0, %%laneid; shr.u32 r1, r0, 2; "
       "and.b32 r2, r0, 3; shl.b32 r3, r2, 1; shl.b32 r4, r1, 1; mov.b32 {h0, h1}, %1; "
       "mov.b32 {h2, h3}, %2; shfl.sync.idx.b32 r5, %0, r3, 31, 0xFFFFFFFF; add.u32 r6, r5, r4; "
       "st.shared.b16 [r6], h0; add.u32 r7, r3, 1; shfl.sync.idx.b32 r8, %0, r7, 31, 0xFFFFFFFF; "
@@ -1298,6 +1311,7 @@ PTX_INTRINSICS_FN void stmatrix_sync_aligned_m8n8_x2_trans_shared_b16(void* row,
       "st.shared.b16 [r12], h2; add.u32 r13, r3, 9; "
       "shfl.sync.idx.b32 r14, %0, r13, 31, 0xFFFFFFFF; add.u32 r15, r14, r4; "
       "st.shared.b16 [r15], h3; }"
+#endif
       : : "r"(detail::shared_address(row)), "r"(fragments.bits[0]), "r"(fragments.bits[1]) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(stmatrix_sync_aligned_m8n8_x2_trans_shared_b16, EVERYWHERE);
@@ -1309,11 +1323,12 @@ PTX_INTRINSICS_FN void stmatrix_sync_aligned_m8n8_x2_trans_shared_b16(void* row,
 /// element t % 4 * 2.
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN void stmatrix_sync_aligned_m8n8_x2_trans_b16(void* row, const operand::b32_x2& fragments) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  asm volatile("stmatrix.sync.aligned.m8n8.x2.trans.b16 [%0], {%1, %2};"
-      : : "l"(row), "r"(fragments.bits[0]), "r"(fragments.bits[1]) : "memory");
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback shuffled_stores_sm75, 24 instructions.
-  asm volatile("{ .reg .b64 l<1>; .reg .b32 r<17>; .reg .b16 h<4>; cvta.to.shared.u64 l0, %0; "
+      "stmatrix.sync.aligned.m8n8.x2.trans.b16 [%0], {%1, %2};"
+#else  // Fallback shuffled_stores_sm75, 24 instructions.
+      "{ .reg .b64 l<1>; .reg .b32 r<17>; .reg .b16 h<4>; cvta.to.shared.u64 l0, %0; "
       "cvt.u32.u64 r0, l0; mov.u32 r1, %%laneid; shr.u32 r2, r1, 2; and.b32 r3, r1, 3; "
       "shl.b32 r4, r3, 1; shl.b32 r5, r2, 1; mov.b32 {h0, h1}, %1; mov.b32 {h2, h3}, %2; "
       "shfl.sync.idx.b32 r6, r0, r4, 31, 0xFFFFFFFF; add.u32 r7, r6, r5; st.shared.b16 [r7], h0; "
@@ -1323,6 +1338,7 @@ PTX_INTRINSICS_FN void stmatrix_sync_aligned_m8n8_x2_trans_b16(void* row, const 
       "st.shared.b16 [r13], h2; add.u32 r14, r4, 9; "
       "shfl.sync.idx.b32 r15, r0, r14, 31, 0xFFFFFFFF; add.u32 r16, r15, r5; "
       "st.shared.b16 [r16], h3; }"
+#endif
       : : "l"(row), "r"(fragments.bits[0]), "r"(fragments.bits[1]) : "memory");
 #else
   PTX_INTRINSICS_REFUSE(stmatrix_sync_aligned_m8n8_x2_trans_b16, EVERYWHERE);
@@ -1333,13 +1349,12 @@ PTX_INTRINSICS_FN void stmatrix_sync_aligned_m8n8_x2_trans_b16(void* row, const 
 /// row r of matrix i, and register i of lane t holds row t / 4, from element t % 4 * 2.
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN void stmatrix_sync_aligned_m8n8_x4_shared_b16(void* row, const operand::b32_x4& fragments) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  asm volatile("stmatrix.sync.aligned.m8n8.x4.shared.b16 [%0], {%1, %2, %3, %4};"
-      :
-      : "r"(detail::shared_address(row)), "r"(fragments.bits[0]), "r"(fragments.bits[1]),
-        "r"(fragments.bits[2]), "r"(fragments.bits[3]) : "memory");
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback shuffled_stores_sm75, 19 instructions.
-  asm volatile("{ .reg .b32 r<15>; mov.u32 r0, %%laneid; shr.u32 r1, r0, 2; and.b32 r2, r0, 3; "
+      "stmatrix.sync.aligned.m8n8.x4.shared.b16 [%0], {%1, %2, %3, %4};"
+#else  // Fallback shuffled_stores_sm75, 19 instructions.
+      "{ .reg .b32 r<15>; mov.u32 r0, %%laneid; shr.u32 r1, r0, 2; and.b32 r2, r0, 3; "
       "shl.b32 r3, r2, 2; shfl.sync.idx.b32 r4, %0, r1, 31, 0xFFFFFFFF; add.u32 r5, r4, r3; "
       "st.shared.b32 [r5], %1; add.u32 r6, r1, 8; shfl.sync.idx.b32 r7, %0, r6, 31, 0xFFFFFFFF; "
       "add.u32 r8, r7, r3; st.shared.b32 [r8], %2; add.u32 r9, r1, 16; "
@@ -1347,6 +1362,7 @@ PTX_INTRINSICS_FN void stmatrix_sync_aligned_m8n8_x4_shared_b16(void* row, const
       "st.shared.b32 [r11], %3; add.u32 r12, r1, 24; "
       "shfl.sync.idx.b32 r13, %0, r12, 31, 0xFFFFFFFF; add.u32 r14, r13, r3; "
       "st.shared.b32 [r14], %4; }"
+#endif
       :
       : "r"(detail::shared_address(row)), "r"(fragments.bits[0]), "r"(fragments.bits[1]),
         "r"(fragments.bits[2]), "r"(fragments.bits[3]) : "memory");
@@ -1359,13 +1375,12 @@ PTX_INTRINSICS_FN void stmatrix_sync_aligned_m8n8_x4_shared_b16(void* row, const
 /// row r of matrix i, and register i of lane t holds row t / 4, from element t % 4 * 2.
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN void stmatrix_sync_aligned_m8n8_x4_b16(void* row, const operand::b32_x4& fragments) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  asm volatile("stmatrix.sync.aligned.m8n8.x4.b16 [%0], {%1, %2, %3, %4};"
-      :
-      : "l"(row), "r"(fragments.bits[0]), "r"(fragments.bits[1]), "r"(fragments.bits[2]),
-        "r"(fragments.bits[3]) : "memory");
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback shuffled_stores_sm75, 21 instructions.
-  asm volatile("{ .reg .b64 l<1>; .reg .b32 r<16>; cvta.to.shared.u64 l0, %0; cvt.u32.u64 r0, l0; "
+      "stmatrix.sync.aligned.m8n8.x4.b16 [%0], {%1, %2, %3, %4};"
+#else  // Fallback shuffled_stores_sm75, 21 instructions.
+      "{ .reg .b64 l<1>; .reg .b32 r<16>; cvta.to.shared.u64 l0, %0; cvt.u32.u64 r0, l0; "
       "mov.u32 r1, %%laneid; shr.u32 r2, r1, 2; and.b32 r3, r1, 3; shl.b32 r4, r3, 2; "
       "shfl.sync.idx.b32 r5, r0, r2, 31, 0xFFFFFFFF; add.u32 r6, r5, r4; st.shared.b32 [r6], %1; "
       "add.u32 r7, r2, 8; shfl.sync.idx.b32 r8, r0, r7, 31, 0xFFFFFFFF; add.u32 r9, r8, r4; "
@@ -1374,6 +1389,7 @@ PTX_INTRINSICS_FN void stmatrix_sync_aligned_m8n8_x4_b16(void* row, const operan
       "st.shared.b32 [r12], %3; add.u32 r13, r2, 24; "
       "shfl.sync.idx.b32 r14, r0, r13, 31, 0xFFFFFFFF; add.u32 r15, r14, r4; "
       "st.shared.b32 [r15], %4; }"
+#endif
       :
       : "l"(row), "r"(fragments.bits[0]), "r"(fragments.bits[1]), "r"(fragments.bits[2]),
         "r"(fragments.bits[3]) : "memory");
@@ -1387,13 +1403,12 @@ PTX_INTRINSICS_FN void stmatrix_sync_aligned_m8n8_x4_b16(void* row, const operan
 /// element t % 4 * 2.
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN void stmatrix_sync_aligned_m8n8_x4_trans_shared_b16(void* row, const operand::b32_x4& fragments) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  asm volatile("stmatrix.sync.aligned.m8n8.x4.trans.shared.b16 [%0], {%1, %2, %3, %4};"
-      :
-      : "r"(detail::shared_address(row)), "r"(fragments.bits[0]), "r"(fragments.bits[1]),
-        "r"(fragments.bits[2]), "r"(fragments.bits[3]) : "memory");
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback shuffled_stores_sm75, 40 instructions.
-  asm volatile("{ .reg .b32 r<28>; .reg .b16 h<8>; mov.u32 r0, %%laneid; shr.u32 r1, r0, 2; "
+      "stmatrix.sync.aligned.m8n8.x4.trans.shared.b16 [%0], {%1, %2, %3, %4};"
+#else  // Fallback shuffled_stores_sm75, 40 instructions.
+      "{ .reg .b32 r<28>; .reg .b16 h<8>; mov.u32 r0, %%laneid; shr.u32 r1, r0, 2; "
       "and.b32 r2, r0, 3; shl.b32 r3, r2, 1; shl.b32 r4, r1, 1; mov.b32 {h0, h1}, %1; "
       "mov.b32 {h2, h3}, %2; mov.b32 {h4, h5}, %3; mov.b32 {h6, h7}, %4; "
       "shfl.sync.idx.b32 r5, %0, r3, 31, 0xFFFFFFFF; add.u32 r6, r5, r4; st.shared.b16 [r6], h0; "
@@ -1411,6 +1426,7 @@ PTX_INTRINSICS_FN void stmatrix_sync_aligned_m8n8_x4_trans_shared_b16(void* row,
       "st.shared.b16 [r24], h6; add.u32 r25, r3, 25; "
       "shfl.sync.idx.b32 r26, %0, r25, 31, 0xFFFFFFFF; add.u32 r27, r26, r4; "
       "st.shared.b16 [r27], h7; }"
+#endif
       :
       : "r"(detail::shared_address(row)), "r"(fragments.bits[0]), "r"(fragments.bits[1]),
         "r"(fragments.bits[2]), "r"(fragments.bits[3]) : "memory");
@@ -1424,13 +1440,12 @@ PTX_INTRINSICS_FN void stmatrix_sync_aligned_m8n8_x4_trans_shared_b16(void* row,
 /// element t % 4 * 2.
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN void stmatrix_sync_aligned_m8n8_x4_trans_b16(void* row, const operand::b32_x4& fragments) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM90_PTX78  // The native instruction.
-  asm volatile("stmatrix.sync.aligned.m8n8.x4.trans.b16 [%0], {%1, %2, %3, %4};"
-      :
-      : "l"(row), "r"(fragments.bits[0]), "r"(fragments.bits[1]), "r"(fragments.bits[2]),
-        "r"(fragments.bits[3]) : "memory");
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback shuffled_stores_sm75, 42 instructions.
-  asm volatile("{ .reg .b64 l<1>; .reg .b32 r<29>; .reg .b16 h<8>; cvta.to.shared.u64 l0, %0; "
+      "stmatrix.sync.aligned.m8n8.x4.trans.b16 [%0], {%1, %2, %3, %4};"
+#else  // Fallback shuffled_stores_sm75, 42 instructions.
+      "{ .reg .b64 l<1>; .reg .b32 r<29>; .reg .b16 h<8>; cvta.to.shared.u64 l0, %0; "
       "cvt.u32.u64 r0, l0; mov.u32 r1, %%laneid; shr.u32 r2, r1, 2; and.b32 r3, r1, 3; "
       "shl.b32 r4, r3, 1; shl.b32 r5, r2, 1; mov.b32 {h0, h1}, %1; mov.b32 {h2, h3}, %2; "
       "mov.b32 {h4, h5}, %3; mov.b32 {h6, h7}, %4; shfl.sync.idx.b32 r6, r0, r4, 31, 0xFFFFFFFF; "
@@ -1449,6 +1464,7 @@ PTX_INTRINSICS_FN void stmatrix_sync_aligned_m8n8_x4_trans_b16(void* row, const 
       "st.shared.b16 [r25], h6; add.u32 r26, r4, 25; "
       "shfl.sync.idx.b32 r27, r0, r26, 31, 0xFFFFFFFF; add.u32 r28, r27, r5; "
       "st.shared.b16 [r28], h7; }"
+#endif
       :
       : "l"(row), "r"(fragments.bits[0]), "r"(fragments.bits[1]), "r"(fragments.bits[2]),
         "r"(fragments.bits[3]) : "memory");

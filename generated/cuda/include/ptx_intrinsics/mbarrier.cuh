@@ -1677,9 +1677,9 @@ PTX_INTRINSICS_FN void mbarrier_arrive_drop_relaxed_cluster_shared_cluster_b64(u
 }
 
 /// Tells whether the phase of `state` has completed.
-/// `state`: What an arrival in the phase to wait for returned.
 /// `mbarrier.test_wait.shared.b64`, PTX ISA 9.7.15.16.19, ABI id i3331.
 /// Needs PTX 7.0 on sm_80 or newer.
+/// `state`: What an arrival in the phase to wait for returned.
 /// Qualifiers: phase_type_primary, acquire|relaxed, cta|cluster.
 /// Unsafe: `barrier` must be an initialised mbarrier of this CTA, and `state` from an arrival
 /// at it in its current or previous phase.
@@ -1699,9 +1699,9 @@ PTX_INTRINSICS_NODISCARD_FN bool mbarrier_test_wait_shared_b64(operand::const_b6
 }
 
 /// Tells whether the phase of `state` has completed. Qualified with .acquire.cta.
-/// `state`: What an arrival in the phase to wait for returned.
 /// `mbarrier.test_wait.acquire.cta.shared.b64`, PTX ISA 9.7.15.16.19, ABI id i3331.
 /// Needs PTX 8.0 on sm_80 or newer.
+/// `state`: What an arrival in the phase to wait for returned.
 /// Unsafe: `barrier` must be an initialised mbarrier of this CTA, and `state` from an arrival
 /// at it in its current or previous phase.
 template <detail::Nothing... With>
@@ -1719,9 +1719,9 @@ PTX_INTRINSICS_NODISCARD_FN bool mbarrier_test_wait_acquire_cta_shared_b64(opera
 }
 
 /// Tells whether the phase of `state` has completed.
-/// `state`: What an arrival in the phase to wait for returned.
 /// `mbarrier.test_wait.b64`, PTX ISA 9.7.15.16.19, ABI id i6073.
 /// Needs PTX 7.0 on sm_80 or newer.
+/// `state`: What an arrival in the phase to wait for returned.
 /// Qualifiers: phase_type_primary, acquire|relaxed, cta|cluster.
 /// Unsafe: `barrier` must be an initialised mbarrier of this CTA, and `state` from an arrival
 /// at it in its current or previous phase.
@@ -1741,9 +1741,9 @@ PTX_INTRINSICS_NODISCARD_FN bool mbarrier_test_wait_b64(operand::const_b64_ptr b
 }
 
 /// Tells whether the phase of `state` has completed. Qualified with .acquire.cluster.
-/// `state`: What an arrival in the phase to wait for returned.
 /// `mbarrier.test_wait.acquire.cluster.b64`, PTX ISA 9.7.15.16.19, ABI id i6073.
 /// Needs PTX 8.0 on sm_90 or newer.
+/// `state`: What an arrival in the phase to wait for returned.
 /// Unsafe: `barrier` must be an initialised mbarrier of this CTA, and `state` from an arrival
 /// at it in its current or previous phase.
 template <detail::Nothing... With>
@@ -1761,9 +1761,9 @@ PTX_INTRINSICS_NODISCARD_FN bool mbarrier_test_wait_acquire_cluster_b64(operand:
 }
 
 /// Tells whether the latest phase with this `parity` has completed.
-/// `parity`: 0 or 1: the parity of the phase to wait for. A new barrier is in phase 0.
 /// `mbarrier.test_wait.parity.shared.b64`, PTX ISA 9.7.15.16.19, ABI id i3334.
 /// Needs PTX 7.1 on sm_80 or newer.
+/// `parity`: 0 or 1: the parity of the phase to wait for. A new barrier is in phase 0.
 /// Qualifiers: phase_type_primary|phase_type_conditional, acquire|relaxed, cta|cluster.
 /// Unsafe: `barrier` must be an initialised mbarrier of this CTA, and `parity` 0 or 1.
 template <class... With>
@@ -1783,9 +1783,9 @@ PTX_INTRINSICS_NODISCARD_FN bool mbarrier_test_wait_parity_shared_b64(operand::c
 
 /// Tells whether the latest phase with this `parity` has completed. Qualified
 /// with .acquire.cta.
-/// `parity`: 0 or 1: the parity of the phase to wait for. A new barrier is in phase 0.
 /// `mbarrier.test_wait.parity.acquire.cta.shared.b64`, PTX ISA 9.7.15.16.19, ABI id i3334.
 /// Needs PTX 8.0 on sm_80 or newer.
+/// `parity`: 0 or 1: the parity of the phase to wait for. A new barrier is in phase 0.
 /// Unsafe: `barrier` must be an initialised mbarrier of this CTA, and `parity` 0 or 1.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN bool mbarrier_test_wait_parity_acquire_cta_shared_b64(operand::const_b64_ptr barrier, uint32_t parity) {
@@ -1802,9 +1802,9 @@ PTX_INTRINSICS_NODISCARD_FN bool mbarrier_test_wait_parity_acquire_cta_shared_b6
 }
 
 /// Tells whether the latest phase with this `parity` has completed.
-/// `parity`: 0 or 1: the parity of the phase to wait for. A new barrier is in phase 0.
 /// `mbarrier.test_wait.parity.b64`, PTX ISA 9.7.15.16.19, ABI id i6074.
 /// Needs PTX 7.1 on sm_80 or newer.
+/// `parity`: 0 or 1: the parity of the phase to wait for. A new barrier is in phase 0.
 /// Qualifiers: phase_type_primary|phase_type_conditional, acquire|relaxed, cta|cluster.
 /// Unsafe: `barrier` must be an initialised mbarrier of this CTA, and `parity` 0 or 1.
 template <class... With>
@@ -1824,9 +1824,9 @@ PTX_INTRINSICS_NODISCARD_FN bool mbarrier_test_wait_parity_b64(operand::const_b6
 
 /// Tells whether the latest phase with this `parity` has completed. Qualified
 /// with .acquire.cluster.
-/// `parity`: 0 or 1: the parity of the phase to wait for. A new barrier is in phase 0.
 /// `mbarrier.test_wait.parity.acquire.cluster.b64`, PTX ISA 9.7.15.16.19, ABI id i6074.
 /// Needs PTX 8.0 on sm_90 or newer.
+/// `parity`: 0 or 1: the parity of the phase to wait for. A new barrier is in phase 0.
 /// Unsafe: `barrier` must be an initialised mbarrier of this CTA, and `parity` 0 or 1.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN bool mbarrier_test_wait_parity_acquire_cluster_b64(operand::const_b64_ptr barrier, uint32_t parity) {
@@ -1843,9 +1843,9 @@ PTX_INTRINSICS_NODISCARD_FN bool mbarrier_test_wait_parity_acquire_cluster_b64(o
 }
 
 /// Tells whether the phase of `state` has completed, waiting a while for it.
-/// `state`: What an arrival in the phase to wait for returned.
 /// `mbarrier.try_wait.shared.b64`, PTX ISA 9.7.15.16.19, ABI id i3332.
 /// Needs PTX 7.8 on sm_90 or newer.
+/// `state`: What an arrival in the phase to wait for returned.
 /// Qualifiers: phase_type_primary, acquire|relaxed, cta|cluster.
 /// Unsafe: `barrier` must be an initialised mbarrier of this CTA, and `state` from an arrival
 /// at it in its current or previous phase.
@@ -1866,10 +1866,10 @@ PTX_INTRINSICS_NODISCARD_FN bool mbarrier_try_wait_shared_b64(operand::const_b64
 
 /// Tells whether the phase of `state` has completed, waiting a while for it (`nanoseconds`, as
 /// a hint).
-/// `state`: What an arrival in the phase to wait for returned.
-/// `nanoseconds`: How long the thread may be suspended before the wait gives false.
 /// `mbarrier.try_wait.shared.b64`, PTX ISA 9.7.15.16.19, ABI id i3333.
 /// Needs PTX 7.8 on sm_90 or newer.
+/// `state`: What an arrival in the phase to wait for returned.
+/// `nanoseconds`: How long the thread may be suspended before the wait gives false.
 /// Qualifiers: phase_type_primary, acquire|relaxed, cta|cluster.
 /// Unsafe: `barrier` must be an initialised mbarrier of this CTA, and `state` from an arrival
 /// at it in its current or previous phase.
@@ -1890,9 +1890,9 @@ PTX_INTRINSICS_NODISCARD_FN bool mbarrier_try_wait_shared_b64_timed(operand::con
 }
 
 /// Tells whether the phase of `state` has completed, waiting a while for it.
-/// `state`: What an arrival in the phase to wait for returned.
 /// `mbarrier.try_wait.b64`, PTX ISA 9.7.15.16.19, ABI id i6075.
 /// Needs PTX 7.8 on sm_90 or newer.
+/// `state`: What an arrival in the phase to wait for returned.
 /// Qualifiers: phase_type_primary, acquire|relaxed, cta|cluster.
 /// Unsafe: `barrier` must be an initialised mbarrier of this CTA, and `state` from an arrival
 /// at it in its current or previous phase.
@@ -1913,9 +1913,9 @@ PTX_INTRINSICS_NODISCARD_FN bool mbarrier_try_wait_b64(operand::const_b64_ptr ba
 
 /// Tells whether the phase of `state` has completed, waiting a while for it. Qualified
 /// with .acquire.cluster.
-/// `state`: What an arrival in the phase to wait for returned.
 /// `mbarrier.try_wait.acquire.cluster.b64`, PTX ISA 9.7.15.16.19, ABI id i6075.
 /// Needs PTX 8.0 on sm_90 or newer.
+/// `state`: What an arrival in the phase to wait for returned.
 /// Unsafe: `barrier` must be an initialised mbarrier of this CTA, and `state` from an arrival
 /// at it in its current or previous phase.
 template <detail::Nothing... With>
@@ -1934,9 +1934,9 @@ PTX_INTRINSICS_NODISCARD_FN bool mbarrier_try_wait_acquire_cluster_b64(operand::
 
 /// Tells whether the phase of `state` has completed, waiting a while for it. Qualified
 /// with .acquire.cta.
-/// `state`: What an arrival in the phase to wait for returned.
 /// `mbarrier.try_wait.acquire.cta.b64`, PTX ISA 9.7.15.16.19, ABI id i6075.
 /// Needs PTX 8.0 on sm_90 or newer.
+/// `state`: What an arrival in the phase to wait for returned.
 /// Unsafe: `barrier` must be an initialised mbarrier of this CTA, and `state` from an arrival
 /// at it in its current or previous phase.
 template <detail::Nothing... With>
@@ -1955,10 +1955,10 @@ PTX_INTRINSICS_NODISCARD_FN bool mbarrier_try_wait_acquire_cta_b64(operand::cons
 
 /// Tells whether the phase of `state` has completed, waiting a while for it (`nanoseconds`, as
 /// a hint).
-/// `state`: What an arrival in the phase to wait for returned.
-/// `nanoseconds`: How long the thread may be suspended before the wait gives false.
 /// `mbarrier.try_wait.b64`, PTX ISA 9.7.15.16.19, ABI id i6076.
 /// Needs PTX 7.8 on sm_90 or newer.
+/// `state`: What an arrival in the phase to wait for returned.
+/// `nanoseconds`: How long the thread may be suspended before the wait gives false.
 /// Qualifiers: phase_type_primary, acquire|relaxed, cta|cluster.
 /// Unsafe: `barrier` must be an initialised mbarrier of this CTA, and `state` from an arrival
 /// at it in its current or previous phase.
@@ -1979,10 +1979,10 @@ PTX_INTRINSICS_NODISCARD_FN bool mbarrier_try_wait_b64_timed(operand::const_b64_
 
 /// Tells whether the phase of `state` has completed, waiting a while for it (`nanoseconds`, as
 /// a hint). Qualified with .acquire.cluster.
-/// `state`: What an arrival in the phase to wait for returned.
-/// `nanoseconds`: How long the thread may be suspended before the wait gives false.
 /// `mbarrier.try_wait.acquire.cluster.b64`, PTX ISA 9.7.15.16.19, ABI id i6076.
 /// Needs PTX 8.0 on sm_90 or newer.
+/// `state`: What an arrival in the phase to wait for returned.
+/// `nanoseconds`: How long the thread may be suspended before the wait gives false.
 /// Unsafe: `barrier` must be an initialised mbarrier of this CTA, and `state` from an arrival
 /// at it in its current or previous phase.
 template <detail::Nothing... With>
@@ -2001,10 +2001,10 @@ PTX_INTRINSICS_NODISCARD_FN bool mbarrier_try_wait_acquire_cluster_b64_timed(ope
 
 /// Tells whether the phase of `state` has completed, waiting a while for it (`nanoseconds`, as
 /// a hint). Qualified with .acquire.cta.
-/// `state`: What an arrival in the phase to wait for returned.
-/// `nanoseconds`: How long the thread may be suspended before the wait gives false.
 /// `mbarrier.try_wait.acquire.cta.b64`, PTX ISA 9.7.15.16.19, ABI id i6076.
 /// Needs PTX 8.0 on sm_90 or newer.
+/// `state`: What an arrival in the phase to wait for returned.
+/// `nanoseconds`: How long the thread may be suspended before the wait gives false.
 /// Unsafe: `barrier` must be an initialised mbarrier of this CTA, and `state` from an arrival
 /// at it in its current or previous phase.
 template <detail::Nothing... With>
@@ -2022,9 +2022,9 @@ PTX_INTRINSICS_NODISCARD_FN bool mbarrier_try_wait_acquire_cta_b64_timed(operand
 }
 
 /// Tells whether the latest phase with this `parity` has completed, waiting a while for it.
-/// `parity`: 0 or 1: the parity of the phase to wait for. A new barrier is in phase 0.
 /// `mbarrier.try_wait.parity.b64`, PTX ISA 9.7.15.16.19, ABI id i6077.
 /// Needs PTX 7.8 on sm_90 or newer.
+/// `parity`: 0 or 1: the parity of the phase to wait for. A new barrier is in phase 0.
 /// Qualifiers: phase_type_primary|phase_type_conditional, acquire|relaxed, cta|cluster.
 /// Unsafe: `barrier` must be an initialised mbarrier of this CTA, and `parity` 0 or 1.
 template <class... With>
@@ -2044,9 +2044,9 @@ PTX_INTRINSICS_NODISCARD_FN bool mbarrier_try_wait_parity_b64(operand::const_b64
 
 /// Tells whether the latest phase with this `parity` has completed, waiting a while for it.
 /// Qualified with .acquire.cluster.
-/// `parity`: 0 or 1: the parity of the phase to wait for. A new barrier is in phase 0.
 /// `mbarrier.try_wait.parity.acquire.cluster.b64`, PTX ISA 9.7.15.16.19, ABI id i6077.
 /// Needs PTX 8.0 on sm_90 or newer.
+/// `parity`: 0 or 1: the parity of the phase to wait for. A new barrier is in phase 0.
 /// Unsafe: `barrier` must be an initialised mbarrier of this CTA, and `parity` 0 or 1.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN bool mbarrier_try_wait_parity_acquire_cluster_b64(operand::const_b64_ptr barrier, uint32_t parity) {
@@ -2064,9 +2064,9 @@ PTX_INTRINSICS_NODISCARD_FN bool mbarrier_try_wait_parity_acquire_cluster_b64(op
 
 /// Tells whether the latest phase with this `parity` has completed, waiting a while for it.
 /// Qualified with .acquire.cta.
-/// `parity`: 0 or 1: the parity of the phase to wait for. A new barrier is in phase 0.
 /// `mbarrier.try_wait.parity.acquire.cta.b64`, PTX ISA 9.7.15.16.19, ABI id i6077.
 /// Needs PTX 8.0 on sm_90 or newer.
+/// `parity`: 0 or 1: the parity of the phase to wait for. A new barrier is in phase 0.
 /// Unsafe: `barrier` must be an initialised mbarrier of this CTA, and `parity` 0 or 1.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN bool mbarrier_try_wait_parity_acquire_cta_b64(operand::const_b64_ptr barrier, uint32_t parity) {
@@ -2084,10 +2084,10 @@ PTX_INTRINSICS_NODISCARD_FN bool mbarrier_try_wait_parity_acquire_cta_b64(operan
 
 /// Tells whether the latest phase with this `parity` has completed, waiting a while for
 /// it (`nanoseconds`, as a hint).
-/// `parity`: 0 or 1: the parity of the phase to wait for. A new barrier is in phase 0.
-/// `nanoseconds`: How long the thread may be suspended before the wait gives false.
 /// `mbarrier.try_wait.parity.b64`, PTX ISA 9.7.15.16.19, ABI id i6078.
 /// Needs PTX 7.8 on sm_90 or newer.
+/// `parity`: 0 or 1: the parity of the phase to wait for. A new barrier is in phase 0.
+/// `nanoseconds`: How long the thread may be suspended before the wait gives false.
 /// Qualifiers: phase_type_primary|phase_type_conditional, acquire|relaxed, cta|cluster.
 /// Unsafe: `barrier` must be an initialised mbarrier of this CTA, and `parity` 0 or 1.
 template <class... With>
@@ -2107,10 +2107,10 @@ PTX_INTRINSICS_NODISCARD_FN bool mbarrier_try_wait_parity_b64_timed(operand::con
 
 /// Tells whether the latest phase with this `parity` has completed, waiting a while for
 /// it (`nanoseconds`, as a hint). Qualified with .acquire.cluster.
-/// `parity`: 0 or 1: the parity of the phase to wait for. A new barrier is in phase 0.
-/// `nanoseconds`: How long the thread may be suspended before the wait gives false.
 /// `mbarrier.try_wait.parity.acquire.cluster.b64`, PTX ISA 9.7.15.16.19, ABI id i6078.
 /// Needs PTX 8.0 on sm_90 or newer.
+/// `parity`: 0 or 1: the parity of the phase to wait for. A new barrier is in phase 0.
+/// `nanoseconds`: How long the thread may be suspended before the wait gives false.
 /// Unsafe: `barrier` must be an initialised mbarrier of this CTA, and `parity` 0 or 1.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN bool mbarrier_try_wait_parity_acquire_cluster_b64_timed(operand::const_b64_ptr barrier, uint32_t parity, uint32_t nanoseconds) {
@@ -2128,10 +2128,10 @@ PTX_INTRINSICS_NODISCARD_FN bool mbarrier_try_wait_parity_acquire_cluster_b64_ti
 
 /// Tells whether the latest phase with this `parity` has completed, waiting a while for
 /// it (`nanoseconds`, as a hint). Qualified with .acquire.cta.
-/// `parity`: 0 or 1: the parity of the phase to wait for. A new barrier is in phase 0.
-/// `nanoseconds`: How long the thread may be suspended before the wait gives false.
 /// `mbarrier.try_wait.parity.acquire.cta.b64`, PTX ISA 9.7.15.16.19, ABI id i6078.
 /// Needs PTX 8.0 on sm_90 or newer.
+/// `parity`: 0 or 1: the parity of the phase to wait for. A new barrier is in phase 0.
+/// `nanoseconds`: How long the thread may be suspended before the wait gives false.
 /// Unsafe: `barrier` must be an initialised mbarrier of this CTA, and `parity` 0 or 1.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN bool mbarrier_try_wait_parity_acquire_cta_b64_timed(operand::const_b64_ptr barrier, uint32_t parity, uint32_t nanoseconds) {
@@ -2148,9 +2148,9 @@ PTX_INTRINSICS_NODISCARD_FN bool mbarrier_try_wait_parity_acquire_cta_b64_timed(
 }
 
 /// Tells whether the latest phase with this `parity` has completed, waiting a while for it.
-/// `parity`: 0 or 1: the parity of the phase to wait for. A new barrier is in phase 0.
 /// `mbarrier.try_wait.parity.shared::cta.b64`, PTX ISA 9.7.15.16.19, ABI id i3335.
 /// Needs PTX 7.8 on sm_90 or newer.
+/// `parity`: 0 or 1: the parity of the phase to wait for. A new barrier is in phase 0.
 /// Qualifiers: phase_type_primary|phase_type_conditional, acquire|relaxed, cta|cluster.
 /// Unsafe: `barrier` must be an initialised mbarrier of this CTA, and `parity` 0 or 1.
 template <class... With>
@@ -2170,9 +2170,9 @@ PTX_INTRINSICS_NODISCARD_FN bool mbarrier_try_wait_parity_shared_cta_b64(operand
 
 /// Tells whether the latest phase with this `parity` has completed, waiting a while for it.
 /// Qualified with .acquire.cta.
-/// `parity`: 0 or 1: the parity of the phase to wait for. A new barrier is in phase 0.
 /// `mbarrier.try_wait.parity.acquire.cta.shared::cta.b64`, PTX ISA 9.7.15.16.19, ABI id i3335.
 /// Needs PTX 8.0 on sm_90 or newer.
+/// `parity`: 0 or 1: the parity of the phase to wait for. A new barrier is in phase 0.
 /// Unsafe: `barrier` must be an initialised mbarrier of this CTA, and `parity` 0 or 1.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN bool mbarrier_try_wait_parity_acquire_cta_shared_cta_b64(operand::const_b64_ptr barrier, uint32_t parity) {
@@ -2190,10 +2190,10 @@ PTX_INTRINSICS_NODISCARD_FN bool mbarrier_try_wait_parity_acquire_cta_shared_cta
 
 /// Tells whether the latest phase with this `parity` has completed, waiting a while for
 /// it (`nanoseconds`, as a hint).
-/// `parity`: 0 or 1: the parity of the phase to wait for. A new barrier is in phase 0.
-/// `nanoseconds`: How long the thread may be suspended before the wait gives false.
 /// `mbarrier.try_wait.parity.shared::cta.b64`, PTX ISA 9.7.15.16.19, ABI id i3336.
 /// Needs PTX 7.8 on sm_90 or newer.
+/// `parity`: 0 or 1: the parity of the phase to wait for. A new barrier is in phase 0.
+/// `nanoseconds`: How long the thread may be suspended before the wait gives false.
 /// Qualifiers: phase_type_primary|phase_type_conditional, acquire|relaxed, cta|cluster.
 /// Unsafe: `barrier` must be an initialised mbarrier of this CTA, and `parity` 0 or 1.
 template <class... With>
@@ -2214,10 +2214,10 @@ PTX_INTRINSICS_NODISCARD_FN bool mbarrier_try_wait_parity_shared_cta_b64_timed(o
 
 /// Tells whether the latest phase with this `parity` has completed, waiting a while for
 /// it (`nanoseconds`, as a hint). Qualified with .acquire.cluster.
-/// `parity`: 0 or 1: the parity of the phase to wait for. A new barrier is in phase 0.
-/// `nanoseconds`: How long the thread may be suspended before the wait gives false.
 /// `mbarrier.try_wait.parity.acquire.cluster.shared::cta.b64`, PTX ISA 9.7.15.16.19, ABI id i3336.
 /// Needs PTX 8.0 on sm_90 or newer.
+/// `parity`: 0 or 1: the parity of the phase to wait for. A new barrier is in phase 0.
+/// `nanoseconds`: How long the thread may be suspended before the wait gives false.
 /// Unsafe: `barrier` must be an initialised mbarrier of this CTA, and `parity` 0 or 1.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN bool mbarrier_try_wait_parity_acquire_cluster_shared_cta_b64_timed(operand::const_b64_ptr barrier, uint32_t parity, uint32_t nanoseconds) {
@@ -2236,10 +2236,10 @@ PTX_INTRINSICS_NODISCARD_FN bool mbarrier_try_wait_parity_acquire_cluster_shared
 
 /// Tells whether the latest phase with this `parity` has completed, waiting a while for
 /// it (`nanoseconds`, as a hint). Qualified with .acquire.cta.
-/// `parity`: 0 or 1: the parity of the phase to wait for. A new barrier is in phase 0.
-/// `nanoseconds`: How long the thread may be suspended before the wait gives false.
 /// `mbarrier.try_wait.parity.acquire.cta.shared::cta.b64`, PTX ISA 9.7.15.16.19, ABI id i3336.
 /// Needs PTX 8.0 on sm_90 or newer.
+/// `parity`: 0 or 1: the parity of the phase to wait for. A new barrier is in phase 0.
+/// `nanoseconds`: How long the thread may be suspended before the wait gives false.
 /// Unsafe: `barrier` must be an initialised mbarrier of this CTA, and `parity` 0 or 1.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN bool mbarrier_try_wait_parity_acquire_cta_shared_cta_b64_timed(operand::const_b64_ptr barrier, uint32_t parity, uint32_t nanoseconds) {
@@ -2257,9 +2257,9 @@ PTX_INTRINSICS_NODISCARD_FN bool mbarrier_try_wait_parity_acquire_cta_shared_cta
 }
 
 /// Tells whether the given phase has completed, with acquire semantics at cluster scope.
-/// `state`: What an arrival in the phase to wait for returned.
 /// `mbarrier.test_wait.acquire.cluster.shared::cta.b64`, PTX ISA 9.7.15.16.19, ABI id i3337.
 /// Needs PTX 8.0 on sm_90 or newer.
+/// `state`: What an arrival in the phase to wait for returned.
 /// Unsafe: `barrier` must be an initialised mbarrier, and `state` from an arrival at it in its
 /// current or previous phase.
 template <detail::Nothing... With>
@@ -2277,9 +2277,9 @@ PTX_INTRINSICS_NODISCARD_FN bool mbarrier_test_wait_acquire_cluster_shared_cta_b
 }
 
 /// Tells whether the given phase has completed, with relaxed semantics at cta scope.
-/// `state`: What an arrival in the phase to wait for returned.
 /// `mbarrier.test_wait.relaxed.cta.shared::cta.b64`, PTX ISA 9.7.15.16.19, ABI id i3338.
 /// Needs PTX 8.6 on sm_90 or newer.
+/// `state`: What an arrival in the phase to wait for returned.
 /// Unsafe: `barrier` must be an initialised mbarrier, and `state` from an arrival at it in its
 /// current or previous phase.
 template <detail::Nothing... With>
@@ -2297,9 +2297,9 @@ PTX_INTRINSICS_NODISCARD_FN bool mbarrier_test_wait_relaxed_cta_shared_cta_b64(o
 }
 
 /// Tells whether the given phase has completed, with relaxed semantics at cluster scope.
-/// `state`: What an arrival in the phase to wait for returned.
 /// `mbarrier.test_wait.relaxed.cluster.shared::cta.b64`, PTX ISA 9.7.15.16.19, ABI id i3339.
 /// Needs PTX 8.6 on sm_90 or newer.
+/// `state`: What an arrival in the phase to wait for returned.
 /// Unsafe: `barrier` must be an initialised mbarrier, and `state` from an arrival at it in its
 /// current or previous phase.
 template <detail::Nothing... With>
@@ -2317,9 +2317,9 @@ PTX_INTRINSICS_NODISCARD_FN bool mbarrier_test_wait_relaxed_cluster_shared_cta_b
 }
 
 /// Tells whether the given phase has completed, with acquire semantics at cluster scope.
-/// `parity`: 0 or 1: the parity of the phase to wait for. A new barrier is in phase 0.
 /// `mbarrier.test_wait.parity.acquire.cluster.shared::cta.b64`, PTX ISA 9.7.15.16.19, ABI id i3340.
 /// Needs PTX 8.0 on sm_90 or newer.
+/// `parity`: 0 or 1: the parity of the phase to wait for. A new barrier is in phase 0.
 /// Unsafe: `barrier` must be an initialised mbarrier, and `parity` 0 or 1.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN bool mbarrier_test_wait_parity_acquire_cluster_shared_cta_b64(operand::const_b64_ptr barrier, uint32_t parity) {
@@ -2336,9 +2336,9 @@ PTX_INTRINSICS_NODISCARD_FN bool mbarrier_test_wait_parity_acquire_cluster_share
 }
 
 /// Tells whether the given phase has completed, with relaxed semantics at cta scope.
-/// `parity`: 0 or 1: the parity of the phase to wait for. A new barrier is in phase 0.
 /// `mbarrier.test_wait.parity.relaxed.cta.shared::cta.b64`, PTX ISA 9.7.15.16.19, ABI id i3341.
 /// Needs PTX 8.6 on sm_90 or newer.
+/// `parity`: 0 or 1: the parity of the phase to wait for. A new barrier is in phase 0.
 /// Unsafe: `barrier` must be an initialised mbarrier, and `parity` 0 or 1.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN bool mbarrier_test_wait_parity_relaxed_cta_shared_cta_b64(operand::const_b64_ptr barrier, uint32_t parity) {
@@ -2355,9 +2355,9 @@ PTX_INTRINSICS_NODISCARD_FN bool mbarrier_test_wait_parity_relaxed_cta_shared_ct
 }
 
 /// Tells whether the given phase has completed, with relaxed semantics at cluster scope.
-/// `parity`: 0 or 1: the parity of the phase to wait for. A new barrier is in phase 0.
 /// `mbarrier.test_wait.parity.relaxed.cluster.shared::cta.b64`, PTX ISA 9.7.15.16.19, ABI id i3342.
 /// Needs PTX 8.6 on sm_90 or newer.
+/// `parity`: 0 or 1: the parity of the phase to wait for. A new barrier is in phase 0.
 /// Unsafe: `barrier` must be an initialised mbarrier, and `parity` 0 or 1.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN bool mbarrier_test_wait_parity_relaxed_cluster_shared_cta_b64(operand::const_b64_ptr barrier, uint32_t parity) {
@@ -2375,9 +2375,9 @@ PTX_INTRINSICS_NODISCARD_FN bool mbarrier_test_wait_parity_relaxed_cluster_share
 
 /// Tells whether the given phase has completed, waiting a while for it, with acquire semantics
 /// at cluster scope.
-/// `state`: What an arrival in the phase to wait for returned.
 /// `mbarrier.try_wait.acquire.cluster.shared::cta.b64`, PTX ISA 9.7.15.16.19, ABI id i3343.
 /// Needs PTX 8.0 on sm_90 or newer.
+/// `state`: What an arrival in the phase to wait for returned.
 /// Unsafe: `barrier` must be an initialised mbarrier, and `state` from an arrival at it in its
 /// current or previous phase.
 template <detail::Nothing... With>
@@ -2396,9 +2396,9 @@ PTX_INTRINSICS_NODISCARD_FN bool mbarrier_try_wait_acquire_cluster_shared_cta_b6
 
 /// Tells whether the given phase has completed, waiting a while for it, with relaxed semantics
 /// at cta scope.
-/// `state`: What an arrival in the phase to wait for returned.
 /// `mbarrier.try_wait.relaxed.cta.shared::cta.b64`, PTX ISA 9.7.15.16.19, ABI id i3344.
 /// Needs PTX 8.6 on sm_90 or newer.
+/// `state`: What an arrival in the phase to wait for returned.
 /// Unsafe: `barrier` must be an initialised mbarrier, and `state` from an arrival at it in its
 /// current or previous phase.
 template <detail::Nothing... With>
@@ -2417,9 +2417,9 @@ PTX_INTRINSICS_NODISCARD_FN bool mbarrier_try_wait_relaxed_cta_shared_cta_b64(op
 
 /// Tells whether the given phase has completed, waiting a while for it, with relaxed semantics
 /// at cluster scope.
-/// `state`: What an arrival in the phase to wait for returned.
 /// `mbarrier.try_wait.relaxed.cluster.shared::cta.b64`, PTX ISA 9.7.15.16.19, ABI id i3345.
 /// Needs PTX 8.6 on sm_90 or newer.
+/// `state`: What an arrival in the phase to wait for returned.
 /// Unsafe: `barrier` must be an initialised mbarrier, and `state` from an arrival at it in its
 /// current or previous phase.
 template <detail::Nothing... With>
@@ -2438,9 +2438,9 @@ PTX_INTRINSICS_NODISCARD_FN bool mbarrier_try_wait_relaxed_cluster_shared_cta_b6
 
 /// Tells whether the given phase has completed, waiting a while for it, with acquire semantics
 /// at cluster scope.
-/// `parity`: 0 or 1: the parity of the phase to wait for. A new barrier is in phase 0.
 /// `mbarrier.try_wait.parity.acquire.cluster.shared::cta.b64`, PTX ISA 9.7.15.16.19, ABI id i3346.
 /// Needs PTX 8.0 on sm_90 or newer.
+/// `parity`: 0 or 1: the parity of the phase to wait for. A new barrier is in phase 0.
 /// Unsafe: `barrier` must be an initialised mbarrier, and `parity` 0 or 1.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN bool mbarrier_try_wait_parity_acquire_cluster_shared_cta_b64(operand::const_b64_ptr barrier, uint32_t parity) {
@@ -2458,9 +2458,9 @@ PTX_INTRINSICS_NODISCARD_FN bool mbarrier_try_wait_parity_acquire_cluster_shared
 
 /// Tells whether the given phase has completed, waiting a while for it, with relaxed semantics
 /// at cta scope.
-/// `parity`: 0 or 1: the parity of the phase to wait for. A new barrier is in phase 0.
 /// `mbarrier.try_wait.parity.relaxed.cta.shared::cta.b64`, PTX ISA 9.7.15.16.19, ABI id i3347.
 /// Needs PTX 8.6 on sm_90 or newer.
+/// `parity`: 0 or 1: the parity of the phase to wait for. A new barrier is in phase 0.
 /// Unsafe: `barrier` must be an initialised mbarrier, and `parity` 0 or 1.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN bool mbarrier_try_wait_parity_relaxed_cta_shared_cta_b64(operand::const_b64_ptr barrier, uint32_t parity) {
@@ -2478,9 +2478,9 @@ PTX_INTRINSICS_NODISCARD_FN bool mbarrier_try_wait_parity_relaxed_cta_shared_cta
 
 /// Tells whether the given phase has completed, waiting a while for it, with relaxed semantics
 /// at cluster scope.
-/// `parity`: 0 or 1: the parity of the phase to wait for. A new barrier is in phase 0.
 /// `mbarrier.try_wait.parity.relaxed.cluster.shared::cta.b64`, PTX ISA 9.7.15.16.19, ABI id i3348.
 /// Needs PTX 8.6 on sm_90 or newer.
+/// `parity`: 0 or 1: the parity of the phase to wait for. A new barrier is in phase 0.
 /// Unsafe: `barrier` must be an initialised mbarrier, and `parity` 0 or 1.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN bool mbarrier_try_wait_parity_relaxed_cluster_shared_cta_b64(operand::const_b64_ptr barrier, uint32_t parity) {
@@ -2498,9 +2498,9 @@ PTX_INTRINSICS_NODISCARD_FN bool mbarrier_try_wait_parity_relaxed_cluster_shared
 
 /// Waits, in a loop, until the phase with this `parity` has completed. The first phase has
 /// parity 0.
-/// `parity`: 0 or 1: the parity of the phase to wait for. A new barrier is in phase 0.
 /// `mbarrier.test_wait.parity.shared.b64`, PTX ISA 9.7.15.16.19, ABI id i6103.
 /// Needs PTX 7.1 on sm_80 or newer.
+/// `parity`: 0 or 1: the parity of the phase to wait for. A new barrier is in phase 0.
 /// Qualifiers: acquire|relaxed, cta|cluster.
 /// Unsafe: `barrier` must be an initialised mbarrier of this CTA, and `parity` 0 or 1. The
 /// phase after the awaited one must not complete before this returns.
@@ -2517,9 +2517,9 @@ PTX_INTRINSICS_FN void mbarrier_test_wait_parity_shared_b64_loop(operand::const_
 
 /// Waits, in a loop, until the phase with this `parity` has completed. The first phase has
 /// parity 0. Qualified with .acquire.cta.
-/// `parity`: 0 or 1: the parity of the phase to wait for. A new barrier is in phase 0.
 /// `mbarrier.test_wait.parity.acquire.cta.shared.b64`, PTX ISA 9.7.15.16.19, ABI id i6103.
 /// Needs PTX 8.0 on sm_80 or newer.
+/// `parity`: 0 or 1: the parity of the phase to wait for. A new barrier is in phase 0.
 /// Unsafe: `barrier` must be an initialised mbarrier of this CTA, and `parity` 0 or 1. The
 /// phase after the awaited one must not complete before this returns.
 template <detail::Nothing... With>
@@ -2534,9 +2534,9 @@ PTX_INTRINSICS_FN void mbarrier_test_wait_parity_acquire_cta_shared_b64_loop(ope
 
 /// Waits, in a loop, until the phase with this `parity` has completed. The first phase has
 /// parity 0.
-/// `parity`: 0 or 1: the parity of the phase to wait for. A new barrier is in phase 0.
 /// `mbarrier.test_wait.parity.b64`, PTX ISA 9.7.15.16.19, ABI id i6104.
 /// Needs PTX 7.1 on sm_80 or newer.
+/// `parity`: 0 or 1: the parity of the phase to wait for. A new barrier is in phase 0.
 /// Qualifiers: acquire|relaxed, cta|cluster.
 /// Unsafe: `barrier` must be an initialised mbarrier of this CTA, and `parity` 0 or 1. The
 /// phase after the awaited one must not complete before this returns.
@@ -2553,9 +2553,9 @@ PTX_INTRINSICS_FN void mbarrier_test_wait_parity_b64_loop(operand::const_b64_ptr
 
 /// Waits, in a loop, until the phase with this `parity` has completed. The first phase has
 /// parity 0. Qualified with .acquire.cluster.
-/// `parity`: 0 or 1: the parity of the phase to wait for. A new barrier is in phase 0.
 /// `mbarrier.test_wait.parity.acquire.cluster.b64`, PTX ISA 9.7.15.16.19, ABI id i6104.
 /// Needs PTX 8.0 on sm_90 or newer.
+/// `parity`: 0 or 1: the parity of the phase to wait for. A new barrier is in phase 0.
 /// Unsafe: `barrier` must be an initialised mbarrier of this CTA, and `parity` 0 or 1. The
 /// phase after the awaited one must not complete before this returns.
 template <detail::Nothing... With>
@@ -2570,9 +2570,9 @@ PTX_INTRINSICS_FN void mbarrier_test_wait_parity_acquire_cluster_b64_loop(operan
 
 /// Waits, in a loop, until the phase with this `parity` has completed. The first phase has
 /// parity 0.
-/// `parity`: 0 or 1: the parity of the phase to wait for. A new barrier is in phase 0.
 /// `mbarrier.try_wait.parity.b64`, PTX ISA 9.7.15.16.19, ABI id i6105.
 /// Needs PTX 7.8 on sm_90 or newer.
+/// `parity`: 0 or 1: the parity of the phase to wait for. A new barrier is in phase 0.
 /// Qualifiers: acquire|relaxed, cta|cluster.
 /// Unsafe: `barrier` must be an initialised mbarrier of this CTA, and `parity` 0 or 1. The
 /// phase after the awaited one must not complete before this returns.
@@ -2589,9 +2589,9 @@ PTX_INTRINSICS_FN void mbarrier_try_wait_parity_b64_loop(operand::const_b64_ptr 
 
 /// Waits, in a loop, until the phase with this `parity` has completed. The first phase has
 /// parity 0. Qualified with .acquire.cluster.
-/// `parity`: 0 or 1: the parity of the phase to wait for. A new barrier is in phase 0.
 /// `mbarrier.try_wait.parity.acquire.cluster.b64`, PTX ISA 9.7.15.16.19, ABI id i6105.
 /// Needs PTX 8.0 on sm_90 or newer.
+/// `parity`: 0 or 1: the parity of the phase to wait for. A new barrier is in phase 0.
 /// Unsafe: `barrier` must be an initialised mbarrier of this CTA, and `parity` 0 or 1. The
 /// phase after the awaited one must not complete before this returns.
 template <detail::Nothing... With>
@@ -2606,9 +2606,9 @@ PTX_INTRINSICS_FN void mbarrier_try_wait_parity_acquire_cluster_b64_loop(operand
 
 /// Waits, in a loop, until the phase with this `parity` has completed. The first phase has
 /// parity 0. Qualified with .acquire.cta.
-/// `parity`: 0 or 1: the parity of the phase to wait for. A new barrier is in phase 0.
 /// `mbarrier.try_wait.parity.acquire.cta.b64`, PTX ISA 9.7.15.16.19, ABI id i6105.
 /// Needs PTX 8.0 on sm_90 or newer.
+/// `parity`: 0 or 1: the parity of the phase to wait for. A new barrier is in phase 0.
 /// Unsafe: `barrier` must be an initialised mbarrier of this CTA, and `parity` 0 or 1. The
 /// phase after the awaited one must not complete before this returns.
 template <detail::Nothing... With>
@@ -2623,10 +2623,10 @@ PTX_INTRINSICS_FN void mbarrier_try_wait_parity_acquire_cta_b64_loop(operand::co
 
 /// Waits, in a loop, until the phase with this `parity` has completed. The first phase has
 /// parity 0. `nanoseconds` is a hint of how long each try may suspend the thread.
-/// `parity`: 0 or 1: the parity of the phase to wait for. A new barrier is in phase 0.
-/// `nanoseconds`: How long the thread may be suspended before the wait gives false.
 /// `mbarrier.try_wait.parity.b64`, PTX ISA 9.7.15.16.19, ABI id i6106.
 /// Needs PTX 7.8 on sm_90 or newer.
+/// `parity`: 0 or 1: the parity of the phase to wait for. A new barrier is in phase 0.
+/// `nanoseconds`: How long the thread may be suspended before the wait gives false.
 /// Qualifiers: acquire|relaxed, cta|cluster.
 /// Unsafe: `barrier` must be an initialised mbarrier of this CTA, and `parity` 0 or 1. The
 /// phase after the awaited one must not complete before this returns.
@@ -2644,10 +2644,10 @@ PTX_INTRINSICS_FN void mbarrier_try_wait_parity_b64_timed_loop(operand::const_b6
 /// Waits, in a loop, until the phase with this `parity` has completed. The first phase has
 /// parity 0. `nanoseconds` is a hint of how long each try may suspend the thread. Qualified
 /// with .acquire.cluster.
-/// `parity`: 0 or 1: the parity of the phase to wait for. A new barrier is in phase 0.
-/// `nanoseconds`: How long the thread may be suspended before the wait gives false.
 /// `mbarrier.try_wait.parity.acquire.cluster.b64`, PTX ISA 9.7.15.16.19, ABI id i6106.
 /// Needs PTX 8.0 on sm_90 or newer.
+/// `parity`: 0 or 1: the parity of the phase to wait for. A new barrier is in phase 0.
+/// `nanoseconds`: How long the thread may be suspended before the wait gives false.
 /// Unsafe: `barrier` must be an initialised mbarrier of this CTA, and `parity` 0 or 1. The
 /// phase after the awaited one must not complete before this returns.
 template <detail::Nothing... With>
@@ -2663,10 +2663,10 @@ PTX_INTRINSICS_FN void mbarrier_try_wait_parity_acquire_cluster_b64_timed_loop(o
 /// Waits, in a loop, until the phase with this `parity` has completed. The first phase has
 /// parity 0. `nanoseconds` is a hint of how long each try may suspend the thread. Qualified
 /// with .acquire.cta.
-/// `parity`: 0 or 1: the parity of the phase to wait for. A new barrier is in phase 0.
-/// `nanoseconds`: How long the thread may be suspended before the wait gives false.
 /// `mbarrier.try_wait.parity.acquire.cta.b64`, PTX ISA 9.7.15.16.19, ABI id i6106.
 /// Needs PTX 8.0 on sm_90 or newer.
+/// `parity`: 0 or 1: the parity of the phase to wait for. A new barrier is in phase 0.
+/// `nanoseconds`: How long the thread may be suspended before the wait gives false.
 /// Unsafe: `barrier` must be an initialised mbarrier of this CTA, and `parity` 0 or 1. The
 /// phase after the awaited one must not complete before this returns.
 template <detail::Nothing... With>
@@ -2681,9 +2681,9 @@ PTX_INTRINSICS_FN void mbarrier_try_wait_parity_acquire_cta_b64_timed_loop(opera
 
 /// Waits, in a loop, until the phase with this `parity` has completed. The first phase has
 /// parity 0.
-/// `parity`: 0 or 1: the parity of the phase to wait for. A new barrier is in phase 0.
 /// `mbarrier.try_wait.parity.shared::cta.b64`, PTX ISA 9.7.15.16.19, ABI id i6107.
 /// Needs PTX 7.8 on sm_90 or newer.
+/// `parity`: 0 or 1: the parity of the phase to wait for. A new barrier is in phase 0.
 /// Qualifiers: acquire|relaxed, cta|cluster.
 /// Unsafe: `barrier` must be an initialised mbarrier of this CTA, and `parity` 0 or 1. The
 /// phase after the awaited one must not complete before this returns.
@@ -2700,9 +2700,9 @@ PTX_INTRINSICS_FN void mbarrier_try_wait_parity_shared_cta_b64_loop(operand::con
 
 /// Waits, in a loop, until the phase with this `parity` has completed. The first phase has
 /// parity 0. Qualified with .acquire.cluster.
-/// `parity`: 0 or 1: the parity of the phase to wait for. A new barrier is in phase 0.
 /// `mbarrier.try_wait.parity.acquire.cluster.shared::cta.b64`, PTX ISA 9.7.15.16.19, ABI id i6107.
 /// Needs PTX 8.0 on sm_90 or newer.
+/// `parity`: 0 or 1: the parity of the phase to wait for. A new barrier is in phase 0.
 /// Unsafe: `barrier` must be an initialised mbarrier of this CTA, and `parity` 0 or 1. The
 /// phase after the awaited one must not complete before this returns.
 template <detail::Nothing... With>
@@ -2717,9 +2717,9 @@ PTX_INTRINSICS_FN void mbarrier_try_wait_parity_acquire_cluster_shared_cta_b64_l
 
 /// Waits, in a loop, until the phase with this `parity` has completed. The first phase has
 /// parity 0. Qualified with .acquire.cta.
-/// `parity`: 0 or 1: the parity of the phase to wait for. A new barrier is in phase 0.
 /// `mbarrier.try_wait.parity.acquire.cta.shared::cta.b64`, PTX ISA 9.7.15.16.19, ABI id i6107.
 /// Needs PTX 8.0 on sm_90 or newer.
+/// `parity`: 0 or 1: the parity of the phase to wait for. A new barrier is in phase 0.
 /// Unsafe: `barrier` must be an initialised mbarrier of this CTA, and `parity` 0 or 1. The
 /// phase after the awaited one must not complete before this returns.
 template <detail::Nothing... With>
@@ -2734,10 +2734,10 @@ PTX_INTRINSICS_FN void mbarrier_try_wait_parity_acquire_cta_shared_cta_b64_loop(
 
 /// Waits, in a loop, until the phase with this `parity` has completed. The first phase has
 /// parity 0. `nanoseconds` is a hint of how long each try may suspend the thread.
-/// `parity`: 0 or 1: the parity of the phase to wait for. A new barrier is in phase 0.
-/// `nanoseconds`: How long the thread may be suspended before the wait gives false.
 /// `mbarrier.try_wait.parity.shared::cta.b64`, PTX ISA 9.7.15.16.19, ABI id i6108.
 /// Needs PTX 7.8 on sm_90 or newer.
+/// `parity`: 0 or 1: the parity of the phase to wait for. A new barrier is in phase 0.
+/// `nanoseconds`: How long the thread may be suspended before the wait gives false.
 /// Qualifiers: acquire|relaxed, cta|cluster.
 /// Unsafe: `barrier` must be an initialised mbarrier of this CTA, and `parity` 0 or 1. The
 /// phase after the awaited one must not complete before this returns.
@@ -2755,10 +2755,10 @@ PTX_INTRINSICS_FN void mbarrier_try_wait_parity_shared_cta_b64_timed_loop(operan
 /// Waits, in a loop, until the phase with this `parity` has completed. The first phase has
 /// parity 0. `nanoseconds` is a hint of how long each try may suspend the thread. Qualified
 /// with .acquire.cluster.
-/// `parity`: 0 or 1: the parity of the phase to wait for. A new barrier is in phase 0.
-/// `nanoseconds`: How long the thread may be suspended before the wait gives false.
 /// `mbarrier.try_wait.parity.acquire.cluster.shared::cta.b64`, PTX ISA 9.7.15.16.19, ABI id i6108.
 /// Needs PTX 8.0 on sm_90 or newer.
+/// `parity`: 0 or 1: the parity of the phase to wait for. A new barrier is in phase 0.
+/// `nanoseconds`: How long the thread may be suspended before the wait gives false.
 /// Unsafe: `barrier` must be an initialised mbarrier of this CTA, and `parity` 0 or 1. The
 /// phase after the awaited one must not complete before this returns.
 template <detail::Nothing... With>
@@ -2774,10 +2774,10 @@ PTX_INTRINSICS_FN void mbarrier_try_wait_parity_acquire_cluster_shared_cta_b64_t
 /// Waits, in a loop, until the phase with this `parity` has completed. The first phase has
 /// parity 0. `nanoseconds` is a hint of how long each try may suspend the thread. Qualified
 /// with .acquire.cta.
-/// `parity`: 0 or 1: the parity of the phase to wait for. A new barrier is in phase 0.
-/// `nanoseconds`: How long the thread may be suspended before the wait gives false.
 /// `mbarrier.try_wait.parity.acquire.cta.shared::cta.b64`, PTX ISA 9.7.15.16.19, ABI id i6108.
 /// Needs PTX 8.0 on sm_90 or newer.
+/// `parity`: 0 or 1: the parity of the phase to wait for. A new barrier is in phase 0.
+/// `nanoseconds`: How long the thread may be suspended before the wait gives false.
 /// Unsafe: `barrier` must be an initialised mbarrier of this CTA, and `parity` 0 or 1. The
 /// phase after the awaited one must not complete before this returns.
 template <detail::Nothing... With>
@@ -2791,9 +2791,9 @@ PTX_INTRINSICS_FN void mbarrier_try_wait_parity_acquire_cta_shared_cta_b64_timed
 }
 
 /// Gives the arrivals that were pending just before the one that returned `state`.
-/// `state`: What an arrival in the phase to wait for returned.
 /// `mbarrier.pending_count.b64`, PTX ISA 9.7.15.16.20, ABI id i3349.
 /// Needs PTX 7.0 on sm_80 or newer.
+/// `state`: What an arrival in the phase to wait for returned.
 /// Qualifiers: layout_v0.
 /// Unsafe: `state` must come from an arrival with noComplete.
 template <class... With>

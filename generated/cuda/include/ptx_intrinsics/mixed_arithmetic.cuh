@@ -117,108 +117,6 @@ PTX_INTRINSICS_NODISCARD_FN float add_rn_f32_bf16(operand::bf16 a, float c) {
 #endif
 }
 
-/// Computes a + c in f32 from an a in f16, rounding toward zero.
-/// `add.rz.f32.f16`, PTX ISA 9.7.5.1, ABI id i7994.
-/// Needs PTX 8.6 on sm_100 or newer.
-/// Qualifiers: sat.
-template <class... With>
-PTX_INTRINSICS_NODISCARD_FN float add_rz_f32_f16(operand::f16 a, float c) {
-#if PTX_INTRINSICS_GATE_SM100_PTX86
-  PTX_INTRINSICS_QUALIFIED(20a6a106, "add.rz.f32.f16");
-  float out_;
-  asm(PTX_INTRINSICS_OPCODE("add.rz.f32.f16", 3) " %0, %1, %2;"
-      : "=f"(out_) : "h"(a.bits), "f"(c) PTX_INTRINSICS_PASTED(,));
-  return out_;
-#else
-  PTX_INTRINSICS_REFUSE_STRICT(add_rz_f32_f16, SM100_PTX86);
-#endif
-}
-
-/// Computes a + c in f32 from an a in bf16, rounding toward zero.
-/// `add.rz.f32.bf16`, PTX ISA 9.7.5.1, ABI id i7995.
-/// Needs PTX 8.6 on sm_100 or newer.
-/// Qualifiers: sat.
-template <class... With>
-PTX_INTRINSICS_NODISCARD_FN float add_rz_f32_bf16(operand::bf16 a, float c) {
-#if PTX_INTRINSICS_GATE_SM100_PTX86
-  PTX_INTRINSICS_QUALIFIED(20a6a106, "add.rz.f32.bf16");
-  float out_;
-  asm(PTX_INTRINSICS_OPCODE("add.rz.f32.bf16", 3) " %0, %1, %2;"
-      : "=f"(out_) : "h"(a.bits), "f"(c) PTX_INTRINSICS_PASTED(,));
-  return out_;
-#else
-  PTX_INTRINSICS_REFUSE_STRICT(add_rz_f32_bf16, SM100_PTX86);
-#endif
-}
-
-/// Computes a + c in f32 from an a in f16, rounding down.
-/// `add.rm.f32.f16`, PTX ISA 9.7.5.1, ABI id i7996.
-/// Needs PTX 8.6 on sm_100 or newer.
-/// Qualifiers: sat.
-template <class... With>
-PTX_INTRINSICS_NODISCARD_FN float add_rm_f32_f16(operand::f16 a, float c) {
-#if PTX_INTRINSICS_GATE_SM100_PTX86
-  PTX_INTRINSICS_QUALIFIED(20a6a106, "add.rm.f32.f16");
-  float out_;
-  asm(PTX_INTRINSICS_OPCODE("add.rm.f32.f16", 3) " %0, %1, %2;"
-      : "=f"(out_) : "h"(a.bits), "f"(c) PTX_INTRINSICS_PASTED(,));
-  return out_;
-#else
-  PTX_INTRINSICS_REFUSE_STRICT(add_rm_f32_f16, SM100_PTX86);
-#endif
-}
-
-/// Computes a + c in f32 from an a in bf16, rounding down.
-/// `add.rm.f32.bf16`, PTX ISA 9.7.5.1, ABI id i7997.
-/// Needs PTX 8.6 on sm_100 or newer.
-/// Qualifiers: sat.
-template <class... With>
-PTX_INTRINSICS_NODISCARD_FN float add_rm_f32_bf16(operand::bf16 a, float c) {
-#if PTX_INTRINSICS_GATE_SM100_PTX86
-  PTX_INTRINSICS_QUALIFIED(20a6a106, "add.rm.f32.bf16");
-  float out_;
-  asm(PTX_INTRINSICS_OPCODE("add.rm.f32.bf16", 3) " %0, %1, %2;"
-      : "=f"(out_) : "h"(a.bits), "f"(c) PTX_INTRINSICS_PASTED(,));
-  return out_;
-#else
-  PTX_INTRINSICS_REFUSE_STRICT(add_rm_f32_bf16, SM100_PTX86);
-#endif
-}
-
-/// Computes a + c in f32 from an a in f16, rounding up.
-/// `add.rp.f32.f16`, PTX ISA 9.7.5.1, ABI id i7998.
-/// Needs PTX 8.6 on sm_100 or newer.
-/// Qualifiers: sat.
-template <class... With>
-PTX_INTRINSICS_NODISCARD_FN float add_rp_f32_f16(operand::f16 a, float c) {
-#if PTX_INTRINSICS_GATE_SM100_PTX86
-  PTX_INTRINSICS_QUALIFIED(20a6a106, "add.rp.f32.f16");
-  float out_;
-  asm(PTX_INTRINSICS_OPCODE("add.rp.f32.f16", 3) " %0, %1, %2;"
-      : "=f"(out_) : "h"(a.bits), "f"(c) PTX_INTRINSICS_PASTED(,));
-  return out_;
-#else
-  PTX_INTRINSICS_REFUSE_STRICT(add_rp_f32_f16, SM100_PTX86);
-#endif
-}
-
-/// Computes a + c in f32 from an a in bf16, rounding up.
-/// `add.rp.f32.bf16`, PTX ISA 9.7.5.1, ABI id i7999.
-/// Needs PTX 8.6 on sm_100 or newer.
-/// Qualifiers: sat.
-template <class... With>
-PTX_INTRINSICS_NODISCARD_FN float add_rp_f32_bf16(operand::bf16 a, float c) {
-#if PTX_INTRINSICS_GATE_SM100_PTX86
-  PTX_INTRINSICS_QUALIFIED(20a6a106, "add.rp.f32.bf16");
-  float out_;
-  asm(PTX_INTRINSICS_OPCODE("add.rp.f32.bf16", 3) " %0, %1, %2;"
-      : "=f"(out_) : "h"(a.bits), "f"(c) PTX_INTRINSICS_PASTED(,));
-  return out_;
-#else
-  PTX_INTRINSICS_REFUSE_STRICT(add_rp_f32_bf16, SM100_PTX86);
-#endif
-}
-
 /// Computes a - c in f32 from an a in f16, rounding to nearest even. Unlike with .rn, ptxas may
 /// fuse it with a product.
 /// `sub.f32.f16`, PTX ISA 9.7.5.2, ABI id i8000.
@@ -289,108 +187,6 @@ PTX_INTRINSICS_NODISCARD_FN float sub_rn_f32_bf16(operand::bf16 a, float c) {
 #endif
 }
 
-/// Computes a - c in f32 from an a in f16, rounding toward zero.
-/// `sub.rz.f32.f16`, PTX ISA 9.7.5.2, ABI id i8004.
-/// Needs PTX 8.6 on sm_100 or newer.
-/// Qualifiers: sat.
-template <class... With>
-PTX_INTRINSICS_NODISCARD_FN float sub_rz_f32_f16(operand::f16 a, float c) {
-#if PTX_INTRINSICS_GATE_SM100_PTX86
-  PTX_INTRINSICS_QUALIFIED(20a6a106, "sub.rz.f32.f16");
-  float out_;
-  asm(PTX_INTRINSICS_OPCODE("sub.rz.f32.f16", 3) " %0, %1, %2;"
-      : "=f"(out_) : "h"(a.bits), "f"(c) PTX_INTRINSICS_PASTED(,));
-  return out_;
-#else
-  PTX_INTRINSICS_REFUSE_STRICT(sub_rz_f32_f16, SM100_PTX86);
-#endif
-}
-
-/// Computes a - c in f32 from an a in bf16, rounding toward zero.
-/// `sub.rz.f32.bf16`, PTX ISA 9.7.5.2, ABI id i8005.
-/// Needs PTX 8.6 on sm_100 or newer.
-/// Qualifiers: sat.
-template <class... With>
-PTX_INTRINSICS_NODISCARD_FN float sub_rz_f32_bf16(operand::bf16 a, float c) {
-#if PTX_INTRINSICS_GATE_SM100_PTX86
-  PTX_INTRINSICS_QUALIFIED(20a6a106, "sub.rz.f32.bf16");
-  float out_;
-  asm(PTX_INTRINSICS_OPCODE("sub.rz.f32.bf16", 3) " %0, %1, %2;"
-      : "=f"(out_) : "h"(a.bits), "f"(c) PTX_INTRINSICS_PASTED(,));
-  return out_;
-#else
-  PTX_INTRINSICS_REFUSE_STRICT(sub_rz_f32_bf16, SM100_PTX86);
-#endif
-}
-
-/// Computes a - c in f32 from an a in f16, rounding down.
-/// `sub.rm.f32.f16`, PTX ISA 9.7.5.2, ABI id i8006.
-/// Needs PTX 8.6 on sm_100 or newer.
-/// Qualifiers: sat.
-template <class... With>
-PTX_INTRINSICS_NODISCARD_FN float sub_rm_f32_f16(operand::f16 a, float c) {
-#if PTX_INTRINSICS_GATE_SM100_PTX86
-  PTX_INTRINSICS_QUALIFIED(20a6a106, "sub.rm.f32.f16");
-  float out_;
-  asm(PTX_INTRINSICS_OPCODE("sub.rm.f32.f16", 3) " %0, %1, %2;"
-      : "=f"(out_) : "h"(a.bits), "f"(c) PTX_INTRINSICS_PASTED(,));
-  return out_;
-#else
-  PTX_INTRINSICS_REFUSE_STRICT(sub_rm_f32_f16, SM100_PTX86);
-#endif
-}
-
-/// Computes a - c in f32 from an a in bf16, rounding down.
-/// `sub.rm.f32.bf16`, PTX ISA 9.7.5.2, ABI id i8007.
-/// Needs PTX 8.6 on sm_100 or newer.
-/// Qualifiers: sat.
-template <class... With>
-PTX_INTRINSICS_NODISCARD_FN float sub_rm_f32_bf16(operand::bf16 a, float c) {
-#if PTX_INTRINSICS_GATE_SM100_PTX86
-  PTX_INTRINSICS_QUALIFIED(20a6a106, "sub.rm.f32.bf16");
-  float out_;
-  asm(PTX_INTRINSICS_OPCODE("sub.rm.f32.bf16", 3) " %0, %1, %2;"
-      : "=f"(out_) : "h"(a.bits), "f"(c) PTX_INTRINSICS_PASTED(,));
-  return out_;
-#else
-  PTX_INTRINSICS_REFUSE_STRICT(sub_rm_f32_bf16, SM100_PTX86);
-#endif
-}
-
-/// Computes a - c in f32 from an a in f16, rounding up.
-/// `sub.rp.f32.f16`, PTX ISA 9.7.5.2, ABI id i8008.
-/// Needs PTX 8.6 on sm_100 or newer.
-/// Qualifiers: sat.
-template <class... With>
-PTX_INTRINSICS_NODISCARD_FN float sub_rp_f32_f16(operand::f16 a, float c) {
-#if PTX_INTRINSICS_GATE_SM100_PTX86
-  PTX_INTRINSICS_QUALIFIED(20a6a106, "sub.rp.f32.f16");
-  float out_;
-  asm(PTX_INTRINSICS_OPCODE("sub.rp.f32.f16", 3) " %0, %1, %2;"
-      : "=f"(out_) : "h"(a.bits), "f"(c) PTX_INTRINSICS_PASTED(,));
-  return out_;
-#else
-  PTX_INTRINSICS_REFUSE_STRICT(sub_rp_f32_f16, SM100_PTX86);
-#endif
-}
-
-/// Computes a - c in f32 from an a in bf16, rounding up.
-/// `sub.rp.f32.bf16`, PTX ISA 9.7.5.2, ABI id i8009.
-/// Needs PTX 8.6 on sm_100 or newer.
-/// Qualifiers: sat.
-template <class... With>
-PTX_INTRINSICS_NODISCARD_FN float sub_rp_f32_bf16(operand::bf16 a, float c) {
-#if PTX_INTRINSICS_GATE_SM100_PTX86
-  PTX_INTRINSICS_QUALIFIED(20a6a106, "sub.rp.f32.bf16");
-  float out_;
-  asm(PTX_INTRINSICS_OPCODE("sub.rp.f32.bf16", 3) " %0, %1, %2;"
-      : "=f"(out_) : "h"(a.bits), "f"(c) PTX_INTRINSICS_PASTED(,));
-  return out_;
-#else
-  PTX_INTRINSICS_REFUSE_STRICT(sub_rp_f32_bf16, SM100_PTX86);
-#endif
-}
-
 /// Computes a * b + c in f32 from factors in f16, rounding once, to nearest even.
 /// `fma.rn.f32.f16`, PTX ISA 9.7.5.3, ABI id i8010.
 /// Needs PTX 8.6 on sm_100 or newer.
@@ -425,123 +221,21 @@ PTX_INTRINSICS_NODISCARD_FN float fma_rn_f32_bf16(operand::bf16 a, operand::bf16
 #endif
 }
 
-/// Computes a * b + c in f32 from factors in f16, rounding once, toward zero.
-/// `fma.rz.f32.f16`, PTX ISA 9.7.5.3, ABI id i8012.
-/// Needs PTX 8.6 on sm_100 or newer.
-/// Qualifiers: sat.
-template <class... With>
-PTX_INTRINSICS_NODISCARD_FN float fma_rz_f32_f16(operand::f16 a, operand::f16 b, float c) {
-#if PTX_INTRINSICS_GATE_SM100_PTX86
-  PTX_INTRINSICS_QUALIFIED(20a6a106, "fma.rz.f32.f16");
-  float out_;
-  asm(PTX_INTRINSICS_OPCODE("fma.rz.f32.f16", 4) " %0, %1, %2, %3;"
-      : "=f"(out_) : "h"(a.bits), "h"(b.bits), "f"(c) PTX_INTRINSICS_PASTED(,));
-  return out_;
-#else
-  PTX_INTRINSICS_REFUSE_STRICT(fma_rz_f32_f16, SM100_PTX86);
-#endif
-}
-
-/// Computes a * b + c in f32 from factors in bf16, rounding once, toward zero.
-/// `fma.rz.f32.bf16`, PTX ISA 9.7.5.3, ABI id i8013.
-/// Needs PTX 8.6 on sm_100 or newer.
-/// Qualifiers: sat.
-template <class... With>
-PTX_INTRINSICS_NODISCARD_FN float fma_rz_f32_bf16(operand::bf16 a, operand::bf16 b, float c) {
-#if PTX_INTRINSICS_GATE_SM100_PTX86
-  PTX_INTRINSICS_QUALIFIED(20a6a106, "fma.rz.f32.bf16");
-  float out_;
-  asm(PTX_INTRINSICS_OPCODE("fma.rz.f32.bf16", 4) " %0, %1, %2, %3;"
-      : "=f"(out_) : "h"(a.bits), "h"(b.bits), "f"(c) PTX_INTRINSICS_PASTED(,));
-  return out_;
-#else
-  PTX_INTRINSICS_REFUSE_STRICT(fma_rz_f32_bf16, SM100_PTX86);
-#endif
-}
-
-/// Computes a * b + c in f32 from factors in f16, rounding once, down.
-/// `fma.rm.f32.f16`, PTX ISA 9.7.5.3, ABI id i8014.
-/// Needs PTX 8.6 on sm_100 or newer.
-/// Qualifiers: sat.
-template <class... With>
-PTX_INTRINSICS_NODISCARD_FN float fma_rm_f32_f16(operand::f16 a, operand::f16 b, float c) {
-#if PTX_INTRINSICS_GATE_SM100_PTX86
-  PTX_INTRINSICS_QUALIFIED(20a6a106, "fma.rm.f32.f16");
-  float out_;
-  asm(PTX_INTRINSICS_OPCODE("fma.rm.f32.f16", 4) " %0, %1, %2, %3;"
-      : "=f"(out_) : "h"(a.bits), "h"(b.bits), "f"(c) PTX_INTRINSICS_PASTED(,));
-  return out_;
-#else
-  PTX_INTRINSICS_REFUSE_STRICT(fma_rm_f32_f16, SM100_PTX86);
-#endif
-}
-
-/// Computes a * b + c in f32 from factors in bf16, rounding once, down.
-/// `fma.rm.f32.bf16`, PTX ISA 9.7.5.3, ABI id i8015.
-/// Needs PTX 8.6 on sm_100 or newer.
-/// Qualifiers: sat.
-template <class... With>
-PTX_INTRINSICS_NODISCARD_FN float fma_rm_f32_bf16(operand::bf16 a, operand::bf16 b, float c) {
-#if PTX_INTRINSICS_GATE_SM100_PTX86
-  PTX_INTRINSICS_QUALIFIED(20a6a106, "fma.rm.f32.bf16");
-  float out_;
-  asm(PTX_INTRINSICS_OPCODE("fma.rm.f32.bf16", 4) " %0, %1, %2, %3;"
-      : "=f"(out_) : "h"(a.bits), "h"(b.bits), "f"(c) PTX_INTRINSICS_PASTED(,));
-  return out_;
-#else
-  PTX_INTRINSICS_REFUSE_STRICT(fma_rm_f32_bf16, SM100_PTX86);
-#endif
-}
-
-/// Computes a * b + c in f32 from factors in f16, rounding once, up.
-/// `fma.rp.f32.f16`, PTX ISA 9.7.5.3, ABI id i8016.
-/// Needs PTX 8.6 on sm_100 or newer.
-/// Qualifiers: sat.
-template <class... With>
-PTX_INTRINSICS_NODISCARD_FN float fma_rp_f32_f16(operand::f16 a, operand::f16 b, float c) {
-#if PTX_INTRINSICS_GATE_SM100_PTX86
-  PTX_INTRINSICS_QUALIFIED(20a6a106, "fma.rp.f32.f16");
-  float out_;
-  asm(PTX_INTRINSICS_OPCODE("fma.rp.f32.f16", 4) " %0, %1, %2, %3;"
-      : "=f"(out_) : "h"(a.bits), "h"(b.bits), "f"(c) PTX_INTRINSICS_PASTED(,));
-  return out_;
-#else
-  PTX_INTRINSICS_REFUSE_STRICT(fma_rp_f32_f16, SM100_PTX86);
-#endif
-}
-
-/// Computes a * b + c in f32 from factors in bf16, rounding once, up.
-/// `fma.rp.f32.bf16`, PTX ISA 9.7.5.3, ABI id i8017.
-/// Needs PTX 8.6 on sm_100 or newer.
-/// Qualifiers: sat.
-template <class... With>
-PTX_INTRINSICS_NODISCARD_FN float fma_rp_f32_bf16(operand::bf16 a, operand::bf16 b, float c) {
-#if PTX_INTRINSICS_GATE_SM100_PTX86
-  PTX_INTRINSICS_QUALIFIED(20a6a106, "fma.rp.f32.bf16");
-  float out_;
-  asm(PTX_INTRINSICS_OPCODE("fma.rp.f32.bf16", 4) " %0, %1, %2, %3;"
-      : "=f"(out_) : "h"(a.bits), "h"(b.bits), "f"(c) PTX_INTRINSICS_PASTED(,));
-  return out_;
-#else
-  PTX_INTRINSICS_REFUSE_STRICT(fma_rp_f32_bf16, SM100_PTX86);
-#endif
-}
-
 namespace portable {
 
 /// Computes a + c in f32 from an a in f16, rounding to nearest even. Unlike with .rn, ptxas may
 /// fuse it with a product.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN float add_f32_f16(operand::f16 a, float c) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  float out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM100_PTX86  // The native instruction.
-  float out_;
-  asm("add.f32.f16 %0, %1, %2;"
-      : "=f"(out_) : "h"(a.bits), "f"(c));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widened_sum_sm75, 4 instructions.
-  float out_;
-  asm("{ .reg .b32 r<3>; cvt.f32.f16 r0, %1; mov.b32 r1, %2; add.rn.f32 r2, r0, r1; "
+      "add.f32.f16 %0, %1, %2;"
+#else  // Fallback widened_sum_sm75, 4 instructions.
+      "{ .reg .b32 r<3>; cvt.f32.f16 r0, %1; mov.b32 r1, %2; add.rn.f32 r2, r0, r1; "
       "mov.b32 %0, r2; }"
+#endif
       : "=f"(out_) : "h"(a.bits), "f"(c));
   return out_;
 #else
@@ -553,15 +247,15 @@ PTX_INTRINSICS_NODISCARD_FN float add_f32_f16(operand::f16 a, float c) {
 /// may fuse it with a product.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN float add_f32_bf16(operand::bf16 a, float c) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  float out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM100_PTX86  // The native instruction.
-  float out_;
-  asm("add.f32.bf16 %0, %1, %2;"
-      : "=f"(out_) : "h"(a.bits), "f"(c));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widened_sum_sm75, 4 instructions.
-  float out_;
-  asm("{ .reg .b32 r<3>; mov.b32 r0, {0, %1}; mov.b32 r1, %2; add.rn.f32 r2, r0, r1; "
+      "add.f32.bf16 %0, %1, %2;"
+#else  // Fallback widened_sum_sm75, 4 instructions.
+      "{ .reg .b32 r<3>; mov.b32 r0, {0, %1}; mov.b32 r1, %2; add.rn.f32 r2, r0, r1; "
       "mov.b32 %0, r2; }"
+#endif
       : "=f"(out_) : "h"(a.bits), "f"(c));
   return out_;
 #else
@@ -572,15 +266,15 @@ PTX_INTRINSICS_NODISCARD_FN float add_f32_bf16(operand::bf16 a, float c) {
 /// Computes a + c in f32 from an a in f16, rounding to nearest even.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN float add_rn_f32_f16(operand::f16 a, float c) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  float out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM100_PTX86  // The native instruction.
-  float out_;
-  asm("add.rn.f32.f16 %0, %1, %2;"
-      : "=f"(out_) : "h"(a.bits), "f"(c));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widened_sum_sm75, 4 instructions.
-  float out_;
-  asm("{ .reg .b32 r<3>; cvt.f32.f16 r0, %1; mov.b32 r1, %2; add.rn.f32 r2, r0, r1; "
+      "add.rn.f32.f16 %0, %1, %2;"
+#else  // Fallback widened_sum_sm75, 4 instructions.
+      "{ .reg .b32 r<3>; cvt.f32.f16 r0, %1; mov.b32 r1, %2; add.rn.f32 r2, r0, r1; "
       "mov.b32 %0, r2; }"
+#endif
       : "=f"(out_) : "h"(a.bits), "f"(c));
   return out_;
 #else
@@ -591,15 +285,15 @@ PTX_INTRINSICS_NODISCARD_FN float add_rn_f32_f16(operand::f16 a, float c) {
 /// Computes a + c in f32 from an a in bf16, rounding to nearest even.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN float add_rn_f32_bf16(operand::bf16 a, float c) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  float out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM100_PTX86  // The native instruction.
-  float out_;
-  asm("add.rn.f32.bf16 %0, %1, %2;"
-      : "=f"(out_) : "h"(a.bits), "f"(c));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widened_sum_sm75, 4 instructions.
-  float out_;
-  asm("{ .reg .b32 r<3>; mov.b32 r0, {0, %1}; mov.b32 r1, %2; add.rn.f32 r2, r0, r1; "
+      "add.rn.f32.bf16 %0, %1, %2;"
+#else  // Fallback widened_sum_sm75, 4 instructions.
+      "{ .reg .b32 r<3>; mov.b32 r0, {0, %1}; mov.b32 r1, %2; add.rn.f32 r2, r0, r1; "
       "mov.b32 %0, r2; }"
+#endif
       : "=f"(out_) : "h"(a.bits), "f"(c));
   return out_;
 #else
@@ -607,133 +301,19 @@ PTX_INTRINSICS_NODISCARD_FN float add_rn_f32_bf16(operand::bf16 a, float c) {
 #endif
 }
 
-/// Computes a + c in f32 from an a in f16, rounding toward zero.
-template <detail::Nothing... With>
-PTX_INTRINSICS_NODISCARD_FN float add_rz_f32_f16(operand::f16 a, float c) {
-#if PTX_INTRINSICS_GATE_SM100_PTX86  // The native instruction.
-  float out_;
-  asm("add.rz.f32.f16 %0, %1, %2;"
-      : "=f"(out_) : "h"(a.bits), "f"(c));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widened_sum_sm75, 4 instructions.
-  float out_;
-  asm("{ .reg .b32 r<3>; cvt.f32.f16 r0, %1; mov.b32 r1, %2; add.rz.f32 r2, r0, r1; "
-      "mov.b32 %0, r2; }"
-      : "=f"(out_) : "h"(a.bits), "f"(c));
-  return out_;
-#else
-  PTX_INTRINSICS_REFUSE(add_rz_f32_f16, EVERYWHERE);
-#endif
-}
-
-/// Computes a + c in f32 from an a in bf16, rounding toward zero.
-template <detail::Nothing... With>
-PTX_INTRINSICS_NODISCARD_FN float add_rz_f32_bf16(operand::bf16 a, float c) {
-#if PTX_INTRINSICS_GATE_SM100_PTX86  // The native instruction.
-  float out_;
-  asm("add.rz.f32.bf16 %0, %1, %2;"
-      : "=f"(out_) : "h"(a.bits), "f"(c));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widened_sum_sm75, 4 instructions.
-  float out_;
-  asm("{ .reg .b32 r<3>; mov.b32 r0, {0, %1}; mov.b32 r1, %2; add.rz.f32 r2, r0, r1; "
-      "mov.b32 %0, r2; }"
-      : "=f"(out_) : "h"(a.bits), "f"(c));
-  return out_;
-#else
-  PTX_INTRINSICS_REFUSE(add_rz_f32_bf16, EVERYWHERE);
-#endif
-}
-
-/// Computes a + c in f32 from an a in f16, rounding down.
-template <detail::Nothing... With>
-PTX_INTRINSICS_NODISCARD_FN float add_rm_f32_f16(operand::f16 a, float c) {
-#if PTX_INTRINSICS_GATE_SM100_PTX86  // The native instruction.
-  float out_;
-  asm("add.rm.f32.f16 %0, %1, %2;"
-      : "=f"(out_) : "h"(a.bits), "f"(c));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widened_sum_sm75, 4 instructions.
-  float out_;
-  asm("{ .reg .b32 r<3>; cvt.f32.f16 r0, %1; mov.b32 r1, %2; add.rm.f32 r2, r0, r1; "
-      "mov.b32 %0, r2; }"
-      : "=f"(out_) : "h"(a.bits), "f"(c));
-  return out_;
-#else
-  PTX_INTRINSICS_REFUSE(add_rm_f32_f16, EVERYWHERE);
-#endif
-}
-
-/// Computes a + c in f32 from an a in bf16, rounding down.
-template <detail::Nothing... With>
-PTX_INTRINSICS_NODISCARD_FN float add_rm_f32_bf16(operand::bf16 a, float c) {
-#if PTX_INTRINSICS_GATE_SM100_PTX86  // The native instruction.
-  float out_;
-  asm("add.rm.f32.bf16 %0, %1, %2;"
-      : "=f"(out_) : "h"(a.bits), "f"(c));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widened_sum_sm75, 4 instructions.
-  float out_;
-  asm("{ .reg .b32 r<3>; mov.b32 r0, {0, %1}; mov.b32 r1, %2; add.rm.f32 r2, r0, r1; "
-      "mov.b32 %0, r2; }"
-      : "=f"(out_) : "h"(a.bits), "f"(c));
-  return out_;
-#else
-  PTX_INTRINSICS_REFUSE(add_rm_f32_bf16, EVERYWHERE);
-#endif
-}
-
-/// Computes a + c in f32 from an a in f16, rounding up.
-template <detail::Nothing... With>
-PTX_INTRINSICS_NODISCARD_FN float add_rp_f32_f16(operand::f16 a, float c) {
-#if PTX_INTRINSICS_GATE_SM100_PTX86  // The native instruction.
-  float out_;
-  asm("add.rp.f32.f16 %0, %1, %2;"
-      : "=f"(out_) : "h"(a.bits), "f"(c));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widened_sum_sm75, 4 instructions.
-  float out_;
-  asm("{ .reg .b32 r<3>; cvt.f32.f16 r0, %1; mov.b32 r1, %2; add.rp.f32 r2, r0, r1; "
-      "mov.b32 %0, r2; }"
-      : "=f"(out_) : "h"(a.bits), "f"(c));
-  return out_;
-#else
-  PTX_INTRINSICS_REFUSE(add_rp_f32_f16, EVERYWHERE);
-#endif
-}
-
-/// Computes a + c in f32 from an a in bf16, rounding up.
-template <detail::Nothing... With>
-PTX_INTRINSICS_NODISCARD_FN float add_rp_f32_bf16(operand::bf16 a, float c) {
-#if PTX_INTRINSICS_GATE_SM100_PTX86  // The native instruction.
-  float out_;
-  asm("add.rp.f32.bf16 %0, %1, %2;"
-      : "=f"(out_) : "h"(a.bits), "f"(c));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widened_sum_sm75, 4 instructions.
-  float out_;
-  asm("{ .reg .b32 r<3>; mov.b32 r0, {0, %1}; mov.b32 r1, %2; add.rp.f32 r2, r0, r1; "
-      "mov.b32 %0, r2; }"
-      : "=f"(out_) : "h"(a.bits), "f"(c));
-  return out_;
-#else
-  PTX_INTRINSICS_REFUSE(add_rp_f32_bf16, EVERYWHERE);
-#endif
-}
-
 /// Computes a - c in f32 from an a in f16, rounding to nearest even. Unlike with .rn, ptxas may
 /// fuse it with a product.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN float sub_f32_f16(operand::f16 a, float c) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  float out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM100_PTX86  // The native instruction.
-  float out_;
-  asm("sub.f32.f16 %0, %1, %2;"
-      : "=f"(out_) : "h"(a.bits), "f"(c));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widened_sum_sm75, 4 instructions.
-  float out_;
-  asm("{ .reg .b32 r<3>; cvt.f32.f16 r0, %1; mov.b32 r1, %2; sub.rn.f32 r2, r0, r1; "
+      "sub.f32.f16 %0, %1, %2;"
+#else  // Fallback widened_sum_sm75, 4 instructions.
+      "{ .reg .b32 r<3>; cvt.f32.f16 r0, %1; mov.b32 r1, %2; sub.rn.f32 r2, r0, r1; "
       "mov.b32 %0, r2; }"
+#endif
       : "=f"(out_) : "h"(a.bits), "f"(c));
   return out_;
 #else
@@ -745,15 +325,15 @@ PTX_INTRINSICS_NODISCARD_FN float sub_f32_f16(operand::f16 a, float c) {
 /// may fuse it with a product.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN float sub_f32_bf16(operand::bf16 a, float c) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  float out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM100_PTX86  // The native instruction.
-  float out_;
-  asm("sub.f32.bf16 %0, %1, %2;"
-      : "=f"(out_) : "h"(a.bits), "f"(c));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widened_sum_sm75, 4 instructions.
-  float out_;
-  asm("{ .reg .b32 r<3>; mov.b32 r0, {0, %1}; mov.b32 r1, %2; sub.rn.f32 r2, r0, r1; "
+      "sub.f32.bf16 %0, %1, %2;"
+#else  // Fallback widened_sum_sm75, 4 instructions.
+      "{ .reg .b32 r<3>; mov.b32 r0, {0, %1}; mov.b32 r1, %2; sub.rn.f32 r2, r0, r1; "
       "mov.b32 %0, r2; }"
+#endif
       : "=f"(out_) : "h"(a.bits), "f"(c));
   return out_;
 #else
@@ -764,15 +344,15 @@ PTX_INTRINSICS_NODISCARD_FN float sub_f32_bf16(operand::bf16 a, float c) {
 /// Computes a - c in f32 from an a in f16, rounding to nearest even.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN float sub_rn_f32_f16(operand::f16 a, float c) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  float out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM100_PTX86  // The native instruction.
-  float out_;
-  asm("sub.rn.f32.f16 %0, %1, %2;"
-      : "=f"(out_) : "h"(a.bits), "f"(c));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widened_sum_sm75, 4 instructions.
-  float out_;
-  asm("{ .reg .b32 r<3>; cvt.f32.f16 r0, %1; mov.b32 r1, %2; sub.rn.f32 r2, r0, r1; "
+      "sub.rn.f32.f16 %0, %1, %2;"
+#else  // Fallback widened_sum_sm75, 4 instructions.
+      "{ .reg .b32 r<3>; cvt.f32.f16 r0, %1; mov.b32 r1, %2; sub.rn.f32 r2, r0, r1; "
       "mov.b32 %0, r2; }"
+#endif
       : "=f"(out_) : "h"(a.bits), "f"(c));
   return out_;
 #else
@@ -783,15 +363,15 @@ PTX_INTRINSICS_NODISCARD_FN float sub_rn_f32_f16(operand::f16 a, float c) {
 /// Computes a - c in f32 from an a in bf16, rounding to nearest even.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN float sub_rn_f32_bf16(operand::bf16 a, float c) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  float out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM100_PTX86  // The native instruction.
-  float out_;
-  asm("sub.rn.f32.bf16 %0, %1, %2;"
-      : "=f"(out_) : "h"(a.bits), "f"(c));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widened_sum_sm75, 4 instructions.
-  float out_;
-  asm("{ .reg .b32 r<3>; mov.b32 r0, {0, %1}; mov.b32 r1, %2; sub.rn.f32 r2, r0, r1; "
+      "sub.rn.f32.bf16 %0, %1, %2;"
+#else  // Fallback widened_sum_sm75, 4 instructions.
+      "{ .reg .b32 r<3>; mov.b32 r0, {0, %1}; mov.b32 r1, %2; sub.rn.f32 r2, r0, r1; "
       "mov.b32 %0, r2; }"
+#endif
       : "=f"(out_) : "h"(a.bits), "f"(c));
   return out_;
 #else
@@ -799,132 +379,18 @@ PTX_INTRINSICS_NODISCARD_FN float sub_rn_f32_bf16(operand::bf16 a, float c) {
 #endif
 }
 
-/// Computes a - c in f32 from an a in f16, rounding toward zero.
-template <detail::Nothing... With>
-PTX_INTRINSICS_NODISCARD_FN float sub_rz_f32_f16(operand::f16 a, float c) {
-#if PTX_INTRINSICS_GATE_SM100_PTX86  // The native instruction.
-  float out_;
-  asm("sub.rz.f32.f16 %0, %1, %2;"
-      : "=f"(out_) : "h"(a.bits), "f"(c));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widened_sum_sm75, 4 instructions.
-  float out_;
-  asm("{ .reg .b32 r<3>; cvt.f32.f16 r0, %1; mov.b32 r1, %2; sub.rz.f32 r2, r0, r1; "
-      "mov.b32 %0, r2; }"
-      : "=f"(out_) : "h"(a.bits), "f"(c));
-  return out_;
-#else
-  PTX_INTRINSICS_REFUSE(sub_rz_f32_f16, EVERYWHERE);
-#endif
-}
-
-/// Computes a - c in f32 from an a in bf16, rounding toward zero.
-template <detail::Nothing... With>
-PTX_INTRINSICS_NODISCARD_FN float sub_rz_f32_bf16(operand::bf16 a, float c) {
-#if PTX_INTRINSICS_GATE_SM100_PTX86  // The native instruction.
-  float out_;
-  asm("sub.rz.f32.bf16 %0, %1, %2;"
-      : "=f"(out_) : "h"(a.bits), "f"(c));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widened_sum_sm75, 4 instructions.
-  float out_;
-  asm("{ .reg .b32 r<3>; mov.b32 r0, {0, %1}; mov.b32 r1, %2; sub.rz.f32 r2, r0, r1; "
-      "mov.b32 %0, r2; }"
-      : "=f"(out_) : "h"(a.bits), "f"(c));
-  return out_;
-#else
-  PTX_INTRINSICS_REFUSE(sub_rz_f32_bf16, EVERYWHERE);
-#endif
-}
-
-/// Computes a - c in f32 from an a in f16, rounding down.
-template <detail::Nothing... With>
-PTX_INTRINSICS_NODISCARD_FN float sub_rm_f32_f16(operand::f16 a, float c) {
-#if PTX_INTRINSICS_GATE_SM100_PTX86  // The native instruction.
-  float out_;
-  asm("sub.rm.f32.f16 %0, %1, %2;"
-      : "=f"(out_) : "h"(a.bits), "f"(c));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widened_sum_sm75, 4 instructions.
-  float out_;
-  asm("{ .reg .b32 r<3>; cvt.f32.f16 r0, %1; mov.b32 r1, %2; sub.rm.f32 r2, r0, r1; "
-      "mov.b32 %0, r2; }"
-      : "=f"(out_) : "h"(a.bits), "f"(c));
-  return out_;
-#else
-  PTX_INTRINSICS_REFUSE(sub_rm_f32_f16, EVERYWHERE);
-#endif
-}
-
-/// Computes a - c in f32 from an a in bf16, rounding down.
-template <detail::Nothing... With>
-PTX_INTRINSICS_NODISCARD_FN float sub_rm_f32_bf16(operand::bf16 a, float c) {
-#if PTX_INTRINSICS_GATE_SM100_PTX86  // The native instruction.
-  float out_;
-  asm("sub.rm.f32.bf16 %0, %1, %2;"
-      : "=f"(out_) : "h"(a.bits), "f"(c));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widened_sum_sm75, 4 instructions.
-  float out_;
-  asm("{ .reg .b32 r<3>; mov.b32 r0, {0, %1}; mov.b32 r1, %2; sub.rm.f32 r2, r0, r1; "
-      "mov.b32 %0, r2; }"
-      : "=f"(out_) : "h"(a.bits), "f"(c));
-  return out_;
-#else
-  PTX_INTRINSICS_REFUSE(sub_rm_f32_bf16, EVERYWHERE);
-#endif
-}
-
-/// Computes a - c in f32 from an a in f16, rounding up.
-template <detail::Nothing... With>
-PTX_INTRINSICS_NODISCARD_FN float sub_rp_f32_f16(operand::f16 a, float c) {
-#if PTX_INTRINSICS_GATE_SM100_PTX86  // The native instruction.
-  float out_;
-  asm("sub.rp.f32.f16 %0, %1, %2;"
-      : "=f"(out_) : "h"(a.bits), "f"(c));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widened_sum_sm75, 4 instructions.
-  float out_;
-  asm("{ .reg .b32 r<3>; cvt.f32.f16 r0, %1; mov.b32 r1, %2; sub.rp.f32 r2, r0, r1; "
-      "mov.b32 %0, r2; }"
-      : "=f"(out_) : "h"(a.bits), "f"(c));
-  return out_;
-#else
-  PTX_INTRINSICS_REFUSE(sub_rp_f32_f16, EVERYWHERE);
-#endif
-}
-
-/// Computes a - c in f32 from an a in bf16, rounding up.
-template <detail::Nothing... With>
-PTX_INTRINSICS_NODISCARD_FN float sub_rp_f32_bf16(operand::bf16 a, float c) {
-#if PTX_INTRINSICS_GATE_SM100_PTX86  // The native instruction.
-  float out_;
-  asm("sub.rp.f32.bf16 %0, %1, %2;"
-      : "=f"(out_) : "h"(a.bits), "f"(c));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback widened_sum_sm75, 4 instructions.
-  float out_;
-  asm("{ .reg .b32 r<3>; mov.b32 r0, {0, %1}; mov.b32 r1, %2; sub.rp.f32 r2, r0, r1; "
-      "mov.b32 %0, r2; }"
-      : "=f"(out_) : "h"(a.bits), "f"(c));
-  return out_;
-#else
-  PTX_INTRINSICS_REFUSE(sub_rp_f32_bf16, EVERYWHERE);
-#endif
-}
-
 /// Computes a * b + c in f32 from factors in f16, rounding once, to nearest even.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN float fma_rn_f32_f16(operand::f16 a, operand::f16 b, float c) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  float out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM100_PTX86  // The native instruction.
-  float out_;
-  asm("fma.rn.f32.f16 %0, %1, %2, %3;"
-      : "=f"(out_) : "h"(a.bits), "h"(b.bits), "f"(c));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback f32_fma_sm75, 5 instructions.
-  float out_;
-  asm("{ .reg .b32 r<4>; cvt.f32.f16 r0, %1; cvt.f32.f16 r1, %2; mov.b32 r2, %3; "
+      "fma.rn.f32.f16 %0, %1, %2, %3;"
+#else  // Fallback f32_fma_sm75, 5 instructions.
+      "{ .reg .b32 r<4>; cvt.f32.f16 r0, %1; cvt.f32.f16 r1, %2; mov.b32 r2, %3; "
       "fma.rn.f32 r3, r0, r1, r2; mov.b32 %0, r3; }"
+#endif
       : "=f"(out_) : "h"(a.bits), "h"(b.bits), "f"(c));
   return out_;
 #else
@@ -935,133 +401,19 @@ PTX_INTRINSICS_NODISCARD_FN float fma_rn_f32_f16(operand::f16 a, operand::f16 b,
 /// Computes a * b + c in f32 from factors in bf16, rounding once, to nearest even.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN float fma_rn_f32_bf16(operand::bf16 a, operand::bf16 b, float c) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  float out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM100_PTX86  // The native instruction.
-  float out_;
-  asm("fma.rn.f32.bf16 %0, %1, %2, %3;"
-      : "=f"(out_) : "h"(a.bits), "h"(b.bits), "f"(c));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback f32_fma_sm75, 5 instructions.
-  float out_;
-  asm("{ .reg .b32 r<4>; mov.b32 r0, {0, %1}; mov.b32 r1, {0, %2}; mov.b32 r2, %3; "
+      "fma.rn.f32.bf16 %0, %1, %2, %3;"
+#else  // Fallback f32_fma_sm75, 5 instructions.
+      "{ .reg .b32 r<4>; mov.b32 r0, {0, %1}; mov.b32 r1, {0, %2}; mov.b32 r2, %3; "
       "fma.rn.f32 r3, r0, r1, r2; mov.b32 %0, r3; }"
+#endif
       : "=f"(out_) : "h"(a.bits), "h"(b.bits), "f"(c));
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(fma_rn_f32_bf16, EVERYWHERE);
-#endif
-}
-
-/// Computes a * b + c in f32 from factors in f16, rounding once, toward zero.
-template <detail::Nothing... With>
-PTX_INTRINSICS_NODISCARD_FN float fma_rz_f32_f16(operand::f16 a, operand::f16 b, float c) {
-#if PTX_INTRINSICS_GATE_SM100_PTX86  // The native instruction.
-  float out_;
-  asm("fma.rz.f32.f16 %0, %1, %2, %3;"
-      : "=f"(out_) : "h"(a.bits), "h"(b.bits), "f"(c));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback f32_fma_sm75, 5 instructions.
-  float out_;
-  asm("{ .reg .b32 r<4>; cvt.f32.f16 r0, %1; cvt.f32.f16 r1, %2; mov.b32 r2, %3; "
-      "fma.rz.f32 r3, r0, r1, r2; mov.b32 %0, r3; }"
-      : "=f"(out_) : "h"(a.bits), "h"(b.bits), "f"(c));
-  return out_;
-#else
-  PTX_INTRINSICS_REFUSE(fma_rz_f32_f16, EVERYWHERE);
-#endif
-}
-
-/// Computes a * b + c in f32 from factors in bf16, rounding once, toward zero.
-template <detail::Nothing... With>
-PTX_INTRINSICS_NODISCARD_FN float fma_rz_f32_bf16(operand::bf16 a, operand::bf16 b, float c) {
-#if PTX_INTRINSICS_GATE_SM100_PTX86  // The native instruction.
-  float out_;
-  asm("fma.rz.f32.bf16 %0, %1, %2, %3;"
-      : "=f"(out_) : "h"(a.bits), "h"(b.bits), "f"(c));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback f32_fma_sm75, 5 instructions.
-  float out_;
-  asm("{ .reg .b32 r<4>; mov.b32 r0, {0, %1}; mov.b32 r1, {0, %2}; mov.b32 r2, %3; "
-      "fma.rz.f32 r3, r0, r1, r2; mov.b32 %0, r3; }"
-      : "=f"(out_) : "h"(a.bits), "h"(b.bits), "f"(c));
-  return out_;
-#else
-  PTX_INTRINSICS_REFUSE(fma_rz_f32_bf16, EVERYWHERE);
-#endif
-}
-
-/// Computes a * b + c in f32 from factors in f16, rounding once, down.
-template <detail::Nothing... With>
-PTX_INTRINSICS_NODISCARD_FN float fma_rm_f32_f16(operand::f16 a, operand::f16 b, float c) {
-#if PTX_INTRINSICS_GATE_SM100_PTX86  // The native instruction.
-  float out_;
-  asm("fma.rm.f32.f16 %0, %1, %2, %3;"
-      : "=f"(out_) : "h"(a.bits), "h"(b.bits), "f"(c));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback f32_fma_sm75, 5 instructions.
-  float out_;
-  asm("{ .reg .b32 r<4>; cvt.f32.f16 r0, %1; cvt.f32.f16 r1, %2; mov.b32 r2, %3; "
-      "fma.rm.f32 r3, r0, r1, r2; mov.b32 %0, r3; }"
-      : "=f"(out_) : "h"(a.bits), "h"(b.bits), "f"(c));
-  return out_;
-#else
-  PTX_INTRINSICS_REFUSE(fma_rm_f32_f16, EVERYWHERE);
-#endif
-}
-
-/// Computes a * b + c in f32 from factors in bf16, rounding once, down.
-template <detail::Nothing... With>
-PTX_INTRINSICS_NODISCARD_FN float fma_rm_f32_bf16(operand::bf16 a, operand::bf16 b, float c) {
-#if PTX_INTRINSICS_GATE_SM100_PTX86  // The native instruction.
-  float out_;
-  asm("fma.rm.f32.bf16 %0, %1, %2, %3;"
-      : "=f"(out_) : "h"(a.bits), "h"(b.bits), "f"(c));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback f32_fma_sm75, 5 instructions.
-  float out_;
-  asm("{ .reg .b32 r<4>; mov.b32 r0, {0, %1}; mov.b32 r1, {0, %2}; mov.b32 r2, %3; "
-      "fma.rm.f32 r3, r0, r1, r2; mov.b32 %0, r3; }"
-      : "=f"(out_) : "h"(a.bits), "h"(b.bits), "f"(c));
-  return out_;
-#else
-  PTX_INTRINSICS_REFUSE(fma_rm_f32_bf16, EVERYWHERE);
-#endif
-}
-
-/// Computes a * b + c in f32 from factors in f16, rounding once, up.
-template <detail::Nothing... With>
-PTX_INTRINSICS_NODISCARD_FN float fma_rp_f32_f16(operand::f16 a, operand::f16 b, float c) {
-#if PTX_INTRINSICS_GATE_SM100_PTX86  // The native instruction.
-  float out_;
-  asm("fma.rp.f32.f16 %0, %1, %2, %3;"
-      : "=f"(out_) : "h"(a.bits), "h"(b.bits), "f"(c));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback f32_fma_sm75, 5 instructions.
-  float out_;
-  asm("{ .reg .b32 r<4>; cvt.f32.f16 r0, %1; cvt.f32.f16 r1, %2; mov.b32 r2, %3; "
-      "fma.rp.f32 r3, r0, r1, r2; mov.b32 %0, r3; }"
-      : "=f"(out_) : "h"(a.bits), "h"(b.bits), "f"(c));
-  return out_;
-#else
-  PTX_INTRINSICS_REFUSE(fma_rp_f32_f16, EVERYWHERE);
-#endif
-}
-
-/// Computes a * b + c in f32 from factors in bf16, rounding once, up.
-template <detail::Nothing... With>
-PTX_INTRINSICS_NODISCARD_FN float fma_rp_f32_bf16(operand::bf16 a, operand::bf16 b, float c) {
-#if PTX_INTRINSICS_GATE_SM100_PTX86  // The native instruction.
-  float out_;
-  asm("fma.rp.f32.bf16 %0, %1, %2, %3;"
-      : "=f"(out_) : "h"(a.bits), "h"(b.bits), "f"(c));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback f32_fma_sm75, 5 instructions.
-  float out_;
-  asm("{ .reg .b32 r<4>; mov.b32 r0, {0, %1}; mov.b32 r1, {0, %2}; mov.b32 r2, %3; "
-      "fma.rp.f32 r3, r0, r1, r2; mov.b32 %0, r3; }"
-      : "=f"(out_) : "h"(a.bits), "h"(b.bits), "f"(c));
-  return out_;
-#else
-  PTX_INTRINSICS_REFUSE(fma_rp_f32_bf16, EVERYWHERE);
 #endif
 }
 

@@ -48,21 +48,22 @@ using e2m1x8_x2 = Fragment<e2m1x8, 2>;
 }  // namespace operand
 namespace detail {
 
-#if PTX_INTRINSICS_GATE_SM70_PTX64 && !defined(PTX_INTRINSICS_BODY_8575fed6)
-#define PTX_INTRINSICS_BODY_8575fed6(OPCODE) \
+#if PTX_INTRINSICS_GATE_SM70_PTX64 && !defined(PTX_INTRINSICS_BODY_a727f71f)
+#define PTX_INTRINSICS_BODY_a727f71f(OPCODE) \
   Registers<float, 8> out_; \
-  asm volatile(OPCODE " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9}, {%10, %11}, {%12, %13, %14, %15, %16, %17, %18, %19};" \
-      : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3]), "=f"(out_[4]), "=f"(out_[5]), \
-        "=f"(out_[6]), "=f"(out_[7]) \
+  auto& v0_ = out_.values; \
+  asm volatile(PTX_INTRINSICS_FILLED(OPCODE " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9}, {%10, %11}, {%12, %13, %14, %15, %16, %17, %18, %19};") \
+      : "=f"(v0_[0]), "=f"(v0_[1]), "=f"(v0_[2]), "=f"(v0_[3]), "=f"(v0_[4]), "=f"(v0_[5]), \
+        "=f"(v0_[6]), "=f"(v0_[7]) \
       : "r"(a.bits[0]), "r"(a.bits[1]), "r"(b.bits[0]), "r"(b.bits[1]), "f"(c.bits[0]), \
         "f"(c.bits[1]), "f"(c.bits[2]), "f"(c.bits[3]), "f"(c.bits[4]), "f"(c.bits[5]), \
         "f"(c.bits[6]), "f"(c.bits[7]) PTX_INTRINSICS_PASTED(,)); \
   return out_;
-#if PTX_INTRINSICS_PASTES
-#define PTX_INTRINSICS_CALL_8575fed6 detail::body_8575fed6<Opcode_>(a, b, c)
+#if PTX_INTRINSICS_SHARES
+#define PTX_INTRINSICS_CALL_a727f71f detail::body_a727f71f<Opcode_>(a, b, c)
 template <class Opcode_, class A0, class A1, class A2>
-PTX_INTRINSICS_FN auto body_8575fed6(const A0& a, const A1& b, const A2& c) {
-  PTX_INTRINSICS_BODY_8575fed6("%20")
+PTX_INTRINSICS_FN auto body_a727f71f(const A0& a, const A1& b, const A2& c) {
+  PTX_INTRINSICS_BODY_a727f71f(PTX_INTRINSICS_HOLE(20))
 }
 #endif
 #endif
@@ -83,94 +84,94 @@ struct Rules_c251b685 {
 };
 #endif
 
-#if PTX_INTRINSICS_GATE_SM120F_PTX87 && !defined(PTX_INTRINSICS_BODY_d16ca514)
-#define PTX_INTRINSICS_BODY_d16ca514(OPCODE) \
+#if PTX_INTRINSICS_GATE_SM120F_PTX87 && !defined(PTX_INTRINSICS_BODY_d2014c2c)
+#define PTX_INTRINSICS_BODY_d2014c2c(OPCODE) \
   static_assert(detail::in_range(byte_a, 0, 3, 1), "byte_a must be from 0 to 3"); \
   static_assert(thread_a == 0 || thread_a == 1, "thread_a must be one of 0, 1"); \
   static_assert(detail::in_range(byte_b, 0, 3, 1), "byte_b must be from 0 to 3"); \
   static_assert(detail::in_range(thread_b, 0, 3, 1), "thread_b must be from 0 to 3"); \
   Registers<float, 4> out_; \
-  asm volatile(OPCODE " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13}, %14, {%15, %16}, %17, {%18, %19};" \
+  asm volatile(PTX_INTRINSICS_FILLED(OPCODE " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13}, %14, {%15, %16}, %17, {%18, %19};") \
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3]) \
       : "r"(a.bits[0]), "r"(a.bits[1]), "r"(a.bits[2]), "r"(a.bits[3]), "r"(b.bits[0]), \
         "r"(b.bits[1]), "f"(c.bits[0]), "f"(c.bits[1]), "f"(c.bits[2]), "f"(c.bits[3]), \
         "r"(scale_a.bits), "n"(byte_a), "n"(thread_a), "r"(scale_b.bits), "n"(byte_b), \
         "n"(thread_b) PTX_INTRINSICS_PASTED(,)); \
   return out_;
-#if PTX_INTRINSICS_PASTES
-#define PTX_INTRINSICS_CALL_d16ca514 detail::body_d16ca514<byte_a, thread_a, byte_b, thread_b, Opcode_>(a, b, c, scale_a, scale_b)
+#if PTX_INTRINSICS_SHARES
+#define PTX_INTRINSICS_CALL_d2014c2c detail::body_d2014c2c<byte_a, thread_a, byte_b, thread_b, Opcode_>(a, b, c, scale_a, scale_b)
 template <uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, class Opcode_, class A0, class A1, class A2, class A3, class A4>
-PTX_INTRINSICS_FN auto body_d16ca514(const A0& a, const A1& b, const A2& c, const A3& scale_a, const A4& scale_b) {
-  PTX_INTRINSICS_BODY_d16ca514("%20")
+PTX_INTRINSICS_FN auto body_d2014c2c(const A0& a, const A1& b, const A2& c, const A3& scale_a, const A4& scale_b) {
+  PTX_INTRINSICS_BODY_d2014c2c(PTX_INTRINSICS_HOLE(20))
 }
 #endif
 #endif
 
-#if PTX_INTRINSICS_GATE_SM120F_PTX87 && !defined(PTX_INTRINSICS_BODY_c62bbab4)
-#define PTX_INTRINSICS_BODY_c62bbab4(OPCODE) \
+#if PTX_INTRINSICS_GATE_SM120F_PTX87 && !defined(PTX_INTRINSICS_BODY_3299e6ca)
+#define PTX_INTRINSICS_BODY_3299e6ca(OPCODE) \
   static_assert(byte_a == 0 || byte_a == 2, "byte_a must be one of 0, 2"); \
   static_assert(thread_a == 0 || thread_a == 1, "thread_a must be one of 0, 1"); \
   static_assert(byte_b == 0 || byte_b == 2, "byte_b must be one of 0, 2"); \
   static_assert(detail::in_range(thread_b, 0, 3, 1), "thread_b must be from 0 to 3"); \
   Registers<float, 4> out_; \
-  asm volatile(OPCODE " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13}, %14, {%15, %16}, %17, {%18, %19};" \
+  asm volatile(PTX_INTRINSICS_FILLED(OPCODE " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13}, %14, {%15, %16}, %17, {%18, %19};") \
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3]) \
       : "r"(a.bits[0]), "r"(a.bits[1]), "r"(a.bits[2]), "r"(a.bits[3]), "r"(b.bits[0]), \
         "r"(b.bits[1]), "f"(c.bits[0]), "f"(c.bits[1]), "f"(c.bits[2]), "f"(c.bits[3]), \
         "r"(scale_a.bits), "n"(byte_a), "n"(thread_a), "r"(scale_b.bits), "n"(byte_b), \
         "n"(thread_b) PTX_INTRINSICS_PASTED(,)); \
   return out_;
-#if PTX_INTRINSICS_PASTES
-#define PTX_INTRINSICS_CALL_c62bbab4 detail::body_c62bbab4<byte_a, thread_a, byte_b, thread_b, Opcode_>(a, b, c, scale_a, scale_b)
+#if PTX_INTRINSICS_SHARES
+#define PTX_INTRINSICS_CALL_3299e6ca detail::body_3299e6ca<byte_a, thread_a, byte_b, thread_b, Opcode_>(a, b, c, scale_a, scale_b)
 template <uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, class Opcode_, class A0, class A1, class A2, class A3, class A4>
-PTX_INTRINSICS_FN auto body_c62bbab4(const A0& a, const A1& b, const A2& c, const A3& scale_a, const A4& scale_b) {
-  PTX_INTRINSICS_BODY_c62bbab4("%20")
+PTX_INTRINSICS_FN auto body_3299e6ca(const A0& a, const A1& b, const A2& c, const A3& scale_a, const A4& scale_b) {
+  PTX_INTRINSICS_BODY_3299e6ca(PTX_INTRINSICS_HOLE(20))
 }
 #endif
 #endif
 
-#if PTX_INTRINSICS_GATE_SM120F_PTX91 && !defined(PTX_INTRINSICS_BODY_7e932a3e)
-#define PTX_INTRINSICS_BODY_7e932a3e(OPCODE) \
+#if PTX_INTRINSICS_GATE_SM120F_PTX91 && !defined(PTX_INTRINSICS_BODY_04975ee8)
+#define PTX_INTRINSICS_BODY_04975ee8(OPCODE) \
   static_assert(byte_a == 0, "byte_a must be one of 0"); \
   static_assert(thread_a == 0 || thread_a == 1, "thread_a must be one of 0, 1"); \
   static_assert(byte_b == 0, "byte_b must be one of 0"); \
   static_assert(detail::in_range(thread_b, 0, 3, 1), "thread_b must be from 0 to 3"); \
   Registers<float, 4> out_; \
-  asm volatile(OPCODE " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13}, %14, {%15, %16}, %17, {%18, %19};" \
+  asm volatile(PTX_INTRINSICS_FILLED(OPCODE " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13}, %14, {%15, %16}, %17, {%18, %19};") \
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3]) \
       : "r"(a.bits[0]), "r"(a.bits[1]), "r"(a.bits[2]), "r"(a.bits[3]), "r"(b.bits[0]), \
         "r"(b.bits[1]), "f"(c.bits[0]), "f"(c.bits[1]), "f"(c.bits[2]), "f"(c.bits[3]), \
         "r"(scale_a.bits), "n"(byte_a), "n"(thread_a), "r"(scale_b.bits), "n"(byte_b), \
         "n"(thread_b) PTX_INTRINSICS_PASTED(,)); \
   return out_;
-#if PTX_INTRINSICS_PASTES
-#define PTX_INTRINSICS_CALL_7e932a3e detail::body_7e932a3e<byte_a, thread_a, byte_b, thread_b, Opcode_>(a, b, c, scale_a, scale_b)
+#if PTX_INTRINSICS_SHARES
+#define PTX_INTRINSICS_CALL_04975ee8 detail::body_04975ee8<byte_a, thread_a, byte_b, thread_b, Opcode_>(a, b, c, scale_a, scale_b)
 template <uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, class Opcode_, class A0, class A1, class A2, class A3, class A4>
-PTX_INTRINSICS_FN auto body_7e932a3e(const A0& a, const A1& b, const A2& c, const A3& scale_a, const A4& scale_b) {
-  PTX_INTRINSICS_BODY_7e932a3e("%20")
+PTX_INTRINSICS_FN auto body_04975ee8(const A0& a, const A1& b, const A2& c, const A3& scale_a, const A4& scale_b) {
+  PTX_INTRINSICS_BODY_04975ee8(PTX_INTRINSICS_HOLE(20))
 }
 #endif
 #endif
 
-#if PTX_INTRINSICS_GATE_SM120F_PTX87 && !defined(PTX_INTRINSICS_BODY_319070f5)
-#define PTX_INTRINSICS_BODY_319070f5(OPCODE) \
+#if PTX_INTRINSICS_GATE_SM120F_PTX87 && !defined(PTX_INTRINSICS_BODY_4b940423)
+#define PTX_INTRINSICS_BODY_4b940423(OPCODE) \
   static_assert(byte_a == 0, "byte_a must be one of 0"); \
   static_assert(thread_a == 0 || thread_a == 1, "thread_a must be one of 0, 1"); \
   static_assert(byte_b == 0, "byte_b must be one of 0"); \
   static_assert(detail::in_range(thread_b, 0, 3, 1), "thread_b must be from 0 to 3"); \
   Registers<float, 4> out_; \
-  asm volatile(OPCODE " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13}, %14, {%15, %16}, %17, {%18, %19};" \
+  asm volatile(PTX_INTRINSICS_FILLED(OPCODE " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13}, %14, {%15, %16}, %17, {%18, %19};") \
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3]) \
       : "r"(a.bits[0]), "r"(a.bits[1]), "r"(a.bits[2]), "r"(a.bits[3]), "r"(b.bits[0]), \
         "r"(b.bits[1]), "f"(c.bits[0]), "f"(c.bits[1]), "f"(c.bits[2]), "f"(c.bits[3]), \
         "r"(scale_a.bits), "n"(byte_a), "n"(thread_a), "r"(scale_b.bits), "n"(byte_b), \
         "n"(thread_b) PTX_INTRINSICS_PASTED(,)); \
   return out_;
-#if PTX_INTRINSICS_PASTES
-#define PTX_INTRINSICS_CALL_319070f5 detail::body_319070f5<byte_a, thread_a, byte_b, thread_b, Opcode_>(a, b, c, scale_a, scale_b)
+#if PTX_INTRINSICS_SHARES
+#define PTX_INTRINSICS_CALL_4b940423 detail::body_4b940423<byte_a, thread_a, byte_b, thread_b, Opcode_>(a, b, c, scale_a, scale_b)
 template <uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, class Opcode_, class A0, class A1, class A2, class A3, class A4>
-PTX_INTRINSICS_FN auto body_319070f5(const A0& a, const A1& b, const A2& c, const A3& scale_a, const A4& scale_b) {
-  PTX_INTRINSICS_BODY_319070f5("%20")
+PTX_INTRINSICS_FN auto body_4b940423(const A0& a, const A1& b, const A2& c, const A3& scale_a, const A4& scale_b) {
+  PTX_INTRINSICS_BODY_4b940423(PTX_INTRINSICS_HOLE(20))
 }
 #endif
 #endif
@@ -209,9 +210,10 @@ template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x8 mma_sync_aligned_m8n8k4_row_row_f32_f16_f16_f16(const operand::f16x2_x2& a, const operand::f16x2_x2& b, const operand::f16x2_x4& c) {
 #if PTX_INTRINSICS_GATE_SM70_PTX64
   Registers<float, 8> out_;
+  auto& v0_ = out_.values;
   asm volatile("mma.sync.aligned.m8n8k4.row.row.f32.f16.f16.f16 {%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9}, {%10, %11}, {%12, %13, %14, %15};"
-      : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3]), "=f"(out_[4]), "=f"(out_[5]),
-        "=f"(out_[6]), "=f"(out_[7])
+      : "=f"(v0_[0]), "=f"(v0_[1]), "=f"(v0_[2]), "=f"(v0_[3]), "=f"(v0_[4]), "=f"(v0_[5]),
+        "=f"(v0_[6]), "=f"(v0_[7])
       : "r"(a.bits[0]), "r"(a.bits[1]), "r"(b.bits[0]), "r"(b.bits[1]), "r"(c.bits[0]),
         "r"(c.bits[1]), "r"(c.bits[2]), "r"(c.bits[3]));
   return out_;
@@ -229,7 +231,7 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x8 mma_sync_aligned_m8n8k4_ro
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x8 mma_sync_aligned_m8n8k4_row_row_f32_f16_f16_f32(const operand::f16x2_x2& a, const operand::f16x2_x2& b, const operand::f32_x8& c) {
 #if PTX_INTRINSICS_GATE_SM70_PTX64
-  PTX_INTRINSICS_SHARED_BARE(8575fed6, "mma.sync.aligned.m8n8k4.row.row.f32.f16.f16.f32");
+  PTX_INTRINSICS_SHARED_BARE(a727f71f, "mma.sync.aligned.m8n8k4.row.row.f32.f16.f16.f32");
 #else
   PTX_INTRINSICS_REFUSE(mma_sync_aligned_m8n8k4_row_row_f32_f16_f16_f32, SM70_PTX64);
 #endif
@@ -265,9 +267,10 @@ template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x8 mma_sync_aligned_m8n8k4_row_col_f32_f16_f16_f16(const operand::f16x2_x2& a, const operand::f16x2_x2& b, const operand::f16x2_x4& c) {
 #if PTX_INTRINSICS_GATE_SM70_PTX64
   Registers<float, 8> out_;
+  auto& v0_ = out_.values;
   asm volatile("mma.sync.aligned.m8n8k4.row.col.f32.f16.f16.f16 {%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9}, {%10, %11}, {%12, %13, %14, %15};"
-      : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3]), "=f"(out_[4]), "=f"(out_[5]),
-        "=f"(out_[6]), "=f"(out_[7])
+      : "=f"(v0_[0]), "=f"(v0_[1]), "=f"(v0_[2]), "=f"(v0_[3]), "=f"(v0_[4]), "=f"(v0_[5]),
+        "=f"(v0_[6]), "=f"(v0_[7])
       : "r"(a.bits[0]), "r"(a.bits[1]), "r"(b.bits[0]), "r"(b.bits[1]), "r"(c.bits[0]),
         "r"(c.bits[1]), "r"(c.bits[2]), "r"(c.bits[3]));
   return out_;
@@ -285,7 +288,7 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x8 mma_sync_aligned_m8n8k4_ro
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x8 mma_sync_aligned_m8n8k4_row_col_f32_f16_f16_f32(const operand::f16x2_x2& a, const operand::f16x2_x2& b, const operand::f32_x8& c) {
 #if PTX_INTRINSICS_GATE_SM70_PTX64
-  PTX_INTRINSICS_SHARED_BARE(8575fed6, "mma.sync.aligned.m8n8k4.row.col.f32.f16.f16.f32");
+  PTX_INTRINSICS_SHARED_BARE(a727f71f, "mma.sync.aligned.m8n8k4.row.col.f32.f16.f16.f32");
 #else
   PTX_INTRINSICS_REFUSE(mma_sync_aligned_m8n8k4_row_col_f32_f16_f16_f32, SM70_PTX64);
 #endif
@@ -321,9 +324,10 @@ template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x8 mma_sync_aligned_m8n8k4_col_row_f32_f16_f16_f16(const operand::f16x2_x2& a, const operand::f16x2_x2& b, const operand::f16x2_x4& c) {
 #if PTX_INTRINSICS_GATE_SM70_PTX64
   Registers<float, 8> out_;
+  auto& v0_ = out_.values;
   asm volatile("mma.sync.aligned.m8n8k4.col.row.f32.f16.f16.f16 {%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9}, {%10, %11}, {%12, %13, %14, %15};"
-      : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3]), "=f"(out_[4]), "=f"(out_[5]),
-        "=f"(out_[6]), "=f"(out_[7])
+      : "=f"(v0_[0]), "=f"(v0_[1]), "=f"(v0_[2]), "=f"(v0_[3]), "=f"(v0_[4]), "=f"(v0_[5]),
+        "=f"(v0_[6]), "=f"(v0_[7])
       : "r"(a.bits[0]), "r"(a.bits[1]), "r"(b.bits[0]), "r"(b.bits[1]), "r"(c.bits[0]),
         "r"(c.bits[1]), "r"(c.bits[2]), "r"(c.bits[3]));
   return out_;
@@ -341,7 +345,7 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x8 mma_sync_aligned_m8n8k4_co
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x8 mma_sync_aligned_m8n8k4_col_row_f32_f16_f16_f32(const operand::f16x2_x2& a, const operand::f16x2_x2& b, const operand::f32_x8& c) {
 #if PTX_INTRINSICS_GATE_SM70_PTX64
-  PTX_INTRINSICS_SHARED_BARE(8575fed6, "mma.sync.aligned.m8n8k4.col.row.f32.f16.f16.f32");
+  PTX_INTRINSICS_SHARED_BARE(a727f71f, "mma.sync.aligned.m8n8k4.col.row.f32.f16.f16.f32");
 #else
   PTX_INTRINSICS_REFUSE(mma_sync_aligned_m8n8k4_col_row_f32_f16_f16_f32, SM70_PTX64);
 #endif
@@ -377,9 +381,10 @@ template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x8 mma_sync_aligned_m8n8k4_col_col_f32_f16_f16_f16(const operand::f16x2_x2& a, const operand::f16x2_x2& b, const operand::f16x2_x4& c) {
 #if PTX_INTRINSICS_GATE_SM70_PTX64
   Registers<float, 8> out_;
+  auto& v0_ = out_.values;
   asm volatile("mma.sync.aligned.m8n8k4.col.col.f32.f16.f16.f16 {%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9}, {%10, %11}, {%12, %13, %14, %15};"
-      : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3]), "=f"(out_[4]), "=f"(out_[5]),
-        "=f"(out_[6]), "=f"(out_[7])
+      : "=f"(v0_[0]), "=f"(v0_[1]), "=f"(v0_[2]), "=f"(v0_[3]), "=f"(v0_[4]), "=f"(v0_[5]),
+        "=f"(v0_[6]), "=f"(v0_[7])
       : "r"(a.bits[0]), "r"(a.bits[1]), "r"(b.bits[0]), "r"(b.bits[1]), "r"(c.bits[0]),
         "r"(c.bits[1]), "r"(c.bits[2]), "r"(c.bits[3]));
   return out_;
@@ -397,7 +402,7 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x8 mma_sync_aligned_m8n8k4_co
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x8 mma_sync_aligned_m8n8k4_col_col_f32_f16_f16_f32(const operand::f16x2_x2& a, const operand::f16x2_x2& b, const operand::f32_x8& c) {
 #if PTX_INTRINSICS_GATE_SM70_PTX64
-  PTX_INTRINSICS_SHARED_BARE(8575fed6, "mma.sync.aligned.m8n8k4.col.col.f32.f16.f16.f32");
+  PTX_INTRINSICS_SHARED_BARE(a727f71f, "mma.sync.aligned.m8n8k4.col.col.f32.f16.f16.f32");
 #else
   PTX_INTRINSICS_REFUSE(mma_sync_aligned_m8n8k4_col_col_f32_f16_f16_f32, SM70_PTX64);
 #endif
@@ -1899,21 +1904,21 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sync_aligned_m16n8k32_
 /// Computes the m16n8k32 product D = A*B + C across a warp, with e4m3 A and e4m3 B, one ue8m0
 /// scale for each row of A and column of B, and f32 sums. Each element has a byte: FP6 in
 /// bits 0 to 5, e2m1 in bits 2 to 5.
+/// `mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e4m3.e4m3.f32.ue8m0`, PTX ISA 9.7.16.5.14, ABI id i2820.
+/// `byte_a` is from 0 to 3. `thread_a` is one of 0, 1. `byte_b` is from 0 to 3. `thread_b` is
+/// from 0 to 3.
+/// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
 /// `scale_a`: A's block scales, one in each byte.
 /// `byte_a`: Which of its bytes hold the scales.
 /// `thread_a`: Which pair of threads in each group of four supplies them.
 /// `scale_b`: B's block scales, one in each byte.
 /// `byte_b`: Which of its bytes hold the scales.
 /// `thread_b`: Which thread in each group of four supplies them.
-/// `mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e4m3.e4m3.f32.ue8m0`, PTX ISA 9.7.16.5.14, ABI id i2820.
-/// `byte_a` is from 0 to 3. `thread_a` is one of 0, 1. `byte_b` is from 0 to 3. `thread_b` is
-/// from 0 to 3.
-/// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
 /// Unsafe: All 32 lanes of the warp must execute the same call, so none may have exited.
 template <uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e4m3_f32_ue8m0(const operand::e4m3x4_x4& a, const operand::e4m3x4_x2& b, const operand::f32_x4& c, operand::ue8m0x4 scale_a, operand::ue8m0x4 scale_b) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
-  PTX_INTRINSICS_SHARED_BARE(d16ca514, "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e4m3.e4m3.f32.ue8m0");
+  PTX_INTRINSICS_SHARED_BARE(d2014c2c, "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e4m3.e4m3.f32.ue8m0");
 #else
   PTX_INTRINSICS_REFUSE(mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e4m3_f32_ue8m0, SM120F_PTX87);
 #endif
@@ -1922,21 +1927,15 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sync_aligned_m16n8k32_
 /// Computes the m16n8k32 product D = A*B + C across a warp, with e4m3 A and e5m2 B, one ue8m0
 /// scale for each row of A and column of B, and f32 sums. Each element has a byte: FP6 in
 /// bits 0 to 5, e2m1 in bits 2 to 5.
-/// `scale_a`: A's block scales, one in each byte.
-/// `byte_a`: Which of its bytes hold the scales.
-/// `thread_a`: Which pair of threads in each group of four supplies them.
-/// `scale_b`: B's block scales, one in each byte.
-/// `byte_b`: Which of its bytes hold the scales.
-/// `thread_b`: Which thread in each group of four supplies them.
 /// `mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e4m3.e5m2.f32.ue8m0`, PTX ISA 9.7.16.5.14, ABI id i2821.
 /// `byte_a` is from 0 to 3. `thread_a` is one of 0, 1. `byte_b` is from 0 to 3. `thread_b` is
 /// from 0 to 3.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Unsafe: All 32 lanes of the warp must execute the same call, so none may have exited.
+/// Parameters and safety: as for `mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e4m3_f32_ue8m0`.
 template <uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e5m2_f32_ue8m0(const operand::e4m3x4_x4& a, const operand::e5m2x4_x2& b, const operand::f32_x4& c, operand::ue8m0x4 scale_a, operand::ue8m0x4 scale_b) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
-  PTX_INTRINSICS_SHARED_BARE(d16ca514, "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e4m3.e5m2.f32.ue8m0");
+  PTX_INTRINSICS_SHARED_BARE(d2014c2c, "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e4m3.e5m2.f32.ue8m0");
 #else
   PTX_INTRINSICS_REFUSE(mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e5m2_f32_ue8m0, SM120F_PTX87);
 #endif
@@ -1945,21 +1944,15 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sync_aligned_m16n8k32_
 /// Computes the m16n8k32 product D = A*B + C across a warp, with e4m3 A and e3m2 B, one ue8m0
 /// scale for each row of A and column of B, and f32 sums. Each element has a byte: FP6 in
 /// bits 0 to 5, e2m1 in bits 2 to 5.
-/// `scale_a`: A's block scales, one in each byte.
-/// `byte_a`: Which of its bytes hold the scales.
-/// `thread_a`: Which pair of threads in each group of four supplies them.
-/// `scale_b`: B's block scales, one in each byte.
-/// `byte_b`: Which of its bytes hold the scales.
-/// `thread_b`: Which thread in each group of four supplies them.
 /// `mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e4m3.e3m2.f32.ue8m0`, PTX ISA 9.7.16.5.14, ABI id i2822.
 /// `byte_a` is from 0 to 3. `thread_a` is one of 0, 1. `byte_b` is from 0 to 3. `thread_b` is
 /// from 0 to 3.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Unsafe: All 32 lanes of the warp must execute the same call, so none may have exited.
+/// Parameters and safety: as for `mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e4m3_f32_ue8m0`.
 template <uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e3m2_f32_ue8m0(const operand::e4m3x4_x4& a, const operand::e3m2x4_x2& b, const operand::f32_x4& c, operand::ue8m0x4 scale_a, operand::ue8m0x4 scale_b) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
-  PTX_INTRINSICS_SHARED_BARE(d16ca514, "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e4m3.e3m2.f32.ue8m0");
+  PTX_INTRINSICS_SHARED_BARE(d2014c2c, "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e4m3.e3m2.f32.ue8m0");
 #else
   PTX_INTRINSICS_REFUSE(mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e3m2_f32_ue8m0, SM120F_PTX87);
 #endif
@@ -1968,21 +1961,15 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sync_aligned_m16n8k32_
 /// Computes the m16n8k32 product D = A*B + C across a warp, with e4m3 A and e2m3 B, one ue8m0
 /// scale for each row of A and column of B, and f32 sums. Each element has a byte: FP6 in
 /// bits 0 to 5, e2m1 in bits 2 to 5.
-/// `scale_a`: A's block scales, one in each byte.
-/// `byte_a`: Which of its bytes hold the scales.
-/// `thread_a`: Which pair of threads in each group of four supplies them.
-/// `scale_b`: B's block scales, one in each byte.
-/// `byte_b`: Which of its bytes hold the scales.
-/// `thread_b`: Which thread in each group of four supplies them.
 /// `mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e4m3.e2m3.f32.ue8m0`, PTX ISA 9.7.16.5.14, ABI id i2823.
 /// `byte_a` is from 0 to 3. `thread_a` is one of 0, 1. `byte_b` is from 0 to 3. `thread_b` is
 /// from 0 to 3.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Unsafe: All 32 lanes of the warp must execute the same call, so none may have exited.
+/// Parameters and safety: as for `mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e4m3_f32_ue8m0`.
 template <uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e2m3_f32_ue8m0(const operand::e4m3x4_x4& a, const operand::e2m3x4_x2& b, const operand::f32_x4& c, operand::ue8m0x4 scale_a, operand::ue8m0x4 scale_b) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
-  PTX_INTRINSICS_SHARED_BARE(d16ca514, "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e4m3.e2m3.f32.ue8m0");
+  PTX_INTRINSICS_SHARED_BARE(d2014c2c, "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e4m3.e2m3.f32.ue8m0");
 #else
   PTX_INTRINSICS_REFUSE(mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e2m3_f32_ue8m0, SM120F_PTX87);
 #endif
@@ -1991,21 +1978,15 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sync_aligned_m16n8k32_
 /// Computes the m16n8k32 product D = A*B + C across a warp, with e4m3 A and e2m1 B, one ue8m0
 /// scale for each row of A and column of B, and f32 sums. Each element has a byte: FP6 in
 /// bits 0 to 5, e2m1 in bits 2 to 5.
-/// `scale_a`: A's block scales, one in each byte.
-/// `byte_a`: Which of its bytes hold the scales.
-/// `thread_a`: Which pair of threads in each group of four supplies them.
-/// `scale_b`: B's block scales, one in each byte.
-/// `byte_b`: Which of its bytes hold the scales.
-/// `thread_b`: Which thread in each group of four supplies them.
 /// `mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e4m3.e2m1.f32.ue8m0`, PTX ISA 9.7.16.5.14, ABI id i2824.
 /// `byte_a` is from 0 to 3. `thread_a` is one of 0, 1. `byte_b` is from 0 to 3. `thread_b` is
 /// from 0 to 3.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Unsafe: All 32 lanes of the warp must execute the same call, so none may have exited.
+/// Parameters and safety: as for `mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e4m3_f32_ue8m0`.
 template <uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e2m1_f32_ue8m0(const operand::e4m3x4_x4& a, const operand::e2m1b8x4_x2& b, const operand::f32_x4& c, operand::ue8m0x4 scale_a, operand::ue8m0x4 scale_b) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
-  PTX_INTRINSICS_SHARED_BARE(d16ca514, "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e4m3.e2m1.f32.ue8m0");
+  PTX_INTRINSICS_SHARED_BARE(d2014c2c, "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e4m3.e2m1.f32.ue8m0");
 #else
   PTX_INTRINSICS_REFUSE(mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e2m1_f32_ue8m0, SM120F_PTX87);
 #endif
@@ -2014,21 +1995,15 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sync_aligned_m16n8k32_
 /// Computes the m16n8k32 product D = A*B + C across a warp, with e5m2 A and e4m3 B, one ue8m0
 /// scale for each row of A and column of B, and f32 sums. Each element has a byte: FP6 in
 /// bits 0 to 5, e2m1 in bits 2 to 5.
-/// `scale_a`: A's block scales, one in each byte.
-/// `byte_a`: Which of its bytes hold the scales.
-/// `thread_a`: Which pair of threads in each group of four supplies them.
-/// `scale_b`: B's block scales, one in each byte.
-/// `byte_b`: Which of its bytes hold the scales.
-/// `thread_b`: Which thread in each group of four supplies them.
 /// `mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e5m2.e4m3.f32.ue8m0`, PTX ISA 9.7.16.5.14, ABI id i2825.
 /// `byte_a` is from 0 to 3. `thread_a` is one of 0, 1. `byte_b` is from 0 to 3. `thread_b` is
 /// from 0 to 3.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Unsafe: All 32 lanes of the warp must execute the same call, so none may have exited.
+/// Parameters and safety: as for `mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e4m3_f32_ue8m0`.
 template <uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e5m2_e4m3_f32_ue8m0(const operand::e5m2x4_x4& a, const operand::e4m3x4_x2& b, const operand::f32_x4& c, operand::ue8m0x4 scale_a, operand::ue8m0x4 scale_b) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
-  PTX_INTRINSICS_SHARED_BARE(d16ca514, "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e5m2.e4m3.f32.ue8m0");
+  PTX_INTRINSICS_SHARED_BARE(d2014c2c, "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e5m2.e4m3.f32.ue8m0");
 #else
   PTX_INTRINSICS_REFUSE(mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e5m2_e4m3_f32_ue8m0, SM120F_PTX87);
 #endif
@@ -2037,21 +2012,15 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sync_aligned_m16n8k32_
 /// Computes the m16n8k32 product D = A*B + C across a warp, with e5m2 A and e5m2 B, one ue8m0
 /// scale for each row of A and column of B, and f32 sums. Each element has a byte: FP6 in
 /// bits 0 to 5, e2m1 in bits 2 to 5.
-/// `scale_a`: A's block scales, one in each byte.
-/// `byte_a`: Which of its bytes hold the scales.
-/// `thread_a`: Which pair of threads in each group of four supplies them.
-/// `scale_b`: B's block scales, one in each byte.
-/// `byte_b`: Which of its bytes hold the scales.
-/// `thread_b`: Which thread in each group of four supplies them.
 /// `mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e5m2.e5m2.f32.ue8m0`, PTX ISA 9.7.16.5.14, ABI id i2826.
 /// `byte_a` is from 0 to 3. `thread_a` is one of 0, 1. `byte_b` is from 0 to 3. `thread_b` is
 /// from 0 to 3.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Unsafe: All 32 lanes of the warp must execute the same call, so none may have exited.
+/// Parameters and safety: as for `mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e4m3_f32_ue8m0`.
 template <uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e5m2_e5m2_f32_ue8m0(const operand::e5m2x4_x4& a, const operand::e5m2x4_x2& b, const operand::f32_x4& c, operand::ue8m0x4 scale_a, operand::ue8m0x4 scale_b) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
-  PTX_INTRINSICS_SHARED_BARE(d16ca514, "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e5m2.e5m2.f32.ue8m0");
+  PTX_INTRINSICS_SHARED_BARE(d2014c2c, "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e5m2.e5m2.f32.ue8m0");
 #else
   PTX_INTRINSICS_REFUSE(mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e5m2_e5m2_f32_ue8m0, SM120F_PTX87);
 #endif
@@ -2060,21 +2029,15 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sync_aligned_m16n8k32_
 /// Computes the m16n8k32 product D = A*B + C across a warp, with e5m2 A and e3m2 B, one ue8m0
 /// scale for each row of A and column of B, and f32 sums. Each element has a byte: FP6 in
 /// bits 0 to 5, e2m1 in bits 2 to 5.
-/// `scale_a`: A's block scales, one in each byte.
-/// `byte_a`: Which of its bytes hold the scales.
-/// `thread_a`: Which pair of threads in each group of four supplies them.
-/// `scale_b`: B's block scales, one in each byte.
-/// `byte_b`: Which of its bytes hold the scales.
-/// `thread_b`: Which thread in each group of four supplies them.
 /// `mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e5m2.e3m2.f32.ue8m0`, PTX ISA 9.7.16.5.14, ABI id i2827.
 /// `byte_a` is from 0 to 3. `thread_a` is one of 0, 1. `byte_b` is from 0 to 3. `thread_b` is
 /// from 0 to 3.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Unsafe: All 32 lanes of the warp must execute the same call, so none may have exited.
+/// Parameters and safety: as for `mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e4m3_f32_ue8m0`.
 template <uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e5m2_e3m2_f32_ue8m0(const operand::e5m2x4_x4& a, const operand::e3m2x4_x2& b, const operand::f32_x4& c, operand::ue8m0x4 scale_a, operand::ue8m0x4 scale_b) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
-  PTX_INTRINSICS_SHARED_BARE(d16ca514, "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e5m2.e3m2.f32.ue8m0");
+  PTX_INTRINSICS_SHARED_BARE(d2014c2c, "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e5m2.e3m2.f32.ue8m0");
 #else
   PTX_INTRINSICS_REFUSE(mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e5m2_e3m2_f32_ue8m0, SM120F_PTX87);
 #endif
@@ -2083,21 +2046,15 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sync_aligned_m16n8k32_
 /// Computes the m16n8k32 product D = A*B + C across a warp, with e5m2 A and e2m3 B, one ue8m0
 /// scale for each row of A and column of B, and f32 sums. Each element has a byte: FP6 in
 /// bits 0 to 5, e2m1 in bits 2 to 5.
-/// `scale_a`: A's block scales, one in each byte.
-/// `byte_a`: Which of its bytes hold the scales.
-/// `thread_a`: Which pair of threads in each group of four supplies them.
-/// `scale_b`: B's block scales, one in each byte.
-/// `byte_b`: Which of its bytes hold the scales.
-/// `thread_b`: Which thread in each group of four supplies them.
 /// `mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e5m2.e2m3.f32.ue8m0`, PTX ISA 9.7.16.5.14, ABI id i2828.
 /// `byte_a` is from 0 to 3. `thread_a` is one of 0, 1. `byte_b` is from 0 to 3. `thread_b` is
 /// from 0 to 3.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Unsafe: All 32 lanes of the warp must execute the same call, so none may have exited.
+/// Parameters and safety: as for `mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e4m3_f32_ue8m0`.
 template <uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e5m2_e2m3_f32_ue8m0(const operand::e5m2x4_x4& a, const operand::e2m3x4_x2& b, const operand::f32_x4& c, operand::ue8m0x4 scale_a, operand::ue8m0x4 scale_b) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
-  PTX_INTRINSICS_SHARED_BARE(d16ca514, "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e5m2.e2m3.f32.ue8m0");
+  PTX_INTRINSICS_SHARED_BARE(d2014c2c, "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e5m2.e2m3.f32.ue8m0");
 #else
   PTX_INTRINSICS_REFUSE(mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e5m2_e2m3_f32_ue8m0, SM120F_PTX87);
 #endif
@@ -2106,21 +2063,15 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sync_aligned_m16n8k32_
 /// Computes the m16n8k32 product D = A*B + C across a warp, with e5m2 A and e2m1 B, one ue8m0
 /// scale for each row of A and column of B, and f32 sums. Each element has a byte: FP6 in
 /// bits 0 to 5, e2m1 in bits 2 to 5.
-/// `scale_a`: A's block scales, one in each byte.
-/// `byte_a`: Which of its bytes hold the scales.
-/// `thread_a`: Which pair of threads in each group of four supplies them.
-/// `scale_b`: B's block scales, one in each byte.
-/// `byte_b`: Which of its bytes hold the scales.
-/// `thread_b`: Which thread in each group of four supplies them.
 /// `mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e5m2.e2m1.f32.ue8m0`, PTX ISA 9.7.16.5.14, ABI id i2829.
 /// `byte_a` is from 0 to 3. `thread_a` is one of 0, 1. `byte_b` is from 0 to 3. `thread_b` is
 /// from 0 to 3.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Unsafe: All 32 lanes of the warp must execute the same call, so none may have exited.
+/// Parameters and safety: as for `mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e4m3_f32_ue8m0`.
 template <uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e5m2_e2m1_f32_ue8m0(const operand::e5m2x4_x4& a, const operand::e2m1b8x4_x2& b, const operand::f32_x4& c, operand::ue8m0x4 scale_a, operand::ue8m0x4 scale_b) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
-  PTX_INTRINSICS_SHARED_BARE(d16ca514, "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e5m2.e2m1.f32.ue8m0");
+  PTX_INTRINSICS_SHARED_BARE(d2014c2c, "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e5m2.e2m1.f32.ue8m0");
 #else
   PTX_INTRINSICS_REFUSE(mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e5m2_e2m1_f32_ue8m0, SM120F_PTX87);
 #endif
@@ -2129,21 +2080,15 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sync_aligned_m16n8k32_
 /// Computes the m16n8k32 product D = A*B + C across a warp, with e3m2 A and e4m3 B, one ue8m0
 /// scale for each row of A and column of B, and f32 sums. Each element has a byte: FP6 in
 /// bits 0 to 5, e2m1 in bits 2 to 5.
-/// `scale_a`: A's block scales, one in each byte.
-/// `byte_a`: Which of its bytes hold the scales.
-/// `thread_a`: Which pair of threads in each group of four supplies them.
-/// `scale_b`: B's block scales, one in each byte.
-/// `byte_b`: Which of its bytes hold the scales.
-/// `thread_b`: Which thread in each group of four supplies them.
 /// `mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e3m2.e4m3.f32.ue8m0`, PTX ISA 9.7.16.5.14, ABI id i2830.
 /// `byte_a` is from 0 to 3. `thread_a` is one of 0, 1. `byte_b` is from 0 to 3. `thread_b` is
 /// from 0 to 3.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Unsafe: All 32 lanes of the warp must execute the same call, so none may have exited.
+/// Parameters and safety: as for `mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e4m3_f32_ue8m0`.
 template <uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e3m2_e4m3_f32_ue8m0(const operand::e3m2x4_x4& a, const operand::e4m3x4_x2& b, const operand::f32_x4& c, operand::ue8m0x4 scale_a, operand::ue8m0x4 scale_b) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
-  PTX_INTRINSICS_SHARED_BARE(d16ca514, "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e3m2.e4m3.f32.ue8m0");
+  PTX_INTRINSICS_SHARED_BARE(d2014c2c, "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e3m2.e4m3.f32.ue8m0");
 #else
   PTX_INTRINSICS_REFUSE(mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e3m2_e4m3_f32_ue8m0, SM120F_PTX87);
 #endif
@@ -2152,21 +2097,15 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sync_aligned_m16n8k32_
 /// Computes the m16n8k32 product D = A*B + C across a warp, with e3m2 A and e5m2 B, one ue8m0
 /// scale for each row of A and column of B, and f32 sums. Each element has a byte: FP6 in
 /// bits 0 to 5, e2m1 in bits 2 to 5.
-/// `scale_a`: A's block scales, one in each byte.
-/// `byte_a`: Which of its bytes hold the scales.
-/// `thread_a`: Which pair of threads in each group of four supplies them.
-/// `scale_b`: B's block scales, one in each byte.
-/// `byte_b`: Which of its bytes hold the scales.
-/// `thread_b`: Which thread in each group of four supplies them.
 /// `mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e3m2.e5m2.f32.ue8m0`, PTX ISA 9.7.16.5.14, ABI id i2831.
 /// `byte_a` is from 0 to 3. `thread_a` is one of 0, 1. `byte_b` is from 0 to 3. `thread_b` is
 /// from 0 to 3.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Unsafe: All 32 lanes of the warp must execute the same call, so none may have exited.
+/// Parameters and safety: as for `mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e4m3_f32_ue8m0`.
 template <uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e3m2_e5m2_f32_ue8m0(const operand::e3m2x4_x4& a, const operand::e5m2x4_x2& b, const operand::f32_x4& c, operand::ue8m0x4 scale_a, operand::ue8m0x4 scale_b) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
-  PTX_INTRINSICS_SHARED_BARE(d16ca514, "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e3m2.e5m2.f32.ue8m0");
+  PTX_INTRINSICS_SHARED_BARE(d2014c2c, "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e3m2.e5m2.f32.ue8m0");
 #else
   PTX_INTRINSICS_REFUSE(mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e3m2_e5m2_f32_ue8m0, SM120F_PTX87);
 #endif
@@ -2175,21 +2114,15 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sync_aligned_m16n8k32_
 /// Computes the m16n8k32 product D = A*B + C across a warp, with e3m2 A and e3m2 B, one ue8m0
 /// scale for each row of A and column of B, and f32 sums. Each element has a byte: FP6 in
 /// bits 0 to 5, e2m1 in bits 2 to 5.
-/// `scale_a`: A's block scales, one in each byte.
-/// `byte_a`: Which of its bytes hold the scales.
-/// `thread_a`: Which pair of threads in each group of four supplies them.
-/// `scale_b`: B's block scales, one in each byte.
-/// `byte_b`: Which of its bytes hold the scales.
-/// `thread_b`: Which thread in each group of four supplies them.
 /// `mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e3m2.e3m2.f32.ue8m0`, PTX ISA 9.7.16.5.14, ABI id i2832.
 /// `byte_a` is from 0 to 3. `thread_a` is one of 0, 1. `byte_b` is from 0 to 3. `thread_b` is
 /// from 0 to 3.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Unsafe: All 32 lanes of the warp must execute the same call, so none may have exited.
+/// Parameters and safety: as for `mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e4m3_f32_ue8m0`.
 template <uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e3m2_e3m2_f32_ue8m0(const operand::e3m2x4_x4& a, const operand::e3m2x4_x2& b, const operand::f32_x4& c, operand::ue8m0x4 scale_a, operand::ue8m0x4 scale_b) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
-  PTX_INTRINSICS_SHARED_BARE(d16ca514, "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e3m2.e3m2.f32.ue8m0");
+  PTX_INTRINSICS_SHARED_BARE(d2014c2c, "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e3m2.e3m2.f32.ue8m0");
 #else
   PTX_INTRINSICS_REFUSE(mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e3m2_e3m2_f32_ue8m0, SM120F_PTX87);
 #endif
@@ -2198,21 +2131,15 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sync_aligned_m16n8k32_
 /// Computes the m16n8k32 product D = A*B + C across a warp, with e3m2 A and e2m3 B, one ue8m0
 /// scale for each row of A and column of B, and f32 sums. Each element has a byte: FP6 in
 /// bits 0 to 5, e2m1 in bits 2 to 5.
-/// `scale_a`: A's block scales, one in each byte.
-/// `byte_a`: Which of its bytes hold the scales.
-/// `thread_a`: Which pair of threads in each group of four supplies them.
-/// `scale_b`: B's block scales, one in each byte.
-/// `byte_b`: Which of its bytes hold the scales.
-/// `thread_b`: Which thread in each group of four supplies them.
 /// `mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e3m2.e2m3.f32.ue8m0`, PTX ISA 9.7.16.5.14, ABI id i2833.
 /// `byte_a` is from 0 to 3. `thread_a` is one of 0, 1. `byte_b` is from 0 to 3. `thread_b` is
 /// from 0 to 3.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Unsafe: All 32 lanes of the warp must execute the same call, so none may have exited.
+/// Parameters and safety: as for `mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e4m3_f32_ue8m0`.
 template <uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e3m2_e2m3_f32_ue8m0(const operand::e3m2x4_x4& a, const operand::e2m3x4_x2& b, const operand::f32_x4& c, operand::ue8m0x4 scale_a, operand::ue8m0x4 scale_b) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
-  PTX_INTRINSICS_SHARED_BARE(d16ca514, "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e3m2.e2m3.f32.ue8m0");
+  PTX_INTRINSICS_SHARED_BARE(d2014c2c, "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e3m2.e2m3.f32.ue8m0");
 #else
   PTX_INTRINSICS_REFUSE(mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e3m2_e2m3_f32_ue8m0, SM120F_PTX87);
 #endif
@@ -2221,21 +2148,15 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sync_aligned_m16n8k32_
 /// Computes the m16n8k32 product D = A*B + C across a warp, with e3m2 A and e2m1 B, one ue8m0
 /// scale for each row of A and column of B, and f32 sums. Each element has a byte: FP6 in
 /// bits 0 to 5, e2m1 in bits 2 to 5.
-/// `scale_a`: A's block scales, one in each byte.
-/// `byte_a`: Which of its bytes hold the scales.
-/// `thread_a`: Which pair of threads in each group of four supplies them.
-/// `scale_b`: B's block scales, one in each byte.
-/// `byte_b`: Which of its bytes hold the scales.
-/// `thread_b`: Which thread in each group of four supplies them.
 /// `mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e3m2.e2m1.f32.ue8m0`, PTX ISA 9.7.16.5.14, ABI id i2834.
 /// `byte_a` is from 0 to 3. `thread_a` is one of 0, 1. `byte_b` is from 0 to 3. `thread_b` is
 /// from 0 to 3.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Unsafe: All 32 lanes of the warp must execute the same call, so none may have exited.
+/// Parameters and safety: as for `mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e4m3_f32_ue8m0`.
 template <uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e3m2_e2m1_f32_ue8m0(const operand::e3m2x4_x4& a, const operand::e2m1b8x4_x2& b, const operand::f32_x4& c, operand::ue8m0x4 scale_a, operand::ue8m0x4 scale_b) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
-  PTX_INTRINSICS_SHARED_BARE(d16ca514, "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e3m2.e2m1.f32.ue8m0");
+  PTX_INTRINSICS_SHARED_BARE(d2014c2c, "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e3m2.e2m1.f32.ue8m0");
 #else
   PTX_INTRINSICS_REFUSE(mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e3m2_e2m1_f32_ue8m0, SM120F_PTX87);
 #endif
@@ -2244,21 +2165,15 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sync_aligned_m16n8k32_
 /// Computes the m16n8k32 product D = A*B + C across a warp, with e2m3 A and e4m3 B, one ue8m0
 /// scale for each row of A and column of B, and f32 sums. Each element has a byte: FP6 in
 /// bits 0 to 5, e2m1 in bits 2 to 5.
-/// `scale_a`: A's block scales, one in each byte.
-/// `byte_a`: Which of its bytes hold the scales.
-/// `thread_a`: Which pair of threads in each group of four supplies them.
-/// `scale_b`: B's block scales, one in each byte.
-/// `byte_b`: Which of its bytes hold the scales.
-/// `thread_b`: Which thread in each group of four supplies them.
 /// `mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m3.e4m3.f32.ue8m0`, PTX ISA 9.7.16.5.14, ABI id i2835.
 /// `byte_a` is from 0 to 3. `thread_a` is one of 0, 1. `byte_b` is from 0 to 3. `thread_b` is
 /// from 0 to 3.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Unsafe: All 32 lanes of the warp must execute the same call, so none may have exited.
+/// Parameters and safety: as for `mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e4m3_f32_ue8m0`.
 template <uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m3_e4m3_f32_ue8m0(const operand::e2m3x4_x4& a, const operand::e4m3x4_x2& b, const operand::f32_x4& c, operand::ue8m0x4 scale_a, operand::ue8m0x4 scale_b) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
-  PTX_INTRINSICS_SHARED_BARE(d16ca514, "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m3.e4m3.f32.ue8m0");
+  PTX_INTRINSICS_SHARED_BARE(d2014c2c, "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m3.e4m3.f32.ue8m0");
 #else
   PTX_INTRINSICS_REFUSE(mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m3_e4m3_f32_ue8m0, SM120F_PTX87);
 #endif
@@ -2267,21 +2182,15 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sync_aligned_m16n8k32_
 /// Computes the m16n8k32 product D = A*B + C across a warp, with e2m3 A and e5m2 B, one ue8m0
 /// scale for each row of A and column of B, and f32 sums. Each element has a byte: FP6 in
 /// bits 0 to 5, e2m1 in bits 2 to 5.
-/// `scale_a`: A's block scales, one in each byte.
-/// `byte_a`: Which of its bytes hold the scales.
-/// `thread_a`: Which pair of threads in each group of four supplies them.
-/// `scale_b`: B's block scales, one in each byte.
-/// `byte_b`: Which of its bytes hold the scales.
-/// `thread_b`: Which thread in each group of four supplies them.
 /// `mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m3.e5m2.f32.ue8m0`, PTX ISA 9.7.16.5.14, ABI id i2836.
 /// `byte_a` is from 0 to 3. `thread_a` is one of 0, 1. `byte_b` is from 0 to 3. `thread_b` is
 /// from 0 to 3.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Unsafe: All 32 lanes of the warp must execute the same call, so none may have exited.
+/// Parameters and safety: as for `mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e4m3_f32_ue8m0`.
 template <uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m3_e5m2_f32_ue8m0(const operand::e2m3x4_x4& a, const operand::e5m2x4_x2& b, const operand::f32_x4& c, operand::ue8m0x4 scale_a, operand::ue8m0x4 scale_b) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
-  PTX_INTRINSICS_SHARED_BARE(d16ca514, "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m3.e5m2.f32.ue8m0");
+  PTX_INTRINSICS_SHARED_BARE(d2014c2c, "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m3.e5m2.f32.ue8m0");
 #else
   PTX_INTRINSICS_REFUSE(mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m3_e5m2_f32_ue8m0, SM120F_PTX87);
 #endif
@@ -2290,21 +2199,15 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sync_aligned_m16n8k32_
 /// Computes the m16n8k32 product D = A*B + C across a warp, with e2m3 A and e3m2 B, one ue8m0
 /// scale for each row of A and column of B, and f32 sums. Each element has a byte: FP6 in
 /// bits 0 to 5, e2m1 in bits 2 to 5.
-/// `scale_a`: A's block scales, one in each byte.
-/// `byte_a`: Which of its bytes hold the scales.
-/// `thread_a`: Which pair of threads in each group of four supplies them.
-/// `scale_b`: B's block scales, one in each byte.
-/// `byte_b`: Which of its bytes hold the scales.
-/// `thread_b`: Which thread in each group of four supplies them.
 /// `mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m3.e3m2.f32.ue8m0`, PTX ISA 9.7.16.5.14, ABI id i2837.
 /// `byte_a` is from 0 to 3. `thread_a` is one of 0, 1. `byte_b` is from 0 to 3. `thread_b` is
 /// from 0 to 3.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Unsafe: All 32 lanes of the warp must execute the same call, so none may have exited.
+/// Parameters and safety: as for `mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e4m3_f32_ue8m0`.
 template <uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m3_e3m2_f32_ue8m0(const operand::e2m3x4_x4& a, const operand::e3m2x4_x2& b, const operand::f32_x4& c, operand::ue8m0x4 scale_a, operand::ue8m0x4 scale_b) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
-  PTX_INTRINSICS_SHARED_BARE(d16ca514, "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m3.e3m2.f32.ue8m0");
+  PTX_INTRINSICS_SHARED_BARE(d2014c2c, "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m3.e3m2.f32.ue8m0");
 #else
   PTX_INTRINSICS_REFUSE(mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m3_e3m2_f32_ue8m0, SM120F_PTX87);
 #endif
@@ -2313,21 +2216,15 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sync_aligned_m16n8k32_
 /// Computes the m16n8k32 product D = A*B + C across a warp, with e2m3 A and e2m3 B, one ue8m0
 /// scale for each row of A and column of B, and f32 sums. Each element has a byte: FP6 in
 /// bits 0 to 5, e2m1 in bits 2 to 5.
-/// `scale_a`: A's block scales, one in each byte.
-/// `byte_a`: Which of its bytes hold the scales.
-/// `thread_a`: Which pair of threads in each group of four supplies them.
-/// `scale_b`: B's block scales, one in each byte.
-/// `byte_b`: Which of its bytes hold the scales.
-/// `thread_b`: Which thread in each group of four supplies them.
 /// `mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m3.e2m3.f32.ue8m0`, PTX ISA 9.7.16.5.14, ABI id i2838.
 /// `byte_a` is from 0 to 3. `thread_a` is one of 0, 1. `byte_b` is from 0 to 3. `thread_b` is
 /// from 0 to 3.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Unsafe: All 32 lanes of the warp must execute the same call, so none may have exited.
+/// Parameters and safety: as for `mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e4m3_f32_ue8m0`.
 template <uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m3_e2m3_f32_ue8m0(const operand::e2m3x4_x4& a, const operand::e2m3x4_x2& b, const operand::f32_x4& c, operand::ue8m0x4 scale_a, operand::ue8m0x4 scale_b) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
-  PTX_INTRINSICS_SHARED_BARE(d16ca514, "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m3.e2m3.f32.ue8m0");
+  PTX_INTRINSICS_SHARED_BARE(d2014c2c, "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m3.e2m3.f32.ue8m0");
 #else
   PTX_INTRINSICS_REFUSE(mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m3_e2m3_f32_ue8m0, SM120F_PTX87);
 #endif
@@ -2336,21 +2233,15 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sync_aligned_m16n8k32_
 /// Computes the m16n8k32 product D = A*B + C across a warp, with e2m3 A and e2m1 B, one ue8m0
 /// scale for each row of A and column of B, and f32 sums. Each element has a byte: FP6 in
 /// bits 0 to 5, e2m1 in bits 2 to 5.
-/// `scale_a`: A's block scales, one in each byte.
-/// `byte_a`: Which of its bytes hold the scales.
-/// `thread_a`: Which pair of threads in each group of four supplies them.
-/// `scale_b`: B's block scales, one in each byte.
-/// `byte_b`: Which of its bytes hold the scales.
-/// `thread_b`: Which thread in each group of four supplies them.
 /// `mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m3.e2m1.f32.ue8m0`, PTX ISA 9.7.16.5.14, ABI id i2839.
 /// `byte_a` is from 0 to 3. `thread_a` is one of 0, 1. `byte_b` is from 0 to 3. `thread_b` is
 /// from 0 to 3.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Unsafe: All 32 lanes of the warp must execute the same call, so none may have exited.
+/// Parameters and safety: as for `mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e4m3_f32_ue8m0`.
 template <uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m3_e2m1_f32_ue8m0(const operand::e2m3x4_x4& a, const operand::e2m1b8x4_x2& b, const operand::f32_x4& c, operand::ue8m0x4 scale_a, operand::ue8m0x4 scale_b) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
-  PTX_INTRINSICS_SHARED_BARE(d16ca514, "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m3.e2m1.f32.ue8m0");
+  PTX_INTRINSICS_SHARED_BARE(d2014c2c, "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m3.e2m1.f32.ue8m0");
 #else
   PTX_INTRINSICS_REFUSE(mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m3_e2m1_f32_ue8m0, SM120F_PTX87);
 #endif
@@ -2359,21 +2250,15 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sync_aligned_m16n8k32_
 /// Computes the m16n8k32 product D = A*B + C across a warp, with e2m1 A and e4m3 B, one ue8m0
 /// scale for each row of A and column of B, and f32 sums. Each element has a byte: FP6 in
 /// bits 0 to 5, e2m1 in bits 2 to 5.
-/// `scale_a`: A's block scales, one in each byte.
-/// `byte_a`: Which of its bytes hold the scales.
-/// `thread_a`: Which pair of threads in each group of four supplies them.
-/// `scale_b`: B's block scales, one in each byte.
-/// `byte_b`: Which of its bytes hold the scales.
-/// `thread_b`: Which thread in each group of four supplies them.
 /// `mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m1.e4m3.f32.ue8m0`, PTX ISA 9.7.16.5.14, ABI id i2840.
 /// `byte_a` is from 0 to 3. `thread_a` is one of 0, 1. `byte_b` is from 0 to 3. `thread_b` is
 /// from 0 to 3.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Unsafe: All 32 lanes of the warp must execute the same call, so none may have exited.
+/// Parameters and safety: as for `mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e4m3_f32_ue8m0`.
 template <uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m1_e4m3_f32_ue8m0(const operand::e2m1b8x4_x4& a, const operand::e4m3x4_x2& b, const operand::f32_x4& c, operand::ue8m0x4 scale_a, operand::ue8m0x4 scale_b) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
-  PTX_INTRINSICS_SHARED_BARE(d16ca514, "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m1.e4m3.f32.ue8m0");
+  PTX_INTRINSICS_SHARED_BARE(d2014c2c, "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m1.e4m3.f32.ue8m0");
 #else
   PTX_INTRINSICS_REFUSE(mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m1_e4m3_f32_ue8m0, SM120F_PTX87);
 #endif
@@ -2382,21 +2267,15 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sync_aligned_m16n8k32_
 /// Computes the m16n8k32 product D = A*B + C across a warp, with e2m1 A and e5m2 B, one ue8m0
 /// scale for each row of A and column of B, and f32 sums. Each element has a byte: FP6 in
 /// bits 0 to 5, e2m1 in bits 2 to 5.
-/// `scale_a`: A's block scales, one in each byte.
-/// `byte_a`: Which of its bytes hold the scales.
-/// `thread_a`: Which pair of threads in each group of four supplies them.
-/// `scale_b`: B's block scales, one in each byte.
-/// `byte_b`: Which of its bytes hold the scales.
-/// `thread_b`: Which thread in each group of four supplies them.
 /// `mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m1.e5m2.f32.ue8m0`, PTX ISA 9.7.16.5.14, ABI id i2841.
 /// `byte_a` is from 0 to 3. `thread_a` is one of 0, 1. `byte_b` is from 0 to 3. `thread_b` is
 /// from 0 to 3.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Unsafe: All 32 lanes of the warp must execute the same call, so none may have exited.
+/// Parameters and safety: as for `mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e4m3_f32_ue8m0`.
 template <uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m1_e5m2_f32_ue8m0(const operand::e2m1b8x4_x4& a, const operand::e5m2x4_x2& b, const operand::f32_x4& c, operand::ue8m0x4 scale_a, operand::ue8m0x4 scale_b) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
-  PTX_INTRINSICS_SHARED_BARE(d16ca514, "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m1.e5m2.f32.ue8m0");
+  PTX_INTRINSICS_SHARED_BARE(d2014c2c, "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m1.e5m2.f32.ue8m0");
 #else
   PTX_INTRINSICS_REFUSE(mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m1_e5m2_f32_ue8m0, SM120F_PTX87);
 #endif
@@ -2405,21 +2284,15 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sync_aligned_m16n8k32_
 /// Computes the m16n8k32 product D = A*B + C across a warp, with e2m1 A and e3m2 B, one ue8m0
 /// scale for each row of A and column of B, and f32 sums. Each element has a byte: FP6 in
 /// bits 0 to 5, e2m1 in bits 2 to 5.
-/// `scale_a`: A's block scales, one in each byte.
-/// `byte_a`: Which of its bytes hold the scales.
-/// `thread_a`: Which pair of threads in each group of four supplies them.
-/// `scale_b`: B's block scales, one in each byte.
-/// `byte_b`: Which of its bytes hold the scales.
-/// `thread_b`: Which thread in each group of four supplies them.
 /// `mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m1.e3m2.f32.ue8m0`, PTX ISA 9.7.16.5.14, ABI id i2842.
 /// `byte_a` is from 0 to 3. `thread_a` is one of 0, 1. `byte_b` is from 0 to 3. `thread_b` is
 /// from 0 to 3.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Unsafe: All 32 lanes of the warp must execute the same call, so none may have exited.
+/// Parameters and safety: as for `mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e4m3_f32_ue8m0`.
 template <uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m1_e3m2_f32_ue8m0(const operand::e2m1b8x4_x4& a, const operand::e3m2x4_x2& b, const operand::f32_x4& c, operand::ue8m0x4 scale_a, operand::ue8m0x4 scale_b) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
-  PTX_INTRINSICS_SHARED_BARE(d16ca514, "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m1.e3m2.f32.ue8m0");
+  PTX_INTRINSICS_SHARED_BARE(d2014c2c, "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m1.e3m2.f32.ue8m0");
 #else
   PTX_INTRINSICS_REFUSE(mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m1_e3m2_f32_ue8m0, SM120F_PTX87);
 #endif
@@ -2428,21 +2301,15 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sync_aligned_m16n8k32_
 /// Computes the m16n8k32 product D = A*B + C across a warp, with e2m1 A and e2m3 B, one ue8m0
 /// scale for each row of A and column of B, and f32 sums. Each element has a byte: FP6 in
 /// bits 0 to 5, e2m1 in bits 2 to 5.
-/// `scale_a`: A's block scales, one in each byte.
-/// `byte_a`: Which of its bytes hold the scales.
-/// `thread_a`: Which pair of threads in each group of four supplies them.
-/// `scale_b`: B's block scales, one in each byte.
-/// `byte_b`: Which of its bytes hold the scales.
-/// `thread_b`: Which thread in each group of four supplies them.
 /// `mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m1.e2m3.f32.ue8m0`, PTX ISA 9.7.16.5.14, ABI id i2843.
 /// `byte_a` is from 0 to 3. `thread_a` is one of 0, 1. `byte_b` is from 0 to 3. `thread_b` is
 /// from 0 to 3.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Unsafe: All 32 lanes of the warp must execute the same call, so none may have exited.
+/// Parameters and safety: as for `mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e4m3_f32_ue8m0`.
 template <uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m1_e2m3_f32_ue8m0(const operand::e2m1b8x4_x4& a, const operand::e2m3x4_x2& b, const operand::f32_x4& c, operand::ue8m0x4 scale_a, operand::ue8m0x4 scale_b) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
-  PTX_INTRINSICS_SHARED_BARE(d16ca514, "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m1.e2m3.f32.ue8m0");
+  PTX_INTRINSICS_SHARED_BARE(d2014c2c, "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m1.e2m3.f32.ue8m0");
 #else
   PTX_INTRINSICS_REFUSE(mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m1_e2m3_f32_ue8m0, SM120F_PTX87);
 #endif
@@ -2451,21 +2318,15 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sync_aligned_m16n8k32_
 /// Computes the m16n8k32 product D = A*B + C across a warp, with e2m1 A and e2m1 B, one ue8m0
 /// scale for each row of A and column of B, and f32 sums. Each element has a byte: FP6 in
 /// bits 0 to 5, e2m1 in bits 2 to 5.
-/// `scale_a`: A's block scales, one in each byte.
-/// `byte_a`: Which of its bytes hold the scales.
-/// `thread_a`: Which pair of threads in each group of four supplies them.
-/// `scale_b`: B's block scales, one in each byte.
-/// `byte_b`: Which of its bytes hold the scales.
-/// `thread_b`: Which thread in each group of four supplies them.
 /// `mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m1.e2m1.f32.ue8m0`, PTX ISA 9.7.16.5.14, ABI id i2844.
 /// `byte_a` is from 0 to 3. `thread_a` is one of 0, 1. `byte_b` is from 0 to 3. `thread_b` is
 /// from 0 to 3.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Unsafe: All 32 lanes of the warp must execute the same call, so none may have exited.
+/// Parameters and safety: as for `mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e4m3_f32_ue8m0`.
 template <uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m1_e2m1_f32_ue8m0(const operand::e2m1b8x4_x4& a, const operand::e2m1b8x4_x2& b, const operand::f32_x4& c, operand::ue8m0x4 scale_a, operand::ue8m0x4 scale_b) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
-  PTX_INTRINSICS_SHARED_BARE(d16ca514, "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m1.e2m1.f32.ue8m0");
+  PTX_INTRINSICS_SHARED_BARE(d2014c2c, "mma.sync.aligned.m16n8k32.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m1.e2m1.f32.ue8m0");
 #else
   PTX_INTRINSICS_REFUSE(mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m1_e2m1_f32_ue8m0, SM120F_PTX87);
 #endif
@@ -2473,21 +2334,15 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sync_aligned_m16n8k32_
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with e2m1 A and B, 2 ue8m0 scales
 /// for each row of A and column of B, and f32 sums.
-/// `scale_a`: A's block scales, one in each byte.
-/// `byte_a`: Which of its bytes hold the scales.
-/// `thread_a`: Which pair of threads in each group of four supplies them.
-/// `scale_b`: B's block scales, one in each byte.
-/// `byte_b`: Which of its bytes hold the scales.
-/// `thread_b`: Which thread in each group of four supplies them.
 /// `mma.sync.aligned.m16n8k64.row.col.kind::mxf4.block_scale.scale_vec::2X.f32.e2m1.e2m1.f32.ue8m0`, PTX ISA 9.7.16.5.14, ABI id i2845.
 /// `byte_a` is one of 0, 2. `thread_a` is one of 0, 1. `byte_b` is one of 0, 2. `thread_b` is
 /// from 0 to 3.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Unsafe: All 32 lanes of the warp must execute the same call, so none may have exited.
+/// Parameters and safety: as for `mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e4m3_f32_ue8m0`.
 template <uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sync_aligned_m16n8k64_row_col_kind_mxf4_block_scale_scale_vec_2x_f32_e2m1_e2m1_f32_ue8m0(const operand::e2m1x8_x4& a, const operand::e2m1x8_x2& b, const operand::f32_x4& c, operand::ue8m0x4 scale_a, operand::ue8m0x4 scale_b) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
-  PTX_INTRINSICS_SHARED_BARE(c62bbab4, "mma.sync.aligned.m16n8k64.row.col.kind::mxf4.block_scale.scale_vec::2X.f32.e2m1.e2m1.f32.ue8m0");
+  PTX_INTRINSICS_SHARED_BARE(3299e6ca, "mma.sync.aligned.m16n8k64.row.col.kind::mxf4.block_scale.scale_vec::2X.f32.e2m1.e2m1.f32.ue8m0");
 #else
   PTX_INTRINSICS_REFUSE(mma_sync_aligned_m16n8k64_row_col_kind_mxf4_block_scale_scale_vec_2x_f32_e2m1_e2m1_f32_ue8m0, SM120F_PTX87);
 #endif
@@ -2495,21 +2350,15 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sync_aligned_m16n8k64_
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with e2m1 A and B, 2 ue8m0 scales
 /// for each row of A and column of B, and f32 sums.
-/// `scale_a`: A's block scales, one in each byte.
-/// `byte_a`: Which of its bytes hold the scales.
-/// `thread_a`: Which pair of threads in each group of four supplies them.
-/// `scale_b`: B's block scales, one in each byte.
-/// `byte_b`: Which of its bytes hold the scales.
-/// `thread_b`: Which thread in each group of four supplies them.
 /// `mma.sync.aligned.m16n8k64.row.col.kind::mxf4nvf4.block_scale.scale_vec::2X.f32.e2m1.e2m1.f32.ue8m0`, PTX ISA 9.7.16.5.14, ABI id i2846.
 /// `byte_a` is one of 0, 2. `thread_a` is one of 0, 1. `byte_b` is one of 0, 2. `thread_b` is
 /// from 0 to 3.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Unsafe: All 32 lanes of the warp must execute the same call, so none may have exited.
+/// Parameters and safety: as for `mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e4m3_f32_ue8m0`.
 template <uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sync_aligned_m16n8k64_row_col_kind_mxf4nvf4_block_scale_scale_vec_2x_f32_e2m1_e2m1_f32_ue8m0(const operand::e2m1x8_x4& a, const operand::e2m1x8_x2& b, const operand::f32_x4& c, operand::ue8m0x4 scale_a, operand::ue8m0x4 scale_b) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
-  PTX_INTRINSICS_SHARED_BARE(c62bbab4, "mma.sync.aligned.m16n8k64.row.col.kind::mxf4nvf4.block_scale.scale_vec::2X.f32.e2m1.e2m1.f32.ue8m0");
+  PTX_INTRINSICS_SHARED_BARE(3299e6ca, "mma.sync.aligned.m16n8k64.row.col.kind::mxf4nvf4.block_scale.scale_vec::2X.f32.e2m1.e2m1.f32.ue8m0");
 #else
   PTX_INTRINSICS_REFUSE(mma_sync_aligned_m16n8k64_row_col_kind_mxf4nvf4_block_scale_scale_vec_2x_f32_e2m1_e2m1_f32_ue8m0, SM120F_PTX87);
 #endif
@@ -2517,21 +2366,15 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sync_aligned_m16n8k64_
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with e2m1 A and B, 4 ue8m0 scales
 /// for each row of A and column of B, and f32 sums.
-/// `scale_a`: A's block scales, one in each byte.
-/// `byte_a`: Which of its bytes hold the scales.
-/// `thread_a`: Which pair of threads in each group of four supplies them.
-/// `scale_b`: B's block scales, one in each byte.
-/// `byte_b`: Which of its bytes hold the scales.
-/// `thread_b`: Which thread in each group of four supplies them.
 /// `mma.sync.aligned.m16n8k64.row.col.kind::mxf4nvf4.block_scale.scale_vec::4X.f32.e2m1.e2m1.f32.ue8m0`, PTX ISA 9.7.16.5.14, ABI id i2847.
 /// `byte_a` is one of 0. `thread_a` is one of 0, 1. `byte_b` is one of 0. `thread_b` is from 0
 /// to 3.
 /// Needs PTX 9.1 on an f or a target of the sm_120f family.
-/// Unsafe: All 32 lanes of the warp must execute the same call, so none may have exited.
+/// Parameters and safety: as for `mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e4m3_f32_ue8m0`.
 template <uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sync_aligned_m16n8k64_row_col_kind_mxf4nvf4_block_scale_scale_vec_4x_f32_e2m1_e2m1_f32_ue8m0(const operand::e2m1x8_x4& a, const operand::e2m1x8_x2& b, const operand::f32_x4& c, operand::ue8m0x4 scale_a, operand::ue8m0x4 scale_b) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX91
-  PTX_INTRINSICS_SHARED_BARE(7e932a3e, "mma.sync.aligned.m16n8k64.row.col.kind::mxf4nvf4.block_scale.scale_vec::4X.f32.e2m1.e2m1.f32.ue8m0");
+  PTX_INTRINSICS_SHARED_BARE(04975ee8, "mma.sync.aligned.m16n8k64.row.col.kind::mxf4nvf4.block_scale.scale_vec::4X.f32.e2m1.e2m1.f32.ue8m0");
 #else
   PTX_INTRINSICS_REFUSE(mma_sync_aligned_m16n8k64_row_col_kind_mxf4nvf4_block_scale_scale_vec_4x_f32_e2m1_e2m1_f32_ue8m0, SM120F_PTX91);
 #endif
@@ -2539,21 +2382,15 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sync_aligned_m16n8k64_
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with e2m1 A and B, 4 ue4m3 scales
 /// for each row of A and column of B, and f32 sums.
-/// `scale_a`: A's block scales, one in each byte.
-/// `byte_a`: Which of its bytes hold the scales.
-/// `thread_a`: Which pair of threads in each group of four supplies them.
-/// `scale_b`: B's block scales, one in each byte.
-/// `byte_b`: Which of its bytes hold the scales.
-/// `thread_b`: Which thread in each group of four supplies them.
 /// `mma.sync.aligned.m16n8k64.row.col.kind::mxf4nvf4.block_scale.scale_vec::4X.f32.e2m1.e2m1.f32.ue4m3`, PTX ISA 9.7.16.5.14, ABI id i2848.
 /// `byte_a` is one of 0. `thread_a` is one of 0, 1. `byte_b` is one of 0. `thread_b` is from 0
 /// to 3.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Unsafe: All 32 lanes of the warp must execute the same call, so none may have exited.
+/// Parameters and safety: as for `mma_sync_aligned_m16n8k32_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e4m3_f32_ue8m0`.
 template <uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sync_aligned_m16n8k64_row_col_kind_mxf4nvf4_block_scale_scale_vec_4x_f32_e2m1_e2m1_f32_ue4m3(const operand::e2m1x8_x4& a, const operand::e2m1x8_x2& b, const operand::f32_x4& c, operand::ue4m3x4 scale_a, operand::ue4m3x4 scale_b) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
-  PTX_INTRINSICS_SHARED_BARE(319070f5, "mma.sync.aligned.m16n8k64.row.col.kind::mxf4nvf4.block_scale.scale_vec::4X.f32.e2m1.e2m1.f32.ue4m3");
+  PTX_INTRINSICS_SHARED_BARE(4b940423, "mma.sync.aligned.m16n8k64.row.col.kind::mxf4nvf4.block_scale.scale_vec::4X.f32.e2m1.e2m1.f32.ue4m3");
 #else
   PTX_INTRINSICS_REFUSE(mma_sync_aligned_m16n8k64_row_col_kind_mxf4nvf4_block_scale_scale_vec_4x_f32_e2m1_e2m1_f32_ue4m3, SM120F_PTX87);
 #endif

@@ -1027,19 +1027,17 @@ namespace portable {
 /// Needs PTX 6.5 on sm_75 or newer.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sync_aligned_m16n8k16_row_col_s32_s8_s8_s32(const operand::s8x4_x2& a, const operand::s8x4_x1& b, const operand::s32_x4& c) {
+#if PTX_INTRINSICS_GATE_SM75_PTX65
+  Registers<int32_t, 4> out_;
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  Registers<int32_t, 4> out_;
-  asm volatile("mma.sync.aligned.m16n8k16.row.col.s32.s8.s8.s32 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%7, %8, %9, %10};"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
-      : "r"(a.bits[0]), "r"(a.bits[1]), "r"(b.bits[0]), "r"(c.bits[0]), "r"(c.bits[1]),
-        "r"(c.bits[2]), "r"(c.bits[3]));
-  return out_;
-#elif PTX_INTRINSICS_GATE_SM75_PTX65  // Fallback two_tiles_sm75, 6 instructions.
-  Registers<int32_t, 4> out_;
-  asm volatile("{ .reg .b32 r<4>; "
+      "mma.sync.aligned.m16n8k16.row.col.s32.s8.s8.s32 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%7, %8, %9, %10};"
+#else  // Fallback two_tiles_sm75, 6 instructions.
+      "{ .reg .b32 r<4>; "
       "mma.sync.aligned.m8n8k16.row.col.s32.s8.s8.s32 {r0, r1}, {%4}, {%6}, {%7, %8}; "
       "mma.sync.aligned.m8n8k16.row.col.s32.s8.s8.s32 {r2, r3}, {%5}, {%6}, {%9, %10}; "
       "mov.b32 %0, r0; mov.b32 %1, r1; mov.b32 %2, r2; mov.b32 %3, r3; }"
+#endif
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a.bits[0]), "r"(a.bits[1]), "r"(b.bits[0]), "r"(c.bits[0]), "r"(c.bits[1]),
         "r"(c.bits[2]), "r"(c.bits[3]));
@@ -1053,19 +1051,17 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sync_aligned_m16n8k16_
 /// Needs PTX 6.5 on sm_75 or newer.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sync_aligned_m16n8k16_row_col_s32_s8_u8_s32(const operand::s8x4_x2& a, const operand::u8x4_x1& b, const operand::s32_x4& c) {
+#if PTX_INTRINSICS_GATE_SM75_PTX65
+  Registers<int32_t, 4> out_;
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  Registers<int32_t, 4> out_;
-  asm volatile("mma.sync.aligned.m16n8k16.row.col.s32.s8.u8.s32 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%7, %8, %9, %10};"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
-      : "r"(a.bits[0]), "r"(a.bits[1]), "r"(b.bits[0]), "r"(c.bits[0]), "r"(c.bits[1]),
-        "r"(c.bits[2]), "r"(c.bits[3]));
-  return out_;
-#elif PTX_INTRINSICS_GATE_SM75_PTX65  // Fallback two_tiles_sm75, 6 instructions.
-  Registers<int32_t, 4> out_;
-  asm volatile("{ .reg .b32 r<4>; "
+      "mma.sync.aligned.m16n8k16.row.col.s32.s8.u8.s32 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%7, %8, %9, %10};"
+#else  // Fallback two_tiles_sm75, 6 instructions.
+      "{ .reg .b32 r<4>; "
       "mma.sync.aligned.m8n8k16.row.col.s32.s8.u8.s32 {r0, r1}, {%4}, {%6}, {%7, %8}; "
       "mma.sync.aligned.m8n8k16.row.col.s32.s8.u8.s32 {r2, r3}, {%5}, {%6}, {%9, %10}; "
       "mov.b32 %0, r0; mov.b32 %1, r1; mov.b32 %2, r2; mov.b32 %3, r3; }"
+#endif
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a.bits[0]), "r"(a.bits[1]), "r"(b.bits[0]), "r"(c.bits[0]), "r"(c.bits[1]),
         "r"(c.bits[2]), "r"(c.bits[3]));
@@ -1079,19 +1075,17 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sync_aligned_m16n8k16_
 /// Needs PTX 6.5 on sm_75 or newer.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sync_aligned_m16n8k16_row_col_s32_u8_s8_s32(const operand::u8x4_x2& a, const operand::s8x4_x1& b, const operand::s32_x4& c) {
+#if PTX_INTRINSICS_GATE_SM75_PTX65
+  Registers<int32_t, 4> out_;
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  Registers<int32_t, 4> out_;
-  asm volatile("mma.sync.aligned.m16n8k16.row.col.s32.u8.s8.s32 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%7, %8, %9, %10};"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
-      : "r"(a.bits[0]), "r"(a.bits[1]), "r"(b.bits[0]), "r"(c.bits[0]), "r"(c.bits[1]),
-        "r"(c.bits[2]), "r"(c.bits[3]));
-  return out_;
-#elif PTX_INTRINSICS_GATE_SM75_PTX65  // Fallback two_tiles_sm75, 6 instructions.
-  Registers<int32_t, 4> out_;
-  asm volatile("{ .reg .b32 r<4>; "
+      "mma.sync.aligned.m16n8k16.row.col.s32.u8.s8.s32 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%7, %8, %9, %10};"
+#else  // Fallback two_tiles_sm75, 6 instructions.
+      "{ .reg .b32 r<4>; "
       "mma.sync.aligned.m8n8k16.row.col.s32.u8.s8.s32 {r0, r1}, {%4}, {%6}, {%7, %8}; "
       "mma.sync.aligned.m8n8k16.row.col.s32.u8.s8.s32 {r2, r3}, {%5}, {%6}, {%9, %10}; "
       "mov.b32 %0, r0; mov.b32 %1, r1; mov.b32 %2, r2; mov.b32 %3, r3; }"
+#endif
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a.bits[0]), "r"(a.bits[1]), "r"(b.bits[0]), "r"(c.bits[0]), "r"(c.bits[1]),
         "r"(c.bits[2]), "r"(c.bits[3]));
@@ -1105,19 +1099,17 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sync_aligned_m16n8k16_
 /// Needs PTX 6.5 on sm_75 or newer.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sync_aligned_m16n8k16_row_col_s32_u8_u8_s32(const operand::u8x4_x2& a, const operand::u8x4_x1& b, const operand::s32_x4& c) {
+#if PTX_INTRINSICS_GATE_SM75_PTX65
+  Registers<int32_t, 4> out_;
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  Registers<int32_t, 4> out_;
-  asm volatile("mma.sync.aligned.m16n8k16.row.col.s32.u8.u8.s32 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%7, %8, %9, %10};"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
-      : "r"(a.bits[0]), "r"(a.bits[1]), "r"(b.bits[0]), "r"(c.bits[0]), "r"(c.bits[1]),
-        "r"(c.bits[2]), "r"(c.bits[3]));
-  return out_;
-#elif PTX_INTRINSICS_GATE_SM75_PTX65  // Fallback two_tiles_sm75, 6 instructions.
-  Registers<int32_t, 4> out_;
-  asm volatile("{ .reg .b32 r<4>; "
+      "mma.sync.aligned.m16n8k16.row.col.s32.u8.u8.s32 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%7, %8, %9, %10};"
+#else  // Fallback two_tiles_sm75, 6 instructions.
+      "{ .reg .b32 r<4>; "
       "mma.sync.aligned.m8n8k16.row.col.s32.u8.u8.s32 {r0, r1}, {%4}, {%6}, {%7, %8}; "
       "mma.sync.aligned.m8n8k16.row.col.s32.u8.u8.s32 {r2, r3}, {%5}, {%6}, {%9, %10}; "
       "mov.b32 %0, r0; mov.b32 %1, r1; mov.b32 %2, r2; mov.b32 %3, r3; }"
+#endif
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a.bits[0]), "r"(a.bits[1]), "r"(b.bits[0]), "r"(c.bits[0]), "r"(c.bits[1]),
         "r"(c.bits[2]), "r"(c.bits[3]));
@@ -1132,19 +1124,17 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sync_aligned_m16n8k16_
 /// Needs PTX 6.5 on sm_75 or newer.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sync_aligned_m16n8k16_row_col_satfinite_s32_s8_s8_s32(const operand::s8x4_x2& a, const operand::s8x4_x1& b, const operand::s32_x4& c) {
+#if PTX_INTRINSICS_GATE_SM75_PTX65
+  Registers<int32_t, 4> out_;
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  Registers<int32_t, 4> out_;
-  asm volatile("mma.sync.aligned.m16n8k16.row.col.satfinite.s32.s8.s8.s32 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%7, %8, %9, %10};"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
-      : "r"(a.bits[0]), "r"(a.bits[1]), "r"(b.bits[0]), "r"(c.bits[0]), "r"(c.bits[1]),
-        "r"(c.bits[2]), "r"(c.bits[3]));
-  return out_;
-#elif PTX_INTRINSICS_GATE_SM75_PTX65  // Fallback two_tiles_sm75, 6 instructions.
-  Registers<int32_t, 4> out_;
-  asm volatile("{ .reg .b32 r<4>; "
+      "mma.sync.aligned.m16n8k16.row.col.satfinite.s32.s8.s8.s32 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%7, %8, %9, %10};"
+#else  // Fallback two_tiles_sm75, 6 instructions.
+      "{ .reg .b32 r<4>; "
       "mma.sync.aligned.m8n8k16.row.col.satfinite.s32.s8.s8.s32 {r0, r1}, {%4}, {%6}, {%7, %8}; "
       "mma.sync.aligned.m8n8k16.row.col.satfinite.s32.s8.s8.s32 {r2, r3}, {%5}, {%6}, {%9, %10}; "
       "mov.b32 %0, r0; mov.b32 %1, r1; mov.b32 %2, r2; mov.b32 %3, r3; }"
+#endif
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a.bits[0]), "r"(a.bits[1]), "r"(b.bits[0]), "r"(c.bits[0]), "r"(c.bits[1]),
         "r"(c.bits[2]), "r"(c.bits[3]));
@@ -1159,19 +1149,17 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sync_aligned_m16n8k16_
 /// Needs PTX 6.5 on sm_75 or newer.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sync_aligned_m16n8k16_row_col_satfinite_s32_s8_u8_s32(const operand::s8x4_x2& a, const operand::u8x4_x1& b, const operand::s32_x4& c) {
+#if PTX_INTRINSICS_GATE_SM75_PTX65
+  Registers<int32_t, 4> out_;
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  Registers<int32_t, 4> out_;
-  asm volatile("mma.sync.aligned.m16n8k16.row.col.satfinite.s32.s8.u8.s32 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%7, %8, %9, %10};"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
-      : "r"(a.bits[0]), "r"(a.bits[1]), "r"(b.bits[0]), "r"(c.bits[0]), "r"(c.bits[1]),
-        "r"(c.bits[2]), "r"(c.bits[3]));
-  return out_;
-#elif PTX_INTRINSICS_GATE_SM75_PTX65  // Fallback two_tiles_sm75, 6 instructions.
-  Registers<int32_t, 4> out_;
-  asm volatile("{ .reg .b32 r<4>; "
+      "mma.sync.aligned.m16n8k16.row.col.satfinite.s32.s8.u8.s32 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%7, %8, %9, %10};"
+#else  // Fallback two_tiles_sm75, 6 instructions.
+      "{ .reg .b32 r<4>; "
       "mma.sync.aligned.m8n8k16.row.col.satfinite.s32.s8.u8.s32 {r0, r1}, {%4}, {%6}, {%7, %8}; "
       "mma.sync.aligned.m8n8k16.row.col.satfinite.s32.s8.u8.s32 {r2, r3}, {%5}, {%6}, {%9, %10}; "
       "mov.b32 %0, r0; mov.b32 %1, r1; mov.b32 %2, r2; mov.b32 %3, r3; }"
+#endif
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a.bits[0]), "r"(a.bits[1]), "r"(b.bits[0]), "r"(c.bits[0]), "r"(c.bits[1]),
         "r"(c.bits[2]), "r"(c.bits[3]));
@@ -1186,19 +1174,17 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sync_aligned_m16n8k16_
 /// Needs PTX 6.5 on sm_75 or newer.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sync_aligned_m16n8k16_row_col_satfinite_s32_u8_s8_s32(const operand::u8x4_x2& a, const operand::s8x4_x1& b, const operand::s32_x4& c) {
+#if PTX_INTRINSICS_GATE_SM75_PTX65
+  Registers<int32_t, 4> out_;
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  Registers<int32_t, 4> out_;
-  asm volatile("mma.sync.aligned.m16n8k16.row.col.satfinite.s32.u8.s8.s32 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%7, %8, %9, %10};"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
-      : "r"(a.bits[0]), "r"(a.bits[1]), "r"(b.bits[0]), "r"(c.bits[0]), "r"(c.bits[1]),
-        "r"(c.bits[2]), "r"(c.bits[3]));
-  return out_;
-#elif PTX_INTRINSICS_GATE_SM75_PTX65  // Fallback two_tiles_sm75, 6 instructions.
-  Registers<int32_t, 4> out_;
-  asm volatile("{ .reg .b32 r<4>; "
+      "mma.sync.aligned.m16n8k16.row.col.satfinite.s32.u8.s8.s32 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%7, %8, %9, %10};"
+#else  // Fallback two_tiles_sm75, 6 instructions.
+      "{ .reg .b32 r<4>; "
       "mma.sync.aligned.m8n8k16.row.col.satfinite.s32.u8.s8.s32 {r0, r1}, {%4}, {%6}, {%7, %8}; "
       "mma.sync.aligned.m8n8k16.row.col.satfinite.s32.u8.s8.s32 {r2, r3}, {%5}, {%6}, {%9, %10}; "
       "mov.b32 %0, r0; mov.b32 %1, r1; mov.b32 %2, r2; mov.b32 %3, r3; }"
+#endif
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a.bits[0]), "r"(a.bits[1]), "r"(b.bits[0]), "r"(c.bits[0]), "r"(c.bits[1]),
         "r"(c.bits[2]), "r"(c.bits[3]));
@@ -1213,19 +1199,17 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sync_aligned_m16n8k16_
 /// Needs PTX 6.5 on sm_75 or newer.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sync_aligned_m16n8k16_row_col_satfinite_s32_u8_u8_s32(const operand::u8x4_x2& a, const operand::u8x4_x1& b, const operand::s32_x4& c) {
+#if PTX_INTRINSICS_GATE_SM75_PTX65
+  Registers<int32_t, 4> out_;
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  Registers<int32_t, 4> out_;
-  asm volatile("mma.sync.aligned.m16n8k16.row.col.satfinite.s32.u8.u8.s32 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%7, %8, %9, %10};"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
-      : "r"(a.bits[0]), "r"(a.bits[1]), "r"(b.bits[0]), "r"(c.bits[0]), "r"(c.bits[1]),
-        "r"(c.bits[2]), "r"(c.bits[3]));
-  return out_;
-#elif PTX_INTRINSICS_GATE_SM75_PTX65  // Fallback two_tiles_sm75, 6 instructions.
-  Registers<int32_t, 4> out_;
-  asm volatile("{ .reg .b32 r<4>; "
+      "mma.sync.aligned.m16n8k16.row.col.satfinite.s32.u8.u8.s32 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%7, %8, %9, %10};"
+#else  // Fallback two_tiles_sm75, 6 instructions.
+      "{ .reg .b32 r<4>; "
       "mma.sync.aligned.m8n8k16.row.col.satfinite.s32.u8.u8.s32 {r0, r1}, {%4}, {%6}, {%7, %8}; "
       "mma.sync.aligned.m8n8k16.row.col.satfinite.s32.u8.u8.s32 {r2, r3}, {%5}, {%6}, {%9, %10}; "
       "mov.b32 %0, r0; mov.b32 %1, r1; mov.b32 %2, r2; mov.b32 %3, r3; }"
+#endif
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a.bits[0]), "r"(a.bits[1]), "r"(b.bits[0]), "r"(c.bits[0]), "r"(c.bits[1]),
         "r"(c.bits[2]), "r"(c.bits[3]));
@@ -1239,21 +1223,19 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sync_aligned_m16n8k16_
 /// Needs PTX 6.5 on sm_75 or newer.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32(const operand::s8x4_x4& a, const operand::s8x4_x2& b, const operand::s32_x4& c) {
+#if PTX_INTRINSICS_GATE_SM75_PTX65
+  Registers<int32_t, 4> out_;
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  Registers<int32_t, 4> out_;
-  asm volatile("mma.sync.aligned.m16n8k32.row.col.s32.s8.s8.s32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13};"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
-      : "r"(a.bits[0]), "r"(a.bits[1]), "r"(a.bits[2]), "r"(a.bits[3]), "r"(b.bits[0]),
-        "r"(b.bits[1]), "r"(c.bits[0]), "r"(c.bits[1]), "r"(c.bits[2]), "r"(c.bits[3]));
-  return out_;
-#elif PTX_INTRINSICS_GATE_SM75_PTX65  // Fallback four_tiles_sm75, 8 instructions.
-  Registers<int32_t, 4> out_;
-  asm volatile("{ .reg .b32 r<8>; "
+      "mma.sync.aligned.m16n8k32.row.col.s32.s8.s8.s32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13};"
+#else  // Fallback four_tiles_sm75, 8 instructions.
+      "{ .reg .b32 r<8>; "
       "mma.sync.aligned.m8n8k16.row.col.s32.s8.s8.s32 {r4, r5}, {%4}, {%8}, {%10, %11}; "
       "mma.sync.aligned.m8n8k16.row.col.s32.s8.s8.s32 {r0, r1}, {%6}, {%9}, {r4, r5}; "
       "mma.sync.aligned.m8n8k16.row.col.s32.s8.s8.s32 {r6, r7}, {%5}, {%8}, {%12, %13}; "
       "mma.sync.aligned.m8n8k16.row.col.s32.s8.s8.s32 {r2, r3}, {%7}, {%9}, {r6, r7}; "
       "mov.b32 %0, r0; mov.b32 %1, r1; mov.b32 %2, r2; mov.b32 %3, r3; }"
+#endif
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a.bits[0]), "r"(a.bits[1]), "r"(a.bits[2]), "r"(a.bits[3]), "r"(b.bits[0]),
         "r"(b.bits[1]), "r"(c.bits[0]), "r"(c.bits[1]), "r"(c.bits[2]), "r"(c.bits[3]));
@@ -1267,21 +1249,19 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sync_aligned_m16n8k32_
 /// Needs PTX 6.5 on sm_75 or newer.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sync_aligned_m16n8k32_row_col_s32_s8_u8_s32(const operand::s8x4_x4& a, const operand::u8x4_x2& b, const operand::s32_x4& c) {
+#if PTX_INTRINSICS_GATE_SM75_PTX65
+  Registers<int32_t, 4> out_;
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  Registers<int32_t, 4> out_;
-  asm volatile("mma.sync.aligned.m16n8k32.row.col.s32.s8.u8.s32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13};"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
-      : "r"(a.bits[0]), "r"(a.bits[1]), "r"(a.bits[2]), "r"(a.bits[3]), "r"(b.bits[0]),
-        "r"(b.bits[1]), "r"(c.bits[0]), "r"(c.bits[1]), "r"(c.bits[2]), "r"(c.bits[3]));
-  return out_;
-#elif PTX_INTRINSICS_GATE_SM75_PTX65  // Fallback four_tiles_sm75, 8 instructions.
-  Registers<int32_t, 4> out_;
-  asm volatile("{ .reg .b32 r<8>; "
+      "mma.sync.aligned.m16n8k32.row.col.s32.s8.u8.s32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13};"
+#else  // Fallback four_tiles_sm75, 8 instructions.
+      "{ .reg .b32 r<8>; "
       "mma.sync.aligned.m8n8k16.row.col.s32.s8.u8.s32 {r4, r5}, {%4}, {%8}, {%10, %11}; "
       "mma.sync.aligned.m8n8k16.row.col.s32.s8.u8.s32 {r0, r1}, {%6}, {%9}, {r4, r5}; "
       "mma.sync.aligned.m8n8k16.row.col.s32.s8.u8.s32 {r6, r7}, {%5}, {%8}, {%12, %13}; "
       "mma.sync.aligned.m8n8k16.row.col.s32.s8.u8.s32 {r2, r3}, {%7}, {%9}, {r6, r7}; "
       "mov.b32 %0, r0; mov.b32 %1, r1; mov.b32 %2, r2; mov.b32 %3, r3; }"
+#endif
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a.bits[0]), "r"(a.bits[1]), "r"(a.bits[2]), "r"(a.bits[3]), "r"(b.bits[0]),
         "r"(b.bits[1]), "r"(c.bits[0]), "r"(c.bits[1]), "r"(c.bits[2]), "r"(c.bits[3]));
@@ -1295,21 +1275,19 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sync_aligned_m16n8k32_
 /// Needs PTX 6.5 on sm_75 or newer.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sync_aligned_m16n8k32_row_col_s32_u8_s8_s32(const operand::u8x4_x4& a, const operand::s8x4_x2& b, const operand::s32_x4& c) {
+#if PTX_INTRINSICS_GATE_SM75_PTX65
+  Registers<int32_t, 4> out_;
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  Registers<int32_t, 4> out_;
-  asm volatile("mma.sync.aligned.m16n8k32.row.col.s32.u8.s8.s32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13};"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
-      : "r"(a.bits[0]), "r"(a.bits[1]), "r"(a.bits[2]), "r"(a.bits[3]), "r"(b.bits[0]),
-        "r"(b.bits[1]), "r"(c.bits[0]), "r"(c.bits[1]), "r"(c.bits[2]), "r"(c.bits[3]));
-  return out_;
-#elif PTX_INTRINSICS_GATE_SM75_PTX65  // Fallback four_tiles_sm75, 8 instructions.
-  Registers<int32_t, 4> out_;
-  asm volatile("{ .reg .b32 r<8>; "
+      "mma.sync.aligned.m16n8k32.row.col.s32.u8.s8.s32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13};"
+#else  // Fallback four_tiles_sm75, 8 instructions.
+      "{ .reg .b32 r<8>; "
       "mma.sync.aligned.m8n8k16.row.col.s32.u8.s8.s32 {r4, r5}, {%4}, {%8}, {%10, %11}; "
       "mma.sync.aligned.m8n8k16.row.col.s32.u8.s8.s32 {r0, r1}, {%6}, {%9}, {r4, r5}; "
       "mma.sync.aligned.m8n8k16.row.col.s32.u8.s8.s32 {r6, r7}, {%5}, {%8}, {%12, %13}; "
       "mma.sync.aligned.m8n8k16.row.col.s32.u8.s8.s32 {r2, r3}, {%7}, {%9}, {r6, r7}; "
       "mov.b32 %0, r0; mov.b32 %1, r1; mov.b32 %2, r2; mov.b32 %3, r3; }"
+#endif
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a.bits[0]), "r"(a.bits[1]), "r"(a.bits[2]), "r"(a.bits[3]), "r"(b.bits[0]),
         "r"(b.bits[1]), "r"(c.bits[0]), "r"(c.bits[1]), "r"(c.bits[2]), "r"(c.bits[3]));
@@ -1323,21 +1301,19 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sync_aligned_m16n8k32_
 /// Needs PTX 6.5 on sm_75 or newer.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sync_aligned_m16n8k32_row_col_s32_u8_u8_s32(const operand::u8x4_x4& a, const operand::u8x4_x2& b, const operand::s32_x4& c) {
+#if PTX_INTRINSICS_GATE_SM75_PTX65
+  Registers<int32_t, 4> out_;
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  Registers<int32_t, 4> out_;
-  asm volatile("mma.sync.aligned.m16n8k32.row.col.s32.u8.u8.s32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13};"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
-      : "r"(a.bits[0]), "r"(a.bits[1]), "r"(a.bits[2]), "r"(a.bits[3]), "r"(b.bits[0]),
-        "r"(b.bits[1]), "r"(c.bits[0]), "r"(c.bits[1]), "r"(c.bits[2]), "r"(c.bits[3]));
-  return out_;
-#elif PTX_INTRINSICS_GATE_SM75_PTX65  // Fallback four_tiles_sm75, 8 instructions.
-  Registers<int32_t, 4> out_;
-  asm volatile("{ .reg .b32 r<8>; "
+      "mma.sync.aligned.m16n8k32.row.col.s32.u8.u8.s32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13};"
+#else  // Fallback four_tiles_sm75, 8 instructions.
+      "{ .reg .b32 r<8>; "
       "mma.sync.aligned.m8n8k16.row.col.s32.u8.u8.s32 {r4, r5}, {%4}, {%8}, {%10, %11}; "
       "mma.sync.aligned.m8n8k16.row.col.s32.u8.u8.s32 {r0, r1}, {%6}, {%9}, {r4, r5}; "
       "mma.sync.aligned.m8n8k16.row.col.s32.u8.u8.s32 {r6, r7}, {%5}, {%8}, {%12, %13}; "
       "mma.sync.aligned.m8n8k16.row.col.s32.u8.u8.s32 {r2, r3}, {%7}, {%9}, {r6, r7}; "
       "mov.b32 %0, r0; mov.b32 %1, r1; mov.b32 %2, r2; mov.b32 %3, r3; }"
+#endif
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a.bits[0]), "r"(a.bits[1]), "r"(a.bits[2]), "r"(a.bits[3]), "r"(b.bits[0]),
         "r"(b.bits[1]), "r"(c.bits[0]), "r"(c.bits[1]), "r"(c.bits[2]), "r"(c.bits[3]));
@@ -1352,16 +1328,13 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sync_aligned_m16n8k32_
 /// Needs PTX 6.5 on sm_75 or newer.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sync_aligned_m16n8k32_row_col_satfinite_s32_s8_s8_s32(const operand::s8x4_x4& a, const operand::s8x4_x2& b, const operand::s32_x4& c) {
+#if PTX_INTRINSICS_GATE_SM75_PTX65
+  Registers<int32_t, 4> out_;
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  Registers<int32_t, 4> out_;
-  asm volatile("mma.sync.aligned.m16n8k32.row.col.satfinite.s32.s8.s8.s32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13};"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
-      : "r"(a.bits[0]), "r"(a.bits[1]), "r"(a.bits[2]), "r"(a.bits[3]), "r"(b.bits[0]),
-        "r"(b.bits[1]), "r"(c.bits[0]), "r"(c.bits[1]), "r"(c.bits[2]), "r"(c.bits[3]));
-  return out_;
-#elif PTX_INTRINSICS_GATE_SM75_PTX65  // Fallback four_tiles_sm75, 13 instructions.
-  Registers<int32_t, 4> out_;
-  asm volatile("{ .reg .b32 r<13>; mov.b32 r4, 0; "
+      "mma.sync.aligned.m16n8k32.row.col.satfinite.s32.s8.s8.s32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13};"
+#else  // Fallback four_tiles_sm75, 13 instructions.
+      "{ .reg .b32 r<13>; mov.b32 r4, 0; "
       "mma.sync.aligned.m8n8k16.row.col.s32.s8.s8.s32 {r5, r6}, {%4}, {%8}, {r4, r4}; "
       "mma.sync.aligned.m8n8k16.row.col.s32.s8.s8.s32 {r7, r8}, {%6}, {%9}, {r5, r6}; "
       "mma.sync.aligned.m8n8k16.row.col.s32.s8.s8.s32 {r9, r10}, {%5}, {%8}, {r4, r4}; "
@@ -1369,6 +1342,7 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sync_aligned_m16n8k32_
       "add.sat.s32 r0, r7, %10; add.sat.s32 r1, r8, %11; add.sat.s32 r2, r11, %12; "
       "add.sat.s32 r3, r12, %13; mov.b32 %0, r0; mov.b32 %1, r1; mov.b32 %2, r2; mov.b32 %3, r3; "
       "}"
+#endif
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a.bits[0]), "r"(a.bits[1]), "r"(a.bits[2]), "r"(a.bits[3]), "r"(b.bits[0]),
         "r"(b.bits[1]), "r"(c.bits[0]), "r"(c.bits[1]), "r"(c.bits[2]), "r"(c.bits[3]));
@@ -1383,16 +1357,13 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sync_aligned_m16n8k32_
 /// Needs PTX 6.5 on sm_75 or newer.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sync_aligned_m16n8k32_row_col_satfinite_s32_s8_u8_s32(const operand::s8x4_x4& a, const operand::u8x4_x2& b, const operand::s32_x4& c) {
+#if PTX_INTRINSICS_GATE_SM75_PTX65
+  Registers<int32_t, 4> out_;
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  Registers<int32_t, 4> out_;
-  asm volatile("mma.sync.aligned.m16n8k32.row.col.satfinite.s32.s8.u8.s32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13};"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
-      : "r"(a.bits[0]), "r"(a.bits[1]), "r"(a.bits[2]), "r"(a.bits[3]), "r"(b.bits[0]),
-        "r"(b.bits[1]), "r"(c.bits[0]), "r"(c.bits[1]), "r"(c.bits[2]), "r"(c.bits[3]));
-  return out_;
-#elif PTX_INTRINSICS_GATE_SM75_PTX65  // Fallback four_tiles_sm75, 13 instructions.
-  Registers<int32_t, 4> out_;
-  asm volatile("{ .reg .b32 r<13>; mov.b32 r4, 0; "
+      "mma.sync.aligned.m16n8k32.row.col.satfinite.s32.s8.u8.s32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13};"
+#else  // Fallback four_tiles_sm75, 13 instructions.
+      "{ .reg .b32 r<13>; mov.b32 r4, 0; "
       "mma.sync.aligned.m8n8k16.row.col.s32.s8.u8.s32 {r5, r6}, {%4}, {%8}, {r4, r4}; "
       "mma.sync.aligned.m8n8k16.row.col.s32.s8.u8.s32 {r7, r8}, {%6}, {%9}, {r5, r6}; "
       "mma.sync.aligned.m8n8k16.row.col.s32.s8.u8.s32 {r9, r10}, {%5}, {%8}, {r4, r4}; "
@@ -1400,6 +1371,7 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sync_aligned_m16n8k32_
       "add.sat.s32 r0, r7, %10; add.sat.s32 r1, r8, %11; add.sat.s32 r2, r11, %12; "
       "add.sat.s32 r3, r12, %13; mov.b32 %0, r0; mov.b32 %1, r1; mov.b32 %2, r2; mov.b32 %3, r3; "
       "}"
+#endif
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a.bits[0]), "r"(a.bits[1]), "r"(a.bits[2]), "r"(a.bits[3]), "r"(b.bits[0]),
         "r"(b.bits[1]), "r"(c.bits[0]), "r"(c.bits[1]), "r"(c.bits[2]), "r"(c.bits[3]));
@@ -1414,16 +1386,13 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sync_aligned_m16n8k32_
 /// Needs PTX 6.5 on sm_75 or newer.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sync_aligned_m16n8k32_row_col_satfinite_s32_u8_s8_s32(const operand::u8x4_x4& a, const operand::s8x4_x2& b, const operand::s32_x4& c) {
+#if PTX_INTRINSICS_GATE_SM75_PTX65
+  Registers<int32_t, 4> out_;
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  Registers<int32_t, 4> out_;
-  asm volatile("mma.sync.aligned.m16n8k32.row.col.satfinite.s32.u8.s8.s32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13};"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
-      : "r"(a.bits[0]), "r"(a.bits[1]), "r"(a.bits[2]), "r"(a.bits[3]), "r"(b.bits[0]),
-        "r"(b.bits[1]), "r"(c.bits[0]), "r"(c.bits[1]), "r"(c.bits[2]), "r"(c.bits[3]));
-  return out_;
-#elif PTX_INTRINSICS_GATE_SM75_PTX65  // Fallback four_tiles_sm75, 13 instructions.
-  Registers<int32_t, 4> out_;
-  asm volatile("{ .reg .b32 r<13>; mov.b32 r4, 0; "
+      "mma.sync.aligned.m16n8k32.row.col.satfinite.s32.u8.s8.s32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13};"
+#else  // Fallback four_tiles_sm75, 13 instructions.
+      "{ .reg .b32 r<13>; mov.b32 r4, 0; "
       "mma.sync.aligned.m8n8k16.row.col.s32.u8.s8.s32 {r5, r6}, {%4}, {%8}, {r4, r4}; "
       "mma.sync.aligned.m8n8k16.row.col.s32.u8.s8.s32 {r7, r8}, {%6}, {%9}, {r5, r6}; "
       "mma.sync.aligned.m8n8k16.row.col.s32.u8.s8.s32 {r9, r10}, {%5}, {%8}, {r4, r4}; "
@@ -1431,6 +1400,7 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sync_aligned_m16n8k32_
       "add.sat.s32 r0, r7, %10; add.sat.s32 r1, r8, %11; add.sat.s32 r2, r11, %12; "
       "add.sat.s32 r3, r12, %13; mov.b32 %0, r0; mov.b32 %1, r1; mov.b32 %2, r2; mov.b32 %3, r3; "
       "}"
+#endif
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a.bits[0]), "r"(a.bits[1]), "r"(a.bits[2]), "r"(a.bits[3]), "r"(b.bits[0]),
         "r"(b.bits[1]), "r"(c.bits[0]), "r"(c.bits[1]), "r"(c.bits[2]), "r"(c.bits[3]));
@@ -1445,16 +1415,13 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sync_aligned_m16n8k32_
 /// Needs PTX 6.5 on sm_75 or newer.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sync_aligned_m16n8k32_row_col_satfinite_s32_u8_u8_s32(const operand::u8x4_x4& a, const operand::u8x4_x2& b, const operand::s32_x4& c) {
+#if PTX_INTRINSICS_GATE_SM75_PTX65
+  Registers<int32_t, 4> out_;
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  Registers<int32_t, 4> out_;
-  asm volatile("mma.sync.aligned.m16n8k32.row.col.satfinite.s32.u8.u8.s32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13};"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
-      : "r"(a.bits[0]), "r"(a.bits[1]), "r"(a.bits[2]), "r"(a.bits[3]), "r"(b.bits[0]),
-        "r"(b.bits[1]), "r"(c.bits[0]), "r"(c.bits[1]), "r"(c.bits[2]), "r"(c.bits[3]));
-  return out_;
-#elif PTX_INTRINSICS_GATE_SM75_PTX65  // Fallback four_tiles_sm75, 13 instructions.
-  Registers<int32_t, 4> out_;
-  asm volatile("{ .reg .b32 r<13>; mov.b32 r4, 0; "
+      "mma.sync.aligned.m16n8k32.row.col.satfinite.s32.u8.u8.s32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13};"
+#else  // Fallback four_tiles_sm75, 13 instructions.
+      "{ .reg .b32 r<13>; mov.b32 r4, 0; "
       "mma.sync.aligned.m8n8k16.row.col.s32.u8.u8.s32 {r5, r6}, {%4}, {%8}, {r4, r4}; "
       "mma.sync.aligned.m8n8k16.row.col.s32.u8.u8.s32 {r7, r8}, {%6}, {%9}, {r5, r6}; "
       "mma.sync.aligned.m8n8k16.row.col.s32.u8.u8.s32 {r9, r10}, {%5}, {%8}, {r4, r4}; "
@@ -1462,6 +1429,7 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sync_aligned_m16n8k32_
       "add.sat.s32 r0, r7, %10; add.sat.s32 r1, r8, %11; add.sat.s32 r2, r11, %12; "
       "add.sat.s32 r3, r12, %13; mov.b32 %0, r0; mov.b32 %1, r1; mov.b32 %2, r2; mov.b32 %3, r3; "
       "}"
+#endif
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a.bits[0]), "r"(a.bits[1]), "r"(a.bits[2]), "r"(a.bits[3]), "r"(b.bits[0]),
         "r"(b.bits[1]), "r"(c.bits[0]), "r"(c.bits[1]), "r"(c.bits[2]), "r"(c.bits[3]));
@@ -1475,19 +1443,17 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sync_aligned_m16n8k32_
 /// Needs PTX 6.5 on sm_75 or newer.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sync_aligned_m16n8k32_row_col_s32_s4_s4_s32(const operand::s4x8_x2& a, const operand::s4x8_x1& b, const operand::s32_x4& c) {
+#if PTX_INTRINSICS_GATE_SM75_PTX65
+  Registers<int32_t, 4> out_;
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  Registers<int32_t, 4> out_;
-  asm volatile("mma.sync.aligned.m16n8k32.row.col.s32.s4.s4.s32 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%7, %8, %9, %10};"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
-      : "r"(a.bits[0]), "r"(a.bits[1]), "r"(b.bits[0]), "r"(c.bits[0]), "r"(c.bits[1]),
-        "r"(c.bits[2]), "r"(c.bits[3]));
-  return out_;
-#elif PTX_INTRINSICS_GATE_SM75_PTX65  // Fallback two_tiles_sm75, 6 instructions.
-  Registers<int32_t, 4> out_;
-  asm volatile("{ .reg .b32 r<4>; "
+      "mma.sync.aligned.m16n8k32.row.col.s32.s4.s4.s32 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%7, %8, %9, %10};"
+#else  // Fallback two_tiles_sm75, 6 instructions.
+      "{ .reg .b32 r<4>; "
       "mma.sync.aligned.m8n8k32.row.col.s32.s4.s4.s32 {r0, r1}, {%4}, {%6}, {%7, %8}; "
       "mma.sync.aligned.m8n8k32.row.col.s32.s4.s4.s32 {r2, r3}, {%5}, {%6}, {%9, %10}; "
       "mov.b32 %0, r0; mov.b32 %1, r1; mov.b32 %2, r2; mov.b32 %3, r3; }"
+#endif
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a.bits[0]), "r"(a.bits[1]), "r"(b.bits[0]), "r"(c.bits[0]), "r"(c.bits[1]),
         "r"(c.bits[2]), "r"(c.bits[3]));
@@ -1501,19 +1467,17 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sync_aligned_m16n8k32_
 /// Needs PTX 6.5 on sm_75 or newer.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sync_aligned_m16n8k32_row_col_s32_s4_u4_s32(const operand::s4x8_x2& a, const operand::u4x8_x1& b, const operand::s32_x4& c) {
+#if PTX_INTRINSICS_GATE_SM75_PTX65
+  Registers<int32_t, 4> out_;
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  Registers<int32_t, 4> out_;
-  asm volatile("mma.sync.aligned.m16n8k32.row.col.s32.s4.u4.s32 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%7, %8, %9, %10};"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
-      : "r"(a.bits[0]), "r"(a.bits[1]), "r"(b.bits[0]), "r"(c.bits[0]), "r"(c.bits[1]),
-        "r"(c.bits[2]), "r"(c.bits[3]));
-  return out_;
-#elif PTX_INTRINSICS_GATE_SM75_PTX65  // Fallback two_tiles_sm75, 6 instructions.
-  Registers<int32_t, 4> out_;
-  asm volatile("{ .reg .b32 r<4>; "
+      "mma.sync.aligned.m16n8k32.row.col.s32.s4.u4.s32 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%7, %8, %9, %10};"
+#else  // Fallback two_tiles_sm75, 6 instructions.
+      "{ .reg .b32 r<4>; "
       "mma.sync.aligned.m8n8k32.row.col.s32.s4.u4.s32 {r0, r1}, {%4}, {%6}, {%7, %8}; "
       "mma.sync.aligned.m8n8k32.row.col.s32.s4.u4.s32 {r2, r3}, {%5}, {%6}, {%9, %10}; "
       "mov.b32 %0, r0; mov.b32 %1, r1; mov.b32 %2, r2; mov.b32 %3, r3; }"
+#endif
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a.bits[0]), "r"(a.bits[1]), "r"(b.bits[0]), "r"(c.bits[0]), "r"(c.bits[1]),
         "r"(c.bits[2]), "r"(c.bits[3]));
@@ -1527,19 +1491,17 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sync_aligned_m16n8k32_
 /// Needs PTX 6.5 on sm_75 or newer.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sync_aligned_m16n8k32_row_col_s32_u4_s4_s32(const operand::u4x8_x2& a, const operand::s4x8_x1& b, const operand::s32_x4& c) {
+#if PTX_INTRINSICS_GATE_SM75_PTX65
+  Registers<int32_t, 4> out_;
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  Registers<int32_t, 4> out_;
-  asm volatile("mma.sync.aligned.m16n8k32.row.col.s32.u4.s4.s32 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%7, %8, %9, %10};"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
-      : "r"(a.bits[0]), "r"(a.bits[1]), "r"(b.bits[0]), "r"(c.bits[0]), "r"(c.bits[1]),
-        "r"(c.bits[2]), "r"(c.bits[3]));
-  return out_;
-#elif PTX_INTRINSICS_GATE_SM75_PTX65  // Fallback two_tiles_sm75, 6 instructions.
-  Registers<int32_t, 4> out_;
-  asm volatile("{ .reg .b32 r<4>; "
+      "mma.sync.aligned.m16n8k32.row.col.s32.u4.s4.s32 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%7, %8, %9, %10};"
+#else  // Fallback two_tiles_sm75, 6 instructions.
+      "{ .reg .b32 r<4>; "
       "mma.sync.aligned.m8n8k32.row.col.s32.u4.s4.s32 {r0, r1}, {%4}, {%6}, {%7, %8}; "
       "mma.sync.aligned.m8n8k32.row.col.s32.u4.s4.s32 {r2, r3}, {%5}, {%6}, {%9, %10}; "
       "mov.b32 %0, r0; mov.b32 %1, r1; mov.b32 %2, r2; mov.b32 %3, r3; }"
+#endif
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a.bits[0]), "r"(a.bits[1]), "r"(b.bits[0]), "r"(c.bits[0]), "r"(c.bits[1]),
         "r"(c.bits[2]), "r"(c.bits[3]));
@@ -1553,19 +1515,17 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sync_aligned_m16n8k32_
 /// Needs PTX 6.5 on sm_75 or newer.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sync_aligned_m16n8k32_row_col_s32_u4_u4_s32(const operand::u4x8_x2& a, const operand::u4x8_x1& b, const operand::s32_x4& c) {
+#if PTX_INTRINSICS_GATE_SM75_PTX65
+  Registers<int32_t, 4> out_;
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  Registers<int32_t, 4> out_;
-  asm volatile("mma.sync.aligned.m16n8k32.row.col.s32.u4.u4.s32 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%7, %8, %9, %10};"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
-      : "r"(a.bits[0]), "r"(a.bits[1]), "r"(b.bits[0]), "r"(c.bits[0]), "r"(c.bits[1]),
-        "r"(c.bits[2]), "r"(c.bits[3]));
-  return out_;
-#elif PTX_INTRINSICS_GATE_SM75_PTX65  // Fallback two_tiles_sm75, 6 instructions.
-  Registers<int32_t, 4> out_;
-  asm volatile("{ .reg .b32 r<4>; "
+      "mma.sync.aligned.m16n8k32.row.col.s32.u4.u4.s32 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%7, %8, %9, %10};"
+#else  // Fallback two_tiles_sm75, 6 instructions.
+      "{ .reg .b32 r<4>; "
       "mma.sync.aligned.m8n8k32.row.col.s32.u4.u4.s32 {r0, r1}, {%4}, {%6}, {%7, %8}; "
       "mma.sync.aligned.m8n8k32.row.col.s32.u4.u4.s32 {r2, r3}, {%5}, {%6}, {%9, %10}; "
       "mov.b32 %0, r0; mov.b32 %1, r1; mov.b32 %2, r2; mov.b32 %3, r3; }"
+#endif
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a.bits[0]), "r"(a.bits[1]), "r"(b.bits[0]), "r"(c.bits[0]), "r"(c.bits[1]),
         "r"(c.bits[2]), "r"(c.bits[3]));
@@ -1580,19 +1540,17 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sync_aligned_m16n8k32_
 /// Needs PTX 6.5 on sm_75 or newer.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sync_aligned_m16n8k32_row_col_satfinite_s32_s4_s4_s32(const operand::s4x8_x2& a, const operand::s4x8_x1& b, const operand::s32_x4& c) {
+#if PTX_INTRINSICS_GATE_SM75_PTX65
+  Registers<int32_t, 4> out_;
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  Registers<int32_t, 4> out_;
-  asm volatile("mma.sync.aligned.m16n8k32.row.col.satfinite.s32.s4.s4.s32 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%7, %8, %9, %10};"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
-      : "r"(a.bits[0]), "r"(a.bits[1]), "r"(b.bits[0]), "r"(c.bits[0]), "r"(c.bits[1]),
-        "r"(c.bits[2]), "r"(c.bits[3]));
-  return out_;
-#elif PTX_INTRINSICS_GATE_SM75_PTX65  // Fallback two_tiles_sm75, 6 instructions.
-  Registers<int32_t, 4> out_;
-  asm volatile("{ .reg .b32 r<4>; "
+      "mma.sync.aligned.m16n8k32.row.col.satfinite.s32.s4.s4.s32 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%7, %8, %9, %10};"
+#else  // Fallback two_tiles_sm75, 6 instructions.
+      "{ .reg .b32 r<4>; "
       "mma.sync.aligned.m8n8k32.row.col.satfinite.s32.s4.s4.s32 {r0, r1}, {%4}, {%6}, {%7, %8}; "
       "mma.sync.aligned.m8n8k32.row.col.satfinite.s32.s4.s4.s32 {r2, r3}, {%5}, {%6}, {%9, %10}; "
       "mov.b32 %0, r0; mov.b32 %1, r1; mov.b32 %2, r2; mov.b32 %3, r3; }"
+#endif
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a.bits[0]), "r"(a.bits[1]), "r"(b.bits[0]), "r"(c.bits[0]), "r"(c.bits[1]),
         "r"(c.bits[2]), "r"(c.bits[3]));
@@ -1607,19 +1565,17 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sync_aligned_m16n8k32_
 /// Needs PTX 6.5 on sm_75 or newer.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sync_aligned_m16n8k32_row_col_satfinite_s32_s4_u4_s32(const operand::s4x8_x2& a, const operand::u4x8_x1& b, const operand::s32_x4& c) {
+#if PTX_INTRINSICS_GATE_SM75_PTX65
+  Registers<int32_t, 4> out_;
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  Registers<int32_t, 4> out_;
-  asm volatile("mma.sync.aligned.m16n8k32.row.col.satfinite.s32.s4.u4.s32 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%7, %8, %9, %10};"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
-      : "r"(a.bits[0]), "r"(a.bits[1]), "r"(b.bits[0]), "r"(c.bits[0]), "r"(c.bits[1]),
-        "r"(c.bits[2]), "r"(c.bits[3]));
-  return out_;
-#elif PTX_INTRINSICS_GATE_SM75_PTX65  // Fallback two_tiles_sm75, 6 instructions.
-  Registers<int32_t, 4> out_;
-  asm volatile("{ .reg .b32 r<4>; "
+      "mma.sync.aligned.m16n8k32.row.col.satfinite.s32.s4.u4.s32 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%7, %8, %9, %10};"
+#else  // Fallback two_tiles_sm75, 6 instructions.
+      "{ .reg .b32 r<4>; "
       "mma.sync.aligned.m8n8k32.row.col.satfinite.s32.s4.u4.s32 {r0, r1}, {%4}, {%6}, {%7, %8}; "
       "mma.sync.aligned.m8n8k32.row.col.satfinite.s32.s4.u4.s32 {r2, r3}, {%5}, {%6}, {%9, %10}; "
       "mov.b32 %0, r0; mov.b32 %1, r1; mov.b32 %2, r2; mov.b32 %3, r3; }"
+#endif
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a.bits[0]), "r"(a.bits[1]), "r"(b.bits[0]), "r"(c.bits[0]), "r"(c.bits[1]),
         "r"(c.bits[2]), "r"(c.bits[3]));
@@ -1634,19 +1590,17 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sync_aligned_m16n8k32_
 /// Needs PTX 6.5 on sm_75 or newer.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sync_aligned_m16n8k32_row_col_satfinite_s32_u4_s4_s32(const operand::u4x8_x2& a, const operand::s4x8_x1& b, const operand::s32_x4& c) {
+#if PTX_INTRINSICS_GATE_SM75_PTX65
+  Registers<int32_t, 4> out_;
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  Registers<int32_t, 4> out_;
-  asm volatile("mma.sync.aligned.m16n8k32.row.col.satfinite.s32.u4.s4.s32 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%7, %8, %9, %10};"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
-      : "r"(a.bits[0]), "r"(a.bits[1]), "r"(b.bits[0]), "r"(c.bits[0]), "r"(c.bits[1]),
-        "r"(c.bits[2]), "r"(c.bits[3]));
-  return out_;
-#elif PTX_INTRINSICS_GATE_SM75_PTX65  // Fallback two_tiles_sm75, 6 instructions.
-  Registers<int32_t, 4> out_;
-  asm volatile("{ .reg .b32 r<4>; "
+      "mma.sync.aligned.m16n8k32.row.col.satfinite.s32.u4.s4.s32 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%7, %8, %9, %10};"
+#else  // Fallback two_tiles_sm75, 6 instructions.
+      "{ .reg .b32 r<4>; "
       "mma.sync.aligned.m8n8k32.row.col.satfinite.s32.u4.s4.s32 {r0, r1}, {%4}, {%6}, {%7, %8}; "
       "mma.sync.aligned.m8n8k32.row.col.satfinite.s32.u4.s4.s32 {r2, r3}, {%5}, {%6}, {%9, %10}; "
       "mov.b32 %0, r0; mov.b32 %1, r1; mov.b32 %2, r2; mov.b32 %3, r3; }"
+#endif
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a.bits[0]), "r"(a.bits[1]), "r"(b.bits[0]), "r"(c.bits[0]), "r"(c.bits[1]),
         "r"(c.bits[2]), "r"(c.bits[3]));
@@ -1661,19 +1615,17 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sync_aligned_m16n8k32_
 /// Needs PTX 6.5 on sm_75 or newer.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sync_aligned_m16n8k32_row_col_satfinite_s32_u4_u4_s32(const operand::u4x8_x2& a, const operand::u4x8_x1& b, const operand::s32_x4& c) {
+#if PTX_INTRINSICS_GATE_SM75_PTX65
+  Registers<int32_t, 4> out_;
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  Registers<int32_t, 4> out_;
-  asm volatile("mma.sync.aligned.m16n8k32.row.col.satfinite.s32.u4.u4.s32 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%7, %8, %9, %10};"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
-      : "r"(a.bits[0]), "r"(a.bits[1]), "r"(b.bits[0]), "r"(c.bits[0]), "r"(c.bits[1]),
-        "r"(c.bits[2]), "r"(c.bits[3]));
-  return out_;
-#elif PTX_INTRINSICS_GATE_SM75_PTX65  // Fallback two_tiles_sm75, 6 instructions.
-  Registers<int32_t, 4> out_;
-  asm volatile("{ .reg .b32 r<4>; "
+      "mma.sync.aligned.m16n8k32.row.col.satfinite.s32.u4.u4.s32 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%7, %8, %9, %10};"
+#else  // Fallback two_tiles_sm75, 6 instructions.
+      "{ .reg .b32 r<4>; "
       "mma.sync.aligned.m8n8k32.row.col.satfinite.s32.u4.u4.s32 {r0, r1}, {%4}, {%6}, {%7, %8}; "
       "mma.sync.aligned.m8n8k32.row.col.satfinite.s32.u4.u4.s32 {r2, r3}, {%5}, {%6}, {%9, %10}; "
       "mov.b32 %0, r0; mov.b32 %1, r1; mov.b32 %2, r2; mov.b32 %3, r3; }"
+#endif
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a.bits[0]), "r"(a.bits[1]), "r"(b.bits[0]), "r"(c.bits[0]), "r"(c.bits[1]),
         "r"(c.bits[2]), "r"(c.bits[3]));
@@ -1687,21 +1639,19 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sync_aligned_m16n8k32_
 /// Needs PTX 6.5 on sm_75 or newer.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sync_aligned_m16n8k64_row_col_s32_s4_s4_s32(const operand::s4x8_x4& a, const operand::s4x8_x2& b, const operand::s32_x4& c) {
+#if PTX_INTRINSICS_GATE_SM75_PTX65
+  Registers<int32_t, 4> out_;
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  Registers<int32_t, 4> out_;
-  asm volatile("mma.sync.aligned.m16n8k64.row.col.s32.s4.s4.s32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13};"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
-      : "r"(a.bits[0]), "r"(a.bits[1]), "r"(a.bits[2]), "r"(a.bits[3]), "r"(b.bits[0]),
-        "r"(b.bits[1]), "r"(c.bits[0]), "r"(c.bits[1]), "r"(c.bits[2]), "r"(c.bits[3]));
-  return out_;
-#elif PTX_INTRINSICS_GATE_SM75_PTX65  // Fallback four_tiles_sm75, 8 instructions.
-  Registers<int32_t, 4> out_;
-  asm volatile("{ .reg .b32 r<8>; "
+      "mma.sync.aligned.m16n8k64.row.col.s32.s4.s4.s32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13};"
+#else  // Fallback four_tiles_sm75, 8 instructions.
+      "{ .reg .b32 r<8>; "
       "mma.sync.aligned.m8n8k32.row.col.s32.s4.s4.s32 {r4, r5}, {%4}, {%8}, {%10, %11}; "
       "mma.sync.aligned.m8n8k32.row.col.s32.s4.s4.s32 {r0, r1}, {%6}, {%9}, {r4, r5}; "
       "mma.sync.aligned.m8n8k32.row.col.s32.s4.s4.s32 {r6, r7}, {%5}, {%8}, {%12, %13}; "
       "mma.sync.aligned.m8n8k32.row.col.s32.s4.s4.s32 {r2, r3}, {%7}, {%9}, {r6, r7}; "
       "mov.b32 %0, r0; mov.b32 %1, r1; mov.b32 %2, r2; mov.b32 %3, r3; }"
+#endif
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a.bits[0]), "r"(a.bits[1]), "r"(a.bits[2]), "r"(a.bits[3]), "r"(b.bits[0]),
         "r"(b.bits[1]), "r"(c.bits[0]), "r"(c.bits[1]), "r"(c.bits[2]), "r"(c.bits[3]));
@@ -1715,21 +1665,19 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sync_aligned_m16n8k64_
 /// Needs PTX 6.5 on sm_75 or newer.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sync_aligned_m16n8k64_row_col_s32_s4_u4_s32(const operand::s4x8_x4& a, const operand::u4x8_x2& b, const operand::s32_x4& c) {
+#if PTX_INTRINSICS_GATE_SM75_PTX65
+  Registers<int32_t, 4> out_;
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  Registers<int32_t, 4> out_;
-  asm volatile("mma.sync.aligned.m16n8k64.row.col.s32.s4.u4.s32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13};"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
-      : "r"(a.bits[0]), "r"(a.bits[1]), "r"(a.bits[2]), "r"(a.bits[3]), "r"(b.bits[0]),
-        "r"(b.bits[1]), "r"(c.bits[0]), "r"(c.bits[1]), "r"(c.bits[2]), "r"(c.bits[3]));
-  return out_;
-#elif PTX_INTRINSICS_GATE_SM75_PTX65  // Fallback four_tiles_sm75, 8 instructions.
-  Registers<int32_t, 4> out_;
-  asm volatile("{ .reg .b32 r<8>; "
+      "mma.sync.aligned.m16n8k64.row.col.s32.s4.u4.s32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13};"
+#else  // Fallback four_tiles_sm75, 8 instructions.
+      "{ .reg .b32 r<8>; "
       "mma.sync.aligned.m8n8k32.row.col.s32.s4.u4.s32 {r4, r5}, {%4}, {%8}, {%10, %11}; "
       "mma.sync.aligned.m8n8k32.row.col.s32.s4.u4.s32 {r0, r1}, {%6}, {%9}, {r4, r5}; "
       "mma.sync.aligned.m8n8k32.row.col.s32.s4.u4.s32 {r6, r7}, {%5}, {%8}, {%12, %13}; "
       "mma.sync.aligned.m8n8k32.row.col.s32.s4.u4.s32 {r2, r3}, {%7}, {%9}, {r6, r7}; "
       "mov.b32 %0, r0; mov.b32 %1, r1; mov.b32 %2, r2; mov.b32 %3, r3; }"
+#endif
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a.bits[0]), "r"(a.bits[1]), "r"(a.bits[2]), "r"(a.bits[3]), "r"(b.bits[0]),
         "r"(b.bits[1]), "r"(c.bits[0]), "r"(c.bits[1]), "r"(c.bits[2]), "r"(c.bits[3]));
@@ -1743,21 +1691,19 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sync_aligned_m16n8k64_
 /// Needs PTX 6.5 on sm_75 or newer.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sync_aligned_m16n8k64_row_col_s32_u4_s4_s32(const operand::u4x8_x4& a, const operand::s4x8_x2& b, const operand::s32_x4& c) {
+#if PTX_INTRINSICS_GATE_SM75_PTX65
+  Registers<int32_t, 4> out_;
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  Registers<int32_t, 4> out_;
-  asm volatile("mma.sync.aligned.m16n8k64.row.col.s32.u4.s4.s32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13};"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
-      : "r"(a.bits[0]), "r"(a.bits[1]), "r"(a.bits[2]), "r"(a.bits[3]), "r"(b.bits[0]),
-        "r"(b.bits[1]), "r"(c.bits[0]), "r"(c.bits[1]), "r"(c.bits[2]), "r"(c.bits[3]));
-  return out_;
-#elif PTX_INTRINSICS_GATE_SM75_PTX65  // Fallback four_tiles_sm75, 8 instructions.
-  Registers<int32_t, 4> out_;
-  asm volatile("{ .reg .b32 r<8>; "
+      "mma.sync.aligned.m16n8k64.row.col.s32.u4.s4.s32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13};"
+#else  // Fallback four_tiles_sm75, 8 instructions.
+      "{ .reg .b32 r<8>; "
       "mma.sync.aligned.m8n8k32.row.col.s32.u4.s4.s32 {r4, r5}, {%4}, {%8}, {%10, %11}; "
       "mma.sync.aligned.m8n8k32.row.col.s32.u4.s4.s32 {r0, r1}, {%6}, {%9}, {r4, r5}; "
       "mma.sync.aligned.m8n8k32.row.col.s32.u4.s4.s32 {r6, r7}, {%5}, {%8}, {%12, %13}; "
       "mma.sync.aligned.m8n8k32.row.col.s32.u4.s4.s32 {r2, r3}, {%7}, {%9}, {r6, r7}; "
       "mov.b32 %0, r0; mov.b32 %1, r1; mov.b32 %2, r2; mov.b32 %3, r3; }"
+#endif
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a.bits[0]), "r"(a.bits[1]), "r"(a.bits[2]), "r"(a.bits[3]), "r"(b.bits[0]),
         "r"(b.bits[1]), "r"(c.bits[0]), "r"(c.bits[1]), "r"(c.bits[2]), "r"(c.bits[3]));
@@ -1771,21 +1717,19 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sync_aligned_m16n8k64_
 /// Needs PTX 6.5 on sm_75 or newer.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sync_aligned_m16n8k64_row_col_s32_u4_u4_s32(const operand::u4x8_x4& a, const operand::u4x8_x2& b, const operand::s32_x4& c) {
+#if PTX_INTRINSICS_GATE_SM75_PTX65
+  Registers<int32_t, 4> out_;
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  Registers<int32_t, 4> out_;
-  asm volatile("mma.sync.aligned.m16n8k64.row.col.s32.u4.u4.s32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13};"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
-      : "r"(a.bits[0]), "r"(a.bits[1]), "r"(a.bits[2]), "r"(a.bits[3]), "r"(b.bits[0]),
-        "r"(b.bits[1]), "r"(c.bits[0]), "r"(c.bits[1]), "r"(c.bits[2]), "r"(c.bits[3]));
-  return out_;
-#elif PTX_INTRINSICS_GATE_SM75_PTX65  // Fallback four_tiles_sm75, 8 instructions.
-  Registers<int32_t, 4> out_;
-  asm volatile("{ .reg .b32 r<8>; "
+      "mma.sync.aligned.m16n8k64.row.col.s32.u4.u4.s32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13};"
+#else  // Fallback four_tiles_sm75, 8 instructions.
+      "{ .reg .b32 r<8>; "
       "mma.sync.aligned.m8n8k32.row.col.s32.u4.u4.s32 {r4, r5}, {%4}, {%8}, {%10, %11}; "
       "mma.sync.aligned.m8n8k32.row.col.s32.u4.u4.s32 {r0, r1}, {%6}, {%9}, {r4, r5}; "
       "mma.sync.aligned.m8n8k32.row.col.s32.u4.u4.s32 {r6, r7}, {%5}, {%8}, {%12, %13}; "
       "mma.sync.aligned.m8n8k32.row.col.s32.u4.u4.s32 {r2, r3}, {%7}, {%9}, {r6, r7}; "
       "mov.b32 %0, r0; mov.b32 %1, r1; mov.b32 %2, r2; mov.b32 %3, r3; }"
+#endif
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a.bits[0]), "r"(a.bits[1]), "r"(a.bits[2]), "r"(a.bits[3]), "r"(b.bits[0]),
         "r"(b.bits[1]), "r"(c.bits[0]), "r"(c.bits[1]), "r"(c.bits[2]), "r"(c.bits[3]));
@@ -1800,16 +1744,13 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sync_aligned_m16n8k64_
 /// Needs PTX 6.5 on sm_75 or newer.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sync_aligned_m16n8k64_row_col_satfinite_s32_s4_s4_s32(const operand::s4x8_x4& a, const operand::s4x8_x2& b, const operand::s32_x4& c) {
+#if PTX_INTRINSICS_GATE_SM75_PTX65
+  Registers<int32_t, 4> out_;
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  Registers<int32_t, 4> out_;
-  asm volatile("mma.sync.aligned.m16n8k64.row.col.satfinite.s32.s4.s4.s32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13};"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
-      : "r"(a.bits[0]), "r"(a.bits[1]), "r"(a.bits[2]), "r"(a.bits[3]), "r"(b.bits[0]),
-        "r"(b.bits[1]), "r"(c.bits[0]), "r"(c.bits[1]), "r"(c.bits[2]), "r"(c.bits[3]));
-  return out_;
-#elif PTX_INTRINSICS_GATE_SM75_PTX65  // Fallback four_tiles_sm75, 13 instructions.
-  Registers<int32_t, 4> out_;
-  asm volatile("{ .reg .b32 r<13>; mov.b32 r4, 0; "
+      "mma.sync.aligned.m16n8k64.row.col.satfinite.s32.s4.s4.s32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13};"
+#else  // Fallback four_tiles_sm75, 13 instructions.
+      "{ .reg .b32 r<13>; mov.b32 r4, 0; "
       "mma.sync.aligned.m8n8k32.row.col.s32.s4.s4.s32 {r5, r6}, {%4}, {%8}, {r4, r4}; "
       "mma.sync.aligned.m8n8k32.row.col.s32.s4.s4.s32 {r7, r8}, {%6}, {%9}, {r5, r6}; "
       "mma.sync.aligned.m8n8k32.row.col.s32.s4.s4.s32 {r9, r10}, {%5}, {%8}, {r4, r4}; "
@@ -1817,6 +1758,7 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sync_aligned_m16n8k64_
       "add.sat.s32 r0, r7, %10; add.sat.s32 r1, r8, %11; add.sat.s32 r2, r11, %12; "
       "add.sat.s32 r3, r12, %13; mov.b32 %0, r0; mov.b32 %1, r1; mov.b32 %2, r2; mov.b32 %3, r3; "
       "}"
+#endif
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a.bits[0]), "r"(a.bits[1]), "r"(a.bits[2]), "r"(a.bits[3]), "r"(b.bits[0]),
         "r"(b.bits[1]), "r"(c.bits[0]), "r"(c.bits[1]), "r"(c.bits[2]), "r"(c.bits[3]));
@@ -1831,16 +1773,13 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sync_aligned_m16n8k64_
 /// Needs PTX 6.5 on sm_75 or newer.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sync_aligned_m16n8k64_row_col_satfinite_s32_s4_u4_s32(const operand::s4x8_x4& a, const operand::u4x8_x2& b, const operand::s32_x4& c) {
+#if PTX_INTRINSICS_GATE_SM75_PTX65
+  Registers<int32_t, 4> out_;
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  Registers<int32_t, 4> out_;
-  asm volatile("mma.sync.aligned.m16n8k64.row.col.satfinite.s32.s4.u4.s32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13};"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
-      : "r"(a.bits[0]), "r"(a.bits[1]), "r"(a.bits[2]), "r"(a.bits[3]), "r"(b.bits[0]),
-        "r"(b.bits[1]), "r"(c.bits[0]), "r"(c.bits[1]), "r"(c.bits[2]), "r"(c.bits[3]));
-  return out_;
-#elif PTX_INTRINSICS_GATE_SM75_PTX65  // Fallback four_tiles_sm75, 13 instructions.
-  Registers<int32_t, 4> out_;
-  asm volatile("{ .reg .b32 r<13>; mov.b32 r4, 0; "
+      "mma.sync.aligned.m16n8k64.row.col.satfinite.s32.s4.u4.s32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13};"
+#else  // Fallback four_tiles_sm75, 13 instructions.
+      "{ .reg .b32 r<13>; mov.b32 r4, 0; "
       "mma.sync.aligned.m8n8k32.row.col.s32.s4.u4.s32 {r5, r6}, {%4}, {%8}, {r4, r4}; "
       "mma.sync.aligned.m8n8k32.row.col.s32.s4.u4.s32 {r7, r8}, {%6}, {%9}, {r5, r6}; "
       "mma.sync.aligned.m8n8k32.row.col.s32.s4.u4.s32 {r9, r10}, {%5}, {%8}, {r4, r4}; "
@@ -1848,6 +1787,7 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sync_aligned_m16n8k64_
       "add.sat.s32 r0, r7, %10; add.sat.s32 r1, r8, %11; add.sat.s32 r2, r11, %12; "
       "add.sat.s32 r3, r12, %13; mov.b32 %0, r0; mov.b32 %1, r1; mov.b32 %2, r2; mov.b32 %3, r3; "
       "}"
+#endif
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a.bits[0]), "r"(a.bits[1]), "r"(a.bits[2]), "r"(a.bits[3]), "r"(b.bits[0]),
         "r"(b.bits[1]), "r"(c.bits[0]), "r"(c.bits[1]), "r"(c.bits[2]), "r"(c.bits[3]));
@@ -1862,16 +1802,13 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sync_aligned_m16n8k64_
 /// Needs PTX 6.5 on sm_75 or newer.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sync_aligned_m16n8k64_row_col_satfinite_s32_u4_s4_s32(const operand::u4x8_x4& a, const operand::s4x8_x2& b, const operand::s32_x4& c) {
+#if PTX_INTRINSICS_GATE_SM75_PTX65
+  Registers<int32_t, 4> out_;
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  Registers<int32_t, 4> out_;
-  asm volatile("mma.sync.aligned.m16n8k64.row.col.satfinite.s32.u4.s4.s32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13};"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
-      : "r"(a.bits[0]), "r"(a.bits[1]), "r"(a.bits[2]), "r"(a.bits[3]), "r"(b.bits[0]),
-        "r"(b.bits[1]), "r"(c.bits[0]), "r"(c.bits[1]), "r"(c.bits[2]), "r"(c.bits[3]));
-  return out_;
-#elif PTX_INTRINSICS_GATE_SM75_PTX65  // Fallback four_tiles_sm75, 13 instructions.
-  Registers<int32_t, 4> out_;
-  asm volatile("{ .reg .b32 r<13>; mov.b32 r4, 0; "
+      "mma.sync.aligned.m16n8k64.row.col.satfinite.s32.u4.s4.s32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13};"
+#else  // Fallback four_tiles_sm75, 13 instructions.
+      "{ .reg .b32 r<13>; mov.b32 r4, 0; "
       "mma.sync.aligned.m8n8k32.row.col.s32.u4.s4.s32 {r5, r6}, {%4}, {%8}, {r4, r4}; "
       "mma.sync.aligned.m8n8k32.row.col.s32.u4.s4.s32 {r7, r8}, {%6}, {%9}, {r5, r6}; "
       "mma.sync.aligned.m8n8k32.row.col.s32.u4.s4.s32 {r9, r10}, {%5}, {%8}, {r4, r4}; "
@@ -1879,6 +1816,7 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sync_aligned_m16n8k64_
       "add.sat.s32 r0, r7, %10; add.sat.s32 r1, r8, %11; add.sat.s32 r2, r11, %12; "
       "add.sat.s32 r3, r12, %13; mov.b32 %0, r0; mov.b32 %1, r1; mov.b32 %2, r2; mov.b32 %3, r3; "
       "}"
+#endif
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a.bits[0]), "r"(a.bits[1]), "r"(a.bits[2]), "r"(a.bits[3]), "r"(b.bits[0]),
         "r"(b.bits[1]), "r"(c.bits[0]), "r"(c.bits[1]), "r"(c.bits[2]), "r"(c.bits[3]));
@@ -1893,16 +1831,13 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sync_aligned_m16n8k64_
 /// Needs PTX 6.5 on sm_75 or newer.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sync_aligned_m16n8k64_row_col_satfinite_s32_u4_u4_s32(const operand::u4x8_x4& a, const operand::u4x8_x2& b, const operand::s32_x4& c) {
+#if PTX_INTRINSICS_GATE_SM75_PTX65
+  Registers<int32_t, 4> out_;
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  Registers<int32_t, 4> out_;
-  asm volatile("mma.sync.aligned.m16n8k64.row.col.satfinite.s32.u4.u4.s32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13};"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
-      : "r"(a.bits[0]), "r"(a.bits[1]), "r"(a.bits[2]), "r"(a.bits[3]), "r"(b.bits[0]),
-        "r"(b.bits[1]), "r"(c.bits[0]), "r"(c.bits[1]), "r"(c.bits[2]), "r"(c.bits[3]));
-  return out_;
-#elif PTX_INTRINSICS_GATE_SM75_PTX65  // Fallback four_tiles_sm75, 13 instructions.
-  Registers<int32_t, 4> out_;
-  asm volatile("{ .reg .b32 r<13>; mov.b32 r4, 0; "
+      "mma.sync.aligned.m16n8k64.row.col.satfinite.s32.u4.u4.s32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13};"
+#else  // Fallback four_tiles_sm75, 13 instructions.
+      "{ .reg .b32 r<13>; mov.b32 r4, 0; "
       "mma.sync.aligned.m8n8k32.row.col.s32.u4.u4.s32 {r5, r6}, {%4}, {%8}, {r4, r4}; "
       "mma.sync.aligned.m8n8k32.row.col.s32.u4.u4.s32 {r7, r8}, {%6}, {%9}, {r5, r6}; "
       "mma.sync.aligned.m8n8k32.row.col.s32.u4.u4.s32 {r9, r10}, {%5}, {%8}, {r4, r4}; "
@@ -1910,6 +1845,7 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sync_aligned_m16n8k64_
       "add.sat.s32 r0, r7, %10; add.sat.s32 r1, r8, %11; add.sat.s32 r2, r11, %12; "
       "add.sat.s32 r3, r12, %13; mov.b32 %0, r0; mov.b32 %1, r1; mov.b32 %2, r2; mov.b32 %3, r3; "
       "}"
+#endif
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a.bits[0]), "r"(a.bits[1]), "r"(a.bits[2]), "r"(a.bits[3]), "r"(b.bits[0]),
         "r"(b.bits[1]), "r"(c.bits[0]), "r"(c.bits[1]), "r"(c.bits[2]), "r"(c.bits[3]));
@@ -1924,19 +1860,17 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sync_aligned_m16n8k64_
 /// Needs PTX 7.0 on sm_75 or newer.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sync_aligned_m16n8k128_row_col_s32_b1_b1_s32_xor_popc(const operand::b1x32_x2& a, const operand::b1x32_x1& b, const operand::s32_x4& c) {
+#if PTX_INTRINSICS_GATE_SM75_PTX70
+  Registers<int32_t, 4> out_;
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  Registers<int32_t, 4> out_;
-  asm volatile("mma.sync.aligned.m16n8k128.row.col.s32.b1.b1.s32.xor.popc {%0, %1, %2, %3}, {%4, %5}, {%6}, {%7, %8, %9, %10};"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
-      : "r"(a.bits[0]), "r"(a.bits[1]), "r"(b.bits[0]), "r"(c.bits[0]), "r"(c.bits[1]),
-        "r"(c.bits[2]), "r"(c.bits[3]));
-  return out_;
-#elif PTX_INTRINSICS_GATE_SM75_PTX70  // Fallback two_tiles_sm75, 6 instructions.
-  Registers<int32_t, 4> out_;
-  asm volatile("{ .reg .b32 r<4>; "
+      "mma.sync.aligned.m16n8k128.row.col.s32.b1.b1.s32.xor.popc {%0, %1, %2, %3}, {%4, %5}, {%6}, {%7, %8, %9, %10};"
+#else  // Fallback two_tiles_sm75, 6 instructions.
+      "{ .reg .b32 r<4>; "
       "mma.sync.aligned.m8n8k128.row.col.s32.b1.b1.s32.xor.popc {r0, r1}, {%4}, {%6}, {%7, %8}; "
       "mma.sync.aligned.m8n8k128.row.col.s32.b1.b1.s32.xor.popc {r2, r3}, {%5}, {%6}, {%9, %10}; "
       "mov.b32 %0, r0; mov.b32 %1, r1; mov.b32 %2, r2; mov.b32 %3, r3; }"
+#endif
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a.bits[0]), "r"(a.bits[1]), "r"(b.bits[0]), "r"(c.bits[0]), "r"(c.bits[1]),
         "r"(c.bits[2]), "r"(c.bits[3]));
@@ -1951,21 +1885,19 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sync_aligned_m16n8k128
 /// Needs PTX 7.0 on sm_75 or newer.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sync_aligned_m16n8k256_row_col_s32_b1_b1_s32_xor_popc(const operand::b1x32_x4& a, const operand::b1x32_x2& b, const operand::s32_x4& c) {
+#if PTX_INTRINSICS_GATE_SM75_PTX70
+  Registers<int32_t, 4> out_;
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  Registers<int32_t, 4> out_;
-  asm volatile("mma.sync.aligned.m16n8k256.row.col.s32.b1.b1.s32.xor.popc {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13};"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
-      : "r"(a.bits[0]), "r"(a.bits[1]), "r"(a.bits[2]), "r"(a.bits[3]), "r"(b.bits[0]),
-        "r"(b.bits[1]), "r"(c.bits[0]), "r"(c.bits[1]), "r"(c.bits[2]), "r"(c.bits[3]));
-  return out_;
-#elif PTX_INTRINSICS_GATE_SM75_PTX70  // Fallback four_tiles_sm75, 8 instructions.
-  Registers<int32_t, 4> out_;
-  asm volatile("{ .reg .b32 r<8>; "
+      "mma.sync.aligned.m16n8k256.row.col.s32.b1.b1.s32.xor.popc {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13};"
+#else  // Fallback four_tiles_sm75, 8 instructions.
+      "{ .reg .b32 r<8>; "
       "mma.sync.aligned.m8n8k128.row.col.s32.b1.b1.s32.xor.popc {r4, r5}, {%4}, {%8}, {%10, %11}; "
       "mma.sync.aligned.m8n8k128.row.col.s32.b1.b1.s32.xor.popc {r0, r1}, {%6}, {%9}, {r4, r5}; "
       "mma.sync.aligned.m8n8k128.row.col.s32.b1.b1.s32.xor.popc {r6, r7}, {%5}, {%8}, {%12, %13}; "
       "mma.sync.aligned.m8n8k128.row.col.s32.b1.b1.s32.xor.popc {r2, r3}, {%7}, {%9}, {r6, r7}; "
       "mov.b32 %0, r0; mov.b32 %1, r1; mov.b32 %2, r2; mov.b32 %3, r3; }"
+#endif
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(a.bits[0]), "r"(a.bits[1]), "r"(a.bits[2]), "r"(a.bits[3]), "r"(b.bits[0]),
         "r"(b.bits[1]), "r"(c.bits[0]), "r"(c.bits[1]), "r"(c.bits[2]), "r"(c.bits[3]));

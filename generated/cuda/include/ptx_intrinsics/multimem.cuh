@@ -898,9 +898,10 @@ PTX_INTRINSICS_NODISCARD_FN Registers<typename detail::ResultOf<uint16_t, With..
 #if PTX_INTRINSICS_GATE_SM90_PTX81
   PTX_INTRINSICS_QUALIFIED(d05f419c, "multimem.ld_reduce.global.add.v8.f16");
   Registers<uint16_t, 8> out_;
+  auto& v0_ = out_.values;
   asm volatile(PTX_INTRINSICS_OPCODE("multimem.ld_reduce.global.add.v8.f16", 9) " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];"
-      : "=h"(out_[0]), "=h"(out_[1]), "=h"(out_[2]), "=h"(out_[3]), "=h"(out_[4]), "=h"(out_[5]),
-        "=h"(out_[6]), "=h"(out_[7])
+      : "=h"(v0_[0]), "=h"(v0_[1]), "=h"(v0_[2]), "=h"(v0_[3]), "=h"(v0_[4]), "=h"(v0_[5]),
+        "=h"(v0_[6]), "=h"(v0_[7])
       : "l"(address.bits) PTX_INTRINSICS_PASTED(,) : "memory");
   return detail::give<operand::f16>(out_);
 #else
@@ -917,9 +918,10 @@ PTX_INTRINSICS_NODISCARD_FN Registers<typename detail::ResultOf<uint16_t, With..
 #if PTX_INTRINSICS_GATE_SM90_PTX81
   PTX_INTRINSICS_QUALIFIED(d05f419c, "multimem.ld_reduce.global.add.v8.bf16");
   Registers<uint16_t, 8> out_;
+  auto& v0_ = out_.values;
   asm volatile(PTX_INTRINSICS_OPCODE("multimem.ld_reduce.global.add.v8.bf16", 9) " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];"
-      : "=h"(out_[0]), "=h"(out_[1]), "=h"(out_[2]), "=h"(out_[3]), "=h"(out_[4]), "=h"(out_[5]),
-        "=h"(out_[6]), "=h"(out_[7])
+      : "=h"(v0_[0]), "=h"(v0_[1]), "=h"(v0_[2]), "=h"(v0_[3]), "=h"(v0_[4]), "=h"(v0_[5]),
+        "=h"(v0_[6]), "=h"(v0_[7])
       : "l"(address.bits) PTX_INTRINSICS_PASTED(,) : "memory");
   return detail::give<operand::bf16>(out_);
 #else

@@ -186,11 +186,11 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rs_relu_satfinite_e2m1x4_f32(float x0, float 
 
 /// Converts two f32 values to e2m3x2, rounding to nearest even and saturating to the largest
 /// finite value. NaN becomes the largest positive value.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rn.satfinite.e2m3x2.f32`, PTX ISA 9.7.10.24, ABI id i1046.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.7 on sm_120a, or PTX 8.8 on sm_100f, sm_101f,
 /// sm_103a, sm_103f, sm_120f, sm_121a, sm_121f, or PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on
 /// sm_107a, sm_107f.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_e2m3x2_f32(float lo, float hi) {
 #if PTX_INTRINSICS_GATE_NARROW_FORMATS
@@ -204,11 +204,11 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_e2m3x2_f32(float lo, float hi) {
 
 /// Converts two f32 values to e3m2x2, rounding to nearest even and saturating to the largest
 /// finite value. NaN becomes the largest positive value.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rn.satfinite.e3m2x2.f32`, PTX ISA 9.7.10.24, ABI id i1047.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.7 on sm_120a, or PTX 8.8 on sm_100f, sm_101f,
 /// sm_103a, sm_103f, sm_120f, sm_121a, sm_121f, or PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on
 /// sm_107a, sm_107f.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_e3m2x2_f32(float lo, float hi) {
 #if PTX_INTRINSICS_GATE_NARROW_FORMATS
@@ -222,11 +222,11 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_e3m2x2_f32(float lo, float hi) {
 
 /// Converts two f32 values to e2m1x2, rounding to nearest even and saturating to the largest
 /// finite value. NaN becomes the largest positive value.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rn.satfinite.e2m1x2.f32`, PTX ISA 9.7.10.24, ABI id i1048.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.7 on sm_120a, or PTX 8.8 on sm_100f, sm_101f,
 /// sm_103a, sm_103f, sm_120f, sm_121a, sm_121f, or PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on
 /// sm_107a, sm_107f.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint8_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_e2m1x2_f32(float lo, float hi) {
 #if PTX_INTRINSICS_GATE_NARROW_FORMATS
@@ -243,11 +243,11 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_e2m1x2_f32(float lo, float hi) {
 
 /// Converts two f32 values, divided by scale, to e4m3x2, rounding to nearest even and
 /// saturating to the largest finite value; subnormal inputs count as zero.
+/// `cvt.rn.satfinite.scaled::n1::ue8m0.e4m3x2.f32`, PTX ISA 9.7.10.24, ABI id i1049.
+/// Needs PTX 9.4 on an f or a target of the sm_107f family.
 /// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
 /// byte for each lane with n2.
-/// `cvt.rn.satfinite.scaled::n1::ue8m0.e4m3x2.f32`, PTX ISA 9.7.10.24, ABI id i1049.
-/// Needs PTX 9.4 on an f or a target of the sm_107f family.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f32(float lo, float hi, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -262,11 +262,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f32(float
 
 /// Converts two f32 values, divided by scale, to e5m2x2, rounding to nearest even and
 /// saturating to the largest finite value; subnormal inputs count as zero.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rn.satfinite.scaled::n1::ue8m0.e5m2x2.f32`, PTX ISA 9.7.10.24, ABI id i1050.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f32`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_e5m2x2_f32(float lo, float hi, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -282,11 +280,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_e5m2x2_f32(float
 /// Converts two f32 values, divided by scale, to e2m3x2, rounding to nearest even and
 /// saturating to the largest finite value; subnormal inputs count as zero. NaN becomes the
 /// largest positive value.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rn.satfinite.scaled::n1::ue8m0.e2m3x2.f32`, PTX ISA 9.7.10.24, ABI id i1051.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f32`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_e2m3x2_f32(float lo, float hi, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -302,11 +298,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_e2m3x2_f32(float
 /// Converts two f32 values, divided by scale, to e3m2x2, rounding to nearest even and
 /// saturating to the largest finite value; subnormal inputs count as zero. NaN becomes the
 /// largest positive value.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rn.satfinite.scaled::n1::ue8m0.e3m2x2.f32`, PTX ISA 9.7.10.24, ABI id i1052.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f32`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_e3m2x2_f32(float lo, float hi, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -322,11 +316,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_e3m2x2_f32(float
 /// Converts two f32 values, divided by scale, to e2m1x2, rounding to nearest even and
 /// saturating to the largest finite value; subnormal inputs count as zero. NaN becomes the
 /// largest positive value.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rn.satfinite.scaled::n1::ue8m0.e2m1x2.f32`, PTX ISA 9.7.10.24, ABI id i1053.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f32`.
 template <class As = uint8_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_e2m1x2_f32(float lo, float hi, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -344,9 +336,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_e2m1x2_f32(float
 
 /// Converts two f32 values to e4m3x2, rounding to nearest even and saturating to the largest
 /// finite value; -0 becomes +0.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rn.satfinite.pzo.e4m3x2.f32`, PTX ISA 9.7.10.24, ABI id i1054.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_e4m3x2_f32(float lo, float hi) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -360,9 +352,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_e4m3x2_f32(float lo, float h
 
 /// Converts two f32 values to e5m2x2, rounding to nearest even and saturating to the largest
 /// finite value; -0 becomes +0.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rn.satfinite.pzo.e5m2x2.f32`, PTX ISA 9.7.10.24, ABI id i1055.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_e5m2x2_f32(float lo, float hi) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -376,9 +368,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_e5m2x2_f32(float lo, float h
 
 /// Converts two f32 values to e2m3x2, rounding to nearest even and saturating to the largest
 /// finite value; -0 becomes +0. NaN becomes the largest positive value.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rn.satfinite.pzo.e2m3x2.f32`, PTX ISA 9.7.10.24, ABI id i1056.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_e2m3x2_f32(float lo, float hi) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -392,9 +384,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_e2m3x2_f32(float lo, float h
 
 /// Converts two f32 values to e3m2x2, rounding to nearest even and saturating to the largest
 /// finite value; -0 becomes +0. NaN becomes the largest positive value.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rn.satfinite.pzo.e3m2x2.f32`, PTX ISA 9.7.10.24, ABI id i1057.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_e3m2x2_f32(float lo, float hi) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -408,9 +400,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_e3m2x2_f32(float lo, float h
 
 /// Converts two f32 values to e2m1x2, rounding to nearest even and saturating to the largest
 /// finite value; -0 becomes +0. NaN becomes the largest positive value.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rn.satfinite.pzo.e2m1x2.f32`, PTX ISA 9.7.10.24, ABI id i1058.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint8_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_e2m1x2_f32(float lo, float hi) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -427,11 +419,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_e2m1x2_f32(float lo, float h
 
 /// Converts two f32 values, divided by scale, to e4m3x2, rounding to nearest even and
 /// saturating to the largest finite value; subnormal inputs count as zero; -0 becomes +0.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rn.satfinite.pzo.scaled::n1::ue8m0.e4m3x2.f32`, PTX ISA 9.7.10.24, ABI id i1059.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f32`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_f32(float lo, float hi, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -446,11 +436,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_f32(f
 
 /// Converts two f32 values, divided by scale, to e5m2x2, rounding to nearest even and
 /// saturating to the largest finite value; subnormal inputs count as zero; -0 becomes +0.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rn.satfinite.pzo.scaled::n1::ue8m0.e5m2x2.f32`, PTX ISA 9.7.10.24, ABI id i1060.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f32`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_f32(float lo, float hi, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -466,11 +454,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_f32(f
 /// Converts two f32 values, divided by scale, to e2m3x2, rounding to nearest even and
 /// saturating to the largest finite value; subnormal inputs count as zero; -0 becomes +0. NaN
 /// becomes the largest positive value.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rn.satfinite.pzo.scaled::n1::ue8m0.e2m3x2.f32`, PTX ISA 9.7.10.24, ABI id i1061.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f32`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_f32(float lo, float hi, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -486,11 +472,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_f32(f
 /// Converts two f32 values, divided by scale, to e3m2x2, rounding to nearest even and
 /// saturating to the largest finite value; subnormal inputs count as zero; -0 becomes +0. NaN
 /// becomes the largest positive value.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rn.satfinite.pzo.scaled::n1::ue8m0.e3m2x2.f32`, PTX ISA 9.7.10.24, ABI id i1062.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f32`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_f32(float lo, float hi, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -506,11 +490,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_f32(f
 /// Converts two f32 values, divided by scale, to e2m1x2, rounding to nearest even and
 /// saturating to the largest finite value; subnormal inputs count as zero; -0 becomes +0. NaN
 /// becomes the largest positive value.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rn.satfinite.pzo.scaled::n1::ue8m0.e2m1x2.f32`, PTX ISA 9.7.10.24, ABI id i1063.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f32`.
 template <class As = uint8_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e2m1x2_f32(float lo, float hi, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -528,11 +510,11 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e2m1x2_f32(f
 
 /// Converts two f32 values to e2m3x2, rounding to nearest even and saturating to the largest
 /// finite value; negative results become zero. NaN becomes the largest positive value.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rn.satfinite.relu.e2m3x2.f32`, PTX ISA 9.7.10.24, ABI id i1064.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.7 on sm_120a, or PTX 8.8 on sm_100f, sm_101f,
 /// sm_103a, sm_103f, sm_120f, sm_121a, sm_121f, or PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on
 /// sm_107a, sm_107f.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_e2m3x2_f32(float lo, float hi) {
 #if PTX_INTRINSICS_GATE_NARROW_FORMATS
@@ -546,11 +528,11 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_e2m3x2_f32(float lo, float 
 
 /// Converts two f32 values to e3m2x2, rounding to nearest even and saturating to the largest
 /// finite value; negative results become zero. NaN becomes the largest positive value.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rn.satfinite.relu.e3m2x2.f32`, PTX ISA 9.7.10.24, ABI id i1065.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.7 on sm_120a, or PTX 8.8 on sm_100f, sm_101f,
 /// sm_103a, sm_103f, sm_120f, sm_121a, sm_121f, or PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on
 /// sm_107a, sm_107f.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_e3m2x2_f32(float lo, float hi) {
 #if PTX_INTRINSICS_GATE_NARROW_FORMATS
@@ -564,11 +546,11 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_e3m2x2_f32(float lo, float 
 
 /// Converts two f32 values to e2m1x2, rounding to nearest even and saturating to the largest
 /// finite value; negative results become zero. NaN becomes the largest positive value.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rn.satfinite.relu.e2m1x2.f32`, PTX ISA 9.7.10.24, ABI id i1066.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.7 on sm_120a, or PTX 8.8 on sm_100f, sm_101f,
 /// sm_103a, sm_103f, sm_120f, sm_121a, sm_121f, or PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on
 /// sm_107a, sm_107f.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint8_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_e2m1x2_f32(float lo, float hi) {
 #if PTX_INTRINSICS_GATE_NARROW_FORMATS
@@ -586,11 +568,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_e2m1x2_f32(float lo, float 
 /// Converts two f32 values, divided by scale, to e4m3x2, rounding to nearest even and
 /// saturating to the largest finite value; subnormal inputs count as zero; negative results
 /// become zero.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rn.satfinite.relu.scaled::n1::ue8m0.e4m3x2.f32`, PTX ISA 9.7.10.24, ABI id i1067.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f32`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_scaled_n1_ue8m0_e4m3x2_f32(float lo, float hi, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -606,11 +586,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_scaled_n1_ue8m0_e4m3x2_f32(
 /// Converts two f32 values, divided by scale, to e5m2x2, rounding to nearest even and
 /// saturating to the largest finite value; subnormal inputs count as zero; negative results
 /// become zero.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rn.satfinite.relu.scaled::n1::ue8m0.e5m2x2.f32`, PTX ISA 9.7.10.24, ABI id i1068.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f32`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_scaled_n1_ue8m0_e5m2x2_f32(float lo, float hi, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -626,11 +604,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_scaled_n1_ue8m0_e5m2x2_f32(
 /// Converts two f32 values, divided by scale, to e2m3x2, rounding to nearest even and
 /// saturating to the largest finite value; subnormal inputs count as zero; negative results
 /// become zero. NaN becomes the largest positive value.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rn.satfinite.relu.scaled::n1::ue8m0.e2m3x2.f32`, PTX ISA 9.7.10.24, ABI id i1069.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f32`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_scaled_n1_ue8m0_e2m3x2_f32(float lo, float hi, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -646,11 +622,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_scaled_n1_ue8m0_e2m3x2_f32(
 /// Converts two f32 values, divided by scale, to e3m2x2, rounding to nearest even and
 /// saturating to the largest finite value; subnormal inputs count as zero; negative results
 /// become zero. NaN becomes the largest positive value.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rn.satfinite.relu.scaled::n1::ue8m0.e3m2x2.f32`, PTX ISA 9.7.10.24, ABI id i1070.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f32`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_scaled_n1_ue8m0_e3m2x2_f32(float lo, float hi, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -666,11 +640,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_scaled_n1_ue8m0_e3m2x2_f32(
 /// Converts two f32 values, divided by scale, to e2m1x2, rounding to nearest even and
 /// saturating to the largest finite value; subnormal inputs count as zero; negative results
 /// become zero. NaN becomes the largest positive value.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rn.satfinite.relu.scaled::n1::ue8m0.e2m1x2.f32`, PTX ISA 9.7.10.24, ABI id i1071.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f32`.
 template <class As = uint8_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_scaled_n1_ue8m0_e2m1x2_f32(float lo, float hi, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -688,9 +660,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_scaled_n1_ue8m0_e2m1x2_f32(
 
 /// Converts two f32 values to e4m3x2, rounding to nearest even and saturating to the largest
 /// finite value; negative results become zero; -0 becomes +0.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rn.satfinite.relu.pzo.e4m3x2.f32`, PTX ISA 9.7.10.24, ABI id i1072.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_e4m3x2_f32(float lo, float hi) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -704,9 +676,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_e4m3x2_f32(float lo, fl
 
 /// Converts two f32 values to e5m2x2, rounding to nearest even and saturating to the largest
 /// finite value; negative results become zero; -0 becomes +0.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rn.satfinite.relu.pzo.e5m2x2.f32`, PTX ISA 9.7.10.24, ABI id i1073.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_e5m2x2_f32(float lo, float hi) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -721,9 +693,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_e5m2x2_f32(float lo, fl
 /// Converts two f32 values to e2m3x2, rounding to nearest even and saturating to the largest
 /// finite value; negative results become zero; -0 becomes +0. NaN becomes the largest positive
 /// value.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rn.satfinite.relu.pzo.e2m3x2.f32`, PTX ISA 9.7.10.24, ABI id i1074.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_e2m3x2_f32(float lo, float hi) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -738,9 +710,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_e2m3x2_f32(float lo, fl
 /// Converts two f32 values to e3m2x2, rounding to nearest even and saturating to the largest
 /// finite value; negative results become zero; -0 becomes +0. NaN becomes the largest positive
 /// value.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rn.satfinite.relu.pzo.e3m2x2.f32`, PTX ISA 9.7.10.24, ABI id i1075.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_e3m2x2_f32(float lo, float hi) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -755,9 +727,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_e3m2x2_f32(float lo, fl
 /// Converts two f32 values to e2m1x2, rounding to nearest even and saturating to the largest
 /// finite value; negative results become zero; -0 becomes +0. NaN becomes the largest positive
 /// value.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rn.satfinite.relu.pzo.e2m1x2.f32`, PTX ISA 9.7.10.24, ABI id i1076.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint8_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_e2m1x2_f32(float lo, float hi) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -775,11 +747,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_e2m1x2_f32(float lo, fl
 /// Converts two f32 values, divided by scale, to e4m3x2, rounding to nearest even and
 /// saturating to the largest finite value; subnormal inputs count as zero; negative results
 /// become zero; -0 becomes +0.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rn.satfinite.relu.pzo.scaled::n1::ue8m0.e4m3x2.f32`, PTX ISA 9.7.10.24, ABI id i1077.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f32`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e4m3x2_f32(float lo, float hi, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -795,11 +765,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e4m3x2_
 /// Converts two f32 values, divided by scale, to e5m2x2, rounding to nearest even and
 /// saturating to the largest finite value; subnormal inputs count as zero; negative results
 /// become zero; -0 becomes +0.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rn.satfinite.relu.pzo.scaled::n1::ue8m0.e5m2x2.f32`, PTX ISA 9.7.10.24, ABI id i1078.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f32`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e5m2x2_f32(float lo, float hi, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -815,11 +783,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e5m2x2_
 /// Converts two f32 values, divided by scale, to e2m3x2, rounding to nearest even and
 /// saturating to the largest finite value; subnormal inputs count as zero; negative results
 /// become zero; -0 becomes +0. NaN becomes the largest positive value.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rn.satfinite.relu.pzo.scaled::n1::ue8m0.e2m3x2.f32`, PTX ISA 9.7.10.24, ABI id i1079.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f32`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e2m3x2_f32(float lo, float hi, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -835,11 +801,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e2m3x2_
 /// Converts two f32 values, divided by scale, to e3m2x2, rounding to nearest even and
 /// saturating to the largest finite value; subnormal inputs count as zero; negative results
 /// become zero; -0 becomes +0. NaN becomes the largest positive value.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rn.satfinite.relu.pzo.scaled::n1::ue8m0.e3m2x2.f32`, PTX ISA 9.7.10.24, ABI id i1080.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f32`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e3m2x2_f32(float lo, float hi, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -855,11 +819,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e3m2x2_
 /// Converts two f32 values, divided by scale, to e2m1x2, rounding to nearest even and
 /// saturating to the largest finite value; subnormal inputs count as zero; negative results
 /// become zero; -0 becomes +0. NaN becomes the largest positive value.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rn.satfinite.relu.pzo.scaled::n1::ue8m0.e2m1x2.f32`, PTX ISA 9.7.10.24, ABI id i1081.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f32`.
 template <class As = uint8_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e2m1x2_f32(float lo, float hi, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -877,9 +839,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e2m1x2_
 
 /// Converts two f32 values to e4m3x2, rounding toward zero and saturating to the largest finite
 /// value.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rz.satfinite.e4m3x2.f32`, PTX ISA 9.7.10.24, ABI id i1082.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_e4m3x2_f32(float lo, float hi) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -893,9 +855,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_e4m3x2_f32(float lo, float hi) {
 
 /// Converts two f32 values to e5m2x2, rounding toward zero and saturating to the largest finite
 /// value.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rz.satfinite.e5m2x2.f32`, PTX ISA 9.7.10.24, ABI id i1083.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_e5m2x2_f32(float lo, float hi) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -909,9 +871,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_e5m2x2_f32(float lo, float hi) {
 
 /// Converts two f32 values to e2m3x2, rounding toward zero and saturating to the largest finite
 /// value. NaN becomes the largest positive value.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rz.satfinite.e2m3x2.f32`, PTX ISA 9.7.10.24, ABI id i1084.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_e2m3x2_f32(float lo, float hi) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -925,9 +887,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_e2m3x2_f32(float lo, float hi) {
 
 /// Converts two f32 values to e3m2x2, rounding toward zero and saturating to the largest finite
 /// value. NaN becomes the largest positive value.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rz.satfinite.e3m2x2.f32`, PTX ISA 9.7.10.24, ABI id i1085.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_e3m2x2_f32(float lo, float hi) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -941,9 +903,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_e3m2x2_f32(float lo, float hi) {
 
 /// Converts two f32 values to e2m1x2, rounding toward zero and saturating to the largest finite
 /// value. NaN becomes the largest positive value.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rz.satfinite.e2m1x2.f32`, PTX ISA 9.7.10.24, ABI id i1086.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint8_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_e2m1x2_f32(float lo, float hi) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -960,11 +922,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_e2m1x2_f32(float lo, float hi) {
 
 /// Converts two f32 values, divided by scale, to e4m3x2, rounding toward zero and saturating to
 /// the largest finite value; subnormal inputs count as zero.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rz.satfinite.scaled::n1::ue8m0.e4m3x2.f32`, PTX ISA 9.7.10.24, ABI id i1087.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f32`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e4m3x2_f32(float lo, float hi, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -979,11 +939,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e4m3x2_f32(float
 
 /// Converts two f32 values, divided by scale, to e5m2x2, rounding toward zero and saturating to
 /// the largest finite value; subnormal inputs count as zero.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rz.satfinite.scaled::n1::ue8m0.e5m2x2.f32`, PTX ISA 9.7.10.24, ABI id i1088.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f32`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e5m2x2_f32(float lo, float hi, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -999,11 +957,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e5m2x2_f32(float
 /// Converts two f32 values, divided by scale, to e2m3x2, rounding toward zero and saturating to
 /// the largest finite value; subnormal inputs count as zero. NaN becomes the largest positive
 /// value.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rz.satfinite.scaled::n1::ue8m0.e2m3x2.f32`, PTX ISA 9.7.10.24, ABI id i1089.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f32`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e2m3x2_f32(float lo, float hi, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -1019,11 +975,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e2m3x2_f32(float
 /// Converts two f32 values, divided by scale, to e3m2x2, rounding toward zero and saturating to
 /// the largest finite value; subnormal inputs count as zero. NaN becomes the largest positive
 /// value.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rz.satfinite.scaled::n1::ue8m0.e3m2x2.f32`, PTX ISA 9.7.10.24, ABI id i1090.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f32`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e3m2x2_f32(float lo, float hi, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -1039,11 +993,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e3m2x2_f32(float
 /// Converts two f32 values, divided by scale, to e2m1x2, rounding toward zero and saturating to
 /// the largest finite value; subnormal inputs count as zero. NaN becomes the largest positive
 /// value.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rz.satfinite.scaled::n1::ue8m0.e2m1x2.f32`, PTX ISA 9.7.10.24, ABI id i1091.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f32`.
 template <class As = uint8_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e2m1x2_f32(float lo, float hi, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -1061,9 +1013,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e2m1x2_f32(float
 
 /// Converts two f32 values to e4m3x2, rounding toward zero and saturating to the largest finite
 /// value; -0 becomes +0.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rz.satfinite.pzo.e4m3x2.f32`, PTX ISA 9.7.10.24, ABI id i1092.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_e4m3x2_f32(float lo, float hi) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -1077,9 +1029,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_e4m3x2_f32(float lo, float h
 
 /// Converts two f32 values to e5m2x2, rounding toward zero and saturating to the largest finite
 /// value; -0 becomes +0.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rz.satfinite.pzo.e5m2x2.f32`, PTX ISA 9.7.10.24, ABI id i1093.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_e5m2x2_f32(float lo, float hi) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -1093,9 +1045,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_e5m2x2_f32(float lo, float h
 
 /// Converts two f32 values to e2m3x2, rounding toward zero and saturating to the largest finite
 /// value; -0 becomes +0. NaN becomes the largest positive value.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rz.satfinite.pzo.e2m3x2.f32`, PTX ISA 9.7.10.24, ABI id i1094.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_e2m3x2_f32(float lo, float hi) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -1109,9 +1061,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_e2m3x2_f32(float lo, float h
 
 /// Converts two f32 values to e3m2x2, rounding toward zero and saturating to the largest finite
 /// value; -0 becomes +0. NaN becomes the largest positive value.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rz.satfinite.pzo.e3m2x2.f32`, PTX ISA 9.7.10.24, ABI id i1095.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_e3m2x2_f32(float lo, float hi) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -1125,9 +1077,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_e3m2x2_f32(float lo, float h
 
 /// Converts two f32 values to e2m1x2, rounding toward zero and saturating to the largest finite
 /// value; -0 becomes +0. NaN becomes the largest positive value.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rz.satfinite.pzo.e2m1x2.f32`, PTX ISA 9.7.10.24, ABI id i1096.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint8_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_e2m1x2_f32(float lo, float hi) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -1144,11 +1096,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_e2m1x2_f32(float lo, float h
 
 /// Converts two f32 values, divided by scale, to e4m3x2, rounding toward zero and saturating to
 /// the largest finite value; subnormal inputs count as zero; -0 becomes +0.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rz.satfinite.pzo.scaled::n1::ue8m0.e4m3x2.f32`, PTX ISA 9.7.10.24, ABI id i1097.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f32`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_f32(float lo, float hi, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -1163,11 +1113,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_f32(f
 
 /// Converts two f32 values, divided by scale, to e5m2x2, rounding toward zero and saturating to
 /// the largest finite value; subnormal inputs count as zero; -0 becomes +0.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rz.satfinite.pzo.scaled::n1::ue8m0.e5m2x2.f32`, PTX ISA 9.7.10.24, ABI id i1098.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f32`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_f32(float lo, float hi, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -1183,11 +1131,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_f32(f
 /// Converts two f32 values, divided by scale, to e2m3x2, rounding toward zero and saturating to
 /// the largest finite value; subnormal inputs count as zero; -0 becomes +0. NaN becomes the
 /// largest positive value.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rz.satfinite.pzo.scaled::n1::ue8m0.e2m3x2.f32`, PTX ISA 9.7.10.24, ABI id i1099.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f32`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_f32(float lo, float hi, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -1203,11 +1149,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_f32(f
 /// Converts two f32 values, divided by scale, to e3m2x2, rounding toward zero and saturating to
 /// the largest finite value; subnormal inputs count as zero; -0 becomes +0. NaN becomes the
 /// largest positive value.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rz.satfinite.pzo.scaled::n1::ue8m0.e3m2x2.f32`, PTX ISA 9.7.10.24, ABI id i1100.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f32`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_f32(float lo, float hi, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -1223,11 +1167,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_f32(f
 /// Converts two f32 values, divided by scale, to e2m1x2, rounding toward zero and saturating to
 /// the largest finite value; subnormal inputs count as zero; -0 becomes +0. NaN becomes the
 /// largest positive value.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rz.satfinite.pzo.scaled::n1::ue8m0.e2m1x2.f32`, PTX ISA 9.7.10.24, ABI id i1101.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f32`.
 template <class As = uint8_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m1x2_f32(float lo, float hi, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -1245,9 +1187,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m1x2_f32(f
 
 /// Converts two f32 values to e4m3x2, rounding toward zero and saturating to the largest finite
 /// value; negative results become zero.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rz.satfinite.relu.e4m3x2.f32`, PTX ISA 9.7.10.24, ABI id i1102.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_e4m3x2_f32(float lo, float hi) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -1261,9 +1203,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_e4m3x2_f32(float lo, float 
 
 /// Converts two f32 values to e5m2x2, rounding toward zero and saturating to the largest finite
 /// value; negative results become zero.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rz.satfinite.relu.e5m2x2.f32`, PTX ISA 9.7.10.24, ABI id i1103.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_e5m2x2_f32(float lo, float hi) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -1277,9 +1219,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_e5m2x2_f32(float lo, float 
 
 /// Converts two f32 values to e2m3x2, rounding toward zero and saturating to the largest finite
 /// value; negative results become zero. NaN becomes the largest positive value.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rz.satfinite.relu.e2m3x2.f32`, PTX ISA 9.7.10.24, ABI id i1104.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_e2m3x2_f32(float lo, float hi) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -1293,9 +1235,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_e2m3x2_f32(float lo, float 
 
 /// Converts two f32 values to e3m2x2, rounding toward zero and saturating to the largest finite
 /// value; negative results become zero. NaN becomes the largest positive value.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rz.satfinite.relu.e3m2x2.f32`, PTX ISA 9.7.10.24, ABI id i1105.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_e3m2x2_f32(float lo, float hi) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -1309,9 +1251,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_e3m2x2_f32(float lo, float 
 
 /// Converts two f32 values to e2m1x2, rounding toward zero and saturating to the largest finite
 /// value; negative results become zero. NaN becomes the largest positive value.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rz.satfinite.relu.e2m1x2.f32`, PTX ISA 9.7.10.24, ABI id i1106.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint8_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_e2m1x2_f32(float lo, float hi) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -1328,11 +1270,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_e2m1x2_f32(float lo, float 
 
 /// Converts two f32 values, divided by scale, to e4m3x2, rounding toward zero and saturating to
 /// the largest finite value; subnormal inputs count as zero; negative results become zero.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rz.satfinite.relu.scaled::n1::ue8m0.e4m3x2.f32`, PTX ISA 9.7.10.24, ABI id i1107.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f32`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_scaled_n1_ue8m0_e4m3x2_f32(float lo, float hi, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -1347,11 +1287,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_scaled_n1_ue8m0_e4m3x2_f32(
 
 /// Converts two f32 values, divided by scale, to e5m2x2, rounding toward zero and saturating to
 /// the largest finite value; subnormal inputs count as zero; negative results become zero.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rz.satfinite.relu.scaled::n1::ue8m0.e5m2x2.f32`, PTX ISA 9.7.10.24, ABI id i1108.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f32`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_scaled_n1_ue8m0_e5m2x2_f32(float lo, float hi, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -1367,11 +1305,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_scaled_n1_ue8m0_e5m2x2_f32(
 /// Converts two f32 values, divided by scale, to e2m3x2, rounding toward zero and saturating to
 /// the largest finite value; subnormal inputs count as zero; negative results become zero. NaN
 /// becomes the largest positive value.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rz.satfinite.relu.scaled::n1::ue8m0.e2m3x2.f32`, PTX ISA 9.7.10.24, ABI id i1109.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f32`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m3x2_f32(float lo, float hi, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -1387,11 +1323,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m3x2_f32(
 /// Converts two f32 values, divided by scale, to e3m2x2, rounding toward zero and saturating to
 /// the largest finite value; subnormal inputs count as zero; negative results become zero. NaN
 /// becomes the largest positive value.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rz.satfinite.relu.scaled::n1::ue8m0.e3m2x2.f32`, PTX ISA 9.7.10.24, ABI id i1110.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f32`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_scaled_n1_ue8m0_e3m2x2_f32(float lo, float hi, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -1407,11 +1341,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_scaled_n1_ue8m0_e3m2x2_f32(
 /// Converts two f32 values, divided by scale, to e2m1x2, rounding toward zero and saturating to
 /// the largest finite value; subnormal inputs count as zero; negative results become zero. NaN
 /// becomes the largest positive value.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rz.satfinite.relu.scaled::n1::ue8m0.e2m1x2.f32`, PTX ISA 9.7.10.24, ABI id i1111.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f32`.
 template <class As = uint8_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m1x2_f32(float lo, float hi, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -1429,9 +1361,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m1x2_f32(
 
 /// Converts two f32 values to e4m3x2, rounding toward zero and saturating to the largest finite
 /// value; negative results become zero; -0 becomes +0.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rz.satfinite.relu.pzo.e4m3x2.f32`, PTX ISA 9.7.10.24, ABI id i1112.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_e4m3x2_f32(float lo, float hi) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -1445,9 +1377,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_e4m3x2_f32(float lo, fl
 
 /// Converts two f32 values to e5m2x2, rounding toward zero and saturating to the largest finite
 /// value; negative results become zero; -0 becomes +0.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rz.satfinite.relu.pzo.e5m2x2.f32`, PTX ISA 9.7.10.24, ABI id i1113.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_e5m2x2_f32(float lo, float hi) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -1461,9 +1393,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_e5m2x2_f32(float lo, fl
 
 /// Converts two f32 values to e2m3x2, rounding toward zero and saturating to the largest finite
 /// value; negative results become zero; -0 becomes +0. NaN becomes the largest positive value.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rz.satfinite.relu.pzo.e2m3x2.f32`, PTX ISA 9.7.10.24, ABI id i1114.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_e2m3x2_f32(float lo, float hi) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -1477,9 +1409,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_e2m3x2_f32(float lo, fl
 
 /// Converts two f32 values to e3m2x2, rounding toward zero and saturating to the largest finite
 /// value; negative results become zero; -0 becomes +0. NaN becomes the largest positive value.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rz.satfinite.relu.pzo.e3m2x2.f32`, PTX ISA 9.7.10.24, ABI id i1115.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_e3m2x2_f32(float lo, float hi) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -1493,9 +1425,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_e3m2x2_f32(float lo, fl
 
 /// Converts two f32 values to e2m1x2, rounding toward zero and saturating to the largest finite
 /// value; negative results become zero; -0 becomes +0. NaN becomes the largest positive value.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rz.satfinite.relu.pzo.e2m1x2.f32`, PTX ISA 9.7.10.24, ABI id i1116.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint8_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_e2m1x2_f32(float lo, float hi) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -1513,11 +1445,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_e2m1x2_f32(float lo, fl
 /// Converts two f32 values, divided by scale, to e4m3x2, rounding toward zero and saturating to
 /// the largest finite value; subnormal inputs count as zero; negative results become zero; -0
 /// becomes +0.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rz.satfinite.relu.pzo.scaled::n1::ue8m0.e4m3x2.f32`, PTX ISA 9.7.10.24, ABI id i1117.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f32`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e4m3x2_f32(float lo, float hi, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -1533,11 +1463,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e4m3x2_
 /// Converts two f32 values, divided by scale, to e5m2x2, rounding toward zero and saturating to
 /// the largest finite value; subnormal inputs count as zero; negative results become zero; -0
 /// becomes +0.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rz.satfinite.relu.pzo.scaled::n1::ue8m0.e5m2x2.f32`, PTX ISA 9.7.10.24, ABI id i1118.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f32`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e5m2x2_f32(float lo, float hi, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -1553,11 +1481,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e5m2x2_
 /// Converts two f32 values, divided by scale, to e2m3x2, rounding toward zero and saturating to
 /// the largest finite value; subnormal inputs count as zero; negative results become zero; -0
 /// becomes +0. NaN becomes the largest positive value.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rz.satfinite.relu.pzo.scaled::n1::ue8m0.e2m3x2.f32`, PTX ISA 9.7.10.24, ABI id i1119.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f32`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2m3x2_f32(float lo, float hi, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -1573,11 +1499,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2m3x2_
 /// Converts two f32 values, divided by scale, to e3m2x2, rounding toward zero and saturating to
 /// the largest finite value; subnormal inputs count as zero; negative results become zero; -0
 /// becomes +0. NaN becomes the largest positive value.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rz.satfinite.relu.pzo.scaled::n1::ue8m0.e3m2x2.f32`, PTX ISA 9.7.10.24, ABI id i1120.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f32`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e3m2x2_f32(float lo, float hi, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -1593,11 +1517,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e3m2x2_
 /// Converts two f32 values, divided by scale, to e2m1x2, rounding toward zero and saturating to
 /// the largest finite value; subnormal inputs count as zero; negative results become zero; -0
 /// becomes +0. NaN becomes the largest positive value.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rz.satfinite.relu.pzo.scaled::n1::ue8m0.e2m1x2.f32`, PTX ISA 9.7.10.24, ABI id i1121.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f32`.
 template <class As = uint8_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2m1x2_f32(float lo, float hi, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -1711,10 +1633,10 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_e2m1x2_bf16x2(operand::bf16x2 pa
 
 /// Converts f16x2, divided by scale, to e4m3x2, rounding to nearest even and saturating to the
 /// largest finite value; subnormal inputs count as zero.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rn.satfinite.scaled::n1::ue8m0.e4m3x2.f16x2`, PTX ISA 9.7.10.24, ABI id i1128.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
+/// byte for each lane with n2.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2(operand::f16x2 packed, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -1729,10 +1651,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2(ope
 
 /// Converts bf16x2, divided by scale, to e4m3x2, rounding to nearest even and saturating to the
 /// largest finite value; subnormal inputs count as zero.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rn.satfinite.scaled::n1::ue8m0.e4m3x2.bf16x2`, PTX ISA 9.7.10.24, ABI id i1129.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_bf16x2(operand::bf16x2 packed, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -1747,10 +1668,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_bf16x2(op
 
 /// Converts f16x2, divided by scale, to e5m2x2, rounding to nearest even and saturating to the
 /// largest finite value; subnormal inputs count as zero.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rn.satfinite.scaled::n1::ue8m0.e5m2x2.f16x2`, PTX ISA 9.7.10.24, ABI id i1130.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_e5m2x2_f16x2(operand::f16x2 packed, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -1765,10 +1685,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_e5m2x2_f16x2(ope
 
 /// Converts bf16x2, divided by scale, to e5m2x2, rounding to nearest even and saturating to the
 /// largest finite value; subnormal inputs count as zero.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rn.satfinite.scaled::n1::ue8m0.e5m2x2.bf16x2`, PTX ISA 9.7.10.24, ABI id i1131.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_e5m2x2_bf16x2(operand::bf16x2 packed, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -1784,10 +1703,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_e5m2x2_bf16x2(op
 /// Converts f16x2, divided by scale, to e2m3x2, rounding to nearest even and saturating to the
 /// largest finite value; subnormal inputs count as zero. NaN becomes the largest positive
 /// value.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rn.satfinite.scaled::n1::ue8m0.e2m3x2.f16x2`, PTX ISA 9.7.10.24, ABI id i1132.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_e2m3x2_f16x2(operand::f16x2 packed, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -1803,10 +1721,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_e2m3x2_f16x2(ope
 /// Converts bf16x2, divided by scale, to e2m3x2, rounding to nearest even and saturating to the
 /// largest finite value; subnormal inputs count as zero. NaN becomes the largest positive
 /// value.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rn.satfinite.scaled::n1::ue8m0.e2m3x2.bf16x2`, PTX ISA 9.7.10.24, ABI id i1133.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_e2m3x2_bf16x2(operand::bf16x2 packed, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -1822,10 +1739,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_e2m3x2_bf16x2(op
 /// Converts f16x2, divided by scale, to e3m2x2, rounding to nearest even and saturating to the
 /// largest finite value; subnormal inputs count as zero. NaN becomes the largest positive
 /// value.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rn.satfinite.scaled::n1::ue8m0.e3m2x2.f16x2`, PTX ISA 9.7.10.24, ABI id i1134.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_e3m2x2_f16x2(operand::f16x2 packed, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -1841,10 +1757,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_e3m2x2_f16x2(ope
 /// Converts bf16x2, divided by scale, to e3m2x2, rounding to nearest even and saturating to the
 /// largest finite value; subnormal inputs count as zero. NaN becomes the largest positive
 /// value.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rn.satfinite.scaled::n1::ue8m0.e3m2x2.bf16x2`, PTX ISA 9.7.10.24, ABI id i1135.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_e3m2x2_bf16x2(operand::bf16x2 packed, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -1860,10 +1775,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_e3m2x2_bf16x2(op
 /// Converts f16x2, divided by scale, to e2m1x2, rounding to nearest even and saturating to the
 /// largest finite value; subnormal inputs count as zero. NaN becomes the largest positive
 /// value.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rn.satfinite.scaled::n1::ue8m0.e2m1x2.f16x2`, PTX ISA 9.7.10.24, ABI id i1136.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint8_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_e2m1x2_f16x2(operand::f16x2 packed, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -1882,10 +1796,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_e2m1x2_f16x2(ope
 /// Converts bf16x2, divided by scale, to e2m1x2, rounding to nearest even and saturating to the
 /// largest finite value; subnormal inputs count as zero. NaN becomes the largest positive
 /// value.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rn.satfinite.scaled::n1::ue8m0.e2m1x2.bf16x2`, PTX ISA 9.7.10.24, ABI id i1137.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint8_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_e2m1x2_bf16x2(operand::bf16x2 packed, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -2059,10 +1972,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_e2m1x2_bf16x2(operand::bf16x
 
 /// Converts f16x2, divided by scale, to e4m3x2, rounding to nearest even and saturating to the
 /// largest finite value; subnormal inputs count as zero; -0 becomes +0.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rn.satfinite.pzo.scaled::n1::ue8m0.e4m3x2.f16x2`, PTX ISA 9.7.10.24, ABI id i1148.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_f16x2(operand::f16x2 packed, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -2077,10 +1989,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_f16x2
 
 /// Converts bf16x2, divided by scale, to e4m3x2, rounding to nearest even and saturating to the
 /// largest finite value; subnormal inputs count as zero; -0 becomes +0.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rn.satfinite.pzo.scaled::n1::ue8m0.e4m3x2.bf16x2`, PTX ISA 9.7.10.24, ABI id i1149.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_bf16x2(operand::bf16x2 packed, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -2095,10 +2006,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_bf16x
 
 /// Converts f16x2, divided by scale, to e5m2x2, rounding to nearest even and saturating to the
 /// largest finite value; subnormal inputs count as zero; -0 becomes +0.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rn.satfinite.pzo.scaled::n1::ue8m0.e5m2x2.f16x2`, PTX ISA 9.7.10.24, ABI id i1150.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_f16x2(operand::f16x2 packed, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -2113,10 +2023,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_f16x2
 
 /// Converts bf16x2, divided by scale, to e5m2x2, rounding to nearest even and saturating to the
 /// largest finite value; subnormal inputs count as zero; -0 becomes +0.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rn.satfinite.pzo.scaled::n1::ue8m0.e5m2x2.bf16x2`, PTX ISA 9.7.10.24, ABI id i1151.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_bf16x2(operand::bf16x2 packed, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -2132,10 +2041,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_bf16x
 /// Converts f16x2, divided by scale, to e2m3x2, rounding to nearest even and saturating to the
 /// largest finite value; subnormal inputs count as zero; -0 becomes +0. NaN becomes the largest
 /// positive value.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rn.satfinite.pzo.scaled::n1::ue8m0.e2m3x2.f16x2`, PTX ISA 9.7.10.24, ABI id i1152.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_f16x2(operand::f16x2 packed, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -2151,10 +2059,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_f16x2
 /// Converts bf16x2, divided by scale, to e2m3x2, rounding to nearest even and saturating to the
 /// largest finite value; subnormal inputs count as zero; -0 becomes +0. NaN becomes the largest
 /// positive value.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rn.satfinite.pzo.scaled::n1::ue8m0.e2m3x2.bf16x2`, PTX ISA 9.7.10.24, ABI id i1153.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_bf16x2(operand::bf16x2 packed, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -2170,10 +2077,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_bf16x
 /// Converts f16x2, divided by scale, to e3m2x2, rounding to nearest even and saturating to the
 /// largest finite value; subnormal inputs count as zero; -0 becomes +0. NaN becomes the largest
 /// positive value.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rn.satfinite.pzo.scaled::n1::ue8m0.e3m2x2.f16x2`, PTX ISA 9.7.10.24, ABI id i1154.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_f16x2(operand::f16x2 packed, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -2189,10 +2095,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_f16x2
 /// Converts bf16x2, divided by scale, to e3m2x2, rounding to nearest even and saturating to the
 /// largest finite value; subnormal inputs count as zero; -0 becomes +0. NaN becomes the largest
 /// positive value.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rn.satfinite.pzo.scaled::n1::ue8m0.e3m2x2.bf16x2`, PTX ISA 9.7.10.24, ABI id i1155.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_bf16x2(operand::bf16x2 packed, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -2208,10 +2113,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_bf16x
 /// Converts f16x2, divided by scale, to e2m1x2, rounding to nearest even and saturating to the
 /// largest finite value; subnormal inputs count as zero; -0 becomes +0. NaN becomes the largest
 /// positive value.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rn.satfinite.pzo.scaled::n1::ue8m0.e2m1x2.f16x2`, PTX ISA 9.7.10.24, ABI id i1156.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint8_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e2m1x2_f16x2(operand::f16x2 packed, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -2230,10 +2134,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e2m1x2_f16x2
 /// Converts bf16x2, divided by scale, to e2m1x2, rounding to nearest even and saturating to the
 /// largest finite value; subnormal inputs count as zero; -0 becomes +0. NaN becomes the largest
 /// positive value.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rn.satfinite.pzo.scaled::n1::ue8m0.e2m1x2.bf16x2`, PTX ISA 9.7.10.24, ABI id i1157.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint8_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e2m1x2_bf16x2(operand::bf16x2 packed, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -2347,10 +2250,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_e2m1x2_bf16x2(operand::bf16
 
 /// Converts f16x2, divided by scale, to e4m3x2, rounding to nearest even and saturating to the
 /// largest finite value; subnormal inputs count as zero; negative results become zero.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rn.satfinite.relu.scaled::n1::ue8m0.e4m3x2.f16x2`, PTX ISA 9.7.10.24, ABI id i1164.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_scaled_n1_ue8m0_e4m3x2_f16x2(operand::f16x2 packed, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -2365,10 +2267,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_scaled_n1_ue8m0_e4m3x2_f16x
 
 /// Converts bf16x2, divided by scale, to e4m3x2, rounding to nearest even and saturating to the
 /// largest finite value; subnormal inputs count as zero; negative results become zero.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rn.satfinite.relu.scaled::n1::ue8m0.e4m3x2.bf16x2`, PTX ISA 9.7.10.24, ABI id i1165.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_scaled_n1_ue8m0_e4m3x2_bf16x2(operand::bf16x2 packed, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -2383,10 +2284,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_scaled_n1_ue8m0_e4m3x2_bf16
 
 /// Converts f16x2, divided by scale, to e5m2x2, rounding to nearest even and saturating to the
 /// largest finite value; subnormal inputs count as zero; negative results become zero.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rn.satfinite.relu.scaled::n1::ue8m0.e5m2x2.f16x2`, PTX ISA 9.7.10.24, ABI id i1166.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_scaled_n1_ue8m0_e5m2x2_f16x2(operand::f16x2 packed, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -2401,10 +2301,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_scaled_n1_ue8m0_e5m2x2_f16x
 
 /// Converts bf16x2, divided by scale, to e5m2x2, rounding to nearest even and saturating to the
 /// largest finite value; subnormal inputs count as zero; negative results become zero.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rn.satfinite.relu.scaled::n1::ue8m0.e5m2x2.bf16x2`, PTX ISA 9.7.10.24, ABI id i1167.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_scaled_n1_ue8m0_e5m2x2_bf16x2(operand::bf16x2 packed, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -2420,10 +2319,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_scaled_n1_ue8m0_e5m2x2_bf16
 /// Converts f16x2, divided by scale, to e2m3x2, rounding to nearest even and saturating to the
 /// largest finite value; subnormal inputs count as zero; negative results become zero. NaN
 /// becomes the largest positive value.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rn.satfinite.relu.scaled::n1::ue8m0.e2m3x2.f16x2`, PTX ISA 9.7.10.24, ABI id i1168.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_scaled_n1_ue8m0_e2m3x2_f16x2(operand::f16x2 packed, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -2439,10 +2337,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_scaled_n1_ue8m0_e2m3x2_f16x
 /// Converts bf16x2, divided by scale, to e2m3x2, rounding to nearest even and saturating to the
 /// largest finite value; subnormal inputs count as zero; negative results become zero. NaN
 /// becomes the largest positive value.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rn.satfinite.relu.scaled::n1::ue8m0.e2m3x2.bf16x2`, PTX ISA 9.7.10.24, ABI id i1169.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_scaled_n1_ue8m0_e2m3x2_bf16x2(operand::bf16x2 packed, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -2458,10 +2355,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_scaled_n1_ue8m0_e2m3x2_bf16
 /// Converts f16x2, divided by scale, to e3m2x2, rounding to nearest even and saturating to the
 /// largest finite value; subnormal inputs count as zero; negative results become zero. NaN
 /// becomes the largest positive value.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rn.satfinite.relu.scaled::n1::ue8m0.e3m2x2.f16x2`, PTX ISA 9.7.10.24, ABI id i1170.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_scaled_n1_ue8m0_e3m2x2_f16x2(operand::f16x2 packed, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -2477,10 +2373,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_scaled_n1_ue8m0_e3m2x2_f16x
 /// Converts bf16x2, divided by scale, to e3m2x2, rounding to nearest even and saturating to the
 /// largest finite value; subnormal inputs count as zero; negative results become zero. NaN
 /// becomes the largest positive value.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rn.satfinite.relu.scaled::n1::ue8m0.e3m2x2.bf16x2`, PTX ISA 9.7.10.24, ABI id i1171.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_scaled_n1_ue8m0_e3m2x2_bf16x2(operand::bf16x2 packed, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -2496,10 +2391,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_scaled_n1_ue8m0_e3m2x2_bf16
 /// Converts f16x2, divided by scale, to e2m1x2, rounding to nearest even and saturating to the
 /// largest finite value; subnormal inputs count as zero; negative results become zero. NaN
 /// becomes the largest positive value.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rn.satfinite.relu.scaled::n1::ue8m0.e2m1x2.f16x2`, PTX ISA 9.7.10.24, ABI id i1172.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint8_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_scaled_n1_ue8m0_e2m1x2_f16x2(operand::f16x2 packed, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -2518,10 +2412,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_scaled_n1_ue8m0_e2m1x2_f16x
 /// Converts bf16x2, divided by scale, to e2m1x2, rounding to nearest even and saturating to the
 /// largest finite value; subnormal inputs count as zero; negative results become zero. NaN
 /// becomes the largest positive value.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rn.satfinite.relu.scaled::n1::ue8m0.e2m1x2.bf16x2`, PTX ISA 9.7.10.24, ABI id i1173.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint8_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_scaled_n1_ue8m0_e2m1x2_bf16x2(operand::bf16x2 packed, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -2696,10 +2589,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_e2m1x2_bf16x2(operand::
 /// Converts f16x2, divided by scale, to e4m3x2, rounding to nearest even and saturating to the
 /// largest finite value; subnormal inputs count as zero; negative results become zero; -0
 /// becomes +0.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rn.satfinite.relu.pzo.scaled::n1::ue8m0.e4m3x2.f16x2`, PTX ISA 9.7.10.24, ABI id i1184.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e4m3x2_f16x2(operand::f16x2 packed, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -2715,10 +2607,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e4m3x2_
 /// Converts bf16x2, divided by scale, to e4m3x2, rounding to nearest even and saturating to the
 /// largest finite value; subnormal inputs count as zero; negative results become zero; -0
 /// becomes +0.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rn.satfinite.relu.pzo.scaled::n1::ue8m0.e4m3x2.bf16x2`, PTX ISA 9.7.10.24, ABI id i1185.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e4m3x2_bf16x2(operand::bf16x2 packed, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -2734,10 +2625,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e4m3x2_
 /// Converts f16x2, divided by scale, to e5m2x2, rounding to nearest even and saturating to the
 /// largest finite value; subnormal inputs count as zero; negative results become zero; -0
 /// becomes +0.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rn.satfinite.relu.pzo.scaled::n1::ue8m0.e5m2x2.f16x2`, PTX ISA 9.7.10.24, ABI id i1186.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e5m2x2_f16x2(operand::f16x2 packed, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -2753,10 +2643,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e5m2x2_
 /// Converts bf16x2, divided by scale, to e5m2x2, rounding to nearest even and saturating to the
 /// largest finite value; subnormal inputs count as zero; negative results become zero; -0
 /// becomes +0.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rn.satfinite.relu.pzo.scaled::n1::ue8m0.e5m2x2.bf16x2`, PTX ISA 9.7.10.24, ABI id i1187.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e5m2x2_bf16x2(operand::bf16x2 packed, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -2772,10 +2661,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e5m2x2_
 /// Converts f16x2, divided by scale, to e2m3x2, rounding to nearest even and saturating to the
 /// largest finite value; subnormal inputs count as zero; negative results become zero; -0
 /// becomes +0. NaN becomes the largest positive value.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rn.satfinite.relu.pzo.scaled::n1::ue8m0.e2m3x2.f16x2`, PTX ISA 9.7.10.24, ABI id i1188.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e2m3x2_f16x2(operand::f16x2 packed, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -2791,10 +2679,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e2m3x2_
 /// Converts bf16x2, divided by scale, to e2m3x2, rounding to nearest even and saturating to the
 /// largest finite value; subnormal inputs count as zero; negative results become zero; -0
 /// becomes +0. NaN becomes the largest positive value.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rn.satfinite.relu.pzo.scaled::n1::ue8m0.e2m3x2.bf16x2`, PTX ISA 9.7.10.24, ABI id i1189.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e2m3x2_bf16x2(operand::bf16x2 packed, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -2810,10 +2697,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e2m3x2_
 /// Converts f16x2, divided by scale, to e3m2x2, rounding to nearest even and saturating to the
 /// largest finite value; subnormal inputs count as zero; negative results become zero; -0
 /// becomes +0. NaN becomes the largest positive value.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rn.satfinite.relu.pzo.scaled::n1::ue8m0.e3m2x2.f16x2`, PTX ISA 9.7.10.24, ABI id i1190.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e3m2x2_f16x2(operand::f16x2 packed, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -2829,10 +2715,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e3m2x2_
 /// Converts bf16x2, divided by scale, to e3m2x2, rounding to nearest even and saturating to the
 /// largest finite value; subnormal inputs count as zero; negative results become zero; -0
 /// becomes +0. NaN becomes the largest positive value.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rn.satfinite.relu.pzo.scaled::n1::ue8m0.e3m2x2.bf16x2`, PTX ISA 9.7.10.24, ABI id i1191.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e3m2x2_bf16x2(operand::bf16x2 packed, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -2848,10 +2733,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e3m2x2_
 /// Converts f16x2, divided by scale, to e2m1x2, rounding to nearest even and saturating to the
 /// largest finite value; subnormal inputs count as zero; negative results become zero; -0
 /// becomes +0. NaN becomes the largest positive value.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rn.satfinite.relu.pzo.scaled::n1::ue8m0.e2m1x2.f16x2`, PTX ISA 9.7.10.24, ABI id i1192.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint8_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e2m1x2_f16x2(operand::f16x2 packed, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -2870,10 +2754,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e2m1x2_
 /// Converts bf16x2, divided by scale, to e2m1x2, rounding to nearest even and saturating to the
 /// largest finite value; subnormal inputs count as zero; negative results become zero; -0
 /// becomes +0. NaN becomes the largest positive value.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rn.satfinite.relu.pzo.scaled::n1::ue8m0.e2m1x2.bf16x2`, PTX ISA 9.7.10.24, ABI id i1193.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint8_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e2m1x2_bf16x2(operand::bf16x2 packed, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -3043,10 +2926,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_e2m1x2_bf16x2(operand::bf16x2 pa
 
 /// Converts f16x2, divided by scale, to e4m3x2, rounding toward zero and saturating to the
 /// largest finite value; subnormal inputs count as zero.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rz.satfinite.scaled::n1::ue8m0.e4m3x2.f16x2`, PTX ISA 9.7.10.24, ABI id i1204.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2(operand::f16x2 packed, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -3061,10 +2943,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2(ope
 
 /// Converts bf16x2, divided by scale, to e4m3x2, rounding toward zero and saturating to the
 /// largest finite value; subnormal inputs count as zero.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rz.satfinite.scaled::n1::ue8m0.e4m3x2.bf16x2`, PTX ISA 9.7.10.24, ABI id i1205.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e4m3x2_bf16x2(operand::bf16x2 packed, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -3079,10 +2960,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e4m3x2_bf16x2(op
 
 /// Converts f16x2, divided by scale, to e5m2x2, rounding toward zero and saturating to the
 /// largest finite value; subnormal inputs count as zero.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rz.satfinite.scaled::n1::ue8m0.e5m2x2.f16x2`, PTX ISA 9.7.10.24, ABI id i1206.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e5m2x2_f16x2(operand::f16x2 packed, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -3097,10 +2977,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e5m2x2_f16x2(ope
 
 /// Converts bf16x2, divided by scale, to e5m2x2, rounding toward zero and saturating to the
 /// largest finite value; subnormal inputs count as zero.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rz.satfinite.scaled::n1::ue8m0.e5m2x2.bf16x2`, PTX ISA 9.7.10.24, ABI id i1207.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e5m2x2_bf16x2(operand::bf16x2 packed, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -3116,10 +2995,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e5m2x2_bf16x2(op
 /// Converts f16x2, divided by scale, to e2m3x2, rounding toward zero and saturating to the
 /// largest finite value; subnormal inputs count as zero. NaN becomes the largest positive
 /// value.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rz.satfinite.scaled::n1::ue8m0.e2m3x2.f16x2`, PTX ISA 9.7.10.24, ABI id i1208.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e2m3x2_f16x2(operand::f16x2 packed, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -3135,10 +3013,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e2m3x2_f16x2(ope
 /// Converts bf16x2, divided by scale, to e2m3x2, rounding toward zero and saturating to the
 /// largest finite value; subnormal inputs count as zero. NaN becomes the largest positive
 /// value.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rz.satfinite.scaled::n1::ue8m0.e2m3x2.bf16x2`, PTX ISA 9.7.10.24, ABI id i1209.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e2m3x2_bf16x2(operand::bf16x2 packed, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -3154,10 +3031,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e2m3x2_bf16x2(op
 /// Converts f16x2, divided by scale, to e3m2x2, rounding toward zero and saturating to the
 /// largest finite value; subnormal inputs count as zero. NaN becomes the largest positive
 /// value.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rz.satfinite.scaled::n1::ue8m0.e3m2x2.f16x2`, PTX ISA 9.7.10.24, ABI id i1210.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e3m2x2_f16x2(operand::f16x2 packed, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -3173,10 +3049,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e3m2x2_f16x2(ope
 /// Converts bf16x2, divided by scale, to e3m2x2, rounding toward zero and saturating to the
 /// largest finite value; subnormal inputs count as zero. NaN becomes the largest positive
 /// value.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rz.satfinite.scaled::n1::ue8m0.e3m2x2.bf16x2`, PTX ISA 9.7.10.24, ABI id i1211.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e3m2x2_bf16x2(operand::bf16x2 packed, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -3192,10 +3067,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e3m2x2_bf16x2(op
 /// Converts f16x2, divided by scale, to e2m1x2, rounding toward zero and saturating to the
 /// largest finite value; subnormal inputs count as zero. NaN becomes the largest positive
 /// value.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rz.satfinite.scaled::n1::ue8m0.e2m1x2.f16x2`, PTX ISA 9.7.10.24, ABI id i1212.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint8_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e2m1x2_f16x2(operand::f16x2 packed, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -3214,10 +3088,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e2m1x2_f16x2(ope
 /// Converts bf16x2, divided by scale, to e2m1x2, rounding toward zero and saturating to the
 /// largest finite value; subnormal inputs count as zero. NaN becomes the largest positive
 /// value.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rz.satfinite.scaled::n1::ue8m0.e2m1x2.bf16x2`, PTX ISA 9.7.10.24, ABI id i1213.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint8_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e2m1x2_bf16x2(operand::bf16x2 packed, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -3391,10 +3264,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_e2m1x2_bf16x2(operand::bf16x
 
 /// Converts f16x2, divided by scale, to e4m3x2, rounding toward zero and saturating to the
 /// largest finite value; subnormal inputs count as zero; -0 becomes +0.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rz.satfinite.pzo.scaled::n1::ue8m0.e4m3x2.f16x2`, PTX ISA 9.7.10.24, ABI id i1224.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_f16x2(operand::f16x2 packed, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -3409,10 +3281,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_f16x2
 
 /// Converts bf16x2, divided by scale, to e4m3x2, rounding toward zero and saturating to the
 /// largest finite value; subnormal inputs count as zero; -0 becomes +0.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rz.satfinite.pzo.scaled::n1::ue8m0.e4m3x2.bf16x2`, PTX ISA 9.7.10.24, ABI id i1225.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_bf16x2(operand::bf16x2 packed, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -3427,10 +3298,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_bf16x
 
 /// Converts f16x2, divided by scale, to e5m2x2, rounding toward zero and saturating to the
 /// largest finite value; subnormal inputs count as zero; -0 becomes +0.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rz.satfinite.pzo.scaled::n1::ue8m0.e5m2x2.f16x2`, PTX ISA 9.7.10.24, ABI id i1226.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_f16x2(operand::f16x2 packed, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -3445,10 +3315,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_f16x2
 
 /// Converts bf16x2, divided by scale, to e5m2x2, rounding toward zero and saturating to the
 /// largest finite value; subnormal inputs count as zero; -0 becomes +0.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rz.satfinite.pzo.scaled::n1::ue8m0.e5m2x2.bf16x2`, PTX ISA 9.7.10.24, ABI id i1227.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_bf16x2(operand::bf16x2 packed, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -3464,10 +3333,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_bf16x
 /// Converts f16x2, divided by scale, to e2m3x2, rounding toward zero and saturating to the
 /// largest finite value; subnormal inputs count as zero; -0 becomes +0. NaN becomes the largest
 /// positive value.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rz.satfinite.pzo.scaled::n1::ue8m0.e2m3x2.f16x2`, PTX ISA 9.7.10.24, ABI id i1228.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_f16x2(operand::f16x2 packed, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -3483,10 +3351,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_f16x2
 /// Converts bf16x2, divided by scale, to e2m3x2, rounding toward zero and saturating to the
 /// largest finite value; subnormal inputs count as zero; -0 becomes +0. NaN becomes the largest
 /// positive value.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rz.satfinite.pzo.scaled::n1::ue8m0.e2m3x2.bf16x2`, PTX ISA 9.7.10.24, ABI id i1229.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_bf16x2(operand::bf16x2 packed, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -3502,10 +3369,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_bf16x
 /// Converts f16x2, divided by scale, to e3m2x2, rounding toward zero and saturating to the
 /// largest finite value; subnormal inputs count as zero; -0 becomes +0. NaN becomes the largest
 /// positive value.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rz.satfinite.pzo.scaled::n1::ue8m0.e3m2x2.f16x2`, PTX ISA 9.7.10.24, ABI id i1230.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_f16x2(operand::f16x2 packed, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -3521,10 +3387,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_f16x2
 /// Converts bf16x2, divided by scale, to e3m2x2, rounding toward zero and saturating to the
 /// largest finite value; subnormal inputs count as zero; -0 becomes +0. NaN becomes the largest
 /// positive value.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rz.satfinite.pzo.scaled::n1::ue8m0.e3m2x2.bf16x2`, PTX ISA 9.7.10.24, ABI id i1231.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_bf16x2(operand::bf16x2 packed, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -3540,10 +3405,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_bf16x
 /// Converts f16x2, divided by scale, to e2m1x2, rounding toward zero and saturating to the
 /// largest finite value; subnormal inputs count as zero; -0 becomes +0. NaN becomes the largest
 /// positive value.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rz.satfinite.pzo.scaled::n1::ue8m0.e2m1x2.f16x2`, PTX ISA 9.7.10.24, ABI id i1232.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint8_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m1x2_f16x2(operand::f16x2 packed, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -3562,10 +3426,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m1x2_f16x2
 /// Converts bf16x2, divided by scale, to e2m1x2, rounding toward zero and saturating to the
 /// largest finite value; subnormal inputs count as zero; -0 becomes +0. NaN becomes the largest
 /// positive value.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rz.satfinite.pzo.scaled::n1::ue8m0.e2m1x2.bf16x2`, PTX ISA 9.7.10.24, ABI id i1233.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint8_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m1x2_bf16x2(operand::bf16x2 packed, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -3739,10 +3602,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_e2m1x2_bf16x2(operand::bf16
 
 /// Converts f16x2, divided by scale, to e4m3x2, rounding toward zero and saturating to the
 /// largest finite value; subnormal inputs count as zero; negative results become zero.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rz.satfinite.relu.scaled::n1::ue8m0.e4m3x2.f16x2`, PTX ISA 9.7.10.24, ABI id i1244.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_scaled_n1_ue8m0_e4m3x2_f16x2(operand::f16x2 packed, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -3757,10 +3619,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_scaled_n1_ue8m0_e4m3x2_f16x
 
 /// Converts bf16x2, divided by scale, to e4m3x2, rounding toward zero and saturating to the
 /// largest finite value; subnormal inputs count as zero; negative results become zero.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rz.satfinite.relu.scaled::n1::ue8m0.e4m3x2.bf16x2`, PTX ISA 9.7.10.24, ABI id i1245.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_scaled_n1_ue8m0_e4m3x2_bf16x2(operand::bf16x2 packed, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -3775,10 +3636,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_scaled_n1_ue8m0_e4m3x2_bf16
 
 /// Converts f16x2, divided by scale, to e5m2x2, rounding toward zero and saturating to the
 /// largest finite value; subnormal inputs count as zero; negative results become zero.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rz.satfinite.relu.scaled::n1::ue8m0.e5m2x2.f16x2`, PTX ISA 9.7.10.24, ABI id i1246.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_scaled_n1_ue8m0_e5m2x2_f16x2(operand::f16x2 packed, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -3793,10 +3653,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_scaled_n1_ue8m0_e5m2x2_f16x
 
 /// Converts bf16x2, divided by scale, to e5m2x2, rounding toward zero and saturating to the
 /// largest finite value; subnormal inputs count as zero; negative results become zero.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rz.satfinite.relu.scaled::n1::ue8m0.e5m2x2.bf16x2`, PTX ISA 9.7.10.24, ABI id i1247.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_scaled_n1_ue8m0_e5m2x2_bf16x2(operand::bf16x2 packed, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -3812,10 +3671,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_scaled_n1_ue8m0_e5m2x2_bf16
 /// Converts f16x2, divided by scale, to e2m3x2, rounding toward zero and saturating to the
 /// largest finite value; subnormal inputs count as zero; negative results become zero. NaN
 /// becomes the largest positive value.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rz.satfinite.relu.scaled::n1::ue8m0.e2m3x2.f16x2`, PTX ISA 9.7.10.24, ABI id i1248.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m3x2_f16x2(operand::f16x2 packed, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -3831,10 +3689,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m3x2_f16x
 /// Converts bf16x2, divided by scale, to e2m3x2, rounding toward zero and saturating to the
 /// largest finite value; subnormal inputs count as zero; negative results become zero. NaN
 /// becomes the largest positive value.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rz.satfinite.relu.scaled::n1::ue8m0.e2m3x2.bf16x2`, PTX ISA 9.7.10.24, ABI id i1249.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m3x2_bf16x2(operand::bf16x2 packed, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -3850,10 +3707,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m3x2_bf16
 /// Converts f16x2, divided by scale, to e3m2x2, rounding toward zero and saturating to the
 /// largest finite value; subnormal inputs count as zero; negative results become zero. NaN
 /// becomes the largest positive value.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rz.satfinite.relu.scaled::n1::ue8m0.e3m2x2.f16x2`, PTX ISA 9.7.10.24, ABI id i1250.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_scaled_n1_ue8m0_e3m2x2_f16x2(operand::f16x2 packed, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -3869,10 +3725,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_scaled_n1_ue8m0_e3m2x2_f16x
 /// Converts bf16x2, divided by scale, to e3m2x2, rounding toward zero and saturating to the
 /// largest finite value; subnormal inputs count as zero; negative results become zero. NaN
 /// becomes the largest positive value.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rz.satfinite.relu.scaled::n1::ue8m0.e3m2x2.bf16x2`, PTX ISA 9.7.10.24, ABI id i1251.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_scaled_n1_ue8m0_e3m2x2_bf16x2(operand::bf16x2 packed, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -3888,10 +3743,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_scaled_n1_ue8m0_e3m2x2_bf16
 /// Converts f16x2, divided by scale, to e2m1x2, rounding toward zero and saturating to the
 /// largest finite value; subnormal inputs count as zero; negative results become zero. NaN
 /// becomes the largest positive value.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rz.satfinite.relu.scaled::n1::ue8m0.e2m1x2.f16x2`, PTX ISA 9.7.10.24, ABI id i1252.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint8_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m1x2_f16x2(operand::f16x2 packed, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -3910,10 +3764,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m1x2_f16x
 /// Converts bf16x2, divided by scale, to e2m1x2, rounding toward zero and saturating to the
 /// largest finite value; subnormal inputs count as zero; negative results become zero. NaN
 /// becomes the largest positive value.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rz.satfinite.relu.scaled::n1::ue8m0.e2m1x2.bf16x2`, PTX ISA 9.7.10.24, ABI id i1253.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint8_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m1x2_bf16x2(operand::bf16x2 packed, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -4088,10 +3941,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_e2m1x2_bf16x2(operand::
 /// Converts f16x2, divided by scale, to e4m3x2, rounding toward zero and saturating to the
 /// largest finite value; subnormal inputs count as zero; negative results become zero; -0
 /// becomes +0.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rz.satfinite.relu.pzo.scaled::n1::ue8m0.e4m3x2.f16x2`, PTX ISA 9.7.10.24, ABI id i1264.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e4m3x2_f16x2(operand::f16x2 packed, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -4107,10 +3959,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e4m3x2_
 /// Converts bf16x2, divided by scale, to e4m3x2, rounding toward zero and saturating to the
 /// largest finite value; subnormal inputs count as zero; negative results become zero; -0
 /// becomes +0.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rz.satfinite.relu.pzo.scaled::n1::ue8m0.e4m3x2.bf16x2`, PTX ISA 9.7.10.24, ABI id i1265.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e4m3x2_bf16x2(operand::bf16x2 packed, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -4126,10 +3977,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e4m3x2_
 /// Converts f16x2, divided by scale, to e5m2x2, rounding toward zero and saturating to the
 /// largest finite value; subnormal inputs count as zero; negative results become zero; -0
 /// becomes +0.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rz.satfinite.relu.pzo.scaled::n1::ue8m0.e5m2x2.f16x2`, PTX ISA 9.7.10.24, ABI id i1266.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e5m2x2_f16x2(operand::f16x2 packed, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -4145,10 +3995,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e5m2x2_
 /// Converts bf16x2, divided by scale, to e5m2x2, rounding toward zero and saturating to the
 /// largest finite value; subnormal inputs count as zero; negative results become zero; -0
 /// becomes +0.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rz.satfinite.relu.pzo.scaled::n1::ue8m0.e5m2x2.bf16x2`, PTX ISA 9.7.10.24, ABI id i1267.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e5m2x2_bf16x2(operand::bf16x2 packed, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -4164,10 +4013,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e5m2x2_
 /// Converts f16x2, divided by scale, to e2m3x2, rounding toward zero and saturating to the
 /// largest finite value; subnormal inputs count as zero; negative results become zero; -0
 /// becomes +0. NaN becomes the largest positive value.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rz.satfinite.relu.pzo.scaled::n1::ue8m0.e2m3x2.f16x2`, PTX ISA 9.7.10.24, ABI id i1268.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2m3x2_f16x2(operand::f16x2 packed, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -4183,10 +4031,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2m3x2_
 /// Converts bf16x2, divided by scale, to e2m3x2, rounding toward zero and saturating to the
 /// largest finite value; subnormal inputs count as zero; negative results become zero; -0
 /// becomes +0. NaN becomes the largest positive value.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rz.satfinite.relu.pzo.scaled::n1::ue8m0.e2m3x2.bf16x2`, PTX ISA 9.7.10.24, ABI id i1269.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2m3x2_bf16x2(operand::bf16x2 packed, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -4202,10 +4049,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2m3x2_
 /// Converts f16x2, divided by scale, to e3m2x2, rounding toward zero and saturating to the
 /// largest finite value; subnormal inputs count as zero; negative results become zero; -0
 /// becomes +0. NaN becomes the largest positive value.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rz.satfinite.relu.pzo.scaled::n1::ue8m0.e3m2x2.f16x2`, PTX ISA 9.7.10.24, ABI id i1270.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e3m2x2_f16x2(operand::f16x2 packed, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -4221,10 +4067,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e3m2x2_
 /// Converts bf16x2, divided by scale, to e3m2x2, rounding toward zero and saturating to the
 /// largest finite value; subnormal inputs count as zero; negative results become zero; -0
 /// becomes +0. NaN becomes the largest positive value.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rz.satfinite.relu.pzo.scaled::n1::ue8m0.e3m2x2.bf16x2`, PTX ISA 9.7.10.24, ABI id i1271.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e3m2x2_bf16x2(operand::bf16x2 packed, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -4240,10 +4085,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e3m2x2_
 /// Converts f16x2, divided by scale, to e2m1x2, rounding toward zero and saturating to the
 /// largest finite value; subnormal inputs count as zero; negative results become zero; -0
 /// becomes +0. NaN becomes the largest positive value.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rz.satfinite.relu.pzo.scaled::n1::ue8m0.e2m1x2.f16x2`, PTX ISA 9.7.10.24, ABI id i1272.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint8_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2m1x2_f16x2(operand::f16x2 packed, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -4262,10 +4106,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2m1x2_
 /// Converts bf16x2, divided by scale, to e2m1x2, rounding toward zero and saturating to the
 /// largest finite value; subnormal inputs count as zero; negative results become zero; -0
 /// becomes +0. NaN becomes the largest positive value.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rz.satfinite.relu.pzo.scaled::n1::ue8m0.e2m1x2.bf16x2`, PTX ISA 9.7.10.24, ABI id i1273.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint8_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2m1x2_bf16x2(operand::bf16x2 packed, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -4453,10 +4296,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_bf16x2_e2m1x2(operand::e2m1x2 packed) {
 }
 
 /// Widens e4m3x2 to bf16x2 and multiplies each lane by its scale, rounding to nearest even.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rn.scaled::n2::ue8m0.bf16x2.e4m3x2`, PTX ISA 9.7.10.24, ABI id i1295.
 /// Needs PTX 9.2 on an f or a target of the sm_100f, sm_110f, sm_120f families.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_scaled_n2_ue8m0_bf16x2_e4m3x2(operand::e4m3x2 packed, operand::ue8m0x2 scale) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16
@@ -4470,10 +4312,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_scaled_n2_ue8m0_bf16x2_e4m3x2(operand::e4m
 }
 
 /// Widens e5m2x2 to bf16x2 and multiplies each lane by its scale, rounding to nearest even.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rn.scaled::n2::ue8m0.bf16x2.e5m2x2`, PTX ISA 9.7.10.24, ABI id i1296.
 /// Needs PTX 9.2 on an f or a target of the sm_100f, sm_110f, sm_120f families.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_scaled_n2_ue8m0_bf16x2_e5m2x2(operand::e5m2x2 packed, operand::ue8m0x2 scale) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16
@@ -4488,10 +4329,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_scaled_n2_ue8m0_bf16x2_e5m2x2(operand::e5m
 
 /// Widens e2m3x2 to bf16x2 and multiplies each lane by its scale, rounding to nearest even. The
 /// top two bits of each byte must be zero.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rn.scaled::n2::ue8m0.bf16x2.e2m3x2`, PTX ISA 9.7.10.24, ABI id i1297.
 /// Needs PTX 9.2 on an f or a target of the sm_100f, sm_110f, sm_120f families.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_scaled_n2_ue8m0_bf16x2_e2m3x2(operand::e2m3x2 packed, operand::ue8m0x2 scale) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16
@@ -4506,10 +4346,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_scaled_n2_ue8m0_bf16x2_e2m3x2(operand::e2m
 
 /// Widens e3m2x2 to bf16x2 and multiplies each lane by its scale, rounding to nearest even. The
 /// top two bits of each byte must be zero.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rn.scaled::n2::ue8m0.bf16x2.e3m2x2`, PTX ISA 9.7.10.24, ABI id i1298.
 /// Needs PTX 9.2 on an f or a target of the sm_100f, sm_110f, sm_120f families.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_scaled_n2_ue8m0_bf16x2_e3m2x2(operand::e3m2x2 packed, operand::ue8m0x2 scale) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16
@@ -4523,10 +4362,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_scaled_n2_ue8m0_bf16x2_e3m2x2(operand::e3m
 }
 
 /// Widens e2m1x2 to bf16x2 and multiplies each lane by its scale, rounding to nearest even.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rn.scaled::n2::ue8m0.bf16x2.e2m1x2`, PTX ISA 9.7.10.24, ABI id i1299.
 /// Needs PTX 9.2 on an f or a target of the sm_100f, sm_110f, sm_120f families.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_scaled_n2_ue8m0_bf16x2_e2m1x2(operand::e2m1x2 packed, operand::ue8m0x2 scale) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16
@@ -4614,10 +4452,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_bf16x2_e2m1x2(operand::e2m1x2 pa
 
 /// Widens e4m3x2 to bf16x2 and multiplies each lane by its scale, rounding to nearest even;
 /// infinities become the largest finite value.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rn.satfinite.scaled::n2::ue8m0.bf16x2.e4m3x2`, PTX ISA 9.7.10.24, ABI id i1305.
 /// Needs PTX 9.2 on an f or a target of the sm_100f, sm_110f, sm_120f families.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_e4m3x2(operand::e4m3x2 packed, operand::ue8m0x2 scale) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16
@@ -4632,10 +4469,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_e4m3x2(op
 
 /// Widens e5m2x2 to bf16x2 and multiplies each lane by its scale, rounding to nearest even;
 /// infinities become the largest finite value.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rn.satfinite.scaled::n2::ue8m0.bf16x2.e5m2x2`, PTX ISA 9.7.10.24, ABI id i1306.
 /// Needs PTX 9.2 on an f or a target of the sm_100f, sm_110f, sm_120f families.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_e5m2x2(operand::e5m2x2 packed, operand::ue8m0x2 scale) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16
@@ -4650,10 +4486,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_e5m2x2(op
 
 /// Widens e2m3x2 to bf16x2 and multiplies each lane by its scale, rounding to nearest even;
 /// infinities become the largest finite value. The top two bits of each byte must be zero.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rn.satfinite.scaled::n2::ue8m0.bf16x2.e2m3x2`, PTX ISA 9.7.10.24, ABI id i1307.
 /// Needs PTX 9.2 on an f or a target of the sm_100f, sm_110f, sm_120f families.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_e2m3x2(operand::e2m3x2 packed, operand::ue8m0x2 scale) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16
@@ -4668,10 +4503,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_e2m3x2(op
 
 /// Widens e3m2x2 to bf16x2 and multiplies each lane by its scale, rounding to nearest even;
 /// infinities become the largest finite value. The top two bits of each byte must be zero.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rn.satfinite.scaled::n2::ue8m0.bf16x2.e3m2x2`, PTX ISA 9.7.10.24, ABI id i1308.
 /// Needs PTX 9.2 on an f or a target of the sm_100f, sm_110f, sm_120f families.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_e3m2x2(operand::e3m2x2 packed, operand::ue8m0x2 scale) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16
@@ -4686,10 +4520,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_e3m2x2(op
 
 /// Widens e2m1x2 to bf16x2 and multiplies each lane by its scale, rounding to nearest even;
 /// infinities become the largest finite value.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rn.satfinite.scaled::n2::ue8m0.bf16x2.e2m1x2`, PTX ISA 9.7.10.24, ABI id i1309.
 /// Needs PTX 9.2 on an f or a target of the sm_100f, sm_110f, sm_120f families.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_e2m1x2(operand::e2m1x2 packed, operand::ue8m0x2 scale) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16
@@ -4777,10 +4610,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_bf16x2_e2m1x2(operand::e2m1x2 packed)
 
 /// Widens e4m3x2 to bf16x2 and multiplies each lane by its scale, rounding to nearest even;
 /// negative results become zero.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rn.relu.scaled::n2::ue8m0.bf16x2.e4m3x2`, PTX ISA 9.7.10.24, ABI id i1315.
 /// Needs PTX 9.2 on an f or a target of the sm_100f, sm_110f, sm_120f families.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_scaled_n2_ue8m0_bf16x2_e4m3x2(operand::e4m3x2 packed, operand::ue8m0x2 scale) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16
@@ -4795,10 +4627,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_scaled_n2_ue8m0_bf16x2_e4m3x2(operand
 
 /// Widens e5m2x2 to bf16x2 and multiplies each lane by its scale, rounding to nearest even;
 /// negative results become zero.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rn.relu.scaled::n2::ue8m0.bf16x2.e5m2x2`, PTX ISA 9.7.10.24, ABI id i1316.
 /// Needs PTX 9.2 on an f or a target of the sm_100f, sm_110f, sm_120f families.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_scaled_n2_ue8m0_bf16x2_e5m2x2(operand::e5m2x2 packed, operand::ue8m0x2 scale) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16
@@ -4813,10 +4644,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_scaled_n2_ue8m0_bf16x2_e5m2x2(operand
 
 /// Widens e2m3x2 to bf16x2 and multiplies each lane by its scale, rounding to nearest even;
 /// negative results become zero. The top two bits of each byte must be zero.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rn.relu.scaled::n2::ue8m0.bf16x2.e2m3x2`, PTX ISA 9.7.10.24, ABI id i1317.
 /// Needs PTX 9.2 on an f or a target of the sm_100f, sm_110f, sm_120f families.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_scaled_n2_ue8m0_bf16x2_e2m3x2(operand::e2m3x2 packed, operand::ue8m0x2 scale) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16
@@ -4831,10 +4661,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_scaled_n2_ue8m0_bf16x2_e2m3x2(operand
 
 /// Widens e3m2x2 to bf16x2 and multiplies each lane by its scale, rounding to nearest even;
 /// negative results become zero. The top two bits of each byte must be zero.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rn.relu.scaled::n2::ue8m0.bf16x2.e3m2x2`, PTX ISA 9.7.10.24, ABI id i1318.
 /// Needs PTX 9.2 on an f or a target of the sm_100f, sm_110f, sm_120f families.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_scaled_n2_ue8m0_bf16x2_e3m2x2(operand::e3m2x2 packed, operand::ue8m0x2 scale) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16
@@ -4849,10 +4678,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_scaled_n2_ue8m0_bf16x2_e3m2x2(operand
 
 /// Widens e2m1x2 to bf16x2 and multiplies each lane by its scale, rounding to nearest even;
 /// negative results become zero.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rn.relu.scaled::n2::ue8m0.bf16x2.e2m1x2`, PTX ISA 9.7.10.24, ABI id i1319.
 /// Needs PTX 9.2 on an f or a target of the sm_100f, sm_110f, sm_120f families.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_scaled_n2_ue8m0_bf16x2_e2m1x2(operand::e2m1x2 packed, operand::ue8m0x2 scale) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16
@@ -4943,10 +4771,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_satfinite_bf16x2_e2m1x2(operand::e2m1
 
 /// Widens e4m3x2 to bf16x2 and multiplies each lane by its scale, rounding to nearest even;
 /// infinities become the largest finite value; negative results become zero.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rn.relu.satfinite.scaled::n2::ue8m0.bf16x2.e4m3x2`, PTX ISA 9.7.10.24, ABI id i1325.
 /// Needs PTX 9.2 on an f or a target of the sm_100f, sm_110f, sm_120f families.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_satfinite_scaled_n2_ue8m0_bf16x2_e4m3x2(operand::e4m3x2 packed, operand::ue8m0x2 scale) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16
@@ -4961,10 +4788,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_satfinite_scaled_n2_ue8m0_bf16x2_e4m3
 
 /// Widens e5m2x2 to bf16x2 and multiplies each lane by its scale, rounding to nearest even;
 /// infinities become the largest finite value; negative results become zero.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rn.relu.satfinite.scaled::n2::ue8m0.bf16x2.e5m2x2`, PTX ISA 9.7.10.24, ABI id i1326.
 /// Needs PTX 9.2 on an f or a target of the sm_100f, sm_110f, sm_120f families.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_satfinite_scaled_n2_ue8m0_bf16x2_e5m2x2(operand::e5m2x2 packed, operand::ue8m0x2 scale) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16
@@ -4980,10 +4806,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_satfinite_scaled_n2_ue8m0_bf16x2_e5m2
 /// Widens e2m3x2 to bf16x2 and multiplies each lane by its scale, rounding to nearest even;
 /// infinities become the largest finite value; negative results become zero. The top two bits
 /// of each byte must be zero.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rn.relu.satfinite.scaled::n2::ue8m0.bf16x2.e2m3x2`, PTX ISA 9.7.10.24, ABI id i1327.
 /// Needs PTX 9.2 on an f or a target of the sm_100f, sm_110f, sm_120f families.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_satfinite_scaled_n2_ue8m0_bf16x2_e2m3x2(operand::e2m3x2 packed, operand::ue8m0x2 scale) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16
@@ -4999,10 +4824,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_satfinite_scaled_n2_ue8m0_bf16x2_e2m3
 /// Widens e3m2x2 to bf16x2 and multiplies each lane by its scale, rounding to nearest even;
 /// infinities become the largest finite value; negative results become zero. The top two bits
 /// of each byte must be zero.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rn.relu.satfinite.scaled::n2::ue8m0.bf16x2.e3m2x2`, PTX ISA 9.7.10.24, ABI id i1328.
 /// Needs PTX 9.2 on an f or a target of the sm_100f, sm_110f, sm_120f families.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_satfinite_scaled_n2_ue8m0_bf16x2_e3m2x2(operand::e3m2x2 packed, operand::ue8m0x2 scale) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16
@@ -5017,10 +4841,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_satfinite_scaled_n2_ue8m0_bf16x2_e3m2
 
 /// Widens e2m1x2 to bf16x2 and multiplies each lane by its scale, rounding to nearest even;
 /// infinities become the largest finite value; negative results become zero.
-/// `scale`: A ue8m0 scale, which stands for 2^(code - 127): one for both lanes with n1, and a
-/// byte for each lane with n2.
 /// `cvt.rn.relu.satfinite.scaled::n2::ue8m0.bf16x2.e2m1x2`, PTX ISA 9.7.10.24, ABI id i1329.
 /// Needs PTX 9.2 on an f or a target of the sm_100f, sm_110f, sm_120f families.
+/// Parameters: as for `cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2`.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_satfinite_scaled_n2_ue8m0_bf16x2_e2m1x2(operand::e2m1x2 packed, operand::ue8m0x2 scale) {
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16
@@ -5039,22 +4862,18 @@ namespace portable {
 /// finite value. NaN becomes the largest positive value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_e2m3x2_f32(float lo, float hi) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_NARROW_FORMATS  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rn.satfinite.e2m3x2.f32 %0, %2, %1;"
-      : "=h"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::e2m3x2>(out_);
+      "cvt.rn.satfinite.e2m3x2.f32 %0, %2, %1;"
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback through_fp8_sm89, 9 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<4>; .reg .b16 h<4>; min.NaN.xorsign.abs.f32 r0, %1, 0f40F00000; "
+      "{ .reg .b32 r<4>; .reg .b16 h<4>; min.NaN.xorsign.abs.f32 r0, %1, 0f40F00000; "
       "mul.rn.f32 r1, r0, 0f3C800000; min.NaN.xorsign.abs.f32 r2, %2, 0f40F00000; "
       "mul.rn.f32 r3, r2, 0f3C800000; cvt.rn.satfinite.e4m3x2.f32 h0, r3, r1; "
       "and.b16 h1, h0, 0x1F1F; shr.u16 h2, h0, 2; and.b16 h3, h2, 0x2020; or.b16 %0, h1, h3; }"
-      : "=h"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::e2m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback round_in_f32_sm75, 23 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<4>; .reg .b32 r<18>; cvt.rn.f16.f32 h0, %1; cvt.rn.f16.f32 h1, %2; "
+#else  // Fallback round_in_f32_sm75, 23 instructions.
+      "{ .reg .b16 h<4>; .reg .b32 r<18>; cvt.rn.f16.f32 h0, %1; cvt.rn.f16.f32 h1, %2; "
       "mov.b32 r0, {h0, h1}; abs.f32 r1, %1; min.f32 r2, r1, 0f40F00000; abs.f32 r3, %2; "
       "min.f32 r4, r3, 0f40F00000; max.f32 r5, r2, 0f3FC00000; fma.rn.f32 r6, r5, 0fC9800000, r2; "
       "fma.rn.f32 r7, r5, 0f49800000, r6; max.f32 r8, r4, 0f3FC00000; "
@@ -5063,6 +4882,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_e2m3x2_f32(float lo, float hi) {
       "mov.b32 r12, 0x4000400; mul.rn.f16x2 r13, r11, r12; shl.b32 r14, r13, 3; "
       "lop3.b32 r15, r0, r14, 0x80008000, 228; prmt.b32 r16, r15, 0, 0x4431; shr.u32 r17, r16, 2; "
       "cvt.u16.u32 %0, r17; }"
+#endif
       : "=h"(out_) : "f"(lo), "f"(hi));
   return detail::give<operand::e2m3x2>(out_);
 #else
@@ -5074,22 +4894,18 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_e2m3x2_f32(float lo, float hi) {
 /// finite value. NaN becomes the largest positive value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_e3m2x2_f32(float lo, float hi) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_NARROW_FORMATS  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rn.satfinite.e3m2x2.f32 %0, %2, %1;"
-      : "=h"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::e3m2x2>(out_);
+      "cvt.rn.satfinite.e3m2x2.f32 %0, %2, %1;"
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback through_fp8_sm89, 9 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<4>; .reg .b16 h<4>; min.NaN.xorsign.abs.f32 r0, %1, 0f41E00000; "
+      "{ .reg .b32 r<4>; .reg .b16 h<4>; min.NaN.xorsign.abs.f32 r0, %1, 0f41E00000; "
       "mul.rn.f32 r1, r0, 0f39800000; min.NaN.xorsign.abs.f32 r2, %2, 0f41E00000; "
       "mul.rn.f32 r3, r2, 0f39800000; cvt.rn.satfinite.e5m2x2.f32 h0, r3, r1; "
       "and.b16 h1, h0, 0x1F1F; shr.u16 h2, h0, 2; and.b16 h3, h2, 0x2020; or.b16 %0, h1, h3; }"
-      : "=h"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::e3m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback round_in_f32_sm75, 23 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<4>; .reg .b32 r<18>; cvt.rn.f16.f32 h0, %1; cvt.rn.f16.f32 h1, %2; "
+#else  // Fallback round_in_f32_sm75, 23 instructions.
+      "{ .reg .b16 h<4>; .reg .b32 r<18>; cvt.rn.f16.f32 h0, %1; cvt.rn.f16.f32 h1, %2; "
       "mov.b32 r0, {h0, h1}; abs.f32 r1, %1; min.f32 r2, r1, 0f41E00000; abs.f32 r3, %2; "
       "min.f32 r4, r3, 0f41E00000; max.f32 r5, r2, 0f3EC00000; fma.rn.f32 r6, r5, 0fCA000000, r2; "
       "fma.rn.f32 r7, r5, 0f4A000000, r6; max.f32 r8, r4, 0f3EC00000; "
@@ -5098,6 +4914,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_e3m2x2_f32(float lo, float hi) {
       "mov.b32 r12, 0xC000C00; mul.rn.f16x2 r13, r11, r12; shl.b32 r14, r13, 2; "
       "lop3.b32 r15, r0, r14, 0x80008000, 228; prmt.b32 r16, r15, 0, 0x4431; shr.u32 r17, r16, 2; "
       "cvt.u16.u32 %0, r17; }"
+#endif
       : "=h"(out_) : "f"(lo), "f"(hi));
   return detail::give<operand::e3m2x2>(out_);
 #else
@@ -5109,17 +4926,14 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_e3m2x2_f32(float lo, float hi) {
 /// finite value. NaN becomes the largest positive value.
 template <class As = uint8_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_e2m1x2_f32(float lo, float hi) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint8_t out_;
+  uint16_t wide0_;
+  asm(
 #if PTX_INTRINSICS_GATE_NARROW_FORMATS  // The native instruction.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b8 _s0; cvt.rn.satfinite.e2m1x2.f32 _s0, %2, %1; mov.b16 %0, {_s0, 0}; }"
-      : "=h"(wide0_) : "f"(lo), "f"(hi));
-  out_ = static_cast<uint8_t>(wide0_);
-  return detail::give<operand::e2m1x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback round_in_f32_sm75, 23 instructions.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b16 h<4>; .reg .b32 r<18>; cvt.rn.f16.f32 h0, %1; cvt.rn.f16.f32 h1, %2; "
+      "{ .reg .b8 _s0; cvt.rn.satfinite.e2m1x2.f32 _s0, %2, %1; mov.b16 %0, {_s0, 0}; }"
+#else  // Fallback round_in_f32_sm75, 23 instructions.
+      "{ .reg .b16 h<4>; .reg .b32 r<18>; cvt.rn.f16.f32 h0, %1; cvt.rn.f16.f32 h1, %2; "
       "mov.b32 r0, {h0, h1}; abs.f32 r1, %1; min.f32 r2, r1, 0f40C00000; abs.f32 r3, %2; "
       "min.f32 r4, r3, 0f40C00000; max.f32 r5, r2, 0f3FC00000; fma.rn.f32 r6, r5, 0fCA800000, r2; "
       "fma.rn.f32 r7, r5, 0f4A800000, r6; max.f32 r8, r4, 0f3FC00000; "
@@ -5128,6 +4942,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_e2m1x2_f32(float lo, float hi) {
       "mov.b32 r12, 0x4000400; mul.rn.f16x2 r13, r11, r12; shl.b32 r14, r13, 3; "
       "lop3.b32 r15, r0, r14, 0x80008000, 228; mul.lo.u32 r16, r15, 0x1001; shr.u32 r17, r16, 24; "
       "cvt.u16.u32 %0, r17; }"
+#endif
       : "=h"(wide0_) : "f"(lo), "f"(hi));
   out_ = static_cast<uint8_t>(wide0_);
   return detail::give<operand::e2m1x2>(out_);
@@ -5140,23 +4955,19 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_e2m1x2_f32(float lo, float hi) {
 /// saturating to the largest finite value; subnormal inputs count as zero.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f32(float lo, float hi, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s3; mov.b16 {_s3, _}, %3; "
+      "{ .reg .b8 _s3; mov.b16 {_s3, _}, %3; "
       "cvt.rn.satfinite.scaled::n1::ue8m0.e4m3x2.f32 %0, %2, %1, _s3; }"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e4m3x2>(out_);
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback descale_sm89, 9 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<8>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; cvt.u32.u8 r2, %3; "
+      "{ .reg .b32 r<8>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; cvt.u32.u8 r2, %3; "
       "mad.lo.s32 r3, r2, -8388608, 0x7F000000; max.u32 r4, r3, 0x400000; "
       "fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; mul.rz.f32 r7, r1, r5; "
       "cvt.rn.satfinite.e4m3x2.f32 %0, r7, r6; }"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e4m3x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 30 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<25>; .reg .b16 h<4>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
+      "{ .reg .b32 r<25>; .reg .b16 h<4>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
       "cvt.u32.u8 r2, %3; mad.lo.s32 r3, r2, -8388608, 0x7F000000; max.u32 r4, r3, 0x400000; "
       "fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; mul.rz.f32 r7, r1, r5; "
       "cvt.rn.f16.f32 h0, r6; cvt.rn.f16.f32 h1, r7; mov.b32 r8, {h0, h1}; abs.f32 r9, r6; "
@@ -5168,11 +4979,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f32(float
       "mov.b32 r20, 0x1C001C00; mul.rn.f16x2 r21, r19, r20; shl.b32 r22, r21, 1; "
       "lop3.b32 r23, r8, r22, 0x80008000, 228; prmt.b32 r24, r23, 0, 0x4431; cvt.u16.u32 %0, r24; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e4m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 32 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<25>; .reg .b16 h<4>; .reg .pred p<2>; cvt.ftz.f32.f32 r0, %1; "
+#else  // Fallback descale_sm75, 32 instructions.
+      "{ .reg .b32 r<25>; .reg .b16 h<4>; .reg .pred p<2>; cvt.ftz.f32.f32 r0, %1; "
       "cvt.ftz.f32.f32 r1, %2; cvt.u32.u8 r2, %3; mad.lo.s32 r3, r2, -8388608, 0x7F000000; "
       "max.u32 r4, r3, 0x400000; fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; "
       "mul.rz.f32 r7, r1, r5; cvt.rn.f16.f32 h0, r6; cvt.rn.f16.f32 h1, r7; mov.b32 r8, {h0, h1}; "
@@ -5185,6 +4993,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f32(float
       "mov.b32 r20, 0x1C001C00; mul.rn.f16x2 r21, r19, r20; shl.b32 r22, r21, 1; "
       "lop3.b32 r23, r8, r22, 0x80008000, 228; prmt.b32 r24, r23, 0, 0x4431; cvt.u16.u32 %0, r24; "
       "}"
+#endif
       : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e4m3x2>(out_);
 #else
@@ -5196,23 +5005,19 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f32(float
 /// saturating to the largest finite value; subnormal inputs count as zero.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_e5m2x2_f32(float lo, float hi, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s3; mov.b16 {_s3, _}, %3; "
+      "{ .reg .b8 _s3; mov.b16 {_s3, _}, %3; "
       "cvt.rn.satfinite.scaled::n1::ue8m0.e5m2x2.f32 %0, %2, %1, _s3; }"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e5m2x2>(out_);
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback descale_sm89, 9 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<8>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; cvt.u32.u8 r2, %3; "
+      "{ .reg .b32 r<8>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; cvt.u32.u8 r2, %3; "
       "mad.lo.s32 r3, r2, -8388608, 0x7F000000; max.u32 r4, r3, 0x400000; "
       "fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; mul.rz.f32 r7, r1, r5; "
       "cvt.rn.satfinite.e5m2x2.f32 %0, r7, r6; }"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e5m2x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 27 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<22>; .reg .b16 h<4>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
+      "{ .reg .b32 r<22>; .reg .b16 h<4>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
       "cvt.u32.u8 r2, %3; mad.lo.s32 r3, r2, -8388608, 0x7F000000; max.u32 r4, r3, 0x400000; "
       "fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; mul.rz.f32 r7, r1, r5; "
       "cvt.rn.f16.f32 h0, r6; cvt.rn.f16.f32 h1, r7; mov.b32 r8, {h0, h1}; abs.f32 r9, r6; "
@@ -5223,11 +5028,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_e5m2x2_f32(float
       "cvt.rn.f16.f32 h2, r15; cvt.rn.f16.f32 h3, r18; mov.b32 r19, {h2, h3}; "
       "lop3.b32 r20, r8, r19, 0x80008000, 228; prmt.b32 r21, r20, 0, 0x4431; cvt.u16.u32 %0, r21; "
       "}"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e5m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 29 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<22>; .reg .b16 h<4>; .reg .pred p<2>; cvt.ftz.f32.f32 r0, %1; "
+#else  // Fallback descale_sm75, 29 instructions.
+      "{ .reg .b32 r<22>; .reg .b16 h<4>; .reg .pred p<2>; cvt.ftz.f32.f32 r0, %1; "
       "cvt.ftz.f32.f32 r1, %2; cvt.u32.u8 r2, %3; mad.lo.s32 r3, r2, -8388608, 0x7F000000; "
       "max.u32 r4, r3, 0x400000; fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; "
       "mul.rz.f32 r7, r1, r5; cvt.rn.f16.f32 h0, r6; cvt.rn.f16.f32 h1, r7; mov.b32 r8, {h0, h1}; "
@@ -5239,6 +5041,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_e5m2x2_f32(float
       "cvt.rn.f16.f32 h2, r15; cvt.rn.f16.f32 h3, r18; mov.b32 r19, {h2, h3}; "
       "lop3.b32 r20, r8, r19, 0x80008000, 228; prmt.b32 r21, r20, 0, 0x4431; cvt.u16.u32 %0, r21; "
       "}"
+#endif
       : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e5m2x2>(out_);
 #else
@@ -5251,26 +5054,22 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_e5m2x2_f32(float
 /// largest positive value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_e2m3x2_f32(float lo, float hi, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s3; mov.b16 {_s3, _}, %3; "
+      "{ .reg .b8 _s3; mov.b16 {_s3, _}, %3; "
       "cvt.rn.satfinite.scaled::n1::ue8m0.e2m3x2.f32 %0, %2, %1, _s3; }"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e2m3x2>(out_);
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback descale_sm89, 17 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<12>; .reg .b16 h<4>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
+      "{ .reg .b32 r<12>; .reg .b16 h<4>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
       "cvt.u32.u8 r2, %3; mad.lo.s32 r3, r2, -8388608, 0x7F000000; max.u32 r4, r3, 0x400000; "
       "fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; mul.rz.f32 r7, r1, r5; "
       "min.NaN.xorsign.abs.f32 r8, r6, 0f40F00000; mul.rn.f32 r9, r8, 0f3C800000; "
       "min.NaN.xorsign.abs.f32 r10, r7, 0f40F00000; mul.rn.f32 r11, r10, 0f3C800000; "
       "cvt.rn.satfinite.e4m3x2.f32 h0, r11, r9; and.b16 h1, h0, 0x1F1F; shr.u16 h2, h0, 2; "
       "and.b16 h3, h2, 0x2020; or.b16 %0, h1, h3; }"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e2m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 31 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<26>; .reg .b16 h<4>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
+#else  // Fallback descale_sm75, 31 instructions.
+      "{ .reg .b32 r<26>; .reg .b16 h<4>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
       "cvt.u32.u8 r2, %3; mad.lo.s32 r3, r2, -8388608, 0x7F000000; max.u32 r4, r3, 0x400000; "
       "fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; mul.rz.f32 r7, r1, r5; "
       "cvt.rn.f16.f32 h0, r6; cvt.rn.f16.f32 h1, r7; mov.b32 r8, {h0, h1}; abs.f32 r9, r6; "
@@ -5282,6 +5081,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_e2m3x2_f32(float
       "mov.b32 r20, 0x4000400; mul.rn.f16x2 r21, r19, r20; shl.b32 r22, r21, 3; "
       "lop3.b32 r23, r8, r22, 0x80008000, 228; prmt.b32 r24, r23, 0, 0x4431; shr.u32 r25, r24, 2; "
       "cvt.u16.u32 %0, r25; }"
+#endif
       : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e2m3x2>(out_);
 #else
@@ -5294,26 +5094,22 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_e2m3x2_f32(float
 /// largest positive value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_e3m2x2_f32(float lo, float hi, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s3; mov.b16 {_s3, _}, %3; "
+      "{ .reg .b8 _s3; mov.b16 {_s3, _}, %3; "
       "cvt.rn.satfinite.scaled::n1::ue8m0.e3m2x2.f32 %0, %2, %1, _s3; }"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e3m2x2>(out_);
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback descale_sm89, 17 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<12>; .reg .b16 h<4>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
+      "{ .reg .b32 r<12>; .reg .b16 h<4>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
       "cvt.u32.u8 r2, %3; mad.lo.s32 r3, r2, -8388608, 0x7F000000; max.u32 r4, r3, 0x400000; "
       "fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; mul.rz.f32 r7, r1, r5; "
       "min.NaN.xorsign.abs.f32 r8, r6, 0f41E00000; mul.rn.f32 r9, r8, 0f39800000; "
       "min.NaN.xorsign.abs.f32 r10, r7, 0f41E00000; mul.rn.f32 r11, r10, 0f39800000; "
       "cvt.rn.satfinite.e5m2x2.f32 h0, r11, r9; and.b16 h1, h0, 0x1F1F; shr.u16 h2, h0, 2; "
       "and.b16 h3, h2, 0x2020; or.b16 %0, h1, h3; }"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e3m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 31 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<26>; .reg .b16 h<4>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
+#else  // Fallback descale_sm75, 31 instructions.
+      "{ .reg .b32 r<26>; .reg .b16 h<4>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
       "cvt.u32.u8 r2, %3; mad.lo.s32 r3, r2, -8388608, 0x7F000000; max.u32 r4, r3, 0x400000; "
       "fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; mul.rz.f32 r7, r1, r5; "
       "cvt.rn.f16.f32 h0, r6; cvt.rn.f16.f32 h1, r7; mov.b32 r8, {h0, h1}; abs.f32 r9, r6; "
@@ -5325,6 +5121,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_e3m2x2_f32(float
       "mov.b32 r20, 0xC000C00; mul.rn.f16x2 r21, r19, r20; shl.b32 r22, r21, 2; "
       "lop3.b32 r23, r8, r22, 0x80008000, 228; prmt.b32 r24, r23, 0, 0x4431; shr.u32 r25, r24, 2; "
       "cvt.u16.u32 %0, r25; }"
+#endif
       : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e3m2x2>(out_);
 #else
@@ -5337,18 +5134,15 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_e3m2x2_f32(float
 /// largest positive value.
 template <class As = uint8_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_e2m1x2_f32(float lo, float hi, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint8_t out_;
+  uint16_t wide0_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b8 _s0; .reg .b8 _s3; mov.b16 {_s3, _}, %3; "
+      "{ .reg .b8 _s0; .reg .b8 _s3; mov.b16 {_s3, _}, %3; "
       "cvt.rn.satfinite.scaled::n1::ue8m0.e2m1x2.f32 _s0, %2, %1, _s3; mov.b16 %0, {_s0, 0}; }"
-      : "=h"(wide0_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
-  out_ = static_cast<uint8_t>(wide0_);
-  return detail::give<operand::e2m1x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 31 instructions.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b32 r<26>; .reg .b16 h<4>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
+#else  // Fallback descale_sm75, 31 instructions.
+      "{ .reg .b32 r<26>; .reg .b16 h<4>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
       "cvt.u32.u8 r2, %3; mad.lo.s32 r3, r2, -8388608, 0x7F000000; max.u32 r4, r3, 0x400000; "
       "fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; mul.rz.f32 r7, r1, r5; "
       "cvt.rn.f16.f32 h0, r6; cvt.rn.f16.f32 h1, r7; mov.b32 r8, {h0, h1}; abs.f32 r9, r6; "
@@ -5360,6 +5154,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_e2m1x2_f32(float
       "mov.b32 r20, 0x4000400; mul.rn.f16x2 r21, r19, r20; shl.b32 r22, r21, 3; "
       "lop3.b32 r23, r8, r22, 0x80008000, 228; mul.lo.u32 r24, r23, 0x1001; shr.u32 r25, r24, 24; "
       "cvt.u16.u32 %0, r25; }"
+#endif
       : "=h"(wide0_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return detail::give<operand::e2m1x2>(out_);
@@ -5372,20 +5167,16 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_e2m1x2_f32(float
 /// finite value; -0 becomes +0.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_e4m3x2_f32(float lo, float hi) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rn.satfinite.pzo.e4m3x2.f32 %0, %2, %1;"
-      : "=h"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::e4m3x2>(out_);
+      "cvt.rn.satfinite.pzo.e4m3x2.f32 %0, %2, %1;"
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback fp8_clear_zeros_sm89, 5 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<4>; cvt.rn.satfinite.e4m3x2.f32 h0, %2, %1; and.b16 h1, h0, 0x7F7F; "
+      "{ .reg .b16 h<4>; cvt.rn.satfinite.e4m3x2.f32 h0, %2, %1; and.b16 h1, h0, 0x7F7F; "
       "add.u16 h2, h1, 0x7F7F; or.b16 h3, h2, 0x7F7F; and.b16 %0, h0, h3; }"
-      : "=h"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::e4m3x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback round_in_f32_sm80, 24 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<4>; .reg .b32 r<19>; cvt.rn.f16.f32 h0, %1; cvt.rn.f16.f32 h1, %2; "
+      "{ .reg .b16 h<4>; .reg .b32 r<19>; cvt.rn.f16.f32 h0, %1; cvt.rn.f16.f32 h1, %2; "
       "mov.b32 r0, {h0, h1}; abs.f32 r1, %1; min.NaN.f32 r2, r1, 0f43E00000; abs.f32 r3, %2; "
       "min.NaN.f32 r4, r3, 0f43E00000; max.f32 r5, r2, 0f3CC00000; "
       "fma.rn.f32 r6, r5, 0fC9800000, r2; fma.rn.f32 r7, r5, 0f49800000, r6; "
@@ -5395,11 +5186,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_e4m3x2_f32(float lo, float h
       "mov.b32 r14, 0; fma.rn.f16x2 r15, r13, r0, r14; shl.b32 r16, r13, 1; "
       "lop3.b32 r17, r15, r16, 0x80008000, 228; prmt.b32 r18, r17, 0, 0x4431; "
       "cvt.u16.u32 %0, r18; }"
-      : "=h"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::e4m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback round_in_f32_sm75, 26 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<4>; .reg .b32 r<19>; .reg .pred p<2>; cvt.rn.f16.f32 h0, %1; "
+#else  // Fallback round_in_f32_sm75, 26 instructions.
+      "{ .reg .b16 h<4>; .reg .b32 r<19>; .reg .pred p<2>; cvt.rn.f16.f32 h0, %1; "
       "cvt.rn.f16.f32 h1, %2; mov.b32 r0, {h0, h1}; abs.f32 r1, %1; "
       "setp.ge.f32 p0, r1, 0f43E00000; selp.f32 r2, 0f43E00000, r1, p0; abs.f32 r3, %2; "
       "setp.ge.f32 p1, r3, 0f43E00000; selp.f32 r4, 0f43E00000, r3, p1; "
@@ -5411,6 +5199,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_e4m3x2_f32(float lo, float h
       "fma.rn.f16x2 r15, r13, r0, r14; shl.b32 r16, r13, 1; "
       "lop3.b32 r17, r15, r16, 0x80008000, 228; prmt.b32 r18, r17, 0, 0x4431; "
       "cvt.u16.u32 %0, r18; }"
+#endif
       : "=h"(out_) : "f"(lo), "f"(hi));
   return detail::give<operand::e4m3x2>(out_);
 #else
@@ -5422,20 +5211,16 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_e4m3x2_f32(float lo, float h
 /// finite value; -0 becomes +0.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_e5m2x2_f32(float lo, float hi) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rn.satfinite.pzo.e5m2x2.f32 %0, %2, %1;"
-      : "=h"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::e5m2x2>(out_);
+      "cvt.rn.satfinite.pzo.e5m2x2.f32 %0, %2, %1;"
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback fp8_clear_zeros_sm89, 5 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<4>; cvt.rn.satfinite.e5m2x2.f32 h0, %2, %1; and.b16 h1, h0, 0x7F7F; "
+      "{ .reg .b16 h<4>; cvt.rn.satfinite.e5m2x2.f32 h0, %2, %1; and.b16 h1, h0, 0x7F7F; "
       "add.u16 h2, h1, 0x7F7F; or.b16 h3, h2, 0x7F7F; and.b16 %0, h0, h3; }"
-      : "=h"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::e5m2x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback round_in_f32_sm80, 21 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<4>; .reg .b32 r<16>; cvt.rn.f16.f32 h0, %1; cvt.rn.f16.f32 h1, %2; "
+      "{ .reg .b16 h<4>; .reg .b32 r<16>; cvt.rn.f16.f32 h0, %1; cvt.rn.f16.f32 h1, %2; "
       "mov.b32 r0, {h0, h1}; abs.f32 r1, %1; min.NaN.f32 r2, r1, 0f47600000; abs.f32 r3, %2; "
       "min.NaN.f32 r4, r3, 0f47600000; max.f32 r5, r2, 0f38C00000; "
       "fma.rn.f32 r6, r5, 0fCA000000, r2; fma.rn.f32 r7, r5, 0f4A000000, r6; "
@@ -5444,11 +5229,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_e5m2x2_f32(float lo, float h
       "mov.b32 r11, {h2, h3}; mov.b32 r12, 0; fma.rn.f16x2 r13, r11, r0, r12; "
       "lop3.b32 r14, r13, r11, 0x80008000, 228; prmt.b32 r15, r14, 0, 0x4431; "
       "cvt.u16.u32 %0, r15; }"
-      : "=h"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::e5m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback round_in_f32_sm75, 23 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<4>; .reg .b32 r<16>; .reg .pred p<2>; cvt.rn.f16.f32 h0, %1; "
+#else  // Fallback round_in_f32_sm75, 23 instructions.
+      "{ .reg .b16 h<4>; .reg .b32 r<16>; .reg .pred p<2>; cvt.rn.f16.f32 h0, %1; "
       "cvt.rn.f16.f32 h1, %2; mov.b32 r0, {h0, h1}; abs.f32 r1, %1; "
       "setp.ge.f32 p0, r1, 0f47600000; selp.f32 r2, 0f47600000, r1, p0; abs.f32 r3, %2; "
       "setp.ge.f32 p1, r3, 0f47600000; selp.f32 r4, 0f47600000, r3, p1; "
@@ -5458,6 +5240,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_e5m2x2_f32(float lo, float h
       "cvt.rn.f16.f32 h2, r7; cvt.rn.f16.f32 h3, r10; mov.b32 r11, {h2, h3}; mov.b32 r12, 0; "
       "fma.rn.f16x2 r13, r11, r0, r12; lop3.b32 r14, r13, r11, 0x80008000, 228; "
       "prmt.b32 r15, r14, 0, 0x4431; cvt.u16.u32 %0, r15; }"
+#endif
       : "=h"(out_) : "f"(lo), "f"(hi));
   return detail::give<operand::e5m2x2>(out_);
 #else
@@ -5469,14 +5252,13 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_e5m2x2_f32(float lo, float h
 /// finite value; -0 becomes +0. NaN becomes the largest positive value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_e2m3x2_f32(float lo, float hi) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rn.satfinite.pzo.e2m3x2.f32 %0, %2, %1;"
-      : "=h"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::e2m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback round_in_f32_sm75, 25 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<4>; .reg .b32 r<20>; cvt.rn.f16.f32 h0, %1; cvt.rn.f16.f32 h1, %2; "
+      "cvt.rn.satfinite.pzo.e2m3x2.f32 %0, %2, %1;"
+#else  // Fallback round_in_f32_sm75, 25 instructions.
+      "{ .reg .b16 h<4>; .reg .b32 r<20>; cvt.rn.f16.f32 h0, %1; cvt.rn.f16.f32 h1, %2; "
       "mov.b32 r0, {h0, h1}; abs.f32 r1, %1; min.f32 r2, r1, 0f40F00000; abs.f32 r3, %2; "
       "min.f32 r4, r3, 0f40F00000; max.f32 r5, r2, 0f3FC00000; fma.rn.f32 r6, r5, 0fC9800000, r2; "
       "fma.rn.f32 r7, r5, 0f49800000, r6; max.f32 r8, r4, 0f3FC00000; "
@@ -5486,6 +5268,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_e2m3x2_f32(float lo, float h
       "fma.rn.f16x2 r15, r13, r0, r14; shl.b32 r16, r13, 3; "
       "lop3.b32 r17, r15, r16, 0x80008000, 228; prmt.b32 r18, r17, 0, 0x4431; "
       "shr.u32 r19, r18, 2; cvt.u16.u32 %0, r19; }"
+#endif
       : "=h"(out_) : "f"(lo), "f"(hi));
   return detail::give<operand::e2m3x2>(out_);
 #else
@@ -5497,14 +5280,13 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_e2m3x2_f32(float lo, float h
 /// finite value; -0 becomes +0. NaN becomes the largest positive value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_e3m2x2_f32(float lo, float hi) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rn.satfinite.pzo.e3m2x2.f32 %0, %2, %1;"
-      : "=h"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::e3m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback round_in_f32_sm75, 25 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<4>; .reg .b32 r<20>; cvt.rn.f16.f32 h0, %1; cvt.rn.f16.f32 h1, %2; "
+      "cvt.rn.satfinite.pzo.e3m2x2.f32 %0, %2, %1;"
+#else  // Fallback round_in_f32_sm75, 25 instructions.
+      "{ .reg .b16 h<4>; .reg .b32 r<20>; cvt.rn.f16.f32 h0, %1; cvt.rn.f16.f32 h1, %2; "
       "mov.b32 r0, {h0, h1}; abs.f32 r1, %1; min.f32 r2, r1, 0f41E00000; abs.f32 r3, %2; "
       "min.f32 r4, r3, 0f41E00000; max.f32 r5, r2, 0f3EC00000; fma.rn.f32 r6, r5, 0fCA000000, r2; "
       "fma.rn.f32 r7, r5, 0f4A000000, r6; max.f32 r8, r4, 0f3EC00000; "
@@ -5514,6 +5296,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_e3m2x2_f32(float lo, float h
       "fma.rn.f16x2 r15, r13, r0, r14; shl.b32 r16, r13, 2; "
       "lop3.b32 r17, r15, r16, 0x80008000, 228; prmt.b32 r18, r17, 0, 0x4431; "
       "shr.u32 r19, r18, 2; cvt.u16.u32 %0, r19; }"
+#endif
       : "=h"(out_) : "f"(lo), "f"(hi));
   return detail::give<operand::e3m2x2>(out_);
 #else
@@ -5525,17 +5308,14 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_e3m2x2_f32(float lo, float h
 /// finite value; -0 becomes +0. NaN becomes the largest positive value.
 template <class As = uint8_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_e2m1x2_f32(float lo, float hi) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint8_t out_;
+  uint16_t wide0_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b8 _s0; cvt.rn.satfinite.pzo.e2m1x2.f32 _s0, %2, %1; mov.b16 %0, {_s0, 0}; }"
-      : "=h"(wide0_) : "f"(lo), "f"(hi));
-  out_ = static_cast<uint8_t>(wide0_);
-  return detail::give<operand::e2m1x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback round_in_f32_sm75, 25 instructions.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b16 h<4>; .reg .b32 r<20>; cvt.rn.f16.f32 h0, %1; cvt.rn.f16.f32 h1, %2; "
+      "{ .reg .b8 _s0; cvt.rn.satfinite.pzo.e2m1x2.f32 _s0, %2, %1; mov.b16 %0, {_s0, 0}; }"
+#else  // Fallback round_in_f32_sm75, 25 instructions.
+      "{ .reg .b16 h<4>; .reg .b32 r<20>; cvt.rn.f16.f32 h0, %1; cvt.rn.f16.f32 h1, %2; "
       "mov.b32 r0, {h0, h1}; abs.f32 r1, %1; min.f32 r2, r1, 0f40C00000; abs.f32 r3, %2; "
       "min.f32 r4, r3, 0f40C00000; max.f32 r5, r2, 0f3FC00000; fma.rn.f32 r6, r5, 0fCA800000, r2; "
       "fma.rn.f32 r7, r5, 0f4A800000, r6; max.f32 r8, r4, 0f3FC00000; "
@@ -5545,6 +5325,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_e2m1x2_f32(float lo, float h
       "fma.rn.f16x2 r15, r13, r0, r14; shl.b32 r16, r13, 3; "
       "lop3.b32 r17, r15, r16, 0x80008000, 228; mul.lo.u32 r18, r17, 0x1001; "
       "shr.u32 r19, r18, 24; cvt.u16.u32 %0, r19; }"
+#endif
       : "=h"(wide0_) : "f"(lo), "f"(hi));
   out_ = static_cast<uint8_t>(wide0_);
   return detail::give<operand::e2m1x2>(out_);
@@ -5557,24 +5338,20 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_e2m1x2_f32(float lo, float h
 /// saturating to the largest finite value; subnormal inputs count as zero; -0 becomes +0.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_f32(float lo, float hi, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s3; mov.b16 {_s3, _}, %3; "
+      "{ .reg .b8 _s3; mov.b16 {_s3, _}, %3; "
       "cvt.rn.satfinite.pzo.scaled::n1::ue8m0.e4m3x2.f32 %0, %2, %1, _s3; }"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e4m3x2>(out_);
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback descale_sm89, 13 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<8>; .reg .b16 h<4>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
+      "{ .reg .b32 r<8>; .reg .b16 h<4>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
       "cvt.u32.u8 r2, %3; mad.lo.s32 r3, r2, -8388608, 0x7F000000; max.u32 r4, r3, 0x400000; "
       "fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; mul.rz.f32 r7, r1, r5; "
       "cvt.rn.satfinite.e4m3x2.f32 h0, r7, r6; and.b16 h1, h0, 0x7F7F; add.u16 h2, h1, 0x7F7F; "
       "or.b16 h3, h2, 0x7F7F; and.b16 %0, h0, h3; }"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e4m3x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 32 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<27>; .reg .b16 h<4>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
+      "{ .reg .b32 r<27>; .reg .b16 h<4>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
       "cvt.u32.u8 r2, %3; mad.lo.s32 r3, r2, -8388608, 0x7F000000; max.u32 r4, r3, 0x400000; "
       "fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; mul.rz.f32 r7, r1, r5; "
       "cvt.rn.f16.f32 h0, r6; cvt.rn.f16.f32 h1, r7; mov.b32 r8, {h0, h1}; abs.f32 r9, r6; "
@@ -5587,11 +5364,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_f32(f
       "fma.rn.f16x2 r23, r21, r8, r22; shl.b32 r24, r21, 1; "
       "lop3.b32 r25, r23, r24, 0x80008000, 228; prmt.b32 r26, r25, 0, 0x4431; "
       "cvt.u16.u32 %0, r26; }"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e4m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 34 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<27>; .reg .b16 h<4>; .reg .pred p<2>; cvt.ftz.f32.f32 r0, %1; "
+#else  // Fallback descale_sm75, 34 instructions.
+      "{ .reg .b32 r<27>; .reg .b16 h<4>; .reg .pred p<2>; cvt.ftz.f32.f32 r0, %1; "
       "cvt.ftz.f32.f32 r1, %2; cvt.u32.u8 r2, %3; mad.lo.s32 r3, r2, -8388608, 0x7F000000; "
       "max.u32 r4, r3, 0x400000; fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; "
       "mul.rz.f32 r7, r1, r5; cvt.rn.f16.f32 h0, r6; cvt.rn.f16.f32 h1, r7; mov.b32 r8, {h0, h1}; "
@@ -5605,6 +5379,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_f32(f
       "fma.rn.f16x2 r23, r21, r8, r22; shl.b32 r24, r21, 1; "
       "lop3.b32 r25, r23, r24, 0x80008000, 228; prmt.b32 r26, r25, 0, 0x4431; "
       "cvt.u16.u32 %0, r26; }"
+#endif
       : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e4m3x2>(out_);
 #else
@@ -5616,24 +5391,20 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_f32(f
 /// saturating to the largest finite value; subnormal inputs count as zero; -0 becomes +0.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_f32(float lo, float hi, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s3; mov.b16 {_s3, _}, %3; "
+      "{ .reg .b8 _s3; mov.b16 {_s3, _}, %3; "
       "cvt.rn.satfinite.pzo.scaled::n1::ue8m0.e5m2x2.f32 %0, %2, %1, _s3; }"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e5m2x2>(out_);
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback descale_sm89, 13 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<8>; .reg .b16 h<4>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
+      "{ .reg .b32 r<8>; .reg .b16 h<4>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
       "cvt.u32.u8 r2, %3; mad.lo.s32 r3, r2, -8388608, 0x7F000000; max.u32 r4, r3, 0x400000; "
       "fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; mul.rz.f32 r7, r1, r5; "
       "cvt.rn.satfinite.e5m2x2.f32 h0, r7, r6; and.b16 h1, h0, 0x7F7F; add.u16 h2, h1, 0x7F7F; "
       "or.b16 h3, h2, 0x7F7F; and.b16 %0, h0, h3; }"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e5m2x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 29 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<24>; .reg .b16 h<4>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
+      "{ .reg .b32 r<24>; .reg .b16 h<4>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
       "cvt.u32.u8 r2, %3; mad.lo.s32 r3, r2, -8388608, 0x7F000000; max.u32 r4, r3, 0x400000; "
       "fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; mul.rz.f32 r7, r1, r5; "
       "cvt.rn.f16.f32 h0, r6; cvt.rn.f16.f32 h1, r7; mov.b32 r8, {h0, h1}; abs.f32 r9, r6; "
@@ -5644,11 +5415,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_f32(f
       "cvt.rn.f16.f32 h2, r15; cvt.rn.f16.f32 h3, r18; mov.b32 r19, {h2, h3}; mov.b32 r20, 0; "
       "fma.rn.f16x2 r21, r19, r8, r20; lop3.b32 r22, r21, r19, 0x80008000, 228; "
       "prmt.b32 r23, r22, 0, 0x4431; cvt.u16.u32 %0, r23; }"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e5m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 31 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<24>; .reg .b16 h<4>; .reg .pred p<2>; cvt.ftz.f32.f32 r0, %1; "
+#else  // Fallback descale_sm75, 31 instructions.
+      "{ .reg .b32 r<24>; .reg .b16 h<4>; .reg .pred p<2>; cvt.ftz.f32.f32 r0, %1; "
       "cvt.ftz.f32.f32 r1, %2; cvt.u32.u8 r2, %3; mad.lo.s32 r3, r2, -8388608, 0x7F000000; "
       "max.u32 r4, r3, 0x400000; fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; "
       "mul.rz.f32 r7, r1, r5; cvt.rn.f16.f32 h0, r6; cvt.rn.f16.f32 h1, r7; mov.b32 r8, {h0, h1}; "
@@ -5660,6 +5428,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_f32(f
       "cvt.rn.f16.f32 h2, r15; cvt.rn.f16.f32 h3, r18; mov.b32 r19, {h2, h3}; mov.b32 r20, 0; "
       "fma.rn.f16x2 r21, r19, r8, r20; lop3.b32 r22, r21, r19, 0x80008000, 228; "
       "prmt.b32 r23, r22, 0, 0x4431; cvt.u16.u32 %0, r23; }"
+#endif
       : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e5m2x2>(out_);
 #else
@@ -5672,15 +5441,14 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_f32(f
 /// becomes the largest positive value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_f32(float lo, float hi, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s3; mov.b16 {_s3, _}, %3; "
+      "{ .reg .b8 _s3; mov.b16 {_s3, _}, %3; "
       "cvt.rn.satfinite.pzo.scaled::n1::ue8m0.e2m3x2.f32 %0, %2, %1, _s3; }"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e2m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 33 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<28>; .reg .b16 h<4>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
+#else  // Fallback descale_sm75, 33 instructions.
+      "{ .reg .b32 r<28>; .reg .b16 h<4>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
       "cvt.u32.u8 r2, %3; mad.lo.s32 r3, r2, -8388608, 0x7F000000; max.u32 r4, r3, 0x400000; "
       "fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; mul.rz.f32 r7, r1, r5; "
       "cvt.rn.f16.f32 h0, r6; cvt.rn.f16.f32 h1, r7; mov.b32 r8, {h0, h1}; abs.f32 r9, r6; "
@@ -5693,6 +5461,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_f32(f
       "fma.rn.f16x2 r23, r21, r8, r22; shl.b32 r24, r21, 3; "
       "lop3.b32 r25, r23, r24, 0x80008000, 228; prmt.b32 r26, r25, 0, 0x4431; "
       "shr.u32 r27, r26, 2; cvt.u16.u32 %0, r27; }"
+#endif
       : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e2m3x2>(out_);
 #else
@@ -5705,15 +5474,14 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_f32(f
 /// becomes the largest positive value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_f32(float lo, float hi, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s3; mov.b16 {_s3, _}, %3; "
+      "{ .reg .b8 _s3; mov.b16 {_s3, _}, %3; "
       "cvt.rn.satfinite.pzo.scaled::n1::ue8m0.e3m2x2.f32 %0, %2, %1, _s3; }"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e3m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 33 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<28>; .reg .b16 h<4>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
+#else  // Fallback descale_sm75, 33 instructions.
+      "{ .reg .b32 r<28>; .reg .b16 h<4>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
       "cvt.u32.u8 r2, %3; mad.lo.s32 r3, r2, -8388608, 0x7F000000; max.u32 r4, r3, 0x400000; "
       "fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; mul.rz.f32 r7, r1, r5; "
       "cvt.rn.f16.f32 h0, r6; cvt.rn.f16.f32 h1, r7; mov.b32 r8, {h0, h1}; abs.f32 r9, r6; "
@@ -5726,6 +5494,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_f32(f
       "fma.rn.f16x2 r23, r21, r8, r22; shl.b32 r24, r21, 2; "
       "lop3.b32 r25, r23, r24, 0x80008000, 228; prmt.b32 r26, r25, 0, 0x4431; "
       "shr.u32 r27, r26, 2; cvt.u16.u32 %0, r27; }"
+#endif
       : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e3m2x2>(out_);
 #else
@@ -5738,19 +5507,16 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_f32(f
 /// becomes the largest positive value.
 template <class As = uint8_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e2m1x2_f32(float lo, float hi, operand::ue8m0 scale) {
-#if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
+#if PTX_INTRINSICS_GATE_EVERYWHERE
   uint8_t out_;
   uint16_t wide0_;
-  asm("{ .reg .b8 _s0; .reg .b8 _s3; mov.b16 {_s3, _}, %3; "
+  asm(
+#if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
+      "{ .reg .b8 _s0; .reg .b8 _s3; mov.b16 {_s3, _}, %3; "
       "cvt.rn.satfinite.pzo.scaled::n1::ue8m0.e2m1x2.f32 _s0, %2, %1, _s3; mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
-  out_ = static_cast<uint8_t>(wide0_);
-  return detail::give<operand::e2m1x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 33 instructions.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b32 r<28>; .reg .b16 h<4>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
+#else  // Fallback descale_sm75, 33 instructions.
+      "{ .reg .b32 r<28>; .reg .b16 h<4>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
       "cvt.u32.u8 r2, %3; mad.lo.s32 r3, r2, -8388608, 0x7F000000; max.u32 r4, r3, 0x400000; "
       "fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; mul.rz.f32 r7, r1, r5; "
       "cvt.rn.f16.f32 h0, r6; cvt.rn.f16.f32 h1, r7; mov.b32 r8, {h0, h1}; abs.f32 r9, r6; "
@@ -5763,6 +5529,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e2m1x2_f32(f
       "fma.rn.f16x2 r23, r21, r8, r22; shl.b32 r24, r21, 3; "
       "lop3.b32 r25, r23, r24, 0x80008000, 228; mul.lo.u32 r26, r25, 0x1001; "
       "shr.u32 r27, r26, 24; cvt.u16.u32 %0, r27; }"
+#endif
       : "=h"(wide0_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return detail::give<operand::e2m1x2>(out_);
@@ -5775,22 +5542,18 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e2m1x2_f32(f
 /// finite value; negative results become zero. NaN becomes the largest positive value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_e2m3x2_f32(float lo, float hi) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_NARROW_FORMATS  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rn.satfinite.relu.e2m3x2.f32 %0, %2, %1;"
-      : "=h"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::e2m3x2>(out_);
+      "cvt.rn.satfinite.relu.e2m3x2.f32 %0, %2, %1;"
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback through_fp8_sm89, 6 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<4>; .reg .b16 h<1>; min.NaN.xorsign.abs.f32 r0, %1, 0f40F00000; "
+      "{ .reg .b32 r<4>; .reg .b16 h<1>; min.NaN.xorsign.abs.f32 r0, %1, 0f40F00000; "
       "mul.rn.f32 r1, r0, 0f3C800000; min.NaN.xorsign.abs.f32 r2, %2, 0f40F00000; "
       "mul.rn.f32 r3, r2, 0f3C800000; cvt.rn.satfinite.relu.e4m3x2.f32 h0, r3, r1; "
       "and.b16 %0, h0, 0x1F1F; }"
-      : "=h"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::e2m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback round_in_f32_sm75, 19 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<16>; .reg .b16 h<2>; min.f32 r0, %1, 0f40F00000; max.f32 r1, r0, 0f00000000; "
+#else  // Fallback round_in_f32_sm75, 19 instructions.
+      "{ .reg .b32 r<16>; .reg .b16 h<2>; min.f32 r0, %1, 0f40F00000; max.f32 r1, r0, 0f00000000; "
       "min.f32 r2, %2, 0f40F00000; max.f32 r3, r2, 0f00000000; max.f32 r4, r1, 0f3FC00000; "
       "fma.rn.f32 r5, r4, 0fC9800000, r1; fma.rn.f32 r6, r4, 0f49800000, r5; "
       "max.f32 r7, r3, 0f3FC00000; fma.rn.f32 r8, r7, 0fC9800000, r3; "
@@ -5798,6 +5561,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_e2m3x2_f32(float lo, float 
       "mov.b32 r10, {h0, h1}; mov.b32 r11, 0x4000400; mul.rn.f16x2 r12, r10, r11; "
       "shl.b32 r13, r12, 3; prmt.b32 r14, r13, 0, 0x4431; shr.u32 r15, r14, 2; "
       "cvt.u16.u32 %0, r15; }"
+#endif
       : "=h"(out_) : "f"(lo), "f"(hi));
   return detail::give<operand::e2m3x2>(out_);
 #else
@@ -5809,22 +5573,18 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_e2m3x2_f32(float lo, float 
 /// finite value; negative results become zero. NaN becomes the largest positive value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_e3m2x2_f32(float lo, float hi) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_NARROW_FORMATS  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rn.satfinite.relu.e3m2x2.f32 %0, %2, %1;"
-      : "=h"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::e3m2x2>(out_);
+      "cvt.rn.satfinite.relu.e3m2x2.f32 %0, %2, %1;"
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback through_fp8_sm89, 6 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<4>; .reg .b16 h<1>; min.NaN.xorsign.abs.f32 r0, %1, 0f41E00000; "
+      "{ .reg .b32 r<4>; .reg .b16 h<1>; min.NaN.xorsign.abs.f32 r0, %1, 0f41E00000; "
       "mul.rn.f32 r1, r0, 0f39800000; min.NaN.xorsign.abs.f32 r2, %2, 0f41E00000; "
       "mul.rn.f32 r3, r2, 0f39800000; cvt.rn.satfinite.relu.e5m2x2.f32 h0, r3, r1; "
       "and.b16 %0, h0, 0x1F1F; }"
-      : "=h"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::e3m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback round_in_f32_sm75, 19 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<16>; .reg .b16 h<2>; min.f32 r0, %1, 0f41E00000; max.f32 r1, r0, 0f00000000; "
+#else  // Fallback round_in_f32_sm75, 19 instructions.
+      "{ .reg .b32 r<16>; .reg .b16 h<2>; min.f32 r0, %1, 0f41E00000; max.f32 r1, r0, 0f00000000; "
       "min.f32 r2, %2, 0f41E00000; max.f32 r3, r2, 0f00000000; max.f32 r4, r1, 0f3EC00000; "
       "fma.rn.f32 r5, r4, 0fCA000000, r1; fma.rn.f32 r6, r4, 0f4A000000, r5; "
       "max.f32 r7, r3, 0f3EC00000; fma.rn.f32 r8, r7, 0fCA000000, r3; "
@@ -5832,6 +5592,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_e3m2x2_f32(float lo, float 
       "mov.b32 r10, {h0, h1}; mov.b32 r11, 0xC000C00; mul.rn.f16x2 r12, r10, r11; "
       "shl.b32 r13, r12, 2; prmt.b32 r14, r13, 0, 0x4431; shr.u32 r15, r14, 2; "
       "cvt.u16.u32 %0, r15; }"
+#endif
       : "=h"(out_) : "f"(lo), "f"(hi));
   return detail::give<operand::e3m2x2>(out_);
 #else
@@ -5843,17 +5604,14 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_e3m2x2_f32(float lo, float 
 /// finite value; negative results become zero. NaN becomes the largest positive value.
 template <class As = uint8_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_e2m1x2_f32(float lo, float hi) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint8_t out_;
+  uint16_t wide0_;
+  asm(
 #if PTX_INTRINSICS_GATE_NARROW_FORMATS  // The native instruction.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b8 _s0; cvt.rn.satfinite.relu.e2m1x2.f32 _s0, %2, %1; mov.b16 %0, {_s0, 0}; }"
-      : "=h"(wide0_) : "f"(lo), "f"(hi));
-  out_ = static_cast<uint8_t>(wide0_);
-  return detail::give<operand::e2m1x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback round_in_f32_sm75, 19 instructions.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b32 r<16>; .reg .b16 h<2>; min.f32 r0, %1, 0f40C00000; max.f32 r1, r0, 0f00000000; "
+      "{ .reg .b8 _s0; cvt.rn.satfinite.relu.e2m1x2.f32 _s0, %2, %1; mov.b16 %0, {_s0, 0}; }"
+#else  // Fallback round_in_f32_sm75, 19 instructions.
+      "{ .reg .b32 r<16>; .reg .b16 h<2>; min.f32 r0, %1, 0f40C00000; max.f32 r1, r0, 0f00000000; "
       "min.f32 r2, %2, 0f40C00000; max.f32 r3, r2, 0f00000000; max.f32 r4, r1, 0f3FC00000; "
       "fma.rn.f32 r5, r4, 0fCA800000, r1; fma.rn.f32 r6, r4, 0f4A800000, r5; "
       "max.f32 r7, r3, 0f3FC00000; fma.rn.f32 r8, r7, 0fCA800000, r3; "
@@ -5861,6 +5619,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_e2m1x2_f32(float lo, float 
       "mov.b32 r10, {h0, h1}; mov.b32 r11, 0x4000400; mul.rn.f16x2 r12, r10, r11; "
       "shl.b32 r13, r12, 3; mul.lo.u32 r14, r13, 0x1001; shr.u32 r15, r14, 24; "
       "cvt.u16.u32 %0, r15; }"
+#endif
       : "=h"(wide0_) : "f"(lo), "f"(hi));
   out_ = static_cast<uint8_t>(wide0_);
   return detail::give<operand::e2m1x2>(out_);
@@ -5874,23 +5633,19 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_e2m1x2_f32(float lo, float 
 /// become zero.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_scaled_n1_ue8m0_e4m3x2_f32(float lo, float hi, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s3; mov.b16 {_s3, _}, %3; "
+      "{ .reg .b8 _s3; mov.b16 {_s3, _}, %3; "
       "cvt.rn.satfinite.relu.scaled::n1::ue8m0.e4m3x2.f32 %0, %2, %1, _s3; }"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e4m3x2>(out_);
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback descale_sm89, 9 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<8>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; cvt.u32.u8 r2, %3; "
+      "{ .reg .b32 r<8>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; cvt.u32.u8 r2, %3; "
       "mad.lo.s32 r3, r2, -8388608, 0x7F000000; max.u32 r4, r3, 0x400000; "
       "fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; mul.rz.f32 r7, r1, r5; "
       "cvt.rn.satfinite.relu.e4m3x2.f32 %0, r7, r6; }"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e4m3x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 27 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<24>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
+      "{ .reg .b32 r<24>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
       "cvt.u32.u8 r2, %3; mad.lo.s32 r3, r2, -8388608, 0x7F000000; max.u32 r4, r3, 0x400000; "
       "fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; mul.rz.f32 r7, r1, r5; "
       "min.NaN.f32 r8, r6, 0f43E00000; max.NaN.f32 r9, r8, 0f00000000; "
@@ -5901,11 +5656,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_scaled_n1_ue8m0_e4m3x2_f32(
       "cvt.rn.f16.f32 h0, r14; cvt.rn.f16.f32 h1, r17; mov.b32 r18, {h0, h1}; "
       "mov.b32 r19, 0x1C001C00; mul.rn.f16x2 r20, r18, r19; shl.b32 r21, r20, 1; "
       "and.b32 r22, r21, 0x7FFF7FFF; prmt.b32 r23, r22, 0, 0x4431; cvt.u16.u32 %0, r23; }"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e4m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 31 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<24>; .reg .pred p<4>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; "
+#else  // Fallback descale_sm75, 31 instructions.
+      "{ .reg .b32 r<24>; .reg .pred p<4>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; "
       "cvt.ftz.f32.f32 r1, %2; cvt.u32.u8 r2, %3; mad.lo.s32 r3, r2, -8388608, 0x7F000000; "
       "max.u32 r4, r3, 0x400000; fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; "
       "mul.rz.f32 r7, r1, r5; setp.ge.f32 p0, r6, 0f43E00000; selp.f32 r8, 0f43E00000, r6, p0; "
@@ -5918,6 +5670,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_scaled_n1_ue8m0_e4m3x2_f32(
       "cvt.rn.f16.f32 h0, r14; cvt.rn.f16.f32 h1, r17; mov.b32 r18, {h0, h1}; "
       "mov.b32 r19, 0x1C001C00; mul.rn.f16x2 r20, r18, r19; shl.b32 r21, r20, 1; "
       "and.b32 r22, r21, 0x7FFF7FFF; prmt.b32 r23, r22, 0, 0x4431; cvt.u16.u32 %0, r23; }"
+#endif
       : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e4m3x2>(out_);
 #else
@@ -5930,23 +5683,19 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_scaled_n1_ue8m0_e4m3x2_f32(
 /// become zero.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_scaled_n1_ue8m0_e5m2x2_f32(float lo, float hi, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s3; mov.b16 {_s3, _}, %3; "
+      "{ .reg .b8 _s3; mov.b16 {_s3, _}, %3; "
       "cvt.rn.satfinite.relu.scaled::n1::ue8m0.e5m2x2.f32 %0, %2, %1, _s3; }"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e5m2x2>(out_);
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback descale_sm89, 9 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<8>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; cvt.u32.u8 r2, %3; "
+      "{ .reg .b32 r<8>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; cvt.u32.u8 r2, %3; "
       "mad.lo.s32 r3, r2, -8388608, 0x7F000000; max.u32 r4, r3, 0x400000; "
       "fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; mul.rz.f32 r7, r1, r5; "
       "cvt.rn.satfinite.relu.e5m2x2.f32 %0, r7, r6; }"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e5m2x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 23 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<20>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
+      "{ .reg .b32 r<20>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
       "cvt.u32.u8 r2, %3; mad.lo.s32 r3, r2, -8388608, 0x7F000000; max.u32 r4, r3, 0x400000; "
       "fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; mul.rz.f32 r7, r1, r5; "
       "min.NaN.f32 r8, r6, 0f47600000; max.NaN.f32 r9, r8, 0f00000000; "
@@ -5956,11 +5705,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_scaled_n1_ue8m0_e5m2x2_f32(
       "fma.rn.f32 r16, r15, 0fCA000000, r11; fma.rn.f32 r17, r15, 0f4A000000, r16; "
       "cvt.rn.f16.f32 h0, r14; cvt.rn.f16.f32 h1, r17; mov.b32 r18, {h0, h1}; "
       "prmt.b32 r19, r18, 0, 0x4431; cvt.u16.u32 %0, r19; }"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e5m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 27 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<20>; .reg .pred p<4>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; "
+#else  // Fallback descale_sm75, 27 instructions.
+      "{ .reg .b32 r<20>; .reg .pred p<4>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; "
       "cvt.ftz.f32.f32 r1, %2; cvt.u32.u8 r2, %3; mad.lo.s32 r3, r2, -8388608, 0x7F000000; "
       "max.u32 r4, r3, 0x400000; fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; "
       "mul.rz.f32 r7, r1, r5; setp.ge.f32 p0, r6, 0f47600000; selp.f32 r8, 0f47600000, r6, p0; "
@@ -5972,6 +5718,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_scaled_n1_ue8m0_e5m2x2_f32(
       "fma.rn.f32 r16, r15, 0fCA000000, r11; fma.rn.f32 r17, r15, 0f4A000000, r16; "
       "cvt.rn.f16.f32 h0, r14; cvt.rn.f16.f32 h1, r17; mov.b32 r18, {h0, h1}; "
       "prmt.b32 r19, r18, 0, 0x4431; cvt.u16.u32 %0, r19; }"
+#endif
       : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e5m2x2>(out_);
 #else
@@ -5984,25 +5731,21 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_scaled_n1_ue8m0_e5m2x2_f32(
 /// become zero. NaN becomes the largest positive value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_scaled_n1_ue8m0_e2m3x2_f32(float lo, float hi, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s3; mov.b16 {_s3, _}, %3; "
+      "{ .reg .b8 _s3; mov.b16 {_s3, _}, %3; "
       "cvt.rn.satfinite.relu.scaled::n1::ue8m0.e2m3x2.f32 %0, %2, %1, _s3; }"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e2m3x2>(out_);
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback descale_sm89, 14 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<12>; .reg .b16 h<1>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
+      "{ .reg .b32 r<12>; .reg .b16 h<1>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
       "cvt.u32.u8 r2, %3; mad.lo.s32 r3, r2, -8388608, 0x7F000000; max.u32 r4, r3, 0x400000; "
       "fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; mul.rz.f32 r7, r1, r5; "
       "min.NaN.xorsign.abs.f32 r8, r6, 0f40F00000; mul.rn.f32 r9, r8, 0f3C800000; "
       "min.NaN.xorsign.abs.f32 r10, r7, 0f40F00000; mul.rn.f32 r11, r10, 0f3C800000; "
       "cvt.rn.satfinite.relu.e4m3x2.f32 h0, r11, r9; and.b16 %0, h0, 0x1F1F; }"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e2m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 27 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<24>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
+#else  // Fallback descale_sm75, 27 instructions.
+      "{ .reg .b32 r<24>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
       "cvt.u32.u8 r2, %3; mad.lo.s32 r3, r2, -8388608, 0x7F000000; max.u32 r4, r3, 0x400000; "
       "fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; mul.rz.f32 r7, r1, r5; "
       "min.f32 r8, r6, 0f40F00000; max.f32 r9, r8, 0f00000000; min.f32 r10, r7, 0f40F00000; "
@@ -6013,6 +5756,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_scaled_n1_ue8m0_e2m3x2_f32(
       "mov.b32 r18, {h0, h1}; mov.b32 r19, 0x4000400; mul.rn.f16x2 r20, r18, r19; "
       "shl.b32 r21, r20, 3; prmt.b32 r22, r21, 0, 0x4431; shr.u32 r23, r22, 2; "
       "cvt.u16.u32 %0, r23; }"
+#endif
       : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e2m3x2>(out_);
 #else
@@ -6025,25 +5769,21 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_scaled_n1_ue8m0_e2m3x2_f32(
 /// become zero. NaN becomes the largest positive value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_scaled_n1_ue8m0_e3m2x2_f32(float lo, float hi, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s3; mov.b16 {_s3, _}, %3; "
+      "{ .reg .b8 _s3; mov.b16 {_s3, _}, %3; "
       "cvt.rn.satfinite.relu.scaled::n1::ue8m0.e3m2x2.f32 %0, %2, %1, _s3; }"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e3m2x2>(out_);
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback descale_sm89, 14 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<12>; .reg .b16 h<1>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
+      "{ .reg .b32 r<12>; .reg .b16 h<1>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
       "cvt.u32.u8 r2, %3; mad.lo.s32 r3, r2, -8388608, 0x7F000000; max.u32 r4, r3, 0x400000; "
       "fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; mul.rz.f32 r7, r1, r5; "
       "min.NaN.xorsign.abs.f32 r8, r6, 0f41E00000; mul.rn.f32 r9, r8, 0f39800000; "
       "min.NaN.xorsign.abs.f32 r10, r7, 0f41E00000; mul.rn.f32 r11, r10, 0f39800000; "
       "cvt.rn.satfinite.relu.e5m2x2.f32 h0, r11, r9; and.b16 %0, h0, 0x1F1F; }"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e3m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 27 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<24>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
+#else  // Fallback descale_sm75, 27 instructions.
+      "{ .reg .b32 r<24>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
       "cvt.u32.u8 r2, %3; mad.lo.s32 r3, r2, -8388608, 0x7F000000; max.u32 r4, r3, 0x400000; "
       "fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; mul.rz.f32 r7, r1, r5; "
       "min.f32 r8, r6, 0f41E00000; max.f32 r9, r8, 0f00000000; min.f32 r10, r7, 0f41E00000; "
@@ -6054,6 +5794,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_scaled_n1_ue8m0_e3m2x2_f32(
       "mov.b32 r18, {h0, h1}; mov.b32 r19, 0xC000C00; mul.rn.f16x2 r20, r18, r19; "
       "shl.b32 r21, r20, 2; prmt.b32 r22, r21, 0, 0x4431; shr.u32 r23, r22, 2; "
       "cvt.u16.u32 %0, r23; }"
+#endif
       : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e3m2x2>(out_);
 #else
@@ -6066,19 +5807,16 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_scaled_n1_ue8m0_e3m2x2_f32(
 /// become zero. NaN becomes the largest positive value.
 template <class As = uint8_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_scaled_n1_ue8m0_e2m1x2_f32(float lo, float hi, operand::ue8m0 scale) {
-#if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
+#if PTX_INTRINSICS_GATE_EVERYWHERE
   uint8_t out_;
   uint16_t wide0_;
-  asm("{ .reg .b8 _s0; .reg .b8 _s3; mov.b16 {_s3, _}, %3; "
+  asm(
+#if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
+      "{ .reg .b8 _s0; .reg .b8 _s3; mov.b16 {_s3, _}, %3; "
       "cvt.rn.satfinite.relu.scaled::n1::ue8m0.e2m1x2.f32 _s0, %2, %1, _s3; mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
-  out_ = static_cast<uint8_t>(wide0_);
-  return detail::give<operand::e2m1x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 27 instructions.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b32 r<24>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
+#else  // Fallback descale_sm75, 27 instructions.
+      "{ .reg .b32 r<24>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
       "cvt.u32.u8 r2, %3; mad.lo.s32 r3, r2, -8388608, 0x7F000000; max.u32 r4, r3, 0x400000; "
       "fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; mul.rz.f32 r7, r1, r5; "
       "min.f32 r8, r6, 0f40C00000; max.f32 r9, r8, 0f00000000; min.f32 r10, r7, 0f40C00000; "
@@ -6089,6 +5827,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_scaled_n1_ue8m0_e2m1x2_f32(
       "mov.b32 r18, {h0, h1}; mov.b32 r19, 0x4000400; mul.rn.f16x2 r20, r18, r19; "
       "shl.b32 r21, r20, 3; mul.lo.u32 r22, r21, 0x1001; shr.u32 r23, r22, 24; "
       "cvt.u16.u32 %0, r23; }"
+#endif
       : "=h"(wide0_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return detail::give<operand::e2m1x2>(out_);
@@ -6101,19 +5840,15 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_scaled_n1_ue8m0_e2m1x2_f32(
 /// finite value; negative results become zero; -0 becomes +0.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_e4m3x2_f32(float lo, float hi) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rn.satfinite.relu.pzo.e4m3x2.f32 %0, %2, %1;"
-      : "=h"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::e4m3x2>(out_);
+      "cvt.rn.satfinite.relu.pzo.e4m3x2.f32 %0, %2, %1;"
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback fp8_clear_zeros_sm89, 1 instruction.
-  uint16_t out_;
-  asm("cvt.rn.satfinite.relu.e4m3x2.f32 %0, %2, %1;"
-      : "=h"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::e4m3x2>(out_);
+      "cvt.rn.satfinite.relu.e4m3x2.f32 %0, %2, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback round_in_f32_sm80, 19 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<16>; .reg .b16 h<2>; min.NaN.f32 r0, %1, 0f43E00000; "
+      "{ .reg .b32 r<16>; .reg .b16 h<2>; min.NaN.f32 r0, %1, 0f43E00000; "
       "max.NaN.f32 r1, r0, 0f00000000; min.NaN.f32 r2, %2, 0f43E00000; "
       "max.NaN.f32 r3, r2, 0f00000000; max.f32 r4, r1, 0f3CC00000; "
       "fma.rn.f32 r5, r4, 0fC9800000, r1; fma.rn.f32 r6, r4, 0f49800000, r5; "
@@ -6122,11 +5857,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_e4m3x2_f32(float lo, fl
       "mov.b32 r10, {h0, h1}; mov.b32 r11, 0x1C001C00; mul.rn.f16x2 r12, r10, r11; "
       "shl.b32 r13, r12, 1; and.b32 r14, r13, 0x7FFF7FFF; prmt.b32 r15, r14, 0, 0x4431; "
       "cvt.u16.u32 %0, r15; }"
-      : "=h"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::e4m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback round_in_f32_sm75, 23 instructions.
-  uint16_t out_;
-  asm("{ .reg .pred p<4>; .reg .b32 r<16>; .reg .b16 h<2>; setp.ge.f32 p0, %1, 0f43E00000; "
+#else  // Fallback round_in_f32_sm75, 23 instructions.
+      "{ .reg .pred p<4>; .reg .b32 r<16>; .reg .b16 h<2>; setp.ge.f32 p0, %1, 0f43E00000; "
       "selp.f32 r0, 0f43E00000, %1, p0; setp.le.f32 p1, r0, 0f00000000; "
       "selp.f32 r1, 0f00000000, r0, p1; setp.ge.f32 p2, %2, 0f43E00000; "
       "selp.f32 r2, 0f43E00000, %2, p2; setp.le.f32 p3, r2, 0f00000000; "
@@ -6137,6 +5869,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_e4m3x2_f32(float lo, fl
       "mov.b32 r10, {h0, h1}; mov.b32 r11, 0x1C001C00; mul.rn.f16x2 r12, r10, r11; "
       "shl.b32 r13, r12, 1; and.b32 r14, r13, 0x7FFF7FFF; prmt.b32 r15, r14, 0, 0x4431; "
       "cvt.u16.u32 %0, r15; }"
+#endif
       : "=h"(out_) : "f"(lo), "f"(hi));
   return detail::give<operand::e4m3x2>(out_);
 #else
@@ -6148,30 +5881,23 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_e4m3x2_f32(float lo, fl
 /// finite value; negative results become zero; -0 becomes +0.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_e5m2x2_f32(float lo, float hi) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rn.satfinite.relu.pzo.e5m2x2.f32 %0, %2, %1;"
-      : "=h"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::e5m2x2>(out_);
+      "cvt.rn.satfinite.relu.pzo.e5m2x2.f32 %0, %2, %1;"
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback fp8_clear_zeros_sm89, 1 instruction.
-  uint16_t out_;
-  asm("cvt.rn.satfinite.relu.e5m2x2.f32 %0, %2, %1;"
-      : "=h"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::e5m2x2>(out_);
+      "cvt.rn.satfinite.relu.e5m2x2.f32 %0, %2, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback round_in_f32_sm80, 15 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<12>; .reg .b16 h<2>; min.NaN.f32 r0, %1, 0f47600000; "
+      "{ .reg .b32 r<12>; .reg .b16 h<2>; min.NaN.f32 r0, %1, 0f47600000; "
       "max.NaN.f32 r1, r0, 0f00000000; min.NaN.f32 r2, %2, 0f47600000; "
       "max.NaN.f32 r3, r2, 0f00000000; max.f32 r4, r1, 0f38C00000; "
       "fma.rn.f32 r5, r4, 0fCA000000, r1; fma.rn.f32 r6, r4, 0f4A000000, r5; "
       "max.f32 r7, r3, 0f38C00000; fma.rn.f32 r8, r7, 0fCA000000, r3; "
       "fma.rn.f32 r9, r7, 0f4A000000, r8; cvt.rn.f16.f32 h0, r6; cvt.rn.f16.f32 h1, r9; "
       "mov.b32 r10, {h0, h1}; prmt.b32 r11, r10, 0, 0x4431; cvt.u16.u32 %0, r11; }"
-      : "=h"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::e5m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback round_in_f32_sm75, 19 instructions.
-  uint16_t out_;
-  asm("{ .reg .pred p<4>; .reg .b32 r<12>; .reg .b16 h<2>; setp.ge.f32 p0, %1, 0f47600000; "
+#else  // Fallback round_in_f32_sm75, 19 instructions.
+      "{ .reg .pred p<4>; .reg .b32 r<12>; .reg .b16 h<2>; setp.ge.f32 p0, %1, 0f47600000; "
       "selp.f32 r0, 0f47600000, %1, p0; setp.le.f32 p1, r0, 0f00000000; "
       "selp.f32 r1, 0f00000000, r0, p1; setp.ge.f32 p2, %2, 0f47600000; "
       "selp.f32 r2, 0f47600000, %2, p2; setp.le.f32 p3, r2, 0f00000000; "
@@ -6180,6 +5906,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_e5m2x2_f32(float lo, fl
       "max.f32 r7, r3, 0f38C00000; fma.rn.f32 r8, r7, 0fCA000000, r3; "
       "fma.rn.f32 r9, r7, 0f4A000000, r8; cvt.rn.f16.f32 h0, r6; cvt.rn.f16.f32 h1, r9; "
       "mov.b32 r10, {h0, h1}; prmt.b32 r11, r10, 0, 0x4431; cvt.u16.u32 %0, r11; }"
+#endif
       : "=h"(out_) : "f"(lo), "f"(hi));
   return detail::give<operand::e5m2x2>(out_);
 #else
@@ -6192,14 +5919,13 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_e5m2x2_f32(float lo, fl
 /// value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_e2m3x2_f32(float lo, float hi) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rn.satfinite.relu.pzo.e2m3x2.f32 %0, %2, %1;"
-      : "=h"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::e2m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback round_in_f32_sm75, 19 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<16>; .reg .b16 h<2>; min.f32 r0, %1, 0f40F00000; max.f32 r1, r0, 0f00000000; "
+      "cvt.rn.satfinite.relu.pzo.e2m3x2.f32 %0, %2, %1;"
+#else  // Fallback round_in_f32_sm75, 19 instructions.
+      "{ .reg .b32 r<16>; .reg .b16 h<2>; min.f32 r0, %1, 0f40F00000; max.f32 r1, r0, 0f00000000; "
       "min.f32 r2, %2, 0f40F00000; max.f32 r3, r2, 0f00000000; max.f32 r4, r1, 0f3FC00000; "
       "fma.rn.f32 r5, r4, 0fC9800000, r1; fma.rn.f32 r6, r4, 0f49800000, r5; "
       "max.f32 r7, r3, 0f3FC00000; fma.rn.f32 r8, r7, 0fC9800000, r3; "
@@ -6207,6 +5933,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_e2m3x2_f32(float lo, fl
       "mov.b32 r10, {h0, h1}; mov.b32 r11, 0x4000400; mul.rn.f16x2 r12, r10, r11; "
       "shl.b32 r13, r12, 3; prmt.b32 r14, r13, 0, 0x4431; shr.u32 r15, r14, 2; "
       "cvt.u16.u32 %0, r15; }"
+#endif
       : "=h"(out_) : "f"(lo), "f"(hi));
   return detail::give<operand::e2m3x2>(out_);
 #else
@@ -6219,14 +5946,13 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_e2m3x2_f32(float lo, fl
 /// value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_e3m2x2_f32(float lo, float hi) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rn.satfinite.relu.pzo.e3m2x2.f32 %0, %2, %1;"
-      : "=h"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::e3m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback round_in_f32_sm75, 19 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<16>; .reg .b16 h<2>; min.f32 r0, %1, 0f41E00000; max.f32 r1, r0, 0f00000000; "
+      "cvt.rn.satfinite.relu.pzo.e3m2x2.f32 %0, %2, %1;"
+#else  // Fallback round_in_f32_sm75, 19 instructions.
+      "{ .reg .b32 r<16>; .reg .b16 h<2>; min.f32 r0, %1, 0f41E00000; max.f32 r1, r0, 0f00000000; "
       "min.f32 r2, %2, 0f41E00000; max.f32 r3, r2, 0f00000000; max.f32 r4, r1, 0f3EC00000; "
       "fma.rn.f32 r5, r4, 0fCA000000, r1; fma.rn.f32 r6, r4, 0f4A000000, r5; "
       "max.f32 r7, r3, 0f3EC00000; fma.rn.f32 r8, r7, 0fCA000000, r3; "
@@ -6234,6 +5960,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_e3m2x2_f32(float lo, fl
       "mov.b32 r10, {h0, h1}; mov.b32 r11, 0xC000C00; mul.rn.f16x2 r12, r10, r11; "
       "shl.b32 r13, r12, 2; prmt.b32 r14, r13, 0, 0x4431; shr.u32 r15, r14, 2; "
       "cvt.u16.u32 %0, r15; }"
+#endif
       : "=h"(out_) : "f"(lo), "f"(hi));
   return detail::give<operand::e3m2x2>(out_);
 #else
@@ -6246,17 +5973,14 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_e3m2x2_f32(float lo, fl
 /// value.
 template <class As = uint8_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_e2m1x2_f32(float lo, float hi) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint8_t out_;
+  uint16_t wide0_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b8 _s0; cvt.rn.satfinite.relu.pzo.e2m1x2.f32 _s0, %2, %1; mov.b16 %0, {_s0, 0}; }"
-      : "=h"(wide0_) : "f"(lo), "f"(hi));
-  out_ = static_cast<uint8_t>(wide0_);
-  return detail::give<operand::e2m1x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback round_in_f32_sm75, 19 instructions.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b32 r<16>; .reg .b16 h<2>; min.f32 r0, %1, 0f40C00000; max.f32 r1, r0, 0f00000000; "
+      "{ .reg .b8 _s0; cvt.rn.satfinite.relu.pzo.e2m1x2.f32 _s0, %2, %1; mov.b16 %0, {_s0, 0}; }"
+#else  // Fallback round_in_f32_sm75, 19 instructions.
+      "{ .reg .b32 r<16>; .reg .b16 h<2>; min.f32 r0, %1, 0f40C00000; max.f32 r1, r0, 0f00000000; "
       "min.f32 r2, %2, 0f40C00000; max.f32 r3, r2, 0f00000000; max.f32 r4, r1, 0f3FC00000; "
       "fma.rn.f32 r5, r4, 0fCA800000, r1; fma.rn.f32 r6, r4, 0f4A800000, r5; "
       "max.f32 r7, r3, 0f3FC00000; fma.rn.f32 r8, r7, 0fCA800000, r3; "
@@ -6264,6 +5988,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_e2m1x2_f32(float lo, fl
       "mov.b32 r10, {h0, h1}; mov.b32 r11, 0x4000400; mul.rn.f16x2 r12, r10, r11; "
       "shl.b32 r13, r12, 3; mul.lo.u32 r14, r13, 0x1001; shr.u32 r15, r14, 24; "
       "cvt.u16.u32 %0, r15; }"
+#endif
       : "=h"(wide0_) : "f"(lo), "f"(hi));
   out_ = static_cast<uint8_t>(wide0_);
   return detail::give<operand::e2m1x2>(out_);
@@ -6277,23 +6002,19 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_e2m1x2_f32(float lo, fl
 /// become zero; -0 becomes +0.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e4m3x2_f32(float lo, float hi, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s3; mov.b16 {_s3, _}, %3; "
+      "{ .reg .b8 _s3; mov.b16 {_s3, _}, %3; "
       "cvt.rn.satfinite.relu.pzo.scaled::n1::ue8m0.e4m3x2.f32 %0, %2, %1, _s3; }"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e4m3x2>(out_);
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback descale_sm89, 9 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<8>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; cvt.u32.u8 r2, %3; "
+      "{ .reg .b32 r<8>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; cvt.u32.u8 r2, %3; "
       "mad.lo.s32 r3, r2, -8388608, 0x7F000000; max.u32 r4, r3, 0x400000; "
       "fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; mul.rz.f32 r7, r1, r5; "
       "cvt.rn.satfinite.relu.e4m3x2.f32 %0, r7, r6; }"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e4m3x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 27 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<24>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
+      "{ .reg .b32 r<24>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
       "cvt.u32.u8 r2, %3; mad.lo.s32 r3, r2, -8388608, 0x7F000000; max.u32 r4, r3, 0x400000; "
       "fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; mul.rz.f32 r7, r1, r5; "
       "min.NaN.f32 r8, r6, 0f43E00000; max.NaN.f32 r9, r8, 0f00000000; "
@@ -6304,11 +6025,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e4m3x2_
       "cvt.rn.f16.f32 h0, r14; cvt.rn.f16.f32 h1, r17; mov.b32 r18, {h0, h1}; "
       "mov.b32 r19, 0x1C001C00; mul.rn.f16x2 r20, r18, r19; shl.b32 r21, r20, 1; "
       "and.b32 r22, r21, 0x7FFF7FFF; prmt.b32 r23, r22, 0, 0x4431; cvt.u16.u32 %0, r23; }"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e4m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 31 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<24>; .reg .pred p<4>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; "
+#else  // Fallback descale_sm75, 31 instructions.
+      "{ .reg .b32 r<24>; .reg .pred p<4>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; "
       "cvt.ftz.f32.f32 r1, %2; cvt.u32.u8 r2, %3; mad.lo.s32 r3, r2, -8388608, 0x7F000000; "
       "max.u32 r4, r3, 0x400000; fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; "
       "mul.rz.f32 r7, r1, r5; setp.ge.f32 p0, r6, 0f43E00000; selp.f32 r8, 0f43E00000, r6, p0; "
@@ -6321,6 +6039,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e4m3x2_
       "cvt.rn.f16.f32 h0, r14; cvt.rn.f16.f32 h1, r17; mov.b32 r18, {h0, h1}; "
       "mov.b32 r19, 0x1C001C00; mul.rn.f16x2 r20, r18, r19; shl.b32 r21, r20, 1; "
       "and.b32 r22, r21, 0x7FFF7FFF; prmt.b32 r23, r22, 0, 0x4431; cvt.u16.u32 %0, r23; }"
+#endif
       : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e4m3x2>(out_);
 #else
@@ -6333,23 +6052,19 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e4m3x2_
 /// become zero; -0 becomes +0.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e5m2x2_f32(float lo, float hi, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s3; mov.b16 {_s3, _}, %3; "
+      "{ .reg .b8 _s3; mov.b16 {_s3, _}, %3; "
       "cvt.rn.satfinite.relu.pzo.scaled::n1::ue8m0.e5m2x2.f32 %0, %2, %1, _s3; }"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e5m2x2>(out_);
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback descale_sm89, 9 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<8>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; cvt.u32.u8 r2, %3; "
+      "{ .reg .b32 r<8>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; cvt.u32.u8 r2, %3; "
       "mad.lo.s32 r3, r2, -8388608, 0x7F000000; max.u32 r4, r3, 0x400000; "
       "fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; mul.rz.f32 r7, r1, r5; "
       "cvt.rn.satfinite.relu.e5m2x2.f32 %0, r7, r6; }"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e5m2x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 23 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<20>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
+      "{ .reg .b32 r<20>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
       "cvt.u32.u8 r2, %3; mad.lo.s32 r3, r2, -8388608, 0x7F000000; max.u32 r4, r3, 0x400000; "
       "fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; mul.rz.f32 r7, r1, r5; "
       "min.NaN.f32 r8, r6, 0f47600000; max.NaN.f32 r9, r8, 0f00000000; "
@@ -6359,11 +6074,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e5m2x2_
       "fma.rn.f32 r16, r15, 0fCA000000, r11; fma.rn.f32 r17, r15, 0f4A000000, r16; "
       "cvt.rn.f16.f32 h0, r14; cvt.rn.f16.f32 h1, r17; mov.b32 r18, {h0, h1}; "
       "prmt.b32 r19, r18, 0, 0x4431; cvt.u16.u32 %0, r19; }"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e5m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 27 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<20>; .reg .pred p<4>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; "
+#else  // Fallback descale_sm75, 27 instructions.
+      "{ .reg .b32 r<20>; .reg .pred p<4>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; "
       "cvt.ftz.f32.f32 r1, %2; cvt.u32.u8 r2, %3; mad.lo.s32 r3, r2, -8388608, 0x7F000000; "
       "max.u32 r4, r3, 0x400000; fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; "
       "mul.rz.f32 r7, r1, r5; setp.ge.f32 p0, r6, 0f47600000; selp.f32 r8, 0f47600000, r6, p0; "
@@ -6375,6 +6087,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e5m2x2_
       "fma.rn.f32 r16, r15, 0fCA000000, r11; fma.rn.f32 r17, r15, 0f4A000000, r16; "
       "cvt.rn.f16.f32 h0, r14; cvt.rn.f16.f32 h1, r17; mov.b32 r18, {h0, h1}; "
       "prmt.b32 r19, r18, 0, 0x4431; cvt.u16.u32 %0, r19; }"
+#endif
       : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e5m2x2>(out_);
 #else
@@ -6387,15 +6100,14 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e5m2x2_
 /// become zero; -0 becomes +0. NaN becomes the largest positive value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e2m3x2_f32(float lo, float hi, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s3; mov.b16 {_s3, _}, %3; "
+      "{ .reg .b8 _s3; mov.b16 {_s3, _}, %3; "
       "cvt.rn.satfinite.relu.pzo.scaled::n1::ue8m0.e2m3x2.f32 %0, %2, %1, _s3; }"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e2m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 27 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<24>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
+#else  // Fallback descale_sm75, 27 instructions.
+      "{ .reg .b32 r<24>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
       "cvt.u32.u8 r2, %3; mad.lo.s32 r3, r2, -8388608, 0x7F000000; max.u32 r4, r3, 0x400000; "
       "fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; mul.rz.f32 r7, r1, r5; "
       "min.f32 r8, r6, 0f40F00000; max.f32 r9, r8, 0f00000000; min.f32 r10, r7, 0f40F00000; "
@@ -6406,6 +6118,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e2m3x2_
       "mov.b32 r18, {h0, h1}; mov.b32 r19, 0x4000400; mul.rn.f16x2 r20, r18, r19; "
       "shl.b32 r21, r20, 3; prmt.b32 r22, r21, 0, 0x4431; shr.u32 r23, r22, 2; "
       "cvt.u16.u32 %0, r23; }"
+#endif
       : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e2m3x2>(out_);
 #else
@@ -6418,15 +6131,14 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e2m3x2_
 /// become zero; -0 becomes +0. NaN becomes the largest positive value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e3m2x2_f32(float lo, float hi, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s3; mov.b16 {_s3, _}, %3; "
+      "{ .reg .b8 _s3; mov.b16 {_s3, _}, %3; "
       "cvt.rn.satfinite.relu.pzo.scaled::n1::ue8m0.e3m2x2.f32 %0, %2, %1, _s3; }"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e3m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 27 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<24>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
+#else  // Fallback descale_sm75, 27 instructions.
+      "{ .reg .b32 r<24>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
       "cvt.u32.u8 r2, %3; mad.lo.s32 r3, r2, -8388608, 0x7F000000; max.u32 r4, r3, 0x400000; "
       "fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; mul.rz.f32 r7, r1, r5; "
       "min.f32 r8, r6, 0f41E00000; max.f32 r9, r8, 0f00000000; min.f32 r10, r7, 0f41E00000; "
@@ -6437,6 +6149,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e3m2x2_
       "mov.b32 r18, {h0, h1}; mov.b32 r19, 0xC000C00; mul.rn.f16x2 r20, r18, r19; "
       "shl.b32 r21, r20, 2; prmt.b32 r22, r21, 0, 0x4431; shr.u32 r23, r22, 2; "
       "cvt.u16.u32 %0, r23; }"
+#endif
       : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e3m2x2>(out_);
 #else
@@ -6449,19 +6162,16 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e3m2x2_
 /// become zero; -0 becomes +0. NaN becomes the largest positive value.
 template <class As = uint8_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e2m1x2_f32(float lo, float hi, operand::ue8m0 scale) {
-#if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
+#if PTX_INTRINSICS_GATE_EVERYWHERE
   uint8_t out_;
   uint16_t wide0_;
-  asm("{ .reg .b8 _s0; .reg .b8 _s3; mov.b16 {_s3, _}, %3; "
+  asm(
+#if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
+      "{ .reg .b8 _s0; .reg .b8 _s3; mov.b16 {_s3, _}, %3; "
       "cvt.rn.satfinite.relu.pzo.scaled::n1::ue8m0.e2m1x2.f32 _s0, %2, %1, _s3; "
       "mov.b16 %0, {_s0, 0}; }"
-      : "=h"(wide0_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
-  out_ = static_cast<uint8_t>(wide0_);
-  return detail::give<operand::e2m1x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 27 instructions.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b32 r<24>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
+#else  // Fallback descale_sm75, 27 instructions.
+      "{ .reg .b32 r<24>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
       "cvt.u32.u8 r2, %3; mad.lo.s32 r3, r2, -8388608, 0x7F000000; max.u32 r4, r3, 0x400000; "
       "fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; mul.rz.f32 r7, r1, r5; "
       "min.f32 r8, r6, 0f40C00000; max.f32 r9, r8, 0f00000000; min.f32 r10, r7, 0f40C00000; "
@@ -6472,6 +6182,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e2m1x2_
       "mov.b32 r18, {h0, h1}; mov.b32 r19, 0x4000400; mul.rn.f16x2 r20, r18, r19; "
       "shl.b32 r21, r20, 3; mul.lo.u32 r22, r21, 0x1001; shr.u32 r23, r22, 24; "
       "cvt.u16.u32 %0, r23; }"
+#endif
       : "=h"(wide0_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return detail::give<operand::e2m1x2>(out_);
@@ -6484,24 +6195,20 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e2m1x2_
 /// value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_e4m3x2_f32(float lo, float hi) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.satfinite.e4m3x2.f32 %0, %2, %1;"
-      : "=h"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::e4m3x2>(out_);
+      "cvt.rz.satfinite.e4m3x2.f32 %0, %2, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback through_f16_sm80, 16 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<2>; .reg .b32 r<13>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
+      "{ .reg .b16 h<2>; .reg .b32 r<13>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
       "mov.b32 r0, {h0, h1}; abs.f16x2 r1, r0; mov.b32 r2, 0x5F005F00; min.NaN.f16x2 r3, r1, r2; "
       "and.b32 r4, r3, 0x7F807F80; mov.b32 r5, 0x1C001C00; mul.rn.f16x2 r6, r4, r5; "
       "and.b32 r7, r6, 0x7F807F80; mov.b32 r8, 0x40004000; mul.rn.f16x2 r9, r0, r8; "
       "shl.b32 r10, r7, 1; lop3.b32 r11, r9, r10, 0x80008000, 228; prmt.b32 r12, r11, 0, 0x4431; "
       "cvt.u16.u32 %0, r12; }"
-      : "=h"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::e4m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f16_sm75, 20 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<2>; .reg .b32 r<17>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
+#else  // Fallback through_f16_sm75, 20 instructions.
+      "{ .reg .b16 h<2>; .reg .b32 r<17>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
       "mov.b32 r0, {h0, h1}; and.b32 r1, r0, 0x7FFF7FFF; mov.b32 r2, 0x5F005F00; "
       "sub.rn.f16x2 r3, r2, r1; prmt.b32 r4, r3, 0, 0xBB99; lop3.b32 r5, 0x5F005F00, r1, r4, 228; "
       "mov.b32 r6, 0x3C003C00; mul.rn.f16x2 r7, r5, r6; and.b32 r8, r7, 0x7F807F80; "
@@ -6509,6 +6216,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_e4m3x2_f32(float lo, float hi) {
       "mov.b32 r12, 0x40004000; mul.rn.f16x2 r13, r0, r12; shl.b32 r14, r11, 1; "
       "lop3.b32 r15, r13, r14, 0x80008000, 228; prmt.b32 r16, r15, 0, 0x4431; "
       "cvt.u16.u32 %0, r16; }"
+#endif
       : "=h"(out_) : "f"(lo), "f"(hi));
   return detail::give<operand::e4m3x2>(out_);
 #else
@@ -6520,27 +6228,24 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_e4m3x2_f32(float lo, float hi) {
 /// value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_e5m2x2_f32(float lo, float hi) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.satfinite.e5m2x2.f32 %0, %2, %1;"
-      : "=h"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::e5m2x2>(out_);
+      "cvt.rz.satfinite.e5m2x2.f32 %0, %2, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback through_f16_sm80, 12 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<2>; .reg .b32 r<9>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
+      "{ .reg .b16 h<2>; .reg .b32 r<9>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
       "mov.b32 r0, {h0, h1}; abs.f16x2 r1, r0; mov.b32 r2, 0x7B007B00; min.NaN.f16x2 r3, r1, r2; "
       "and.b32 r4, r3, 0x7F007F00; mov.b32 r5, 0x40004000; mul.rn.f16x2 r6, r0, r5; "
       "lop3.b32 r7, r6, r4, 0x80008000, 228; prmt.b32 r8, r7, 0, 0x4431; cvt.u16.u32 %0, r8; }"
-      : "=h"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::e5m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f16_sm75, 16 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<2>; .reg .b32 r<13>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
+#else  // Fallback through_f16_sm75, 16 instructions.
+      "{ .reg .b16 h<2>; .reg .b32 r<13>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
       "mov.b32 r0, {h0, h1}; and.b32 r1, r0, 0x7FFF7FFF; mov.b32 r2, 0x7B007B00; "
       "sub.rn.f16x2 r3, r2, r1; prmt.b32 r4, r3, 0, 0xBB99; lop3.b32 r5, 0x7B007B00, r1, r4, 228; "
       "mov.b32 r6, 0x3C003C00; mul.rn.f16x2 r7, r5, r6; and.b32 r8, r7, 0x7F007F00; "
       "mov.b32 r9, 0x40004000; mul.rn.f16x2 r10, r0, r9; lop3.b32 r11, r10, r8, 0x80008000, 228; "
       "prmt.b32 r12, r11, 0, 0x4431; cvt.u16.u32 %0, r12; }"
+#endif
       : "=h"(out_) : "f"(lo), "f"(hi));
   return detail::give<operand::e5m2x2>(out_);
 #else
@@ -6552,30 +6257,27 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_e5m2x2_f32(float lo, float hi) {
 /// value. NaN becomes the largest positive value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_e2m3x2_f32(float lo, float hi) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.satfinite.e2m3x2.f32 %0, %2, %1;"
-      : "=h"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::e2m3x2>(out_);
+      "cvt.rz.satfinite.e2m3x2.f32 %0, %2, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback through_f16_sm80, 17 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<2>; .reg .b32 r<14>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
+      "{ .reg .b16 h<2>; .reg .b32 r<14>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
       "mov.b32 r0, {h0, h1}; abs.f16x2 r1, r0; mov.b32 r2, 0x47804780; min.f16x2 r3, r1, r2; "
       "and.b32 r4, r3, 0x7F807F80; mov.b32 r5, 0x4000400; mul.rn.f16x2 r6, r4, r5; "
       "and.b32 r7, r6, 0x7F807F80; mov.b32 r8, 0x40004000; mul.rn.f16x2 r9, r0, r8; "
       "shl.b32 r10, r7, 3; lop3.b32 r11, r9, r10, 0x80008000, 228; prmt.b32 r12, r11, 0, 0x4431; "
       "shr.u32 r13, r12, 2; cvt.u16.u32 %0, r13; }"
-      : "=h"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::e2m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f16_sm75, 19 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<2>; .reg .b32 r<16>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
+#else  // Fallback through_f16_sm75, 19 instructions.
+      "{ .reg .b16 h<2>; .reg .b32 r<16>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
       "mov.b32 r0, {h0, h1}; and.b32 r1, r0, 0x7FFF7FFF; mov.b32 r2, 0x47804780; "
       "sub.rn.f16x2 r3, r1, r2; prmt.b32 r4, r3, 0, 0xBB99; lop3.b32 r5, r1, 0x47804780, r4, 228; "
       "and.b32 r6, r5, 0x7F807F80; mov.b32 r7, 0x4000400; mul.rn.f16x2 r8, r6, r7; "
       "and.b32 r9, r8, 0x7F807F80; mov.b32 r10, 0x40004000; mul.rn.f16x2 r11, r0, r10; "
       "shl.b32 r12, r9, 3; lop3.b32 r13, r11, r12, 0x80008000, 228; prmt.b32 r14, r13, 0, 0x4431; "
       "shr.u32 r15, r14, 2; cvt.u16.u32 %0, r15; }"
+#endif
       : "=h"(out_) : "f"(lo), "f"(hi));
   return detail::give<operand::e2m3x2>(out_);
 #else
@@ -6587,30 +6289,27 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_e2m3x2_f32(float lo, float hi) {
 /// value. NaN becomes the largest positive value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_e3m2x2_f32(float lo, float hi) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.satfinite.e3m2x2.f32 %0, %2, %1;"
-      : "=h"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::e3m2x2>(out_);
+      "cvt.rz.satfinite.e3m2x2.f32 %0, %2, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback through_f16_sm80, 17 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<2>; .reg .b32 r<14>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
+      "{ .reg .b16 h<2>; .reg .b32 r<14>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
       "mov.b32 r0, {h0, h1}; abs.f16x2 r1, r0; mov.b32 r2, 0x4F004F00; min.f16x2 r3, r1, r2; "
       "and.b32 r4, r3, 0x7F007F00; mov.b32 r5, 0xC000C00; mul.rn.f16x2 r6, r4, r5; "
       "and.b32 r7, r6, 0x7F007F00; mov.b32 r8, 0x40004000; mul.rn.f16x2 r9, r0, r8; "
       "shl.b32 r10, r7, 2; lop3.b32 r11, r9, r10, 0x80008000, 228; prmt.b32 r12, r11, 0, 0x4431; "
       "shr.u32 r13, r12, 2; cvt.u16.u32 %0, r13; }"
-      : "=h"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::e3m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f16_sm75, 19 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<2>; .reg .b32 r<16>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
+#else  // Fallback through_f16_sm75, 19 instructions.
+      "{ .reg .b16 h<2>; .reg .b32 r<16>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
       "mov.b32 r0, {h0, h1}; and.b32 r1, r0, 0x7FFF7FFF; mov.b32 r2, 0x4F004F00; "
       "sub.rn.f16x2 r3, r1, r2; prmt.b32 r4, r3, 0, 0xBB99; lop3.b32 r5, r1, 0x4F004F00, r4, 228; "
       "and.b32 r6, r5, 0x7F007F00; mov.b32 r7, 0xC000C00; mul.rn.f16x2 r8, r6, r7; "
       "and.b32 r9, r8, 0x7F007F00; mov.b32 r10, 0x40004000; mul.rn.f16x2 r11, r0, r10; "
       "shl.b32 r12, r9, 2; lop3.b32 r13, r11, r12, 0x80008000, 228; prmt.b32 r14, r13, 0, 0x4431; "
       "shr.u32 r15, r14, 2; cvt.u16.u32 %0, r15; }"
+#endif
       : "=h"(out_) : "f"(lo), "f"(hi));
   return detail::give<operand::e3m2x2>(out_);
 #else
@@ -6622,35 +6321,28 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_e3m2x2_f32(float lo, float hi) {
 /// value. NaN becomes the largest positive value.
 template <class As = uint8_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_e2m1x2_f32(float lo, float hi) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint8_t out_;
+  uint16_t wide0_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b8 _s0; cvt.rz.satfinite.e2m1x2.f32 _s0, %2, %1; mov.b16 %0, {_s0, 0}; }"
-      : "=h"(wide0_) : "f"(lo), "f"(hi));
-  out_ = static_cast<uint8_t>(wide0_);
-  return detail::give<operand::e2m1x2>(out_);
+      "{ .reg .b8 _s0; cvt.rz.satfinite.e2m1x2.f32 _s0, %2, %1; mov.b16 %0, {_s0, 0}; }"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback through_f16_sm80, 17 instructions.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b16 h<2>; .reg .b32 r<14>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
+      "{ .reg .b16 h<2>; .reg .b32 r<14>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
       "mov.b32 r0, {h0, h1}; abs.f16x2 r1, r0; mov.b32 r2, 0x46004600; min.f16x2 r3, r1, r2; "
       "and.b32 r4, r3, 0x7E007E00; mov.b32 r5, 0x4000400; mul.rn.f16x2 r6, r4, r5; "
       "and.b32 r7, r6, 0x7E007E00; mov.b32 r8, 0x40004000; mul.rn.f16x2 r9, r0, r8; "
       "shl.b32 r10, r7, 3; lop3.b32 r11, r9, r10, 0x80008000, 228; mul.lo.u32 r12, r11, 0x1001; "
       "shr.u32 r13, r12, 24; cvt.u16.u32 %0, r13; }"
-      : "=h"(wide0_) : "f"(lo), "f"(hi));
-  out_ = static_cast<uint8_t>(wide0_);
-  return detail::give<operand::e2m1x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f16_sm75, 19 instructions.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b16 h<2>; .reg .b32 r<16>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
+#else  // Fallback through_f16_sm75, 19 instructions.
+      "{ .reg .b16 h<2>; .reg .b32 r<16>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
       "mov.b32 r0, {h0, h1}; and.b32 r1, r0, 0x7FFF7FFF; mov.b32 r2, 0x46004600; "
       "sub.rn.f16x2 r3, r1, r2; prmt.b32 r4, r3, 0, 0xBB99; lop3.b32 r5, r1, 0x46004600, r4, 228; "
       "and.b32 r6, r5, 0x7E007E00; mov.b32 r7, 0x4000400; mul.rn.f16x2 r8, r6, r7; "
       "and.b32 r9, r8, 0x7E007E00; mov.b32 r10, 0x40004000; mul.rn.f16x2 r11, r0, r10; "
       "shl.b32 r12, r9, 3; lop3.b32 r13, r11, r12, 0x80008000, 228; mul.lo.u32 r14, r13, 0x1001; "
       "shr.u32 r15, r14, 24; cvt.u16.u32 %0, r15; }"
+#endif
       : "=h"(wide0_) : "f"(lo), "f"(hi));
   out_ = static_cast<uint8_t>(wide0_);
   return detail::give<operand::e2m1x2>(out_);
@@ -6663,15 +6355,14 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_e2m1x2_f32(float lo, float hi) {
 /// the largest finite value; subnormal inputs count as zero.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e4m3x2_f32(float lo, float hi, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s3; mov.b16 {_s3, _}, %3; "
+      "{ .reg .b8 _s3; mov.b16 {_s3, _}, %3; "
       "cvt.rz.satfinite.scaled::n1::ue8m0.e4m3x2.f32 %0, %2, %1, _s3; }"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e4m3x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 24 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<21>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
+      "{ .reg .b32 r<21>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
       "cvt.u32.u8 r2, %3; mad.lo.s32 r3, r2, -8388608, 0x7F000000; max.u32 r4, r3, 0x400000; "
       "fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; mul.rz.f32 r7, r1, r5; "
       "cvt.rz.f16.f32 h0, r6; cvt.rz.f16.f32 h1, r7; mov.b32 r8, {h0, h1}; abs.f16x2 r9, r8; "
@@ -6680,11 +6371,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e4m3x2_f32(float
       "mov.b32 r16, 0x40004000; mul.rn.f16x2 r17, r8, r16; shl.b32 r18, r15, 1; "
       "lop3.b32 r19, r17, r18, 0x80008000, 228; prmt.b32 r20, r19, 0, 0x4431; "
       "cvt.u16.u32 %0, r20; }"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e4m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 28 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<25>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
+#else  // Fallback descale_sm75, 28 instructions.
+      "{ .reg .b32 r<25>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
       "cvt.u32.u8 r2, %3; mad.lo.s32 r3, r2, -8388608, 0x7F000000; max.u32 r4, r3, 0x400000; "
       "fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; mul.rz.f32 r7, r1, r5; "
       "cvt.rz.f16.f32 h0, r6; cvt.rz.f16.f32 h1, r7; mov.b32 r8, {h0, h1}; "
@@ -6695,6 +6383,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e4m3x2_f32(float
       "mov.b32 r20, 0x40004000; mul.rn.f16x2 r21, r8, r20; shl.b32 r22, r19, 1; "
       "lop3.b32 r23, r21, r22, 0x80008000, 228; prmt.b32 r24, r23, 0, 0x4431; "
       "cvt.u16.u32 %0, r24; }"
+#endif
       : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e4m3x2>(out_);
 #else
@@ -6706,15 +6395,14 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e4m3x2_f32(float
 /// the largest finite value; subnormal inputs count as zero.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e5m2x2_f32(float lo, float hi, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s3; mov.b16 {_s3, _}, %3; "
+      "{ .reg .b8 _s3; mov.b16 {_s3, _}, %3; "
       "cvt.rz.satfinite.scaled::n1::ue8m0.e5m2x2.f32 %0, %2, %1, _s3; }"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e5m2x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 20 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<17>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
+      "{ .reg .b32 r<17>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
       "cvt.u32.u8 r2, %3; mad.lo.s32 r3, r2, -8388608, 0x7F000000; max.u32 r4, r3, 0x400000; "
       "fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; mul.rz.f32 r7, r1, r5; "
       "cvt.rz.f16.f32 h0, r6; cvt.rz.f16.f32 h1, r7; mov.b32 r8, {h0, h1}; abs.f16x2 r9, r8; "
@@ -6722,11 +6410,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e5m2x2_f32(float
       "mov.b32 r13, 0x40004000; mul.rn.f16x2 r14, r8, r13; "
       "lop3.b32 r15, r14, r12, 0x80008000, 228; prmt.b32 r16, r15, 0, 0x4431; "
       "cvt.u16.u32 %0, r16; }"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e5m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 24 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<21>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
+#else  // Fallback descale_sm75, 24 instructions.
+      "{ .reg .b32 r<21>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
       "cvt.u32.u8 r2, %3; mad.lo.s32 r3, r2, -8388608, 0x7F000000; max.u32 r4, r3, 0x400000; "
       "fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; mul.rz.f32 r7, r1, r5; "
       "cvt.rz.f16.f32 h0, r6; cvt.rz.f16.f32 h1, r7; mov.b32 r8, {h0, h1}; "
@@ -6736,6 +6421,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e5m2x2_f32(float
       "mov.b32 r17, 0x40004000; mul.rn.f16x2 r18, r8, r17; "
       "lop3.b32 r19, r18, r16, 0x80008000, 228; prmt.b32 r20, r19, 0, 0x4431; "
       "cvt.u16.u32 %0, r20; }"
+#endif
       : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e5m2x2>(out_);
 #else
@@ -6748,15 +6434,14 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e5m2x2_f32(float
 /// value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e2m3x2_f32(float lo, float hi, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s3; mov.b16 {_s3, _}, %3; "
+      "{ .reg .b8 _s3; mov.b16 {_s3, _}, %3; "
       "cvt.rz.satfinite.scaled::n1::ue8m0.e2m3x2.f32 %0, %2, %1, _s3; }"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e2m3x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 25 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<22>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
+      "{ .reg .b32 r<22>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
       "cvt.u32.u8 r2, %3; mad.lo.s32 r3, r2, -8388608, 0x7F000000; max.u32 r4, r3, 0x400000; "
       "fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; mul.rz.f32 r7, r1, r5; "
       "cvt.rz.f16.f32 h0, r6; cvt.rz.f16.f32 h1, r7; mov.b32 r8, {h0, h1}; abs.f16x2 r9, r8; "
@@ -6765,11 +6450,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e2m3x2_f32(float
       "mov.b32 r16, 0x40004000; mul.rn.f16x2 r17, r8, r16; shl.b32 r18, r15, 3; "
       "lop3.b32 r19, r17, r18, 0x80008000, 228; prmt.b32 r20, r19, 0, 0x4431; "
       "shr.u32 r21, r20, 2; cvt.u16.u32 %0, r21; }"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e2m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 27 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<24>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
+#else  // Fallback descale_sm75, 27 instructions.
+      "{ .reg .b32 r<24>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
       "cvt.u32.u8 r2, %3; mad.lo.s32 r3, r2, -8388608, 0x7F000000; max.u32 r4, r3, 0x400000; "
       "fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; mul.rz.f32 r7, r1, r5; "
       "cvt.rz.f16.f32 h0, r6; cvt.rz.f16.f32 h1, r7; mov.b32 r8, {h0, h1}; "
@@ -6779,6 +6461,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e2m3x2_f32(float
       "and.b32 r17, r16, 0x7F807F80; mov.b32 r18, 0x40004000; mul.rn.f16x2 r19, r8, r18; "
       "shl.b32 r20, r17, 3; lop3.b32 r21, r19, r20, 0x80008000, 228; "
       "prmt.b32 r22, r21, 0, 0x4431; shr.u32 r23, r22, 2; cvt.u16.u32 %0, r23; }"
+#endif
       : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e2m3x2>(out_);
 #else
@@ -6791,15 +6474,14 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e2m3x2_f32(float
 /// value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e3m2x2_f32(float lo, float hi, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s3; mov.b16 {_s3, _}, %3; "
+      "{ .reg .b8 _s3; mov.b16 {_s3, _}, %3; "
       "cvt.rz.satfinite.scaled::n1::ue8m0.e3m2x2.f32 %0, %2, %1, _s3; }"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e3m2x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 25 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<22>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
+      "{ .reg .b32 r<22>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
       "cvt.u32.u8 r2, %3; mad.lo.s32 r3, r2, -8388608, 0x7F000000; max.u32 r4, r3, 0x400000; "
       "fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; mul.rz.f32 r7, r1, r5; "
       "cvt.rz.f16.f32 h0, r6; cvt.rz.f16.f32 h1, r7; mov.b32 r8, {h0, h1}; abs.f16x2 r9, r8; "
@@ -6808,11 +6490,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e3m2x2_f32(float
       "mov.b32 r16, 0x40004000; mul.rn.f16x2 r17, r8, r16; shl.b32 r18, r15, 2; "
       "lop3.b32 r19, r17, r18, 0x80008000, 228; prmt.b32 r20, r19, 0, 0x4431; "
       "shr.u32 r21, r20, 2; cvt.u16.u32 %0, r21; }"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e3m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 27 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<24>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
+#else  // Fallback descale_sm75, 27 instructions.
+      "{ .reg .b32 r<24>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
       "cvt.u32.u8 r2, %3; mad.lo.s32 r3, r2, -8388608, 0x7F000000; max.u32 r4, r3, 0x400000; "
       "fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; mul.rz.f32 r7, r1, r5; "
       "cvt.rz.f16.f32 h0, r6; cvt.rz.f16.f32 h1, r7; mov.b32 r8, {h0, h1}; "
@@ -6822,6 +6501,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e3m2x2_f32(float
       "and.b32 r17, r16, 0x7F007F00; mov.b32 r18, 0x40004000; mul.rn.f16x2 r19, r8, r18; "
       "shl.b32 r20, r17, 2; lop3.b32 r21, r19, r20, 0x80008000, 228; "
       "prmt.b32 r22, r21, 0, 0x4431; shr.u32 r23, r22, 2; cvt.u16.u32 %0, r23; }"
+#endif
       : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e3m2x2>(out_);
 #else
@@ -6834,18 +6514,15 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e3m2x2_f32(float
 /// value.
 template <class As = uint8_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e2m1x2_f32(float lo, float hi, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint8_t out_;
+  uint16_t wide0_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b8 _s0; .reg .b8 _s3; mov.b16 {_s3, _}, %3; "
+      "{ .reg .b8 _s0; .reg .b8 _s3; mov.b16 {_s3, _}, %3; "
       "cvt.rz.satfinite.scaled::n1::ue8m0.e2m1x2.f32 _s0, %2, %1, _s3; mov.b16 %0, {_s0, 0}; }"
-      : "=h"(wide0_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
-  out_ = static_cast<uint8_t>(wide0_);
-  return detail::give<operand::e2m1x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 25 instructions.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b32 r<22>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
+      "{ .reg .b32 r<22>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
       "cvt.u32.u8 r2, %3; mad.lo.s32 r3, r2, -8388608, 0x7F000000; max.u32 r4, r3, 0x400000; "
       "fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; mul.rz.f32 r7, r1, r5; "
       "cvt.rz.f16.f32 h0, r6; cvt.rz.f16.f32 h1, r7; mov.b32 r8, {h0, h1}; abs.f16x2 r9, r8; "
@@ -6854,13 +6531,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e2m1x2_f32(float
       "mov.b32 r16, 0x40004000; mul.rn.f16x2 r17, r8, r16; shl.b32 r18, r15, 3; "
       "lop3.b32 r19, r17, r18, 0x80008000, 228; mul.lo.u32 r20, r19, 0x1001; "
       "shr.u32 r21, r20, 24; cvt.u16.u32 %0, r21; }"
-      : "=h"(wide0_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
-  out_ = static_cast<uint8_t>(wide0_);
-  return detail::give<operand::e2m1x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 27 instructions.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b32 r<24>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
+#else  // Fallback descale_sm75, 27 instructions.
+      "{ .reg .b32 r<24>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
       "cvt.u32.u8 r2, %3; mad.lo.s32 r3, r2, -8388608, 0x7F000000; max.u32 r4, r3, 0x400000; "
       "fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; mul.rz.f32 r7, r1, r5; "
       "cvt.rz.f16.f32 h0, r6; cvt.rz.f16.f32 h1, r7; mov.b32 r8, {h0, h1}; "
@@ -6870,6 +6542,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e2m1x2_f32(float
       "and.b32 r17, r16, 0x7E007E00; mov.b32 r18, 0x40004000; mul.rn.f16x2 r19, r8, r18; "
       "shl.b32 r20, r17, 3; lop3.b32 r21, r19, r20, 0x80008000, 228; mul.lo.u32 r22, r21, 0x1001; "
       "shr.u32 r23, r22, 24; cvt.u16.u32 %0, r23; }"
+#endif
       : "=h"(wide0_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return detail::give<operand::e2m1x2>(out_);
@@ -6882,24 +6555,20 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e2m1x2_f32(float
 /// value; -0 becomes +0.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_e4m3x2_f32(float lo, float hi) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.satfinite.pzo.e4m3x2.f32 %0, %2, %1;"
-      : "=h"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::e4m3x2>(out_);
+      "cvt.rz.satfinite.pzo.e4m3x2.f32 %0, %2, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback through_f16_sm80, 16 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<2>; .reg .b32 r<13>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
+      "{ .reg .b16 h<2>; .reg .b32 r<13>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
       "mov.b32 r0, {h0, h1}; abs.f16x2 r1, r0; mov.b32 r2, 0x5F005F00; min.NaN.f16x2 r3, r1, r2; "
       "and.b32 r4, r3, 0x7F807F80; mov.b32 r5, 0x1C001C00; mul.rn.f16x2 r6, r4, r5; "
       "and.b32 r7, r6, 0x7F807F80; mov.b32 r8, 0; fma.rn.f16x2 r9, r7, r0, r8; "
       "shl.b32 r10, r7, 1; lop3.b32 r11, r9, r10, 0x80008000, 228; prmt.b32 r12, r11, 0, 0x4431; "
       "cvt.u16.u32 %0, r12; }"
-      : "=h"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::e4m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f16_sm75, 20 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<2>; .reg .b32 r<17>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
+#else  // Fallback through_f16_sm75, 20 instructions.
+      "{ .reg .b16 h<2>; .reg .b32 r<17>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
       "mov.b32 r0, {h0, h1}; and.b32 r1, r0, 0x7FFF7FFF; mov.b32 r2, 0x5F005F00; "
       "sub.rn.f16x2 r3, r2, r1; prmt.b32 r4, r3, 0, 0xBB99; lop3.b32 r5, 0x5F005F00, r1, r4, 228; "
       "mov.b32 r6, 0x3C003C00; mul.rn.f16x2 r7, r5, r6; and.b32 r8, r7, 0x7F807F80; "
@@ -6907,6 +6576,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_e4m3x2_f32(float lo, float h
       "mov.b32 r12, 0; fma.rn.f16x2 r13, r11, r0, r12; shl.b32 r14, r11, 1; "
       "lop3.b32 r15, r13, r14, 0x80008000, 228; prmt.b32 r16, r15, 0, 0x4431; "
       "cvt.u16.u32 %0, r16; }"
+#endif
       : "=h"(out_) : "f"(lo), "f"(hi));
   return detail::give<operand::e4m3x2>(out_);
 #else
@@ -6918,27 +6588,24 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_e4m3x2_f32(float lo, float h
 /// value; -0 becomes +0.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_e5m2x2_f32(float lo, float hi) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.satfinite.pzo.e5m2x2.f32 %0, %2, %1;"
-      : "=h"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::e5m2x2>(out_);
+      "cvt.rz.satfinite.pzo.e5m2x2.f32 %0, %2, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback through_f16_sm80, 12 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<2>; .reg .b32 r<9>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
+      "{ .reg .b16 h<2>; .reg .b32 r<9>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
       "mov.b32 r0, {h0, h1}; abs.f16x2 r1, r0; mov.b32 r2, 0x7B007B00; min.NaN.f16x2 r3, r1, r2; "
       "and.b32 r4, r3, 0x7F007F00; mov.b32 r5, 0; fma.rn.f16x2 r6, r4, r0, r5; "
       "lop3.b32 r7, r6, r4, 0x80008000, 228; prmt.b32 r8, r7, 0, 0x4431; cvt.u16.u32 %0, r8; }"
-      : "=h"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::e5m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f16_sm75, 16 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<2>; .reg .b32 r<13>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
+#else  // Fallback through_f16_sm75, 16 instructions.
+      "{ .reg .b16 h<2>; .reg .b32 r<13>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
       "mov.b32 r0, {h0, h1}; and.b32 r1, r0, 0x7FFF7FFF; mov.b32 r2, 0x7B007B00; "
       "sub.rn.f16x2 r3, r2, r1; prmt.b32 r4, r3, 0, 0xBB99; lop3.b32 r5, 0x7B007B00, r1, r4, 228; "
       "mov.b32 r6, 0x3C003C00; mul.rn.f16x2 r7, r5, r6; and.b32 r8, r7, 0x7F007F00; "
       "mov.b32 r9, 0; fma.rn.f16x2 r10, r8, r0, r9; lop3.b32 r11, r10, r8, 0x80008000, 228; "
       "prmt.b32 r12, r11, 0, 0x4431; cvt.u16.u32 %0, r12; }"
+#endif
       : "=h"(out_) : "f"(lo), "f"(hi));
   return detail::give<operand::e5m2x2>(out_);
 #else
@@ -6950,30 +6617,27 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_e5m2x2_f32(float lo, float h
 /// value; -0 becomes +0. NaN becomes the largest positive value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_e2m3x2_f32(float lo, float hi) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.satfinite.pzo.e2m3x2.f32 %0, %2, %1;"
-      : "=h"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::e2m3x2>(out_);
+      "cvt.rz.satfinite.pzo.e2m3x2.f32 %0, %2, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback through_f16_sm80, 17 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<2>; .reg .b32 r<14>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
+      "{ .reg .b16 h<2>; .reg .b32 r<14>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
       "mov.b32 r0, {h0, h1}; abs.f16x2 r1, r0; mov.b32 r2, 0x47804780; min.f16x2 r3, r1, r2; "
       "and.b32 r4, r3, 0x7F807F80; mov.b32 r5, 0x4000400; mul.rn.f16x2 r6, r4, r5; "
       "and.b32 r7, r6, 0x7F807F80; mov.b32 r8, 0; fma.rn.f16x2 r9, r7, r0, r8; "
       "shl.b32 r10, r7, 3; lop3.b32 r11, r9, r10, 0x80008000, 228; prmt.b32 r12, r11, 0, 0x4431; "
       "shr.u32 r13, r12, 2; cvt.u16.u32 %0, r13; }"
-      : "=h"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::e2m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f16_sm75, 19 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<2>; .reg .b32 r<16>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
+#else  // Fallback through_f16_sm75, 19 instructions.
+      "{ .reg .b16 h<2>; .reg .b32 r<16>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
       "mov.b32 r0, {h0, h1}; and.b32 r1, r0, 0x7FFF7FFF; mov.b32 r2, 0x47804780; "
       "sub.rn.f16x2 r3, r1, r2; prmt.b32 r4, r3, 0, 0xBB99; lop3.b32 r5, r1, 0x47804780, r4, 228; "
       "and.b32 r6, r5, 0x7F807F80; mov.b32 r7, 0x4000400; mul.rn.f16x2 r8, r6, r7; "
       "and.b32 r9, r8, 0x7F807F80; mov.b32 r10, 0; fma.rn.f16x2 r11, r9, r0, r10; "
       "shl.b32 r12, r9, 3; lop3.b32 r13, r11, r12, 0x80008000, 228; prmt.b32 r14, r13, 0, 0x4431; "
       "shr.u32 r15, r14, 2; cvt.u16.u32 %0, r15; }"
+#endif
       : "=h"(out_) : "f"(lo), "f"(hi));
   return detail::give<operand::e2m3x2>(out_);
 #else
@@ -6985,30 +6649,27 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_e2m3x2_f32(float lo, float h
 /// value; -0 becomes +0. NaN becomes the largest positive value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_e3m2x2_f32(float lo, float hi) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.satfinite.pzo.e3m2x2.f32 %0, %2, %1;"
-      : "=h"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::e3m2x2>(out_);
+      "cvt.rz.satfinite.pzo.e3m2x2.f32 %0, %2, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback through_f16_sm80, 17 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<2>; .reg .b32 r<14>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
+      "{ .reg .b16 h<2>; .reg .b32 r<14>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
       "mov.b32 r0, {h0, h1}; abs.f16x2 r1, r0; mov.b32 r2, 0x4F004F00; min.f16x2 r3, r1, r2; "
       "and.b32 r4, r3, 0x7F007F00; mov.b32 r5, 0xC000C00; mul.rn.f16x2 r6, r4, r5; "
       "and.b32 r7, r6, 0x7F007F00; mov.b32 r8, 0; fma.rn.f16x2 r9, r7, r0, r8; "
       "shl.b32 r10, r7, 2; lop3.b32 r11, r9, r10, 0x80008000, 228; prmt.b32 r12, r11, 0, 0x4431; "
       "shr.u32 r13, r12, 2; cvt.u16.u32 %0, r13; }"
-      : "=h"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::e3m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f16_sm75, 19 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<2>; .reg .b32 r<16>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
+#else  // Fallback through_f16_sm75, 19 instructions.
+      "{ .reg .b16 h<2>; .reg .b32 r<16>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
       "mov.b32 r0, {h0, h1}; and.b32 r1, r0, 0x7FFF7FFF; mov.b32 r2, 0x4F004F00; "
       "sub.rn.f16x2 r3, r1, r2; prmt.b32 r4, r3, 0, 0xBB99; lop3.b32 r5, r1, 0x4F004F00, r4, 228; "
       "and.b32 r6, r5, 0x7F007F00; mov.b32 r7, 0xC000C00; mul.rn.f16x2 r8, r6, r7; "
       "and.b32 r9, r8, 0x7F007F00; mov.b32 r10, 0; fma.rn.f16x2 r11, r9, r0, r10; "
       "shl.b32 r12, r9, 2; lop3.b32 r13, r11, r12, 0x80008000, 228; prmt.b32 r14, r13, 0, 0x4431; "
       "shr.u32 r15, r14, 2; cvt.u16.u32 %0, r15; }"
+#endif
       : "=h"(out_) : "f"(lo), "f"(hi));
   return detail::give<operand::e3m2x2>(out_);
 #else
@@ -7020,35 +6681,28 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_e3m2x2_f32(float lo, float h
 /// value; -0 becomes +0. NaN becomes the largest positive value.
 template <class As = uint8_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_e2m1x2_f32(float lo, float hi) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint8_t out_;
+  uint16_t wide0_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b8 _s0; cvt.rz.satfinite.pzo.e2m1x2.f32 _s0, %2, %1; mov.b16 %0, {_s0, 0}; }"
-      : "=h"(wide0_) : "f"(lo), "f"(hi));
-  out_ = static_cast<uint8_t>(wide0_);
-  return detail::give<operand::e2m1x2>(out_);
+      "{ .reg .b8 _s0; cvt.rz.satfinite.pzo.e2m1x2.f32 _s0, %2, %1; mov.b16 %0, {_s0, 0}; }"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback through_f16_sm80, 17 instructions.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b16 h<2>; .reg .b32 r<14>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
+      "{ .reg .b16 h<2>; .reg .b32 r<14>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
       "mov.b32 r0, {h0, h1}; abs.f16x2 r1, r0; mov.b32 r2, 0x46004600; min.f16x2 r3, r1, r2; "
       "and.b32 r4, r3, 0x7E007E00; mov.b32 r5, 0x4000400; mul.rn.f16x2 r6, r4, r5; "
       "and.b32 r7, r6, 0x7E007E00; mov.b32 r8, 0; fma.rn.f16x2 r9, r7, r0, r8; "
       "shl.b32 r10, r7, 3; lop3.b32 r11, r9, r10, 0x80008000, 228; mul.lo.u32 r12, r11, 0x1001; "
       "shr.u32 r13, r12, 24; cvt.u16.u32 %0, r13; }"
-      : "=h"(wide0_) : "f"(lo), "f"(hi));
-  out_ = static_cast<uint8_t>(wide0_);
-  return detail::give<operand::e2m1x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f16_sm75, 19 instructions.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b16 h<2>; .reg .b32 r<16>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
+#else  // Fallback through_f16_sm75, 19 instructions.
+      "{ .reg .b16 h<2>; .reg .b32 r<16>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
       "mov.b32 r0, {h0, h1}; and.b32 r1, r0, 0x7FFF7FFF; mov.b32 r2, 0x46004600; "
       "sub.rn.f16x2 r3, r1, r2; prmt.b32 r4, r3, 0, 0xBB99; lop3.b32 r5, r1, 0x46004600, r4, 228; "
       "and.b32 r6, r5, 0x7E007E00; mov.b32 r7, 0x4000400; mul.rn.f16x2 r8, r6, r7; "
       "and.b32 r9, r8, 0x7E007E00; mov.b32 r10, 0; fma.rn.f16x2 r11, r9, r0, r10; "
       "shl.b32 r12, r9, 3; lop3.b32 r13, r11, r12, 0x80008000, 228; mul.lo.u32 r14, r13, 0x1001; "
       "shr.u32 r15, r14, 24; cvt.u16.u32 %0, r15; }"
+#endif
       : "=h"(wide0_) : "f"(lo), "f"(hi));
   out_ = static_cast<uint8_t>(wide0_);
   return detail::give<operand::e2m1x2>(out_);
@@ -7061,15 +6715,14 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_e2m1x2_f32(float lo, float h
 /// the largest finite value; subnormal inputs count as zero; -0 becomes +0.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_f32(float lo, float hi, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s3; mov.b16 {_s3, _}, %3; "
+      "{ .reg .b8 _s3; mov.b16 {_s3, _}, %3; "
       "cvt.rz.satfinite.pzo.scaled::n1::ue8m0.e4m3x2.f32 %0, %2, %1, _s3; }"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e4m3x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 24 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<21>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
+      "{ .reg .b32 r<21>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
       "cvt.u32.u8 r2, %3; mad.lo.s32 r3, r2, -8388608, 0x7F000000; max.u32 r4, r3, 0x400000; "
       "fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; mul.rz.f32 r7, r1, r5; "
       "cvt.rz.f16.f32 h0, r6; cvt.rz.f16.f32 h1, r7; mov.b32 r8, {h0, h1}; abs.f16x2 r9, r8; "
@@ -7078,11 +6731,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_f32(f
       "mov.b32 r16, 0; fma.rn.f16x2 r17, r15, r8, r16; shl.b32 r18, r15, 1; "
       "lop3.b32 r19, r17, r18, 0x80008000, 228; prmt.b32 r20, r19, 0, 0x4431; "
       "cvt.u16.u32 %0, r20; }"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e4m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 28 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<25>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
+#else  // Fallback descale_sm75, 28 instructions.
+      "{ .reg .b32 r<25>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
       "cvt.u32.u8 r2, %3; mad.lo.s32 r3, r2, -8388608, 0x7F000000; max.u32 r4, r3, 0x400000; "
       "fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; mul.rz.f32 r7, r1, r5; "
       "cvt.rz.f16.f32 h0, r6; cvt.rz.f16.f32 h1, r7; mov.b32 r8, {h0, h1}; "
@@ -7093,6 +6743,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_f32(f
       "mov.b32 r20, 0; fma.rn.f16x2 r21, r19, r8, r20; shl.b32 r22, r19, 1; "
       "lop3.b32 r23, r21, r22, 0x80008000, 228; prmt.b32 r24, r23, 0, 0x4431; "
       "cvt.u16.u32 %0, r24; }"
+#endif
       : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e4m3x2>(out_);
 #else
@@ -7104,26 +6755,22 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_f32(f
 /// the largest finite value; subnormal inputs count as zero; -0 becomes +0.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_f32(float lo, float hi, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s3; mov.b16 {_s3, _}, %3; "
+      "{ .reg .b8 _s3; mov.b16 {_s3, _}, %3; "
       "cvt.rz.satfinite.pzo.scaled::n1::ue8m0.e5m2x2.f32 %0, %2, %1, _s3; }"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e5m2x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 20 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<17>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
+      "{ .reg .b32 r<17>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
       "cvt.u32.u8 r2, %3; mad.lo.s32 r3, r2, -8388608, 0x7F000000; max.u32 r4, r3, 0x400000; "
       "fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; mul.rz.f32 r7, r1, r5; "
       "cvt.rz.f16.f32 h0, r6; cvt.rz.f16.f32 h1, r7; mov.b32 r8, {h0, h1}; abs.f16x2 r9, r8; "
       "mov.b32 r10, 0x7B007B00; min.NaN.f16x2 r11, r9, r10; and.b32 r12, r11, 0x7F007F00; "
       "mov.b32 r13, 0; fma.rn.f16x2 r14, r12, r8, r13; lop3.b32 r15, r14, r12, 0x80008000, 228; "
       "prmt.b32 r16, r15, 0, 0x4431; cvt.u16.u32 %0, r16; }"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e5m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 24 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<21>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
+#else  // Fallback descale_sm75, 24 instructions.
+      "{ .reg .b32 r<21>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
       "cvt.u32.u8 r2, %3; mad.lo.s32 r3, r2, -8388608, 0x7F000000; max.u32 r4, r3, 0x400000; "
       "fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; mul.rz.f32 r7, r1, r5; "
       "cvt.rz.f16.f32 h0, r6; cvt.rz.f16.f32 h1, r7; mov.b32 r8, {h0, h1}; "
@@ -7132,6 +6779,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_f32(f
       "mov.b32 r14, 0x3C003C00; mul.rn.f16x2 r15, r13, r14; and.b32 r16, r15, 0x7F007F00; "
       "mov.b32 r17, 0; fma.rn.f16x2 r18, r16, r8, r17; lop3.b32 r19, r18, r16, 0x80008000, 228; "
       "prmt.b32 r20, r19, 0, 0x4431; cvt.u16.u32 %0, r20; }"
+#endif
       : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e5m2x2>(out_);
 #else
@@ -7144,15 +6792,14 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_f32(f
 /// largest positive value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_f32(float lo, float hi, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s3; mov.b16 {_s3, _}, %3; "
+      "{ .reg .b8 _s3; mov.b16 {_s3, _}, %3; "
       "cvt.rz.satfinite.pzo.scaled::n1::ue8m0.e2m3x2.f32 %0, %2, %1, _s3; }"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e2m3x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 25 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<22>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
+      "{ .reg .b32 r<22>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
       "cvt.u32.u8 r2, %3; mad.lo.s32 r3, r2, -8388608, 0x7F000000; max.u32 r4, r3, 0x400000; "
       "fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; mul.rz.f32 r7, r1, r5; "
       "cvt.rz.f16.f32 h0, r6; cvt.rz.f16.f32 h1, r7; mov.b32 r8, {h0, h1}; abs.f16x2 r9, r8; "
@@ -7161,11 +6808,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_f32(f
       "mov.b32 r16, 0; fma.rn.f16x2 r17, r15, r8, r16; shl.b32 r18, r15, 3; "
       "lop3.b32 r19, r17, r18, 0x80008000, 228; prmt.b32 r20, r19, 0, 0x4431; "
       "shr.u32 r21, r20, 2; cvt.u16.u32 %0, r21; }"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e2m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 27 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<24>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
+#else  // Fallback descale_sm75, 27 instructions.
+      "{ .reg .b32 r<24>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
       "cvt.u32.u8 r2, %3; mad.lo.s32 r3, r2, -8388608, 0x7F000000; max.u32 r4, r3, 0x400000; "
       "fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; mul.rz.f32 r7, r1, r5; "
       "cvt.rz.f16.f32 h0, r6; cvt.rz.f16.f32 h1, r7; mov.b32 r8, {h0, h1}; "
@@ -7175,6 +6819,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_f32(f
       "and.b32 r17, r16, 0x7F807F80; mov.b32 r18, 0; fma.rn.f16x2 r19, r17, r8, r18; "
       "shl.b32 r20, r17, 3; lop3.b32 r21, r19, r20, 0x80008000, 228; "
       "prmt.b32 r22, r21, 0, 0x4431; shr.u32 r23, r22, 2; cvt.u16.u32 %0, r23; }"
+#endif
       : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e2m3x2>(out_);
 #else
@@ -7187,15 +6832,14 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_f32(f
 /// largest positive value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_f32(float lo, float hi, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s3; mov.b16 {_s3, _}, %3; "
+      "{ .reg .b8 _s3; mov.b16 {_s3, _}, %3; "
       "cvt.rz.satfinite.pzo.scaled::n1::ue8m0.e3m2x2.f32 %0, %2, %1, _s3; }"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e3m2x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 25 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<22>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
+      "{ .reg .b32 r<22>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
       "cvt.u32.u8 r2, %3; mad.lo.s32 r3, r2, -8388608, 0x7F000000; max.u32 r4, r3, 0x400000; "
       "fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; mul.rz.f32 r7, r1, r5; "
       "cvt.rz.f16.f32 h0, r6; cvt.rz.f16.f32 h1, r7; mov.b32 r8, {h0, h1}; abs.f16x2 r9, r8; "
@@ -7204,11 +6848,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_f32(f
       "mov.b32 r16, 0; fma.rn.f16x2 r17, r15, r8, r16; shl.b32 r18, r15, 2; "
       "lop3.b32 r19, r17, r18, 0x80008000, 228; prmt.b32 r20, r19, 0, 0x4431; "
       "shr.u32 r21, r20, 2; cvt.u16.u32 %0, r21; }"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e3m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 27 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<24>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
+#else  // Fallback descale_sm75, 27 instructions.
+      "{ .reg .b32 r<24>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
       "cvt.u32.u8 r2, %3; mad.lo.s32 r3, r2, -8388608, 0x7F000000; max.u32 r4, r3, 0x400000; "
       "fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; mul.rz.f32 r7, r1, r5; "
       "cvt.rz.f16.f32 h0, r6; cvt.rz.f16.f32 h1, r7; mov.b32 r8, {h0, h1}; "
@@ -7218,6 +6859,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_f32(f
       "and.b32 r17, r16, 0x7F007F00; mov.b32 r18, 0; fma.rn.f16x2 r19, r17, r8, r18; "
       "shl.b32 r20, r17, 2; lop3.b32 r21, r19, r20, 0x80008000, 228; "
       "prmt.b32 r22, r21, 0, 0x4431; shr.u32 r23, r22, 2; cvt.u16.u32 %0, r23; }"
+#endif
       : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e3m2x2>(out_);
 #else
@@ -7230,19 +6872,16 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_f32(f
 /// largest positive value.
 template <class As = uint8_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m1x2_f32(float lo, float hi, operand::ue8m0 scale) {
-#if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
+#if PTX_INTRINSICS_GATE_EVERYWHERE
   uint8_t out_;
   uint16_t wide0_;
-  asm("{ .reg .b8 _s0; .reg .b8 _s3; mov.b16 {_s3, _}, %3; "
+  asm(
+#if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
+      "{ .reg .b8 _s0; .reg .b8 _s3; mov.b16 {_s3, _}, %3; "
       "cvt.rz.satfinite.pzo.scaled::n1::ue8m0.e2m1x2.f32 _s0, %2, %1, _s3; mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
-  out_ = static_cast<uint8_t>(wide0_);
-  return detail::give<operand::e2m1x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 25 instructions.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b32 r<22>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
+      "{ .reg .b32 r<22>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
       "cvt.u32.u8 r2, %3; mad.lo.s32 r3, r2, -8388608, 0x7F000000; max.u32 r4, r3, 0x400000; "
       "fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; mul.rz.f32 r7, r1, r5; "
       "cvt.rz.f16.f32 h0, r6; cvt.rz.f16.f32 h1, r7; mov.b32 r8, {h0, h1}; abs.f16x2 r9, r8; "
@@ -7251,13 +6890,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m1x2_f32(f
       "mov.b32 r16, 0; fma.rn.f16x2 r17, r15, r8, r16; shl.b32 r18, r15, 3; "
       "lop3.b32 r19, r17, r18, 0x80008000, 228; mul.lo.u32 r20, r19, 0x1001; "
       "shr.u32 r21, r20, 24; cvt.u16.u32 %0, r21; }"
-      : "=h"(wide0_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
-  out_ = static_cast<uint8_t>(wide0_);
-  return detail::give<operand::e2m1x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 27 instructions.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b32 r<24>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
+#else  // Fallback descale_sm75, 27 instructions.
+      "{ .reg .b32 r<24>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
       "cvt.u32.u8 r2, %3; mad.lo.s32 r3, r2, -8388608, 0x7F000000; max.u32 r4, r3, 0x400000; "
       "fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; mul.rz.f32 r7, r1, r5; "
       "cvt.rz.f16.f32 h0, r6; cvt.rz.f16.f32 h1, r7; mov.b32 r8, {h0, h1}; "
@@ -7267,6 +6901,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m1x2_f32(f
       "and.b32 r17, r16, 0x7E007E00; mov.b32 r18, 0; fma.rn.f16x2 r19, r17, r8, r18; "
       "shl.b32 r20, r17, 3; lop3.b32 r21, r19, r20, 0x80008000, 228; mul.lo.u32 r22, r21, 0x1001; "
       "shr.u32 r23, r22, 24; cvt.u16.u32 %0, r23; }"
+#endif
       : "=h"(wide0_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return detail::give<operand::e2m1x2>(out_);
@@ -7279,23 +6914,19 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m1x2_f32(f
 /// value; negative results become zero.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_e4m3x2_f32(float lo, float hi) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.satfinite.relu.e4m3x2.f32 %0, %2, %1;"
-      : "=h"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::e4m3x2>(out_);
+      "cvt.rz.satfinite.relu.e4m3x2.f32 %0, %2, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback through_f16_sm80, 15 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<2>; .reg .b32 r<12>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
+      "{ .reg .b16 h<2>; .reg .b32 r<12>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
       "mov.b32 r0, {h0, h1}; mov.b32 r1, 0x5F005F00; min.NaN.f16x2 r2, r0, r1; mov.b32 r3, 0; "
       "max.NaN.f16x2 r4, r2, r3; and.b32 r5, r4, 0x7F807F80; mov.b32 r6, 0x1C001C00; "
       "mul.rn.f16x2 r7, r5, r6; and.b32 r8, r7, 0x7F807F80; shl.b32 r9, r8, 1; "
       "and.b32 r10, r9, 0x7FFF7FFF; prmt.b32 r11, r10, 0, 0x4431; cvt.u16.u32 %0, r11; }"
-      : "=h"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::e4m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f16_sm75, 23 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<2>; .reg .b32 r<20>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
+#else  // Fallback through_f16_sm75, 23 instructions.
+      "{ .reg .b16 h<2>; .reg .b32 r<20>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
       "mov.b32 r0, {h0, h1}; mov.b32 r1, 0x5F005F00; sub.rn.f16x2 r2, r1, r0; "
       "prmt.b32 r3, r2, 0, 0xBB99; lop3.b32 r4, 0x5F005F00, r0, r3, 228; mov.b32 r5, 0x3C003C00; "
       "mul.rn.f16x2 r6, r4, r5; mov.b32 r7, 0; sub.rn.f16x2 r8, r6, r7; "
@@ -7303,6 +6934,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_e4m3x2_f32(float lo, float 
       "mul.rn.f16x2 r12, r10, r11; and.b32 r13, r12, 0x7F807F80; mov.b32 r14, 0x1C001C00; "
       "mul.rn.f16x2 r15, r13, r14; and.b32 r16, r15, 0x7F807F80; shl.b32 r17, r16, 1; "
       "and.b32 r18, r17, 0x7FFF7FFF; prmt.b32 r19, r18, 0, 0x4431; cvt.u16.u32 %0, r19; }"
+#endif
       : "=h"(out_) : "f"(lo), "f"(hi));
   return detail::give<operand::e4m3x2>(out_);
 #else
@@ -7314,28 +6946,25 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_e4m3x2_f32(float lo, float 
 /// value; negative results become zero.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_e5m2x2_f32(float lo, float hi) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.satfinite.relu.e5m2x2.f32 %0, %2, %1;"
-      : "=h"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::e5m2x2>(out_);
+      "cvt.rz.satfinite.relu.e5m2x2.f32 %0, %2, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback through_f16_sm80, 10 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<2>; .reg .b32 r<7>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
+      "{ .reg .b16 h<2>; .reg .b32 r<7>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
       "mov.b32 r0, {h0, h1}; mov.b32 r1, 0x7B007B00; min.NaN.f16x2 r2, r0, r1; mov.b32 r3, 0; "
       "max.NaN.f16x2 r4, r2, r3; and.b32 r5, r4, 0x7F007F00; prmt.b32 r6, r5, 0, 0x4431; "
       "cvt.u16.u32 %0, r6; }"
-      : "=h"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::e5m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f16_sm75, 18 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<2>; .reg .b32 r<15>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
+#else  // Fallback through_f16_sm75, 18 instructions.
+      "{ .reg .b16 h<2>; .reg .b32 r<15>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
       "mov.b32 r0, {h0, h1}; mov.b32 r1, 0x7B007B00; sub.rn.f16x2 r2, r1, r0; "
       "prmt.b32 r3, r2, 0, 0xBB99; lop3.b32 r4, 0x7B007B00, r0, r3, 228; mov.b32 r5, 0x3C003C00; "
       "mul.rn.f16x2 r6, r4, r5; mov.b32 r7, 0; sub.rn.f16x2 r8, r6, r7; "
       "prmt.b32 r9, r8, 0, 0xBB99; lop3.b32 r10, 0, r6, r9, 228; mov.b32 r11, 0x3C003C00; "
       "mul.rn.f16x2 r12, r10, r11; and.b32 r13, r12, 0x7F007F00; prmt.b32 r14, r13, 0, 0x4431; "
       "cvt.u16.u32 %0, r14; }"
+#endif
       : "=h"(out_) : "f"(lo), "f"(hi));
   return detail::give<operand::e5m2x2>(out_);
 #else
@@ -7347,29 +6976,26 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_e5m2x2_f32(float lo, float 
 /// value; negative results become zero. NaN becomes the largest positive value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_e2m3x2_f32(float lo, float hi) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.satfinite.relu.e2m3x2.f32 %0, %2, %1;"
-      : "=h"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::e2m3x2>(out_);
+      "cvt.rz.satfinite.relu.e2m3x2.f32 %0, %2, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback through_f16_sm80, 15 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<2>; .reg .b32 r<12>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
+      "{ .reg .b16 h<2>; .reg .b32 r<12>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
       "mov.b32 r0, {h0, h1}; mov.b32 r1, 0x47804780; min.f16x2 r2, r0, r1; mov.b32 r3, 0; "
       "max.f16x2 r4, r2, r3; and.b32 r5, r4, 0x7F807F80; mov.b32 r6, 0x4000400; "
       "mul.rn.f16x2 r7, r5, r6; and.b32 r8, r7, 0x7F807F80; shl.b32 r9, r8, 3; "
       "prmt.b32 r10, r9, 0, 0x4431; shr.u32 r11, r10, 2; cvt.u16.u32 %0, r11; }"
-      : "=h"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::e2m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f16_sm75, 19 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<2>; .reg .b32 r<16>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
+#else  // Fallback through_f16_sm75, 19 instructions.
+      "{ .reg .b16 h<2>; .reg .b32 r<16>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
       "mov.b32 r0, {h0, h1}; mov.b32 r1, 0x47804780; sub.rn.f16x2 r2, r0, r1; "
       "prmt.b32 r3, r2, 0, 0xBB99; lop3.b32 r4, r0, 0x47804780, r3, 228; mov.b32 r5, 0; "
       "sub.rn.f16x2 r6, r4, r5; prmt.b32 r7, r6, 0, 0xBB99; lop3.b32 r8, 0, r4, r7, 228; "
       "and.b32 r9, r8, 0x7F807F80; mov.b32 r10, 0x4000400; mul.rn.f16x2 r11, r9, r10; "
       "and.b32 r12, r11, 0x7F807F80; shl.b32 r13, r12, 3; prmt.b32 r14, r13, 0, 0x4431; "
       "shr.u32 r15, r14, 2; cvt.u16.u32 %0, r15; }"
+#endif
       : "=h"(out_) : "f"(lo), "f"(hi));
   return detail::give<operand::e2m3x2>(out_);
 #else
@@ -7381,29 +7007,26 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_e2m3x2_f32(float lo, float 
 /// value; negative results become zero. NaN becomes the largest positive value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_e3m2x2_f32(float lo, float hi) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.satfinite.relu.e3m2x2.f32 %0, %2, %1;"
-      : "=h"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::e3m2x2>(out_);
+      "cvt.rz.satfinite.relu.e3m2x2.f32 %0, %2, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback through_f16_sm80, 15 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<2>; .reg .b32 r<12>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
+      "{ .reg .b16 h<2>; .reg .b32 r<12>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
       "mov.b32 r0, {h0, h1}; mov.b32 r1, 0x4F004F00; min.f16x2 r2, r0, r1; mov.b32 r3, 0; "
       "max.f16x2 r4, r2, r3; and.b32 r5, r4, 0x7F007F00; mov.b32 r6, 0xC000C00; "
       "mul.rn.f16x2 r7, r5, r6; and.b32 r8, r7, 0x7F007F00; shl.b32 r9, r8, 2; "
       "prmt.b32 r10, r9, 0, 0x4431; shr.u32 r11, r10, 2; cvt.u16.u32 %0, r11; }"
-      : "=h"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::e3m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f16_sm75, 19 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<2>; .reg .b32 r<16>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
+#else  // Fallback through_f16_sm75, 19 instructions.
+      "{ .reg .b16 h<2>; .reg .b32 r<16>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
       "mov.b32 r0, {h0, h1}; mov.b32 r1, 0x4F004F00; sub.rn.f16x2 r2, r0, r1; "
       "prmt.b32 r3, r2, 0, 0xBB99; lop3.b32 r4, r0, 0x4F004F00, r3, 228; mov.b32 r5, 0; "
       "sub.rn.f16x2 r6, r4, r5; prmt.b32 r7, r6, 0, 0xBB99; lop3.b32 r8, 0, r4, r7, 228; "
       "and.b32 r9, r8, 0x7F007F00; mov.b32 r10, 0xC000C00; mul.rn.f16x2 r11, r9, r10; "
       "and.b32 r12, r11, 0x7F007F00; shl.b32 r13, r12, 2; prmt.b32 r14, r13, 0, 0x4431; "
       "shr.u32 r15, r14, 2; cvt.u16.u32 %0, r15; }"
+#endif
       : "=h"(out_) : "f"(lo), "f"(hi));
   return detail::give<operand::e3m2x2>(out_);
 #else
@@ -7415,34 +7038,27 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_e3m2x2_f32(float lo, float 
 /// value; negative results become zero. NaN becomes the largest positive value.
 template <class As = uint8_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_e2m1x2_f32(float lo, float hi) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint8_t out_;
+  uint16_t wide0_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b8 _s0; cvt.rz.satfinite.relu.e2m1x2.f32 _s0, %2, %1; mov.b16 %0, {_s0, 0}; }"
-      : "=h"(wide0_) : "f"(lo), "f"(hi));
-  out_ = static_cast<uint8_t>(wide0_);
-  return detail::give<operand::e2m1x2>(out_);
+      "{ .reg .b8 _s0; cvt.rz.satfinite.relu.e2m1x2.f32 _s0, %2, %1; mov.b16 %0, {_s0, 0}; }"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback through_f16_sm80, 15 instructions.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b16 h<2>; .reg .b32 r<12>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
+      "{ .reg .b16 h<2>; .reg .b32 r<12>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
       "mov.b32 r0, {h0, h1}; mov.b32 r1, 0x46004600; min.f16x2 r2, r0, r1; mov.b32 r3, 0; "
       "max.f16x2 r4, r2, r3; and.b32 r5, r4, 0x7E007E00; mov.b32 r6, 0x4000400; "
       "mul.rn.f16x2 r7, r5, r6; and.b32 r8, r7, 0x7E007E00; shl.b32 r9, r8, 3; "
       "mul.lo.u32 r10, r9, 0x1001; shr.u32 r11, r10, 24; cvt.u16.u32 %0, r11; }"
-      : "=h"(wide0_) : "f"(lo), "f"(hi));
-  out_ = static_cast<uint8_t>(wide0_);
-  return detail::give<operand::e2m1x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f16_sm75, 19 instructions.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b16 h<2>; .reg .b32 r<16>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
+#else  // Fallback through_f16_sm75, 19 instructions.
+      "{ .reg .b16 h<2>; .reg .b32 r<16>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
       "mov.b32 r0, {h0, h1}; mov.b32 r1, 0x46004600; sub.rn.f16x2 r2, r0, r1; "
       "prmt.b32 r3, r2, 0, 0xBB99; lop3.b32 r4, r0, 0x46004600, r3, 228; mov.b32 r5, 0; "
       "sub.rn.f16x2 r6, r4, r5; prmt.b32 r7, r6, 0, 0xBB99; lop3.b32 r8, 0, r4, r7, 228; "
       "and.b32 r9, r8, 0x7E007E00; mov.b32 r10, 0x4000400; mul.rn.f16x2 r11, r9, r10; "
       "and.b32 r12, r11, 0x7E007E00; shl.b32 r13, r12, 3; mul.lo.u32 r14, r13, 0x1001; "
       "shr.u32 r15, r14, 24; cvt.u16.u32 %0, r15; }"
+#endif
       : "=h"(wide0_) : "f"(lo), "f"(hi));
   out_ = static_cast<uint8_t>(wide0_);
   return detail::give<operand::e2m1x2>(out_);
@@ -7455,15 +7071,14 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_e2m1x2_f32(float lo, float 
 /// the largest finite value; subnormal inputs count as zero; negative results become zero.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_scaled_n1_ue8m0_e4m3x2_f32(float lo, float hi, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s3; mov.b16 {_s3, _}, %3; "
+      "{ .reg .b8 _s3; mov.b16 {_s3, _}, %3; "
       "cvt.rz.satfinite.relu.scaled::n1::ue8m0.e4m3x2.f32 %0, %2, %1, _s3; }"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e4m3x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 23 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<20>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
+      "{ .reg .b32 r<20>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
       "cvt.u32.u8 r2, %3; mad.lo.s32 r3, r2, -8388608, 0x7F000000; max.u32 r4, r3, 0x400000; "
       "fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; mul.rz.f32 r7, r1, r5; "
       "cvt.rz.f16.f32 h0, r6; cvt.rz.f16.f32 h1, r7; mov.b32 r8, {h0, h1}; "
@@ -7471,11 +7086,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_scaled_n1_ue8m0_e4m3x2_f32(
       "max.NaN.f16x2 r12, r10, r11; and.b32 r13, r12, 0x7F807F80; mov.b32 r14, 0x1C001C00; "
       "mul.rn.f16x2 r15, r13, r14; and.b32 r16, r15, 0x7F807F80; shl.b32 r17, r16, 1; "
       "and.b32 r18, r17, 0x7FFF7FFF; prmt.b32 r19, r18, 0, 0x4431; cvt.u16.u32 %0, r19; }"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e4m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 31 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<28>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
+#else  // Fallback descale_sm75, 31 instructions.
+      "{ .reg .b32 r<28>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
       "cvt.u32.u8 r2, %3; mad.lo.s32 r3, r2, -8388608, 0x7F000000; max.u32 r4, r3, 0x400000; "
       "fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; mul.rz.f32 r7, r1, r5; "
       "cvt.rz.f16.f32 h0, r6; cvt.rz.f16.f32 h1, r7; mov.b32 r8, {h0, h1}; "
@@ -7486,6 +7098,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_scaled_n1_ue8m0_e4m3x2_f32(
       "mul.rn.f16x2 r20, r18, r19; and.b32 r21, r20, 0x7F807F80; mov.b32 r22, 0x1C001C00; "
       "mul.rn.f16x2 r23, r21, r22; and.b32 r24, r23, 0x7F807F80; shl.b32 r25, r24, 1; "
       "and.b32 r26, r25, 0x7FFF7FFF; prmt.b32 r27, r26, 0, 0x4431; cvt.u16.u32 %0, r27; }"
+#endif
       : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e4m3x2>(out_);
 #else
@@ -7497,26 +7110,22 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_scaled_n1_ue8m0_e4m3x2_f32(
 /// the largest finite value; subnormal inputs count as zero; negative results become zero.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_scaled_n1_ue8m0_e5m2x2_f32(float lo, float hi, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s3; mov.b16 {_s3, _}, %3; "
+      "{ .reg .b8 _s3; mov.b16 {_s3, _}, %3; "
       "cvt.rz.satfinite.relu.scaled::n1::ue8m0.e5m2x2.f32 %0, %2, %1, _s3; }"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e5m2x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 18 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<15>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
+      "{ .reg .b32 r<15>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
       "cvt.u32.u8 r2, %3; mad.lo.s32 r3, r2, -8388608, 0x7F000000; max.u32 r4, r3, 0x400000; "
       "fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; mul.rz.f32 r7, r1, r5; "
       "cvt.rz.f16.f32 h0, r6; cvt.rz.f16.f32 h1, r7; mov.b32 r8, {h0, h1}; "
       "mov.b32 r9, 0x7B007B00; min.NaN.f16x2 r10, r8, r9; mov.b32 r11, 0; "
       "max.NaN.f16x2 r12, r10, r11; and.b32 r13, r12, 0x7F007F00; prmt.b32 r14, r13, 0, 0x4431; "
       "cvt.u16.u32 %0, r14; }"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e5m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 26 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<23>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
+#else  // Fallback descale_sm75, 26 instructions.
+      "{ .reg .b32 r<23>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
       "cvt.u32.u8 r2, %3; mad.lo.s32 r3, r2, -8388608, 0x7F000000; max.u32 r4, r3, 0x400000; "
       "fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; mul.rz.f32 r7, r1, r5; "
       "cvt.rz.f16.f32 h0, r6; cvt.rz.f16.f32 h1, r7; mov.b32 r8, {h0, h1}; "
@@ -7526,6 +7135,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_scaled_n1_ue8m0_e5m2x2_f32(
       "prmt.b32 r17, r16, 0, 0xBB99; lop3.b32 r18, 0, r14, r17, 228; mov.b32 r19, 0x3C003C00; "
       "mul.rn.f16x2 r20, r18, r19; and.b32 r21, r20, 0x7F007F00; prmt.b32 r22, r21, 0, 0x4431; "
       "cvt.u16.u32 %0, r22; }"
+#endif
       : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e5m2x2>(out_);
 #else
@@ -7538,15 +7148,14 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_scaled_n1_ue8m0_e5m2x2_f32(
 /// becomes the largest positive value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m3x2_f32(float lo, float hi, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s3; mov.b16 {_s3, _}, %3; "
+      "{ .reg .b8 _s3; mov.b16 {_s3, _}, %3; "
       "cvt.rz.satfinite.relu.scaled::n1::ue8m0.e2m3x2.f32 %0, %2, %1, _s3; }"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e2m3x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 23 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<20>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
+      "{ .reg .b32 r<20>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
       "cvt.u32.u8 r2, %3; mad.lo.s32 r3, r2, -8388608, 0x7F000000; max.u32 r4, r3, 0x400000; "
       "fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; mul.rz.f32 r7, r1, r5; "
       "cvt.rz.f16.f32 h0, r6; cvt.rz.f16.f32 h1, r7; mov.b32 r8, {h0, h1}; "
@@ -7554,11 +7163,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m3x2_f32(
       "and.b32 r13, r12, 0x7F807F80; mov.b32 r14, 0x4000400; mul.rn.f16x2 r15, r13, r14; "
       "and.b32 r16, r15, 0x7F807F80; shl.b32 r17, r16, 3; prmt.b32 r18, r17, 0, 0x4431; "
       "shr.u32 r19, r18, 2; cvt.u16.u32 %0, r19; }"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e2m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 27 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<24>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
+#else  // Fallback descale_sm75, 27 instructions.
+      "{ .reg .b32 r<24>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
       "cvt.u32.u8 r2, %3; mad.lo.s32 r3, r2, -8388608, 0x7F000000; max.u32 r4, r3, 0x400000; "
       "fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; mul.rz.f32 r7, r1, r5; "
       "cvt.rz.f16.f32 h0, r6; cvt.rz.f16.f32 h1, r7; mov.b32 r8, {h0, h1}; "
@@ -7568,6 +7174,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m3x2_f32(
       "and.b32 r17, r16, 0x7F807F80; mov.b32 r18, 0x4000400; mul.rn.f16x2 r19, r17, r18; "
       "and.b32 r20, r19, 0x7F807F80; shl.b32 r21, r20, 3; prmt.b32 r22, r21, 0, 0x4431; "
       "shr.u32 r23, r22, 2; cvt.u16.u32 %0, r23; }"
+#endif
       : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e2m3x2>(out_);
 #else
@@ -7580,15 +7187,14 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m3x2_f32(
 /// becomes the largest positive value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_scaled_n1_ue8m0_e3m2x2_f32(float lo, float hi, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s3; mov.b16 {_s3, _}, %3; "
+      "{ .reg .b8 _s3; mov.b16 {_s3, _}, %3; "
       "cvt.rz.satfinite.relu.scaled::n1::ue8m0.e3m2x2.f32 %0, %2, %1, _s3; }"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e3m2x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 23 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<20>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
+      "{ .reg .b32 r<20>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
       "cvt.u32.u8 r2, %3; mad.lo.s32 r3, r2, -8388608, 0x7F000000; max.u32 r4, r3, 0x400000; "
       "fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; mul.rz.f32 r7, r1, r5; "
       "cvt.rz.f16.f32 h0, r6; cvt.rz.f16.f32 h1, r7; mov.b32 r8, {h0, h1}; "
@@ -7596,11 +7202,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_scaled_n1_ue8m0_e3m2x2_f32(
       "and.b32 r13, r12, 0x7F007F00; mov.b32 r14, 0xC000C00; mul.rn.f16x2 r15, r13, r14; "
       "and.b32 r16, r15, 0x7F007F00; shl.b32 r17, r16, 2; prmt.b32 r18, r17, 0, 0x4431; "
       "shr.u32 r19, r18, 2; cvt.u16.u32 %0, r19; }"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e3m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 27 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<24>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
+#else  // Fallback descale_sm75, 27 instructions.
+      "{ .reg .b32 r<24>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
       "cvt.u32.u8 r2, %3; mad.lo.s32 r3, r2, -8388608, 0x7F000000; max.u32 r4, r3, 0x400000; "
       "fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; mul.rz.f32 r7, r1, r5; "
       "cvt.rz.f16.f32 h0, r6; cvt.rz.f16.f32 h1, r7; mov.b32 r8, {h0, h1}; "
@@ -7610,6 +7213,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_scaled_n1_ue8m0_e3m2x2_f32(
       "and.b32 r17, r16, 0x7F007F00; mov.b32 r18, 0xC000C00; mul.rn.f16x2 r19, r17, r18; "
       "and.b32 r20, r19, 0x7F007F00; shl.b32 r21, r20, 2; prmt.b32 r22, r21, 0, 0x4431; "
       "shr.u32 r23, r22, 2; cvt.u16.u32 %0, r23; }"
+#endif
       : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e3m2x2>(out_);
 #else
@@ -7622,19 +7226,16 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_scaled_n1_ue8m0_e3m2x2_f32(
 /// becomes the largest positive value.
 template <class As = uint8_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m1x2_f32(float lo, float hi, operand::ue8m0 scale) {
-#if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
+#if PTX_INTRINSICS_GATE_EVERYWHERE
   uint8_t out_;
   uint16_t wide0_;
-  asm("{ .reg .b8 _s0; .reg .b8 _s3; mov.b16 {_s3, _}, %3; "
+  asm(
+#if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
+      "{ .reg .b8 _s0; .reg .b8 _s3; mov.b16 {_s3, _}, %3; "
       "cvt.rz.satfinite.relu.scaled::n1::ue8m0.e2m1x2.f32 _s0, %2, %1, _s3; mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
-  out_ = static_cast<uint8_t>(wide0_);
-  return detail::give<operand::e2m1x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 23 instructions.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b32 r<20>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
+      "{ .reg .b32 r<20>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
       "cvt.u32.u8 r2, %3; mad.lo.s32 r3, r2, -8388608, 0x7F000000; max.u32 r4, r3, 0x400000; "
       "fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; mul.rz.f32 r7, r1, r5; "
       "cvt.rz.f16.f32 h0, r6; cvt.rz.f16.f32 h1, r7; mov.b32 r8, {h0, h1}; "
@@ -7642,13 +7243,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m1x2_f32(
       "and.b32 r13, r12, 0x7E007E00; mov.b32 r14, 0x4000400; mul.rn.f16x2 r15, r13, r14; "
       "and.b32 r16, r15, 0x7E007E00; shl.b32 r17, r16, 3; mul.lo.u32 r18, r17, 0x1001; "
       "shr.u32 r19, r18, 24; cvt.u16.u32 %0, r19; }"
-      : "=h"(wide0_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
-  out_ = static_cast<uint8_t>(wide0_);
-  return detail::give<operand::e2m1x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 27 instructions.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b32 r<24>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
+#else  // Fallback descale_sm75, 27 instructions.
+      "{ .reg .b32 r<24>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
       "cvt.u32.u8 r2, %3; mad.lo.s32 r3, r2, -8388608, 0x7F000000; max.u32 r4, r3, 0x400000; "
       "fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; mul.rz.f32 r7, r1, r5; "
       "cvt.rz.f16.f32 h0, r6; cvt.rz.f16.f32 h1, r7; mov.b32 r8, {h0, h1}; "
@@ -7658,6 +7254,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m1x2_f32(
       "and.b32 r17, r16, 0x7E007E00; mov.b32 r18, 0x4000400; mul.rn.f16x2 r19, r17, r18; "
       "and.b32 r20, r19, 0x7E007E00; shl.b32 r21, r20, 3; mul.lo.u32 r22, r21, 0x1001; "
       "shr.u32 r23, r22, 24; cvt.u16.u32 %0, r23; }"
+#endif
       : "=h"(wide0_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return detail::give<operand::e2m1x2>(out_);
@@ -7670,23 +7267,19 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m1x2_f32(
 /// value; negative results become zero; -0 becomes +0.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_e4m3x2_f32(float lo, float hi) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.satfinite.relu.pzo.e4m3x2.f32 %0, %2, %1;"
-      : "=h"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::e4m3x2>(out_);
+      "cvt.rz.satfinite.relu.pzo.e4m3x2.f32 %0, %2, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback through_f16_sm80, 15 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<2>; .reg .b32 r<12>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
+      "{ .reg .b16 h<2>; .reg .b32 r<12>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
       "mov.b32 r0, {h0, h1}; mov.b32 r1, 0x5F005F00; min.NaN.f16x2 r2, r0, r1; mov.b32 r3, 0; "
       "max.NaN.f16x2 r4, r2, r3; and.b32 r5, r4, 0x7F807F80; mov.b32 r6, 0x1C001C00; "
       "mul.rn.f16x2 r7, r5, r6; and.b32 r8, r7, 0x7F807F80; shl.b32 r9, r8, 1; "
       "and.b32 r10, r9, 0x7FFF7FFF; prmt.b32 r11, r10, 0, 0x4431; cvt.u16.u32 %0, r11; }"
-      : "=h"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::e4m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f16_sm75, 23 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<2>; .reg .b32 r<20>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
+#else  // Fallback through_f16_sm75, 23 instructions.
+      "{ .reg .b16 h<2>; .reg .b32 r<20>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
       "mov.b32 r0, {h0, h1}; mov.b32 r1, 0x5F005F00; sub.rn.f16x2 r2, r1, r0; "
       "prmt.b32 r3, r2, 0, 0xBB99; lop3.b32 r4, 0x5F005F00, r0, r3, 228; mov.b32 r5, 0x3C003C00; "
       "mul.rn.f16x2 r6, r4, r5; mov.b32 r7, 0; sub.rn.f16x2 r8, r6, r7; "
@@ -7694,6 +7287,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_e4m3x2_f32(float lo, fl
       "mul.rn.f16x2 r12, r10, r11; and.b32 r13, r12, 0x7F807F80; mov.b32 r14, 0x1C001C00; "
       "mul.rn.f16x2 r15, r13, r14; and.b32 r16, r15, 0x7F807F80; shl.b32 r17, r16, 1; "
       "and.b32 r18, r17, 0x7FFF7FFF; prmt.b32 r19, r18, 0, 0x4431; cvt.u16.u32 %0, r19; }"
+#endif
       : "=h"(out_) : "f"(lo), "f"(hi));
   return detail::give<operand::e4m3x2>(out_);
 #else
@@ -7705,28 +7299,25 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_e4m3x2_f32(float lo, fl
 /// value; negative results become zero; -0 becomes +0.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_e5m2x2_f32(float lo, float hi) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.satfinite.relu.pzo.e5m2x2.f32 %0, %2, %1;"
-      : "=h"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::e5m2x2>(out_);
+      "cvt.rz.satfinite.relu.pzo.e5m2x2.f32 %0, %2, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback through_f16_sm80, 10 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<2>; .reg .b32 r<7>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
+      "{ .reg .b16 h<2>; .reg .b32 r<7>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
       "mov.b32 r0, {h0, h1}; mov.b32 r1, 0x7B007B00; min.NaN.f16x2 r2, r0, r1; mov.b32 r3, 0; "
       "max.NaN.f16x2 r4, r2, r3; and.b32 r5, r4, 0x7F007F00; prmt.b32 r6, r5, 0, 0x4431; "
       "cvt.u16.u32 %0, r6; }"
-      : "=h"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::e5m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f16_sm75, 18 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<2>; .reg .b32 r<15>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
+#else  // Fallback through_f16_sm75, 18 instructions.
+      "{ .reg .b16 h<2>; .reg .b32 r<15>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
       "mov.b32 r0, {h0, h1}; mov.b32 r1, 0x7B007B00; sub.rn.f16x2 r2, r1, r0; "
       "prmt.b32 r3, r2, 0, 0xBB99; lop3.b32 r4, 0x7B007B00, r0, r3, 228; mov.b32 r5, 0x3C003C00; "
       "mul.rn.f16x2 r6, r4, r5; mov.b32 r7, 0; sub.rn.f16x2 r8, r6, r7; "
       "prmt.b32 r9, r8, 0, 0xBB99; lop3.b32 r10, 0, r6, r9, 228; mov.b32 r11, 0x3C003C00; "
       "mul.rn.f16x2 r12, r10, r11; and.b32 r13, r12, 0x7F007F00; prmt.b32 r14, r13, 0, 0x4431; "
       "cvt.u16.u32 %0, r14; }"
+#endif
       : "=h"(out_) : "f"(lo), "f"(hi));
   return detail::give<operand::e5m2x2>(out_);
 #else
@@ -7738,29 +7329,26 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_e5m2x2_f32(float lo, fl
 /// value; negative results become zero; -0 becomes +0. NaN becomes the largest positive value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_e2m3x2_f32(float lo, float hi) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.satfinite.relu.pzo.e2m3x2.f32 %0, %2, %1;"
-      : "=h"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::e2m3x2>(out_);
+      "cvt.rz.satfinite.relu.pzo.e2m3x2.f32 %0, %2, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback through_f16_sm80, 15 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<2>; .reg .b32 r<12>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
+      "{ .reg .b16 h<2>; .reg .b32 r<12>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
       "mov.b32 r0, {h0, h1}; mov.b32 r1, 0x47804780; min.f16x2 r2, r0, r1; mov.b32 r3, 0; "
       "max.f16x2 r4, r2, r3; and.b32 r5, r4, 0x7F807F80; mov.b32 r6, 0x4000400; "
       "mul.rn.f16x2 r7, r5, r6; and.b32 r8, r7, 0x7F807F80; shl.b32 r9, r8, 3; "
       "prmt.b32 r10, r9, 0, 0x4431; shr.u32 r11, r10, 2; cvt.u16.u32 %0, r11; }"
-      : "=h"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::e2m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f16_sm75, 19 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<2>; .reg .b32 r<16>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
+#else  // Fallback through_f16_sm75, 19 instructions.
+      "{ .reg .b16 h<2>; .reg .b32 r<16>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
       "mov.b32 r0, {h0, h1}; mov.b32 r1, 0x47804780; sub.rn.f16x2 r2, r0, r1; "
       "prmt.b32 r3, r2, 0, 0xBB99; lop3.b32 r4, r0, 0x47804780, r3, 228; mov.b32 r5, 0; "
       "sub.rn.f16x2 r6, r4, r5; prmt.b32 r7, r6, 0, 0xBB99; lop3.b32 r8, 0, r4, r7, 228; "
       "and.b32 r9, r8, 0x7F807F80; mov.b32 r10, 0x4000400; mul.rn.f16x2 r11, r9, r10; "
       "and.b32 r12, r11, 0x7F807F80; shl.b32 r13, r12, 3; prmt.b32 r14, r13, 0, 0x4431; "
       "shr.u32 r15, r14, 2; cvt.u16.u32 %0, r15; }"
+#endif
       : "=h"(out_) : "f"(lo), "f"(hi));
   return detail::give<operand::e2m3x2>(out_);
 #else
@@ -7772,29 +7360,26 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_e2m3x2_f32(float lo, fl
 /// value; negative results become zero; -0 becomes +0. NaN becomes the largest positive value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_e3m2x2_f32(float lo, float hi) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.satfinite.relu.pzo.e3m2x2.f32 %0, %2, %1;"
-      : "=h"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::e3m2x2>(out_);
+      "cvt.rz.satfinite.relu.pzo.e3m2x2.f32 %0, %2, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback through_f16_sm80, 15 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<2>; .reg .b32 r<12>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
+      "{ .reg .b16 h<2>; .reg .b32 r<12>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
       "mov.b32 r0, {h0, h1}; mov.b32 r1, 0x4F004F00; min.f16x2 r2, r0, r1; mov.b32 r3, 0; "
       "max.f16x2 r4, r2, r3; and.b32 r5, r4, 0x7F007F00; mov.b32 r6, 0xC000C00; "
       "mul.rn.f16x2 r7, r5, r6; and.b32 r8, r7, 0x7F007F00; shl.b32 r9, r8, 2; "
       "prmt.b32 r10, r9, 0, 0x4431; shr.u32 r11, r10, 2; cvt.u16.u32 %0, r11; }"
-      : "=h"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::e3m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f16_sm75, 19 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<2>; .reg .b32 r<16>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
+#else  // Fallback through_f16_sm75, 19 instructions.
+      "{ .reg .b16 h<2>; .reg .b32 r<16>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
       "mov.b32 r0, {h0, h1}; mov.b32 r1, 0x4F004F00; sub.rn.f16x2 r2, r0, r1; "
       "prmt.b32 r3, r2, 0, 0xBB99; lop3.b32 r4, r0, 0x4F004F00, r3, 228; mov.b32 r5, 0; "
       "sub.rn.f16x2 r6, r4, r5; prmt.b32 r7, r6, 0, 0xBB99; lop3.b32 r8, 0, r4, r7, 228; "
       "and.b32 r9, r8, 0x7F007F00; mov.b32 r10, 0xC000C00; mul.rn.f16x2 r11, r9, r10; "
       "and.b32 r12, r11, 0x7F007F00; shl.b32 r13, r12, 2; prmt.b32 r14, r13, 0, 0x4431; "
       "shr.u32 r15, r14, 2; cvt.u16.u32 %0, r15; }"
+#endif
       : "=h"(out_) : "f"(lo), "f"(hi));
   return detail::give<operand::e3m2x2>(out_);
 #else
@@ -7806,34 +7391,27 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_e3m2x2_f32(float lo, fl
 /// value; negative results become zero; -0 becomes +0. NaN becomes the largest positive value.
 template <class As = uint8_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_e2m1x2_f32(float lo, float hi) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint8_t out_;
+  uint16_t wide0_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b8 _s0; cvt.rz.satfinite.relu.pzo.e2m1x2.f32 _s0, %2, %1; mov.b16 %0, {_s0, 0}; }"
-      : "=h"(wide0_) : "f"(lo), "f"(hi));
-  out_ = static_cast<uint8_t>(wide0_);
-  return detail::give<operand::e2m1x2>(out_);
+      "{ .reg .b8 _s0; cvt.rz.satfinite.relu.pzo.e2m1x2.f32 _s0, %2, %1; mov.b16 %0, {_s0, 0}; }"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback through_f16_sm80, 15 instructions.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b16 h<2>; .reg .b32 r<12>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
+      "{ .reg .b16 h<2>; .reg .b32 r<12>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
       "mov.b32 r0, {h0, h1}; mov.b32 r1, 0x46004600; min.f16x2 r2, r0, r1; mov.b32 r3, 0; "
       "max.f16x2 r4, r2, r3; and.b32 r5, r4, 0x7E007E00; mov.b32 r6, 0x4000400; "
       "mul.rn.f16x2 r7, r5, r6; and.b32 r8, r7, 0x7E007E00; shl.b32 r9, r8, 3; "
       "mul.lo.u32 r10, r9, 0x1001; shr.u32 r11, r10, 24; cvt.u16.u32 %0, r11; }"
-      : "=h"(wide0_) : "f"(lo), "f"(hi));
-  out_ = static_cast<uint8_t>(wide0_);
-  return detail::give<operand::e2m1x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f16_sm75, 19 instructions.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b16 h<2>; .reg .b32 r<16>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
+#else  // Fallback through_f16_sm75, 19 instructions.
+      "{ .reg .b16 h<2>; .reg .b32 r<16>; cvt.rz.f16.f32 h0, %1; cvt.rz.f16.f32 h1, %2; "
       "mov.b32 r0, {h0, h1}; mov.b32 r1, 0x46004600; sub.rn.f16x2 r2, r0, r1; "
       "prmt.b32 r3, r2, 0, 0xBB99; lop3.b32 r4, r0, 0x46004600, r3, 228; mov.b32 r5, 0; "
       "sub.rn.f16x2 r6, r4, r5; prmt.b32 r7, r6, 0, 0xBB99; lop3.b32 r8, 0, r4, r7, 228; "
       "and.b32 r9, r8, 0x7E007E00; mov.b32 r10, 0x4000400; mul.rn.f16x2 r11, r9, r10; "
       "and.b32 r12, r11, 0x7E007E00; shl.b32 r13, r12, 3; mul.lo.u32 r14, r13, 0x1001; "
       "shr.u32 r15, r14, 24; cvt.u16.u32 %0, r15; }"
+#endif
       : "=h"(wide0_) : "f"(lo), "f"(hi));
   out_ = static_cast<uint8_t>(wide0_);
   return detail::give<operand::e2m1x2>(out_);
@@ -7847,15 +7425,14 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_e2m1x2_f32(float lo, fl
 /// becomes +0.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e4m3x2_f32(float lo, float hi, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s3; mov.b16 {_s3, _}, %3; "
+      "{ .reg .b8 _s3; mov.b16 {_s3, _}, %3; "
       "cvt.rz.satfinite.relu.pzo.scaled::n1::ue8m0.e4m3x2.f32 %0, %2, %1, _s3; }"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e4m3x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 23 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<20>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
+      "{ .reg .b32 r<20>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
       "cvt.u32.u8 r2, %3; mad.lo.s32 r3, r2, -8388608, 0x7F000000; max.u32 r4, r3, 0x400000; "
       "fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; mul.rz.f32 r7, r1, r5; "
       "cvt.rz.f16.f32 h0, r6; cvt.rz.f16.f32 h1, r7; mov.b32 r8, {h0, h1}; "
@@ -7863,11 +7440,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e4m3x2_
       "max.NaN.f16x2 r12, r10, r11; and.b32 r13, r12, 0x7F807F80; mov.b32 r14, 0x1C001C00; "
       "mul.rn.f16x2 r15, r13, r14; and.b32 r16, r15, 0x7F807F80; shl.b32 r17, r16, 1; "
       "and.b32 r18, r17, 0x7FFF7FFF; prmt.b32 r19, r18, 0, 0x4431; cvt.u16.u32 %0, r19; }"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e4m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 31 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<28>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
+#else  // Fallback descale_sm75, 31 instructions.
+      "{ .reg .b32 r<28>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
       "cvt.u32.u8 r2, %3; mad.lo.s32 r3, r2, -8388608, 0x7F000000; max.u32 r4, r3, 0x400000; "
       "fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; mul.rz.f32 r7, r1, r5; "
       "cvt.rz.f16.f32 h0, r6; cvt.rz.f16.f32 h1, r7; mov.b32 r8, {h0, h1}; "
@@ -7878,6 +7452,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e4m3x2_
       "mul.rn.f16x2 r20, r18, r19; and.b32 r21, r20, 0x7F807F80; mov.b32 r22, 0x1C001C00; "
       "mul.rn.f16x2 r23, r21, r22; and.b32 r24, r23, 0x7F807F80; shl.b32 r25, r24, 1; "
       "and.b32 r26, r25, 0x7FFF7FFF; prmt.b32 r27, r26, 0, 0x4431; cvt.u16.u32 %0, r27; }"
+#endif
       : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e4m3x2>(out_);
 #else
@@ -7890,26 +7465,22 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e4m3x2_
 /// becomes +0.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e5m2x2_f32(float lo, float hi, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s3; mov.b16 {_s3, _}, %3; "
+      "{ .reg .b8 _s3; mov.b16 {_s3, _}, %3; "
       "cvt.rz.satfinite.relu.pzo.scaled::n1::ue8m0.e5m2x2.f32 %0, %2, %1, _s3; }"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e5m2x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 18 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<15>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
+      "{ .reg .b32 r<15>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
       "cvt.u32.u8 r2, %3; mad.lo.s32 r3, r2, -8388608, 0x7F000000; max.u32 r4, r3, 0x400000; "
       "fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; mul.rz.f32 r7, r1, r5; "
       "cvt.rz.f16.f32 h0, r6; cvt.rz.f16.f32 h1, r7; mov.b32 r8, {h0, h1}; "
       "mov.b32 r9, 0x7B007B00; min.NaN.f16x2 r10, r8, r9; mov.b32 r11, 0; "
       "max.NaN.f16x2 r12, r10, r11; and.b32 r13, r12, 0x7F007F00; prmt.b32 r14, r13, 0, 0x4431; "
       "cvt.u16.u32 %0, r14; }"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e5m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 26 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<23>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
+#else  // Fallback descale_sm75, 26 instructions.
+      "{ .reg .b32 r<23>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
       "cvt.u32.u8 r2, %3; mad.lo.s32 r3, r2, -8388608, 0x7F000000; max.u32 r4, r3, 0x400000; "
       "fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; mul.rz.f32 r7, r1, r5; "
       "cvt.rz.f16.f32 h0, r6; cvt.rz.f16.f32 h1, r7; mov.b32 r8, {h0, h1}; "
@@ -7919,6 +7490,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e5m2x2_
       "prmt.b32 r17, r16, 0, 0xBB99; lop3.b32 r18, 0, r14, r17, 228; mov.b32 r19, 0x3C003C00; "
       "mul.rn.f16x2 r20, r18, r19; and.b32 r21, r20, 0x7F007F00; prmt.b32 r22, r21, 0, 0x4431; "
       "cvt.u16.u32 %0, r22; }"
+#endif
       : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e5m2x2>(out_);
 #else
@@ -7931,15 +7503,14 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e5m2x2_
 /// becomes +0. NaN becomes the largest positive value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2m3x2_f32(float lo, float hi, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s3; mov.b16 {_s3, _}, %3; "
+      "{ .reg .b8 _s3; mov.b16 {_s3, _}, %3; "
       "cvt.rz.satfinite.relu.pzo.scaled::n1::ue8m0.e2m3x2.f32 %0, %2, %1, _s3; }"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e2m3x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 23 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<20>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
+      "{ .reg .b32 r<20>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
       "cvt.u32.u8 r2, %3; mad.lo.s32 r3, r2, -8388608, 0x7F000000; max.u32 r4, r3, 0x400000; "
       "fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; mul.rz.f32 r7, r1, r5; "
       "cvt.rz.f16.f32 h0, r6; cvt.rz.f16.f32 h1, r7; mov.b32 r8, {h0, h1}; "
@@ -7947,11 +7518,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2m3x2_
       "and.b32 r13, r12, 0x7F807F80; mov.b32 r14, 0x4000400; mul.rn.f16x2 r15, r13, r14; "
       "and.b32 r16, r15, 0x7F807F80; shl.b32 r17, r16, 3; prmt.b32 r18, r17, 0, 0x4431; "
       "shr.u32 r19, r18, 2; cvt.u16.u32 %0, r19; }"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e2m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 27 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<24>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
+#else  // Fallback descale_sm75, 27 instructions.
+      "{ .reg .b32 r<24>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
       "cvt.u32.u8 r2, %3; mad.lo.s32 r3, r2, -8388608, 0x7F000000; max.u32 r4, r3, 0x400000; "
       "fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; mul.rz.f32 r7, r1, r5; "
       "cvt.rz.f16.f32 h0, r6; cvt.rz.f16.f32 h1, r7; mov.b32 r8, {h0, h1}; "
@@ -7961,6 +7529,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2m3x2_
       "and.b32 r17, r16, 0x7F807F80; mov.b32 r18, 0x4000400; mul.rn.f16x2 r19, r17, r18; "
       "and.b32 r20, r19, 0x7F807F80; shl.b32 r21, r20, 3; prmt.b32 r22, r21, 0, 0x4431; "
       "shr.u32 r23, r22, 2; cvt.u16.u32 %0, r23; }"
+#endif
       : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e2m3x2>(out_);
 #else
@@ -7973,15 +7542,14 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2m3x2_
 /// becomes +0. NaN becomes the largest positive value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e3m2x2_f32(float lo, float hi, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s3; mov.b16 {_s3, _}, %3; "
+      "{ .reg .b8 _s3; mov.b16 {_s3, _}, %3; "
       "cvt.rz.satfinite.relu.pzo.scaled::n1::ue8m0.e3m2x2.f32 %0, %2, %1, _s3; }"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e3m2x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 23 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<20>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
+      "{ .reg .b32 r<20>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
       "cvt.u32.u8 r2, %3; mad.lo.s32 r3, r2, -8388608, 0x7F000000; max.u32 r4, r3, 0x400000; "
       "fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; mul.rz.f32 r7, r1, r5; "
       "cvt.rz.f16.f32 h0, r6; cvt.rz.f16.f32 h1, r7; mov.b32 r8, {h0, h1}; "
@@ -7989,11 +7557,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e3m2x2_
       "and.b32 r13, r12, 0x7F007F00; mov.b32 r14, 0xC000C00; mul.rn.f16x2 r15, r13, r14; "
       "and.b32 r16, r15, 0x7F007F00; shl.b32 r17, r16, 2; prmt.b32 r18, r17, 0, 0x4431; "
       "shr.u32 r19, r18, 2; cvt.u16.u32 %0, r19; }"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e3m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 27 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<24>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
+#else  // Fallback descale_sm75, 27 instructions.
+      "{ .reg .b32 r<24>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
       "cvt.u32.u8 r2, %3; mad.lo.s32 r3, r2, -8388608, 0x7F000000; max.u32 r4, r3, 0x400000; "
       "fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; mul.rz.f32 r7, r1, r5; "
       "cvt.rz.f16.f32 h0, r6; cvt.rz.f16.f32 h1, r7; mov.b32 r8, {h0, h1}; "
@@ -8003,6 +7568,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e3m2x2_
       "and.b32 r17, r16, 0x7F007F00; mov.b32 r18, 0xC000C00; mul.rn.f16x2 r19, r17, r18; "
       "and.b32 r20, r19, 0x7F007F00; shl.b32 r21, r20, 2; prmt.b32 r22, r21, 0, 0x4431; "
       "shr.u32 r23, r22, 2; cvt.u16.u32 %0, r23; }"
+#endif
       : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e3m2x2>(out_);
 #else
@@ -8015,19 +7581,16 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e3m2x2_
 /// becomes +0. NaN becomes the largest positive value.
 template <class As = uint8_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2m1x2_f32(float lo, float hi, operand::ue8m0 scale) {
-#if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
+#if PTX_INTRINSICS_GATE_EVERYWHERE
   uint8_t out_;
   uint16_t wide0_;
-  asm("{ .reg .b8 _s0; .reg .b8 _s3; mov.b16 {_s3, _}, %3; "
+  asm(
+#if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
+      "{ .reg .b8 _s0; .reg .b8 _s3; mov.b16 {_s3, _}, %3; "
       "cvt.rz.satfinite.relu.pzo.scaled::n1::ue8m0.e2m1x2.f32 _s0, %2, %1, _s3; "
       "mov.b16 %0, {_s0, 0}; }"
-      : "=h"(wide0_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
-  out_ = static_cast<uint8_t>(wide0_);
-  return detail::give<operand::e2m1x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 23 instructions.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b32 r<20>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
+      "{ .reg .b32 r<20>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
       "cvt.u32.u8 r2, %3; mad.lo.s32 r3, r2, -8388608, 0x7F000000; max.u32 r4, r3, 0x400000; "
       "fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; mul.rz.f32 r7, r1, r5; "
       "cvt.rz.f16.f32 h0, r6; cvt.rz.f16.f32 h1, r7; mov.b32 r8, {h0, h1}; "
@@ -8035,13 +7598,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2m1x2_
       "and.b32 r13, r12, 0x7E007E00; mov.b32 r14, 0x4000400; mul.rn.f16x2 r15, r13, r14; "
       "and.b32 r16, r15, 0x7E007E00; shl.b32 r17, r16, 3; mul.lo.u32 r18, r17, 0x1001; "
       "shr.u32 r19, r18, 24; cvt.u16.u32 %0, r19; }"
-      : "=h"(wide0_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
-  out_ = static_cast<uint8_t>(wide0_);
-  return detail::give<operand::e2m1x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 27 instructions.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b32 r<24>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
+#else  // Fallback descale_sm75, 27 instructions.
+      "{ .reg .b32 r<24>; .reg .b16 h<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
       "cvt.u32.u8 r2, %3; mad.lo.s32 r3, r2, -8388608, 0x7F000000; max.u32 r4, r3, 0x400000; "
       "fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; mul.rz.f32 r7, r1, r5; "
       "cvt.rz.f16.f32 h0, r6; cvt.rz.f16.f32 h1, r7; mov.b32 r8, {h0, h1}; "
@@ -8051,6 +7609,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2m1x2_
       "and.b32 r17, r16, 0x7E007E00; mov.b32 r18, 0x4000400; mul.rn.f16x2 r19, r17, r18; "
       "and.b32 r20, r19, 0x7E007E00; shl.b32 r21, r20, 3; mul.lo.u32 r22, r21, 0x1001; "
       "shr.u32 r23, r22, 24; cvt.u16.u32 %0, r23; }"
+#endif
       : "=h"(wide0_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return detail::give<operand::e2m1x2>(out_);
@@ -8063,32 +7622,25 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2m1x2_
 /// value. NaN becomes the largest positive value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_e2m3x2_f16x2(operand::f16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_NARROW_FROM_HALVES  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rn.satfinite.e2m3x2.f16x2 %0, %1;"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e2m3x2>(out_);
+      "cvt.rn.satfinite.e2m3x2.f16x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback through_fp8_sm89, 9 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<4>; .reg .b16 h<4>; mov.b32 r0, 0x47804780; "
+      "{ .reg .b32 r<4>; .reg .b16 h<4>; mov.b32 r0, 0x47804780; "
       "min.NaN.xorsign.abs.f16x2 r1, %1, r0; mov.b32 r2, 0x24002400; mul.rn.f16x2 r3, r1, r2; "
       "cvt.rn.satfinite.e4m3x2.f16x2 h0, r3; and.b16 h1, h0, 0x1F1F; shr.u16 h2, h0, 2; "
       "and.b16 h3, h2, 0x2020; or.b16 %0, h1, h3; }"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e2m3x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 18 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<17>; abs.f16x2 r0, %1; mov.b32 r1, 0x47804780; min.f16x2 r2, r0, r1; "
+      "{ .reg .b32 r<17>; abs.f16x2 r0, %1; mov.b32 r1, 0x47804780; min.f16x2 r2, r0, r1; "
       "mov.b32 r3, 0x3E003E00; max.f16x2 r4, r2, r3; mov.b32 r5, 0xD800D800; "
       "fma.rn.f16x2 r6, r4, r5, r2; mov.b32 r7, 0x58005800; fma.rn.f16x2 r8, r4, r7, r6; "
       "mov.b32 r9, 0x4000400; mul.rn.f16x2 r10, r8, r9; mov.b32 r11, 0x40004000; "
       "mul.rn.f16x2 r12, %1, r11; shl.b32 r13, r10, 3; lop3.b32 r14, r12, r13, 0x80008000, 228; "
       "prmt.b32 r15, r14, 0, 0x4431; shr.u32 r16, r15, 2; cvt.u16.u32 %0, r16; }"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e2m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback both_lanes_sm75, 22 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<21>; and.b32 r0, %1, 0x7FFF7FFF; mov.b32 r1, 0x47804780; "
+#else  // Fallback both_lanes_sm75, 22 instructions.
+      "{ .reg .b32 r<21>; and.b32 r0, %1, 0x7FFF7FFF; mov.b32 r1, 0x47804780; "
       "sub.rn.f16x2 r2, r0, r1; prmt.b32 r3, r2, 0, 0xBB99; lop3.b32 r4, r0, 0x47804780, r3, 228; "
       "mov.b32 r5, 0x3E003E00; sub.rn.f16x2 r6, r4, r5; prmt.b32 r7, r6, 0, 0xBB99; "
       "lop3.b32 r8, 0x3E003E00, r4, r7, 228; mov.b32 r9, 0xD800D800; "
@@ -8096,6 +7648,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_e2m3x2_f16x2(operand::f16x2 pack
       "mov.b32 r13, 0x4000400; mul.rn.f16x2 r14, r12, r13; mov.b32 r15, 0x40004000; "
       "mul.rn.f16x2 r16, %1, r15; shl.b32 r17, r14, 3; lop3.b32 r18, r16, r17, 0x80008000, 228; "
       "prmt.b32 r19, r18, 0, 0x4431; shr.u32 r20, r19, 2; cvt.u16.u32 %0, r20; }"
+#endif
       : "=h"(out_) : "r"(packed.bits));
   return detail::give<operand::e2m3x2>(out_);
 #else
@@ -8107,23 +7660,19 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_e2m3x2_f16x2(operand::f16x2 pack
 /// value. NaN becomes the largest positive value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_e2m3x2_bf16x2(operand::bf16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_NARROW_FROM_HALVES  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rn.satfinite.e2m3x2.bf16x2 %0, %1;"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e2m3x2>(out_);
+      "cvt.rn.satfinite.e2m3x2.bf16x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback through_fp8_sm89, 12 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<7>; .reg .b16 h<4>; mov.b32 r0, 0x40F040F0; "
+      "{ .reg .b32 r<7>; .reg .b16 h<4>; mov.b32 r0, 0x40F040F0; "
       "min.NaN.xorsign.abs.bf16x2 r1, %1, r0; mov.b32 r2, 0x3C803C80; mov.b32 r3, 0x80008000; "
       "fma.rn.bf16x2 r4, r1, r2, r3; shl.b32 r5, r4, 16; and.b32 r6, r4, 0xFFFF0000; "
       "cvt.rn.satfinite.e4m3x2.f32 h0, r6, r5; and.b16 h1, h0, 0x1F1F; shr.u16 h2, h0, 2; "
       "and.b16 h3, h2, 0x2020; or.b16 %0, h1, h3; }"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e2m3x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 21 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<20>; abs.bf16x2 r0, %1; mov.b32 r1, 0x40F040F0; min.bf16x2 r2, r0, r1; "
+      "{ .reg .b32 r<20>; abs.bf16x2 r0, %1; mov.b32 r1, 0x40F040F0; min.bf16x2 r2, r0, r1; "
       "mov.b32 r3, 0x3FC03FC0; max.bf16x2 r4, r2, r3; lop3.b32 r5, r4, 0x7F807F80, 0x400040, 234; "
       "mov.b32 r6, 0xC180C180; fma.rn.bf16x2 r7, r5, r6, r2; mov.b32 r8, 0x41804180; "
       "fma.rn.bf16x2 r9, r5, r8, r7; mov.b32 r10, 0x800080; mov.b32 r11, 0x80008000; "
@@ -8131,11 +7680,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_e2m3x2_bf16x2(operand::bf16x2 pa
       "fma.rn.bf16x2 r15, %1, r13, r14; shl.b32 r16, r12, 6; "
       "lop3.b32 r17, r15, r16, 0x80008000, 228; prmt.b32 r18, r17, 0, 0x4431; "
       "shr.u32 r19, r18, 2; cvt.u16.u32 %0, r19; }"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e2m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f32_sm75, 25 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<20>; .reg .b16 h<4>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+#else  // Fallback through_f32_sm75, 25 instructions.
+      "{ .reg .b32 r<20>; .reg .b16 h<4>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.rn.f16.f32 h0, r0; cvt.rn.f16.f32 h1, r1; mov.b32 r2, {h0, h1}; abs.f32 r3, r0; "
       "min.f32 r4, r3, 0f40F00000; abs.f32 r5, r1; min.f32 r6, r5, 0f40F00000; "
       "max.f32 r7, r4, 0f3FC00000; fma.rn.f32 r8, r7, 0fC9800000, r4; "
@@ -8145,6 +7691,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_e2m3x2_bf16x2(operand::bf16x2 pa
       "mov.b32 r14, 0x4000400; mul.rn.f16x2 r15, r13, r14; shl.b32 r16, r15, 3; "
       "lop3.b32 r17, r2, r16, 0x80008000, 228; prmt.b32 r18, r17, 0, 0x4431; shr.u32 r19, r18, 2; "
       "cvt.u16.u32 %0, r19; }"
+#endif
       : "=h"(out_) : "r"(packed.bits));
   return detail::give<operand::e2m3x2>(out_);
 #else
@@ -8156,24 +7703,20 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_e2m3x2_bf16x2(operand::bf16x2 pa
 /// value. NaN becomes the largest positive value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_e3m2x2_f16x2(operand::f16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_NARROW_FROM_HALVES  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rn.satfinite.e3m2x2.f16x2 %0, %1;"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e3m2x2>(out_);
+      "cvt.rn.satfinite.e3m2x2.f16x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 18 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<17>; abs.f16x2 r0, %1; mov.b32 r1, 0x4F004F00; min.f16x2 r2, r0, r1; "
+      "{ .reg .b32 r<17>; abs.f16x2 r0, %1; mov.b32 r1, 0x4F004F00; min.f16x2 r2, r0, r1; "
       "mov.b32 r3, 0x36003600; max.f16x2 r4, r2, r3; mov.b32 r5, 0xDC00DC00; "
       "fma.rn.f16x2 r6, r4, r5, r2; mov.b32 r7, 0x5C005C00; fma.rn.f16x2 r8, r4, r7, r6; "
       "mov.b32 r9, 0xC000C00; mul.rn.f16x2 r10, r8, r9; mov.b32 r11, 0x40004000; "
       "mul.rn.f16x2 r12, %1, r11; shl.b32 r13, r10, 2; lop3.b32 r14, r12, r13, 0x80008000, 228; "
       "prmt.b32 r15, r14, 0, 0x4431; shr.u32 r16, r15, 2; cvt.u16.u32 %0, r16; }"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e3m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback both_lanes_sm75, 22 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<21>; and.b32 r0, %1, 0x7FFF7FFF; mov.b32 r1, 0x4F004F00; "
+#else  // Fallback both_lanes_sm75, 22 instructions.
+      "{ .reg .b32 r<21>; and.b32 r0, %1, 0x7FFF7FFF; mov.b32 r1, 0x4F004F00; "
       "sub.rn.f16x2 r2, r0, r1; prmt.b32 r3, r2, 0, 0xBB99; lop3.b32 r4, r0, 0x4F004F00, r3, 228; "
       "mov.b32 r5, 0x36003600; sub.rn.f16x2 r6, r4, r5; prmt.b32 r7, r6, 0, 0xBB99; "
       "lop3.b32 r8, 0x36003600, r4, r7, 228; mov.b32 r9, 0xDC00DC00; "
@@ -8181,6 +7724,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_e3m2x2_f16x2(operand::f16x2 pack
       "mov.b32 r13, 0xC000C00; mul.rn.f16x2 r14, r12, r13; mov.b32 r15, 0x40004000; "
       "mul.rn.f16x2 r16, %1, r15; shl.b32 r17, r14, 2; lop3.b32 r18, r16, r17, 0x80008000, 228; "
       "prmt.b32 r19, r18, 0, 0x4431; shr.u32 r20, r19, 2; cvt.u16.u32 %0, r20; }"
+#endif
       : "=h"(out_) : "r"(packed.bits));
   return detail::give<operand::e3m2x2>(out_);
 #else
@@ -8192,34 +7736,27 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_e3m2x2_f16x2(operand::f16x2 pack
 /// value. NaN becomes the largest positive value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_e3m2x2_bf16x2(operand::bf16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_NARROW_FROM_HALVES  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rn.satfinite.e3m2x2.bf16x2 %0, %1;"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e3m2x2>(out_);
+      "cvt.rn.satfinite.e3m2x2.bf16x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback through_fp8_sm89, 12 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<7>; .reg .b16 h<4>; mov.b32 r0, 0x41E041E0; "
+      "{ .reg .b32 r<7>; .reg .b16 h<4>; mov.b32 r0, 0x41E041E0; "
       "min.NaN.xorsign.abs.bf16x2 r1, %1, r0; mov.b32 r2, 0x39803980; mov.b32 r3, 0x80008000; "
       "fma.rn.bf16x2 r4, r1, r2, r3; shl.b32 r5, r4, 16; and.b32 r6, r4, 0xFFFF0000; "
       "cvt.rn.satfinite.e5m2x2.f32 h0, r6, r5; and.b16 h1, h0, 0x1F1F; shr.u16 h2, h0, 2; "
       "and.b16 h3, h2, 0x2020; or.b16 %0, h1, h3; }"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e3m2x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 20 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<19>; abs.bf16x2 r0, %1; mov.b32 r1, 0x41E041E0; min.bf16x2 r2, r0, r1; "
+      "{ .reg .b32 r<19>; abs.bf16x2 r0, %1; mov.b32 r1, 0x41E041E0; min.bf16x2 r2, r0, r1; "
       "mov.b32 r3, 0x3EC03EC0; max.bf16x2 r4, r2, r3; mov.b32 r5, 0xC200C200; "
       "fma.rn.bf16x2 r6, r4, r5, r2; mov.b32 r7, 0x42004200; fma.rn.bf16x2 r8, r4, r7, r6; "
       "mov.b32 r9, 0x1800180; mov.b32 r10, 0x80008000; fma.rn.bf16x2 r11, r8, r9, r10; "
       "mov.b32 r12, 0x40004000; mov.b32 r13, 0x80008000; fma.rn.bf16x2 r14, %1, r12, r13; "
       "shl.b32 r15, r11, 5; lop3.b32 r16, r14, r15, 0x80008000, 228; "
       "prmt.b32 r17, r16, 0, 0x4431; shr.u32 r18, r17, 2; cvt.u16.u32 %0, r18; }"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e3m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f32_sm75, 25 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<20>; .reg .b16 h<4>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+#else  // Fallback through_f32_sm75, 25 instructions.
+      "{ .reg .b32 r<20>; .reg .b16 h<4>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.rn.f16.f32 h0, r0; cvt.rn.f16.f32 h1, r1; mov.b32 r2, {h0, h1}; abs.f32 r3, r0; "
       "min.f32 r4, r3, 0f41E00000; abs.f32 r5, r1; min.f32 r6, r5, 0f41E00000; "
       "max.f32 r7, r4, 0f3EC00000; fma.rn.f32 r8, r7, 0fCA000000, r4; "
@@ -8229,6 +7766,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_e3m2x2_bf16x2(operand::bf16x2 pa
       "mov.b32 r14, 0xC000C00; mul.rn.f16x2 r15, r13, r14; shl.b32 r16, r15, 2; "
       "lop3.b32 r17, r2, r16, 0x80008000, 228; prmt.b32 r18, r17, 0, 0x4431; shr.u32 r19, r18, 2; "
       "cvt.u16.u32 %0, r19; }"
+#endif
       : "=h"(out_) : "r"(packed.bits));
   return detail::give<operand::e3m2x2>(out_);
 #else
@@ -8240,29 +7778,21 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_e3m2x2_bf16x2(operand::bf16x2 pa
 /// value. NaN becomes the largest positive value.
 template <class As = uint8_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_e2m1x2_f16x2(operand::f16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint8_t out_;
+  uint16_t wide0_;
+  asm(
 #if PTX_INTRINSICS_GATE_NARROW_FROM_HALVES  // The native instruction.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b8 _s0; cvt.rn.satfinite.e2m1x2.f16x2 _s0, %1; mov.b16 %0, {_s0, 0}; }"
-      : "=h"(wide0_) : "r"(packed.bits));
-  out_ = static_cast<uint8_t>(wide0_);
-  return detail::give<operand::e2m1x2>(out_);
+      "{ .reg .b8 _s0; cvt.rn.satfinite.e2m1x2.f16x2 _s0, %1; mov.b16 %0, {_s0, 0}; }"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 18 instructions.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b32 r<17>; abs.f16x2 r0, %1; mov.b32 r1, 0x46004600; min.f16x2 r2, r0, r1; "
+      "{ .reg .b32 r<17>; abs.f16x2 r0, %1; mov.b32 r1, 0x46004600; min.f16x2 r2, r0, r1; "
       "mov.b32 r3, 0x3E003E00; max.f16x2 r4, r2, r3; mov.b32 r5, 0xE000E000; "
       "fma.rn.f16x2 r6, r4, r5, r2; mov.b32 r7, 0x60006000; fma.rn.f16x2 r8, r4, r7, r6; "
       "mov.b32 r9, 0x4000400; mul.rn.f16x2 r10, r8, r9; mov.b32 r11, 0x40004000; "
       "mul.rn.f16x2 r12, %1, r11; shl.b32 r13, r10, 3; lop3.b32 r14, r12, r13, 0x80008000, 228; "
       "mul.lo.u32 r15, r14, 0x1001; shr.u32 r16, r15, 24; cvt.u16.u32 %0, r16; }"
-      : "=h"(wide0_) : "r"(packed.bits));
-  out_ = static_cast<uint8_t>(wide0_);
-  return detail::give<operand::e2m1x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback both_lanes_sm75, 22 instructions.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b32 r<21>; and.b32 r0, %1, 0x7FFF7FFF; mov.b32 r1, 0x46004600; "
+#else  // Fallback both_lanes_sm75, 22 instructions.
+      "{ .reg .b32 r<21>; and.b32 r0, %1, 0x7FFF7FFF; mov.b32 r1, 0x46004600; "
       "sub.rn.f16x2 r2, r0, r1; prmt.b32 r3, r2, 0, 0xBB99; lop3.b32 r4, r0, 0x46004600, r3, 228; "
       "mov.b32 r5, 0x3E003E00; sub.rn.f16x2 r6, r4, r5; prmt.b32 r7, r6, 0, 0xBB99; "
       "lop3.b32 r8, 0x3E003E00, r4, r7, 228; mov.b32 r9, 0xE000E000; "
@@ -8270,6 +7800,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_e2m1x2_f16x2(operand::f16x2 pack
       "mov.b32 r13, 0x4000400; mul.rn.f16x2 r14, r12, r13; mov.b32 r15, 0x40004000; "
       "mul.rn.f16x2 r16, %1, r15; shl.b32 r17, r14, 3; lop3.b32 r18, r16, r17, 0x80008000, 228; "
       "mul.lo.u32 r19, r18, 0x1001; shr.u32 r20, r19, 24; cvt.u16.u32 %0, r20; }"
+#endif
       : "=h"(wide0_) : "r"(packed.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return detail::give<operand::e2m1x2>(out_);
@@ -8282,30 +7813,22 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_e2m1x2_f16x2(operand::f16x2 pack
 /// value. NaN becomes the largest positive value.
 template <class As = uint8_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_e2m1x2_bf16x2(operand::bf16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint8_t out_;
+  uint16_t wide0_;
+  asm(
 #if PTX_INTRINSICS_GATE_NARROW_FROM_HALVES  // The native instruction.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b8 _s0; cvt.rn.satfinite.e2m1x2.bf16x2 _s0, %1; mov.b16 %0, {_s0, 0}; }"
-      : "=h"(wide0_) : "r"(packed.bits));
-  out_ = static_cast<uint8_t>(wide0_);
-  return detail::give<operand::e2m1x2>(out_);
+      "{ .reg .b8 _s0; cvt.rn.satfinite.e2m1x2.bf16x2 _s0, %1; mov.b16 %0, {_s0, 0}; }"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 20 instructions.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b32 r<19>; abs.bf16x2 r0, %1; mov.b32 r1, 0x40C040C0; min.bf16x2 r2, r0, r1; "
+      "{ .reg .b32 r<19>; abs.bf16x2 r0, %1; mov.b32 r1, 0x40C040C0; min.bf16x2 r2, r0, r1; "
       "mov.b32 r3, 0x3FC03FC0; max.bf16x2 r4, r2, r3; mov.b32 r5, 0xC280C280; "
       "fma.rn.bf16x2 r6, r4, r5, r2; mov.b32 r7, 0x42804280; fma.rn.bf16x2 r8, r4, r7, r6; "
       "mov.b32 r9, 0x800080; mov.b32 r10, 0x80008000; fma.rn.bf16x2 r11, r8, r9, r10; "
       "mov.b32 r12, 0x40004000; mov.b32 r13, 0x80008000; fma.rn.bf16x2 r14, %1, r12, r13; "
       "shl.b32 r15, r11, 6; lop3.b32 r16, r14, r15, 0x80008000, 228; mul.lo.u32 r17, r16, 0x1001; "
       "shr.u32 r18, r17, 24; cvt.u16.u32 %0, r18; }"
-      : "=h"(wide0_) : "r"(packed.bits));
-  out_ = static_cast<uint8_t>(wide0_);
-  return detail::give<operand::e2m1x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f32_sm75, 25 instructions.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b32 r<20>; .reg .b16 h<4>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+#else  // Fallback through_f32_sm75, 25 instructions.
+      "{ .reg .b32 r<20>; .reg .b16 h<4>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.rn.f16.f32 h0, r0; cvt.rn.f16.f32 h1, r1; mov.b32 r2, {h0, h1}; abs.f32 r3, r0; "
       "min.f32 r4, r3, 0f40C00000; abs.f32 r5, r1; min.f32 r6, r5, 0f40C00000; "
       "max.f32 r7, r4, 0f3FC00000; fma.rn.f32 r8, r7, 0fCA800000, r4; "
@@ -8315,6 +7838,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_e2m1x2_bf16x2(operand::bf16x2 pa
       "mov.b32 r14, 0x4000400; mul.rn.f16x2 r15, r13, r14; shl.b32 r16, r15, 3; "
       "lop3.b32 r17, r2, r16, 0x80008000, 228; mul.lo.u32 r18, r17, 0x1001; shr.u32 r19, r18, 24; "
       "cvt.u16.u32 %0, r19; }"
+#endif
       : "=h"(wide0_) : "r"(packed.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return detail::give<operand::e2m1x2>(out_);
@@ -8327,24 +7851,20 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_e2m1x2_bf16x2(operand::bf16x2 pa
 /// largest finite value; subnormal inputs count as zero.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2(operand::f16x2 packed, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
+      "{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.scaled::n1::ue8m0.e4m3x2.f16x2 %0, %1, _s2; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e4m3x2>(out_);
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback descale_sm89, 12 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<10>; .reg .b16 h<2>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
+      "{ .reg .b32 r<10>; .reg .b16 h<2>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
       "mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
       "cvt.rn.satfinite.e4m3x2.f32 %0, r9, r8; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e4m3x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 33 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<27>; .reg .b16 h<6>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
+      "{ .reg .b32 r<27>; .reg .b16 h<6>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
       "mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -8357,11 +7877,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2(ope
       "mov.b32 r22, 0x1C001C00; mul.rn.f16x2 r23, r21, r22; shl.b32 r24, r23, 1; "
       "lop3.b32 r25, r10, r24, 0x80008000, 228; prmt.b32 r26, r25, 0, 0x4431; "
       "cvt.u16.u32 %0, r26; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e4m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 35 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<27>; .reg .b16 h<6>; .reg .pred p<2>; mov.b32 r0, 0x80008000; "
+#else  // Fallback descale_sm75, 35 instructions.
+      "{ .reg .b32 r<27>; .reg .b16 h<6>; .reg .pred p<2>; mov.b32 r0, 0x80008000; "
       "add.rn.ftz.f16x2 r1, %1, r0; mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; "
       "cvt.u32.u8 r4, %2; mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -8375,6 +7892,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2(ope
       "mov.b32 r22, 0x1C001C00; mul.rn.f16x2 r23, r21, r22; shl.b32 r24, r23, 1; "
       "lop3.b32 r25, r10, r24, 0x80008000, 228; prmt.b32 r26, r25, 0, 0x4431; "
       "cvt.u16.u32 %0, r26; }"
+#endif
       : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e4m3x2>(out_);
 #else
@@ -8386,23 +7904,19 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2(ope
 /// largest finite value; subnormal inputs count as zero.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_bf16x2(operand::bf16x2 packed, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
+      "{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.scaled::n1::ue8m0.e4m3x2.bf16x2 %0, %1, _s2; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e4m3x2>(out_);
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback descale_sm89, 11 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<10>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; cvt.ftz.f32.f32 r2, r0; "
+      "{ .reg .b32 r<10>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; cvt.ftz.f32.f32 r2, r0; "
       "cvt.ftz.f32.f32 r3, r1; cvt.u32.u8 r4, %2; mad.lo.s32 r5, r4, -8388608, 0x7F000000; "
       "max.u32 r6, r5, 0x400000; fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; "
       "mul.rz.f32 r9, r3, r7; cvt.rn.satfinite.e4m3x2.f32 %0, r9, r8; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e4m3x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 32 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<27>; .reg .b16 h<4>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+      "{ .reg .b32 r<27>; .reg .b16 h<4>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.ftz.f32.f32 r2, r0; cvt.ftz.f32.f32 r3, r1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -8415,11 +7929,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_bf16x2(op
       "mov.b32 r22, 0x1C001C00; mul.rn.f16x2 r23, r21, r22; shl.b32 r24, r23, 1; "
       "lop3.b32 r25, r10, r24, 0x80008000, 228; prmt.b32 r26, r25, 0, 0x4431; "
       "cvt.u16.u32 %0, r26; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e4m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 34 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<27>; .reg .b16 h<4>; .reg .pred p<2>; shl.b32 r0, %1, 16; "
+#else  // Fallback descale_sm75, 34 instructions.
+      "{ .reg .b32 r<27>; .reg .b16 h<4>; .reg .pred p<2>; shl.b32 r0, %1, 16; "
       "and.b32 r1, %1, 0xFFFF0000; cvt.ftz.f32.f32 r2, r0; cvt.ftz.f32.f32 r3, r1; "
       "cvt.u32.u8 r4, %2; mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -8433,6 +7944,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_bf16x2(op
       "mov.b32 r22, 0x1C001C00; mul.rn.f16x2 r23, r21, r22; shl.b32 r24, r23, 1; "
       "lop3.b32 r25, r10, r24, 0x80008000, 228; prmt.b32 r26, r25, 0, 0x4431; "
       "cvt.u16.u32 %0, r26; }"
+#endif
       : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e4m3x2>(out_);
 #else
@@ -8444,24 +7956,20 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_e4m3x2_bf16x2(op
 /// largest finite value; subnormal inputs count as zero.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_e5m2x2_f16x2(operand::f16x2 packed, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
+      "{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.scaled::n1::ue8m0.e5m2x2.f16x2 %0, %1, _s2; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e5m2x2>(out_);
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback descale_sm89, 12 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<10>; .reg .b16 h<2>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
+      "{ .reg .b32 r<10>; .reg .b16 h<2>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
       "mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
       "cvt.rn.satfinite.e5m2x2.f32 %0, r9, r8; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e5m2x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 30 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<24>; .reg .b16 h<6>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
+      "{ .reg .b32 r<24>; .reg .b16 h<6>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
       "mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -8473,11 +7981,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_e5m2x2_f16x2(ope
       "cvt.rn.f16.f32 h4, r17; cvt.rn.f16.f32 h5, r20; mov.b32 r21, {h4, h5}; "
       "lop3.b32 r22, r10, r21, 0x80008000, 228; prmt.b32 r23, r22, 0, 0x4431; "
       "cvt.u16.u32 %0, r23; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e5m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 32 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<24>; .reg .b16 h<6>; .reg .pred p<2>; mov.b32 r0, 0x80008000; "
+#else  // Fallback descale_sm75, 32 instructions.
+      "{ .reg .b32 r<24>; .reg .b16 h<6>; .reg .pred p<2>; mov.b32 r0, 0x80008000; "
       "add.rn.ftz.f16x2 r1, %1, r0; mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; "
       "cvt.u32.u8 r4, %2; mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -8490,6 +7995,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_e5m2x2_f16x2(ope
       "cvt.rn.f16.f32 h4, r17; cvt.rn.f16.f32 h5, r20; mov.b32 r21, {h4, h5}; "
       "lop3.b32 r22, r10, r21, 0x80008000, 228; prmt.b32 r23, r22, 0, 0x4431; "
       "cvt.u16.u32 %0, r23; }"
+#endif
       : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e5m2x2>(out_);
 #else
@@ -8501,23 +8007,19 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_e5m2x2_f16x2(ope
 /// largest finite value; subnormal inputs count as zero.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_e5m2x2_bf16x2(operand::bf16x2 packed, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
+      "{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.scaled::n1::ue8m0.e5m2x2.bf16x2 %0, %1, _s2; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e5m2x2>(out_);
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback descale_sm89, 11 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<10>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; cvt.ftz.f32.f32 r2, r0; "
+      "{ .reg .b32 r<10>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; cvt.ftz.f32.f32 r2, r0; "
       "cvt.ftz.f32.f32 r3, r1; cvt.u32.u8 r4, %2; mad.lo.s32 r5, r4, -8388608, 0x7F000000; "
       "max.u32 r6, r5, 0x400000; fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; "
       "mul.rz.f32 r9, r3, r7; cvt.rn.satfinite.e5m2x2.f32 %0, r9, r8; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e5m2x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 29 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<24>; .reg .b16 h<4>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+      "{ .reg .b32 r<24>; .reg .b16 h<4>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.ftz.f32.f32 r2, r0; cvt.ftz.f32.f32 r3, r1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -8529,11 +8031,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_e5m2x2_bf16x2(op
       "cvt.rn.f16.f32 h2, r17; cvt.rn.f16.f32 h3, r20; mov.b32 r21, {h2, h3}; "
       "lop3.b32 r22, r10, r21, 0x80008000, 228; prmt.b32 r23, r22, 0, 0x4431; "
       "cvt.u16.u32 %0, r23; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e5m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 31 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<24>; .reg .b16 h<4>; .reg .pred p<2>; shl.b32 r0, %1, 16; "
+#else  // Fallback descale_sm75, 31 instructions.
+      "{ .reg .b32 r<24>; .reg .b16 h<4>; .reg .pred p<2>; shl.b32 r0, %1, 16; "
       "and.b32 r1, %1, 0xFFFF0000; cvt.ftz.f32.f32 r2, r0; cvt.ftz.f32.f32 r3, r1; "
       "cvt.u32.u8 r4, %2; mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -8546,6 +8045,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_e5m2x2_bf16x2(op
       "cvt.rn.f16.f32 h2, r17; cvt.rn.f16.f32 h3, r20; mov.b32 r21, {h2, h3}; "
       "lop3.b32 r22, r10, r21, 0x80008000, 228; prmt.b32 r23, r22, 0, 0x4431; "
       "cvt.u16.u32 %0, r23; }"
+#endif
       : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e5m2x2>(out_);
 #else
@@ -8558,15 +8058,14 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_e5m2x2_bf16x2(op
 /// value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_e2m3x2_f16x2(operand::f16x2 packed, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
+      "{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.scaled::n1::ue8m0.e2m3x2.f16x2 %0, %1, _s2; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e2m3x2>(out_);
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback descale_sm89, 20 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<14>; .reg .b16 h<6>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
+      "{ .reg .b32 r<14>; .reg .b16 h<6>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
       "mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -8574,11 +8073,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_e2m3x2_f16x2(ope
       "min.NaN.xorsign.abs.f32 r12, r9, 0f40F00000; mul.rn.f32 r13, r12, 0f3C800000; "
       "cvt.rn.satfinite.e4m3x2.f32 h2, r13, r11; and.b16 h3, h2, 0x1F1F; shr.u16 h4, h2, 2; "
       "and.b16 h5, h4, 0x2020; or.b16 %0, h3, h5; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e2m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 34 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<28>; .reg .b16 h<6>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
+#else  // Fallback descale_sm75, 34 instructions.
+      "{ .reg .b32 r<28>; .reg .b16 h<6>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
       "mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -8591,6 +8087,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_e2m3x2_f16x2(ope
       "mov.b32 r22, 0x4000400; mul.rn.f16x2 r23, r21, r22; shl.b32 r24, r23, 3; "
       "lop3.b32 r25, r10, r24, 0x80008000, 228; prmt.b32 r26, r25, 0, 0x4431; "
       "shr.u32 r27, r26, 2; cvt.u16.u32 %0, r27; }"
+#endif
       : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e2m3x2>(out_);
 #else
@@ -8603,15 +8100,14 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_e2m3x2_f16x2(ope
 /// value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_e2m3x2_bf16x2(operand::bf16x2 packed, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
+      "{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.scaled::n1::ue8m0.e2m3x2.bf16x2 %0, %1, _s2; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e2m3x2>(out_);
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback descale_sm89, 19 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<14>; .reg .b16 h<4>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+      "{ .reg .b32 r<14>; .reg .b16 h<4>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.ftz.f32.f32 r2, r0; cvt.ftz.f32.f32 r3, r1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -8619,11 +8115,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_e2m3x2_bf16x2(op
       "min.NaN.xorsign.abs.f32 r12, r9, 0f40F00000; mul.rn.f32 r13, r12, 0f3C800000; "
       "cvt.rn.satfinite.e4m3x2.f32 h0, r13, r11; and.b16 h1, h0, 0x1F1F; shr.u16 h2, h0, 2; "
       "and.b16 h3, h2, 0x2020; or.b16 %0, h1, h3; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e2m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 33 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<28>; .reg .b16 h<4>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+#else  // Fallback descale_sm75, 33 instructions.
+      "{ .reg .b32 r<28>; .reg .b16 h<4>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.ftz.f32.f32 r2, r0; cvt.ftz.f32.f32 r3, r1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -8636,6 +8129,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_e2m3x2_bf16x2(op
       "mov.b32 r22, 0x4000400; mul.rn.f16x2 r23, r21, r22; shl.b32 r24, r23, 3; "
       "lop3.b32 r25, r10, r24, 0x80008000, 228; prmt.b32 r26, r25, 0, 0x4431; "
       "shr.u32 r27, r26, 2; cvt.u16.u32 %0, r27; }"
+#endif
       : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e2m3x2>(out_);
 #else
@@ -8648,15 +8142,14 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_e2m3x2_bf16x2(op
 /// value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_e3m2x2_f16x2(operand::f16x2 packed, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
+      "{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.scaled::n1::ue8m0.e3m2x2.f16x2 %0, %1, _s2; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e3m2x2>(out_);
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback descale_sm89, 20 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<14>; .reg .b16 h<6>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
+      "{ .reg .b32 r<14>; .reg .b16 h<6>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
       "mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -8664,11 +8157,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_e3m2x2_f16x2(ope
       "min.NaN.xorsign.abs.f32 r12, r9, 0f41E00000; mul.rn.f32 r13, r12, 0f39800000; "
       "cvt.rn.satfinite.e5m2x2.f32 h2, r13, r11; and.b16 h3, h2, 0x1F1F; shr.u16 h4, h2, 2; "
       "and.b16 h5, h4, 0x2020; or.b16 %0, h3, h5; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e3m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 34 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<28>; .reg .b16 h<6>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
+#else  // Fallback descale_sm75, 34 instructions.
+      "{ .reg .b32 r<28>; .reg .b16 h<6>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
       "mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -8681,6 +8171,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_e3m2x2_f16x2(ope
       "mov.b32 r22, 0xC000C00; mul.rn.f16x2 r23, r21, r22; shl.b32 r24, r23, 2; "
       "lop3.b32 r25, r10, r24, 0x80008000, 228; prmt.b32 r26, r25, 0, 0x4431; "
       "shr.u32 r27, r26, 2; cvt.u16.u32 %0, r27; }"
+#endif
       : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e3m2x2>(out_);
 #else
@@ -8693,15 +8184,14 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_e3m2x2_f16x2(ope
 /// value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_e3m2x2_bf16x2(operand::bf16x2 packed, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
+      "{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.scaled::n1::ue8m0.e3m2x2.bf16x2 %0, %1, _s2; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e3m2x2>(out_);
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback descale_sm89, 19 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<14>; .reg .b16 h<4>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+      "{ .reg .b32 r<14>; .reg .b16 h<4>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.ftz.f32.f32 r2, r0; cvt.ftz.f32.f32 r3, r1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -8709,11 +8199,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_e3m2x2_bf16x2(op
       "min.NaN.xorsign.abs.f32 r12, r9, 0f41E00000; mul.rn.f32 r13, r12, 0f39800000; "
       "cvt.rn.satfinite.e5m2x2.f32 h0, r13, r11; and.b16 h1, h0, 0x1F1F; shr.u16 h2, h0, 2; "
       "and.b16 h3, h2, 0x2020; or.b16 %0, h1, h3; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e3m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 33 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<28>; .reg .b16 h<4>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+#else  // Fallback descale_sm75, 33 instructions.
+      "{ .reg .b32 r<28>; .reg .b16 h<4>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.ftz.f32.f32 r2, r0; cvt.ftz.f32.f32 r3, r1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -8726,6 +8213,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_e3m2x2_bf16x2(op
       "mov.b32 r22, 0xC000C00; mul.rn.f16x2 r23, r21, r22; shl.b32 r24, r23, 2; "
       "lop3.b32 r25, r10, r24, 0x80008000, 228; prmt.b32 r26, r25, 0, 0x4431; "
       "shr.u32 r27, r26, 2; cvt.u16.u32 %0, r27; }"
+#endif
       : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e3m2x2>(out_);
 #else
@@ -8738,18 +8226,15 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_e3m2x2_bf16x2(op
 /// value.
 template <class As = uint8_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_e2m1x2_f16x2(operand::f16x2 packed, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint8_t out_;
+  uint16_t wide0_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b8 _s0; .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
+      "{ .reg .b8 _s0; .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.scaled::n1::ue8m0.e2m1x2.f16x2 _s0, %1, _s2; mov.b16 %0, {_s0, 0}; }"
-      : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  out_ = static_cast<uint8_t>(wide0_);
-  return detail::give<operand::e2m1x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 34 instructions.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b32 r<28>; .reg .b16 h<6>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
+#else  // Fallback descale_sm75, 34 instructions.
+      "{ .reg .b32 r<28>; .reg .b16 h<6>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
       "mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -8762,6 +8247,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_e2m1x2_f16x2(ope
       "mov.b32 r22, 0x4000400; mul.rn.f16x2 r23, r21, r22; shl.b32 r24, r23, 3; "
       "lop3.b32 r25, r10, r24, 0x80008000, 228; mul.lo.u32 r26, r25, 0x1001; "
       "shr.u32 r27, r26, 24; cvt.u16.u32 %0, r27; }"
+#endif
       : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return detail::give<operand::e2m1x2>(out_);
@@ -8775,18 +8261,15 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_e2m1x2_f16x2(ope
 /// value.
 template <class As = uint8_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_e2m1x2_bf16x2(operand::bf16x2 packed, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint8_t out_;
+  uint16_t wide0_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b8 _s0; .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
+      "{ .reg .b8 _s0; .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.scaled::n1::ue8m0.e2m1x2.bf16x2 _s0, %1, _s2; mov.b16 %0, {_s0, 0}; }"
-      : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  out_ = static_cast<uint8_t>(wide0_);
-  return detail::give<operand::e2m1x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 33 instructions.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b32 r<28>; .reg .b16 h<4>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+#else  // Fallback descale_sm75, 33 instructions.
+      "{ .reg .b32 r<28>; .reg .b16 h<4>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.ftz.f32.f32 r2, r0; cvt.ftz.f32.f32 r3, r1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -8799,6 +8282,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_e2m1x2_bf16x2(op
       "mov.b32 r22, 0x4000400; mul.rn.f16x2 r23, r21, r22; shl.b32 r24, r23, 3; "
       "lop3.b32 r25, r10, r24, 0x80008000, 228; mul.lo.u32 r26, r25, 0x1001; "
       "shr.u32 r27, r26, 24; cvt.u16.u32 %0, r27; }"
+#endif
       : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return detail::give<operand::e2m1x2>(out_);
@@ -8811,31 +8295,24 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_e2m1x2_bf16x2(op
 /// value; -0 becomes +0.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_e4m3x2_f16x2(operand::f16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rn.satfinite.pzo.e4m3x2.f16x2 %0, %1;"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e4m3x2>(out_);
+      "cvt.rn.satfinite.pzo.e4m3x2.f16x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback fp8_clear_zeros_sm89, 5 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<4>; cvt.rn.satfinite.e4m3x2.f16x2 h0, %1; and.b16 h1, h0, 0x7F7F; "
+      "{ .reg .b16 h<4>; cvt.rn.satfinite.e4m3x2.f16x2 h0, %1; and.b16 h1, h0, 0x7F7F; "
       "add.u16 h2, h1, 0x7F7F; or.b16 h3, h2, 0x7F7F; and.b16 %0, h0, h3; }"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e4m3x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 17 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<16>; abs.f16x2 r0, %1; mov.b32 r1, 0x5F005F00; min.NaN.f16x2 r2, r0, r1; "
+      "{ .reg .b32 r<16>; abs.f16x2 r0, %1; mov.b32 r1, 0x5F005F00; min.NaN.f16x2 r2, r0, r1; "
       "mov.b32 r3, 0x26002600; max.f16x2 r4, r2, r3; mov.b32 r5, 0xD800D800; "
       "fma.rn.f16x2 r6, r4, r5, r2; mov.b32 r7, 0x58005800; fma.rn.f16x2 r8, r4, r7, r6; "
       "mov.b32 r9, 0x1C001C00; mul.rn.f16x2 r10, r8, r9; mov.b32 r11, 0; "
       "fma.rn.f16x2 r12, r10, %1, r11; shl.b32 r13, r10, 1; "
       "lop3.b32 r14, r12, r13, 0x80008000, 228; prmt.b32 r15, r14, 0, 0x4431; "
       "cvt.u16.u32 %0, r15; }"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e4m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback both_lanes_sm75, 23 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<22>; and.b32 r0, %1, 0x7FFF7FFF; mov.b32 r1, 0x5F005F00; "
+#else  // Fallback both_lanes_sm75, 23 instructions.
+      "{ .reg .b32 r<22>; and.b32 r0, %1, 0x7FFF7FFF; mov.b32 r1, 0x5F005F00; "
       "sub.rn.f16x2 r2, r1, r0; prmt.b32 r3, r2, 0, 0xBB99; lop3.b32 r4, 0x5F005F00, r0, r3, 228; "
       "mov.b32 r5, 0x3C003C00; mul.rn.f16x2 r6, r4, r5; mov.b32 r7, 0x26002600; "
       "sub.rn.f16x2 r8, r6, r7; prmt.b32 r9, r8, 0, 0xBB99; "
@@ -8845,6 +8322,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_e4m3x2_f16x2(operand::f16x2 
       "fma.rn.f16x2 r18, r16, %1, r17; shl.b32 r19, r16, 1; "
       "lop3.b32 r20, r18, r19, 0x80008000, 228; prmt.b32 r21, r20, 0, 0x4431; "
       "cvt.u16.u32 %0, r21; }"
+#endif
       : "=h"(out_) : "r"(packed.bits));
   return detail::give<operand::e4m3x2>(out_);
 #else
@@ -8856,32 +8334,25 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_e4m3x2_f16x2(operand::f16x2 
 /// value; -0 becomes +0.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_e4m3x2_bf16x2(operand::bf16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rn.satfinite.pzo.e4m3x2.bf16x2 %0, %1;"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e4m3x2>(out_);
+      "cvt.rn.satfinite.pzo.e4m3x2.bf16x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback fp8_clear_zeros_sm89, 7 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<2>; .reg .b16 h<4>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+      "{ .reg .b32 r<2>; .reg .b16 h<4>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.rn.satfinite.e4m3x2.f32 h0, r1, r0; and.b16 h1, h0, 0x7F7F; add.u16 h2, h1, 0x7F7F; "
       "or.b16 h3, h2, 0x7F7F; and.b16 %0, h0, h3; }"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e4m3x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 19 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<18>; abs.bf16x2 r0, %1; mov.b32 r1, 0x43E043E0; min.NaN.bf16x2 r2, r0, r1; "
+      "{ .reg .b32 r<18>; abs.bf16x2 r0, %1; mov.b32 r1, 0x43E043E0; min.NaN.bf16x2 r2, r0, r1; "
       "mov.b32 r3, 0x3CC03CC0; max.bf16x2 r4, r2, r3; lop3.b32 r5, r4, 0x7F807F80, 0x400040, 234; "
       "mov.b32 r6, 0xC180C180; fma.rn.bf16x2 r7, r5, r6, r2; mov.b32 r8, 0x41804180; "
       "fma.rn.bf16x2 r9, r5, r8, r7; mov.b32 r10, 0x3800380; mov.b32 r11, 0x80008000; "
       "fma.rn.bf16x2 r12, r9, r10, r11; mov.b32 r13, 0; fma.rn.bf16x2 r14, r12, %1, r13; "
       "shl.b32 r15, r12, 4; lop3.b32 r16, r14, r15, 0x80008000, 228; "
       "prmt.b32 r17, r16, 0, 0x4431; cvt.u16.u32 %0, r17; }"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e4m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f32_sm75, 28 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<21>; .reg .b16 h<4>; .reg .pred p<2>; shl.b32 r0, %1, 16; "
+#else  // Fallback through_f32_sm75, 28 instructions.
+      "{ .reg .b32 r<21>; .reg .b16 h<4>; .reg .pred p<2>; shl.b32 r0, %1, 16; "
       "and.b32 r1, %1, 0xFFFF0000; cvt.rn.f16.f32 h0, r0; cvt.rn.f16.f32 h1, r1; "
       "mov.b32 r2, {h0, h1}; abs.f32 r3, r0; setp.ge.f32 p0, r3, 0f43E00000; "
       "selp.f32 r4, 0f43E00000, r3, p0; abs.f32 r5, r1; setp.ge.f32 p1, r5, 0f43E00000; "
@@ -8893,6 +8364,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_e4m3x2_bf16x2(operand::bf16x
       "mov.b32 r16, 0; fma.rn.f16x2 r17, r15, r2, r16; shl.b32 r18, r15, 1; "
       "lop3.b32 r19, r17, r18, 0x80008000, 228; prmt.b32 r20, r19, 0, 0x4431; "
       "cvt.u16.u32 %0, r20; }"
+#endif
       : "=h"(out_) : "r"(packed.bits));
   return detail::give<operand::e4m3x2>(out_);
 #else
@@ -8904,35 +8376,29 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_e4m3x2_bf16x2(operand::bf16x
 /// value; -0 becomes +0.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_e5m2x2_f16x2(operand::f16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rn.satfinite.pzo.e5m2x2.f16x2 %0, %1;"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e5m2x2>(out_);
+      "cvt.rn.satfinite.pzo.e5m2x2.f16x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback fp8_clear_zeros_sm89, 5 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<4>; cvt.rn.satfinite.e5m2x2.f16x2 h0, %1; and.b16 h1, h0, 0x7F7F; "
+      "{ .reg .b16 h<4>; cvt.rn.satfinite.e5m2x2.f16x2 h0, %1; and.b16 h1, h0, 0x7F7F; "
       "add.u16 h2, h1, 0x7F7F; or.b16 h3, h2, 0x7F7F; and.b16 %0, h0, h3; }"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e5m2x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 15 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<14>; abs.f16x2 r0, %1; mov.b32 r1, 0x7B007B00; min.NaN.f16x2 r2, r0, r1; "
+      "{ .reg .b32 r<14>; abs.f16x2 r0, %1; mov.b32 r1, 0x7B007B00; min.NaN.f16x2 r2, r0, r1; "
       "shr.u32 r3, r2, 8; and.b32 r4, r3, 0x10001; add.u32 r5, r2, r4; add.u32 r6, r5, 0x7F007F; "
       "and.b32 r7, r6, 0x7F007F00; mov.b32 r8, 0; fma.rn.f16x2 r9, r2, r8, r7; mov.b32 r10, 0; "
       "fma.rn.f16x2 r11, r9, %1, r10; lop3.b32 r12, r11, r9, 0x80008000, 228; "
       "prmt.b32 r13, r12, 0, 0x4431; cvt.u16.u32 %0, r13; }"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e5m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback both_lanes_sm75, 19 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<18>; and.b32 r0, %1, 0x7FFF7FFF; mov.b32 r1, 0x7B007B00; "
+#else  // Fallback both_lanes_sm75, 19 instructions.
+      "{ .reg .b32 r<18>; and.b32 r0, %1, 0x7FFF7FFF; mov.b32 r1, 0x7B007B00; "
       "sub.rn.f16x2 r2, r1, r0; prmt.b32 r3, r2, 0, 0xBB99; lop3.b32 r4, 0x7B007B00, r0, r3, 228; "
       "mov.b32 r5, 0x3C003C00; mul.rn.f16x2 r6, r4, r5; shr.u32 r7, r6, 8; "
       "and.b32 r8, r7, 0x10001; add.u32 r9, r6, r8; add.u32 r10, r9, 0x7F007F; "
       "and.b32 r11, r10, 0x7F007F00; mov.b32 r12, 0; fma.rn.f16x2 r13, r6, r12, r11; "
       "mov.b32 r14, 0; fma.rn.f16x2 r15, r13, %1, r14; lop3.b32 r16, r15, r13, 0x80008000, 228; "
       "prmt.b32 r17, r16, 0, 0x4431; cvt.u16.u32 %0, r17; }"
+#endif
       : "=h"(out_) : "r"(packed.bits));
   return detail::give<operand::e5m2x2>(out_);
 #else
@@ -8944,32 +8410,25 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_e5m2x2_f16x2(operand::f16x2 
 /// value; -0 becomes +0.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_e5m2x2_bf16x2(operand::bf16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rn.satfinite.pzo.e5m2x2.bf16x2 %0, %1;"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e5m2x2>(out_);
+      "cvt.rn.satfinite.pzo.e5m2x2.bf16x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback fp8_clear_zeros_sm89, 7 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<2>; .reg .b16 h<4>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+      "{ .reg .b32 r<2>; .reg .b16 h<4>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.rn.satfinite.e5m2x2.f32 h0, r1, r0; and.b16 h1, h0, 0x7F7F; add.u16 h2, h1, 0x7F7F; "
       "or.b16 h3, h2, 0x7F7F; and.b16 %0, h0, h3; }"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e5m2x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 18 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<17>; abs.bf16x2 r0, %1; mov.b32 r1, 0x47604760; min.NaN.bf16x2 r2, r0, r1; "
+      "{ .reg .b32 r<17>; abs.bf16x2 r0, %1; mov.b32 r1, 0x47604760; min.NaN.bf16x2 r2, r0, r1; "
       "mov.b32 r3, 0x38C038C0; max.bf16x2 r4, r2, r3; mov.b32 r5, 0xC200C200; "
       "fma.rn.bf16x2 r6, r4, r5, r2; mov.b32 r7, 0x42004200; fma.rn.bf16x2 r8, r4, r7, r6; "
       "mov.b32 r9, 0x7800780; mov.b32 r10, 0x80008000; fma.rn.bf16x2 r11, r8, r9, r10; "
       "mov.b32 r12, 0; fma.rn.bf16x2 r13, r11, %1, r12; shl.b32 r14, r11, 3; "
       "lop3.b32 r15, r13, r14, 0x80008000, 228; prmt.b32 r16, r15, 0, 0x4431; "
       "cvt.u16.u32 %0, r16; }"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e5m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f32_sm75, 25 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<18>; .reg .b16 h<4>; .reg .pred p<2>; shl.b32 r0, %1, 16; "
+#else  // Fallback through_f32_sm75, 25 instructions.
+      "{ .reg .b32 r<18>; .reg .b16 h<4>; .reg .pred p<2>; shl.b32 r0, %1, 16; "
       "and.b32 r1, %1, 0xFFFF0000; cvt.rn.f16.f32 h0, r0; cvt.rn.f16.f32 h1, r1; "
       "mov.b32 r2, {h0, h1}; abs.f32 r3, r0; setp.ge.f32 p0, r3, 0f47600000; "
       "selp.f32 r4, 0f47600000, r3, p0; abs.f32 r5, r1; setp.ge.f32 p1, r5, 0f47600000; "
@@ -8980,6 +8439,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_e5m2x2_bf16x2(operand::bf16x
       "mov.b32 r13, {h2, h3}; mov.b32 r14, 0; fma.rn.f16x2 r15, r13, r2, r14; "
       "lop3.b32 r16, r15, r13, 0x80008000, 228; prmt.b32 r17, r16, 0, 0x4431; "
       "cvt.u16.u32 %0, r17; }"
+#endif
       : "=h"(out_) : "r"(packed.bits));
   return detail::give<operand::e5m2x2>(out_);
 #else
@@ -8991,25 +8451,21 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_e5m2x2_bf16x2(operand::bf16x
 /// value; -0 becomes +0. NaN becomes the largest positive value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_e2m3x2_f16x2(operand::f16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rn.satfinite.pzo.e2m3x2.f16x2 %0, %1;"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e2m3x2>(out_);
+      "cvt.rn.satfinite.pzo.e2m3x2.f16x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 18 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<17>; abs.f16x2 r0, %1; mov.b32 r1, 0x47804780; min.f16x2 r2, r0, r1; "
+      "{ .reg .b32 r<17>; abs.f16x2 r0, %1; mov.b32 r1, 0x47804780; min.f16x2 r2, r0, r1; "
       "mov.b32 r3, 0x3E003E00; max.f16x2 r4, r2, r3; mov.b32 r5, 0xD800D800; "
       "fma.rn.f16x2 r6, r4, r5, r2; mov.b32 r7, 0x58005800; fma.rn.f16x2 r8, r4, r7, r6; "
       "mov.b32 r9, 0x4000400; mul.rn.f16x2 r10, r8, r9; mov.b32 r11, 0; "
       "fma.rn.f16x2 r12, r10, %1, r11; shl.b32 r13, r10, 3; "
       "lop3.b32 r14, r12, r13, 0x80008000, 228; prmt.b32 r15, r14, 0, 0x4431; "
       "shr.u32 r16, r15, 2; cvt.u16.u32 %0, r16; }"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e2m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback both_lanes_sm75, 22 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<21>; and.b32 r0, %1, 0x7FFF7FFF; mov.b32 r1, 0x47804780; "
+#else  // Fallback both_lanes_sm75, 22 instructions.
+      "{ .reg .b32 r<21>; and.b32 r0, %1, 0x7FFF7FFF; mov.b32 r1, 0x47804780; "
       "sub.rn.f16x2 r2, r0, r1; prmt.b32 r3, r2, 0, 0xBB99; lop3.b32 r4, r0, 0x47804780, r3, 228; "
       "mov.b32 r5, 0x3E003E00; sub.rn.f16x2 r6, r4, r5; prmt.b32 r7, r6, 0, 0xBB99; "
       "lop3.b32 r8, 0x3E003E00, r4, r7, 228; mov.b32 r9, 0xD800D800; "
@@ -9018,6 +8474,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_e2m3x2_f16x2(operand::f16x2 
       "fma.rn.f16x2 r16, r14, %1, r15; shl.b32 r17, r14, 3; "
       "lop3.b32 r18, r16, r17, 0x80008000, 228; prmt.b32 r19, r18, 0, 0x4431; "
       "shr.u32 r20, r19, 2; cvt.u16.u32 %0, r20; }"
+#endif
       : "=h"(out_) : "r"(packed.bits));
   return detail::give<operand::e2m3x2>(out_);
 #else
@@ -9029,25 +8486,21 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_e2m3x2_f16x2(operand::f16x2 
 /// value; -0 becomes +0. NaN becomes the largest positive value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_e2m3x2_bf16x2(operand::bf16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rn.satfinite.pzo.e2m3x2.bf16x2 %0, %1;"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e2m3x2>(out_);
+      "cvt.rn.satfinite.pzo.e2m3x2.bf16x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 20 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<19>; abs.bf16x2 r0, %1; mov.b32 r1, 0x40F040F0; min.bf16x2 r2, r0, r1; "
+      "{ .reg .b32 r<19>; abs.bf16x2 r0, %1; mov.b32 r1, 0x40F040F0; min.bf16x2 r2, r0, r1; "
       "mov.b32 r3, 0x3FC03FC0; max.bf16x2 r4, r2, r3; lop3.b32 r5, r4, 0x7F807F80, 0x400040, 234; "
       "mov.b32 r6, 0xC180C180; fma.rn.bf16x2 r7, r5, r6, r2; mov.b32 r8, 0x41804180; "
       "fma.rn.bf16x2 r9, r5, r8, r7; mov.b32 r10, 0x800080; mov.b32 r11, 0x80008000; "
       "fma.rn.bf16x2 r12, r9, r10, r11; mov.b32 r13, 0; fma.rn.bf16x2 r14, r12, %1, r13; "
       "shl.b32 r15, r12, 6; lop3.b32 r16, r14, r15, 0x80008000, 228; "
       "prmt.b32 r17, r16, 0, 0x4431; shr.u32 r18, r17, 2; cvt.u16.u32 %0, r18; }"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e2m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f32_sm75, 27 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<22>; .reg .b16 h<4>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+#else  // Fallback through_f32_sm75, 27 instructions.
+      "{ .reg .b32 r<22>; .reg .b16 h<4>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.rn.f16.f32 h0, r0; cvt.rn.f16.f32 h1, r1; mov.b32 r2, {h0, h1}; abs.f32 r3, r0; "
       "min.f32 r4, r3, 0f40F00000; abs.f32 r5, r1; min.f32 r6, r5, 0f40F00000; "
       "max.f32 r7, r4, 0f3FC00000; fma.rn.f32 r8, r7, 0fC9800000, r4; "
@@ -9058,6 +8511,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_e2m3x2_bf16x2(operand::bf16x
       "fma.rn.f16x2 r17, r15, r2, r16; shl.b32 r18, r15, 3; "
       "lop3.b32 r19, r17, r18, 0x80008000, 228; prmt.b32 r20, r19, 0, 0x4431; "
       "shr.u32 r21, r20, 2; cvt.u16.u32 %0, r21; }"
+#endif
       : "=h"(out_) : "r"(packed.bits));
   return detail::give<operand::e2m3x2>(out_);
 #else
@@ -9069,25 +8523,21 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_e2m3x2_bf16x2(operand::bf16x
 /// value; -0 becomes +0. NaN becomes the largest positive value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_e3m2x2_f16x2(operand::f16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rn.satfinite.pzo.e3m2x2.f16x2 %0, %1;"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e3m2x2>(out_);
+      "cvt.rn.satfinite.pzo.e3m2x2.f16x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 18 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<17>; abs.f16x2 r0, %1; mov.b32 r1, 0x4F004F00; min.f16x2 r2, r0, r1; "
+      "{ .reg .b32 r<17>; abs.f16x2 r0, %1; mov.b32 r1, 0x4F004F00; min.f16x2 r2, r0, r1; "
       "mov.b32 r3, 0x36003600; max.f16x2 r4, r2, r3; mov.b32 r5, 0xDC00DC00; "
       "fma.rn.f16x2 r6, r4, r5, r2; mov.b32 r7, 0x5C005C00; fma.rn.f16x2 r8, r4, r7, r6; "
       "mov.b32 r9, 0xC000C00; mul.rn.f16x2 r10, r8, r9; mov.b32 r11, 0; "
       "fma.rn.f16x2 r12, r10, %1, r11; shl.b32 r13, r10, 2; "
       "lop3.b32 r14, r12, r13, 0x80008000, 228; prmt.b32 r15, r14, 0, 0x4431; "
       "shr.u32 r16, r15, 2; cvt.u16.u32 %0, r16; }"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e3m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback both_lanes_sm75, 22 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<21>; and.b32 r0, %1, 0x7FFF7FFF; mov.b32 r1, 0x4F004F00; "
+#else  // Fallback both_lanes_sm75, 22 instructions.
+      "{ .reg .b32 r<21>; and.b32 r0, %1, 0x7FFF7FFF; mov.b32 r1, 0x4F004F00; "
       "sub.rn.f16x2 r2, r0, r1; prmt.b32 r3, r2, 0, 0xBB99; lop3.b32 r4, r0, 0x4F004F00, r3, 228; "
       "mov.b32 r5, 0x36003600; sub.rn.f16x2 r6, r4, r5; prmt.b32 r7, r6, 0, 0xBB99; "
       "lop3.b32 r8, 0x36003600, r4, r7, 228; mov.b32 r9, 0xDC00DC00; "
@@ -9096,6 +8546,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_e3m2x2_f16x2(operand::f16x2 
       "fma.rn.f16x2 r16, r14, %1, r15; shl.b32 r17, r14, 2; "
       "lop3.b32 r18, r16, r17, 0x80008000, 228; prmt.b32 r19, r18, 0, 0x4431; "
       "shr.u32 r20, r19, 2; cvt.u16.u32 %0, r20; }"
+#endif
       : "=h"(out_) : "r"(packed.bits));
   return detail::give<operand::e3m2x2>(out_);
 #else
@@ -9107,25 +8558,21 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_e3m2x2_f16x2(operand::f16x2 
 /// value; -0 becomes +0. NaN becomes the largest positive value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_e3m2x2_bf16x2(operand::bf16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rn.satfinite.pzo.e3m2x2.bf16x2 %0, %1;"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e3m2x2>(out_);
+      "cvt.rn.satfinite.pzo.e3m2x2.bf16x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 19 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<18>; abs.bf16x2 r0, %1; mov.b32 r1, 0x41E041E0; min.bf16x2 r2, r0, r1; "
+      "{ .reg .b32 r<18>; abs.bf16x2 r0, %1; mov.b32 r1, 0x41E041E0; min.bf16x2 r2, r0, r1; "
       "mov.b32 r3, 0x3EC03EC0; max.bf16x2 r4, r2, r3; mov.b32 r5, 0xC200C200; "
       "fma.rn.bf16x2 r6, r4, r5, r2; mov.b32 r7, 0x42004200; fma.rn.bf16x2 r8, r4, r7, r6; "
       "mov.b32 r9, 0x1800180; mov.b32 r10, 0x80008000; fma.rn.bf16x2 r11, r8, r9, r10; "
       "mov.b32 r12, 0; fma.rn.bf16x2 r13, r11, %1, r12; shl.b32 r14, r11, 5; "
       "lop3.b32 r15, r13, r14, 0x80008000, 228; prmt.b32 r16, r15, 0, 0x4431; "
       "shr.u32 r17, r16, 2; cvt.u16.u32 %0, r17; }"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e3m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f32_sm75, 27 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<22>; .reg .b16 h<4>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+#else  // Fallback through_f32_sm75, 27 instructions.
+      "{ .reg .b32 r<22>; .reg .b16 h<4>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.rn.f16.f32 h0, r0; cvt.rn.f16.f32 h1, r1; mov.b32 r2, {h0, h1}; abs.f32 r3, r0; "
       "min.f32 r4, r3, 0f41E00000; abs.f32 r5, r1; min.f32 r6, r5, 0f41E00000; "
       "max.f32 r7, r4, 0f3EC00000; fma.rn.f32 r8, r7, 0fCA000000, r4; "
@@ -9136,6 +8583,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_e3m2x2_bf16x2(operand::bf16x
       "fma.rn.f16x2 r17, r15, r2, r16; shl.b32 r18, r15, 2; "
       "lop3.b32 r19, r17, r18, 0x80008000, 228; prmt.b32 r20, r19, 0, 0x4431; "
       "shr.u32 r21, r20, 2; cvt.u16.u32 %0, r21; }"
+#endif
       : "=h"(out_) : "r"(packed.bits));
   return detail::give<operand::e3m2x2>(out_);
 #else
@@ -9147,30 +8595,22 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_e3m2x2_bf16x2(operand::bf16x
 /// value; -0 becomes +0. NaN becomes the largest positive value.
 template <class As = uint8_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_e2m1x2_f16x2(operand::f16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint8_t out_;
+  uint16_t wide0_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b8 _s0; cvt.rn.satfinite.pzo.e2m1x2.f16x2 _s0, %1; mov.b16 %0, {_s0, 0}; }"
-      : "=h"(wide0_) : "r"(packed.bits));
-  out_ = static_cast<uint8_t>(wide0_);
-  return detail::give<operand::e2m1x2>(out_);
+      "{ .reg .b8 _s0; cvt.rn.satfinite.pzo.e2m1x2.f16x2 _s0, %1; mov.b16 %0, {_s0, 0}; }"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 18 instructions.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b32 r<17>; abs.f16x2 r0, %1; mov.b32 r1, 0x46004600; min.f16x2 r2, r0, r1; "
+      "{ .reg .b32 r<17>; abs.f16x2 r0, %1; mov.b32 r1, 0x46004600; min.f16x2 r2, r0, r1; "
       "mov.b32 r3, 0x3E003E00; max.f16x2 r4, r2, r3; mov.b32 r5, 0xE000E000; "
       "fma.rn.f16x2 r6, r4, r5, r2; mov.b32 r7, 0x60006000; fma.rn.f16x2 r8, r4, r7, r6; "
       "mov.b32 r9, 0x4000400; mul.rn.f16x2 r10, r8, r9; mov.b32 r11, 0; "
       "fma.rn.f16x2 r12, r10, %1, r11; shl.b32 r13, r10, 3; "
       "lop3.b32 r14, r12, r13, 0x80008000, 228; mul.lo.u32 r15, r14, 0x1001; "
       "shr.u32 r16, r15, 24; cvt.u16.u32 %0, r16; }"
-      : "=h"(wide0_) : "r"(packed.bits));
-  out_ = static_cast<uint8_t>(wide0_);
-  return detail::give<operand::e2m1x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback both_lanes_sm75, 22 instructions.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b32 r<21>; and.b32 r0, %1, 0x7FFF7FFF; mov.b32 r1, 0x46004600; "
+#else  // Fallback both_lanes_sm75, 22 instructions.
+      "{ .reg .b32 r<21>; and.b32 r0, %1, 0x7FFF7FFF; mov.b32 r1, 0x46004600; "
       "sub.rn.f16x2 r2, r0, r1; prmt.b32 r3, r2, 0, 0xBB99; lop3.b32 r4, r0, 0x46004600, r3, 228; "
       "mov.b32 r5, 0x3E003E00; sub.rn.f16x2 r6, r4, r5; prmt.b32 r7, r6, 0, 0xBB99; "
       "lop3.b32 r8, 0x3E003E00, r4, r7, 228; mov.b32 r9, 0xE000E000; "
@@ -9179,6 +8619,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_e2m1x2_f16x2(operand::f16x2 
       "fma.rn.f16x2 r16, r14, %1, r15; shl.b32 r17, r14, 3; "
       "lop3.b32 r18, r16, r17, 0x80008000, 228; mul.lo.u32 r19, r18, 0x1001; "
       "shr.u32 r20, r19, 24; cvt.u16.u32 %0, r20; }"
+#endif
       : "=h"(wide0_) : "r"(packed.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return detail::give<operand::e2m1x2>(out_);
@@ -9191,30 +8632,22 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_e2m1x2_f16x2(operand::f16x2 
 /// value; -0 becomes +0. NaN becomes the largest positive value.
 template <class As = uint8_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_e2m1x2_bf16x2(operand::bf16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint8_t out_;
+  uint16_t wide0_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b8 _s0; cvt.rn.satfinite.pzo.e2m1x2.bf16x2 _s0, %1; mov.b16 %0, {_s0, 0}; }"
-      : "=h"(wide0_) : "r"(packed.bits));
-  out_ = static_cast<uint8_t>(wide0_);
-  return detail::give<operand::e2m1x2>(out_);
+      "{ .reg .b8 _s0; cvt.rn.satfinite.pzo.e2m1x2.bf16x2 _s0, %1; mov.b16 %0, {_s0, 0}; }"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 19 instructions.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b32 r<18>; abs.bf16x2 r0, %1; mov.b32 r1, 0x40C040C0; min.bf16x2 r2, r0, r1; "
+      "{ .reg .b32 r<18>; abs.bf16x2 r0, %1; mov.b32 r1, 0x40C040C0; min.bf16x2 r2, r0, r1; "
       "mov.b32 r3, 0x3FC03FC0; max.bf16x2 r4, r2, r3; mov.b32 r5, 0xC280C280; "
       "fma.rn.bf16x2 r6, r4, r5, r2; mov.b32 r7, 0x42804280; fma.rn.bf16x2 r8, r4, r7, r6; "
       "mov.b32 r9, 0x800080; mov.b32 r10, 0x80008000; fma.rn.bf16x2 r11, r8, r9, r10; "
       "mov.b32 r12, 0; fma.rn.bf16x2 r13, r11, %1, r12; shl.b32 r14, r11, 6; "
       "lop3.b32 r15, r13, r14, 0x80008000, 228; mul.lo.u32 r16, r15, 0x1001; "
       "shr.u32 r17, r16, 24; cvt.u16.u32 %0, r17; }"
-      : "=h"(wide0_) : "r"(packed.bits));
-  out_ = static_cast<uint8_t>(wide0_);
-  return detail::give<operand::e2m1x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f32_sm75, 27 instructions.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b32 r<22>; .reg .b16 h<4>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+#else  // Fallback through_f32_sm75, 27 instructions.
+      "{ .reg .b32 r<22>; .reg .b16 h<4>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.rn.f16.f32 h0, r0; cvt.rn.f16.f32 h1, r1; mov.b32 r2, {h0, h1}; abs.f32 r3, r0; "
       "min.f32 r4, r3, 0f40C00000; abs.f32 r5, r1; min.f32 r6, r5, 0f40C00000; "
       "max.f32 r7, r4, 0f3FC00000; fma.rn.f32 r8, r7, 0fCA800000, r4; "
@@ -9225,6 +8658,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_e2m1x2_bf16x2(operand::bf16x
       "fma.rn.f16x2 r17, r15, r2, r16; shl.b32 r18, r15, 3; "
       "lop3.b32 r19, r17, r18, 0x80008000, 228; mul.lo.u32 r20, r19, 0x1001; "
       "shr.u32 r21, r20, 24; cvt.u16.u32 %0, r21; }"
+#endif
       : "=h"(wide0_) : "r"(packed.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return detail::give<operand::e2m1x2>(out_);
@@ -9237,25 +8671,21 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_e2m1x2_bf16x2(operand::bf16x
 /// largest finite value; subnormal inputs count as zero; -0 becomes +0.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_f16x2(operand::f16x2 packed, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
+      "{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.pzo.scaled::n1::ue8m0.e4m3x2.f16x2 %0, %1, _s2; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e4m3x2>(out_);
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback descale_sm89, 16 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<10>; .reg .b16 h<6>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
+      "{ .reg .b32 r<10>; .reg .b16 h<6>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
       "mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
       "cvt.rn.satfinite.e4m3x2.f32 h2, r9, r8; and.b16 h3, h2, 0x7F7F; add.u16 h4, h3, 0x7F7F; "
       "or.b16 h5, h4, 0x7F7F; and.b16 %0, h2, h5; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e4m3x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 35 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<29>; .reg .b16 h<6>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
+      "{ .reg .b32 r<29>; .reg .b16 h<6>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
       "mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -9269,11 +8699,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_f16x2
       "fma.rn.f16x2 r25, r23, r10, r24; shl.b32 r26, r23, 1; "
       "lop3.b32 r27, r25, r26, 0x80008000, 228; prmt.b32 r28, r27, 0, 0x4431; "
       "cvt.u16.u32 %0, r28; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e4m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 37 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<29>; .reg .b16 h<6>; .reg .pred p<2>; mov.b32 r0, 0x80008000; "
+#else  // Fallback descale_sm75, 37 instructions.
+      "{ .reg .b32 r<29>; .reg .b16 h<6>; .reg .pred p<2>; mov.b32 r0, 0x80008000; "
       "add.rn.ftz.f16x2 r1, %1, r0; mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; "
       "cvt.u32.u8 r4, %2; mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -9288,6 +8715,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_f16x2
       "fma.rn.f16x2 r25, r23, r10, r24; shl.b32 r26, r23, 1; "
       "lop3.b32 r27, r25, r26, 0x80008000, 228; prmt.b32 r28, r27, 0, 0x4431; "
       "cvt.u16.u32 %0, r28; }"
+#endif
       : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e4m3x2>(out_);
 #else
@@ -9299,25 +8727,21 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_f16x2
 /// largest finite value; subnormal inputs count as zero; -0 becomes +0.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_bf16x2(operand::bf16x2 packed, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
+      "{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.pzo.scaled::n1::ue8m0.e4m3x2.bf16x2 %0, %1, _s2; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e4m3x2>(out_);
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback descale_sm89, 15 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<10>; .reg .b16 h<4>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+      "{ .reg .b32 r<10>; .reg .b16 h<4>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.ftz.f32.f32 r2, r0; cvt.ftz.f32.f32 r3, r1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
       "cvt.rn.satfinite.e4m3x2.f32 h0, r9, r8; and.b16 h1, h0, 0x7F7F; add.u16 h2, h1, 0x7F7F; "
       "or.b16 h3, h2, 0x7F7F; and.b16 %0, h0, h3; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e4m3x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 34 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<29>; .reg .b16 h<4>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+      "{ .reg .b32 r<29>; .reg .b16 h<4>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.ftz.f32.f32 r2, r0; cvt.ftz.f32.f32 r3, r1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -9331,11 +8755,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_bf16x
       "fma.rn.f16x2 r25, r23, r10, r24; shl.b32 r26, r23, 1; "
       "lop3.b32 r27, r25, r26, 0x80008000, 228; prmt.b32 r28, r27, 0, 0x4431; "
       "cvt.u16.u32 %0, r28; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e4m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 36 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<29>; .reg .b16 h<4>; .reg .pred p<2>; shl.b32 r0, %1, 16; "
+#else  // Fallback descale_sm75, 36 instructions.
+      "{ .reg .b32 r<29>; .reg .b16 h<4>; .reg .pred p<2>; shl.b32 r0, %1, 16; "
       "and.b32 r1, %1, 0xFFFF0000; cvt.ftz.f32.f32 r2, r0; cvt.ftz.f32.f32 r3, r1; "
       "cvt.u32.u8 r4, %2; mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -9350,6 +8771,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_bf16x
       "fma.rn.f16x2 r25, r23, r10, r24; shl.b32 r26, r23, 1; "
       "lop3.b32 r27, r25, r26, 0x80008000, 228; prmt.b32 r28, r27, 0, 0x4431; "
       "cvt.u16.u32 %0, r28; }"
+#endif
       : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e4m3x2>(out_);
 #else
@@ -9361,25 +8783,21 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_bf16x
 /// largest finite value; subnormal inputs count as zero; -0 becomes +0.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_f16x2(operand::f16x2 packed, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
+      "{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.pzo.scaled::n1::ue8m0.e5m2x2.f16x2 %0, %1, _s2; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e5m2x2>(out_);
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback descale_sm89, 16 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<10>; .reg .b16 h<6>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
+      "{ .reg .b32 r<10>; .reg .b16 h<6>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
       "mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
       "cvt.rn.satfinite.e5m2x2.f32 h2, r9, r8; and.b16 h3, h2, 0x7F7F; add.u16 h4, h3, 0x7F7F; "
       "or.b16 h5, h4, 0x7F7F; and.b16 %0, h2, h5; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e5m2x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 32 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<26>; .reg .b16 h<6>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
+      "{ .reg .b32 r<26>; .reg .b16 h<6>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
       "mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -9391,11 +8809,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_f16x2
       "cvt.rn.f16.f32 h4, r17; cvt.rn.f16.f32 h5, r20; mov.b32 r21, {h4, h5}; mov.b32 r22, 0; "
       "fma.rn.f16x2 r23, r21, r10, r22; lop3.b32 r24, r23, r21, 0x80008000, 228; "
       "prmt.b32 r25, r24, 0, 0x4431; cvt.u16.u32 %0, r25; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e5m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 34 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<26>; .reg .b16 h<6>; .reg .pred p<2>; mov.b32 r0, 0x80008000; "
+#else  // Fallback descale_sm75, 34 instructions.
+      "{ .reg .b32 r<26>; .reg .b16 h<6>; .reg .pred p<2>; mov.b32 r0, 0x80008000; "
       "add.rn.ftz.f16x2 r1, %1, r0; mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; "
       "cvt.u32.u8 r4, %2; mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -9408,6 +8823,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_f16x2
       "cvt.rn.f16.f32 h4, r17; cvt.rn.f16.f32 h5, r20; mov.b32 r21, {h4, h5}; mov.b32 r22, 0; "
       "fma.rn.f16x2 r23, r21, r10, r22; lop3.b32 r24, r23, r21, 0x80008000, 228; "
       "prmt.b32 r25, r24, 0, 0x4431; cvt.u16.u32 %0, r25; }"
+#endif
       : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e5m2x2>(out_);
 #else
@@ -9419,25 +8835,21 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_f16x2
 /// largest finite value; subnormal inputs count as zero; -0 becomes +0.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_bf16x2(operand::bf16x2 packed, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
+      "{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.pzo.scaled::n1::ue8m0.e5m2x2.bf16x2 %0, %1, _s2; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e5m2x2>(out_);
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback descale_sm89, 15 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<10>; .reg .b16 h<4>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+      "{ .reg .b32 r<10>; .reg .b16 h<4>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.ftz.f32.f32 r2, r0; cvt.ftz.f32.f32 r3, r1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
       "cvt.rn.satfinite.e5m2x2.f32 h0, r9, r8; and.b16 h1, h0, 0x7F7F; add.u16 h2, h1, 0x7F7F; "
       "or.b16 h3, h2, 0x7F7F; and.b16 %0, h0, h3; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e5m2x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 31 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<26>; .reg .b16 h<4>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+      "{ .reg .b32 r<26>; .reg .b16 h<4>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.ftz.f32.f32 r2, r0; cvt.ftz.f32.f32 r3, r1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -9449,11 +8861,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_bf16x
       "cvt.rn.f16.f32 h2, r17; cvt.rn.f16.f32 h3, r20; mov.b32 r21, {h2, h3}; mov.b32 r22, 0; "
       "fma.rn.f16x2 r23, r21, r10, r22; lop3.b32 r24, r23, r21, 0x80008000, 228; "
       "prmt.b32 r25, r24, 0, 0x4431; cvt.u16.u32 %0, r25; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e5m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 33 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<26>; .reg .b16 h<4>; .reg .pred p<2>; shl.b32 r0, %1, 16; "
+#else  // Fallback descale_sm75, 33 instructions.
+      "{ .reg .b32 r<26>; .reg .b16 h<4>; .reg .pred p<2>; shl.b32 r0, %1, 16; "
       "and.b32 r1, %1, 0xFFFF0000; cvt.ftz.f32.f32 r2, r0; cvt.ftz.f32.f32 r3, r1; "
       "cvt.u32.u8 r4, %2; mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -9466,6 +8875,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_bf16x
       "cvt.rn.f16.f32 h2, r17; cvt.rn.f16.f32 h3, r20; mov.b32 r21, {h2, h3}; mov.b32 r22, 0; "
       "fma.rn.f16x2 r23, r21, r10, r22; lop3.b32 r24, r23, r21, 0x80008000, 228; "
       "prmt.b32 r25, r24, 0, 0x4431; cvt.u16.u32 %0, r25; }"
+#endif
       : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e5m2x2>(out_);
 #else
@@ -9478,15 +8888,14 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_bf16x
 /// positive value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_f16x2(operand::f16x2 packed, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
+      "{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.pzo.scaled::n1::ue8m0.e2m3x2.f16x2 %0, %1, _s2; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e2m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 36 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<30>; .reg .b16 h<6>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
+#else  // Fallback descale_sm75, 36 instructions.
+      "{ .reg .b32 r<30>; .reg .b16 h<6>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
       "mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -9500,6 +8909,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_f16x2
       "fma.rn.f16x2 r25, r23, r10, r24; shl.b32 r26, r23, 3; "
       "lop3.b32 r27, r25, r26, 0x80008000, 228; prmt.b32 r28, r27, 0, 0x4431; "
       "shr.u32 r29, r28, 2; cvt.u16.u32 %0, r29; }"
+#endif
       : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e2m3x2>(out_);
 #else
@@ -9512,15 +8922,14 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_f16x2
 /// positive value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_bf16x2(operand::bf16x2 packed, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
+      "{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.pzo.scaled::n1::ue8m0.e2m3x2.bf16x2 %0, %1, _s2; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e2m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 35 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<30>; .reg .b16 h<4>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+#else  // Fallback descale_sm75, 35 instructions.
+      "{ .reg .b32 r<30>; .reg .b16 h<4>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.ftz.f32.f32 r2, r0; cvt.ftz.f32.f32 r3, r1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -9534,6 +8943,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_bf16x
       "fma.rn.f16x2 r25, r23, r10, r24; shl.b32 r26, r23, 3; "
       "lop3.b32 r27, r25, r26, 0x80008000, 228; prmt.b32 r28, r27, 0, 0x4431; "
       "shr.u32 r29, r28, 2; cvt.u16.u32 %0, r29; }"
+#endif
       : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e2m3x2>(out_);
 #else
@@ -9546,15 +8956,14 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_bf16x
 /// positive value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_f16x2(operand::f16x2 packed, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
+      "{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.pzo.scaled::n1::ue8m0.e3m2x2.f16x2 %0, %1, _s2; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e3m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 36 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<30>; .reg .b16 h<6>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
+#else  // Fallback descale_sm75, 36 instructions.
+      "{ .reg .b32 r<30>; .reg .b16 h<6>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
       "mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -9568,6 +8977,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_f16x2
       "fma.rn.f16x2 r25, r23, r10, r24; shl.b32 r26, r23, 2; "
       "lop3.b32 r27, r25, r26, 0x80008000, 228; prmt.b32 r28, r27, 0, 0x4431; "
       "shr.u32 r29, r28, 2; cvt.u16.u32 %0, r29; }"
+#endif
       : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e3m2x2>(out_);
 #else
@@ -9580,15 +8990,14 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_f16x2
 /// positive value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_bf16x2(operand::bf16x2 packed, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
+      "{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.pzo.scaled::n1::ue8m0.e3m2x2.bf16x2 %0, %1, _s2; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e3m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 35 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<30>; .reg .b16 h<4>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+#else  // Fallback descale_sm75, 35 instructions.
+      "{ .reg .b32 r<30>; .reg .b16 h<4>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.ftz.f32.f32 r2, r0; cvt.ftz.f32.f32 r3, r1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -9602,6 +9011,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_bf16x
       "fma.rn.f16x2 r25, r23, r10, r24; shl.b32 r26, r23, 2; "
       "lop3.b32 r27, r25, r26, 0x80008000, 228; prmt.b32 r28, r27, 0, 0x4431; "
       "shr.u32 r29, r28, 2; cvt.u16.u32 %0, r29; }"
+#endif
       : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e3m2x2>(out_);
 #else
@@ -9614,18 +9024,15 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_bf16x
 /// positive value.
 template <class As = uint8_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e2m1x2_f16x2(operand::f16x2 packed, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint8_t out_;
+  uint16_t wide0_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b8 _s0; .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
+      "{ .reg .b8 _s0; .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.pzo.scaled::n1::ue8m0.e2m1x2.f16x2 _s0, %1, _s2; mov.b16 %0, {_s0, 0}; }"
-      : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  out_ = static_cast<uint8_t>(wide0_);
-  return detail::give<operand::e2m1x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 36 instructions.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b32 r<30>; .reg .b16 h<6>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
+#else  // Fallback descale_sm75, 36 instructions.
+      "{ .reg .b32 r<30>; .reg .b16 h<6>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
       "mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -9639,6 +9046,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e2m1x2_f16x2
       "fma.rn.f16x2 r25, r23, r10, r24; shl.b32 r26, r23, 3; "
       "lop3.b32 r27, r25, r26, 0x80008000, 228; mul.lo.u32 r28, r27, 0x1001; "
       "shr.u32 r29, r28, 24; cvt.u16.u32 %0, r29; }"
+#endif
       : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return detail::give<operand::e2m1x2>(out_);
@@ -9652,19 +9060,16 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e2m1x2_f16x2
 /// positive value.
 template <class As = uint8_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e2m1x2_bf16x2(operand::bf16x2 packed, operand::ue8m0 scale) {
-#if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
+#if PTX_INTRINSICS_GATE_EVERYWHERE
   uint8_t out_;
   uint16_t wide0_;
-  asm("{ .reg .b8 _s0; .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
+  asm(
+#if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
+      "{ .reg .b8 _s0; .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.pzo.scaled::n1::ue8m0.e2m1x2.bf16x2 _s0, %1, _s2; mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  out_ = static_cast<uint8_t>(wide0_);
-  return detail::give<operand::e2m1x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 35 instructions.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b32 r<30>; .reg .b16 h<4>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+#else  // Fallback descale_sm75, 35 instructions.
+      "{ .reg .b32 r<30>; .reg .b16 h<4>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.ftz.f32.f32 r2, r0; cvt.ftz.f32.f32 r3, r1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -9678,6 +9083,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e2m1x2_bf16x
       "fma.rn.f16x2 r25, r23, r10, r24; shl.b32 r26, r23, 3; "
       "lop3.b32 r27, r25, r26, 0x80008000, 228; mul.lo.u32 r28, r27, 0x1001; "
       "shr.u32 r29, r28, 24; cvt.u16.u32 %0, r29; }"
+#endif
       : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return detail::give<operand::e2m1x2>(out_);
@@ -9690,31 +9096,24 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_pzo_scaled_n1_ue8m0_e2m1x2_bf16x
 /// value; negative results become zero. NaN becomes the largest positive value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_e2m3x2_f16x2(operand::f16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_NARROW_FROM_HALVES  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rn.satfinite.relu.e2m3x2.f16x2 %0, %1;"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e2m3x2>(out_);
+      "cvt.rn.satfinite.relu.e2m3x2.f16x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback through_fp8_sm89, 6 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<4>; .reg .b16 h<1>; mov.b32 r0, 0x47804780; "
+      "{ .reg .b32 r<4>; .reg .b16 h<1>; mov.b32 r0, 0x47804780; "
       "min.NaN.xorsign.abs.f16x2 r1, %1, r0; mov.b32 r2, 0x24002400; mul.rn.f16x2 r3, r1, r2; "
       "cvt.rn.satfinite.relu.e4m3x2.f16x2 h0, r3; and.b16 %0, h0, 0x1F1F; }"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e2m3x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 16 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<15>; mov.b32 r0, 0x47804780; min.f16x2 r1, %1, r0; mov.b32 r2, 0; "
+      "{ .reg .b32 r<15>; mov.b32 r0, 0x47804780; min.f16x2 r1, %1, r0; mov.b32 r2, 0; "
       "max.f16x2 r3, r1, r2; mov.b32 r4, 0x3E003E00; max.f16x2 r5, r3, r4; "
       "mov.b32 r6, 0xD800D800; fma.rn.f16x2 r7, r5, r6, r3; mov.b32 r8, 0x58005800; "
       "fma.rn.f16x2 r9, r5, r8, r7; mov.b32 r10, 0x4000400; mul.rn.f16x2 r11, r9, r10; "
       "shl.b32 r12, r11, 3; prmt.b32 r13, r12, 0, 0x4431; shr.u32 r14, r13, 2; "
       "cvt.u16.u32 %0, r14; }"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e2m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback both_lanes_sm75, 22 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<21>; mov.b32 r0, 0x47804780; sub.rn.f16x2 r1, %1, r0; "
+#else  // Fallback both_lanes_sm75, 22 instructions.
+      "{ .reg .b32 r<21>; mov.b32 r0, 0x47804780; sub.rn.f16x2 r1, %1, r0; "
       "prmt.b32 r2, r1, 0, 0xBB99; lop3.b32 r3, %1, 0x47804780, r2, 228; mov.b32 r4, 0; "
       "sub.rn.f16x2 r5, r3, r4; prmt.b32 r6, r5, 0, 0xBB99; lop3.b32 r7, 0, r3, r6, 228; "
       "mov.b32 r8, 0x3E003E00; sub.rn.f16x2 r9, r7, r8; prmt.b32 r10, r9, 0, 0xBB99; "
@@ -9722,6 +9121,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_e2m3x2_f16x2(operand::f16x2
       "fma.rn.f16x2 r13, r11, r12, r7; mov.b32 r14, 0x58005800; fma.rn.f16x2 r15, r11, r14, r13; "
       "mov.b32 r16, 0x4000400; mul.rn.f16x2 r17, r15, r16; shl.b32 r18, r17, 3; "
       "prmt.b32 r19, r18, 0, 0x4431; shr.u32 r20, r19, 2; cvt.u16.u32 %0, r20; }"
+#endif
       : "=h"(out_) : "r"(packed.bits));
   return detail::give<operand::e2m3x2>(out_);
 #else
@@ -9733,33 +9133,26 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_e2m3x2_f16x2(operand::f16x2
 /// value; negative results become zero. NaN becomes the largest positive value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_e2m3x2_bf16x2(operand::bf16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_NARROW_FROM_HALVES  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rn.satfinite.relu.e2m3x2.bf16x2 %0, %1;"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e2m3x2>(out_);
+      "cvt.rn.satfinite.relu.e2m3x2.bf16x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback through_fp8_sm89, 9 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<7>; .reg .b16 h<1>; mov.b32 r0, 0x40F040F0; "
+      "{ .reg .b32 r<7>; .reg .b16 h<1>; mov.b32 r0, 0x40F040F0; "
       "min.NaN.xorsign.abs.bf16x2 r1, %1, r0; mov.b32 r2, 0x3C803C80; mov.b32 r3, 0x80008000; "
       "fma.rn.bf16x2 r4, r1, r2, r3; shl.b32 r5, r4, 16; and.b32 r6, r4, 0xFFFF0000; "
       "cvt.rn.satfinite.relu.e4m3x2.f32 h0, r6, r5; and.b16 %0, h0, 0x1F1F; }"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e2m3x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 18 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<17>; mov.b32 r0, 0x40F040F0; min.bf16x2 r1, %1, r0; mov.b32 r2, 0; "
+      "{ .reg .b32 r<17>; mov.b32 r0, 0x40F040F0; min.bf16x2 r1, %1, r0; mov.b32 r2, 0; "
       "max.bf16x2 r3, r1, r2; mov.b32 r4, 0x3FC03FC0; max.bf16x2 r5, r3, r4; "
       "lop3.b32 r6, r5, 0x7F807F80, 0x400040, 234; mov.b32 r7, 0xC180C180; "
       "fma.rn.bf16x2 r8, r6, r7, r3; mov.b32 r9, 0x41804180; fma.rn.bf16x2 r10, r6, r9, r8; "
       "mov.b32 r11, 0x800080; mov.b32 r12, 0x80008000; fma.rn.bf16x2 r13, r10, r11, r12; "
       "shl.b32 r14, r13, 6; prmt.b32 r15, r14, 0, 0x4431; shr.u32 r16, r15, 2; "
       "cvt.u16.u32 %0, r16; }"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e2m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f32_sm75, 21 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<18>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+#else  // Fallback through_f32_sm75, 21 instructions.
+      "{ .reg .b32 r<18>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "min.f32 r2, r0, 0f40F00000; max.f32 r3, r2, 0f00000000; min.f32 r4, r1, 0f40F00000; "
       "max.f32 r5, r4, 0f00000000; max.f32 r6, r3, 0f3FC00000; fma.rn.f32 r7, r6, 0fC9800000, r3; "
       "fma.rn.f32 r8, r6, 0f49800000, r7; max.f32 r9, r5, 0f3FC00000; "
@@ -9767,6 +9160,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_e2m3x2_bf16x2(operand::bf16
       "cvt.rn.f16.f32 h0, r8; cvt.rn.f16.f32 h1, r11; mov.b32 r12, {h0, h1}; "
       "mov.b32 r13, 0x4000400; mul.rn.f16x2 r14, r12, r13; shl.b32 r15, r14, 3; "
       "prmt.b32 r16, r15, 0, 0x4431; shr.u32 r17, r16, 2; cvt.u16.u32 %0, r17; }"
+#endif
       : "=h"(out_) : "r"(packed.bits));
   return detail::give<operand::e2m3x2>(out_);
 #else
@@ -9778,24 +9172,20 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_e2m3x2_bf16x2(operand::bf16
 /// value; negative results become zero. NaN becomes the largest positive value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_e3m2x2_f16x2(operand::f16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_NARROW_FROM_HALVES  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rn.satfinite.relu.e3m2x2.f16x2 %0, %1;"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e3m2x2>(out_);
+      "cvt.rn.satfinite.relu.e3m2x2.f16x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 16 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<15>; mov.b32 r0, 0x4F004F00; min.f16x2 r1, %1, r0; mov.b32 r2, 0; "
+      "{ .reg .b32 r<15>; mov.b32 r0, 0x4F004F00; min.f16x2 r1, %1, r0; mov.b32 r2, 0; "
       "max.f16x2 r3, r1, r2; mov.b32 r4, 0x36003600; max.f16x2 r5, r3, r4; "
       "mov.b32 r6, 0xDC00DC00; fma.rn.f16x2 r7, r5, r6, r3; mov.b32 r8, 0x5C005C00; "
       "fma.rn.f16x2 r9, r5, r8, r7; mov.b32 r10, 0xC000C00; mul.rn.f16x2 r11, r9, r10; "
       "shl.b32 r12, r11, 2; prmt.b32 r13, r12, 0, 0x4431; shr.u32 r14, r13, 2; "
       "cvt.u16.u32 %0, r14; }"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e3m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback both_lanes_sm75, 22 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<21>; mov.b32 r0, 0x4F004F00; sub.rn.f16x2 r1, %1, r0; "
+#else  // Fallback both_lanes_sm75, 22 instructions.
+      "{ .reg .b32 r<21>; mov.b32 r0, 0x4F004F00; sub.rn.f16x2 r1, %1, r0; "
       "prmt.b32 r2, r1, 0, 0xBB99; lop3.b32 r3, %1, 0x4F004F00, r2, 228; mov.b32 r4, 0; "
       "sub.rn.f16x2 r5, r3, r4; prmt.b32 r6, r5, 0, 0xBB99; lop3.b32 r7, 0, r3, r6, 228; "
       "mov.b32 r8, 0x36003600; sub.rn.f16x2 r9, r7, r8; prmt.b32 r10, r9, 0, 0xBB99; "
@@ -9803,6 +9193,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_e3m2x2_f16x2(operand::f16x2
       "fma.rn.f16x2 r13, r11, r12, r7; mov.b32 r14, 0x5C005C00; fma.rn.f16x2 r15, r11, r14, r13; "
       "mov.b32 r16, 0xC000C00; mul.rn.f16x2 r17, r15, r16; shl.b32 r18, r17, 2; "
       "prmt.b32 r19, r18, 0, 0x4431; shr.u32 r20, r19, 2; cvt.u16.u32 %0, r20; }"
+#endif
       : "=h"(out_) : "r"(packed.bits));
   return detail::give<operand::e3m2x2>(out_);
 #else
@@ -9814,32 +9205,25 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_e3m2x2_f16x2(operand::f16x2
 /// value; negative results become zero. NaN becomes the largest positive value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_e3m2x2_bf16x2(operand::bf16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_NARROW_FROM_HALVES  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rn.satfinite.relu.e3m2x2.bf16x2 %0, %1;"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e3m2x2>(out_);
+      "cvt.rn.satfinite.relu.e3m2x2.bf16x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback through_fp8_sm89, 9 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<7>; .reg .b16 h<1>; mov.b32 r0, 0x41E041E0; "
+      "{ .reg .b32 r<7>; .reg .b16 h<1>; mov.b32 r0, 0x41E041E0; "
       "min.NaN.xorsign.abs.bf16x2 r1, %1, r0; mov.b32 r2, 0x39803980; mov.b32 r3, 0x80008000; "
       "fma.rn.bf16x2 r4, r1, r2, r3; shl.b32 r5, r4, 16; and.b32 r6, r4, 0xFFFF0000; "
       "cvt.rn.satfinite.relu.e5m2x2.f32 h0, r6, r5; and.b16 %0, h0, 0x1F1F; }"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e3m2x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 17 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<16>; mov.b32 r0, 0x41E041E0; min.bf16x2 r1, %1, r0; mov.b32 r2, 0; "
+      "{ .reg .b32 r<16>; mov.b32 r0, 0x41E041E0; min.bf16x2 r1, %1, r0; mov.b32 r2, 0; "
       "max.bf16x2 r3, r1, r2; mov.b32 r4, 0x3EC03EC0; max.bf16x2 r5, r3, r4; "
       "mov.b32 r6, 0xC200C200; fma.rn.bf16x2 r7, r5, r6, r3; mov.b32 r8, 0x42004200; "
       "fma.rn.bf16x2 r9, r5, r8, r7; mov.b32 r10, 0x1800180; mov.b32 r11, 0x80008000; "
       "fma.rn.bf16x2 r12, r9, r10, r11; shl.b32 r13, r12, 5; prmt.b32 r14, r13, 0, 0x4431; "
       "shr.u32 r15, r14, 2; cvt.u16.u32 %0, r15; }"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e3m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f32_sm75, 21 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<18>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+#else  // Fallback through_f32_sm75, 21 instructions.
+      "{ .reg .b32 r<18>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "min.f32 r2, r0, 0f41E00000; max.f32 r3, r2, 0f00000000; min.f32 r4, r1, 0f41E00000; "
       "max.f32 r5, r4, 0f00000000; max.f32 r6, r3, 0f3EC00000; fma.rn.f32 r7, r6, 0fCA000000, r3; "
       "fma.rn.f32 r8, r6, 0f4A000000, r7; max.f32 r9, r5, 0f3EC00000; "
@@ -9847,6 +9231,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_e3m2x2_bf16x2(operand::bf16
       "cvt.rn.f16.f32 h0, r8; cvt.rn.f16.f32 h1, r11; mov.b32 r12, {h0, h1}; "
       "mov.b32 r13, 0xC000C00; mul.rn.f16x2 r14, r12, r13; shl.b32 r15, r14, 2; "
       "prmt.b32 r16, r15, 0, 0x4431; shr.u32 r17, r16, 2; cvt.u16.u32 %0, r17; }"
+#endif
       : "=h"(out_) : "r"(packed.bits));
   return detail::give<operand::e3m2x2>(out_);
 #else
@@ -9858,29 +9243,21 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_e3m2x2_bf16x2(operand::bf16
 /// value; negative results become zero. NaN becomes the largest positive value.
 template <class As = uint8_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_e2m1x2_f16x2(operand::f16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint8_t out_;
+  uint16_t wide0_;
+  asm(
 #if PTX_INTRINSICS_GATE_NARROW_FROM_HALVES  // The native instruction.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b8 _s0; cvt.rn.satfinite.relu.e2m1x2.f16x2 _s0, %1; mov.b16 %0, {_s0, 0}; }"
-      : "=h"(wide0_) : "r"(packed.bits));
-  out_ = static_cast<uint8_t>(wide0_);
-  return detail::give<operand::e2m1x2>(out_);
+      "{ .reg .b8 _s0; cvt.rn.satfinite.relu.e2m1x2.f16x2 _s0, %1; mov.b16 %0, {_s0, 0}; }"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 16 instructions.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b32 r<15>; mov.b32 r0, 0x46004600; min.f16x2 r1, %1, r0; mov.b32 r2, 0; "
+      "{ .reg .b32 r<15>; mov.b32 r0, 0x46004600; min.f16x2 r1, %1, r0; mov.b32 r2, 0; "
       "max.f16x2 r3, r1, r2; mov.b32 r4, 0x3E003E00; max.f16x2 r5, r3, r4; "
       "mov.b32 r6, 0xE000E000; fma.rn.f16x2 r7, r5, r6, r3; mov.b32 r8, 0x60006000; "
       "fma.rn.f16x2 r9, r5, r8, r7; mov.b32 r10, 0x4000400; mul.rn.f16x2 r11, r9, r10; "
       "shl.b32 r12, r11, 3; mul.lo.u32 r13, r12, 0x1001; shr.u32 r14, r13, 24; "
       "cvt.u16.u32 %0, r14; }"
-      : "=h"(wide0_) : "r"(packed.bits));
-  out_ = static_cast<uint8_t>(wide0_);
-  return detail::give<operand::e2m1x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback both_lanes_sm75, 22 instructions.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b32 r<21>; mov.b32 r0, 0x46004600; sub.rn.f16x2 r1, %1, r0; "
+#else  // Fallback both_lanes_sm75, 22 instructions.
+      "{ .reg .b32 r<21>; mov.b32 r0, 0x46004600; sub.rn.f16x2 r1, %1, r0; "
       "prmt.b32 r2, r1, 0, 0xBB99; lop3.b32 r3, %1, 0x46004600, r2, 228; mov.b32 r4, 0; "
       "sub.rn.f16x2 r5, r3, r4; prmt.b32 r6, r5, 0, 0xBB99; lop3.b32 r7, 0, r3, r6, 228; "
       "mov.b32 r8, 0x3E003E00; sub.rn.f16x2 r9, r7, r8; prmt.b32 r10, r9, 0, 0xBB99; "
@@ -9888,6 +9265,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_e2m1x2_f16x2(operand::f16x2
       "fma.rn.f16x2 r13, r11, r12, r7; mov.b32 r14, 0x60006000; fma.rn.f16x2 r15, r11, r14, r13; "
       "mov.b32 r16, 0x4000400; mul.rn.f16x2 r17, r15, r16; shl.b32 r18, r17, 3; "
       "mul.lo.u32 r19, r18, 0x1001; shr.u32 r20, r19, 24; cvt.u16.u32 %0, r20; }"
+#endif
       : "=h"(wide0_) : "r"(packed.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return detail::give<operand::e2m1x2>(out_);
@@ -9900,29 +9278,21 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_e2m1x2_f16x2(operand::f16x2
 /// value; negative results become zero. NaN becomes the largest positive value.
 template <class As = uint8_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_e2m1x2_bf16x2(operand::bf16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint8_t out_;
+  uint16_t wide0_;
+  asm(
 #if PTX_INTRINSICS_GATE_NARROW_FROM_HALVES  // The native instruction.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b8 _s0; cvt.rn.satfinite.relu.e2m1x2.bf16x2 _s0, %1; mov.b16 %0, {_s0, 0}; }"
-      : "=h"(wide0_) : "r"(packed.bits));
-  out_ = static_cast<uint8_t>(wide0_);
-  return detail::give<operand::e2m1x2>(out_);
+      "{ .reg .b8 _s0; cvt.rn.satfinite.relu.e2m1x2.bf16x2 _s0, %1; mov.b16 %0, {_s0, 0}; }"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 17 instructions.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b32 r<16>; mov.b32 r0, 0x40C040C0; min.bf16x2 r1, %1, r0; mov.b32 r2, 0; "
+      "{ .reg .b32 r<16>; mov.b32 r0, 0x40C040C0; min.bf16x2 r1, %1, r0; mov.b32 r2, 0; "
       "max.bf16x2 r3, r1, r2; mov.b32 r4, 0x3FC03FC0; max.bf16x2 r5, r3, r4; "
       "mov.b32 r6, 0xC280C280; fma.rn.bf16x2 r7, r5, r6, r3; mov.b32 r8, 0x42804280; "
       "fma.rn.bf16x2 r9, r5, r8, r7; mov.b32 r10, 0x800080; mov.b32 r11, 0x80008000; "
       "fma.rn.bf16x2 r12, r9, r10, r11; shl.b32 r13, r12, 6; mul.lo.u32 r14, r13, 0x1001; "
       "shr.u32 r15, r14, 24; cvt.u16.u32 %0, r15; }"
-      : "=h"(wide0_) : "r"(packed.bits));
-  out_ = static_cast<uint8_t>(wide0_);
-  return detail::give<operand::e2m1x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f32_sm75, 21 instructions.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b32 r<18>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+#else  // Fallback through_f32_sm75, 21 instructions.
+      "{ .reg .b32 r<18>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "min.f32 r2, r0, 0f40C00000; max.f32 r3, r2, 0f00000000; min.f32 r4, r1, 0f40C00000; "
       "max.f32 r5, r4, 0f00000000; max.f32 r6, r3, 0f3FC00000; fma.rn.f32 r7, r6, 0fCA800000, r3; "
       "fma.rn.f32 r8, r6, 0f4A800000, r7; max.f32 r9, r5, 0f3FC00000; "
@@ -9930,6 +9300,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_e2m1x2_bf16x2(operand::bf16
       "cvt.rn.f16.f32 h0, r8; cvt.rn.f16.f32 h1, r11; mov.b32 r12, {h0, h1}; "
       "mov.b32 r13, 0x4000400; mul.rn.f16x2 r14, r12, r13; shl.b32 r15, r14, 3; "
       "mul.lo.u32 r16, r15, 0x1001; shr.u32 r17, r16, 24; cvt.u16.u32 %0, r17; }"
+#endif
       : "=h"(wide0_) : "r"(packed.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return detail::give<operand::e2m1x2>(out_);
@@ -9942,24 +9313,20 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_e2m1x2_bf16x2(operand::bf16
 /// largest finite value; subnormal inputs count as zero; negative results become zero.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_scaled_n1_ue8m0_e4m3x2_f16x2(operand::f16x2 packed, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
+      "{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.relu.scaled::n1::ue8m0.e4m3x2.f16x2 %0, %1, _s2; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e4m3x2>(out_);
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback descale_sm89, 12 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<10>; .reg .b16 h<2>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
+      "{ .reg .b32 r<10>; .reg .b16 h<2>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
       "mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
       "cvt.rn.satfinite.relu.e4m3x2.f32 %0, r9, r8; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e4m3x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 30 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<26>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
+      "{ .reg .b32 r<26>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
       "mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -9971,11 +9338,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_scaled_n1_ue8m0_e4m3x2_f16x
       "cvt.rn.f16.f32 h2, r16; cvt.rn.f16.f32 h3, r19; mov.b32 r20, {h2, h3}; "
       "mov.b32 r21, 0x1C001C00; mul.rn.f16x2 r22, r20, r21; shl.b32 r23, r22, 1; "
       "and.b32 r24, r23, 0x7FFF7FFF; prmt.b32 r25, r24, 0, 0x4431; cvt.u16.u32 %0, r25; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e4m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 34 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<26>; .reg .b16 h<4>; .reg .pred p<4>; mov.b32 r0, 0x80008000; "
+#else  // Fallback descale_sm75, 34 instructions.
+      "{ .reg .b32 r<26>; .reg .b16 h<4>; .reg .pred p<4>; mov.b32 r0, 0x80008000; "
       "add.rn.ftz.f16x2 r1, %1, r0; mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; "
       "cvt.u32.u8 r4, %2; mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -9989,6 +9353,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_scaled_n1_ue8m0_e4m3x2_f16x
       "cvt.rn.f16.f32 h2, r16; cvt.rn.f16.f32 h3, r19; mov.b32 r20, {h2, h3}; "
       "mov.b32 r21, 0x1C001C00; mul.rn.f16x2 r22, r20, r21; shl.b32 r23, r22, 1; "
       "and.b32 r24, r23, 0x7FFF7FFF; prmt.b32 r25, r24, 0, 0x4431; cvt.u16.u32 %0, r25; }"
+#endif
       : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e4m3x2>(out_);
 #else
@@ -10000,23 +9365,19 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_scaled_n1_ue8m0_e4m3x2_f16x
 /// largest finite value; subnormal inputs count as zero; negative results become zero.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_scaled_n1_ue8m0_e4m3x2_bf16x2(operand::bf16x2 packed, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
+      "{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.relu.scaled::n1::ue8m0.e4m3x2.bf16x2 %0, %1, _s2; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e4m3x2>(out_);
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback descale_sm89, 11 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<10>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; cvt.ftz.f32.f32 r2, r0; "
+      "{ .reg .b32 r<10>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; cvt.ftz.f32.f32 r2, r0; "
       "cvt.ftz.f32.f32 r3, r1; cvt.u32.u8 r4, %2; mad.lo.s32 r5, r4, -8388608, 0x7F000000; "
       "max.u32 r6, r5, 0x400000; fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; "
       "mul.rz.f32 r9, r3, r7; cvt.rn.satfinite.relu.e4m3x2.f32 %0, r9, r8; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e4m3x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 29 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<26>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+      "{ .reg .b32 r<26>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.ftz.f32.f32 r2, r0; cvt.ftz.f32.f32 r3, r1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -10028,11 +9389,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_scaled_n1_ue8m0_e4m3x2_bf16
       "cvt.rn.f16.f32 h0, r16; cvt.rn.f16.f32 h1, r19; mov.b32 r20, {h0, h1}; "
       "mov.b32 r21, 0x1C001C00; mul.rn.f16x2 r22, r20, r21; shl.b32 r23, r22, 1; "
       "and.b32 r24, r23, 0x7FFF7FFF; prmt.b32 r25, r24, 0, 0x4431; cvt.u16.u32 %0, r25; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e4m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 33 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<26>; .reg .pred p<4>; .reg .b16 h<2>; shl.b32 r0, %1, 16; "
+#else  // Fallback descale_sm75, 33 instructions.
+      "{ .reg .b32 r<26>; .reg .pred p<4>; .reg .b16 h<2>; shl.b32 r0, %1, 16; "
       "and.b32 r1, %1, 0xFFFF0000; cvt.ftz.f32.f32 r2, r0; cvt.ftz.f32.f32 r3, r1; "
       "cvt.u32.u8 r4, %2; mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -10046,6 +9404,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_scaled_n1_ue8m0_e4m3x2_bf16
       "cvt.rn.f16.f32 h0, r16; cvt.rn.f16.f32 h1, r19; mov.b32 r20, {h0, h1}; "
       "mov.b32 r21, 0x1C001C00; mul.rn.f16x2 r22, r20, r21; shl.b32 r23, r22, 1; "
       "and.b32 r24, r23, 0x7FFF7FFF; prmt.b32 r25, r24, 0, 0x4431; cvt.u16.u32 %0, r25; }"
+#endif
       : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e4m3x2>(out_);
 #else
@@ -10057,24 +9416,20 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_scaled_n1_ue8m0_e4m3x2_bf16
 /// largest finite value; subnormal inputs count as zero; negative results become zero.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_scaled_n1_ue8m0_e5m2x2_f16x2(operand::f16x2 packed, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
+      "{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.relu.scaled::n1::ue8m0.e5m2x2.f16x2 %0, %1, _s2; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e5m2x2>(out_);
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback descale_sm89, 12 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<10>; .reg .b16 h<2>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
+      "{ .reg .b32 r<10>; .reg .b16 h<2>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
       "mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
       "cvt.rn.satfinite.relu.e5m2x2.f32 %0, r9, r8; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e5m2x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 26 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<22>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
+      "{ .reg .b32 r<22>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
       "mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -10085,11 +9440,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_scaled_n1_ue8m0_e5m2x2_f16x
       "fma.rn.f32 r18, r17, 0fCA000000, r13; fma.rn.f32 r19, r17, 0f4A000000, r18; "
       "cvt.rn.f16.f32 h2, r16; cvt.rn.f16.f32 h3, r19; mov.b32 r20, {h2, h3}; "
       "prmt.b32 r21, r20, 0, 0x4431; cvt.u16.u32 %0, r21; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e5m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 30 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<22>; .reg .b16 h<4>; .reg .pred p<4>; mov.b32 r0, 0x80008000; "
+#else  // Fallback descale_sm75, 30 instructions.
+      "{ .reg .b32 r<22>; .reg .b16 h<4>; .reg .pred p<4>; mov.b32 r0, 0x80008000; "
       "add.rn.ftz.f16x2 r1, %1, r0; mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; "
       "cvt.u32.u8 r4, %2; mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -10102,6 +9454,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_scaled_n1_ue8m0_e5m2x2_f16x
       "fma.rn.f32 r18, r17, 0fCA000000, r13; fma.rn.f32 r19, r17, 0f4A000000, r18; "
       "cvt.rn.f16.f32 h2, r16; cvt.rn.f16.f32 h3, r19; mov.b32 r20, {h2, h3}; "
       "prmt.b32 r21, r20, 0, 0x4431; cvt.u16.u32 %0, r21; }"
+#endif
       : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e5m2x2>(out_);
 #else
@@ -10113,23 +9466,19 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_scaled_n1_ue8m0_e5m2x2_f16x
 /// largest finite value; subnormal inputs count as zero; negative results become zero.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_scaled_n1_ue8m0_e5m2x2_bf16x2(operand::bf16x2 packed, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
+      "{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.relu.scaled::n1::ue8m0.e5m2x2.bf16x2 %0, %1, _s2; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e5m2x2>(out_);
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback descale_sm89, 11 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<10>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; cvt.ftz.f32.f32 r2, r0; "
+      "{ .reg .b32 r<10>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; cvt.ftz.f32.f32 r2, r0; "
       "cvt.ftz.f32.f32 r3, r1; cvt.u32.u8 r4, %2; mad.lo.s32 r5, r4, -8388608, 0x7F000000; "
       "max.u32 r6, r5, 0x400000; fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; "
       "mul.rz.f32 r9, r3, r7; cvt.rn.satfinite.relu.e5m2x2.f32 %0, r9, r8; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e5m2x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 25 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<22>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+      "{ .reg .b32 r<22>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.ftz.f32.f32 r2, r0; cvt.ftz.f32.f32 r3, r1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -10140,11 +9489,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_scaled_n1_ue8m0_e5m2x2_bf16
       "fma.rn.f32 r18, r17, 0fCA000000, r13; fma.rn.f32 r19, r17, 0f4A000000, r18; "
       "cvt.rn.f16.f32 h0, r16; cvt.rn.f16.f32 h1, r19; mov.b32 r20, {h0, h1}; "
       "prmt.b32 r21, r20, 0, 0x4431; cvt.u16.u32 %0, r21; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e5m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 29 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<22>; .reg .pred p<4>; .reg .b16 h<2>; shl.b32 r0, %1, 16; "
+#else  // Fallback descale_sm75, 29 instructions.
+      "{ .reg .b32 r<22>; .reg .pred p<4>; .reg .b16 h<2>; shl.b32 r0, %1, 16; "
       "and.b32 r1, %1, 0xFFFF0000; cvt.ftz.f32.f32 r2, r0; cvt.ftz.f32.f32 r3, r1; "
       "cvt.u32.u8 r4, %2; mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -10157,6 +9503,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_scaled_n1_ue8m0_e5m2x2_bf16
       "fma.rn.f32 r18, r17, 0fCA000000, r13; fma.rn.f32 r19, r17, 0f4A000000, r18; "
       "cvt.rn.f16.f32 h0, r16; cvt.rn.f16.f32 h1, r19; mov.b32 r20, {h0, h1}; "
       "prmt.b32 r21, r20, 0, 0x4431; cvt.u16.u32 %0, r21; }"
+#endif
       : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e5m2x2>(out_);
 #else
@@ -10169,26 +9516,22 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_scaled_n1_ue8m0_e5m2x2_bf16
 /// becomes the largest positive value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_scaled_n1_ue8m0_e2m3x2_f16x2(operand::f16x2 packed, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
+      "{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.relu.scaled::n1::ue8m0.e2m3x2.f16x2 %0, %1, _s2; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e2m3x2>(out_);
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback descale_sm89, 17 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<14>; .reg .b16 h<3>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
+      "{ .reg .b32 r<14>; .reg .b16 h<3>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
       "mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
       "min.NaN.xorsign.abs.f32 r10, r8, 0f40F00000; mul.rn.f32 r11, r10, 0f3C800000; "
       "min.NaN.xorsign.abs.f32 r12, r9, 0f40F00000; mul.rn.f32 r13, r12, 0f3C800000; "
       "cvt.rn.satfinite.relu.e4m3x2.f32 h2, r13, r11; and.b16 %0, h2, 0x1F1F; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e2m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 30 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<26>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
+#else  // Fallback descale_sm75, 30 instructions.
+      "{ .reg .b32 r<26>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
       "mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -10200,6 +9543,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_scaled_n1_ue8m0_e2m3x2_f16x
       "mov.b32 r20, {h2, h3}; mov.b32 r21, 0x4000400; mul.rn.f16x2 r22, r20, r21; "
       "shl.b32 r23, r22, 3; prmt.b32 r24, r23, 0, 0x4431; shr.u32 r25, r24, 2; "
       "cvt.u16.u32 %0, r25; }"
+#endif
       : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e2m3x2>(out_);
 #else
@@ -10212,26 +9556,22 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_scaled_n1_ue8m0_e2m3x2_f16x
 /// becomes the largest positive value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_scaled_n1_ue8m0_e2m3x2_bf16x2(operand::bf16x2 packed, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
+      "{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.relu.scaled::n1::ue8m0.e2m3x2.bf16x2 %0, %1, _s2; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e2m3x2>(out_);
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback descale_sm89, 16 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<14>; .reg .b16 h<1>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+      "{ .reg .b32 r<14>; .reg .b16 h<1>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.ftz.f32.f32 r2, r0; cvt.ftz.f32.f32 r3, r1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
       "min.NaN.xorsign.abs.f32 r10, r8, 0f40F00000; mul.rn.f32 r11, r10, 0f3C800000; "
       "min.NaN.xorsign.abs.f32 r12, r9, 0f40F00000; mul.rn.f32 r13, r12, 0f3C800000; "
       "cvt.rn.satfinite.relu.e4m3x2.f32 h0, r13, r11; and.b16 %0, h0, 0x1F1F; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e2m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 29 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<26>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+#else  // Fallback descale_sm75, 29 instructions.
+      "{ .reg .b32 r<26>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.ftz.f32.f32 r2, r0; cvt.ftz.f32.f32 r3, r1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -10243,6 +9583,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_scaled_n1_ue8m0_e2m3x2_bf16
       "mov.b32 r20, {h0, h1}; mov.b32 r21, 0x4000400; mul.rn.f16x2 r22, r20, r21; "
       "shl.b32 r23, r22, 3; prmt.b32 r24, r23, 0, 0x4431; shr.u32 r25, r24, 2; "
       "cvt.u16.u32 %0, r25; }"
+#endif
       : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e2m3x2>(out_);
 #else
@@ -10255,26 +9596,22 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_scaled_n1_ue8m0_e2m3x2_bf16
 /// becomes the largest positive value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_scaled_n1_ue8m0_e3m2x2_f16x2(operand::f16x2 packed, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
+      "{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.relu.scaled::n1::ue8m0.e3m2x2.f16x2 %0, %1, _s2; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e3m2x2>(out_);
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback descale_sm89, 17 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<14>; .reg .b16 h<3>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
+      "{ .reg .b32 r<14>; .reg .b16 h<3>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
       "mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
       "min.NaN.xorsign.abs.f32 r10, r8, 0f41E00000; mul.rn.f32 r11, r10, 0f39800000; "
       "min.NaN.xorsign.abs.f32 r12, r9, 0f41E00000; mul.rn.f32 r13, r12, 0f39800000; "
       "cvt.rn.satfinite.relu.e5m2x2.f32 h2, r13, r11; and.b16 %0, h2, 0x1F1F; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e3m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 30 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<26>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
+#else  // Fallback descale_sm75, 30 instructions.
+      "{ .reg .b32 r<26>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
       "mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -10286,6 +9623,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_scaled_n1_ue8m0_e3m2x2_f16x
       "mov.b32 r20, {h2, h3}; mov.b32 r21, 0xC000C00; mul.rn.f16x2 r22, r20, r21; "
       "shl.b32 r23, r22, 2; prmt.b32 r24, r23, 0, 0x4431; shr.u32 r25, r24, 2; "
       "cvt.u16.u32 %0, r25; }"
+#endif
       : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e3m2x2>(out_);
 #else
@@ -10298,26 +9636,22 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_scaled_n1_ue8m0_e3m2x2_f16x
 /// becomes the largest positive value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_scaled_n1_ue8m0_e3m2x2_bf16x2(operand::bf16x2 packed, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
+      "{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.relu.scaled::n1::ue8m0.e3m2x2.bf16x2 %0, %1, _s2; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e3m2x2>(out_);
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback descale_sm89, 16 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<14>; .reg .b16 h<1>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+      "{ .reg .b32 r<14>; .reg .b16 h<1>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.ftz.f32.f32 r2, r0; cvt.ftz.f32.f32 r3, r1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
       "min.NaN.xorsign.abs.f32 r10, r8, 0f41E00000; mul.rn.f32 r11, r10, 0f39800000; "
       "min.NaN.xorsign.abs.f32 r12, r9, 0f41E00000; mul.rn.f32 r13, r12, 0f39800000; "
       "cvt.rn.satfinite.relu.e5m2x2.f32 h0, r13, r11; and.b16 %0, h0, 0x1F1F; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e3m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 29 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<26>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+#else  // Fallback descale_sm75, 29 instructions.
+      "{ .reg .b32 r<26>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.ftz.f32.f32 r2, r0; cvt.ftz.f32.f32 r3, r1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -10329,6 +9663,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_scaled_n1_ue8m0_e3m2x2_bf16
       "mov.b32 r20, {h0, h1}; mov.b32 r21, 0xC000C00; mul.rn.f16x2 r22, r20, r21; "
       "shl.b32 r23, r22, 2; prmt.b32 r24, r23, 0, 0x4431; shr.u32 r25, r24, 2; "
       "cvt.u16.u32 %0, r25; }"
+#endif
       : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e3m2x2>(out_);
 #else
@@ -10341,19 +9676,16 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_scaled_n1_ue8m0_e3m2x2_bf16
 /// becomes the largest positive value.
 template <class As = uint8_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_scaled_n1_ue8m0_e2m1x2_f16x2(operand::f16x2 packed, operand::ue8m0 scale) {
-#if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
+#if PTX_INTRINSICS_GATE_EVERYWHERE
   uint8_t out_;
   uint16_t wide0_;
-  asm("{ .reg .b8 _s0; .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
+  asm(
+#if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
+      "{ .reg .b8 _s0; .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.relu.scaled::n1::ue8m0.e2m1x2.f16x2 _s0, %1, _s2; mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  out_ = static_cast<uint8_t>(wide0_);
-  return detail::give<operand::e2m1x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 30 instructions.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b32 r<26>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
+#else  // Fallback descale_sm75, 30 instructions.
+      "{ .reg .b32 r<26>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
       "mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -10365,6 +9697,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_scaled_n1_ue8m0_e2m1x2_f16x
       "mov.b32 r20, {h2, h3}; mov.b32 r21, 0x4000400; mul.rn.f16x2 r22, r20, r21; "
       "shl.b32 r23, r22, 3; mul.lo.u32 r24, r23, 0x1001; shr.u32 r25, r24, 24; "
       "cvt.u16.u32 %0, r25; }"
+#endif
       : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return detail::give<operand::e2m1x2>(out_);
@@ -10378,19 +9711,16 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_scaled_n1_ue8m0_e2m1x2_f16x
 /// becomes the largest positive value.
 template <class As = uint8_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_scaled_n1_ue8m0_e2m1x2_bf16x2(operand::bf16x2 packed, operand::ue8m0 scale) {
-#if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
+#if PTX_INTRINSICS_GATE_EVERYWHERE
   uint8_t out_;
   uint16_t wide0_;
-  asm("{ .reg .b8 _s0; .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
+  asm(
+#if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
+      "{ .reg .b8 _s0; .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.relu.scaled::n1::ue8m0.e2m1x2.bf16x2 _s0, %1, _s2; mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  out_ = static_cast<uint8_t>(wide0_);
-  return detail::give<operand::e2m1x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 29 instructions.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b32 r<26>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+#else  // Fallback descale_sm75, 29 instructions.
+      "{ .reg .b32 r<26>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.ftz.f32.f32 r2, r0; cvt.ftz.f32.f32 r3, r1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -10402,6 +9732,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_scaled_n1_ue8m0_e2m1x2_bf16
       "mov.b32 r20, {h0, h1}; mov.b32 r21, 0x4000400; mul.rn.f16x2 r22, r20, r21; "
       "shl.b32 r23, r22, 3; mul.lo.u32 r24, r23, 0x1001; shr.u32 r25, r24, 24; "
       "cvt.u16.u32 %0, r25; }"
+#endif
       : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return detail::give<operand::e2m1x2>(out_);
@@ -10414,29 +9745,22 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_scaled_n1_ue8m0_e2m1x2_bf16
 /// value; negative results become zero; -0 becomes +0.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_e4m3x2_f16x2(operand::f16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rn.satfinite.relu.pzo.e4m3x2.f16x2 %0, %1;"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e4m3x2>(out_);
+      "cvt.rn.satfinite.relu.pzo.e4m3x2.f16x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback fp8_clear_zeros_sm89, 1 instruction.
-  uint16_t out_;
-  asm("cvt.rn.satfinite.relu.e4m3x2.f16x2 %0, %1;"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e4m3x2>(out_);
+      "cvt.rn.satfinite.relu.e4m3x2.f16x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 16 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<15>; mov.b32 r0, 0x5F005F00; min.NaN.f16x2 r1, %1, r0; mov.b32 r2, 0; "
+      "{ .reg .b32 r<15>; mov.b32 r0, 0x5F005F00; min.NaN.f16x2 r1, %1, r0; mov.b32 r2, 0; "
       "max.NaN.f16x2 r3, r1, r2; mov.b32 r4, 0x26002600; max.f16x2 r5, r3, r4; "
       "mov.b32 r6, 0xD800D800; fma.rn.f16x2 r7, r5, r6, r3; mov.b32 r8, 0x58005800; "
       "fma.rn.f16x2 r9, r5, r8, r7; mov.b32 r10, 0x1C001C00; mul.rn.f16x2 r11, r9, r10; "
       "shl.b32 r12, r11, 1; and.b32 r13, r12, 0x7FFF7FFF; prmt.b32 r14, r13, 0, 0x4431; "
       "cvt.u16.u32 %0, r14; }"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e4m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback both_lanes_sm75, 26 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<25>; mov.b32 r0, 0x5F005F00; sub.rn.f16x2 r1, r0, %1; "
+#else  // Fallback both_lanes_sm75, 26 instructions.
+      "{ .reg .b32 r<25>; mov.b32 r0, 0x5F005F00; sub.rn.f16x2 r1, r0, %1; "
       "prmt.b32 r2, r1, 0, 0xBB99; lop3.b32 r3, 0x5F005F00, %1, r2, 228; mov.b32 r4, 0x3C003C00; "
       "mul.rn.f16x2 r5, r3, r4; mov.b32 r6, 0; sub.rn.f16x2 r7, r5, r6; "
       "prmt.b32 r8, r7, 0, 0xBB99; lop3.b32 r9, 0, r5, r8, 228; mov.b32 r10, 0x3C003C00; "
@@ -10446,6 +9770,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_e4m3x2_f16x2(operand::f
       "fma.rn.f16x2 r19, r15, r18, r17; mov.b32 r20, 0x1C001C00; mul.rn.f16x2 r21, r19, r20; "
       "shl.b32 r22, r21, 1; and.b32 r23, r22, 0x7FFF7FFF; prmt.b32 r24, r23, 0, 0x4431; "
       "cvt.u16.u32 %0, r24; }"
+#endif
       : "=h"(out_) : "r"(packed.bits));
   return detail::give<operand::e4m3x2>(out_);
 #else
@@ -10457,31 +9782,24 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_e4m3x2_f16x2(operand::f
 /// value; negative results become zero; -0 becomes +0.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_e4m3x2_bf16x2(operand::bf16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rn.satfinite.relu.pzo.e4m3x2.bf16x2 %0, %1;"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e4m3x2>(out_);
+      "cvt.rn.satfinite.relu.pzo.e4m3x2.bf16x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback fp8_clear_zeros_sm89, 3 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+      "{ .reg .b32 r<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.rn.satfinite.relu.e4m3x2.f32 %0, r1, r0; }"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e4m3x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 18 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<17>; mov.b32 r0, 0x43E043E0; min.NaN.bf16x2 r1, %1, r0; mov.b32 r2, 0; "
+      "{ .reg .b32 r<17>; mov.b32 r0, 0x43E043E0; min.NaN.bf16x2 r1, %1, r0; mov.b32 r2, 0; "
       "max.NaN.bf16x2 r3, r1, r2; mov.b32 r4, 0x3CC03CC0; max.bf16x2 r5, r3, r4; "
       "lop3.b32 r6, r5, 0x7F807F80, 0x400040, 234; mov.b32 r7, 0xC180C180; "
       "fma.rn.bf16x2 r8, r6, r7, r3; mov.b32 r9, 0x41804180; fma.rn.bf16x2 r10, r6, r9, r8; "
       "mov.b32 r11, 0x3800380; mov.b32 r12, 0x80008000; fma.rn.bf16x2 r13, r10, r11, r12; "
       "shl.b32 r14, r13, 4; and.b32 r15, r14, 0x7FFF7FFF; prmt.b32 r16, r15, 0, 0x4431; "
       "cvt.u16.u32 %0, r16; }"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e4m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f32_sm75, 25 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<18>; .reg .pred p<4>; .reg .b16 h<2>; shl.b32 r0, %1, 16; "
+#else  // Fallback through_f32_sm75, 25 instructions.
+      "{ .reg .b32 r<18>; .reg .pred p<4>; .reg .b16 h<2>; shl.b32 r0, %1, 16; "
       "and.b32 r1, %1, 0xFFFF0000; setp.ge.f32 p0, r0, 0f43E00000; "
       "selp.f32 r2, 0f43E00000, r0, p0; setp.le.f32 p1, r2, 0f00000000; "
       "selp.f32 r3, 0f00000000, r2, p1; setp.ge.f32 p2, r1, 0f43E00000; "
@@ -10493,6 +9811,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_e4m3x2_bf16x2(operand::
       "mov.b32 r12, {h0, h1}; mov.b32 r13, 0x1C001C00; mul.rn.f16x2 r14, r12, r13; "
       "shl.b32 r15, r14, 1; and.b32 r16, r15, 0x7FFF7FFF; prmt.b32 r17, r16, 0, 0x4431; "
       "cvt.u16.u32 %0, r17; }"
+#endif
       : "=h"(out_) : "r"(packed.bits));
   return detail::give<operand::e4m3x2>(out_);
 #else
@@ -10504,33 +9823,27 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_e4m3x2_bf16x2(operand::
 /// value; negative results become zero; -0 becomes +0.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_e5m2x2_f16x2(operand::f16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rn.satfinite.relu.pzo.e5m2x2.f16x2 %0, %1;"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e5m2x2>(out_);
+      "cvt.rn.satfinite.relu.pzo.e5m2x2.f16x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback fp8_clear_zeros_sm89, 1 instruction.
-  uint16_t out_;
-  asm("cvt.rn.satfinite.relu.e5m2x2.f16x2 %0, %1;"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e5m2x2>(out_);
+      "cvt.rn.satfinite.relu.e5m2x2.f16x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 12 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<11>; mov.b32 r0, 0x7B007B00; min.NaN.f16x2 r1, %1, r0; mov.b32 r2, 0; "
+      "{ .reg .b32 r<11>; mov.b32 r0, 0x7B007B00; min.NaN.f16x2 r1, %1, r0; mov.b32 r2, 0; "
       "max.NaN.f16x2 r3, r1, r2; shr.u32 r4, r3, 8; and.b32 r5, r4, 0x10001; add.u32 r6, r3, r5; "
       "add.u32 r7, r6, 0x7F007F; mov.b32 r8, 0; fma.rn.f16x2 r9, r3, r8, r7; "
       "prmt.b32 r10, r9, 0, 0x4431; cvt.u16.u32 %0, r10; }"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e5m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback both_lanes_sm75, 20 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<19>; mov.b32 r0, 0x7B007B00; sub.rn.f16x2 r1, r0, %1; "
+#else  // Fallback both_lanes_sm75, 20 instructions.
+      "{ .reg .b32 r<19>; mov.b32 r0, 0x7B007B00; sub.rn.f16x2 r1, r0, %1; "
       "prmt.b32 r2, r1, 0, 0xBB99; lop3.b32 r3, 0x7B007B00, %1, r2, 228; mov.b32 r4, 0x3C003C00; "
       "mul.rn.f16x2 r5, r3, r4; mov.b32 r6, 0; sub.rn.f16x2 r7, r5, r6; "
       "prmt.b32 r8, r7, 0, 0xBB99; lop3.b32 r9, 0, r5, r8, 228; mov.b32 r10, 0x3C003C00; "
       "mul.rn.f16x2 r11, r9, r10; shr.u32 r12, r11, 8; and.b32 r13, r12, 0x10001; "
       "add.u32 r14, r11, r13; add.u32 r15, r14, 0x7F007F; mov.b32 r16, 0; "
       "fma.rn.f16x2 r17, r11, r16, r15; prmt.b32 r18, r17, 0, 0x4431; cvt.u16.u32 %0, r18; }"
+#endif
       : "=h"(out_) : "r"(packed.bits));
   return detail::give<operand::e5m2x2>(out_);
 #else
@@ -10542,30 +9855,23 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_e5m2x2_f16x2(operand::f
 /// value; negative results become zero; -0 becomes +0.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_e5m2x2_bf16x2(operand::bf16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rn.satfinite.relu.pzo.e5m2x2.bf16x2 %0, %1;"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e5m2x2>(out_);
+      "cvt.rn.satfinite.relu.pzo.e5m2x2.bf16x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback fp8_clear_zeros_sm89, 3 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+      "{ .reg .b32 r<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.rn.satfinite.relu.e5m2x2.f32 %0, r1, r0; }"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e5m2x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 17 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<16>; mov.b32 r0, 0x47604760; min.NaN.bf16x2 r1, %1, r0; mov.b32 r2, 0; "
+      "{ .reg .b32 r<16>; mov.b32 r0, 0x47604760; min.NaN.bf16x2 r1, %1, r0; mov.b32 r2, 0; "
       "max.NaN.bf16x2 r3, r1, r2; mov.b32 r4, 0x38C038C0; max.bf16x2 r5, r3, r4; "
       "mov.b32 r6, 0xC200C200; fma.rn.bf16x2 r7, r5, r6, r3; mov.b32 r8, 0x42004200; "
       "fma.rn.bf16x2 r9, r5, r8, r7; mov.b32 r10, 0x7800780; mov.b32 r11, 0x80008000; "
       "fma.rn.bf16x2 r12, r9, r10, r11; shl.b32 r13, r12, 3; and.b32 r14, r13, 0x7FFF7FFF; "
       "prmt.b32 r15, r14, 0, 0x4431; cvt.u16.u32 %0, r15; }"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e5m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f32_sm75, 21 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<14>; .reg .pred p<4>; .reg .b16 h<2>; shl.b32 r0, %1, 16; "
+#else  // Fallback through_f32_sm75, 21 instructions.
+      "{ .reg .b32 r<14>; .reg .pred p<4>; .reg .b16 h<2>; shl.b32 r0, %1, 16; "
       "and.b32 r1, %1, 0xFFFF0000; setp.ge.f32 p0, r0, 0f47600000; "
       "selp.f32 r2, 0f47600000, r0, p0; setp.le.f32 p1, r2, 0f00000000; "
       "selp.f32 r3, 0f00000000, r2, p1; setp.ge.f32 p2, r1, 0f47600000; "
@@ -10575,6 +9881,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_e5m2x2_bf16x2(operand::
       "max.f32 r9, r5, 0f38C00000; fma.rn.f32 r10, r9, 0fCA000000, r5; "
       "fma.rn.f32 r11, r9, 0f4A000000, r10; cvt.rn.f16.f32 h0, r8; cvt.rn.f16.f32 h1, r11; "
       "mov.b32 r12, {h0, h1}; prmt.b32 r13, r12, 0, 0x4431; cvt.u16.u32 %0, r13; }"
+#endif
       : "=h"(out_) : "r"(packed.bits));
   return detail::give<operand::e5m2x2>(out_);
 #else
@@ -10586,24 +9893,20 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_e5m2x2_bf16x2(operand::
 /// value; negative results become zero; -0 becomes +0. NaN becomes the largest positive value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_e2m3x2_f16x2(operand::f16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rn.satfinite.relu.pzo.e2m3x2.f16x2 %0, %1;"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e2m3x2>(out_);
+      "cvt.rn.satfinite.relu.pzo.e2m3x2.f16x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 16 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<15>; mov.b32 r0, 0x47804780; min.f16x2 r1, %1, r0; mov.b32 r2, 0; "
+      "{ .reg .b32 r<15>; mov.b32 r0, 0x47804780; min.f16x2 r1, %1, r0; mov.b32 r2, 0; "
       "max.f16x2 r3, r1, r2; mov.b32 r4, 0x3E003E00; max.f16x2 r5, r3, r4; "
       "mov.b32 r6, 0xD800D800; fma.rn.f16x2 r7, r5, r6, r3; mov.b32 r8, 0x58005800; "
       "fma.rn.f16x2 r9, r5, r8, r7; mov.b32 r10, 0x4000400; mul.rn.f16x2 r11, r9, r10; "
       "shl.b32 r12, r11, 3; prmt.b32 r13, r12, 0, 0x4431; shr.u32 r14, r13, 2; "
       "cvt.u16.u32 %0, r14; }"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e2m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback both_lanes_sm75, 22 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<21>; mov.b32 r0, 0x47804780; sub.rn.f16x2 r1, %1, r0; "
+#else  // Fallback both_lanes_sm75, 22 instructions.
+      "{ .reg .b32 r<21>; mov.b32 r0, 0x47804780; sub.rn.f16x2 r1, %1, r0; "
       "prmt.b32 r2, r1, 0, 0xBB99; lop3.b32 r3, %1, 0x47804780, r2, 228; mov.b32 r4, 0; "
       "sub.rn.f16x2 r5, r3, r4; prmt.b32 r6, r5, 0, 0xBB99; lop3.b32 r7, 0, r3, r6, 228; "
       "mov.b32 r8, 0x3E003E00; sub.rn.f16x2 r9, r7, r8; prmt.b32 r10, r9, 0, 0xBB99; "
@@ -10611,6 +9914,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_e2m3x2_f16x2(operand::f
       "fma.rn.f16x2 r13, r11, r12, r7; mov.b32 r14, 0x58005800; fma.rn.f16x2 r15, r11, r14, r13; "
       "mov.b32 r16, 0x4000400; mul.rn.f16x2 r17, r15, r16; shl.b32 r18, r17, 3; "
       "prmt.b32 r19, r18, 0, 0x4431; shr.u32 r20, r19, 2; cvt.u16.u32 %0, r20; }"
+#endif
       : "=h"(out_) : "r"(packed.bits));
   return detail::give<operand::e2m3x2>(out_);
 #else
@@ -10622,25 +9926,21 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_e2m3x2_f16x2(operand::f
 /// value; negative results become zero; -0 becomes +0. NaN becomes the largest positive value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_e2m3x2_bf16x2(operand::bf16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rn.satfinite.relu.pzo.e2m3x2.bf16x2 %0, %1;"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e2m3x2>(out_);
+      "cvt.rn.satfinite.relu.pzo.e2m3x2.bf16x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 18 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<17>; mov.b32 r0, 0x40F040F0; min.bf16x2 r1, %1, r0; mov.b32 r2, 0; "
+      "{ .reg .b32 r<17>; mov.b32 r0, 0x40F040F0; min.bf16x2 r1, %1, r0; mov.b32 r2, 0; "
       "max.bf16x2 r3, r1, r2; mov.b32 r4, 0x3FC03FC0; max.bf16x2 r5, r3, r4; "
       "lop3.b32 r6, r5, 0x7F807F80, 0x400040, 234; mov.b32 r7, 0xC180C180; "
       "fma.rn.bf16x2 r8, r6, r7, r3; mov.b32 r9, 0x41804180; fma.rn.bf16x2 r10, r6, r9, r8; "
       "mov.b32 r11, 0x800080; mov.b32 r12, 0x80008000; fma.rn.bf16x2 r13, r10, r11, r12; "
       "shl.b32 r14, r13, 6; prmt.b32 r15, r14, 0, 0x4431; shr.u32 r16, r15, 2; "
       "cvt.u16.u32 %0, r16; }"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e2m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f32_sm75, 21 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<18>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+#else  // Fallback through_f32_sm75, 21 instructions.
+      "{ .reg .b32 r<18>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "min.f32 r2, r0, 0f40F00000; max.f32 r3, r2, 0f00000000; min.f32 r4, r1, 0f40F00000; "
       "max.f32 r5, r4, 0f00000000; max.f32 r6, r3, 0f3FC00000; fma.rn.f32 r7, r6, 0fC9800000, r3; "
       "fma.rn.f32 r8, r6, 0f49800000, r7; max.f32 r9, r5, 0f3FC00000; "
@@ -10648,6 +9948,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_e2m3x2_bf16x2(operand::
       "cvt.rn.f16.f32 h0, r8; cvt.rn.f16.f32 h1, r11; mov.b32 r12, {h0, h1}; "
       "mov.b32 r13, 0x4000400; mul.rn.f16x2 r14, r12, r13; shl.b32 r15, r14, 3; "
       "prmt.b32 r16, r15, 0, 0x4431; shr.u32 r17, r16, 2; cvt.u16.u32 %0, r17; }"
+#endif
       : "=h"(out_) : "r"(packed.bits));
   return detail::give<operand::e2m3x2>(out_);
 #else
@@ -10659,24 +9960,20 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_e2m3x2_bf16x2(operand::
 /// value; negative results become zero; -0 becomes +0. NaN becomes the largest positive value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_e3m2x2_f16x2(operand::f16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rn.satfinite.relu.pzo.e3m2x2.f16x2 %0, %1;"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e3m2x2>(out_);
+      "cvt.rn.satfinite.relu.pzo.e3m2x2.f16x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 16 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<15>; mov.b32 r0, 0x4F004F00; min.f16x2 r1, %1, r0; mov.b32 r2, 0; "
+      "{ .reg .b32 r<15>; mov.b32 r0, 0x4F004F00; min.f16x2 r1, %1, r0; mov.b32 r2, 0; "
       "max.f16x2 r3, r1, r2; mov.b32 r4, 0x36003600; max.f16x2 r5, r3, r4; "
       "mov.b32 r6, 0xDC00DC00; fma.rn.f16x2 r7, r5, r6, r3; mov.b32 r8, 0x5C005C00; "
       "fma.rn.f16x2 r9, r5, r8, r7; mov.b32 r10, 0xC000C00; mul.rn.f16x2 r11, r9, r10; "
       "shl.b32 r12, r11, 2; prmt.b32 r13, r12, 0, 0x4431; shr.u32 r14, r13, 2; "
       "cvt.u16.u32 %0, r14; }"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e3m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback both_lanes_sm75, 22 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<21>; mov.b32 r0, 0x4F004F00; sub.rn.f16x2 r1, %1, r0; "
+#else  // Fallback both_lanes_sm75, 22 instructions.
+      "{ .reg .b32 r<21>; mov.b32 r0, 0x4F004F00; sub.rn.f16x2 r1, %1, r0; "
       "prmt.b32 r2, r1, 0, 0xBB99; lop3.b32 r3, %1, 0x4F004F00, r2, 228; mov.b32 r4, 0; "
       "sub.rn.f16x2 r5, r3, r4; prmt.b32 r6, r5, 0, 0xBB99; lop3.b32 r7, 0, r3, r6, 228; "
       "mov.b32 r8, 0x36003600; sub.rn.f16x2 r9, r7, r8; prmt.b32 r10, r9, 0, 0xBB99; "
@@ -10684,6 +9981,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_e3m2x2_f16x2(operand::f
       "fma.rn.f16x2 r13, r11, r12, r7; mov.b32 r14, 0x5C005C00; fma.rn.f16x2 r15, r11, r14, r13; "
       "mov.b32 r16, 0xC000C00; mul.rn.f16x2 r17, r15, r16; shl.b32 r18, r17, 2; "
       "prmt.b32 r19, r18, 0, 0x4431; shr.u32 r20, r19, 2; cvt.u16.u32 %0, r20; }"
+#endif
       : "=h"(out_) : "r"(packed.bits));
   return detail::give<operand::e3m2x2>(out_);
 #else
@@ -10695,24 +9993,20 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_e3m2x2_f16x2(operand::f
 /// value; negative results become zero; -0 becomes +0. NaN becomes the largest positive value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_e3m2x2_bf16x2(operand::bf16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rn.satfinite.relu.pzo.e3m2x2.bf16x2 %0, %1;"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e3m2x2>(out_);
+      "cvt.rn.satfinite.relu.pzo.e3m2x2.bf16x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 17 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<16>; mov.b32 r0, 0x41E041E0; min.bf16x2 r1, %1, r0; mov.b32 r2, 0; "
+      "{ .reg .b32 r<16>; mov.b32 r0, 0x41E041E0; min.bf16x2 r1, %1, r0; mov.b32 r2, 0; "
       "max.bf16x2 r3, r1, r2; mov.b32 r4, 0x3EC03EC0; max.bf16x2 r5, r3, r4; "
       "mov.b32 r6, 0xC200C200; fma.rn.bf16x2 r7, r5, r6, r3; mov.b32 r8, 0x42004200; "
       "fma.rn.bf16x2 r9, r5, r8, r7; mov.b32 r10, 0x1800180; mov.b32 r11, 0x80008000; "
       "fma.rn.bf16x2 r12, r9, r10, r11; shl.b32 r13, r12, 5; prmt.b32 r14, r13, 0, 0x4431; "
       "shr.u32 r15, r14, 2; cvt.u16.u32 %0, r15; }"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e3m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f32_sm75, 21 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<18>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+#else  // Fallback through_f32_sm75, 21 instructions.
+      "{ .reg .b32 r<18>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "min.f32 r2, r0, 0f41E00000; max.f32 r3, r2, 0f00000000; min.f32 r4, r1, 0f41E00000; "
       "max.f32 r5, r4, 0f00000000; max.f32 r6, r3, 0f3EC00000; fma.rn.f32 r7, r6, 0fCA000000, r3; "
       "fma.rn.f32 r8, r6, 0f4A000000, r7; max.f32 r9, r5, 0f3EC00000; "
@@ -10720,6 +10014,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_e3m2x2_bf16x2(operand::
       "cvt.rn.f16.f32 h0, r8; cvt.rn.f16.f32 h1, r11; mov.b32 r12, {h0, h1}; "
       "mov.b32 r13, 0xC000C00; mul.rn.f16x2 r14, r12, r13; shl.b32 r15, r14, 2; "
       "prmt.b32 r16, r15, 0, 0x4431; shr.u32 r17, r16, 2; cvt.u16.u32 %0, r17; }"
+#endif
       : "=h"(out_) : "r"(packed.bits));
   return detail::give<operand::e3m2x2>(out_);
 #else
@@ -10731,29 +10026,21 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_e3m2x2_bf16x2(operand::
 /// value; negative results become zero; -0 becomes +0. NaN becomes the largest positive value.
 template <class As = uint8_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_e2m1x2_f16x2(operand::f16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint8_t out_;
+  uint16_t wide0_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b8 _s0; cvt.rn.satfinite.relu.pzo.e2m1x2.f16x2 _s0, %1; mov.b16 %0, {_s0, 0}; }"
-      : "=h"(wide0_) : "r"(packed.bits));
-  out_ = static_cast<uint8_t>(wide0_);
-  return detail::give<operand::e2m1x2>(out_);
+      "{ .reg .b8 _s0; cvt.rn.satfinite.relu.pzo.e2m1x2.f16x2 _s0, %1; mov.b16 %0, {_s0, 0}; }"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 16 instructions.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b32 r<15>; mov.b32 r0, 0x46004600; min.f16x2 r1, %1, r0; mov.b32 r2, 0; "
+      "{ .reg .b32 r<15>; mov.b32 r0, 0x46004600; min.f16x2 r1, %1, r0; mov.b32 r2, 0; "
       "max.f16x2 r3, r1, r2; mov.b32 r4, 0x3E003E00; max.f16x2 r5, r3, r4; "
       "mov.b32 r6, 0xE000E000; fma.rn.f16x2 r7, r5, r6, r3; mov.b32 r8, 0x60006000; "
       "fma.rn.f16x2 r9, r5, r8, r7; mov.b32 r10, 0x4000400; mul.rn.f16x2 r11, r9, r10; "
       "shl.b32 r12, r11, 3; mul.lo.u32 r13, r12, 0x1001; shr.u32 r14, r13, 24; "
       "cvt.u16.u32 %0, r14; }"
-      : "=h"(wide0_) : "r"(packed.bits));
-  out_ = static_cast<uint8_t>(wide0_);
-  return detail::give<operand::e2m1x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback both_lanes_sm75, 22 instructions.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b32 r<21>; mov.b32 r0, 0x46004600; sub.rn.f16x2 r1, %1, r0; "
+#else  // Fallback both_lanes_sm75, 22 instructions.
+      "{ .reg .b32 r<21>; mov.b32 r0, 0x46004600; sub.rn.f16x2 r1, %1, r0; "
       "prmt.b32 r2, r1, 0, 0xBB99; lop3.b32 r3, %1, 0x46004600, r2, 228; mov.b32 r4, 0; "
       "sub.rn.f16x2 r5, r3, r4; prmt.b32 r6, r5, 0, 0xBB99; lop3.b32 r7, 0, r3, r6, 228; "
       "mov.b32 r8, 0x3E003E00; sub.rn.f16x2 r9, r7, r8; prmt.b32 r10, r9, 0, 0xBB99; "
@@ -10761,6 +10048,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_e2m1x2_f16x2(operand::f
       "fma.rn.f16x2 r13, r11, r12, r7; mov.b32 r14, 0x60006000; fma.rn.f16x2 r15, r11, r14, r13; "
       "mov.b32 r16, 0x4000400; mul.rn.f16x2 r17, r15, r16; shl.b32 r18, r17, 3; "
       "mul.lo.u32 r19, r18, 0x1001; shr.u32 r20, r19, 24; cvt.u16.u32 %0, r20; }"
+#endif
       : "=h"(wide0_) : "r"(packed.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return detail::give<operand::e2m1x2>(out_);
@@ -10773,29 +10061,21 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_e2m1x2_f16x2(operand::f
 /// value; negative results become zero; -0 becomes +0. NaN becomes the largest positive value.
 template <class As = uint8_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_e2m1x2_bf16x2(operand::bf16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint8_t out_;
+  uint16_t wide0_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b8 _s0; cvt.rn.satfinite.relu.pzo.e2m1x2.bf16x2 _s0, %1; mov.b16 %0, {_s0, 0}; }"
-      : "=h"(wide0_) : "r"(packed.bits));
-  out_ = static_cast<uint8_t>(wide0_);
-  return detail::give<operand::e2m1x2>(out_);
+      "{ .reg .b8 _s0; cvt.rn.satfinite.relu.pzo.e2m1x2.bf16x2 _s0, %1; mov.b16 %0, {_s0, 0}; }"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 17 instructions.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b32 r<16>; mov.b32 r0, 0x40C040C0; min.bf16x2 r1, %1, r0; mov.b32 r2, 0; "
+      "{ .reg .b32 r<16>; mov.b32 r0, 0x40C040C0; min.bf16x2 r1, %1, r0; mov.b32 r2, 0; "
       "max.bf16x2 r3, r1, r2; mov.b32 r4, 0x3FC03FC0; max.bf16x2 r5, r3, r4; "
       "mov.b32 r6, 0xC280C280; fma.rn.bf16x2 r7, r5, r6, r3; mov.b32 r8, 0x42804280; "
       "fma.rn.bf16x2 r9, r5, r8, r7; mov.b32 r10, 0x800080; mov.b32 r11, 0x80008000; "
       "fma.rn.bf16x2 r12, r9, r10, r11; shl.b32 r13, r12, 6; mul.lo.u32 r14, r13, 0x1001; "
       "shr.u32 r15, r14, 24; cvt.u16.u32 %0, r15; }"
-      : "=h"(wide0_) : "r"(packed.bits));
-  out_ = static_cast<uint8_t>(wide0_);
-  return detail::give<operand::e2m1x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f32_sm75, 21 instructions.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b32 r<18>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+#else  // Fallback through_f32_sm75, 21 instructions.
+      "{ .reg .b32 r<18>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "min.f32 r2, r0, 0f40C00000; max.f32 r3, r2, 0f00000000; min.f32 r4, r1, 0f40C00000; "
       "max.f32 r5, r4, 0f00000000; max.f32 r6, r3, 0f3FC00000; fma.rn.f32 r7, r6, 0fCA800000, r3; "
       "fma.rn.f32 r8, r6, 0f4A800000, r7; max.f32 r9, r5, 0f3FC00000; "
@@ -10803,6 +10083,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_e2m1x2_bf16x2(operand::
       "cvt.rn.f16.f32 h0, r8; cvt.rn.f16.f32 h1, r11; mov.b32 r12, {h0, h1}; "
       "mov.b32 r13, 0x4000400; mul.rn.f16x2 r14, r12, r13; shl.b32 r15, r14, 3; "
       "mul.lo.u32 r16, r15, 0x1001; shr.u32 r17, r16, 24; cvt.u16.u32 %0, r17; }"
+#endif
       : "=h"(wide0_) : "r"(packed.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return detail::give<operand::e2m1x2>(out_);
@@ -10816,24 +10097,20 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_e2m1x2_bf16x2(operand::
 /// becomes +0.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e4m3x2_f16x2(operand::f16x2 packed, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
+      "{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.relu.pzo.scaled::n1::ue8m0.e4m3x2.f16x2 %0, %1, _s2; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e4m3x2>(out_);
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback descale_sm89, 12 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<10>; .reg .b16 h<2>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
+      "{ .reg .b32 r<10>; .reg .b16 h<2>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
       "mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
       "cvt.rn.satfinite.relu.e4m3x2.f32 %0, r9, r8; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e4m3x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 30 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<26>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
+      "{ .reg .b32 r<26>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
       "mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -10845,11 +10122,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e4m3x2_
       "cvt.rn.f16.f32 h2, r16; cvt.rn.f16.f32 h3, r19; mov.b32 r20, {h2, h3}; "
       "mov.b32 r21, 0x1C001C00; mul.rn.f16x2 r22, r20, r21; shl.b32 r23, r22, 1; "
       "and.b32 r24, r23, 0x7FFF7FFF; prmt.b32 r25, r24, 0, 0x4431; cvt.u16.u32 %0, r25; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e4m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 34 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<26>; .reg .b16 h<4>; .reg .pred p<4>; mov.b32 r0, 0x80008000; "
+#else  // Fallback descale_sm75, 34 instructions.
+      "{ .reg .b32 r<26>; .reg .b16 h<4>; .reg .pred p<4>; mov.b32 r0, 0x80008000; "
       "add.rn.ftz.f16x2 r1, %1, r0; mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; "
       "cvt.u32.u8 r4, %2; mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -10863,6 +10137,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e4m3x2_
       "cvt.rn.f16.f32 h2, r16; cvt.rn.f16.f32 h3, r19; mov.b32 r20, {h2, h3}; "
       "mov.b32 r21, 0x1C001C00; mul.rn.f16x2 r22, r20, r21; shl.b32 r23, r22, 1; "
       "and.b32 r24, r23, 0x7FFF7FFF; prmt.b32 r25, r24, 0, 0x4431; cvt.u16.u32 %0, r25; }"
+#endif
       : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e4m3x2>(out_);
 #else
@@ -10875,23 +10150,19 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e4m3x2_
 /// becomes +0.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e4m3x2_bf16x2(operand::bf16x2 packed, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
+      "{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.relu.pzo.scaled::n1::ue8m0.e4m3x2.bf16x2 %0, %1, _s2; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e4m3x2>(out_);
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback descale_sm89, 11 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<10>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; cvt.ftz.f32.f32 r2, r0; "
+      "{ .reg .b32 r<10>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; cvt.ftz.f32.f32 r2, r0; "
       "cvt.ftz.f32.f32 r3, r1; cvt.u32.u8 r4, %2; mad.lo.s32 r5, r4, -8388608, 0x7F000000; "
       "max.u32 r6, r5, 0x400000; fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; "
       "mul.rz.f32 r9, r3, r7; cvt.rn.satfinite.relu.e4m3x2.f32 %0, r9, r8; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e4m3x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 29 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<26>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+      "{ .reg .b32 r<26>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.ftz.f32.f32 r2, r0; cvt.ftz.f32.f32 r3, r1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -10903,11 +10174,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e4m3x2_
       "cvt.rn.f16.f32 h0, r16; cvt.rn.f16.f32 h1, r19; mov.b32 r20, {h0, h1}; "
       "mov.b32 r21, 0x1C001C00; mul.rn.f16x2 r22, r20, r21; shl.b32 r23, r22, 1; "
       "and.b32 r24, r23, 0x7FFF7FFF; prmt.b32 r25, r24, 0, 0x4431; cvt.u16.u32 %0, r25; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e4m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 33 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<26>; .reg .pred p<4>; .reg .b16 h<2>; shl.b32 r0, %1, 16; "
+#else  // Fallback descale_sm75, 33 instructions.
+      "{ .reg .b32 r<26>; .reg .pred p<4>; .reg .b16 h<2>; shl.b32 r0, %1, 16; "
       "and.b32 r1, %1, 0xFFFF0000; cvt.ftz.f32.f32 r2, r0; cvt.ftz.f32.f32 r3, r1; "
       "cvt.u32.u8 r4, %2; mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -10921,6 +10189,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e4m3x2_
       "cvt.rn.f16.f32 h0, r16; cvt.rn.f16.f32 h1, r19; mov.b32 r20, {h0, h1}; "
       "mov.b32 r21, 0x1C001C00; mul.rn.f16x2 r22, r20, r21; shl.b32 r23, r22, 1; "
       "and.b32 r24, r23, 0x7FFF7FFF; prmt.b32 r25, r24, 0, 0x4431; cvt.u16.u32 %0, r25; }"
+#endif
       : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e4m3x2>(out_);
 #else
@@ -10933,24 +10202,20 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e4m3x2_
 /// becomes +0.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e5m2x2_f16x2(operand::f16x2 packed, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
+      "{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.relu.pzo.scaled::n1::ue8m0.e5m2x2.f16x2 %0, %1, _s2; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e5m2x2>(out_);
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback descale_sm89, 12 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<10>; .reg .b16 h<2>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
+      "{ .reg .b32 r<10>; .reg .b16 h<2>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
       "mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
       "cvt.rn.satfinite.relu.e5m2x2.f32 %0, r9, r8; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e5m2x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 26 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<22>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
+      "{ .reg .b32 r<22>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
       "mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -10961,11 +10226,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e5m2x2_
       "fma.rn.f32 r18, r17, 0fCA000000, r13; fma.rn.f32 r19, r17, 0f4A000000, r18; "
       "cvt.rn.f16.f32 h2, r16; cvt.rn.f16.f32 h3, r19; mov.b32 r20, {h2, h3}; "
       "prmt.b32 r21, r20, 0, 0x4431; cvt.u16.u32 %0, r21; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e5m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 30 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<22>; .reg .b16 h<4>; .reg .pred p<4>; mov.b32 r0, 0x80008000; "
+#else  // Fallback descale_sm75, 30 instructions.
+      "{ .reg .b32 r<22>; .reg .b16 h<4>; .reg .pred p<4>; mov.b32 r0, 0x80008000; "
       "add.rn.ftz.f16x2 r1, %1, r0; mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; "
       "cvt.u32.u8 r4, %2; mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -10978,6 +10240,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e5m2x2_
       "fma.rn.f32 r18, r17, 0fCA000000, r13; fma.rn.f32 r19, r17, 0f4A000000, r18; "
       "cvt.rn.f16.f32 h2, r16; cvt.rn.f16.f32 h3, r19; mov.b32 r20, {h2, h3}; "
       "prmt.b32 r21, r20, 0, 0x4431; cvt.u16.u32 %0, r21; }"
+#endif
       : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e5m2x2>(out_);
 #else
@@ -10990,23 +10253,19 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e5m2x2_
 /// becomes +0.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e5m2x2_bf16x2(operand::bf16x2 packed, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
+      "{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.relu.pzo.scaled::n1::ue8m0.e5m2x2.bf16x2 %0, %1, _s2; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e5m2x2>(out_);
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback descale_sm89, 11 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<10>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; cvt.ftz.f32.f32 r2, r0; "
+      "{ .reg .b32 r<10>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; cvt.ftz.f32.f32 r2, r0; "
       "cvt.ftz.f32.f32 r3, r1; cvt.u32.u8 r4, %2; mad.lo.s32 r5, r4, -8388608, 0x7F000000; "
       "max.u32 r6, r5, 0x400000; fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; "
       "mul.rz.f32 r9, r3, r7; cvt.rn.satfinite.relu.e5m2x2.f32 %0, r9, r8; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e5m2x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 25 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<22>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+      "{ .reg .b32 r<22>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.ftz.f32.f32 r2, r0; cvt.ftz.f32.f32 r3, r1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -11017,11 +10276,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e5m2x2_
       "fma.rn.f32 r18, r17, 0fCA000000, r13; fma.rn.f32 r19, r17, 0f4A000000, r18; "
       "cvt.rn.f16.f32 h0, r16; cvt.rn.f16.f32 h1, r19; mov.b32 r20, {h0, h1}; "
       "prmt.b32 r21, r20, 0, 0x4431; cvt.u16.u32 %0, r21; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e5m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 29 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<22>; .reg .pred p<4>; .reg .b16 h<2>; shl.b32 r0, %1, 16; "
+#else  // Fallback descale_sm75, 29 instructions.
+      "{ .reg .b32 r<22>; .reg .pred p<4>; .reg .b16 h<2>; shl.b32 r0, %1, 16; "
       "and.b32 r1, %1, 0xFFFF0000; cvt.ftz.f32.f32 r2, r0; cvt.ftz.f32.f32 r3, r1; "
       "cvt.u32.u8 r4, %2; mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -11034,6 +10290,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e5m2x2_
       "fma.rn.f32 r18, r17, 0fCA000000, r13; fma.rn.f32 r19, r17, 0f4A000000, r18; "
       "cvt.rn.f16.f32 h0, r16; cvt.rn.f16.f32 h1, r19; mov.b32 r20, {h0, h1}; "
       "prmt.b32 r21, r20, 0, 0x4431; cvt.u16.u32 %0, r21; }"
+#endif
       : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e5m2x2>(out_);
 #else
@@ -11046,15 +10303,14 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e5m2x2_
 /// becomes +0. NaN becomes the largest positive value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e2m3x2_f16x2(operand::f16x2 packed, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
+      "{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.relu.pzo.scaled::n1::ue8m0.e2m3x2.f16x2 %0, %1, _s2; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e2m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 30 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<26>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
+#else  // Fallback descale_sm75, 30 instructions.
+      "{ .reg .b32 r<26>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
       "mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -11066,6 +10322,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e2m3x2_
       "mov.b32 r20, {h2, h3}; mov.b32 r21, 0x4000400; mul.rn.f16x2 r22, r20, r21; "
       "shl.b32 r23, r22, 3; prmt.b32 r24, r23, 0, 0x4431; shr.u32 r25, r24, 2; "
       "cvt.u16.u32 %0, r25; }"
+#endif
       : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e2m3x2>(out_);
 #else
@@ -11078,15 +10335,14 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e2m3x2_
 /// becomes +0. NaN becomes the largest positive value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e2m3x2_bf16x2(operand::bf16x2 packed, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
+      "{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.relu.pzo.scaled::n1::ue8m0.e2m3x2.bf16x2 %0, %1, _s2; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e2m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 29 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<26>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+#else  // Fallback descale_sm75, 29 instructions.
+      "{ .reg .b32 r<26>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.ftz.f32.f32 r2, r0; cvt.ftz.f32.f32 r3, r1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -11098,6 +10354,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e2m3x2_
       "mov.b32 r20, {h0, h1}; mov.b32 r21, 0x4000400; mul.rn.f16x2 r22, r20, r21; "
       "shl.b32 r23, r22, 3; prmt.b32 r24, r23, 0, 0x4431; shr.u32 r25, r24, 2; "
       "cvt.u16.u32 %0, r25; }"
+#endif
       : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e2m3x2>(out_);
 #else
@@ -11110,15 +10367,14 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e2m3x2_
 /// becomes +0. NaN becomes the largest positive value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e3m2x2_f16x2(operand::f16x2 packed, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
+      "{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.relu.pzo.scaled::n1::ue8m0.e3m2x2.f16x2 %0, %1, _s2; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e3m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 30 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<26>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
+#else  // Fallback descale_sm75, 30 instructions.
+      "{ .reg .b32 r<26>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
       "mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -11130,6 +10386,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e3m2x2_
       "mov.b32 r20, {h2, h3}; mov.b32 r21, 0xC000C00; mul.rn.f16x2 r22, r20, r21; "
       "shl.b32 r23, r22, 2; prmt.b32 r24, r23, 0, 0x4431; shr.u32 r25, r24, 2; "
       "cvt.u16.u32 %0, r25; }"
+#endif
       : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e3m2x2>(out_);
 #else
@@ -11142,15 +10399,14 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e3m2x2_
 /// becomes +0. NaN becomes the largest positive value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e3m2x2_bf16x2(operand::bf16x2 packed, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
+      "{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.relu.pzo.scaled::n1::ue8m0.e3m2x2.bf16x2 %0, %1, _s2; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e3m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 29 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<26>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+#else  // Fallback descale_sm75, 29 instructions.
+      "{ .reg .b32 r<26>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.ftz.f32.f32 r2, r0; cvt.ftz.f32.f32 r3, r1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -11162,6 +10418,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e3m2x2_
       "mov.b32 r20, {h0, h1}; mov.b32 r21, 0xC000C00; mul.rn.f16x2 r22, r20, r21; "
       "shl.b32 r23, r22, 2; prmt.b32 r24, r23, 0, 0x4431; shr.u32 r25, r24, 2; "
       "cvt.u16.u32 %0, r25; }"
+#endif
       : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e3m2x2>(out_);
 #else
@@ -11174,19 +10431,16 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e3m2x2_
 /// becomes +0. NaN becomes the largest positive value.
 template <class As = uint8_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e2m1x2_f16x2(operand::f16x2 packed, operand::ue8m0 scale) {
-#if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
+#if PTX_INTRINSICS_GATE_EVERYWHERE
   uint8_t out_;
   uint16_t wide0_;
-  asm("{ .reg .b8 _s0; .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
+  asm(
+#if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
+      "{ .reg .b8 _s0; .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.relu.pzo.scaled::n1::ue8m0.e2m1x2.f16x2 _s0, %1, _s2; "
       "mov.b16 %0, {_s0, 0}; }"
-      : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  out_ = static_cast<uint8_t>(wide0_);
-  return detail::give<operand::e2m1x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 30 instructions.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b32 r<26>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
+#else  // Fallback descale_sm75, 30 instructions.
+      "{ .reg .b32 r<26>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
       "mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -11198,6 +10452,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e2m1x2_
       "mov.b32 r20, {h2, h3}; mov.b32 r21, 0x4000400; mul.rn.f16x2 r22, r20, r21; "
       "shl.b32 r23, r22, 3; mul.lo.u32 r24, r23, 0x1001; shr.u32 r25, r24, 24; "
       "cvt.u16.u32 %0, r25; }"
+#endif
       : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return detail::give<operand::e2m1x2>(out_);
@@ -11211,19 +10466,16 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e2m1x2_
 /// becomes +0. NaN becomes the largest positive value.
 template <class As = uint8_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e2m1x2_bf16x2(operand::bf16x2 packed, operand::ue8m0 scale) {
-#if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
+#if PTX_INTRINSICS_GATE_EVERYWHERE
   uint8_t out_;
   uint16_t wide0_;
-  asm("{ .reg .b8 _s0; .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
+  asm(
+#if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
+      "{ .reg .b8 _s0; .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.relu.pzo.scaled::n1::ue8m0.e2m1x2.bf16x2 _s0, %1, _s2; "
       "mov.b16 %0, {_s0, 0}; }"
-      : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  out_ = static_cast<uint8_t>(wide0_);
-  return detail::give<operand::e2m1x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 29 instructions.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b32 r<26>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+#else  // Fallback descale_sm75, 29 instructions.
+      "{ .reg .b32 r<26>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.ftz.f32.f32 r2, r0; cvt.ftz.f32.f32 r3, r1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -11235,6 +10487,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e2m1x2_
       "mov.b32 r20, {h0, h1}; mov.b32 r21, 0x4000400; mul.rn.f16x2 r22, r20, r21; "
       "shl.b32 r23, r22, 3; mul.lo.u32 r24, r23, 0x1001; shr.u32 r25, r24, 24; "
       "cvt.u16.u32 %0, r25; }"
+#endif
       : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return detail::give<operand::e2m1x2>(out_);
@@ -11246,29 +10499,26 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_pzo_scaled_n1_ue8m0_e2m1x2_
 /// Converts f16x2 to e4m3x2, rounding toward zero and saturating to the largest finite value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_e4m3x2_f16x2(operand::f16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.satfinite.e4m3x2.f16x2 %0, %1;"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e4m3x2>(out_);
+      "cvt.rz.satfinite.e4m3x2.f16x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 13 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<12>; abs.f16x2 r0, %1; mov.b32 r1, 0x5F005F00; min.NaN.f16x2 r2, r0, r1; "
+      "{ .reg .b32 r<12>; abs.f16x2 r0, %1; mov.b32 r1, 0x5F005F00; min.NaN.f16x2 r2, r0, r1; "
       "and.b32 r3, r2, 0x7F807F80; mov.b32 r4, 0x1C001C00; mul.rn.f16x2 r5, r3, r4; "
       "and.b32 r6, r5, 0x7F807F80; mov.b32 r7, 0x40004000; mul.rn.f16x2 r8, %1, r7; "
       "shl.b32 r9, r6, 1; lop3.b32 r10, r8, r9, 0x80008000, 228; prmt.b32 r11, r10, 0, 0x4431; "
       "cvt.u16.u32 %0, r11; }"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e4m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback both_lanes_sm75, 17 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<16>; and.b32 r0, %1, 0x7FFF7FFF; mov.b32 r1, 0x5F005F00; "
+#else  // Fallback both_lanes_sm75, 17 instructions.
+      "{ .reg .b32 r<16>; and.b32 r0, %1, 0x7FFF7FFF; mov.b32 r1, 0x5F005F00; "
       "sub.rn.f16x2 r2, r1, r0; prmt.b32 r3, r2, 0, 0xBB99; lop3.b32 r4, 0x5F005F00, r0, r3, 228; "
       "mov.b32 r5, 0x3C003C00; mul.rn.f16x2 r6, r4, r5; and.b32 r7, r6, 0x7F807F80; "
       "mov.b32 r8, 0x1C001C00; mul.rn.f16x2 r9, r7, r8; and.b32 r10, r9, 0x7F807F80; "
       "mov.b32 r11, 0x40004000; mul.rn.f16x2 r12, %1, r11; shl.b32 r13, r10, 1; "
       "lop3.b32 r14, r12, r13, 0x80008000, 228; prmt.b32 r15, r14, 0, 0x4431; "
       "cvt.u16.u32 %0, r15; }"
+#endif
       : "=h"(out_) : "r"(packed.bits));
   return detail::give<operand::e4m3x2>(out_);
 #else
@@ -11279,24 +10529,20 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_e4m3x2_f16x2(operand::f16x2 pack
 /// Converts bf16x2 to e4m3x2, rounding toward zero and saturating to the largest finite value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_e4m3x2_bf16x2(operand::bf16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.satfinite.e4m3x2.bf16x2 %0, %1;"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e4m3x2>(out_);
+      "cvt.rz.satfinite.e4m3x2.bf16x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 15 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<14>; abs.bf16x2 r0, %1; mov.b32 r1, 0x43E043E0; min.NaN.bf16x2 r2, r0, r1; "
+      "{ .reg .b32 r<14>; abs.bf16x2 r0, %1; mov.b32 r1, 0x43E043E0; min.NaN.bf16x2 r2, r0, r1; "
       "and.b32 r3, r2, 0x7FF07FF0; mov.b32 r4, 0x3800380; mov.b32 r5, 0x80008000; "
       "fma.rn.bf16x2 r6, r3, r4, r5; and.b32 r7, r6, 0x7FF07FF0; mov.b32 r8, 0x40004000; "
       "mov.b32 r9, 0x80008000; fma.rn.bf16x2 r10, %1, r8, r9; shl.b32 r11, r7, 4; "
       "lop3.b32 r12, r10, r11, 0x80008000, 228; prmt.b32 r13, r12, 0, 0x4431; "
       "cvt.u16.u32 %0, r13; }"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e4m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f32_sm75, 22 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<19>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+#else  // Fallback through_f32_sm75, 22 instructions.
+      "{ .reg .b32 r<19>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.rz.f16.f32 h0, r0; cvt.rz.f16.f32 h1, r1; mov.b32 r2, {h0, h1}; "
       "and.b32 r3, r2, 0x7FFF7FFF; mov.b32 r4, 0x5F005F00; sub.rn.f16x2 r5, r4, r3; "
       "prmt.b32 r6, r5, 0, 0xBB99; lop3.b32 r7, 0x5F005F00, r3, r6, 228; mov.b32 r8, 0x3C003C00; "
@@ -11304,6 +10550,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_e4m3x2_bf16x2(operand::bf16x2 pa
       "mul.rn.f16x2 r12, r10, r11; and.b32 r13, r12, 0x7F807F80; mov.b32 r14, 0x40004000; "
       "mul.rn.f16x2 r15, r2, r14; shl.b32 r16, r13, 1; lop3.b32 r17, r15, r16, 0x80008000, 228; "
       "prmt.b32 r18, r17, 0, 0x4431; cvt.u16.u32 %0, r18; }"
+#endif
       : "=h"(out_) : "r"(packed.bits));
   return detail::give<operand::e4m3x2>(out_);
 #else
@@ -11314,25 +10561,22 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_e4m3x2_bf16x2(operand::bf16x2 pa
 /// Converts f16x2 to e5m2x2, rounding toward zero and saturating to the largest finite value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_e5m2x2_f16x2(operand::f16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.satfinite.e5m2x2.f16x2 %0, %1;"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e5m2x2>(out_);
+      "cvt.rz.satfinite.e5m2x2.f16x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 9 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<8>; abs.f16x2 r0, %1; mov.b32 r1, 0x7B007B00; min.NaN.f16x2 r2, r0, r1; "
+      "{ .reg .b32 r<8>; abs.f16x2 r0, %1; mov.b32 r1, 0x7B007B00; min.NaN.f16x2 r2, r0, r1; "
       "and.b32 r3, r2, 0x7F007F00; mov.b32 r4, 0x40004000; mul.rn.f16x2 r5, %1, r4; "
       "lop3.b32 r6, r5, r3, 0x80008000, 228; prmt.b32 r7, r6, 0, 0x4431; cvt.u16.u32 %0, r7; }"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e5m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback both_lanes_sm75, 13 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<12>; and.b32 r0, %1, 0x7FFF7FFF; mov.b32 r1, 0x7B007B00; "
+#else  // Fallback both_lanes_sm75, 13 instructions.
+      "{ .reg .b32 r<12>; and.b32 r0, %1, 0x7FFF7FFF; mov.b32 r1, 0x7B007B00; "
       "sub.rn.f16x2 r2, r1, r0; prmt.b32 r3, r2, 0, 0xBB99; lop3.b32 r4, 0x7B007B00, r0, r3, 228; "
       "mov.b32 r5, 0x3C003C00; mul.rn.f16x2 r6, r4, r5; and.b32 r7, r6, 0x7F007F00; "
       "mov.b32 r8, 0x40004000; mul.rn.f16x2 r9, %1, r8; lop3.b32 r10, r9, r7, 0x80008000, 228; "
       "prmt.b32 r11, r10, 0, 0x4431; cvt.u16.u32 %0, r11; }"
+#endif
       : "=h"(out_) : "r"(packed.bits));
   return detail::give<operand::e5m2x2>(out_);
 #else
@@ -11343,30 +10587,27 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_e5m2x2_f16x2(operand::f16x2 pack
 /// Converts bf16x2 to e5m2x2, rounding toward zero and saturating to the largest finite value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_e5m2x2_bf16x2(operand::bf16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.satfinite.e5m2x2.bf16x2 %0, %1;"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e5m2x2>(out_);
+      "cvt.rz.satfinite.e5m2x2.bf16x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 15 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<14>; abs.bf16x2 r0, %1; mov.b32 r1, 0x47604760; min.NaN.bf16x2 r2, r0, r1; "
+      "{ .reg .b32 r<14>; abs.bf16x2 r0, %1; mov.b32 r1, 0x47604760; min.NaN.bf16x2 r2, r0, r1; "
       "and.b32 r3, r2, 0x7FE07FE0; mov.b32 r4, 0x7800780; mov.b32 r5, 0x80008000; "
       "fma.rn.bf16x2 r6, r3, r4, r5; and.b32 r7, r6, 0x7FE07FE0; mov.b32 r8, 0x40004000; "
       "mov.b32 r9, 0x80008000; fma.rn.bf16x2 r10, %1, r8, r9; shl.b32 r11, r7, 3; "
       "lop3.b32 r12, r10, r11, 0x80008000, 228; prmt.b32 r13, r12, 0, 0x4431; "
       "cvt.u16.u32 %0, r13; }"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e5m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f32_sm75, 18 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<15>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+#else  // Fallback through_f32_sm75, 18 instructions.
+      "{ .reg .b32 r<15>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.rz.f16.f32 h0, r0; cvt.rz.f16.f32 h1, r1; mov.b32 r2, {h0, h1}; "
       "and.b32 r3, r2, 0x7FFF7FFF; mov.b32 r4, 0x7B007B00; sub.rn.f16x2 r5, r4, r3; "
       "prmt.b32 r6, r5, 0, 0xBB99; lop3.b32 r7, 0x7B007B00, r3, r6, 228; mov.b32 r8, 0x3C003C00; "
       "mul.rn.f16x2 r9, r7, r8; and.b32 r10, r9, 0x7F007F00; mov.b32 r11, 0x40004000; "
       "mul.rn.f16x2 r12, r2, r11; lop3.b32 r13, r12, r10, 0x80008000, 228; "
       "prmt.b32 r14, r13, 0, 0x4431; cvt.u16.u32 %0, r14; }"
+#endif
       : "=h"(out_) : "r"(packed.bits));
   return detail::give<operand::e5m2x2>(out_);
 #else
@@ -11378,28 +10619,25 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_e5m2x2_bf16x2(operand::bf16x2 pa
 /// NaN becomes the largest positive value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_e2m3x2_f16x2(operand::f16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.satfinite.e2m3x2.f16x2 %0, %1;"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e2m3x2>(out_);
+      "cvt.rz.satfinite.e2m3x2.f16x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 14 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<13>; abs.f16x2 r0, %1; mov.b32 r1, 0x47804780; min.f16x2 r2, r0, r1; "
+      "{ .reg .b32 r<13>; abs.f16x2 r0, %1; mov.b32 r1, 0x47804780; min.f16x2 r2, r0, r1; "
       "and.b32 r3, r2, 0x7F807F80; mov.b32 r4, 0x4000400; mul.rn.f16x2 r5, r3, r4; "
       "and.b32 r6, r5, 0x7F807F80; mov.b32 r7, 0x40004000; mul.rn.f16x2 r8, %1, r7; "
       "shl.b32 r9, r6, 3; lop3.b32 r10, r8, r9, 0x80008000, 228; prmt.b32 r11, r10, 0, 0x4431; "
       "shr.u32 r12, r11, 2; cvt.u16.u32 %0, r12; }"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e2m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback both_lanes_sm75, 16 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<15>; and.b32 r0, %1, 0x7FFF7FFF; mov.b32 r1, 0x47804780; "
+#else  // Fallback both_lanes_sm75, 16 instructions.
+      "{ .reg .b32 r<15>; and.b32 r0, %1, 0x7FFF7FFF; mov.b32 r1, 0x47804780; "
       "sub.rn.f16x2 r2, r0, r1; prmt.b32 r3, r2, 0, 0xBB99; lop3.b32 r4, r0, 0x47804780, r3, 228; "
       "and.b32 r5, r4, 0x7F807F80; mov.b32 r6, 0x4000400; mul.rn.f16x2 r7, r5, r6; "
       "and.b32 r8, r7, 0x7F807F80; mov.b32 r9, 0x40004000; mul.rn.f16x2 r10, %1, r9; "
       "shl.b32 r11, r8, 3; lop3.b32 r12, r10, r11, 0x80008000, 228; prmt.b32 r13, r12, 0, 0x4431; "
       "shr.u32 r14, r13, 2; cvt.u16.u32 %0, r14; }"
+#endif
       : "=h"(out_) : "r"(packed.bits));
   return detail::give<operand::e2m3x2>(out_);
 #else
@@ -11411,24 +10649,20 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_e2m3x2_f16x2(operand::f16x2 pack
 /// NaN becomes the largest positive value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_e2m3x2_bf16x2(operand::bf16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.satfinite.e2m3x2.bf16x2 %0, %1;"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e2m3x2>(out_);
+      "cvt.rz.satfinite.e2m3x2.bf16x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 16 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<15>; abs.bf16x2 r0, %1; mov.b32 r1, 0x40F040F0; min.bf16x2 r2, r0, r1; "
+      "{ .reg .b32 r<15>; abs.bf16x2 r0, %1; mov.b32 r1, 0x40F040F0; min.bf16x2 r2, r0, r1; "
       "and.b32 r3, r2, 0x7FF07FF0; mov.b32 r4, 0x800080; mov.b32 r5, 0x80008000; "
       "fma.rn.bf16x2 r6, r3, r4, r5; and.b32 r7, r6, 0x7FF07FF0; mov.b32 r8, 0x40004000; "
       "mov.b32 r9, 0x80008000; fma.rn.bf16x2 r10, %1, r8, r9; shl.b32 r11, r7, 6; "
       "lop3.b32 r12, r10, r11, 0x80008000, 228; prmt.b32 r13, r12, 0, 0x4431; "
       "shr.u32 r14, r13, 2; cvt.u16.u32 %0, r14; }"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e2m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f32_sm75, 21 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<18>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+#else  // Fallback through_f32_sm75, 21 instructions.
+      "{ .reg .b32 r<18>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.rz.f16.f32 h0, r0; cvt.rz.f16.f32 h1, r1; mov.b32 r2, {h0, h1}; "
       "and.b32 r3, r2, 0x7FFF7FFF; mov.b32 r4, 0x47804780; sub.rn.f16x2 r5, r3, r4; "
       "prmt.b32 r6, r5, 0, 0xBB99; lop3.b32 r7, r3, 0x47804780, r6, 228; "
@@ -11436,6 +10670,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_e2m3x2_bf16x2(operand::bf16x2 pa
       "and.b32 r11, r10, 0x7F807F80; mov.b32 r12, 0x40004000; mul.rn.f16x2 r13, r2, r12; "
       "shl.b32 r14, r11, 3; lop3.b32 r15, r13, r14, 0x80008000, 228; "
       "prmt.b32 r16, r15, 0, 0x4431; shr.u32 r17, r16, 2; cvt.u16.u32 %0, r17; }"
+#endif
       : "=h"(out_) : "r"(packed.bits));
   return detail::give<operand::e2m3x2>(out_);
 #else
@@ -11447,28 +10682,25 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_e2m3x2_bf16x2(operand::bf16x2 pa
 /// NaN becomes the largest positive value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_e3m2x2_f16x2(operand::f16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.satfinite.e3m2x2.f16x2 %0, %1;"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e3m2x2>(out_);
+      "cvt.rz.satfinite.e3m2x2.f16x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 14 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<13>; abs.f16x2 r0, %1; mov.b32 r1, 0x4F004F00; min.f16x2 r2, r0, r1; "
+      "{ .reg .b32 r<13>; abs.f16x2 r0, %1; mov.b32 r1, 0x4F004F00; min.f16x2 r2, r0, r1; "
       "and.b32 r3, r2, 0x7F007F00; mov.b32 r4, 0xC000C00; mul.rn.f16x2 r5, r3, r4; "
       "and.b32 r6, r5, 0x7F007F00; mov.b32 r7, 0x40004000; mul.rn.f16x2 r8, %1, r7; "
       "shl.b32 r9, r6, 2; lop3.b32 r10, r8, r9, 0x80008000, 228; prmt.b32 r11, r10, 0, 0x4431; "
       "shr.u32 r12, r11, 2; cvt.u16.u32 %0, r12; }"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e3m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback both_lanes_sm75, 16 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<15>; and.b32 r0, %1, 0x7FFF7FFF; mov.b32 r1, 0x4F004F00; "
+#else  // Fallback both_lanes_sm75, 16 instructions.
+      "{ .reg .b32 r<15>; and.b32 r0, %1, 0x7FFF7FFF; mov.b32 r1, 0x4F004F00; "
       "sub.rn.f16x2 r2, r0, r1; prmt.b32 r3, r2, 0, 0xBB99; lop3.b32 r4, r0, 0x4F004F00, r3, 228; "
       "and.b32 r5, r4, 0x7F007F00; mov.b32 r6, 0xC000C00; mul.rn.f16x2 r7, r5, r6; "
       "and.b32 r8, r7, 0x7F007F00; mov.b32 r9, 0x40004000; mul.rn.f16x2 r10, %1, r9; "
       "shl.b32 r11, r8, 2; lop3.b32 r12, r10, r11, 0x80008000, 228; prmt.b32 r13, r12, 0, 0x4431; "
       "shr.u32 r14, r13, 2; cvt.u16.u32 %0, r14; }"
+#endif
       : "=h"(out_) : "r"(packed.bits));
   return detail::give<operand::e3m2x2>(out_);
 #else
@@ -11480,24 +10712,20 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_e3m2x2_f16x2(operand::f16x2 pack
 /// NaN becomes the largest positive value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_e3m2x2_bf16x2(operand::bf16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.satfinite.e3m2x2.bf16x2 %0, %1;"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e3m2x2>(out_);
+      "cvt.rz.satfinite.e3m2x2.bf16x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 16 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<15>; abs.bf16x2 r0, %1; mov.b32 r1, 0x41E041E0; min.bf16x2 r2, r0, r1; "
+      "{ .reg .b32 r<15>; abs.bf16x2 r0, %1; mov.b32 r1, 0x41E041E0; min.bf16x2 r2, r0, r1; "
       "and.b32 r3, r2, 0x7FE07FE0; mov.b32 r4, 0x1800180; mov.b32 r5, 0x80008000; "
       "fma.rn.bf16x2 r6, r3, r4, r5; and.b32 r7, r6, 0x7FE07FE0; mov.b32 r8, 0x40004000; "
       "mov.b32 r9, 0x80008000; fma.rn.bf16x2 r10, %1, r8, r9; shl.b32 r11, r7, 5; "
       "lop3.b32 r12, r10, r11, 0x80008000, 228; prmt.b32 r13, r12, 0, 0x4431; "
       "shr.u32 r14, r13, 2; cvt.u16.u32 %0, r14; }"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e3m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f32_sm75, 21 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<18>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+#else  // Fallback through_f32_sm75, 21 instructions.
+      "{ .reg .b32 r<18>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.rz.f16.f32 h0, r0; cvt.rz.f16.f32 h1, r1; mov.b32 r2, {h0, h1}; "
       "and.b32 r3, r2, 0x7FFF7FFF; mov.b32 r4, 0x4F004F00; sub.rn.f16x2 r5, r3, r4; "
       "prmt.b32 r6, r5, 0, 0xBB99; lop3.b32 r7, r3, 0x4F004F00, r6, 228; "
@@ -11505,6 +10733,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_e3m2x2_bf16x2(operand::bf16x2 pa
       "and.b32 r11, r10, 0x7F007F00; mov.b32 r12, 0x40004000; mul.rn.f16x2 r13, r2, r12; "
       "shl.b32 r14, r11, 2; lop3.b32 r15, r13, r14, 0x80008000, 228; "
       "prmt.b32 r16, r15, 0, 0x4431; shr.u32 r17, r16, 2; cvt.u16.u32 %0, r17; }"
+#endif
       : "=h"(out_) : "r"(packed.bits));
   return detail::give<operand::e3m2x2>(out_);
 #else
@@ -11516,33 +10745,26 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_e3m2x2_bf16x2(operand::bf16x2 pa
 /// NaN becomes the largest positive value.
 template <class As = uint8_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_e2m1x2_f16x2(operand::f16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint8_t out_;
+  uint16_t wide0_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b8 _s0; cvt.rz.satfinite.e2m1x2.f16x2 _s0, %1; mov.b16 %0, {_s0, 0}; }"
-      : "=h"(wide0_) : "r"(packed.bits));
-  out_ = static_cast<uint8_t>(wide0_);
-  return detail::give<operand::e2m1x2>(out_);
+      "{ .reg .b8 _s0; cvt.rz.satfinite.e2m1x2.f16x2 _s0, %1; mov.b16 %0, {_s0, 0}; }"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 14 instructions.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b32 r<13>; abs.f16x2 r0, %1; mov.b32 r1, 0x46004600; min.f16x2 r2, r0, r1; "
+      "{ .reg .b32 r<13>; abs.f16x2 r0, %1; mov.b32 r1, 0x46004600; min.f16x2 r2, r0, r1; "
       "and.b32 r3, r2, 0x7E007E00; mov.b32 r4, 0x4000400; mul.rn.f16x2 r5, r3, r4; "
       "and.b32 r6, r5, 0x7E007E00; mov.b32 r7, 0x40004000; mul.rn.f16x2 r8, %1, r7; "
       "shl.b32 r9, r6, 3; lop3.b32 r10, r8, r9, 0x80008000, 228; mul.lo.u32 r11, r10, 0x1001; "
       "shr.u32 r12, r11, 24; cvt.u16.u32 %0, r12; }"
-      : "=h"(wide0_) : "r"(packed.bits));
-  out_ = static_cast<uint8_t>(wide0_);
-  return detail::give<operand::e2m1x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback both_lanes_sm75, 16 instructions.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b32 r<15>; and.b32 r0, %1, 0x7FFF7FFF; mov.b32 r1, 0x46004600; "
+#else  // Fallback both_lanes_sm75, 16 instructions.
+      "{ .reg .b32 r<15>; and.b32 r0, %1, 0x7FFF7FFF; mov.b32 r1, 0x46004600; "
       "sub.rn.f16x2 r2, r0, r1; prmt.b32 r3, r2, 0, 0xBB99; lop3.b32 r4, r0, 0x46004600, r3, 228; "
       "and.b32 r5, r4, 0x7E007E00; mov.b32 r6, 0x4000400; mul.rn.f16x2 r7, r5, r6; "
       "and.b32 r8, r7, 0x7E007E00; mov.b32 r9, 0x40004000; mul.rn.f16x2 r10, %1, r9; "
       "shl.b32 r11, r8, 3; lop3.b32 r12, r10, r11, 0x80008000, 228; mul.lo.u32 r13, r12, 0x1001; "
       "shr.u32 r14, r13, 24; cvt.u16.u32 %0, r14; }"
+#endif
       : "=h"(wide0_) : "r"(packed.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return detail::give<operand::e2m1x2>(out_);
@@ -11555,29 +10777,21 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_e2m1x2_f16x2(operand::f16x2 pack
 /// NaN becomes the largest positive value.
 template <class As = uint8_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_e2m1x2_bf16x2(operand::bf16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint8_t out_;
+  uint16_t wide0_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b8 _s0; cvt.rz.satfinite.e2m1x2.bf16x2 _s0, %1; mov.b16 %0, {_s0, 0}; }"
-      : "=h"(wide0_) : "r"(packed.bits));
-  out_ = static_cast<uint8_t>(wide0_);
-  return detail::give<operand::e2m1x2>(out_);
+      "{ .reg .b8 _s0; cvt.rz.satfinite.e2m1x2.bf16x2 _s0, %1; mov.b16 %0, {_s0, 0}; }"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 16 instructions.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b32 r<15>; abs.bf16x2 r0, %1; mov.b32 r1, 0x40C040C0; min.bf16x2 r2, r0, r1; "
+      "{ .reg .b32 r<15>; abs.bf16x2 r0, %1; mov.b32 r1, 0x40C040C0; min.bf16x2 r2, r0, r1; "
       "and.b32 r3, r2, 0x7FC07FC0; mov.b32 r4, 0x800080; mov.b32 r5, 0x80008000; "
       "fma.rn.bf16x2 r6, r3, r4, r5; and.b32 r7, r6, 0x7FC07FC0; mov.b32 r8, 0x40004000; "
       "mov.b32 r9, 0x80008000; fma.rn.bf16x2 r10, %1, r8, r9; shl.b32 r11, r7, 6; "
       "lop3.b32 r12, r10, r11, 0x80008000, 228; mul.lo.u32 r13, r12, 0x1001; "
       "shr.u32 r14, r13, 24; cvt.u16.u32 %0, r14; }"
-      : "=h"(wide0_) : "r"(packed.bits));
-  out_ = static_cast<uint8_t>(wide0_);
-  return detail::give<operand::e2m1x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f32_sm75, 21 instructions.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b32 r<18>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+#else  // Fallback through_f32_sm75, 21 instructions.
+      "{ .reg .b32 r<18>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.rz.f16.f32 h0, r0; cvt.rz.f16.f32 h1, r1; mov.b32 r2, {h0, h1}; "
       "and.b32 r3, r2, 0x7FFF7FFF; mov.b32 r4, 0x46004600; sub.rn.f16x2 r5, r3, r4; "
       "prmt.b32 r6, r5, 0, 0xBB99; lop3.b32 r7, r3, 0x46004600, r6, 228; "
@@ -11585,6 +10799,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_e2m1x2_bf16x2(operand::bf16x2 pa
       "and.b32 r11, r10, 0x7E007E00; mov.b32 r12, 0x40004000; mul.rn.f16x2 r13, r2, r12; "
       "shl.b32 r14, r11, 3; lop3.b32 r15, r13, r14, 0x80008000, 228; mul.lo.u32 r16, r15, 0x1001; "
       "shr.u32 r17, r16, 24; cvt.u16.u32 %0, r17; }"
+#endif
       : "=h"(wide0_) : "r"(packed.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return detail::give<operand::e2m1x2>(out_);
@@ -11597,15 +10812,14 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_e2m1x2_bf16x2(operand::bf16x2 pa
 /// largest finite value; subnormal inputs count as zero.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2(operand::f16x2 packed, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
+      "{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.scaled::n1::ue8m0.e4m3x2.f16x2 %0, %1, _s2; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e4m3x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 27 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<23>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
+      "{ .reg .b32 r<23>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
       "mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -11615,11 +10829,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2(ope
       "mov.b32 r18, 0x40004000; mul.rn.f16x2 r19, r10, r18; shl.b32 r20, r17, 1; "
       "lop3.b32 r21, r19, r20, 0x80008000, 228; prmt.b32 r22, r21, 0, 0x4431; "
       "cvt.u16.u32 %0, r22; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e4m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 31 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<27>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
+#else  // Fallback descale_sm75, 31 instructions.
+      "{ .reg .b32 r<27>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
       "mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -11631,6 +10842,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2(ope
       "mov.b32 r22, 0x40004000; mul.rn.f16x2 r23, r10, r22; shl.b32 r24, r21, 1; "
       "lop3.b32 r25, r23, r24, 0x80008000, 228; prmt.b32 r26, r25, 0, 0x4431; "
       "cvt.u16.u32 %0, r26; }"
+#endif
       : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e4m3x2>(out_);
 #else
@@ -11642,15 +10854,14 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e4m3x2_f16x2(ope
 /// largest finite value; subnormal inputs count as zero.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e4m3x2_bf16x2(operand::bf16x2 packed, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
+      "{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.scaled::n1::ue8m0.e4m3x2.bf16x2 %0, %1, _s2; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e4m3x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 26 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<23>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+      "{ .reg .b32 r<23>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.ftz.f32.f32 r2, r0; cvt.ftz.f32.f32 r3, r1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -11660,11 +10871,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e4m3x2_bf16x2(op
       "mov.b32 r18, 0x40004000; mul.rn.f16x2 r19, r10, r18; shl.b32 r20, r17, 1; "
       "lop3.b32 r21, r19, r20, 0x80008000, 228; prmt.b32 r22, r21, 0, 0x4431; "
       "cvt.u16.u32 %0, r22; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e4m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 30 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<27>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+#else  // Fallback descale_sm75, 30 instructions.
+      "{ .reg .b32 r<27>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.ftz.f32.f32 r2, r0; cvt.ftz.f32.f32 r3, r1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -11676,6 +10884,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e4m3x2_bf16x2(op
       "mov.b32 r22, 0x40004000; mul.rn.f16x2 r23, r10, r22; shl.b32 r24, r21, 1; "
       "lop3.b32 r25, r23, r24, 0x80008000, 228; prmt.b32 r26, r25, 0, 0x4431; "
       "cvt.u16.u32 %0, r26; }"
+#endif
       : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e4m3x2>(out_);
 #else
@@ -11687,15 +10896,14 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e4m3x2_bf16x2(op
 /// largest finite value; subnormal inputs count as zero.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e5m2x2_f16x2(operand::f16x2 packed, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
+      "{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.scaled::n1::ue8m0.e5m2x2.f16x2 %0, %1, _s2; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e5m2x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 23 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<19>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
+      "{ .reg .b32 r<19>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
       "mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -11704,11 +10912,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e5m2x2_f16x2(ope
       "mov.b32 r15, 0x40004000; mul.rn.f16x2 r16, r10, r15; "
       "lop3.b32 r17, r16, r14, 0x80008000, 228; prmt.b32 r18, r17, 0, 0x4431; "
       "cvt.u16.u32 %0, r18; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e5m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 27 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<23>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
+#else  // Fallback descale_sm75, 27 instructions.
+      "{ .reg .b32 r<23>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
       "mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -11719,6 +10924,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e5m2x2_f16x2(ope
       "mov.b32 r19, 0x40004000; mul.rn.f16x2 r20, r10, r19; "
       "lop3.b32 r21, r20, r18, 0x80008000, 228; prmt.b32 r22, r21, 0, 0x4431; "
       "cvt.u16.u32 %0, r22; }"
+#endif
       : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e5m2x2>(out_);
 #else
@@ -11730,15 +10936,14 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e5m2x2_f16x2(ope
 /// largest finite value; subnormal inputs count as zero.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e5m2x2_bf16x2(operand::bf16x2 packed, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
+      "{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.scaled::n1::ue8m0.e5m2x2.bf16x2 %0, %1, _s2; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e5m2x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 22 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<19>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+      "{ .reg .b32 r<19>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.ftz.f32.f32 r2, r0; cvt.ftz.f32.f32 r3, r1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -11747,11 +10952,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e5m2x2_bf16x2(op
       "mov.b32 r15, 0x40004000; mul.rn.f16x2 r16, r10, r15; "
       "lop3.b32 r17, r16, r14, 0x80008000, 228; prmt.b32 r18, r17, 0, 0x4431; "
       "cvt.u16.u32 %0, r18; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e5m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 26 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<23>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+#else  // Fallback descale_sm75, 26 instructions.
+      "{ .reg .b32 r<23>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.ftz.f32.f32 r2, r0; cvt.ftz.f32.f32 r3, r1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -11762,6 +10964,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e5m2x2_bf16x2(op
       "mov.b32 r19, 0x40004000; mul.rn.f16x2 r20, r10, r19; "
       "lop3.b32 r21, r20, r18, 0x80008000, 228; prmt.b32 r22, r21, 0, 0x4431; "
       "cvt.u16.u32 %0, r22; }"
+#endif
       : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e5m2x2>(out_);
 #else
@@ -11774,15 +10977,14 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e5m2x2_bf16x2(op
 /// value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e2m3x2_f16x2(operand::f16x2 packed, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
+      "{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.scaled::n1::ue8m0.e2m3x2.f16x2 %0, %1, _s2; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e2m3x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 28 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<24>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
+      "{ .reg .b32 r<24>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
       "mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -11792,11 +10994,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e2m3x2_f16x2(ope
       "mov.b32 r18, 0x40004000; mul.rn.f16x2 r19, r10, r18; shl.b32 r20, r17, 3; "
       "lop3.b32 r21, r19, r20, 0x80008000, 228; prmt.b32 r22, r21, 0, 0x4431; "
       "shr.u32 r23, r22, 2; cvt.u16.u32 %0, r23; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e2m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 30 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<26>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
+#else  // Fallback descale_sm75, 30 instructions.
+      "{ .reg .b32 r<26>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
       "mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -11807,6 +11006,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e2m3x2_f16x2(ope
       "and.b32 r19, r18, 0x7F807F80; mov.b32 r20, 0x40004000; mul.rn.f16x2 r21, r10, r20; "
       "shl.b32 r22, r19, 3; lop3.b32 r23, r21, r22, 0x80008000, 228; "
       "prmt.b32 r24, r23, 0, 0x4431; shr.u32 r25, r24, 2; cvt.u16.u32 %0, r25; }"
+#endif
       : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e2m3x2>(out_);
 #else
@@ -11819,15 +11019,14 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e2m3x2_f16x2(ope
 /// value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e2m3x2_bf16x2(operand::bf16x2 packed, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
+      "{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.scaled::n1::ue8m0.e2m3x2.bf16x2 %0, %1, _s2; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e2m3x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 27 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<24>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+      "{ .reg .b32 r<24>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.ftz.f32.f32 r2, r0; cvt.ftz.f32.f32 r3, r1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -11837,11 +11036,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e2m3x2_bf16x2(op
       "mov.b32 r18, 0x40004000; mul.rn.f16x2 r19, r10, r18; shl.b32 r20, r17, 3; "
       "lop3.b32 r21, r19, r20, 0x80008000, 228; prmt.b32 r22, r21, 0, 0x4431; "
       "shr.u32 r23, r22, 2; cvt.u16.u32 %0, r23; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e2m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 29 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<26>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+#else  // Fallback descale_sm75, 29 instructions.
+      "{ .reg .b32 r<26>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.ftz.f32.f32 r2, r0; cvt.ftz.f32.f32 r3, r1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -11852,6 +11048,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e2m3x2_bf16x2(op
       "and.b32 r19, r18, 0x7F807F80; mov.b32 r20, 0x40004000; mul.rn.f16x2 r21, r10, r20; "
       "shl.b32 r22, r19, 3; lop3.b32 r23, r21, r22, 0x80008000, 228; "
       "prmt.b32 r24, r23, 0, 0x4431; shr.u32 r25, r24, 2; cvt.u16.u32 %0, r25; }"
+#endif
       : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e2m3x2>(out_);
 #else
@@ -11864,15 +11061,14 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e2m3x2_bf16x2(op
 /// value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e3m2x2_f16x2(operand::f16x2 packed, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
+      "{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.scaled::n1::ue8m0.e3m2x2.f16x2 %0, %1, _s2; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e3m2x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 28 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<24>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
+      "{ .reg .b32 r<24>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
       "mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -11882,11 +11078,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e3m2x2_f16x2(ope
       "mov.b32 r18, 0x40004000; mul.rn.f16x2 r19, r10, r18; shl.b32 r20, r17, 2; "
       "lop3.b32 r21, r19, r20, 0x80008000, 228; prmt.b32 r22, r21, 0, 0x4431; "
       "shr.u32 r23, r22, 2; cvt.u16.u32 %0, r23; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e3m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 30 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<26>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
+#else  // Fallback descale_sm75, 30 instructions.
+      "{ .reg .b32 r<26>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
       "mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -11897,6 +11090,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e3m2x2_f16x2(ope
       "and.b32 r19, r18, 0x7F007F00; mov.b32 r20, 0x40004000; mul.rn.f16x2 r21, r10, r20; "
       "shl.b32 r22, r19, 2; lop3.b32 r23, r21, r22, 0x80008000, 228; "
       "prmt.b32 r24, r23, 0, 0x4431; shr.u32 r25, r24, 2; cvt.u16.u32 %0, r25; }"
+#endif
       : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e3m2x2>(out_);
 #else
@@ -11909,15 +11103,14 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e3m2x2_f16x2(ope
 /// value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e3m2x2_bf16x2(operand::bf16x2 packed, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
+      "{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.scaled::n1::ue8m0.e3m2x2.bf16x2 %0, %1, _s2; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e3m2x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 27 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<24>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+      "{ .reg .b32 r<24>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.ftz.f32.f32 r2, r0; cvt.ftz.f32.f32 r3, r1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -11927,11 +11120,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e3m2x2_bf16x2(op
       "mov.b32 r18, 0x40004000; mul.rn.f16x2 r19, r10, r18; shl.b32 r20, r17, 2; "
       "lop3.b32 r21, r19, r20, 0x80008000, 228; prmt.b32 r22, r21, 0, 0x4431; "
       "shr.u32 r23, r22, 2; cvt.u16.u32 %0, r23; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e3m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 29 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<26>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+#else  // Fallback descale_sm75, 29 instructions.
+      "{ .reg .b32 r<26>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.ftz.f32.f32 r2, r0; cvt.ftz.f32.f32 r3, r1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -11942,6 +11132,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e3m2x2_bf16x2(op
       "and.b32 r19, r18, 0x7F007F00; mov.b32 r20, 0x40004000; mul.rn.f16x2 r21, r10, r20; "
       "shl.b32 r22, r19, 2; lop3.b32 r23, r21, r22, 0x80008000, 228; "
       "prmt.b32 r24, r23, 0, 0x4431; shr.u32 r25, r24, 2; cvt.u16.u32 %0, r25; }"
+#endif
       : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e3m2x2>(out_);
 #else
@@ -11954,18 +11145,15 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e3m2x2_bf16x2(op
 /// value.
 template <class As = uint8_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e2m1x2_f16x2(operand::f16x2 packed, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint8_t out_;
+  uint16_t wide0_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b8 _s0; .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
+      "{ .reg .b8 _s0; .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.scaled::n1::ue8m0.e2m1x2.f16x2 _s0, %1, _s2; mov.b16 %0, {_s0, 0}; }"
-      : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  out_ = static_cast<uint8_t>(wide0_);
-  return detail::give<operand::e2m1x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 28 instructions.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b32 r<24>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
+      "{ .reg .b32 r<24>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
       "mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -11975,13 +11163,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e2m1x2_f16x2(ope
       "mov.b32 r18, 0x40004000; mul.rn.f16x2 r19, r10, r18; shl.b32 r20, r17, 3; "
       "lop3.b32 r21, r19, r20, 0x80008000, 228; mul.lo.u32 r22, r21, 0x1001; "
       "shr.u32 r23, r22, 24; cvt.u16.u32 %0, r23; }"
-      : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  out_ = static_cast<uint8_t>(wide0_);
-  return detail::give<operand::e2m1x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 30 instructions.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b32 r<26>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
+#else  // Fallback descale_sm75, 30 instructions.
+      "{ .reg .b32 r<26>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
       "mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -11992,6 +11175,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e2m1x2_f16x2(ope
       "and.b32 r19, r18, 0x7E007E00; mov.b32 r20, 0x40004000; mul.rn.f16x2 r21, r10, r20; "
       "shl.b32 r22, r19, 3; lop3.b32 r23, r21, r22, 0x80008000, 228; mul.lo.u32 r24, r23, 0x1001; "
       "shr.u32 r25, r24, 24; cvt.u16.u32 %0, r25; }"
+#endif
       : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return detail::give<operand::e2m1x2>(out_);
@@ -12005,18 +11189,15 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e2m1x2_f16x2(ope
 /// value.
 template <class As = uint8_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e2m1x2_bf16x2(operand::bf16x2 packed, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint8_t out_;
+  uint16_t wide0_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b8 _s0; .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
+      "{ .reg .b8 _s0; .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.scaled::n1::ue8m0.e2m1x2.bf16x2 _s0, %1, _s2; mov.b16 %0, {_s0, 0}; }"
-      : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  out_ = static_cast<uint8_t>(wide0_);
-  return detail::give<operand::e2m1x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 27 instructions.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b32 r<24>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+      "{ .reg .b32 r<24>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.ftz.f32.f32 r2, r0; cvt.ftz.f32.f32 r3, r1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -12026,13 +11207,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e2m1x2_bf16x2(op
       "mov.b32 r18, 0x40004000; mul.rn.f16x2 r19, r10, r18; shl.b32 r20, r17, 3; "
       "lop3.b32 r21, r19, r20, 0x80008000, 228; mul.lo.u32 r22, r21, 0x1001; "
       "shr.u32 r23, r22, 24; cvt.u16.u32 %0, r23; }"
-      : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  out_ = static_cast<uint8_t>(wide0_);
-  return detail::give<operand::e2m1x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 29 instructions.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b32 r<26>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+#else  // Fallback descale_sm75, 29 instructions.
+      "{ .reg .b32 r<26>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.ftz.f32.f32 r2, r0; cvt.ftz.f32.f32 r3, r1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -12043,6 +11219,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e2m1x2_bf16x2(op
       "and.b32 r19, r18, 0x7E007E00; mov.b32 r20, 0x40004000; mul.rn.f16x2 r21, r10, r20; "
       "shl.b32 r22, r19, 3; lop3.b32 r23, r21, r22, 0x80008000, 228; mul.lo.u32 r24, r23, 0x1001; "
       "shr.u32 r25, r24, 24; cvt.u16.u32 %0, r25; }"
+#endif
       : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return detail::give<operand::e2m1x2>(out_);
@@ -12055,29 +11232,26 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_e2m1x2_bf16x2(op
 /// value; -0 becomes +0.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_e4m3x2_f16x2(operand::f16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.satfinite.pzo.e4m3x2.f16x2 %0, %1;"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e4m3x2>(out_);
+      "cvt.rz.satfinite.pzo.e4m3x2.f16x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 13 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<12>; abs.f16x2 r0, %1; mov.b32 r1, 0x5F005F00; min.NaN.f16x2 r2, r0, r1; "
+      "{ .reg .b32 r<12>; abs.f16x2 r0, %1; mov.b32 r1, 0x5F005F00; min.NaN.f16x2 r2, r0, r1; "
       "and.b32 r3, r2, 0x7F807F80; mov.b32 r4, 0x1C001C00; mul.rn.f16x2 r5, r3, r4; "
       "and.b32 r6, r5, 0x7F807F80; mov.b32 r7, 0; fma.rn.f16x2 r8, r6, %1, r7; shl.b32 r9, r6, 1; "
       "lop3.b32 r10, r8, r9, 0x80008000, 228; prmt.b32 r11, r10, 0, 0x4431; cvt.u16.u32 %0, r11; "
       "}"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e4m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback both_lanes_sm75, 17 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<16>; and.b32 r0, %1, 0x7FFF7FFF; mov.b32 r1, 0x5F005F00; "
+#else  // Fallback both_lanes_sm75, 17 instructions.
+      "{ .reg .b32 r<16>; and.b32 r0, %1, 0x7FFF7FFF; mov.b32 r1, 0x5F005F00; "
       "sub.rn.f16x2 r2, r1, r0; prmt.b32 r3, r2, 0, 0xBB99; lop3.b32 r4, 0x5F005F00, r0, r3, 228; "
       "mov.b32 r5, 0x3C003C00; mul.rn.f16x2 r6, r4, r5; and.b32 r7, r6, 0x7F807F80; "
       "mov.b32 r8, 0x1C001C00; mul.rn.f16x2 r9, r7, r8; and.b32 r10, r9, 0x7F807F80; "
       "mov.b32 r11, 0; fma.rn.f16x2 r12, r10, %1, r11; shl.b32 r13, r10, 1; "
       "lop3.b32 r14, r12, r13, 0x80008000, 228; prmt.b32 r15, r14, 0, 0x4431; "
       "cvt.u16.u32 %0, r15; }"
+#endif
       : "=h"(out_) : "r"(packed.bits));
   return detail::give<operand::e4m3x2>(out_);
 #else
@@ -12089,23 +11263,19 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_e4m3x2_f16x2(operand::f16x2 
 /// value; -0 becomes +0.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_e4m3x2_bf16x2(operand::bf16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.satfinite.pzo.e4m3x2.bf16x2 %0, %1;"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e4m3x2>(out_);
+      "cvt.rz.satfinite.pzo.e4m3x2.bf16x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 14 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<13>; abs.bf16x2 r0, %1; mov.b32 r1, 0x43E043E0; min.NaN.bf16x2 r2, r0, r1; "
+      "{ .reg .b32 r<13>; abs.bf16x2 r0, %1; mov.b32 r1, 0x43E043E0; min.NaN.bf16x2 r2, r0, r1; "
       "and.b32 r3, r2, 0x7FF07FF0; mov.b32 r4, 0x3800380; mov.b32 r5, 0x80008000; "
       "fma.rn.bf16x2 r6, r3, r4, r5; and.b32 r7, r6, 0x7FF07FF0; mov.b32 r8, 0; "
       "fma.rn.bf16x2 r9, r7, %1, r8; shl.b32 r10, r7, 4; lop3.b32 r11, r9, r10, 0x80008000, 228; "
       "prmt.b32 r12, r11, 0, 0x4431; cvt.u16.u32 %0, r12; }"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e4m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f32_sm75, 22 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<19>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+#else  // Fallback through_f32_sm75, 22 instructions.
+      "{ .reg .b32 r<19>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.rz.f16.f32 h0, r0; cvt.rz.f16.f32 h1, r1; mov.b32 r2, {h0, h1}; "
       "and.b32 r3, r2, 0x7FFF7FFF; mov.b32 r4, 0x5F005F00; sub.rn.f16x2 r5, r4, r3; "
       "prmt.b32 r6, r5, 0, 0xBB99; lop3.b32 r7, 0x5F005F00, r3, r6, 228; mov.b32 r8, 0x3C003C00; "
@@ -12114,6 +11284,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_e4m3x2_bf16x2(operand::bf16x
       "fma.rn.f16x2 r15, r13, r2, r14; shl.b32 r16, r13, 1; "
       "lop3.b32 r17, r15, r16, 0x80008000, 228; prmt.b32 r18, r17, 0, 0x4431; "
       "cvt.u16.u32 %0, r18; }"
+#endif
       : "=h"(out_) : "r"(packed.bits));
   return detail::give<operand::e4m3x2>(out_);
 #else
@@ -12125,25 +11296,22 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_e4m3x2_bf16x2(operand::bf16x
 /// value; -0 becomes +0.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_e5m2x2_f16x2(operand::f16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.satfinite.pzo.e5m2x2.f16x2 %0, %1;"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e5m2x2>(out_);
+      "cvt.rz.satfinite.pzo.e5m2x2.f16x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 9 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<8>; abs.f16x2 r0, %1; mov.b32 r1, 0x7B007B00; min.NaN.f16x2 r2, r0, r1; "
+      "{ .reg .b32 r<8>; abs.f16x2 r0, %1; mov.b32 r1, 0x7B007B00; min.NaN.f16x2 r2, r0, r1; "
       "and.b32 r3, r2, 0x7F007F00; mov.b32 r4, 0; fma.rn.f16x2 r5, r3, %1, r4; "
       "lop3.b32 r6, r5, r3, 0x80008000, 228; prmt.b32 r7, r6, 0, 0x4431; cvt.u16.u32 %0, r7; }"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e5m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback both_lanes_sm75, 13 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<12>; and.b32 r0, %1, 0x7FFF7FFF; mov.b32 r1, 0x7B007B00; "
+#else  // Fallback both_lanes_sm75, 13 instructions.
+      "{ .reg .b32 r<12>; and.b32 r0, %1, 0x7FFF7FFF; mov.b32 r1, 0x7B007B00; "
       "sub.rn.f16x2 r2, r1, r0; prmt.b32 r3, r2, 0, 0xBB99; lop3.b32 r4, 0x7B007B00, r0, r3, 228; "
       "mov.b32 r5, 0x3C003C00; mul.rn.f16x2 r6, r4, r5; and.b32 r7, r6, 0x7F007F00; "
       "mov.b32 r8, 0; fma.rn.f16x2 r9, r7, %1, r8; lop3.b32 r10, r9, r7, 0x80008000, 228; "
       "prmt.b32 r11, r10, 0, 0x4431; cvt.u16.u32 %0, r11; }"
+#endif
       : "=h"(out_) : "r"(packed.bits));
   return detail::give<operand::e5m2x2>(out_);
 #else
@@ -12155,29 +11323,26 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_e5m2x2_f16x2(operand::f16x2 
 /// value; -0 becomes +0.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_e5m2x2_bf16x2(operand::bf16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.satfinite.pzo.e5m2x2.bf16x2 %0, %1;"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e5m2x2>(out_);
+      "cvt.rz.satfinite.pzo.e5m2x2.bf16x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 14 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<13>; abs.bf16x2 r0, %1; mov.b32 r1, 0x47604760; min.NaN.bf16x2 r2, r0, r1; "
+      "{ .reg .b32 r<13>; abs.bf16x2 r0, %1; mov.b32 r1, 0x47604760; min.NaN.bf16x2 r2, r0, r1; "
       "and.b32 r3, r2, 0x7FE07FE0; mov.b32 r4, 0x7800780; mov.b32 r5, 0x80008000; "
       "fma.rn.bf16x2 r6, r3, r4, r5; and.b32 r7, r6, 0x7FE07FE0; mov.b32 r8, 0; "
       "fma.rn.bf16x2 r9, r7, %1, r8; shl.b32 r10, r7, 3; lop3.b32 r11, r9, r10, 0x80008000, 228; "
       "prmt.b32 r12, r11, 0, 0x4431; cvt.u16.u32 %0, r12; }"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e5m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f32_sm75, 18 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<15>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+#else  // Fallback through_f32_sm75, 18 instructions.
+      "{ .reg .b32 r<15>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.rz.f16.f32 h0, r0; cvt.rz.f16.f32 h1, r1; mov.b32 r2, {h0, h1}; "
       "and.b32 r3, r2, 0x7FFF7FFF; mov.b32 r4, 0x7B007B00; sub.rn.f16x2 r5, r4, r3; "
       "prmt.b32 r6, r5, 0, 0xBB99; lop3.b32 r7, 0x7B007B00, r3, r6, 228; mov.b32 r8, 0x3C003C00; "
       "mul.rn.f16x2 r9, r7, r8; and.b32 r10, r9, 0x7F007F00; mov.b32 r11, 0; "
       "fma.rn.f16x2 r12, r10, r2, r11; lop3.b32 r13, r12, r10, 0x80008000, 228; "
       "prmt.b32 r14, r13, 0, 0x4431; cvt.u16.u32 %0, r14; }"
+#endif
       : "=h"(out_) : "r"(packed.bits));
   return detail::give<operand::e5m2x2>(out_);
 #else
@@ -12189,28 +11354,25 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_e5m2x2_bf16x2(operand::bf16x
 /// value; -0 becomes +0. NaN becomes the largest positive value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_e2m3x2_f16x2(operand::f16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.satfinite.pzo.e2m3x2.f16x2 %0, %1;"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e2m3x2>(out_);
+      "cvt.rz.satfinite.pzo.e2m3x2.f16x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 14 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<13>; abs.f16x2 r0, %1; mov.b32 r1, 0x47804780; min.f16x2 r2, r0, r1; "
+      "{ .reg .b32 r<13>; abs.f16x2 r0, %1; mov.b32 r1, 0x47804780; min.f16x2 r2, r0, r1; "
       "and.b32 r3, r2, 0x7F807F80; mov.b32 r4, 0x4000400; mul.rn.f16x2 r5, r3, r4; "
       "and.b32 r6, r5, 0x7F807F80; mov.b32 r7, 0; fma.rn.f16x2 r8, r6, %1, r7; shl.b32 r9, r6, 3; "
       "lop3.b32 r10, r8, r9, 0x80008000, 228; prmt.b32 r11, r10, 0, 0x4431; shr.u32 r12, r11, 2; "
       "cvt.u16.u32 %0, r12; }"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e2m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback both_lanes_sm75, 16 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<15>; and.b32 r0, %1, 0x7FFF7FFF; mov.b32 r1, 0x47804780; "
+#else  // Fallback both_lanes_sm75, 16 instructions.
+      "{ .reg .b32 r<15>; and.b32 r0, %1, 0x7FFF7FFF; mov.b32 r1, 0x47804780; "
       "sub.rn.f16x2 r2, r0, r1; prmt.b32 r3, r2, 0, 0xBB99; lop3.b32 r4, r0, 0x47804780, r3, 228; "
       "and.b32 r5, r4, 0x7F807F80; mov.b32 r6, 0x4000400; mul.rn.f16x2 r7, r5, r6; "
       "and.b32 r8, r7, 0x7F807F80; mov.b32 r9, 0; fma.rn.f16x2 r10, r8, %1, r9; "
       "shl.b32 r11, r8, 3; lop3.b32 r12, r10, r11, 0x80008000, 228; prmt.b32 r13, r12, 0, 0x4431; "
       "shr.u32 r14, r13, 2; cvt.u16.u32 %0, r14; }"
+#endif
       : "=h"(out_) : "r"(packed.bits));
   return detail::give<operand::e2m3x2>(out_);
 #else
@@ -12222,23 +11384,19 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_e2m3x2_f16x2(operand::f16x2 
 /// value; -0 becomes +0. NaN becomes the largest positive value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_e2m3x2_bf16x2(operand::bf16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.satfinite.pzo.e2m3x2.bf16x2 %0, %1;"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e2m3x2>(out_);
+      "cvt.rz.satfinite.pzo.e2m3x2.bf16x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 15 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<14>; abs.bf16x2 r0, %1; mov.b32 r1, 0x40F040F0; min.bf16x2 r2, r0, r1; "
+      "{ .reg .b32 r<14>; abs.bf16x2 r0, %1; mov.b32 r1, 0x40F040F0; min.bf16x2 r2, r0, r1; "
       "and.b32 r3, r2, 0x7FF07FF0; mov.b32 r4, 0x800080; mov.b32 r5, 0x80008000; "
       "fma.rn.bf16x2 r6, r3, r4, r5; and.b32 r7, r6, 0x7FF07FF0; mov.b32 r8, 0; "
       "fma.rn.bf16x2 r9, r7, %1, r8; shl.b32 r10, r7, 6; lop3.b32 r11, r9, r10, 0x80008000, 228; "
       "prmt.b32 r12, r11, 0, 0x4431; shr.u32 r13, r12, 2; cvt.u16.u32 %0, r13; }"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e2m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f32_sm75, 21 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<18>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+#else  // Fallback through_f32_sm75, 21 instructions.
+      "{ .reg .b32 r<18>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.rz.f16.f32 h0, r0; cvt.rz.f16.f32 h1, r1; mov.b32 r2, {h0, h1}; "
       "and.b32 r3, r2, 0x7FFF7FFF; mov.b32 r4, 0x47804780; sub.rn.f16x2 r5, r3, r4; "
       "prmt.b32 r6, r5, 0, 0xBB99; lop3.b32 r7, r3, 0x47804780, r6, 228; "
@@ -12246,6 +11404,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_e2m3x2_bf16x2(operand::bf16x
       "and.b32 r11, r10, 0x7F807F80; mov.b32 r12, 0; fma.rn.f16x2 r13, r11, r2, r12; "
       "shl.b32 r14, r11, 3; lop3.b32 r15, r13, r14, 0x80008000, 228; "
       "prmt.b32 r16, r15, 0, 0x4431; shr.u32 r17, r16, 2; cvt.u16.u32 %0, r17; }"
+#endif
       : "=h"(out_) : "r"(packed.bits));
   return detail::give<operand::e2m3x2>(out_);
 #else
@@ -12257,28 +11416,25 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_e2m3x2_bf16x2(operand::bf16x
 /// value; -0 becomes +0. NaN becomes the largest positive value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_e3m2x2_f16x2(operand::f16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.satfinite.pzo.e3m2x2.f16x2 %0, %1;"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e3m2x2>(out_);
+      "cvt.rz.satfinite.pzo.e3m2x2.f16x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 14 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<13>; abs.f16x2 r0, %1; mov.b32 r1, 0x4F004F00; min.f16x2 r2, r0, r1; "
+      "{ .reg .b32 r<13>; abs.f16x2 r0, %1; mov.b32 r1, 0x4F004F00; min.f16x2 r2, r0, r1; "
       "and.b32 r3, r2, 0x7F007F00; mov.b32 r4, 0xC000C00; mul.rn.f16x2 r5, r3, r4; "
       "and.b32 r6, r5, 0x7F007F00; mov.b32 r7, 0; fma.rn.f16x2 r8, r6, %1, r7; shl.b32 r9, r6, 2; "
       "lop3.b32 r10, r8, r9, 0x80008000, 228; prmt.b32 r11, r10, 0, 0x4431; shr.u32 r12, r11, 2; "
       "cvt.u16.u32 %0, r12; }"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e3m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback both_lanes_sm75, 16 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<15>; and.b32 r0, %1, 0x7FFF7FFF; mov.b32 r1, 0x4F004F00; "
+#else  // Fallback both_lanes_sm75, 16 instructions.
+      "{ .reg .b32 r<15>; and.b32 r0, %1, 0x7FFF7FFF; mov.b32 r1, 0x4F004F00; "
       "sub.rn.f16x2 r2, r0, r1; prmt.b32 r3, r2, 0, 0xBB99; lop3.b32 r4, r0, 0x4F004F00, r3, 228; "
       "and.b32 r5, r4, 0x7F007F00; mov.b32 r6, 0xC000C00; mul.rn.f16x2 r7, r5, r6; "
       "and.b32 r8, r7, 0x7F007F00; mov.b32 r9, 0; fma.rn.f16x2 r10, r8, %1, r9; "
       "shl.b32 r11, r8, 2; lop3.b32 r12, r10, r11, 0x80008000, 228; prmt.b32 r13, r12, 0, 0x4431; "
       "shr.u32 r14, r13, 2; cvt.u16.u32 %0, r14; }"
+#endif
       : "=h"(out_) : "r"(packed.bits));
   return detail::give<operand::e3m2x2>(out_);
 #else
@@ -12290,23 +11446,19 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_e3m2x2_f16x2(operand::f16x2 
 /// value; -0 becomes +0. NaN becomes the largest positive value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_e3m2x2_bf16x2(operand::bf16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.satfinite.pzo.e3m2x2.bf16x2 %0, %1;"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e3m2x2>(out_);
+      "cvt.rz.satfinite.pzo.e3m2x2.bf16x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 15 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<14>; abs.bf16x2 r0, %1; mov.b32 r1, 0x41E041E0; min.bf16x2 r2, r0, r1; "
+      "{ .reg .b32 r<14>; abs.bf16x2 r0, %1; mov.b32 r1, 0x41E041E0; min.bf16x2 r2, r0, r1; "
       "and.b32 r3, r2, 0x7FE07FE0; mov.b32 r4, 0x1800180; mov.b32 r5, 0x80008000; "
       "fma.rn.bf16x2 r6, r3, r4, r5; and.b32 r7, r6, 0x7FE07FE0; mov.b32 r8, 0; "
       "fma.rn.bf16x2 r9, r7, %1, r8; shl.b32 r10, r7, 5; lop3.b32 r11, r9, r10, 0x80008000, 228; "
       "prmt.b32 r12, r11, 0, 0x4431; shr.u32 r13, r12, 2; cvt.u16.u32 %0, r13; }"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e3m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f32_sm75, 21 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<18>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+#else  // Fallback through_f32_sm75, 21 instructions.
+      "{ .reg .b32 r<18>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.rz.f16.f32 h0, r0; cvt.rz.f16.f32 h1, r1; mov.b32 r2, {h0, h1}; "
       "and.b32 r3, r2, 0x7FFF7FFF; mov.b32 r4, 0x4F004F00; sub.rn.f16x2 r5, r3, r4; "
       "prmt.b32 r6, r5, 0, 0xBB99; lop3.b32 r7, r3, 0x4F004F00, r6, 228; "
@@ -12314,6 +11466,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_e3m2x2_bf16x2(operand::bf16x
       "and.b32 r11, r10, 0x7F007F00; mov.b32 r12, 0; fma.rn.f16x2 r13, r11, r2, r12; "
       "shl.b32 r14, r11, 2; lop3.b32 r15, r13, r14, 0x80008000, 228; "
       "prmt.b32 r16, r15, 0, 0x4431; shr.u32 r17, r16, 2; cvt.u16.u32 %0, r17; }"
+#endif
       : "=h"(out_) : "r"(packed.bits));
   return detail::give<operand::e3m2x2>(out_);
 #else
@@ -12325,33 +11478,26 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_e3m2x2_bf16x2(operand::bf16x
 /// value; -0 becomes +0. NaN becomes the largest positive value.
 template <class As = uint8_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_e2m1x2_f16x2(operand::f16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint8_t out_;
+  uint16_t wide0_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b8 _s0; cvt.rz.satfinite.pzo.e2m1x2.f16x2 _s0, %1; mov.b16 %0, {_s0, 0}; }"
-      : "=h"(wide0_) : "r"(packed.bits));
-  out_ = static_cast<uint8_t>(wide0_);
-  return detail::give<operand::e2m1x2>(out_);
+      "{ .reg .b8 _s0; cvt.rz.satfinite.pzo.e2m1x2.f16x2 _s0, %1; mov.b16 %0, {_s0, 0}; }"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 14 instructions.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b32 r<13>; abs.f16x2 r0, %1; mov.b32 r1, 0x46004600; min.f16x2 r2, r0, r1; "
+      "{ .reg .b32 r<13>; abs.f16x2 r0, %1; mov.b32 r1, 0x46004600; min.f16x2 r2, r0, r1; "
       "and.b32 r3, r2, 0x7E007E00; mov.b32 r4, 0x4000400; mul.rn.f16x2 r5, r3, r4; "
       "and.b32 r6, r5, 0x7E007E00; mov.b32 r7, 0; fma.rn.f16x2 r8, r6, %1, r7; shl.b32 r9, r6, 3; "
       "lop3.b32 r10, r8, r9, 0x80008000, 228; mul.lo.u32 r11, r10, 0x1001; shr.u32 r12, r11, 24; "
       "cvt.u16.u32 %0, r12; }"
-      : "=h"(wide0_) : "r"(packed.bits));
-  out_ = static_cast<uint8_t>(wide0_);
-  return detail::give<operand::e2m1x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback both_lanes_sm75, 16 instructions.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b32 r<15>; and.b32 r0, %1, 0x7FFF7FFF; mov.b32 r1, 0x46004600; "
+#else  // Fallback both_lanes_sm75, 16 instructions.
+      "{ .reg .b32 r<15>; and.b32 r0, %1, 0x7FFF7FFF; mov.b32 r1, 0x46004600; "
       "sub.rn.f16x2 r2, r0, r1; prmt.b32 r3, r2, 0, 0xBB99; lop3.b32 r4, r0, 0x46004600, r3, 228; "
       "and.b32 r5, r4, 0x7E007E00; mov.b32 r6, 0x4000400; mul.rn.f16x2 r7, r5, r6; "
       "and.b32 r8, r7, 0x7E007E00; mov.b32 r9, 0; fma.rn.f16x2 r10, r8, %1, r9; "
       "shl.b32 r11, r8, 3; lop3.b32 r12, r10, r11, 0x80008000, 228; mul.lo.u32 r13, r12, 0x1001; "
       "shr.u32 r14, r13, 24; cvt.u16.u32 %0, r14; }"
+#endif
       : "=h"(wide0_) : "r"(packed.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return detail::give<operand::e2m1x2>(out_);
@@ -12364,28 +11510,20 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_e2m1x2_f16x2(operand::f16x2 
 /// value; -0 becomes +0. NaN becomes the largest positive value.
 template <class As = uint8_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_e2m1x2_bf16x2(operand::bf16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint8_t out_;
+  uint16_t wide0_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b8 _s0; cvt.rz.satfinite.pzo.e2m1x2.bf16x2 _s0, %1; mov.b16 %0, {_s0, 0}; }"
-      : "=h"(wide0_) : "r"(packed.bits));
-  out_ = static_cast<uint8_t>(wide0_);
-  return detail::give<operand::e2m1x2>(out_);
+      "{ .reg .b8 _s0; cvt.rz.satfinite.pzo.e2m1x2.bf16x2 _s0, %1; mov.b16 %0, {_s0, 0}; }"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 15 instructions.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b32 r<14>; abs.bf16x2 r0, %1; mov.b32 r1, 0x40C040C0; min.bf16x2 r2, r0, r1; "
+      "{ .reg .b32 r<14>; abs.bf16x2 r0, %1; mov.b32 r1, 0x40C040C0; min.bf16x2 r2, r0, r1; "
       "and.b32 r3, r2, 0x7FC07FC0; mov.b32 r4, 0x800080; mov.b32 r5, 0x80008000; "
       "fma.rn.bf16x2 r6, r3, r4, r5; and.b32 r7, r6, 0x7FC07FC0; mov.b32 r8, 0; "
       "fma.rn.bf16x2 r9, r7, %1, r8; shl.b32 r10, r7, 6; lop3.b32 r11, r9, r10, 0x80008000, 228; "
       "mul.lo.u32 r12, r11, 0x1001; shr.u32 r13, r12, 24; cvt.u16.u32 %0, r13; }"
-      : "=h"(wide0_) : "r"(packed.bits));
-  out_ = static_cast<uint8_t>(wide0_);
-  return detail::give<operand::e2m1x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f32_sm75, 21 instructions.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b32 r<18>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+#else  // Fallback through_f32_sm75, 21 instructions.
+      "{ .reg .b32 r<18>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.rz.f16.f32 h0, r0; cvt.rz.f16.f32 h1, r1; mov.b32 r2, {h0, h1}; "
       "and.b32 r3, r2, 0x7FFF7FFF; mov.b32 r4, 0x46004600; sub.rn.f16x2 r5, r3, r4; "
       "prmt.b32 r6, r5, 0, 0xBB99; lop3.b32 r7, r3, 0x46004600, r6, 228; "
@@ -12393,6 +11531,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_e2m1x2_bf16x2(operand::bf16x
       "and.b32 r11, r10, 0x7E007E00; mov.b32 r12, 0; fma.rn.f16x2 r13, r11, r2, r12; "
       "shl.b32 r14, r11, 3; lop3.b32 r15, r13, r14, 0x80008000, 228; mul.lo.u32 r16, r15, 0x1001; "
       "shr.u32 r17, r16, 24; cvt.u16.u32 %0, r17; }"
+#endif
       : "=h"(wide0_) : "r"(packed.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return detail::give<operand::e2m1x2>(out_);
@@ -12405,15 +11544,14 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_e2m1x2_bf16x2(operand::bf16x
 /// largest finite value; subnormal inputs count as zero; -0 becomes +0.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_f16x2(operand::f16x2 packed, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
+      "{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.pzo.scaled::n1::ue8m0.e4m3x2.f16x2 %0, %1, _s2; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e4m3x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 27 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<23>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
+      "{ .reg .b32 r<23>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
       "mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -12423,11 +11561,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_f16x2
       "mov.b32 r18, 0; fma.rn.f16x2 r19, r17, r10, r18; shl.b32 r20, r17, 1; "
       "lop3.b32 r21, r19, r20, 0x80008000, 228; prmt.b32 r22, r21, 0, 0x4431; "
       "cvt.u16.u32 %0, r22; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e4m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 31 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<27>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
+#else  // Fallback descale_sm75, 31 instructions.
+      "{ .reg .b32 r<27>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
       "mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -12439,6 +11574,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_f16x2
       "mov.b32 r22, 0; fma.rn.f16x2 r23, r21, r10, r22; shl.b32 r24, r21, 1; "
       "lop3.b32 r25, r23, r24, 0x80008000, 228; prmt.b32 r26, r25, 0, 0x4431; "
       "cvt.u16.u32 %0, r26; }"
+#endif
       : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e4m3x2>(out_);
 #else
@@ -12450,15 +11586,14 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_f16x2
 /// largest finite value; subnormal inputs count as zero; -0 becomes +0.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_bf16x2(operand::bf16x2 packed, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
+      "{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.pzo.scaled::n1::ue8m0.e4m3x2.bf16x2 %0, %1, _s2; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e4m3x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 26 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<23>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+      "{ .reg .b32 r<23>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.ftz.f32.f32 r2, r0; cvt.ftz.f32.f32 r3, r1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -12468,11 +11603,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_bf16x
       "mov.b32 r18, 0; fma.rn.f16x2 r19, r17, r10, r18; shl.b32 r20, r17, 1; "
       "lop3.b32 r21, r19, r20, 0x80008000, 228; prmt.b32 r22, r21, 0, 0x4431; "
       "cvt.u16.u32 %0, r22; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e4m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 30 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<27>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+#else  // Fallback descale_sm75, 30 instructions.
+      "{ .reg .b32 r<27>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.ftz.f32.f32 r2, r0; cvt.ftz.f32.f32 r3, r1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -12484,6 +11616,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_bf16x
       "mov.b32 r22, 0; fma.rn.f16x2 r23, r21, r10, r22; shl.b32 r24, r21, 1; "
       "lop3.b32 r25, r23, r24, 0x80008000, 228; prmt.b32 r26, r25, 0, 0x4431; "
       "cvt.u16.u32 %0, r26; }"
+#endif
       : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e4m3x2>(out_);
 #else
@@ -12495,15 +11628,14 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e4m3x2_bf16x
 /// largest finite value; subnormal inputs count as zero; -0 becomes +0.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_f16x2(operand::f16x2 packed, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
+      "{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.pzo.scaled::n1::ue8m0.e5m2x2.f16x2 %0, %1, _s2; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e5m2x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 23 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<19>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
+      "{ .reg .b32 r<19>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
       "mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -12511,11 +11643,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_f16x2
       "mov.b32 r12, 0x7B007B00; min.NaN.f16x2 r13, r11, r12; and.b32 r14, r13, 0x7F007F00; "
       "mov.b32 r15, 0; fma.rn.f16x2 r16, r14, r10, r15; lop3.b32 r17, r16, r14, 0x80008000, 228; "
       "prmt.b32 r18, r17, 0, 0x4431; cvt.u16.u32 %0, r18; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e5m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 27 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<23>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
+#else  // Fallback descale_sm75, 27 instructions.
+      "{ .reg .b32 r<23>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
       "mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -12525,6 +11654,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_f16x2
       "mov.b32 r16, 0x3C003C00; mul.rn.f16x2 r17, r15, r16; and.b32 r18, r17, 0x7F007F00; "
       "mov.b32 r19, 0; fma.rn.f16x2 r20, r18, r10, r19; lop3.b32 r21, r20, r18, 0x80008000, 228; "
       "prmt.b32 r22, r21, 0, 0x4431; cvt.u16.u32 %0, r22; }"
+#endif
       : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e5m2x2>(out_);
 #else
@@ -12536,15 +11666,14 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_f16x2
 /// largest finite value; subnormal inputs count as zero; -0 becomes +0.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_bf16x2(operand::bf16x2 packed, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
+      "{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.pzo.scaled::n1::ue8m0.e5m2x2.bf16x2 %0, %1, _s2; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e5m2x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 22 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<19>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+      "{ .reg .b32 r<19>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.ftz.f32.f32 r2, r0; cvt.ftz.f32.f32 r3, r1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -12552,11 +11681,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_bf16x
       "mov.b32 r12, 0x7B007B00; min.NaN.f16x2 r13, r11, r12; and.b32 r14, r13, 0x7F007F00; "
       "mov.b32 r15, 0; fma.rn.f16x2 r16, r14, r10, r15; lop3.b32 r17, r16, r14, 0x80008000, 228; "
       "prmt.b32 r18, r17, 0, 0x4431; cvt.u16.u32 %0, r18; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e5m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 26 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<23>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+#else  // Fallback descale_sm75, 26 instructions.
+      "{ .reg .b32 r<23>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.ftz.f32.f32 r2, r0; cvt.ftz.f32.f32 r3, r1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -12566,6 +11692,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_bf16x
       "mov.b32 r16, 0x3C003C00; mul.rn.f16x2 r17, r15, r16; and.b32 r18, r17, 0x7F007F00; "
       "mov.b32 r19, 0; fma.rn.f16x2 r20, r18, r10, r19; lop3.b32 r21, r20, r18, 0x80008000, 228; "
       "prmt.b32 r22, r21, 0, 0x4431; cvt.u16.u32 %0, r22; }"
+#endif
       : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e5m2x2>(out_);
 #else
@@ -12578,15 +11705,14 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e5m2x2_bf16x
 /// positive value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_f16x2(operand::f16x2 packed, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
+      "{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.pzo.scaled::n1::ue8m0.e2m3x2.f16x2 %0, %1, _s2; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e2m3x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 28 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<24>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
+      "{ .reg .b32 r<24>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
       "mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -12596,11 +11722,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_f16x2
       "mov.b32 r18, 0; fma.rn.f16x2 r19, r17, r10, r18; shl.b32 r20, r17, 3; "
       "lop3.b32 r21, r19, r20, 0x80008000, 228; prmt.b32 r22, r21, 0, 0x4431; "
       "shr.u32 r23, r22, 2; cvt.u16.u32 %0, r23; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e2m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 30 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<26>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
+#else  // Fallback descale_sm75, 30 instructions.
+      "{ .reg .b32 r<26>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
       "mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -12611,6 +11734,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_f16x2
       "and.b32 r19, r18, 0x7F807F80; mov.b32 r20, 0; fma.rn.f16x2 r21, r19, r10, r20; "
       "shl.b32 r22, r19, 3; lop3.b32 r23, r21, r22, 0x80008000, 228; "
       "prmt.b32 r24, r23, 0, 0x4431; shr.u32 r25, r24, 2; cvt.u16.u32 %0, r25; }"
+#endif
       : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e2m3x2>(out_);
 #else
@@ -12623,15 +11747,14 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_f16x2
 /// positive value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_bf16x2(operand::bf16x2 packed, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
+      "{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.pzo.scaled::n1::ue8m0.e2m3x2.bf16x2 %0, %1, _s2; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e2m3x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 27 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<24>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+      "{ .reg .b32 r<24>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.ftz.f32.f32 r2, r0; cvt.ftz.f32.f32 r3, r1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -12641,11 +11764,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_bf16x
       "mov.b32 r18, 0; fma.rn.f16x2 r19, r17, r10, r18; shl.b32 r20, r17, 3; "
       "lop3.b32 r21, r19, r20, 0x80008000, 228; prmt.b32 r22, r21, 0, 0x4431; "
       "shr.u32 r23, r22, 2; cvt.u16.u32 %0, r23; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e2m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 29 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<26>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+#else  // Fallback descale_sm75, 29 instructions.
+      "{ .reg .b32 r<26>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.ftz.f32.f32 r2, r0; cvt.ftz.f32.f32 r3, r1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -12656,6 +11776,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_bf16x
       "and.b32 r19, r18, 0x7F807F80; mov.b32 r20, 0; fma.rn.f16x2 r21, r19, r10, r20; "
       "shl.b32 r22, r19, 3; lop3.b32 r23, r21, r22, 0x80008000, 228; "
       "prmt.b32 r24, r23, 0, 0x4431; shr.u32 r25, r24, 2; cvt.u16.u32 %0, r25; }"
+#endif
       : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e2m3x2>(out_);
 #else
@@ -12668,15 +11789,14 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m3x2_bf16x
 /// positive value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_f16x2(operand::f16x2 packed, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
+      "{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.pzo.scaled::n1::ue8m0.e3m2x2.f16x2 %0, %1, _s2; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e3m2x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 28 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<24>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
+      "{ .reg .b32 r<24>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
       "mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -12686,11 +11806,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_f16x2
       "mov.b32 r18, 0; fma.rn.f16x2 r19, r17, r10, r18; shl.b32 r20, r17, 2; "
       "lop3.b32 r21, r19, r20, 0x80008000, 228; prmt.b32 r22, r21, 0, 0x4431; "
       "shr.u32 r23, r22, 2; cvt.u16.u32 %0, r23; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e3m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 30 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<26>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
+#else  // Fallback descale_sm75, 30 instructions.
+      "{ .reg .b32 r<26>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
       "mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -12701,6 +11818,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_f16x2
       "and.b32 r19, r18, 0x7F007F00; mov.b32 r20, 0; fma.rn.f16x2 r21, r19, r10, r20; "
       "shl.b32 r22, r19, 2; lop3.b32 r23, r21, r22, 0x80008000, 228; "
       "prmt.b32 r24, r23, 0, 0x4431; shr.u32 r25, r24, 2; cvt.u16.u32 %0, r25; }"
+#endif
       : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e3m2x2>(out_);
 #else
@@ -12713,15 +11831,14 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_f16x2
 /// positive value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_bf16x2(operand::bf16x2 packed, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
+      "{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.pzo.scaled::n1::ue8m0.e3m2x2.bf16x2 %0, %1, _s2; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e3m2x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 27 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<24>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+      "{ .reg .b32 r<24>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.ftz.f32.f32 r2, r0; cvt.ftz.f32.f32 r3, r1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -12731,11 +11848,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_bf16x
       "mov.b32 r18, 0; fma.rn.f16x2 r19, r17, r10, r18; shl.b32 r20, r17, 2; "
       "lop3.b32 r21, r19, r20, 0x80008000, 228; prmt.b32 r22, r21, 0, 0x4431; "
       "shr.u32 r23, r22, 2; cvt.u16.u32 %0, r23; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e3m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 29 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<26>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+#else  // Fallback descale_sm75, 29 instructions.
+      "{ .reg .b32 r<26>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.ftz.f32.f32 r2, r0; cvt.ftz.f32.f32 r3, r1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -12746,6 +11860,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_bf16x
       "and.b32 r19, r18, 0x7F007F00; mov.b32 r20, 0; fma.rn.f16x2 r21, r19, r10, r20; "
       "shl.b32 r22, r19, 2; lop3.b32 r23, r21, r22, 0x80008000, 228; "
       "prmt.b32 r24, r23, 0, 0x4431; shr.u32 r25, r24, 2; cvt.u16.u32 %0, r25; }"
+#endif
       : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e3m2x2>(out_);
 #else
@@ -12758,18 +11873,15 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e3m2x2_bf16x
 /// positive value.
 template <class As = uint8_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m1x2_f16x2(operand::f16x2 packed, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint8_t out_;
+  uint16_t wide0_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b8 _s0; .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
+      "{ .reg .b8 _s0; .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.pzo.scaled::n1::ue8m0.e2m1x2.f16x2 _s0, %1, _s2; mov.b16 %0, {_s0, 0}; }"
-      : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  out_ = static_cast<uint8_t>(wide0_);
-  return detail::give<operand::e2m1x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 28 instructions.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b32 r<24>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
+      "{ .reg .b32 r<24>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
       "mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -12779,13 +11891,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m1x2_f16x2
       "mov.b32 r18, 0; fma.rn.f16x2 r19, r17, r10, r18; shl.b32 r20, r17, 3; "
       "lop3.b32 r21, r19, r20, 0x80008000, 228; mul.lo.u32 r22, r21, 0x1001; "
       "shr.u32 r23, r22, 24; cvt.u16.u32 %0, r23; }"
-      : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  out_ = static_cast<uint8_t>(wide0_);
-  return detail::give<operand::e2m1x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 30 instructions.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b32 r<26>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
+#else  // Fallback descale_sm75, 30 instructions.
+      "{ .reg .b32 r<26>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
       "mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -12796,6 +11903,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m1x2_f16x2
       "and.b32 r19, r18, 0x7E007E00; mov.b32 r20, 0; fma.rn.f16x2 r21, r19, r10, r20; "
       "shl.b32 r22, r19, 3; lop3.b32 r23, r21, r22, 0x80008000, 228; mul.lo.u32 r24, r23, 0x1001; "
       "shr.u32 r25, r24, 24; cvt.u16.u32 %0, r25; }"
+#endif
       : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return detail::give<operand::e2m1x2>(out_);
@@ -12809,19 +11917,16 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m1x2_f16x2
 /// positive value.
 template <class As = uint8_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m1x2_bf16x2(operand::bf16x2 packed, operand::ue8m0 scale) {
-#if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
+#if PTX_INTRINSICS_GATE_EVERYWHERE
   uint8_t out_;
   uint16_t wide0_;
-  asm("{ .reg .b8 _s0; .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
+  asm(
+#if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
+      "{ .reg .b8 _s0; .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.pzo.scaled::n1::ue8m0.e2m1x2.bf16x2 _s0, %1, _s2; mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  out_ = static_cast<uint8_t>(wide0_);
-  return detail::give<operand::e2m1x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 27 instructions.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b32 r<24>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+      "{ .reg .b32 r<24>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.ftz.f32.f32 r2, r0; cvt.ftz.f32.f32 r3, r1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -12831,13 +11936,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m1x2_bf16x
       "mov.b32 r18, 0; fma.rn.f16x2 r19, r17, r10, r18; shl.b32 r20, r17, 3; "
       "lop3.b32 r21, r19, r20, 0x80008000, 228; mul.lo.u32 r22, r21, 0x1001; "
       "shr.u32 r23, r22, 24; cvt.u16.u32 %0, r23; }"
-      : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  out_ = static_cast<uint8_t>(wide0_);
-  return detail::give<operand::e2m1x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 29 instructions.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b32 r<26>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+#else  // Fallback descale_sm75, 29 instructions.
+      "{ .reg .b32 r<26>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.ftz.f32.f32 r2, r0; cvt.ftz.f32.f32 r3, r1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -12848,6 +11948,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m1x2_bf16x
       "and.b32 r19, r18, 0x7E007E00; mov.b32 r20, 0; fma.rn.f16x2 r21, r19, r10, r20; "
       "shl.b32 r22, r19, 3; lop3.b32 r23, r21, r22, 0x80008000, 228; mul.lo.u32 r24, r23, 0x1001; "
       "shr.u32 r25, r24, 24; cvt.u16.u32 %0, r25; }"
+#endif
       : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return detail::give<operand::e2m1x2>(out_);
@@ -12860,28 +11961,25 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_pzo_scaled_n1_ue8m0_e2m1x2_bf16x
 /// negative results become zero.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_e4m3x2_f16x2(operand::f16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.satfinite.relu.e4m3x2.f16x2 %0, %1;"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e4m3x2>(out_);
+      "cvt.rz.satfinite.relu.e4m3x2.f16x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 12 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<11>; mov.b32 r0, 0x5F005F00; min.NaN.f16x2 r1, %1, r0; mov.b32 r2, 0; "
+      "{ .reg .b32 r<11>; mov.b32 r0, 0x5F005F00; min.NaN.f16x2 r1, %1, r0; mov.b32 r2, 0; "
       "max.NaN.f16x2 r3, r1, r2; and.b32 r4, r3, 0x7F807F80; mov.b32 r5, 0x1C001C00; "
       "mul.rn.f16x2 r6, r4, r5; and.b32 r7, r6, 0x7F807F80; shl.b32 r8, r7, 1; "
       "and.b32 r9, r8, 0x7FFF7FFF; prmt.b32 r10, r9, 0, 0x4431; cvt.u16.u32 %0, r10; }"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e4m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback both_lanes_sm75, 20 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<19>; mov.b32 r0, 0x5F005F00; sub.rn.f16x2 r1, r0, %1; "
+#else  // Fallback both_lanes_sm75, 20 instructions.
+      "{ .reg .b32 r<19>; mov.b32 r0, 0x5F005F00; sub.rn.f16x2 r1, r0, %1; "
       "prmt.b32 r2, r1, 0, 0xBB99; lop3.b32 r3, 0x5F005F00, %1, r2, 228; mov.b32 r4, 0x3C003C00; "
       "mul.rn.f16x2 r5, r3, r4; mov.b32 r6, 0; sub.rn.f16x2 r7, r5, r6; "
       "prmt.b32 r8, r7, 0, 0xBB99; lop3.b32 r9, 0, r5, r8, 228; mov.b32 r10, 0x3C003C00; "
       "mul.rn.f16x2 r11, r9, r10; and.b32 r12, r11, 0x7F807F80; mov.b32 r13, 0x1C001C00; "
       "mul.rn.f16x2 r14, r12, r13; and.b32 r15, r14, 0x7F807F80; shl.b32 r16, r15, 1; "
       "and.b32 r17, r16, 0x7FFF7FFF; prmt.b32 r18, r17, 0, 0x4431; cvt.u16.u32 %0, r18; }"
+#endif
       : "=h"(out_) : "r"(packed.bits));
   return detail::give<operand::e4m3x2>(out_);
 #else
@@ -12893,23 +11991,19 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_e4m3x2_f16x2(operand::f16x2
 /// negative results become zero.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_e4m3x2_bf16x2(operand::bf16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.satfinite.relu.e4m3x2.bf16x2 %0, %1;"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e4m3x2>(out_);
+      "cvt.rz.satfinite.relu.e4m3x2.bf16x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 13 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<12>; mov.b32 r0, 0x43E043E0; min.NaN.bf16x2 r1, %1, r0; mov.b32 r2, 0; "
+      "{ .reg .b32 r<12>; mov.b32 r0, 0x43E043E0; min.NaN.bf16x2 r1, %1, r0; mov.b32 r2, 0; "
       "max.NaN.bf16x2 r3, r1, r2; and.b32 r4, r3, 0x7FF07FF0; mov.b32 r5, 0x3800380; "
       "mov.b32 r6, 0x80008000; fma.rn.bf16x2 r7, r4, r5, r6; and.b32 r8, r7, 0x7FF07FF0; "
       "shl.b32 r9, r8, 4; and.b32 r10, r9, 0x7FFF7FFF; prmt.b32 r11, r10, 0, 0x4431; "
       "cvt.u16.u32 %0, r11; }"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e4m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f32_sm75, 25 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<22>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+#else  // Fallback through_f32_sm75, 25 instructions.
+      "{ .reg .b32 r<22>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.rz.f16.f32 h0, r0; cvt.rz.f16.f32 h1, r1; mov.b32 r2, {h0, h1}; "
       "mov.b32 r3, 0x5F005F00; sub.rn.f16x2 r4, r3, r2; prmt.b32 r5, r4, 0, 0xBB99; "
       "lop3.b32 r6, 0x5F005F00, r2, r5, 228; mov.b32 r7, 0x3C003C00; mul.rn.f16x2 r8, r6, r7; "
@@ -12918,6 +12012,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_e4m3x2_bf16x2(operand::bf16
       "and.b32 r15, r14, 0x7F807F80; mov.b32 r16, 0x1C001C00; mul.rn.f16x2 r17, r15, r16; "
       "and.b32 r18, r17, 0x7F807F80; shl.b32 r19, r18, 1; and.b32 r20, r19, 0x7FFF7FFF; "
       "prmt.b32 r21, r20, 0, 0x4431; cvt.u16.u32 %0, r21; }"
+#endif
       : "=h"(out_) : "r"(packed.bits));
   return detail::give<operand::e4m3x2>(out_);
 #else
@@ -12929,26 +12024,23 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_e4m3x2_bf16x2(operand::bf16
 /// negative results become zero.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_e5m2x2_f16x2(operand::f16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.satfinite.relu.e5m2x2.f16x2 %0, %1;"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e5m2x2>(out_);
+      "cvt.rz.satfinite.relu.e5m2x2.f16x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 7 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<6>; mov.b32 r0, 0x7B007B00; min.NaN.f16x2 r1, %1, r0; mov.b32 r2, 0; "
+      "{ .reg .b32 r<6>; mov.b32 r0, 0x7B007B00; min.NaN.f16x2 r1, %1, r0; mov.b32 r2, 0; "
       "max.NaN.f16x2 r3, r1, r2; and.b32 r4, r3, 0x7F007F00; prmt.b32 r5, r4, 0, 0x4431; "
       "cvt.u16.u32 %0, r5; }"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e5m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback both_lanes_sm75, 15 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<14>; mov.b32 r0, 0x7B007B00; sub.rn.f16x2 r1, r0, %1; "
+#else  // Fallback both_lanes_sm75, 15 instructions.
+      "{ .reg .b32 r<14>; mov.b32 r0, 0x7B007B00; sub.rn.f16x2 r1, r0, %1; "
       "prmt.b32 r2, r1, 0, 0xBB99; lop3.b32 r3, 0x7B007B00, %1, r2, 228; mov.b32 r4, 0x3C003C00; "
       "mul.rn.f16x2 r5, r3, r4; mov.b32 r6, 0; sub.rn.f16x2 r7, r5, r6; "
       "prmt.b32 r8, r7, 0, 0xBB99; lop3.b32 r9, 0, r5, r8, 228; mov.b32 r10, 0x3C003C00; "
       "mul.rn.f16x2 r11, r9, r10; and.b32 r12, r11, 0x7F007F00; prmt.b32 r13, r12, 0, 0x4431; "
       "cvt.u16.u32 %0, r13; }"
+#endif
       : "=h"(out_) : "r"(packed.bits));
   return detail::give<operand::e5m2x2>(out_);
 #else
@@ -12960,29 +12052,26 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_e5m2x2_f16x2(operand::f16x2
 /// negative results become zero.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_e5m2x2_bf16x2(operand::bf16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.satfinite.relu.e5m2x2.bf16x2 %0, %1;"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e5m2x2>(out_);
+      "cvt.rz.satfinite.relu.e5m2x2.bf16x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 13 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<12>; mov.b32 r0, 0x47604760; min.NaN.bf16x2 r1, %1, r0; mov.b32 r2, 0; "
+      "{ .reg .b32 r<12>; mov.b32 r0, 0x47604760; min.NaN.bf16x2 r1, %1, r0; mov.b32 r2, 0; "
       "max.NaN.bf16x2 r3, r1, r2; and.b32 r4, r3, 0x7FE07FE0; mov.b32 r5, 0x7800780; "
       "mov.b32 r6, 0x80008000; fma.rn.bf16x2 r7, r4, r5, r6; and.b32 r8, r7, 0x7FE07FE0; "
       "shl.b32 r9, r8, 3; and.b32 r10, r9, 0x7FFF7FFF; prmt.b32 r11, r10, 0, 0x4431; "
       "cvt.u16.u32 %0, r11; }"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e5m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f32_sm75, 20 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<17>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+#else  // Fallback through_f32_sm75, 20 instructions.
+      "{ .reg .b32 r<17>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.rz.f16.f32 h0, r0; cvt.rz.f16.f32 h1, r1; mov.b32 r2, {h0, h1}; "
       "mov.b32 r3, 0x7B007B00; sub.rn.f16x2 r4, r3, r2; prmt.b32 r5, r4, 0, 0xBB99; "
       "lop3.b32 r6, 0x7B007B00, r2, r5, 228; mov.b32 r7, 0x3C003C00; mul.rn.f16x2 r8, r6, r7; "
       "mov.b32 r9, 0; sub.rn.f16x2 r10, r8, r9; prmt.b32 r11, r10, 0, 0xBB99; "
       "lop3.b32 r12, 0, r8, r11, 228; mov.b32 r13, 0x3C003C00; mul.rn.f16x2 r14, r12, r13; "
       "and.b32 r15, r14, 0x7F007F00; prmt.b32 r16, r15, 0, 0x4431; cvt.u16.u32 %0, r16; }"
+#endif
       : "=h"(out_) : "r"(packed.bits));
   return detail::give<operand::e5m2x2>(out_);
 #else
@@ -12994,27 +12083,24 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_e5m2x2_bf16x2(operand::bf16
 /// negative results become zero. NaN becomes the largest positive value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_e2m3x2_f16x2(operand::f16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.satfinite.relu.e2m3x2.f16x2 %0, %1;"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e2m3x2>(out_);
+      "cvt.rz.satfinite.relu.e2m3x2.f16x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 12 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<11>; mov.b32 r0, 0x47804780; min.f16x2 r1, %1, r0; mov.b32 r2, 0; "
+      "{ .reg .b32 r<11>; mov.b32 r0, 0x47804780; min.f16x2 r1, %1, r0; mov.b32 r2, 0; "
       "max.f16x2 r3, r1, r2; and.b32 r4, r3, 0x7F807F80; mov.b32 r5, 0x4000400; "
       "mul.rn.f16x2 r6, r4, r5; and.b32 r7, r6, 0x7F807F80; shl.b32 r8, r7, 3; "
       "prmt.b32 r9, r8, 0, 0x4431; shr.u32 r10, r9, 2; cvt.u16.u32 %0, r10; }"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e2m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback both_lanes_sm75, 16 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<15>; mov.b32 r0, 0x47804780; sub.rn.f16x2 r1, %1, r0; "
+#else  // Fallback both_lanes_sm75, 16 instructions.
+      "{ .reg .b32 r<15>; mov.b32 r0, 0x47804780; sub.rn.f16x2 r1, %1, r0; "
       "prmt.b32 r2, r1, 0, 0xBB99; lop3.b32 r3, %1, 0x47804780, r2, 228; mov.b32 r4, 0; "
       "sub.rn.f16x2 r5, r3, r4; prmt.b32 r6, r5, 0, 0xBB99; lop3.b32 r7, 0, r3, r6, 228; "
       "and.b32 r8, r7, 0x7F807F80; mov.b32 r9, 0x4000400; mul.rn.f16x2 r10, r8, r9; "
       "and.b32 r11, r10, 0x7F807F80; shl.b32 r12, r11, 3; prmt.b32 r13, r12, 0, 0x4431; "
       "shr.u32 r14, r13, 2; cvt.u16.u32 %0, r14; }"
+#endif
       : "=h"(out_) : "r"(packed.bits));
   return detail::give<operand::e2m3x2>(out_);
 #else
@@ -13026,23 +12112,19 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_e2m3x2_f16x2(operand::f16x2
 /// negative results become zero. NaN becomes the largest positive value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_e2m3x2_bf16x2(operand::bf16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.satfinite.relu.e2m3x2.bf16x2 %0, %1;"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e2m3x2>(out_);
+      "cvt.rz.satfinite.relu.e2m3x2.bf16x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 13 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<12>; mov.b32 r0, 0x40F040F0; min.bf16x2 r1, %1, r0; mov.b32 r2, 0; "
+      "{ .reg .b32 r<12>; mov.b32 r0, 0x40F040F0; min.bf16x2 r1, %1, r0; mov.b32 r2, 0; "
       "max.bf16x2 r3, r1, r2; and.b32 r4, r3, 0x7FF07FF0; mov.b32 r5, 0x800080; "
       "mov.b32 r6, 0x80008000; fma.rn.bf16x2 r7, r4, r5, r6; and.b32 r8, r7, 0x7FF07FF0; "
       "shl.b32 r9, r8, 6; prmt.b32 r10, r9, 0, 0x4431; shr.u32 r11, r10, 2; cvt.u16.u32 %0, r11; "
       "}"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e2m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f32_sm75, 21 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<18>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+#else  // Fallback through_f32_sm75, 21 instructions.
+      "{ .reg .b32 r<18>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.rz.f16.f32 h0, r0; cvt.rz.f16.f32 h1, r1; mov.b32 r2, {h0, h1}; "
       "mov.b32 r3, 0x47804780; sub.rn.f16x2 r4, r2, r3; prmt.b32 r5, r4, 0, 0xBB99; "
       "lop3.b32 r6, r2, 0x47804780, r5, 228; mov.b32 r7, 0; sub.rn.f16x2 r8, r6, r7; "
@@ -13050,6 +12132,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_e2m3x2_bf16x2(operand::bf16
       "mov.b32 r12, 0x4000400; mul.rn.f16x2 r13, r11, r12; and.b32 r14, r13, 0x7F807F80; "
       "shl.b32 r15, r14, 3; prmt.b32 r16, r15, 0, 0x4431; shr.u32 r17, r16, 2; "
       "cvt.u16.u32 %0, r17; }"
+#endif
       : "=h"(out_) : "r"(packed.bits));
   return detail::give<operand::e2m3x2>(out_);
 #else
@@ -13061,27 +12144,24 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_e2m3x2_bf16x2(operand::bf16
 /// negative results become zero. NaN becomes the largest positive value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_e3m2x2_f16x2(operand::f16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.satfinite.relu.e3m2x2.f16x2 %0, %1;"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e3m2x2>(out_);
+      "cvt.rz.satfinite.relu.e3m2x2.f16x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 12 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<11>; mov.b32 r0, 0x4F004F00; min.f16x2 r1, %1, r0; mov.b32 r2, 0; "
+      "{ .reg .b32 r<11>; mov.b32 r0, 0x4F004F00; min.f16x2 r1, %1, r0; mov.b32 r2, 0; "
       "max.f16x2 r3, r1, r2; and.b32 r4, r3, 0x7F007F00; mov.b32 r5, 0xC000C00; "
       "mul.rn.f16x2 r6, r4, r5; and.b32 r7, r6, 0x7F007F00; shl.b32 r8, r7, 2; "
       "prmt.b32 r9, r8, 0, 0x4431; shr.u32 r10, r9, 2; cvt.u16.u32 %0, r10; }"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e3m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback both_lanes_sm75, 16 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<15>; mov.b32 r0, 0x4F004F00; sub.rn.f16x2 r1, %1, r0; "
+#else  // Fallback both_lanes_sm75, 16 instructions.
+      "{ .reg .b32 r<15>; mov.b32 r0, 0x4F004F00; sub.rn.f16x2 r1, %1, r0; "
       "prmt.b32 r2, r1, 0, 0xBB99; lop3.b32 r3, %1, 0x4F004F00, r2, 228; mov.b32 r4, 0; "
       "sub.rn.f16x2 r5, r3, r4; prmt.b32 r6, r5, 0, 0xBB99; lop3.b32 r7, 0, r3, r6, 228; "
       "and.b32 r8, r7, 0x7F007F00; mov.b32 r9, 0xC000C00; mul.rn.f16x2 r10, r8, r9; "
       "and.b32 r11, r10, 0x7F007F00; shl.b32 r12, r11, 2; prmt.b32 r13, r12, 0, 0x4431; "
       "shr.u32 r14, r13, 2; cvt.u16.u32 %0, r14; }"
+#endif
       : "=h"(out_) : "r"(packed.bits));
   return detail::give<operand::e3m2x2>(out_);
 #else
@@ -13093,23 +12173,19 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_e3m2x2_f16x2(operand::f16x2
 /// negative results become zero. NaN becomes the largest positive value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_e3m2x2_bf16x2(operand::bf16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.satfinite.relu.e3m2x2.bf16x2 %0, %1;"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e3m2x2>(out_);
+      "cvt.rz.satfinite.relu.e3m2x2.bf16x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 13 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<12>; mov.b32 r0, 0x41E041E0; min.bf16x2 r1, %1, r0; mov.b32 r2, 0; "
+      "{ .reg .b32 r<12>; mov.b32 r0, 0x41E041E0; min.bf16x2 r1, %1, r0; mov.b32 r2, 0; "
       "max.bf16x2 r3, r1, r2; and.b32 r4, r3, 0x7FE07FE0; mov.b32 r5, 0x1800180; "
       "mov.b32 r6, 0x80008000; fma.rn.bf16x2 r7, r4, r5, r6; and.b32 r8, r7, 0x7FE07FE0; "
       "shl.b32 r9, r8, 5; prmt.b32 r10, r9, 0, 0x4431; shr.u32 r11, r10, 2; cvt.u16.u32 %0, r11; "
       "}"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e3m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f32_sm75, 21 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<18>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+#else  // Fallback through_f32_sm75, 21 instructions.
+      "{ .reg .b32 r<18>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.rz.f16.f32 h0, r0; cvt.rz.f16.f32 h1, r1; mov.b32 r2, {h0, h1}; "
       "mov.b32 r3, 0x4F004F00; sub.rn.f16x2 r4, r2, r3; prmt.b32 r5, r4, 0, 0xBB99; "
       "lop3.b32 r6, r2, 0x4F004F00, r5, 228; mov.b32 r7, 0; sub.rn.f16x2 r8, r6, r7; "
@@ -13117,6 +12193,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_e3m2x2_bf16x2(operand::bf16
       "mov.b32 r12, 0xC000C00; mul.rn.f16x2 r13, r11, r12; and.b32 r14, r13, 0x7F007F00; "
       "shl.b32 r15, r14, 2; prmt.b32 r16, r15, 0, 0x4431; shr.u32 r17, r16, 2; "
       "cvt.u16.u32 %0, r17; }"
+#endif
       : "=h"(out_) : "r"(packed.bits));
   return detail::give<operand::e3m2x2>(out_);
 #else
@@ -13128,32 +12205,25 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_e3m2x2_bf16x2(operand::bf16
 /// negative results become zero. NaN becomes the largest positive value.
 template <class As = uint8_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_e2m1x2_f16x2(operand::f16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint8_t out_;
+  uint16_t wide0_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b8 _s0; cvt.rz.satfinite.relu.e2m1x2.f16x2 _s0, %1; mov.b16 %0, {_s0, 0}; }"
-      : "=h"(wide0_) : "r"(packed.bits));
-  out_ = static_cast<uint8_t>(wide0_);
-  return detail::give<operand::e2m1x2>(out_);
+      "{ .reg .b8 _s0; cvt.rz.satfinite.relu.e2m1x2.f16x2 _s0, %1; mov.b16 %0, {_s0, 0}; }"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 12 instructions.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b32 r<11>; mov.b32 r0, 0x46004600; min.f16x2 r1, %1, r0; mov.b32 r2, 0; "
+      "{ .reg .b32 r<11>; mov.b32 r0, 0x46004600; min.f16x2 r1, %1, r0; mov.b32 r2, 0; "
       "max.f16x2 r3, r1, r2; and.b32 r4, r3, 0x7E007E00; mov.b32 r5, 0x4000400; "
       "mul.rn.f16x2 r6, r4, r5; and.b32 r7, r6, 0x7E007E00; shl.b32 r8, r7, 3; "
       "mul.lo.u32 r9, r8, 0x1001; shr.u32 r10, r9, 24; cvt.u16.u32 %0, r10; }"
-      : "=h"(wide0_) : "r"(packed.bits));
-  out_ = static_cast<uint8_t>(wide0_);
-  return detail::give<operand::e2m1x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback both_lanes_sm75, 16 instructions.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b32 r<15>; mov.b32 r0, 0x46004600; sub.rn.f16x2 r1, %1, r0; "
+#else  // Fallback both_lanes_sm75, 16 instructions.
+      "{ .reg .b32 r<15>; mov.b32 r0, 0x46004600; sub.rn.f16x2 r1, %1, r0; "
       "prmt.b32 r2, r1, 0, 0xBB99; lop3.b32 r3, %1, 0x46004600, r2, 228; mov.b32 r4, 0; "
       "sub.rn.f16x2 r5, r3, r4; prmt.b32 r6, r5, 0, 0xBB99; lop3.b32 r7, 0, r3, r6, 228; "
       "and.b32 r8, r7, 0x7E007E00; mov.b32 r9, 0x4000400; mul.rn.f16x2 r10, r8, r9; "
       "and.b32 r11, r10, 0x7E007E00; shl.b32 r12, r11, 3; mul.lo.u32 r13, r12, 0x1001; "
       "shr.u32 r14, r13, 24; cvt.u16.u32 %0, r14; }"
+#endif
       : "=h"(wide0_) : "r"(packed.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return detail::give<operand::e2m1x2>(out_);
@@ -13166,28 +12236,20 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_e2m1x2_f16x2(operand::f16x2
 /// negative results become zero. NaN becomes the largest positive value.
 template <class As = uint8_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_e2m1x2_bf16x2(operand::bf16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint8_t out_;
+  uint16_t wide0_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b8 _s0; cvt.rz.satfinite.relu.e2m1x2.bf16x2 _s0, %1; mov.b16 %0, {_s0, 0}; }"
-      : "=h"(wide0_) : "r"(packed.bits));
-  out_ = static_cast<uint8_t>(wide0_);
-  return detail::give<operand::e2m1x2>(out_);
+      "{ .reg .b8 _s0; cvt.rz.satfinite.relu.e2m1x2.bf16x2 _s0, %1; mov.b16 %0, {_s0, 0}; }"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 13 instructions.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b32 r<12>; mov.b32 r0, 0x40C040C0; min.bf16x2 r1, %1, r0; mov.b32 r2, 0; "
+      "{ .reg .b32 r<12>; mov.b32 r0, 0x40C040C0; min.bf16x2 r1, %1, r0; mov.b32 r2, 0; "
       "max.bf16x2 r3, r1, r2; and.b32 r4, r3, 0x7FC07FC0; mov.b32 r5, 0x800080; "
       "mov.b32 r6, 0x80008000; fma.rn.bf16x2 r7, r4, r5, r6; and.b32 r8, r7, 0x7FC07FC0; "
       "shl.b32 r9, r8, 6; mul.lo.u32 r10, r9, 0x1001; shr.u32 r11, r10, 24; cvt.u16.u32 %0, r11; "
       "}"
-      : "=h"(wide0_) : "r"(packed.bits));
-  out_ = static_cast<uint8_t>(wide0_);
-  return detail::give<operand::e2m1x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f32_sm75, 21 instructions.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b32 r<18>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+#else  // Fallback through_f32_sm75, 21 instructions.
+      "{ .reg .b32 r<18>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.rz.f16.f32 h0, r0; cvt.rz.f16.f32 h1, r1; mov.b32 r2, {h0, h1}; "
       "mov.b32 r3, 0x46004600; sub.rn.f16x2 r4, r2, r3; prmt.b32 r5, r4, 0, 0xBB99; "
       "lop3.b32 r6, r2, 0x46004600, r5, 228; mov.b32 r7, 0; sub.rn.f16x2 r8, r6, r7; "
@@ -13195,6 +12257,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_e2m1x2_bf16x2(operand::bf16
       "mov.b32 r12, 0x4000400; mul.rn.f16x2 r13, r11, r12; and.b32 r14, r13, 0x7E007E00; "
       "shl.b32 r15, r14, 3; mul.lo.u32 r16, r15, 0x1001; shr.u32 r17, r16, 24; "
       "cvt.u16.u32 %0, r17; }"
+#endif
       : "=h"(wide0_) : "r"(packed.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return detail::give<operand::e2m1x2>(out_);
@@ -13207,15 +12270,14 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_e2m1x2_bf16x2(operand::bf16
 /// largest finite value; subnormal inputs count as zero; negative results become zero.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_scaled_n1_ue8m0_e4m3x2_f16x2(operand::f16x2 packed, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
+      "{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.relu.scaled::n1::ue8m0.e4m3x2.f16x2 %0, %1, _s2; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e4m3x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 26 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<22>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
+      "{ .reg .b32 r<22>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
       "mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -13224,11 +12286,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_scaled_n1_ue8m0_e4m3x2_f16x
       "max.NaN.f16x2 r14, r12, r13; and.b32 r15, r14, 0x7F807F80; mov.b32 r16, 0x1C001C00; "
       "mul.rn.f16x2 r17, r15, r16; and.b32 r18, r17, 0x7F807F80; shl.b32 r19, r18, 1; "
       "and.b32 r20, r19, 0x7FFF7FFF; prmt.b32 r21, r20, 0, 0x4431; cvt.u16.u32 %0, r21; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e4m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 34 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<30>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
+#else  // Fallback descale_sm75, 34 instructions.
+      "{ .reg .b32 r<30>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
       "mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -13240,6 +12299,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_scaled_n1_ue8m0_e4m3x2_f16x
       "mul.rn.f16x2 r22, r20, r21; and.b32 r23, r22, 0x7F807F80; mov.b32 r24, 0x1C001C00; "
       "mul.rn.f16x2 r25, r23, r24; and.b32 r26, r25, 0x7F807F80; shl.b32 r27, r26, 1; "
       "and.b32 r28, r27, 0x7FFF7FFF; prmt.b32 r29, r28, 0, 0x4431; cvt.u16.u32 %0, r29; }"
+#endif
       : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e4m3x2>(out_);
 #else
@@ -13251,15 +12311,14 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_scaled_n1_ue8m0_e4m3x2_f16x
 /// largest finite value; subnormal inputs count as zero; negative results become zero.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_scaled_n1_ue8m0_e4m3x2_bf16x2(operand::bf16x2 packed, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
+      "{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.relu.scaled::n1::ue8m0.e4m3x2.bf16x2 %0, %1, _s2; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e4m3x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 25 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<22>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+      "{ .reg .b32 r<22>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.ftz.f32.f32 r2, r0; cvt.ftz.f32.f32 r3, r1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -13268,11 +12327,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_scaled_n1_ue8m0_e4m3x2_bf16
       "max.NaN.f16x2 r14, r12, r13; and.b32 r15, r14, 0x7F807F80; mov.b32 r16, 0x1C001C00; "
       "mul.rn.f16x2 r17, r15, r16; and.b32 r18, r17, 0x7F807F80; shl.b32 r19, r18, 1; "
       "and.b32 r20, r19, 0x7FFF7FFF; prmt.b32 r21, r20, 0, 0x4431; cvt.u16.u32 %0, r21; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e4m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 33 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<30>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+#else  // Fallback descale_sm75, 33 instructions.
+      "{ .reg .b32 r<30>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.ftz.f32.f32 r2, r0; cvt.ftz.f32.f32 r3, r1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -13284,6 +12340,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_scaled_n1_ue8m0_e4m3x2_bf16
       "mul.rn.f16x2 r22, r20, r21; and.b32 r23, r22, 0x7F807F80; mov.b32 r24, 0x1C001C00; "
       "mul.rn.f16x2 r25, r23, r24; and.b32 r26, r25, 0x7F807F80; shl.b32 r27, r26, 1; "
       "and.b32 r28, r27, 0x7FFF7FFF; prmt.b32 r29, r28, 0, 0x4431; cvt.u16.u32 %0, r29; }"
+#endif
       : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e4m3x2>(out_);
 #else
@@ -13295,15 +12352,14 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_scaled_n1_ue8m0_e4m3x2_bf16
 /// largest finite value; subnormal inputs count as zero; negative results become zero.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_scaled_n1_ue8m0_e5m2x2_f16x2(operand::f16x2 packed, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
+      "{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.relu.scaled::n1::ue8m0.e5m2x2.f16x2 %0, %1, _s2; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e5m2x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 21 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<17>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
+      "{ .reg .b32 r<17>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
       "mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -13311,11 +12367,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_scaled_n1_ue8m0_e5m2x2_f16x
       "mov.b32 r11, 0x7B007B00; min.NaN.f16x2 r12, r10, r11; mov.b32 r13, 0; "
       "max.NaN.f16x2 r14, r12, r13; and.b32 r15, r14, 0x7F007F00; prmt.b32 r16, r15, 0, 0x4431; "
       "cvt.u16.u32 %0, r16; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e5m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 29 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<25>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
+#else  // Fallback descale_sm75, 29 instructions.
+      "{ .reg .b32 r<25>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
       "mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -13326,6 +12379,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_scaled_n1_ue8m0_e5m2x2_f16x
       "prmt.b32 r19, r18, 0, 0xBB99; lop3.b32 r20, 0, r16, r19, 228; mov.b32 r21, 0x3C003C00; "
       "mul.rn.f16x2 r22, r20, r21; and.b32 r23, r22, 0x7F007F00; prmt.b32 r24, r23, 0, 0x4431; "
       "cvt.u16.u32 %0, r24; }"
+#endif
       : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e5m2x2>(out_);
 #else
@@ -13337,15 +12391,14 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_scaled_n1_ue8m0_e5m2x2_f16x
 /// largest finite value; subnormal inputs count as zero; negative results become zero.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_scaled_n1_ue8m0_e5m2x2_bf16x2(operand::bf16x2 packed, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
+      "{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.relu.scaled::n1::ue8m0.e5m2x2.bf16x2 %0, %1, _s2; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e5m2x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 20 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<17>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+      "{ .reg .b32 r<17>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.ftz.f32.f32 r2, r0; cvt.ftz.f32.f32 r3, r1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -13353,11 +12406,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_scaled_n1_ue8m0_e5m2x2_bf16
       "mov.b32 r11, 0x7B007B00; min.NaN.f16x2 r12, r10, r11; mov.b32 r13, 0; "
       "max.NaN.f16x2 r14, r12, r13; and.b32 r15, r14, 0x7F007F00; prmt.b32 r16, r15, 0, 0x4431; "
       "cvt.u16.u32 %0, r16; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e5m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 28 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<25>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+#else  // Fallback descale_sm75, 28 instructions.
+      "{ .reg .b32 r<25>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.ftz.f32.f32 r2, r0; cvt.ftz.f32.f32 r3, r1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -13368,6 +12418,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_scaled_n1_ue8m0_e5m2x2_bf16
       "prmt.b32 r19, r18, 0, 0xBB99; lop3.b32 r20, 0, r16, r19, 228; mov.b32 r21, 0x3C003C00; "
       "mul.rn.f16x2 r22, r20, r21; and.b32 r23, r22, 0x7F007F00; prmt.b32 r24, r23, 0, 0x4431; "
       "cvt.u16.u32 %0, r24; }"
+#endif
       : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e5m2x2>(out_);
 #else
@@ -13380,15 +12431,14 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_scaled_n1_ue8m0_e5m2x2_bf16
 /// becomes the largest positive value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m3x2_f16x2(operand::f16x2 packed, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
+      "{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.relu.scaled::n1::ue8m0.e2m3x2.f16x2 %0, %1, _s2; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e2m3x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 26 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<22>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
+      "{ .reg .b32 r<22>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
       "mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -13397,11 +12447,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m3x2_f16x
       "and.b32 r15, r14, 0x7F807F80; mov.b32 r16, 0x4000400; mul.rn.f16x2 r17, r15, r16; "
       "and.b32 r18, r17, 0x7F807F80; shl.b32 r19, r18, 3; prmt.b32 r20, r19, 0, 0x4431; "
       "shr.u32 r21, r20, 2; cvt.u16.u32 %0, r21; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e2m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 30 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<26>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
+#else  // Fallback descale_sm75, 30 instructions.
+      "{ .reg .b32 r<26>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
       "mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -13412,6 +12459,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m3x2_f16x
       "and.b32 r19, r18, 0x7F807F80; mov.b32 r20, 0x4000400; mul.rn.f16x2 r21, r19, r20; "
       "and.b32 r22, r21, 0x7F807F80; shl.b32 r23, r22, 3; prmt.b32 r24, r23, 0, 0x4431; "
       "shr.u32 r25, r24, 2; cvt.u16.u32 %0, r25; }"
+#endif
       : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e2m3x2>(out_);
 #else
@@ -13424,15 +12472,14 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m3x2_f16x
 /// becomes the largest positive value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m3x2_bf16x2(operand::bf16x2 packed, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
+      "{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.relu.scaled::n1::ue8m0.e2m3x2.bf16x2 %0, %1, _s2; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e2m3x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 25 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<22>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+      "{ .reg .b32 r<22>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.ftz.f32.f32 r2, r0; cvt.ftz.f32.f32 r3, r1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -13441,11 +12488,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m3x2_bf16
       "and.b32 r15, r14, 0x7F807F80; mov.b32 r16, 0x4000400; mul.rn.f16x2 r17, r15, r16; "
       "and.b32 r18, r17, 0x7F807F80; shl.b32 r19, r18, 3; prmt.b32 r20, r19, 0, 0x4431; "
       "shr.u32 r21, r20, 2; cvt.u16.u32 %0, r21; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e2m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 29 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<26>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+#else  // Fallback descale_sm75, 29 instructions.
+      "{ .reg .b32 r<26>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.ftz.f32.f32 r2, r0; cvt.ftz.f32.f32 r3, r1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -13456,6 +12500,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m3x2_bf16
       "and.b32 r19, r18, 0x7F807F80; mov.b32 r20, 0x4000400; mul.rn.f16x2 r21, r19, r20; "
       "and.b32 r22, r21, 0x7F807F80; shl.b32 r23, r22, 3; prmt.b32 r24, r23, 0, 0x4431; "
       "shr.u32 r25, r24, 2; cvt.u16.u32 %0, r25; }"
+#endif
       : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e2m3x2>(out_);
 #else
@@ -13468,15 +12513,14 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m3x2_bf16
 /// becomes the largest positive value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_scaled_n1_ue8m0_e3m2x2_f16x2(operand::f16x2 packed, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
+      "{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.relu.scaled::n1::ue8m0.e3m2x2.f16x2 %0, %1, _s2; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e3m2x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 26 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<22>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
+      "{ .reg .b32 r<22>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
       "mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -13485,11 +12529,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_scaled_n1_ue8m0_e3m2x2_f16x
       "and.b32 r15, r14, 0x7F007F00; mov.b32 r16, 0xC000C00; mul.rn.f16x2 r17, r15, r16; "
       "and.b32 r18, r17, 0x7F007F00; shl.b32 r19, r18, 2; prmt.b32 r20, r19, 0, 0x4431; "
       "shr.u32 r21, r20, 2; cvt.u16.u32 %0, r21; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e3m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 30 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<26>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
+#else  // Fallback descale_sm75, 30 instructions.
+      "{ .reg .b32 r<26>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
       "mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -13500,6 +12541,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_scaled_n1_ue8m0_e3m2x2_f16x
       "and.b32 r19, r18, 0x7F007F00; mov.b32 r20, 0xC000C00; mul.rn.f16x2 r21, r19, r20; "
       "and.b32 r22, r21, 0x7F007F00; shl.b32 r23, r22, 2; prmt.b32 r24, r23, 0, 0x4431; "
       "shr.u32 r25, r24, 2; cvt.u16.u32 %0, r25; }"
+#endif
       : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e3m2x2>(out_);
 #else
@@ -13512,15 +12554,14 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_scaled_n1_ue8m0_e3m2x2_f16x
 /// becomes the largest positive value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_scaled_n1_ue8m0_e3m2x2_bf16x2(operand::bf16x2 packed, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
+      "{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.relu.scaled::n1::ue8m0.e3m2x2.bf16x2 %0, %1, _s2; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e3m2x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 25 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<22>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+      "{ .reg .b32 r<22>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.ftz.f32.f32 r2, r0; cvt.ftz.f32.f32 r3, r1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -13529,11 +12570,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_scaled_n1_ue8m0_e3m2x2_bf16
       "and.b32 r15, r14, 0x7F007F00; mov.b32 r16, 0xC000C00; mul.rn.f16x2 r17, r15, r16; "
       "and.b32 r18, r17, 0x7F007F00; shl.b32 r19, r18, 2; prmt.b32 r20, r19, 0, 0x4431; "
       "shr.u32 r21, r20, 2; cvt.u16.u32 %0, r21; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e3m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 29 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<26>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+#else  // Fallback descale_sm75, 29 instructions.
+      "{ .reg .b32 r<26>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.ftz.f32.f32 r2, r0; cvt.ftz.f32.f32 r3, r1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -13544,6 +12582,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_scaled_n1_ue8m0_e3m2x2_bf16
       "and.b32 r19, r18, 0x7F007F00; mov.b32 r20, 0xC000C00; mul.rn.f16x2 r21, r19, r20; "
       "and.b32 r22, r21, 0x7F007F00; shl.b32 r23, r22, 2; prmt.b32 r24, r23, 0, 0x4431; "
       "shr.u32 r25, r24, 2; cvt.u16.u32 %0, r25; }"
+#endif
       : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e3m2x2>(out_);
 #else
@@ -13556,19 +12595,16 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_scaled_n1_ue8m0_e3m2x2_bf16
 /// becomes the largest positive value.
 template <class As = uint8_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m1x2_f16x2(operand::f16x2 packed, operand::ue8m0 scale) {
-#if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
+#if PTX_INTRINSICS_GATE_EVERYWHERE
   uint8_t out_;
   uint16_t wide0_;
-  asm("{ .reg .b8 _s0; .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
+  asm(
+#if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
+      "{ .reg .b8 _s0; .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.relu.scaled::n1::ue8m0.e2m1x2.f16x2 _s0, %1, _s2; mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  out_ = static_cast<uint8_t>(wide0_);
-  return detail::give<operand::e2m1x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 26 instructions.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b32 r<22>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
+      "{ .reg .b32 r<22>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
       "mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -13577,13 +12613,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m1x2_f16x
       "and.b32 r15, r14, 0x7E007E00; mov.b32 r16, 0x4000400; mul.rn.f16x2 r17, r15, r16; "
       "and.b32 r18, r17, 0x7E007E00; shl.b32 r19, r18, 3; mul.lo.u32 r20, r19, 0x1001; "
       "shr.u32 r21, r20, 24; cvt.u16.u32 %0, r21; }"
-      : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  out_ = static_cast<uint8_t>(wide0_);
-  return detail::give<operand::e2m1x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 30 instructions.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b32 r<26>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
+#else  // Fallback descale_sm75, 30 instructions.
+      "{ .reg .b32 r<26>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
       "mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -13594,6 +12625,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m1x2_f16x
       "and.b32 r19, r18, 0x7E007E00; mov.b32 r20, 0x4000400; mul.rn.f16x2 r21, r19, r20; "
       "and.b32 r22, r21, 0x7E007E00; shl.b32 r23, r22, 3; mul.lo.u32 r24, r23, 0x1001; "
       "shr.u32 r25, r24, 24; cvt.u16.u32 %0, r25; }"
+#endif
       : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return detail::give<operand::e2m1x2>(out_);
@@ -13607,19 +12639,16 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m1x2_f16x
 /// becomes the largest positive value.
 template <class As = uint8_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m1x2_bf16x2(operand::bf16x2 packed, operand::ue8m0 scale) {
-#if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
+#if PTX_INTRINSICS_GATE_EVERYWHERE
   uint8_t out_;
   uint16_t wide0_;
-  asm("{ .reg .b8 _s0; .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
+  asm(
+#if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
+      "{ .reg .b8 _s0; .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.relu.scaled::n1::ue8m0.e2m1x2.bf16x2 _s0, %1, _s2; mov.b16 %0, {_s0, 0}; "
       "}"
-      : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  out_ = static_cast<uint8_t>(wide0_);
-  return detail::give<operand::e2m1x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 25 instructions.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b32 r<22>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+      "{ .reg .b32 r<22>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.ftz.f32.f32 r2, r0; cvt.ftz.f32.f32 r3, r1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -13628,13 +12657,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m1x2_bf16
       "and.b32 r15, r14, 0x7E007E00; mov.b32 r16, 0x4000400; mul.rn.f16x2 r17, r15, r16; "
       "and.b32 r18, r17, 0x7E007E00; shl.b32 r19, r18, 3; mul.lo.u32 r20, r19, 0x1001; "
       "shr.u32 r21, r20, 24; cvt.u16.u32 %0, r21; }"
-      : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  out_ = static_cast<uint8_t>(wide0_);
-  return detail::give<operand::e2m1x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 29 instructions.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b32 r<26>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+#else  // Fallback descale_sm75, 29 instructions.
+      "{ .reg .b32 r<26>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.ftz.f32.f32 r2, r0; cvt.ftz.f32.f32 r3, r1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -13645,6 +12669,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m1x2_bf16
       "and.b32 r19, r18, 0x7E007E00; mov.b32 r20, 0x4000400; mul.rn.f16x2 r21, r19, r20; "
       "and.b32 r22, r21, 0x7E007E00; shl.b32 r23, r22, 3; mul.lo.u32 r24, r23, 0x1001; "
       "shr.u32 r25, r24, 24; cvt.u16.u32 %0, r25; }"
+#endif
       : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return detail::give<operand::e2m1x2>(out_);
@@ -13657,28 +12682,25 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_scaled_n1_ue8m0_e2m1x2_bf16
 /// negative results become zero; -0 becomes +0.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_e4m3x2_f16x2(operand::f16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.satfinite.relu.pzo.e4m3x2.f16x2 %0, %1;"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e4m3x2>(out_);
+      "cvt.rz.satfinite.relu.pzo.e4m3x2.f16x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 12 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<11>; mov.b32 r0, 0x5F005F00; min.NaN.f16x2 r1, %1, r0; mov.b32 r2, 0; "
+      "{ .reg .b32 r<11>; mov.b32 r0, 0x5F005F00; min.NaN.f16x2 r1, %1, r0; mov.b32 r2, 0; "
       "max.NaN.f16x2 r3, r1, r2; and.b32 r4, r3, 0x7F807F80; mov.b32 r5, 0x1C001C00; "
       "mul.rn.f16x2 r6, r4, r5; and.b32 r7, r6, 0x7F807F80; shl.b32 r8, r7, 1; "
       "and.b32 r9, r8, 0x7FFF7FFF; prmt.b32 r10, r9, 0, 0x4431; cvt.u16.u32 %0, r10; }"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e4m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback both_lanes_sm75, 20 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<19>; mov.b32 r0, 0x5F005F00; sub.rn.f16x2 r1, r0, %1; "
+#else  // Fallback both_lanes_sm75, 20 instructions.
+      "{ .reg .b32 r<19>; mov.b32 r0, 0x5F005F00; sub.rn.f16x2 r1, r0, %1; "
       "prmt.b32 r2, r1, 0, 0xBB99; lop3.b32 r3, 0x5F005F00, %1, r2, 228; mov.b32 r4, 0x3C003C00; "
       "mul.rn.f16x2 r5, r3, r4; mov.b32 r6, 0; sub.rn.f16x2 r7, r5, r6; "
       "prmt.b32 r8, r7, 0, 0xBB99; lop3.b32 r9, 0, r5, r8, 228; mov.b32 r10, 0x3C003C00; "
       "mul.rn.f16x2 r11, r9, r10; and.b32 r12, r11, 0x7F807F80; mov.b32 r13, 0x1C001C00; "
       "mul.rn.f16x2 r14, r12, r13; and.b32 r15, r14, 0x7F807F80; shl.b32 r16, r15, 1; "
       "and.b32 r17, r16, 0x7FFF7FFF; prmt.b32 r18, r17, 0, 0x4431; cvt.u16.u32 %0, r18; }"
+#endif
       : "=h"(out_) : "r"(packed.bits));
   return detail::give<operand::e4m3x2>(out_);
 #else
@@ -13690,23 +12712,19 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_e4m3x2_f16x2(operand::f
 /// negative results become zero; -0 becomes +0.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_e4m3x2_bf16x2(operand::bf16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.satfinite.relu.pzo.e4m3x2.bf16x2 %0, %1;"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e4m3x2>(out_);
+      "cvt.rz.satfinite.relu.pzo.e4m3x2.bf16x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 13 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<12>; mov.b32 r0, 0x43E043E0; min.NaN.bf16x2 r1, %1, r0; mov.b32 r2, 0; "
+      "{ .reg .b32 r<12>; mov.b32 r0, 0x43E043E0; min.NaN.bf16x2 r1, %1, r0; mov.b32 r2, 0; "
       "max.NaN.bf16x2 r3, r1, r2; and.b32 r4, r3, 0x7FF07FF0; mov.b32 r5, 0x3800380; "
       "mov.b32 r6, 0x80008000; fma.rn.bf16x2 r7, r4, r5, r6; and.b32 r8, r7, 0x7FF07FF0; "
       "shl.b32 r9, r8, 4; and.b32 r10, r9, 0x7FFF7FFF; prmt.b32 r11, r10, 0, 0x4431; "
       "cvt.u16.u32 %0, r11; }"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e4m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f32_sm75, 25 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<22>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+#else  // Fallback through_f32_sm75, 25 instructions.
+      "{ .reg .b32 r<22>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.rz.f16.f32 h0, r0; cvt.rz.f16.f32 h1, r1; mov.b32 r2, {h0, h1}; "
       "mov.b32 r3, 0x5F005F00; sub.rn.f16x2 r4, r3, r2; prmt.b32 r5, r4, 0, 0xBB99; "
       "lop3.b32 r6, 0x5F005F00, r2, r5, 228; mov.b32 r7, 0x3C003C00; mul.rn.f16x2 r8, r6, r7; "
@@ -13715,6 +12733,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_e4m3x2_bf16x2(operand::
       "and.b32 r15, r14, 0x7F807F80; mov.b32 r16, 0x1C001C00; mul.rn.f16x2 r17, r15, r16; "
       "and.b32 r18, r17, 0x7F807F80; shl.b32 r19, r18, 1; and.b32 r20, r19, 0x7FFF7FFF; "
       "prmt.b32 r21, r20, 0, 0x4431; cvt.u16.u32 %0, r21; }"
+#endif
       : "=h"(out_) : "r"(packed.bits));
   return detail::give<operand::e4m3x2>(out_);
 #else
@@ -13726,26 +12745,23 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_e4m3x2_bf16x2(operand::
 /// negative results become zero; -0 becomes +0.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_e5m2x2_f16x2(operand::f16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.satfinite.relu.pzo.e5m2x2.f16x2 %0, %1;"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e5m2x2>(out_);
+      "cvt.rz.satfinite.relu.pzo.e5m2x2.f16x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 7 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<6>; mov.b32 r0, 0x7B007B00; min.NaN.f16x2 r1, %1, r0; mov.b32 r2, 0; "
+      "{ .reg .b32 r<6>; mov.b32 r0, 0x7B007B00; min.NaN.f16x2 r1, %1, r0; mov.b32 r2, 0; "
       "max.NaN.f16x2 r3, r1, r2; and.b32 r4, r3, 0x7F007F00; prmt.b32 r5, r4, 0, 0x4431; "
       "cvt.u16.u32 %0, r5; }"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e5m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback both_lanes_sm75, 15 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<14>; mov.b32 r0, 0x7B007B00; sub.rn.f16x2 r1, r0, %1; "
+#else  // Fallback both_lanes_sm75, 15 instructions.
+      "{ .reg .b32 r<14>; mov.b32 r0, 0x7B007B00; sub.rn.f16x2 r1, r0, %1; "
       "prmt.b32 r2, r1, 0, 0xBB99; lop3.b32 r3, 0x7B007B00, %1, r2, 228; mov.b32 r4, 0x3C003C00; "
       "mul.rn.f16x2 r5, r3, r4; mov.b32 r6, 0; sub.rn.f16x2 r7, r5, r6; "
       "prmt.b32 r8, r7, 0, 0xBB99; lop3.b32 r9, 0, r5, r8, 228; mov.b32 r10, 0x3C003C00; "
       "mul.rn.f16x2 r11, r9, r10; and.b32 r12, r11, 0x7F007F00; prmt.b32 r13, r12, 0, 0x4431; "
       "cvt.u16.u32 %0, r13; }"
+#endif
       : "=h"(out_) : "r"(packed.bits));
   return detail::give<operand::e5m2x2>(out_);
 #else
@@ -13757,29 +12773,26 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_e5m2x2_f16x2(operand::f
 /// negative results become zero; -0 becomes +0.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_e5m2x2_bf16x2(operand::bf16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.satfinite.relu.pzo.e5m2x2.bf16x2 %0, %1;"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e5m2x2>(out_);
+      "cvt.rz.satfinite.relu.pzo.e5m2x2.bf16x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 13 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<12>; mov.b32 r0, 0x47604760; min.NaN.bf16x2 r1, %1, r0; mov.b32 r2, 0; "
+      "{ .reg .b32 r<12>; mov.b32 r0, 0x47604760; min.NaN.bf16x2 r1, %1, r0; mov.b32 r2, 0; "
       "max.NaN.bf16x2 r3, r1, r2; and.b32 r4, r3, 0x7FE07FE0; mov.b32 r5, 0x7800780; "
       "mov.b32 r6, 0x80008000; fma.rn.bf16x2 r7, r4, r5, r6; and.b32 r8, r7, 0x7FE07FE0; "
       "shl.b32 r9, r8, 3; and.b32 r10, r9, 0x7FFF7FFF; prmt.b32 r11, r10, 0, 0x4431; "
       "cvt.u16.u32 %0, r11; }"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e5m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f32_sm75, 20 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<17>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+#else  // Fallback through_f32_sm75, 20 instructions.
+      "{ .reg .b32 r<17>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.rz.f16.f32 h0, r0; cvt.rz.f16.f32 h1, r1; mov.b32 r2, {h0, h1}; "
       "mov.b32 r3, 0x7B007B00; sub.rn.f16x2 r4, r3, r2; prmt.b32 r5, r4, 0, 0xBB99; "
       "lop3.b32 r6, 0x7B007B00, r2, r5, 228; mov.b32 r7, 0x3C003C00; mul.rn.f16x2 r8, r6, r7; "
       "mov.b32 r9, 0; sub.rn.f16x2 r10, r8, r9; prmt.b32 r11, r10, 0, 0xBB99; "
       "lop3.b32 r12, 0, r8, r11, 228; mov.b32 r13, 0x3C003C00; mul.rn.f16x2 r14, r12, r13; "
       "and.b32 r15, r14, 0x7F007F00; prmt.b32 r16, r15, 0, 0x4431; cvt.u16.u32 %0, r16; }"
+#endif
       : "=h"(out_) : "r"(packed.bits));
   return detail::give<operand::e5m2x2>(out_);
 #else
@@ -13791,27 +12804,24 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_e5m2x2_bf16x2(operand::
 /// negative results become zero; -0 becomes +0. NaN becomes the largest positive value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_e2m3x2_f16x2(operand::f16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.satfinite.relu.pzo.e2m3x2.f16x2 %0, %1;"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e2m3x2>(out_);
+      "cvt.rz.satfinite.relu.pzo.e2m3x2.f16x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 12 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<11>; mov.b32 r0, 0x47804780; min.f16x2 r1, %1, r0; mov.b32 r2, 0; "
+      "{ .reg .b32 r<11>; mov.b32 r0, 0x47804780; min.f16x2 r1, %1, r0; mov.b32 r2, 0; "
       "max.f16x2 r3, r1, r2; and.b32 r4, r3, 0x7F807F80; mov.b32 r5, 0x4000400; "
       "mul.rn.f16x2 r6, r4, r5; and.b32 r7, r6, 0x7F807F80; shl.b32 r8, r7, 3; "
       "prmt.b32 r9, r8, 0, 0x4431; shr.u32 r10, r9, 2; cvt.u16.u32 %0, r10; }"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e2m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback both_lanes_sm75, 16 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<15>; mov.b32 r0, 0x47804780; sub.rn.f16x2 r1, %1, r0; "
+#else  // Fallback both_lanes_sm75, 16 instructions.
+      "{ .reg .b32 r<15>; mov.b32 r0, 0x47804780; sub.rn.f16x2 r1, %1, r0; "
       "prmt.b32 r2, r1, 0, 0xBB99; lop3.b32 r3, %1, 0x47804780, r2, 228; mov.b32 r4, 0; "
       "sub.rn.f16x2 r5, r3, r4; prmt.b32 r6, r5, 0, 0xBB99; lop3.b32 r7, 0, r3, r6, 228; "
       "and.b32 r8, r7, 0x7F807F80; mov.b32 r9, 0x4000400; mul.rn.f16x2 r10, r8, r9; "
       "and.b32 r11, r10, 0x7F807F80; shl.b32 r12, r11, 3; prmt.b32 r13, r12, 0, 0x4431; "
       "shr.u32 r14, r13, 2; cvt.u16.u32 %0, r14; }"
+#endif
       : "=h"(out_) : "r"(packed.bits));
   return detail::give<operand::e2m3x2>(out_);
 #else
@@ -13823,23 +12833,19 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_e2m3x2_f16x2(operand::f
 /// negative results become zero; -0 becomes +0. NaN becomes the largest positive value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_e2m3x2_bf16x2(operand::bf16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.satfinite.relu.pzo.e2m3x2.bf16x2 %0, %1;"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e2m3x2>(out_);
+      "cvt.rz.satfinite.relu.pzo.e2m3x2.bf16x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 13 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<12>; mov.b32 r0, 0x40F040F0; min.bf16x2 r1, %1, r0; mov.b32 r2, 0; "
+      "{ .reg .b32 r<12>; mov.b32 r0, 0x40F040F0; min.bf16x2 r1, %1, r0; mov.b32 r2, 0; "
       "max.bf16x2 r3, r1, r2; and.b32 r4, r3, 0x7FF07FF0; mov.b32 r5, 0x800080; "
       "mov.b32 r6, 0x80008000; fma.rn.bf16x2 r7, r4, r5, r6; and.b32 r8, r7, 0x7FF07FF0; "
       "shl.b32 r9, r8, 6; prmt.b32 r10, r9, 0, 0x4431; shr.u32 r11, r10, 2; cvt.u16.u32 %0, r11; "
       "}"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e2m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f32_sm75, 21 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<18>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+#else  // Fallback through_f32_sm75, 21 instructions.
+      "{ .reg .b32 r<18>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.rz.f16.f32 h0, r0; cvt.rz.f16.f32 h1, r1; mov.b32 r2, {h0, h1}; "
       "mov.b32 r3, 0x47804780; sub.rn.f16x2 r4, r2, r3; prmt.b32 r5, r4, 0, 0xBB99; "
       "lop3.b32 r6, r2, 0x47804780, r5, 228; mov.b32 r7, 0; sub.rn.f16x2 r8, r6, r7; "
@@ -13847,6 +12853,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_e2m3x2_bf16x2(operand::
       "mov.b32 r12, 0x4000400; mul.rn.f16x2 r13, r11, r12; and.b32 r14, r13, 0x7F807F80; "
       "shl.b32 r15, r14, 3; prmt.b32 r16, r15, 0, 0x4431; shr.u32 r17, r16, 2; "
       "cvt.u16.u32 %0, r17; }"
+#endif
       : "=h"(out_) : "r"(packed.bits));
   return detail::give<operand::e2m3x2>(out_);
 #else
@@ -13858,27 +12865,24 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_e2m3x2_bf16x2(operand::
 /// negative results become zero; -0 becomes +0. NaN becomes the largest positive value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_e3m2x2_f16x2(operand::f16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.satfinite.relu.pzo.e3m2x2.f16x2 %0, %1;"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e3m2x2>(out_);
+      "cvt.rz.satfinite.relu.pzo.e3m2x2.f16x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 12 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<11>; mov.b32 r0, 0x4F004F00; min.f16x2 r1, %1, r0; mov.b32 r2, 0; "
+      "{ .reg .b32 r<11>; mov.b32 r0, 0x4F004F00; min.f16x2 r1, %1, r0; mov.b32 r2, 0; "
       "max.f16x2 r3, r1, r2; and.b32 r4, r3, 0x7F007F00; mov.b32 r5, 0xC000C00; "
       "mul.rn.f16x2 r6, r4, r5; and.b32 r7, r6, 0x7F007F00; shl.b32 r8, r7, 2; "
       "prmt.b32 r9, r8, 0, 0x4431; shr.u32 r10, r9, 2; cvt.u16.u32 %0, r10; }"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e3m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback both_lanes_sm75, 16 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<15>; mov.b32 r0, 0x4F004F00; sub.rn.f16x2 r1, %1, r0; "
+#else  // Fallback both_lanes_sm75, 16 instructions.
+      "{ .reg .b32 r<15>; mov.b32 r0, 0x4F004F00; sub.rn.f16x2 r1, %1, r0; "
       "prmt.b32 r2, r1, 0, 0xBB99; lop3.b32 r3, %1, 0x4F004F00, r2, 228; mov.b32 r4, 0; "
       "sub.rn.f16x2 r5, r3, r4; prmt.b32 r6, r5, 0, 0xBB99; lop3.b32 r7, 0, r3, r6, 228; "
       "and.b32 r8, r7, 0x7F007F00; mov.b32 r9, 0xC000C00; mul.rn.f16x2 r10, r8, r9; "
       "and.b32 r11, r10, 0x7F007F00; shl.b32 r12, r11, 2; prmt.b32 r13, r12, 0, 0x4431; "
       "shr.u32 r14, r13, 2; cvt.u16.u32 %0, r14; }"
+#endif
       : "=h"(out_) : "r"(packed.bits));
   return detail::give<operand::e3m2x2>(out_);
 #else
@@ -13890,23 +12894,19 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_e3m2x2_f16x2(operand::f
 /// negative results become zero; -0 becomes +0. NaN becomes the largest positive value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_e3m2x2_bf16x2(operand::bf16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.satfinite.relu.pzo.e3m2x2.bf16x2 %0, %1;"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e3m2x2>(out_);
+      "cvt.rz.satfinite.relu.pzo.e3m2x2.bf16x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 13 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<12>; mov.b32 r0, 0x41E041E0; min.bf16x2 r1, %1, r0; mov.b32 r2, 0; "
+      "{ .reg .b32 r<12>; mov.b32 r0, 0x41E041E0; min.bf16x2 r1, %1, r0; mov.b32 r2, 0; "
       "max.bf16x2 r3, r1, r2; and.b32 r4, r3, 0x7FE07FE0; mov.b32 r5, 0x1800180; "
       "mov.b32 r6, 0x80008000; fma.rn.bf16x2 r7, r4, r5, r6; and.b32 r8, r7, 0x7FE07FE0; "
       "shl.b32 r9, r8, 5; prmt.b32 r10, r9, 0, 0x4431; shr.u32 r11, r10, 2; cvt.u16.u32 %0, r11; "
       "}"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e3m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f32_sm75, 21 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<18>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+#else  // Fallback through_f32_sm75, 21 instructions.
+      "{ .reg .b32 r<18>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.rz.f16.f32 h0, r0; cvt.rz.f16.f32 h1, r1; mov.b32 r2, {h0, h1}; "
       "mov.b32 r3, 0x4F004F00; sub.rn.f16x2 r4, r2, r3; prmt.b32 r5, r4, 0, 0xBB99; "
       "lop3.b32 r6, r2, 0x4F004F00, r5, 228; mov.b32 r7, 0; sub.rn.f16x2 r8, r6, r7; "
@@ -13914,6 +12914,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_e3m2x2_bf16x2(operand::
       "mov.b32 r12, 0xC000C00; mul.rn.f16x2 r13, r11, r12; and.b32 r14, r13, 0x7F007F00; "
       "shl.b32 r15, r14, 2; prmt.b32 r16, r15, 0, 0x4431; shr.u32 r17, r16, 2; "
       "cvt.u16.u32 %0, r17; }"
+#endif
       : "=h"(out_) : "r"(packed.bits));
   return detail::give<operand::e3m2x2>(out_);
 #else
@@ -13925,32 +12926,25 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_e3m2x2_bf16x2(operand::
 /// negative results become zero; -0 becomes +0. NaN becomes the largest positive value.
 template <class As = uint8_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_e2m1x2_f16x2(operand::f16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint8_t out_;
+  uint16_t wide0_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b8 _s0; cvt.rz.satfinite.relu.pzo.e2m1x2.f16x2 _s0, %1; mov.b16 %0, {_s0, 0}; }"
-      : "=h"(wide0_) : "r"(packed.bits));
-  out_ = static_cast<uint8_t>(wide0_);
-  return detail::give<operand::e2m1x2>(out_);
+      "{ .reg .b8 _s0; cvt.rz.satfinite.relu.pzo.e2m1x2.f16x2 _s0, %1; mov.b16 %0, {_s0, 0}; }"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 12 instructions.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b32 r<11>; mov.b32 r0, 0x46004600; min.f16x2 r1, %1, r0; mov.b32 r2, 0; "
+      "{ .reg .b32 r<11>; mov.b32 r0, 0x46004600; min.f16x2 r1, %1, r0; mov.b32 r2, 0; "
       "max.f16x2 r3, r1, r2; and.b32 r4, r3, 0x7E007E00; mov.b32 r5, 0x4000400; "
       "mul.rn.f16x2 r6, r4, r5; and.b32 r7, r6, 0x7E007E00; shl.b32 r8, r7, 3; "
       "mul.lo.u32 r9, r8, 0x1001; shr.u32 r10, r9, 24; cvt.u16.u32 %0, r10; }"
-      : "=h"(wide0_) : "r"(packed.bits));
-  out_ = static_cast<uint8_t>(wide0_);
-  return detail::give<operand::e2m1x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback both_lanes_sm75, 16 instructions.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b32 r<15>; mov.b32 r0, 0x46004600; sub.rn.f16x2 r1, %1, r0; "
+#else  // Fallback both_lanes_sm75, 16 instructions.
+      "{ .reg .b32 r<15>; mov.b32 r0, 0x46004600; sub.rn.f16x2 r1, %1, r0; "
       "prmt.b32 r2, r1, 0, 0xBB99; lop3.b32 r3, %1, 0x46004600, r2, 228; mov.b32 r4, 0; "
       "sub.rn.f16x2 r5, r3, r4; prmt.b32 r6, r5, 0, 0xBB99; lop3.b32 r7, 0, r3, r6, 228; "
       "and.b32 r8, r7, 0x7E007E00; mov.b32 r9, 0x4000400; mul.rn.f16x2 r10, r8, r9; "
       "and.b32 r11, r10, 0x7E007E00; shl.b32 r12, r11, 3; mul.lo.u32 r13, r12, 0x1001; "
       "shr.u32 r14, r13, 24; cvt.u16.u32 %0, r14; }"
+#endif
       : "=h"(wide0_) : "r"(packed.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return detail::give<operand::e2m1x2>(out_);
@@ -13963,28 +12957,20 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_e2m1x2_f16x2(operand::f
 /// negative results become zero; -0 becomes +0. NaN becomes the largest positive value.
 template <class As = uint8_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_e2m1x2_bf16x2(operand::bf16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint8_t out_;
+  uint16_t wide0_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b8 _s0; cvt.rz.satfinite.relu.pzo.e2m1x2.bf16x2 _s0, %1; mov.b16 %0, {_s0, 0}; }"
-      : "=h"(wide0_) : "r"(packed.bits));
-  out_ = static_cast<uint8_t>(wide0_);
-  return detail::give<operand::e2m1x2>(out_);
+      "{ .reg .b8 _s0; cvt.rz.satfinite.relu.pzo.e2m1x2.bf16x2 _s0, %1; mov.b16 %0, {_s0, 0}; }"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 13 instructions.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b32 r<12>; mov.b32 r0, 0x40C040C0; min.bf16x2 r1, %1, r0; mov.b32 r2, 0; "
+      "{ .reg .b32 r<12>; mov.b32 r0, 0x40C040C0; min.bf16x2 r1, %1, r0; mov.b32 r2, 0; "
       "max.bf16x2 r3, r1, r2; and.b32 r4, r3, 0x7FC07FC0; mov.b32 r5, 0x800080; "
       "mov.b32 r6, 0x80008000; fma.rn.bf16x2 r7, r4, r5, r6; and.b32 r8, r7, 0x7FC07FC0; "
       "shl.b32 r9, r8, 6; mul.lo.u32 r10, r9, 0x1001; shr.u32 r11, r10, 24; cvt.u16.u32 %0, r11; "
       "}"
-      : "=h"(wide0_) : "r"(packed.bits));
-  out_ = static_cast<uint8_t>(wide0_);
-  return detail::give<operand::e2m1x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f32_sm75, 21 instructions.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b32 r<18>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+#else  // Fallback through_f32_sm75, 21 instructions.
+      "{ .reg .b32 r<18>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.rz.f16.f32 h0, r0; cvt.rz.f16.f32 h1, r1; mov.b32 r2, {h0, h1}; "
       "mov.b32 r3, 0x46004600; sub.rn.f16x2 r4, r2, r3; prmt.b32 r5, r4, 0, 0xBB99; "
       "lop3.b32 r6, r2, 0x46004600, r5, 228; mov.b32 r7, 0; sub.rn.f16x2 r8, r6, r7; "
@@ -13992,6 +12978,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_e2m1x2_bf16x2(operand::
       "mov.b32 r12, 0x4000400; mul.rn.f16x2 r13, r11, r12; and.b32 r14, r13, 0x7E007E00; "
       "shl.b32 r15, r14, 3; mul.lo.u32 r16, r15, 0x1001; shr.u32 r17, r16, 24; "
       "cvt.u16.u32 %0, r17; }"
+#endif
       : "=h"(wide0_) : "r"(packed.bits));
   out_ = static_cast<uint8_t>(wide0_);
   return detail::give<operand::e2m1x2>(out_);
@@ -14005,15 +12992,14 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_e2m1x2_bf16x2(operand::
 /// becomes +0.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e4m3x2_f16x2(operand::f16x2 packed, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
+      "{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.relu.pzo.scaled::n1::ue8m0.e4m3x2.f16x2 %0, %1, _s2; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e4m3x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 26 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<22>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
+      "{ .reg .b32 r<22>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
       "mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -14022,11 +13008,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e4m3x2_
       "max.NaN.f16x2 r14, r12, r13; and.b32 r15, r14, 0x7F807F80; mov.b32 r16, 0x1C001C00; "
       "mul.rn.f16x2 r17, r15, r16; and.b32 r18, r17, 0x7F807F80; shl.b32 r19, r18, 1; "
       "and.b32 r20, r19, 0x7FFF7FFF; prmt.b32 r21, r20, 0, 0x4431; cvt.u16.u32 %0, r21; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e4m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 34 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<30>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
+#else  // Fallback descale_sm75, 34 instructions.
+      "{ .reg .b32 r<30>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
       "mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -14038,6 +13021,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e4m3x2_
       "mul.rn.f16x2 r22, r20, r21; and.b32 r23, r22, 0x7F807F80; mov.b32 r24, 0x1C001C00; "
       "mul.rn.f16x2 r25, r23, r24; and.b32 r26, r25, 0x7F807F80; shl.b32 r27, r26, 1; "
       "and.b32 r28, r27, 0x7FFF7FFF; prmt.b32 r29, r28, 0, 0x4431; cvt.u16.u32 %0, r29; }"
+#endif
       : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e4m3x2>(out_);
 #else
@@ -14050,15 +13034,14 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e4m3x2_
 /// becomes +0.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e4m3x2_bf16x2(operand::bf16x2 packed, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
+      "{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.relu.pzo.scaled::n1::ue8m0.e4m3x2.bf16x2 %0, %1, _s2; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e4m3x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 25 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<22>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+      "{ .reg .b32 r<22>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.ftz.f32.f32 r2, r0; cvt.ftz.f32.f32 r3, r1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -14067,11 +13050,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e4m3x2_
       "max.NaN.f16x2 r14, r12, r13; and.b32 r15, r14, 0x7F807F80; mov.b32 r16, 0x1C001C00; "
       "mul.rn.f16x2 r17, r15, r16; and.b32 r18, r17, 0x7F807F80; shl.b32 r19, r18, 1; "
       "and.b32 r20, r19, 0x7FFF7FFF; prmt.b32 r21, r20, 0, 0x4431; cvt.u16.u32 %0, r21; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e4m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 33 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<30>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+#else  // Fallback descale_sm75, 33 instructions.
+      "{ .reg .b32 r<30>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.ftz.f32.f32 r2, r0; cvt.ftz.f32.f32 r3, r1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -14083,6 +13063,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e4m3x2_
       "mul.rn.f16x2 r22, r20, r21; and.b32 r23, r22, 0x7F807F80; mov.b32 r24, 0x1C001C00; "
       "mul.rn.f16x2 r25, r23, r24; and.b32 r26, r25, 0x7F807F80; shl.b32 r27, r26, 1; "
       "and.b32 r28, r27, 0x7FFF7FFF; prmt.b32 r29, r28, 0, 0x4431; cvt.u16.u32 %0, r29; }"
+#endif
       : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e4m3x2>(out_);
 #else
@@ -14095,15 +13076,14 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e4m3x2_
 /// becomes +0.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e5m2x2_f16x2(operand::f16x2 packed, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
+      "{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.relu.pzo.scaled::n1::ue8m0.e5m2x2.f16x2 %0, %1, _s2; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e5m2x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 21 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<17>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
+      "{ .reg .b32 r<17>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
       "mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -14111,11 +13091,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e5m2x2_
       "mov.b32 r11, 0x7B007B00; min.NaN.f16x2 r12, r10, r11; mov.b32 r13, 0; "
       "max.NaN.f16x2 r14, r12, r13; and.b32 r15, r14, 0x7F007F00; prmt.b32 r16, r15, 0, 0x4431; "
       "cvt.u16.u32 %0, r16; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e5m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 29 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<25>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
+#else  // Fallback descale_sm75, 29 instructions.
+      "{ .reg .b32 r<25>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
       "mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -14126,6 +13103,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e5m2x2_
       "prmt.b32 r19, r18, 0, 0xBB99; lop3.b32 r20, 0, r16, r19, 228; mov.b32 r21, 0x3C003C00; "
       "mul.rn.f16x2 r22, r20, r21; and.b32 r23, r22, 0x7F007F00; prmt.b32 r24, r23, 0, 0x4431; "
       "cvt.u16.u32 %0, r24; }"
+#endif
       : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e5m2x2>(out_);
 #else
@@ -14138,15 +13116,14 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e5m2x2_
 /// becomes +0.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e5m2x2_bf16x2(operand::bf16x2 packed, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
+      "{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.relu.pzo.scaled::n1::ue8m0.e5m2x2.bf16x2 %0, %1, _s2; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e5m2x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 20 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<17>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+      "{ .reg .b32 r<17>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.ftz.f32.f32 r2, r0; cvt.ftz.f32.f32 r3, r1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -14154,11 +13131,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e5m2x2_
       "mov.b32 r11, 0x7B007B00; min.NaN.f16x2 r12, r10, r11; mov.b32 r13, 0; "
       "max.NaN.f16x2 r14, r12, r13; and.b32 r15, r14, 0x7F007F00; prmt.b32 r16, r15, 0, 0x4431; "
       "cvt.u16.u32 %0, r16; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e5m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 28 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<25>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+#else  // Fallback descale_sm75, 28 instructions.
+      "{ .reg .b32 r<25>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.ftz.f32.f32 r2, r0; cvt.ftz.f32.f32 r3, r1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -14169,6 +13143,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e5m2x2_
       "prmt.b32 r19, r18, 0, 0xBB99; lop3.b32 r20, 0, r16, r19, 228; mov.b32 r21, 0x3C003C00; "
       "mul.rn.f16x2 r22, r20, r21; and.b32 r23, r22, 0x7F007F00; prmt.b32 r24, r23, 0, 0x4431; "
       "cvt.u16.u32 %0, r24; }"
+#endif
       : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e5m2x2>(out_);
 #else
@@ -14181,15 +13156,14 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e5m2x2_
 /// becomes +0. NaN becomes the largest positive value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2m3x2_f16x2(operand::f16x2 packed, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
+      "{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.relu.pzo.scaled::n1::ue8m0.e2m3x2.f16x2 %0, %1, _s2; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e2m3x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 26 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<22>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
+      "{ .reg .b32 r<22>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
       "mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -14198,11 +13172,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2m3x2_
       "and.b32 r15, r14, 0x7F807F80; mov.b32 r16, 0x4000400; mul.rn.f16x2 r17, r15, r16; "
       "and.b32 r18, r17, 0x7F807F80; shl.b32 r19, r18, 3; prmt.b32 r20, r19, 0, 0x4431; "
       "shr.u32 r21, r20, 2; cvt.u16.u32 %0, r21; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e2m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 30 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<26>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
+#else  // Fallback descale_sm75, 30 instructions.
+      "{ .reg .b32 r<26>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
       "mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -14213,6 +13184,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2m3x2_
       "and.b32 r19, r18, 0x7F807F80; mov.b32 r20, 0x4000400; mul.rn.f16x2 r21, r19, r20; "
       "and.b32 r22, r21, 0x7F807F80; shl.b32 r23, r22, 3; prmt.b32 r24, r23, 0, 0x4431; "
       "shr.u32 r25, r24, 2; cvt.u16.u32 %0, r25; }"
+#endif
       : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e2m3x2>(out_);
 #else
@@ -14225,15 +13197,14 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2m3x2_
 /// becomes +0. NaN becomes the largest positive value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2m3x2_bf16x2(operand::bf16x2 packed, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
+      "{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.relu.pzo.scaled::n1::ue8m0.e2m3x2.bf16x2 %0, %1, _s2; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e2m3x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 25 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<22>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+      "{ .reg .b32 r<22>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.ftz.f32.f32 r2, r0; cvt.ftz.f32.f32 r3, r1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -14242,11 +13213,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2m3x2_
       "and.b32 r15, r14, 0x7F807F80; mov.b32 r16, 0x4000400; mul.rn.f16x2 r17, r15, r16; "
       "and.b32 r18, r17, 0x7F807F80; shl.b32 r19, r18, 3; prmt.b32 r20, r19, 0, 0x4431; "
       "shr.u32 r21, r20, 2; cvt.u16.u32 %0, r21; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e2m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 29 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<26>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+#else  // Fallback descale_sm75, 29 instructions.
+      "{ .reg .b32 r<26>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.ftz.f32.f32 r2, r0; cvt.ftz.f32.f32 r3, r1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -14257,6 +13225,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2m3x2_
       "and.b32 r19, r18, 0x7F807F80; mov.b32 r20, 0x4000400; mul.rn.f16x2 r21, r19, r20; "
       "and.b32 r22, r21, 0x7F807F80; shl.b32 r23, r22, 3; prmt.b32 r24, r23, 0, 0x4431; "
       "shr.u32 r25, r24, 2; cvt.u16.u32 %0, r25; }"
+#endif
       : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e2m3x2>(out_);
 #else
@@ -14269,15 +13238,14 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2m3x2_
 /// becomes +0. NaN becomes the largest positive value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e3m2x2_f16x2(operand::f16x2 packed, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
+      "{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.relu.pzo.scaled::n1::ue8m0.e3m2x2.f16x2 %0, %1, _s2; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e3m2x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 26 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<22>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
+      "{ .reg .b32 r<22>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
       "mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -14286,11 +13254,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e3m2x2_
       "and.b32 r15, r14, 0x7F007F00; mov.b32 r16, 0xC000C00; mul.rn.f16x2 r17, r15, r16; "
       "and.b32 r18, r17, 0x7F007F00; shl.b32 r19, r18, 2; prmt.b32 r20, r19, 0, 0x4431; "
       "shr.u32 r21, r20, 2; cvt.u16.u32 %0, r21; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e3m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 30 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<26>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
+#else  // Fallback descale_sm75, 30 instructions.
+      "{ .reg .b32 r<26>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
       "mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -14301,6 +13266,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e3m2x2_
       "and.b32 r19, r18, 0x7F007F00; mov.b32 r20, 0xC000C00; mul.rn.f16x2 r21, r19, r20; "
       "and.b32 r22, r21, 0x7F007F00; shl.b32 r23, r22, 2; prmt.b32 r24, r23, 0, 0x4431; "
       "shr.u32 r25, r24, 2; cvt.u16.u32 %0, r25; }"
+#endif
       : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e3m2x2>(out_);
 #else
@@ -14313,15 +13279,14 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e3m2x2_
 /// becomes +0. NaN becomes the largest positive value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e3m2x2_bf16x2(operand::bf16x2 packed, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
+      "{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.relu.pzo.scaled::n1::ue8m0.e3m2x2.bf16x2 %0, %1, _s2; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e3m2x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 25 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<22>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+      "{ .reg .b32 r<22>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.ftz.f32.f32 r2, r0; cvt.ftz.f32.f32 r3, r1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -14330,11 +13295,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e3m2x2_
       "and.b32 r15, r14, 0x7F007F00; mov.b32 r16, 0xC000C00; mul.rn.f16x2 r17, r15, r16; "
       "and.b32 r18, r17, 0x7F007F00; shl.b32 r19, r18, 2; prmt.b32 r20, r19, 0, 0x4431; "
       "shr.u32 r21, r20, 2; cvt.u16.u32 %0, r21; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::e3m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 29 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<26>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+#else  // Fallback descale_sm75, 29 instructions.
+      "{ .reg .b32 r<26>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.ftz.f32.f32 r2, r0; cvt.ftz.f32.f32 r3, r1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -14345,6 +13307,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e3m2x2_
       "and.b32 r19, r18, 0x7F007F00; mov.b32 r20, 0xC000C00; mul.rn.f16x2 r21, r19, r20; "
       "and.b32 r22, r21, 0x7F007F00; shl.b32 r23, r22, 2; prmt.b32 r24, r23, 0, 0x4431; "
       "shr.u32 r25, r24, 2; cvt.u16.u32 %0, r25; }"
+#endif
       : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return detail::give<operand::e3m2x2>(out_);
 #else
@@ -14357,19 +13320,16 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e3m2x2_
 /// becomes +0. NaN becomes the largest positive value.
 template <class As = uint8_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2m1x2_f16x2(operand::f16x2 packed, operand::ue8m0 scale) {
-#if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
+#if PTX_INTRINSICS_GATE_EVERYWHERE
   uint8_t out_;
   uint16_t wide0_;
-  asm("{ .reg .b8 _s0; .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
+  asm(
+#if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
+      "{ .reg .b8 _s0; .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.relu.pzo.scaled::n1::ue8m0.e2m1x2.f16x2 _s0, %1, _s2; "
       "mov.b16 %0, {_s0, 0}; }"
-      : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  out_ = static_cast<uint8_t>(wide0_);
-  return detail::give<operand::e2m1x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 26 instructions.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b32 r<22>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
+      "{ .reg .b32 r<22>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
       "mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -14378,13 +13338,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2m1x2_
       "and.b32 r15, r14, 0x7E007E00; mov.b32 r16, 0x4000400; mul.rn.f16x2 r17, r15, r16; "
       "and.b32 r18, r17, 0x7E007E00; shl.b32 r19, r18, 3; mul.lo.u32 r20, r19, 0x1001; "
       "shr.u32 r21, r20, 24; cvt.u16.u32 %0, r21; }"
-      : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  out_ = static_cast<uint8_t>(wide0_);
-  return detail::give<operand::e2m1x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 30 instructions.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b32 r<26>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
+#else  // Fallback descale_sm75, 30 instructions.
+      "{ .reg .b32 r<26>; .reg .b16 h<4>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
       "mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -14395,6 +13350,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2m1x2_
       "and.b32 r19, r18, 0x7E007E00; mov.b32 r20, 0x4000400; mul.rn.f16x2 r21, r19, r20; "
       "and.b32 r22, r21, 0x7E007E00; shl.b32 r23, r22, 3; mul.lo.u32 r24, r23, 0x1001; "
       "shr.u32 r25, r24, 24; cvt.u16.u32 %0, r25; }"
+#endif
       : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return detail::give<operand::e2m1x2>(out_);
@@ -14408,19 +13364,16 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2m1x2_
 /// becomes +0. NaN becomes the largest positive value.
 template <class As = uint8_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2m1x2_bf16x2(operand::bf16x2 packed, operand::ue8m0 scale) {
-#if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
+#if PTX_INTRINSICS_GATE_EVERYWHERE
   uint8_t out_;
   uint16_t wide0_;
-  asm("{ .reg .b8 _s0; .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
+  asm(
+#if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
+      "{ .reg .b8 _s0; .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.relu.pzo.scaled::n1::ue8m0.e2m1x2.bf16x2 _s0, %1, _s2; "
       "mov.b16 %0, {_s0, 0}; }"
-      : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  out_ = static_cast<uint8_t>(wide0_);
-  return detail::give<operand::e2m1x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 25 instructions.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b32 r<22>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+      "{ .reg .b32 r<22>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.ftz.f32.f32 r2, r0; cvt.ftz.f32.f32 r3, r1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -14429,13 +13382,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2m1x2_
       "and.b32 r15, r14, 0x7E007E00; mov.b32 r16, 0x4000400; mul.rn.f16x2 r17, r15, r16; "
       "and.b32 r18, r17, 0x7E007E00; shl.b32 r19, r18, 3; mul.lo.u32 r20, r19, 0x1001; "
       "shr.u32 r21, r20, 24; cvt.u16.u32 %0, r21; }"
-      : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  out_ = static_cast<uint8_t>(wide0_);
-  return detail::give<operand::e2m1x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 29 instructions.
-  uint8_t out_;
-  uint16_t wide0_;
-  asm("{ .reg .b32 r<26>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+#else  // Fallback descale_sm75, 29 instructions.
+      "{ .reg .b32 r<26>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.ftz.f32.f32 r2, r0; cvt.ftz.f32.f32 r3, r1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -14446,6 +13394,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2m1x2_
       "and.b32 r19, r18, 0x7E007E00; mov.b32 r20, 0x4000400; mul.rn.f16x2 r21, r19, r20; "
       "and.b32 r22, r21, 0x7E007E00; shl.b32 r23, r22, 3; mul.lo.u32 r24, r23, 0x1001; "
       "shr.u32 r25, r24, 24; cvt.u16.u32 %0, r25; }"
+#endif
       : "=h"(wide0_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   out_ = static_cast<uint8_t>(wide0_);
   return detail::give<operand::e2m1x2>(out_);
@@ -14457,16 +13406,16 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_relu_pzo_scaled_n1_ue8m0_e2m1x2_
 /// Widens e2m3x2 to f16x2, exactly. The top two bits of each byte must be zero.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_f16x2_e2m3x2(operand::e2m3x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_NARROW_FORMATS  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rn.f16x2.e2m3x2 %0, %1;"
-      : "=r"(out_) : "h"(packed.bits));
-  return detail::give<operand::f16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_sm75, 7 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<6>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
+      "cvt.rn.f16x2.e2m3x2 %0, %1;"
+#else  // Fallback rebias_sm75, 7 instructions.
+      "{ .reg .b32 r<6>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
       "and.b32 r2, r1, 0x3F003F; mad.lo.u32 r3, r2, 128, 0x70007000; and.b32 r4, r3, 0x8FFF8FFF; "
       "mov.b32 r5, 0x74007400; mul.rn.f16x2 %0, r4, r5; }"
+#endif
       : "=r"(out_) : "h"(packed.bits));
   return detail::give<operand::f16x2>(out_);
 #else
@@ -14477,16 +13426,16 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_f16x2_e2m3x2(operand::e2m3x2 packed) {
 /// Widens e3m2x2 to f16x2, exactly. The top two bits of each byte must be zero.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_f16x2_e3m2x2(operand::e3m2x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_NARROW_FORMATS  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rn.f16x2.e3m2x2 %0, %1;"
-      : "=r"(out_) : "h"(packed.bits));
-  return detail::give<operand::f16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_sm75, 7 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<6>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
+      "cvt.rn.f16x2.e3m2x2 %0, %1;"
+#else  // Fallback rebias_sm75, 7 instructions.
+      "{ .reg .b32 r<6>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
       "and.b32 r2, r1, 0x3F003F; mad.lo.u32 r3, r2, 0x100, 0x60006000; "
       "and.b32 r4, r3, 0x9FFF9FFF; mov.b32 r5, 0x6C006C00; mul.rn.f16x2 %0, r4, r5; }"
+#endif
       : "=r"(out_) : "h"(packed.bits));
   return detail::give<operand::f16x2>(out_);
 #else
@@ -14497,16 +13446,16 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_f16x2_e3m2x2(operand::e3m2x2 packed) {
 /// Widens e2m1x2 to f16x2, exactly.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_f16x2_e2m1x2(operand::e2m1x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_NARROW_FORMATS  // The native instruction.
-  uint32_t out_;
-  asm("{ .reg .b8 _s1; mov.b16 {_s1, _}, %1; cvt.rn.f16x2.e2m1x2 %0, _s1; }"
-      : "=r"(out_) : "h"(uint16_t(packed.bits)));
-  return detail::give<operand::f16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_sm75, 7 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<6>; cvt.u32.u8 r0, %1; mul.lo.u32 r1, r0, 0x1001; and.b32 r2, r1, 0xF000F; "
+      "{ .reg .b8 _s1; mov.b16 {_s1, _}, %1; cvt.rn.f16x2.e2m1x2 %0, _s1; }"
+#else  // Fallback rebias_sm75, 7 instructions.
+      "{ .reg .b32 r<6>; cvt.u32.u8 r0, %1; mul.lo.u32 r1, r0, 0x1001; and.b32 r2, r1, 0xF000F; "
       "mad.lo.u32 r3, r2, 0x200, 0x70007000; and.b32 r4, r3, 0x8FFF8FFF; mov.b32 r5, 0x74007400; "
       "mul.rn.f16x2 %0, r4, r5; }"
+#endif
       : "=r"(out_) : "h"(uint16_t(packed.bits)));
   return detail::give<operand::f16x2>(out_);
 #else
@@ -14518,26 +13467,23 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_f16x2_e2m1x2(operand::e2m1x2 packed) {
 /// must be zero.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_f16x2_e2m3x2(operand::e2m3x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_NARROW_FORMATS  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rn.relu.f16x2.e2m3x2 %0, %1;"
-      : "=r"(out_) : "h"(packed.bits));
-  return detail::give<operand::f16x2>(out_);
+      "cvt.rn.relu.f16x2.e2m3x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 9 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<8>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
+      "{ .reg .b32 r<8>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
       "and.b32 r2, r1, 0x3F003F; mad.lo.u32 r3, r2, 128, 0x70007000; and.b32 r4, r3, 0x8FFF8FFF; "
       "mov.b32 r5, 0x74007400; mul.rn.f16x2 r6, r4, r5; mov.b32 r7, 0; max.NaN.f16x2 %0, r6, r7; "
       "}"
-      : "=r"(out_) : "h"(packed.bits));
-  return detail::give<operand::f16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_sm75, 13 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<12>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
+#else  // Fallback rebias_sm75, 13 instructions.
+      "{ .reg .b32 r<12>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
       "and.b32 r2, r1, 0x3F003F; mad.lo.u32 r3, r2, 128, 0x70007000; and.b32 r4, r3, 0x8FFF8FFF; "
       "mov.b32 r5, 0x74007400; mul.rn.f16x2 r6, r4, r5; mov.b32 r7, 0; sub.rn.f16x2 r8, r6, r7; "
       "prmt.b32 r9, r8, 0, 0xBB99; lop3.b32 r10, 0, r6, r9, 228; mov.b32 r11, 0x3C003C00; "
       "mul.rn.f16x2 %0, r10, r11; }"
+#endif
       : "=r"(out_) : "h"(packed.bits));
   return detail::give<operand::f16x2>(out_);
 #else
@@ -14549,26 +13495,23 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_f16x2_e2m3x2(operand::e2m3x2 packed) 
 /// must be zero.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_f16x2_e3m2x2(operand::e3m2x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_NARROW_FORMATS  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rn.relu.f16x2.e3m2x2 %0, %1;"
-      : "=r"(out_) : "h"(packed.bits));
-  return detail::give<operand::f16x2>(out_);
+      "cvt.rn.relu.f16x2.e3m2x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 9 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<8>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
+      "{ .reg .b32 r<8>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
       "and.b32 r2, r1, 0x3F003F; mad.lo.u32 r3, r2, 0x100, 0x60006000; "
       "and.b32 r4, r3, 0x9FFF9FFF; mov.b32 r5, 0x6C006C00; mul.rn.f16x2 r6, r4, r5; "
       "mov.b32 r7, 0; max.NaN.f16x2 %0, r6, r7; }"
-      : "=r"(out_) : "h"(packed.bits));
-  return detail::give<operand::f16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_sm75, 13 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<12>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
+#else  // Fallback rebias_sm75, 13 instructions.
+      "{ .reg .b32 r<12>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
       "and.b32 r2, r1, 0x3F003F; mad.lo.u32 r3, r2, 0x100, 0x60006000; "
       "and.b32 r4, r3, 0x9FFF9FFF; mov.b32 r5, 0x6C006C00; mul.rn.f16x2 r6, r4, r5; "
       "mov.b32 r7, 0; sub.rn.f16x2 r8, r6, r7; prmt.b32 r9, r8, 0, 0xBB99; "
       "lop3.b32 r10, 0, r6, r9, 228; mov.b32 r11, 0x3C003C00; mul.rn.f16x2 %0, r10, r11; }"
+#endif
       : "=r"(out_) : "h"(packed.bits));
   return detail::give<operand::f16x2>(out_);
 #else
@@ -14579,25 +13522,22 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_f16x2_e3m2x2(operand::e3m2x2 packed) 
 /// Widens e2m1x2 to f16x2, exactly; negative results become zero.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_f16x2_e2m1x2(operand::e2m1x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_NARROW_FORMATS  // The native instruction.
-  uint32_t out_;
-  asm("{ .reg .b8 _s1; mov.b16 {_s1, _}, %1; cvt.rn.relu.f16x2.e2m1x2 %0, _s1; }"
-      : "=r"(out_) : "h"(uint16_t(packed.bits)));
-  return detail::give<operand::f16x2>(out_);
+      "{ .reg .b8 _s1; mov.b16 {_s1, _}, %1; cvt.rn.relu.f16x2.e2m1x2 %0, _s1; }"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 9 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<8>; cvt.u32.u8 r0, %1; mul.lo.u32 r1, r0, 0x1001; and.b32 r2, r1, 0xF000F; "
+      "{ .reg .b32 r<8>; cvt.u32.u8 r0, %1; mul.lo.u32 r1, r0, 0x1001; and.b32 r2, r1, 0xF000F; "
       "mad.lo.u32 r3, r2, 0x200, 0x70007000; and.b32 r4, r3, 0x8FFF8FFF; mov.b32 r5, 0x74007400; "
       "mul.rn.f16x2 r6, r4, r5; mov.b32 r7, 0; max.NaN.f16x2 %0, r6, r7; }"
-      : "=r"(out_) : "h"(uint16_t(packed.bits)));
-  return detail::give<operand::f16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_sm75, 13 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<12>; cvt.u32.u8 r0, %1; mul.lo.u32 r1, r0, 0x1001; and.b32 r2, r1, 0xF000F; "
+#else  // Fallback rebias_sm75, 13 instructions.
+      "{ .reg .b32 r<12>; cvt.u32.u8 r0, %1; mul.lo.u32 r1, r0, 0x1001; and.b32 r2, r1, 0xF000F; "
       "mad.lo.u32 r3, r2, 0x200, 0x70007000; and.b32 r4, r3, 0x8FFF8FFF; mov.b32 r5, 0x74007400; "
       "mul.rn.f16x2 r6, r4, r5; mov.b32 r7, 0; sub.rn.f16x2 r8, r6, r7; "
       "prmt.b32 r9, r8, 0, 0xBB99; lop3.b32 r10, 0, r6, r9, 228; mov.b32 r11, 0x3C003C00; "
       "mul.rn.f16x2 %0, r10, r11; }"
+#endif
       : "=r"(out_) : "h"(uint16_t(packed.bits)));
   return detail::give<operand::f16x2>(out_);
 #else
@@ -14608,32 +13548,26 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_f16x2_e2m1x2(operand::e2m1x2 packed) 
 /// Widens e4m3x2 to bf16x2.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_bf16x2_e4m3x2(operand::e4m3x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rn.bf16x2.e4m3x2 %0, %1;"
-      : "=r"(out_) : "h"(packed.bits));
-  return detail::give<operand::bf16x2>(out_);
+      "cvt.rn.bf16x2.e4m3x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback through_halves_sm89, 5 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<3>; .reg .b16 h<2>; cvt.rn.f16x2.e4m3x2 r0, %1; mov.b32 {h0, h1}, r0; "
+      "{ .reg .b32 r<3>; .reg .b16 h<2>; cvt.rn.f16x2.e4m3x2 r0, %1; mov.b32 {h0, h1}, r0; "
       "cvt.f32.f16 r1, h0; cvt.f32.f16 r2, h1; cvt.rn.bf16x2.f32 %0, r2, r1; }"
-      : "=r"(out_) : "h"(packed.bits));
-  return detail::give<operand::bf16x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 10 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<9>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
+      "{ .reg .b32 r<9>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
       "mad.lo.u32 r2, r1, 16, 0x78007800; and.b32 r3, r2, 0x87FF87FF; add.u32 r4, r3, 0x100010; "
       "and.b32 r5, r4, 0x8000800; mad.lo.u32 r6, r5, 15, r3; mov.b32 r7, 0x7B807B80; "
       "mov.b32 r8, 0x80008000; fma.rn.bf16x2 %0, r6, r7, r8; }"
-      : "=r"(out_) : "h"(packed.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_in_f32_sm75, 12 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<11>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
+#else  // Fallback rebias_in_f32_sm75, 12 instructions.
+      "{ .reg .b32 r<11>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
       "mad.lo.u32 r2, r1, 16, 0x78007800; and.b32 r3, r2, 0x87FF87FF; add.u32 r4, r3, 0x100010; "
       "and.b32 r5, r4, 0x8000800; mad.lo.u32 r6, r5, 15, r3; shl.b32 r7, r6, 16; "
       "and.b32 r8, r6, 0xFFFF0000; mul.rn.f32 r9, r7, 0f7B800000; mul.rn.f32 r10, r8, 0f7B800000; "
       "prmt.b32 %0, r9, r10, 0x7632; }"
+#endif
       : "=r"(out_) : "h"(packed.bits));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -14644,25 +13578,22 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_bf16x2_e4m3x2(operand::e4m3x2 packed) {
 /// Widens e5m2x2 to bf16x2.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_bf16x2_e5m2x2(operand::e5m2x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rn.bf16x2.e5m2x2 %0, %1;"
-      : "=r"(out_) : "h"(packed.bits));
-  return detail::give<operand::bf16x2>(out_);
+      "cvt.rn.bf16x2.e5m2x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback through_halves_sm80, 6 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<4>; .reg .b16 h<2>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x1404; "
+      "{ .reg .b32 r<4>; .reg .b16 h<2>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x1404; "
       "mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; "
       "cvt.rn.bf16x2.f32 %0, r3, r2; }"
-      : "=r"(out_) : "h"(packed.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_in_f32_sm75, 12 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<11>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
+#else  // Fallback rebias_in_f32_sm75, 12 instructions.
+      "{ .reg .b32 r<11>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
       "mad.lo.u32 r2, r1, 32, 0x70007000; and.b32 r3, r2, 0x8FFF8FFF; add.u32 r4, r3, 0x800080; "
       "and.b32 r5, r4, 0x10001000; mad.lo.u32 r6, r5, 7, r3; shl.b32 r7, r6, 16; "
       "and.b32 r8, r6, 0xFFFF0000; mul.rn.f32 r9, r7, 0f77800000; mul.rn.f32 r10, r8, 0f77800000; "
       "prmt.b32 %0, r9, r10, 0x7632; }"
+#endif
       : "=r"(out_) : "h"(packed.bits));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -14673,24 +13604,21 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_bf16x2_e5m2x2(operand::e5m2x2 packed) {
 /// Widens e2m3x2 to bf16x2. The top two bits of each byte must be zero.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_bf16x2_e2m3x2(operand::e2m3x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rn.bf16x2.e2m3x2 %0, %1;"
-      : "=r"(out_) : "h"(packed.bits));
-  return detail::give<operand::bf16x2>(out_);
+      "cvt.rn.bf16x2.e2m3x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 8 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<7>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
+      "{ .reg .b32 r<7>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
       "and.b32 r2, r1, 0x3F003F; mad.lo.u32 r3, r2, 16, 0x7E007E00; and.b32 r4, r3, 0x81FF81FF; "
       "mov.b32 r5, 0x7E807E80; mov.b32 r6, 0x80008000; fma.rn.bf16x2 %0, r4, r5, r6; }"
-      : "=r"(out_) : "h"(packed.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_in_f32_sm75, 10 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<9>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
+#else  // Fallback rebias_in_f32_sm75, 10 instructions.
+      "{ .reg .b32 r<9>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
       "and.b32 r2, r1, 0x3F003F; mad.lo.u32 r3, r2, 16, 0x7E007E00; and.b32 r4, r3, 0x81FF81FF; "
       "shl.b32 r5, r4, 16; and.b32 r6, r4, 0xFFFF0000; mul.rn.f32 r7, r5, 0f7E800000; "
       "mul.rn.f32 r8, r6, 0f7E800000; prmt.b32 %0, r7, r8, 0x7632; }"
+#endif
       : "=r"(out_) : "h"(packed.bits));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -14701,24 +13629,21 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_bf16x2_e2m3x2(operand::e2m3x2 packed) {
 /// Widens e3m2x2 to bf16x2. The top two bits of each byte must be zero.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_bf16x2_e3m2x2(operand::e3m2x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rn.bf16x2.e3m2x2 %0, %1;"
-      : "=r"(out_) : "h"(packed.bits));
-  return detail::give<operand::bf16x2>(out_);
+      "cvt.rn.bf16x2.e3m2x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 8 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<7>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
+      "{ .reg .b32 r<7>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
       "and.b32 r2, r1, 0x3F003F; mad.lo.u32 r3, r2, 32, 0x7C007C00; and.b32 r4, r3, 0x83FF83FF; "
       "mov.b32 r5, 0x7D807D80; mov.b32 r6, 0x80008000; fma.rn.bf16x2 %0, r4, r5, r6; }"
-      : "=r"(out_) : "h"(packed.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_in_f32_sm75, 10 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<9>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
+#else  // Fallback rebias_in_f32_sm75, 10 instructions.
+      "{ .reg .b32 r<9>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
       "and.b32 r2, r1, 0x3F003F; mad.lo.u32 r3, r2, 32, 0x7C007C00; and.b32 r4, r3, 0x83FF83FF; "
       "shl.b32 r5, r4, 16; and.b32 r6, r4, 0xFFFF0000; mul.rn.f32 r7, r5, 0f7D800000; "
       "mul.rn.f32 r8, r6, 0f7D800000; prmt.b32 %0, r7, r8, 0x7632; }"
+#endif
       : "=r"(out_) : "h"(packed.bits));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -14729,24 +13654,21 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_bf16x2_e3m2x2(operand::e3m2x2 packed) {
 /// Widens e2m1x2 to bf16x2.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_bf16x2_e2m1x2(operand::e2m1x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // The native instruction.
-  uint32_t out_;
-  asm("{ .reg .b8 _s1; mov.b16 {_s1, _}, %1; cvt.rn.bf16x2.e2m1x2 %0, _s1; }"
-      : "=r"(out_) : "h"(uint16_t(packed.bits)));
-  return detail::give<operand::bf16x2>(out_);
+      "{ .reg .b8 _s1; mov.b16 {_s1, _}, %1; cvt.rn.bf16x2.e2m1x2 %0, _s1; }"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 8 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<7>; cvt.u32.u8 r0, %1; mul.lo.u32 r1, r0, 0x1001; and.b32 r2, r1, 0xF000F; "
+      "{ .reg .b32 r<7>; cvt.u32.u8 r0, %1; mul.lo.u32 r1, r0, 0x1001; and.b32 r2, r1, 0xF000F; "
       "mad.lo.u32 r3, r2, 64, 0x7E007E00; and.b32 r4, r3, 0x81FF81FF; mov.b32 r5, 0x7E807E80; "
       "mov.b32 r6, 0x80008000; fma.rn.bf16x2 %0, r4, r5, r6; }"
-      : "=r"(out_) : "h"(uint16_t(packed.bits)));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_in_f32_sm75, 10 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<9>; cvt.u32.u8 r0, %1; mul.lo.u32 r1, r0, 0x1001; and.b32 r2, r1, 0xF000F; "
+#else  // Fallback rebias_in_f32_sm75, 10 instructions.
+      "{ .reg .b32 r<9>; cvt.u32.u8 r0, %1; mul.lo.u32 r1, r0, 0x1001; and.b32 r2, r1, 0xF000F; "
       "mad.lo.u32 r3, r2, 64, 0x7E007E00; and.b32 r4, r3, 0x81FF81FF; shl.b32 r5, r4, 16; "
       "and.b32 r6, r4, 0xFFFF0000; mul.rn.f32 r7, r5, 0f7E800000; mul.rn.f32 r8, r6, 0f7E800000; "
       "prmt.b32 %0, r7, r8, 0x7632; }"
+#endif
       : "=r"(out_) : "h"(uint16_t(packed.bits)));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -14757,25 +13679,21 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_bf16x2_e2m1x2(operand::e2m1x2 packed) {
 /// Widens e4m3x2 to bf16x2 and multiplies each lane by its scale, rounding to nearest even.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_scaled_n2_ue8m0_bf16x2_e4m3x2(operand::e4m3x2 packed, operand::ue8m0x2 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rn.scaled::n2::ue8m0.bf16x2.e4m3x2 %0, %1, %2;"
-      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
-  return detail::give<operand::bf16x2>(out_);
+      "cvt.rn.scaled::n2::ue8m0.bf16x2.e4m3x2 %0, %1, %2;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 19 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<18>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
+      "{ .reg .b32 r<18>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
       "mad.lo.u32 r2, r1, 16, 0x78007800; and.b32 r3, r2, 0x87FF87FF; add.u32 r4, r3, 0x100010; "
       "and.b32 r5, r4, 0x8000800; mad.lo.u32 r6, r5, 15, r3; mov.b32 r7, 0x7B807B80; "
       "mov.b32 r8, 0x80008000; fma.rn.bf16x2 r9, r6, r7, r8; cvt.u32.u16 r10, %2; "
       "prmt.b32 r11, r10, 0, 0x4140; shl.b32 r12, r11, 7; mov.b32 r13, 0x400040; "
       "max.bf16x2 r14, r12, r13; mov.b32 r15, 0; fma.rn.bf16x2 r16, r12, r15, r14; "
       "mov.b32 r17, 0x80008000; fma.rn.bf16x2 %0, r9, r16, r17; }"
-      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_in_f32_sm75, 35 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<31>; .reg .b16 h<1>; .reg .pred p<2>; cvt.u32.u16 r0, %1; "
+#else  // Fallback rebias_in_f32_sm75, 35 instructions.
+      "{ .reg .b32 r<31>; .reg .b16 h<1>; .reg .pred p<2>; cvt.u32.u16 r0, %1; "
       "prmt.b32 r1, r0, 0, 0x4140; mad.lo.u32 r2, r1, 16, 0x78007800; and.b32 r3, r2, 0x87FF87FF; "
       "add.u32 r4, r3, 0x100010; and.b32 r5, r4, 0x8000800; mad.lo.u32 r6, r5, 15, r3; "
       "shl.b32 r7, r6, 16; and.b32 r8, r6, 0xFFFF0000; mul.rn.f32 r9, r7, 0f7B800000; "
@@ -14788,6 +13706,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_scaled_n2_ue8m0_bf16x2_e4m3x2(operand::e4m
       "bfe.u32 r27, r26, 16, 1; add.u32 r28, r26, r27; add.u32 r29, r28, 0x7FFF; "
       "setp.nan.f32 p1, r20, r20; selp.b32 r30, 0x7FFFFFFF, r29, p1; "
       "prmt.b32 %0, r25, r30, 0x7632; }"
+#endif
       : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -14798,25 +13717,21 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_scaled_n2_ue8m0_bf16x2_e4m3x2(operand::e4m
 /// Widens e5m2x2 to bf16x2 and multiplies each lane by its scale, rounding to nearest even.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_scaled_n2_ue8m0_bf16x2_e5m2x2(operand::e5m2x2 packed, operand::ue8m0x2 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rn.scaled::n2::ue8m0.bf16x2.e5m2x2 %0, %1, %2;"
-      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
-  return detail::give<operand::bf16x2>(out_);
+      "cvt.rn.scaled::n2::ue8m0.bf16x2.e5m2x2 %0, %1, %2;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 19 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<18>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
+      "{ .reg .b32 r<18>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
       "mad.lo.u32 r2, r1, 32, 0x70007000; and.b32 r3, r2, 0x8FFF8FFF; add.u32 r4, r3, 0x800080; "
       "and.b32 r5, r4, 0x10001000; mad.lo.u32 r6, r5, 7, r3; mov.b32 r7, 0x77807780; "
       "mov.b32 r8, 0x80008000; fma.rn.bf16x2 r9, r6, r7, r8; cvt.u32.u16 r10, %2; "
       "prmt.b32 r11, r10, 0, 0x4140; shl.b32 r12, r11, 7; mov.b32 r13, 0x400040; "
       "max.bf16x2 r14, r12, r13; mov.b32 r15, 0; fma.rn.bf16x2 r16, r12, r15, r14; "
       "mov.b32 r17, 0x80008000; fma.rn.bf16x2 %0, r9, r16, r17; }"
-      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_in_f32_sm75, 35 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<31>; .reg .b16 h<1>; .reg .pred p<2>; cvt.u32.u16 r0, %1; "
+#else  // Fallback rebias_in_f32_sm75, 35 instructions.
+      "{ .reg .b32 r<31>; .reg .b16 h<1>; .reg .pred p<2>; cvt.u32.u16 r0, %1; "
       "prmt.b32 r1, r0, 0, 0x4140; mad.lo.u32 r2, r1, 32, 0x70007000; and.b32 r3, r2, 0x8FFF8FFF; "
       "add.u32 r4, r3, 0x800080; and.b32 r5, r4, 0x10001000; mad.lo.u32 r6, r5, 7, r3; "
       "shl.b32 r7, r6, 16; and.b32 r8, r6, 0xFFFF0000; mul.rn.f32 r9, r7, 0f77800000; "
@@ -14829,6 +13744,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_scaled_n2_ue8m0_bf16x2_e5m2x2(operand::e5m
       "bfe.u32 r27, r26, 16, 1; add.u32 r28, r26, r27; add.u32 r29, r28, 0x7FFF; "
       "setp.nan.f32 p1, r20, r20; selp.b32 r30, 0x7FFFFFFF, r29, p1; "
       "prmt.b32 %0, r25, r30, 0x7632; }"
+#endif
       : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -14840,24 +13756,20 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_scaled_n2_ue8m0_bf16x2_e5m2x2(operand::e5m
 /// top two bits of each byte must be zero.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_scaled_n2_ue8m0_bf16x2_e2m3x2(operand::e2m3x2 packed, operand::ue8m0x2 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rn.scaled::n2::ue8m0.bf16x2.e2m3x2 %0, %1, %2;"
-      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
-  return detail::give<operand::bf16x2>(out_);
+      "cvt.rn.scaled::n2::ue8m0.bf16x2.e2m3x2 %0, %1, %2;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 17 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<16>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
+      "{ .reg .b32 r<16>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
       "and.b32 r2, r1, 0x3F003F; mad.lo.u32 r3, r2, 16, 0x7E007E00; and.b32 r4, r3, 0x81FF81FF; "
       "mov.b32 r5, 0x7E807E80; mov.b32 r6, 0x80008000; fma.rn.bf16x2 r7, r4, r5, r6; "
       "cvt.u32.u16 r8, %2; prmt.b32 r9, r8, 0, 0x4140; shl.b32 r10, r9, 7; mov.b32 r11, 0x400040; "
       "max.bf16x2 r12, r10, r11; mov.b32 r13, 0; fma.rn.bf16x2 r14, r10, r13, r12; "
       "mov.b32 r15, 0x80008000; fma.rn.bf16x2 %0, r7, r14, r15; }"
-      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_in_f32_sm75, 33 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<29>; .reg .b16 h<1>; .reg .pred p<2>; cvt.u32.u16 r0, %1; "
+#else  // Fallback rebias_in_f32_sm75, 33 instructions.
+      "{ .reg .b32 r<29>; .reg .b16 h<1>; .reg .pred p<2>; cvt.u32.u16 r0, %1; "
       "prmt.b32 r1, r0, 0, 0x4140; and.b32 r2, r1, 0x3F003F; mad.lo.u32 r3, r2, 16, 0x7E007E00; "
       "and.b32 r4, r3, 0x81FF81FF; shl.b32 r5, r4, 16; and.b32 r6, r4, 0xFFFF0000; "
       "mul.rn.f32 r7, r5, 0f7E800000; mul.rn.f32 r8, r6, 0f7E800000; cvt.u32.u8 r9, %2; "
@@ -14869,6 +13781,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_scaled_n2_ue8m0_bf16x2_e2m3x2(operand::e2m
       "mov.b32 r24, r18; bfe.u32 r25, r24, 16, 1; add.u32 r26, r24, r25; "
       "add.u32 r27, r26, 0x7FFF; setp.nan.f32 p1, r18, r18; selp.b32 r28, 0x7FFFFFFF, r27, p1; "
       "prmt.b32 %0, r23, r28, 0x7632; }"
+#endif
       : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -14880,24 +13793,20 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_scaled_n2_ue8m0_bf16x2_e2m3x2(operand::e2m
 /// top two bits of each byte must be zero.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_scaled_n2_ue8m0_bf16x2_e3m2x2(operand::e3m2x2 packed, operand::ue8m0x2 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rn.scaled::n2::ue8m0.bf16x2.e3m2x2 %0, %1, %2;"
-      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
-  return detail::give<operand::bf16x2>(out_);
+      "cvt.rn.scaled::n2::ue8m0.bf16x2.e3m2x2 %0, %1, %2;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 17 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<16>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
+      "{ .reg .b32 r<16>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
       "and.b32 r2, r1, 0x3F003F; mad.lo.u32 r3, r2, 32, 0x7C007C00; and.b32 r4, r3, 0x83FF83FF; "
       "mov.b32 r5, 0x7D807D80; mov.b32 r6, 0x80008000; fma.rn.bf16x2 r7, r4, r5, r6; "
       "cvt.u32.u16 r8, %2; prmt.b32 r9, r8, 0, 0x4140; shl.b32 r10, r9, 7; mov.b32 r11, 0x400040; "
       "max.bf16x2 r12, r10, r11; mov.b32 r13, 0; fma.rn.bf16x2 r14, r10, r13, r12; "
       "mov.b32 r15, 0x80008000; fma.rn.bf16x2 %0, r7, r14, r15; }"
-      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_in_f32_sm75, 33 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<29>; .reg .b16 h<1>; .reg .pred p<2>; cvt.u32.u16 r0, %1; "
+#else  // Fallback rebias_in_f32_sm75, 33 instructions.
+      "{ .reg .b32 r<29>; .reg .b16 h<1>; .reg .pred p<2>; cvt.u32.u16 r0, %1; "
       "prmt.b32 r1, r0, 0, 0x4140; and.b32 r2, r1, 0x3F003F; mad.lo.u32 r3, r2, 32, 0x7C007C00; "
       "and.b32 r4, r3, 0x83FF83FF; shl.b32 r5, r4, 16; and.b32 r6, r4, 0xFFFF0000; "
       "mul.rn.f32 r7, r5, 0f7D800000; mul.rn.f32 r8, r6, 0f7D800000; cvt.u32.u8 r9, %2; "
@@ -14909,6 +13818,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_scaled_n2_ue8m0_bf16x2_e3m2x2(operand::e3m
       "mov.b32 r24, r18; bfe.u32 r25, r24, 16, 1; add.u32 r26, r24, r25; "
       "add.u32 r27, r26, 0x7FFF; setp.nan.f32 p1, r18, r18; selp.b32 r28, 0x7FFFFFFF, r27, p1; "
       "prmt.b32 %0, r23, r28, 0x7632; }"
+#endif
       : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -14919,25 +13829,21 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_scaled_n2_ue8m0_bf16x2_e3m2x2(operand::e3m
 /// Widens e2m1x2 to bf16x2 and multiplies each lane by its scale, rounding to nearest even.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_scaled_n2_ue8m0_bf16x2_e2m1x2(operand::e2m1x2 packed, operand::ue8m0x2 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // The native instruction.
-  uint32_t out_;
-  asm("{ .reg .b8 _s1; mov.b16 {_s1, _}, %1; cvt.rn.scaled::n2::ue8m0.bf16x2.e2m1x2 %0, _s1, %2; "
+      "{ .reg .b8 _s1; mov.b16 {_s1, _}, %1; cvt.rn.scaled::n2::ue8m0.bf16x2.e2m1x2 %0, _s1, %2; "
       "}"
-      : "=r"(out_) : "h"(uint16_t(packed.bits)), "h"(scale.bits));
-  return detail::give<operand::bf16x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 17 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<16>; cvt.u32.u8 r0, %1; mul.lo.u32 r1, r0, 0x1001; and.b32 r2, r1, 0xF000F; "
+      "{ .reg .b32 r<16>; cvt.u32.u8 r0, %1; mul.lo.u32 r1, r0, 0x1001; and.b32 r2, r1, 0xF000F; "
       "mad.lo.u32 r3, r2, 64, 0x7E007E00; and.b32 r4, r3, 0x81FF81FF; mov.b32 r5, 0x7E807E80; "
       "mov.b32 r6, 0x80008000; fma.rn.bf16x2 r7, r4, r5, r6; cvt.u32.u16 r8, %2; "
       "prmt.b32 r9, r8, 0, 0x4140; shl.b32 r10, r9, 7; mov.b32 r11, 0x400040; "
       "max.bf16x2 r12, r10, r11; mov.b32 r13, 0; fma.rn.bf16x2 r14, r10, r13, r12; "
       "mov.b32 r15, 0x80008000; fma.rn.bf16x2 %0, r7, r14, r15; }"
-      : "=r"(out_) : "h"(uint16_t(packed.bits)), "h"(scale.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_in_f32_sm75, 33 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<29>; .reg .b16 h<1>; .reg .pred p<2>; cvt.u32.u8 r0, %1; "
+#else  // Fallback rebias_in_f32_sm75, 33 instructions.
+      "{ .reg .b32 r<29>; .reg .b16 h<1>; .reg .pred p<2>; cvt.u32.u8 r0, %1; "
       "mul.lo.u32 r1, r0, 0x1001; and.b32 r2, r1, 0xF000F; mad.lo.u32 r3, r2, 64, 0x7E007E00; "
       "and.b32 r4, r3, 0x81FF81FF; shl.b32 r5, r4, 16; and.b32 r6, r4, 0xFFFF0000; "
       "mul.rn.f32 r7, r5, 0f7E800000; mul.rn.f32 r8, r6, 0f7E800000; cvt.u32.u8 r9, %2; "
@@ -14949,6 +13855,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_scaled_n2_ue8m0_bf16x2_e2m1x2(operand::e2m
       "mov.b32 r24, r18; bfe.u32 r25, r24, 16, 1; add.u32 r26, r24, r25; "
       "add.u32 r27, r26, 0x7FFF; setp.nan.f32 p1, r18, r18; selp.b32 r28, 0x7FFFFFFF, r27, p1; "
       "prmt.b32 %0, r23, r28, 0x7632; }"
+#endif
       : "=r"(out_) : "h"(uint16_t(packed.bits)), "h"(scale.bits));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -14959,32 +13866,26 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_scaled_n2_ue8m0_bf16x2_e2m1x2(operand::e2m
 /// Widens e4m3x2 to bf16x2; infinities become the largest finite value.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_bf16x2_e4m3x2(operand::e4m3x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rn.satfinite.bf16x2.e4m3x2 %0, %1;"
-      : "=r"(out_) : "h"(packed.bits));
-  return detail::give<operand::bf16x2>(out_);
+      "cvt.rn.satfinite.bf16x2.e4m3x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback through_halves_sm89, 5 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<3>; .reg .b16 h<2>; cvt.rn.f16x2.e4m3x2 r0, %1; mov.b32 {h0, h1}, r0; "
+      "{ .reg .b32 r<3>; .reg .b16 h<2>; cvt.rn.f16x2.e4m3x2 r0, %1; mov.b32 {h0, h1}, r0; "
       "cvt.f32.f16 r1, h0; cvt.f32.f16 r2, h1; cvt.rn.bf16x2.f32 %0, r2, r1; }"
-      : "=r"(out_) : "h"(packed.bits));
-  return detail::give<operand::bf16x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 10 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<9>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
+      "{ .reg .b32 r<9>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
       "mad.lo.u32 r2, r1, 16, 0x78007800; and.b32 r3, r2, 0x87FF87FF; add.u32 r4, r3, 0x100010; "
       "and.b32 r5, r4, 0x8000800; mad.lo.u32 r6, r5, 15, r3; mov.b32 r7, 0x7B807B80; "
       "mov.b32 r8, 0x80008000; fma.rn.bf16x2 %0, r6, r7, r8; }"
-      : "=r"(out_) : "h"(packed.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_in_f32_sm75, 12 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<11>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
+#else  // Fallback rebias_in_f32_sm75, 12 instructions.
+      "{ .reg .b32 r<11>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
       "mad.lo.u32 r2, r1, 16, 0x78007800; and.b32 r3, r2, 0x87FF87FF; add.u32 r4, r3, 0x100010; "
       "and.b32 r5, r4, 0x8000800; mad.lo.u32 r6, r5, 15, r3; shl.b32 r7, r6, 16; "
       "and.b32 r8, r6, 0xFFFF0000; mul.rn.f32 r9, r7, 0f7B800000; mul.rn.f32 r10, r8, 0f7B800000; "
       "prmt.b32 %0, r9, r10, 0x7632; }"
+#endif
       : "=r"(out_) : "h"(packed.bits));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -14995,30 +13896,23 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_bf16x2_e4m3x2(operand::e4m3x2 pa
 /// Widens e5m2x2 to bf16x2; infinities become the largest finite value.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_bf16x2_e5m2x2(operand::e5m2x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rn.satfinite.bf16x2.e5m2x2 %0, %1;"
-      : "=r"(out_) : "h"(packed.bits));
-  return detail::give<operand::bf16x2>(out_);
+      "cvt.rn.satfinite.bf16x2.e5m2x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX81  // Fallback through_halves_sm80, 6 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<4>; .reg .b16 h<2>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x1404; "
+      "{ .reg .b32 r<4>; .reg .b16 h<2>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x1404; "
       "mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; "
       "cvt.rn.satfinite.bf16x2.f32 %0, r3, r2; }"
-      : "=r"(out_) : "h"(packed.bits));
-  return detail::give<operand::bf16x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 14 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<13>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
+      "{ .reg .b32 r<13>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
       "mad.lo.u32 r2, r1, 32, 0x70007000; and.b32 r3, r2, 0x8FFF8FFF; add.u32 r4, r3, 0x800080; "
       "and.b32 r5, r4, 0x10001000; mad.lo.u32 r6, r5, 7, r3; mov.b32 r7, 0x77807780; "
       "mov.b32 r8, 0x80008000; fma.rn.bf16x2 r9, r6, r7, r8; mov.b32 r10, 0x7F7F7F7F; "
       "min.NaN.bf16x2 r11, r9, r10; mov.b32 r12, 0xFF7FFF7F; max.NaN.bf16x2 %0, r11, r12; }"
-      : "=r"(out_) : "h"(packed.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_in_f32_sm75, 20 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<15>; .reg .pred p<4>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
+#else  // Fallback rebias_in_f32_sm75, 20 instructions.
+      "{ .reg .b32 r<15>; .reg .pred p<4>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
       "mad.lo.u32 r2, r1, 32, 0x70007000; and.b32 r3, r2, 0x8FFF8FFF; add.u32 r4, r3, 0x800080; "
       "and.b32 r5, r4, 0x10001000; mad.lo.u32 r6, r5, 7, r3; shl.b32 r7, r6, 16; "
       "and.b32 r8, r6, 0xFFFF0000; mul.rn.f32 r9, r7, 0f77800000; mul.rn.f32 r10, r8, 0f77800000; "
@@ -15027,6 +13921,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_bf16x2_e5m2x2(operand::e5m2x2 pa
       "setp.ge.f32 p2, r10, 0f7F7F0000; selp.f32 r13, 0f7F7F0000, r10, p2; "
       "setp.le.f32 p3, r13, 0fFF7F0000; selp.f32 r14, 0fFF7F0000, r13, p3; "
       "prmt.b32 %0, r12, r14, 0x7632; }"
+#endif
       : "=r"(out_) : "h"(packed.bits));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -15038,24 +13933,21 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_bf16x2_e5m2x2(operand::e5m2x2 pa
 /// each byte must be zero.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_bf16x2_e2m3x2(operand::e2m3x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rn.satfinite.bf16x2.e2m3x2 %0, %1;"
-      : "=r"(out_) : "h"(packed.bits));
-  return detail::give<operand::bf16x2>(out_);
+      "cvt.rn.satfinite.bf16x2.e2m3x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 8 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<7>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
+      "{ .reg .b32 r<7>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
       "and.b32 r2, r1, 0x3F003F; mad.lo.u32 r3, r2, 16, 0x7E007E00; and.b32 r4, r3, 0x81FF81FF; "
       "mov.b32 r5, 0x7E807E80; mov.b32 r6, 0x80008000; fma.rn.bf16x2 %0, r4, r5, r6; }"
-      : "=r"(out_) : "h"(packed.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_in_f32_sm75, 10 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<9>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
+#else  // Fallback rebias_in_f32_sm75, 10 instructions.
+      "{ .reg .b32 r<9>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
       "and.b32 r2, r1, 0x3F003F; mad.lo.u32 r3, r2, 16, 0x7E007E00; and.b32 r4, r3, 0x81FF81FF; "
       "shl.b32 r5, r4, 16; and.b32 r6, r4, 0xFFFF0000; mul.rn.f32 r7, r5, 0f7E800000; "
       "mul.rn.f32 r8, r6, 0f7E800000; prmt.b32 %0, r7, r8, 0x7632; }"
+#endif
       : "=r"(out_) : "h"(packed.bits));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -15067,24 +13959,21 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_bf16x2_e2m3x2(operand::e2m3x2 pa
 /// each byte must be zero.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_bf16x2_e3m2x2(operand::e3m2x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rn.satfinite.bf16x2.e3m2x2 %0, %1;"
-      : "=r"(out_) : "h"(packed.bits));
-  return detail::give<operand::bf16x2>(out_);
+      "cvt.rn.satfinite.bf16x2.e3m2x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 8 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<7>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
+      "{ .reg .b32 r<7>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
       "and.b32 r2, r1, 0x3F003F; mad.lo.u32 r3, r2, 32, 0x7C007C00; and.b32 r4, r3, 0x83FF83FF; "
       "mov.b32 r5, 0x7D807D80; mov.b32 r6, 0x80008000; fma.rn.bf16x2 %0, r4, r5, r6; }"
-      : "=r"(out_) : "h"(packed.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_in_f32_sm75, 10 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<9>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
+#else  // Fallback rebias_in_f32_sm75, 10 instructions.
+      "{ .reg .b32 r<9>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
       "and.b32 r2, r1, 0x3F003F; mad.lo.u32 r3, r2, 32, 0x7C007C00; and.b32 r4, r3, 0x83FF83FF; "
       "shl.b32 r5, r4, 16; and.b32 r6, r4, 0xFFFF0000; mul.rn.f32 r7, r5, 0f7D800000; "
       "mul.rn.f32 r8, r6, 0f7D800000; prmt.b32 %0, r7, r8, 0x7632; }"
+#endif
       : "=r"(out_) : "h"(packed.bits));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -15095,24 +13984,21 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_bf16x2_e3m2x2(operand::e3m2x2 pa
 /// Widens e2m1x2 to bf16x2; infinities become the largest finite value.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_bf16x2_e2m1x2(operand::e2m1x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // The native instruction.
-  uint32_t out_;
-  asm("{ .reg .b8 _s1; mov.b16 {_s1, _}, %1; cvt.rn.satfinite.bf16x2.e2m1x2 %0, _s1; }"
-      : "=r"(out_) : "h"(uint16_t(packed.bits)));
-  return detail::give<operand::bf16x2>(out_);
+      "{ .reg .b8 _s1; mov.b16 {_s1, _}, %1; cvt.rn.satfinite.bf16x2.e2m1x2 %0, _s1; }"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 8 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<7>; cvt.u32.u8 r0, %1; mul.lo.u32 r1, r0, 0x1001; and.b32 r2, r1, 0xF000F; "
+      "{ .reg .b32 r<7>; cvt.u32.u8 r0, %1; mul.lo.u32 r1, r0, 0x1001; and.b32 r2, r1, 0xF000F; "
       "mad.lo.u32 r3, r2, 64, 0x7E007E00; and.b32 r4, r3, 0x81FF81FF; mov.b32 r5, 0x7E807E80; "
       "mov.b32 r6, 0x80008000; fma.rn.bf16x2 %0, r4, r5, r6; }"
-      : "=r"(out_) : "h"(uint16_t(packed.bits)));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_in_f32_sm75, 10 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<9>; cvt.u32.u8 r0, %1; mul.lo.u32 r1, r0, 0x1001; and.b32 r2, r1, 0xF000F; "
+#else  // Fallback rebias_in_f32_sm75, 10 instructions.
+      "{ .reg .b32 r<9>; cvt.u32.u8 r0, %1; mul.lo.u32 r1, r0, 0x1001; and.b32 r2, r1, 0xF000F; "
       "mad.lo.u32 r3, r2, 64, 0x7E007E00; and.b32 r4, r3, 0x81FF81FF; shl.b32 r5, r4, 16; "
       "and.b32 r6, r4, 0xFFFF0000; mul.rn.f32 r7, r5, 0f7E800000; mul.rn.f32 r8, r6, 0f7E800000; "
       "prmt.b32 %0, r7, r8, 0x7632; }"
+#endif
       : "=r"(out_) : "h"(uint16_t(packed.bits)));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -15124,14 +14010,13 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_bf16x2_e2m1x2(operand::e2m1x2 pa
 /// infinities become the largest finite value.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_e4m3x2(operand::e4m3x2 packed, operand::ue8m0x2 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rn.satfinite.scaled::n2::ue8m0.bf16x2.e4m3x2 %0, %1, %2;"
-      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
-  return detail::give<operand::bf16x2>(out_);
+      "cvt.rn.satfinite.scaled::n2::ue8m0.bf16x2.e4m3x2 %0, %1, %2;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 23 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<22>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
+      "{ .reg .b32 r<22>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
       "mad.lo.u32 r2, r1, 16, 0x78007800; and.b32 r3, r2, 0x87FF87FF; add.u32 r4, r3, 0x100010; "
       "and.b32 r5, r4, 0x8000800; mad.lo.u32 r6, r5, 15, r3; mov.b32 r7, 0x7B807B80; "
       "mov.b32 r8, 0x80008000; fma.rn.bf16x2 r9, r6, r7, r8; cvt.u32.u16 r10, %2; "
@@ -15139,11 +14024,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_e4m3x2(op
       "max.bf16x2 r14, r12, r13; mov.b32 r15, 0; fma.rn.bf16x2 r16, r12, r15, r14; "
       "mov.b32 r17, 0x80008000; fma.rn.bf16x2 r18, r9, r16, r17; mov.b32 r19, 0x7F7F7F7F; "
       "min.NaN.bf16x2 r20, r18, r19; mov.b32 r21, 0xFF7FFF7F; max.NaN.bf16x2 %0, r20, r21; }"
-      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_in_f32_sm75, 39 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<35>; .reg .b16 h<1>; .reg .pred p<2>; cvt.u32.u16 r0, %1; "
+#else  // Fallback rebias_in_f32_sm75, 39 instructions.
+      "{ .reg .b32 r<35>; .reg .b16 h<1>; .reg .pred p<2>; cvt.u32.u16 r0, %1; "
       "prmt.b32 r1, r0, 0, 0x4140; mad.lo.u32 r2, r1, 16, 0x78007800; and.b32 r3, r2, 0x87FF87FF; "
       "add.u32 r4, r3, 0x100010; and.b32 r5, r4, 0x8000800; mad.lo.u32 r6, r5, 15, r3; "
       "shl.b32 r7, r6, 16; and.b32 r8, r6, 0xFFFF0000; mul.rn.f32 r9, r7, 0f7B800000; "
@@ -15158,6 +14040,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_e4m3x2(op
       "bfe.u32 r31, r30, 16, 1; add.u32 r32, r30, r31; add.u32 r33, r32, 0x7FFF; "
       "setp.nan.f32 p1, r20, r20; selp.b32 r34, 0x7FFFFFFF, r33, p1; "
       "prmt.b32 %0, r27, r34, 0x7632; }"
+#endif
       : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -15169,14 +14052,13 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_e4m3x2(op
 /// infinities become the largest finite value.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_e5m2x2(operand::e5m2x2 packed, operand::ue8m0x2 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rn.satfinite.scaled::n2::ue8m0.bf16x2.e5m2x2 %0, %1, %2;"
-      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
-  return detail::give<operand::bf16x2>(out_);
+      "cvt.rn.satfinite.scaled::n2::ue8m0.bf16x2.e5m2x2 %0, %1, %2;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 23 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<22>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
+      "{ .reg .b32 r<22>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
       "mad.lo.u32 r2, r1, 32, 0x70007000; and.b32 r3, r2, 0x8FFF8FFF; add.u32 r4, r3, 0x800080; "
       "and.b32 r5, r4, 0x10001000; mad.lo.u32 r6, r5, 7, r3; mov.b32 r7, 0x77807780; "
       "mov.b32 r8, 0x80008000; fma.rn.bf16x2 r9, r6, r7, r8; cvt.u32.u16 r10, %2; "
@@ -15184,11 +14066,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_e5m2x2(op
       "max.bf16x2 r14, r12, r13; mov.b32 r15, 0; fma.rn.bf16x2 r16, r12, r15, r14; "
       "mov.b32 r17, 0x80008000; fma.rn.bf16x2 r18, r9, r16, r17; mov.b32 r19, 0x7F7F7F7F; "
       "min.NaN.bf16x2 r20, r18, r19; mov.b32 r21, 0xFF7FFF7F; max.NaN.bf16x2 %0, r20, r21; }"
-      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_in_f32_sm75, 39 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<35>; .reg .b16 h<1>; .reg .pred p<2>; cvt.u32.u16 r0, %1; "
+#else  // Fallback rebias_in_f32_sm75, 39 instructions.
+      "{ .reg .b32 r<35>; .reg .b16 h<1>; .reg .pred p<2>; cvt.u32.u16 r0, %1; "
       "prmt.b32 r1, r0, 0, 0x4140; mad.lo.u32 r2, r1, 32, 0x70007000; and.b32 r3, r2, 0x8FFF8FFF; "
       "add.u32 r4, r3, 0x800080; and.b32 r5, r4, 0x10001000; mad.lo.u32 r6, r5, 7, r3; "
       "shl.b32 r7, r6, 16; and.b32 r8, r6, 0xFFFF0000; mul.rn.f32 r9, r7, 0f77800000; "
@@ -15203,6 +14082,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_e5m2x2(op
       "bfe.u32 r31, r30, 16, 1; add.u32 r32, r30, r31; add.u32 r33, r32, 0x7FFF; "
       "setp.nan.f32 p1, r20, r20; selp.b32 r34, 0x7FFFFFFF, r33, p1; "
       "prmt.b32 %0, r27, r34, 0x7632; }"
+#endif
       : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -15214,25 +14094,21 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_e5m2x2(op
 /// infinities become the largest finite value. The top two bits of each byte must be zero.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_e2m3x2(operand::e2m3x2 packed, operand::ue8m0x2 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rn.satfinite.scaled::n2::ue8m0.bf16x2.e2m3x2 %0, %1, %2;"
-      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
-  return detail::give<operand::bf16x2>(out_);
+      "cvt.rn.satfinite.scaled::n2::ue8m0.bf16x2.e2m3x2 %0, %1, %2;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 21 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<20>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
+      "{ .reg .b32 r<20>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
       "and.b32 r2, r1, 0x3F003F; mad.lo.u32 r3, r2, 16, 0x7E007E00; and.b32 r4, r3, 0x81FF81FF; "
       "mov.b32 r5, 0x7E807E80; mov.b32 r6, 0x80008000; fma.rn.bf16x2 r7, r4, r5, r6; "
       "cvt.u32.u16 r8, %2; prmt.b32 r9, r8, 0, 0x4140; shl.b32 r10, r9, 7; mov.b32 r11, 0x400040; "
       "max.bf16x2 r12, r10, r11; mov.b32 r13, 0; fma.rn.bf16x2 r14, r10, r13, r12; "
       "mov.b32 r15, 0x80008000; fma.rn.bf16x2 r16, r7, r14, r15; mov.b32 r17, 0x7F7F7F7F; "
       "min.NaN.bf16x2 r18, r16, r17; mov.b32 r19, 0xFF7FFF7F; max.NaN.bf16x2 %0, r18, r19; }"
-      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_in_f32_sm75, 37 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<33>; .reg .b16 h<1>; .reg .pred p<2>; cvt.u32.u16 r0, %1; "
+#else  // Fallback rebias_in_f32_sm75, 37 instructions.
+      "{ .reg .b32 r<33>; .reg .b16 h<1>; .reg .pred p<2>; cvt.u32.u16 r0, %1; "
       "prmt.b32 r1, r0, 0, 0x4140; and.b32 r2, r1, 0x3F003F; mad.lo.u32 r3, r2, 16, 0x7E007E00; "
       "and.b32 r4, r3, 0x81FF81FF; shl.b32 r5, r4, 16; and.b32 r6, r4, 0xFFFF0000; "
       "mul.rn.f32 r7, r5, 0f7E800000; mul.rn.f32 r8, r6, 0f7E800000; cvt.u32.u8 r9, %2; "
@@ -15246,6 +14122,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_e2m3x2(op
       "bfe.u32 r29, r28, 16, 1; add.u32 r30, r28, r29; add.u32 r31, r30, 0x7FFF; "
       "setp.nan.f32 p1, r18, r18; selp.b32 r32, 0x7FFFFFFF, r31, p1; "
       "prmt.b32 %0, r25, r32, 0x7632; }"
+#endif
       : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -15257,25 +14134,21 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_e2m3x2(op
 /// infinities become the largest finite value. The top two bits of each byte must be zero.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_e3m2x2(operand::e3m2x2 packed, operand::ue8m0x2 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rn.satfinite.scaled::n2::ue8m0.bf16x2.e3m2x2 %0, %1, %2;"
-      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
-  return detail::give<operand::bf16x2>(out_);
+      "cvt.rn.satfinite.scaled::n2::ue8m0.bf16x2.e3m2x2 %0, %1, %2;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 21 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<20>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
+      "{ .reg .b32 r<20>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
       "and.b32 r2, r1, 0x3F003F; mad.lo.u32 r3, r2, 32, 0x7C007C00; and.b32 r4, r3, 0x83FF83FF; "
       "mov.b32 r5, 0x7D807D80; mov.b32 r6, 0x80008000; fma.rn.bf16x2 r7, r4, r5, r6; "
       "cvt.u32.u16 r8, %2; prmt.b32 r9, r8, 0, 0x4140; shl.b32 r10, r9, 7; mov.b32 r11, 0x400040; "
       "max.bf16x2 r12, r10, r11; mov.b32 r13, 0; fma.rn.bf16x2 r14, r10, r13, r12; "
       "mov.b32 r15, 0x80008000; fma.rn.bf16x2 r16, r7, r14, r15; mov.b32 r17, 0x7F7F7F7F; "
       "min.NaN.bf16x2 r18, r16, r17; mov.b32 r19, 0xFF7FFF7F; max.NaN.bf16x2 %0, r18, r19; }"
-      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_in_f32_sm75, 37 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<33>; .reg .b16 h<1>; .reg .pred p<2>; cvt.u32.u16 r0, %1; "
+#else  // Fallback rebias_in_f32_sm75, 37 instructions.
+      "{ .reg .b32 r<33>; .reg .b16 h<1>; .reg .pred p<2>; cvt.u32.u16 r0, %1; "
       "prmt.b32 r1, r0, 0, 0x4140; and.b32 r2, r1, 0x3F003F; mad.lo.u32 r3, r2, 32, 0x7C007C00; "
       "and.b32 r4, r3, 0x83FF83FF; shl.b32 r5, r4, 16; and.b32 r6, r4, 0xFFFF0000; "
       "mul.rn.f32 r7, r5, 0f7D800000; mul.rn.f32 r8, r6, 0f7D800000; cvt.u32.u8 r9, %2; "
@@ -15289,6 +14162,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_e3m2x2(op
       "bfe.u32 r29, r28, 16, 1; add.u32 r30, r28, r29; add.u32 r31, r30, 0x7FFF; "
       "setp.nan.f32 p1, r18, r18; selp.b32 r32, 0x7FFFFFFF, r31, p1; "
       "prmt.b32 %0, r25, r32, 0x7632; }"
+#endif
       : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -15300,26 +14174,22 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_e3m2x2(op
 /// infinities become the largest finite value.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_e2m1x2(operand::e2m1x2 packed, operand::ue8m0x2 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // The native instruction.
-  uint32_t out_;
-  asm("{ .reg .b8 _s1; mov.b16 {_s1, _}, %1; "
+      "{ .reg .b8 _s1; mov.b16 {_s1, _}, %1; "
       "cvt.rn.satfinite.scaled::n2::ue8m0.bf16x2.e2m1x2 %0, _s1, %2; }"
-      : "=r"(out_) : "h"(uint16_t(packed.bits)), "h"(scale.bits));
-  return detail::give<operand::bf16x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 21 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<20>; cvt.u32.u8 r0, %1; mul.lo.u32 r1, r0, 0x1001; and.b32 r2, r1, 0xF000F; "
+      "{ .reg .b32 r<20>; cvt.u32.u8 r0, %1; mul.lo.u32 r1, r0, 0x1001; and.b32 r2, r1, 0xF000F; "
       "mad.lo.u32 r3, r2, 64, 0x7E007E00; and.b32 r4, r3, 0x81FF81FF; mov.b32 r5, 0x7E807E80; "
       "mov.b32 r6, 0x80008000; fma.rn.bf16x2 r7, r4, r5, r6; cvt.u32.u16 r8, %2; "
       "prmt.b32 r9, r8, 0, 0x4140; shl.b32 r10, r9, 7; mov.b32 r11, 0x400040; "
       "max.bf16x2 r12, r10, r11; mov.b32 r13, 0; fma.rn.bf16x2 r14, r10, r13, r12; "
       "mov.b32 r15, 0x80008000; fma.rn.bf16x2 r16, r7, r14, r15; mov.b32 r17, 0x7F7F7F7F; "
       "min.NaN.bf16x2 r18, r16, r17; mov.b32 r19, 0xFF7FFF7F; max.NaN.bf16x2 %0, r18, r19; }"
-      : "=r"(out_) : "h"(uint16_t(packed.bits)), "h"(scale.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_in_f32_sm75, 37 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<33>; .reg .b16 h<1>; .reg .pred p<2>; cvt.u32.u8 r0, %1; "
+#else  // Fallback rebias_in_f32_sm75, 37 instructions.
+      "{ .reg .b32 r<33>; .reg .b16 h<1>; .reg .pred p<2>; cvt.u32.u8 r0, %1; "
       "mul.lo.u32 r1, r0, 0x1001; and.b32 r2, r1, 0xF000F; mad.lo.u32 r3, r2, 64, 0x7E007E00; "
       "and.b32 r4, r3, 0x81FF81FF; shl.b32 r5, r4, 16; and.b32 r6, r4, 0xFFFF0000; "
       "mul.rn.f32 r7, r5, 0f7E800000; mul.rn.f32 r8, r6, 0f7E800000; cvt.u32.u8 r9, %2; "
@@ -15333,6 +14203,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_e2m1x2(op
       "bfe.u32 r29, r28, 16, 1; add.u32 r30, r28, r29; add.u32 r31, r30, 0x7FFF; "
       "setp.nan.f32 p1, r18, r18; selp.b32 r32, 0x7FFFFFFF, r31, p1; "
       "prmt.b32 %0, r25, r32, 0x7632; }"
+#endif
       : "=r"(out_) : "h"(uint16_t(packed.bits)), "h"(scale.bits));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -15343,35 +14214,29 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_e2m1x2(op
 /// Widens e4m3x2 to bf16x2; negative results become zero.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_bf16x2_e4m3x2(operand::e4m3x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rn.relu.bf16x2.e4m3x2 %0, %1;"
-      : "=r"(out_) : "h"(packed.bits));
-  return detail::give<operand::bf16x2>(out_);
+      "cvt.rn.relu.bf16x2.e4m3x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback through_halves_sm89, 5 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<3>; .reg .b16 h<2>; cvt.rn.f16x2.e4m3x2 r0, %1; mov.b32 {h0, h1}, r0; "
+      "{ .reg .b32 r<3>; .reg .b16 h<2>; cvt.rn.f16x2.e4m3x2 r0, %1; mov.b32 {h0, h1}, r0; "
       "cvt.f32.f16 r1, h0; cvt.f32.f16 r2, h1; cvt.rn.relu.bf16x2.f32 %0, r2, r1; }"
-      : "=r"(out_) : "h"(packed.bits));
-  return detail::give<operand::bf16x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 12 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<11>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
+      "{ .reg .b32 r<11>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
       "mad.lo.u32 r2, r1, 16, 0x78007800; and.b32 r3, r2, 0x87FF87FF; add.u32 r4, r3, 0x100010; "
       "and.b32 r5, r4, 0x8000800; mad.lo.u32 r6, r5, 15, r3; mov.b32 r7, 0x7B807B80; "
       "mov.b32 r8, 0x80008000; fma.rn.bf16x2 r9, r6, r7, r8; mov.b32 r10, 0; "
       "max.NaN.bf16x2 %0, r9, r10; }"
-      : "=r"(out_) : "h"(packed.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_in_f32_sm75, 16 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<13>; .reg .pred p<2>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
+#else  // Fallback rebias_in_f32_sm75, 16 instructions.
+      "{ .reg .b32 r<13>; .reg .pred p<2>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
       "mad.lo.u32 r2, r1, 16, 0x78007800; and.b32 r3, r2, 0x87FF87FF; add.u32 r4, r3, 0x100010; "
       "and.b32 r5, r4, 0x8000800; mad.lo.u32 r6, r5, 15, r3; shl.b32 r7, r6, 16; "
       "and.b32 r8, r6, 0xFFFF0000; mul.rn.f32 r9, r7, 0f7B800000; mul.rn.f32 r10, r8, 0f7B800000; "
       "setp.le.f32 p0, r9, 0f00000000; selp.f32 r11, 0f00000000, r9, p0; "
       "setp.le.f32 p1, r10, 0f00000000; selp.f32 r12, 0f00000000, r10, p1; "
       "prmt.b32 %0, r11, r12, 0x7632; }"
+#endif
       : "=r"(out_) : "h"(packed.bits));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -15382,27 +14247,24 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_bf16x2_e4m3x2(operand::e4m3x2 packed)
 /// Widens e5m2x2 to bf16x2; negative results become zero.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_bf16x2_e5m2x2(operand::e5m2x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rn.relu.bf16x2.e5m2x2 %0, %1;"
-      : "=r"(out_) : "h"(packed.bits));
-  return detail::give<operand::bf16x2>(out_);
+      "cvt.rn.relu.bf16x2.e5m2x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback through_halves_sm80, 6 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<4>; .reg .b16 h<2>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x1404; "
+      "{ .reg .b32 r<4>; .reg .b16 h<2>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x1404; "
       "mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; "
       "cvt.rn.relu.bf16x2.f32 %0, r3, r2; }"
-      : "=r"(out_) : "h"(packed.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_in_f32_sm75, 16 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<13>; .reg .pred p<2>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
+#else  // Fallback rebias_in_f32_sm75, 16 instructions.
+      "{ .reg .b32 r<13>; .reg .pred p<2>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
       "mad.lo.u32 r2, r1, 32, 0x70007000; and.b32 r3, r2, 0x8FFF8FFF; add.u32 r4, r3, 0x800080; "
       "and.b32 r5, r4, 0x10001000; mad.lo.u32 r6, r5, 7, r3; shl.b32 r7, r6, 16; "
       "and.b32 r8, r6, 0xFFFF0000; mul.rn.f32 r9, r7, 0f77800000; mul.rn.f32 r10, r8, 0f77800000; "
       "setp.le.f32 p0, r9, 0f00000000; selp.f32 r11, 0f00000000, r9, p0; "
       "setp.le.f32 p1, r10, 0f00000000; selp.f32 r12, 0f00000000, r10, p1; "
       "prmt.b32 %0, r11, r12, 0x7632; }"
+#endif
       : "=r"(out_) : "h"(packed.bits));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -15414,27 +14276,24 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_bf16x2_e5m2x2(operand::e5m2x2 packed)
 /// zero.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_bf16x2_e2m3x2(operand::e2m3x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rn.relu.bf16x2.e2m3x2 %0, %1;"
-      : "=r"(out_) : "h"(packed.bits));
-  return detail::give<operand::bf16x2>(out_);
+      "cvt.rn.relu.bf16x2.e2m3x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 10 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<9>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
+      "{ .reg .b32 r<9>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
       "and.b32 r2, r1, 0x3F003F; mad.lo.u32 r3, r2, 16, 0x7E007E00; and.b32 r4, r3, 0x81FF81FF; "
       "mov.b32 r5, 0x7E807E80; mov.b32 r6, 0x80008000; fma.rn.bf16x2 r7, r4, r5, r6; "
       "mov.b32 r8, 0; max.NaN.bf16x2 %0, r7, r8; }"
-      : "=r"(out_) : "h"(packed.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_in_f32_sm75, 14 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<11>; .reg .pred p<2>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
+#else  // Fallback rebias_in_f32_sm75, 14 instructions.
+      "{ .reg .b32 r<11>; .reg .pred p<2>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
       "and.b32 r2, r1, 0x3F003F; mad.lo.u32 r3, r2, 16, 0x7E007E00; and.b32 r4, r3, 0x81FF81FF; "
       "shl.b32 r5, r4, 16; and.b32 r6, r4, 0xFFFF0000; mul.rn.f32 r7, r5, 0f7E800000; "
       "mul.rn.f32 r8, r6, 0f7E800000; setp.le.f32 p0, r7, 0f00000000; "
       "selp.f32 r9, 0f00000000, r7, p0; setp.le.f32 p1, r8, 0f00000000; "
       "selp.f32 r10, 0f00000000, r8, p1; prmt.b32 %0, r9, r10, 0x7632; }"
+#endif
       : "=r"(out_) : "h"(packed.bits));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -15446,27 +14305,24 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_bf16x2_e2m3x2(operand::e2m3x2 packed)
 /// zero.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_bf16x2_e3m2x2(operand::e3m2x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rn.relu.bf16x2.e3m2x2 %0, %1;"
-      : "=r"(out_) : "h"(packed.bits));
-  return detail::give<operand::bf16x2>(out_);
+      "cvt.rn.relu.bf16x2.e3m2x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 10 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<9>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
+      "{ .reg .b32 r<9>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
       "and.b32 r2, r1, 0x3F003F; mad.lo.u32 r3, r2, 32, 0x7C007C00; and.b32 r4, r3, 0x83FF83FF; "
       "mov.b32 r5, 0x7D807D80; mov.b32 r6, 0x80008000; fma.rn.bf16x2 r7, r4, r5, r6; "
       "mov.b32 r8, 0; max.NaN.bf16x2 %0, r7, r8; }"
-      : "=r"(out_) : "h"(packed.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_in_f32_sm75, 14 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<11>; .reg .pred p<2>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
+#else  // Fallback rebias_in_f32_sm75, 14 instructions.
+      "{ .reg .b32 r<11>; .reg .pred p<2>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
       "and.b32 r2, r1, 0x3F003F; mad.lo.u32 r3, r2, 32, 0x7C007C00; and.b32 r4, r3, 0x83FF83FF; "
       "shl.b32 r5, r4, 16; and.b32 r6, r4, 0xFFFF0000; mul.rn.f32 r7, r5, 0f7D800000; "
       "mul.rn.f32 r8, r6, 0f7D800000; setp.le.f32 p0, r7, 0f00000000; "
       "selp.f32 r9, 0f00000000, r7, p0; setp.le.f32 p1, r8, 0f00000000; "
       "selp.f32 r10, 0f00000000, r8, p1; prmt.b32 %0, r9, r10, 0x7632; }"
+#endif
       : "=r"(out_) : "h"(packed.bits));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -15477,27 +14333,24 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_bf16x2_e3m2x2(operand::e3m2x2 packed)
 /// Widens e2m1x2 to bf16x2; negative results become zero.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_bf16x2_e2m1x2(operand::e2m1x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // The native instruction.
-  uint32_t out_;
-  asm("{ .reg .b8 _s1; mov.b16 {_s1, _}, %1; cvt.rn.relu.bf16x2.e2m1x2 %0, _s1; }"
-      : "=r"(out_) : "h"(uint16_t(packed.bits)));
-  return detail::give<operand::bf16x2>(out_);
+      "{ .reg .b8 _s1; mov.b16 {_s1, _}, %1; cvt.rn.relu.bf16x2.e2m1x2 %0, _s1; }"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 10 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<9>; cvt.u32.u8 r0, %1; mul.lo.u32 r1, r0, 0x1001; and.b32 r2, r1, 0xF000F; "
+      "{ .reg .b32 r<9>; cvt.u32.u8 r0, %1; mul.lo.u32 r1, r0, 0x1001; and.b32 r2, r1, 0xF000F; "
       "mad.lo.u32 r3, r2, 64, 0x7E007E00; and.b32 r4, r3, 0x81FF81FF; mov.b32 r5, 0x7E807E80; "
       "mov.b32 r6, 0x80008000; fma.rn.bf16x2 r7, r4, r5, r6; mov.b32 r8, 0; "
       "max.NaN.bf16x2 %0, r7, r8; }"
-      : "=r"(out_) : "h"(uint16_t(packed.bits)));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_in_f32_sm75, 14 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<11>; .reg .pred p<2>; cvt.u32.u8 r0, %1; mul.lo.u32 r1, r0, 0x1001; "
+#else  // Fallback rebias_in_f32_sm75, 14 instructions.
+      "{ .reg .b32 r<11>; .reg .pred p<2>; cvt.u32.u8 r0, %1; mul.lo.u32 r1, r0, 0x1001; "
       "and.b32 r2, r1, 0xF000F; mad.lo.u32 r3, r2, 64, 0x7E007E00; and.b32 r4, r3, 0x81FF81FF; "
       "shl.b32 r5, r4, 16; and.b32 r6, r4, 0xFFFF0000; mul.rn.f32 r7, r5, 0f7E800000; "
       "mul.rn.f32 r8, r6, 0f7E800000; setp.le.f32 p0, r7, 0f00000000; "
       "selp.f32 r9, 0f00000000, r7, p0; setp.le.f32 p1, r8, 0f00000000; "
       "selp.f32 r10, 0f00000000, r8, p1; prmt.b32 %0, r9, r10, 0x7632; }"
+#endif
       : "=r"(out_) : "h"(uint16_t(packed.bits)));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -15509,14 +14362,13 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_bf16x2_e2m1x2(operand::e2m1x2 packed)
 /// negative results become zero.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_scaled_n2_ue8m0_bf16x2_e4m3x2(operand::e4m3x2 packed, operand::ue8m0x2 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rn.relu.scaled::n2::ue8m0.bf16x2.e4m3x2 %0, %1, %2;"
-      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
-  return detail::give<operand::bf16x2>(out_);
+      "cvt.rn.relu.scaled::n2::ue8m0.bf16x2.e4m3x2 %0, %1, %2;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 21 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<20>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
+      "{ .reg .b32 r<20>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
       "mad.lo.u32 r2, r1, 16, 0x78007800; and.b32 r3, r2, 0x87FF87FF; add.u32 r4, r3, 0x100010; "
       "and.b32 r5, r4, 0x8000800; mad.lo.u32 r6, r5, 15, r3; mov.b32 r7, 0x7B807B80; "
       "mov.b32 r8, 0x80008000; fma.rn.bf16x2 r9, r6, r7, r8; cvt.u32.u16 r10, %2; "
@@ -15524,11 +14376,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_scaled_n2_ue8m0_bf16x2_e4m3x2(operand
       "max.bf16x2 r14, r12, r13; mov.b32 r15, 0; fma.rn.bf16x2 r16, r12, r15, r14; "
       "mov.b32 r17, 0x80008000; fma.rn.bf16x2 r18, r9, r16, r17; mov.b32 r19, 0; "
       "max.NaN.bf16x2 %0, r18, r19; }"
-      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_in_f32_sm75, 37 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<33>; .reg .b16 h<1>; .reg .pred p<2>; cvt.u32.u16 r0, %1; "
+#else  // Fallback rebias_in_f32_sm75, 37 instructions.
+      "{ .reg .b32 r<33>; .reg .b16 h<1>; .reg .pred p<2>; cvt.u32.u16 r0, %1; "
       "prmt.b32 r1, r0, 0, 0x4140; mad.lo.u32 r2, r1, 16, 0x78007800; and.b32 r3, r2, 0x87FF87FF; "
       "add.u32 r4, r3, 0x100010; and.b32 r5, r4, 0x8000800; mad.lo.u32 r6, r5, 15, r3; "
       "shl.b32 r7, r6, 16; and.b32 r8, r6, 0xFFFF0000; mul.rn.f32 r9, r7, 0f7B800000; "
@@ -15542,6 +14391,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_scaled_n2_ue8m0_bf16x2_e4m3x2(operand
       "bfe.u32 r29, r28, 16, 1; add.u32 r30, r28, r29; add.u32 r31, r30, 0x7FFF; "
       "setp.nan.f32 p1, r20, r20; selp.b32 r32, 0x7FFFFFFF, r31, p1; "
       "prmt.b32 %0, r26, r32, 0x7632; }"
+#endif
       : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -15553,14 +14403,13 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_scaled_n2_ue8m0_bf16x2_e4m3x2(operand
 /// negative results become zero.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_scaled_n2_ue8m0_bf16x2_e5m2x2(operand::e5m2x2 packed, operand::ue8m0x2 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rn.relu.scaled::n2::ue8m0.bf16x2.e5m2x2 %0, %1, %2;"
-      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
-  return detail::give<operand::bf16x2>(out_);
+      "cvt.rn.relu.scaled::n2::ue8m0.bf16x2.e5m2x2 %0, %1, %2;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 21 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<20>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
+      "{ .reg .b32 r<20>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
       "mad.lo.u32 r2, r1, 32, 0x70007000; and.b32 r3, r2, 0x8FFF8FFF; add.u32 r4, r3, 0x800080; "
       "and.b32 r5, r4, 0x10001000; mad.lo.u32 r6, r5, 7, r3; mov.b32 r7, 0x77807780; "
       "mov.b32 r8, 0x80008000; fma.rn.bf16x2 r9, r6, r7, r8; cvt.u32.u16 r10, %2; "
@@ -15568,11 +14417,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_scaled_n2_ue8m0_bf16x2_e5m2x2(operand
       "max.bf16x2 r14, r12, r13; mov.b32 r15, 0; fma.rn.bf16x2 r16, r12, r15, r14; "
       "mov.b32 r17, 0x80008000; fma.rn.bf16x2 r18, r9, r16, r17; mov.b32 r19, 0; "
       "max.NaN.bf16x2 %0, r18, r19; }"
-      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_in_f32_sm75, 37 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<33>; .reg .b16 h<1>; .reg .pred p<2>; cvt.u32.u16 r0, %1; "
+#else  // Fallback rebias_in_f32_sm75, 37 instructions.
+      "{ .reg .b32 r<33>; .reg .b16 h<1>; .reg .pred p<2>; cvt.u32.u16 r0, %1; "
       "prmt.b32 r1, r0, 0, 0x4140; mad.lo.u32 r2, r1, 32, 0x70007000; and.b32 r3, r2, 0x8FFF8FFF; "
       "add.u32 r4, r3, 0x800080; and.b32 r5, r4, 0x10001000; mad.lo.u32 r6, r5, 7, r3; "
       "shl.b32 r7, r6, 16; and.b32 r8, r6, 0xFFFF0000; mul.rn.f32 r9, r7, 0f77800000; "
@@ -15586,6 +14432,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_scaled_n2_ue8m0_bf16x2_e5m2x2(operand
       "bfe.u32 r29, r28, 16, 1; add.u32 r30, r28, r29; add.u32 r31, r30, 0x7FFF; "
       "setp.nan.f32 p1, r20, r20; selp.b32 r32, 0x7FFFFFFF, r31, p1; "
       "prmt.b32 %0, r26, r32, 0x7632; }"
+#endif
       : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -15597,25 +14444,21 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_scaled_n2_ue8m0_bf16x2_e5m2x2(operand
 /// negative results become zero. The top two bits of each byte must be zero.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_scaled_n2_ue8m0_bf16x2_e2m3x2(operand::e2m3x2 packed, operand::ue8m0x2 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rn.relu.scaled::n2::ue8m0.bf16x2.e2m3x2 %0, %1, %2;"
-      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
-  return detail::give<operand::bf16x2>(out_);
+      "cvt.rn.relu.scaled::n2::ue8m0.bf16x2.e2m3x2 %0, %1, %2;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 19 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<18>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
+      "{ .reg .b32 r<18>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
       "and.b32 r2, r1, 0x3F003F; mad.lo.u32 r3, r2, 16, 0x7E007E00; and.b32 r4, r3, 0x81FF81FF; "
       "mov.b32 r5, 0x7E807E80; mov.b32 r6, 0x80008000; fma.rn.bf16x2 r7, r4, r5, r6; "
       "cvt.u32.u16 r8, %2; prmt.b32 r9, r8, 0, 0x4140; shl.b32 r10, r9, 7; mov.b32 r11, 0x400040; "
       "max.bf16x2 r12, r10, r11; mov.b32 r13, 0; fma.rn.bf16x2 r14, r10, r13, r12; "
       "mov.b32 r15, 0x80008000; fma.rn.bf16x2 r16, r7, r14, r15; mov.b32 r17, 0; "
       "max.NaN.bf16x2 %0, r16, r17; }"
-      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_in_f32_sm75, 35 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<31>; .reg .b16 h<1>; .reg .pred p<2>; cvt.u32.u16 r0, %1; "
+#else  // Fallback rebias_in_f32_sm75, 35 instructions.
+      "{ .reg .b32 r<31>; .reg .b16 h<1>; .reg .pred p<2>; cvt.u32.u16 r0, %1; "
       "prmt.b32 r1, r0, 0, 0x4140; and.b32 r2, r1, 0x3F003F; mad.lo.u32 r3, r2, 16, 0x7E007E00; "
       "and.b32 r4, r3, 0x81FF81FF; shl.b32 r5, r4, 16; and.b32 r6, r4, 0xFFFF0000; "
       "mul.rn.f32 r7, r5, 0f7E800000; mul.rn.f32 r8, r6, 0f7E800000; cvt.u32.u8 r9, %2; "
@@ -15628,6 +14471,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_scaled_n2_ue8m0_bf16x2_e2m3x2(operand
       "bfe.u32 r27, r26, 16, 1; add.u32 r28, r26, r27; add.u32 r29, r28, 0x7FFF; "
       "setp.nan.f32 p1, r18, r18; selp.b32 r30, 0x7FFFFFFF, r29, p1; "
       "prmt.b32 %0, r24, r30, 0x7632; }"
+#endif
       : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -15639,25 +14483,21 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_scaled_n2_ue8m0_bf16x2_e2m3x2(operand
 /// negative results become zero. The top two bits of each byte must be zero.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_scaled_n2_ue8m0_bf16x2_e3m2x2(operand::e3m2x2 packed, operand::ue8m0x2 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rn.relu.scaled::n2::ue8m0.bf16x2.e3m2x2 %0, %1, %2;"
-      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
-  return detail::give<operand::bf16x2>(out_);
+      "cvt.rn.relu.scaled::n2::ue8m0.bf16x2.e3m2x2 %0, %1, %2;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 19 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<18>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
+      "{ .reg .b32 r<18>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
       "and.b32 r2, r1, 0x3F003F; mad.lo.u32 r3, r2, 32, 0x7C007C00; and.b32 r4, r3, 0x83FF83FF; "
       "mov.b32 r5, 0x7D807D80; mov.b32 r6, 0x80008000; fma.rn.bf16x2 r7, r4, r5, r6; "
       "cvt.u32.u16 r8, %2; prmt.b32 r9, r8, 0, 0x4140; shl.b32 r10, r9, 7; mov.b32 r11, 0x400040; "
       "max.bf16x2 r12, r10, r11; mov.b32 r13, 0; fma.rn.bf16x2 r14, r10, r13, r12; "
       "mov.b32 r15, 0x80008000; fma.rn.bf16x2 r16, r7, r14, r15; mov.b32 r17, 0; "
       "max.NaN.bf16x2 %0, r16, r17; }"
-      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_in_f32_sm75, 35 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<31>; .reg .b16 h<1>; .reg .pred p<2>; cvt.u32.u16 r0, %1; "
+#else  // Fallback rebias_in_f32_sm75, 35 instructions.
+      "{ .reg .b32 r<31>; .reg .b16 h<1>; .reg .pred p<2>; cvt.u32.u16 r0, %1; "
       "prmt.b32 r1, r0, 0, 0x4140; and.b32 r2, r1, 0x3F003F; mad.lo.u32 r3, r2, 32, 0x7C007C00; "
       "and.b32 r4, r3, 0x83FF83FF; shl.b32 r5, r4, 16; and.b32 r6, r4, 0xFFFF0000; "
       "mul.rn.f32 r7, r5, 0f7D800000; mul.rn.f32 r8, r6, 0f7D800000; cvt.u32.u8 r9, %2; "
@@ -15670,6 +14510,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_scaled_n2_ue8m0_bf16x2_e3m2x2(operand
       "bfe.u32 r27, r26, 16, 1; add.u32 r28, r26, r27; add.u32 r29, r28, 0x7FFF; "
       "setp.nan.f32 p1, r18, r18; selp.b32 r30, 0x7FFFFFFF, r29, p1; "
       "prmt.b32 %0, r24, r30, 0x7632; }"
+#endif
       : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -15681,26 +14522,22 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_scaled_n2_ue8m0_bf16x2_e3m2x2(operand
 /// negative results become zero.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_scaled_n2_ue8m0_bf16x2_e2m1x2(operand::e2m1x2 packed, operand::ue8m0x2 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // The native instruction.
-  uint32_t out_;
-  asm("{ .reg .b8 _s1; mov.b16 {_s1, _}, %1; "
+      "{ .reg .b8 _s1; mov.b16 {_s1, _}, %1; "
       "cvt.rn.relu.scaled::n2::ue8m0.bf16x2.e2m1x2 %0, _s1, %2; }"
-      : "=r"(out_) : "h"(uint16_t(packed.bits)), "h"(scale.bits));
-  return detail::give<operand::bf16x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 19 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<18>; cvt.u32.u8 r0, %1; mul.lo.u32 r1, r0, 0x1001; and.b32 r2, r1, 0xF000F; "
+      "{ .reg .b32 r<18>; cvt.u32.u8 r0, %1; mul.lo.u32 r1, r0, 0x1001; and.b32 r2, r1, 0xF000F; "
       "mad.lo.u32 r3, r2, 64, 0x7E007E00; and.b32 r4, r3, 0x81FF81FF; mov.b32 r5, 0x7E807E80; "
       "mov.b32 r6, 0x80008000; fma.rn.bf16x2 r7, r4, r5, r6; cvt.u32.u16 r8, %2; "
       "prmt.b32 r9, r8, 0, 0x4140; shl.b32 r10, r9, 7; mov.b32 r11, 0x400040; "
       "max.bf16x2 r12, r10, r11; mov.b32 r13, 0; fma.rn.bf16x2 r14, r10, r13, r12; "
       "mov.b32 r15, 0x80008000; fma.rn.bf16x2 r16, r7, r14, r15; mov.b32 r17, 0; "
       "max.NaN.bf16x2 %0, r16, r17; }"
-      : "=r"(out_) : "h"(uint16_t(packed.bits)), "h"(scale.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_in_f32_sm75, 35 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<31>; .reg .b16 h<1>; .reg .pred p<2>; cvt.u32.u8 r0, %1; "
+#else  // Fallback rebias_in_f32_sm75, 35 instructions.
+      "{ .reg .b32 r<31>; .reg .b16 h<1>; .reg .pred p<2>; cvt.u32.u8 r0, %1; "
       "mul.lo.u32 r1, r0, 0x1001; and.b32 r2, r1, 0xF000F; mad.lo.u32 r3, r2, 64, 0x7E007E00; "
       "and.b32 r4, r3, 0x81FF81FF; shl.b32 r5, r4, 16; and.b32 r6, r4, 0xFFFF0000; "
       "mul.rn.f32 r7, r5, 0f7E800000; mul.rn.f32 r8, r6, 0f7E800000; cvt.u32.u8 r9, %2; "
@@ -15713,6 +14550,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_scaled_n2_ue8m0_bf16x2_e2m1x2(operand
       "bfe.u32 r27, r26, 16, 1; add.u32 r28, r26, r27; add.u32 r29, r28, 0x7FFF; "
       "setp.nan.f32 p1, r18, r18; selp.b32 r30, 0x7FFFFFFF, r29, p1; "
       "prmt.b32 %0, r24, r30, 0x7632; }"
+#endif
       : "=r"(out_) : "h"(uint16_t(packed.bits)), "h"(scale.bits));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -15724,35 +14562,29 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_scaled_n2_ue8m0_bf16x2_e2m1x2(operand
 /// zero.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_satfinite_bf16x2_e4m3x2(operand::e4m3x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rn.relu.satfinite.bf16x2.e4m3x2 %0, %1;"
-      : "=r"(out_) : "h"(packed.bits));
-  return detail::give<operand::bf16x2>(out_);
+      "cvt.rn.relu.satfinite.bf16x2.e4m3x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback through_halves_sm89, 5 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<3>; .reg .b16 h<2>; cvt.rn.f16x2.e4m3x2 r0, %1; mov.b32 {h0, h1}, r0; "
+      "{ .reg .b32 r<3>; .reg .b16 h<2>; cvt.rn.f16x2.e4m3x2 r0, %1; mov.b32 {h0, h1}, r0; "
       "cvt.f32.f16 r1, h0; cvt.f32.f16 r2, h1; cvt.rn.relu.bf16x2.f32 %0, r2, r1; }"
-      : "=r"(out_) : "h"(packed.bits));
-  return detail::give<operand::bf16x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 12 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<11>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
+      "{ .reg .b32 r<11>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
       "mad.lo.u32 r2, r1, 16, 0x78007800; and.b32 r3, r2, 0x87FF87FF; add.u32 r4, r3, 0x100010; "
       "and.b32 r5, r4, 0x8000800; mad.lo.u32 r6, r5, 15, r3; mov.b32 r7, 0x7B807B80; "
       "mov.b32 r8, 0x80008000; fma.rn.bf16x2 r9, r6, r7, r8; mov.b32 r10, 0; "
       "max.NaN.bf16x2 %0, r9, r10; }"
-      : "=r"(out_) : "h"(packed.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_in_f32_sm75, 16 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<13>; .reg .pred p<2>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
+#else  // Fallback rebias_in_f32_sm75, 16 instructions.
+      "{ .reg .b32 r<13>; .reg .pred p<2>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
       "mad.lo.u32 r2, r1, 16, 0x78007800; and.b32 r3, r2, 0x87FF87FF; add.u32 r4, r3, 0x100010; "
       "and.b32 r5, r4, 0x8000800; mad.lo.u32 r6, r5, 15, r3; shl.b32 r7, r6, 16; "
       "and.b32 r8, r6, 0xFFFF0000; mul.rn.f32 r9, r7, 0f7B800000; mul.rn.f32 r10, r8, 0f7B800000; "
       "setp.le.f32 p0, r9, 0f00000000; selp.f32 r11, 0f00000000, r9, p0; "
       "setp.le.f32 p1, r10, 0f00000000; selp.f32 r12, 0f00000000, r10, p1; "
       "prmt.b32 %0, r11, r12, 0x7632; }"
+#endif
       : "=r"(out_) : "h"(packed.bits));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -15764,30 +14596,23 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_satfinite_bf16x2_e4m3x2(operand::e4m3
 /// zero.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_satfinite_bf16x2_e5m2x2(operand::e5m2x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rn.relu.satfinite.bf16x2.e5m2x2 %0, %1;"
-      : "=r"(out_) : "h"(packed.bits));
-  return detail::give<operand::bf16x2>(out_);
+      "cvt.rn.relu.satfinite.bf16x2.e5m2x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX81  // Fallback through_halves_sm80, 6 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<4>; .reg .b16 h<2>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x1404; "
+      "{ .reg .b32 r<4>; .reg .b16 h<2>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x1404; "
       "mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; "
       "cvt.rn.relu.satfinite.bf16x2.f32 %0, r3, r2; }"
-      : "=r"(out_) : "h"(packed.bits));
-  return detail::give<operand::bf16x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 14 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<13>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
+      "{ .reg .b32 r<13>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
       "mad.lo.u32 r2, r1, 32, 0x70007000; and.b32 r3, r2, 0x8FFF8FFF; add.u32 r4, r3, 0x800080; "
       "and.b32 r5, r4, 0x10001000; mad.lo.u32 r6, r5, 7, r3; mov.b32 r7, 0x77807780; "
       "mov.b32 r8, 0x80008000; fma.rn.bf16x2 r9, r6, r7, r8; mov.b32 r10, 0x7F7F7F7F; "
       "min.NaN.bf16x2 r11, r9, r10; mov.b32 r12, 0; max.NaN.bf16x2 %0, r11, r12; }"
-      : "=r"(out_) : "h"(packed.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_in_f32_sm75, 20 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<15>; .reg .pred p<4>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
+#else  // Fallback rebias_in_f32_sm75, 20 instructions.
+      "{ .reg .b32 r<15>; .reg .pred p<4>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
       "mad.lo.u32 r2, r1, 32, 0x70007000; and.b32 r3, r2, 0x8FFF8FFF; add.u32 r4, r3, 0x800080; "
       "and.b32 r5, r4, 0x10001000; mad.lo.u32 r6, r5, 7, r3; shl.b32 r7, r6, 16; "
       "and.b32 r8, r6, 0xFFFF0000; mul.rn.f32 r9, r7, 0f77800000; mul.rn.f32 r10, r8, 0f77800000; "
@@ -15796,6 +14621,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_satfinite_bf16x2_e5m2x2(operand::e5m2
       "setp.ge.f32 p2, r10, 0f7F7F0000; selp.f32 r13, 0f7F7F0000, r10, p2; "
       "setp.le.f32 p3, r13, 0f00000000; selp.f32 r14, 0f00000000, r13, p3; "
       "prmt.b32 %0, r12, r14, 0x7632; }"
+#endif
       : "=r"(out_) : "h"(packed.bits));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -15807,27 +14633,24 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_satfinite_bf16x2_e5m2x2(operand::e5m2
 /// zero. The top two bits of each byte must be zero.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_satfinite_bf16x2_e2m3x2(operand::e2m3x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rn.relu.satfinite.bf16x2.e2m3x2 %0, %1;"
-      : "=r"(out_) : "h"(packed.bits));
-  return detail::give<operand::bf16x2>(out_);
+      "cvt.rn.relu.satfinite.bf16x2.e2m3x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 10 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<9>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
+      "{ .reg .b32 r<9>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
       "and.b32 r2, r1, 0x3F003F; mad.lo.u32 r3, r2, 16, 0x7E007E00; and.b32 r4, r3, 0x81FF81FF; "
       "mov.b32 r5, 0x7E807E80; mov.b32 r6, 0x80008000; fma.rn.bf16x2 r7, r4, r5, r6; "
       "mov.b32 r8, 0; max.NaN.bf16x2 %0, r7, r8; }"
-      : "=r"(out_) : "h"(packed.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_in_f32_sm75, 14 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<11>; .reg .pred p<2>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
+#else  // Fallback rebias_in_f32_sm75, 14 instructions.
+      "{ .reg .b32 r<11>; .reg .pred p<2>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
       "and.b32 r2, r1, 0x3F003F; mad.lo.u32 r3, r2, 16, 0x7E007E00; and.b32 r4, r3, 0x81FF81FF; "
       "shl.b32 r5, r4, 16; and.b32 r6, r4, 0xFFFF0000; mul.rn.f32 r7, r5, 0f7E800000; "
       "mul.rn.f32 r8, r6, 0f7E800000; setp.le.f32 p0, r7, 0f00000000; "
       "selp.f32 r9, 0f00000000, r7, p0; setp.le.f32 p1, r8, 0f00000000; "
       "selp.f32 r10, 0f00000000, r8, p1; prmt.b32 %0, r9, r10, 0x7632; }"
+#endif
       : "=r"(out_) : "h"(packed.bits));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -15839,27 +14662,24 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_satfinite_bf16x2_e2m3x2(operand::e2m3
 /// zero. The top two bits of each byte must be zero.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_satfinite_bf16x2_e3m2x2(operand::e3m2x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rn.relu.satfinite.bf16x2.e3m2x2 %0, %1;"
-      : "=r"(out_) : "h"(packed.bits));
-  return detail::give<operand::bf16x2>(out_);
+      "cvt.rn.relu.satfinite.bf16x2.e3m2x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 10 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<9>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
+      "{ .reg .b32 r<9>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
       "and.b32 r2, r1, 0x3F003F; mad.lo.u32 r3, r2, 32, 0x7C007C00; and.b32 r4, r3, 0x83FF83FF; "
       "mov.b32 r5, 0x7D807D80; mov.b32 r6, 0x80008000; fma.rn.bf16x2 r7, r4, r5, r6; "
       "mov.b32 r8, 0; max.NaN.bf16x2 %0, r7, r8; }"
-      : "=r"(out_) : "h"(packed.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_in_f32_sm75, 14 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<11>; .reg .pred p<2>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
+#else  // Fallback rebias_in_f32_sm75, 14 instructions.
+      "{ .reg .b32 r<11>; .reg .pred p<2>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
       "and.b32 r2, r1, 0x3F003F; mad.lo.u32 r3, r2, 32, 0x7C007C00; and.b32 r4, r3, 0x83FF83FF; "
       "shl.b32 r5, r4, 16; and.b32 r6, r4, 0xFFFF0000; mul.rn.f32 r7, r5, 0f7D800000; "
       "mul.rn.f32 r8, r6, 0f7D800000; setp.le.f32 p0, r7, 0f00000000; "
       "selp.f32 r9, 0f00000000, r7, p0; setp.le.f32 p1, r8, 0f00000000; "
       "selp.f32 r10, 0f00000000, r8, p1; prmt.b32 %0, r9, r10, 0x7632; }"
+#endif
       : "=r"(out_) : "h"(packed.bits));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -15871,27 +14691,24 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_satfinite_bf16x2_e3m2x2(operand::e3m2
 /// zero.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_satfinite_bf16x2_e2m1x2(operand::e2m1x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // The native instruction.
-  uint32_t out_;
-  asm("{ .reg .b8 _s1; mov.b16 {_s1, _}, %1; cvt.rn.relu.satfinite.bf16x2.e2m1x2 %0, _s1; }"
-      : "=r"(out_) : "h"(uint16_t(packed.bits)));
-  return detail::give<operand::bf16x2>(out_);
+      "{ .reg .b8 _s1; mov.b16 {_s1, _}, %1; cvt.rn.relu.satfinite.bf16x2.e2m1x2 %0, _s1; }"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 10 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<9>; cvt.u32.u8 r0, %1; mul.lo.u32 r1, r0, 0x1001; and.b32 r2, r1, 0xF000F; "
+      "{ .reg .b32 r<9>; cvt.u32.u8 r0, %1; mul.lo.u32 r1, r0, 0x1001; and.b32 r2, r1, 0xF000F; "
       "mad.lo.u32 r3, r2, 64, 0x7E007E00; and.b32 r4, r3, 0x81FF81FF; mov.b32 r5, 0x7E807E80; "
       "mov.b32 r6, 0x80008000; fma.rn.bf16x2 r7, r4, r5, r6; mov.b32 r8, 0; "
       "max.NaN.bf16x2 %0, r7, r8; }"
-      : "=r"(out_) : "h"(uint16_t(packed.bits)));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_in_f32_sm75, 14 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<11>; .reg .pred p<2>; cvt.u32.u8 r0, %1; mul.lo.u32 r1, r0, 0x1001; "
+#else  // Fallback rebias_in_f32_sm75, 14 instructions.
+      "{ .reg .b32 r<11>; .reg .pred p<2>; cvt.u32.u8 r0, %1; mul.lo.u32 r1, r0, 0x1001; "
       "and.b32 r2, r1, 0xF000F; mad.lo.u32 r3, r2, 64, 0x7E007E00; and.b32 r4, r3, 0x81FF81FF; "
       "shl.b32 r5, r4, 16; and.b32 r6, r4, 0xFFFF0000; mul.rn.f32 r7, r5, 0f7E800000; "
       "mul.rn.f32 r8, r6, 0f7E800000; setp.le.f32 p0, r7, 0f00000000; "
       "selp.f32 r9, 0f00000000, r7, p0; setp.le.f32 p1, r8, 0f00000000; "
       "selp.f32 r10, 0f00000000, r8, p1; prmt.b32 %0, r9, r10, 0x7632; }"
+#endif
       : "=r"(out_) : "h"(uint16_t(packed.bits)));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -15903,14 +14720,13 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_satfinite_bf16x2_e2m1x2(operand::e2m1
 /// infinities become the largest finite value; negative results become zero.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_satfinite_scaled_n2_ue8m0_bf16x2_e4m3x2(operand::e4m3x2 packed, operand::ue8m0x2 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rn.relu.satfinite.scaled::n2::ue8m0.bf16x2.e4m3x2 %0, %1, %2;"
-      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
-  return detail::give<operand::bf16x2>(out_);
+      "cvt.rn.relu.satfinite.scaled::n2::ue8m0.bf16x2.e4m3x2 %0, %1, %2;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 23 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<22>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
+      "{ .reg .b32 r<22>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
       "mad.lo.u32 r2, r1, 16, 0x78007800; and.b32 r3, r2, 0x87FF87FF; add.u32 r4, r3, 0x100010; "
       "and.b32 r5, r4, 0x8000800; mad.lo.u32 r6, r5, 15, r3; mov.b32 r7, 0x7B807B80; "
       "mov.b32 r8, 0x80008000; fma.rn.bf16x2 r9, r6, r7, r8; cvt.u32.u16 r10, %2; "
@@ -15918,11 +14734,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_satfinite_scaled_n2_ue8m0_bf16x2_e4m3
       "max.bf16x2 r14, r12, r13; mov.b32 r15, 0; fma.rn.bf16x2 r16, r12, r15, r14; "
       "mov.b32 r17, 0x80008000; fma.rn.bf16x2 r18, r9, r16, r17; mov.b32 r19, 0x7F7F7F7F; "
       "min.NaN.bf16x2 r20, r18, r19; mov.b32 r21, 0; max.NaN.bf16x2 %0, r20, r21; }"
-      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_in_f32_sm75, 39 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<35>; .reg .b16 h<1>; .reg .pred p<2>; cvt.u32.u16 r0, %1; "
+#else  // Fallback rebias_in_f32_sm75, 39 instructions.
+      "{ .reg .b32 r<35>; .reg .b16 h<1>; .reg .pred p<2>; cvt.u32.u16 r0, %1; "
       "prmt.b32 r1, r0, 0, 0x4140; mad.lo.u32 r2, r1, 16, 0x78007800; and.b32 r3, r2, 0x87FF87FF; "
       "add.u32 r4, r3, 0x100010; and.b32 r5, r4, 0x8000800; mad.lo.u32 r6, r5, 15, r3; "
       "shl.b32 r7, r6, 16; and.b32 r8, r6, 0xFFFF0000; mul.rn.f32 r9, r7, 0f7B800000; "
@@ -15937,6 +14750,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_satfinite_scaled_n2_ue8m0_bf16x2_e4m3
       "bfe.u32 r31, r30, 16, 1; add.u32 r32, r30, r31; add.u32 r33, r32, 0x7FFF; "
       "setp.nan.f32 p1, r20, r20; selp.b32 r34, 0x7FFFFFFF, r33, p1; "
       "prmt.b32 %0, r27, r34, 0x7632; }"
+#endif
       : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -15948,14 +14762,13 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_satfinite_scaled_n2_ue8m0_bf16x2_e4m3
 /// infinities become the largest finite value; negative results become zero.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_satfinite_scaled_n2_ue8m0_bf16x2_e5m2x2(operand::e5m2x2 packed, operand::ue8m0x2 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rn.relu.satfinite.scaled::n2::ue8m0.bf16x2.e5m2x2 %0, %1, %2;"
-      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
-  return detail::give<operand::bf16x2>(out_);
+      "cvt.rn.relu.satfinite.scaled::n2::ue8m0.bf16x2.e5m2x2 %0, %1, %2;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 23 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<22>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
+      "{ .reg .b32 r<22>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
       "mad.lo.u32 r2, r1, 32, 0x70007000; and.b32 r3, r2, 0x8FFF8FFF; add.u32 r4, r3, 0x800080; "
       "and.b32 r5, r4, 0x10001000; mad.lo.u32 r6, r5, 7, r3; mov.b32 r7, 0x77807780; "
       "mov.b32 r8, 0x80008000; fma.rn.bf16x2 r9, r6, r7, r8; cvt.u32.u16 r10, %2; "
@@ -15963,11 +14776,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_satfinite_scaled_n2_ue8m0_bf16x2_e5m2
       "max.bf16x2 r14, r12, r13; mov.b32 r15, 0; fma.rn.bf16x2 r16, r12, r15, r14; "
       "mov.b32 r17, 0x80008000; fma.rn.bf16x2 r18, r9, r16, r17; mov.b32 r19, 0x7F7F7F7F; "
       "min.NaN.bf16x2 r20, r18, r19; mov.b32 r21, 0; max.NaN.bf16x2 %0, r20, r21; }"
-      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_in_f32_sm75, 39 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<35>; .reg .b16 h<1>; .reg .pred p<2>; cvt.u32.u16 r0, %1; "
+#else  // Fallback rebias_in_f32_sm75, 39 instructions.
+      "{ .reg .b32 r<35>; .reg .b16 h<1>; .reg .pred p<2>; cvt.u32.u16 r0, %1; "
       "prmt.b32 r1, r0, 0, 0x4140; mad.lo.u32 r2, r1, 32, 0x70007000; and.b32 r3, r2, 0x8FFF8FFF; "
       "add.u32 r4, r3, 0x800080; and.b32 r5, r4, 0x10001000; mad.lo.u32 r6, r5, 7, r3; "
       "shl.b32 r7, r6, 16; and.b32 r8, r6, 0xFFFF0000; mul.rn.f32 r9, r7, 0f77800000; "
@@ -15982,6 +14792,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_satfinite_scaled_n2_ue8m0_bf16x2_e5m2
       "bfe.u32 r31, r30, 16, 1; add.u32 r32, r30, r31; add.u32 r33, r32, 0x7FFF; "
       "setp.nan.f32 p1, r20, r20; selp.b32 r34, 0x7FFFFFFF, r33, p1; "
       "prmt.b32 %0, r27, r34, 0x7632; }"
+#endif
       : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -15994,25 +14805,21 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_satfinite_scaled_n2_ue8m0_bf16x2_e5m2
 /// of each byte must be zero.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_satfinite_scaled_n2_ue8m0_bf16x2_e2m3x2(operand::e2m3x2 packed, operand::ue8m0x2 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rn.relu.satfinite.scaled::n2::ue8m0.bf16x2.e2m3x2 %0, %1, %2;"
-      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
-  return detail::give<operand::bf16x2>(out_);
+      "cvt.rn.relu.satfinite.scaled::n2::ue8m0.bf16x2.e2m3x2 %0, %1, %2;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 21 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<20>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
+      "{ .reg .b32 r<20>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
       "and.b32 r2, r1, 0x3F003F; mad.lo.u32 r3, r2, 16, 0x7E007E00; and.b32 r4, r3, 0x81FF81FF; "
       "mov.b32 r5, 0x7E807E80; mov.b32 r6, 0x80008000; fma.rn.bf16x2 r7, r4, r5, r6; "
       "cvt.u32.u16 r8, %2; prmt.b32 r9, r8, 0, 0x4140; shl.b32 r10, r9, 7; mov.b32 r11, 0x400040; "
       "max.bf16x2 r12, r10, r11; mov.b32 r13, 0; fma.rn.bf16x2 r14, r10, r13, r12; "
       "mov.b32 r15, 0x80008000; fma.rn.bf16x2 r16, r7, r14, r15; mov.b32 r17, 0x7F7F7F7F; "
       "min.NaN.bf16x2 r18, r16, r17; mov.b32 r19, 0; max.NaN.bf16x2 %0, r18, r19; }"
-      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_in_f32_sm75, 37 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<33>; .reg .b16 h<1>; .reg .pred p<2>; cvt.u32.u16 r0, %1; "
+#else  // Fallback rebias_in_f32_sm75, 37 instructions.
+      "{ .reg .b32 r<33>; .reg .b16 h<1>; .reg .pred p<2>; cvt.u32.u16 r0, %1; "
       "prmt.b32 r1, r0, 0, 0x4140; and.b32 r2, r1, 0x3F003F; mad.lo.u32 r3, r2, 16, 0x7E007E00; "
       "and.b32 r4, r3, 0x81FF81FF; shl.b32 r5, r4, 16; and.b32 r6, r4, 0xFFFF0000; "
       "mul.rn.f32 r7, r5, 0f7E800000; mul.rn.f32 r8, r6, 0f7E800000; cvt.u32.u8 r9, %2; "
@@ -16026,6 +14833,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_satfinite_scaled_n2_ue8m0_bf16x2_e2m3
       "bfe.u32 r29, r28, 16, 1; add.u32 r30, r28, r29; add.u32 r31, r30, 0x7FFF; "
       "setp.nan.f32 p1, r18, r18; selp.b32 r32, 0x7FFFFFFF, r31, p1; "
       "prmt.b32 %0, r25, r32, 0x7632; }"
+#endif
       : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -16038,25 +14846,21 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_satfinite_scaled_n2_ue8m0_bf16x2_e2m3
 /// of each byte must be zero.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_satfinite_scaled_n2_ue8m0_bf16x2_e3m2x2(operand::e3m2x2 packed, operand::ue8m0x2 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rn.relu.satfinite.scaled::n2::ue8m0.bf16x2.e3m2x2 %0, %1, %2;"
-      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
-  return detail::give<operand::bf16x2>(out_);
+      "cvt.rn.relu.satfinite.scaled::n2::ue8m0.bf16x2.e3m2x2 %0, %1, %2;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 21 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<20>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
+      "{ .reg .b32 r<20>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
       "and.b32 r2, r1, 0x3F003F; mad.lo.u32 r3, r2, 32, 0x7C007C00; and.b32 r4, r3, 0x83FF83FF; "
       "mov.b32 r5, 0x7D807D80; mov.b32 r6, 0x80008000; fma.rn.bf16x2 r7, r4, r5, r6; "
       "cvt.u32.u16 r8, %2; prmt.b32 r9, r8, 0, 0x4140; shl.b32 r10, r9, 7; mov.b32 r11, 0x400040; "
       "max.bf16x2 r12, r10, r11; mov.b32 r13, 0; fma.rn.bf16x2 r14, r10, r13, r12; "
       "mov.b32 r15, 0x80008000; fma.rn.bf16x2 r16, r7, r14, r15; mov.b32 r17, 0x7F7F7F7F; "
       "min.NaN.bf16x2 r18, r16, r17; mov.b32 r19, 0; max.NaN.bf16x2 %0, r18, r19; }"
-      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_in_f32_sm75, 37 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<33>; .reg .b16 h<1>; .reg .pred p<2>; cvt.u32.u16 r0, %1; "
+#else  // Fallback rebias_in_f32_sm75, 37 instructions.
+      "{ .reg .b32 r<33>; .reg .b16 h<1>; .reg .pred p<2>; cvt.u32.u16 r0, %1; "
       "prmt.b32 r1, r0, 0, 0x4140; and.b32 r2, r1, 0x3F003F; mad.lo.u32 r3, r2, 32, 0x7C007C00; "
       "and.b32 r4, r3, 0x83FF83FF; shl.b32 r5, r4, 16; and.b32 r6, r4, 0xFFFF0000; "
       "mul.rn.f32 r7, r5, 0f7D800000; mul.rn.f32 r8, r6, 0f7D800000; cvt.u32.u8 r9, %2; "
@@ -16070,6 +14874,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_satfinite_scaled_n2_ue8m0_bf16x2_e3m2
       "bfe.u32 r29, r28, 16, 1; add.u32 r30, r28, r29; add.u32 r31, r30, 0x7FFF; "
       "setp.nan.f32 p1, r18, r18; selp.b32 r32, 0x7FFFFFFF, r31, p1; "
       "prmt.b32 %0, r25, r32, 0x7632; }"
+#endif
       : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -16081,26 +14886,22 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_satfinite_scaled_n2_ue8m0_bf16x2_e3m2
 /// infinities become the largest finite value; negative results become zero.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_satfinite_scaled_n2_ue8m0_bf16x2_e2m1x2(operand::e2m1x2 packed, operand::ue8m0x2 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // The native instruction.
-  uint32_t out_;
-  asm("{ .reg .b8 _s1; mov.b16 {_s1, _}, %1; "
+      "{ .reg .b8 _s1; mov.b16 {_s1, _}, %1; "
       "cvt.rn.relu.satfinite.scaled::n2::ue8m0.bf16x2.e2m1x2 %0, _s1, %2; }"
-      : "=r"(out_) : "h"(uint16_t(packed.bits)), "h"(scale.bits));
-  return detail::give<operand::bf16x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 21 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<20>; cvt.u32.u8 r0, %1; mul.lo.u32 r1, r0, 0x1001; and.b32 r2, r1, 0xF000F; "
+      "{ .reg .b32 r<20>; cvt.u32.u8 r0, %1; mul.lo.u32 r1, r0, 0x1001; and.b32 r2, r1, 0xF000F; "
       "mad.lo.u32 r3, r2, 64, 0x7E007E00; and.b32 r4, r3, 0x81FF81FF; mov.b32 r5, 0x7E807E80; "
       "mov.b32 r6, 0x80008000; fma.rn.bf16x2 r7, r4, r5, r6; cvt.u32.u16 r8, %2; "
       "prmt.b32 r9, r8, 0, 0x4140; shl.b32 r10, r9, 7; mov.b32 r11, 0x400040; "
       "max.bf16x2 r12, r10, r11; mov.b32 r13, 0; fma.rn.bf16x2 r14, r10, r13, r12; "
       "mov.b32 r15, 0x80008000; fma.rn.bf16x2 r16, r7, r14, r15; mov.b32 r17, 0x7F7F7F7F; "
       "min.NaN.bf16x2 r18, r16, r17; mov.b32 r19, 0; max.NaN.bf16x2 %0, r18, r19; }"
-      : "=r"(out_) : "h"(uint16_t(packed.bits)), "h"(scale.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_in_f32_sm75, 37 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<33>; .reg .b16 h<1>; .reg .pred p<2>; cvt.u32.u8 r0, %1; "
+#else  // Fallback rebias_in_f32_sm75, 37 instructions.
+      "{ .reg .b32 r<33>; .reg .b16 h<1>; .reg .pred p<2>; cvt.u32.u8 r0, %1; "
       "mul.lo.u32 r1, r0, 0x1001; and.b32 r2, r1, 0xF000F; mad.lo.u32 r3, r2, 64, 0x7E007E00; "
       "and.b32 r4, r3, 0x81FF81FF; shl.b32 r5, r4, 16; and.b32 r6, r4, 0xFFFF0000; "
       "mul.rn.f32 r7, r5, 0f7E800000; mul.rn.f32 r8, r6, 0f7E800000; cvt.u32.u8 r9, %2; "
@@ -16114,6 +14915,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_satfinite_scaled_n2_ue8m0_bf16x2_e2m1
       "bfe.u32 r29, r28, 16, 1; add.u32 r30, r28, r29; add.u32 r31, r30, 0x7FFF; "
       "setp.nan.f32 p1, r18, r18; selp.b32 r32, 0x7FFFFFFF, r31, p1; "
       "prmt.b32 %0, r25, r32, 0x7632; }"
+#endif
       : "=r"(out_) : "h"(uint16_t(packed.bits)), "h"(scale.bits));
   return detail::give<operand::bf16x2>(out_);
 #else

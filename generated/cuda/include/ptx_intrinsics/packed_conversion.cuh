@@ -74,9 +74,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_e5m2x2_bf16x2(operand::bf16
 
 /// Converts two f32 values to e4m3x2, rounding to nearest even and saturating to the largest
 /// finite value.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rn.satfinite.e4m3x2.f32`, PTX ISA 9.7.10.24, ABI id i1034.
 /// Needs PTX 7.8 on sm_90 or newer, or PTX 8.1 on sm_89 or newer.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_e4m3x2_f32(float lo, float hi) {
 #if PTX_INTRINSICS_GATE_FP8
@@ -90,9 +90,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_e4m3x2_f32(float lo, float hi) {
 
 /// Converts two f32 values to e5m2x2, rounding to nearest even and saturating to the largest
 /// finite value.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rn.satfinite.e5m2x2.f32`, PTX ISA 9.7.10.24, ABI id i1035.
 /// Needs PTX 7.8 on sm_90 or newer, or PTX 8.1 on sm_89 or newer.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_e5m2x2_f32(float lo, float hi) {
 #if PTX_INTRINSICS_GATE_FP8
@@ -106,9 +106,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_e5m2x2_f32(float lo, float hi) {
 
 /// Converts two f32 values to e4m3x2, rounding to nearest even and saturating to the largest
 /// finite value; negative results become zero.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rn.satfinite.relu.e4m3x2.f32`, PTX ISA 9.7.10.24, ABI id i1036.
 /// Needs PTX 7.8 on sm_90 or newer, or PTX 8.1 on sm_89 or newer.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_e4m3x2_f32(float lo, float hi) {
 #if PTX_INTRINSICS_GATE_FP8
@@ -122,9 +122,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_e4m3x2_f32(float lo, float 
 
 /// Converts two f32 values to e5m2x2, rounding to nearest even and saturating to the largest
 /// finite value; negative results become zero.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rn.satfinite.relu.e5m2x2.f32`, PTX ISA 9.7.10.24, ABI id i1037.
 /// Needs PTX 7.8 on sm_90 or newer, or PTX 8.1 on sm_89 or newer.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_e5m2x2_f32(float lo, float hi) {
 #if PTX_INTRINSICS_GATE_FP8
@@ -258,20 +258,16 @@ namespace portable {
 /// value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_e4m3x2_bf16x2(operand::bf16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_NARROW_FROM_HALVES  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rn.satfinite.e4m3x2.bf16x2 %0, %1;"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e4m3x2>(out_);
+      "cvt.rn.satfinite.e4m3x2.bf16x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback f32_pair_sm89, 3 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+      "{ .reg .b32 r<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.rn.satfinite.e4m3x2.f32 %0, r1, r0; }"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e4m3x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 20 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<19>; abs.bf16x2 r0, %1; mov.b32 r1, 0x43E043E0; min.NaN.bf16x2 r2, r0, r1; "
+      "{ .reg .b32 r<19>; abs.bf16x2 r0, %1; mov.b32 r1, 0x43E043E0; min.NaN.bf16x2 r2, r0, r1; "
       "mov.b32 r3, 0x3CC03CC0; max.bf16x2 r4, r2, r3; lop3.b32 r5, r4, 0x7F807F80, 0x400040, 234; "
       "mov.b32 r6, 0xC180C180; fma.rn.bf16x2 r7, r5, r6, r2; mov.b32 r8, 0x41804180; "
       "fma.rn.bf16x2 r9, r5, r8, r7; mov.b32 r10, 0x3800380; mov.b32 r11, 0x80008000; "
@@ -279,11 +275,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_e4m3x2_bf16x2(operand::bf16x2 pa
       "fma.rn.bf16x2 r15, %1, r13, r14; shl.b32 r16, r12, 4; "
       "lop3.b32 r17, r15, r16, 0x80008000, 228; prmt.b32 r18, r17, 0, 0x4431; "
       "cvt.u16.u32 %0, r18; }"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e4m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f32_sm75, 26 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<19>; .reg .b16 h<4>; .reg .pred p<2>; shl.b32 r0, %1, 16; "
+#else  // Fallback through_f32_sm75, 26 instructions.
+      "{ .reg .b32 r<19>; .reg .b16 h<4>; .reg .pred p<2>; shl.b32 r0, %1, 16; "
       "and.b32 r1, %1, 0xFFFF0000; cvt.rn.f16.f32 h0, r0; cvt.rn.f16.f32 h1, r1; "
       "mov.b32 r2, {h0, h1}; abs.f32 r3, r0; setp.ge.f32 p0, r3, 0f43E00000; "
       "selp.f32 r4, 0f43E00000, r3, p0; abs.f32 r5, r1; setp.ge.f32 p1, r5, 0f43E00000; "
@@ -294,6 +287,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_e4m3x2_bf16x2(operand::bf16x2 pa
       "mov.b32 r13, {h2, h3}; mov.b32 r14, 0x1C001C00; mul.rn.f16x2 r15, r13, r14; "
       "shl.b32 r16, r15, 1; lop3.b32 r17, r2, r16, 0x80008000, 228; prmt.b32 r18, r17, 0, 0x4431; "
       "cvt.u16.u32 %0, r18; }"
+#endif
       : "=h"(out_) : "r"(packed.bits));
   return detail::give<operand::e4m3x2>(out_);
 #else
@@ -305,31 +299,24 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_e4m3x2_bf16x2(operand::bf16x2 pa
 /// value; negative results become zero.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_e4m3x2_bf16x2(operand::bf16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_NARROW_FROM_HALVES  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rn.satfinite.relu.e4m3x2.bf16x2 %0, %1;"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e4m3x2>(out_);
+      "cvt.rn.satfinite.relu.e4m3x2.bf16x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback f32_pair_sm89, 3 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+      "{ .reg .b32 r<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.rn.satfinite.relu.e4m3x2.f32 %0, r1, r0; }"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e4m3x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 18 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<17>; mov.b32 r0, 0x43E043E0; min.NaN.bf16x2 r1, %1, r0; mov.b32 r2, 0; "
+      "{ .reg .b32 r<17>; mov.b32 r0, 0x43E043E0; min.NaN.bf16x2 r1, %1, r0; mov.b32 r2, 0; "
       "max.NaN.bf16x2 r3, r1, r2; mov.b32 r4, 0x3CC03CC0; max.bf16x2 r5, r3, r4; "
       "lop3.b32 r6, r5, 0x7F807F80, 0x400040, 234; mov.b32 r7, 0xC180C180; "
       "fma.rn.bf16x2 r8, r6, r7, r3; mov.b32 r9, 0x41804180; fma.rn.bf16x2 r10, r6, r9, r8; "
       "mov.b32 r11, 0x3800380; mov.b32 r12, 0x80008000; fma.rn.bf16x2 r13, r10, r11, r12; "
       "shl.b32 r14, r13, 4; and.b32 r15, r14, 0x7FFF7FFF; prmt.b32 r16, r15, 0, 0x4431; "
       "cvt.u16.u32 %0, r16; }"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e4m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f32_sm75, 25 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<18>; .reg .pred p<4>; .reg .b16 h<2>; shl.b32 r0, %1, 16; "
+#else  // Fallback through_f32_sm75, 25 instructions.
+      "{ .reg .b32 r<18>; .reg .pred p<4>; .reg .b16 h<2>; shl.b32 r0, %1, 16; "
       "and.b32 r1, %1, 0xFFFF0000; setp.ge.f32 p0, r0, 0f43E00000; "
       "selp.f32 r2, 0f43E00000, r0, p0; setp.le.f32 p1, r2, 0f00000000; "
       "selp.f32 r3, 0f00000000, r2, p1; setp.ge.f32 p2, r1, 0f43E00000; "
@@ -341,6 +328,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_e4m3x2_bf16x2(operand::bf16
       "mov.b32 r12, {h0, h1}; mov.b32 r13, 0x1C001C00; mul.rn.f16x2 r14, r12, r13; "
       "shl.b32 r15, r14, 1; and.b32 r16, r15, 0x7FFF7FFF; prmt.b32 r17, r16, 0, 0x4431; "
       "cvt.u16.u32 %0, r17; }"
+#endif
       : "=h"(out_) : "r"(packed.bits));
   return detail::give<operand::e4m3x2>(out_);
 #else
@@ -352,31 +340,24 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_e4m3x2_bf16x2(operand::bf16
 /// value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_e5m2x2_bf16x2(operand::bf16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_NARROW_FROM_HALVES  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rn.satfinite.e5m2x2.bf16x2 %0, %1;"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e5m2x2>(out_);
+      "cvt.rn.satfinite.e5m2x2.bf16x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback f32_pair_sm89, 3 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+      "{ .reg .b32 r<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.rn.satfinite.e5m2x2.f32 %0, r1, r0; }"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e5m2x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 19 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<18>; abs.bf16x2 r0, %1; mov.b32 r1, 0x47604760; min.NaN.bf16x2 r2, r0, r1; "
+      "{ .reg .b32 r<18>; abs.bf16x2 r0, %1; mov.b32 r1, 0x47604760; min.NaN.bf16x2 r2, r0, r1; "
       "mov.b32 r3, 0x38C038C0; max.bf16x2 r4, r2, r3; mov.b32 r5, 0xC200C200; "
       "fma.rn.bf16x2 r6, r4, r5, r2; mov.b32 r7, 0x42004200; fma.rn.bf16x2 r8, r4, r7, r6; "
       "mov.b32 r9, 0x7800780; mov.b32 r10, 0x80008000; fma.rn.bf16x2 r11, r8, r9, r10; "
       "mov.b32 r12, 0x40004000; mov.b32 r13, 0x80008000; fma.rn.bf16x2 r14, %1, r12, r13; "
       "shl.b32 r15, r11, 3; lop3.b32 r16, r14, r15, 0x80008000, 228; "
       "prmt.b32 r17, r16, 0, 0x4431; cvt.u16.u32 %0, r17; }"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e5m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f32_sm75, 23 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<16>; .reg .b16 h<4>; .reg .pred p<2>; shl.b32 r0, %1, 16; "
+#else  // Fallback through_f32_sm75, 23 instructions.
+      "{ .reg .b32 r<16>; .reg .b16 h<4>; .reg .pred p<2>; shl.b32 r0, %1, 16; "
       "and.b32 r1, %1, 0xFFFF0000; cvt.rn.f16.f32 h0, r0; cvt.rn.f16.f32 h1, r1; "
       "mov.b32 r2, {h0, h1}; abs.f32 r3, r0; setp.ge.f32 p0, r3, 0f47600000; "
       "selp.f32 r4, 0f47600000, r3, p0; abs.f32 r5, r1; setp.ge.f32 p1, r5, 0f47600000; "
@@ -386,6 +367,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_e5m2x2_bf16x2(operand::bf16x2 pa
       "fma.rn.f32 r12, r10, 0f4A000000, r11; cvt.rn.f16.f32 h2, r9; cvt.rn.f16.f32 h3, r12; "
       "mov.b32 r13, {h2, h3}; lop3.b32 r14, r2, r13, 0x80008000, 228; "
       "prmt.b32 r15, r14, 0, 0x4431; cvt.u16.u32 %0, r15; }"
+#endif
       : "=h"(out_) : "r"(packed.bits));
   return detail::give<operand::e5m2x2>(out_);
 #else
@@ -397,30 +379,23 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_e5m2x2_bf16x2(operand::bf16x2 pa
 /// value; negative results become zero.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_e5m2x2_bf16x2(operand::bf16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_NARROW_FROM_HALVES  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rn.satfinite.relu.e5m2x2.bf16x2 %0, %1;"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e5m2x2>(out_);
+      "cvt.rn.satfinite.relu.e5m2x2.bf16x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback f32_pair_sm89, 3 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+      "{ .reg .b32 r<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.rn.satfinite.relu.e5m2x2.f32 %0, r1, r0; }"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e5m2x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 17 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<16>; mov.b32 r0, 0x47604760; min.NaN.bf16x2 r1, %1, r0; mov.b32 r2, 0; "
+      "{ .reg .b32 r<16>; mov.b32 r0, 0x47604760; min.NaN.bf16x2 r1, %1, r0; mov.b32 r2, 0; "
       "max.NaN.bf16x2 r3, r1, r2; mov.b32 r4, 0x38C038C0; max.bf16x2 r5, r3, r4; "
       "mov.b32 r6, 0xC200C200; fma.rn.bf16x2 r7, r5, r6, r3; mov.b32 r8, 0x42004200; "
       "fma.rn.bf16x2 r9, r5, r8, r7; mov.b32 r10, 0x7800780; mov.b32 r11, 0x80008000; "
       "fma.rn.bf16x2 r12, r9, r10, r11; shl.b32 r13, r12, 3; and.b32 r14, r13, 0x7FFF7FFF; "
       "prmt.b32 r15, r14, 0, 0x4431; cvt.u16.u32 %0, r15; }"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e5m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f32_sm75, 21 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<14>; .reg .pred p<4>; .reg .b16 h<2>; shl.b32 r0, %1, 16; "
+#else  // Fallback through_f32_sm75, 21 instructions.
+      "{ .reg .b32 r<14>; .reg .pred p<4>; .reg .b16 h<2>; shl.b32 r0, %1, 16; "
       "and.b32 r1, %1, 0xFFFF0000; setp.ge.f32 p0, r0, 0f47600000; "
       "selp.f32 r2, 0f47600000, r0, p0; setp.le.f32 p1, r2, 0f00000000; "
       "selp.f32 r3, 0f00000000, r2, p1; setp.ge.f32 p2, r1, 0f47600000; "
@@ -430,6 +405,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_e5m2x2_bf16x2(operand::bf16
       "max.f32 r9, r5, 0f38C00000; fma.rn.f32 r10, r9, 0fCA000000, r5; "
       "fma.rn.f32 r11, r9, 0f4A000000, r10; cvt.rn.f16.f32 h0, r8; cvt.rn.f16.f32 h1, r11; "
       "mov.b32 r12, {h0, h1}; prmt.b32 r13, r12, 0, 0x4431; cvt.u16.u32 %0, r13; }"
+#endif
       : "=h"(out_) : "r"(packed.bits));
   return detail::give<operand::e5m2x2>(out_);
 #else
@@ -441,14 +417,13 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_e5m2x2_bf16x2(operand::bf16
 /// finite value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_e4m3x2_f32(float lo, float hi) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_FP8  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rn.satfinite.e4m3x2.f32 %0, %2, %1;"
-      : "=h"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::e4m3x2>(out_);
+      "cvt.rn.satfinite.e4m3x2.f32 %0, %2, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback round_in_f32_sm80, 22 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<4>; .reg .b32 r<17>; cvt.rn.f16.f32 h0, %1; cvt.rn.f16.f32 h1, %2; "
+      "{ .reg .b16 h<4>; .reg .b32 r<17>; cvt.rn.f16.f32 h0, %1; cvt.rn.f16.f32 h1, %2; "
       "mov.b32 r0, {h0, h1}; abs.f32 r1, %1; min.NaN.f32 r2, r1, 0f43E00000; abs.f32 r3, %2; "
       "min.NaN.f32 r4, r3, 0f43E00000; max.f32 r5, r2, 0f3CC00000; "
       "fma.rn.f32 r6, r5, 0fC9800000, r2; fma.rn.f32 r7, r5, 0f49800000, r6; "
@@ -457,11 +432,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_e4m3x2_f32(float lo, float hi) {
       "mov.b32 r11, {h2, h3}; mov.b32 r12, 0x1C001C00; mul.rn.f16x2 r13, r11, r12; "
       "shl.b32 r14, r13, 1; lop3.b32 r15, r0, r14, 0x80008000, 228; prmt.b32 r16, r15, 0, 0x4431; "
       "cvt.u16.u32 %0, r16; }"
-      : "=h"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::e4m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback round_in_f32_sm75, 24 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<4>; .reg .b32 r<17>; .reg .pred p<2>; cvt.rn.f16.f32 h0, %1; "
+#else  // Fallback round_in_f32_sm75, 24 instructions.
+      "{ .reg .b16 h<4>; .reg .b32 r<17>; .reg .pred p<2>; cvt.rn.f16.f32 h0, %1; "
       "cvt.rn.f16.f32 h1, %2; mov.b32 r0, {h0, h1}; abs.f32 r1, %1; "
       "setp.ge.f32 p0, r1, 0f43E00000; selp.f32 r2, 0f43E00000, r1, p0; abs.f32 r3, %2; "
       "setp.ge.f32 p1, r3, 0f43E00000; selp.f32 r4, 0f43E00000, r3, p1; "
@@ -472,6 +444,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_e4m3x2_f32(float lo, float hi) {
       "mov.b32 r12, 0x1C001C00; mul.rn.f16x2 r13, r11, r12; shl.b32 r14, r13, 1; "
       "lop3.b32 r15, r0, r14, 0x80008000, 228; prmt.b32 r16, r15, 0, 0x4431; cvt.u16.u32 %0, r16; "
       "}"
+#endif
       : "=h"(out_) : "f"(lo), "f"(hi));
   return detail::give<operand::e4m3x2>(out_);
 #else
@@ -483,14 +456,13 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_e4m3x2_f32(float lo, float hi) {
 /// finite value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_e5m2x2_f32(float lo, float hi) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_FP8  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rn.satfinite.e5m2x2.f32 %0, %2, %1;"
-      : "=h"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::e5m2x2>(out_);
+      "cvt.rn.satfinite.e5m2x2.f32 %0, %2, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback round_in_f32_sm80, 19 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<4>; .reg .b32 r<14>; cvt.rn.f16.f32 h0, %1; cvt.rn.f16.f32 h1, %2; "
+      "{ .reg .b16 h<4>; .reg .b32 r<14>; cvt.rn.f16.f32 h0, %1; cvt.rn.f16.f32 h1, %2; "
       "mov.b32 r0, {h0, h1}; abs.f32 r1, %1; min.NaN.f32 r2, r1, 0f47600000; abs.f32 r3, %2; "
       "min.NaN.f32 r4, r3, 0f47600000; max.f32 r5, r2, 0f38C00000; "
       "fma.rn.f32 r6, r5, 0fCA000000, r2; fma.rn.f32 r7, r5, 0f4A000000, r6; "
@@ -498,11 +470,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_e5m2x2_f32(float lo, float hi) {
       "fma.rn.f32 r10, r8, 0f4A000000, r9; cvt.rn.f16.f32 h2, r7; cvt.rn.f16.f32 h3, r10; "
       "mov.b32 r11, {h2, h3}; lop3.b32 r12, r0, r11, 0x80008000, 228; "
       "prmt.b32 r13, r12, 0, 0x4431; cvt.u16.u32 %0, r13; }"
-      : "=h"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::e5m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback round_in_f32_sm75, 21 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<4>; .reg .b32 r<14>; .reg .pred p<2>; cvt.rn.f16.f32 h0, %1; "
+#else  // Fallback round_in_f32_sm75, 21 instructions.
+      "{ .reg .b16 h<4>; .reg .b32 r<14>; .reg .pred p<2>; cvt.rn.f16.f32 h0, %1; "
       "cvt.rn.f16.f32 h1, %2; mov.b32 r0, {h0, h1}; abs.f32 r1, %1; "
       "setp.ge.f32 p0, r1, 0f47600000; selp.f32 r2, 0f47600000, r1, p0; abs.f32 r3, %2; "
       "setp.ge.f32 p1, r3, 0f47600000; selp.f32 r4, 0f47600000, r3, p1; "
@@ -512,6 +481,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_e5m2x2_f32(float lo, float hi) {
       "cvt.rn.f16.f32 h2, r7; cvt.rn.f16.f32 h3, r10; mov.b32 r11, {h2, h3}; "
       "lop3.b32 r12, r0, r11, 0x80008000, 228; prmt.b32 r13, r12, 0, 0x4431; cvt.u16.u32 %0, r13; "
       "}"
+#endif
       : "=h"(out_) : "f"(lo), "f"(hi));
   return detail::give<operand::e5m2x2>(out_);
 #else
@@ -523,14 +493,13 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_e5m2x2_f32(float lo, float hi) {
 /// finite value; negative results become zero.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_e4m3x2_f32(float lo, float hi) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_FP8  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rn.satfinite.relu.e4m3x2.f32 %0, %2, %1;"
-      : "=h"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::e4m3x2>(out_);
+      "cvt.rn.satfinite.relu.e4m3x2.f32 %0, %2, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback round_in_f32_sm80, 19 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<16>; .reg .b16 h<2>; min.NaN.f32 r0, %1, 0f43E00000; "
+      "{ .reg .b32 r<16>; .reg .b16 h<2>; min.NaN.f32 r0, %1, 0f43E00000; "
       "max.NaN.f32 r1, r0, 0f00000000; min.NaN.f32 r2, %2, 0f43E00000; "
       "max.NaN.f32 r3, r2, 0f00000000; max.f32 r4, r1, 0f3CC00000; "
       "fma.rn.f32 r5, r4, 0fC9800000, r1; fma.rn.f32 r6, r4, 0f49800000, r5; "
@@ -539,11 +508,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_e4m3x2_f32(float lo, float 
       "mov.b32 r10, {h0, h1}; mov.b32 r11, 0x1C001C00; mul.rn.f16x2 r12, r10, r11; "
       "shl.b32 r13, r12, 1; and.b32 r14, r13, 0x7FFF7FFF; prmt.b32 r15, r14, 0, 0x4431; "
       "cvt.u16.u32 %0, r15; }"
-      : "=h"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::e4m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback round_in_f32_sm75, 23 instructions.
-  uint16_t out_;
-  asm("{ .reg .pred p<4>; .reg .b32 r<16>; .reg .b16 h<2>; setp.ge.f32 p0, %1, 0f43E00000; "
+#else  // Fallback round_in_f32_sm75, 23 instructions.
+      "{ .reg .pred p<4>; .reg .b32 r<16>; .reg .b16 h<2>; setp.ge.f32 p0, %1, 0f43E00000; "
       "selp.f32 r0, 0f43E00000, %1, p0; setp.le.f32 p1, r0, 0f00000000; "
       "selp.f32 r1, 0f00000000, r0, p1; setp.ge.f32 p2, %2, 0f43E00000; "
       "selp.f32 r2, 0f43E00000, %2, p2; setp.le.f32 p3, r2, 0f00000000; "
@@ -554,6 +520,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_e4m3x2_f32(float lo, float 
       "mov.b32 r10, {h0, h1}; mov.b32 r11, 0x1C001C00; mul.rn.f16x2 r12, r10, r11; "
       "shl.b32 r13, r12, 1; and.b32 r14, r13, 0x7FFF7FFF; prmt.b32 r15, r14, 0, 0x4431; "
       "cvt.u16.u32 %0, r15; }"
+#endif
       : "=h"(out_) : "f"(lo), "f"(hi));
   return detail::give<operand::e4m3x2>(out_);
 #else
@@ -565,25 +532,21 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_e4m3x2_f32(float lo, float 
 /// finite value; negative results become zero.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_e5m2x2_f32(float lo, float hi) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_FP8  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rn.satfinite.relu.e5m2x2.f32 %0, %2, %1;"
-      : "=h"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::e5m2x2>(out_);
+      "cvt.rn.satfinite.relu.e5m2x2.f32 %0, %2, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback round_in_f32_sm80, 15 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<12>; .reg .b16 h<2>; min.NaN.f32 r0, %1, 0f47600000; "
+      "{ .reg .b32 r<12>; .reg .b16 h<2>; min.NaN.f32 r0, %1, 0f47600000; "
       "max.NaN.f32 r1, r0, 0f00000000; min.NaN.f32 r2, %2, 0f47600000; "
       "max.NaN.f32 r3, r2, 0f00000000; max.f32 r4, r1, 0f38C00000; "
       "fma.rn.f32 r5, r4, 0fCA000000, r1; fma.rn.f32 r6, r4, 0f4A000000, r5; "
       "max.f32 r7, r3, 0f38C00000; fma.rn.f32 r8, r7, 0fCA000000, r3; "
       "fma.rn.f32 r9, r7, 0f4A000000, r8; cvt.rn.f16.f32 h0, r6; cvt.rn.f16.f32 h1, r9; "
       "mov.b32 r10, {h0, h1}; prmt.b32 r11, r10, 0, 0x4431; cvt.u16.u32 %0, r11; }"
-      : "=h"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::e5m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback round_in_f32_sm75, 19 instructions.
-  uint16_t out_;
-  asm("{ .reg .pred p<4>; .reg .b32 r<12>; .reg .b16 h<2>; setp.ge.f32 p0, %1, 0f47600000; "
+#else  // Fallback round_in_f32_sm75, 19 instructions.
+      "{ .reg .pred p<4>; .reg .b32 r<12>; .reg .b16 h<2>; setp.ge.f32 p0, %1, 0f47600000; "
       "selp.f32 r0, 0f47600000, %1, p0; setp.le.f32 p1, r0, 0f00000000; "
       "selp.f32 r1, 0f00000000, r0, p1; setp.ge.f32 p2, %2, 0f47600000; "
       "selp.f32 r2, 0f47600000, %2, p2; setp.le.f32 p3, r2, 0f00000000; "
@@ -592,6 +555,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_e5m2x2_f32(float lo, float 
       "max.f32 r7, r3, 0f38C00000; fma.rn.f32 r8, r7, 0fCA000000, r3; "
       "fma.rn.f32 r9, r7, 0f4A000000, r8; cvt.rn.f16.f32 h0, r6; cvt.rn.f16.f32 h1, r9; "
       "mov.b32 r10, {h0, h1}; prmt.b32 r11, r10, 0, 0x4431; cvt.u16.u32 %0, r11; }"
+#endif
       : "=h"(out_) : "f"(lo), "f"(hi));
   return detail::give<operand::e5m2x2>(out_);
 #else
@@ -603,24 +567,20 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_e5m2x2_f32(float lo, float 
 /// value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_e4m3x2_f16x2(operand::f16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_FP8  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rn.satfinite.e4m3x2.f16x2 %0, %1;"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e4m3x2>(out_);
+      "cvt.rn.satfinite.e4m3x2.f16x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 17 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<16>; abs.f16x2 r0, %1; mov.b32 r1, 0x5F005F00; min.NaN.f16x2 r2, r0, r1; "
+      "{ .reg .b32 r<16>; abs.f16x2 r0, %1; mov.b32 r1, 0x5F005F00; min.NaN.f16x2 r2, r0, r1; "
       "mov.b32 r3, 0x26002600; max.f16x2 r4, r2, r3; mov.b32 r5, 0xD800D800; "
       "fma.rn.f16x2 r6, r4, r5, r2; mov.b32 r7, 0x58005800; fma.rn.f16x2 r8, r4, r7, r6; "
       "mov.b32 r9, 0x1C001C00; mul.rn.f16x2 r10, r8, r9; mov.b32 r11, 0x40004000; "
       "mul.rn.f16x2 r12, %1, r11; shl.b32 r13, r10, 1; lop3.b32 r14, r12, r13, 0x80008000, 228; "
       "prmt.b32 r15, r14, 0, 0x4431; cvt.u16.u32 %0, r15; }"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e4m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback both_lanes_sm75, 23 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<22>; and.b32 r0, %1, 0x7FFF7FFF; mov.b32 r1, 0x5F005F00; "
+#else  // Fallback both_lanes_sm75, 23 instructions.
+      "{ .reg .b32 r<22>; and.b32 r0, %1, 0x7FFF7FFF; mov.b32 r1, 0x5F005F00; "
       "sub.rn.f16x2 r2, r1, r0; prmt.b32 r3, r2, 0, 0xBB99; lop3.b32 r4, 0x5F005F00, r0, r3, 228; "
       "mov.b32 r5, 0x3C003C00; mul.rn.f16x2 r6, r4, r5; mov.b32 r7, 0x26002600; "
       "sub.rn.f16x2 r8, r6, r7; prmt.b32 r9, r8, 0, 0xBB99; "
@@ -629,6 +589,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_e4m3x2_f16x2(operand::f16x2 pack
       "mov.b32 r15, 0x1C001C00; mul.rn.f16x2 r16, r14, r15; mov.b32 r17, 0x40004000; "
       "mul.rn.f16x2 r18, %1, r17; shl.b32 r19, r16, 1; lop3.b32 r20, r18, r19, 0x80008000, 228; "
       "prmt.b32 r21, r20, 0, 0x4431; cvt.u16.u32 %0, r21; }"
+#endif
       : "=h"(out_) : "r"(packed.bits));
   return detail::give<operand::e4m3x2>(out_);
 #else
@@ -640,29 +601,26 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_e4m3x2_f16x2(operand::f16x2 pack
 /// value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_e5m2x2_f16x2(operand::f16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_FP8  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rn.satfinite.e5m2x2.f16x2 %0, %1;"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e5m2x2>(out_);
+      "cvt.rn.satfinite.e5m2x2.f16x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 14 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<13>; abs.f16x2 r0, %1; mov.b32 r1, 0x7B007B00; min.NaN.f16x2 r2, r0, r1; "
+      "{ .reg .b32 r<13>; abs.f16x2 r0, %1; mov.b32 r1, 0x7B007B00; min.NaN.f16x2 r2, r0, r1; "
       "shr.u32 r3, r2, 8; and.b32 r4, r3, 0x10001; add.u32 r5, r2, r4; add.u32 r6, r5, 0x7F007F; "
       "mov.b32 r7, 0; fma.rn.f16x2 r8, r2, r7, r6; mov.b32 r9, 0x40004000; "
       "mul.rn.f16x2 r10, %1, r9; lop3.b32 r11, r10, r8, 0x80008000, 228; "
       "prmt.b32 r12, r11, 0, 0x4431; cvt.u16.u32 %0, r12; }"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e5m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback both_lanes_sm75, 18 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<17>; and.b32 r0, %1, 0x7FFF7FFF; mov.b32 r1, 0x7B007B00; "
+#else  // Fallback both_lanes_sm75, 18 instructions.
+      "{ .reg .b32 r<17>; and.b32 r0, %1, 0x7FFF7FFF; mov.b32 r1, 0x7B007B00; "
       "sub.rn.f16x2 r2, r1, r0; prmt.b32 r3, r2, 0, 0xBB99; lop3.b32 r4, 0x7B007B00, r0, r3, 228; "
       "mov.b32 r5, 0x3C003C00; mul.rn.f16x2 r6, r4, r5; shr.u32 r7, r6, 8; "
       "and.b32 r8, r7, 0x10001; add.u32 r9, r6, r8; add.u32 r10, r9, 0x7F007F; mov.b32 r11, 0; "
       "fma.rn.f16x2 r12, r6, r11, r10; mov.b32 r13, 0x40004000; mul.rn.f16x2 r14, %1, r13; "
       "lop3.b32 r15, r14, r12, 0x80008000, 228; prmt.b32 r16, r15, 0, 0x4431; "
       "cvt.u16.u32 %0, r16; }"
+#endif
       : "=h"(out_) : "r"(packed.bits));
   return detail::give<operand::e5m2x2>(out_);
 #else
@@ -674,24 +632,20 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_e5m2x2_f16x2(operand::f16x2 pack
 /// value; negative results become zero.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_e4m3x2_f16x2(operand::f16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_FP8  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rn.satfinite.relu.e4m3x2.f16x2 %0, %1;"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e4m3x2>(out_);
+      "cvt.rn.satfinite.relu.e4m3x2.f16x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 16 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<15>; mov.b32 r0, 0x5F005F00; min.NaN.f16x2 r1, %1, r0; mov.b32 r2, 0; "
+      "{ .reg .b32 r<15>; mov.b32 r0, 0x5F005F00; min.NaN.f16x2 r1, %1, r0; mov.b32 r2, 0; "
       "max.NaN.f16x2 r3, r1, r2; mov.b32 r4, 0x26002600; max.f16x2 r5, r3, r4; "
       "mov.b32 r6, 0xD800D800; fma.rn.f16x2 r7, r5, r6, r3; mov.b32 r8, 0x58005800; "
       "fma.rn.f16x2 r9, r5, r8, r7; mov.b32 r10, 0x1C001C00; mul.rn.f16x2 r11, r9, r10; "
       "shl.b32 r12, r11, 1; and.b32 r13, r12, 0x7FFF7FFF; prmt.b32 r14, r13, 0, 0x4431; "
       "cvt.u16.u32 %0, r14; }"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e4m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback both_lanes_sm75, 26 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<25>; mov.b32 r0, 0x5F005F00; sub.rn.f16x2 r1, r0, %1; "
+#else  // Fallback both_lanes_sm75, 26 instructions.
+      "{ .reg .b32 r<25>; mov.b32 r0, 0x5F005F00; sub.rn.f16x2 r1, r0, %1; "
       "prmt.b32 r2, r1, 0, 0xBB99; lop3.b32 r3, 0x5F005F00, %1, r2, 228; mov.b32 r4, 0x3C003C00; "
       "mul.rn.f16x2 r5, r3, r4; mov.b32 r6, 0; sub.rn.f16x2 r7, r5, r6; "
       "prmt.b32 r8, r7, 0, 0xBB99; lop3.b32 r9, 0, r5, r8, 228; mov.b32 r10, 0x3C003C00; "
@@ -701,6 +655,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_e4m3x2_f16x2(operand::f16x2
       "fma.rn.f16x2 r19, r15, r18, r17; mov.b32 r20, 0x1C001C00; mul.rn.f16x2 r21, r19, r20; "
       "shl.b32 r22, r21, 1; and.b32 r23, r22, 0x7FFF7FFF; prmt.b32 r24, r23, 0, 0x4431; "
       "cvt.u16.u32 %0, r24; }"
+#endif
       : "=h"(out_) : "r"(packed.bits));
   return detail::give<operand::e4m3x2>(out_);
 #else
@@ -712,28 +667,25 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_e4m3x2_f16x2(operand::f16x2
 /// value; negative results become zero.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_e5m2x2_f16x2(operand::f16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_FP8  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rn.satfinite.relu.e5m2x2.f16x2 %0, %1;"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e5m2x2>(out_);
+      "cvt.rn.satfinite.relu.e5m2x2.f16x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback both_lanes_sm80, 12 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<11>; mov.b32 r0, 0x7B007B00; min.NaN.f16x2 r1, %1, r0; mov.b32 r2, 0; "
+      "{ .reg .b32 r<11>; mov.b32 r0, 0x7B007B00; min.NaN.f16x2 r1, %1, r0; mov.b32 r2, 0; "
       "max.NaN.f16x2 r3, r1, r2; shr.u32 r4, r3, 8; and.b32 r5, r4, 0x10001; add.u32 r6, r3, r5; "
       "add.u32 r7, r6, 0x7F007F; mov.b32 r8, 0; fma.rn.f16x2 r9, r3, r8, r7; "
       "prmt.b32 r10, r9, 0, 0x4431; cvt.u16.u32 %0, r10; }"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::e5m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback both_lanes_sm75, 20 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<19>; mov.b32 r0, 0x7B007B00; sub.rn.f16x2 r1, r0, %1; "
+#else  // Fallback both_lanes_sm75, 20 instructions.
+      "{ .reg .b32 r<19>; mov.b32 r0, 0x7B007B00; sub.rn.f16x2 r1, r0, %1; "
       "prmt.b32 r2, r1, 0, 0xBB99; lop3.b32 r3, 0x7B007B00, %1, r2, 228; mov.b32 r4, 0x3C003C00; "
       "mul.rn.f16x2 r5, r3, r4; mov.b32 r6, 0; sub.rn.f16x2 r7, r5, r6; "
       "prmt.b32 r8, r7, 0, 0xBB99; lop3.b32 r9, 0, r5, r8, 228; mov.b32 r10, 0x3C003C00; "
       "mul.rn.f16x2 r11, r9, r10; shr.u32 r12, r11, 8; and.b32 r13, r12, 0x10001; "
       "add.u32 r14, r11, r13; add.u32 r15, r14, 0x7F007F; mov.b32 r16, 0; "
       "fma.rn.f16x2 r17, r11, r16, r15; prmt.b32 r18, r17, 0, 0x4431; cvt.u16.u32 %0, r18; }"
+#endif
       : "=h"(out_) : "r"(packed.bits));
   return detail::give<operand::e5m2x2>(out_);
 #else
@@ -744,17 +696,17 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_e5m2x2_f16x2(operand::f16x2
 /// Widens e4m3x2 to f16x2, exactly.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_f16x2_e4m3x2(operand::e4m3x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_FP8  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rn.f16x2.e4m3x2 %0, %1;"
-      : "=r"(out_) : "h"(packed.bits));
-  return detail::give<operand::f16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_sm75, 9 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<8>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
+      "cvt.rn.f16x2.e4m3x2 %0, %1;"
+#else  // Fallback rebias_sm75, 9 instructions.
+      "{ .reg .b32 r<8>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
       "mad.lo.u32 r2, r1, 128, 0x40004000; and.b32 r3, r2, 0xBFFFBFFF; add.u32 r4, r3, 0x800080; "
       "and.b32 r5, r4, 0x40004000; mad.lo.u32 r6, r5, 1, r3; mov.b32 r7, 0x5C005C00; "
       "mul.rn.f16x2 %0, r6, r7; }"
+#endif
       : "=r"(out_) : "h"(packed.bits));
   return detail::give<operand::f16x2>(out_);
 #else
@@ -765,15 +717,15 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_f16x2_e4m3x2(operand::e4m3x2 packed) {
 /// Widens e5m2x2 to f16x2, exactly.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_f16x2_e5m2x2(operand::e5m2x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_FP8  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rn.f16x2.e5m2x2 %0, %1;"
-      : "=r"(out_) : "h"(packed.bits));
-  return detail::give<operand::f16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback top_byte_sm75, 4 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<3>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x1404; mov.b32 r2, 0x3C003C00; "
+      "cvt.rn.f16x2.e5m2x2 %0, %1;"
+#else  // Fallback top_byte_sm75, 4 instructions.
+      "{ .reg .b32 r<3>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x1404; mov.b32 r2, 0x3C003C00; "
       "mul.rn.f16x2 %0, r1, r2; }"
+#endif
       : "=r"(out_) : "h"(packed.bits));
   return detail::give<operand::f16x2>(out_);
 #else
@@ -784,27 +736,24 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_f16x2_e5m2x2(operand::e5m2x2 packed) {
 /// Widens e4m3x2 to f16x2, exactly; negative results become zero.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_f16x2_e4m3x2(operand::e4m3x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_FP8  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rn.relu.f16x2.e4m3x2 %0, %1;"
-      : "=r"(out_) : "h"(packed.bits));
-  return detail::give<operand::f16x2>(out_);
+      "cvt.rn.relu.f16x2.e4m3x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 11 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<10>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
+      "{ .reg .b32 r<10>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
       "mad.lo.u32 r2, r1, 128, 0x40004000; and.b32 r3, r2, 0xBFFFBFFF; add.u32 r4, r3, 0x800080; "
       "and.b32 r5, r4, 0x40004000; mad.lo.u32 r6, r5, 1, r3; mov.b32 r7, 0x5C005C00; "
       "mul.rn.f16x2 r8, r6, r7; mov.b32 r9, 0; max.NaN.f16x2 %0, r8, r9; }"
-      : "=r"(out_) : "h"(packed.bits));
-  return detail::give<operand::f16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_sm75, 15 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<14>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
+#else  // Fallback rebias_sm75, 15 instructions.
+      "{ .reg .b32 r<14>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
       "mad.lo.u32 r2, r1, 128, 0x40004000; and.b32 r3, r2, 0xBFFFBFFF; add.u32 r4, r3, 0x800080; "
       "and.b32 r5, r4, 0x40004000; mad.lo.u32 r6, r5, 1, r3; mov.b32 r7, 0x5C005C00; "
       "mul.rn.f16x2 r8, r6, r7; mov.b32 r9, 0; sub.rn.f16x2 r10, r8, r9; "
       "prmt.b32 r11, r10, 0, 0xBB99; lop3.b32 r12, 0, r8, r11, 228; mov.b32 r13, 0x3C003C00; "
       "mul.rn.f16x2 %0, r12, r13; }"
+#endif
       : "=r"(out_) : "h"(packed.bits));
   return detail::give<operand::f16x2>(out_);
 #else
@@ -815,22 +764,19 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_f16x2_e4m3x2(operand::e4m3x2 packed) 
 /// Widens e5m2x2 to f16x2, exactly; negative results become zero.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_f16x2_e5m2x2(operand::e5m2x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_FP8  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rn.relu.f16x2.e5m2x2 %0, %1;"
-      : "=r"(out_) : "h"(packed.bits));
-  return detail::give<operand::f16x2>(out_);
+      "cvt.rn.relu.f16x2.e5m2x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback top_byte_sm80, 4 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<3>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x1404; mov.b32 r2, 0; "
+      "{ .reg .b32 r<3>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x1404; mov.b32 r2, 0; "
       "max.NaN.f16x2 %0, r1, r2; }"
-      : "=r"(out_) : "h"(packed.bits));
-  return detail::give<operand::f16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback top_byte_sm75, 8 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<7>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x1404; mov.b32 r2, 0; "
+#else  // Fallback top_byte_sm75, 8 instructions.
+      "{ .reg .b32 r<7>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x1404; mov.b32 r2, 0; "
       "sub.rn.f16x2 r3, r1, r2; prmt.b32 r4, r3, 0, 0xBB99; lop3.b32 r5, 0, r1, r4, 228; "
       "mov.b32 r6, 0x3C003C00; mul.rn.f16x2 %0, r5, r6; }"
+#endif
       : "=r"(out_) : "h"(packed.bits));
   return detail::give<operand::f16x2>(out_);
 #else

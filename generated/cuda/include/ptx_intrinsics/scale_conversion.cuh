@@ -13,11 +13,11 @@
 namespace ptx_intrinsics {
 
 /// Converts two f32 values to ue8m0x2, rounding each magnitude toward zero to a power of two.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rz.ue8m0x2.f32`, PTX ISA 9.7.10.24, ABI id i1330.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.7 on sm_120a, or PTX 8.8 on sm_100f, sm_101f,
 /// sm_103a, sm_103f, sm_120f, sm_121a, sm_121f, or PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on
 /// sm_107a, sm_107f.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_ue8m0x2_f32(float lo, float hi) {
 #if PTX_INTRINSICS_GATE_NARROW_FORMATS
@@ -47,11 +47,11 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_ue8m0x2_bf16x2(operand::bf16x2 packed) {
 
 /// Converts two f32 values to ue8m0x2, rounding each magnitude toward zero to a power of two
 /// and saturating to the largest.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rz.satfinite.ue8m0x2.f32`, PTX ISA 9.7.10.24, ABI id i1332.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.7 on sm_120a, or PTX 8.8 on sm_100f, sm_101f,
 /// sm_103a, sm_103f, sm_120f, sm_121a, sm_121f, or PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on
 /// sm_107a, sm_107f.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_ue8m0x2_f32(float lo, float hi) {
 #if PTX_INTRINSICS_GATE_NARROW_FORMATS
@@ -81,11 +81,11 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_ue8m0x2_bf16x2(operand::bf16x2 p
 }
 
 /// Converts two f32 values to ue8m0x2, rounding each magnitude up to a power of two.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rp.ue8m0x2.f32`, PTX ISA 9.7.10.24, ABI id i1334.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.7 on sm_120a, or PTX 8.8 on sm_100f, sm_101f,
 /// sm_103a, sm_103f, sm_120f, sm_121a, sm_121f, or PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on
 /// sm_107a, sm_107f.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rp_ue8m0x2_f32(float lo, float hi) {
 #if PTX_INTRINSICS_GATE_NARROW_FORMATS
@@ -115,11 +115,11 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rp_ue8m0x2_bf16x2(operand::bf16x2 packed) {
 
 /// Converts two f32 values to ue8m0x2, rounding each magnitude up to a power of two and
 /// saturating to the largest.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rp.satfinite.ue8m0x2.f32`, PTX ISA 9.7.10.24, ABI id i1336.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.7 on sm_120a, or PTX 8.8 on sm_100f, sm_101f,
 /// sm_103a, sm_103f, sm_120f, sm_121a, sm_121f, or PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on
 /// sm_107a, sm_107f.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rp_satfinite_ue8m0x2_f32(float lo, float hi) {
 #if PTX_INTRINSICS_GATE_NARROW_FORMATS
@@ -165,9 +165,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_bf16x2_ue8m0x2(operand::ue8m0x2 packed) {
 }
 
 /// Converts two f32 values to ue5m3x2, rounding each magnitude to nearest even.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rn.ue5m3x2.f32`, PTX ISA 9.7.10.24, ABI id i1339.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_ue5m3x2_f32(float lo, float hi) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -209,9 +209,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_ue5m3x2_bf16x2(operand::bf16x2 packed) {
 
 /// Converts two f32 values, divided by scale, to ue5m3x2, rounding each magnitude to nearest
 /// even; subnormal inputs count as zero.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rn.scaled::n1::ue8m0.ue5m3x2.f32`, PTX ISA 9.7.10.24, ABI id i1342.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_scaled_n1_ue8m0_ue5m3x2_f32(float lo, float hi, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -258,9 +258,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_scaled_n1_ue8m0_ue5m3x2_bf16x2(operand::bf
 
 /// Converts two f32 values to ue5m3x2, rounding each magnitude to nearest even and saturating
 /// to the largest finite value.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rn.satfinite.ue5m3x2.f32`, PTX ISA 9.7.10.24, ABI id i1345.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_ue5m3x2_f32(float lo, float hi) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -304,9 +304,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_ue5m3x2_bf16x2(operand::bf16x2 p
 
 /// Converts two f32 values, divided by scale, to ue5m3x2, rounding each magnitude to nearest
 /// even and saturating to the largest finite value; subnormal inputs count as zero.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rn.satfinite.scaled::n1::ue8m0.ue5m3x2.f32`, PTX ISA 9.7.10.24, ABI id i1348.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_ue5m3x2_f32(float lo, float hi, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -352,9 +352,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_ue5m3x2_bf16x2(o
 }
 
 /// Converts two f32 values to ue5m3x2, rounding each magnitude toward zero.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rz.ue5m3x2.f32`, PTX ISA 9.7.10.24, ABI id i1351.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_ue5m3x2_f32(float lo, float hi) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -396,9 +396,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_ue5m3x2_bf16x2(operand::bf16x2 packed) {
 
 /// Converts two f32 values, divided by scale, to ue5m3x2, rounding each magnitude toward zero;
 /// subnormal inputs count as zero.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rz.scaled::n1::ue8m0.ue5m3x2.f32`, PTX ISA 9.7.10.24, ABI id i1354.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_scaled_n1_ue8m0_ue5m3x2_f32(float lo, float hi, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -445,9 +445,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_scaled_n1_ue8m0_ue5m3x2_bf16x2(operand::bf
 
 /// Converts two f32 values to ue5m3x2, rounding each magnitude toward zero and saturating to
 /// the largest finite value.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rz.satfinite.ue5m3x2.f32`, PTX ISA 9.7.10.24, ABI id i1357.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_ue5m3x2_f32(float lo, float hi) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -491,9 +491,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_ue5m3x2_bf16x2(operand::bf16x2 p
 
 /// Converts two f32 values, divided by scale, to ue5m3x2, rounding each magnitude toward zero
 /// and saturating to the largest finite value; subnormal inputs count as zero.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rz.satfinite.scaled::n1::ue8m0.ue5m3x2.f32`, PTX ISA 9.7.10.24, ABI id i1360.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_ue5m3x2_f32(float lo, float hi, operand::ue8m0 scale) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -539,9 +539,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_ue5m3x2_bf16x2(o
 }
 
 /// Converts two f32 values to ue5m3x2, rounding each magnitude up.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rp.ue5m3x2.f32`, PTX ISA 9.7.10.24, ABI id i1363.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rp_ue5m3x2_f32(float lo, float hi) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -583,9 +583,9 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rp_ue5m3x2_bf16x2(operand::bf16x2 packed) {
 
 /// Converts two f32 values to ue5m3x2, rounding each magnitude up and saturating to the largest
 /// finite value.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rp.satfinite.ue5m3x2.f32`, PTX ISA 9.7.10.24, ABI id i1366.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rp_satfinite_ue5m3x2_f32(float lo, float hi) {
 #if PTX_INTRINSICS_GATE_SM107F_PTX94
@@ -702,10 +702,10 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_ue5m3x2(o
 
 /// Converts two f32 values to s2f6x2, rounding to nearest even and clamping to its range. NaN
 /// becomes the largest value.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rn.satfinite.s2f6x2.f32`, PTX ISA 9.7.10.24, ABI id i1374.
 /// Returns result: s2f6x2.
 /// Needs PTX 9.1 on sm_100a, sm_103a, sm_110a, sm_120a, sm_121a, or PTX 9.4 on sm_107a.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint16_t cvt_rn_satfinite_s2f6x2_f32(float lo, float hi) {
 #if PTX_INTRINSICS_GATE_FIXED_POINT
@@ -735,10 +735,10 @@ PTX_INTRINSICS_NODISCARD_FN uint16_t cvt_rn_satfinite_s2f6x2_bf16x2(operand::bf1
 
 /// Converts two f32 values, each lane divided by its scale, to s2f6x2, rounding to nearest even
 /// and clamping to its range. NaN becomes the largest value.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rn.satfinite.scaled::n2::ue8m0.s2f6x2.f32`, PTX ISA 9.7.10.24, ABI id i1376.
 /// Returns result: s2f6x2.
 /// Needs PTX 9.1 on sm_100a, sm_103a, sm_110a, sm_120a, sm_121a, or PTX 9.4 on sm_107a.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint16_t cvt_rn_satfinite_scaled_n2_ue8m0_s2f6x2_f32(float lo, float hi, operand::ue8m0x2 scale) {
 #if PTX_INTRINSICS_GATE_FIXED_POINT
@@ -770,10 +770,10 @@ PTX_INTRINSICS_NODISCARD_FN uint16_t cvt_rn_satfinite_scaled_n2_ue8m0_s2f6x2_bf1
 
 /// Converts two f32 values to s2f6x2, rounding to nearest even and clamping to its range;
 /// negative results become zero. NaN becomes the largest value.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rn.satfinite.relu.s2f6x2.f32`, PTX ISA 9.7.10.24, ABI id i1378.
 /// Returns result: s2f6x2.
 /// Needs PTX 9.1 on sm_100a, sm_103a, sm_110a, sm_120a, sm_121a, or PTX 9.4 on sm_107a.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint16_t cvt_rn_satfinite_relu_s2f6x2_f32(float lo, float hi) {
 #if PTX_INTRINSICS_GATE_FIXED_POINT
@@ -803,10 +803,10 @@ PTX_INTRINSICS_NODISCARD_FN uint16_t cvt_rn_satfinite_relu_s2f6x2_bf16x2(operand
 
 /// Converts two f32 values, each lane divided by its scale, to s2f6x2, rounding to nearest even
 /// and clamping to its range; negative results become zero. NaN becomes the largest value.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rn.satfinite.relu.scaled::n2::ue8m0.s2f6x2.f32`, PTX ISA 9.7.10.24, ABI id i1380.
 /// Returns result: s2f6x2.
 /// Needs PTX 9.1 on sm_100a, sm_103a, sm_110a, sm_120a, sm_121a, or PTX 9.4 on sm_107a.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint16_t cvt_rn_satfinite_relu_scaled_n2_ue8m0_s2f6x2_f32(float lo, float hi, operand::ue8m0x2 scale) {
 #if PTX_INTRINSICS_GATE_FIXED_POINT
@@ -838,10 +838,10 @@ PTX_INTRINSICS_NODISCARD_FN uint16_t cvt_rn_satfinite_relu_scaled_n2_ue8m0_s2f6x
 
 /// Converts two f32 values to s2f6x2, rounding toward zero and clamping to its range. NaN
 /// becomes the largest value.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rz.satfinite.s2f6x2.f32`, PTX ISA 9.7.10.24, ABI id i1382.
 /// Returns result: s2f6x2.
 /// Needs PTX 9.4 on sm_107a.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint16_t cvt_rz_satfinite_s2f6x2_f32(float lo, float hi) {
 #if PTX_INTRINSICS_GATE_SM107A_PTX94
@@ -871,10 +871,10 @@ PTX_INTRINSICS_NODISCARD_FN uint16_t cvt_rz_satfinite_s2f6x2_bf16x2(operand::bf1
 
 /// Converts two f32 values, each lane divided by its scale, to s2f6x2, rounding toward zero and
 /// clamping to its range. NaN becomes the largest value.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rz.satfinite.scaled::n2::ue8m0.s2f6x2.f32`, PTX ISA 9.7.10.24, ABI id i1384.
 /// Returns result: s2f6x2.
 /// Needs PTX 9.4 on sm_107a.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint16_t cvt_rz_satfinite_scaled_n2_ue8m0_s2f6x2_f32(float lo, float hi, operand::ue8m0x2 scale) {
 #if PTX_INTRINSICS_GATE_SM107A_PTX94
@@ -906,10 +906,10 @@ PTX_INTRINSICS_NODISCARD_FN uint16_t cvt_rz_satfinite_scaled_n2_ue8m0_s2f6x2_bf1
 
 /// Converts two f32 values to s2f6x2, rounding toward zero and clamping to its range; negative
 /// results become zero. NaN becomes the largest value.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rz.satfinite.relu.s2f6x2.f32`, PTX ISA 9.7.10.24, ABI id i1386.
 /// Returns result: s2f6x2.
 /// Needs PTX 9.4 on sm_107a.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint16_t cvt_rz_satfinite_relu_s2f6x2_f32(float lo, float hi) {
 #if PTX_INTRINSICS_GATE_SM107A_PTX94
@@ -939,10 +939,10 @@ PTX_INTRINSICS_NODISCARD_FN uint16_t cvt_rz_satfinite_relu_s2f6x2_bf16x2(operand
 
 /// Converts two f32 values, each lane divided by its scale, to s2f6x2, rounding toward zero and
 /// clamping to its range; negative results become zero. NaN becomes the largest value.
-/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 /// `cvt.rz.satfinite.relu.scaled::n2::ue8m0.s2f6x2.f32`, PTX ISA 9.7.10.24, ABI id i1388.
 /// Returns result: s2f6x2.
 /// Needs PTX 9.4 on sm_107a.
+/// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint16_t cvt_rz_satfinite_relu_scaled_n2_ue8m0_s2f6x2_f32(float lo, float hi, operand::ue8m0x2 scale) {
 #if PTX_INTRINSICS_GATE_SM107A_PTX94
@@ -1097,15 +1097,15 @@ namespace portable {
 /// Converts two f32 values to ue8m0x2, rounding each magnitude toward zero to a power of two.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_ue8m0x2_f32(float lo, float hi) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_NARROW_FORMATS  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.ue8m0x2.f32 %0, %2, %1;"
-      : "=h"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::ue8m0x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback exponents_in_f32_sm75, 6 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<5>; mov.b32 r0, %1; mov.b32 r1, %2; prmt.b32 r2, r0, r1, 0x7632; "
+      "cvt.rz.ue8m0x2.f32 %0, %2, %1;"
+#else  // Fallback exponents_in_f32_sm75, 6 instructions.
+      "{ .reg .b32 r<5>; mov.b32 r0, %1; mov.b32 r1, %2; prmt.b32 r2, r0, r1, 0x7632; "
       "shl.b32 r3, r2, 1; prmt.b32 r4, r3, 0, 0x4431; cvt.u16.u32 %0, r4; }"
+#endif
       : "=h"(out_) : "f"(lo), "f"(hi));
   return detail::give<operand::ue8m0x2>(out_);
 #else
@@ -1116,14 +1116,14 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_ue8m0x2_f32(float lo, float hi) {
 /// Converts bf16x2 to ue8m0x2, rounding each magnitude toward zero to a power of two.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_ue8m0x2_bf16x2(operand::bf16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_NARROW_FORMATS  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.ue8m0x2.bf16x2 %0, %1;"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::ue8m0x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback exponents_sm75, 3 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<2>; shl.b32 r0, %1, 1; prmt.b32 r1, r0, 0, 0x4431; cvt.u16.u32 %0, r1; }"
+      "cvt.rz.ue8m0x2.bf16x2 %0, %1;"
+#else  // Fallback exponents_sm75, 3 instructions.
+      "{ .reg .b32 r<2>; shl.b32 r0, %1, 1; prmt.b32 r1, r0, 0, 0x4431; cvt.u16.u32 %0, r1; }"
+#endif
       : "=h"(out_) : "r"(packed.bits));
   return detail::give<operand::ue8m0x2>(out_);
 #else
@@ -1135,30 +1135,24 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_ue8m0x2_bf16x2(operand::bf16x2 packed) {
 /// and saturating to the largest.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_ue8m0x2_f32(float lo, float hi) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_NARROW_FORMATS  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.satfinite.ue8m0x2.f32 %0, %2, %1;"
-      : "=h"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::ue8m0x2>(out_);
+      "cvt.rz.satfinite.ue8m0x2.f32 %0, %2, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX81  // Fallback truncated_exponents_sm80, 4 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<3>; cvt.rz.satfinite.bf16x2.f32 r0, %2, %1; shl.b32 r1, r0, 1; "
+      "{ .reg .b32 r<3>; cvt.rz.satfinite.bf16x2.f32 r0, %2, %1; shl.b32 r1, r0, 1; "
       "prmt.b32 r2, r1, 0, 0x4431; cvt.u16.u32 %0, r2; }"
-      : "=h"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::ue8m0x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback exponents_in_f32_sm80, 8 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<7>; abs.f32 r0, %1; min.NaN.f32 r1, r0, 0f7F7FFFFF; abs.f32 r2, %2; "
+      "{ .reg .b32 r<7>; abs.f32 r0, %1; min.NaN.f32 r1, r0, 0f7F7FFFFF; abs.f32 r2, %2; "
       "min.NaN.f32 r3, r2, 0f7F7FFFFF; prmt.b32 r4, r1, r3, 0x7632; shl.b32 r5, r4, 1; "
       "prmt.b32 r6, r5, 0, 0x4431; cvt.u16.u32 %0, r6; }"
-      : "=h"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::ue8m0x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback exponents_in_f32_sm75, 10 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<7>; .reg .pred p<2>; abs.f32 r0, %1; setp.ge.f32 p0, r0, 0f7F7FFFFF; "
+#else  // Fallback exponents_in_f32_sm75, 10 instructions.
+      "{ .reg .b32 r<7>; .reg .pred p<2>; abs.f32 r0, %1; setp.ge.f32 p0, r0, 0f7F7FFFFF; "
       "selp.f32 r1, 0f7F7FFFFF, r0, p0; abs.f32 r2, %2; setp.ge.f32 p1, r2, 0f7F7FFFFF; "
       "selp.f32 r3, 0f7F7FFFFF, r2, p1; prmt.b32 r4, r1, r3, 0x7632; shl.b32 r5, r4, 1; "
       "prmt.b32 r6, r5, 0, 0x4431; cvt.u16.u32 %0, r6; }"
+#endif
       : "=h"(out_) : "f"(lo), "f"(hi));
   return detail::give<operand::ue8m0x2>(out_);
 #else
@@ -1170,24 +1164,21 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_ue8m0x2_f32(float lo, float hi) 
 /// saturating to the largest.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_ue8m0x2_bf16x2(operand::bf16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_NARROW_FORMATS  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.satfinite.ue8m0x2.bf16x2 %0, %1;"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::ue8m0x2>(out_);
+      "cvt.rz.satfinite.ue8m0x2.bf16x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback exponents_sm80, 6 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<5>; abs.bf16x2 r0, %1; mov.b32 r1, 0x7F7F7F7F; min.NaN.bf16x2 r2, r0, r1; "
+      "{ .reg .b32 r<5>; abs.bf16x2 r0, %1; mov.b32 r1, 0x7F7F7F7F; min.NaN.bf16x2 r2, r0, r1; "
       "shl.b32 r3, r2, 1; prmt.b32 r4, r3, 0, 0x4431; cvt.u16.u32 %0, r4; }"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::ue8m0x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback exponents_in_f32_sm75, 12 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<9>; .reg .pred p<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+#else  // Fallback exponents_in_f32_sm75, 12 instructions.
+      "{ .reg .b32 r<9>; .reg .pred p<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "abs.f32 r2, r0; setp.ge.f32 p0, r2, 0f7F7FFFFF; selp.f32 r3, 0f7F7FFFFF, r2, p0; "
       "abs.f32 r4, r1; setp.ge.f32 p1, r4, 0f7F7FFFFF; selp.f32 r5, 0f7F7FFFFF, r4, p1; "
       "prmt.b32 r6, r3, r5, 0x7632; shl.b32 r7, r6, 1; prmt.b32 r8, r7, 0, 0x4431; "
       "cvt.u16.u32 %0, r8; }"
+#endif
       : "=h"(out_) : "r"(packed.bits));
   return detail::give<operand::ue8m0x2>(out_);
 #else
@@ -1198,16 +1189,16 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_ue8m0x2_bf16x2(operand::bf16x2 p
 /// Converts two f32 values to ue8m0x2, rounding each magnitude up to a power of two.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rp_ue8m0x2_f32(float lo, float hi) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_NARROW_FORMATS  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rp.ue8m0x2.f32 %0, %2, %1;"
-      : "=h"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::ue8m0x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback exponents_in_f32_sm75, 6 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<5>; mul.rn.f32 r0, %1, 0f3FFFFFFE; mul.rn.f32 r1, %2, 0f3FFFFFFE; "
+      "cvt.rp.ue8m0x2.f32 %0, %2, %1;"
+#else  // Fallback exponents_in_f32_sm75, 6 instructions.
+      "{ .reg .b32 r<5>; mul.rn.f32 r0, %1, 0f3FFFFFFE; mul.rn.f32 r1, %2, 0f3FFFFFFE; "
       "prmt.b32 r2, r0, r1, 0x7632; shl.b32 r3, r2, 1; prmt.b32 r4, r3, 0, 0x4431; "
       "cvt.u16.u32 %0, r4; }"
+#endif
       : "=h"(out_) : "f"(lo), "f"(hi));
   return detail::give<operand::ue8m0x2>(out_);
 #else
@@ -1218,23 +1209,20 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rp_ue8m0x2_f32(float lo, float hi) {
 /// Converts bf16x2 to ue8m0x2, rounding each magnitude up to a power of two.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rp_ue8m0x2_bf16x2(operand::bf16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_NARROW_FORMATS  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rp.ue8m0x2.bf16x2 %0, %1;"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::ue8m0x2>(out_);
+      "cvt.rp.ue8m0x2.bf16x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback exponents_sm80, 6 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<5>; mov.b32 r0, 0x3FFE3FFE; mov.b32 r1, 0x80008000; "
+      "{ .reg .b32 r<5>; mov.b32 r0, 0x3FFE3FFE; mov.b32 r1, 0x80008000; "
       "fma.rn.bf16x2 r2, %1, r0, r1; shl.b32 r3, r2, 1; prmt.b32 r4, r3, 0, 0x4431; "
       "cvt.u16.u32 %0, r4; }"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::ue8m0x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback exponents_in_f32_sm75, 8 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<7>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+#else  // Fallback exponents_in_f32_sm75, 8 instructions.
+      "{ .reg .b32 r<7>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "mul.rn.f32 r2, r0, 0f3FFFFFFE; mul.rn.f32 r3, r1, 0f3FFFFFFE; prmt.b32 r4, r2, r3, 0x7632; "
       "shl.b32 r5, r4, 1; prmt.b32 r6, r5, 0, 0x4431; cvt.u16.u32 %0, r6; }"
+#endif
       : "=h"(out_) : "r"(packed.bits));
   return detail::give<operand::ue8m0x2>(out_);
 #else
@@ -1246,33 +1234,27 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rp_ue8m0x2_bf16x2(operand::bf16x2 packed) {
 /// saturating to the largest.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rp_satfinite_ue8m0x2_f32(float lo, float hi) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_NARROW_FORMATS  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rp.satfinite.ue8m0x2.f32 %0, %2, %1;"
-      : "=h"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::ue8m0x2>(out_);
+      "cvt.rp.satfinite.ue8m0x2.f32 %0, %2, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX81  // Fallback truncated_exponents_sm80, 6 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<5>; mul.rn.f32 r0, %1, 0f3FFFFFFE; mul.rn.f32 r1, %2, 0f3FFFFFFE; "
+      "{ .reg .b32 r<5>; mul.rn.f32 r0, %1, 0f3FFFFFFE; mul.rn.f32 r1, %2, 0f3FFFFFFE; "
       "cvt.rz.satfinite.bf16x2.f32 r2, r1, r0; shl.b32 r3, r2, 1; prmt.b32 r4, r3, 0, 0x4431; "
       "cvt.u16.u32 %0, r4; }"
-      : "=h"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::ue8m0x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback exponents_in_f32_sm80, 10 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<9>; mul.rn.f32 r0, %1, 0f3FFFFFFE; abs.f32 r1, r0; "
+      "{ .reg .b32 r<9>; mul.rn.f32 r0, %1, 0f3FFFFFFE; abs.f32 r1, r0; "
       "min.NaN.f32 r2, r1, 0f7F7FFFFF; mul.rn.f32 r3, %2, 0f3FFFFFFE; abs.f32 r4, r3; "
       "min.NaN.f32 r5, r4, 0f7F7FFFFF; prmt.b32 r6, r2, r5, 0x7632; shl.b32 r7, r6, 1; "
       "prmt.b32 r8, r7, 0, 0x4431; cvt.u16.u32 %0, r8; }"
-      : "=h"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::ue8m0x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback exponents_in_f32_sm75, 12 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<9>; .reg .pred p<2>; mul.rn.f32 r0, %1, 0f3FFFFFFE; abs.f32 r1, r0; "
+#else  // Fallback exponents_in_f32_sm75, 12 instructions.
+      "{ .reg .b32 r<9>; .reg .pred p<2>; mul.rn.f32 r0, %1, 0f3FFFFFFE; abs.f32 r1, r0; "
       "setp.ge.f32 p0, r1, 0f7F7FFFFF; selp.f32 r2, 0f7F7FFFFF, r1, p0; "
       "mul.rn.f32 r3, %2, 0f3FFFFFFE; abs.f32 r4, r3; setp.ge.f32 p1, r4, 0f7F7FFFFF; "
       "selp.f32 r5, 0f7F7FFFFF, r4, p1; prmt.b32 r6, r2, r5, 0x7632; shl.b32 r7, r6, 1; "
       "prmt.b32 r8, r7, 0, 0x4431; cvt.u16.u32 %0, r8; }"
+#endif
       : "=h"(out_) : "f"(lo), "f"(hi));
   return detail::give<operand::ue8m0x2>(out_);
 #else
@@ -1284,27 +1266,24 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rp_satfinite_ue8m0x2_f32(float lo, float hi) 
 /// the largest.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rp_satfinite_ue8m0x2_bf16x2(operand::bf16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_NARROW_FORMATS  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rp.satfinite.ue8m0x2.bf16x2 %0, %1;"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::ue8m0x2>(out_);
+      "cvt.rp.satfinite.ue8m0x2.bf16x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback exponents_sm80, 9 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<8>; mov.b32 r0, 0x3FFE3FFE; mov.b32 r1, 0x80008000; "
+      "{ .reg .b32 r<8>; mov.b32 r0, 0x3FFE3FFE; mov.b32 r1, 0x80008000; "
       "fma.rn.bf16x2 r2, %1, r0, r1; abs.bf16x2 r3, r2; mov.b32 r4, 0x7F7F7F7F; "
       "min.NaN.bf16x2 r5, r3, r4; shl.b32 r6, r5, 1; prmt.b32 r7, r6, 0, 0x4431; "
       "cvt.u16.u32 %0, r7; }"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::ue8m0x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback exponents_in_f32_sm75, 14 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<11>; .reg .pred p<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+#else  // Fallback exponents_in_f32_sm75, 14 instructions.
+      "{ .reg .b32 r<11>; .reg .pred p<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "mul.rn.f32 r2, r0, 0f3FFFFFFE; abs.f32 r3, r2; setp.ge.f32 p0, r3, 0f7F7FFFFF; "
       "selp.f32 r4, 0f7F7FFFFF, r3, p0; mul.rn.f32 r5, r1, 0f3FFFFFFE; abs.f32 r6, r5; "
       "setp.ge.f32 p1, r6, 0f7F7FFFFF; selp.f32 r7, 0f7F7FFFFF, r6, p1; "
       "prmt.b32 r8, r4, r7, 0x7632; shl.b32 r9, r8, 1; prmt.b32 r10, r9, 0, 0x4431; "
       "cvt.u16.u32 %0, r10; }"
+#endif
       : "=h"(out_) : "r"(packed.bits));
   return detail::give<operand::ue8m0x2>(out_);
 #else
@@ -1315,24 +1294,21 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rp_satfinite_ue8m0x2_bf16x2(operand::bf16x2 p
 /// Widens ue8m0x2 to bf16x2, exactly.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_bf16x2_ue8m0x2(operand::ue8m0x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_NARROW_FORMATS  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rn.bf16x2.ue8m0x2 %0, %1;"
-      : "=r"(out_) : "h"(packed.bits));
-  return detail::give<operand::bf16x2>(out_);
+      "cvt.rn.bf16x2.ue8m0x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback powers_sm80, 7 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<6>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; shl.b32 r2, r1, 7; "
+      "{ .reg .b32 r<6>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; shl.b32 r2, r1, 7; "
       "mov.b32 r3, 0x400040; max.bf16x2 r4, r2, r3; mov.b32 r5, 0; fma.rn.bf16x2 %0, r2, r5, r4; "
       "}"
-      : "=r"(out_) : "h"(packed.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback powers_in_f32_sm75, 10 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<8>; .reg .b16 h<1>; cvt.u32.u8 r0, %1; shl.b32 r1, r0, 23; "
+#else  // Fallback powers_in_f32_sm75, 10 instructions.
+      "{ .reg .b32 r<8>; .reg .b16 h<1>; cvt.u32.u8 r0, %1; shl.b32 r1, r0, 23; "
       "max.u32 r2, r1, 0x400000; fma.rn.f32 r3, r1, 0f00000000, r2; shr.u16 h0, %1, 8; "
       "cvt.u32.u8 r4, h0; shl.b32 r5, r4, 23; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; prmt.b32 %0, r3, r7, 0x7632; }"
+#endif
       : "=r"(out_) : "h"(packed.bits));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -1343,19 +1319,19 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_bf16x2_ue8m0x2(operand::ue8m0x2 packed) {
 /// Converts two f32 values to ue5m3x2, rounding each magnitude to nearest even.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_ue5m3x2_f32(float lo, float hi) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rn.ue5m3x2.f32 %0, %2, %1;"
-      : "=h"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::ue5m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback count_places_sm75, 16 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<15>; abs.f32 r0, %1; min.f32 r1, r0, 0f47F00000; and.b32 r2, r1, 0x7F800000; "
+      "cvt.rn.ue5m3x2.f32 %0, %2, %1;"
+#else  // Fallback count_places_sm75, 16 instructions.
+      "{ .reg .b32 r<15>; abs.f32 r0, %1; min.f32 r1, r0, 0f47F00000; and.b32 r2, r1, 0x7F800000; "
       "max.f32 r3, r2, 0f38800000; fma.rn.f32 r4, r3, 0f49800078, r1; shr.u32 r5, r3, 20; "
       "add.u32 r6, r4, r5; abs.f32 r7, %2; min.f32 r8, r7, 0f47F00000; "
       "and.b32 r9, r8, 0x7F800000; max.f32 r10, r9, 0f38800000; "
       "fma.rn.f32 r11, r10, 0f49800078, r8; shr.u32 r12, r10, 20; add.u32 r13, r11, r12; "
       "prmt.b32 r14, r6, r13, 64; cvt.u16.u32 %0, r14; }"
+#endif
       : "=h"(out_) : "f"(lo), "f"(hi));
   return detail::give<operand::ue5m3x2>(out_);
 #else
@@ -1366,17 +1342,17 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_ue5m3x2_f32(float lo, float hi) {
 /// Converts f16x2 to ue5m3x2, rounding each magnitude to nearest even.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_ue5m3x2_f16x2(operand::f16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rn.ue5m3x2.f16x2 %0, %1;"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::ue5m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback round_bits_sm75, 11 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<10>; and.b32 r0, %1, 0x7FFF7FFF; shr.u32 r1, r0, 7; and.b32 r2, r1, 0x10001; "
+      "cvt.rn.ue5m3x2.f16x2 %0, %1;"
+#else  // Fallback round_bits_sm75, 11 instructions.
+      "{ .reg .b32 r<10>; and.b32 r0, %1, 0x7FFF7FFF; shr.u32 r1, r0, 7; and.b32 r2, r1, 0x10001; "
       "add.u32 r3, r0, r2; add.u32 r4, r3, 0x3F003F; and.b32 r5, r4, 0x7F807F80; mov.b32 r6, 0; "
       "fma.rn.f16x2 r7, r0, r6, r5; shl.b32 r8, r7, 1; prmt.b32 r9, r8, 0, 0x4431; "
       "cvt.u16.u32 %0, r9; }"
+#endif
       : "=h"(out_) : "r"(packed.bits));
   return detail::give<operand::ue5m3x2>(out_);
 #else
@@ -1387,29 +1363,26 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_ue5m3x2_f16x2(operand::f16x2 packed) {
 /// Converts bf16x2 to ue5m3x2, rounding each magnitude to nearest even.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_ue5m3x2_bf16x2(operand::bf16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rn.ue5m3x2.bf16x2 %0, %1;"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::ue5m3x2>(out_);
+      "cvt.rn.ue5m3x2.bf16x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback in_bf16_sm80, 16 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<15>; abs.bf16x2 r0, %1; mov.b32 r1, 0x47F047F0; min.bf16x2 r2, r0, r1; "
+      "{ .reg .b32 r<15>; abs.bf16x2 r0, %1; mov.b32 r1, 0x47F047F0; min.bf16x2 r2, r0, r1; "
       "mov.b32 r3, 0x38C038C0; max.bf16x2 r4, r2, r3; lop3.b32 r5, r4, 0x7F807F80, 0x400040, 234; "
       "mov.b32 r6, 0xC180C180; fma.rn.bf16x2 r7, r5, r6, r2; mov.b32 r8, 0x41804180; "
       "fma.rn.bf16x2 r9, r5, r8, r7; mov.b32 r10, 0x7800780; mov.b32 r11, 0x80008000; "
       "fma.rn.bf16x2 r12, r9, r10, r11; shl.b32 r13, r12, 4; prmt.b32 r14, r13, 0, 0x4431; "
       "cvt.u16.u32 %0, r14; }"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::ue5m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback count_places_sm75, 18 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<17>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; abs.f32 r2, r0; "
+#else  // Fallback count_places_sm75, 18 instructions.
+      "{ .reg .b32 r<17>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; abs.f32 r2, r0; "
       "min.f32 r3, r2, 0f47F00000; and.b32 r4, r3, 0x7F800000; max.f32 r5, r4, 0f38800000; "
       "fma.rn.f32 r6, r5, 0f49800078, r3; shr.u32 r7, r5, 20; add.u32 r8, r6, r7; abs.f32 r9, r1; "
       "min.f32 r10, r9, 0f47F00000; and.b32 r11, r10, 0x7F800000; max.f32 r12, r11, 0f38800000; "
       "fma.rn.f32 r13, r12, 0f49800078, r10; shr.u32 r14, r12, 20; add.u32 r15, r13, r14; "
       "prmt.b32 r16, r8, r15, 64; cvt.u16.u32 %0, r16; }"
+#endif
       : "=h"(out_) : "r"(packed.bits));
   return detail::give<operand::ue5m3x2>(out_);
 #else
@@ -1421,15 +1394,14 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_ue5m3x2_bf16x2(operand::bf16x2 packed) {
 /// even; subnormal inputs count as zero.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_scaled_n1_ue8m0_ue5m3x2_f32(float lo, float hi, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s3; mov.b16 {_s3, _}, %3; "
+      "{ .reg .b8 _s3; mov.b16 {_s3, _}, %3; "
       "cvt.rn.scaled::n1::ue8m0.ue5m3x2.f32 %0, %2, %1, _s3; }"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::ue5m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 24 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<23>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; cvt.u32.u8 r2, %3; "
+#else  // Fallback descale_sm75, 24 instructions.
+      "{ .reg .b32 r<23>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; cvt.u32.u8 r2, %3; "
       "mad.lo.s32 r3, r2, -8388608, 0x7F000000; max.u32 r4, r3, 0x400000; "
       "fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; mul.rz.f32 r7, r1, r5; "
       "abs.f32 r8, r6; min.f32 r9, r8, 0f47F00000; and.b32 r10, r9, 0x7F800000; "
@@ -1438,6 +1410,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_scaled_n1_ue8m0_ue5m3x2_f32(float lo, floa
       "and.b32 r17, r16, 0x7F800000; max.f32 r18, r17, 0f38800000; "
       "fma.rn.f32 r19, r18, 0f49800078, r16; shr.u32 r20, r18, 20; add.u32 r21, r19, r20; "
       "prmt.b32 r22, r14, r21, 64; cvt.u16.u32 %0, r22; }"
+#endif
       : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return detail::give<operand::ue5m3x2>(out_);
 #else
@@ -1449,15 +1422,14 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_scaled_n1_ue8m0_ue5m3x2_f32(float lo, floa
 /// subnormal inputs count as zero.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_scaled_n1_ue8m0_ue5m3x2_f16x2(operand::f16x2 packed, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; cvt.rn.scaled::n1::ue8m0.ue5m3x2.f16x2 %0, %1, _s2; "
+      "{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; cvt.rn.scaled::n1::ue8m0.ue5m3x2.f16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::ue5m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 27 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<25>; .reg .b16 h<2>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
+#else  // Fallback descale_sm75, 27 instructions.
+      "{ .reg .b32 r<25>; .reg .b16 h<2>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
       "mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -1467,6 +1439,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_scaled_n1_ue8m0_ue5m3x2_f16x2(operand::f16
       "and.b32 r19, r18, 0x7F800000; max.f32 r20, r19, 0f38800000; "
       "fma.rn.f32 r21, r20, 0f49800078, r18; shr.u32 r22, r20, 20; add.u32 r23, r21, r22; "
       "prmt.b32 r24, r16, r23, 64; cvt.u16.u32 %0, r24; }"
+#endif
       : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return detail::give<operand::ue5m3x2>(out_);
 #else
@@ -1478,15 +1451,14 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_scaled_n1_ue8m0_ue5m3x2_f16x2(operand::f16
 /// subnormal inputs count as zero.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_scaled_n1_ue8m0_ue5m3x2_bf16x2(operand::bf16x2 packed, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; cvt.rn.scaled::n1::ue8m0.ue5m3x2.bf16x2 %0, %1, _s2; "
+      "{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; cvt.rn.scaled::n1::ue8m0.ue5m3x2.bf16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::ue5m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 26 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<25>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; cvt.ftz.f32.f32 r2, r0; "
+#else  // Fallback descale_sm75, 26 instructions.
+      "{ .reg .b32 r<25>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; cvt.ftz.f32.f32 r2, r0; "
       "cvt.ftz.f32.f32 r3, r1; cvt.u32.u8 r4, %2; mad.lo.s32 r5, r4, -8388608, 0x7F000000; "
       "max.u32 r6, r5, 0x400000; fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; "
       "mul.rz.f32 r9, r3, r7; abs.f32 r10, r8; min.f32 r11, r10, 0f47F00000; "
@@ -1495,6 +1467,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_scaled_n1_ue8m0_ue5m3x2_bf16x2(operand::bf
       "abs.f32 r17, r9; min.f32 r18, r17, 0f47F00000; and.b32 r19, r18, 0x7F800000; "
       "max.f32 r20, r19, 0f38800000; fma.rn.f32 r21, r20, 0f49800078, r18; shr.u32 r22, r20, 20; "
       "add.u32 r23, r21, r22; prmt.b32 r24, r16, r23, 64; cvt.u16.u32 %0, r24; }"
+#endif
       : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return detail::give<operand::ue5m3x2>(out_);
 #else
@@ -1506,24 +1479,20 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_scaled_n1_ue8m0_ue5m3x2_bf16x2(operand::bf
 /// to the largest finite value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_ue5m3x2_f32(float lo, float hi) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rn.satfinite.ue5m3x2.f32 %0, %2, %1;"
-      : "=h"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::ue5m3x2>(out_);
+      "cvt.rn.satfinite.ue5m3x2.f32 %0, %2, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback count_places_sm80, 18 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<17>; abs.f32 r0, %1; min.NaN.f32 r1, r0, 0f47E00000; "
+      "{ .reg .b32 r<17>; abs.f32 r0, %1; min.NaN.f32 r1, r0, 0f47E00000; "
       "min.f32 r2, r1, 0f47F00000; and.b32 r3, r2, 0x7F800000; max.f32 r4, r3, 0f38800000; "
       "fma.rn.f32 r5, r4, 0f49800078, r2; shr.u32 r6, r4, 20; add.u32 r7, r5, r6; abs.f32 r8, %2; "
       "min.NaN.f32 r9, r8, 0f47E00000; min.f32 r10, r9, 0f47F00000; and.b32 r11, r10, 0x7F800000; "
       "max.f32 r12, r11, 0f38800000; fma.rn.f32 r13, r12, 0f49800078, r10; shr.u32 r14, r12, 20; "
       "add.u32 r15, r13, r14; prmt.b32 r16, r7, r15, 64; cvt.u16.u32 %0, r16; }"
-      : "=h"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::ue5m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback count_places_sm75, 20 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<17>; .reg .pred p<2>; abs.f32 r0, %1; setp.ge.f32 p0, r0, 0f47E00000; "
+#else  // Fallback count_places_sm75, 20 instructions.
+      "{ .reg .b32 r<17>; .reg .pred p<2>; abs.f32 r0, %1; setp.ge.f32 p0, r0, 0f47E00000; "
       "selp.f32 r1, 0f47E00000, r0, p0; min.f32 r2, r1, 0f47F00000; and.b32 r3, r2, 0x7F800000; "
       "max.f32 r4, r3, 0f38800000; fma.rn.f32 r5, r4, 0f49800078, r2; shr.u32 r6, r4, 20; "
       "add.u32 r7, r5, r6; abs.f32 r8, %2; setp.ge.f32 p1, r8, 0f47E00000; "
@@ -1531,6 +1500,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_ue5m3x2_f32(float lo, float hi) 
       "and.b32 r11, r10, 0x7F800000; max.f32 r12, r11, 0f38800000; "
       "fma.rn.f32 r13, r12, 0f49800078, r10; shr.u32 r14, r12, 20; add.u32 r15, r13, r14; "
       "prmt.b32 r16, r7, r15, 64; cvt.u16.u32 %0, r16; }"
+#endif
       : "=h"(out_) : "f"(lo), "f"(hi));
   return detail::give<operand::ue5m3x2>(out_);
 #else
@@ -1542,23 +1512,19 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_ue5m3x2_f32(float lo, float hi) 
 /// largest finite value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_ue5m3x2_f16x2(operand::f16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rn.satfinite.ue5m3x2.f16x2 %0, %1;"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::ue5m3x2>(out_);
+      "cvt.rn.satfinite.ue5m3x2.f16x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM60_PTX65  // Fallback round_bits_sm75, 14 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<13>; and.b32 r0, %1, 0x7FFF7FFF; shr.u32 r1, r0, 7; and.b32 r2, r1, 0x10001; "
+      "{ .reg .b32 r<13>; and.b32 r0, %1, 0x7FFF7FFF; shr.u32 r1, r0, 7; and.b32 r2, r1, 0x10001; "
       "add.u32 r3, r0, r2; add.u32 r4, r3, 0x3F003F; and.b32 r5, r4, 0x7F807F80; mov.b32 r6, 0; "
       "fma.rn.f16x2 r7, r0, r6, r5; mov.b32 r8, 0x7C007C00; set.eq.u32.f16x2 r9, r0, r8; "
       "lop3.b32 r10, r7, r9, 0x800080, 112; shl.b32 r11, r10, 1; prmt.b32 r12, r11, 0, 0x4431; "
       "cvt.u16.u32 %0, r12; }"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::ue5m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback count_places_sm75, 23 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<2>; .reg .b32 r<19>; .reg .pred p<2>; mov.b32 {h0, h1}, %1; "
+#else  // Fallback count_places_sm75, 23 instructions.
+      "{ .reg .b16 h<2>; .reg .b32 r<19>; .reg .pred p<2>; mov.b32 {h0, h1}, %1; "
       "cvt.f32.f16 r0, h0; cvt.f32.f16 r1, h1; abs.f32 r2, r0; setp.ge.f32 p0, r2, 0f47E00000; "
       "selp.f32 r3, 0f47E00000, r2, p0; min.f32 r4, r3, 0f47F00000; and.b32 r5, r4, 0x7F800000; "
       "max.f32 r6, r5, 0f38800000; fma.rn.f32 r7, r6, 0f49800078, r4; shr.u32 r8, r6, 20; "
@@ -1567,6 +1533,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_ue5m3x2_f16x2(operand::f16x2 pac
       "and.b32 r13, r12, 0x7F800000; max.f32 r14, r13, 0f38800000; "
       "fma.rn.f32 r15, r14, 0f49800078, r12; shr.u32 r16, r14, 20; add.u32 r17, r15, r16; "
       "prmt.b32 r18, r9, r17, 64; cvt.u16.u32 %0, r18; }"
+#endif
       : "=h"(out_) : "r"(packed.bits));
   return detail::give<operand::ue5m3x2>(out_);
 #else
@@ -1578,24 +1545,20 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_ue5m3x2_f16x2(operand::f16x2 pac
 /// largest finite value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_ue5m3x2_bf16x2(operand::bf16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rn.satfinite.ue5m3x2.bf16x2 %0, %1;"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::ue5m3x2>(out_);
+      "cvt.rn.satfinite.ue5m3x2.bf16x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback in_bf16_sm80, 16 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<15>; abs.bf16x2 r0, %1; mov.b32 r1, 0x47E047E0; min.NaN.bf16x2 r2, r0, r1; "
+      "{ .reg .b32 r<15>; abs.bf16x2 r0, %1; mov.b32 r1, 0x47E047E0; min.NaN.bf16x2 r2, r0, r1; "
       "mov.b32 r3, 0x38C038C0; max.bf16x2 r4, r2, r3; lop3.b32 r5, r4, 0x7F807F80, 0x400040, 234; "
       "mov.b32 r6, 0xC180C180; fma.rn.bf16x2 r7, r5, r6, r2; mov.b32 r8, 0x41804180; "
       "fma.rn.bf16x2 r9, r5, r8, r7; mov.b32 r10, 0x7800780; mov.b32 r11, 0x80008000; "
       "fma.rn.bf16x2 r12, r9, r10, r11; shl.b32 r13, r12, 4; prmt.b32 r14, r13, 0, 0x4431; "
       "cvt.u16.u32 %0, r14; }"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::ue5m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback count_places_sm75, 22 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<19>; .reg .pred p<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+#else  // Fallback count_places_sm75, 22 instructions.
+      "{ .reg .b32 r<19>; .reg .pred p<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "abs.f32 r2, r0; setp.ge.f32 p0, r2, 0f47E00000; selp.f32 r3, 0f47E00000, r2, p0; "
       "min.f32 r4, r3, 0f47F00000; and.b32 r5, r4, 0x7F800000; max.f32 r6, r5, 0f38800000; "
       "fma.rn.f32 r7, r6, 0f49800078, r4; shr.u32 r8, r6, 20; add.u32 r9, r7, r8; "
@@ -1603,6 +1566,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_ue5m3x2_bf16x2(operand::bf16x2 p
       "min.f32 r12, r11, 0f47F00000; and.b32 r13, r12, 0x7F800000; max.f32 r14, r13, 0f38800000; "
       "fma.rn.f32 r15, r14, 0f49800078, r12; shr.u32 r16, r14, 20; add.u32 r17, r15, r16; "
       "prmt.b32 r18, r9, r17, 64; cvt.u16.u32 %0, r18; }"
+#endif
       : "=h"(out_) : "r"(packed.bits));
   return detail::give<operand::ue5m3x2>(out_);
 #else
@@ -1614,15 +1578,14 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_ue5m3x2_bf16x2(operand::bf16x2 p
 /// even and saturating to the largest finite value; subnormal inputs count as zero.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_ue5m3x2_f32(float lo, float hi, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s3; mov.b16 {_s3, _}, %3; "
+      "{ .reg .b8 _s3; mov.b16 {_s3, _}, %3; "
       "cvt.rn.satfinite.scaled::n1::ue8m0.ue5m3x2.f32 %0, %2, %1, _s3; }"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::ue5m3x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 26 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<25>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; cvt.u32.u8 r2, %3; "
+      "{ .reg .b32 r<25>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; cvt.u32.u8 r2, %3; "
       "mad.lo.s32 r3, r2, -8388608, 0x7F000000; max.u32 r4, r3, 0x400000; "
       "fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; mul.rz.f32 r7, r1, r5; "
       "abs.f32 r8, r6; min.NaN.f32 r9, r8, 0f47E00000; min.f32 r10, r9, 0f47F00000; "
@@ -1632,11 +1595,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_ue5m3x2_f32(floa
       "and.b32 r19, r18, 0x7F800000; max.f32 r20, r19, 0f38800000; "
       "fma.rn.f32 r21, r20, 0f49800078, r18; shr.u32 r22, r20, 20; add.u32 r23, r21, r22; "
       "prmt.b32 r24, r15, r23, 64; cvt.u16.u32 %0, r24; }"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::ue5m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 28 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<25>; .reg .pred p<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
+#else  // Fallback descale_sm75, 28 instructions.
+      "{ .reg .b32 r<25>; .reg .pred p<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
       "cvt.u32.u8 r2, %3; mad.lo.s32 r3, r2, -8388608, 0x7F000000; max.u32 r4, r3, 0x400000; "
       "fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; mul.rz.f32 r7, r1, r5; "
       "abs.f32 r8, r6; setp.ge.f32 p0, r8, 0f47E00000; selp.f32 r9, 0f47E00000, r8, p0; "
@@ -1646,6 +1606,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_ue5m3x2_f32(floa
       "min.f32 r18, r17, 0f47F00000; and.b32 r19, r18, 0x7F800000; max.f32 r20, r19, 0f38800000; "
       "fma.rn.f32 r21, r20, 0f49800078, r18; shr.u32 r22, r20, 20; add.u32 r23, r21, r22; "
       "prmt.b32 r24, r15, r23, 64; cvt.u16.u32 %0, r24; }"
+#endif
       : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return detail::give<operand::ue5m3x2>(out_);
 #else
@@ -1657,15 +1618,14 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_ue5m3x2_f32(floa
 /// saturating to the largest finite value; subnormal inputs count as zero.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_ue5m3x2_f16x2(operand::f16x2 packed, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
+      "{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.scaled::n1::ue8m0.ue5m3x2.f16x2 %0, %1, _s2; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::ue5m3x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 29 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<27>; .reg .b16 h<2>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
+      "{ .reg .b32 r<27>; .reg .b16 h<2>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
       "mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -1676,11 +1636,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_ue5m3x2_f16x2(op
       "and.b32 r21, r20, 0x7F800000; max.f32 r22, r21, 0f38800000; "
       "fma.rn.f32 r23, r22, 0f49800078, r20; shr.u32 r24, r22, 20; add.u32 r25, r23, r24; "
       "prmt.b32 r26, r17, r25, 64; cvt.u16.u32 %0, r26; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::ue5m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 31 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<27>; .reg .b16 h<2>; .reg .pred p<2>; mov.b32 r0, 0x80008000; "
+#else  // Fallback descale_sm75, 31 instructions.
+      "{ .reg .b32 r<27>; .reg .b16 h<2>; .reg .pred p<2>; mov.b32 r0, 0x80008000; "
       "add.rn.ftz.f16x2 r1, %1, r0; mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; "
       "cvt.u32.u8 r4, %2; mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -1691,6 +1648,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_ue5m3x2_f16x2(op
       "min.f32 r20, r19, 0f47F00000; and.b32 r21, r20, 0x7F800000; max.f32 r22, r21, 0f38800000; "
       "fma.rn.f32 r23, r22, 0f49800078, r20; shr.u32 r24, r22, 20; add.u32 r25, r23, r24; "
       "prmt.b32 r26, r17, r25, 64; cvt.u16.u32 %0, r26; }"
+#endif
       : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return detail::give<operand::ue5m3x2>(out_);
 #else
@@ -1702,15 +1660,14 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_ue5m3x2_f16x2(op
 /// saturating to the largest finite value; subnormal inputs count as zero.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_ue5m3x2_bf16x2(operand::bf16x2 packed, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
+      "{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
       "cvt.rn.satfinite.scaled::n1::ue8m0.ue5m3x2.bf16x2 %0, %1, _s2; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::ue5m3x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 28 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<27>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; cvt.ftz.f32.f32 r2, r0; "
+      "{ .reg .b32 r<27>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; cvt.ftz.f32.f32 r2, r0; "
       "cvt.ftz.f32.f32 r3, r1; cvt.u32.u8 r4, %2; mad.lo.s32 r5, r4, -8388608, 0x7F000000; "
       "max.u32 r6, r5, 0x400000; fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; "
       "mul.rz.f32 r9, r3, r7; abs.f32 r10, r8; min.NaN.f32 r11, r10, 0f47E00000; "
@@ -1720,11 +1677,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_ue5m3x2_bf16x2(o
       "and.b32 r21, r20, 0x7F800000; max.f32 r22, r21, 0f38800000; "
       "fma.rn.f32 r23, r22, 0f49800078, r20; shr.u32 r24, r22, 20; add.u32 r25, r23, r24; "
       "prmt.b32 r26, r17, r25, 64; cvt.u16.u32 %0, r26; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::ue5m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 30 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<27>; .reg .pred p<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+#else  // Fallback descale_sm75, 30 instructions.
+      "{ .reg .b32 r<27>; .reg .pred p<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.ftz.f32.f32 r2, r0; cvt.ftz.f32.f32 r3, r1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -1735,6 +1689,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_ue5m3x2_bf16x2(o
       "min.f32 r20, r19, 0f47F00000; and.b32 r21, r20, 0x7F800000; max.f32 r22, r21, 0f38800000; "
       "fma.rn.f32 r23, r22, 0f49800078, r20; shr.u32 r24, r22, 20; add.u32 r25, r23, r24; "
       "prmt.b32 r26, r17, r25, 64; cvt.u16.u32 %0, r26; }"
+#endif
       : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return detail::give<operand::ue5m3x2>(out_);
 #else
@@ -1745,23 +1700,19 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n1_ue8m0_ue5m3x2_bf16x2(o
 /// Converts two f32 values to ue5m3x2, rounding each magnitude toward zero.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_ue5m3x2_f32(float lo, float hi) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.ue5m3x2.f32 %0, %2, %1;"
-      : "=h"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::ue5m3x2>(out_);
+      "cvt.rz.ue5m3x2.f32 %0, %2, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback in_bf16_sm80, 13 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<12>; cvt.rz.bf16x2.f32 r0, %2, %1; abs.bf16x2 r1, r0; "
+      "{ .reg .b32 r<12>; cvt.rz.bf16x2.f32 r0, %2, %1; abs.bf16x2 r1, r0; "
       "mov.b32 r2, 0x47E047E0; min.bf16x2 r3, r1, r2; mov.b32 r4, 0; "
       "fma.rn.bf16x2 r5, r1, r4, r3; and.b32 r6, r5, 0x7FF07FF0; mov.b32 r7, 0x7800780; "
       "mov.b32 r8, 0x80008000; fma.rn.bf16x2 r9, r6, r7, r8; shl.b32 r10, r9, 4; "
       "prmt.b32 r11, r10, 0, 0x4431; cvt.u16.u32 %0, r11; }"
-      : "=h"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::ue5m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback count_places_sm75, 20 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<19>; abs.f32 r0, %1; min.f32 r1, r0, 0f47E00000; "
+#else  // Fallback count_places_sm75, 20 instructions.
+      "{ .reg .b32 r<19>; abs.f32 r0, %1; min.f32 r1, r0, 0f47E00000; "
       "fma.rn.f32 r2, r0, 0f00000000, r1; min.f32 r3, r2, 0f47F00000; and.b32 r4, r3, 0x7F800000; "
       "max.f32 r5, r4, 0f38800000; fma.rz.f32 r6, r5, 0f49800078, r3; shr.u32 r7, r5, 20; "
       "add.u32 r8, r6, r7; abs.f32 r9, %2; min.f32 r10, r9, 0f47E00000; "
@@ -1769,6 +1720,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_ue5m3x2_f32(float lo, float hi) {
       "and.b32 r13, r12, 0x7F800000; max.f32 r14, r13, 0f38800000; "
       "fma.rz.f32 r15, r14, 0f49800078, r12; shr.u32 r16, r14, 20; add.u32 r17, r15, r16; "
       "prmt.b32 r18, r8, r17, 64; cvt.u16.u32 %0, r18; }"
+#endif
       : "=h"(out_) : "f"(lo), "f"(hi));
   return detail::give<operand::ue5m3x2>(out_);
 #else
@@ -1779,15 +1731,15 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_ue5m3x2_f32(float lo, float hi) {
 /// Converts f16x2 to ue5m3x2, rounding each magnitude toward zero.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_ue5m3x2_f16x2(operand::f16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.ue5m3x2.f16x2 %0, %1;"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::ue5m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback round_bits_sm75, 6 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<5>; and.b32 r0, %1, 0x7FFF7FFF; mov.b32 r1, 0; fma.rn.f16x2 r2, r0, r1, r0; "
+      "cvt.rz.ue5m3x2.f16x2 %0, %1;"
+#else  // Fallback round_bits_sm75, 6 instructions.
+      "{ .reg .b32 r<5>; and.b32 r0, %1, 0x7FFF7FFF; mov.b32 r1, 0; fma.rn.f16x2 r2, r0, r1, r0; "
       "shl.b32 r3, r2, 1; prmt.b32 r4, r3, 0, 0x4431; cvt.u16.u32 %0, r4; }"
+#endif
       : "=h"(out_) : "r"(packed.bits));
   return detail::give<operand::ue5m3x2>(out_);
 #else
@@ -1798,22 +1750,18 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_ue5m3x2_f16x2(operand::f16x2 packed) {
 /// Converts bf16x2 to ue5m3x2, rounding each magnitude toward zero.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_ue5m3x2_bf16x2(operand::bf16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.ue5m3x2.bf16x2 %0, %1;"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::ue5m3x2>(out_);
+      "cvt.rz.ue5m3x2.bf16x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback in_bf16_sm80, 12 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<11>; abs.bf16x2 r0, %1; mov.b32 r1, 0x47E047E0; min.bf16x2 r2, r0, r1; "
+      "{ .reg .b32 r<11>; abs.bf16x2 r0, %1; mov.b32 r1, 0x47E047E0; min.bf16x2 r2, r0, r1; "
       "mov.b32 r3, 0; fma.rn.bf16x2 r4, r0, r3, r2; and.b32 r5, r4, 0x7FF07FF0; "
       "mov.b32 r6, 0x7800780; mov.b32 r7, 0x80008000; fma.rn.bf16x2 r8, r5, r6, r7; "
       "shl.b32 r9, r8, 4; prmt.b32 r10, r9, 0, 0x4431; cvt.u16.u32 %0, r10; }"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::ue5m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback count_places_sm75, 22 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<21>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; abs.f32 r2, r0; "
+#else  // Fallback count_places_sm75, 22 instructions.
+      "{ .reg .b32 r<21>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; abs.f32 r2, r0; "
       "min.f32 r3, r2, 0f47E00000; fma.rn.f32 r4, r2, 0f00000000, r3; min.f32 r5, r4, 0f47F00000; "
       "and.b32 r6, r5, 0x7F800000; max.f32 r7, r6, 0f38800000; fma.rz.f32 r8, r7, 0f49800078, r5; "
       "shr.u32 r9, r7, 20; add.u32 r10, r8, r9; abs.f32 r11, r1; min.f32 r12, r11, 0f47E00000; "
@@ -1821,6 +1769,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_ue5m3x2_bf16x2(operand::bf16x2 packed) {
       "and.b32 r15, r14, 0x7F800000; max.f32 r16, r15, 0f38800000; "
       "fma.rz.f32 r17, r16, 0f49800078, r14; shr.u32 r18, r16, 20; add.u32 r19, r17, r18; "
       "prmt.b32 r20, r10, r19, 64; cvt.u16.u32 %0, r20; }"
+#endif
       : "=h"(out_) : "r"(packed.bits));
   return detail::give<operand::ue5m3x2>(out_);
 #else
@@ -1832,15 +1781,14 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_ue5m3x2_bf16x2(operand::bf16x2 packed) {
 /// subnormal inputs count as zero.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_scaled_n1_ue8m0_ue5m3x2_f32(float lo, float hi, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s3; mov.b16 {_s3, _}, %3; "
+      "{ .reg .b8 _s3; mov.b16 {_s3, _}, %3; "
       "cvt.rz.scaled::n1::ue8m0.ue5m3x2.f32 %0, %2, %1, _s3; }"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::ue5m3x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 21 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<20>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; cvt.u32.u8 r2, %3; "
+      "{ .reg .b32 r<20>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; cvt.u32.u8 r2, %3; "
       "mad.lo.s32 r3, r2, -8388608, 0x7F000000; max.u32 r4, r3, 0x400000; "
       "fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; mul.rz.f32 r7, r1, r5; "
       "cvt.rz.bf16x2.f32 r8, r7, r6; abs.bf16x2 r9, r8; mov.b32 r10, 0x47E047E0; "
@@ -1848,11 +1796,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_scaled_n1_ue8m0_ue5m3x2_f32(float lo, floa
       "and.b32 r14, r13, 0x7FF07FF0; mov.b32 r15, 0x7800780; mov.b32 r16, 0x80008000; "
       "fma.rn.bf16x2 r17, r14, r15, r16; shl.b32 r18, r17, 4; prmt.b32 r19, r18, 0, 0x4431; "
       "cvt.u16.u32 %0, r19; }"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::ue5m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 28 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<27>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; cvt.u32.u8 r2, %3; "
+#else  // Fallback descale_sm75, 28 instructions.
+      "{ .reg .b32 r<27>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; cvt.u32.u8 r2, %3; "
       "mad.lo.s32 r3, r2, -8388608, 0x7F000000; max.u32 r4, r3, 0x400000; "
       "fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; mul.rz.f32 r7, r1, r5; "
       "abs.f32 r8, r6; min.f32 r9, r8, 0f47E00000; fma.rn.f32 r10, r8, 0f00000000, r9; "
@@ -1862,6 +1807,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_scaled_n1_ue8m0_ue5m3x2_f32(float lo, floa
       "min.f32 r20, r19, 0f47F00000; and.b32 r21, r20, 0x7F800000; max.f32 r22, r21, 0f38800000; "
       "fma.rz.f32 r23, r22, 0f49800078, r20; shr.u32 r24, r22, 20; add.u32 r25, r23, r24; "
       "prmt.b32 r26, r16, r25, 64; cvt.u16.u32 %0, r26; }"
+#endif
       : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return detail::give<operand::ue5m3x2>(out_);
 #else
@@ -1873,15 +1819,14 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_scaled_n1_ue8m0_ue5m3x2_f32(float lo, floa
 /// inputs count as zero.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_scaled_n1_ue8m0_ue5m3x2_f16x2(operand::f16x2 packed, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; cvt.rz.scaled::n1::ue8m0.ue5m3x2.f16x2 %0, %1, _s2; "
+      "{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; cvt.rz.scaled::n1::ue8m0.ue5m3x2.f16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::ue5m3x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 24 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<22>; .reg .b16 h<2>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
+      "{ .reg .b32 r<22>; .reg .b16 h<2>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
       "mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -1890,11 +1835,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_scaled_n1_ue8m0_ue5m3x2_f16x2(operand::f16
       "and.b32 r16, r15, 0x7FF07FF0; mov.b32 r17, 0x7800780; mov.b32 r18, 0x80008000; "
       "fma.rn.bf16x2 r19, r16, r17, r18; shl.b32 r20, r19, 4; prmt.b32 r21, r20, 0, 0x4431; "
       "cvt.u16.u32 %0, r21; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::ue5m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 31 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<29>; .reg .b16 h<2>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
+#else  // Fallback descale_sm75, 31 instructions.
+      "{ .reg .b32 r<29>; .reg .b16 h<2>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
       "mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -1905,6 +1847,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_scaled_n1_ue8m0_ue5m3x2_f16x2(operand::f16
       "min.f32 r22, r21, 0f47F00000; and.b32 r23, r22, 0x7F800000; max.f32 r24, r23, 0f38800000; "
       "fma.rz.f32 r25, r24, 0f49800078, r22; shr.u32 r26, r24, 20; add.u32 r27, r25, r26; "
       "prmt.b32 r28, r18, r27, 64; cvt.u16.u32 %0, r28; }"
+#endif
       : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return detail::give<operand::ue5m3x2>(out_);
 #else
@@ -1916,15 +1859,14 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_scaled_n1_ue8m0_ue5m3x2_f16x2(operand::f16
 /// subnormal inputs count as zero.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_scaled_n1_ue8m0_ue5m3x2_bf16x2(operand::bf16x2 packed, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; cvt.rz.scaled::n1::ue8m0.ue5m3x2.bf16x2 %0, %1, _s2; "
+      "{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; cvt.rz.scaled::n1::ue8m0.ue5m3x2.bf16x2 %0, %1, _s2; "
       "}"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::ue5m3x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 23 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<22>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; cvt.ftz.f32.f32 r2, r0; "
+      "{ .reg .b32 r<22>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; cvt.ftz.f32.f32 r2, r0; "
       "cvt.ftz.f32.f32 r3, r1; cvt.u32.u8 r4, %2; mad.lo.s32 r5, r4, -8388608, 0x7F000000; "
       "max.u32 r6, r5, 0x400000; fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; "
       "mul.rz.f32 r9, r3, r7; cvt.rz.bf16x2.f32 r10, r9, r8; abs.bf16x2 r11, r10; "
@@ -1932,11 +1874,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_scaled_n1_ue8m0_ue5m3x2_bf16x2(operand::bf
       "fma.rn.bf16x2 r15, r11, r14, r13; and.b32 r16, r15, 0x7FF07FF0; mov.b32 r17, 0x7800780; "
       "mov.b32 r18, 0x80008000; fma.rn.bf16x2 r19, r16, r17, r18; shl.b32 r20, r19, 4; "
       "prmt.b32 r21, r20, 0, 0x4431; cvt.u16.u32 %0, r21; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::ue5m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 30 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<29>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; cvt.ftz.f32.f32 r2, r0; "
+#else  // Fallback descale_sm75, 30 instructions.
+      "{ .reg .b32 r<29>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; cvt.ftz.f32.f32 r2, r0; "
       "cvt.ftz.f32.f32 r3, r1; cvt.u32.u8 r4, %2; mad.lo.s32 r5, r4, -8388608, 0x7F000000; "
       "max.u32 r6, r5, 0x400000; fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; "
       "mul.rz.f32 r9, r3, r7; abs.f32 r10, r8; min.f32 r11, r10, 0f47E00000; "
@@ -1947,6 +1886,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_scaled_n1_ue8m0_ue5m3x2_bf16x2(operand::bf
       "min.f32 r22, r21, 0f47F00000; and.b32 r23, r22, 0x7F800000; max.f32 r24, r23, 0f38800000; "
       "fma.rz.f32 r25, r24, 0f49800078, r22; shr.u32 r26, r24, 20; add.u32 r27, r25, r26; "
       "prmt.b32 r28, r18, r27, 64; cvt.u16.u32 %0, r28; }"
+#endif
       : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return detail::give<operand::ue5m3x2>(out_);
 #else
@@ -1958,22 +1898,18 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_scaled_n1_ue8m0_ue5m3x2_bf16x2(operand::bf
 /// the largest finite value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_ue5m3x2_f32(float lo, float hi) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.satfinite.ue5m3x2.f32 %0, %2, %1;"
-      : "=h"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::ue5m3x2>(out_);
+      "cvt.rz.satfinite.ue5m3x2.f32 %0, %2, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback in_bf16_sm80, 11 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<10>; cvt.rz.bf16x2.f32 r0, %2, %1; abs.bf16x2 r1, r0; "
+      "{ .reg .b32 r<10>; cvt.rz.bf16x2.f32 r0, %2, %1; abs.bf16x2 r1, r0; "
       "mov.b32 r2, 0x47E047E0; min.NaN.bf16x2 r3, r1, r2; and.b32 r4, r3, 0x7FF07FF0; "
       "mov.b32 r5, 0x7800780; mov.b32 r6, 0x80008000; fma.rn.bf16x2 r7, r4, r5, r6; "
       "shl.b32 r8, r7, 4; prmt.b32 r9, r8, 0, 0x4431; cvt.u16.u32 %0, r9; }"
-      : "=h"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::ue5m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback count_places_sm75, 20 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<17>; .reg .pred p<2>; abs.f32 r0, %1; setp.ge.f32 p0, r0, 0f47E00000; "
+#else  // Fallback count_places_sm75, 20 instructions.
+      "{ .reg .b32 r<17>; .reg .pred p<2>; abs.f32 r0, %1; setp.ge.f32 p0, r0, 0f47E00000; "
       "selp.f32 r1, 0f47E00000, r0, p0; min.f32 r2, r1, 0f47F00000; and.b32 r3, r2, 0x7F800000; "
       "max.f32 r4, r3, 0f38800000; fma.rz.f32 r5, r4, 0f49800078, r2; shr.u32 r6, r4, 20; "
       "add.u32 r7, r5, r6; abs.f32 r8, %2; setp.ge.f32 p1, r8, 0f47E00000; "
@@ -1981,6 +1917,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_ue5m3x2_f32(float lo, float hi) 
       "and.b32 r11, r10, 0x7F800000; max.f32 r12, r11, 0f38800000; "
       "fma.rz.f32 r13, r12, 0f49800078, r10; shr.u32 r14, r12, 20; add.u32 r15, r13, r14; "
       "prmt.b32 r16, r7, r15, 64; cvt.u16.u32 %0, r16; }"
+#endif
       : "=h"(out_) : "f"(lo), "f"(hi));
   return detail::give<operand::ue5m3x2>(out_);
 #else
@@ -1992,21 +1929,17 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_ue5m3x2_f32(float lo, float hi) 
 /// finite value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_ue5m3x2_f16x2(operand::f16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.satfinite.ue5m3x2.f16x2 %0, %1;"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::ue5m3x2>(out_);
+      "cvt.rz.satfinite.ue5m3x2.f16x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM60_PTX65  // Fallback round_bits_sm75, 9 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<8>; and.b32 r0, %1, 0x7FFF7FFF; mov.b32 r1, 0; fma.rn.f16x2 r2, r0, r1, r0; "
+      "{ .reg .b32 r<8>; and.b32 r0, %1, 0x7FFF7FFF; mov.b32 r1, 0; fma.rn.f16x2 r2, r0, r1, r0; "
       "mov.b32 r3, 0x7C007C00; set.eq.u32.f16x2 r4, r0, r3; lop3.b32 r5, r2, r4, 0x800080, 112; "
       "shl.b32 r6, r5, 1; prmt.b32 r7, r6, 0, 0x4431; cvt.u16.u32 %0, r7; }"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::ue5m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback count_places_sm75, 23 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<2>; .reg .b32 r<19>; .reg .pred p<2>; mov.b32 {h0, h1}, %1; "
+#else  // Fallback count_places_sm75, 23 instructions.
+      "{ .reg .b16 h<2>; .reg .b32 r<19>; .reg .pred p<2>; mov.b32 {h0, h1}, %1; "
       "cvt.f32.f16 r0, h0; cvt.f32.f16 r1, h1; abs.f32 r2, r0; setp.ge.f32 p0, r2, 0f47E00000; "
       "selp.f32 r3, 0f47E00000, r2, p0; min.f32 r4, r3, 0f47F00000; and.b32 r5, r4, 0x7F800000; "
       "max.f32 r6, r5, 0f38800000; fma.rz.f32 r7, r6, 0f49800078, r4; shr.u32 r8, r6, 20; "
@@ -2015,6 +1948,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_ue5m3x2_f16x2(operand::f16x2 pac
       "and.b32 r13, r12, 0x7F800000; max.f32 r14, r13, 0f38800000; "
       "fma.rz.f32 r15, r14, 0f49800078, r12; shr.u32 r16, r14, 20; add.u32 r17, r15, r16; "
       "prmt.b32 r18, r9, r17, 64; cvt.u16.u32 %0, r18; }"
+#endif
       : "=h"(out_) : "r"(packed.bits));
   return detail::give<operand::ue5m3x2>(out_);
 #else
@@ -2026,22 +1960,18 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_ue5m3x2_f16x2(operand::f16x2 pac
 /// largest finite value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_ue5m3x2_bf16x2(operand::bf16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.satfinite.ue5m3x2.bf16x2 %0, %1;"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::ue5m3x2>(out_);
+      "cvt.rz.satfinite.ue5m3x2.bf16x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback in_bf16_sm80, 10 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<9>; abs.bf16x2 r0, %1; mov.b32 r1, 0x47E047E0; min.NaN.bf16x2 r2, r0, r1; "
+      "{ .reg .b32 r<9>; abs.bf16x2 r0, %1; mov.b32 r1, 0x47E047E0; min.NaN.bf16x2 r2, r0, r1; "
       "and.b32 r3, r2, 0x7FF07FF0; mov.b32 r4, 0x7800780; mov.b32 r5, 0x80008000; "
       "fma.rn.bf16x2 r6, r3, r4, r5; shl.b32 r7, r6, 4; prmt.b32 r8, r7, 0, 0x4431; "
       "cvt.u16.u32 %0, r8; }"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::ue5m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback count_places_sm75, 22 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<19>; .reg .pred p<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+#else  // Fallback count_places_sm75, 22 instructions.
+      "{ .reg .b32 r<19>; .reg .pred p<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "abs.f32 r2, r0; setp.ge.f32 p0, r2, 0f47E00000; selp.f32 r3, 0f47E00000, r2, p0; "
       "min.f32 r4, r3, 0f47F00000; and.b32 r5, r4, 0x7F800000; max.f32 r6, r5, 0f38800000; "
       "fma.rz.f32 r7, r6, 0f49800078, r4; shr.u32 r8, r6, 20; add.u32 r9, r7, r8; "
@@ -2049,6 +1979,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_ue5m3x2_bf16x2(operand::bf16x2 p
       "min.f32 r12, r11, 0f47F00000; and.b32 r13, r12, 0x7F800000; max.f32 r14, r13, 0f38800000; "
       "fma.rz.f32 r15, r14, 0f49800078, r12; shr.u32 r16, r14, 20; add.u32 r17, r15, r16; "
       "prmt.b32 r18, r9, r17, 64; cvt.u16.u32 %0, r18; }"
+#endif
       : "=h"(out_) : "r"(packed.bits));
   return detail::give<operand::ue5m3x2>(out_);
 #else
@@ -2060,26 +1991,22 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_ue5m3x2_bf16x2(operand::bf16x2 p
 /// and saturating to the largest finite value; subnormal inputs count as zero.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_ue5m3x2_f32(float lo, float hi, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s3; mov.b16 {_s3, _}, %3; "
+      "{ .reg .b8 _s3; mov.b16 {_s3, _}, %3; "
       "cvt.rz.satfinite.scaled::n1::ue8m0.ue5m3x2.f32 %0, %2, %1, _s3; }"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::ue5m3x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 19 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<18>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; cvt.u32.u8 r2, %3; "
+      "{ .reg .b32 r<18>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; cvt.u32.u8 r2, %3; "
       "mad.lo.s32 r3, r2, -8388608, 0x7F000000; max.u32 r4, r3, 0x400000; "
       "fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; mul.rz.f32 r7, r1, r5; "
       "cvt.rz.bf16x2.f32 r8, r7, r6; abs.bf16x2 r9, r8; mov.b32 r10, 0x47E047E0; "
       "min.NaN.bf16x2 r11, r9, r10; and.b32 r12, r11, 0x7FF07FF0; mov.b32 r13, 0x7800780; "
       "mov.b32 r14, 0x80008000; fma.rn.bf16x2 r15, r12, r13, r14; shl.b32 r16, r15, 4; "
       "prmt.b32 r17, r16, 0, 0x4431; cvt.u16.u32 %0, r17; }"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::ue5m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 28 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<25>; .reg .pred p<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
+#else  // Fallback descale_sm75, 28 instructions.
+      "{ .reg .b32 r<25>; .reg .pred p<2>; cvt.ftz.f32.f32 r0, %1; cvt.ftz.f32.f32 r1, %2; "
       "cvt.u32.u8 r2, %3; mad.lo.s32 r3, r2, -8388608, 0x7F000000; max.u32 r4, r3, 0x400000; "
       "fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; mul.rz.f32 r7, r1, r5; "
       "abs.f32 r8, r6; setp.ge.f32 p0, r8, 0f47E00000; selp.f32 r9, 0f47E00000, r8, p0; "
@@ -2089,6 +2016,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_ue5m3x2_f32(floa
       "min.f32 r18, r17, 0f47F00000; and.b32 r19, r18, 0x7F800000; max.f32 r20, r19, 0f38800000; "
       "fma.rz.f32 r21, r20, 0f49800078, r18; shr.u32 r22, r20, 20; add.u32 r23, r21, r22; "
       "prmt.b32 r24, r15, r23, 64; cvt.u16.u32 %0, r24; }"
+#endif
       : "=h"(out_) : "f"(lo), "f"(hi), "h"(uint16_t(scale.bits)));
   return detail::give<operand::ue5m3x2>(out_);
 #else
@@ -2100,15 +2028,14 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_ue5m3x2_f32(floa
 /// saturating to the largest finite value; subnormal inputs count as zero.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_ue5m3x2_f16x2(operand::f16x2 packed, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
+      "{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.scaled::n1::ue8m0.ue5m3x2.f16x2 %0, %1, _s2; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::ue5m3x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 22 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<20>; .reg .b16 h<2>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
+      "{ .reg .b32 r<20>; .reg .b16 h<2>; mov.b32 r0, 0x80008000; add.rn.ftz.f16x2 r1, %1, r0; "
       "mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -2116,11 +2043,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_ue5m3x2_f16x2(op
       "min.NaN.bf16x2 r13, r11, r12; and.b32 r14, r13, 0x7FF07FF0; mov.b32 r15, 0x7800780; "
       "mov.b32 r16, 0x80008000; fma.rn.bf16x2 r17, r14, r15, r16; shl.b32 r18, r17, 4; "
       "prmt.b32 r19, r18, 0, 0x4431; cvt.u16.u32 %0, r19; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::ue5m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 31 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<27>; .reg .b16 h<2>; .reg .pred p<2>; mov.b32 r0, 0x80008000; "
+#else  // Fallback descale_sm75, 31 instructions.
+      "{ .reg .b32 r<27>; .reg .b16 h<2>; .reg .pred p<2>; mov.b32 r0, 0x80008000; "
       "add.rn.ftz.f16x2 r1, %1, r0; mov.b32 {h0, h1}, r1; cvt.f32.f16 r2, h0; cvt.f32.f16 r3, h1; "
       "cvt.u32.u8 r4, %2; mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -2131,6 +2055,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_ue5m3x2_f16x2(op
       "min.f32 r20, r19, 0f47F00000; and.b32 r21, r20, 0x7F800000; max.f32 r22, r21, 0f38800000; "
       "fma.rz.f32 r23, r22, 0f49800078, r20; shr.u32 r24, r22, 20; add.u32 r25, r23, r24; "
       "prmt.b32 r26, r17, r25, 64; cvt.u16.u32 %0, r26; }"
+#endif
       : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return detail::give<operand::ue5m3x2>(out_);
 #else
@@ -2142,26 +2067,22 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_ue5m3x2_f16x2(op
 /// saturating to the largest finite value; subnormal inputs count as zero.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_ue5m3x2_bf16x2(operand::bf16x2 packed, operand::ue8m0 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
+      "{ .reg .b8 _s2; mov.b16 {_s2, _}, %2; "
       "cvt.rz.satfinite.scaled::n1::ue8m0.ue5m3x2.bf16x2 %0, %1, _s2; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::ue5m3x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback descale_sm80, 21 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<20>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; cvt.ftz.f32.f32 r2, r0; "
+      "{ .reg .b32 r<20>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; cvt.ftz.f32.f32 r2, r0; "
       "cvt.ftz.f32.f32 r3, r1; cvt.u32.u8 r4, %2; mad.lo.s32 r5, r4, -8388608, 0x7F000000; "
       "max.u32 r6, r5, 0x400000; fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; "
       "mul.rz.f32 r9, r3, r7; cvt.rz.bf16x2.f32 r10, r9, r8; abs.bf16x2 r11, r10; "
       "mov.b32 r12, 0x47E047E0; min.NaN.bf16x2 r13, r11, r12; and.b32 r14, r13, 0x7FF07FF0; "
       "mov.b32 r15, 0x7800780; mov.b32 r16, 0x80008000; fma.rn.bf16x2 r17, r14, r15, r16; "
       "shl.b32 r18, r17, 4; prmt.b32 r19, r18, 0, 0x4431; cvt.u16.u32 %0, r19; }"
-      : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::ue5m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback descale_sm75, 30 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<27>; .reg .pred p<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+#else  // Fallback descale_sm75, 30 instructions.
+      "{ .reg .b32 r<27>; .reg .pred p<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.ftz.f32.f32 r2, r0; cvt.ftz.f32.f32 r3, r1; cvt.u32.u8 r4, %2; "
       "mad.lo.s32 r5, r4, -8388608, 0x7F000000; max.u32 r6, r5, 0x400000; "
       "fma.rn.f32 r7, r5, 0f00000000, r6; mul.rz.f32 r8, r2, r7; mul.rz.f32 r9, r3, r7; "
@@ -2172,6 +2093,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_ue5m3x2_bf16x2(o
       "min.f32 r20, r19, 0f47F00000; and.b32 r21, r20, 0x7F800000; max.f32 r22, r21, 0f38800000; "
       "fma.rz.f32 r23, r22, 0f49800078, r20; shr.u32 r24, r22, 20; add.u32 r25, r23, r24; "
       "prmt.b32 r26, r17, r25, 64; cvt.u16.u32 %0, r26; }"
+#endif
       : "=h"(out_) : "r"(packed.bits), "h"(uint16_t(scale.bits)));
   return detail::give<operand::ue5m3x2>(out_);
 #else
@@ -2182,19 +2104,19 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rz_satfinite_scaled_n1_ue8m0_ue5m3x2_bf16x2(o
 /// Converts two f32 values to ue5m3x2, rounding each magnitude up.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rp_ue5m3x2_f32(float lo, float hi) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rp.ue5m3x2.f32 %0, %2, %1;"
-      : "=h"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::ue5m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback count_places_sm75, 16 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<15>; abs.f32 r0, %1; min.f32 r1, r0, 0f47F00000; and.b32 r2, r1, 0x7F800000; "
+      "cvt.rp.ue5m3x2.f32 %0, %2, %1;"
+#else  // Fallback count_places_sm75, 16 instructions.
+      "{ .reg .b32 r<15>; abs.f32 r0, %1; min.f32 r1, r0, 0f47F00000; and.b32 r2, r1, 0x7F800000; "
       "max.f32 r3, r2, 0f38800000; fma.rp.f32 r4, r3, 0f49800078, r1; shr.u32 r5, r3, 20; "
       "add.u32 r6, r4, r5; abs.f32 r7, %2; min.f32 r8, r7, 0f47F00000; "
       "and.b32 r9, r8, 0x7F800000; max.f32 r10, r9, 0f38800000; "
       "fma.rp.f32 r11, r10, 0f49800078, r8; shr.u32 r12, r10, 20; add.u32 r13, r11, r12; "
       "prmt.b32 r14, r6, r13, 64; cvt.u16.u32 %0, r14; }"
+#endif
       : "=h"(out_) : "f"(lo), "f"(hi));
   return detail::give<operand::ue5m3x2>(out_);
 #else
@@ -2205,16 +2127,16 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rp_ue5m3x2_f32(float lo, float hi) {
 /// Converts f16x2 to ue5m3x2, rounding each magnitude up.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rp_ue5m3x2_f16x2(operand::f16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rp.ue5m3x2.f16x2 %0, %1;"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::ue5m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback round_bits_sm75, 8 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<7>; and.b32 r0, %1, 0x7FFF7FFF; add.u32 r1, r0, 0x7F007F; "
+      "cvt.rp.ue5m3x2.f16x2 %0, %1;"
+#else  // Fallback round_bits_sm75, 8 instructions.
+      "{ .reg .b32 r<7>; and.b32 r0, %1, 0x7FFF7FFF; add.u32 r1, r0, 0x7F007F; "
       "and.b32 r2, r1, 0x7F807F80; mov.b32 r3, 0; fma.rn.f16x2 r4, r0, r3, r2; shl.b32 r5, r4, 1; "
       "prmt.b32 r6, r5, 0, 0x4431; cvt.u16.u32 %0, r6; }"
+#endif
       : "=h"(out_) : "r"(packed.bits));
   return detail::give<operand::ue5m3x2>(out_);
 #else
@@ -2225,19 +2147,19 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rp_ue5m3x2_f16x2(operand::f16x2 packed) {
 /// Converts bf16x2 to ue5m3x2, rounding each magnitude up.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rp_ue5m3x2_bf16x2(operand::bf16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rp.ue5m3x2.bf16x2 %0, %1;"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::ue5m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback count_places_sm75, 18 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<17>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; abs.f32 r2, r0; "
+      "cvt.rp.ue5m3x2.bf16x2 %0, %1;"
+#else  // Fallback count_places_sm75, 18 instructions.
+      "{ .reg .b32 r<17>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; abs.f32 r2, r0; "
       "min.f32 r3, r2, 0f47F00000; and.b32 r4, r3, 0x7F800000; max.f32 r5, r4, 0f38800000; "
       "fma.rp.f32 r6, r5, 0f49800078, r3; shr.u32 r7, r5, 20; add.u32 r8, r6, r7; abs.f32 r9, r1; "
       "min.f32 r10, r9, 0f47F00000; and.b32 r11, r10, 0x7F800000; max.f32 r12, r11, 0f38800000; "
       "fma.rp.f32 r13, r12, 0f49800078, r10; shr.u32 r14, r12, 20; add.u32 r15, r13, r14; "
       "prmt.b32 r16, r8, r15, 64; cvt.u16.u32 %0, r16; }"
+#endif
       : "=h"(out_) : "r"(packed.bits));
   return detail::give<operand::ue5m3x2>(out_);
 #else
@@ -2249,24 +2171,20 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rp_ue5m3x2_bf16x2(operand::bf16x2 packed) {
 /// finite value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rp_satfinite_ue5m3x2_f32(float lo, float hi) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rp.satfinite.ue5m3x2.f32 %0, %2, %1;"
-      : "=h"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::ue5m3x2>(out_);
+      "cvt.rp.satfinite.ue5m3x2.f32 %0, %2, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback count_places_sm80, 18 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<17>; abs.f32 r0, %1; min.NaN.f32 r1, r0, 0f47E00000; "
+      "{ .reg .b32 r<17>; abs.f32 r0, %1; min.NaN.f32 r1, r0, 0f47E00000; "
       "min.f32 r2, r1, 0f47F00000; and.b32 r3, r2, 0x7F800000; max.f32 r4, r3, 0f38800000; "
       "fma.rp.f32 r5, r4, 0f49800078, r2; shr.u32 r6, r4, 20; add.u32 r7, r5, r6; abs.f32 r8, %2; "
       "min.NaN.f32 r9, r8, 0f47E00000; min.f32 r10, r9, 0f47F00000; and.b32 r11, r10, 0x7F800000; "
       "max.f32 r12, r11, 0f38800000; fma.rp.f32 r13, r12, 0f49800078, r10; shr.u32 r14, r12, 20; "
       "add.u32 r15, r13, r14; prmt.b32 r16, r7, r15, 64; cvt.u16.u32 %0, r16; }"
-      : "=h"(out_) : "f"(lo), "f"(hi));
-  return detail::give<operand::ue5m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback count_places_sm75, 20 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<17>; .reg .pred p<2>; abs.f32 r0, %1; setp.ge.f32 p0, r0, 0f47E00000; "
+#else  // Fallback count_places_sm75, 20 instructions.
+      "{ .reg .b32 r<17>; .reg .pred p<2>; abs.f32 r0, %1; setp.ge.f32 p0, r0, 0f47E00000; "
       "selp.f32 r1, 0f47E00000, r0, p0; min.f32 r2, r1, 0f47F00000; and.b32 r3, r2, 0x7F800000; "
       "max.f32 r4, r3, 0f38800000; fma.rp.f32 r5, r4, 0f49800078, r2; shr.u32 r6, r4, 20; "
       "add.u32 r7, r5, r6; abs.f32 r8, %2; setp.ge.f32 p1, r8, 0f47E00000; "
@@ -2274,6 +2192,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rp_satfinite_ue5m3x2_f32(float lo, float hi) 
       "and.b32 r11, r10, 0x7F800000; max.f32 r12, r11, 0f38800000; "
       "fma.rp.f32 r13, r12, 0f49800078, r10; shr.u32 r14, r12, 20; add.u32 r15, r13, r14; "
       "prmt.b32 r16, r7, r15, 64; cvt.u16.u32 %0, r16; }"
+#endif
       : "=h"(out_) : "f"(lo), "f"(hi));
   return detail::give<operand::ue5m3x2>(out_);
 #else
@@ -2285,22 +2204,18 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rp_satfinite_ue5m3x2_f32(float lo, float hi) 
 /// value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rp_satfinite_ue5m3x2_f16x2(operand::f16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rp.satfinite.ue5m3x2.f16x2 %0, %1;"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::ue5m3x2>(out_);
+      "cvt.rp.satfinite.ue5m3x2.f16x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM60_PTX65  // Fallback round_bits_sm75, 11 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<10>; and.b32 r0, %1, 0x7FFF7FFF; add.u32 r1, r0, 0x7F007F; "
+      "{ .reg .b32 r<10>; and.b32 r0, %1, 0x7FFF7FFF; add.u32 r1, r0, 0x7F007F; "
       "and.b32 r2, r1, 0x7F807F80; mov.b32 r3, 0; fma.rn.f16x2 r4, r0, r3, r2; "
       "mov.b32 r5, 0x7C007C00; set.eq.u32.f16x2 r6, r0, r5; lop3.b32 r7, r4, r6, 0x800080, 112; "
       "shl.b32 r8, r7, 1; prmt.b32 r9, r8, 0, 0x4431; cvt.u16.u32 %0, r9; }"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::ue5m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback count_places_sm75, 23 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<2>; .reg .b32 r<19>; .reg .pred p<2>; mov.b32 {h0, h1}, %1; "
+#else  // Fallback count_places_sm75, 23 instructions.
+      "{ .reg .b16 h<2>; .reg .b32 r<19>; .reg .pred p<2>; mov.b32 {h0, h1}, %1; "
       "cvt.f32.f16 r0, h0; cvt.f32.f16 r1, h1; abs.f32 r2, r0; setp.ge.f32 p0, r2, 0f47E00000; "
       "selp.f32 r3, 0f47E00000, r2, p0; min.f32 r4, r3, 0f47F00000; and.b32 r5, r4, 0x7F800000; "
       "max.f32 r6, r5, 0f38800000; fma.rp.f32 r7, r6, 0f49800078, r4; shr.u32 r8, r6, 20; "
@@ -2309,6 +2224,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rp_satfinite_ue5m3x2_f16x2(operand::f16x2 pac
       "and.b32 r13, r12, 0x7F800000; max.f32 r14, r13, 0f38800000; "
       "fma.rp.f32 r15, r14, 0f49800078, r12; shr.u32 r16, r14, 20; add.u32 r17, r15, r16; "
       "prmt.b32 r18, r9, r17, 64; cvt.u16.u32 %0, r18; }"
+#endif
       : "=h"(out_) : "r"(packed.bits));
   return detail::give<operand::ue5m3x2>(out_);
 #else
@@ -2320,25 +2236,21 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rp_satfinite_ue5m3x2_f16x2(operand::f16x2 pac
 /// value.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rp_satfinite_ue5m3x2_bf16x2(operand::bf16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rp.satfinite.ue5m3x2.bf16x2 %0, %1;"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::ue5m3x2>(out_);
+      "cvt.rp.satfinite.ue5m3x2.bf16x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback count_places_sm80, 20 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<19>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; abs.f32 r2, r0; "
+      "{ .reg .b32 r<19>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; abs.f32 r2, r0; "
       "min.NaN.f32 r3, r2, 0f47E00000; min.f32 r4, r3, 0f47F00000; and.b32 r5, r4, 0x7F800000; "
       "max.f32 r6, r5, 0f38800000; fma.rp.f32 r7, r6, 0f49800078, r4; shr.u32 r8, r6, 20; "
       "add.u32 r9, r7, r8; abs.f32 r10, r1; min.NaN.f32 r11, r10, 0f47E00000; "
       "min.f32 r12, r11, 0f47F00000; and.b32 r13, r12, 0x7F800000; max.f32 r14, r13, 0f38800000; "
       "fma.rp.f32 r15, r14, 0f49800078, r12; shr.u32 r16, r14, 20; add.u32 r17, r15, r16; "
       "prmt.b32 r18, r9, r17, 64; cvt.u16.u32 %0, r18; }"
-      : "=h"(out_) : "r"(packed.bits));
-  return detail::give<operand::ue5m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback count_places_sm75, 22 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<19>; .reg .pred p<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+#else  // Fallback count_places_sm75, 22 instructions.
+      "{ .reg .b32 r<19>; .reg .pred p<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "abs.f32 r2, r0; setp.ge.f32 p0, r2, 0f47E00000; selp.f32 r3, 0f47E00000, r2, p0; "
       "min.f32 r4, r3, 0f47F00000; and.b32 r5, r4, 0x7F800000; max.f32 r6, r5, 0f38800000; "
       "fma.rp.f32 r7, r6, 0f49800078, r4; shr.u32 r8, r6, 20; add.u32 r9, r7, r8; "
@@ -2346,6 +2258,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rp_satfinite_ue5m3x2_bf16x2(operand::bf16x2 p
       "min.f32 r12, r11, 0f47F00000; and.b32 r13, r12, 0x7F800000; max.f32 r14, r13, 0f38800000; "
       "fma.rp.f32 r15, r14, 0f49800078, r12; shr.u32 r16, r14, 20; add.u32 r17, r15, r16; "
       "prmt.b32 r18, r9, r17, 64; cvt.u16.u32 %0, r18; }"
+#endif
       : "=h"(out_) : "r"(packed.bits));
   return detail::give<operand::ue5m3x2>(out_);
 #else
@@ -2356,24 +2269,21 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rp_satfinite_ue5m3x2_bf16x2(operand::bf16x2 p
 /// Widens ue5m3x2 to f16x2; values from 65536 up become infinity.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_f16x2_ue5m3x2(operand::ue5m3x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rn.f16x2.ue5m3x2 %0, %1;"
-      : "=r"(out_) : "h"(packed.bits));
-  return detail::give<operand::f16x2>(out_);
+      "cvt.rn.f16x2.ue5m3x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback shift_bits_sm80, 8 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<7>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; shl.b32 r2, r1, 7; "
+      "{ .reg .b32 r<7>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; shl.b32 r2, r1, 7; "
       "add.u32 r3, r2, 0x800080; prmt.b32 r4, r3, 0, 0xBB99; mov.b32 r5, 0x7C007C00; "
       "min.f16x2 r6, r2, r5; lop3.b32 %0, r6, r4, 0x7FFF7FFF, 168; }"
-      : "=r"(out_) : "h"(packed.bits));
-  return detail::give<operand::f16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback shift_bits_sm75, 10 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<9>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; shl.b32 r2, r1, 7; "
+#else  // Fallback shift_bits_sm75, 10 instructions.
+      "{ .reg .b32 r<9>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; shl.b32 r2, r1, 7; "
       "add.u32 r3, r2, 0x800080; prmt.b32 r4, r3, 0, 0xBB99; mov.b32 r5, 0x7C007C00; "
       "sub.rn.f16x2 r6, r2, r5; prmt.b32 r7, r6, 0, 0xBB99; lop3.b32 r8, r2, 0x7C007C00, r7, 228; "
       "lop3.b32 %0, r8, r4, 0x7FFF7FFF, 168; }"
+#endif
       : "=r"(out_) : "h"(packed.bits));
   return detail::give<operand::f16x2>(out_);
 #else
@@ -2384,24 +2294,21 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_f16x2_ue5m3x2(operand::ue5m3x2 packed) {
 /// Widens ue5m3x2 to bf16x2.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_bf16x2_ue5m3x2(operand::ue5m3x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rn.bf16x2.ue5m3x2 %0, %1;"
-      : "=r"(out_) : "h"(packed.bits));
-  return detail::give<operand::bf16x2>(out_);
+      "cvt.rn.bf16x2.ue5m3x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 9 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<8>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; shl.b32 r2, r1, 4; "
+      "{ .reg .b32 r<8>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; shl.b32 r2, r1, 4; "
       "add.u32 r3, r2, 0x100010; and.b32 r4, r3, 0x10001000; mad.lo.u32 r5, r4, 7, r2; "
       "mov.b32 r6, 0x77807780; mov.b32 r7, 0x80008000; fma.rn.bf16x2 %0, r5, r6, r7; }"
-      : "=r"(out_) : "h"(packed.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_in_f32_sm75, 11 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<10>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; shl.b32 r2, r1, 4; "
+#else  // Fallback rebias_in_f32_sm75, 11 instructions.
+      "{ .reg .b32 r<10>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; shl.b32 r2, r1, 4; "
       "add.u32 r3, r2, 0x100010; and.b32 r4, r3, 0x10001000; mad.lo.u32 r5, r4, 7, r2; "
       "shl.b32 r6, r5, 16; and.b32 r7, r5, 0xFFFF0000; mul.rn.f32 r8, r6, 0f77800000; "
       "mul.rn.f32 r9, r7, 0f77800000; prmt.b32 %0, r8, r9, 0x7632; }"
+#endif
       : "=r"(out_) : "h"(packed.bits));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -2412,25 +2319,21 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_bf16x2_ue5m3x2(operand::ue5m3x2 packed) {
 /// Widens ue5m3x2 to bf16x2 and multiplies each lane by its scale, rounding to nearest even.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_scaled_n2_ue8m0_bf16x2_ue5m3x2(operand::ue5m3x2 packed, operand::ue8m0x2 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rn.scaled::n2::ue8m0.bf16x2.ue5m3x2 %0, %1, %2;"
-      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
-  return detail::give<operand::bf16x2>(out_);
+      "cvt.rn.scaled::n2::ue8m0.bf16x2.ue5m3x2 %0, %1, %2;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 18 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<17>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; shl.b32 r2, r1, 4; "
+      "{ .reg .b32 r<17>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; shl.b32 r2, r1, 4; "
       "add.u32 r3, r2, 0x100010; and.b32 r4, r3, 0x10001000; mad.lo.u32 r5, r4, 7, r2; "
       "mov.b32 r6, 0x77807780; mov.b32 r7, 0x80008000; fma.rn.bf16x2 r8, r5, r6, r7; "
       "cvt.u32.u16 r9, %2; prmt.b32 r10, r9, 0, 0x4140; shl.b32 r11, r10, 7; "
       "mov.b32 r12, 0x400040; max.bf16x2 r13, r11, r12; mov.b32 r14, 0; "
       "fma.rn.bf16x2 r15, r11, r14, r13; mov.b32 r16, 0x80008000; fma.rn.bf16x2 %0, r8, r15, r16; "
       "}"
-      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_in_f32_sm75, 34 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<30>; .reg .b16 h<1>; .reg .pred p<2>; cvt.u32.u16 r0, %1; "
+#else  // Fallback rebias_in_f32_sm75, 34 instructions.
+      "{ .reg .b32 r<30>; .reg .b16 h<1>; .reg .pred p<2>; cvt.u32.u16 r0, %1; "
       "prmt.b32 r1, r0, 0, 0x4140; shl.b32 r2, r1, 4; add.u32 r3, r2, 0x100010; "
       "and.b32 r4, r3, 0x10001000; mad.lo.u32 r5, r4, 7, r2; shl.b32 r6, r5, 16; "
       "and.b32 r7, r5, 0xFFFF0000; mul.rn.f32 r8, r6, 0f77800000; mul.rn.f32 r9, r7, 0f77800000; "
@@ -2443,6 +2346,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_scaled_n2_ue8m0_bf16x2_ue5m3x2(operand::ue
       "bfe.u32 r26, r25, 16, 1; add.u32 r27, r25, r26; add.u32 r28, r27, 0x7FFF; "
       "setp.nan.f32 p1, r19, r19; selp.b32 r29, 0x7FFFFFFF, r28, p1; "
       "prmt.b32 %0, r24, r29, 0x7632; }"
+#endif
       : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -2453,24 +2357,21 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_scaled_n2_ue8m0_bf16x2_ue5m3x2(operand::ue
 /// Widens ue5m3x2 to bf16x2; infinities become the largest finite value.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_bf16x2_ue5m3x2(operand::ue5m3x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rn.satfinite.bf16x2.ue5m3x2 %0, %1;"
-      : "=r"(out_) : "h"(packed.bits));
-  return detail::give<operand::bf16x2>(out_);
+      "cvt.rn.satfinite.bf16x2.ue5m3x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 9 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<8>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; shl.b32 r2, r1, 4; "
+      "{ .reg .b32 r<8>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; shl.b32 r2, r1, 4; "
       "add.u32 r3, r2, 0x100010; and.b32 r4, r3, 0x10001000; mad.lo.u32 r5, r4, 7, r2; "
       "mov.b32 r6, 0x77807780; mov.b32 r7, 0x80008000; fma.rn.bf16x2 %0, r5, r6, r7; }"
-      : "=r"(out_) : "h"(packed.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_in_f32_sm75, 11 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<10>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; shl.b32 r2, r1, 4; "
+#else  // Fallback rebias_in_f32_sm75, 11 instructions.
+      "{ .reg .b32 r<10>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; shl.b32 r2, r1, 4; "
       "add.u32 r3, r2, 0x100010; and.b32 r4, r3, 0x10001000; mad.lo.u32 r5, r4, 7, r2; "
       "shl.b32 r6, r5, 16; and.b32 r7, r5, 0xFFFF0000; mul.rn.f32 r8, r6, 0f77800000; "
       "mul.rn.f32 r9, r7, 0f77800000; prmt.b32 %0, r8, r9, 0x7632; }"
+#endif
       : "=r"(out_) : "h"(packed.bits));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -2482,14 +2383,13 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_bf16x2_ue5m3x2(operand::ue5m3x2 
 /// infinities become the largest finite value.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_ue5m3x2(operand::ue5m3x2 packed, operand::ue8m0x2 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107F_PTX94  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rn.satfinite.scaled::n2::ue8m0.bf16x2.ue5m3x2 %0, %1, %2;"
-      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
-  return detail::give<operand::bf16x2>(out_);
+      "cvt.rn.satfinite.scaled::n2::ue8m0.bf16x2.ue5m3x2 %0, %1, %2;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback rebias_sm80, 22 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<21>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; shl.b32 r2, r1, 4; "
+      "{ .reg .b32 r<21>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; shl.b32 r2, r1, 4; "
       "add.u32 r3, r2, 0x100010; and.b32 r4, r3, 0x10001000; mad.lo.u32 r5, r4, 7, r2; "
       "mov.b32 r6, 0x77807780; mov.b32 r7, 0x80008000; fma.rn.bf16x2 r8, r5, r6, r7; "
       "cvt.u32.u16 r9, %2; prmt.b32 r10, r9, 0, 0x4140; shl.b32 r11, r10, 7; "
@@ -2497,11 +2397,8 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_ue5m3x2(o
       "fma.rn.bf16x2 r15, r11, r14, r13; mov.b32 r16, 0x80008000; "
       "fma.rn.bf16x2 r17, r8, r15, r16; mov.b32 r18, 0x7F7F7F7F; min.NaN.bf16x2 r19, r17, r18; "
       "mov.b32 r20, 0xFF7FFF7F; max.NaN.bf16x2 %0, r19, r20; }"
-      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback rebias_in_f32_sm75, 38 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<34>; .reg .b16 h<1>; .reg .pred p<2>; cvt.u32.u16 r0, %1; "
+#else  // Fallback rebias_in_f32_sm75, 38 instructions.
+      "{ .reg .b32 r<34>; .reg .b16 h<1>; .reg .pred p<2>; cvt.u32.u16 r0, %1; "
       "prmt.b32 r1, r0, 0, 0x4140; shl.b32 r2, r1, 4; add.u32 r3, r2, 0x100010; "
       "and.b32 r4, r3, 0x10001000; mad.lo.u32 r5, r4, 7, r2; shl.b32 r6, r5, 16; "
       "and.b32 r7, r5, 0xFFFF0000; mul.rn.f32 r8, r6, 0f77800000; mul.rn.f32 r9, r7, 0f77800000; "
@@ -2516,6 +2413,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_ue5m3x2(o
       "bfe.u32 r30, r29, 16, 1; add.u32 r31, r29, r30; add.u32 r32, r31, 0x7FFF; "
       "setp.nan.f32 p1, r19, r19; selp.b32 r33, 0x7FFFFFFF, r32, p1; "
       "prmt.b32 %0, r26, r33, 0x7632; }"
+#endif
       : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -2527,17 +2425,17 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_ue5m3x2(o
 /// becomes the largest value.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint16_t cvt_rn_satfinite_s2f6x2_f32(float lo, float hi) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_FIXED_POINT  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rn.satfinite.s2f6x2.f32 %0, %2, %1;"
-      : "=h"(out_) : "f"(lo), "f"(hi));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback to_fixed_sm75, 8 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<7>; min.f32 r0, %1, 0f3FFE0000; max.f32 r1, r0, 0fC0000000; "
+      "cvt.rn.satfinite.s2f6x2.f32 %0, %2, %1;"
+#else  // Fallback to_fixed_sm75, 8 instructions.
+      "{ .reg .b32 r<7>; min.f32 r0, %1, 0f3FFE0000; max.f32 r1, r0, 0fC0000000; "
       "fma.rn.f32 r2, r1, 0f42800000, 0f4B400000; min.f32 r3, %2, 0f3FFE0000; "
       "max.f32 r4, r3, 0fC0000000; fma.rn.f32 r5, r4, 0f42800000, 0f4B400000; "
       "prmt.b32 r6, r2, r5, 64; cvt.u16.u32 %0, r6; }"
+#endif
       : "=h"(out_) : "f"(lo), "f"(hi));
   return out_;
 #else
@@ -2549,18 +2447,18 @@ PTX_INTRINSICS_NODISCARD_FN uint16_t cvt_rn_satfinite_s2f6x2_f32(float lo, float
 /// the largest value.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint16_t cvt_rn_satfinite_s2f6x2_bf16x2(operand::bf16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_FIXED_POINT  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rn.satfinite.s2f6x2.bf16x2 %0, %1;"
-      : "=h"(out_) : "r"(packed.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback to_fixed_sm75, 10 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<9>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+      "cvt.rn.satfinite.s2f6x2.bf16x2 %0, %1;"
+#else  // Fallback to_fixed_sm75, 10 instructions.
+      "{ .reg .b32 r<9>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "min.f32 r2, r0, 0f3FFE0000; max.f32 r3, r2, 0fC0000000; "
       "fma.rn.f32 r4, r3, 0f42800000, 0f4B400000; min.f32 r5, r1, 0f3FFE0000; "
       "max.f32 r6, r5, 0fC0000000; fma.rn.f32 r7, r6, 0f42800000, 0f4B400000; "
       "prmt.b32 r8, r4, r7, 64; cvt.u16.u32 %0, r8; }"
+#endif
       : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
@@ -2572,14 +2470,13 @@ PTX_INTRINSICS_NODISCARD_FN uint16_t cvt_rn_satfinite_s2f6x2_bf16x2(operand::bf1
 /// and clamping to its range. NaN becomes the largest value.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint16_t cvt_rn_satfinite_scaled_n2_ue8m0_s2f6x2_f32(float lo, float hi, operand::ue8m0x2 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_FIXED_POINT  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rn.satfinite.scaled::n2::ue8m0.s2f6x2.f32 %0, %2, %1, %3;"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(scale.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback to_fixed_sm75, 19 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<17>; .reg .b16 h<1>; cvt.u32.u8 r0, %3; "
+      "cvt.rn.satfinite.scaled::n2::ue8m0.s2f6x2.f32 %0, %2, %1, %3;"
+#else  // Fallback to_fixed_sm75, 19 instructions.
+      "{ .reg .b32 r<17>; .reg .b16 h<1>; cvt.u32.u8 r0, %3; "
       "mad.lo.s32 r1, r0, -8388608, 0x7F000000; max.u32 r2, r1, 0x400000; "
       "fma.rn.f32 r3, r1, 0f00000000, r2; mul.rz.f32 r4, %1, r3; min.f32 r5, r4, 0f3FFE0000; "
       "max.f32 r6, r5, 0fC0000000; fma.rn.f32 r7, r6, 0f42800000, 0f4B400000; shr.u16 h0, %3, 8; "
@@ -2588,6 +2485,7 @@ PTX_INTRINSICS_NODISCARD_FN uint16_t cvt_rn_satfinite_scaled_n2_ue8m0_s2f6x2_f32
       "min.f32 r13, r12, 0f3FFE0000; max.f32 r14, r13, 0fC0000000; "
       "fma.rn.f32 r15, r14, 0f42800000, 0f4B400000; prmt.b32 r16, r7, r15, 64; "
       "cvt.u16.u32 %0, r16; }"
+#endif
       : "=h"(out_) : "f"(lo), "f"(hi), "h"(scale.bits));
   return out_;
 #else
@@ -2599,14 +2497,13 @@ PTX_INTRINSICS_NODISCARD_FN uint16_t cvt_rn_satfinite_scaled_n2_ue8m0_s2f6x2_f32
 /// clamping to its range. NaN becomes the largest value.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint16_t cvt_rn_satfinite_scaled_n2_ue8m0_s2f6x2_bf16x2(operand::bf16x2 packed, operand::ue8m0x2 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_FIXED_POINT  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rn.satfinite.scaled::n2::ue8m0.s2f6x2.bf16x2 %0, %1, %2;"
-      : "=h"(out_) : "r"(packed.bits), "h"(scale.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback to_fixed_sm75, 21 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<19>; .reg .b16 h<1>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+      "cvt.rn.satfinite.scaled::n2::ue8m0.s2f6x2.bf16x2 %0, %1, %2;"
+#else  // Fallback to_fixed_sm75, 21 instructions.
+      "{ .reg .b32 r<19>; .reg .b16 h<1>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.u32.u8 r2, %2; mad.lo.s32 r3, r2, -8388608, 0x7F000000; max.u32 r4, r3, 0x400000; "
       "fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; min.f32 r7, r6, 0f3FFE0000; "
       "max.f32 r8, r7, 0fC0000000; fma.rn.f32 r9, r8, 0f42800000, 0f4B400000; shr.u16 h0, %2, 8; "
@@ -2615,6 +2512,7 @@ PTX_INTRINSICS_NODISCARD_FN uint16_t cvt_rn_satfinite_scaled_n2_ue8m0_s2f6x2_bf1
       "min.f32 r15, r14, 0f3FFE0000; max.f32 r16, r15, 0fC0000000; "
       "fma.rn.f32 r17, r16, 0f42800000, 0f4B400000; prmt.b32 r18, r9, r17, 64; "
       "cvt.u16.u32 %0, r18; }"
+#endif
       : "=h"(out_) : "r"(packed.bits), "h"(scale.bits));
   return out_;
 #else
@@ -2626,17 +2524,17 @@ PTX_INTRINSICS_NODISCARD_FN uint16_t cvt_rn_satfinite_scaled_n2_ue8m0_s2f6x2_bf1
 /// negative results become zero. NaN becomes the largest value.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint16_t cvt_rn_satfinite_relu_s2f6x2_f32(float lo, float hi) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_FIXED_POINT  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rn.satfinite.relu.s2f6x2.f32 %0, %2, %1;"
-      : "=h"(out_) : "f"(lo), "f"(hi));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback to_fixed_sm75, 8 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<7>; min.f32 r0, %1, 0f3FFE0000; max.f32 r1, r0, 0f00000000; "
+      "cvt.rn.satfinite.relu.s2f6x2.f32 %0, %2, %1;"
+#else  // Fallback to_fixed_sm75, 8 instructions.
+      "{ .reg .b32 r<7>; min.f32 r0, %1, 0f3FFE0000; max.f32 r1, r0, 0f00000000; "
       "fma.rn.f32 r2, r1, 0f42800000, 0f4B400000; min.f32 r3, %2, 0f3FFE0000; "
       "max.f32 r4, r3, 0f00000000; fma.rn.f32 r5, r4, 0f42800000, 0f4B400000; "
       "prmt.b32 r6, r2, r5, 64; cvt.u16.u32 %0, r6; }"
+#endif
       : "=h"(out_) : "f"(lo), "f"(hi));
   return out_;
 #else
@@ -2648,18 +2546,18 @@ PTX_INTRINSICS_NODISCARD_FN uint16_t cvt_rn_satfinite_relu_s2f6x2_f32(float lo, 
 /// results become zero. NaN becomes the largest value.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint16_t cvt_rn_satfinite_relu_s2f6x2_bf16x2(operand::bf16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_FIXED_POINT  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rn.satfinite.relu.s2f6x2.bf16x2 %0, %1;"
-      : "=h"(out_) : "r"(packed.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback to_fixed_sm75, 10 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<9>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+      "cvt.rn.satfinite.relu.s2f6x2.bf16x2 %0, %1;"
+#else  // Fallback to_fixed_sm75, 10 instructions.
+      "{ .reg .b32 r<9>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "min.f32 r2, r0, 0f3FFE0000; max.f32 r3, r2, 0f00000000; "
       "fma.rn.f32 r4, r3, 0f42800000, 0f4B400000; min.f32 r5, r1, 0f3FFE0000; "
       "max.f32 r6, r5, 0f00000000; fma.rn.f32 r7, r6, 0f42800000, 0f4B400000; "
       "prmt.b32 r8, r4, r7, 64; cvt.u16.u32 %0, r8; }"
+#endif
       : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
@@ -2671,14 +2569,13 @@ PTX_INTRINSICS_NODISCARD_FN uint16_t cvt_rn_satfinite_relu_s2f6x2_bf16x2(operand
 /// and clamping to its range; negative results become zero. NaN becomes the largest value.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint16_t cvt_rn_satfinite_relu_scaled_n2_ue8m0_s2f6x2_f32(float lo, float hi, operand::ue8m0x2 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_FIXED_POINT  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rn.satfinite.relu.scaled::n2::ue8m0.s2f6x2.f32 %0, %2, %1, %3;"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(scale.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback to_fixed_sm75, 19 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<17>; .reg .b16 h<1>; cvt.u32.u8 r0, %3; "
+      "cvt.rn.satfinite.relu.scaled::n2::ue8m0.s2f6x2.f32 %0, %2, %1, %3;"
+#else  // Fallback to_fixed_sm75, 19 instructions.
+      "{ .reg .b32 r<17>; .reg .b16 h<1>; cvt.u32.u8 r0, %3; "
       "mad.lo.s32 r1, r0, -8388608, 0x7F000000; max.u32 r2, r1, 0x400000; "
       "fma.rn.f32 r3, r1, 0f00000000, r2; mul.rz.f32 r4, %1, r3; min.f32 r5, r4, 0f3FFE0000; "
       "max.f32 r6, r5, 0f00000000; fma.rn.f32 r7, r6, 0f42800000, 0f4B400000; shr.u16 h0, %3, 8; "
@@ -2687,6 +2584,7 @@ PTX_INTRINSICS_NODISCARD_FN uint16_t cvt_rn_satfinite_relu_scaled_n2_ue8m0_s2f6x
       "min.f32 r13, r12, 0f3FFE0000; max.f32 r14, r13, 0f00000000; "
       "fma.rn.f32 r15, r14, 0f42800000, 0f4B400000; prmt.b32 r16, r7, r15, 64; "
       "cvt.u16.u32 %0, r16; }"
+#endif
       : "=h"(out_) : "f"(lo), "f"(hi), "h"(scale.bits));
   return out_;
 #else
@@ -2698,14 +2596,13 @@ PTX_INTRINSICS_NODISCARD_FN uint16_t cvt_rn_satfinite_relu_scaled_n2_ue8m0_s2f6x
 /// clamping to its range; negative results become zero. NaN becomes the largest value.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint16_t cvt_rn_satfinite_relu_scaled_n2_ue8m0_s2f6x2_bf16x2(operand::bf16x2 packed, operand::ue8m0x2 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_FIXED_POINT  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rn.satfinite.relu.scaled::n2::ue8m0.s2f6x2.bf16x2 %0, %1, %2;"
-      : "=h"(out_) : "r"(packed.bits), "h"(scale.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback to_fixed_sm75, 21 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<19>; .reg .b16 h<1>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+      "cvt.rn.satfinite.relu.scaled::n2::ue8m0.s2f6x2.bf16x2 %0, %1, %2;"
+#else  // Fallback to_fixed_sm75, 21 instructions.
+      "{ .reg .b32 r<19>; .reg .b16 h<1>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.u32.u8 r2, %2; mad.lo.s32 r3, r2, -8388608, 0x7F000000; max.u32 r4, r3, 0x400000; "
       "fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; min.f32 r7, r6, 0f3FFE0000; "
       "max.f32 r8, r7, 0f00000000; fma.rn.f32 r9, r8, 0f42800000, 0f4B400000; shr.u16 h0, %2, 8; "
@@ -2714,6 +2611,7 @@ PTX_INTRINSICS_NODISCARD_FN uint16_t cvt_rn_satfinite_relu_scaled_n2_ue8m0_s2f6x
       "min.f32 r15, r14, 0f3FFE0000; max.f32 r16, r15, 0f00000000; "
       "fma.rn.f32 r17, r16, 0f42800000, 0f4B400000; prmt.b32 r18, r9, r17, 64; "
       "cvt.u16.u32 %0, r18; }"
+#endif
       : "=h"(out_) : "r"(packed.bits), "h"(scale.bits));
   return out_;
 #else
@@ -2725,17 +2623,17 @@ PTX_INTRINSICS_NODISCARD_FN uint16_t cvt_rn_satfinite_relu_scaled_n2_ue8m0_s2f6x
 /// becomes the largest value.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint16_t cvt_rz_satfinite_s2f6x2_f32(float lo, float hi) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107A_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.satfinite.s2f6x2.f32 %0, %2, %1;"
-      : "=h"(out_) : "f"(lo), "f"(hi));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback to_fixed_sm75, 10 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<9>; min.f32 r0, %1, 0f3FFE0000; max.f32 r1, r0, 0fC0000000; "
+      "cvt.rz.satfinite.s2f6x2.f32 %0, %2, %1;"
+#else  // Fallback to_fixed_sm75, 10 instructions.
+      "{ .reg .b32 r<9>; min.f32 r0, %1, 0f3FFE0000; max.f32 r1, r0, 0fC0000000; "
       "mul.rn.f32 r2, r1, 0f42800000; cvt.rzi.s32.f32 r3, r2; min.f32 r4, %2, 0f3FFE0000; "
       "max.f32 r5, r4, 0fC0000000; mul.rn.f32 r6, r5, 0f42800000; cvt.rzi.s32.f32 r7, r6; "
       "prmt.b32 r8, r3, r7, 64; cvt.u16.u32 %0, r8; }"
+#endif
       : "=h"(out_) : "f"(lo), "f"(hi));
   return out_;
 #else
@@ -2747,18 +2645,18 @@ PTX_INTRINSICS_NODISCARD_FN uint16_t cvt_rz_satfinite_s2f6x2_f32(float lo, float
 /// largest value.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint16_t cvt_rz_satfinite_s2f6x2_bf16x2(operand::bf16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107A_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.satfinite.s2f6x2.bf16x2 %0, %1;"
-      : "=h"(out_) : "r"(packed.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback to_fixed_sm75, 12 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<11>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+      "cvt.rz.satfinite.s2f6x2.bf16x2 %0, %1;"
+#else  // Fallback to_fixed_sm75, 12 instructions.
+      "{ .reg .b32 r<11>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "min.f32 r2, r0, 0f3FFE0000; max.f32 r3, r2, 0fC0000000; mul.rn.f32 r4, r3, 0f42800000; "
       "cvt.rzi.s32.f32 r5, r4; min.f32 r6, r1, 0f3FFE0000; max.f32 r7, r6, 0fC0000000; "
       "mul.rn.f32 r8, r7, 0f42800000; cvt.rzi.s32.f32 r9, r8; prmt.b32 r10, r5, r9, 64; "
       "cvt.u16.u32 %0, r10; }"
+#endif
       : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
@@ -2770,14 +2668,13 @@ PTX_INTRINSICS_NODISCARD_FN uint16_t cvt_rz_satfinite_s2f6x2_bf16x2(operand::bf1
 /// clamping to its range. NaN becomes the largest value.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint16_t cvt_rz_satfinite_scaled_n2_ue8m0_s2f6x2_f32(float lo, float hi, operand::ue8m0x2 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107A_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.satfinite.scaled::n2::ue8m0.s2f6x2.f32 %0, %2, %1, %3;"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(scale.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback to_fixed_sm75, 21 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<19>; .reg .b16 h<1>; cvt.u32.u8 r0, %3; "
+      "cvt.rz.satfinite.scaled::n2::ue8m0.s2f6x2.f32 %0, %2, %1, %3;"
+#else  // Fallback to_fixed_sm75, 21 instructions.
+      "{ .reg .b32 r<19>; .reg .b16 h<1>; cvt.u32.u8 r0, %3; "
       "mad.lo.s32 r1, r0, -8388608, 0x7F000000; max.u32 r2, r1, 0x400000; "
       "fma.rn.f32 r3, r1, 0f00000000, r2; mul.rz.f32 r4, %1, r3; min.f32 r5, r4, 0f3FFE0000; "
       "max.f32 r6, r5, 0fC0000000; mul.rn.f32 r7, r6, 0f42800000; cvt.rzi.s32.f32 r8, r7; "
@@ -2786,6 +2683,7 @@ PTX_INTRINSICS_NODISCARD_FN uint16_t cvt_rz_satfinite_scaled_n2_ue8m0_s2f6x2_f32
       "min.f32 r14, r13, 0f3FFE0000; max.f32 r15, r14, 0fC0000000; "
       "mul.rn.f32 r16, r15, 0f42800000; cvt.rzi.s32.f32 r17, r16; prmt.b32 r18, r8, r17, 64; "
       "cvt.u16.u32 %0, r18; }"
+#endif
       : "=h"(out_) : "f"(lo), "f"(hi), "h"(scale.bits));
   return out_;
 #else
@@ -2797,14 +2695,13 @@ PTX_INTRINSICS_NODISCARD_FN uint16_t cvt_rz_satfinite_scaled_n2_ue8m0_s2f6x2_f32
 /// clamping to its range. NaN becomes the largest value.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint16_t cvt_rz_satfinite_scaled_n2_ue8m0_s2f6x2_bf16x2(operand::bf16x2 packed, operand::ue8m0x2 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107A_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.satfinite.scaled::n2::ue8m0.s2f6x2.bf16x2 %0, %1, %2;"
-      : "=h"(out_) : "r"(packed.bits), "h"(scale.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback to_fixed_sm75, 23 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<21>; .reg .b16 h<1>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+      "cvt.rz.satfinite.scaled::n2::ue8m0.s2f6x2.bf16x2 %0, %1, %2;"
+#else  // Fallback to_fixed_sm75, 23 instructions.
+      "{ .reg .b32 r<21>; .reg .b16 h<1>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.u32.u8 r2, %2; mad.lo.s32 r3, r2, -8388608, 0x7F000000; max.u32 r4, r3, 0x400000; "
       "fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; min.f32 r7, r6, 0f3FFE0000; "
       "max.f32 r8, r7, 0fC0000000; mul.rn.f32 r9, r8, 0f42800000; cvt.rzi.s32.f32 r10, r9; "
@@ -2813,6 +2710,7 @@ PTX_INTRINSICS_NODISCARD_FN uint16_t cvt_rz_satfinite_scaled_n2_ue8m0_s2f6x2_bf1
       "min.f32 r16, r15, 0f3FFE0000; max.f32 r17, r16, 0fC0000000; "
       "mul.rn.f32 r18, r17, 0f42800000; cvt.rzi.s32.f32 r19, r18; prmt.b32 r20, r10, r19, 64; "
       "cvt.u16.u32 %0, r20; }"
+#endif
       : "=h"(out_) : "r"(packed.bits), "h"(scale.bits));
   return out_;
 #else
@@ -2824,17 +2722,17 @@ PTX_INTRINSICS_NODISCARD_FN uint16_t cvt_rz_satfinite_scaled_n2_ue8m0_s2f6x2_bf1
 /// results become zero. NaN becomes the largest value.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint16_t cvt_rz_satfinite_relu_s2f6x2_f32(float lo, float hi) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107A_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.satfinite.relu.s2f6x2.f32 %0, %2, %1;"
-      : "=h"(out_) : "f"(lo), "f"(hi));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback to_fixed_sm75, 10 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<9>; min.f32 r0, %1, 0f3FFE0000; max.f32 r1, r0, 0f00000000; "
+      "cvt.rz.satfinite.relu.s2f6x2.f32 %0, %2, %1;"
+#else  // Fallback to_fixed_sm75, 10 instructions.
+      "{ .reg .b32 r<9>; min.f32 r0, %1, 0f3FFE0000; max.f32 r1, r0, 0f00000000; "
       "mul.rn.f32 r2, r1, 0f42800000; cvt.rzi.s32.f32 r3, r2; min.f32 r4, %2, 0f3FFE0000; "
       "max.f32 r5, r4, 0f00000000; mul.rn.f32 r6, r5, 0f42800000; cvt.rzi.s32.f32 r7, r6; "
       "prmt.b32 r8, r3, r7, 64; cvt.u16.u32 %0, r8; }"
+#endif
       : "=h"(out_) : "f"(lo), "f"(hi));
   return out_;
 #else
@@ -2846,18 +2744,18 @@ PTX_INTRINSICS_NODISCARD_FN uint16_t cvt_rz_satfinite_relu_s2f6x2_f32(float lo, 
 /// become zero. NaN becomes the largest value.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint16_t cvt_rz_satfinite_relu_s2f6x2_bf16x2(operand::bf16x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107A_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.satfinite.relu.s2f6x2.bf16x2 %0, %1;"
-      : "=h"(out_) : "r"(packed.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback to_fixed_sm75, 12 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<11>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+      "cvt.rz.satfinite.relu.s2f6x2.bf16x2 %0, %1;"
+#else  // Fallback to_fixed_sm75, 12 instructions.
+      "{ .reg .b32 r<11>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "min.f32 r2, r0, 0f3FFE0000; max.f32 r3, r2, 0f00000000; mul.rn.f32 r4, r3, 0f42800000; "
       "cvt.rzi.s32.f32 r5, r4; min.f32 r6, r1, 0f3FFE0000; max.f32 r7, r6, 0f00000000; "
       "mul.rn.f32 r8, r7, 0f42800000; cvt.rzi.s32.f32 r9, r8; prmt.b32 r10, r5, r9, 64; "
       "cvt.u16.u32 %0, r10; }"
+#endif
       : "=h"(out_) : "r"(packed.bits));
   return out_;
 #else
@@ -2869,14 +2767,13 @@ PTX_INTRINSICS_NODISCARD_FN uint16_t cvt_rz_satfinite_relu_s2f6x2_bf16x2(operand
 /// clamping to its range; negative results become zero. NaN becomes the largest value.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint16_t cvt_rz_satfinite_relu_scaled_n2_ue8m0_s2f6x2_f32(float lo, float hi, operand::ue8m0x2 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107A_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.satfinite.relu.scaled::n2::ue8m0.s2f6x2.f32 %0, %2, %1, %3;"
-      : "=h"(out_) : "f"(lo), "f"(hi), "h"(scale.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback to_fixed_sm75, 21 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<19>; .reg .b16 h<1>; cvt.u32.u8 r0, %3; "
+      "cvt.rz.satfinite.relu.scaled::n2::ue8m0.s2f6x2.f32 %0, %2, %1, %3;"
+#else  // Fallback to_fixed_sm75, 21 instructions.
+      "{ .reg .b32 r<19>; .reg .b16 h<1>; cvt.u32.u8 r0, %3; "
       "mad.lo.s32 r1, r0, -8388608, 0x7F000000; max.u32 r2, r1, 0x400000; "
       "fma.rn.f32 r3, r1, 0f00000000, r2; mul.rz.f32 r4, %1, r3; min.f32 r5, r4, 0f3FFE0000; "
       "max.f32 r6, r5, 0f00000000; mul.rn.f32 r7, r6, 0f42800000; cvt.rzi.s32.f32 r8, r7; "
@@ -2885,6 +2782,7 @@ PTX_INTRINSICS_NODISCARD_FN uint16_t cvt_rz_satfinite_relu_scaled_n2_ue8m0_s2f6x
       "min.f32 r14, r13, 0f3FFE0000; max.f32 r15, r14, 0f00000000; "
       "mul.rn.f32 r16, r15, 0f42800000; cvt.rzi.s32.f32 r17, r16; prmt.b32 r18, r8, r17, 64; "
       "cvt.u16.u32 %0, r18; }"
+#endif
       : "=h"(out_) : "f"(lo), "f"(hi), "h"(scale.bits));
   return out_;
 #else
@@ -2896,14 +2794,13 @@ PTX_INTRINSICS_NODISCARD_FN uint16_t cvt_rz_satfinite_relu_scaled_n2_ue8m0_s2f6x
 /// clamping to its range; negative results become zero. NaN becomes the largest value.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint16_t cvt_rz_satfinite_relu_scaled_n2_ue8m0_s2f6x2_bf16x2(operand::bf16x2 packed, operand::ue8m0x2 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint16_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM107A_PTX94  // The native instruction.
-  uint16_t out_;
-  asm("cvt.rz.satfinite.relu.scaled::n2::ue8m0.s2f6x2.bf16x2 %0, %1, %2;"
-      : "=h"(out_) : "r"(packed.bits), "h"(scale.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback to_fixed_sm75, 23 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<21>; .reg .b16 h<1>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+      "cvt.rz.satfinite.relu.scaled::n2::ue8m0.s2f6x2.bf16x2 %0, %1, %2;"
+#else  // Fallback to_fixed_sm75, 23 instructions.
+      "{ .reg .b32 r<21>; .reg .b16 h<1>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.u32.u8 r2, %2; mad.lo.s32 r3, r2, -8388608, 0x7F000000; max.u32 r4, r3, 0x400000; "
       "fma.rn.f32 r5, r3, 0f00000000, r4; mul.rz.f32 r6, r0, r5; min.f32 r7, r6, 0f3FFE0000; "
       "max.f32 r8, r7, 0f00000000; mul.rn.f32 r9, r8, 0f42800000; cvt.rzi.s32.f32 r10, r9; "
@@ -2912,6 +2809,7 @@ PTX_INTRINSICS_NODISCARD_FN uint16_t cvt_rz_satfinite_relu_scaled_n2_ue8m0_s2f6x
       "min.f32 r16, r15, 0f3FFE0000; max.f32 r17, r16, 0f00000000; "
       "mul.rn.f32 r18, r17, 0f42800000; cvt.rzi.s32.f32 r19, r18; prmt.b32 r20, r10, r19, 64; "
       "cvt.u16.u32 %0, r20; }"
+#endif
       : "=h"(out_) : "r"(packed.bits), "h"(scale.bits));
   return out_;
 #else
@@ -2922,24 +2820,21 @@ PTX_INTRINSICS_NODISCARD_FN uint16_t cvt_rz_satfinite_relu_scaled_n2_ue8m0_s2f6x
 /// Widens s2f6x2 to bf16x2.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_bf16x2_s2f6x2(operand::s2f6x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_FIXED_POINT  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rn.bf16x2.s2f6x2 %0, %1;"
-      : "=r"(out_) : "h"(packed.bits));
-  return detail::give<operand::bf16x2>(out_);
+      "cvt.rn.bf16x2.s2f6x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback from_fixed_sm80, 6 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<5>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
+      "{ .reg .b32 r<5>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
       "lop3.b32 r2, r1, 0x7F007F, 0x40004000, 234; lop3.b32 r3, r1, 0x800080, 0x40004000, 234; "
       "mov.b32 r4, 0xBF80BF80; fma.rn.bf16x2 %0, r3, r4, r2; }"
-      : "=r"(out_) : "h"(packed.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback from_fixed_in_f32_sm75, 8 instructions.
-  uint32_t out_;
-  asm("{ .reg .b8 c<2>; .reg .b32 r<4>; .reg .b16 h<1>; mov.b16 {c0, _}, %1; "
+#else  // Fallback from_fixed_in_f32_sm75, 8 instructions.
+      "{ .reg .b8 c<2>; .reg .b32 r<4>; .reg .b16 h<1>; mov.b16 {c0, _}, %1; "
       "cvt.rn.f32.s8 r0, c0; shr.u16 h0, %1, 8; mov.b16 {c1, _}, h0; cvt.rn.f32.s8 r1, c1; "
       "mul.rn.f32 r2, r0, 0f3C800000; mul.rn.f32 r3, r1, 0f3C800000; prmt.b32 %0, r2, r3, 0x7632; "
       "}"
+#endif
       : "=r"(out_) : "h"(packed.bits));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -2950,24 +2845,20 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_bf16x2_s2f6x2(operand::s2f6x2 packed) {
 /// Widens s2f6x2 to bf16x2 and multiplies each lane by its scale, rounding to nearest even.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_scaled_n2_ue8m0_bf16x2_s2f6x2(operand::s2f6x2 packed, operand::ue8m0x2 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_FIXED_POINT  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rn.scaled::n2::ue8m0.bf16x2.s2f6x2 %0, %1, %2;"
-      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
-  return detail::give<operand::bf16x2>(out_);
+      "cvt.rn.scaled::n2::ue8m0.bf16x2.s2f6x2 %0, %1, %2;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback from_fixed_sm80, 15 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<14>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
+      "{ .reg .b32 r<14>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
       "lop3.b32 r2, r1, 0x7F007F, 0x40004000, 234; lop3.b32 r3, r1, 0x800080, 0x40004000, 234; "
       "mov.b32 r4, 0xBF80BF80; fma.rn.bf16x2 r5, r3, r4, r2; cvt.u32.u16 r6, %2; "
       "prmt.b32 r7, r6, 0, 0x4140; shl.b32 r8, r7, 7; mov.b32 r9, 0x400040; "
       "max.bf16x2 r10, r8, r9; mov.b32 r11, 0; fma.rn.bf16x2 r12, r8, r11, r10; "
       "mov.b32 r13, 0x80008000; fma.rn.bf16x2 %0, r5, r12, r13; }"
-      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback from_fixed_in_f32_sm75, 31 instructions.
-  uint32_t out_;
-  asm("{ .reg .b8 c<2>; .reg .b32 r<24>; .reg .b16 h<2>; .reg .pred p<2>; mov.b16 {c0, _}, %1; "
+#else  // Fallback from_fixed_in_f32_sm75, 31 instructions.
+      "{ .reg .b8 c<2>; .reg .b32 r<24>; .reg .b16 h<2>; .reg .pred p<2>; mov.b16 {c0, _}, %1; "
       "cvt.rn.f32.s8 r0, c0; shr.u16 h0, %1, 8; mov.b16 {c1, _}, h0; cvt.rn.f32.s8 r1, c1; "
       "mul.rn.f32 r2, r0, 0f3C800000; mul.rn.f32 r3, r1, 0f3C800000; cvt.u32.u8 r4, %2; "
       "shl.b32 r5, r4, 23; max.u32 r6, r5, 0x400000; fma.rn.f32 r7, r5, 0f00000000, r6; "
@@ -2978,6 +2869,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_scaled_n2_ue8m0_bf16x2_s2f6x2(operand::s2f
       "bfe.u32 r20, r19, 16, 1; add.u32 r21, r19, r20; add.u32 r22, r21, 0x7FFF; "
       "setp.nan.f32 p1, r13, r13; selp.b32 r23, 0x7FFFFFFF, r22, p1; "
       "prmt.b32 %0, r18, r23, 0x7632; }"
+#endif
       : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -2988,27 +2880,24 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_scaled_n2_ue8m0_bf16x2_s2f6x2(operand::s2f
 /// Widens s2f6x2 to bf16x2; negative results become zero.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_bf16x2_s2f6x2(operand::s2f6x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_FIXED_POINT  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rn.relu.bf16x2.s2f6x2 %0, %1;"
-      : "=r"(out_) : "h"(packed.bits));
-  return detail::give<operand::bf16x2>(out_);
+      "cvt.rn.relu.bf16x2.s2f6x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback from_fixed_sm80, 8 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<7>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
+      "{ .reg .b32 r<7>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
       "lop3.b32 r2, r1, 0x7F007F, 0x40004000, 234; lop3.b32 r3, r1, 0x800080, 0x40004000, 234; "
       "mov.b32 r4, 0xBF80BF80; fma.rn.bf16x2 r5, r3, r4, r2; mov.b32 r6, 0; "
       "max.NaN.bf16x2 %0, r5, r6; }"
-      : "=r"(out_) : "h"(packed.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback from_fixed_in_f32_sm75, 12 instructions.
-  uint32_t out_;
-  asm("{ .reg .b8 c<2>; .reg .b32 r<6>; .reg .b16 h<1>; .reg .pred p<2>; mov.b16 {c0, _}, %1; "
+#else  // Fallback from_fixed_in_f32_sm75, 12 instructions.
+      "{ .reg .b8 c<2>; .reg .b32 r<6>; .reg .b16 h<1>; .reg .pred p<2>; mov.b16 {c0, _}, %1; "
       "cvt.rn.f32.s8 r0, c0; shr.u16 h0, %1, 8; mov.b16 {c1, _}, h0; cvt.rn.f32.s8 r1, c1; "
       "mul.rn.f32 r2, r0, 0f3C800000; mul.rn.f32 r3, r1, 0f3C800000; "
       "setp.le.f32 p0, r2, 0f00000000; selp.f32 r4, 0f00000000, r2, p0; "
       "setp.le.f32 p1, r3, 0f00000000; selp.f32 r5, 0f00000000, r3, p1; "
       "prmt.b32 %0, r4, r5, 0x7632; }"
+#endif
       : "=r"(out_) : "h"(packed.bits));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -3020,25 +2909,21 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_bf16x2_s2f6x2(operand::s2f6x2 packed)
 /// negative results become zero.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_scaled_n2_ue8m0_bf16x2_s2f6x2(operand::s2f6x2 packed, operand::ue8m0x2 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_FIXED_POINT  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rn.relu.scaled::n2::ue8m0.bf16x2.s2f6x2 %0, %1, %2;"
-      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
-  return detail::give<operand::bf16x2>(out_);
+      "cvt.rn.relu.scaled::n2::ue8m0.bf16x2.s2f6x2 %0, %1, %2;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback from_fixed_sm80, 17 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<16>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
+      "{ .reg .b32 r<16>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
       "lop3.b32 r2, r1, 0x7F007F, 0x40004000, 234; lop3.b32 r3, r1, 0x800080, 0x40004000, 234; "
       "mov.b32 r4, 0xBF80BF80; fma.rn.bf16x2 r5, r3, r4, r2; cvt.u32.u16 r6, %2; "
       "prmt.b32 r7, r6, 0, 0x4140; shl.b32 r8, r7, 7; mov.b32 r9, 0x400040; "
       "max.bf16x2 r10, r8, r9; mov.b32 r11, 0; fma.rn.bf16x2 r12, r8, r11, r10; "
       "mov.b32 r13, 0x80008000; fma.rn.bf16x2 r14, r5, r12, r13; mov.b32 r15, 0; "
       "max.NaN.bf16x2 %0, r14, r15; }"
-      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback from_fixed_in_f32_sm75, 33 instructions.
-  uint32_t out_;
-  asm("{ .reg .b8 c<2>; .reg .b32 r<26>; .reg .b16 h<2>; .reg .pred p<2>; mov.b16 {c0, _}, %1; "
+#else  // Fallback from_fixed_in_f32_sm75, 33 instructions.
+      "{ .reg .b8 c<2>; .reg .b32 r<26>; .reg .b16 h<2>; .reg .pred p<2>; mov.b16 {c0, _}, %1; "
       "cvt.rn.f32.s8 r0, c0; shr.u16 h0, %1, 8; mov.b16 {c1, _}, h0; cvt.rn.f32.s8 r1, c1; "
       "mul.rn.f32 r2, r0, 0f3C800000; mul.rn.f32 r3, r1, 0f3C800000; cvt.u32.u8 r4, %2; "
       "shl.b32 r5, r4, 23; max.u32 r6, r5, 0x400000; fma.rn.f32 r7, r5, 0f00000000, r6; "
@@ -3050,6 +2935,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_scaled_n2_ue8m0_bf16x2_s2f6x2(operand
       "bfe.u32 r22, r21, 16, 1; add.u32 r23, r21, r22; add.u32 r24, r23, 0x7FFF; "
       "setp.nan.f32 p1, r13, r13; selp.b32 r25, 0x7FFFFFFF, r24, p1; "
       "prmt.b32 %0, r19, r25, 0x7632; }"
+#endif
       : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -3060,24 +2946,21 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_relu_scaled_n2_ue8m0_bf16x2_s2f6x2(operand
 /// Widens s2f6x2 to bf16x2; infinities become the largest finite value.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_bf16x2_s2f6x2(operand::s2f6x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_FIXED_POINT  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rn.satfinite.bf16x2.s2f6x2 %0, %1;"
-      : "=r"(out_) : "h"(packed.bits));
-  return detail::give<operand::bf16x2>(out_);
+      "cvt.rn.satfinite.bf16x2.s2f6x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback from_fixed_sm80, 6 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<5>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
+      "{ .reg .b32 r<5>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
       "lop3.b32 r2, r1, 0x7F007F, 0x40004000, 234; lop3.b32 r3, r1, 0x800080, 0x40004000, 234; "
       "mov.b32 r4, 0xBF80BF80; fma.rn.bf16x2 %0, r3, r4, r2; }"
-      : "=r"(out_) : "h"(packed.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback from_fixed_in_f32_sm75, 8 instructions.
-  uint32_t out_;
-  asm("{ .reg .b8 c<2>; .reg .b32 r<4>; .reg .b16 h<1>; mov.b16 {c0, _}, %1; "
+#else  // Fallback from_fixed_in_f32_sm75, 8 instructions.
+      "{ .reg .b8 c<2>; .reg .b32 r<4>; .reg .b16 h<1>; mov.b16 {c0, _}, %1; "
       "cvt.rn.f32.s8 r0, c0; shr.u16 h0, %1, 8; mov.b16 {c1, _}, h0; cvt.rn.f32.s8 r1, c1; "
       "mul.rn.f32 r2, r0, 0f3C800000; mul.rn.f32 r3, r1, 0f3C800000; prmt.b32 %0, r2, r3, 0x7632; "
       "}"
+#endif
       : "=r"(out_) : "h"(packed.bits));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -3089,25 +2972,21 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_bf16x2_s2f6x2(operand::s2f6x2 pa
 /// infinities become the largest finite value.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_s2f6x2(operand::s2f6x2 packed, operand::ue8m0x2 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_FIXED_POINT  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rn.satfinite.scaled::n2::ue8m0.bf16x2.s2f6x2 %0, %1, %2;"
-      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
-  return detail::give<operand::bf16x2>(out_);
+      "cvt.rn.satfinite.scaled::n2::ue8m0.bf16x2.s2f6x2 %0, %1, %2;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback from_fixed_sm80, 19 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<18>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
+      "{ .reg .b32 r<18>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
       "lop3.b32 r2, r1, 0x7F007F, 0x40004000, 234; lop3.b32 r3, r1, 0x800080, 0x40004000, 234; "
       "mov.b32 r4, 0xBF80BF80; fma.rn.bf16x2 r5, r3, r4, r2; cvt.u32.u16 r6, %2; "
       "prmt.b32 r7, r6, 0, 0x4140; shl.b32 r8, r7, 7; mov.b32 r9, 0x400040; "
       "max.bf16x2 r10, r8, r9; mov.b32 r11, 0; fma.rn.bf16x2 r12, r8, r11, r10; "
       "mov.b32 r13, 0x80008000; fma.rn.bf16x2 r14, r5, r12, r13; mov.b32 r15, 0x7F7F7F7F; "
       "min.NaN.bf16x2 r16, r14, r15; mov.b32 r17, 0xFF7FFF7F; max.NaN.bf16x2 %0, r16, r17; }"
-      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback from_fixed_in_f32_sm75, 35 instructions.
-  uint32_t out_;
-  asm("{ .reg .b8 c<2>; .reg .b32 r<28>; .reg .b16 h<2>; .reg .pred p<2>; mov.b16 {c0, _}, %1; "
+#else  // Fallback from_fixed_in_f32_sm75, 35 instructions.
+      "{ .reg .b8 c<2>; .reg .b32 r<28>; .reg .b16 h<2>; .reg .pred p<2>; mov.b16 {c0, _}, %1; "
       "cvt.rn.f32.s8 r0, c0; shr.u16 h0, %1, 8; mov.b16 {c1, _}, h0; cvt.rn.f32.s8 r1, c1; "
       "mul.rn.f32 r2, r0, 0f3C800000; mul.rn.f32 r3, r1, 0f3C800000; cvt.u32.u8 r4, %2; "
       "shl.b32 r5, r4, 23; max.u32 r6, r5, 0x400000; fma.rn.f32 r7, r5, 0f00000000, r6; "
@@ -3119,6 +2998,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_s2f6x2(op
       "max.f32 r22, r21, 0fFF7F0000; mov.b32 r23, r22; bfe.u32 r24, r23, 16, 1; "
       "add.u32 r25, r23, r24; add.u32 r26, r25, 0x7FFF; setp.nan.f32 p1, r13, r13; "
       "selp.b32 r27, 0x7FFFFFFF, r26, p1; prmt.b32 %0, r20, r27, 0x7632; }"
+#endif
       : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -3130,27 +3010,24 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_scaled_n2_ue8m0_bf16x2_s2f6x2(op
 /// zero.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_bf16x2_s2f6x2(operand::s2f6x2 packed) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_FIXED_POINT  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rn.satfinite.relu.bf16x2.s2f6x2 %0, %1;"
-      : "=r"(out_) : "h"(packed.bits));
-  return detail::give<operand::bf16x2>(out_);
+      "cvt.rn.satfinite.relu.bf16x2.s2f6x2 %0, %1;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback from_fixed_sm80, 8 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<7>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
+      "{ .reg .b32 r<7>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
       "lop3.b32 r2, r1, 0x7F007F, 0x40004000, 234; lop3.b32 r3, r1, 0x800080, 0x40004000, 234; "
       "mov.b32 r4, 0xBF80BF80; fma.rn.bf16x2 r5, r3, r4, r2; mov.b32 r6, 0; "
       "max.NaN.bf16x2 %0, r5, r6; }"
-      : "=r"(out_) : "h"(packed.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback from_fixed_in_f32_sm75, 12 instructions.
-  uint32_t out_;
-  asm("{ .reg .b8 c<2>; .reg .b32 r<6>; .reg .b16 h<1>; .reg .pred p<2>; mov.b16 {c0, _}, %1; "
+#else  // Fallback from_fixed_in_f32_sm75, 12 instructions.
+      "{ .reg .b8 c<2>; .reg .b32 r<6>; .reg .b16 h<1>; .reg .pred p<2>; mov.b16 {c0, _}, %1; "
       "cvt.rn.f32.s8 r0, c0; shr.u16 h0, %1, 8; mov.b16 {c1, _}, h0; cvt.rn.f32.s8 r1, c1; "
       "mul.rn.f32 r2, r0, 0f3C800000; mul.rn.f32 r3, r1, 0f3C800000; "
       "setp.le.f32 p0, r2, 0f00000000; selp.f32 r4, 0f00000000, r2, p0; "
       "setp.le.f32 p1, r3, 0f00000000; selp.f32 r5, 0f00000000, r3, p1; "
       "prmt.b32 %0, r4, r5, 0x7632; }"
+#endif
       : "=r"(out_) : "h"(packed.bits));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -3162,25 +3039,21 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_bf16x2_s2f6x2(operand::s2f6
 /// infinities become the largest finite value; negative results become zero.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_scaled_n2_ue8m0_bf16x2_s2f6x2(operand::s2f6x2 packed, operand::ue8m0x2 scale) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_FIXED_POINT  // The native instruction.
-  uint32_t out_;
-  asm("cvt.rn.satfinite.relu.scaled::n2::ue8m0.bf16x2.s2f6x2 %0, %1, %2;"
-      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
-  return detail::give<operand::bf16x2>(out_);
+      "cvt.rn.satfinite.relu.scaled::n2::ue8m0.bf16x2.s2f6x2 %0, %1, %2;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback from_fixed_sm80, 19 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<18>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
+      "{ .reg .b32 r<18>; cvt.u32.u16 r0, %1; prmt.b32 r1, r0, 0, 0x4140; "
       "lop3.b32 r2, r1, 0x7F007F, 0x40004000, 234; lop3.b32 r3, r1, 0x800080, 0x40004000, 234; "
       "mov.b32 r4, 0xBF80BF80; fma.rn.bf16x2 r5, r3, r4, r2; cvt.u32.u16 r6, %2; "
       "prmt.b32 r7, r6, 0, 0x4140; shl.b32 r8, r7, 7; mov.b32 r9, 0x400040; "
       "max.bf16x2 r10, r8, r9; mov.b32 r11, 0; fma.rn.bf16x2 r12, r8, r11, r10; "
       "mov.b32 r13, 0x80008000; fma.rn.bf16x2 r14, r5, r12, r13; mov.b32 r15, 0x7F7F7F7F; "
       "min.NaN.bf16x2 r16, r14, r15; mov.b32 r17, 0; max.NaN.bf16x2 %0, r16, r17; }"
-      : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback from_fixed_in_f32_sm75, 35 instructions.
-  uint32_t out_;
-  asm("{ .reg .b8 c<2>; .reg .b32 r<28>; .reg .b16 h<2>; .reg .pred p<2>; mov.b16 {c0, _}, %1; "
+#else  // Fallback from_fixed_in_f32_sm75, 35 instructions.
+      "{ .reg .b8 c<2>; .reg .b32 r<28>; .reg .b16 h<2>; .reg .pred p<2>; mov.b16 {c0, _}, %1; "
       "cvt.rn.f32.s8 r0, c0; shr.u16 h0, %1, 8; mov.b16 {c1, _}, h0; cvt.rn.f32.s8 r1, c1; "
       "mul.rn.f32 r2, r0, 0f3C800000; mul.rn.f32 r3, r1, 0f3C800000; cvt.u32.u8 r4, %2; "
       "shl.b32 r5, r4, 23; max.u32 r6, r5, 0x400000; fma.rn.f32 r7, r5, 0f00000000, r6; "
@@ -3192,6 +3065,7 @@ PTX_INTRINSICS_NODISCARD_FN As cvt_rn_satfinite_relu_scaled_n2_ue8m0_bf16x2_s2f6
       "max.f32 r22, r21, 0f00000000; mov.b32 r23, r22; bfe.u32 r24, r23, 16, 1; "
       "add.u32 r25, r23, r24; add.u32 r26, r25, 0x7FFF; setp.nan.f32 p1, r13, r13; "
       "selp.b32 r27, 0x7FFFFFFF, r26, p1; prmt.b32 %0, r20, r27, 0x7632; }"
+#endif
       : "=r"(out_) : "h"(packed.bits), "h"(scale.bits));
   return detail::give<operand::bf16x2>(out_);
 #else

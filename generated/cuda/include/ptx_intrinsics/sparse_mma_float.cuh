@@ -29,212 +29,212 @@ using e2m1x8_x4 = Fragment<e2m1x8, 4>;
 }  // namespace operand
 namespace detail {
 
-#if PTX_INTRINSICS_GATE_SM80_PTX71 && !defined(PTX_INTRINSICS_BODY_e30806bb)
-#define PTX_INTRINSICS_BODY_e30806bb(OPCODE) \
+#if PTX_INTRINSICS_GATE_SM80_PTX71 && !defined(PTX_INTRINSICS_BODY_7af294cb)
+#define PTX_INTRINSICS_BODY_7af294cb(OPCODE) \
   static_assert(selector == 0 || selector == 1, "selector must be one of 0, 1"); \
   Registers<float, 4> out_; \
-  asm volatile(OPCODE " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;" \
+  asm volatile(PTX_INTRINSICS_FILLED(OPCODE " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;") \
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3]) \
       : "r"(a.bits[0]), "r"(a.bits[1]), "r"(a.bits[2]), "r"(a.bits[3]), "r"(b.bits[0]), \
         "r"(b.bits[1]), "r"(b.bits[2]), "r"(b.bits[3]), "f"(c.bits[0]), "f"(c.bits[1]), \
         "f"(c.bits[2]), "f"(c.bits[3]), "r"(metadata.bits), "n"(selector) PTX_INTRINSICS_PASTED(,)); \
   return out_;
-#if PTX_INTRINSICS_PASTES
-#define PTX_INTRINSICS_CALL_e30806bb detail::body_e30806bb<selector, Opcode_>(a, b, c, metadata)
+#if PTX_INTRINSICS_SHARES
+#define PTX_INTRINSICS_CALL_7af294cb detail::body_7af294cb<selector, Opcode_>(a, b, c, metadata)
 template <uint32_t selector, class Opcode_, class A0, class A1, class A2, class A3>
-PTX_INTRINSICS_FN auto body_e30806bb(const A0& a, const A1& b, const A2& c, const A3& metadata) {
-  PTX_INTRINSICS_BODY_e30806bb("%18")
+PTX_INTRINSICS_FN auto body_7af294cb(const A0& a, const A1& b, const A2& c, const A3& metadata) {
+  PTX_INTRINSICS_BODY_7af294cb(PTX_INTRINSICS_HOLE(18))
 }
 #endif
 #endif
 
-#if PTX_INTRINSICS_GATE_SM80_PTX85 && !defined(PTX_INTRINSICS_BODY_2d61ee02)
-#define PTX_INTRINSICS_BODY_2d61ee02(OPCODE) \
+#if PTX_INTRINSICS_GATE_SM80_PTX85 && !defined(PTX_INTRINSICS_BODY_b49b7c72)
+#define PTX_INTRINSICS_BODY_b49b7c72(OPCODE) \
   static_assert(selector == 0 || selector == 1, "selector must be one of 0, 1"); \
   Registers<float, 4> out_; \
-  asm volatile(OPCODE " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;" \
+  asm volatile(PTX_INTRINSICS_FILLED(OPCODE " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;") \
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3]) \
       : "r"(a.bits[0]), "r"(a.bits[1]), "r"(a.bits[2]), "r"(a.bits[3]), "r"(b.bits[0]), \
         "r"(b.bits[1]), "r"(b.bits[2]), "r"(b.bits[3]), "f"(c.bits[0]), "f"(c.bits[1]), \
         "f"(c.bits[2]), "f"(c.bits[3]), "r"(metadata.bits), "n"(selector) PTX_INTRINSICS_PASTED(,)); \
   return out_;
-#if PTX_INTRINSICS_PASTES
-#define PTX_INTRINSICS_CALL_2d61ee02 detail::body_2d61ee02<selector, Opcode_>(a, b, c, metadata)
+#if PTX_INTRINSICS_SHARES
+#define PTX_INTRINSICS_CALL_b49b7c72 detail::body_b49b7c72<selector, Opcode_>(a, b, c, metadata)
 template <uint32_t selector, class Opcode_, class A0, class A1, class A2, class A3>
-PTX_INTRINSICS_FN auto body_2d61ee02(const A0& a, const A1& b, const A2& c, const A3& metadata) {
-  PTX_INTRINSICS_BODY_2d61ee02("%18")
+PTX_INTRINSICS_FN auto body_b49b7c72(const A0& a, const A1& b, const A2& c, const A3& metadata) {
+  PTX_INTRINSICS_BODY_b49b7c72(PTX_INTRINSICS_HOLE(18))
 }
 #endif
 #endif
 
-#if PTX_INTRINSICS_GATE_SM89_PTX84 && !defined(PTX_INTRINSICS_BODY_3e81e0dc)
-#define PTX_INTRINSICS_BODY_3e81e0dc(OPCODE) \
+#if PTX_INTRINSICS_GATE_SM89_PTX84 && !defined(PTX_INTRINSICS_BODY_8f369fdc)
+#define PTX_INTRINSICS_BODY_8f369fdc(OPCODE) \
   static_assert(selector == 0, "selector must be one of 0"); \
   Registers<float, 4> out_; \
-  asm volatile(OPCODE " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;" \
+  asm volatile(PTX_INTRINSICS_FILLED(OPCODE " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;") \
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3]) \
       : "r"(a.bits[0]), "r"(a.bits[1]), "r"(a.bits[2]), "r"(a.bits[3]), "r"(b.bits[0]), \
         "r"(b.bits[1]), "r"(b.bits[2]), "r"(b.bits[3]), "f"(c.bits[0]), "f"(c.bits[1]), \
         "f"(c.bits[2]), "f"(c.bits[3]), "r"(metadata.bits), "n"(selector) PTX_INTRINSICS_PASTED(,)); \
   return out_;
-#if PTX_INTRINSICS_PASTES
-#define PTX_INTRINSICS_CALL_3e81e0dc detail::body_3e81e0dc<selector, Opcode_>(a, b, c, metadata)
+#if PTX_INTRINSICS_SHARES
+#define PTX_INTRINSICS_CALL_8f369fdc detail::body_8f369fdc<selector, Opcode_>(a, b, c, metadata)
 template <uint32_t selector, class Opcode_, class A0, class A1, class A2, class A3>
-PTX_INTRINSICS_FN auto body_3e81e0dc(const A0& a, const A1& b, const A2& c, const A3& metadata) {
-  PTX_INTRINSICS_BODY_3e81e0dc("%18")
+PTX_INTRINSICS_FN auto body_8f369fdc(const A0& a, const A1& b, const A2& c, const A3& metadata) {
+  PTX_INTRINSICS_BODY_8f369fdc(PTX_INTRINSICS_HOLE(18))
 }
 #endif
 #endif
 
-#if PTX_INTRINSICS_GATE_SM89_PTX85 && !defined(PTX_INTRINSICS_BODY_d696707d)
-#define PTX_INTRINSICS_BODY_d696707d(OPCODE) \
+#if PTX_INTRINSICS_GATE_SM89_PTX85 && !defined(PTX_INTRINSICS_BODY_67210f7d)
+#define PTX_INTRINSICS_BODY_67210f7d(OPCODE) \
   static_assert(selector == 0, "selector must be one of 0"); \
   Registers<float, 4> out_; \
-  asm volatile(OPCODE " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;" \
+  asm volatile(PTX_INTRINSICS_FILLED(OPCODE " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;") \
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3]) \
       : "r"(a.bits[0]), "r"(a.bits[1]), "r"(a.bits[2]), "r"(a.bits[3]), "r"(b.bits[0]), \
         "r"(b.bits[1]), "r"(b.bits[2]), "r"(b.bits[3]), "f"(c.bits[0]), "f"(c.bits[1]), \
         "f"(c.bits[2]), "f"(c.bits[3]), "r"(metadata.bits), "n"(selector) PTX_INTRINSICS_PASTED(,)); \
   return out_;
-#if PTX_INTRINSICS_PASTES
-#define PTX_INTRINSICS_CALL_d696707d detail::body_d696707d<selector, Opcode_>(a, b, c, metadata)
+#if PTX_INTRINSICS_SHARES
+#define PTX_INTRINSICS_CALL_67210f7d detail::body_67210f7d<selector, Opcode_>(a, b, c, metadata)
 template <uint32_t selector, class Opcode_, class A0, class A1, class A2, class A3>
-PTX_INTRINSICS_FN auto body_d696707d(const A0& a, const A1& b, const A2& c, const A3& metadata) {
-  PTX_INTRINSICS_BODY_d696707d("%18")
+PTX_INTRINSICS_FN auto body_67210f7d(const A0& a, const A1& b, const A2& c, const A3& metadata) {
+  PTX_INTRINSICS_BODY_67210f7d(PTX_INTRINSICS_HOLE(18))
 }
 #endif
 #endif
 
-#if PTX_INTRINSICS_GATE_SM100F_110F_120F_PTX86 && !defined(PTX_INTRINSICS_BODY_4243cf25)
-#define PTX_INTRINSICS_BODY_4243cf25(OPCODE) \
+#if PTX_INTRINSICS_GATE_SM100F_110F_120F_PTX86 && !defined(PTX_INTRINSICS_BODY_1cac2d8e)
+#define PTX_INTRINSICS_BODY_1cac2d8e(OPCODE) \
   static_assert(selector == 0, "selector must be one of 0"); \
   Registers<float, 4> out_; \
-  asm volatile(OPCODE " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;" \
+  asm volatile(PTX_INTRINSICS_FILLED(OPCODE " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;") \
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3]) \
       : "r"(a.bits[0]), "r"(a.bits[1]), "r"(a.bits[2]), "r"(a.bits[3]), "r"(b.bits[0]), \
         "r"(b.bits[1]), "r"(b.bits[2]), "r"(b.bits[3]), "f"(c.bits[0]), "f"(c.bits[1]), \
         "f"(c.bits[2]), "f"(c.bits[3]), "r"(metadata.bits), "n"(selector) PTX_INTRINSICS_PASTED(,)); \
   return out_;
-#if PTX_INTRINSICS_PASTES
-#define PTX_INTRINSICS_CALL_4243cf25 detail::body_4243cf25<selector, Opcode_>(a, b, c, metadata)
+#if PTX_INTRINSICS_SHARES
+#define PTX_INTRINSICS_CALL_1cac2d8e detail::body_1cac2d8e<selector, Opcode_>(a, b, c, metadata)
 template <uint32_t selector, class Opcode_, class A0, class A1, class A2, class A3>
-PTX_INTRINSICS_FN auto body_4243cf25(const A0& a, const A1& b, const A2& c, const A3& metadata) {
-  PTX_INTRINSICS_BODY_4243cf25("%18")
+PTX_INTRINSICS_FN auto body_1cac2d8e(const A0& a, const A1& b, const A2& c, const A3& metadata) {
+  PTX_INTRINSICS_BODY_1cac2d8e(PTX_INTRINSICS_HOLE(18))
 }
 #endif
 #endif
 
-#if PTX_INTRINSICS_GATE_SM120F_PTX87 && !defined(PTX_INTRINSICS_BODY_9a16ee10)
-#define PTX_INTRINSICS_BODY_9a16ee10(OPCODE) \
+#if PTX_INTRINSICS_GATE_SM120F_PTX87 && !defined(PTX_INTRINSICS_BODY_5aac330a)
+#define PTX_INTRINSICS_BODY_5aac330a(OPCODE) \
   static_assert(selector == 0, "selector must be one of 0"); \
   Registers<float, 4> out_; \
-  asm volatile(OPCODE " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;" \
+  asm volatile(PTX_INTRINSICS_FILLED(OPCODE " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;") \
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3]) \
       : "r"(a.bits[0]), "r"(a.bits[1]), "r"(a.bits[2]), "r"(a.bits[3]), "r"(b.bits[0]), \
         "r"(b.bits[1]), "r"(b.bits[2]), "r"(b.bits[3]), "f"(c.bits[0]), "f"(c.bits[1]), \
         "f"(c.bits[2]), "f"(c.bits[3]), "r"(metadata.bits), "n"(selector) PTX_INTRINSICS_PASTED(,)); \
   return out_;
-#if PTX_INTRINSICS_PASTES
-#define PTX_INTRINSICS_CALL_9a16ee10 detail::body_9a16ee10<selector, Opcode_>(a, b, c, metadata)
+#if PTX_INTRINSICS_SHARES
+#define PTX_INTRINSICS_CALL_5aac330a detail::body_5aac330a<selector, Opcode_>(a, b, c, metadata)
 template <uint32_t selector, class Opcode_, class A0, class A1, class A2, class A3>
-PTX_INTRINSICS_FN auto body_9a16ee10(const A0& a, const A1& b, const A2& c, const A3& metadata) {
-  PTX_INTRINSICS_BODY_9a16ee10("%18")
+PTX_INTRINSICS_FN auto body_5aac330a(const A0& a, const A1& b, const A2& c, const A3& metadata) {
+  PTX_INTRINSICS_BODY_5aac330a(PTX_INTRINSICS_HOLE(18))
 }
 #endif
 #endif
 
-#if PTX_INTRINSICS_GATE_SM120F_PTX87 && !defined(PTX_INTRINSICS_BODY_d33e8c0c)
-#define PTX_INTRINSICS_BODY_d33e8c0c(OPCODE) \
+#if PTX_INTRINSICS_GATE_SM120F_PTX87 && !defined(PTX_INTRINSICS_BODY_80cef031)
+#define PTX_INTRINSICS_BODY_80cef031(OPCODE) \
   static_assert(selector == 0, "selector must be one of 0"); \
   static_assert(detail::in_range(byte_a, 0, 3, 1), "byte_a must be from 0 to 3"); \
   static_assert(thread_a == 0 || thread_a == 1, "thread_a must be one of 0, 1"); \
   static_assert(detail::in_range(byte_b, 0, 3, 1), "byte_b must be from 0 to 3"); \
   static_assert(detail::in_range(thread_b, 0, 3, 1), "thread_b must be from 0 to 3"); \
   Registers<float, 4> out_; \
-  asm volatile(OPCODE " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17, %18, {%19, %20}, %21, {%22, %23};" \
+  asm volatile(PTX_INTRINSICS_FILLED(OPCODE " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17, %18, {%19, %20}, %21, {%22, %23};") \
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3]) \
       : "r"(a.bits[0]), "r"(a.bits[1]), "r"(a.bits[2]), "r"(a.bits[3]), "r"(b.bits[0]), \
         "r"(b.bits[1]), "r"(b.bits[2]), "r"(b.bits[3]), "f"(c.bits[0]), "f"(c.bits[1]), \
         "f"(c.bits[2]), "f"(c.bits[3]), "r"(metadata.bits), "n"(selector), "r"(scale_a.bits), \
         "n"(byte_a), "n"(thread_a), "r"(scale_b.bits), "n"(byte_b), "n"(thread_b) PTX_INTRINSICS_PASTED(,)); \
   return out_;
-#if PTX_INTRINSICS_PASTES
-#define PTX_INTRINSICS_CALL_d33e8c0c detail::body_d33e8c0c<selector, byte_a, thread_a, byte_b, thread_b, Opcode_>(a, b, c, metadata, scale_a, scale_b)
+#if PTX_INTRINSICS_SHARES
+#define PTX_INTRINSICS_CALL_80cef031 detail::body_80cef031<selector, byte_a, thread_a, byte_b, thread_b, Opcode_>(a, b, c, metadata, scale_a, scale_b)
 template <uint32_t selector, uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, class Opcode_, class A0, class A1, class A2, class A3, class A4, class A5>
-PTX_INTRINSICS_FN auto body_d33e8c0c(const A0& a, const A1& b, const A2& c, const A3& metadata, const A4& scale_a, const A5& scale_b) {
-  PTX_INTRINSICS_BODY_d33e8c0c("%24")
+PTX_INTRINSICS_FN auto body_80cef031(const A0& a, const A1& b, const A2& c, const A3& metadata, const A4& scale_a, const A5& scale_b) {
+  PTX_INTRINSICS_BODY_80cef031(PTX_INTRINSICS_HOLE(24))
 }
 #endif
 #endif
 
-#if PTX_INTRINSICS_GATE_SM120A_121A_PTX87 && !defined(PTX_INTRINSICS_BODY_44536270)
-#define PTX_INTRINSICS_BODY_44536270(OPCODE) \
+#if PTX_INTRINSICS_GATE_SM120A_121A_PTX87 && !defined(PTX_INTRINSICS_BODY_5d6bb17b)
+#define PTX_INTRINSICS_BODY_5d6bb17b(OPCODE) \
   static_assert(selector == 0, "selector must be one of 0"); \
   static_assert(byte_a == 0 || byte_a == 2, "byte_a must be one of 0, 2"); \
   static_assert(thread_a == 0 || thread_a == 1, "thread_a must be one of 0, 1"); \
   static_assert(byte_b == 0 || byte_b == 2, "byte_b must be one of 0, 2"); \
   static_assert(detail::in_range(thread_b, 0, 3, 1), "thread_b must be from 0 to 3"); \
   Registers<float, 4> out_; \
-  asm volatile(OPCODE " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17, %18, {%19, %20}, %21, {%22, %23};" \
+  asm volatile(PTX_INTRINSICS_FILLED(OPCODE " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17, %18, {%19, %20}, %21, {%22, %23};") \
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3]) \
       : "r"(a.bits[0]), "r"(a.bits[1]), "r"(a.bits[2]), "r"(a.bits[3]), "r"(b.bits[0]), \
         "r"(b.bits[1]), "r"(b.bits[2]), "r"(b.bits[3]), "f"(c.bits[0]), "f"(c.bits[1]), \
         "f"(c.bits[2]), "f"(c.bits[3]), "r"(metadata.bits), "n"(selector), "r"(scale_a.bits), \
         "n"(byte_a), "n"(thread_a), "r"(scale_b.bits), "n"(byte_b), "n"(thread_b) PTX_INTRINSICS_PASTED(,)); \
   return out_;
-#if PTX_INTRINSICS_PASTES
-#define PTX_INTRINSICS_CALL_44536270 detail::body_44536270<selector, byte_a, thread_a, byte_b, thread_b, Opcode_>(a, b, c, metadata, scale_a, scale_b)
+#if PTX_INTRINSICS_SHARES
+#define PTX_INTRINSICS_CALL_5d6bb17b detail::body_5d6bb17b<selector, byte_a, thread_a, byte_b, thread_b, Opcode_>(a, b, c, metadata, scale_a, scale_b)
 template <uint32_t selector, uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, class Opcode_, class A0, class A1, class A2, class A3, class A4, class A5>
-PTX_INTRINSICS_FN auto body_44536270(const A0& a, const A1& b, const A2& c, const A3& metadata, const A4& scale_a, const A5& scale_b) {
-  PTX_INTRINSICS_BODY_44536270("%24")
+PTX_INTRINSICS_FN auto body_5d6bb17b(const A0& a, const A1& b, const A2& c, const A3& metadata, const A4& scale_a, const A5& scale_b) {
+  PTX_INTRINSICS_BODY_5d6bb17b(PTX_INTRINSICS_HOLE(24))
 }
 #endif
 #endif
 
-#if PTX_INTRINSICS_GATE_SM120A_121A_PTX91 && !defined(PTX_INTRINSICS_BODY_936ead3f)
-#define PTX_INTRINSICS_BODY_936ead3f(OPCODE) \
+#if PTX_INTRINSICS_GATE_SM120A_121A_PTX91 && !defined(PTX_INTRINSICS_BODY_22eee742)
+#define PTX_INTRINSICS_BODY_22eee742(OPCODE) \
   static_assert(selector == 0, "selector must be one of 0"); \
   static_assert(byte_a == 0, "byte_a must be one of 0"); \
   static_assert(thread_a == 0 || thread_a == 1, "thread_a must be one of 0, 1"); \
   static_assert(byte_b == 0, "byte_b must be one of 0"); \
   static_assert(detail::in_range(thread_b, 0, 3, 1), "thread_b must be from 0 to 3"); \
   Registers<float, 4> out_; \
-  asm volatile(OPCODE " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17, %18, {%19, %20}, %21, {%22, %23};" \
+  asm volatile(PTX_INTRINSICS_FILLED(OPCODE " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17, %18, {%19, %20}, %21, {%22, %23};") \
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3]) \
       : "r"(a.bits[0]), "r"(a.bits[1]), "r"(a.bits[2]), "r"(a.bits[3]), "r"(b.bits[0]), \
         "r"(b.bits[1]), "r"(b.bits[2]), "r"(b.bits[3]), "f"(c.bits[0]), "f"(c.bits[1]), \
         "f"(c.bits[2]), "f"(c.bits[3]), "r"(metadata.bits), "n"(selector), "r"(scale_a.bits), \
         "n"(byte_a), "n"(thread_a), "r"(scale_b.bits), "n"(byte_b), "n"(thread_b) PTX_INTRINSICS_PASTED(,)); \
   return out_;
-#if PTX_INTRINSICS_PASTES
-#define PTX_INTRINSICS_CALL_936ead3f detail::body_936ead3f<selector, byte_a, thread_a, byte_b, thread_b, Opcode_>(a, b, c, metadata, scale_a, scale_b)
+#if PTX_INTRINSICS_SHARES
+#define PTX_INTRINSICS_CALL_22eee742 detail::body_22eee742<selector, byte_a, thread_a, byte_b, thread_b, Opcode_>(a, b, c, metadata, scale_a, scale_b)
 template <uint32_t selector, uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, class Opcode_, class A0, class A1, class A2, class A3, class A4, class A5>
-PTX_INTRINSICS_FN auto body_936ead3f(const A0& a, const A1& b, const A2& c, const A3& metadata, const A4& scale_a, const A5& scale_b) {
-  PTX_INTRINSICS_BODY_936ead3f("%24")
+PTX_INTRINSICS_FN auto body_22eee742(const A0& a, const A1& b, const A2& c, const A3& metadata, const A4& scale_a, const A5& scale_b) {
+  PTX_INTRINSICS_BODY_22eee742(PTX_INTRINSICS_HOLE(24))
 }
 #endif
 #endif
 
-#if PTX_INTRINSICS_GATE_SM120A_121A_PTX87 && !defined(PTX_INTRINSICS_BODY_1a03575a)
-#define PTX_INTRINSICS_BODY_1a03575a(OPCODE) \
+#if PTX_INTRINSICS_GATE_SM120A_121A_PTX87 && !defined(PTX_INTRINSICS_BODY_ab831d27)
+#define PTX_INTRINSICS_BODY_ab831d27(OPCODE) \
   static_assert(selector == 0, "selector must be one of 0"); \
   static_assert(byte_a == 0, "byte_a must be one of 0"); \
   static_assert(thread_a == 0 || thread_a == 1, "thread_a must be one of 0, 1"); \
   static_assert(byte_b == 0, "byte_b must be one of 0"); \
   static_assert(detail::in_range(thread_b, 0, 3, 1), "thread_b must be from 0 to 3"); \
   Registers<float, 4> out_; \
-  asm volatile(OPCODE " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17, %18, {%19, %20}, %21, {%22, %23};" \
+  asm volatile(PTX_INTRINSICS_FILLED(OPCODE " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17, %18, {%19, %20}, %21, {%22, %23};") \
       : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3]) \
       : "r"(a.bits[0]), "r"(a.bits[1]), "r"(a.bits[2]), "r"(a.bits[3]), "r"(b.bits[0]), \
         "r"(b.bits[1]), "r"(b.bits[2]), "r"(b.bits[3]), "f"(c.bits[0]), "f"(c.bits[1]), \
         "f"(c.bits[2]), "f"(c.bits[3]), "r"(metadata.bits), "n"(selector), "r"(scale_a.bits), \
         "n"(byte_a), "n"(thread_a), "r"(scale_b.bits), "n"(byte_b), "n"(thread_b) PTX_INTRINSICS_PASTED(,)); \
   return out_;
-#if PTX_INTRINSICS_PASTES
-#define PTX_INTRINSICS_CALL_1a03575a detail::body_1a03575a<selector, byte_a, thread_a, byte_b, thread_b, Opcode_>(a, b, c, metadata, scale_a, scale_b)
+#if PTX_INTRINSICS_SHARES
+#define PTX_INTRINSICS_CALL_ab831d27 detail::body_ab831d27<selector, byte_a, thread_a, byte_b, thread_b, Opcode_>(a, b, c, metadata, scale_a, scale_b)
 template <uint32_t selector, uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, class Opcode_, class A0, class A1, class A2, class A3, class A4, class A5>
-PTX_INTRINSICS_FN auto body_1a03575a(const A0& a, const A1& b, const A2& c, const A3& metadata, const A4& scale_a, const A5& scale_b) {
-  PTX_INTRINSICS_BODY_1a03575a("%24")
+PTX_INTRINSICS_FN auto body_ab831d27(const A0& a, const A1& b, const A2& c, const A3& metadata, const A4& scale_a, const A5& scale_b) {
+  PTX_INTRINSICS_BODY_ab831d27(PTX_INTRINSICS_HOLE(24))
 }
 #endif
 #endif
@@ -245,13 +245,13 @@ inline namespace without_fallback {
 
 /// Computes the m16n8k16 product D = A*B + C across a warp, with half-sparse f16 A, f16 B and
 /// f16 sums.
+/// `mma.sp.sync.aligned.m16n8k16.row.col.f16.f16.f16.f16`, PTX ISA 9.7.16.6.3, ABI id i3774.
+/// `selector` is from 0 to 3.
+/// Needs PTX 7.1 on sm_80 or newer.
 /// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
 /// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
 /// half, 0b1110 the second.
 /// `selector`: Which threads of each group of four supply `metadata`.
-/// `mma.sp.sync.aligned.m16n8k16.row.col.f16.f16.f16.f16`, PTX ISA 9.7.16.6.3, ABI id i3774.
-/// `selector` is from 0 to 3.
-/// Needs PTX 7.1 on sm_80 or newer.
 /// Unsafe: All 32 lanes of the warp must execute the same call, so none may have exited.
 /// Each 4-bit field of `metadata` must hold two different indices.
 template <uint32_t selector, class As = uint32_t, detail::Nothing... With>
@@ -271,13 +271,13 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> mma_sp_sync_aligned_m16n8k16_row_co
 
 /// Computes the m16n8k16 product D = A*B + C across a warp, with half-sparse f16 A, f16 B and
 /// f32 sums.
+/// `mma.sp.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32`, PTX ISA 9.7.16.6.3, ABI id i3775.
+/// `selector` is from 0 to 3.
+/// Needs PTX 7.1 on sm_80 or newer.
 /// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
 /// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
 /// half, 0b1110 the second.
 /// `selector`: Which threads of each group of four supply `metadata`.
-/// `mma.sp.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32`, PTX ISA 9.7.16.6.3, ABI id i3775.
-/// `selector` is from 0 to 3.
-/// Needs PTX 7.1 on sm_80 or newer.
 /// Unsafe: All 32 lanes of the warp must execute the same call, so none may have exited.
 /// Each 4-bit field of `metadata` must hold two different indices.
 template <uint32_t selector, detail::Nothing... With>
@@ -297,13 +297,13 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_sync_aligned_m16n8k
 
 /// Computes the m16n8k16 product D = A*B + C across a warp, with half-sparse bf16 A, bf16 B and
 /// f32 sums.
+/// `mma.sp.sync.aligned.m16n8k16.row.col.f32.bf16.bf16.f32`, PTX ISA 9.7.16.6.3, ABI id i3776.
+/// `selector` is from 0 to 3.
+/// Needs PTX 7.1 on sm_80 or newer.
 /// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
 /// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
 /// half, 0b1110 the second.
 /// `selector`: Which threads of each group of four supply `metadata`.
-/// `mma.sp.sync.aligned.m16n8k16.row.col.f32.bf16.bf16.f32`, PTX ISA 9.7.16.6.3, ABI id i3776.
-/// `selector` is from 0 to 3.
-/// Needs PTX 7.1 on sm_80 or newer.
 /// Unsafe: All 32 lanes of the warp must execute the same call, so none may have exited.
 /// Each 4-bit field of `metadata` must hold two different indices.
 template <uint32_t selector, detail::Nothing... With>
@@ -323,13 +323,13 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_sync_aligned_m16n8k
 
 /// Computes the m16n8k32 product D = A*B + C across a warp, with half-sparse f16 A, f16 B and
 /// f16 sums.
+/// `mma.sp.sync.aligned.m16n8k32.row.col.f16.f16.f16.f16`, PTX ISA 9.7.16.6.3, ABI id i3777.
+/// `selector` is one of 0, 1.
+/// Needs PTX 7.1 on sm_80 or newer.
 /// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
 /// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
 /// half, 0b1110 the second.
 /// `selector`: Which threads of each group of four supply `metadata`.
-/// `mma.sp.sync.aligned.m16n8k32.row.col.f16.f16.f16.f16`, PTX ISA 9.7.16.6.3, ABI id i3777.
-/// `selector` is one of 0, 1.
-/// Needs PTX 7.1 on sm_80 or newer.
 /// Unsafe: All 32 lanes of the warp must execute the same call, so none may have exited.
 /// Each 4-bit field of `metadata` must hold two different indices.
 template <uint32_t selector, class As = uint32_t, detail::Nothing... With>
@@ -350,19 +350,19 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> mma_sp_sync_aligned_m16n8k32_row_co
 
 /// Computes the m16n8k32 product D = A*B + C across a warp, with half-sparse f16 A, f16 B and
 /// f32 sums.
+/// `mma.sp.sync.aligned.m16n8k32.row.col.f32.f16.f16.f32`, PTX ISA 9.7.16.6.3, ABI id i3778.
+/// `selector` is one of 0, 1.
+/// Needs PTX 7.1 on sm_80 or newer.
 /// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
 /// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
 /// half, 0b1110 the second.
 /// `selector`: Which threads of each group of four supply `metadata`.
-/// `mma.sp.sync.aligned.m16n8k32.row.col.f32.f16.f16.f32`, PTX ISA 9.7.16.6.3, ABI id i3778.
-/// `selector` is one of 0, 1.
-/// Needs PTX 7.1 on sm_80 or newer.
 /// Unsafe: All 32 lanes of the warp must execute the same call, so none may have exited.
 /// Each 4-bit field of `metadata` must hold two different indices.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_sync_aligned_m16n8k32_row_col_f32_f16_f16_f32(const operand::f16x2_x4& a, const operand::f16x2_x4& b, const operand::f32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM80_PTX71
-  PTX_INTRINSICS_SHARED_BARE(e30806bb, "mma.sp.sync.aligned.m16n8k32.row.col.f32.f16.f16.f32");
+  PTX_INTRINSICS_SHARED_BARE(7af294cb, "mma.sp.sync.aligned.m16n8k32.row.col.f32.f16.f16.f32");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_sync_aligned_m16n8k32_row_col_f32_f16_f16_f32, SM80_PTX71);
 #endif
@@ -370,19 +370,19 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_sync_aligned_m16n8k
 
 /// Computes the m16n8k32 product D = A*B + C across a warp, with half-sparse bf16 A, bf16 B and
 /// f32 sums.
+/// `mma.sp.sync.aligned.m16n8k32.row.col.f32.bf16.bf16.f32`, PTX ISA 9.7.16.6.3, ABI id i3779.
+/// `selector` is one of 0, 1.
+/// Needs PTX 7.1 on sm_80 or newer.
 /// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
 /// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
 /// half, 0b1110 the second.
 /// `selector`: Which threads of each group of four supply `metadata`.
-/// `mma.sp.sync.aligned.m16n8k32.row.col.f32.bf16.bf16.f32`, PTX ISA 9.7.16.6.3, ABI id i3779.
-/// `selector` is one of 0, 1.
-/// Needs PTX 7.1 on sm_80 or newer.
 /// Unsafe: All 32 lanes of the warp must execute the same call, so none may have exited.
 /// Each 4-bit field of `metadata` must hold two different indices.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_sync_aligned_m16n8k32_row_col_f32_bf16_bf16_f32(const operand::bf16x2_x4& a, const operand::bf16x2_x4& b, const operand::f32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM80_PTX71
-  PTX_INTRINSICS_SHARED_BARE(e30806bb, "mma.sp.sync.aligned.m16n8k32.row.col.f32.bf16.bf16.f32");
+  PTX_INTRINSICS_SHARED_BARE(7af294cb, "mma.sp.sync.aligned.m16n8k32.row.col.f32.bf16.bf16.f32");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_sync_aligned_m16n8k32_row_col_f32_bf16_bf16_f32, SM80_PTX71);
 #endif
@@ -390,13 +390,13 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_sync_aligned_m16n8k
 
 /// Computes the m16n8k16 product D = A*B + C across a warp, with half-sparse f16 A, f16 B and
 /// f16 sums.
+/// `mma.sp::ordered_metadata.sync.aligned.m16n8k16.row.col.f16.f16.f16.f16`, PTX ISA 9.7.16.6.3, ABI id i3780.
+/// `selector` is from 0 to 3.
+/// Needs PTX 8.5 on sm_80 or newer.
 /// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
 /// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
 /// half, 0b1110 the second.
 /// `selector`: Which threads of each group of four supply `metadata`.
-/// `mma.sp::ordered_metadata.sync.aligned.m16n8k16.row.col.f16.f16.f16.f16`, PTX ISA 9.7.16.6.3, ABI id i3780.
-/// `selector` is from 0 to 3.
-/// Needs PTX 8.5 on sm_80 or newer.
 /// Unsafe: All 32 lanes of the warp must execute the same call, so none may have exited.
 /// Each 4-bit field of `metadata` must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, class As = uint32_t, detail::Nothing... With>
@@ -416,14 +416,10 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> mma_sp_ordered_metadata_sync_aligne
 
 /// Computes the m16n8k16 product D = A*B + C across a warp, with half-sparse f16 A, f16 B and
 /// f32 sums.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32`, PTX ISA 9.7.16.6.3, ABI id i3781.
 /// `selector` is from 0 to 3.
 /// Needs PTX 8.5 on sm_80 or newer.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f32_f16_f16_f32(const operand::f16x2_x2& a, const operand::f16x2_x2& b, const operand::f32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM80_PTX85
@@ -441,14 +437,10 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sy
 
 /// Computes the m16n8k16 product D = A*B + C across a warp, with half-sparse bf16 A, bf16 B and
 /// f32 sums.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k16.row.col.f32.bf16.bf16.f32`, PTX ISA 9.7.16.6.3, ABI id i3782.
 /// `selector` is from 0 to 3.
 /// Needs PTX 8.5 on sm_80 or newer.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f32_bf16_bf16_f32(const operand::bf16x2_x2& a, const operand::bf16x2_x2& b, const operand::f32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM80_PTX85
@@ -466,14 +458,10 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sy
 
 /// Computes the m16n8k32 product D = A*B + C across a warp, with half-sparse f16 A, f16 B and
 /// f16 sums.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k32.row.col.f16.f16.f16.f16`, PTX ISA 9.7.16.6.3, ABI id i3783.
 /// `selector` is one of 0, 1.
 /// Needs PTX 8.5 on sm_80 or newer.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
 template <uint32_t selector, class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_f16_f16_f16_f16(const operand::f16x2_x4& a, const operand::f16x2_x4& b, const operand::f16x2_x2& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM80_PTX85
@@ -492,18 +480,14 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> mma_sp_ordered_metadata_sync_aligne
 
 /// Computes the m16n8k32 product D = A*B + C across a warp, with half-sparse f16 A, f16 B and
 /// f32 sums.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k32.row.col.f32.f16.f16.f32`, PTX ISA 9.7.16.6.3, ABI id i3784.
 /// `selector` is one of 0, 1.
 /// Needs PTX 8.5 on sm_80 or newer.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_f32_f16_f16_f32(const operand::f16x2_x4& a, const operand::f16x2_x4& b, const operand::f32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM80_PTX85
-  PTX_INTRINSICS_SHARED_BARE(2d61ee02, "mma.sp::ordered_metadata.sync.aligned.m16n8k32.row.col.f32.f16.f16.f32");
+  PTX_INTRINSICS_SHARED_BARE(b49b7c72, "mma.sp::ordered_metadata.sync.aligned.m16n8k32.row.col.f32.f16.f16.f32");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_f32_f16_f16_f32, SM80_PTX85);
 #endif
@@ -511,18 +495,14 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sy
 
 /// Computes the m16n8k32 product D = A*B + C across a warp, with half-sparse bf16 A, bf16 B and
 /// f32 sums.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k32.row.col.f32.bf16.bf16.f32`, PTX ISA 9.7.16.6.3, ABI id i3785.
 /// `selector` is one of 0, 1.
 /// Needs PTX 8.5 on sm_80 or newer.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_f32_bf16_bf16_f32(const operand::bf16x2_x4& a, const operand::bf16x2_x4& b, const operand::f32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM80_PTX85
-  PTX_INTRINSICS_SHARED_BARE(2d61ee02, "mma.sp::ordered_metadata.sync.aligned.m16n8k32.row.col.f32.bf16.bf16.f32");
+  PTX_INTRINSICS_SHARED_BARE(b49b7c72, "mma.sp::ordered_metadata.sync.aligned.m16n8k32.row.col.f32.bf16.bf16.f32");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_f32_bf16_bf16_f32, SM80_PTX85);
 #endif
@@ -530,13 +510,13 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sy
 
 /// Computes the m16n8k8 product D = A*B + C across a warp, with half-sparse tf32 A, tf32 B and
 /// f32 sums.
+/// `mma.sp.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32`, PTX ISA 9.7.16.6.3, ABI id i3786.
+/// `selector` is from 0 to 3.
+/// Needs PTX 7.1 on sm_80 or newer.
 /// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
 /// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
 /// half, 0b1110 the second.
 /// `selector`: Which threads of each group of four supply `metadata`.
-/// `mma.sp.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32`, PTX ISA 9.7.16.6.3, ABI id i3786.
-/// `selector` is from 0 to 3.
-/// Needs PTX 7.1 on sm_80 or newer.
 /// Unsafe: All 32 lanes of the warp must execute the same call, so none may have exited.
 /// Each 4-bit field of `metadata` must be 0b0100 or 0b1110.
 template <uint32_t selector, detail::Nothing... With>
@@ -556,19 +536,19 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_sync_aligned_m16n8k
 
 /// Computes the m16n8k16 product D = A*B + C across a warp, with half-sparse tf32 A, tf32 B and
 /// f32 sums.
+/// `mma.sp.sync.aligned.m16n8k16.row.col.f32.tf32.tf32.f32`, PTX ISA 9.7.16.6.3, ABI id i3787.
+/// `selector` is one of 0, 1.
+/// Needs PTX 7.1 on sm_80 or newer.
 /// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
 /// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
 /// half, 0b1110 the second.
 /// `selector`: Which threads of each group of four supply `metadata`.
-/// `mma.sp.sync.aligned.m16n8k16.row.col.f32.tf32.tf32.f32`, PTX ISA 9.7.16.6.3, ABI id i3787.
-/// `selector` is one of 0, 1.
-/// Needs PTX 7.1 on sm_80 or newer.
 /// Unsafe: All 32 lanes of the warp must execute the same call, so none may have exited.
 /// Each 4-bit field of `metadata` must be 0b0100 or 0b1110.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_sync_aligned_m16n8k16_row_col_f32_tf32_tf32_f32(const operand::tf32_x4& a, const operand::tf32_x4& b, const operand::f32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM80_PTX71
-  PTX_INTRINSICS_SHARED_BARE(e30806bb, "mma.sp.sync.aligned.m16n8k16.row.col.f32.tf32.tf32.f32");
+  PTX_INTRINSICS_SHARED_BARE(7af294cb, "mma.sp.sync.aligned.m16n8k16.row.col.f32.tf32.tf32.f32");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_sync_aligned_m16n8k16_row_col_f32_tf32_tf32_f32, SM80_PTX71);
 #endif
@@ -576,13 +556,13 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_sync_aligned_m16n8k
 
 /// Computes the m16n8k8 product D = A*B + C across a warp, with half-sparse tf32 A, tf32 B and
 /// f32 sums.
+/// `mma.sp::ordered_metadata.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32`, PTX ISA 9.7.16.6.3, ABI id i3788.
+/// `selector` is from 0 to 3.
+/// Needs PTX 8.5 on sm_80 or newer.
 /// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
 /// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
 /// half, 0b1110 the second.
 /// `selector`: Which threads of each group of four supply `metadata`.
-/// `mma.sp::ordered_metadata.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32`, PTX ISA 9.7.16.6.3, ABI id i3788.
-/// `selector` is from 0 to 3.
-/// Needs PTX 8.5 on sm_80 or newer.
 /// Unsafe: All 32 lanes of the warp must execute the same call, so none may have exited.
 /// Each 4-bit field of `metadata` must be 0b0100 or 0b1110.
 template <uint32_t selector, detail::Nothing... With>
@@ -602,19 +582,19 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sy
 
 /// Computes the m16n8k16 product D = A*B + C across a warp, with half-sparse tf32 A, tf32 B and
 /// f32 sums.
+/// `mma.sp::ordered_metadata.sync.aligned.m16n8k16.row.col.f32.tf32.tf32.f32`, PTX ISA 9.7.16.6.3, ABI id i3789.
+/// `selector` is one of 0, 1.
+/// Needs PTX 8.5 on sm_80 or newer.
 /// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
 /// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
 /// half, 0b1110 the second.
 /// `selector`: Which threads of each group of four supply `metadata`.
-/// `mma.sp::ordered_metadata.sync.aligned.m16n8k16.row.col.f32.tf32.tf32.f32`, PTX ISA 9.7.16.6.3, ABI id i3789.
-/// `selector` is one of 0, 1.
-/// Needs PTX 8.5 on sm_80 or newer.
 /// Unsafe: All 32 lanes of the warp must execute the same call, so none may have exited.
 /// Each 4-bit field of `metadata` must be 0b0100 or 0b1110.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f32_tf32_tf32_f32(const operand::tf32_x4& a, const operand::tf32_x4& b, const operand::f32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM80_PTX85
-  PTX_INTRINSICS_SHARED_BARE(2d61ee02, "mma.sp::ordered_metadata.sync.aligned.m16n8k16.row.col.f32.tf32.tf32.f32");
+  PTX_INTRINSICS_SHARED_BARE(b49b7c72, "mma.sp::ordered_metadata.sync.aligned.m16n8k16.row.col.f32.tf32.tf32.f32");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f32_tf32_tf32_f32, SM80_PTX85);
 #endif
@@ -622,18 +602,14 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sy
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse e4m3 A, e4m3 B and
 /// f32 sums.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp.sync.aligned.m16n8k64.row.col.f32.e4m3.e4m3.f32`, PTX ISA 9.7.16.6.3, ABI id i3790.
 /// `selector` is one of 0.
 /// Needs PTX 8.4 on sm_89 or newer.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_sync_aligned_m16n8k64_row_col_f32_e4m3_e4m3_f32(const operand::e4m3x4_x4& a, const operand::e4m3x4_x4& b, const operand::f32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM89_PTX84
-  PTX_INTRINSICS_SHARED_BARE(3e81e0dc, "mma.sp.sync.aligned.m16n8k64.row.col.f32.e4m3.e4m3.f32");
+  PTX_INTRINSICS_SHARED_BARE(8f369fdc, "mma.sp.sync.aligned.m16n8k64.row.col.f32.e4m3.e4m3.f32");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_sync_aligned_m16n8k64_row_col_f32_e4m3_e4m3_f32, SM89_PTX84);
 #endif
@@ -641,18 +617,14 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_sync_aligned_m16n8k
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse e4m3 A, e5m2 B and
 /// f32 sums.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp.sync.aligned.m16n8k64.row.col.f32.e4m3.e5m2.f32`, PTX ISA 9.7.16.6.3, ABI id i3791.
 /// `selector` is one of 0.
 /// Needs PTX 8.4 on sm_89 or newer.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_sync_aligned_m16n8k64_row_col_f32_e4m3_e5m2_f32(const operand::e4m3x4_x4& a, const operand::e5m2x4_x4& b, const operand::f32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM89_PTX84
-  PTX_INTRINSICS_SHARED_BARE(3e81e0dc, "mma.sp.sync.aligned.m16n8k64.row.col.f32.e4m3.e5m2.f32");
+  PTX_INTRINSICS_SHARED_BARE(8f369fdc, "mma.sp.sync.aligned.m16n8k64.row.col.f32.e4m3.e5m2.f32");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_sync_aligned_m16n8k64_row_col_f32_e4m3_e5m2_f32, SM89_PTX84);
 #endif
@@ -660,18 +632,14 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_sync_aligned_m16n8k
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse e5m2 A, e4m3 B and
 /// f32 sums.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp.sync.aligned.m16n8k64.row.col.f32.e5m2.e4m3.f32`, PTX ISA 9.7.16.6.3, ABI id i3792.
 /// `selector` is one of 0.
 /// Needs PTX 8.4 on sm_89 or newer.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_sync_aligned_m16n8k64_row_col_f32_e5m2_e4m3_f32(const operand::e5m2x4_x4& a, const operand::e4m3x4_x4& b, const operand::f32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM89_PTX84
-  PTX_INTRINSICS_SHARED_BARE(3e81e0dc, "mma.sp.sync.aligned.m16n8k64.row.col.f32.e5m2.e4m3.f32");
+  PTX_INTRINSICS_SHARED_BARE(8f369fdc, "mma.sp.sync.aligned.m16n8k64.row.col.f32.e5m2.e4m3.f32");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_sync_aligned_m16n8k64_row_col_f32_e5m2_e4m3_f32, SM89_PTX84);
 #endif
@@ -679,18 +647,14 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_sync_aligned_m16n8k
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse e5m2 A, e5m2 B and
 /// f32 sums.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp.sync.aligned.m16n8k64.row.col.f32.e5m2.e5m2.f32`, PTX ISA 9.7.16.6.3, ABI id i3793.
 /// `selector` is one of 0.
 /// Needs PTX 8.4 on sm_89 or newer.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_sync_aligned_m16n8k64_row_col_f32_e5m2_e5m2_f32(const operand::e5m2x4_x4& a, const operand::e5m2x4_x4& b, const operand::f32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM89_PTX84
-  PTX_INTRINSICS_SHARED_BARE(3e81e0dc, "mma.sp.sync.aligned.m16n8k64.row.col.f32.e5m2.e5m2.f32");
+  PTX_INTRINSICS_SHARED_BARE(8f369fdc, "mma.sp.sync.aligned.m16n8k64.row.col.f32.e5m2.e5m2.f32");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_sync_aligned_m16n8k64_row_col_f32_e5m2_e5m2_f32, SM89_PTX84);
 #endif
@@ -698,14 +662,10 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_sync_aligned_m16n8k
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse e4m3 A, e4m3 B and
 /// f16 sums.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.f16.e4m3.e4m3.f16`, PTX ISA 9.7.16.6.3, ABI id i8872.
 /// `selector` is one of 0.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
 template <uint32_t selector, class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_f16_e4m3_e4m3_f16(const operand::e4m3x4_x4& a, const operand::e4m3x4_x4& b, const operand::f16x2_x2& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
@@ -724,14 +684,10 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> mma_sp_ordered_metadata_sync_aligne
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse e4m3 A, e5m2 B and
 /// f16 sums.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.f16.e4m3.e5m2.f16`, PTX ISA 9.7.16.6.3, ABI id i8873.
 /// `selector` is one of 0.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
 template <uint32_t selector, class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_f16_e4m3_e5m2_f16(const operand::e4m3x4_x4& a, const operand::e5m2x4_x4& b, const operand::f16x2_x2& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
@@ -750,14 +706,10 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> mma_sp_ordered_metadata_sync_aligne
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse e5m2 A, e4m3 B and
 /// f16 sums.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.f16.e5m2.e4m3.f16`, PTX ISA 9.7.16.6.3, ABI id i8874.
 /// `selector` is one of 0.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
 template <uint32_t selector, class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_f16_e5m2_e4m3_f16(const operand::e5m2x4_x4& a, const operand::e4m3x4_x4& b, const operand::f16x2_x2& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
@@ -776,14 +728,10 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> mma_sp_ordered_metadata_sync_aligne
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse e5m2 A, e5m2 B and
 /// f16 sums.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.f16.e5m2.e5m2.f16`, PTX ISA 9.7.16.6.3, ABI id i8875.
 /// `selector` is one of 0.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
 template <uint32_t selector, class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_f16_e5m2_e5m2_f16(const operand::e5m2x4_x4& a, const operand::e5m2x4_x4& b, const operand::f16x2_x2& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
@@ -802,18 +750,14 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> mma_sp_ordered_metadata_sync_aligne
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse e4m3 A, e4m3 B and
 /// f32 sums.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.f32.e4m3.e4m3.f32`, PTX ISA 9.7.16.6.3, ABI id i3794.
 /// `selector` is one of 0.
 /// Needs PTX 8.5 on sm_89 or newer.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_f32_e4m3_e4m3_f32(const operand::e4m3x4_x4& a, const operand::e4m3x4_x4& b, const operand::f32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM89_PTX85
-  PTX_INTRINSICS_SHARED_BARE(d696707d, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.f32.e4m3.e4m3.f32");
+  PTX_INTRINSICS_SHARED_BARE(67210f7d, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.f32.e4m3.e4m3.f32");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_f32_e4m3_e4m3_f32, SM89_PTX85);
 #endif
@@ -821,18 +765,14 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sy
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse e4m3 A, e5m2 B and
 /// f32 sums.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.f32.e4m3.e5m2.f32`, PTX ISA 9.7.16.6.3, ABI id i3795.
 /// `selector` is one of 0.
 /// Needs PTX 8.5 on sm_89 or newer.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_f32_e4m3_e5m2_f32(const operand::e4m3x4_x4& a, const operand::e5m2x4_x4& b, const operand::f32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM89_PTX85
-  PTX_INTRINSICS_SHARED_BARE(d696707d, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.f32.e4m3.e5m2.f32");
+  PTX_INTRINSICS_SHARED_BARE(67210f7d, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.f32.e4m3.e5m2.f32");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_f32_e4m3_e5m2_f32, SM89_PTX85);
 #endif
@@ -840,18 +780,14 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sy
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse e5m2 A, e4m3 B and
 /// f32 sums.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.f32.e5m2.e4m3.f32`, PTX ISA 9.7.16.6.3, ABI id i3796.
 /// `selector` is one of 0.
 /// Needs PTX 8.5 on sm_89 or newer.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_f32_e5m2_e4m3_f32(const operand::e5m2x4_x4& a, const operand::e4m3x4_x4& b, const operand::f32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM89_PTX85
-  PTX_INTRINSICS_SHARED_BARE(d696707d, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.f32.e5m2.e4m3.f32");
+  PTX_INTRINSICS_SHARED_BARE(67210f7d, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.f32.e5m2.e4m3.f32");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_f32_e5m2_e4m3_f32, SM89_PTX85);
 #endif
@@ -859,18 +795,14 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sy
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse e5m2 A, e5m2 B and
 /// f32 sums.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.f32.e5m2.e5m2.f32`, PTX ISA 9.7.16.6.3, ABI id i3797.
 /// `selector` is one of 0.
 /// Needs PTX 8.5 on sm_89 or newer.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_f32_e5m2_e5m2_f32(const operand::e5m2x4_x4& a, const operand::e5m2x4_x4& b, const operand::f32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM89_PTX85
-  PTX_INTRINSICS_SHARED_BARE(d696707d, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.f32.e5m2.e5m2.f32");
+  PTX_INTRINSICS_SHARED_BARE(67210f7d, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.f32.e5m2.e5m2.f32");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_f32_e5m2_e5m2_f32, SM89_PTX85);
 #endif
@@ -878,14 +810,10 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sy
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse e4m3 A, e4m3 B and
 /// f16 sums. Each element has a byte: FP6 in bits 0 to 5, e2m1 in bits 2 to 5.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e4m3.e4m3.f16`, PTX ISA 9.7.16.6.3, ABI id i3798.
 /// `selector` is one of 0.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
 template <uint32_t selector, class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e4m3_e4m3_f16(const operand::e4m3x4_x4& a, const operand::e4m3x4_x4& b, const operand::f16x2_x2& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
@@ -904,14 +832,10 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> mma_sp_ordered_metadata_sync_aligne
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse e4m3 A, e5m2 B and
 /// f16 sums. Each element has a byte: FP6 in bits 0 to 5, e2m1 in bits 2 to 5.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e4m3.e5m2.f16`, PTX ISA 9.7.16.6.3, ABI id i3799.
 /// `selector` is one of 0.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
 template <uint32_t selector, class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e4m3_e5m2_f16(const operand::e4m3x4_x4& a, const operand::e5m2x4_x4& b, const operand::f16x2_x2& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
@@ -930,14 +854,10 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> mma_sp_ordered_metadata_sync_aligne
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse e4m3 A, e3m2 B and
 /// f16 sums. Each element has a byte: FP6 in bits 0 to 5, e2m1 in bits 2 to 5.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e4m3.e3m2.f16`, PTX ISA 9.7.16.6.3, ABI id i3800.
 /// `selector` is one of 0.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
 template <uint32_t selector, class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e4m3_e3m2_f16(const operand::e4m3x4_x4& a, const operand::e3m2x4_x4& b, const operand::f16x2_x2& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
@@ -956,14 +876,10 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> mma_sp_ordered_metadata_sync_aligne
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse e4m3 A, e2m3 B and
 /// f16 sums. Each element has a byte: FP6 in bits 0 to 5, e2m1 in bits 2 to 5.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e4m3.e2m3.f16`, PTX ISA 9.7.16.6.3, ABI id i3801.
 /// `selector` is one of 0.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
 template <uint32_t selector, class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e4m3_e2m3_f16(const operand::e4m3x4_x4& a, const operand::e2m3x4_x4& b, const operand::f16x2_x2& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
@@ -982,14 +898,10 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> mma_sp_ordered_metadata_sync_aligne
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse e4m3 A, e2m1 B and
 /// f16 sums. Each element has a byte: FP6 in bits 0 to 5, e2m1 in bits 2 to 5.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e4m3.e2m1.f16`, PTX ISA 9.7.16.6.3, ABI id i3802.
 /// `selector` is one of 0.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
 template <uint32_t selector, class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e4m3_e2m1_f16(const operand::e4m3x4_x4& a, const operand::e2m1b8x4_x4& b, const operand::f16x2_x2& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
@@ -1008,14 +920,10 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> mma_sp_ordered_metadata_sync_aligne
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse e5m2 A, e4m3 B and
 /// f16 sums. Each element has a byte: FP6 in bits 0 to 5, e2m1 in bits 2 to 5.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e5m2.e4m3.f16`, PTX ISA 9.7.16.6.3, ABI id i3803.
 /// `selector` is one of 0.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
 template <uint32_t selector, class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e5m2_e4m3_f16(const operand::e5m2x4_x4& a, const operand::e4m3x4_x4& b, const operand::f16x2_x2& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
@@ -1034,14 +942,10 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> mma_sp_ordered_metadata_sync_aligne
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse e5m2 A, e5m2 B and
 /// f16 sums. Each element has a byte: FP6 in bits 0 to 5, e2m1 in bits 2 to 5.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e5m2.e5m2.f16`, PTX ISA 9.7.16.6.3, ABI id i3804.
 /// `selector` is one of 0.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
 template <uint32_t selector, class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e5m2_e5m2_f16(const operand::e5m2x4_x4& a, const operand::e5m2x4_x4& b, const operand::f16x2_x2& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
@@ -1060,14 +964,10 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> mma_sp_ordered_metadata_sync_aligne
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse e5m2 A, e3m2 B and
 /// f16 sums. Each element has a byte: FP6 in bits 0 to 5, e2m1 in bits 2 to 5.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e5m2.e3m2.f16`, PTX ISA 9.7.16.6.3, ABI id i3805.
 /// `selector` is one of 0.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
 template <uint32_t selector, class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e5m2_e3m2_f16(const operand::e5m2x4_x4& a, const operand::e3m2x4_x4& b, const operand::f16x2_x2& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
@@ -1086,14 +986,10 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> mma_sp_ordered_metadata_sync_aligne
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse e5m2 A, e2m3 B and
 /// f16 sums. Each element has a byte: FP6 in bits 0 to 5, e2m1 in bits 2 to 5.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e5m2.e2m3.f16`, PTX ISA 9.7.16.6.3, ABI id i3806.
 /// `selector` is one of 0.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
 template <uint32_t selector, class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e5m2_e2m3_f16(const operand::e5m2x4_x4& a, const operand::e2m3x4_x4& b, const operand::f16x2_x2& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
@@ -1112,14 +1008,10 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> mma_sp_ordered_metadata_sync_aligne
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse e5m2 A, e2m1 B and
 /// f16 sums. Each element has a byte: FP6 in bits 0 to 5, e2m1 in bits 2 to 5.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e5m2.e2m1.f16`, PTX ISA 9.7.16.6.3, ABI id i3807.
 /// `selector` is one of 0.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
 template <uint32_t selector, class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e5m2_e2m1_f16(const operand::e5m2x4_x4& a, const operand::e2m1b8x4_x4& b, const operand::f16x2_x2& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
@@ -1138,14 +1030,10 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> mma_sp_ordered_metadata_sync_aligne
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse e3m2 A, e4m3 B and
 /// f16 sums. Each element has a byte: FP6 in bits 0 to 5, e2m1 in bits 2 to 5.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e3m2.e4m3.f16`, PTX ISA 9.7.16.6.3, ABI id i3808.
 /// `selector` is one of 0.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
 template <uint32_t selector, class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e3m2_e4m3_f16(const operand::e3m2x4_x4& a, const operand::e4m3x4_x4& b, const operand::f16x2_x2& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
@@ -1164,14 +1052,10 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> mma_sp_ordered_metadata_sync_aligne
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse e3m2 A, e5m2 B and
 /// f16 sums. Each element has a byte: FP6 in bits 0 to 5, e2m1 in bits 2 to 5.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e3m2.e5m2.f16`, PTX ISA 9.7.16.6.3, ABI id i3809.
 /// `selector` is one of 0.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
 template <uint32_t selector, class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e3m2_e5m2_f16(const operand::e3m2x4_x4& a, const operand::e5m2x4_x4& b, const operand::f16x2_x2& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
@@ -1190,14 +1074,10 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> mma_sp_ordered_metadata_sync_aligne
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse e3m2 A, e3m2 B and
 /// f16 sums. Each element has a byte: FP6 in bits 0 to 5, e2m1 in bits 2 to 5.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e3m2.e3m2.f16`, PTX ISA 9.7.16.6.3, ABI id i3810.
 /// `selector` is one of 0.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
 template <uint32_t selector, class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e3m2_e3m2_f16(const operand::e3m2x4_x4& a, const operand::e3m2x4_x4& b, const operand::f16x2_x2& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
@@ -1216,14 +1096,10 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> mma_sp_ordered_metadata_sync_aligne
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse e3m2 A, e2m3 B and
 /// f16 sums. Each element has a byte: FP6 in bits 0 to 5, e2m1 in bits 2 to 5.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e3m2.e2m3.f16`, PTX ISA 9.7.16.6.3, ABI id i3811.
 /// `selector` is one of 0.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
 template <uint32_t selector, class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e3m2_e2m3_f16(const operand::e3m2x4_x4& a, const operand::e2m3x4_x4& b, const operand::f16x2_x2& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
@@ -1242,14 +1118,10 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> mma_sp_ordered_metadata_sync_aligne
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse e3m2 A, e2m1 B and
 /// f16 sums. Each element has a byte: FP6 in bits 0 to 5, e2m1 in bits 2 to 5.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e3m2.e2m1.f16`, PTX ISA 9.7.16.6.3, ABI id i3812.
 /// `selector` is one of 0.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
 template <uint32_t selector, class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e3m2_e2m1_f16(const operand::e3m2x4_x4& a, const operand::e2m1b8x4_x4& b, const operand::f16x2_x2& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
@@ -1268,14 +1140,10 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> mma_sp_ordered_metadata_sync_aligne
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse e2m3 A, e4m3 B and
 /// f16 sums. Each element has a byte: FP6 in bits 0 to 5, e2m1 in bits 2 to 5.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e2m3.e4m3.f16`, PTX ISA 9.7.16.6.3, ABI id i3813.
 /// `selector` is one of 0.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
 template <uint32_t selector, class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m3_e4m3_f16(const operand::e2m3x4_x4& a, const operand::e4m3x4_x4& b, const operand::f16x2_x2& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
@@ -1294,14 +1162,10 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> mma_sp_ordered_metadata_sync_aligne
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse e2m3 A, e5m2 B and
 /// f16 sums. Each element has a byte: FP6 in bits 0 to 5, e2m1 in bits 2 to 5.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e2m3.e5m2.f16`, PTX ISA 9.7.16.6.3, ABI id i3814.
 /// `selector` is one of 0.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
 template <uint32_t selector, class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m3_e5m2_f16(const operand::e2m3x4_x4& a, const operand::e5m2x4_x4& b, const operand::f16x2_x2& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
@@ -1320,14 +1184,10 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> mma_sp_ordered_metadata_sync_aligne
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse e2m3 A, e3m2 B and
 /// f16 sums. Each element has a byte: FP6 in bits 0 to 5, e2m1 in bits 2 to 5.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e2m3.e3m2.f16`, PTX ISA 9.7.16.6.3, ABI id i3815.
 /// `selector` is one of 0.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
 template <uint32_t selector, class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m3_e3m2_f16(const operand::e2m3x4_x4& a, const operand::e3m2x4_x4& b, const operand::f16x2_x2& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
@@ -1346,14 +1206,10 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> mma_sp_ordered_metadata_sync_aligne
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse e2m3 A, e2m3 B and
 /// f16 sums. Each element has a byte: FP6 in bits 0 to 5, e2m1 in bits 2 to 5.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e2m3.e2m3.f16`, PTX ISA 9.7.16.6.3, ABI id i3816.
 /// `selector` is one of 0.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
 template <uint32_t selector, class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m3_e2m3_f16(const operand::e2m3x4_x4& a, const operand::e2m3x4_x4& b, const operand::f16x2_x2& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
@@ -1372,14 +1228,10 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> mma_sp_ordered_metadata_sync_aligne
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse e2m3 A, e2m1 B and
 /// f16 sums. Each element has a byte: FP6 in bits 0 to 5, e2m1 in bits 2 to 5.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e2m3.e2m1.f16`, PTX ISA 9.7.16.6.3, ABI id i3817.
 /// `selector` is one of 0.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
 template <uint32_t selector, class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m3_e2m1_f16(const operand::e2m3x4_x4& a, const operand::e2m1b8x4_x4& b, const operand::f16x2_x2& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
@@ -1398,14 +1250,10 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> mma_sp_ordered_metadata_sync_aligne
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse e2m1 A, e4m3 B and
 /// f16 sums. Each element has a byte: FP6 in bits 0 to 5, e2m1 in bits 2 to 5.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e2m1.e4m3.f16`, PTX ISA 9.7.16.6.3, ABI id i3818.
 /// `selector` is one of 0.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
 template <uint32_t selector, class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m1_e4m3_f16(const operand::e2m1b8x4_x4& a, const operand::e4m3x4_x4& b, const operand::f16x2_x2& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
@@ -1424,14 +1272,10 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> mma_sp_ordered_metadata_sync_aligne
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse e2m1 A, e5m2 B and
 /// f16 sums. Each element has a byte: FP6 in bits 0 to 5, e2m1 in bits 2 to 5.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e2m1.e5m2.f16`, PTX ISA 9.7.16.6.3, ABI id i3819.
 /// `selector` is one of 0.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
 template <uint32_t selector, class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m1_e5m2_f16(const operand::e2m1b8x4_x4& a, const operand::e5m2x4_x4& b, const operand::f16x2_x2& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
@@ -1450,14 +1294,10 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> mma_sp_ordered_metadata_sync_aligne
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse e2m1 A, e3m2 B and
 /// f16 sums. Each element has a byte: FP6 in bits 0 to 5, e2m1 in bits 2 to 5.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e2m1.e3m2.f16`, PTX ISA 9.7.16.6.3, ABI id i3820.
 /// `selector` is one of 0.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
 template <uint32_t selector, class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m1_e3m2_f16(const operand::e2m1b8x4_x4& a, const operand::e3m2x4_x4& b, const operand::f16x2_x2& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
@@ -1476,14 +1316,10 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> mma_sp_ordered_metadata_sync_aligne
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse e2m1 A, e2m3 B and
 /// f16 sums. Each element has a byte: FP6 in bits 0 to 5, e2m1 in bits 2 to 5.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e2m1.e2m3.f16`, PTX ISA 9.7.16.6.3, ABI id i3821.
 /// `selector` is one of 0.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
 template <uint32_t selector, class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m1_e2m3_f16(const operand::e2m1b8x4_x4& a, const operand::e2m3x4_x4& b, const operand::f16x2_x2& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
@@ -1502,14 +1338,10 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> mma_sp_ordered_metadata_sync_aligne
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse e2m1 A, e2m1 B and
 /// f16 sums. Each element has a byte: FP6 in bits 0 to 5, e2m1 in bits 2 to 5.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f16.e2m1.e2m1.f16`, PTX ISA 9.7.16.6.3, ABI id i3822.
 /// `selector` is one of 0.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
 template <uint32_t selector, class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f16_e2m1_e2m1_f16(const operand::e2m1b8x4_x4& a, const operand::e2m1b8x4_x4& b, const operand::f16x2_x2& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
@@ -1528,20 +1360,16 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> mma_sp_ordered_metadata_sync_aligne
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse e4m3 A, e4m3 B and
 /// f32 sums. Each element has a byte: FP6 in bits 0 to 5, e2m1 in bits 2 to 5.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e4m3.e4m3.f32`, PTX ISA 9.7.16.6.3, ABI id i3823.
 /// `selector` is one of 0.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.7 on sm_120a, or PTX 8.8 on sm_100f, sm_101f,
 /// sm_103a, sm_103f, sm_120f, sm_121a, sm_121f, or PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on
 /// sm_107a, sm_107f.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e4m3_e4m3_f32(const operand::e4m3x4_x4& a, const operand::e4m3x4_x4& b, const operand::f32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_120F_PTX86
-  PTX_INTRINSICS_SHARED_BARE(4243cf25, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e4m3.e4m3.f32");
+  PTX_INTRINSICS_SHARED_BARE(1cac2d8e, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e4m3.e4m3.f32");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e4m3_e4m3_f32, SM100F_110F_120F_PTX86);
 #endif
@@ -1549,20 +1377,16 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sy
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse e4m3 A, e5m2 B and
 /// f32 sums. Each element has a byte: FP6 in bits 0 to 5, e2m1 in bits 2 to 5.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e4m3.e5m2.f32`, PTX ISA 9.7.16.6.3, ABI id i3824.
 /// `selector` is one of 0.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.7 on sm_120a, or PTX 8.8 on sm_100f, sm_101f,
 /// sm_103a, sm_103f, sm_120f, sm_121a, sm_121f, or PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on
 /// sm_107a, sm_107f.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e4m3_e5m2_f32(const operand::e4m3x4_x4& a, const operand::e5m2x4_x4& b, const operand::f32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_120F_PTX86
-  PTX_INTRINSICS_SHARED_BARE(4243cf25, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e4m3.e5m2.f32");
+  PTX_INTRINSICS_SHARED_BARE(1cac2d8e, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e4m3.e5m2.f32");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e4m3_e5m2_f32, SM100F_110F_120F_PTX86);
 #endif
@@ -1570,18 +1394,14 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sy
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse e4m3 A, e3m2 B and
 /// f32 sums. Each element has a byte: FP6 in bits 0 to 5, e2m1 in bits 2 to 5.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e4m3.e3m2.f32`, PTX ISA 9.7.16.6.3, ABI id i3825.
 /// `selector` is one of 0.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e4m3_e3m2_f32(const operand::e4m3x4_x4& a, const operand::e3m2x4_x4& b, const operand::f32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
-  PTX_INTRINSICS_SHARED_BARE(9a16ee10, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e4m3.e3m2.f32");
+  PTX_INTRINSICS_SHARED_BARE(5aac330a, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e4m3.e3m2.f32");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e4m3_e3m2_f32, SM120F_PTX87);
 #endif
@@ -1589,18 +1409,14 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sy
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse e4m3 A, e2m3 B and
 /// f32 sums. Each element has a byte: FP6 in bits 0 to 5, e2m1 in bits 2 to 5.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e4m3.e2m3.f32`, PTX ISA 9.7.16.6.3, ABI id i3826.
 /// `selector` is one of 0.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e4m3_e2m3_f32(const operand::e4m3x4_x4& a, const operand::e2m3x4_x4& b, const operand::f32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
-  PTX_INTRINSICS_SHARED_BARE(9a16ee10, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e4m3.e2m3.f32");
+  PTX_INTRINSICS_SHARED_BARE(5aac330a, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e4m3.e2m3.f32");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e4m3_e2m3_f32, SM120F_PTX87);
 #endif
@@ -1608,18 +1424,14 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sy
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse e4m3 A, e2m1 B and
 /// f32 sums. Each element has a byte: FP6 in bits 0 to 5, e2m1 in bits 2 to 5.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e4m3.e2m1.f32`, PTX ISA 9.7.16.6.3, ABI id i3827.
 /// `selector` is one of 0.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e4m3_e2m1_f32(const operand::e4m3x4_x4& a, const operand::e2m1b8x4_x4& b, const operand::f32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
-  PTX_INTRINSICS_SHARED_BARE(9a16ee10, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e4m3.e2m1.f32");
+  PTX_INTRINSICS_SHARED_BARE(5aac330a, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e4m3.e2m1.f32");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e4m3_e2m1_f32, SM120F_PTX87);
 #endif
@@ -1627,20 +1439,16 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sy
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse e5m2 A, e4m3 B and
 /// f32 sums. Each element has a byte: FP6 in bits 0 to 5, e2m1 in bits 2 to 5.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e5m2.e4m3.f32`, PTX ISA 9.7.16.6.3, ABI id i3828.
 /// `selector` is one of 0.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.7 on sm_120a, or PTX 8.8 on sm_100f, sm_101f,
 /// sm_103a, sm_103f, sm_120f, sm_121a, sm_121f, or PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on
 /// sm_107a, sm_107f.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e5m2_e4m3_f32(const operand::e5m2x4_x4& a, const operand::e4m3x4_x4& b, const operand::f32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_120F_PTX86
-  PTX_INTRINSICS_SHARED_BARE(4243cf25, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e5m2.e4m3.f32");
+  PTX_INTRINSICS_SHARED_BARE(1cac2d8e, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e5m2.e4m3.f32");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e5m2_e4m3_f32, SM100F_110F_120F_PTX86);
 #endif
@@ -1648,20 +1456,16 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sy
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse e5m2 A, e5m2 B and
 /// f32 sums. Each element has a byte: FP6 in bits 0 to 5, e2m1 in bits 2 to 5.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e5m2.e5m2.f32`, PTX ISA 9.7.16.6.3, ABI id i3829.
 /// `selector` is one of 0.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.7 on sm_120a, or PTX 8.8 on sm_100f, sm_101f,
 /// sm_103a, sm_103f, sm_120f, sm_121a, sm_121f, or PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on
 /// sm_107a, sm_107f.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e5m2_e5m2_f32(const operand::e5m2x4_x4& a, const operand::e5m2x4_x4& b, const operand::f32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_120F_PTX86
-  PTX_INTRINSICS_SHARED_BARE(4243cf25, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e5m2.e5m2.f32");
+  PTX_INTRINSICS_SHARED_BARE(1cac2d8e, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e5m2.e5m2.f32");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e5m2_e5m2_f32, SM100F_110F_120F_PTX86);
 #endif
@@ -1669,18 +1473,14 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sy
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse e5m2 A, e3m2 B and
 /// f32 sums. Each element has a byte: FP6 in bits 0 to 5, e2m1 in bits 2 to 5.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e5m2.e3m2.f32`, PTX ISA 9.7.16.6.3, ABI id i3830.
 /// `selector` is one of 0.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e5m2_e3m2_f32(const operand::e5m2x4_x4& a, const operand::e3m2x4_x4& b, const operand::f32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
-  PTX_INTRINSICS_SHARED_BARE(9a16ee10, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e5m2.e3m2.f32");
+  PTX_INTRINSICS_SHARED_BARE(5aac330a, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e5m2.e3m2.f32");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e5m2_e3m2_f32, SM120F_PTX87);
 #endif
@@ -1688,18 +1488,14 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sy
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse e5m2 A, e2m3 B and
 /// f32 sums. Each element has a byte: FP6 in bits 0 to 5, e2m1 in bits 2 to 5.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e5m2.e2m3.f32`, PTX ISA 9.7.16.6.3, ABI id i3831.
 /// `selector` is one of 0.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e5m2_e2m3_f32(const operand::e5m2x4_x4& a, const operand::e2m3x4_x4& b, const operand::f32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
-  PTX_INTRINSICS_SHARED_BARE(9a16ee10, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e5m2.e2m3.f32");
+  PTX_INTRINSICS_SHARED_BARE(5aac330a, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e5m2.e2m3.f32");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e5m2_e2m3_f32, SM120F_PTX87);
 #endif
@@ -1707,18 +1503,14 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sy
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse e5m2 A, e2m1 B and
 /// f32 sums. Each element has a byte: FP6 in bits 0 to 5, e2m1 in bits 2 to 5.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e5m2.e2m1.f32`, PTX ISA 9.7.16.6.3, ABI id i3832.
 /// `selector` is one of 0.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e5m2_e2m1_f32(const operand::e5m2x4_x4& a, const operand::e2m1b8x4_x4& b, const operand::f32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
-  PTX_INTRINSICS_SHARED_BARE(9a16ee10, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e5m2.e2m1.f32");
+  PTX_INTRINSICS_SHARED_BARE(5aac330a, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e5m2.e2m1.f32");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e5m2_e2m1_f32, SM120F_PTX87);
 #endif
@@ -1726,18 +1518,14 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sy
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse e3m2 A, e4m3 B and
 /// f32 sums. Each element has a byte: FP6 in bits 0 to 5, e2m1 in bits 2 to 5.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e3m2.e4m3.f32`, PTX ISA 9.7.16.6.3, ABI id i3833.
 /// `selector` is one of 0.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e3m2_e4m3_f32(const operand::e3m2x4_x4& a, const operand::e4m3x4_x4& b, const operand::f32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
-  PTX_INTRINSICS_SHARED_BARE(9a16ee10, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e3m2.e4m3.f32");
+  PTX_INTRINSICS_SHARED_BARE(5aac330a, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e3m2.e4m3.f32");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e3m2_e4m3_f32, SM120F_PTX87);
 #endif
@@ -1745,18 +1533,14 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sy
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse e3m2 A, e5m2 B and
 /// f32 sums. Each element has a byte: FP6 in bits 0 to 5, e2m1 in bits 2 to 5.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e3m2.e5m2.f32`, PTX ISA 9.7.16.6.3, ABI id i3834.
 /// `selector` is one of 0.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e3m2_e5m2_f32(const operand::e3m2x4_x4& a, const operand::e5m2x4_x4& b, const operand::f32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
-  PTX_INTRINSICS_SHARED_BARE(9a16ee10, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e3m2.e5m2.f32");
+  PTX_INTRINSICS_SHARED_BARE(5aac330a, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e3m2.e5m2.f32");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e3m2_e5m2_f32, SM120F_PTX87);
 #endif
@@ -1764,18 +1548,14 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sy
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse e3m2 A, e3m2 B and
 /// f32 sums. Each element has a byte: FP6 in bits 0 to 5, e2m1 in bits 2 to 5.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e3m2.e3m2.f32`, PTX ISA 9.7.16.6.3, ABI id i3835.
 /// `selector` is one of 0.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e3m2_e3m2_f32(const operand::e3m2x4_x4& a, const operand::e3m2x4_x4& b, const operand::f32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
-  PTX_INTRINSICS_SHARED_BARE(9a16ee10, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e3m2.e3m2.f32");
+  PTX_INTRINSICS_SHARED_BARE(5aac330a, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e3m2.e3m2.f32");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e3m2_e3m2_f32, SM120F_PTX87);
 #endif
@@ -1783,18 +1563,14 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sy
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse e3m2 A, e2m3 B and
 /// f32 sums. Each element has a byte: FP6 in bits 0 to 5, e2m1 in bits 2 to 5.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e3m2.e2m3.f32`, PTX ISA 9.7.16.6.3, ABI id i3836.
 /// `selector` is one of 0.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e3m2_e2m3_f32(const operand::e3m2x4_x4& a, const operand::e2m3x4_x4& b, const operand::f32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
-  PTX_INTRINSICS_SHARED_BARE(9a16ee10, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e3m2.e2m3.f32");
+  PTX_INTRINSICS_SHARED_BARE(5aac330a, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e3m2.e2m3.f32");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e3m2_e2m3_f32, SM120F_PTX87);
 #endif
@@ -1802,18 +1578,14 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sy
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse e3m2 A, e2m1 B and
 /// f32 sums. Each element has a byte: FP6 in bits 0 to 5, e2m1 in bits 2 to 5.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e3m2.e2m1.f32`, PTX ISA 9.7.16.6.3, ABI id i3837.
 /// `selector` is one of 0.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e3m2_e2m1_f32(const operand::e3m2x4_x4& a, const operand::e2m1b8x4_x4& b, const operand::f32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
-  PTX_INTRINSICS_SHARED_BARE(9a16ee10, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e3m2.e2m1.f32");
+  PTX_INTRINSICS_SHARED_BARE(5aac330a, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e3m2.e2m1.f32");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e3m2_e2m1_f32, SM120F_PTX87);
 #endif
@@ -1821,18 +1593,14 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sy
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse e2m3 A, e4m3 B and
 /// f32 sums. Each element has a byte: FP6 in bits 0 to 5, e2m1 in bits 2 to 5.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e2m3.e4m3.f32`, PTX ISA 9.7.16.6.3, ABI id i3838.
 /// `selector` is one of 0.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e2m3_e4m3_f32(const operand::e2m3x4_x4& a, const operand::e4m3x4_x4& b, const operand::f32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
-  PTX_INTRINSICS_SHARED_BARE(9a16ee10, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e2m3.e4m3.f32");
+  PTX_INTRINSICS_SHARED_BARE(5aac330a, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e2m3.e4m3.f32");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e2m3_e4m3_f32, SM120F_PTX87);
 #endif
@@ -1840,18 +1608,14 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sy
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse e2m3 A, e5m2 B and
 /// f32 sums. Each element has a byte: FP6 in bits 0 to 5, e2m1 in bits 2 to 5.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e2m3.e5m2.f32`, PTX ISA 9.7.16.6.3, ABI id i3839.
 /// `selector` is one of 0.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e2m3_e5m2_f32(const operand::e2m3x4_x4& a, const operand::e5m2x4_x4& b, const operand::f32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
-  PTX_INTRINSICS_SHARED_BARE(9a16ee10, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e2m3.e5m2.f32");
+  PTX_INTRINSICS_SHARED_BARE(5aac330a, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e2m3.e5m2.f32");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e2m3_e5m2_f32, SM120F_PTX87);
 #endif
@@ -1859,18 +1623,14 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sy
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse e2m3 A, e3m2 B and
 /// f32 sums. Each element has a byte: FP6 in bits 0 to 5, e2m1 in bits 2 to 5.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e2m3.e3m2.f32`, PTX ISA 9.7.16.6.3, ABI id i3840.
 /// `selector` is one of 0.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e2m3_e3m2_f32(const operand::e2m3x4_x4& a, const operand::e3m2x4_x4& b, const operand::f32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
-  PTX_INTRINSICS_SHARED_BARE(9a16ee10, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e2m3.e3m2.f32");
+  PTX_INTRINSICS_SHARED_BARE(5aac330a, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e2m3.e3m2.f32");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e2m3_e3m2_f32, SM120F_PTX87);
 #endif
@@ -1878,18 +1638,14 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sy
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse e2m3 A, e2m3 B and
 /// f32 sums. Each element has a byte: FP6 in bits 0 to 5, e2m1 in bits 2 to 5.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e2m3.e2m3.f32`, PTX ISA 9.7.16.6.3, ABI id i3841.
 /// `selector` is one of 0.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e2m3_e2m3_f32(const operand::e2m3x4_x4& a, const operand::e2m3x4_x4& b, const operand::f32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
-  PTX_INTRINSICS_SHARED_BARE(9a16ee10, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e2m3.e2m3.f32");
+  PTX_INTRINSICS_SHARED_BARE(5aac330a, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e2m3.e2m3.f32");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e2m3_e2m3_f32, SM120F_PTX87);
 #endif
@@ -1897,18 +1653,14 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sy
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse e2m3 A, e2m1 B and
 /// f32 sums. Each element has a byte: FP6 in bits 0 to 5, e2m1 in bits 2 to 5.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e2m3.e2m1.f32`, PTX ISA 9.7.16.6.3, ABI id i3842.
 /// `selector` is one of 0.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e2m3_e2m1_f32(const operand::e2m3x4_x4& a, const operand::e2m1b8x4_x4& b, const operand::f32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
-  PTX_INTRINSICS_SHARED_BARE(9a16ee10, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e2m3.e2m1.f32");
+  PTX_INTRINSICS_SHARED_BARE(5aac330a, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e2m3.e2m1.f32");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e2m3_e2m1_f32, SM120F_PTX87);
 #endif
@@ -1916,18 +1668,14 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sy
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse e2m1 A, e4m3 B and
 /// f32 sums. Each element has a byte: FP6 in bits 0 to 5, e2m1 in bits 2 to 5.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e2m1.e4m3.f32`, PTX ISA 9.7.16.6.3, ABI id i3843.
 /// `selector` is one of 0.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e2m1_e4m3_f32(const operand::e2m1b8x4_x4& a, const operand::e4m3x4_x4& b, const operand::f32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
-  PTX_INTRINSICS_SHARED_BARE(9a16ee10, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e2m1.e4m3.f32");
+  PTX_INTRINSICS_SHARED_BARE(5aac330a, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e2m1.e4m3.f32");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e2m1_e4m3_f32, SM120F_PTX87);
 #endif
@@ -1935,18 +1683,14 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sy
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse e2m1 A, e5m2 B and
 /// f32 sums. Each element has a byte: FP6 in bits 0 to 5, e2m1 in bits 2 to 5.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e2m1.e5m2.f32`, PTX ISA 9.7.16.6.3, ABI id i3844.
 /// `selector` is one of 0.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e2m1_e5m2_f32(const operand::e2m1b8x4_x4& a, const operand::e5m2x4_x4& b, const operand::f32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
-  PTX_INTRINSICS_SHARED_BARE(9a16ee10, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e2m1.e5m2.f32");
+  PTX_INTRINSICS_SHARED_BARE(5aac330a, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e2m1.e5m2.f32");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e2m1_e5m2_f32, SM120F_PTX87);
 #endif
@@ -1954,18 +1698,14 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sy
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse e2m1 A, e3m2 B and
 /// f32 sums. Each element has a byte: FP6 in bits 0 to 5, e2m1 in bits 2 to 5.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e2m1.e3m2.f32`, PTX ISA 9.7.16.6.3, ABI id i3845.
 /// `selector` is one of 0.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e2m1_e3m2_f32(const operand::e2m1b8x4_x4& a, const operand::e3m2x4_x4& b, const operand::f32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
-  PTX_INTRINSICS_SHARED_BARE(9a16ee10, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e2m1.e3m2.f32");
+  PTX_INTRINSICS_SHARED_BARE(5aac330a, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e2m1.e3m2.f32");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e2m1_e3m2_f32, SM120F_PTX87);
 #endif
@@ -1973,18 +1713,14 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sy
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse e2m1 A, e2m3 B and
 /// f32 sums. Each element has a byte: FP6 in bits 0 to 5, e2m1 in bits 2 to 5.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e2m1.e2m3.f32`, PTX ISA 9.7.16.6.3, ABI id i3846.
 /// `selector` is one of 0.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e2m1_e2m3_f32(const operand::e2m1b8x4_x4& a, const operand::e2m3x4_x4& b, const operand::f32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
-  PTX_INTRINSICS_SHARED_BARE(9a16ee10, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e2m1.e2m3.f32");
+  PTX_INTRINSICS_SHARED_BARE(5aac330a, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e2m1.e2m3.f32");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e2m1_e2m3_f32, SM120F_PTX87);
 #endif
@@ -1992,18 +1728,14 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sy
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse e2m1 A, e2m1 B and
 /// f32 sums. Each element has a byte: FP6 in bits 0 to 5, e2m1 in bits 2 to 5.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e2m1.e2m1.f32`, PTX ISA 9.7.16.6.3, ABI id i3847.
 /// `selector` is one of 0.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e2m1_e2m1_f32(const operand::e2m1b8x4_x4& a, const operand::e2m1b8x4_x4& b, const operand::f32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
-  PTX_INTRINSICS_SHARED_BARE(9a16ee10, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e2m1.e2m1.f32");
+  PTX_INTRINSICS_SHARED_BARE(5aac330a, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::f8f6f4.f32.e2m1.e2m1.f32");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_f8f6f4_f32_e2m1_e2m1_f32, SM120F_PTX87);
 #endif
@@ -2012,6 +1744,10 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sy
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse e4m3 A and e4m3 B,
 /// one ue8m0 scale for each row of A and column of B, and f32 sums. Each element has a byte:
 /// FP6 in bits 0 to 5, e2m1 in bits 2 to 5.
+/// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e4m3.e4m3.f32.ue8m0`, PTX ISA 9.7.16.6.3, ABI id i3848.
+/// `selector` is one of 0. `byte_a` is from 0 to 3. `thread_a` is one of 0, 1. `byte_b` is
+/// from 0 to 3. `thread_b` is from 0 to 3.
+/// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
 /// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
 /// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
 /// half, 0b1110 the second.
@@ -2022,15 +1758,12 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sy
 /// `scale_b`: B's block scales, one in each byte.
 /// `byte_b`: Which of its bytes hold the scales.
 /// `thread_b`: Which thread in each group of four supplies them.
-/// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e4m3.e4m3.f32.ue8m0`, PTX ISA 9.7.16.6.3, ABI id i3848.
-/// `selector` is one of 0. `byte_a` is from 0 to 3. `thread_a` is one of 0, 1. `byte_b` is
-/// from 0 to 3. `thread_b` is from 0 to 3.
-/// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Unsafe: All 32 lanes of the warp must execute the same call, so none may have exited.
+/// Each 4-bit field of `metadata` must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e4m3_f32_ue8m0(const operand::e4m3x4_x4& a, const operand::e4m3x4_x4& b, const operand::f32_x4& c, operand::b32 metadata, operand::ue8m0x4 scale_a, operand::ue8m0x4 scale_b) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
-  PTX_INTRINSICS_SHARED_BARE(d33e8c0c, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e4m3.e4m3.f32.ue8m0");
+  PTX_INTRINSICS_SHARED_BARE(80cef031, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e4m3.e4m3.f32.ue8m0");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e4m3_f32_ue8m0, SM120F_PTX87);
 #endif
@@ -2039,25 +1772,15 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sy
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse e4m3 A and e5m2 B,
 /// one ue8m0 scale for each row of A and column of B, and f32 sums. Each element has a byte:
 /// FP6 in bits 0 to 5, e2m1 in bits 2 to 5.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
-/// `scale_a`: A's block scales, one in each byte.
-/// `byte_a`: Which of its bytes hold the scales.
-/// `thread_a`: Which pair of threads in each group of four supplies them.
-/// `scale_b`: B's block scales, one in each byte.
-/// `byte_b`: Which of its bytes hold the scales.
-/// `thread_b`: Which thread in each group of four supplies them.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e4m3.e5m2.f32.ue8m0`, PTX ISA 9.7.16.6.3, ABI id i3849.
 /// `selector` is one of 0. `byte_a` is from 0 to 3. `thread_a` is one of 0, 1. `byte_b` is
 /// from 0 to 3. `thread_b` is from 0 to 3.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e4m3_f32_ue8m0`.
 template <uint32_t selector, uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e5m2_f32_ue8m0(const operand::e4m3x4_x4& a, const operand::e5m2x4_x4& b, const operand::f32_x4& c, operand::b32 metadata, operand::ue8m0x4 scale_a, operand::ue8m0x4 scale_b) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
-  PTX_INTRINSICS_SHARED_BARE(d33e8c0c, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e4m3.e5m2.f32.ue8m0");
+  PTX_INTRINSICS_SHARED_BARE(80cef031, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e4m3.e5m2.f32.ue8m0");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e5m2_f32_ue8m0, SM120F_PTX87);
 #endif
@@ -2066,25 +1789,15 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sy
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse e4m3 A and e3m2 B,
 /// one ue8m0 scale for each row of A and column of B, and f32 sums. Each element has a byte:
 /// FP6 in bits 0 to 5, e2m1 in bits 2 to 5.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
-/// `scale_a`: A's block scales, one in each byte.
-/// `byte_a`: Which of its bytes hold the scales.
-/// `thread_a`: Which pair of threads in each group of four supplies them.
-/// `scale_b`: B's block scales, one in each byte.
-/// `byte_b`: Which of its bytes hold the scales.
-/// `thread_b`: Which thread in each group of four supplies them.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e4m3.e3m2.f32.ue8m0`, PTX ISA 9.7.16.6.3, ABI id i3850.
 /// `selector` is one of 0. `byte_a` is from 0 to 3. `thread_a` is one of 0, 1. `byte_b` is
 /// from 0 to 3. `thread_b` is from 0 to 3.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e4m3_f32_ue8m0`.
 template <uint32_t selector, uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e3m2_f32_ue8m0(const operand::e4m3x4_x4& a, const operand::e3m2x4_x4& b, const operand::f32_x4& c, operand::b32 metadata, operand::ue8m0x4 scale_a, operand::ue8m0x4 scale_b) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
-  PTX_INTRINSICS_SHARED_BARE(d33e8c0c, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e4m3.e3m2.f32.ue8m0");
+  PTX_INTRINSICS_SHARED_BARE(80cef031, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e4m3.e3m2.f32.ue8m0");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e3m2_f32_ue8m0, SM120F_PTX87);
 #endif
@@ -2093,25 +1806,15 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sy
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse e4m3 A and e2m3 B,
 /// one ue8m0 scale for each row of A and column of B, and f32 sums. Each element has a byte:
 /// FP6 in bits 0 to 5, e2m1 in bits 2 to 5.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
-/// `scale_a`: A's block scales, one in each byte.
-/// `byte_a`: Which of its bytes hold the scales.
-/// `thread_a`: Which pair of threads in each group of four supplies them.
-/// `scale_b`: B's block scales, one in each byte.
-/// `byte_b`: Which of its bytes hold the scales.
-/// `thread_b`: Which thread in each group of four supplies them.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e4m3.e2m3.f32.ue8m0`, PTX ISA 9.7.16.6.3, ABI id i3851.
 /// `selector` is one of 0. `byte_a` is from 0 to 3. `thread_a` is one of 0, 1. `byte_b` is
 /// from 0 to 3. `thread_b` is from 0 to 3.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e4m3_f32_ue8m0`.
 template <uint32_t selector, uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e2m3_f32_ue8m0(const operand::e4m3x4_x4& a, const operand::e2m3x4_x4& b, const operand::f32_x4& c, operand::b32 metadata, operand::ue8m0x4 scale_a, operand::ue8m0x4 scale_b) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
-  PTX_INTRINSICS_SHARED_BARE(d33e8c0c, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e4m3.e2m3.f32.ue8m0");
+  PTX_INTRINSICS_SHARED_BARE(80cef031, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e4m3.e2m3.f32.ue8m0");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e2m3_f32_ue8m0, SM120F_PTX87);
 #endif
@@ -2120,25 +1823,15 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sy
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse e4m3 A and e2m1 B,
 /// one ue8m0 scale for each row of A and column of B, and f32 sums. Each element has a byte:
 /// FP6 in bits 0 to 5, e2m1 in bits 2 to 5.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
-/// `scale_a`: A's block scales, one in each byte.
-/// `byte_a`: Which of its bytes hold the scales.
-/// `thread_a`: Which pair of threads in each group of four supplies them.
-/// `scale_b`: B's block scales, one in each byte.
-/// `byte_b`: Which of its bytes hold the scales.
-/// `thread_b`: Which thread in each group of four supplies them.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e4m3.e2m1.f32.ue8m0`, PTX ISA 9.7.16.6.3, ABI id i3852.
 /// `selector` is one of 0. `byte_a` is from 0 to 3. `thread_a` is one of 0, 1. `byte_b` is
 /// from 0 to 3. `thread_b` is from 0 to 3.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e4m3_f32_ue8m0`.
 template <uint32_t selector, uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e2m1_f32_ue8m0(const operand::e4m3x4_x4& a, const operand::e2m1b8x4_x4& b, const operand::f32_x4& c, operand::b32 metadata, operand::ue8m0x4 scale_a, operand::ue8m0x4 scale_b) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
-  PTX_INTRINSICS_SHARED_BARE(d33e8c0c, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e4m3.e2m1.f32.ue8m0");
+  PTX_INTRINSICS_SHARED_BARE(80cef031, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e4m3.e2m1.f32.ue8m0");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e2m1_f32_ue8m0, SM120F_PTX87);
 #endif
@@ -2147,25 +1840,15 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sy
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse e5m2 A and e4m3 B,
 /// one ue8m0 scale for each row of A and column of B, and f32 sums. Each element has a byte:
 /// FP6 in bits 0 to 5, e2m1 in bits 2 to 5.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
-/// `scale_a`: A's block scales, one in each byte.
-/// `byte_a`: Which of its bytes hold the scales.
-/// `thread_a`: Which pair of threads in each group of four supplies them.
-/// `scale_b`: B's block scales, one in each byte.
-/// `byte_b`: Which of its bytes hold the scales.
-/// `thread_b`: Which thread in each group of four supplies them.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e5m2.e4m3.f32.ue8m0`, PTX ISA 9.7.16.6.3, ABI id i3853.
 /// `selector` is one of 0. `byte_a` is from 0 to 3. `thread_a` is one of 0, 1. `byte_b` is
 /// from 0 to 3. `thread_b` is from 0 to 3.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e4m3_f32_ue8m0`.
 template <uint32_t selector, uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e5m2_e4m3_f32_ue8m0(const operand::e5m2x4_x4& a, const operand::e4m3x4_x4& b, const operand::f32_x4& c, operand::b32 metadata, operand::ue8m0x4 scale_a, operand::ue8m0x4 scale_b) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
-  PTX_INTRINSICS_SHARED_BARE(d33e8c0c, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e5m2.e4m3.f32.ue8m0");
+  PTX_INTRINSICS_SHARED_BARE(80cef031, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e5m2.e4m3.f32.ue8m0");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e5m2_e4m3_f32_ue8m0, SM120F_PTX87);
 #endif
@@ -2174,25 +1857,15 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sy
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse e5m2 A and e5m2 B,
 /// one ue8m0 scale for each row of A and column of B, and f32 sums. Each element has a byte:
 /// FP6 in bits 0 to 5, e2m1 in bits 2 to 5.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
-/// `scale_a`: A's block scales, one in each byte.
-/// `byte_a`: Which of its bytes hold the scales.
-/// `thread_a`: Which pair of threads in each group of four supplies them.
-/// `scale_b`: B's block scales, one in each byte.
-/// `byte_b`: Which of its bytes hold the scales.
-/// `thread_b`: Which thread in each group of four supplies them.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e5m2.e5m2.f32.ue8m0`, PTX ISA 9.7.16.6.3, ABI id i3854.
 /// `selector` is one of 0. `byte_a` is from 0 to 3. `thread_a` is one of 0, 1. `byte_b` is
 /// from 0 to 3. `thread_b` is from 0 to 3.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e4m3_f32_ue8m0`.
 template <uint32_t selector, uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e5m2_e5m2_f32_ue8m0(const operand::e5m2x4_x4& a, const operand::e5m2x4_x4& b, const operand::f32_x4& c, operand::b32 metadata, operand::ue8m0x4 scale_a, operand::ue8m0x4 scale_b) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
-  PTX_INTRINSICS_SHARED_BARE(d33e8c0c, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e5m2.e5m2.f32.ue8m0");
+  PTX_INTRINSICS_SHARED_BARE(80cef031, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e5m2.e5m2.f32.ue8m0");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e5m2_e5m2_f32_ue8m0, SM120F_PTX87);
 #endif
@@ -2201,25 +1874,15 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sy
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse e5m2 A and e3m2 B,
 /// one ue8m0 scale for each row of A and column of B, and f32 sums. Each element has a byte:
 /// FP6 in bits 0 to 5, e2m1 in bits 2 to 5.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
-/// `scale_a`: A's block scales, one in each byte.
-/// `byte_a`: Which of its bytes hold the scales.
-/// `thread_a`: Which pair of threads in each group of four supplies them.
-/// `scale_b`: B's block scales, one in each byte.
-/// `byte_b`: Which of its bytes hold the scales.
-/// `thread_b`: Which thread in each group of four supplies them.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e5m2.e3m2.f32.ue8m0`, PTX ISA 9.7.16.6.3, ABI id i3855.
 /// `selector` is one of 0. `byte_a` is from 0 to 3. `thread_a` is one of 0, 1. `byte_b` is
 /// from 0 to 3. `thread_b` is from 0 to 3.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e4m3_f32_ue8m0`.
 template <uint32_t selector, uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e5m2_e3m2_f32_ue8m0(const operand::e5m2x4_x4& a, const operand::e3m2x4_x4& b, const operand::f32_x4& c, operand::b32 metadata, operand::ue8m0x4 scale_a, operand::ue8m0x4 scale_b) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
-  PTX_INTRINSICS_SHARED_BARE(d33e8c0c, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e5m2.e3m2.f32.ue8m0");
+  PTX_INTRINSICS_SHARED_BARE(80cef031, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e5m2.e3m2.f32.ue8m0");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e5m2_e3m2_f32_ue8m0, SM120F_PTX87);
 #endif
@@ -2228,25 +1891,15 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sy
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse e5m2 A and e2m3 B,
 /// one ue8m0 scale for each row of A and column of B, and f32 sums. Each element has a byte:
 /// FP6 in bits 0 to 5, e2m1 in bits 2 to 5.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
-/// `scale_a`: A's block scales, one in each byte.
-/// `byte_a`: Which of its bytes hold the scales.
-/// `thread_a`: Which pair of threads in each group of four supplies them.
-/// `scale_b`: B's block scales, one in each byte.
-/// `byte_b`: Which of its bytes hold the scales.
-/// `thread_b`: Which thread in each group of four supplies them.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e5m2.e2m3.f32.ue8m0`, PTX ISA 9.7.16.6.3, ABI id i3856.
 /// `selector` is one of 0. `byte_a` is from 0 to 3. `thread_a` is one of 0, 1. `byte_b` is
 /// from 0 to 3. `thread_b` is from 0 to 3.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e4m3_f32_ue8m0`.
 template <uint32_t selector, uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e5m2_e2m3_f32_ue8m0(const operand::e5m2x4_x4& a, const operand::e2m3x4_x4& b, const operand::f32_x4& c, operand::b32 metadata, operand::ue8m0x4 scale_a, operand::ue8m0x4 scale_b) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
-  PTX_INTRINSICS_SHARED_BARE(d33e8c0c, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e5m2.e2m3.f32.ue8m0");
+  PTX_INTRINSICS_SHARED_BARE(80cef031, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e5m2.e2m3.f32.ue8m0");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e5m2_e2m3_f32_ue8m0, SM120F_PTX87);
 #endif
@@ -2255,25 +1908,15 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sy
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse e5m2 A and e2m1 B,
 /// one ue8m0 scale for each row of A and column of B, and f32 sums. Each element has a byte:
 /// FP6 in bits 0 to 5, e2m1 in bits 2 to 5.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
-/// `scale_a`: A's block scales, one in each byte.
-/// `byte_a`: Which of its bytes hold the scales.
-/// `thread_a`: Which pair of threads in each group of four supplies them.
-/// `scale_b`: B's block scales, one in each byte.
-/// `byte_b`: Which of its bytes hold the scales.
-/// `thread_b`: Which thread in each group of four supplies them.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e5m2.e2m1.f32.ue8m0`, PTX ISA 9.7.16.6.3, ABI id i3857.
 /// `selector` is one of 0. `byte_a` is from 0 to 3. `thread_a` is one of 0, 1. `byte_b` is
 /// from 0 to 3. `thread_b` is from 0 to 3.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e4m3_f32_ue8m0`.
 template <uint32_t selector, uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e5m2_e2m1_f32_ue8m0(const operand::e5m2x4_x4& a, const operand::e2m1b8x4_x4& b, const operand::f32_x4& c, operand::b32 metadata, operand::ue8m0x4 scale_a, operand::ue8m0x4 scale_b) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
-  PTX_INTRINSICS_SHARED_BARE(d33e8c0c, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e5m2.e2m1.f32.ue8m0");
+  PTX_INTRINSICS_SHARED_BARE(80cef031, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e5m2.e2m1.f32.ue8m0");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e5m2_e2m1_f32_ue8m0, SM120F_PTX87);
 #endif
@@ -2282,25 +1925,15 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sy
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse e3m2 A and e4m3 B,
 /// one ue8m0 scale for each row of A and column of B, and f32 sums. Each element has a byte:
 /// FP6 in bits 0 to 5, e2m1 in bits 2 to 5.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
-/// `scale_a`: A's block scales, one in each byte.
-/// `byte_a`: Which of its bytes hold the scales.
-/// `thread_a`: Which pair of threads in each group of four supplies them.
-/// `scale_b`: B's block scales, one in each byte.
-/// `byte_b`: Which of its bytes hold the scales.
-/// `thread_b`: Which thread in each group of four supplies them.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e3m2.e4m3.f32.ue8m0`, PTX ISA 9.7.16.6.3, ABI id i3858.
 /// `selector` is one of 0. `byte_a` is from 0 to 3. `thread_a` is one of 0, 1. `byte_b` is
 /// from 0 to 3. `thread_b` is from 0 to 3.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e4m3_f32_ue8m0`.
 template <uint32_t selector, uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e3m2_e4m3_f32_ue8m0(const operand::e3m2x4_x4& a, const operand::e4m3x4_x4& b, const operand::f32_x4& c, operand::b32 metadata, operand::ue8m0x4 scale_a, operand::ue8m0x4 scale_b) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
-  PTX_INTRINSICS_SHARED_BARE(d33e8c0c, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e3m2.e4m3.f32.ue8m0");
+  PTX_INTRINSICS_SHARED_BARE(80cef031, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e3m2.e4m3.f32.ue8m0");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e3m2_e4m3_f32_ue8m0, SM120F_PTX87);
 #endif
@@ -2309,25 +1942,15 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sy
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse e3m2 A and e5m2 B,
 /// one ue8m0 scale for each row of A and column of B, and f32 sums. Each element has a byte:
 /// FP6 in bits 0 to 5, e2m1 in bits 2 to 5.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
-/// `scale_a`: A's block scales, one in each byte.
-/// `byte_a`: Which of its bytes hold the scales.
-/// `thread_a`: Which pair of threads in each group of four supplies them.
-/// `scale_b`: B's block scales, one in each byte.
-/// `byte_b`: Which of its bytes hold the scales.
-/// `thread_b`: Which thread in each group of four supplies them.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e3m2.e5m2.f32.ue8m0`, PTX ISA 9.7.16.6.3, ABI id i3859.
 /// `selector` is one of 0. `byte_a` is from 0 to 3. `thread_a` is one of 0, 1. `byte_b` is
 /// from 0 to 3. `thread_b` is from 0 to 3.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e4m3_f32_ue8m0`.
 template <uint32_t selector, uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e3m2_e5m2_f32_ue8m0(const operand::e3m2x4_x4& a, const operand::e5m2x4_x4& b, const operand::f32_x4& c, operand::b32 metadata, operand::ue8m0x4 scale_a, operand::ue8m0x4 scale_b) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
-  PTX_INTRINSICS_SHARED_BARE(d33e8c0c, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e3m2.e5m2.f32.ue8m0");
+  PTX_INTRINSICS_SHARED_BARE(80cef031, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e3m2.e5m2.f32.ue8m0");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e3m2_e5m2_f32_ue8m0, SM120F_PTX87);
 #endif
@@ -2336,25 +1959,15 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sy
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse e3m2 A and e3m2 B,
 /// one ue8m0 scale for each row of A and column of B, and f32 sums. Each element has a byte:
 /// FP6 in bits 0 to 5, e2m1 in bits 2 to 5.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
-/// `scale_a`: A's block scales, one in each byte.
-/// `byte_a`: Which of its bytes hold the scales.
-/// `thread_a`: Which pair of threads in each group of four supplies them.
-/// `scale_b`: B's block scales, one in each byte.
-/// `byte_b`: Which of its bytes hold the scales.
-/// `thread_b`: Which thread in each group of four supplies them.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e3m2.e3m2.f32.ue8m0`, PTX ISA 9.7.16.6.3, ABI id i3860.
 /// `selector` is one of 0. `byte_a` is from 0 to 3. `thread_a` is one of 0, 1. `byte_b` is
 /// from 0 to 3. `thread_b` is from 0 to 3.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e4m3_f32_ue8m0`.
 template <uint32_t selector, uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e3m2_e3m2_f32_ue8m0(const operand::e3m2x4_x4& a, const operand::e3m2x4_x4& b, const operand::f32_x4& c, operand::b32 metadata, operand::ue8m0x4 scale_a, operand::ue8m0x4 scale_b) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
-  PTX_INTRINSICS_SHARED_BARE(d33e8c0c, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e3m2.e3m2.f32.ue8m0");
+  PTX_INTRINSICS_SHARED_BARE(80cef031, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e3m2.e3m2.f32.ue8m0");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e3m2_e3m2_f32_ue8m0, SM120F_PTX87);
 #endif
@@ -2363,25 +1976,15 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sy
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse e3m2 A and e2m3 B,
 /// one ue8m0 scale for each row of A and column of B, and f32 sums. Each element has a byte:
 /// FP6 in bits 0 to 5, e2m1 in bits 2 to 5.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
-/// `scale_a`: A's block scales, one in each byte.
-/// `byte_a`: Which of its bytes hold the scales.
-/// `thread_a`: Which pair of threads in each group of four supplies them.
-/// `scale_b`: B's block scales, one in each byte.
-/// `byte_b`: Which of its bytes hold the scales.
-/// `thread_b`: Which thread in each group of four supplies them.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e3m2.e2m3.f32.ue8m0`, PTX ISA 9.7.16.6.3, ABI id i3861.
 /// `selector` is one of 0. `byte_a` is from 0 to 3. `thread_a` is one of 0, 1. `byte_b` is
 /// from 0 to 3. `thread_b` is from 0 to 3.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e4m3_f32_ue8m0`.
 template <uint32_t selector, uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e3m2_e2m3_f32_ue8m0(const operand::e3m2x4_x4& a, const operand::e2m3x4_x4& b, const operand::f32_x4& c, operand::b32 metadata, operand::ue8m0x4 scale_a, operand::ue8m0x4 scale_b) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
-  PTX_INTRINSICS_SHARED_BARE(d33e8c0c, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e3m2.e2m3.f32.ue8m0");
+  PTX_INTRINSICS_SHARED_BARE(80cef031, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e3m2.e2m3.f32.ue8m0");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e3m2_e2m3_f32_ue8m0, SM120F_PTX87);
 #endif
@@ -2390,25 +1993,15 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sy
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse e3m2 A and e2m1 B,
 /// one ue8m0 scale for each row of A and column of B, and f32 sums. Each element has a byte:
 /// FP6 in bits 0 to 5, e2m1 in bits 2 to 5.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
-/// `scale_a`: A's block scales, one in each byte.
-/// `byte_a`: Which of its bytes hold the scales.
-/// `thread_a`: Which pair of threads in each group of four supplies them.
-/// `scale_b`: B's block scales, one in each byte.
-/// `byte_b`: Which of its bytes hold the scales.
-/// `thread_b`: Which thread in each group of four supplies them.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e3m2.e2m1.f32.ue8m0`, PTX ISA 9.7.16.6.3, ABI id i3862.
 /// `selector` is one of 0. `byte_a` is from 0 to 3. `thread_a` is one of 0, 1. `byte_b` is
 /// from 0 to 3. `thread_b` is from 0 to 3.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e4m3_f32_ue8m0`.
 template <uint32_t selector, uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e3m2_e2m1_f32_ue8m0(const operand::e3m2x4_x4& a, const operand::e2m1b8x4_x4& b, const operand::f32_x4& c, operand::b32 metadata, operand::ue8m0x4 scale_a, operand::ue8m0x4 scale_b) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
-  PTX_INTRINSICS_SHARED_BARE(d33e8c0c, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e3m2.e2m1.f32.ue8m0");
+  PTX_INTRINSICS_SHARED_BARE(80cef031, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e3m2.e2m1.f32.ue8m0");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e3m2_e2m1_f32_ue8m0, SM120F_PTX87);
 #endif
@@ -2417,25 +2010,15 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sy
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse e2m3 A and e4m3 B,
 /// one ue8m0 scale for each row of A and column of B, and f32 sums. Each element has a byte:
 /// FP6 in bits 0 to 5, e2m1 in bits 2 to 5.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
-/// `scale_a`: A's block scales, one in each byte.
-/// `byte_a`: Which of its bytes hold the scales.
-/// `thread_a`: Which pair of threads in each group of four supplies them.
-/// `scale_b`: B's block scales, one in each byte.
-/// `byte_b`: Which of its bytes hold the scales.
-/// `thread_b`: Which thread in each group of four supplies them.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m3.e4m3.f32.ue8m0`, PTX ISA 9.7.16.6.3, ABI id i3863.
 /// `selector` is one of 0. `byte_a` is from 0 to 3. `thread_a` is one of 0, 1. `byte_b` is
 /// from 0 to 3. `thread_b` is from 0 to 3.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e4m3_f32_ue8m0`.
 template <uint32_t selector, uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m3_e4m3_f32_ue8m0(const operand::e2m3x4_x4& a, const operand::e4m3x4_x4& b, const operand::f32_x4& c, operand::b32 metadata, operand::ue8m0x4 scale_a, operand::ue8m0x4 scale_b) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
-  PTX_INTRINSICS_SHARED_BARE(d33e8c0c, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m3.e4m3.f32.ue8m0");
+  PTX_INTRINSICS_SHARED_BARE(80cef031, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m3.e4m3.f32.ue8m0");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m3_e4m3_f32_ue8m0, SM120F_PTX87);
 #endif
@@ -2444,25 +2027,15 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sy
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse e2m3 A and e5m2 B,
 /// one ue8m0 scale for each row of A and column of B, and f32 sums. Each element has a byte:
 /// FP6 in bits 0 to 5, e2m1 in bits 2 to 5.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
-/// `scale_a`: A's block scales, one in each byte.
-/// `byte_a`: Which of its bytes hold the scales.
-/// `thread_a`: Which pair of threads in each group of four supplies them.
-/// `scale_b`: B's block scales, one in each byte.
-/// `byte_b`: Which of its bytes hold the scales.
-/// `thread_b`: Which thread in each group of four supplies them.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m3.e5m2.f32.ue8m0`, PTX ISA 9.7.16.6.3, ABI id i3864.
 /// `selector` is one of 0. `byte_a` is from 0 to 3. `thread_a` is one of 0, 1. `byte_b` is
 /// from 0 to 3. `thread_b` is from 0 to 3.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e4m3_f32_ue8m0`.
 template <uint32_t selector, uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m3_e5m2_f32_ue8m0(const operand::e2m3x4_x4& a, const operand::e5m2x4_x4& b, const operand::f32_x4& c, operand::b32 metadata, operand::ue8m0x4 scale_a, operand::ue8m0x4 scale_b) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
-  PTX_INTRINSICS_SHARED_BARE(d33e8c0c, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m3.e5m2.f32.ue8m0");
+  PTX_INTRINSICS_SHARED_BARE(80cef031, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m3.e5m2.f32.ue8m0");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m3_e5m2_f32_ue8m0, SM120F_PTX87);
 #endif
@@ -2471,25 +2044,15 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sy
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse e2m3 A and e3m2 B,
 /// one ue8m0 scale for each row of A and column of B, and f32 sums. Each element has a byte:
 /// FP6 in bits 0 to 5, e2m1 in bits 2 to 5.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
-/// `scale_a`: A's block scales, one in each byte.
-/// `byte_a`: Which of its bytes hold the scales.
-/// `thread_a`: Which pair of threads in each group of four supplies them.
-/// `scale_b`: B's block scales, one in each byte.
-/// `byte_b`: Which of its bytes hold the scales.
-/// `thread_b`: Which thread in each group of four supplies them.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m3.e3m2.f32.ue8m0`, PTX ISA 9.7.16.6.3, ABI id i3865.
 /// `selector` is one of 0. `byte_a` is from 0 to 3. `thread_a` is one of 0, 1. `byte_b` is
 /// from 0 to 3. `thread_b` is from 0 to 3.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e4m3_f32_ue8m0`.
 template <uint32_t selector, uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m3_e3m2_f32_ue8m0(const operand::e2m3x4_x4& a, const operand::e3m2x4_x4& b, const operand::f32_x4& c, operand::b32 metadata, operand::ue8m0x4 scale_a, operand::ue8m0x4 scale_b) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
-  PTX_INTRINSICS_SHARED_BARE(d33e8c0c, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m3.e3m2.f32.ue8m0");
+  PTX_INTRINSICS_SHARED_BARE(80cef031, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m3.e3m2.f32.ue8m0");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m3_e3m2_f32_ue8m0, SM120F_PTX87);
 #endif
@@ -2498,25 +2061,15 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sy
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse e2m3 A and e2m3 B,
 /// one ue8m0 scale for each row of A and column of B, and f32 sums. Each element has a byte:
 /// FP6 in bits 0 to 5, e2m1 in bits 2 to 5.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
-/// `scale_a`: A's block scales, one in each byte.
-/// `byte_a`: Which of its bytes hold the scales.
-/// `thread_a`: Which pair of threads in each group of four supplies them.
-/// `scale_b`: B's block scales, one in each byte.
-/// `byte_b`: Which of its bytes hold the scales.
-/// `thread_b`: Which thread in each group of four supplies them.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m3.e2m3.f32.ue8m0`, PTX ISA 9.7.16.6.3, ABI id i3866.
 /// `selector` is one of 0. `byte_a` is from 0 to 3. `thread_a` is one of 0, 1. `byte_b` is
 /// from 0 to 3. `thread_b` is from 0 to 3.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e4m3_f32_ue8m0`.
 template <uint32_t selector, uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m3_e2m3_f32_ue8m0(const operand::e2m3x4_x4& a, const operand::e2m3x4_x4& b, const operand::f32_x4& c, operand::b32 metadata, operand::ue8m0x4 scale_a, operand::ue8m0x4 scale_b) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
-  PTX_INTRINSICS_SHARED_BARE(d33e8c0c, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m3.e2m3.f32.ue8m0");
+  PTX_INTRINSICS_SHARED_BARE(80cef031, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m3.e2m3.f32.ue8m0");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m3_e2m3_f32_ue8m0, SM120F_PTX87);
 #endif
@@ -2525,25 +2078,15 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sy
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse e2m3 A and e2m1 B,
 /// one ue8m0 scale for each row of A and column of B, and f32 sums. Each element has a byte:
 /// FP6 in bits 0 to 5, e2m1 in bits 2 to 5.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
-/// `scale_a`: A's block scales, one in each byte.
-/// `byte_a`: Which of its bytes hold the scales.
-/// `thread_a`: Which pair of threads in each group of four supplies them.
-/// `scale_b`: B's block scales, one in each byte.
-/// `byte_b`: Which of its bytes hold the scales.
-/// `thread_b`: Which thread in each group of four supplies them.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m3.e2m1.f32.ue8m0`, PTX ISA 9.7.16.6.3, ABI id i3867.
 /// `selector` is one of 0. `byte_a` is from 0 to 3. `thread_a` is one of 0, 1. `byte_b` is
 /// from 0 to 3. `thread_b` is from 0 to 3.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e4m3_f32_ue8m0`.
 template <uint32_t selector, uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m3_e2m1_f32_ue8m0(const operand::e2m3x4_x4& a, const operand::e2m1b8x4_x4& b, const operand::f32_x4& c, operand::b32 metadata, operand::ue8m0x4 scale_a, operand::ue8m0x4 scale_b) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
-  PTX_INTRINSICS_SHARED_BARE(d33e8c0c, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m3.e2m1.f32.ue8m0");
+  PTX_INTRINSICS_SHARED_BARE(80cef031, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m3.e2m1.f32.ue8m0");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m3_e2m1_f32_ue8m0, SM120F_PTX87);
 #endif
@@ -2552,25 +2095,15 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sy
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse e2m1 A and e4m3 B,
 /// one ue8m0 scale for each row of A and column of B, and f32 sums. Each element has a byte:
 /// FP6 in bits 0 to 5, e2m1 in bits 2 to 5.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
-/// `scale_a`: A's block scales, one in each byte.
-/// `byte_a`: Which of its bytes hold the scales.
-/// `thread_a`: Which pair of threads in each group of four supplies them.
-/// `scale_b`: B's block scales, one in each byte.
-/// `byte_b`: Which of its bytes hold the scales.
-/// `thread_b`: Which thread in each group of four supplies them.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m1.e4m3.f32.ue8m0`, PTX ISA 9.7.16.6.3, ABI id i3868.
 /// `selector` is one of 0. `byte_a` is from 0 to 3. `thread_a` is one of 0, 1. `byte_b` is
 /// from 0 to 3. `thread_b` is from 0 to 3.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e4m3_f32_ue8m0`.
 template <uint32_t selector, uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m1_e4m3_f32_ue8m0(const operand::e2m1b8x4_x4& a, const operand::e4m3x4_x4& b, const operand::f32_x4& c, operand::b32 metadata, operand::ue8m0x4 scale_a, operand::ue8m0x4 scale_b) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
-  PTX_INTRINSICS_SHARED_BARE(d33e8c0c, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m1.e4m3.f32.ue8m0");
+  PTX_INTRINSICS_SHARED_BARE(80cef031, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m1.e4m3.f32.ue8m0");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m1_e4m3_f32_ue8m0, SM120F_PTX87);
 #endif
@@ -2579,25 +2112,15 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sy
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse e2m1 A and e5m2 B,
 /// one ue8m0 scale for each row of A and column of B, and f32 sums. Each element has a byte:
 /// FP6 in bits 0 to 5, e2m1 in bits 2 to 5.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
-/// `scale_a`: A's block scales, one in each byte.
-/// `byte_a`: Which of its bytes hold the scales.
-/// `thread_a`: Which pair of threads in each group of four supplies them.
-/// `scale_b`: B's block scales, one in each byte.
-/// `byte_b`: Which of its bytes hold the scales.
-/// `thread_b`: Which thread in each group of four supplies them.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m1.e5m2.f32.ue8m0`, PTX ISA 9.7.16.6.3, ABI id i3869.
 /// `selector` is one of 0. `byte_a` is from 0 to 3. `thread_a` is one of 0, 1. `byte_b` is
 /// from 0 to 3. `thread_b` is from 0 to 3.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e4m3_f32_ue8m0`.
 template <uint32_t selector, uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m1_e5m2_f32_ue8m0(const operand::e2m1b8x4_x4& a, const operand::e5m2x4_x4& b, const operand::f32_x4& c, operand::b32 metadata, operand::ue8m0x4 scale_a, operand::ue8m0x4 scale_b) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
-  PTX_INTRINSICS_SHARED_BARE(d33e8c0c, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m1.e5m2.f32.ue8m0");
+  PTX_INTRINSICS_SHARED_BARE(80cef031, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m1.e5m2.f32.ue8m0");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m1_e5m2_f32_ue8m0, SM120F_PTX87);
 #endif
@@ -2606,25 +2129,15 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sy
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse e2m1 A and e3m2 B,
 /// one ue8m0 scale for each row of A and column of B, and f32 sums. Each element has a byte:
 /// FP6 in bits 0 to 5, e2m1 in bits 2 to 5.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
-/// `scale_a`: A's block scales, one in each byte.
-/// `byte_a`: Which of its bytes hold the scales.
-/// `thread_a`: Which pair of threads in each group of four supplies them.
-/// `scale_b`: B's block scales, one in each byte.
-/// `byte_b`: Which of its bytes hold the scales.
-/// `thread_b`: Which thread in each group of four supplies them.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m1.e3m2.f32.ue8m0`, PTX ISA 9.7.16.6.3, ABI id i3870.
 /// `selector` is one of 0. `byte_a` is from 0 to 3. `thread_a` is one of 0, 1. `byte_b` is
 /// from 0 to 3. `thread_b` is from 0 to 3.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e4m3_f32_ue8m0`.
 template <uint32_t selector, uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m1_e3m2_f32_ue8m0(const operand::e2m1b8x4_x4& a, const operand::e3m2x4_x4& b, const operand::f32_x4& c, operand::b32 metadata, operand::ue8m0x4 scale_a, operand::ue8m0x4 scale_b) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
-  PTX_INTRINSICS_SHARED_BARE(d33e8c0c, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m1.e3m2.f32.ue8m0");
+  PTX_INTRINSICS_SHARED_BARE(80cef031, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m1.e3m2.f32.ue8m0");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m1_e3m2_f32_ue8m0, SM120F_PTX87);
 #endif
@@ -2633,25 +2146,15 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sy
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse e2m1 A and e2m3 B,
 /// one ue8m0 scale for each row of A and column of B, and f32 sums. Each element has a byte:
 /// FP6 in bits 0 to 5, e2m1 in bits 2 to 5.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
-/// `scale_a`: A's block scales, one in each byte.
-/// `byte_a`: Which of its bytes hold the scales.
-/// `thread_a`: Which pair of threads in each group of four supplies them.
-/// `scale_b`: B's block scales, one in each byte.
-/// `byte_b`: Which of its bytes hold the scales.
-/// `thread_b`: Which thread in each group of four supplies them.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m1.e2m3.f32.ue8m0`, PTX ISA 9.7.16.6.3, ABI id i3871.
 /// `selector` is one of 0. `byte_a` is from 0 to 3. `thread_a` is one of 0, 1. `byte_b` is
 /// from 0 to 3. `thread_b` is from 0 to 3.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e4m3_f32_ue8m0`.
 template <uint32_t selector, uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m1_e2m3_f32_ue8m0(const operand::e2m1b8x4_x4& a, const operand::e2m3x4_x4& b, const operand::f32_x4& c, operand::b32 metadata, operand::ue8m0x4 scale_a, operand::ue8m0x4 scale_b) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
-  PTX_INTRINSICS_SHARED_BARE(d33e8c0c, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m1.e2m3.f32.ue8m0");
+  PTX_INTRINSICS_SHARED_BARE(80cef031, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m1.e2m3.f32.ue8m0");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m1_e2m3_f32_ue8m0, SM120F_PTX87);
 #endif
@@ -2660,25 +2163,15 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sy
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse e2m1 A and e2m1 B,
 /// one ue8m0 scale for each row of A and column of B, and f32 sums. Each element has a byte:
 /// FP6 in bits 0 to 5, e2m1 in bits 2 to 5.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
-/// `scale_a`: A's block scales, one in each byte.
-/// `byte_a`: Which of its bytes hold the scales.
-/// `thread_a`: Which pair of threads in each group of four supplies them.
-/// `scale_b`: B's block scales, one in each byte.
-/// `byte_b`: Which of its bytes hold the scales.
-/// `thread_b`: Which thread in each group of four supplies them.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m1.e2m1.f32.ue8m0`, PTX ISA 9.7.16.6.3, ABI id i3872.
 /// `selector` is one of 0. `byte_a` is from 0 to 3. `thread_a` is one of 0, 1. `byte_b` is
 /// from 0 to 3. `thread_b` is from 0 to 3.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_120f, sm_121a, sm_121f.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e4m3_f32_ue8m0`.
 template <uint32_t selector, uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m1_e2m1_f32_ue8m0(const operand::e2m1b8x4_x4& a, const operand::e2m1b8x4_x4& b, const operand::f32_x4& c, operand::b32 metadata, operand::ue8m0x4 scale_a, operand::ue8m0x4 scale_b) {
 #if PTX_INTRINSICS_GATE_SM120F_PTX87
-  PTX_INTRINSICS_SHARED_BARE(d33e8c0c, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m1.e2m1.f32.ue8m0");
+  PTX_INTRINSICS_SHARED_BARE(80cef031, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.kind::mxf8f6f4.block_scale.scale_vec::1X.f32.e2m1.e2m1.f32.ue8m0");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e2m1_e2m1_f32_ue8m0, SM120F_PTX87);
 #endif
@@ -2686,25 +2179,15 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sy
 
 /// Computes the m16n8k128 product D = A*B + C across a warp, with e2m1 A that is half-sparse in
 /// pairs of elements, e2m1 B, 2 ue8m0 scales for each row of A and column of B, and f32 sums.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
-/// `scale_a`: A's block scales, one in each byte.
-/// `byte_a`: Which of its bytes hold the scales.
-/// `thread_a`: Which pair of threads in each group of four supplies them.
-/// `scale_b`: B's block scales, one in each byte.
-/// `byte_b`: Which of its bytes hold the scales.
-/// `thread_b`: Which thread in each group of four supplies them.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.kind::mxf4.block_scale.scale_vec::2X.f32.e2m1.e2m1.f32.ue8m0`, PTX ISA 9.7.16.6.3, ABI id i3873.
 /// `selector` is one of 0. `byte_a` is one of 0, 2. `thread_a` is one of 0, 1. `byte_b` is one
 /// of 0, 2. `thread_b` is from 0 to 3.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_121a.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e4m3_f32_ue8m0`.
 template <uint32_t selector, uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_kind_mxf4_block_scale_scale_vec_2x_f32_e2m1_e2m1_f32_ue8m0(const operand::e2m1x8_x4& a, const operand::e2m1x8_x4& b, const operand::f32_x4& c, operand::b32 metadata, operand::ue8m0x4 scale_a, operand::ue8m0x4 scale_b) {
 #if PTX_INTRINSICS_GATE_SM120A_121A_PTX87
-  PTX_INTRINSICS_SHARED_BARE(44536270, "mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.kind::mxf4.block_scale.scale_vec::2X.f32.e2m1.e2m1.f32.ue8m0");
+  PTX_INTRINSICS_SHARED_BARE(5d6bb17b, "mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.kind::mxf4.block_scale.scale_vec::2X.f32.e2m1.e2m1.f32.ue8m0");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_kind_mxf4_block_scale_scale_vec_2x_f32_e2m1_e2m1_f32_ue8m0, SM120A_121A_PTX87);
 #endif
@@ -2712,25 +2195,15 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sy
 
 /// Computes the m16n8k128 product D = A*B + C across a warp, with e2m1 A that is half-sparse in
 /// pairs of elements, e2m1 B, 2 ue8m0 scales for each row of A and column of B, and f32 sums.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
-/// `scale_a`: A's block scales, one in each byte.
-/// `byte_a`: Which of its bytes hold the scales.
-/// `thread_a`: Which pair of threads in each group of four supplies them.
-/// `scale_b`: B's block scales, one in each byte.
-/// `byte_b`: Which of its bytes hold the scales.
-/// `thread_b`: Which thread in each group of four supplies them.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.kind::mxf4nvf4.block_scale.scale_vec::2X.f32.e2m1.e2m1.f32.ue8m0`, PTX ISA 9.7.16.6.3, ABI id i3874.
 /// `selector` is one of 0. `byte_a` is one of 0, 2. `thread_a` is one of 0, 1. `byte_b` is one
 /// of 0, 2. `thread_b` is from 0 to 3.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_121a.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e4m3_f32_ue8m0`.
 template <uint32_t selector, uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_kind_mxf4nvf4_block_scale_scale_vec_2x_f32_e2m1_e2m1_f32_ue8m0(const operand::e2m1x8_x4& a, const operand::e2m1x8_x4& b, const operand::f32_x4& c, operand::b32 metadata, operand::ue8m0x4 scale_a, operand::ue8m0x4 scale_b) {
 #if PTX_INTRINSICS_GATE_SM120A_121A_PTX87
-  PTX_INTRINSICS_SHARED_BARE(44536270, "mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.kind::mxf4nvf4.block_scale.scale_vec::2X.f32.e2m1.e2m1.f32.ue8m0");
+  PTX_INTRINSICS_SHARED_BARE(5d6bb17b, "mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.kind::mxf4nvf4.block_scale.scale_vec::2X.f32.e2m1.e2m1.f32.ue8m0");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_kind_mxf4nvf4_block_scale_scale_vec_2x_f32_e2m1_e2m1_f32_ue8m0, SM120A_121A_PTX87);
 #endif
@@ -2738,25 +2211,15 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sy
 
 /// Computes the m16n8k128 product D = A*B + C across a warp, with e2m1 A that is half-sparse in
 /// pairs of elements, e2m1 B, 4 ue8m0 scales for each row of A and column of B, and f32 sums.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
-/// `scale_a`: A's block scales, one in each byte.
-/// `byte_a`: Which of its bytes hold the scales.
-/// `thread_a`: Which pair of threads in each group of four supplies them.
-/// `scale_b`: B's block scales, one in each byte.
-/// `byte_b`: Which of its bytes hold the scales.
-/// `thread_b`: Which thread in each group of four supplies them.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.kind::mxf4nvf4.block_scale.scale_vec::4X.f32.e2m1.e2m1.f32.ue8m0`, PTX ISA 9.7.16.6.3, ABI id i3875.
 /// `selector` is one of 0. `byte_a` is one of 0. `thread_a` is one of 0, 1. `byte_b` is one
 /// of 0. `thread_b` is from 0 to 3.
 /// Needs PTX 9.1 on sm_120a, sm_121a.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e4m3_f32_ue8m0`.
 template <uint32_t selector, uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_kind_mxf4nvf4_block_scale_scale_vec_4x_f32_e2m1_e2m1_f32_ue8m0(const operand::e2m1x8_x4& a, const operand::e2m1x8_x4& b, const operand::f32_x4& c, operand::b32 metadata, operand::ue8m0x4 scale_a, operand::ue8m0x4 scale_b) {
 #if PTX_INTRINSICS_GATE_SM120A_121A_PTX91
-  PTX_INTRINSICS_SHARED_BARE(936ead3f, "mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.kind::mxf4nvf4.block_scale.scale_vec::4X.f32.e2m1.e2m1.f32.ue8m0");
+  PTX_INTRINSICS_SHARED_BARE(22eee742, "mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.kind::mxf4nvf4.block_scale.scale_vec::4X.f32.e2m1.e2m1.f32.ue8m0");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_kind_mxf4nvf4_block_scale_scale_vec_4x_f32_e2m1_e2m1_f32_ue8m0, SM120A_121A_PTX91);
 #endif
@@ -2764,25 +2227,15 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sy
 
 /// Computes the m16n8k128 product D = A*B + C across a warp, with e2m1 A that is half-sparse in
 /// pairs of elements, e2m1 B, 4 ue4m3 scales for each row of A and column of B, and f32 sums.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
-/// `scale_a`: A's block scales, one in each byte.
-/// `byte_a`: Which of its bytes hold the scales.
-/// `thread_a`: Which pair of threads in each group of four supplies them.
-/// `scale_b`: B's block scales, one in each byte.
-/// `byte_b`: Which of its bytes hold the scales.
-/// `thread_b`: Which thread in each group of four supplies them.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.kind::mxf4nvf4.block_scale.scale_vec::4X.f32.e2m1.e2m1.f32.ue4m3`, PTX ISA 9.7.16.6.3, ABI id i3876.
 /// `selector` is one of 0. `byte_a` is one of 0. `thread_a` is one of 0, 1. `byte_b` is one
 /// of 0. `thread_b` is from 0 to 3.
 /// Needs PTX 8.7 on sm_120a, or PTX 8.8 on sm_121a.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k16_row_col_f16_f16_f16_f16`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_kind_mxf8f6f4_block_scale_scale_vec_1x_f32_e4m3_e4m3_f32_ue8m0`.
 template <uint32_t selector, uint32_t byte_a, uint32_t thread_a, uint32_t byte_b, uint32_t thread_b, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_kind_mxf4nvf4_block_scale_scale_vec_4x_f32_e2m1_e2m1_f32_ue4m3(const operand::e2m1x8_x4& a, const operand::e2m1x8_x4& b, const operand::f32_x4& c, operand::b32 metadata, operand::ue4m3x4 scale_a, operand::ue4m3x4 scale_b) {
 #if PTX_INTRINSICS_GATE_SM120A_121A_PTX87
-  PTX_INTRINSICS_SHARED_BARE(1a03575a, "mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.kind::mxf4nvf4.block_scale.scale_vec::4X.f32.e2m1.e2m1.f32.ue4m3");
+  PTX_INTRINSICS_SHARED_BARE(ab831d27, "mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.kind::mxf4nvf4.block_scale.scale_vec::4X.f32.e2m1.e2m1.f32.ue4m3");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_kind_mxf4nvf4_block_scale_scale_vec_4x_f32_e2m1_e2m1_f32_ue4m3, SM120A_121A_PTX87);
 #endif

@@ -25,40 +25,40 @@ using u4x8_x4 = Fragment<u4x8, 4>;
 }  // namespace operand
 namespace detail {
 
-#if PTX_INTRINSICS_GATE_SM80_PTX71 && !defined(PTX_INTRINSICS_BODY_052c8997)
-#define PTX_INTRINSICS_BODY_052c8997(OPCODE) \
+#if PTX_INTRINSICS_GATE_SM80_PTX71 && !defined(PTX_INTRINSICS_BODY_3eead175)
+#define PTX_INTRINSICS_BODY_3eead175(OPCODE) \
   static_assert(selector == 0, "selector must be one of 0"); \
   Registers<int32_t, 4> out_; \
-  asm volatile(OPCODE " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;" \
+  asm volatile(PTX_INTRINSICS_FILLED(OPCODE " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;") \
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3]) \
       : "r"(a.bits[0]), "r"(a.bits[1]), "r"(a.bits[2]), "r"(a.bits[3]), "r"(b.bits[0]), \
         "r"(b.bits[1]), "r"(b.bits[2]), "r"(b.bits[3]), "r"(c.bits[0]), "r"(c.bits[1]), \
         "r"(c.bits[2]), "r"(c.bits[3]), "r"(metadata.bits), "n"(selector) PTX_INTRINSICS_PASTED(,)); \
   return out_;
-#if PTX_INTRINSICS_PASTES
-#define PTX_INTRINSICS_CALL_052c8997 detail::body_052c8997<selector, Opcode_>(a, b, c, metadata)
+#if PTX_INTRINSICS_SHARES
+#define PTX_INTRINSICS_CALL_3eead175 detail::body_3eead175<selector, Opcode_>(a, b, c, metadata)
 template <uint32_t selector, class Opcode_, class A0, class A1, class A2, class A3>
-PTX_INTRINSICS_FN auto body_052c8997(const A0& a, const A1& b, const A2& c, const A3& metadata) {
-  PTX_INTRINSICS_BODY_052c8997("%18")
+PTX_INTRINSICS_FN auto body_3eead175(const A0& a, const A1& b, const A2& c, const A3& metadata) {
+  PTX_INTRINSICS_BODY_3eead175(PTX_INTRINSICS_HOLE(18))
 }
 #endif
 #endif
 
-#if PTX_INTRINSICS_GATE_SM80_PTX85 && !defined(PTX_INTRINSICS_BODY_cb45612e)
-#define PTX_INTRINSICS_BODY_cb45612e(OPCODE) \
+#if PTX_INTRINSICS_GATE_SM80_PTX85 && !defined(PTX_INTRINSICS_BODY_f08339cc)
+#define PTX_INTRINSICS_BODY_f08339cc(OPCODE) \
   static_assert(selector == 0, "selector must be one of 0"); \
   Registers<int32_t, 4> out_; \
-  asm volatile(OPCODE " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;" \
+  asm volatile(PTX_INTRINSICS_FILLED(OPCODE " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;") \
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3]) \
       : "r"(a.bits[0]), "r"(a.bits[1]), "r"(a.bits[2]), "r"(a.bits[3]), "r"(b.bits[0]), \
         "r"(b.bits[1]), "r"(b.bits[2]), "r"(b.bits[3]), "r"(c.bits[0]), "r"(c.bits[1]), \
         "r"(c.bits[2]), "r"(c.bits[3]), "r"(metadata.bits), "n"(selector) PTX_INTRINSICS_PASTED(,)); \
   return out_;
-#if PTX_INTRINSICS_PASTES
-#define PTX_INTRINSICS_CALL_cb45612e detail::body_cb45612e<selector, Opcode_>(a, b, c, metadata)
+#if PTX_INTRINSICS_SHARES
+#define PTX_INTRINSICS_CALL_f08339cc detail::body_f08339cc<selector, Opcode_>(a, b, c, metadata)
 template <uint32_t selector, class Opcode_, class A0, class A1, class A2, class A3>
-PTX_INTRINSICS_FN auto body_cb45612e(const A0& a, const A1& b, const A2& c, const A3& metadata) {
-  PTX_INTRINSICS_BODY_cb45612e("%18")
+PTX_INTRINSICS_FN auto body_f08339cc(const A0& a, const A1& b, const A2& c, const A3& metadata) {
+  PTX_INTRINSICS_BODY_f08339cc(PTX_INTRINSICS_HOLE(18))
 }
 #endif
 #endif
@@ -69,13 +69,13 @@ inline namespace without_fallback {
 
 /// Computes the m16n8k32 product D = A*B + C across a warp, with half-sparse s8 A, s8 B and s32
 /// sums.
+/// `mma.sp.sync.aligned.m16n8k32.row.col.s32.s8.s8.s32`, PTX ISA 9.7.16.6.3, ABI id i2849.
+/// `selector` is one of 0, 1.
+/// Needs PTX 7.1 on sm_80 or newer.
 /// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
 /// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
 /// half, 0b1110 the second.
 /// `selector`: Which threads of each group of four supply `metadata`.
-/// `mma.sp.sync.aligned.m16n8k32.row.col.s32.s8.s8.s32`, PTX ISA 9.7.16.6.3, ABI id i2849.
-/// `selector` is one of 0, 1.
-/// Needs PTX 7.1 on sm_80 or newer.
 /// Unsafe: All 32 lanes of the warp must execute the same call, so none may have exited.
 /// Each 4-bit field of `metadata` must hold two different indices.
 template <uint32_t selector, detail::Nothing... With>
@@ -95,14 +95,10 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_sync_aligned_m16n8k
 
 /// Computes the m16n8k32 product D = A*B + C across a warp, with half-sparse s8 A, u8 B and s32
 /// sums.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp.sync.aligned.m16n8k32.row.col.s32.s8.u8.s32`, PTX ISA 9.7.16.6.3, ABI id i2850.
 /// `selector` is one of 0, 1.
 /// Needs PTX 7.1 on sm_80 or newer.
-/// Safety: as for `mma_sp_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
+/// Parameters and safety: as for `mma_sp_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_sync_aligned_m16n8k32_row_col_s32_s8_u8_s32(const operand::s8x4_x2& a, const operand::u8x4_x2& b, const operand::s32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM80_PTX71
@@ -120,14 +116,10 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_sync_aligned_m16n8k
 
 /// Computes the m16n8k32 product D = A*B + C across a warp, with half-sparse u8 A, s8 B and s32
 /// sums.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp.sync.aligned.m16n8k32.row.col.s32.u8.s8.s32`, PTX ISA 9.7.16.6.3, ABI id i2851.
 /// `selector` is one of 0, 1.
 /// Needs PTX 7.1 on sm_80 or newer.
-/// Safety: as for `mma_sp_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
+/// Parameters and safety: as for `mma_sp_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_sync_aligned_m16n8k32_row_col_s32_u8_s8_s32(const operand::u8x4_x2& a, const operand::s8x4_x2& b, const operand::s32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM80_PTX71
@@ -145,14 +137,10 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_sync_aligned_m16n8k
 
 /// Computes the m16n8k32 product D = A*B + C across a warp, with half-sparse u8 A, u8 B and s32
 /// sums.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp.sync.aligned.m16n8k32.row.col.s32.u8.u8.s32`, PTX ISA 9.7.16.6.3, ABI id i2852.
 /// `selector` is one of 0, 1.
 /// Needs PTX 7.1 on sm_80 or newer.
-/// Safety: as for `mma_sp_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
+/// Parameters and safety: as for `mma_sp_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_sync_aligned_m16n8k32_row_col_s32_u8_u8_s32(const operand::u8x4_x2& a, const operand::u8x4_x2& b, const operand::s32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM80_PTX71
@@ -170,14 +158,10 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_sync_aligned_m16n8k
 
 /// Computes the m16n8k32 product D = A*B + C across a warp, with half-sparse s8 A, s8 B and s32
 /// sums that saturate.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp.sync.aligned.m16n8k32.row.col.satfinite.s32.s8.s8.s32`, PTX ISA 9.7.16.6.3, ABI id i2853.
 /// `selector` is one of 0, 1.
 /// Needs PTX 7.1 on sm_80 or newer.
-/// Safety: as for `mma_sp_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
+/// Parameters and safety: as for `mma_sp_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_sync_aligned_m16n8k32_row_col_satfinite_s32_s8_s8_s32(const operand::s8x4_x2& a, const operand::s8x4_x2& b, const operand::s32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM80_PTX71
@@ -195,14 +179,10 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_sync_aligned_m16n8k
 
 /// Computes the m16n8k32 product D = A*B + C across a warp, with half-sparse s8 A, u8 B and s32
 /// sums that saturate.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp.sync.aligned.m16n8k32.row.col.satfinite.s32.s8.u8.s32`, PTX ISA 9.7.16.6.3, ABI id i2854.
 /// `selector` is one of 0, 1.
 /// Needs PTX 7.1 on sm_80 or newer.
-/// Safety: as for `mma_sp_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
+/// Parameters and safety: as for `mma_sp_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_sync_aligned_m16n8k32_row_col_satfinite_s32_s8_u8_s32(const operand::s8x4_x2& a, const operand::u8x4_x2& b, const operand::s32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM80_PTX71
@@ -220,14 +200,10 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_sync_aligned_m16n8k
 
 /// Computes the m16n8k32 product D = A*B + C across a warp, with half-sparse u8 A, s8 B and s32
 /// sums that saturate.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp.sync.aligned.m16n8k32.row.col.satfinite.s32.u8.s8.s32`, PTX ISA 9.7.16.6.3, ABI id i2855.
 /// `selector` is one of 0, 1.
 /// Needs PTX 7.1 on sm_80 or newer.
-/// Safety: as for `mma_sp_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
+/// Parameters and safety: as for `mma_sp_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_sync_aligned_m16n8k32_row_col_satfinite_s32_u8_s8_s32(const operand::u8x4_x2& a, const operand::s8x4_x2& b, const operand::s32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM80_PTX71
@@ -245,14 +221,10 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_sync_aligned_m16n8k
 
 /// Computes the m16n8k32 product D = A*B + C across a warp, with half-sparse u8 A, u8 B and s32
 /// sums that saturate.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp.sync.aligned.m16n8k32.row.col.satfinite.s32.u8.u8.s32`, PTX ISA 9.7.16.6.3, ABI id i2856.
 /// `selector` is one of 0, 1.
 /// Needs PTX 7.1 on sm_80 or newer.
-/// Safety: as for `mma_sp_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
+/// Parameters and safety: as for `mma_sp_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_sync_aligned_m16n8k32_row_col_satfinite_s32_u8_u8_s32(const operand::u8x4_x2& a, const operand::u8x4_x2& b, const operand::s32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM80_PTX71
@@ -270,18 +242,14 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_sync_aligned_m16n8k
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse s8 A, s8 B and s32
 /// sums.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp.sync.aligned.m16n8k64.row.col.s32.s8.s8.s32`, PTX ISA 9.7.16.6.3, ABI id i2857.
 /// `selector` is one of 0.
 /// Needs PTX 7.1 on sm_80 or newer.
-/// Safety: as for `mma_sp_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
+/// Parameters and safety: as for `mma_sp_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_sync_aligned_m16n8k64_row_col_s32_s8_s8_s32(const operand::s8x4_x4& a, const operand::s8x4_x4& b, const operand::s32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM80_PTX71
-  PTX_INTRINSICS_SHARED_BARE(052c8997, "mma.sp.sync.aligned.m16n8k64.row.col.s32.s8.s8.s32");
+  PTX_INTRINSICS_SHARED_BARE(3eead175, "mma.sp.sync.aligned.m16n8k64.row.col.s32.s8.s8.s32");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_sync_aligned_m16n8k64_row_col_s32_s8_s8_s32, SM80_PTX71);
 #endif
@@ -289,18 +257,14 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_sync_aligned_m16n8k
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse s8 A, u8 B and s32
 /// sums.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp.sync.aligned.m16n8k64.row.col.s32.s8.u8.s32`, PTX ISA 9.7.16.6.3, ABI id i2858.
 /// `selector` is one of 0.
 /// Needs PTX 7.1 on sm_80 or newer.
-/// Safety: as for `mma_sp_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
+/// Parameters and safety: as for `mma_sp_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_sync_aligned_m16n8k64_row_col_s32_s8_u8_s32(const operand::s8x4_x4& a, const operand::u8x4_x4& b, const operand::s32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM80_PTX71
-  PTX_INTRINSICS_SHARED_BARE(052c8997, "mma.sp.sync.aligned.m16n8k64.row.col.s32.s8.u8.s32");
+  PTX_INTRINSICS_SHARED_BARE(3eead175, "mma.sp.sync.aligned.m16n8k64.row.col.s32.s8.u8.s32");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_sync_aligned_m16n8k64_row_col_s32_s8_u8_s32, SM80_PTX71);
 #endif
@@ -308,18 +272,14 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_sync_aligned_m16n8k
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse u8 A, s8 B and s32
 /// sums.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp.sync.aligned.m16n8k64.row.col.s32.u8.s8.s32`, PTX ISA 9.7.16.6.3, ABI id i2859.
 /// `selector` is one of 0.
 /// Needs PTX 7.1 on sm_80 or newer.
-/// Safety: as for `mma_sp_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
+/// Parameters and safety: as for `mma_sp_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_sync_aligned_m16n8k64_row_col_s32_u8_s8_s32(const operand::u8x4_x4& a, const operand::s8x4_x4& b, const operand::s32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM80_PTX71
-  PTX_INTRINSICS_SHARED_BARE(052c8997, "mma.sp.sync.aligned.m16n8k64.row.col.s32.u8.s8.s32");
+  PTX_INTRINSICS_SHARED_BARE(3eead175, "mma.sp.sync.aligned.m16n8k64.row.col.s32.u8.s8.s32");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_sync_aligned_m16n8k64_row_col_s32_u8_s8_s32, SM80_PTX71);
 #endif
@@ -327,18 +287,14 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_sync_aligned_m16n8k
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse u8 A, u8 B and s32
 /// sums.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp.sync.aligned.m16n8k64.row.col.s32.u8.u8.s32`, PTX ISA 9.7.16.6.3, ABI id i2860.
 /// `selector` is one of 0.
 /// Needs PTX 7.1 on sm_80 or newer.
-/// Safety: as for `mma_sp_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
+/// Parameters and safety: as for `mma_sp_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_sync_aligned_m16n8k64_row_col_s32_u8_u8_s32(const operand::u8x4_x4& a, const operand::u8x4_x4& b, const operand::s32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM80_PTX71
-  PTX_INTRINSICS_SHARED_BARE(052c8997, "mma.sp.sync.aligned.m16n8k64.row.col.s32.u8.u8.s32");
+  PTX_INTRINSICS_SHARED_BARE(3eead175, "mma.sp.sync.aligned.m16n8k64.row.col.s32.u8.u8.s32");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_sync_aligned_m16n8k64_row_col_s32_u8_u8_s32, SM80_PTX71);
 #endif
@@ -346,18 +302,14 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_sync_aligned_m16n8k
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse s8 A, s8 B and s32
 /// sums that saturate.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp.sync.aligned.m16n8k64.row.col.satfinite.s32.s8.s8.s32`, PTX ISA 9.7.16.6.3, ABI id i2861.
 /// `selector` is one of 0.
 /// Needs PTX 7.1 on sm_80 or newer.
-/// Safety: as for `mma_sp_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
+/// Parameters and safety: as for `mma_sp_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_sync_aligned_m16n8k64_row_col_satfinite_s32_s8_s8_s32(const operand::s8x4_x4& a, const operand::s8x4_x4& b, const operand::s32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM80_PTX71
-  PTX_INTRINSICS_SHARED_BARE(052c8997, "mma.sp.sync.aligned.m16n8k64.row.col.satfinite.s32.s8.s8.s32");
+  PTX_INTRINSICS_SHARED_BARE(3eead175, "mma.sp.sync.aligned.m16n8k64.row.col.satfinite.s32.s8.s8.s32");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_sync_aligned_m16n8k64_row_col_satfinite_s32_s8_s8_s32, SM80_PTX71);
 #endif
@@ -365,18 +317,14 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_sync_aligned_m16n8k
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse s8 A, u8 B and s32
 /// sums that saturate.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp.sync.aligned.m16n8k64.row.col.satfinite.s32.s8.u8.s32`, PTX ISA 9.7.16.6.3, ABI id i2862.
 /// `selector` is one of 0.
 /// Needs PTX 7.1 on sm_80 or newer.
-/// Safety: as for `mma_sp_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
+/// Parameters and safety: as for `mma_sp_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_sync_aligned_m16n8k64_row_col_satfinite_s32_s8_u8_s32(const operand::s8x4_x4& a, const operand::u8x4_x4& b, const operand::s32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM80_PTX71
-  PTX_INTRINSICS_SHARED_BARE(052c8997, "mma.sp.sync.aligned.m16n8k64.row.col.satfinite.s32.s8.u8.s32");
+  PTX_INTRINSICS_SHARED_BARE(3eead175, "mma.sp.sync.aligned.m16n8k64.row.col.satfinite.s32.s8.u8.s32");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_sync_aligned_m16n8k64_row_col_satfinite_s32_s8_u8_s32, SM80_PTX71);
 #endif
@@ -384,18 +332,14 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_sync_aligned_m16n8k
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse u8 A, s8 B and s32
 /// sums that saturate.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp.sync.aligned.m16n8k64.row.col.satfinite.s32.u8.s8.s32`, PTX ISA 9.7.16.6.3, ABI id i2863.
 /// `selector` is one of 0.
 /// Needs PTX 7.1 on sm_80 or newer.
-/// Safety: as for `mma_sp_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
+/// Parameters and safety: as for `mma_sp_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_sync_aligned_m16n8k64_row_col_satfinite_s32_u8_s8_s32(const operand::u8x4_x4& a, const operand::s8x4_x4& b, const operand::s32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM80_PTX71
-  PTX_INTRINSICS_SHARED_BARE(052c8997, "mma.sp.sync.aligned.m16n8k64.row.col.satfinite.s32.u8.s8.s32");
+  PTX_INTRINSICS_SHARED_BARE(3eead175, "mma.sp.sync.aligned.m16n8k64.row.col.satfinite.s32.u8.s8.s32");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_sync_aligned_m16n8k64_row_col_satfinite_s32_u8_s8_s32, SM80_PTX71);
 #endif
@@ -403,18 +347,14 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_sync_aligned_m16n8k
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse u8 A, u8 B and s32
 /// sums that saturate.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp.sync.aligned.m16n8k64.row.col.satfinite.s32.u8.u8.s32`, PTX ISA 9.7.16.6.3, ABI id i2864.
 /// `selector` is one of 0.
 /// Needs PTX 7.1 on sm_80 or newer.
-/// Safety: as for `mma_sp_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
+/// Parameters and safety: as for `mma_sp_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_sync_aligned_m16n8k64_row_col_satfinite_s32_u8_u8_s32(const operand::u8x4_x4& a, const operand::u8x4_x4& b, const operand::s32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM80_PTX71
-  PTX_INTRINSICS_SHARED_BARE(052c8997, "mma.sp.sync.aligned.m16n8k64.row.col.satfinite.s32.u8.u8.s32");
+  PTX_INTRINSICS_SHARED_BARE(3eead175, "mma.sp.sync.aligned.m16n8k64.row.col.satfinite.s32.u8.u8.s32");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_sync_aligned_m16n8k64_row_col_satfinite_s32_u8_u8_s32, SM80_PTX71);
 #endif
@@ -422,13 +362,13 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_sync_aligned_m16n8k
 
 /// Computes the m16n8k32 product D = A*B + C across a warp, with half-sparse s8 A, s8 B and s32
 /// sums.
+/// `mma.sp::ordered_metadata.sync.aligned.m16n8k32.row.col.s32.s8.s8.s32`, PTX ISA 9.7.16.6.3, ABI id i2865.
+/// `selector` is one of 0, 1.
+/// Needs PTX 8.5 on sm_80 or newer.
 /// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
 /// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
 /// half, 0b1110 the second.
 /// `selector`: Which threads of each group of four supply `metadata`.
-/// `mma.sp::ordered_metadata.sync.aligned.m16n8k32.row.col.s32.s8.s8.s32`, PTX ISA 9.7.16.6.3, ABI id i2865.
-/// `selector` is one of 0, 1.
-/// Needs PTX 8.5 on sm_80 or newer.
 /// Unsafe: All 32 lanes of the warp must execute the same call, so none may have exited.
 /// Each 4-bit field of `metadata` must hold two different indices, the smaller in the low bits.
 template <uint32_t selector, detail::Nothing... With>
@@ -448,14 +388,10 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_ordered_metadata_sy
 
 /// Computes the m16n8k32 product D = A*B + C across a warp, with half-sparse s8 A, u8 B and s32
 /// sums.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k32.row.col.s32.s8.u8.s32`, PTX ISA 9.7.16.6.3, ABI id i2866.
 /// `selector` is one of 0, 1.
 /// Needs PTX 8.5 on sm_80 or newer.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_u8_s32(const operand::s8x4_x2& a, const operand::u8x4_x2& b, const operand::s32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM80_PTX85
@@ -473,14 +409,10 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_ordered_metadata_sy
 
 /// Computes the m16n8k32 product D = A*B + C across a warp, with half-sparse u8 A, s8 B and s32
 /// sums.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k32.row.col.s32.u8.s8.s32`, PTX ISA 9.7.16.6.3, ABI id i2867.
 /// `selector` is one of 0, 1.
 /// Needs PTX 8.5 on sm_80 or newer.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_u8_s8_s32(const operand::u8x4_x2& a, const operand::s8x4_x2& b, const operand::s32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM80_PTX85
@@ -498,14 +430,10 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_ordered_metadata_sy
 
 /// Computes the m16n8k32 product D = A*B + C across a warp, with half-sparse u8 A, u8 B and s32
 /// sums.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k32.row.col.s32.u8.u8.s32`, PTX ISA 9.7.16.6.3, ABI id i2868.
 /// `selector` is one of 0, 1.
 /// Needs PTX 8.5 on sm_80 or newer.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_u8_u8_s32(const operand::u8x4_x2& a, const operand::u8x4_x2& b, const operand::s32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM80_PTX85
@@ -523,14 +451,10 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_ordered_metadata_sy
 
 /// Computes the m16n8k32 product D = A*B + C across a warp, with half-sparse s8 A, s8 B and s32
 /// sums that saturate.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k32.row.col.satfinite.s32.s8.s8.s32`, PTX ISA 9.7.16.6.3, ABI id i2869.
 /// `selector` is one of 0, 1.
 /// Needs PTX 8.5 on sm_80 or newer.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_satfinite_s32_s8_s8_s32(const operand::s8x4_x2& a, const operand::s8x4_x2& b, const operand::s32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM80_PTX85
@@ -548,14 +472,10 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_ordered_metadata_sy
 
 /// Computes the m16n8k32 product D = A*B + C across a warp, with half-sparse s8 A, u8 B and s32
 /// sums that saturate.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k32.row.col.satfinite.s32.s8.u8.s32`, PTX ISA 9.7.16.6.3, ABI id i2870.
 /// `selector` is one of 0, 1.
 /// Needs PTX 8.5 on sm_80 or newer.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_satfinite_s32_s8_u8_s32(const operand::s8x4_x2& a, const operand::u8x4_x2& b, const operand::s32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM80_PTX85
@@ -573,14 +493,10 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_ordered_metadata_sy
 
 /// Computes the m16n8k32 product D = A*B + C across a warp, with half-sparse u8 A, s8 B and s32
 /// sums that saturate.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k32.row.col.satfinite.s32.u8.s8.s32`, PTX ISA 9.7.16.6.3, ABI id i2871.
 /// `selector` is one of 0, 1.
 /// Needs PTX 8.5 on sm_80 or newer.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_satfinite_s32_u8_s8_s32(const operand::u8x4_x2& a, const operand::s8x4_x2& b, const operand::s32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM80_PTX85
@@ -598,14 +514,10 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_ordered_metadata_sy
 
 /// Computes the m16n8k32 product D = A*B + C across a warp, with half-sparse u8 A, u8 B and s32
 /// sums that saturate.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k32.row.col.satfinite.s32.u8.u8.s32`, PTX ISA 9.7.16.6.3, ABI id i2872.
 /// `selector` is one of 0, 1.
 /// Needs PTX 8.5 on sm_80 or newer.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_satfinite_s32_u8_u8_s32(const operand::u8x4_x2& a, const operand::u8x4_x2& b, const operand::s32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM80_PTX85
@@ -623,18 +535,14 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_ordered_metadata_sy
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse s8 A, s8 B and s32
 /// sums.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.s32.s8.s8.s32`, PTX ISA 9.7.16.6.3, ABI id i2873.
 /// `selector` is one of 0.
 /// Needs PTX 8.5 on sm_80 or newer.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_s32_s8_s8_s32(const operand::s8x4_x4& a, const operand::s8x4_x4& b, const operand::s32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM80_PTX85
-  PTX_INTRINSICS_SHARED_BARE(cb45612e, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.s32.s8.s8.s32");
+  PTX_INTRINSICS_SHARED_BARE(f08339cc, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.s32.s8.s8.s32");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_s32_s8_s8_s32, SM80_PTX85);
 #endif
@@ -642,18 +550,14 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_ordered_metadata_sy
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse s8 A, u8 B and s32
 /// sums.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.s32.s8.u8.s32`, PTX ISA 9.7.16.6.3, ABI id i2874.
 /// `selector` is one of 0.
 /// Needs PTX 8.5 on sm_80 or newer.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_s32_s8_u8_s32(const operand::s8x4_x4& a, const operand::u8x4_x4& b, const operand::s32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM80_PTX85
-  PTX_INTRINSICS_SHARED_BARE(cb45612e, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.s32.s8.u8.s32");
+  PTX_INTRINSICS_SHARED_BARE(f08339cc, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.s32.s8.u8.s32");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_s32_s8_u8_s32, SM80_PTX85);
 #endif
@@ -661,18 +565,14 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_ordered_metadata_sy
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse u8 A, s8 B and s32
 /// sums.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.s32.u8.s8.s32`, PTX ISA 9.7.16.6.3, ABI id i2875.
 /// `selector` is one of 0.
 /// Needs PTX 8.5 on sm_80 or newer.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_s32_u8_s8_s32(const operand::u8x4_x4& a, const operand::s8x4_x4& b, const operand::s32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM80_PTX85
-  PTX_INTRINSICS_SHARED_BARE(cb45612e, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.s32.u8.s8.s32");
+  PTX_INTRINSICS_SHARED_BARE(f08339cc, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.s32.u8.s8.s32");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_s32_u8_s8_s32, SM80_PTX85);
 #endif
@@ -680,18 +580,14 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_ordered_metadata_sy
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse u8 A, u8 B and s32
 /// sums.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.s32.u8.u8.s32`, PTX ISA 9.7.16.6.3, ABI id i2876.
 /// `selector` is one of 0.
 /// Needs PTX 8.5 on sm_80 or newer.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_s32_u8_u8_s32(const operand::u8x4_x4& a, const operand::u8x4_x4& b, const operand::s32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM80_PTX85
-  PTX_INTRINSICS_SHARED_BARE(cb45612e, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.s32.u8.u8.s32");
+  PTX_INTRINSICS_SHARED_BARE(f08339cc, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.s32.u8.u8.s32");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_s32_u8_u8_s32, SM80_PTX85);
 #endif
@@ -699,18 +595,14 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_ordered_metadata_sy
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse s8 A, s8 B and s32
 /// sums that saturate.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.satfinite.s32.s8.s8.s32`, PTX ISA 9.7.16.6.3, ABI id i2877.
 /// `selector` is one of 0.
 /// Needs PTX 8.5 on sm_80 or newer.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_satfinite_s32_s8_s8_s32(const operand::s8x4_x4& a, const operand::s8x4_x4& b, const operand::s32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM80_PTX85
-  PTX_INTRINSICS_SHARED_BARE(cb45612e, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.satfinite.s32.s8.s8.s32");
+  PTX_INTRINSICS_SHARED_BARE(f08339cc, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.satfinite.s32.s8.s8.s32");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_satfinite_s32_s8_s8_s32, SM80_PTX85);
 #endif
@@ -718,18 +610,14 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_ordered_metadata_sy
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse s8 A, u8 B and s32
 /// sums that saturate.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.satfinite.s32.s8.u8.s32`, PTX ISA 9.7.16.6.3, ABI id i2878.
 /// `selector` is one of 0.
 /// Needs PTX 8.5 on sm_80 or newer.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_satfinite_s32_s8_u8_s32(const operand::s8x4_x4& a, const operand::u8x4_x4& b, const operand::s32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM80_PTX85
-  PTX_INTRINSICS_SHARED_BARE(cb45612e, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.satfinite.s32.s8.u8.s32");
+  PTX_INTRINSICS_SHARED_BARE(f08339cc, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.satfinite.s32.s8.u8.s32");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_satfinite_s32_s8_u8_s32, SM80_PTX85);
 #endif
@@ -737,18 +625,14 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_ordered_metadata_sy
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse u8 A, s8 B and s32
 /// sums that saturate.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.satfinite.s32.u8.s8.s32`, PTX ISA 9.7.16.6.3, ABI id i2879.
 /// `selector` is one of 0.
 /// Needs PTX 8.5 on sm_80 or newer.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_satfinite_s32_u8_s8_s32(const operand::u8x4_x4& a, const operand::s8x4_x4& b, const operand::s32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM80_PTX85
-  PTX_INTRINSICS_SHARED_BARE(cb45612e, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.satfinite.s32.u8.s8.s32");
+  PTX_INTRINSICS_SHARED_BARE(f08339cc, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.satfinite.s32.u8.s8.s32");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_satfinite_s32_u8_s8_s32, SM80_PTX85);
 #endif
@@ -756,18 +640,14 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_ordered_metadata_sy
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with half-sparse u8 A, u8 B and s32
 /// sums that saturate.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.satfinite.s32.u8.u8.s32`, PTX ISA 9.7.16.6.3, ABI id i2880.
 /// `selector` is one of 0.
 /// Needs PTX 8.5 on sm_80 or newer.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_satfinite_s32_u8_u8_s32(const operand::u8x4_x4& a, const operand::u8x4_x4& b, const operand::s32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM80_PTX85
-  PTX_INTRINSICS_SHARED_BARE(cb45612e, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.satfinite.s32.u8.u8.s32");
+  PTX_INTRINSICS_SHARED_BARE(f08339cc, "mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.satfinite.s32.u8.u8.s32");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_satfinite_s32_u8_u8_s32, SM80_PTX85);
 #endif
@@ -775,14 +655,10 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_ordered_metadata_sy
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with s4 A that is half-sparse in
 /// pairs of elements, s4 B and s32 sums.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp.sync.aligned.m16n8k64.row.col.s32.s4.s4.s32`, PTX ISA 9.7.16.6.3, ABI id i2881.
 /// `selector` is one of 0, 1.
 /// Needs PTX 7.1 on sm_80 or newer.
-/// Safety: as for `mma_sp_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
+/// Parameters and safety: as for `mma_sp_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_sync_aligned_m16n8k64_row_col_s32_s4_s4_s32(const operand::s4x8_x2& a, const operand::s4x8_x2& b, const operand::s32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM80_PTX71
@@ -800,14 +676,10 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_sync_aligned_m16n8k
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with s4 A that is half-sparse in
 /// pairs of elements, u4 B and s32 sums.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp.sync.aligned.m16n8k64.row.col.s32.s4.u4.s32`, PTX ISA 9.7.16.6.3, ABI id i2882.
 /// `selector` is one of 0, 1.
 /// Needs PTX 7.1 on sm_80 or newer.
-/// Safety: as for `mma_sp_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
+/// Parameters and safety: as for `mma_sp_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_sync_aligned_m16n8k64_row_col_s32_s4_u4_s32(const operand::s4x8_x2& a, const operand::u4x8_x2& b, const operand::s32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM80_PTX71
@@ -825,14 +697,10 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_sync_aligned_m16n8k
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with u4 A that is half-sparse in
 /// pairs of elements, s4 B and s32 sums.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp.sync.aligned.m16n8k64.row.col.s32.u4.s4.s32`, PTX ISA 9.7.16.6.3, ABI id i2883.
 /// `selector` is one of 0, 1.
 /// Needs PTX 7.1 on sm_80 or newer.
-/// Safety: as for `mma_sp_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
+/// Parameters and safety: as for `mma_sp_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_sync_aligned_m16n8k64_row_col_s32_u4_s4_s32(const operand::u4x8_x2& a, const operand::s4x8_x2& b, const operand::s32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM80_PTX71
@@ -850,14 +718,10 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_sync_aligned_m16n8k
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with u4 A that is half-sparse in
 /// pairs of elements, u4 B and s32 sums.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp.sync.aligned.m16n8k64.row.col.s32.u4.u4.s32`, PTX ISA 9.7.16.6.3, ABI id i2884.
 /// `selector` is one of 0, 1.
 /// Needs PTX 7.1 on sm_80 or newer.
-/// Safety: as for `mma_sp_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
+/// Parameters and safety: as for `mma_sp_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_sync_aligned_m16n8k64_row_col_s32_u4_u4_s32(const operand::u4x8_x2& a, const operand::u4x8_x2& b, const operand::s32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM80_PTX71
@@ -875,14 +739,10 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_sync_aligned_m16n8k
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with s4 A that is half-sparse in
 /// pairs of elements, s4 B and s32 sums that saturate.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp.sync.aligned.m16n8k64.row.col.satfinite.s32.s4.s4.s32`, PTX ISA 9.7.16.6.3, ABI id i2885.
 /// `selector` is one of 0, 1.
 /// Needs PTX 7.1 on sm_80 or newer.
-/// Safety: as for `mma_sp_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
+/// Parameters and safety: as for `mma_sp_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_sync_aligned_m16n8k64_row_col_satfinite_s32_s4_s4_s32(const operand::s4x8_x2& a, const operand::s4x8_x2& b, const operand::s32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM80_PTX71
@@ -900,14 +760,10 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_sync_aligned_m16n8k
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with s4 A that is half-sparse in
 /// pairs of elements, u4 B and s32 sums that saturate.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp.sync.aligned.m16n8k64.row.col.satfinite.s32.s4.u4.s32`, PTX ISA 9.7.16.6.3, ABI id i2886.
 /// `selector` is one of 0, 1.
 /// Needs PTX 7.1 on sm_80 or newer.
-/// Safety: as for `mma_sp_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
+/// Parameters and safety: as for `mma_sp_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_sync_aligned_m16n8k64_row_col_satfinite_s32_s4_u4_s32(const operand::s4x8_x2& a, const operand::u4x8_x2& b, const operand::s32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM80_PTX71
@@ -925,14 +781,10 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_sync_aligned_m16n8k
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with u4 A that is half-sparse in
 /// pairs of elements, s4 B and s32 sums that saturate.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp.sync.aligned.m16n8k64.row.col.satfinite.s32.u4.s4.s32`, PTX ISA 9.7.16.6.3, ABI id i2887.
 /// `selector` is one of 0, 1.
 /// Needs PTX 7.1 on sm_80 or newer.
-/// Safety: as for `mma_sp_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
+/// Parameters and safety: as for `mma_sp_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_sync_aligned_m16n8k64_row_col_satfinite_s32_u4_s4_s32(const operand::u4x8_x2& a, const operand::s4x8_x2& b, const operand::s32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM80_PTX71
@@ -950,14 +802,10 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_sync_aligned_m16n8k
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with u4 A that is half-sparse in
 /// pairs of elements, u4 B and s32 sums that saturate.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp.sync.aligned.m16n8k64.row.col.satfinite.s32.u4.u4.s32`, PTX ISA 9.7.16.6.3, ABI id i2888.
 /// `selector` is one of 0, 1.
 /// Needs PTX 7.1 on sm_80 or newer.
-/// Safety: as for `mma_sp_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
+/// Parameters and safety: as for `mma_sp_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_sync_aligned_m16n8k64_row_col_satfinite_s32_u4_u4_s32(const operand::u4x8_x2& a, const operand::u4x8_x2& b, const operand::s32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM80_PTX71
@@ -975,18 +823,14 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_sync_aligned_m16n8k
 
 /// Computes the m16n8k128 product D = A*B + C across a warp, with s4 A that is half-sparse in
 /// pairs of elements, s4 B and s32 sums.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp.sync.aligned.m16n8k128.row.col.s32.s4.s4.s32`, PTX ISA 9.7.16.6.3, ABI id i2889.
 /// `selector` is one of 0.
 /// Needs PTX 7.1 on sm_80 or newer.
-/// Safety: as for `mma_sp_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
+/// Parameters and safety: as for `mma_sp_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_sync_aligned_m16n8k128_row_col_s32_s4_s4_s32(const operand::s4x8_x4& a, const operand::s4x8_x4& b, const operand::s32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM80_PTX71
-  PTX_INTRINSICS_SHARED_BARE(052c8997, "mma.sp.sync.aligned.m16n8k128.row.col.s32.s4.s4.s32");
+  PTX_INTRINSICS_SHARED_BARE(3eead175, "mma.sp.sync.aligned.m16n8k128.row.col.s32.s4.s4.s32");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_sync_aligned_m16n8k128_row_col_s32_s4_s4_s32, SM80_PTX71);
 #endif
@@ -994,18 +838,14 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_sync_aligned_m16n8k
 
 /// Computes the m16n8k128 product D = A*B + C across a warp, with s4 A that is half-sparse in
 /// pairs of elements, u4 B and s32 sums.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp.sync.aligned.m16n8k128.row.col.s32.s4.u4.s32`, PTX ISA 9.7.16.6.3, ABI id i2890.
 /// `selector` is one of 0.
 /// Needs PTX 7.1 on sm_80 or newer.
-/// Safety: as for `mma_sp_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
+/// Parameters and safety: as for `mma_sp_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_sync_aligned_m16n8k128_row_col_s32_s4_u4_s32(const operand::s4x8_x4& a, const operand::u4x8_x4& b, const operand::s32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM80_PTX71
-  PTX_INTRINSICS_SHARED_BARE(052c8997, "mma.sp.sync.aligned.m16n8k128.row.col.s32.s4.u4.s32");
+  PTX_INTRINSICS_SHARED_BARE(3eead175, "mma.sp.sync.aligned.m16n8k128.row.col.s32.s4.u4.s32");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_sync_aligned_m16n8k128_row_col_s32_s4_u4_s32, SM80_PTX71);
 #endif
@@ -1013,18 +853,14 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_sync_aligned_m16n8k
 
 /// Computes the m16n8k128 product D = A*B + C across a warp, with u4 A that is half-sparse in
 /// pairs of elements, s4 B and s32 sums.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp.sync.aligned.m16n8k128.row.col.s32.u4.s4.s32`, PTX ISA 9.7.16.6.3, ABI id i2891.
 /// `selector` is one of 0.
 /// Needs PTX 7.1 on sm_80 or newer.
-/// Safety: as for `mma_sp_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
+/// Parameters and safety: as for `mma_sp_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_sync_aligned_m16n8k128_row_col_s32_u4_s4_s32(const operand::u4x8_x4& a, const operand::s4x8_x4& b, const operand::s32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM80_PTX71
-  PTX_INTRINSICS_SHARED_BARE(052c8997, "mma.sp.sync.aligned.m16n8k128.row.col.s32.u4.s4.s32");
+  PTX_INTRINSICS_SHARED_BARE(3eead175, "mma.sp.sync.aligned.m16n8k128.row.col.s32.u4.s4.s32");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_sync_aligned_m16n8k128_row_col_s32_u4_s4_s32, SM80_PTX71);
 #endif
@@ -1032,18 +868,14 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_sync_aligned_m16n8k
 
 /// Computes the m16n8k128 product D = A*B + C across a warp, with u4 A that is half-sparse in
 /// pairs of elements, u4 B and s32 sums.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp.sync.aligned.m16n8k128.row.col.s32.u4.u4.s32`, PTX ISA 9.7.16.6.3, ABI id i2892.
 /// `selector` is one of 0.
 /// Needs PTX 7.1 on sm_80 or newer.
-/// Safety: as for `mma_sp_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
+/// Parameters and safety: as for `mma_sp_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_sync_aligned_m16n8k128_row_col_s32_u4_u4_s32(const operand::u4x8_x4& a, const operand::u4x8_x4& b, const operand::s32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM80_PTX71
-  PTX_INTRINSICS_SHARED_BARE(052c8997, "mma.sp.sync.aligned.m16n8k128.row.col.s32.u4.u4.s32");
+  PTX_INTRINSICS_SHARED_BARE(3eead175, "mma.sp.sync.aligned.m16n8k128.row.col.s32.u4.u4.s32");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_sync_aligned_m16n8k128_row_col_s32_u4_u4_s32, SM80_PTX71);
 #endif
@@ -1051,18 +883,14 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_sync_aligned_m16n8k
 
 /// Computes the m16n8k128 product D = A*B + C across a warp, with s4 A that is half-sparse in
 /// pairs of elements, s4 B and s32 sums that saturate.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp.sync.aligned.m16n8k128.row.col.satfinite.s32.s4.s4.s32`, PTX ISA 9.7.16.6.3, ABI id i2893.
 /// `selector` is one of 0.
 /// Needs PTX 7.1 on sm_80 or newer.
-/// Safety: as for `mma_sp_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
+/// Parameters and safety: as for `mma_sp_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_sync_aligned_m16n8k128_row_col_satfinite_s32_s4_s4_s32(const operand::s4x8_x4& a, const operand::s4x8_x4& b, const operand::s32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM80_PTX71
-  PTX_INTRINSICS_SHARED_BARE(052c8997, "mma.sp.sync.aligned.m16n8k128.row.col.satfinite.s32.s4.s4.s32");
+  PTX_INTRINSICS_SHARED_BARE(3eead175, "mma.sp.sync.aligned.m16n8k128.row.col.satfinite.s32.s4.s4.s32");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_sync_aligned_m16n8k128_row_col_satfinite_s32_s4_s4_s32, SM80_PTX71);
 #endif
@@ -1070,18 +898,14 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_sync_aligned_m16n8k
 
 /// Computes the m16n8k128 product D = A*B + C across a warp, with s4 A that is half-sparse in
 /// pairs of elements, u4 B and s32 sums that saturate.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp.sync.aligned.m16n8k128.row.col.satfinite.s32.s4.u4.s32`, PTX ISA 9.7.16.6.3, ABI id i2894.
 /// `selector` is one of 0.
 /// Needs PTX 7.1 on sm_80 or newer.
-/// Safety: as for `mma_sp_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
+/// Parameters and safety: as for `mma_sp_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_sync_aligned_m16n8k128_row_col_satfinite_s32_s4_u4_s32(const operand::s4x8_x4& a, const operand::u4x8_x4& b, const operand::s32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM80_PTX71
-  PTX_INTRINSICS_SHARED_BARE(052c8997, "mma.sp.sync.aligned.m16n8k128.row.col.satfinite.s32.s4.u4.s32");
+  PTX_INTRINSICS_SHARED_BARE(3eead175, "mma.sp.sync.aligned.m16n8k128.row.col.satfinite.s32.s4.u4.s32");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_sync_aligned_m16n8k128_row_col_satfinite_s32_s4_u4_s32, SM80_PTX71);
 #endif
@@ -1089,18 +913,14 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_sync_aligned_m16n8k
 
 /// Computes the m16n8k128 product D = A*B + C across a warp, with u4 A that is half-sparse in
 /// pairs of elements, s4 B and s32 sums that saturate.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp.sync.aligned.m16n8k128.row.col.satfinite.s32.u4.s4.s32`, PTX ISA 9.7.16.6.3, ABI id i2895.
 /// `selector` is one of 0.
 /// Needs PTX 7.1 on sm_80 or newer.
-/// Safety: as for `mma_sp_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
+/// Parameters and safety: as for `mma_sp_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_sync_aligned_m16n8k128_row_col_satfinite_s32_u4_s4_s32(const operand::u4x8_x4& a, const operand::s4x8_x4& b, const operand::s32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM80_PTX71
-  PTX_INTRINSICS_SHARED_BARE(052c8997, "mma.sp.sync.aligned.m16n8k128.row.col.satfinite.s32.u4.s4.s32");
+  PTX_INTRINSICS_SHARED_BARE(3eead175, "mma.sp.sync.aligned.m16n8k128.row.col.satfinite.s32.u4.s4.s32");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_sync_aligned_m16n8k128_row_col_satfinite_s32_u4_s4_s32, SM80_PTX71);
 #endif
@@ -1108,18 +928,14 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_sync_aligned_m16n8k
 
 /// Computes the m16n8k128 product D = A*B + C across a warp, with u4 A that is half-sparse in
 /// pairs of elements, u4 B and s32 sums that saturate.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp.sync.aligned.m16n8k128.row.col.satfinite.s32.u4.u4.s32`, PTX ISA 9.7.16.6.3, ABI id i2896.
 /// `selector` is one of 0.
 /// Needs PTX 7.1 on sm_80 or newer.
-/// Safety: as for `mma_sp_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
+/// Parameters and safety: as for `mma_sp_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_sync_aligned_m16n8k128_row_col_satfinite_s32_u4_u4_s32(const operand::u4x8_x4& a, const operand::u4x8_x4& b, const operand::s32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM80_PTX71
-  PTX_INTRINSICS_SHARED_BARE(052c8997, "mma.sp.sync.aligned.m16n8k128.row.col.satfinite.s32.u4.u4.s32");
+  PTX_INTRINSICS_SHARED_BARE(3eead175, "mma.sp.sync.aligned.m16n8k128.row.col.satfinite.s32.u4.u4.s32");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_sync_aligned_m16n8k128_row_col_satfinite_s32_u4_u4_s32, SM80_PTX71);
 #endif
@@ -1127,14 +943,10 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_sync_aligned_m16n8k
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with s4 A that is half-sparse in
 /// pairs of elements, s4 B and s32 sums.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.s32.s4.s4.s32`, PTX ISA 9.7.16.6.3, ABI id i2897.
 /// `selector` is one of 0, 1.
 /// Needs PTX 8.5 on sm_80 or newer.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_s32_s4_s4_s32(const operand::s4x8_x2& a, const operand::s4x8_x2& b, const operand::s32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM80_PTX85
@@ -1152,14 +964,10 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_ordered_metadata_sy
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with s4 A that is half-sparse in
 /// pairs of elements, u4 B and s32 sums.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.s32.s4.u4.s32`, PTX ISA 9.7.16.6.3, ABI id i2898.
 /// `selector` is one of 0, 1.
 /// Needs PTX 8.5 on sm_80 or newer.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_s32_s4_u4_s32(const operand::s4x8_x2& a, const operand::u4x8_x2& b, const operand::s32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM80_PTX85
@@ -1177,14 +985,10 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_ordered_metadata_sy
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with u4 A that is half-sparse in
 /// pairs of elements, s4 B and s32 sums.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.s32.u4.s4.s32`, PTX ISA 9.7.16.6.3, ABI id i2899.
 /// `selector` is one of 0, 1.
 /// Needs PTX 8.5 on sm_80 or newer.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_s32_u4_s4_s32(const operand::u4x8_x2& a, const operand::s4x8_x2& b, const operand::s32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM80_PTX85
@@ -1202,14 +1006,10 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_ordered_metadata_sy
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with u4 A that is half-sparse in
 /// pairs of elements, u4 B and s32 sums.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.s32.u4.u4.s32`, PTX ISA 9.7.16.6.3, ABI id i2900.
 /// `selector` is one of 0, 1.
 /// Needs PTX 8.5 on sm_80 or newer.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_s32_u4_u4_s32(const operand::u4x8_x2& a, const operand::u4x8_x2& b, const operand::s32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM80_PTX85
@@ -1227,14 +1027,10 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_ordered_metadata_sy
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with s4 A that is half-sparse in
 /// pairs of elements, s4 B and s32 sums that saturate.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.satfinite.s32.s4.s4.s32`, PTX ISA 9.7.16.6.3, ABI id i2901.
 /// `selector` is one of 0, 1.
 /// Needs PTX 8.5 on sm_80 or newer.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_satfinite_s32_s4_s4_s32(const operand::s4x8_x2& a, const operand::s4x8_x2& b, const operand::s32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM80_PTX85
@@ -1252,14 +1048,10 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_ordered_metadata_sy
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with s4 A that is half-sparse in
 /// pairs of elements, u4 B and s32 sums that saturate.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.satfinite.s32.s4.u4.s32`, PTX ISA 9.7.16.6.3, ABI id i2902.
 /// `selector` is one of 0, 1.
 /// Needs PTX 8.5 on sm_80 or newer.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_satfinite_s32_s4_u4_s32(const operand::s4x8_x2& a, const operand::u4x8_x2& b, const operand::s32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM80_PTX85
@@ -1277,14 +1069,10 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_ordered_metadata_sy
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with u4 A that is half-sparse in
 /// pairs of elements, s4 B and s32 sums that saturate.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.satfinite.s32.u4.s4.s32`, PTX ISA 9.7.16.6.3, ABI id i2903.
 /// `selector` is one of 0, 1.
 /// Needs PTX 8.5 on sm_80 or newer.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_satfinite_s32_u4_s4_s32(const operand::u4x8_x2& a, const operand::s4x8_x2& b, const operand::s32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM80_PTX85
@@ -1302,14 +1090,10 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_ordered_metadata_sy
 
 /// Computes the m16n8k64 product D = A*B + C across a warp, with u4 A that is half-sparse in
 /// pairs of elements, u4 B and s32 sums that saturate.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k64.row.col.satfinite.s32.u4.u4.s32`, PTX ISA 9.7.16.6.3, ABI id i2904.
 /// `selector` is one of 0, 1.
 /// Needs PTX 8.5 on sm_80 or newer.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k64_row_col_satfinite_s32_u4_u4_s32(const operand::u4x8_x2& a, const operand::u4x8_x2& b, const operand::s32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM80_PTX85
@@ -1327,18 +1111,14 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_ordered_metadata_sy
 
 /// Computes the m16n8k128 product D = A*B + C across a warp, with s4 A that is half-sparse in
 /// pairs of elements, s4 B and s32 sums.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.s32.s4.s4.s32`, PTX ISA 9.7.16.6.3, ABI id i2905.
 /// `selector` is one of 0.
 /// Needs PTX 8.5 on sm_80 or newer.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_s4_s4_s32(const operand::s4x8_x4& a, const operand::s4x8_x4& b, const operand::s32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM80_PTX85
-  PTX_INTRINSICS_SHARED_BARE(cb45612e, "mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.s32.s4.s4.s32");
+  PTX_INTRINSICS_SHARED_BARE(f08339cc, "mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.s32.s4.s4.s32");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_s4_s4_s32, SM80_PTX85);
 #endif
@@ -1346,18 +1126,14 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_ordered_metadata_sy
 
 /// Computes the m16n8k128 product D = A*B + C across a warp, with s4 A that is half-sparse in
 /// pairs of elements, u4 B and s32 sums.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.s32.s4.u4.s32`, PTX ISA 9.7.16.6.3, ABI id i2906.
 /// `selector` is one of 0.
 /// Needs PTX 8.5 on sm_80 or newer.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_s4_u4_s32(const operand::s4x8_x4& a, const operand::u4x8_x4& b, const operand::s32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM80_PTX85
-  PTX_INTRINSICS_SHARED_BARE(cb45612e, "mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.s32.s4.u4.s32");
+  PTX_INTRINSICS_SHARED_BARE(f08339cc, "mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.s32.s4.u4.s32");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_s4_u4_s32, SM80_PTX85);
 #endif
@@ -1365,18 +1141,14 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_ordered_metadata_sy
 
 /// Computes the m16n8k128 product D = A*B + C across a warp, with u4 A that is half-sparse in
 /// pairs of elements, s4 B and s32 sums.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.s32.u4.s4.s32`, PTX ISA 9.7.16.6.3, ABI id i2907.
 /// `selector` is one of 0.
 /// Needs PTX 8.5 on sm_80 or newer.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_u4_s4_s32(const operand::u4x8_x4& a, const operand::s4x8_x4& b, const operand::s32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM80_PTX85
-  PTX_INTRINSICS_SHARED_BARE(cb45612e, "mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.s32.u4.s4.s32");
+  PTX_INTRINSICS_SHARED_BARE(f08339cc, "mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.s32.u4.s4.s32");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_u4_s4_s32, SM80_PTX85);
 #endif
@@ -1384,18 +1156,14 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_ordered_metadata_sy
 
 /// Computes the m16n8k128 product D = A*B + C across a warp, with u4 A that is half-sparse in
 /// pairs of elements, u4 B and s32 sums.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.s32.u4.u4.s32`, PTX ISA 9.7.16.6.3, ABI id i2908.
 /// `selector` is one of 0.
 /// Needs PTX 8.5 on sm_80 or newer.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_u4_u4_s32(const operand::u4x8_x4& a, const operand::u4x8_x4& b, const operand::s32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM80_PTX85
-  PTX_INTRINSICS_SHARED_BARE(cb45612e, "mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.s32.u4.u4.s32");
+  PTX_INTRINSICS_SHARED_BARE(f08339cc, "mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.s32.u4.u4.s32");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_s32_u4_u4_s32, SM80_PTX85);
 #endif
@@ -1403,18 +1171,14 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_ordered_metadata_sy
 
 /// Computes the m16n8k128 product D = A*B + C across a warp, with s4 A that is half-sparse in
 /// pairs of elements, s4 B and s32 sums that saturate.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.satfinite.s32.s4.s4.s32`, PTX ISA 9.7.16.6.3, ABI id i2909.
 /// `selector` is one of 0.
 /// Needs PTX 8.5 on sm_80 or newer.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_satfinite_s32_s4_s4_s32(const operand::s4x8_x4& a, const operand::s4x8_x4& b, const operand::s32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM80_PTX85
-  PTX_INTRINSICS_SHARED_BARE(cb45612e, "mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.satfinite.s32.s4.s4.s32");
+  PTX_INTRINSICS_SHARED_BARE(f08339cc, "mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.satfinite.s32.s4.s4.s32");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_satfinite_s32_s4_s4_s32, SM80_PTX85);
 #endif
@@ -1422,18 +1186,14 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_ordered_metadata_sy
 
 /// Computes the m16n8k128 product D = A*B + C across a warp, with s4 A that is half-sparse in
 /// pairs of elements, u4 B and s32 sums that saturate.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.satfinite.s32.s4.u4.s32`, PTX ISA 9.7.16.6.3, ABI id i2910.
 /// `selector` is one of 0.
 /// Needs PTX 8.5 on sm_80 or newer.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_satfinite_s32_s4_u4_s32(const operand::s4x8_x4& a, const operand::u4x8_x4& b, const operand::s32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM80_PTX85
-  PTX_INTRINSICS_SHARED_BARE(cb45612e, "mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.satfinite.s32.s4.u4.s32");
+  PTX_INTRINSICS_SHARED_BARE(f08339cc, "mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.satfinite.s32.s4.u4.s32");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_satfinite_s32_s4_u4_s32, SM80_PTX85);
 #endif
@@ -1441,18 +1201,14 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_ordered_metadata_sy
 
 /// Computes the m16n8k128 product D = A*B + C across a warp, with u4 A that is half-sparse in
 /// pairs of elements, s4 B and s32 sums that saturate.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.satfinite.s32.u4.s4.s32`, PTX ISA 9.7.16.6.3, ABI id i2911.
 /// `selector` is one of 0.
 /// Needs PTX 8.5 on sm_80 or newer.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_satfinite_s32_u4_s4_s32(const operand::u4x8_x4& a, const operand::s4x8_x4& b, const operand::s32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM80_PTX85
-  PTX_INTRINSICS_SHARED_BARE(cb45612e, "mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.satfinite.s32.u4.s4.s32");
+  PTX_INTRINSICS_SHARED_BARE(f08339cc, "mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.satfinite.s32.u4.s4.s32");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_satfinite_s32_u4_s4_s32, SM80_PTX85);
 #endif
@@ -1460,18 +1216,14 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_ordered_metadata_sy
 
 /// Computes the m16n8k128 product D = A*B + C across a warp, with u4 A that is half-sparse in
 /// pairs of elements, u4 B and s32 sums that saturate.
-/// `metadata`: Says which half of A's elements are stored. Each 4-bit field gives the two
-/// stored positions of one chunk of a row, the first in its low 2 bits: 0b0100 keeps the first
-/// half, 0b1110 the second.
-/// `selector`: Which threads of each group of four supply `metadata`.
 /// `mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.satfinite.s32.u4.u4.s32`, PTX ISA 9.7.16.6.3, ABI id i2912.
 /// `selector` is one of 0.
 /// Needs PTX 8.5 on sm_80 or newer.
-/// Safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
+/// Parameters and safety: as for `mma_sp_ordered_metadata_sync_aligned_m16n8k32_row_col_s32_s8_s8_s32`.
 template <uint32_t selector, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_i32_x4 mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_satfinite_s32_u4_u4_s32(const operand::u4x8_x4& a, const operand::u4x8_x4& b, const operand::s32_x4& c, operand::b32 metadata) {
 #if PTX_INTRINSICS_GATE_SM80_PTX85
-  PTX_INTRINSICS_SHARED_BARE(cb45612e, "mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.satfinite.s32.u4.u4.s32");
+  PTX_INTRINSICS_SHARED_BARE(f08339cc, "mma.sp::ordered_metadata.sync.aligned.m16n8k128.row.col.satfinite.s32.u4.u4.s32");
 #else
   PTX_INTRINSICS_REFUSE(mma_sp_ordered_metadata_sync_aligned_m16n8k128_row_col_satfinite_s32_u4_u4_s32, SM80_PTX85);
 #endif

@@ -54,187 +54,189 @@ struct Rules_59ae205e {
 };
 #endif
 
-#define PTX_INTRINSICS_OUTPUTS_e0b57bf5 "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3]), "=r"(out_[4]), "=r"(out_[5]), \
-  "=r"(out_[6]), "=r"(out_[7]), "=r"(out_[8]), "=r"(out_[9]), "=r"(out_[10]), \
-  "=r"(out_[11]), "=r"(out_[12]), "=r"(out_[13]), "=r"(out_[14]), "=r"(out_[15])
+#define PTX_INTRINSICS_OUTPUTS_f8e45789 "=r"(v0_[0]), "=r"(v0_[1]), "=r"(v0_[2]), "=r"(v0_[3]), "=r"(v0_[4]), "=r"(v0_[5]), \
+  "=r"(v0_[6]), "=r"(v0_[7]), "=r"(v0_[8]), "=r"(v0_[9]), "=r"(v0_[10]), "=r"(v0_[11]), \
+  "=r"(v0_[12]), "=r"(v0_[13]), "=r"(v0_[14]), "=r"(v0_[15])
 
-#if PTX_INTRINSICS_GATE_SM100F_110F_PTX86 && !defined(PTX_INTRINSICS_BODY_1be70e06)
-#define PTX_INTRINSICS_BODY_1be70e06(OPCODE) \
+#if PTX_INTRINSICS_GATE_SM100F_110F_PTX86 && !defined(PTX_INTRINSICS_BODY_28762fca)
+#define PTX_INTRINSICS_BODY_28762fca(OPCODE) \
   Registers<uint32_t, 16> out_; \
-  asm volatile(OPCODE " {%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15}, [%16];" \
-      : PTX_INTRINSICS_OUTPUTS_e0b57bf5 \
+  auto& v0_ = out_.values; \
+  asm volatile(PTX_INTRINSICS_FILLED(OPCODE " {%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15}, [%16];") \
+      : PTX_INTRINSICS_OUTPUTS_f8e45789 \
       : "r"(address) PTX_INTRINSICS_PASTED(,) : "memory"); \
   return out_;
-#if PTX_INTRINSICS_PASTES
-#define PTX_INTRINSICS_CALL_1be70e06 detail::body_1be70e06<Opcode_>(address)
+#if PTX_INTRINSICS_SHARES
+#define PTX_INTRINSICS_CALL_28762fca detail::body_28762fca<Opcode_>(address)
 template <class Opcode_, class A0>
-PTX_INTRINSICS_FN auto body_1be70e06(const A0& address) {
-  PTX_INTRINSICS_BODY_1be70e06("%17")
+PTX_INTRINSICS_FN auto body_28762fca(const A0& address) {
+  PTX_INTRINSICS_BODY_28762fca(PTX_INTRINSICS_HOLE(17))
 }
 #endif
 #endif
 
-#define PTX_INTRINSICS_OUTPUTS_95181c8f "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3]), "=r"(out_[4]), "=r"(out_[5]), \
-  "=r"(out_[6]), "=r"(out_[7]), "=r"(out_[8]), "=r"(out_[9]), "=r"(out_[10]), \
-  "=r"(out_[11]), "=r"(out_[12]), "=r"(out_[13]), "=r"(out_[14]), "=r"(out_[15]), \
-  "=r"(out_[16]), "=r"(out_[17]), "=r"(out_[18]), "=r"(out_[19]), "=r"(out_[20]), \
-  "=r"(out_[21]), "=r"(out_[22]), "=r"(out_[23]), "=r"(out_[24]), "=r"(out_[25]), \
-  "=r"(out_[26]), "=r"(out_[27]), "=r"(out_[28]), "=r"(out_[29]), "=r"(out_[30]), \
-  "=r"(out_[31])
+#define PTX_INTRINSICS_OUTPUTS_0bf234c2 "=r"(v0_[0]), "=r"(v0_[1]), "=r"(v0_[2]), "=r"(v0_[3]), "=r"(v0_[4]), "=r"(v0_[5]), \
+  "=r"(v0_[6]), "=r"(v0_[7]), "=r"(v0_[8]), "=r"(v0_[9]), "=r"(v0_[10]), "=r"(v0_[11]), \
+  "=r"(v0_[12]), "=r"(v0_[13]), "=r"(v0_[14]), "=r"(v0_[15]), "=r"(v0_[16]), "=r"(v0_[17]), \
+  "=r"(v0_[18]), "=r"(v0_[19]), "=r"(v0_[20]), "=r"(v0_[21]), "=r"(v0_[22]), "=r"(v0_[23]), \
+  "=r"(v0_[24]), "=r"(v0_[25]), "=r"(v0_[26]), "=r"(v0_[27]), "=r"(v0_[28]), "=r"(v0_[29]), \
+  "=r"(v0_[30]), "=r"(v0_[31])
 
-#if PTX_INTRINSICS_GATE_SM100F_110F_PTX86 && !defined(PTX_INTRINSICS_BODY_c46054fd)
-#define PTX_INTRINSICS_BODY_c46054fd(OPCODE) \
+#if PTX_INTRINSICS_GATE_SM100F_110F_PTX86 && !defined(PTX_INTRINSICS_BODY_6de12bd1)
+#define PTX_INTRINSICS_BODY_6de12bd1(OPCODE) \
   Registers<uint32_t, 32> out_; \
-  asm volatile(OPCODE " {%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, %16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31}, [%32];" \
-      : PTX_INTRINSICS_OUTPUTS_95181c8f \
+  auto& v0_ = out_.values; \
+  asm volatile(PTX_INTRINSICS_FILLED(OPCODE " {%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, %16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31}, [%32];") \
+      : PTX_INTRINSICS_OUTPUTS_0bf234c2 \
       : "r"(address) PTX_INTRINSICS_PASTED(,) : "memory"); \
   return out_;
-#if PTX_INTRINSICS_PASTES
-#define PTX_INTRINSICS_CALL_c46054fd detail::body_c46054fd<Opcode_>(address)
+#if PTX_INTRINSICS_SHARES
+#define PTX_INTRINSICS_CALL_6de12bd1 detail::body_6de12bd1<Opcode_>(address)
 template <class Opcode_, class A0>
-PTX_INTRINSICS_FN auto body_c46054fd(const A0& address) {
-  PTX_INTRINSICS_BODY_c46054fd("%33")
+PTX_INTRINSICS_FN auto body_6de12bd1(const A0& address) {
+  PTX_INTRINSICS_BODY_6de12bd1(PTX_INTRINSICS_HOLE(33))
 }
 #endif
 #endif
 
-#define PTX_INTRINSICS_OUTPUTS_d29392fb "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3]), "=r"(out_[4]), "=r"(out_[5]), \
-  "=r"(out_[6]), "=r"(out_[7]), "=r"(out_[8]), "=r"(out_[9]), "=r"(out_[10]), \
-  "=r"(out_[11]), "=r"(out_[12]), "=r"(out_[13]), "=r"(out_[14]), "=r"(out_[15]), \
-  "=r"(out_[16]), "=r"(out_[17]), "=r"(out_[18]), "=r"(out_[19]), "=r"(out_[20]), \
-  "=r"(out_[21]), "=r"(out_[22]), "=r"(out_[23]), "=r"(out_[24]), "=r"(out_[25]), \
-  "=r"(out_[26]), "=r"(out_[27]), "=r"(out_[28]), "=r"(out_[29]), "=r"(out_[30]), \
-  "=r"(out_[31]), "=r"(out_[32]), "=r"(out_[33]), "=r"(out_[34]), "=r"(out_[35]), \
-  "=r"(out_[36]), "=r"(out_[37]), "=r"(out_[38]), "=r"(out_[39]), "=r"(out_[40]), \
-  "=r"(out_[41]), "=r"(out_[42]), "=r"(out_[43]), "=r"(out_[44]), "=r"(out_[45]), \
-  "=r"(out_[46]), "=r"(out_[47]), "=r"(out_[48]), "=r"(out_[49]), "=r"(out_[50]), \
-  "=r"(out_[51]), "=r"(out_[52]), "=r"(out_[53]), "=r"(out_[54]), "=r"(out_[55]), \
-  "=r"(out_[56]), "=r"(out_[57]), "=r"(out_[58]), "=r"(out_[59]), "=r"(out_[60]), \
-  "=r"(out_[61]), "=r"(out_[62]), "=r"(out_[63])
+#define PTX_INTRINSICS_OUTPUTS_29e56ec6 "=r"(v0_[0]), "=r"(v0_[1]), "=r"(v0_[2]), "=r"(v0_[3]), "=r"(v0_[4]), "=r"(v0_[5]), \
+  "=r"(v0_[6]), "=r"(v0_[7]), "=r"(v0_[8]), "=r"(v0_[9]), "=r"(v0_[10]), "=r"(v0_[11]), \
+  "=r"(v0_[12]), "=r"(v0_[13]), "=r"(v0_[14]), "=r"(v0_[15]), "=r"(v0_[16]), "=r"(v0_[17]), \
+  "=r"(v0_[18]), "=r"(v0_[19]), "=r"(v0_[20]), "=r"(v0_[21]), "=r"(v0_[22]), "=r"(v0_[23]), \
+  "=r"(v0_[24]), "=r"(v0_[25]), "=r"(v0_[26]), "=r"(v0_[27]), "=r"(v0_[28]), "=r"(v0_[29]), \
+  "=r"(v0_[30]), "=r"(v0_[31]), "=r"(v0_[32]), "=r"(v0_[33]), "=r"(v0_[34]), "=r"(v0_[35]), \
+  "=r"(v0_[36]), "=r"(v0_[37]), "=r"(v0_[38]), "=r"(v0_[39]), "=r"(v0_[40]), "=r"(v0_[41]), \
+  "=r"(v0_[42]), "=r"(v0_[43]), "=r"(v0_[44]), "=r"(v0_[45]), "=r"(v0_[46]), "=r"(v0_[47]), \
+  "=r"(v0_[48]), "=r"(v0_[49]), "=r"(v0_[50]), "=r"(v0_[51]), "=r"(v0_[52]), "=r"(v0_[53]), \
+  "=r"(v0_[54]), "=r"(v0_[55]), "=r"(v0_[56]), "=r"(v0_[57]), "=r"(v0_[58]), "=r"(v0_[59]), \
+  "=r"(v0_[60]), "=r"(v0_[61]), "=r"(v0_[62]), "=r"(v0_[63])
 
-#if PTX_INTRINSICS_GATE_SM100F_110F_PTX86 && !defined(PTX_INTRINSICS_BODY_ebd4636a)
-#define PTX_INTRINSICS_BODY_ebd4636a(OPCODE) \
+#if PTX_INTRINSICS_GATE_SM100F_110F_PTX86 && !defined(PTX_INTRINSICS_BODY_a9f81e80)
+#define PTX_INTRINSICS_BODY_a9f81e80(OPCODE) \
   Registers<uint32_t, 64> out_; \
-  asm volatile(OPCODE " {%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, %16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31, %32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47, %48, %49, %50, %51, %52, %53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63}, [%64];" \
-      : PTX_INTRINSICS_OUTPUTS_d29392fb \
+  auto& v0_ = out_.values; \
+  asm volatile(PTX_INTRINSICS_FILLED(OPCODE " {%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, %16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31, %32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47, %48, %49, %50, %51, %52, %53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63}, [%64];") \
+      : PTX_INTRINSICS_OUTPUTS_29e56ec6 \
       : "r"(address) PTX_INTRINSICS_PASTED(,) : "memory"); \
   return out_;
-#if PTX_INTRINSICS_PASTES
-#define PTX_INTRINSICS_CALL_ebd4636a detail::body_ebd4636a<Opcode_>(address)
+#if PTX_INTRINSICS_SHARES
+#define PTX_INTRINSICS_CALL_a9f81e80 detail::body_a9f81e80<Opcode_>(address)
 template <class Opcode_, class A0>
-PTX_INTRINSICS_FN auto body_ebd4636a(const A0& address) {
-  PTX_INTRINSICS_BODY_ebd4636a("%65")
+PTX_INTRINSICS_FN auto body_a9f81e80(const A0& address) {
+  PTX_INTRINSICS_BODY_a9f81e80(PTX_INTRINSICS_HOLE(65))
 }
 #endif
 #endif
 
-#define PTX_INTRINSICS_OUTPUTS_543f0e1a "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3]), "=r"(out_[4]), "=r"(out_[5]), \
-  "=r"(out_[6]), "=r"(out_[7]), "=r"(out_[8]), "=r"(out_[9]), "=r"(out_[10]), \
-  "=r"(out_[11]), "=r"(out_[12]), "=r"(out_[13]), "=r"(out_[14]), "=r"(out_[15]), \
-  "=r"(out_[16]), "=r"(out_[17]), "=r"(out_[18]), "=r"(out_[19]), "=r"(out_[20]), \
-  "=r"(out_[21]), "=r"(out_[22]), "=r"(out_[23]), "=r"(out_[24]), "=r"(out_[25]), \
-  "=r"(out_[26]), "=r"(out_[27]), "=r"(out_[28]), "=r"(out_[29]), "=r"(out_[30]), \
-  "=r"(out_[31]), "=r"(out_[32]), "=r"(out_[33]), "=r"(out_[34]), "=r"(out_[35]), \
-  "=r"(out_[36]), "=r"(out_[37]), "=r"(out_[38]), "=r"(out_[39]), "=r"(out_[40]), \
-  "=r"(out_[41]), "=r"(out_[42]), "=r"(out_[43]), "=r"(out_[44]), "=r"(out_[45]), \
-  "=r"(out_[46]), "=r"(out_[47]), "=r"(out_[48]), "=r"(out_[49]), "=r"(out_[50]), \
-  "=r"(out_[51]), "=r"(out_[52]), "=r"(out_[53]), "=r"(out_[54]), "=r"(out_[55]), \
-  "=r"(out_[56]), "=r"(out_[57]), "=r"(out_[58]), "=r"(out_[59]), "=r"(out_[60]), \
-  "=r"(out_[61]), "=r"(out_[62]), "=r"(out_[63]), "=r"(out_[64]), "=r"(out_[65]), \
-  "=r"(out_[66]), "=r"(out_[67]), "=r"(out_[68]), "=r"(out_[69]), "=r"(out_[70]), \
-  "=r"(out_[71]), "=r"(out_[72]), "=r"(out_[73]), "=r"(out_[74]), "=r"(out_[75]), \
-  "=r"(out_[76]), "=r"(out_[77]), "=r"(out_[78]), "=r"(out_[79]), "=r"(out_[80]), \
-  "=r"(out_[81]), "=r"(out_[82]), "=r"(out_[83]), "=r"(out_[84]), "=r"(out_[85]), \
-  "=r"(out_[86]), "=r"(out_[87]), "=r"(out_[88]), "=r"(out_[89]), "=r"(out_[90]), \
-  "=r"(out_[91]), "=r"(out_[92]), "=r"(out_[93]), "=r"(out_[94]), "=r"(out_[95]), \
-  "=r"(out_[96]), "=r"(out_[97]), "=r"(out_[98]), "=r"(out_[99]), "=r"(out_[100]), \
-  "=r"(out_[101]), "=r"(out_[102]), "=r"(out_[103]), "=r"(out_[104]), "=r"(out_[105]), \
-  "=r"(out_[106]), "=r"(out_[107]), "=r"(out_[108]), "=r"(out_[109]), "=r"(out_[110]), \
-  "=r"(out_[111]), "=r"(out_[112]), "=r"(out_[113]), "=r"(out_[114]), "=r"(out_[115]), \
-  "=r"(out_[116]), "=r"(out_[117]), "=r"(out_[118]), "=r"(out_[119]), "=r"(out_[120]), \
-  "=r"(out_[121]), "=r"(out_[122]), "=r"(out_[123]), "=r"(out_[124]), "=r"(out_[125]), \
-  "=r"(out_[126]), "=r"(out_[127])
+#define PTX_INTRINSICS_OUTPUTS_ff3be3ef "=r"(v0_[0]), "=r"(v0_[1]), "=r"(v0_[2]), "=r"(v0_[3]), "=r"(v0_[4]), "=r"(v0_[5]), \
+  "=r"(v0_[6]), "=r"(v0_[7]), "=r"(v0_[8]), "=r"(v0_[9]), "=r"(v0_[10]), "=r"(v0_[11]), \
+  "=r"(v0_[12]), "=r"(v0_[13]), "=r"(v0_[14]), "=r"(v0_[15]), "=r"(v0_[16]), "=r"(v0_[17]), \
+  "=r"(v0_[18]), "=r"(v0_[19]), "=r"(v0_[20]), "=r"(v0_[21]), "=r"(v0_[22]), "=r"(v0_[23]), \
+  "=r"(v0_[24]), "=r"(v0_[25]), "=r"(v0_[26]), "=r"(v0_[27]), "=r"(v0_[28]), "=r"(v0_[29]), \
+  "=r"(v0_[30]), "=r"(v0_[31]), "=r"(v0_[32]), "=r"(v0_[33]), "=r"(v0_[34]), "=r"(v0_[35]), \
+  "=r"(v0_[36]), "=r"(v0_[37]), "=r"(v0_[38]), "=r"(v0_[39]), "=r"(v0_[40]), "=r"(v0_[41]), \
+  "=r"(v0_[42]), "=r"(v0_[43]), "=r"(v0_[44]), "=r"(v0_[45]), "=r"(v0_[46]), "=r"(v0_[47]), \
+  "=r"(v0_[48]), "=r"(v0_[49]), "=r"(v0_[50]), "=r"(v0_[51]), "=r"(v0_[52]), "=r"(v0_[53]), \
+  "=r"(v0_[54]), "=r"(v0_[55]), "=r"(v0_[56]), "=r"(v0_[57]), "=r"(v0_[58]), "=r"(v0_[59]), \
+  "=r"(v0_[60]), "=r"(v0_[61]), "=r"(v0_[62]), "=r"(v0_[63]), "=r"(v0_[64]), "=r"(v0_[65]), \
+  "=r"(v0_[66]), "=r"(v0_[67]), "=r"(v0_[68]), "=r"(v0_[69]), "=r"(v0_[70]), "=r"(v0_[71]), \
+  "=r"(v0_[72]), "=r"(v0_[73]), "=r"(v0_[74]), "=r"(v0_[75]), "=r"(v0_[76]), "=r"(v0_[77]), \
+  "=r"(v0_[78]), "=r"(v0_[79]), "=r"(v0_[80]), "=r"(v0_[81]), "=r"(v0_[82]), "=r"(v0_[83]), \
+  "=r"(v0_[84]), "=r"(v0_[85]), "=r"(v0_[86]), "=r"(v0_[87]), "=r"(v0_[88]), "=r"(v0_[89]), \
+  "=r"(v0_[90]), "=r"(v0_[91]), "=r"(v0_[92]), "=r"(v0_[93]), "=r"(v0_[94]), "=r"(v0_[95]), \
+  "=r"(v0_[96]), "=r"(v0_[97]), "=r"(v0_[98]), "=r"(v0_[99]), "=r"(v0_[100]), \
+  "=r"(v0_[101]), "=r"(v0_[102]), "=r"(v0_[103]), "=r"(v0_[104]), "=r"(v0_[105]), \
+  "=r"(v0_[106]), "=r"(v0_[107]), "=r"(v0_[108]), "=r"(v0_[109]), "=r"(v0_[110]), \
+  "=r"(v0_[111]), "=r"(v0_[112]), "=r"(v0_[113]), "=r"(v0_[114]), "=r"(v0_[115]), \
+  "=r"(v0_[116]), "=r"(v0_[117]), "=r"(v0_[118]), "=r"(v0_[119]), "=r"(v0_[120]), \
+  "=r"(v0_[121]), "=r"(v0_[122]), "=r"(v0_[123]), "=r"(v0_[124]), "=r"(v0_[125]), \
+  "=r"(v0_[126]), "=r"(v0_[127])
 
-#if PTX_INTRINSICS_GATE_SM100F_110F_PTX86 && !defined(PTX_INTRINSICS_BODY_263ee3e3)
-#define PTX_INTRINSICS_BODY_263ee3e3(OPCODE) \
+#if PTX_INTRINSICS_GATE_SM100F_110F_PTX86 && !defined(PTX_INTRINSICS_BODY_be772b8b)
+#define PTX_INTRINSICS_BODY_be772b8b(OPCODE) \
   Registers<uint32_t, 128> out_; \
-  asm volatile(OPCODE " {%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, %16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31, %32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47, %48, %49, %50, %51, %52, %53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63, %64, %65, %66, %67, %68, %69, %70, %71, %72, %73, %74, %75, %76, %77, %78, %79, %80, %81, %82, %83, %84, %85, %86, %87, %88, %89, %90, %91, %92, %93, %94, %95, %96, %97, %98, %99, %100, %101, %102, %103, %104, %105, %106, %107, %108, %109, %110, %111, %112, %113, %114, %115, %116, %117, %118, %119, %120, %121, %122, %123, %124, %125, %126, %127}, [%128];" \
-      : PTX_INTRINSICS_OUTPUTS_543f0e1a \
+  auto& v0_ = out_.values; \
+  asm volatile(PTX_INTRINSICS_FILLED(OPCODE " {%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, %16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31, %32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47, %48, %49, %50, %51, %52, %53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63, %64, %65, %66, %67, %68, %69, %70, %71, %72, %73, %74, %75, %76, %77, %78, %79, %80, %81, %82, %83, %84, %85, %86, %87, %88, %89, %90, %91, %92, %93, %94, %95, %96, %97, %98, %99, %100, %101, %102, %103, %104, %105, %106, %107, %108, %109, %110, %111, %112, %113, %114, %115, %116, %117, %118, %119, %120, %121, %122, %123, %124, %125, %126, %127}, [%128];") \
+      : PTX_INTRINSICS_OUTPUTS_ff3be3ef \
       : "r"(address) PTX_INTRINSICS_PASTED(,) : "memory"); \
   return out_;
-#if PTX_INTRINSICS_PASTES
-#define PTX_INTRINSICS_CALL_263ee3e3 detail::body_263ee3e3<Opcode_>(address)
+#if PTX_INTRINSICS_SHARES
+#define PTX_INTRINSICS_CALL_be772b8b detail::body_be772b8b<Opcode_>(address)
 template <class Opcode_, class A0>
-PTX_INTRINSICS_FN auto body_263ee3e3(const A0& address) {
-  PTX_INTRINSICS_BODY_263ee3e3("%129")
+PTX_INTRINSICS_FN auto body_be772b8b(const A0& address) {
+  PTX_INTRINSICS_BODY_be772b8b(PTX_INTRINSICS_HOLE(129))
 }
 #endif
 #endif
 
-#if PTX_INTRINSICS_GATE_SM100F_110F_PTX86 && !defined(PTX_INTRINSICS_BODY_4630ac14)
-#define PTX_INTRINSICS_BODY_4630ac14(OPCODE) \
+#if PTX_INTRINSICS_GATE_SM100F_110F_PTX86 && !defined(PTX_INTRINSICS_BODY_98970a4b)
+#define PTX_INTRINSICS_BODY_98970a4b(OPCODE) \
   static_assert(detail::in_range(offset, 0, 511, 1), "offset must be from 0 to 511"); \
   Registers<uint32_t, 16> out_; \
-  asm volatile(OPCODE " {%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15}, [%16], %17;" \
-      : PTX_INTRINSICS_OUTPUTS_e0b57bf5 \
+  auto& v0_ = out_.values; \
+  asm volatile(PTX_INTRINSICS_FILLED(OPCODE " {%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15}, [%16], %17;") \
+      : PTX_INTRINSICS_OUTPUTS_f8e45789 \
       : "r"(address), "n"(offset) PTX_INTRINSICS_PASTED(,) : "memory"); \
   return out_;
-#if PTX_INTRINSICS_PASTES
-#define PTX_INTRINSICS_CALL_4630ac14 detail::body_4630ac14<offset, Opcode_>(address)
+#if PTX_INTRINSICS_SHARES
+#define PTX_INTRINSICS_CALL_98970a4b detail::body_98970a4b<offset, Opcode_>(address)
 template <uint32_t offset, class Opcode_, class A0>
-PTX_INTRINSICS_FN auto body_4630ac14(const A0& address) {
-  PTX_INTRINSICS_BODY_4630ac14("%18")
+PTX_INTRINSICS_FN auto body_98970a4b(const A0& address) {
+  PTX_INTRINSICS_BODY_98970a4b(PTX_INTRINSICS_HOLE(18))
 }
 #endif
 #endif
 
-#if PTX_INTRINSICS_GATE_SM100F_110F_PTX86 && !defined(PTX_INTRINSICS_BODY_3a11e841)
-#define PTX_INTRINSICS_BODY_3a11e841(OPCODE) \
+#if PTX_INTRINSICS_GATE_SM100F_110F_PTX86 && !defined(PTX_INTRINSICS_BODY_1f6f77e2)
+#define PTX_INTRINSICS_BODY_1f6f77e2(OPCODE) \
   static_assert(detail::in_range(offset, 0, 511, 1), "offset must be from 0 to 511"); \
   Registers<uint32_t, 32> out_; \
-  asm volatile(OPCODE " {%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, %16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31}, [%32], %33;" \
-      : PTX_INTRINSICS_OUTPUTS_95181c8f \
+  auto& v0_ = out_.values; \
+  asm volatile(PTX_INTRINSICS_FILLED(OPCODE " {%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, %16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31}, [%32], %33;") \
+      : PTX_INTRINSICS_OUTPUTS_0bf234c2 \
       : "r"(address), "n"(offset) PTX_INTRINSICS_PASTED(,) : "memory"); \
   return out_;
-#if PTX_INTRINSICS_PASTES
-#define PTX_INTRINSICS_CALL_3a11e841 detail::body_3a11e841<offset, Opcode_>(address)
+#if PTX_INTRINSICS_SHARES
+#define PTX_INTRINSICS_CALL_1f6f77e2 detail::body_1f6f77e2<offset, Opcode_>(address)
 template <uint32_t offset, class Opcode_, class A0>
-PTX_INTRINSICS_FN auto body_3a11e841(const A0& address) {
-  PTX_INTRINSICS_BODY_3a11e841("%34")
+PTX_INTRINSICS_FN auto body_1f6f77e2(const A0& address) {
+  PTX_INTRINSICS_BODY_1f6f77e2(PTX_INTRINSICS_HOLE(34))
 }
 #endif
 #endif
 
-#if PTX_INTRINSICS_GATE_SM100F_110F_PTX86 && !defined(PTX_INTRINSICS_BODY_208ef66e)
-#define PTX_INTRINSICS_BODY_208ef66e(OPCODE) \
+#if PTX_INTRINSICS_GATE_SM100F_110F_PTX86 && !defined(PTX_INTRINSICS_BODY_373bde87)
+#define PTX_INTRINSICS_BODY_373bde87(OPCODE) \
   static_assert(detail::in_range(offset, 0, 511, 1), "offset must be from 0 to 511"); \
   Registers<uint32_t, 64> out_; \
-  asm volatile(OPCODE " {%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, %16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31, %32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47, %48, %49, %50, %51, %52, %53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63}, [%64], %65;" \
-      : PTX_INTRINSICS_OUTPUTS_d29392fb \
+  auto& v0_ = out_.values; \
+  asm volatile(PTX_INTRINSICS_FILLED(OPCODE " {%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, %16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31, %32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47, %48, %49, %50, %51, %52, %53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63}, [%64], %65;") \
+      : PTX_INTRINSICS_OUTPUTS_29e56ec6 \
       : "r"(address), "n"(offset) PTX_INTRINSICS_PASTED(,) : "memory"); \
   return out_;
-#if PTX_INTRINSICS_PASTES
-#define PTX_INTRINSICS_CALL_208ef66e detail::body_208ef66e<offset, Opcode_>(address)
+#if PTX_INTRINSICS_SHARES
+#define PTX_INTRINSICS_CALL_373bde87 detail::body_373bde87<offset, Opcode_>(address)
 template <uint32_t offset, class Opcode_, class A0>
-PTX_INTRINSICS_FN auto body_208ef66e(const A0& address) {
-  PTX_INTRINSICS_BODY_208ef66e("%66")
+PTX_INTRINSICS_FN auto body_373bde87(const A0& address) {
+  PTX_INTRINSICS_BODY_373bde87(PTX_INTRINSICS_HOLE(66))
 }
 #endif
 #endif
 
-#if PTX_INTRINSICS_GATE_SM100F_110F_PTX86 && !defined(PTX_INTRINSICS_BODY_bb3077f1)
-#define PTX_INTRINSICS_BODY_bb3077f1(OPCODE) \
+#if PTX_INTRINSICS_GATE_SM100F_110F_PTX86 && !defined(PTX_INTRINSICS_BODY_8f289c97)
+#define PTX_INTRINSICS_BODY_8f289c97(OPCODE) \
   static_assert(detail::in_range(offset, 0, 511, 1), "offset must be from 0 to 511"); \
   Registers<uint32_t, 128> out_; \
-  asm volatile(OPCODE " {%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, %16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31, %32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47, %48, %49, %50, %51, %52, %53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63, %64, %65, %66, %67, %68, %69, %70, %71, %72, %73, %74, %75, %76, %77, %78, %79, %80, %81, %82, %83, %84, %85, %86, %87, %88, %89, %90, %91, %92, %93, %94, %95, %96, %97, %98, %99, %100, %101, %102, %103, %104, %105, %106, %107, %108, %109, %110, %111, %112, %113, %114, %115, %116, %117, %118, %119, %120, %121, %122, %123, %124, %125, %126, %127}, [%128], %129;" \
-      : PTX_INTRINSICS_OUTPUTS_543f0e1a \
+  auto& v0_ = out_.values; \
+  asm volatile(PTX_INTRINSICS_FILLED(OPCODE " {%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, %16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31, %32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47, %48, %49, %50, %51, %52, %53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63, %64, %65, %66, %67, %68, %69, %70, %71, %72, %73, %74, %75, %76, %77, %78, %79, %80, %81, %82, %83, %84, %85, %86, %87, %88, %89, %90, %91, %92, %93, %94, %95, %96, %97, %98, %99, %100, %101, %102, %103, %104, %105, %106, %107, %108, %109, %110, %111, %112, %113, %114, %115, %116, %117, %118, %119, %120, %121, %122, %123, %124, %125, %126, %127}, [%128], %129;") \
+      : PTX_INTRINSICS_OUTPUTS_ff3be3ef \
       : "r"(address), "n"(offset) PTX_INTRINSICS_PASTED(,) : "memory"); \
   return out_;
-#if PTX_INTRINSICS_PASTES
-#define PTX_INTRINSICS_CALL_bb3077f1 detail::body_bb3077f1<offset, Opcode_>(address)
+#if PTX_INTRINSICS_SHARES
+#define PTX_INTRINSICS_CALL_8f289c97 detail::body_8f289c97<offset, Opcode_>(address)
 template <uint32_t offset, class Opcode_, class A0>
-PTX_INTRINSICS_FN auto body_bb3077f1(const A0& address) {
-  PTX_INTRINSICS_BODY_bb3077f1("%130")
+PTX_INTRINSICS_FN auto body_8f289c97(const A0& address) {
+  PTX_INTRINSICS_BODY_8f289c97(PTX_INTRINSICS_HOLE(130))
 }
 #endif
 #endif
@@ -255,173 +257,142 @@ struct Rules_d51e98d7 {
 };
 #endif
 
-#define PTX_INTRINSICS_OUTPUTS_82fb5b36 "=r"(out_.values[0]), "=r"(out_.values[1]), "=r"(out_.values[2]), "=r"(out_.values[3]), \
-  "=r"(out_.values[4]), "=r"(out_.values[5]), "=r"(out_.values[6]), "=r"(out_.values[7]), \
-  "=r"(out_.values[8]), "=r"(out_.values[9]), "=r"(out_.values[10]), "=r"(out_.values[11]), \
-  "=r"(out_.values[12]), "=r"(out_.values[13]), "=r"(out_.values[14]), \
-  "=r"(out_.values[15]), "=f"(out_.reduced)
+#define PTX_INTRINSICS_OUTPUTS_b24ff801 "=r"(v0_[0]), "=r"(v0_[1]), "=r"(v0_[2]), "=r"(v0_[3]), "=r"(v0_[4]), "=r"(v0_[5]), \
+  "=r"(v0_[6]), "=r"(v0_[7]), "=r"(v0_[8]), "=r"(v0_[9]), "=r"(v0_[10]), "=r"(v0_[11]), \
+  "=r"(v0_[12]), "=r"(v0_[13]), "=r"(v0_[14]), "=r"(v0_[15]), "=f"(out_.reduced)
 
-#if PTX_INTRINSICS_GATE_SM103F_110F_PTX88 && !defined(PTX_INTRINSICS_BODY_da73a8d8)
-#define PTX_INTRINSICS_BODY_da73a8d8(OPCODE) \
+#if PTX_INTRINSICS_GATE_SM103F_110F_PTX88 && !defined(PTX_INTRINSICS_BODY_35bfe5c3)
+#define PTX_INTRINSICS_BODY_35bfe5c3(OPCODE) \
   Results_ out_; \
-  asm volatile(OPCODE " {%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15}, %16, [%17];" \
-      : PTX_INTRINSICS_OUTPUTS_82fb5b36 \
+  auto& v0_ = out_.values.values; \
+  asm volatile(PTX_INTRINSICS_FILLED(OPCODE " {%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15}, %16, [%17];") \
+      : PTX_INTRINSICS_OUTPUTS_b24ff801 \
       : "r"(address) PTX_INTRINSICS_PASTED(,) : "memory"); \
   return out_;
-#if PTX_INTRINSICS_PASTES
-#define PTX_INTRINSICS_CALL_da73a8d8 detail::body_da73a8d8<Opcode_, Results_>(address)
+#if PTX_INTRINSICS_SHARES
+#define PTX_INTRINSICS_CALL_35bfe5c3 detail::body_35bfe5c3<Opcode_, Results_>(address)
 template <class Opcode_, class Results_, class A0>
-PTX_INTRINSICS_FN auto body_da73a8d8(const A0& address) {
-  PTX_INTRINSICS_BODY_da73a8d8("%18")
+PTX_INTRINSICS_FN auto body_35bfe5c3(const A0& address) {
+  PTX_INTRINSICS_BODY_35bfe5c3(PTX_INTRINSICS_HOLE(18))
 }
 #endif
 #endif
 
-#define PTX_INTRINSICS_OUTPUTS_1b970d4f "=r"(out_.values[0]), "=r"(out_.values[1]), "=r"(out_.values[2]), "=r"(out_.values[3]), \
-  "=r"(out_.values[4]), "=r"(out_.values[5]), "=r"(out_.values[6]), "=r"(out_.values[7]), \
-  "=r"(out_.values[8]), "=r"(out_.values[9]), "=r"(out_.values[10]), "=r"(out_.values[11]), \
-  "=r"(out_.values[12]), "=r"(out_.values[13]), "=r"(out_.values[14]), \
-  "=r"(out_.values[15]), "=r"(out_.values[16]), "=r"(out_.values[17]), \
-  "=r"(out_.values[18]), "=r"(out_.values[19]), "=r"(out_.values[20]), \
-  "=r"(out_.values[21]), "=r"(out_.values[22]), "=r"(out_.values[23]), \
-  "=r"(out_.values[24]), "=r"(out_.values[25]), "=r"(out_.values[26]), \
-  "=r"(out_.values[27]), "=r"(out_.values[28]), "=r"(out_.values[29]), \
-  "=r"(out_.values[30]), "=r"(out_.values[31]), "=f"(out_.reduced)
+#define PTX_INTRINSICS_OUTPUTS_d0626178 "=r"(v0_[0]), "=r"(v0_[1]), "=r"(v0_[2]), "=r"(v0_[3]), "=r"(v0_[4]), "=r"(v0_[5]), \
+  "=r"(v0_[6]), "=r"(v0_[7]), "=r"(v0_[8]), "=r"(v0_[9]), "=r"(v0_[10]), "=r"(v0_[11]), \
+  "=r"(v0_[12]), "=r"(v0_[13]), "=r"(v0_[14]), "=r"(v0_[15]), "=r"(v0_[16]), "=r"(v0_[17]), \
+  "=r"(v0_[18]), "=r"(v0_[19]), "=r"(v0_[20]), "=r"(v0_[21]), "=r"(v0_[22]), "=r"(v0_[23]), \
+  "=r"(v0_[24]), "=r"(v0_[25]), "=r"(v0_[26]), "=r"(v0_[27]), "=r"(v0_[28]), "=r"(v0_[29]), \
+  "=r"(v0_[30]), "=r"(v0_[31]), "=f"(out_.reduced)
 
-#if PTX_INTRINSICS_GATE_SM103F_110F_PTX88 && !defined(PTX_INTRINSICS_BODY_d9388d6b)
-#define PTX_INTRINSICS_BODY_d9388d6b(OPCODE) \
+#if PTX_INTRINSICS_GATE_SM103F_110F_PTX88 && !defined(PTX_INTRINSICS_BODY_2ee2af98)
+#define PTX_INTRINSICS_BODY_2ee2af98(OPCODE) \
   Results_ out_; \
-  asm volatile(OPCODE " {%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, %16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31}, %32, [%33];" \
-      : PTX_INTRINSICS_OUTPUTS_1b970d4f \
+  auto& v0_ = out_.values.values; \
+  asm volatile(PTX_INTRINSICS_FILLED(OPCODE " {%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, %16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31}, %32, [%33];") \
+      : PTX_INTRINSICS_OUTPUTS_d0626178 \
       : "r"(address) PTX_INTRINSICS_PASTED(,) : "memory"); \
   return out_;
-#if PTX_INTRINSICS_PASTES
-#define PTX_INTRINSICS_CALL_d9388d6b detail::body_d9388d6b<Opcode_, Results_>(address)
+#if PTX_INTRINSICS_SHARES
+#define PTX_INTRINSICS_CALL_2ee2af98 detail::body_2ee2af98<Opcode_, Results_>(address)
 template <class Opcode_, class Results_, class A0>
-PTX_INTRINSICS_FN auto body_d9388d6b(const A0& address) {
-  PTX_INTRINSICS_BODY_d9388d6b("%34")
+PTX_INTRINSICS_FN auto body_2ee2af98(const A0& address) {
+  PTX_INTRINSICS_BODY_2ee2af98(PTX_INTRINSICS_HOLE(34))
 }
 #endif
 #endif
 
-#define PTX_INTRINSICS_OUTPUTS_8ce718ae "=r"(out_.values[0]), "=r"(out_.values[1]), "=r"(out_.values[2]), "=r"(out_.values[3]), \
-  "=r"(out_.values[4]), "=r"(out_.values[5]), "=r"(out_.values[6]), "=r"(out_.values[7]), \
-  "=r"(out_.values[8]), "=r"(out_.values[9]), "=r"(out_.values[10]), "=r"(out_.values[11]), \
-  "=r"(out_.values[12]), "=r"(out_.values[13]), "=r"(out_.values[14]), \
-  "=r"(out_.values[15]), "=r"(out_.values[16]), "=r"(out_.values[17]), \
-  "=r"(out_.values[18]), "=r"(out_.values[19]), "=r"(out_.values[20]), \
-  "=r"(out_.values[21]), "=r"(out_.values[22]), "=r"(out_.values[23]), \
-  "=r"(out_.values[24]), "=r"(out_.values[25]), "=r"(out_.values[26]), \
-  "=r"(out_.values[27]), "=r"(out_.values[28]), "=r"(out_.values[29]), \
-  "=r"(out_.values[30]), "=r"(out_.values[31]), "=r"(out_.values[32]), \
-  "=r"(out_.values[33]), "=r"(out_.values[34]), "=r"(out_.values[35]), \
-  "=r"(out_.values[36]), "=r"(out_.values[37]), "=r"(out_.values[38]), \
-  "=r"(out_.values[39]), "=r"(out_.values[40]), "=r"(out_.values[41]), \
-  "=r"(out_.values[42]), "=r"(out_.values[43]), "=r"(out_.values[44]), \
-  "=r"(out_.values[45]), "=r"(out_.values[46]), "=r"(out_.values[47]), \
-  "=r"(out_.values[48]), "=r"(out_.values[49]), "=r"(out_.values[50]), \
-  "=r"(out_.values[51]), "=r"(out_.values[52]), "=r"(out_.values[53]), \
-  "=r"(out_.values[54]), "=r"(out_.values[55]), "=r"(out_.values[56]), \
-  "=r"(out_.values[57]), "=r"(out_.values[58]), "=r"(out_.values[59]), \
-  "=r"(out_.values[60]), "=r"(out_.values[61]), "=r"(out_.values[62]), \
-  "=r"(out_.values[63]), "=f"(out_.reduced)
+#define PTX_INTRINSICS_OUTPUTS_88c2b236 "=r"(v0_[0]), "=r"(v0_[1]), "=r"(v0_[2]), "=r"(v0_[3]), "=r"(v0_[4]), "=r"(v0_[5]), \
+  "=r"(v0_[6]), "=r"(v0_[7]), "=r"(v0_[8]), "=r"(v0_[9]), "=r"(v0_[10]), "=r"(v0_[11]), \
+  "=r"(v0_[12]), "=r"(v0_[13]), "=r"(v0_[14]), "=r"(v0_[15]), "=r"(v0_[16]), "=r"(v0_[17]), \
+  "=r"(v0_[18]), "=r"(v0_[19]), "=r"(v0_[20]), "=r"(v0_[21]), "=r"(v0_[22]), "=r"(v0_[23]), \
+  "=r"(v0_[24]), "=r"(v0_[25]), "=r"(v0_[26]), "=r"(v0_[27]), "=r"(v0_[28]), "=r"(v0_[29]), \
+  "=r"(v0_[30]), "=r"(v0_[31]), "=r"(v0_[32]), "=r"(v0_[33]), "=r"(v0_[34]), "=r"(v0_[35]), \
+  "=r"(v0_[36]), "=r"(v0_[37]), "=r"(v0_[38]), "=r"(v0_[39]), "=r"(v0_[40]), "=r"(v0_[41]), \
+  "=r"(v0_[42]), "=r"(v0_[43]), "=r"(v0_[44]), "=r"(v0_[45]), "=r"(v0_[46]), "=r"(v0_[47]), \
+  "=r"(v0_[48]), "=r"(v0_[49]), "=r"(v0_[50]), "=r"(v0_[51]), "=r"(v0_[52]), "=r"(v0_[53]), \
+  "=r"(v0_[54]), "=r"(v0_[55]), "=r"(v0_[56]), "=r"(v0_[57]), "=r"(v0_[58]), "=r"(v0_[59]), \
+  "=r"(v0_[60]), "=r"(v0_[61]), "=r"(v0_[62]), "=r"(v0_[63]), "=f"(out_.reduced)
 
-#if PTX_INTRINSICS_GATE_SM103F_110F_PTX88 && !defined(PTX_INTRINSICS_BODY_962b312a)
-#define PTX_INTRINSICS_BODY_962b312a(OPCODE) \
+#if PTX_INTRINSICS_GATE_SM103F_110F_PTX88 && !defined(PTX_INTRINSICS_BODY_c71c23fa)
+#define PTX_INTRINSICS_BODY_c71c23fa(OPCODE) \
   Results_ out_; \
-  asm volatile(OPCODE " {%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, %16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31, %32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47, %48, %49, %50, %51, %52, %53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63}, %64, [%65];" \
-      : PTX_INTRINSICS_OUTPUTS_8ce718ae \
+  auto& v0_ = out_.values.values; \
+  asm volatile(PTX_INTRINSICS_FILLED(OPCODE " {%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, %16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31, %32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47, %48, %49, %50, %51, %52, %53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63}, %64, [%65];") \
+      : PTX_INTRINSICS_OUTPUTS_88c2b236 \
       : "r"(address) PTX_INTRINSICS_PASTED(,) : "memory"); \
   return out_;
-#if PTX_INTRINSICS_PASTES
-#define PTX_INTRINSICS_CALL_962b312a detail::body_962b312a<Opcode_, Results_>(address)
+#if PTX_INTRINSICS_SHARES
+#define PTX_INTRINSICS_CALL_c71c23fa detail::body_c71c23fa<Opcode_, Results_>(address)
 template <class Opcode_, class Results_, class A0>
-PTX_INTRINSICS_FN auto body_962b312a(const A0& address) {
-  PTX_INTRINSICS_BODY_962b312a("%66")
+PTX_INTRINSICS_FN auto body_c71c23fa(const A0& address) {
+  PTX_INTRINSICS_BODY_c71c23fa(PTX_INTRINSICS_HOLE(66))
 }
 #endif
 #endif
 
-#define PTX_INTRINSICS_OUTPUTS_5c53c431 "=r"(out_.values[0]), "=r"(out_.values[1]), "=r"(out_.values[2]), "=r"(out_.values[3]), \
-  "=r"(out_.values[4]), "=r"(out_.values[5]), "=r"(out_.values[6]), "=r"(out_.values[7]), \
-  "=r"(out_.values[8]), "=r"(out_.values[9]), "=r"(out_.values[10]), "=r"(out_.values[11]), \
-  "=r"(out_.values[12]), "=r"(out_.values[13]), "=r"(out_.values[14]), \
-  "=r"(out_.values[15]), "=r"(out_.values[16]), "=r"(out_.values[17]), \
-  "=r"(out_.values[18]), "=r"(out_.values[19]), "=r"(out_.values[20]), \
-  "=r"(out_.values[21]), "=r"(out_.values[22]), "=r"(out_.values[23]), \
-  "=r"(out_.values[24]), "=r"(out_.values[25]), "=r"(out_.values[26]), \
-  "=r"(out_.values[27]), "=r"(out_.values[28]), "=r"(out_.values[29]), \
-  "=r"(out_.values[30]), "=r"(out_.values[31]), "=r"(out_.values[32]), \
-  "=r"(out_.values[33]), "=r"(out_.values[34]), "=r"(out_.values[35]), \
-  "=r"(out_.values[36]), "=r"(out_.values[37]), "=r"(out_.values[38]), \
-  "=r"(out_.values[39]), "=r"(out_.values[40]), "=r"(out_.values[41]), \
-  "=r"(out_.values[42]), "=r"(out_.values[43]), "=r"(out_.values[44]), \
-  "=r"(out_.values[45]), "=r"(out_.values[46]), "=r"(out_.values[47]), \
-  "=r"(out_.values[48]), "=r"(out_.values[49]), "=r"(out_.values[50]), \
-  "=r"(out_.values[51]), "=r"(out_.values[52]), "=r"(out_.values[53]), \
-  "=r"(out_.values[54]), "=r"(out_.values[55]), "=r"(out_.values[56]), \
-  "=r"(out_.values[57]), "=r"(out_.values[58]), "=r"(out_.values[59]), \
-  "=r"(out_.values[60]), "=r"(out_.values[61]), "=r"(out_.values[62]), \
-  "=r"(out_.values[63]), "=r"(out_.values[64]), "=r"(out_.values[65]), \
-  "=r"(out_.values[66]), "=r"(out_.values[67]), "=r"(out_.values[68]), \
-  "=r"(out_.values[69]), "=r"(out_.values[70]), "=r"(out_.values[71]), \
-  "=r"(out_.values[72]), "=r"(out_.values[73]), "=r"(out_.values[74]), \
-  "=r"(out_.values[75]), "=r"(out_.values[76]), "=r"(out_.values[77]), \
-  "=r"(out_.values[78]), "=r"(out_.values[79]), "=r"(out_.values[80]), \
-  "=r"(out_.values[81]), "=r"(out_.values[82]), "=r"(out_.values[83]), \
-  "=r"(out_.values[84]), "=r"(out_.values[85]), "=r"(out_.values[86]), \
-  "=r"(out_.values[87]), "=r"(out_.values[88]), "=r"(out_.values[89]), \
-  "=r"(out_.values[90]), "=r"(out_.values[91]), "=r"(out_.values[92]), \
-  "=r"(out_.values[93]), "=r"(out_.values[94]), "=r"(out_.values[95]), \
-  "=r"(out_.values[96]), "=r"(out_.values[97]), "=r"(out_.values[98]), \
-  "=r"(out_.values[99]), "=r"(out_.values[100]), "=r"(out_.values[101]), \
-  "=r"(out_.values[102]), "=r"(out_.values[103]), "=r"(out_.values[104]), \
-  "=r"(out_.values[105]), "=r"(out_.values[106]), "=r"(out_.values[107]), \
-  "=r"(out_.values[108]), "=r"(out_.values[109]), "=r"(out_.values[110]), \
-  "=r"(out_.values[111]), "=r"(out_.values[112]), "=r"(out_.values[113]), \
-  "=r"(out_.values[114]), "=r"(out_.values[115]), "=r"(out_.values[116]), \
-  "=r"(out_.values[117]), "=r"(out_.values[118]), "=r"(out_.values[119]), \
-  "=r"(out_.values[120]), "=r"(out_.values[121]), "=r"(out_.values[122]), \
-  "=r"(out_.values[123]), "=r"(out_.values[124]), "=r"(out_.values[125]), \
-  "=r"(out_.values[126]), "=r"(out_.values[127]), "=f"(out_.reduced)
+#define PTX_INTRINSICS_OUTPUTS_b37f1fbf "=r"(v0_[0]), "=r"(v0_[1]), "=r"(v0_[2]), "=r"(v0_[3]), "=r"(v0_[4]), "=r"(v0_[5]), \
+  "=r"(v0_[6]), "=r"(v0_[7]), "=r"(v0_[8]), "=r"(v0_[9]), "=r"(v0_[10]), "=r"(v0_[11]), \
+  "=r"(v0_[12]), "=r"(v0_[13]), "=r"(v0_[14]), "=r"(v0_[15]), "=r"(v0_[16]), "=r"(v0_[17]), \
+  "=r"(v0_[18]), "=r"(v0_[19]), "=r"(v0_[20]), "=r"(v0_[21]), "=r"(v0_[22]), "=r"(v0_[23]), \
+  "=r"(v0_[24]), "=r"(v0_[25]), "=r"(v0_[26]), "=r"(v0_[27]), "=r"(v0_[28]), "=r"(v0_[29]), \
+  "=r"(v0_[30]), "=r"(v0_[31]), "=r"(v0_[32]), "=r"(v0_[33]), "=r"(v0_[34]), "=r"(v0_[35]), \
+  "=r"(v0_[36]), "=r"(v0_[37]), "=r"(v0_[38]), "=r"(v0_[39]), "=r"(v0_[40]), "=r"(v0_[41]), \
+  "=r"(v0_[42]), "=r"(v0_[43]), "=r"(v0_[44]), "=r"(v0_[45]), "=r"(v0_[46]), "=r"(v0_[47]), \
+  "=r"(v0_[48]), "=r"(v0_[49]), "=r"(v0_[50]), "=r"(v0_[51]), "=r"(v0_[52]), "=r"(v0_[53]), \
+  "=r"(v0_[54]), "=r"(v0_[55]), "=r"(v0_[56]), "=r"(v0_[57]), "=r"(v0_[58]), "=r"(v0_[59]), \
+  "=r"(v0_[60]), "=r"(v0_[61]), "=r"(v0_[62]), "=r"(v0_[63]), "=r"(v0_[64]), "=r"(v0_[65]), \
+  "=r"(v0_[66]), "=r"(v0_[67]), "=r"(v0_[68]), "=r"(v0_[69]), "=r"(v0_[70]), "=r"(v0_[71]), \
+  "=r"(v0_[72]), "=r"(v0_[73]), "=r"(v0_[74]), "=r"(v0_[75]), "=r"(v0_[76]), "=r"(v0_[77]), \
+  "=r"(v0_[78]), "=r"(v0_[79]), "=r"(v0_[80]), "=r"(v0_[81]), "=r"(v0_[82]), "=r"(v0_[83]), \
+  "=r"(v0_[84]), "=r"(v0_[85]), "=r"(v0_[86]), "=r"(v0_[87]), "=r"(v0_[88]), "=r"(v0_[89]), \
+  "=r"(v0_[90]), "=r"(v0_[91]), "=r"(v0_[92]), "=r"(v0_[93]), "=r"(v0_[94]), "=r"(v0_[95]), \
+  "=r"(v0_[96]), "=r"(v0_[97]), "=r"(v0_[98]), "=r"(v0_[99]), "=r"(v0_[100]), \
+  "=r"(v0_[101]), "=r"(v0_[102]), "=r"(v0_[103]), "=r"(v0_[104]), "=r"(v0_[105]), \
+  "=r"(v0_[106]), "=r"(v0_[107]), "=r"(v0_[108]), "=r"(v0_[109]), "=r"(v0_[110]), \
+  "=r"(v0_[111]), "=r"(v0_[112]), "=r"(v0_[113]), "=r"(v0_[114]), "=r"(v0_[115]), \
+  "=r"(v0_[116]), "=r"(v0_[117]), "=r"(v0_[118]), "=r"(v0_[119]), "=r"(v0_[120]), \
+  "=r"(v0_[121]), "=r"(v0_[122]), "=r"(v0_[123]), "=r"(v0_[124]), "=r"(v0_[125]), \
+  "=r"(v0_[126]), "=r"(v0_[127]), "=f"(out_.reduced)
 
-#if PTX_INTRINSICS_GATE_SM103F_110F_PTX88 && !defined(PTX_INTRINSICS_BODY_04c544c2)
-#define PTX_INTRINSICS_BODY_04c544c2(OPCODE) \
+#if PTX_INTRINSICS_GATE_SM103F_110F_PTX88 && !defined(PTX_INTRINSICS_BODY_cd6e400a)
+#define PTX_INTRINSICS_BODY_cd6e400a(OPCODE) \
   Results_ out_; \
-  asm volatile(OPCODE " {%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, %16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31, %32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47, %48, %49, %50, %51, %52, %53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63, %64, %65, %66, %67, %68, %69, %70, %71, %72, %73, %74, %75, %76, %77, %78, %79, %80, %81, %82, %83, %84, %85, %86, %87, %88, %89, %90, %91, %92, %93, %94, %95, %96, %97, %98, %99, %100, %101, %102, %103, %104, %105, %106, %107, %108, %109, %110, %111, %112, %113, %114, %115, %116, %117, %118, %119, %120, %121, %122, %123, %124, %125, %126, %127}, %128, [%129];" \
-      : PTX_INTRINSICS_OUTPUTS_5c53c431 \
+  auto& v0_ = out_.values.values; \
+  asm volatile(PTX_INTRINSICS_FILLED(OPCODE " {%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, %16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31, %32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47, %48, %49, %50, %51, %52, %53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63, %64, %65, %66, %67, %68, %69, %70, %71, %72, %73, %74, %75, %76, %77, %78, %79, %80, %81, %82, %83, %84, %85, %86, %87, %88, %89, %90, %91, %92, %93, %94, %95, %96, %97, %98, %99, %100, %101, %102, %103, %104, %105, %106, %107, %108, %109, %110, %111, %112, %113, %114, %115, %116, %117, %118, %119, %120, %121, %122, %123, %124, %125, %126, %127}, %128, [%129];") \
+      : PTX_INTRINSICS_OUTPUTS_b37f1fbf \
       : "r"(address) PTX_INTRINSICS_PASTED(,) : "memory"); \
   return out_;
-#if PTX_INTRINSICS_PASTES
-#define PTX_INTRINSICS_CALL_04c544c2 detail::body_04c544c2<Opcode_, Results_>(address)
+#if PTX_INTRINSICS_SHARES
+#define PTX_INTRINSICS_CALL_cd6e400a detail::body_cd6e400a<Opcode_, Results_>(address)
 template <class Opcode_, class Results_, class A0>
-PTX_INTRINSICS_FN auto body_04c544c2(const A0& address) {
-  PTX_INTRINSICS_BODY_04c544c2("%130")
+PTX_INTRINSICS_FN auto body_cd6e400a(const A0& address) {
+  PTX_INTRINSICS_BODY_cd6e400a(PTX_INTRINSICS_HOLE(130))
 }
 #endif
 #endif
 
-#if PTX_INTRINSICS_GATE_SM100F_110F_PTX86 && !defined(PTX_INTRINSICS_BODY_52d6d5dc)
-#define PTX_INTRINSICS_BODY_52d6d5dc(OPCODE) \
-  asm volatile(OPCODE " [%0], {%1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, %16};" \
+#if PTX_INTRINSICS_GATE_SM100F_110F_PTX86 && !defined(PTX_INTRINSICS_BODY_53e51faf)
+#define PTX_INTRINSICS_BODY_53e51faf(OPCODE) \
+  asm volatile(PTX_INTRINSICS_FILLED(OPCODE " [%0], {%1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, %16};") \
       : \
       : "r"(address), "r"(values.bits[0]), "r"(values.bits[1]), "r"(values.bits[2]), \
         "r"(values.bits[3]), "r"(values.bits[4]), "r"(values.bits[5]), "r"(values.bits[6]), \
         "r"(values.bits[7]), "r"(values.bits[8]), "r"(values.bits[9]), "r"(values.bits[10]), \
         "r"(values.bits[11]), "r"(values.bits[12]), "r"(values.bits[13]), "r"(values.bits[14]), \
         "r"(values.bits[15]) PTX_INTRINSICS_PASTED(,) : "memory");
-#if PTX_INTRINSICS_PASTES
-#define PTX_INTRINSICS_CALL_52d6d5dc detail::body_52d6d5dc<Opcode_>(address, values)
+#if PTX_INTRINSICS_SHARES
+#define PTX_INTRINSICS_CALL_53e51faf detail::body_53e51faf<Opcode_>(address, values)
 template <class Opcode_, class A0, class A1>
-PTX_INTRINSICS_FN auto body_52d6d5dc(const A0& address, const A1& values) {
-  PTX_INTRINSICS_BODY_52d6d5dc("%17")
+PTX_INTRINSICS_FN auto body_53e51faf(const A0& address, const A1& values) {
+  PTX_INTRINSICS_BODY_53e51faf(PTX_INTRINSICS_HOLE(17))
 }
 #endif
 #endif
 
-#if PTX_INTRINSICS_GATE_SM100F_110F_PTX86 && !defined(PTX_INTRINSICS_BODY_d039660f)
-#define PTX_INTRINSICS_BODY_d039660f(OPCODE) \
-  asm volatile(OPCODE " [%0], {%1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, %16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31, %32};" \
+#if PTX_INTRINSICS_GATE_SM100F_110F_PTX86 && !defined(PTX_INTRINSICS_BODY_24176ba6)
+#define PTX_INTRINSICS_BODY_24176ba6(OPCODE) \
+  asm volatile(PTX_INTRINSICS_FILLED(OPCODE " [%0], {%1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, %16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31, %32};") \
       : \
       : "r"(address), "r"(values.bits[0]), "r"(values.bits[1]), "r"(values.bits[2]), \
         "r"(values.bits[3]), "r"(values.bits[4]), "r"(values.bits[5]), "r"(values.bits[6]), \
@@ -432,18 +403,18 @@ PTX_INTRINSICS_FN auto body_52d6d5dc(const A0& address, const A1& values) {
         "r"(values.bits[23]), "r"(values.bits[24]), "r"(values.bits[25]), "r"(values.bits[26]), \
         "r"(values.bits[27]), "r"(values.bits[28]), "r"(values.bits[29]), "r"(values.bits[30]), \
         "r"(values.bits[31]) PTX_INTRINSICS_PASTED(,) : "memory");
-#if PTX_INTRINSICS_PASTES
-#define PTX_INTRINSICS_CALL_d039660f detail::body_d039660f<Opcode_>(address, values)
+#if PTX_INTRINSICS_SHARES
+#define PTX_INTRINSICS_CALL_24176ba6 detail::body_24176ba6<Opcode_>(address, values)
 template <class Opcode_, class A0, class A1>
-PTX_INTRINSICS_FN auto body_d039660f(const A0& address, const A1& values) {
-  PTX_INTRINSICS_BODY_d039660f("%33")
+PTX_INTRINSICS_FN auto body_24176ba6(const A0& address, const A1& values) {
+  PTX_INTRINSICS_BODY_24176ba6(PTX_INTRINSICS_HOLE(33))
 }
 #endif
 #endif
 
-#if PTX_INTRINSICS_GATE_SM100F_110F_PTX86 && !defined(PTX_INTRINSICS_BODY_dbab4194)
-#define PTX_INTRINSICS_BODY_dbab4194(OPCODE) \
-  asm volatile(OPCODE " [%0], {%1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, %16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31, %32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47, %48, %49, %50, %51, %52, %53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63, %64};" \
+#if PTX_INTRINSICS_GATE_SM100F_110F_PTX86 && !defined(PTX_INTRINSICS_BODY_66e9f935)
+#define PTX_INTRINSICS_BODY_66e9f935(OPCODE) \
+  asm volatile(PTX_INTRINSICS_FILLED(OPCODE " [%0], {%1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, %16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31, %32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47, %48, %49, %50, %51, %52, %53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63, %64};") \
       : \
       : "r"(address), "r"(values.bits[0]), "r"(values.bits[1]), "r"(values.bits[2]), \
         "r"(values.bits[3]), "r"(values.bits[4]), "r"(values.bits[5]), "r"(values.bits[6]), \
@@ -462,18 +433,18 @@ PTX_INTRINSICS_FN auto body_d039660f(const A0& address, const A1& values) {
         "r"(values.bits[55]), "r"(values.bits[56]), "r"(values.bits[57]), "r"(values.bits[58]), \
         "r"(values.bits[59]), "r"(values.bits[60]), "r"(values.bits[61]), "r"(values.bits[62]), \
         "r"(values.bits[63]) PTX_INTRINSICS_PASTED(,) : "memory");
-#if PTX_INTRINSICS_PASTES
-#define PTX_INTRINSICS_CALL_dbab4194 detail::body_dbab4194<Opcode_>(address, values)
+#if PTX_INTRINSICS_SHARES
+#define PTX_INTRINSICS_CALL_66e9f935 detail::body_66e9f935<Opcode_>(address, values)
 template <class Opcode_, class A0, class A1>
-PTX_INTRINSICS_FN auto body_dbab4194(const A0& address, const A1& values) {
-  PTX_INTRINSICS_BODY_dbab4194("%65")
+PTX_INTRINSICS_FN auto body_66e9f935(const A0& address, const A1& values) {
+  PTX_INTRINSICS_BODY_66e9f935(PTX_INTRINSICS_HOLE(65))
 }
 #endif
 #endif
 
-#if PTX_INTRINSICS_GATE_SM100F_110F_PTX86 && !defined(PTX_INTRINSICS_BODY_23872015)
-#define PTX_INTRINSICS_BODY_23872015(OPCODE) \
-  asm volatile(OPCODE " [%0], {%1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, %16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31, %32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47, %48, %49, %50, %51, %52, %53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63, %64, %65, %66, %67, %68, %69, %70, %71, %72, %73, %74, %75, %76, %77, %78, %79, %80, %81, %82, %83, %84, %85, %86, %87, %88, %89, %90, %91, %92, %93, %94, %95, %96, %97, %98, %99, %100, %101, %102, %103, %104, %105, %106, %107, %108, %109, %110, %111, %112, %113, %114, %115, %116, %117, %118, %119, %120, %121, %122, %123, %124, %125, %126, %127, %128};" \
+#if PTX_INTRINSICS_GATE_SM100F_110F_PTX86 && !defined(PTX_INTRINSICS_BODY_9a2617c6)
+#define PTX_INTRINSICS_BODY_9a2617c6(OPCODE) \
+  asm volatile(PTX_INTRINSICS_FILLED(OPCODE " [%0], {%1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, %16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31, %32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47, %48, %49, %50, %51, %52, %53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63, %64, %65, %66, %67, %68, %69, %70, %71, %72, %73, %74, %75, %76, %77, %78, %79, %80, %81, %82, %83, %84, %85, %86, %87, %88, %89, %90, %91, %92, %93, %94, %95, %96, %97, %98, %99, %100, %101, %102, %103, %104, %105, %106, %107, %108, %109, %110, %111, %112, %113, %114, %115, %116, %117, %118, %119, %120, %121, %122, %123, %124, %125, %126, %127, %128};") \
       : \
       : "r"(address), "r"(values.bits[0]), "r"(values.bits[1]), "r"(values.bits[2]), \
         "r"(values.bits[3]), "r"(values.bits[4]), "r"(values.bits[5]), "r"(values.bits[6]), \
@@ -510,38 +481,38 @@ PTX_INTRINSICS_FN auto body_dbab4194(const A0& address, const A1& values) {
         "r"(values.bits[120]), "r"(values.bits[121]), "r"(values.bits[122]), \
         "r"(values.bits[123]), "r"(values.bits[124]), "r"(values.bits[125]), \
         "r"(values.bits[126]), "r"(values.bits[127]) PTX_INTRINSICS_PASTED(,) : "memory");
-#if PTX_INTRINSICS_PASTES
-#define PTX_INTRINSICS_CALL_23872015 detail::body_23872015<Opcode_>(address, values)
+#if PTX_INTRINSICS_SHARES
+#define PTX_INTRINSICS_CALL_9a2617c6 detail::body_9a2617c6<Opcode_>(address, values)
 template <class Opcode_, class A0, class A1>
-PTX_INTRINSICS_FN auto body_23872015(const A0& address, const A1& values) {
-  PTX_INTRINSICS_BODY_23872015("%129")
+PTX_INTRINSICS_FN auto body_9a2617c6(const A0& address, const A1& values) {
+  PTX_INTRINSICS_BODY_9a2617c6(PTX_INTRINSICS_HOLE(129))
 }
 #endif
 #endif
 
-#if PTX_INTRINSICS_GATE_SM100F_110F_PTX86 && !defined(PTX_INTRINSICS_BODY_d2a2da56)
-#define PTX_INTRINSICS_BODY_d2a2da56(OPCODE) \
+#if PTX_INTRINSICS_GATE_SM100F_110F_PTX86 && !defined(PTX_INTRINSICS_BODY_1655a6a5)
+#define PTX_INTRINSICS_BODY_1655a6a5(OPCODE) \
   static_assert(detail::in_range(offset, 0, 511, 1), "offset must be from 0 to 511"); \
-  asm volatile(OPCODE " [%0], %1, {%2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, %16, %17};" \
+  asm volatile(PTX_INTRINSICS_FILLED(OPCODE " [%0], %1, {%2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, %16, %17};") \
       : \
       : "r"(address), "n"(offset), "r"(values.bits[0]), "r"(values.bits[1]), "r"(values.bits[2]), \
         "r"(values.bits[3]), "r"(values.bits[4]), "r"(values.bits[5]), "r"(values.bits[6]), \
         "r"(values.bits[7]), "r"(values.bits[8]), "r"(values.bits[9]), "r"(values.bits[10]), \
         "r"(values.bits[11]), "r"(values.bits[12]), "r"(values.bits[13]), "r"(values.bits[14]), \
         "r"(values.bits[15]) PTX_INTRINSICS_PASTED(,) : "memory");
-#if PTX_INTRINSICS_PASTES
-#define PTX_INTRINSICS_CALL_d2a2da56 detail::body_d2a2da56<offset, Opcode_>(address, values)
+#if PTX_INTRINSICS_SHARES
+#define PTX_INTRINSICS_CALL_1655a6a5 detail::body_1655a6a5<offset, Opcode_>(address, values)
 template <uint32_t offset, class Opcode_, class A0, class A1>
-PTX_INTRINSICS_FN auto body_d2a2da56(const A0& address, const A1& values) {
-  PTX_INTRINSICS_BODY_d2a2da56("%18")
+PTX_INTRINSICS_FN auto body_1655a6a5(const A0& address, const A1& values) {
+  PTX_INTRINSICS_BODY_1655a6a5(PTX_INTRINSICS_HOLE(18))
 }
 #endif
 #endif
 
-#if PTX_INTRINSICS_GATE_SM100F_110F_PTX86 && !defined(PTX_INTRINSICS_BODY_cbef0fad)
-#define PTX_INTRINSICS_BODY_cbef0fad(OPCODE) \
+#if PTX_INTRINSICS_GATE_SM100F_110F_PTX86 && !defined(PTX_INTRINSICS_BODY_70388311)
+#define PTX_INTRINSICS_BODY_70388311(OPCODE) \
   static_assert(detail::in_range(offset, 0, 511, 1), "offset must be from 0 to 511"); \
-  asm volatile(OPCODE " [%0], %1, {%2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, %16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31, %32, %33};" \
+  asm volatile(PTX_INTRINSICS_FILLED(OPCODE " [%0], %1, {%2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, %16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31, %32, %33};") \
       : \
       : "r"(address), "n"(offset), "r"(values.bits[0]), "r"(values.bits[1]), "r"(values.bits[2]), \
         "r"(values.bits[3]), "r"(values.bits[4]), "r"(values.bits[5]), "r"(values.bits[6]), \
@@ -552,19 +523,19 @@ PTX_INTRINSICS_FN auto body_d2a2da56(const A0& address, const A1& values) {
         "r"(values.bits[23]), "r"(values.bits[24]), "r"(values.bits[25]), "r"(values.bits[26]), \
         "r"(values.bits[27]), "r"(values.bits[28]), "r"(values.bits[29]), "r"(values.bits[30]), \
         "r"(values.bits[31]) PTX_INTRINSICS_PASTED(,) : "memory");
-#if PTX_INTRINSICS_PASTES
-#define PTX_INTRINSICS_CALL_cbef0fad detail::body_cbef0fad<offset, Opcode_>(address, values)
+#if PTX_INTRINSICS_SHARES
+#define PTX_INTRINSICS_CALL_70388311 detail::body_70388311<offset, Opcode_>(address, values)
 template <uint32_t offset, class Opcode_, class A0, class A1>
-PTX_INTRINSICS_FN auto body_cbef0fad(const A0& address, const A1& values) {
-  PTX_INTRINSICS_BODY_cbef0fad("%34")
+PTX_INTRINSICS_FN auto body_70388311(const A0& address, const A1& values) {
+  PTX_INTRINSICS_BODY_70388311(PTX_INTRINSICS_HOLE(34))
 }
 #endif
 #endif
 
-#if PTX_INTRINSICS_GATE_SM100F_110F_PTX86 && !defined(PTX_INTRINSICS_BODY_b1bf4181)
-#define PTX_INTRINSICS_BODY_b1bf4181(OPCODE) \
+#if PTX_INTRINSICS_GATE_SM100F_110F_PTX86 && !defined(PTX_INTRINSICS_BODY_c57aec79)
+#define PTX_INTRINSICS_BODY_c57aec79(OPCODE) \
   static_assert(detail::in_range(offset, 0, 511, 1), "offset must be from 0 to 511"); \
-  asm volatile(OPCODE " [%0], %1, {%2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, %16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31, %32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47, %48, %49, %50, %51, %52, %53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63, %64, %65};" \
+  asm volatile(PTX_INTRINSICS_FILLED(OPCODE " [%0], %1, {%2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, %16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31, %32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47, %48, %49, %50, %51, %52, %53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63, %64, %65};") \
       : \
       : "r"(address), "n"(offset), "r"(values.bits[0]), "r"(values.bits[1]), "r"(values.bits[2]), \
         "r"(values.bits[3]), "r"(values.bits[4]), "r"(values.bits[5]), "r"(values.bits[6]), \
@@ -583,19 +554,19 @@ PTX_INTRINSICS_FN auto body_cbef0fad(const A0& address, const A1& values) {
         "r"(values.bits[55]), "r"(values.bits[56]), "r"(values.bits[57]), "r"(values.bits[58]), \
         "r"(values.bits[59]), "r"(values.bits[60]), "r"(values.bits[61]), "r"(values.bits[62]), \
         "r"(values.bits[63]) PTX_INTRINSICS_PASTED(,) : "memory");
-#if PTX_INTRINSICS_PASTES
-#define PTX_INTRINSICS_CALL_b1bf4181 detail::body_b1bf4181<offset, Opcode_>(address, values)
+#if PTX_INTRINSICS_SHARES
+#define PTX_INTRINSICS_CALL_c57aec79 detail::body_c57aec79<offset, Opcode_>(address, values)
 template <uint32_t offset, class Opcode_, class A0, class A1>
-PTX_INTRINSICS_FN auto body_b1bf4181(const A0& address, const A1& values) {
-  PTX_INTRINSICS_BODY_b1bf4181("%66")
+PTX_INTRINSICS_FN auto body_c57aec79(const A0& address, const A1& values) {
+  PTX_INTRINSICS_BODY_c57aec79(PTX_INTRINSICS_HOLE(66))
 }
 #endif
 #endif
 
-#if PTX_INTRINSICS_GATE_SM100F_110F_PTX86 && !defined(PTX_INTRINSICS_BODY_c7babbb2)
-#define PTX_INTRINSICS_BODY_c7babbb2(OPCODE) \
+#if PTX_INTRINSICS_GATE_SM100F_110F_PTX86 && !defined(PTX_INTRINSICS_BODY_4cf8f29f)
+#define PTX_INTRINSICS_BODY_4cf8f29f(OPCODE) \
   static_assert(detail::in_range(offset, 0, 511, 1), "offset must be from 0 to 511"); \
-  asm volatile(OPCODE " [%0], %1, {%2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, %16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31, %32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47, %48, %49, %50, %51, %52, %53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63, %64, %65, %66, %67, %68, %69, %70, %71, %72, %73, %74, %75, %76, %77, %78, %79, %80, %81, %82, %83, %84, %85, %86, %87, %88, %89, %90, %91, %92, %93, %94, %95, %96, %97, %98, %99, %100, %101, %102, %103, %104, %105, %106, %107, %108, %109, %110, %111, %112, %113, %114, %115, %116, %117, %118, %119, %120, %121, %122, %123, %124, %125, %126, %127, %128, %129};" \
+  asm volatile(PTX_INTRINSICS_FILLED(OPCODE " [%0], %1, {%2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, %16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31, %32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47, %48, %49, %50, %51, %52, %53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63, %64, %65, %66, %67, %68, %69, %70, %71, %72, %73, %74, %75, %76, %77, %78, %79, %80, %81, %82, %83, %84, %85, %86, %87, %88, %89, %90, %91, %92, %93, %94, %95, %96, %97, %98, %99, %100, %101, %102, %103, %104, %105, %106, %107, %108, %109, %110, %111, %112, %113, %114, %115, %116, %117, %118, %119, %120, %121, %122, %123, %124, %125, %126, %127, %128, %129};") \
       : \
       : "r"(address), "n"(offset), "r"(values.bits[0]), "r"(values.bits[1]), "r"(values.bits[2]), \
         "r"(values.bits[3]), "r"(values.bits[4]), "r"(values.bits[5]), "r"(values.bits[6]), \
@@ -632,11 +603,11 @@ PTX_INTRINSICS_FN auto body_b1bf4181(const A0& address, const A1& values) {
         "r"(values.bits[120]), "r"(values.bits[121]), "r"(values.bits[122]), \
         "r"(values.bits[123]), "r"(values.bits[124]), "r"(values.bits[125]), \
         "r"(values.bits[126]), "r"(values.bits[127]) PTX_INTRINSICS_PASTED(,) : "memory");
-#if PTX_INTRINSICS_PASTES
-#define PTX_INTRINSICS_CALL_c7babbb2 detail::body_c7babbb2<offset, Opcode_>(address, values)
+#if PTX_INTRINSICS_SHARES
+#define PTX_INTRINSICS_CALL_4cf8f29f detail::body_4cf8f29f<offset, Opcode_>(address, values)
 template <uint32_t offset, class Opcode_, class A0, class A1>
-PTX_INTRINSICS_FN auto body_c7babbb2(const A0& address, const A1& values) {
-  PTX_INTRINSICS_BODY_c7babbb2("%130")
+PTX_INTRINSICS_FN auto body_4cf8f29f(const A0& address, const A1& values) {
+  PTX_INTRINSICS_BODY_4cf8f29f(PTX_INTRINSICS_HOLE(130))
 }
 #endif
 #endif
@@ -1001,9 +972,10 @@ template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x8 tcgen05_ld_sync_aligned_16x64b_x8_b32(uint32_t address) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   Registers<uint32_t, 8> out_;
+  auto& v0_ = out_.values;
   asm volatile("tcgen05.ld.sync.aligned.16x64b.x8.b32 {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3]), "=r"(out_[4]), "=r"(out_[5]),
-        "=r"(out_[6]), "=r"(out_[7])
+      : "=r"(v0_[0]), "=r"(v0_[1]), "=r"(v0_[2]), "=r"(v0_[3]), "=r"(v0_[4]), "=r"(v0_[5]),
+        "=r"(v0_[6]), "=r"(v0_[7])
       : "r"(address) : "memory");
   return out_;
 #else
@@ -1021,9 +993,10 @@ template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x8 tcgen05_ld_sync_aligned_16x64b_x8_pack_16b_b32(uint32_t address) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   Registers<uint32_t, 8> out_;
+  auto& v0_ = out_.values;
   asm volatile("tcgen05.ld.sync.aligned.16x64b.x8.pack::16b.b32 {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3]), "=r"(out_[4]), "=r"(out_[5]),
-        "=r"(out_[6]), "=r"(out_[7])
+      : "=r"(v0_[0]), "=r"(v0_[1]), "=r"(v0_[2]), "=r"(v0_[3]), "=r"(v0_[4]), "=r"(v0_[5]),
+        "=r"(v0_[6]), "=r"(v0_[7])
       : "r"(address) : "memory");
   return out_;
 #else
@@ -1039,7 +1012,7 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x8 tcgen05_ld_sync_aligned_16
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x16 tcgen05_ld_sync_aligned_16x64b_x16_b32(uint32_t address) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_SHARED_BARE(1be70e06, "tcgen05.ld.sync.aligned.16x64b.x16.b32");
+  PTX_INTRINSICS_SHARED_BARE(28762fca, "tcgen05.ld.sync.aligned.16x64b.x16.b32");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_ld_sync_aligned_16x64b_x16_b32, SM100F_110F_PTX86);
 #endif
@@ -1054,7 +1027,7 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x16 tcgen05_ld_sync_aligned_1
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x16 tcgen05_ld_sync_aligned_16x64b_x16_pack_16b_b32(uint32_t address) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_SHARED_BARE(1be70e06, "tcgen05.ld.sync.aligned.16x64b.x16.pack::16b.b32");
+  PTX_INTRINSICS_SHARED_BARE(28762fca, "tcgen05.ld.sync.aligned.16x64b.x16.pack::16b.b32");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_ld_sync_aligned_16x64b_x16_pack_16b_b32, SM100F_110F_PTX86);
 #endif
@@ -1068,7 +1041,7 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x16 tcgen05_ld_sync_aligned_1
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x32 tcgen05_ld_sync_aligned_16x64b_x32_b32(uint32_t address) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_SHARED_BARE(c46054fd, "tcgen05.ld.sync.aligned.16x64b.x32.b32");
+  PTX_INTRINSICS_SHARED_BARE(6de12bd1, "tcgen05.ld.sync.aligned.16x64b.x32.b32");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_ld_sync_aligned_16x64b_x32_b32, SM100F_110F_PTX86);
 #endif
@@ -1083,7 +1056,7 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x32 tcgen05_ld_sync_aligned_1
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x32 tcgen05_ld_sync_aligned_16x64b_x32_pack_16b_b32(uint32_t address) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_SHARED_BARE(c46054fd, "tcgen05.ld.sync.aligned.16x64b.x32.pack::16b.b32");
+  PTX_INTRINSICS_SHARED_BARE(6de12bd1, "tcgen05.ld.sync.aligned.16x64b.x32.pack::16b.b32");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_ld_sync_aligned_16x64b_x32_pack_16b_b32, SM100F_110F_PTX86);
 #endif
@@ -1097,7 +1070,7 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x32 tcgen05_ld_sync_aligned_1
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x64 tcgen05_ld_sync_aligned_16x64b_x64_b32(uint32_t address) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_SHARED_BARE(ebd4636a, "tcgen05.ld.sync.aligned.16x64b.x64.b32");
+  PTX_INTRINSICS_SHARED_BARE(a9f81e80, "tcgen05.ld.sync.aligned.16x64b.x64.b32");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_ld_sync_aligned_16x64b_x64_b32, SM100F_110F_PTX86);
 #endif
@@ -1112,7 +1085,7 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x64 tcgen05_ld_sync_aligned_1
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x64 tcgen05_ld_sync_aligned_16x64b_x64_pack_16b_b32(uint32_t address) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_SHARED_BARE(ebd4636a, "tcgen05.ld.sync.aligned.16x64b.x64.pack::16b.b32");
+  PTX_INTRINSICS_SHARED_BARE(a9f81e80, "tcgen05.ld.sync.aligned.16x64b.x64.pack::16b.b32");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_ld_sync_aligned_16x64b_x64_pack_16b_b32, SM100F_110F_PTX86);
 #endif
@@ -1126,7 +1099,7 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x64 tcgen05_ld_sync_aligned_1
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x128 tcgen05_ld_sync_aligned_16x64b_x128_b32(uint32_t address) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_SHARED_BARE(263ee3e3, "tcgen05.ld.sync.aligned.16x64b.x128.b32");
+  PTX_INTRINSICS_SHARED_BARE(be772b8b, "tcgen05.ld.sync.aligned.16x64b.x128.b32");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_ld_sync_aligned_16x64b_x128_b32, SM100F_110F_PTX86);
 #endif
@@ -1141,7 +1114,7 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x128 tcgen05_ld_sync_aligned_
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x128 tcgen05_ld_sync_aligned_16x64b_x128_pack_16b_b32(uint32_t address) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_SHARED_BARE(263ee3e3, "tcgen05.ld.sync.aligned.16x64b.x128.pack::16b.b32");
+  PTX_INTRINSICS_SHARED_BARE(be772b8b, "tcgen05.ld.sync.aligned.16x64b.x128.pack::16b.b32");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_ld_sync_aligned_16x64b_x128_pack_16b_b32, SM100F_110F_PTX86);
 #endif
@@ -1226,9 +1199,10 @@ template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x8 tcgen05_ld_sync_aligned_16x128b_x4_b32(uint32_t address) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   Registers<uint32_t, 8> out_;
+  auto& v0_ = out_.values;
   asm volatile("tcgen05.ld.sync.aligned.16x128b.x4.b32 {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3]), "=r"(out_[4]), "=r"(out_[5]),
-        "=r"(out_[6]), "=r"(out_[7])
+      : "=r"(v0_[0]), "=r"(v0_[1]), "=r"(v0_[2]), "=r"(v0_[3]), "=r"(v0_[4]), "=r"(v0_[5]),
+        "=r"(v0_[6]), "=r"(v0_[7])
       : "r"(address) : "memory");
   return out_;
 #else
@@ -1246,9 +1220,10 @@ template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x8 tcgen05_ld_sync_aligned_16x128b_x4_pack_16b_b32(uint32_t address) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   Registers<uint32_t, 8> out_;
+  auto& v0_ = out_.values;
   asm volatile("tcgen05.ld.sync.aligned.16x128b.x4.pack::16b.b32 {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3]), "=r"(out_[4]), "=r"(out_[5]),
-        "=r"(out_[6]), "=r"(out_[7])
+      : "=r"(v0_[0]), "=r"(v0_[1]), "=r"(v0_[2]), "=r"(v0_[3]), "=r"(v0_[4]), "=r"(v0_[5]),
+        "=r"(v0_[6]), "=r"(v0_[7])
       : "r"(address) : "memory");
   return out_;
 #else
@@ -1264,7 +1239,7 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x8 tcgen05_ld_sync_aligned_16
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x16 tcgen05_ld_sync_aligned_16x128b_x8_b32(uint32_t address) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_SHARED_BARE(1be70e06, "tcgen05.ld.sync.aligned.16x128b.x8.b32");
+  PTX_INTRINSICS_SHARED_BARE(28762fca, "tcgen05.ld.sync.aligned.16x128b.x8.b32");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_ld_sync_aligned_16x128b_x8_b32, SM100F_110F_PTX86);
 #endif
@@ -1279,7 +1254,7 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x16 tcgen05_ld_sync_aligned_1
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x16 tcgen05_ld_sync_aligned_16x128b_x8_pack_16b_b32(uint32_t address) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_SHARED_BARE(1be70e06, "tcgen05.ld.sync.aligned.16x128b.x8.pack::16b.b32");
+  PTX_INTRINSICS_SHARED_BARE(28762fca, "tcgen05.ld.sync.aligned.16x128b.x8.pack::16b.b32");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_ld_sync_aligned_16x128b_x8_pack_16b_b32, SM100F_110F_PTX86);
 #endif
@@ -1293,7 +1268,7 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x16 tcgen05_ld_sync_aligned_1
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x32 tcgen05_ld_sync_aligned_16x128b_x16_b32(uint32_t address) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_SHARED_BARE(c46054fd, "tcgen05.ld.sync.aligned.16x128b.x16.b32");
+  PTX_INTRINSICS_SHARED_BARE(6de12bd1, "tcgen05.ld.sync.aligned.16x128b.x16.b32");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_ld_sync_aligned_16x128b_x16_b32, SM100F_110F_PTX86);
 #endif
@@ -1308,7 +1283,7 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x32 tcgen05_ld_sync_aligned_1
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x32 tcgen05_ld_sync_aligned_16x128b_x16_pack_16b_b32(uint32_t address) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_SHARED_BARE(c46054fd, "tcgen05.ld.sync.aligned.16x128b.x16.pack::16b.b32");
+  PTX_INTRINSICS_SHARED_BARE(6de12bd1, "tcgen05.ld.sync.aligned.16x128b.x16.pack::16b.b32");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_ld_sync_aligned_16x128b_x16_pack_16b_b32, SM100F_110F_PTX86);
 #endif
@@ -1322,7 +1297,7 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x32 tcgen05_ld_sync_aligned_1
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x64 tcgen05_ld_sync_aligned_16x128b_x32_b32(uint32_t address) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_SHARED_BARE(ebd4636a, "tcgen05.ld.sync.aligned.16x128b.x32.b32");
+  PTX_INTRINSICS_SHARED_BARE(a9f81e80, "tcgen05.ld.sync.aligned.16x128b.x32.b32");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_ld_sync_aligned_16x128b_x32_b32, SM100F_110F_PTX86);
 #endif
@@ -1337,7 +1312,7 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x64 tcgen05_ld_sync_aligned_1
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x64 tcgen05_ld_sync_aligned_16x128b_x32_pack_16b_b32(uint32_t address) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_SHARED_BARE(ebd4636a, "tcgen05.ld.sync.aligned.16x128b.x32.pack::16b.b32");
+  PTX_INTRINSICS_SHARED_BARE(a9f81e80, "tcgen05.ld.sync.aligned.16x128b.x32.pack::16b.b32");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_ld_sync_aligned_16x128b_x32_pack_16b_b32, SM100F_110F_PTX86);
 #endif
@@ -1351,7 +1326,7 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x64 tcgen05_ld_sync_aligned_1
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x128 tcgen05_ld_sync_aligned_16x128b_x64_b32(uint32_t address) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_SHARED_BARE(263ee3e3, "tcgen05.ld.sync.aligned.16x128b.x64.b32");
+  PTX_INTRINSICS_SHARED_BARE(be772b8b, "tcgen05.ld.sync.aligned.16x128b.x64.b32");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_ld_sync_aligned_16x128b_x64_b32, SM100F_110F_PTX86);
 #endif
@@ -1366,7 +1341,7 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x128 tcgen05_ld_sync_aligned_
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x128 tcgen05_ld_sync_aligned_16x128b_x64_pack_16b_b32(uint32_t address) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_SHARED_BARE(263ee3e3, "tcgen05.ld.sync.aligned.16x128b.x64.pack::16b.b32");
+  PTX_INTRINSICS_SHARED_BARE(be772b8b, "tcgen05.ld.sync.aligned.16x128b.x64.pack::16b.b32");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_ld_sync_aligned_16x128b_x64_pack_16b_b32, SM100F_110F_PTX86);
 #endif
@@ -1416,9 +1391,10 @@ template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x8 tcgen05_ld_sync_aligned_16x256b_x2_b32(uint32_t address) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   Registers<uint32_t, 8> out_;
+  auto& v0_ = out_.values;
   asm volatile("tcgen05.ld.sync.aligned.16x256b.x2.b32 {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3]), "=r"(out_[4]), "=r"(out_[5]),
-        "=r"(out_[6]), "=r"(out_[7])
+      : "=r"(v0_[0]), "=r"(v0_[1]), "=r"(v0_[2]), "=r"(v0_[3]), "=r"(v0_[4]), "=r"(v0_[5]),
+        "=r"(v0_[6]), "=r"(v0_[7])
       : "r"(address) : "memory");
   return out_;
 #else
@@ -1436,9 +1412,10 @@ template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x8 tcgen05_ld_sync_aligned_16x256b_x2_pack_16b_b32(uint32_t address) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   Registers<uint32_t, 8> out_;
+  auto& v0_ = out_.values;
   asm volatile("tcgen05.ld.sync.aligned.16x256b.x2.pack::16b.b32 {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3]), "=r"(out_[4]), "=r"(out_[5]),
-        "=r"(out_[6]), "=r"(out_[7])
+      : "=r"(v0_[0]), "=r"(v0_[1]), "=r"(v0_[2]), "=r"(v0_[3]), "=r"(v0_[4]), "=r"(v0_[5]),
+        "=r"(v0_[6]), "=r"(v0_[7])
       : "r"(address) : "memory");
   return out_;
 #else
@@ -1454,7 +1431,7 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x8 tcgen05_ld_sync_aligned_16
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x16 tcgen05_ld_sync_aligned_16x256b_x4_b32(uint32_t address) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_SHARED_BARE(1be70e06, "tcgen05.ld.sync.aligned.16x256b.x4.b32");
+  PTX_INTRINSICS_SHARED_BARE(28762fca, "tcgen05.ld.sync.aligned.16x256b.x4.b32");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_ld_sync_aligned_16x256b_x4_b32, SM100F_110F_PTX86);
 #endif
@@ -1469,7 +1446,7 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x16 tcgen05_ld_sync_aligned_1
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x16 tcgen05_ld_sync_aligned_16x256b_x4_pack_16b_b32(uint32_t address) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_SHARED_BARE(1be70e06, "tcgen05.ld.sync.aligned.16x256b.x4.pack::16b.b32");
+  PTX_INTRINSICS_SHARED_BARE(28762fca, "tcgen05.ld.sync.aligned.16x256b.x4.pack::16b.b32");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_ld_sync_aligned_16x256b_x4_pack_16b_b32, SM100F_110F_PTX86);
 #endif
@@ -1483,7 +1460,7 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x16 tcgen05_ld_sync_aligned_1
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x32 tcgen05_ld_sync_aligned_16x256b_x8_b32(uint32_t address) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_SHARED_BARE(c46054fd, "tcgen05.ld.sync.aligned.16x256b.x8.b32");
+  PTX_INTRINSICS_SHARED_BARE(6de12bd1, "tcgen05.ld.sync.aligned.16x256b.x8.b32");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_ld_sync_aligned_16x256b_x8_b32, SM100F_110F_PTX86);
 #endif
@@ -1498,7 +1475,7 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x32 tcgen05_ld_sync_aligned_1
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x32 tcgen05_ld_sync_aligned_16x256b_x8_pack_16b_b32(uint32_t address) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_SHARED_BARE(c46054fd, "tcgen05.ld.sync.aligned.16x256b.x8.pack::16b.b32");
+  PTX_INTRINSICS_SHARED_BARE(6de12bd1, "tcgen05.ld.sync.aligned.16x256b.x8.pack::16b.b32");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_ld_sync_aligned_16x256b_x8_pack_16b_b32, SM100F_110F_PTX86);
 #endif
@@ -1512,7 +1489,7 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x32 tcgen05_ld_sync_aligned_1
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x64 tcgen05_ld_sync_aligned_16x256b_x16_b32(uint32_t address) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_SHARED_BARE(ebd4636a, "tcgen05.ld.sync.aligned.16x256b.x16.b32");
+  PTX_INTRINSICS_SHARED_BARE(a9f81e80, "tcgen05.ld.sync.aligned.16x256b.x16.b32");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_ld_sync_aligned_16x256b_x16_b32, SM100F_110F_PTX86);
 #endif
@@ -1527,7 +1504,7 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x64 tcgen05_ld_sync_aligned_1
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x64 tcgen05_ld_sync_aligned_16x256b_x16_pack_16b_b32(uint32_t address) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_SHARED_BARE(ebd4636a, "tcgen05.ld.sync.aligned.16x256b.x16.pack::16b.b32");
+  PTX_INTRINSICS_SHARED_BARE(a9f81e80, "tcgen05.ld.sync.aligned.16x256b.x16.pack::16b.b32");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_ld_sync_aligned_16x256b_x16_pack_16b_b32, SM100F_110F_PTX86);
 #endif
@@ -1541,7 +1518,7 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x64 tcgen05_ld_sync_aligned_1
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x128 tcgen05_ld_sync_aligned_16x256b_x32_b32(uint32_t address) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_SHARED_BARE(263ee3e3, "tcgen05.ld.sync.aligned.16x256b.x32.b32");
+  PTX_INTRINSICS_SHARED_BARE(be772b8b, "tcgen05.ld.sync.aligned.16x256b.x32.b32");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_ld_sync_aligned_16x256b_x32_b32, SM100F_110F_PTX86);
 #endif
@@ -1556,7 +1533,7 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x128 tcgen05_ld_sync_aligned_
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x128 tcgen05_ld_sync_aligned_16x256b_x32_pack_16b_b32(uint32_t address) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_SHARED_BARE(263ee3e3, "tcgen05.ld.sync.aligned.16x256b.x32.pack::16b.b32");
+  PTX_INTRINSICS_SHARED_BARE(be772b8b, "tcgen05.ld.sync.aligned.16x256b.x32.pack::16b.b32");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_ld_sync_aligned_16x256b_x32_pack_16b_b32, SM100F_110F_PTX86);
 #endif
@@ -1674,9 +1651,10 @@ template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x8 tcgen05_ld_sync_aligned_32x32b_x8_b32(uint32_t address) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   Registers<uint32_t, 8> out_;
+  auto& v0_ = out_.values;
   asm volatile("tcgen05.ld.sync.aligned.32x32b.x8.b32 {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3]), "=r"(out_[4]), "=r"(out_[5]),
-        "=r"(out_[6]), "=r"(out_[7])
+      : "=r"(v0_[0]), "=r"(v0_[1]), "=r"(v0_[2]), "=r"(v0_[3]), "=r"(v0_[4]), "=r"(v0_[5]),
+        "=r"(v0_[6]), "=r"(v0_[7])
       : "r"(address) : "memory");
   return out_;
 #else
@@ -1694,9 +1672,10 @@ template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x8 tcgen05_ld_sync_aligned_32x32b_x8_pack_16b_b32(uint32_t address) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   Registers<uint32_t, 8> out_;
+  auto& v0_ = out_.values;
   asm volatile("tcgen05.ld.sync.aligned.32x32b.x8.pack::16b.b32 {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3]), "=r"(out_[4]), "=r"(out_[5]),
-        "=r"(out_[6]), "=r"(out_[7])
+      : "=r"(v0_[0]), "=r"(v0_[1]), "=r"(v0_[2]), "=r"(v0_[3]), "=r"(v0_[4]), "=r"(v0_[5]),
+        "=r"(v0_[6]), "=r"(v0_[7])
       : "r"(address) : "memory");
   return out_;
 #else
@@ -1712,7 +1691,7 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x8 tcgen05_ld_sync_aligned_32
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x16 tcgen05_ld_sync_aligned_32x32b_x16_b32(uint32_t address) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_SHARED_BARE(1be70e06, "tcgen05.ld.sync.aligned.32x32b.x16.b32");
+  PTX_INTRINSICS_SHARED_BARE(28762fca, "tcgen05.ld.sync.aligned.32x32b.x16.b32");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_ld_sync_aligned_32x32b_x16_b32, SM100F_110F_PTX86);
 #endif
@@ -1727,7 +1706,7 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x16 tcgen05_ld_sync_aligned_3
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x16 tcgen05_ld_sync_aligned_32x32b_x16_pack_16b_b32(uint32_t address) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_SHARED_BARE(1be70e06, "tcgen05.ld.sync.aligned.32x32b.x16.pack::16b.b32");
+  PTX_INTRINSICS_SHARED_BARE(28762fca, "tcgen05.ld.sync.aligned.32x32b.x16.pack::16b.b32");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_ld_sync_aligned_32x32b_x16_pack_16b_b32, SM100F_110F_PTX86);
 #endif
@@ -1741,7 +1720,7 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x16 tcgen05_ld_sync_aligned_3
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x32 tcgen05_ld_sync_aligned_32x32b_x32_b32(uint32_t address) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_SHARED_BARE(c46054fd, "tcgen05.ld.sync.aligned.32x32b.x32.b32");
+  PTX_INTRINSICS_SHARED_BARE(6de12bd1, "tcgen05.ld.sync.aligned.32x32b.x32.b32");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_ld_sync_aligned_32x32b_x32_b32, SM100F_110F_PTX86);
 #endif
@@ -1756,7 +1735,7 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x32 tcgen05_ld_sync_aligned_3
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x32 tcgen05_ld_sync_aligned_32x32b_x32_pack_16b_b32(uint32_t address) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_SHARED_BARE(c46054fd, "tcgen05.ld.sync.aligned.32x32b.x32.pack::16b.b32");
+  PTX_INTRINSICS_SHARED_BARE(6de12bd1, "tcgen05.ld.sync.aligned.32x32b.x32.pack::16b.b32");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_ld_sync_aligned_32x32b_x32_pack_16b_b32, SM100F_110F_PTX86);
 #endif
@@ -1770,7 +1749,7 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x32 tcgen05_ld_sync_aligned_3
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x64 tcgen05_ld_sync_aligned_32x32b_x64_b32(uint32_t address) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_SHARED_BARE(ebd4636a, "tcgen05.ld.sync.aligned.32x32b.x64.b32");
+  PTX_INTRINSICS_SHARED_BARE(a9f81e80, "tcgen05.ld.sync.aligned.32x32b.x64.b32");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_ld_sync_aligned_32x32b_x64_b32, SM100F_110F_PTX86);
 #endif
@@ -1785,7 +1764,7 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x64 tcgen05_ld_sync_aligned_3
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x64 tcgen05_ld_sync_aligned_32x32b_x64_pack_16b_b32(uint32_t address) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_SHARED_BARE(ebd4636a, "tcgen05.ld.sync.aligned.32x32b.x64.pack::16b.b32");
+  PTX_INTRINSICS_SHARED_BARE(a9f81e80, "tcgen05.ld.sync.aligned.32x32b.x64.pack::16b.b32");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_ld_sync_aligned_32x32b_x64_pack_16b_b32, SM100F_110F_PTX86);
 #endif
@@ -1799,7 +1778,7 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x64 tcgen05_ld_sync_aligned_3
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x128 tcgen05_ld_sync_aligned_32x32b_x128_b32(uint32_t address) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_SHARED_BARE(263ee3e3, "tcgen05.ld.sync.aligned.32x32b.x128.b32");
+  PTX_INTRINSICS_SHARED_BARE(be772b8b, "tcgen05.ld.sync.aligned.32x32b.x128.b32");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_ld_sync_aligned_32x32b_x128_b32, SM100F_110F_PTX86);
 #endif
@@ -1814,7 +1793,7 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x128 tcgen05_ld_sync_aligned_
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x128 tcgen05_ld_sync_aligned_32x32b_x128_pack_16b_b32(uint32_t address) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_SHARED_BARE(263ee3e3, "tcgen05.ld.sync.aligned.32x32b.x128.pack::16b.b32");
+  PTX_INTRINSICS_SHARED_BARE(be772b8b, "tcgen05.ld.sync.aligned.32x32b.x128.pack::16b.b32");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_ld_sync_aligned_32x32b_x128_pack_16b_b32, SM100F_110F_PTX86);
 #endif
@@ -1948,9 +1927,10 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x8 tcgen05_ld_sync_aligned_16
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   static_assert(detail::in_range(offset, 0, 511, 1), "offset must be from 0 to 511");
   Registers<uint32_t, 8> out_;
+  auto& v0_ = out_.values;
   asm volatile("tcgen05.ld.sync.aligned.16x32bx2.x8.b32 {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3]), "=r"(out_[4]), "=r"(out_[5]),
-        "=r"(out_[6]), "=r"(out_[7])
+      : "=r"(v0_[0]), "=r"(v0_[1]), "=r"(v0_[2]), "=r"(v0_[3]), "=r"(v0_[4]), "=r"(v0_[5]),
+        "=r"(v0_[6]), "=r"(v0_[7])
       : "r"(address), "n"(offset) : "memory");
   return out_;
 #else
@@ -1970,9 +1950,10 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x8 tcgen05_ld_sync_aligned_16
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   static_assert(detail::in_range(offset, 0, 511, 1), "offset must be from 0 to 511");
   Registers<uint32_t, 8> out_;
+  auto& v0_ = out_.values;
   asm volatile("tcgen05.ld.sync.aligned.16x32bx2.x8.pack::16b.b32 {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3]), "=r"(out_[4]), "=r"(out_[5]),
-        "=r"(out_[6]), "=r"(out_[7])
+      : "=r"(v0_[0]), "=r"(v0_[1]), "=r"(v0_[2]), "=r"(v0_[3]), "=r"(v0_[4]), "=r"(v0_[5]),
+        "=r"(v0_[6]), "=r"(v0_[7])
       : "r"(address), "n"(offset) : "memory");
   return out_;
 #else
@@ -1989,7 +1970,7 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x8 tcgen05_ld_sync_aligned_16
 template <uint32_t offset, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x16 tcgen05_ld_sync_aligned_16x32bx2_x16_b32(uint32_t address) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_SHARED_BARE(4630ac14, "tcgen05.ld.sync.aligned.16x32bx2.x16.b32");
+  PTX_INTRINSICS_SHARED_BARE(98970a4b, "tcgen05.ld.sync.aligned.16x32bx2.x16.b32");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_ld_sync_aligned_16x32bx2_x16_b32, SM100F_110F_PTX86);
 #endif
@@ -2005,7 +1986,7 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x16 tcgen05_ld_sync_aligned_1
 template <uint32_t offset, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x16 tcgen05_ld_sync_aligned_16x32bx2_x16_pack_16b_b32(uint32_t address) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_SHARED_BARE(4630ac14, "tcgen05.ld.sync.aligned.16x32bx2.x16.pack::16b.b32");
+  PTX_INTRINSICS_SHARED_BARE(98970a4b, "tcgen05.ld.sync.aligned.16x32bx2.x16.pack::16b.b32");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_ld_sync_aligned_16x32bx2_x16_pack_16b_b32, SM100F_110F_PTX86);
 #endif
@@ -2020,7 +2001,7 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x16 tcgen05_ld_sync_aligned_1
 template <uint32_t offset, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x32 tcgen05_ld_sync_aligned_16x32bx2_x32_b32(uint32_t address) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_SHARED_BARE(3a11e841, "tcgen05.ld.sync.aligned.16x32bx2.x32.b32");
+  PTX_INTRINSICS_SHARED_BARE(1f6f77e2, "tcgen05.ld.sync.aligned.16x32bx2.x32.b32");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_ld_sync_aligned_16x32bx2_x32_b32, SM100F_110F_PTX86);
 #endif
@@ -2036,7 +2017,7 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x32 tcgen05_ld_sync_aligned_1
 template <uint32_t offset, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x32 tcgen05_ld_sync_aligned_16x32bx2_x32_pack_16b_b32(uint32_t address) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_SHARED_BARE(3a11e841, "tcgen05.ld.sync.aligned.16x32bx2.x32.pack::16b.b32");
+  PTX_INTRINSICS_SHARED_BARE(1f6f77e2, "tcgen05.ld.sync.aligned.16x32bx2.x32.pack::16b.b32");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_ld_sync_aligned_16x32bx2_x32_pack_16b_b32, SM100F_110F_PTX86);
 #endif
@@ -2051,7 +2032,7 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x32 tcgen05_ld_sync_aligned_1
 template <uint32_t offset, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x64 tcgen05_ld_sync_aligned_16x32bx2_x64_b32(uint32_t address) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_SHARED_BARE(208ef66e, "tcgen05.ld.sync.aligned.16x32bx2.x64.b32");
+  PTX_INTRINSICS_SHARED_BARE(373bde87, "tcgen05.ld.sync.aligned.16x32bx2.x64.b32");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_ld_sync_aligned_16x32bx2_x64_b32, SM100F_110F_PTX86);
 #endif
@@ -2067,7 +2048,7 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x64 tcgen05_ld_sync_aligned_1
 template <uint32_t offset, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x64 tcgen05_ld_sync_aligned_16x32bx2_x64_pack_16b_b32(uint32_t address) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_SHARED_BARE(208ef66e, "tcgen05.ld.sync.aligned.16x32bx2.x64.pack::16b.b32");
+  PTX_INTRINSICS_SHARED_BARE(373bde87, "tcgen05.ld.sync.aligned.16x32bx2.x64.pack::16b.b32");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_ld_sync_aligned_16x32bx2_x64_pack_16b_b32, SM100F_110F_PTX86);
 #endif
@@ -2082,7 +2063,7 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x64 tcgen05_ld_sync_aligned_1
 template <uint32_t offset, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x128 tcgen05_ld_sync_aligned_16x32bx2_x128_b32(uint32_t address) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_SHARED_BARE(bb3077f1, "tcgen05.ld.sync.aligned.16x32bx2.x128.b32");
+  PTX_INTRINSICS_SHARED_BARE(8f289c97, "tcgen05.ld.sync.aligned.16x32bx2.x128.b32");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_ld_sync_aligned_16x32bx2_x128_b32, SM100F_110F_PTX86);
 #endif
@@ -2098,7 +2079,7 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x128 tcgen05_ld_sync_aligned_
 template <uint32_t offset, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x128 tcgen05_ld_sync_aligned_16x32bx2_x128_pack_16b_b32(uint32_t address) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_SHARED_BARE(bb3077f1, "tcgen05.ld.sync.aligned.16x32bx2.x128.pack::16b.b32");
+  PTX_INTRINSICS_SHARED_BARE(8f289c97, "tcgen05.ld.sync.aligned.16x32bx2.x128.pack::16b.b32");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_ld_sync_aligned_16x32bx2_x128_pack_16b_b32, SM100F_110F_PTX86);
 #endif
@@ -2199,10 +2180,10 @@ PTX_INTRINSICS_NODISCARD_FN tcgen05_ld_red_sync_aligned_32x32b_x8_min_f32_Result
 #if PTX_INTRINSICS_GATE_SM103F_110F_PTX88
   PTX_INTRINSICS_QUALIFIED(d51e98d7, "tcgen05.ld.red.sync.aligned.32x32b.x8.min.f32");
   tcgen05_ld_red_sync_aligned_32x32b_x8_min_f32_Result out_;
+  auto& v0_ = out_.values.values;
   asm volatile(PTX_INTRINSICS_OPCODE("tcgen05.ld.red.sync.aligned.32x32b.x8.min.f32", 10) " {%0, %1, %2, %3, %4, %5, %6, %7}, %8, [%9];"
-      : "=r"(out_.values[0]), "=r"(out_.values[1]), "=r"(out_.values[2]), "=r"(out_.values[3]),
-        "=r"(out_.values[4]), "=r"(out_.values[5]), "=r"(out_.values[6]), "=r"(out_.values[7]),
-        "=f"(out_.reduced)
+      : "=r"(v0_[0]), "=r"(v0_[1]), "=r"(v0_[2]), "=r"(v0_[3]), "=r"(v0_[4]), "=r"(v0_[5]),
+        "=r"(v0_[6]), "=r"(v0_[7]), "=f"(out_.reduced)
       : "r"(address) PTX_INTRINSICS_PASTED(,) : "memory");
   return out_;
 #else
@@ -2221,10 +2202,10 @@ PTX_INTRINSICS_NODISCARD_FN tcgen05_ld_red_sync_aligned_32x32b_x8_max_f32_Result
 #if PTX_INTRINSICS_GATE_SM103F_110F_PTX88
   PTX_INTRINSICS_QUALIFIED(d51e98d7, "tcgen05.ld.red.sync.aligned.32x32b.x8.max.f32");
   tcgen05_ld_red_sync_aligned_32x32b_x8_max_f32_Result out_;
+  auto& v0_ = out_.values.values;
   asm volatile(PTX_INTRINSICS_OPCODE("tcgen05.ld.red.sync.aligned.32x32b.x8.max.f32", 10) " {%0, %1, %2, %3, %4, %5, %6, %7}, %8, [%9];"
-      : "=r"(out_.values[0]), "=r"(out_.values[1]), "=r"(out_.values[2]), "=r"(out_.values[3]),
-        "=r"(out_.values[4]), "=r"(out_.values[5]), "=r"(out_.values[6]), "=r"(out_.values[7]),
-        "=f"(out_.reduced)
+      : "=r"(v0_[0]), "=r"(v0_[1]), "=r"(v0_[2]), "=r"(v0_[3]), "=r"(v0_[4]), "=r"(v0_[5]),
+        "=r"(v0_[6]), "=r"(v0_[7]), "=f"(out_.reduced)
       : "r"(address) PTX_INTRINSICS_PASTED(,) : "memory");
   return out_;
 #else
@@ -2243,7 +2224,7 @@ PTX_INTRINSICS_NODISCARD_FN tcgen05_ld_red_sync_aligned_32x32b_x16_min_f32_Resul
 #if PTX_INTRINSICS_GATE_SM103F_110F_PTX88
   PTX_INTRINSICS_QUALIFIED(d51e98d7, "tcgen05.ld.red.sync.aligned.32x32b.x16.min.f32");
   using Results_ = tcgen05_ld_red_sync_aligned_32x32b_x16_min_f32_Result;
-  PTX_INTRINSICS_SHARED(da73a8d8, "tcgen05.ld.red.sync.aligned.32x32b.x16.min.f32");
+  PTX_INTRINSICS_SHARED(35bfe5c3, "tcgen05.ld.red.sync.aligned.32x32b.x16.min.f32");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_ld_red_sync_aligned_32x32b_x16_min_f32, SM103F_110F_PTX88);
 #endif
@@ -2260,7 +2241,7 @@ PTX_INTRINSICS_NODISCARD_FN tcgen05_ld_red_sync_aligned_32x32b_x16_max_f32_Resul
 #if PTX_INTRINSICS_GATE_SM103F_110F_PTX88
   PTX_INTRINSICS_QUALIFIED(d51e98d7, "tcgen05.ld.red.sync.aligned.32x32b.x16.max.f32");
   using Results_ = tcgen05_ld_red_sync_aligned_32x32b_x16_max_f32_Result;
-  PTX_INTRINSICS_SHARED(da73a8d8, "tcgen05.ld.red.sync.aligned.32x32b.x16.max.f32");
+  PTX_INTRINSICS_SHARED(35bfe5c3, "tcgen05.ld.red.sync.aligned.32x32b.x16.max.f32");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_ld_red_sync_aligned_32x32b_x16_max_f32, SM103F_110F_PTX88);
 #endif
@@ -2277,7 +2258,7 @@ PTX_INTRINSICS_NODISCARD_FN tcgen05_ld_red_sync_aligned_32x32b_x32_min_f32_Resul
 #if PTX_INTRINSICS_GATE_SM103F_110F_PTX88
   PTX_INTRINSICS_QUALIFIED(d51e98d7, "tcgen05.ld.red.sync.aligned.32x32b.x32.min.f32");
   using Results_ = tcgen05_ld_red_sync_aligned_32x32b_x32_min_f32_Result;
-  PTX_INTRINSICS_SHARED(d9388d6b, "tcgen05.ld.red.sync.aligned.32x32b.x32.min.f32");
+  PTX_INTRINSICS_SHARED(2ee2af98, "tcgen05.ld.red.sync.aligned.32x32b.x32.min.f32");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_ld_red_sync_aligned_32x32b_x32_min_f32, SM103F_110F_PTX88);
 #endif
@@ -2294,7 +2275,7 @@ PTX_INTRINSICS_NODISCARD_FN tcgen05_ld_red_sync_aligned_32x32b_x32_max_f32_Resul
 #if PTX_INTRINSICS_GATE_SM103F_110F_PTX88
   PTX_INTRINSICS_QUALIFIED(d51e98d7, "tcgen05.ld.red.sync.aligned.32x32b.x32.max.f32");
   using Results_ = tcgen05_ld_red_sync_aligned_32x32b_x32_max_f32_Result;
-  PTX_INTRINSICS_SHARED(d9388d6b, "tcgen05.ld.red.sync.aligned.32x32b.x32.max.f32");
+  PTX_INTRINSICS_SHARED(2ee2af98, "tcgen05.ld.red.sync.aligned.32x32b.x32.max.f32");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_ld_red_sync_aligned_32x32b_x32_max_f32, SM103F_110F_PTX88);
 #endif
@@ -2311,7 +2292,7 @@ PTX_INTRINSICS_NODISCARD_FN tcgen05_ld_red_sync_aligned_32x32b_x64_min_f32_Resul
 #if PTX_INTRINSICS_GATE_SM103F_110F_PTX88
   PTX_INTRINSICS_QUALIFIED(d51e98d7, "tcgen05.ld.red.sync.aligned.32x32b.x64.min.f32");
   using Results_ = tcgen05_ld_red_sync_aligned_32x32b_x64_min_f32_Result;
-  PTX_INTRINSICS_SHARED(962b312a, "tcgen05.ld.red.sync.aligned.32x32b.x64.min.f32");
+  PTX_INTRINSICS_SHARED(c71c23fa, "tcgen05.ld.red.sync.aligned.32x32b.x64.min.f32");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_ld_red_sync_aligned_32x32b_x64_min_f32, SM103F_110F_PTX88);
 #endif
@@ -2328,7 +2309,7 @@ PTX_INTRINSICS_NODISCARD_FN tcgen05_ld_red_sync_aligned_32x32b_x64_max_f32_Resul
 #if PTX_INTRINSICS_GATE_SM103F_110F_PTX88
   PTX_INTRINSICS_QUALIFIED(d51e98d7, "tcgen05.ld.red.sync.aligned.32x32b.x64.max.f32");
   using Results_ = tcgen05_ld_red_sync_aligned_32x32b_x64_max_f32_Result;
-  PTX_INTRINSICS_SHARED(962b312a, "tcgen05.ld.red.sync.aligned.32x32b.x64.max.f32");
+  PTX_INTRINSICS_SHARED(c71c23fa, "tcgen05.ld.red.sync.aligned.32x32b.x64.max.f32");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_ld_red_sync_aligned_32x32b_x64_max_f32, SM103F_110F_PTX88);
 #endif
@@ -2345,7 +2326,7 @@ PTX_INTRINSICS_NODISCARD_FN tcgen05_ld_red_sync_aligned_32x32b_x128_min_f32_Resu
 #if PTX_INTRINSICS_GATE_SM103F_110F_PTX88
   PTX_INTRINSICS_QUALIFIED(d51e98d7, "tcgen05.ld.red.sync.aligned.32x32b.x128.min.f32");
   using Results_ = tcgen05_ld_red_sync_aligned_32x32b_x128_min_f32_Result;
-  PTX_INTRINSICS_SHARED(04c544c2, "tcgen05.ld.red.sync.aligned.32x32b.x128.min.f32");
+  PTX_INTRINSICS_SHARED(cd6e400a, "tcgen05.ld.red.sync.aligned.32x32b.x128.min.f32");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_ld_red_sync_aligned_32x32b_x128_min_f32, SM103F_110F_PTX88);
 #endif
@@ -2362,7 +2343,7 @@ PTX_INTRINSICS_NODISCARD_FN tcgen05_ld_red_sync_aligned_32x32b_x128_max_f32_Resu
 #if PTX_INTRINSICS_GATE_SM103F_110F_PTX88
   PTX_INTRINSICS_QUALIFIED(d51e98d7, "tcgen05.ld.red.sync.aligned.32x32b.x128.max.f32");
   using Results_ = tcgen05_ld_red_sync_aligned_32x32b_x128_max_f32_Result;
-  PTX_INTRINSICS_SHARED(04c544c2, "tcgen05.ld.red.sync.aligned.32x32b.x128.max.f32");
+  PTX_INTRINSICS_SHARED(cd6e400a, "tcgen05.ld.red.sync.aligned.32x32b.x128.max.f32");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_ld_red_sync_aligned_32x32b_x128_max_f32, SM103F_110F_PTX88);
 #endif
@@ -2512,7 +2493,7 @@ PTX_INTRINSICS_FN void tcgen05_st_sync_aligned_16x64b_x8_unpack_16b_b32(uint32_t
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN void tcgen05_st_sync_aligned_16x64b_x16_b32(uint32_t address, const operand::b32_x16& values) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_SHARED_BARE(52d6d5dc, "tcgen05.st.sync.aligned.16x64b.x16.b32");
+  PTX_INTRINSICS_SHARED_BARE(53e51faf, "tcgen05.st.sync.aligned.16x64b.x16.b32");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_st_sync_aligned_16x64b_x16_b32, SM100F_110F_PTX86);
 #endif
@@ -2527,7 +2508,7 @@ PTX_INTRINSICS_FN void tcgen05_st_sync_aligned_16x64b_x16_b32(uint32_t address, 
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN void tcgen05_st_sync_aligned_16x64b_x16_unpack_16b_b32(uint32_t address, const operand::b32_x16& values) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_SHARED_BARE(52d6d5dc, "tcgen05.st.sync.aligned.16x64b.x16.unpack::16b.b32");
+  PTX_INTRINSICS_SHARED_BARE(53e51faf, "tcgen05.st.sync.aligned.16x64b.x16.unpack::16b.b32");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_st_sync_aligned_16x64b_x16_unpack_16b_b32, SM100F_110F_PTX86);
 #endif
@@ -2541,7 +2522,7 @@ PTX_INTRINSICS_FN void tcgen05_st_sync_aligned_16x64b_x16_unpack_16b_b32(uint32_
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN void tcgen05_st_sync_aligned_16x64b_x32_b32(uint32_t address, const operand::b32_x32& values) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_SHARED_BARE(d039660f, "tcgen05.st.sync.aligned.16x64b.x32.b32");
+  PTX_INTRINSICS_SHARED_BARE(24176ba6, "tcgen05.st.sync.aligned.16x64b.x32.b32");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_st_sync_aligned_16x64b_x32_b32, SM100F_110F_PTX86);
 #endif
@@ -2556,7 +2537,7 @@ PTX_INTRINSICS_FN void tcgen05_st_sync_aligned_16x64b_x32_b32(uint32_t address, 
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN void tcgen05_st_sync_aligned_16x64b_x32_unpack_16b_b32(uint32_t address, const operand::b32_x32& values) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_SHARED_BARE(d039660f, "tcgen05.st.sync.aligned.16x64b.x32.unpack::16b.b32");
+  PTX_INTRINSICS_SHARED_BARE(24176ba6, "tcgen05.st.sync.aligned.16x64b.x32.unpack::16b.b32");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_st_sync_aligned_16x64b_x32_unpack_16b_b32, SM100F_110F_PTX86);
 #endif
@@ -2570,7 +2551,7 @@ PTX_INTRINSICS_FN void tcgen05_st_sync_aligned_16x64b_x32_unpack_16b_b32(uint32_
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN void tcgen05_st_sync_aligned_16x64b_x64_b32(uint32_t address, const operand::b32_x64& values) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_SHARED_BARE(dbab4194, "tcgen05.st.sync.aligned.16x64b.x64.b32");
+  PTX_INTRINSICS_SHARED_BARE(66e9f935, "tcgen05.st.sync.aligned.16x64b.x64.b32");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_st_sync_aligned_16x64b_x64_b32, SM100F_110F_PTX86);
 #endif
@@ -2585,7 +2566,7 @@ PTX_INTRINSICS_FN void tcgen05_st_sync_aligned_16x64b_x64_b32(uint32_t address, 
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN void tcgen05_st_sync_aligned_16x64b_x64_unpack_16b_b32(uint32_t address, const operand::b32_x64& values) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_SHARED_BARE(dbab4194, "tcgen05.st.sync.aligned.16x64b.x64.unpack::16b.b32");
+  PTX_INTRINSICS_SHARED_BARE(66e9f935, "tcgen05.st.sync.aligned.16x64b.x64.unpack::16b.b32");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_st_sync_aligned_16x64b_x64_unpack_16b_b32, SM100F_110F_PTX86);
 #endif
@@ -2599,7 +2580,7 @@ PTX_INTRINSICS_FN void tcgen05_st_sync_aligned_16x64b_x64_unpack_16b_b32(uint32_
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN void tcgen05_st_sync_aligned_16x64b_x128_b32(uint32_t address, const operand::b32_x128& values) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_SHARED_BARE(23872015, "tcgen05.st.sync.aligned.16x64b.x128.b32");
+  PTX_INTRINSICS_SHARED_BARE(9a2617c6, "tcgen05.st.sync.aligned.16x64b.x128.b32");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_st_sync_aligned_16x64b_x128_b32, SM100F_110F_PTX86);
 #endif
@@ -2614,7 +2595,7 @@ PTX_INTRINSICS_FN void tcgen05_st_sync_aligned_16x64b_x128_b32(uint32_t address,
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN void tcgen05_st_sync_aligned_16x64b_x128_unpack_16b_b32(uint32_t address, const operand::b32_x128& values) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_SHARED_BARE(23872015, "tcgen05.st.sync.aligned.16x64b.x128.unpack::16b.b32");
+  PTX_INTRINSICS_SHARED_BARE(9a2617c6, "tcgen05.st.sync.aligned.16x64b.x128.unpack::16b.b32");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_st_sync_aligned_16x64b_x128_unpack_16b_b32, SM100F_110F_PTX86);
 #endif
@@ -2731,7 +2712,7 @@ PTX_INTRINSICS_FN void tcgen05_st_sync_aligned_16x128b_x4_unpack_16b_b32(uint32_
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN void tcgen05_st_sync_aligned_16x128b_x8_b32(uint32_t address, const operand::b32_x16& values) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_SHARED_BARE(52d6d5dc, "tcgen05.st.sync.aligned.16x128b.x8.b32");
+  PTX_INTRINSICS_SHARED_BARE(53e51faf, "tcgen05.st.sync.aligned.16x128b.x8.b32");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_st_sync_aligned_16x128b_x8_b32, SM100F_110F_PTX86);
 #endif
@@ -2746,7 +2727,7 @@ PTX_INTRINSICS_FN void tcgen05_st_sync_aligned_16x128b_x8_b32(uint32_t address, 
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN void tcgen05_st_sync_aligned_16x128b_x8_unpack_16b_b32(uint32_t address, const operand::b32_x16& values) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_SHARED_BARE(52d6d5dc, "tcgen05.st.sync.aligned.16x128b.x8.unpack::16b.b32");
+  PTX_INTRINSICS_SHARED_BARE(53e51faf, "tcgen05.st.sync.aligned.16x128b.x8.unpack::16b.b32");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_st_sync_aligned_16x128b_x8_unpack_16b_b32, SM100F_110F_PTX86);
 #endif
@@ -2760,7 +2741,7 @@ PTX_INTRINSICS_FN void tcgen05_st_sync_aligned_16x128b_x8_unpack_16b_b32(uint32_
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN void tcgen05_st_sync_aligned_16x128b_x16_b32(uint32_t address, const operand::b32_x32& values) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_SHARED_BARE(d039660f, "tcgen05.st.sync.aligned.16x128b.x16.b32");
+  PTX_INTRINSICS_SHARED_BARE(24176ba6, "tcgen05.st.sync.aligned.16x128b.x16.b32");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_st_sync_aligned_16x128b_x16_b32, SM100F_110F_PTX86);
 #endif
@@ -2775,7 +2756,7 @@ PTX_INTRINSICS_FN void tcgen05_st_sync_aligned_16x128b_x16_b32(uint32_t address,
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN void tcgen05_st_sync_aligned_16x128b_x16_unpack_16b_b32(uint32_t address, const operand::b32_x32& values) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_SHARED_BARE(d039660f, "tcgen05.st.sync.aligned.16x128b.x16.unpack::16b.b32");
+  PTX_INTRINSICS_SHARED_BARE(24176ba6, "tcgen05.st.sync.aligned.16x128b.x16.unpack::16b.b32");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_st_sync_aligned_16x128b_x16_unpack_16b_b32, SM100F_110F_PTX86);
 #endif
@@ -2789,7 +2770,7 @@ PTX_INTRINSICS_FN void tcgen05_st_sync_aligned_16x128b_x16_unpack_16b_b32(uint32
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN void tcgen05_st_sync_aligned_16x128b_x32_b32(uint32_t address, const operand::b32_x64& values) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_SHARED_BARE(dbab4194, "tcgen05.st.sync.aligned.16x128b.x32.b32");
+  PTX_INTRINSICS_SHARED_BARE(66e9f935, "tcgen05.st.sync.aligned.16x128b.x32.b32");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_st_sync_aligned_16x128b_x32_b32, SM100F_110F_PTX86);
 #endif
@@ -2804,7 +2785,7 @@ PTX_INTRINSICS_FN void tcgen05_st_sync_aligned_16x128b_x32_b32(uint32_t address,
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN void tcgen05_st_sync_aligned_16x128b_x32_unpack_16b_b32(uint32_t address, const operand::b32_x64& values) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_SHARED_BARE(dbab4194, "tcgen05.st.sync.aligned.16x128b.x32.unpack::16b.b32");
+  PTX_INTRINSICS_SHARED_BARE(66e9f935, "tcgen05.st.sync.aligned.16x128b.x32.unpack::16b.b32");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_st_sync_aligned_16x128b_x32_unpack_16b_b32, SM100F_110F_PTX86);
 #endif
@@ -2818,7 +2799,7 @@ PTX_INTRINSICS_FN void tcgen05_st_sync_aligned_16x128b_x32_unpack_16b_b32(uint32
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN void tcgen05_st_sync_aligned_16x128b_x64_b32(uint32_t address, const operand::b32_x128& values) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_SHARED_BARE(23872015, "tcgen05.st.sync.aligned.16x128b.x64.b32");
+  PTX_INTRINSICS_SHARED_BARE(9a2617c6, "tcgen05.st.sync.aligned.16x128b.x64.b32");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_st_sync_aligned_16x128b_x64_b32, SM100F_110F_PTX86);
 #endif
@@ -2833,7 +2814,7 @@ PTX_INTRINSICS_FN void tcgen05_st_sync_aligned_16x128b_x64_b32(uint32_t address,
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN void tcgen05_st_sync_aligned_16x128b_x64_unpack_16b_b32(uint32_t address, const operand::b32_x128& values) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_SHARED_BARE(23872015, "tcgen05.st.sync.aligned.16x128b.x64.unpack::16b.b32");
+  PTX_INTRINSICS_SHARED_BARE(9a2617c6, "tcgen05.st.sync.aligned.16x128b.x64.unpack::16b.b32");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_st_sync_aligned_16x128b_x64_unpack_16b_b32, SM100F_110F_PTX86);
 #endif
@@ -2919,7 +2900,7 @@ PTX_INTRINSICS_FN void tcgen05_st_sync_aligned_16x256b_x2_unpack_16b_b32(uint32_
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN void tcgen05_st_sync_aligned_16x256b_x4_b32(uint32_t address, const operand::b32_x16& values) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_SHARED_BARE(52d6d5dc, "tcgen05.st.sync.aligned.16x256b.x4.b32");
+  PTX_INTRINSICS_SHARED_BARE(53e51faf, "tcgen05.st.sync.aligned.16x256b.x4.b32");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_st_sync_aligned_16x256b_x4_b32, SM100F_110F_PTX86);
 #endif
@@ -2934,7 +2915,7 @@ PTX_INTRINSICS_FN void tcgen05_st_sync_aligned_16x256b_x4_b32(uint32_t address, 
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN void tcgen05_st_sync_aligned_16x256b_x4_unpack_16b_b32(uint32_t address, const operand::b32_x16& values) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_SHARED_BARE(52d6d5dc, "tcgen05.st.sync.aligned.16x256b.x4.unpack::16b.b32");
+  PTX_INTRINSICS_SHARED_BARE(53e51faf, "tcgen05.st.sync.aligned.16x256b.x4.unpack::16b.b32");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_st_sync_aligned_16x256b_x4_unpack_16b_b32, SM100F_110F_PTX86);
 #endif
@@ -2948,7 +2929,7 @@ PTX_INTRINSICS_FN void tcgen05_st_sync_aligned_16x256b_x4_unpack_16b_b32(uint32_
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN void tcgen05_st_sync_aligned_16x256b_x8_b32(uint32_t address, const operand::b32_x32& values) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_SHARED_BARE(d039660f, "tcgen05.st.sync.aligned.16x256b.x8.b32");
+  PTX_INTRINSICS_SHARED_BARE(24176ba6, "tcgen05.st.sync.aligned.16x256b.x8.b32");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_st_sync_aligned_16x256b_x8_b32, SM100F_110F_PTX86);
 #endif
@@ -2963,7 +2944,7 @@ PTX_INTRINSICS_FN void tcgen05_st_sync_aligned_16x256b_x8_b32(uint32_t address, 
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN void tcgen05_st_sync_aligned_16x256b_x8_unpack_16b_b32(uint32_t address, const operand::b32_x32& values) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_SHARED_BARE(d039660f, "tcgen05.st.sync.aligned.16x256b.x8.unpack::16b.b32");
+  PTX_INTRINSICS_SHARED_BARE(24176ba6, "tcgen05.st.sync.aligned.16x256b.x8.unpack::16b.b32");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_st_sync_aligned_16x256b_x8_unpack_16b_b32, SM100F_110F_PTX86);
 #endif
@@ -2977,7 +2958,7 @@ PTX_INTRINSICS_FN void tcgen05_st_sync_aligned_16x256b_x8_unpack_16b_b32(uint32_
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN void tcgen05_st_sync_aligned_16x256b_x16_b32(uint32_t address, const operand::b32_x64& values) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_SHARED_BARE(dbab4194, "tcgen05.st.sync.aligned.16x256b.x16.b32");
+  PTX_INTRINSICS_SHARED_BARE(66e9f935, "tcgen05.st.sync.aligned.16x256b.x16.b32");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_st_sync_aligned_16x256b_x16_b32, SM100F_110F_PTX86);
 #endif
@@ -2992,7 +2973,7 @@ PTX_INTRINSICS_FN void tcgen05_st_sync_aligned_16x256b_x16_b32(uint32_t address,
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN void tcgen05_st_sync_aligned_16x256b_x16_unpack_16b_b32(uint32_t address, const operand::b32_x64& values) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_SHARED_BARE(dbab4194, "tcgen05.st.sync.aligned.16x256b.x16.unpack::16b.b32");
+  PTX_INTRINSICS_SHARED_BARE(66e9f935, "tcgen05.st.sync.aligned.16x256b.x16.unpack::16b.b32");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_st_sync_aligned_16x256b_x16_unpack_16b_b32, SM100F_110F_PTX86);
 #endif
@@ -3006,7 +2987,7 @@ PTX_INTRINSICS_FN void tcgen05_st_sync_aligned_16x256b_x16_unpack_16b_b32(uint32
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN void tcgen05_st_sync_aligned_16x256b_x32_b32(uint32_t address, const operand::b32_x128& values) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_SHARED_BARE(23872015, "tcgen05.st.sync.aligned.16x256b.x32.b32");
+  PTX_INTRINSICS_SHARED_BARE(9a2617c6, "tcgen05.st.sync.aligned.16x256b.x32.b32");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_st_sync_aligned_16x256b_x32_b32, SM100F_110F_PTX86);
 #endif
@@ -3021,7 +3002,7 @@ PTX_INTRINSICS_FN void tcgen05_st_sync_aligned_16x256b_x32_b32(uint32_t address,
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN void tcgen05_st_sync_aligned_16x256b_x32_unpack_16b_b32(uint32_t address, const operand::b32_x128& values) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_SHARED_BARE(23872015, "tcgen05.st.sync.aligned.16x256b.x32.unpack::16b.b32");
+  PTX_INTRINSICS_SHARED_BARE(9a2617c6, "tcgen05.st.sync.aligned.16x256b.x32.unpack::16b.b32");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_st_sync_aligned_16x256b_x32_unpack_16b_b32, SM100F_110F_PTX86);
 #endif
@@ -3169,7 +3150,7 @@ PTX_INTRINSICS_FN void tcgen05_st_sync_aligned_32x32b_x8_unpack_16b_b32(uint32_t
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN void tcgen05_st_sync_aligned_32x32b_x16_b32(uint32_t address, const operand::b32_x16& values) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_SHARED_BARE(52d6d5dc, "tcgen05.st.sync.aligned.32x32b.x16.b32");
+  PTX_INTRINSICS_SHARED_BARE(53e51faf, "tcgen05.st.sync.aligned.32x32b.x16.b32");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_st_sync_aligned_32x32b_x16_b32, SM100F_110F_PTX86);
 #endif
@@ -3184,7 +3165,7 @@ PTX_INTRINSICS_FN void tcgen05_st_sync_aligned_32x32b_x16_b32(uint32_t address, 
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN void tcgen05_st_sync_aligned_32x32b_x16_unpack_16b_b32(uint32_t address, const operand::b32_x16& values) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_SHARED_BARE(52d6d5dc, "tcgen05.st.sync.aligned.32x32b.x16.unpack::16b.b32");
+  PTX_INTRINSICS_SHARED_BARE(53e51faf, "tcgen05.st.sync.aligned.32x32b.x16.unpack::16b.b32");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_st_sync_aligned_32x32b_x16_unpack_16b_b32, SM100F_110F_PTX86);
 #endif
@@ -3198,7 +3179,7 @@ PTX_INTRINSICS_FN void tcgen05_st_sync_aligned_32x32b_x16_unpack_16b_b32(uint32_
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN void tcgen05_st_sync_aligned_32x32b_x32_b32(uint32_t address, const operand::b32_x32& values) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_SHARED_BARE(d039660f, "tcgen05.st.sync.aligned.32x32b.x32.b32");
+  PTX_INTRINSICS_SHARED_BARE(24176ba6, "tcgen05.st.sync.aligned.32x32b.x32.b32");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_st_sync_aligned_32x32b_x32_b32, SM100F_110F_PTX86);
 #endif
@@ -3213,7 +3194,7 @@ PTX_INTRINSICS_FN void tcgen05_st_sync_aligned_32x32b_x32_b32(uint32_t address, 
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN void tcgen05_st_sync_aligned_32x32b_x32_unpack_16b_b32(uint32_t address, const operand::b32_x32& values) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_SHARED_BARE(d039660f, "tcgen05.st.sync.aligned.32x32b.x32.unpack::16b.b32");
+  PTX_INTRINSICS_SHARED_BARE(24176ba6, "tcgen05.st.sync.aligned.32x32b.x32.unpack::16b.b32");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_st_sync_aligned_32x32b_x32_unpack_16b_b32, SM100F_110F_PTX86);
 #endif
@@ -3227,7 +3208,7 @@ PTX_INTRINSICS_FN void tcgen05_st_sync_aligned_32x32b_x32_unpack_16b_b32(uint32_
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN void tcgen05_st_sync_aligned_32x32b_x64_b32(uint32_t address, const operand::b32_x64& values) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_SHARED_BARE(dbab4194, "tcgen05.st.sync.aligned.32x32b.x64.b32");
+  PTX_INTRINSICS_SHARED_BARE(66e9f935, "tcgen05.st.sync.aligned.32x32b.x64.b32");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_st_sync_aligned_32x32b_x64_b32, SM100F_110F_PTX86);
 #endif
@@ -3242,7 +3223,7 @@ PTX_INTRINSICS_FN void tcgen05_st_sync_aligned_32x32b_x64_b32(uint32_t address, 
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN void tcgen05_st_sync_aligned_32x32b_x64_unpack_16b_b32(uint32_t address, const operand::b32_x64& values) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_SHARED_BARE(dbab4194, "tcgen05.st.sync.aligned.32x32b.x64.unpack::16b.b32");
+  PTX_INTRINSICS_SHARED_BARE(66e9f935, "tcgen05.st.sync.aligned.32x32b.x64.unpack::16b.b32");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_st_sync_aligned_32x32b_x64_unpack_16b_b32, SM100F_110F_PTX86);
 #endif
@@ -3256,7 +3237,7 @@ PTX_INTRINSICS_FN void tcgen05_st_sync_aligned_32x32b_x64_unpack_16b_b32(uint32_
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN void tcgen05_st_sync_aligned_32x32b_x128_b32(uint32_t address, const operand::b32_x128& values) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_SHARED_BARE(23872015, "tcgen05.st.sync.aligned.32x32b.x128.b32");
+  PTX_INTRINSICS_SHARED_BARE(9a2617c6, "tcgen05.st.sync.aligned.32x32b.x128.b32");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_st_sync_aligned_32x32b_x128_b32, SM100F_110F_PTX86);
 #endif
@@ -3271,7 +3252,7 @@ PTX_INTRINSICS_FN void tcgen05_st_sync_aligned_32x32b_x128_b32(uint32_t address,
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN void tcgen05_st_sync_aligned_32x32b_x128_unpack_16b_b32(uint32_t address, const operand::b32_x128& values) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_SHARED_BARE(23872015, "tcgen05.st.sync.aligned.32x32b.x128.unpack::16b.b32");
+  PTX_INTRINSICS_SHARED_BARE(9a2617c6, "tcgen05.st.sync.aligned.32x32b.x128.unpack::16b.b32");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_st_sync_aligned_32x32b_x128_unpack_16b_b32, SM100F_110F_PTX86);
 #endif
@@ -3436,7 +3417,7 @@ PTX_INTRINSICS_FN void tcgen05_st_sync_aligned_16x32bx2_x8_unpack_16b_b32(uint32
 template <uint32_t offset, detail::Nothing... With>
 PTX_INTRINSICS_FN void tcgen05_st_sync_aligned_16x32bx2_x16_b32(uint32_t address, const operand::b32_x16& values) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_SHARED_BARE(d2a2da56, "tcgen05.st.sync.aligned.16x32bx2.x16.b32");
+  PTX_INTRINSICS_SHARED_BARE(1655a6a5, "tcgen05.st.sync.aligned.16x32bx2.x16.b32");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_st_sync_aligned_16x32bx2_x16_b32, SM100F_110F_PTX86);
 #endif
@@ -3452,7 +3433,7 @@ PTX_INTRINSICS_FN void tcgen05_st_sync_aligned_16x32bx2_x16_b32(uint32_t address
 template <uint32_t offset, detail::Nothing... With>
 PTX_INTRINSICS_FN void tcgen05_st_sync_aligned_16x32bx2_x16_unpack_16b_b32(uint32_t address, const operand::b32_x16& values) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_SHARED_BARE(d2a2da56, "tcgen05.st.sync.aligned.16x32bx2.x16.unpack::16b.b32");
+  PTX_INTRINSICS_SHARED_BARE(1655a6a5, "tcgen05.st.sync.aligned.16x32bx2.x16.unpack::16b.b32");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_st_sync_aligned_16x32bx2_x16_unpack_16b_b32, SM100F_110F_PTX86);
 #endif
@@ -3467,7 +3448,7 @@ PTX_INTRINSICS_FN void tcgen05_st_sync_aligned_16x32bx2_x16_unpack_16b_b32(uint3
 template <uint32_t offset, detail::Nothing... With>
 PTX_INTRINSICS_FN void tcgen05_st_sync_aligned_16x32bx2_x32_b32(uint32_t address, const operand::b32_x32& values) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_SHARED_BARE(cbef0fad, "tcgen05.st.sync.aligned.16x32bx2.x32.b32");
+  PTX_INTRINSICS_SHARED_BARE(70388311, "tcgen05.st.sync.aligned.16x32bx2.x32.b32");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_st_sync_aligned_16x32bx2_x32_b32, SM100F_110F_PTX86);
 #endif
@@ -3483,7 +3464,7 @@ PTX_INTRINSICS_FN void tcgen05_st_sync_aligned_16x32bx2_x32_b32(uint32_t address
 template <uint32_t offset, detail::Nothing... With>
 PTX_INTRINSICS_FN void tcgen05_st_sync_aligned_16x32bx2_x32_unpack_16b_b32(uint32_t address, const operand::b32_x32& values) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_SHARED_BARE(cbef0fad, "tcgen05.st.sync.aligned.16x32bx2.x32.unpack::16b.b32");
+  PTX_INTRINSICS_SHARED_BARE(70388311, "tcgen05.st.sync.aligned.16x32bx2.x32.unpack::16b.b32");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_st_sync_aligned_16x32bx2_x32_unpack_16b_b32, SM100F_110F_PTX86);
 #endif
@@ -3498,7 +3479,7 @@ PTX_INTRINSICS_FN void tcgen05_st_sync_aligned_16x32bx2_x32_unpack_16b_b32(uint3
 template <uint32_t offset, detail::Nothing... With>
 PTX_INTRINSICS_FN void tcgen05_st_sync_aligned_16x32bx2_x64_b32(uint32_t address, const operand::b32_x64& values) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_SHARED_BARE(b1bf4181, "tcgen05.st.sync.aligned.16x32bx2.x64.b32");
+  PTX_INTRINSICS_SHARED_BARE(c57aec79, "tcgen05.st.sync.aligned.16x32bx2.x64.b32");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_st_sync_aligned_16x32bx2_x64_b32, SM100F_110F_PTX86);
 #endif
@@ -3514,7 +3495,7 @@ PTX_INTRINSICS_FN void tcgen05_st_sync_aligned_16x32bx2_x64_b32(uint32_t address
 template <uint32_t offset, detail::Nothing... With>
 PTX_INTRINSICS_FN void tcgen05_st_sync_aligned_16x32bx2_x64_unpack_16b_b32(uint32_t address, const operand::b32_x64& values) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_SHARED_BARE(b1bf4181, "tcgen05.st.sync.aligned.16x32bx2.x64.unpack::16b.b32");
+  PTX_INTRINSICS_SHARED_BARE(c57aec79, "tcgen05.st.sync.aligned.16x32bx2.x64.unpack::16b.b32");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_st_sync_aligned_16x32bx2_x64_unpack_16b_b32, SM100F_110F_PTX86);
 #endif
@@ -3529,7 +3510,7 @@ PTX_INTRINSICS_FN void tcgen05_st_sync_aligned_16x32bx2_x64_unpack_16b_b32(uint3
 template <uint32_t offset, detail::Nothing... With>
 PTX_INTRINSICS_FN void tcgen05_st_sync_aligned_16x32bx2_x128_b32(uint32_t address, const operand::b32_x128& values) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_SHARED_BARE(c7babbb2, "tcgen05.st.sync.aligned.16x32bx2.x128.b32");
+  PTX_INTRINSICS_SHARED_BARE(4cf8f29f, "tcgen05.st.sync.aligned.16x32bx2.x128.b32");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_st_sync_aligned_16x32bx2_x128_b32, SM100F_110F_PTX86);
 #endif
@@ -3545,7 +3526,7 @@ PTX_INTRINSICS_FN void tcgen05_st_sync_aligned_16x32bx2_x128_b32(uint32_t addres
 template <uint32_t offset, detail::Nothing... With>
 PTX_INTRINSICS_FN void tcgen05_st_sync_aligned_16x32bx2_x128_unpack_16b_b32(uint32_t address, const operand::b32_x128& values) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_SHARED_BARE(c7babbb2, "tcgen05.st.sync.aligned.16x32bx2.x128.unpack::16b.b32");
+  PTX_INTRINSICS_SHARED_BARE(4cf8f29f, "tcgen05.st.sync.aligned.16x32bx2.x128.unpack::16b.b32");
 #else
   PTX_INTRINSICS_REFUSE(tcgen05_st_sync_aligned_16x32bx2_x128_unpack_16b_b32, SM100F_110F_PTX86);
 #endif
@@ -3642,9 +3623,10 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x8 tcgen05_wait_ld_sync_align
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   Registers<uint32_t, 8> out_;
   out_ = values.bits;
+  auto& v0_ = out_.values;
   asm volatile("tcgen05.wait::ld.sync.aligned /* {%0, %1, %2, %3, %4, %5, %6, %7} */;"
-      : "+r"(out_[0]), "+r"(out_[1]), "+r"(out_[2]), "+r"(out_[3]), "+r"(out_[4]), "+r"(out_[5]),
-        "+r"(out_[6]), "+r"(out_[7])
+      : "+r"(v0_[0]), "+r"(v0_[1]), "+r"(v0_[2]), "+r"(v0_[3]), "+r"(v0_[4]), "+r"(v0_[5]),
+        "+r"(v0_[6]), "+r"(v0_[7])
       : : "memory");
   return out_;
 #else
@@ -3662,10 +3644,11 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x16 tcgen05_wait_ld_sync_alig
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   Registers<uint32_t, 16> out_;
   out_ = values.bits;
+  auto& v0_ = out_.values;
   asm volatile("tcgen05.wait::ld.sync.aligned /* {%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15} */;"
-      : "+r"(out_[0]), "+r"(out_[1]), "+r"(out_[2]), "+r"(out_[3]), "+r"(out_[4]), "+r"(out_[5]),
-        "+r"(out_[6]), "+r"(out_[7]), "+r"(out_[8]), "+r"(out_[9]), "+r"(out_[10]),
-        "+r"(out_[11]), "+r"(out_[12]), "+r"(out_[13]), "+r"(out_[14]), "+r"(out_[15])
+      : "+r"(v0_[0]), "+r"(v0_[1]), "+r"(v0_[2]), "+r"(v0_[3]), "+r"(v0_[4]), "+r"(v0_[5]),
+        "+r"(v0_[6]), "+r"(v0_[7]), "+r"(v0_[8]), "+r"(v0_[9]), "+r"(v0_[10]), "+r"(v0_[11]),
+        "+r"(v0_[12]), "+r"(v0_[13]), "+r"(v0_[14]), "+r"(v0_[15])
       : : "memory");
   return out_;
 #else
@@ -3683,14 +3666,14 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x32 tcgen05_wait_ld_sync_alig
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   Registers<uint32_t, 32> out_;
   out_ = values.bits;
+  auto& v0_ = out_.values;
   asm volatile("tcgen05.wait::ld.sync.aligned /* {%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, %16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31} */;"
-      : "+r"(out_[0]), "+r"(out_[1]), "+r"(out_[2]), "+r"(out_[3]), "+r"(out_[4]), "+r"(out_[5]),
-        "+r"(out_[6]), "+r"(out_[7]), "+r"(out_[8]), "+r"(out_[9]), "+r"(out_[10]),
-        "+r"(out_[11]), "+r"(out_[12]), "+r"(out_[13]), "+r"(out_[14]), "+r"(out_[15]),
-        "+r"(out_[16]), "+r"(out_[17]), "+r"(out_[18]), "+r"(out_[19]), "+r"(out_[20]),
-        "+r"(out_[21]), "+r"(out_[22]), "+r"(out_[23]), "+r"(out_[24]), "+r"(out_[25]),
-        "+r"(out_[26]), "+r"(out_[27]), "+r"(out_[28]), "+r"(out_[29]), "+r"(out_[30]),
-        "+r"(out_[31])
+      : "+r"(v0_[0]), "+r"(v0_[1]), "+r"(v0_[2]), "+r"(v0_[3]), "+r"(v0_[4]), "+r"(v0_[5]),
+        "+r"(v0_[6]), "+r"(v0_[7]), "+r"(v0_[8]), "+r"(v0_[9]), "+r"(v0_[10]), "+r"(v0_[11]),
+        "+r"(v0_[12]), "+r"(v0_[13]), "+r"(v0_[14]), "+r"(v0_[15]), "+r"(v0_[16]), "+r"(v0_[17]),
+        "+r"(v0_[18]), "+r"(v0_[19]), "+r"(v0_[20]), "+r"(v0_[21]), "+r"(v0_[22]), "+r"(v0_[23]),
+        "+r"(v0_[24]), "+r"(v0_[25]), "+r"(v0_[26]), "+r"(v0_[27]), "+r"(v0_[28]), "+r"(v0_[29]),
+        "+r"(v0_[30]), "+r"(v0_[31])
       : : "memory");
   return out_;
 #else
@@ -3708,20 +3691,19 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x64 tcgen05_wait_ld_sync_alig
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   Registers<uint32_t, 64> out_;
   out_ = values.bits;
+  auto& v0_ = out_.values;
   asm volatile("tcgen05.wait::ld.sync.aligned /* {%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, %16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31, %32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47, %48, %49, %50, %51, %52, %53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63} */;"
-      : "+r"(out_[0]), "+r"(out_[1]), "+r"(out_[2]), "+r"(out_[3]), "+r"(out_[4]), "+r"(out_[5]),
-        "+r"(out_[6]), "+r"(out_[7]), "+r"(out_[8]), "+r"(out_[9]), "+r"(out_[10]),
-        "+r"(out_[11]), "+r"(out_[12]), "+r"(out_[13]), "+r"(out_[14]), "+r"(out_[15]),
-        "+r"(out_[16]), "+r"(out_[17]), "+r"(out_[18]), "+r"(out_[19]), "+r"(out_[20]),
-        "+r"(out_[21]), "+r"(out_[22]), "+r"(out_[23]), "+r"(out_[24]), "+r"(out_[25]),
-        "+r"(out_[26]), "+r"(out_[27]), "+r"(out_[28]), "+r"(out_[29]), "+r"(out_[30]),
-        "+r"(out_[31]), "+r"(out_[32]), "+r"(out_[33]), "+r"(out_[34]), "+r"(out_[35]),
-        "+r"(out_[36]), "+r"(out_[37]), "+r"(out_[38]), "+r"(out_[39]), "+r"(out_[40]),
-        "+r"(out_[41]), "+r"(out_[42]), "+r"(out_[43]), "+r"(out_[44]), "+r"(out_[45]),
-        "+r"(out_[46]), "+r"(out_[47]), "+r"(out_[48]), "+r"(out_[49]), "+r"(out_[50]),
-        "+r"(out_[51]), "+r"(out_[52]), "+r"(out_[53]), "+r"(out_[54]), "+r"(out_[55]),
-        "+r"(out_[56]), "+r"(out_[57]), "+r"(out_[58]), "+r"(out_[59]), "+r"(out_[60]),
-        "+r"(out_[61]), "+r"(out_[62]), "+r"(out_[63])
+      : "+r"(v0_[0]), "+r"(v0_[1]), "+r"(v0_[2]), "+r"(v0_[3]), "+r"(v0_[4]), "+r"(v0_[5]),
+        "+r"(v0_[6]), "+r"(v0_[7]), "+r"(v0_[8]), "+r"(v0_[9]), "+r"(v0_[10]), "+r"(v0_[11]),
+        "+r"(v0_[12]), "+r"(v0_[13]), "+r"(v0_[14]), "+r"(v0_[15]), "+r"(v0_[16]), "+r"(v0_[17]),
+        "+r"(v0_[18]), "+r"(v0_[19]), "+r"(v0_[20]), "+r"(v0_[21]), "+r"(v0_[22]), "+r"(v0_[23]),
+        "+r"(v0_[24]), "+r"(v0_[25]), "+r"(v0_[26]), "+r"(v0_[27]), "+r"(v0_[28]), "+r"(v0_[29]),
+        "+r"(v0_[30]), "+r"(v0_[31]), "+r"(v0_[32]), "+r"(v0_[33]), "+r"(v0_[34]), "+r"(v0_[35]),
+        "+r"(v0_[36]), "+r"(v0_[37]), "+r"(v0_[38]), "+r"(v0_[39]), "+r"(v0_[40]), "+r"(v0_[41]),
+        "+r"(v0_[42]), "+r"(v0_[43]), "+r"(v0_[44]), "+r"(v0_[45]), "+r"(v0_[46]), "+r"(v0_[47]),
+        "+r"(v0_[48]), "+r"(v0_[49]), "+r"(v0_[50]), "+r"(v0_[51]), "+r"(v0_[52]), "+r"(v0_[53]),
+        "+r"(v0_[54]), "+r"(v0_[55]), "+r"(v0_[56]), "+r"(v0_[57]), "+r"(v0_[58]), "+r"(v0_[59]),
+        "+r"(v0_[60]), "+r"(v0_[61]), "+r"(v0_[62]), "+r"(v0_[63])
       : : "memory");
   return out_;
 #else
@@ -3739,33 +3721,31 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x128 tcgen05_wait_ld_sync_ali
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
   Registers<uint32_t, 128> out_;
   out_ = values.bits;
+  auto& v0_ = out_.values;
   asm volatile("tcgen05.wait::ld.sync.aligned /* {%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, %16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31, %32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47, %48, %49, %50, %51, %52, %53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63, %64, %65, %66, %67, %68, %69, %70, %71, %72, %73, %74, %75, %76, %77, %78, %79, %80, %81, %82, %83, %84, %85, %86, %87, %88, %89, %90, %91, %92, %93, %94, %95, %96, %97, %98, %99, %100, %101, %102, %103, %104, %105, %106, %107, %108, %109, %110, %111, %112, %113, %114, %115, %116, %117, %118, %119, %120, %121, %122, %123, %124, %125, %126, %127} */;"
-      : "+r"(out_[0]), "+r"(out_[1]), "+r"(out_[2]), "+r"(out_[3]), "+r"(out_[4]), "+r"(out_[5]),
-        "+r"(out_[6]), "+r"(out_[7]), "+r"(out_[8]), "+r"(out_[9]), "+r"(out_[10]),
-        "+r"(out_[11]), "+r"(out_[12]), "+r"(out_[13]), "+r"(out_[14]), "+r"(out_[15]),
-        "+r"(out_[16]), "+r"(out_[17]), "+r"(out_[18]), "+r"(out_[19]), "+r"(out_[20]),
-        "+r"(out_[21]), "+r"(out_[22]), "+r"(out_[23]), "+r"(out_[24]), "+r"(out_[25]),
-        "+r"(out_[26]), "+r"(out_[27]), "+r"(out_[28]), "+r"(out_[29]), "+r"(out_[30]),
-        "+r"(out_[31]), "+r"(out_[32]), "+r"(out_[33]), "+r"(out_[34]), "+r"(out_[35]),
-        "+r"(out_[36]), "+r"(out_[37]), "+r"(out_[38]), "+r"(out_[39]), "+r"(out_[40]),
-        "+r"(out_[41]), "+r"(out_[42]), "+r"(out_[43]), "+r"(out_[44]), "+r"(out_[45]),
-        "+r"(out_[46]), "+r"(out_[47]), "+r"(out_[48]), "+r"(out_[49]), "+r"(out_[50]),
-        "+r"(out_[51]), "+r"(out_[52]), "+r"(out_[53]), "+r"(out_[54]), "+r"(out_[55]),
-        "+r"(out_[56]), "+r"(out_[57]), "+r"(out_[58]), "+r"(out_[59]), "+r"(out_[60]),
-        "+r"(out_[61]), "+r"(out_[62]), "+r"(out_[63]), "+r"(out_[64]), "+r"(out_[65]),
-        "+r"(out_[66]), "+r"(out_[67]), "+r"(out_[68]), "+r"(out_[69]), "+r"(out_[70]),
-        "+r"(out_[71]), "+r"(out_[72]), "+r"(out_[73]), "+r"(out_[74]), "+r"(out_[75]),
-        "+r"(out_[76]), "+r"(out_[77]), "+r"(out_[78]), "+r"(out_[79]), "+r"(out_[80]),
-        "+r"(out_[81]), "+r"(out_[82]), "+r"(out_[83]), "+r"(out_[84]), "+r"(out_[85]),
-        "+r"(out_[86]), "+r"(out_[87]), "+r"(out_[88]), "+r"(out_[89]), "+r"(out_[90]),
-        "+r"(out_[91]), "+r"(out_[92]), "+r"(out_[93]), "+r"(out_[94]), "+r"(out_[95]),
-        "+r"(out_[96]), "+r"(out_[97]), "+r"(out_[98]), "+r"(out_[99]), "+r"(out_[100]),
-        "+r"(out_[101]), "+r"(out_[102]), "+r"(out_[103]), "+r"(out_[104]), "+r"(out_[105]),
-        "+r"(out_[106]), "+r"(out_[107]), "+r"(out_[108]), "+r"(out_[109]), "+r"(out_[110]),
-        "+r"(out_[111]), "+r"(out_[112]), "+r"(out_[113]), "+r"(out_[114]), "+r"(out_[115]),
-        "+r"(out_[116]), "+r"(out_[117]), "+r"(out_[118]), "+r"(out_[119]), "+r"(out_[120]),
-        "+r"(out_[121]), "+r"(out_[122]), "+r"(out_[123]), "+r"(out_[124]), "+r"(out_[125]),
-        "+r"(out_[126]), "+r"(out_[127])
+      : "+r"(v0_[0]), "+r"(v0_[1]), "+r"(v0_[2]), "+r"(v0_[3]), "+r"(v0_[4]), "+r"(v0_[5]),
+        "+r"(v0_[6]), "+r"(v0_[7]), "+r"(v0_[8]), "+r"(v0_[9]), "+r"(v0_[10]), "+r"(v0_[11]),
+        "+r"(v0_[12]), "+r"(v0_[13]), "+r"(v0_[14]), "+r"(v0_[15]), "+r"(v0_[16]), "+r"(v0_[17]),
+        "+r"(v0_[18]), "+r"(v0_[19]), "+r"(v0_[20]), "+r"(v0_[21]), "+r"(v0_[22]), "+r"(v0_[23]),
+        "+r"(v0_[24]), "+r"(v0_[25]), "+r"(v0_[26]), "+r"(v0_[27]), "+r"(v0_[28]), "+r"(v0_[29]),
+        "+r"(v0_[30]), "+r"(v0_[31]), "+r"(v0_[32]), "+r"(v0_[33]), "+r"(v0_[34]), "+r"(v0_[35]),
+        "+r"(v0_[36]), "+r"(v0_[37]), "+r"(v0_[38]), "+r"(v0_[39]), "+r"(v0_[40]), "+r"(v0_[41]),
+        "+r"(v0_[42]), "+r"(v0_[43]), "+r"(v0_[44]), "+r"(v0_[45]), "+r"(v0_[46]), "+r"(v0_[47]),
+        "+r"(v0_[48]), "+r"(v0_[49]), "+r"(v0_[50]), "+r"(v0_[51]), "+r"(v0_[52]), "+r"(v0_[53]),
+        "+r"(v0_[54]), "+r"(v0_[55]), "+r"(v0_[56]), "+r"(v0_[57]), "+r"(v0_[58]), "+r"(v0_[59]),
+        "+r"(v0_[60]), "+r"(v0_[61]), "+r"(v0_[62]), "+r"(v0_[63]), "+r"(v0_[64]), "+r"(v0_[65]),
+        "+r"(v0_[66]), "+r"(v0_[67]), "+r"(v0_[68]), "+r"(v0_[69]), "+r"(v0_[70]), "+r"(v0_[71]),
+        "+r"(v0_[72]), "+r"(v0_[73]), "+r"(v0_[74]), "+r"(v0_[75]), "+r"(v0_[76]), "+r"(v0_[77]),
+        "+r"(v0_[78]), "+r"(v0_[79]), "+r"(v0_[80]), "+r"(v0_[81]), "+r"(v0_[82]), "+r"(v0_[83]),
+        "+r"(v0_[84]), "+r"(v0_[85]), "+r"(v0_[86]), "+r"(v0_[87]), "+r"(v0_[88]), "+r"(v0_[89]),
+        "+r"(v0_[90]), "+r"(v0_[91]), "+r"(v0_[92]), "+r"(v0_[93]), "+r"(v0_[94]), "+r"(v0_[95]),
+        "+r"(v0_[96]), "+r"(v0_[97]), "+r"(v0_[98]), "+r"(v0_[99]), "+r"(v0_[100]),
+        "+r"(v0_[101]), "+r"(v0_[102]), "+r"(v0_[103]), "+r"(v0_[104]), "+r"(v0_[105]),
+        "+r"(v0_[106]), "+r"(v0_[107]), "+r"(v0_[108]), "+r"(v0_[109]), "+r"(v0_[110]),
+        "+r"(v0_[111]), "+r"(v0_[112]), "+r"(v0_[113]), "+r"(v0_[114]), "+r"(v0_[115]),
+        "+r"(v0_[116]), "+r"(v0_[117]), "+r"(v0_[118]), "+r"(v0_[119]), "+r"(v0_[120]),
+        "+r"(v0_[121]), "+r"(v0_[122]), "+r"(v0_[123]), "+r"(v0_[124]), "+r"(v0_[125]),
+        "+r"(v0_[126]), "+r"(v0_[127])
       : : "memory");
   return out_;
 #else
@@ -4430,10 +4410,10 @@ PTX_INTRINSICS_FN void tcgen05_commit_cta_group_1_mbarrier_arrive_one_b64(operan
 /// Arrives at `barrier`, in each CTA of `cta_mask`, once this thread's earlier tcgen05
 /// products, copies and shifts are done. With `.sync_restrict::shared::read::mma::a` it arrives
 /// as soon as the products have read A from shared memory.
-/// `cta_mask`: Bit i chooses the CTA whose rank in the cluster is i.
 /// `tcgen05.commit.cta_group::1.mbarrier::arrive::one.multicast::cluster.b64`, PTX ISA 9.7.18.12.1, ABI id i9439.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
+/// `cta_mask`: Bit i chooses the CTA whose rank in the cluster is i.
 /// Qualifiers: sync_restrict_shared_read_mma_a.
 /// Unsafe: `barrier` must be an initialised mbarrier in the cluster's shared memory, whose
 /// count includes this arrival, at the same offset in each CTA of `cta_mask`. A thread that
@@ -4452,9 +4432,9 @@ PTX_INTRINSICS_FN void tcgen05_commit_cta_group_1_mbarrier_arrive_one_multicast_
 /// Arrives at `barrier`, in each CTA of `cta_mask`, once this thread's earlier tcgen05
 /// products, copies and shifts are done. With `.sync_restrict::shared::read::mma::a` it arrives
 /// as soon as the products have read A from shared memory.
-/// `cta_mask`: Bit i chooses the CTA whose rank in the cluster is i.
 /// `tcgen05.commit.cta_group::1.mbarrier::arrive::one.multicast::cluster::32b.b64`, PTX ISA 9.7.18.12.1, ABI id i9440.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// `cta_mask`: Bit i chooses the CTA whose rank in the cluster is i.
 /// Qualifiers: sync_restrict_shared_read_mma_a.
 /// Unsafe: `barrier` must be an initialised mbarrier in the cluster's shared memory, whose
 /// count includes this arrival, at the same offset in each CTA of `cta_mask`. A thread that
@@ -4494,10 +4474,10 @@ PTX_INTRINSICS_FN void tcgen05_commit_cta_group_1_mbarrier_arrive_one_shared_clu
 /// Arrives at `barrier`, in each CTA of `cta_mask`, once this thread's earlier tcgen05
 /// products, copies and shifts are done. With `.sync_restrict::shared::read::mma::a` it arrives
 /// as soon as the products have read A from shared memory.
-/// `cta_mask`: Bit i chooses the CTA whose rank in the cluster is i.
 /// `tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.multicast::cluster.b64`, PTX ISA 9.7.18.12.1, ABI id i4138.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
+/// `cta_mask`: Bit i chooses the CTA whose rank in the cluster is i.
 /// Qualifiers: sync_restrict_shared_read_mma_a.
 /// Unsafe: `barrier` must be an initialised mbarrier in the cluster's shared memory, whose
 /// count includes this arrival, at the same offset in each CTA of `cta_mask`. A thread that
@@ -4516,9 +4496,9 @@ PTX_INTRINSICS_FN void tcgen05_commit_cta_group_1_mbarrier_arrive_one_shared_clu
 /// Arrives at `barrier`, in each CTA of `cta_mask`, once this thread's earlier tcgen05
 /// products, copies and shifts are done. With `.sync_restrict::shared::read::mma::a` it arrives
 /// as soon as the products have read A from shared memory.
-/// `cta_mask`: Bit i chooses the CTA whose rank in the cluster is i.
 /// `tcgen05.commit.cta_group::1.mbarrier::arrive::one.shared::cluster.multicast::cluster::32b.b64`, PTX ISA 9.7.18.12.1, ABI id i9441.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// `cta_mask`: Bit i chooses the CTA whose rank in the cluster is i.
 /// Qualifiers: sync_restrict_shared_read_mma_a.
 /// Unsafe: `barrier` must be an initialised mbarrier in the cluster's shared memory, whose
 /// count includes this arrival, at the same offset in each CTA of `cta_mask`. A thread that
@@ -4558,10 +4538,10 @@ PTX_INTRINSICS_FN void tcgen05_commit_cta_group_2_mbarrier_arrive_one_b64(operan
 /// Arrives at `barrier`, in each CTA of `cta_mask`, once this thread's earlier tcgen05
 /// products, copies and shifts are done. With `.sync_restrict::shared::read::mma::a` it arrives
 /// as soon as the products have read A from shared memory.
-/// `cta_mask`: Bit i chooses the CTA whose rank in the cluster is i.
 /// `tcgen05.commit.cta_group::2.mbarrier::arrive::one.multicast::cluster.b64`, PTX ISA 9.7.18.12.1, ABI id i9442.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
+/// `cta_mask`: Bit i chooses the CTA whose rank in the cluster is i.
 /// Qualifiers: sync_restrict_shared_read_mma_a.
 /// Unsafe: `barrier` must be an initialised mbarrier in the cluster's shared memory, whose
 /// count includes this arrival, at the same offset in each CTA of `cta_mask`. A thread that
@@ -4580,9 +4560,9 @@ PTX_INTRINSICS_FN void tcgen05_commit_cta_group_2_mbarrier_arrive_one_multicast_
 /// Arrives at `barrier`, in each CTA of `cta_mask`, once this thread's earlier tcgen05
 /// products, copies and shifts are done. With `.sync_restrict::shared::read::mma::a` it arrives
 /// as soon as the products have read A from shared memory.
-/// `cta_mask`: Bit i chooses the CTA whose rank in the cluster is i.
 /// `tcgen05.commit.cta_group::2.mbarrier::arrive::one.multicast::cluster::32b.b64`, PTX ISA 9.7.18.12.1, ABI id i9443.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// `cta_mask`: Bit i chooses the CTA whose rank in the cluster is i.
 /// Qualifiers: sync_restrict_shared_read_mma_a.
 /// Unsafe: `barrier` must be an initialised mbarrier in the cluster's shared memory, whose
 /// count includes this arrival, at the same offset in each CTA of `cta_mask`. A thread that
@@ -4622,10 +4602,10 @@ PTX_INTRINSICS_FN void tcgen05_commit_cta_group_2_mbarrier_arrive_one_shared_clu
 /// Arrives at `barrier`, in each CTA of `cta_mask`, once this thread's earlier tcgen05
 /// products, copies and shifts are done. With `.sync_restrict::shared::read::mma::a` it arrives
 /// as soon as the products have read A from shared memory.
-/// `cta_mask`: Bit i chooses the CTA whose rank in the cluster is i.
 /// `tcgen05.commit.cta_group::2.mbarrier::arrive::one.shared::cluster.multicast::cluster.b64`, PTX ISA 9.7.18.12.1, ABI id i4141.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
+/// `cta_mask`: Bit i chooses the CTA whose rank in the cluster is i.
 /// Qualifiers: sync_restrict_shared_read_mma_a.
 /// Unsafe: `barrier` must be an initialised mbarrier in the cluster's shared memory, whose
 /// count includes this arrival, at the same offset in each CTA of `cta_mask`. A thread that
@@ -4644,9 +4624,9 @@ PTX_INTRINSICS_FN void tcgen05_commit_cta_group_2_mbarrier_arrive_one_shared_clu
 /// Arrives at `barrier`, in each CTA of `cta_mask`, once this thread's earlier tcgen05
 /// products, copies and shifts are done. With `.sync_restrict::shared::read::mma::a` it arrives
 /// as soon as the products have read A from shared memory.
-/// `cta_mask`: Bit i chooses the CTA whose rank in the cluster is i.
 /// `tcgen05.commit.cta_group::2.mbarrier::arrive::one.shared::cluster.multicast::cluster::32b.b64`, PTX ISA 9.7.18.12.1, ABI id i9444.
 /// Needs PTX 9.4 on an f or a target of the sm_107f family.
+/// `cta_mask`: Bit i chooses the CTA whose rank in the cluster is i.
 /// Qualifiers: sync_restrict_shared_read_mma_a.
 /// Unsafe: `barrier` must be an initialised mbarrier in the cluster's shared memory, whose
 /// count includes this arrival, at the same offset in each CTA of `cta_mask`. A thread that

@@ -149,33 +149,17 @@ struct Rules_8016e26a {
 };
 #endif
 
-#ifndef PTX_INTRINSICS_RULES_a7b0dda4
-#define PTX_INTRINSICS_RULES_a7b0dda4
-struct Rules_a7b0dda4 {
-  enum { result_types = 0 };
-#if PTX_INTRINSICS_PASTES
-  __host__ __device__ static constexpr const char* places() { return "* * * * * * .collector::b0::fill.collector::b0::use.collector::b0::lastuse.collector::b0::discard.collector::b1::fill.collector::b1::use.collector::b1::lastuse.collector::b1::discard.collector::b2::fill.collector::b2::use.collector::b2::lastuse.collector::b2::discard.collector::b3::fill.collector::b3::use.collector::b3::lastuse.collector::b3::discard"; }
-  __host__ __device__ static constexpr const char* stricter() { return ""; }
-  template <class... With>
-  __device__ __forceinline__ static void check() {
-    constexpr Words<With...> given{};
-    given.template check_each<Rules_a7b0dda4>();
-  }
-#endif
-};
-#endif
-
 }  // namespace detail
 
 inline namespace without_fallback {
 
 /// Starts the f16 product D = A*B, plus D if `accumulate`, with A in shared memory.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.cta_group::1.kind::f16`, PTX ISA 9.7.18.10.10.1, ABI id i4142.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
+/// `a`: A's shared-memory descriptor.
+/// `b`: B's shared-memory descriptor.
+/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// Qualifiers: collector_a_fill|collector_a_use|collector_a_lastuse|collector_a_discard,
 /// collector_b_fill|collector_b_use|collector_b_lastuse|collector_b_discard.
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
@@ -197,14 +181,11 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_f16(uint32_t d, operand::b64
 
 /// Starts the f16 product D = A*B, plus D / 2^`d_shift` if `accumulate`, with A in shared
 /// memory.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.cta_group::1.kind::f16`, PTX ISA 9.7.18.10.10.1, ABI id i9445.
 /// `d_shift` is from 0 to 15.
 /// Needs PTX 8.6 on sm_100a, or PTX 8.8 on sm_100f, sm_103a, sm_103f, or PTX 9.4 on sm_107a,
 /// sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
 template <uint32_t d_shift, class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_f16_scaled(uint32_t d, operand::b64 a, operand::b64 b, operand::b32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_PTX86
@@ -221,13 +202,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_f16_scaled(uint32_t d, opera
 
 /// Starts the f16 product D = A*B, plus D if `accumulate`, with A in shared memory, and leaves
 /// the lanes of D in `disabled_lanes` unchanged.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.cta_group::1.kind::f16`, PTX ISA 9.7.18.10.10.1, ABI id i4174.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_f16_masked(uint32_t d, operand::b64 a, operand::b64 b, operand::b32 instruction, const operand::b32_x4& disabled_lanes, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
@@ -244,14 +222,11 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_f16_masked(uint32_t d, opera
 
 /// Starts the f16 product D = A*B, plus D / 2^`d_shift` if `accumulate`, with A in shared
 /// memory, and leaves the lanes of D in `disabled_lanes` unchanged.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.cta_group::1.kind::f16`, PTX ISA 9.7.18.10.10.1, ABI id i9446.
 /// `d_shift` is from 0 to 15.
 /// Needs PTX 8.6 on sm_100a, or PTX 8.8 on sm_100f, sm_103a, sm_103f, or PTX 9.4 on sm_107a,
 /// sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
 template <uint32_t d_shift, class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_f16_masked_scaled(uint32_t d, operand::b64 a, operand::b64 b, operand::b32 instruction, const operand::b32_x4& disabled_lanes, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_PTX86
@@ -269,12 +244,19 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_f16_masked_scaled(uint32_t d
 }
 
 /// Starts the f16 product D = A*B, plus D if `accumulate`, with A in tensor memory.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.cta_group::1.kind::f16`, PTX ISA 9.7.18.10.10.1, ABI id i4143.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
+/// `b`: B's shared-memory descriptor.
+/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
+/// Qualifiers: collector_a_fill|collector_a_use|collector_a_lastuse|collector_a_discard,
+/// collector_b_fill|collector_b_use|collector_b_lastuse|collector_b_discard.
+/// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
+/// them. A fence.proxy.async must follow any ordinary store to a matrix in shared memory. After
+/// waiting at a barrier for other tcgen05 work, call tcgen05.fence::after_thread_sync first.
+/// Before a collector's `use` or `lastuse`, a product must have filled the collector buffer
+/// with the same matrix, and none discarded it. Touch no operand until a tcgen05.commit has
+/// reported the product done.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_f16_tmem_a(uint32_t d, uint32_t a, operand::b64 b, operand::b32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
@@ -288,13 +270,11 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_f16_tmem_a(uint32_t d, uint3
 
 /// Starts the f16 product D = A*B, plus D / 2^`d_shift` if `accumulate`, with A in tensor
 /// memory.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.cta_group::1.kind::f16`, PTX ISA 9.7.18.10.10.1, ABI id i9447.
 /// `d_shift` is from 0 to 15.
 /// Needs PTX 8.6 on sm_100a, or PTX 8.8 on sm_100f, sm_103a, sm_103f, or PTX 9.4 on sm_107a,
 /// sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16_tmem_a`.
 template <uint32_t d_shift, class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_f16_tmem_a_scaled(uint32_t d, uint32_t a, operand::b64 b, operand::b32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_PTX86
@@ -311,12 +291,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_f16_tmem_a_scaled(uint32_t d
 
 /// Starts the f16 product D = A*B, plus D if `accumulate`, with A in tensor memory, and leaves
 /// the lanes of D in `disabled_lanes` unchanged.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.cta_group::1.kind::f16`, PTX ISA 9.7.18.10.10.1, ABI id i9448.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16_tmem_a`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_f16_tmem_a_masked(uint32_t d, uint32_t a, operand::b64 b, operand::b32 instruction, const operand::b32_x4& disabled_lanes, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
@@ -333,13 +311,11 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_f16_tmem_a_masked(uint32_t d
 
 /// Starts the f16 product D = A*B, plus D / 2^`d_shift` if `accumulate`, with A in tensor
 /// memory, and leaves the lanes of D in `disabled_lanes` unchanged.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.cta_group::1.kind::f16`, PTX ISA 9.7.18.10.10.1, ABI id i9449.
 /// `d_shift` is from 0 to 15.
 /// Needs PTX 8.6 on sm_100a, or PTX 8.8 on sm_100f, sm_103a, sm_103f, or PTX 9.4 on sm_107a,
 /// sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16_tmem_a`.
 template <uint32_t d_shift, class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_f16_tmem_a_masked_scaled(uint32_t d, uint32_t a, operand::b64 b, operand::b32 instruction, const operand::b32_x4& disabled_lanes, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_PTX86
@@ -357,13 +333,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_f16_tmem_a_masked_scaled(uin
 }
 
 /// Starts the tf32 product D = A*B, plus D if `accumulate`, with A in shared memory.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.cta_group::1.kind::tf32`, PTX ISA 9.7.18.10.10.1, ABI id i4144.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_tf32(uint32_t d, operand::b64 a, operand::b64 b, operand::b32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
@@ -377,14 +350,11 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_tf32(uint32_t d, operand::b6
 
 /// Starts the tf32 product D = A*B, plus D / 2^`d_shift` if `accumulate`, with A in shared
 /// memory.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.cta_group::1.kind::tf32`, PTX ISA 9.7.18.10.10.1, ABI id i9450.
 /// `d_shift` is from 0 to 15.
 /// Needs PTX 8.6 on sm_100a, or PTX 8.8 on sm_100f, sm_103a, sm_103f, or PTX 9.4 on sm_107a,
 /// sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
 template <uint32_t d_shift, class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_tf32_scaled(uint32_t d, operand::b64 a, operand::b64 b, operand::b32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_PTX86
@@ -401,13 +371,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_tf32_scaled(uint32_t d, oper
 
 /// Starts the tf32 product D = A*B, plus D if `accumulate`, with A in shared memory, and leaves
 /// the lanes of D in `disabled_lanes` unchanged.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.cta_group::1.kind::tf32`, PTX ISA 9.7.18.10.10.1, ABI id i9451.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_tf32_masked(uint32_t d, operand::b64 a, operand::b64 b, operand::b32 instruction, const operand::b32_x4& disabled_lanes, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
@@ -424,14 +391,11 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_tf32_masked(uint32_t d, oper
 
 /// Starts the tf32 product D = A*B, plus D / 2^`d_shift` if `accumulate`, with A in shared
 /// memory, and leaves the lanes of D in `disabled_lanes` unchanged.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.cta_group::1.kind::tf32`, PTX ISA 9.7.18.10.10.1, ABI id i9452.
 /// `d_shift` is from 0 to 15.
 /// Needs PTX 8.6 on sm_100a, or PTX 8.8 on sm_100f, sm_103a, sm_103f, or PTX 9.4 on sm_107a,
 /// sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
 template <uint32_t d_shift, class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_tf32_masked_scaled(uint32_t d, operand::b64 a, operand::b64 b, operand::b32 instruction, const operand::b32_x4& disabled_lanes, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_PTX86
@@ -449,12 +413,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_tf32_masked_scaled(uint32_t 
 }
 
 /// Starts the tf32 product D = A*B, plus D if `accumulate`, with A in tensor memory.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.cta_group::1.kind::tf32`, PTX ISA 9.7.18.10.10.1, ABI id i4145.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16_tmem_a`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_tf32_tmem_a(uint32_t d, uint32_t a, operand::b64 b, operand::b32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
@@ -468,13 +430,11 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_tf32_tmem_a(uint32_t d, uint
 
 /// Starts the tf32 product D = A*B, plus D / 2^`d_shift` if `accumulate`, with A in tensor
 /// memory.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.cta_group::1.kind::tf32`, PTX ISA 9.7.18.10.10.1, ABI id i9453.
 /// `d_shift` is from 0 to 15.
 /// Needs PTX 8.6 on sm_100a, or PTX 8.8 on sm_100f, sm_103a, sm_103f, or PTX 9.4 on sm_107a,
 /// sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16_tmem_a`.
 template <uint32_t d_shift, class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_tf32_tmem_a_scaled(uint32_t d, uint32_t a, operand::b64 b, operand::b32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_PTX86
@@ -491,12 +451,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_tf32_tmem_a_scaled(uint32_t 
 
 /// Starts the tf32 product D = A*B, plus D if `accumulate`, with A in tensor memory, and leaves
 /// the lanes of D in `disabled_lanes` unchanged.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.cta_group::1.kind::tf32`, PTX ISA 9.7.18.10.10.1, ABI id i9454.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16_tmem_a`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_tf32_tmem_a_masked(uint32_t d, uint32_t a, operand::b64 b, operand::b32 instruction, const operand::b32_x4& disabled_lanes, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
@@ -513,13 +471,11 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_tf32_tmem_a_masked(uint32_t 
 
 /// Starts the tf32 product D = A*B, plus D / 2^`d_shift` if `accumulate`, with A in tensor
 /// memory, and leaves the lanes of D in `disabled_lanes` unchanged.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.cta_group::1.kind::tf32`, PTX ISA 9.7.18.10.10.1, ABI id i9455.
 /// `d_shift` is from 0 to 15.
 /// Needs PTX 8.6 on sm_100a, or PTX 8.8 on sm_100f, sm_103a, sm_103f, or PTX 9.4 on sm_107a,
 /// sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16_tmem_a`.
 template <uint32_t d_shift, class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_tf32_tmem_a_masked_scaled(uint32_t d, uint32_t a, operand::b64 b, operand::b32 instruction, const operand::b32_x4& disabled_lanes, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_PTX86
@@ -537,13 +493,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_tf32_tmem_a_masked_scaled(ui
 }
 
 /// Starts the f8f6f4 product D = A*B, plus D if `accumulate`, with A in shared memory.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.cta_group::1.kind::f8f6f4`, PTX ISA 9.7.18.10.10.1, ABI id i4146.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_f8f6f4(uint32_t d, operand::b64 a, operand::b64 b, operand::b32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
@@ -557,13 +510,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_f8f6f4(uint32_t d, operand::
 
 /// Starts the f8f6f4 product D = A*B, plus D if `accumulate`, with A in shared memory, and
 /// leaves the lanes of D in `disabled_lanes` unchanged.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.cta_group::1.kind::f8f6f4`, PTX ISA 9.7.18.10.10.1, ABI id i9456.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_f8f6f4_masked(uint32_t d, operand::b64 a, operand::b64 b, operand::b32 instruction, const operand::b32_x4& disabled_lanes, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
@@ -579,12 +529,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_f8f6f4_masked(uint32_t d, op
 }
 
 /// Starts the f8f6f4 product D = A*B, plus D if `accumulate`, with A in tensor memory.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.cta_group::1.kind::f8f6f4`, PTX ISA 9.7.18.10.10.1, ABI id i4147.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16_tmem_a`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_f8f6f4_tmem_a(uint32_t d, uint32_t a, operand::b64 b, operand::b32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
@@ -598,12 +546,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_f8f6f4_tmem_a(uint32_t d, ui
 
 /// Starts the f8f6f4 product D = A*B, plus D if `accumulate`, with A in tensor memory, and
 /// leaves the lanes of D in `disabled_lanes` unchanged.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.cta_group::1.kind::f8f6f4`, PTX ISA 9.7.18.10.10.1, ABI id i9457.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16_tmem_a`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_f8f6f4_tmem_a_masked(uint32_t d, uint32_t a, operand::b64 b, operand::b32 instruction, const operand::b32_x4& disabled_lanes, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
@@ -619,11 +565,11 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_f8f6f4_tmem_a_masked(uint32_
 }
 
 /// Starts the i8 product D = A*B, plus D if `accumulate`, with A in shared memory.
+/// `tcgen05.mma.cta_group::1.kind::i8`, PTX ISA 9.7.18.10.10.1, ABI id i4148.
+/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 9.0 on sm_110a.
 /// `a`: A's shared-memory descriptor.
 /// `b`: B's shared-memory descriptor.
 /// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `tcgen05.mma.cta_group::1.kind::i8`, PTX ISA 9.7.18.10.10.1, ABI id i4148.
-/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 9.0 on sm_110a.
 /// Qualifiers: collector_a_fill|collector_a_use|collector_a_lastuse|collector_a_discard.
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. A fence.proxy.async must follow any ordinary store to a matrix in shared memory. After
@@ -644,11 +590,11 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_i8(uint32_t d, operand::b64 
 
 /// Starts the i8 product D = A*B, plus D if `accumulate`, with A in shared memory, and leaves
 /// the lanes of D in `disabled_lanes` unchanged.
+/// `tcgen05.mma.cta_group::1.kind::i8`, PTX ISA 9.7.18.10.10.1, ABI id i9458.
+/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 9.0 on sm_110a.
 /// `a`: A's shared-memory descriptor.
 /// `b`: B's shared-memory descriptor.
 /// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `tcgen05.mma.cta_group::1.kind::i8`, PTX ISA 9.7.18.10.10.1, ABI id i9458.
-/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 9.0 on sm_110a.
 /// Qualifiers: collector_a_fill|collector_a_use|collector_a_lastuse|collector_a_discard.
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. A fence.proxy.async must follow any ordinary store to a matrix in shared memory. After
@@ -671,10 +617,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_i8_masked(uint32_t d, operan
 }
 
 /// Starts the i8 product D = A*B, plus D if `accumulate`, with A in tensor memory.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.cta_group::1.kind::i8`, PTX ISA 9.7.18.10.10.1, ABI id i4149.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 9.0 on sm_110a.
+/// `b`: B's shared-memory descriptor.
+/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// Qualifiers: collector_a_fill|collector_a_use|collector_a_lastuse|collector_a_discard.
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. A fence.proxy.async must follow any ordinary store to a matrix in shared memory. After
@@ -695,10 +641,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_i8_tmem_a(uint32_t d, uint32
 
 /// Starts the i8 product D = A*B, plus D if `accumulate`, with A in tensor memory, and leaves
 /// the lanes of D in `disabled_lanes` unchanged.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.cta_group::1.kind::i8`, PTX ISA 9.7.18.10.10.1, ABI id i9459.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 9.0 on sm_110a.
+/// `b`: B's shared-memory descriptor.
+/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// Qualifiers: collector_a_fill|collector_a_use|collector_a_lastuse|collector_a_discard.
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. A fence.proxy.async must follow any ordinary store to a matrix in shared memory. After
@@ -722,13 +668,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_i8_tmem_a_masked(uint32_t d,
 
 /// Starts the f16 product D = A*B, plus D if `accumulate`, with A in shared memory, across a
 /// pair of CTAs.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.cta_group::2.kind::f16`, PTX ISA 9.7.18.10.10.1, ABI id i4150.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_cta_group_2_kind_f16(uint32_t d, operand::b64 a, operand::b64 b, operand::b32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
@@ -742,14 +685,11 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_2_kind_f16(uint32_t d, operand::b64
 
 /// Starts the f16 product D = A*B, plus D / 2^`d_shift` if `accumulate`, with A in shared
 /// memory, across a pair of CTAs.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.cta_group::2.kind::f16`, PTX ISA 9.7.18.10.10.1, ABI id i9464.
 /// `d_shift` is from 0 to 15.
 /// Needs PTX 8.6 on sm_100a, or PTX 8.8 on sm_100f, sm_103a, sm_103f, or PTX 9.4 on sm_107a,
 /// sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
 template <uint32_t d_shift, class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_cta_group_2_kind_f16_scaled(uint32_t d, operand::b64 a, operand::b64 b, operand::b32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_PTX86
@@ -766,13 +706,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_2_kind_f16_scaled(uint32_t d, opera
 
 /// Starts the f16 product D = A*B, plus D if `accumulate`, with A in shared memory, across a
 /// pair of CTAs, and leaves the lanes of D in `disabled_lanes` unchanged.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.cta_group::2.kind::f16`, PTX ISA 9.7.18.10.10.1, ABI id i4175.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_cta_group_2_kind_f16_masked(uint32_t d, operand::b64 a, operand::b64 b, operand::b32 instruction, const operand::b32_x8& disabled_lanes, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
@@ -791,14 +728,11 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_2_kind_f16_masked(uint32_t d, opera
 
 /// Starts the f16 product D = A*B, plus D / 2^`d_shift` if `accumulate`, with A in shared
 /// memory, across a pair of CTAs, and leaves the lanes of D in `disabled_lanes` unchanged.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.cta_group::2.kind::f16`, PTX ISA 9.7.18.10.10.1, ABI id i9465.
 /// `d_shift` is from 0 to 15.
 /// Needs PTX 8.6 on sm_100a, or PTX 8.8 on sm_100f, sm_103a, sm_103f, or PTX 9.4 on sm_107a,
 /// sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
 template <uint32_t d_shift, class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_cta_group_2_kind_f16_masked_scaled(uint32_t d, operand::b64 a, operand::b64 b, operand::b32 instruction, const operand::b32_x8& disabled_lanes, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_PTX86
@@ -818,12 +752,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_2_kind_f16_masked_scaled(uint32_t d
 
 /// Starts the f16 product D = A*B, plus D if `accumulate`, with A in tensor memory, across a
 /// pair of CTAs.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.cta_group::2.kind::f16`, PTX ISA 9.7.18.10.10.1, ABI id i4151.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16_tmem_a`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_cta_group_2_kind_f16_tmem_a(uint32_t d, uint32_t a, operand::b64 b, operand::b32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
@@ -837,13 +769,11 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_2_kind_f16_tmem_a(uint32_t d, uint3
 
 /// Starts the f16 product D = A*B, plus D / 2^`d_shift` if `accumulate`, with A in tensor
 /// memory, across a pair of CTAs.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.cta_group::2.kind::f16`, PTX ISA 9.7.18.10.10.1, ABI id i9466.
 /// `d_shift` is from 0 to 15.
 /// Needs PTX 8.6 on sm_100a, or PTX 8.8 on sm_100f, sm_103a, sm_103f, or PTX 9.4 on sm_107a,
 /// sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16_tmem_a`.
 template <uint32_t d_shift, class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_cta_group_2_kind_f16_tmem_a_scaled(uint32_t d, uint32_t a, operand::b64 b, operand::b32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_PTX86
@@ -860,12 +790,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_2_kind_f16_tmem_a_scaled(uint32_t d
 
 /// Starts the f16 product D = A*B, plus D if `accumulate`, with A in tensor memory, across a
 /// pair of CTAs, and leaves the lanes of D in `disabled_lanes` unchanged.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.cta_group::2.kind::f16`, PTX ISA 9.7.18.10.10.1, ABI id i9467.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16_tmem_a`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_cta_group_2_kind_f16_tmem_a_masked(uint32_t d, uint32_t a, operand::b64 b, operand::b32 instruction, const operand::b32_x8& disabled_lanes, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
@@ -884,13 +812,11 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_2_kind_f16_tmem_a_masked(uint32_t d
 
 /// Starts the f16 product D = A*B, plus D / 2^`d_shift` if `accumulate`, with A in tensor
 /// memory, across a pair of CTAs, and leaves the lanes of D in `disabled_lanes` unchanged.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.cta_group::2.kind::f16`, PTX ISA 9.7.18.10.10.1, ABI id i9468.
 /// `d_shift` is from 0 to 15.
 /// Needs PTX 8.6 on sm_100a, or PTX 8.8 on sm_100f, sm_103a, sm_103f, or PTX 9.4 on sm_107a,
 /// sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16_tmem_a`.
 template <uint32_t d_shift, class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_cta_group_2_kind_f16_tmem_a_masked_scaled(uint32_t d, uint32_t a, operand::b64 b, operand::b32 instruction, const operand::b32_x8& disabled_lanes, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_PTX86
@@ -910,13 +836,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_2_kind_f16_tmem_a_masked_scaled(uin
 
 /// Starts the tf32 product D = A*B, plus D if `accumulate`, with A in shared memory, across a
 /// pair of CTAs.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.cta_group::2.kind::tf32`, PTX ISA 9.7.18.10.10.1, ABI id i4152.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_cta_group_2_kind_tf32(uint32_t d, operand::b64 a, operand::b64 b, operand::b32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
@@ -930,14 +853,11 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_2_kind_tf32(uint32_t d, operand::b6
 
 /// Starts the tf32 product D = A*B, plus D / 2^`d_shift` if `accumulate`, with A in shared
 /// memory, across a pair of CTAs.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.cta_group::2.kind::tf32`, PTX ISA 9.7.18.10.10.1, ABI id i9469.
 /// `d_shift` is from 0 to 15.
 /// Needs PTX 8.6 on sm_100a, or PTX 8.8 on sm_100f, sm_103a, sm_103f, or PTX 9.4 on sm_107a,
 /// sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
 template <uint32_t d_shift, class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_cta_group_2_kind_tf32_scaled(uint32_t d, operand::b64 a, operand::b64 b, operand::b32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_PTX86
@@ -954,13 +874,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_2_kind_tf32_scaled(uint32_t d, oper
 
 /// Starts the tf32 product D = A*B, plus D if `accumulate`, with A in shared memory, across a
 /// pair of CTAs, and leaves the lanes of D in `disabled_lanes` unchanged.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.cta_group::2.kind::tf32`, PTX ISA 9.7.18.10.10.1, ABI id i9470.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_cta_group_2_kind_tf32_masked(uint32_t d, operand::b64 a, operand::b64 b, operand::b32 instruction, const operand::b32_x8& disabled_lanes, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
@@ -979,14 +896,11 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_2_kind_tf32_masked(uint32_t d, oper
 
 /// Starts the tf32 product D = A*B, plus D / 2^`d_shift` if `accumulate`, with A in shared
 /// memory, across a pair of CTAs, and leaves the lanes of D in `disabled_lanes` unchanged.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.cta_group::2.kind::tf32`, PTX ISA 9.7.18.10.10.1, ABI id i9471.
 /// `d_shift` is from 0 to 15.
 /// Needs PTX 8.6 on sm_100a, or PTX 8.8 on sm_100f, sm_103a, sm_103f, or PTX 9.4 on sm_107a,
 /// sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
 template <uint32_t d_shift, class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_cta_group_2_kind_tf32_masked_scaled(uint32_t d, operand::b64 a, operand::b64 b, operand::b32 instruction, const operand::b32_x8& disabled_lanes, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_PTX86
@@ -1006,12 +920,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_2_kind_tf32_masked_scaled(uint32_t 
 
 /// Starts the tf32 product D = A*B, plus D if `accumulate`, with A in tensor memory, across a
 /// pair of CTAs.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.cta_group::2.kind::tf32`, PTX ISA 9.7.18.10.10.1, ABI id i4153.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16_tmem_a`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_cta_group_2_kind_tf32_tmem_a(uint32_t d, uint32_t a, operand::b64 b, operand::b32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
@@ -1025,13 +937,11 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_2_kind_tf32_tmem_a(uint32_t d, uint
 
 /// Starts the tf32 product D = A*B, plus D / 2^`d_shift` if `accumulate`, with A in tensor
 /// memory, across a pair of CTAs.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.cta_group::2.kind::tf32`, PTX ISA 9.7.18.10.10.1, ABI id i9472.
 /// `d_shift` is from 0 to 15.
 /// Needs PTX 8.6 on sm_100a, or PTX 8.8 on sm_100f, sm_103a, sm_103f, or PTX 9.4 on sm_107a,
 /// sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16_tmem_a`.
 template <uint32_t d_shift, class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_cta_group_2_kind_tf32_tmem_a_scaled(uint32_t d, uint32_t a, operand::b64 b, operand::b32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_PTX86
@@ -1048,12 +958,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_2_kind_tf32_tmem_a_scaled(uint32_t 
 
 /// Starts the tf32 product D = A*B, plus D if `accumulate`, with A in tensor memory, across a
 /// pair of CTAs, and leaves the lanes of D in `disabled_lanes` unchanged.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.cta_group::2.kind::tf32`, PTX ISA 9.7.18.10.10.1, ABI id i9473.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16_tmem_a`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_cta_group_2_kind_tf32_tmem_a_masked(uint32_t d, uint32_t a, operand::b64 b, operand::b32 instruction, const operand::b32_x8& disabled_lanes, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
@@ -1072,13 +980,11 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_2_kind_tf32_tmem_a_masked(uint32_t 
 
 /// Starts the tf32 product D = A*B, plus D / 2^`d_shift` if `accumulate`, with A in tensor
 /// memory, across a pair of CTAs, and leaves the lanes of D in `disabled_lanes` unchanged.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.cta_group::2.kind::tf32`, PTX ISA 9.7.18.10.10.1, ABI id i9474.
 /// `d_shift` is from 0 to 15.
 /// Needs PTX 8.6 on sm_100a, or PTX 8.8 on sm_100f, sm_103a, sm_103f, or PTX 9.4 on sm_107a,
 /// sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16_tmem_a`.
 template <uint32_t d_shift, class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_cta_group_2_kind_tf32_tmem_a_masked_scaled(uint32_t d, uint32_t a, operand::b64 b, operand::b32 instruction, const operand::b32_x8& disabled_lanes, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_PTX86
@@ -1098,13 +1004,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_2_kind_tf32_tmem_a_masked_scaled(ui
 
 /// Starts the f8f6f4 product D = A*B, plus D if `accumulate`, with A in shared memory, across a
 /// pair of CTAs.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.cta_group::2.kind::f8f6f4`, PTX ISA 9.7.18.10.10.1, ABI id i4154.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_cta_group_2_kind_f8f6f4(uint32_t d, operand::b64 a, operand::b64 b, operand::b32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
@@ -1118,13 +1021,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_2_kind_f8f6f4(uint32_t d, operand::
 
 /// Starts the f8f6f4 product D = A*B, plus D if `accumulate`, with A in shared memory, across a
 /// pair of CTAs, and leaves the lanes of D in `disabled_lanes` unchanged.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.cta_group::2.kind::f8f6f4`, PTX ISA 9.7.18.10.10.1, ABI id i9475.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_cta_group_2_kind_f8f6f4_masked(uint32_t d, operand::b64 a, operand::b64 b, operand::b32 instruction, const operand::b32_x8& disabled_lanes, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
@@ -1143,12 +1043,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_2_kind_f8f6f4_masked(uint32_t d, op
 
 /// Starts the f8f6f4 product D = A*B, plus D if `accumulate`, with A in tensor memory, across a
 /// pair of CTAs.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.cta_group::2.kind::f8f6f4`, PTX ISA 9.7.18.10.10.1, ABI id i4155.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16_tmem_a`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_cta_group_2_kind_f8f6f4_tmem_a(uint32_t d, uint32_t a, operand::b64 b, operand::b32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
@@ -1162,12 +1060,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_2_kind_f8f6f4_tmem_a(uint32_t d, ui
 
 /// Starts the f8f6f4 product D = A*B, plus D if `accumulate`, with A in tensor memory, across a
 /// pair of CTAs, and leaves the lanes of D in `disabled_lanes` unchanged.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.cta_group::2.kind::f8f6f4`, PTX ISA 9.7.18.10.10.1, ABI id i9476.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16_tmem_a`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_cta_group_2_kind_f8f6f4_tmem_a_masked(uint32_t d, uint32_t a, operand::b64 b, operand::b32 instruction, const operand::b32_x8& disabled_lanes, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
@@ -1186,11 +1082,11 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_2_kind_f8f6f4_tmem_a_masked(uint32_
 
 /// Starts the i8 product D = A*B, plus D if `accumulate`, with A in shared memory, across a
 /// pair of CTAs.
+/// `tcgen05.mma.cta_group::2.kind::i8`, PTX ISA 9.7.18.10.10.1, ABI id i4156.
+/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 9.0 on sm_110a.
 /// `a`: A's shared-memory descriptor.
 /// `b`: B's shared-memory descriptor.
 /// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `tcgen05.mma.cta_group::2.kind::i8`, PTX ISA 9.7.18.10.10.1, ABI id i4156.
-/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 9.0 on sm_110a.
 /// Qualifiers: collector_a_fill|collector_a_use|collector_a_lastuse|collector_a_discard.
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. A fence.proxy.async must follow any ordinary store to a matrix in shared memory. After
@@ -1211,11 +1107,11 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_2_kind_i8(uint32_t d, operand::b64 
 
 /// Starts the i8 product D = A*B, plus D if `accumulate`, with A in shared memory, across a
 /// pair of CTAs, and leaves the lanes of D in `disabled_lanes` unchanged.
+/// `tcgen05.mma.cta_group::2.kind::i8`, PTX ISA 9.7.18.10.10.1, ABI id i9477.
+/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 9.0 on sm_110a.
 /// `a`: A's shared-memory descriptor.
 /// `b`: B's shared-memory descriptor.
 /// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `tcgen05.mma.cta_group::2.kind::i8`, PTX ISA 9.7.18.10.10.1, ABI id i9477.
-/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 9.0 on sm_110a.
 /// Qualifiers: collector_a_fill|collector_a_use|collector_a_lastuse|collector_a_discard.
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. A fence.proxy.async must follow any ordinary store to a matrix in shared memory. After
@@ -1241,10 +1137,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_2_kind_i8_masked(uint32_t d, operan
 
 /// Starts the i8 product D = A*B, plus D if `accumulate`, with A in tensor memory, across a
 /// pair of CTAs.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.cta_group::2.kind::i8`, PTX ISA 9.7.18.10.10.1, ABI id i4157.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 9.0 on sm_110a.
+/// `b`: B's shared-memory descriptor.
+/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// Qualifiers: collector_a_fill|collector_a_use|collector_a_lastuse|collector_a_discard.
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. A fence.proxy.async must follow any ordinary store to a matrix in shared memory. After
@@ -1265,10 +1161,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_2_kind_i8_tmem_a(uint32_t d, uint32
 
 /// Starts the i8 product D = A*B, plus D if `accumulate`, with A in tensor memory, across a
 /// pair of CTAs, and leaves the lanes of D in `disabled_lanes` unchanged.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.cta_group::2.kind::i8`, PTX ISA 9.7.18.10.10.1, ABI id i9478.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 9.0 on sm_110a.
+/// `b`: B's shared-memory descriptor.
+/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// Qualifiers: collector_a_fill|collector_a_use|collector_a_lastuse|collector_a_discard.
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. A fence.proxy.async must follow any ordinary store to a matrix in shared memory. After
@@ -1293,13 +1189,13 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_2_kind_i8_tmem_a_masked(uint32_t d,
 }
 
 /// Starts the f16 product D = A*B, plus D if `accumulate`, with half-sparse A in shared memory.
+/// `tcgen05.mma.sp.cta_group::1.kind::f16`, PTX ISA 9.7.18.10.10.2, ABI id i4158.
+/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
+/// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
 /// `a`: A's shared-memory descriptor.
 /// `b`: B's shared-memory descriptor.
 /// `metadata`: Where the positions of A's stored elements are.
 /// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `tcgen05.mma.sp.cta_group::1.kind::f16`, PTX ISA 9.7.18.10.10.2, ABI id i4158.
-/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
-/// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
 /// Qualifiers: collector_a_fill|collector_a_use|collector_a_lastuse|collector_a_discard,
 /// collector_b_fill|collector_b_use|collector_b_lastuse|collector_b_discard.
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
@@ -1324,15 +1220,11 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_1_kind_f16(uint32_t d, operand::
 
 /// Starts the f16 product D = A*B, plus D / 2^`d_shift` if `accumulate`, with half-sparse A in
 /// shared memory.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.sp.cta_group::1.kind::f16`, PTX ISA 9.7.18.10.10.2, ABI id i9483.
 /// `d_shift` is from 0 to 15.
 /// Needs PTX 8.6 on sm_100a, or PTX 8.8 on sm_100f, sm_103a, sm_103f, or PTX 9.4 on sm_107a,
 /// sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
 template <uint32_t d_shift, class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_1_kind_f16_scaled(uint32_t d, operand::b64 a, operand::b64 b, uint32_t metadata, operand::b32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_PTX86
@@ -1349,14 +1241,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_1_kind_f16_scaled(uint32_t d, op
 
 /// Starts the f16 product D = A*B, plus D if `accumulate`, with half-sparse A in shared memory,
 /// and leaves the lanes of D in `disabled_lanes` unchanged.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.sp.cta_group::1.kind::f16`, PTX ISA 9.7.18.10.10.2, ABI id i9484.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_1_kind_f16_masked(uint32_t d, operand::b64 a, operand::b64 b, uint32_t metadata, operand::b32 instruction, const operand::b32_x4& disabled_lanes, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
@@ -1374,15 +1262,11 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_1_kind_f16_masked(uint32_t d, op
 
 /// Starts the f16 product D = A*B, plus D / 2^`d_shift` if `accumulate`, with half-sparse A in
 /// shared memory, and leaves the lanes of D in `disabled_lanes` unchanged.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.sp.cta_group::1.kind::f16`, PTX ISA 9.7.18.10.10.2, ABI id i9485.
 /// `d_shift` is from 0 to 15.
 /// Needs PTX 8.6 on sm_100a, or PTX 8.8 on sm_100f, sm_103a, sm_103f, or PTX 9.4 on sm_107a,
 /// sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
 template <uint32_t d_shift, class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_1_kind_f16_masked_scaled(uint32_t d, operand::b64 a, operand::b64 b, uint32_t metadata, operand::b32 instruction, const operand::b32_x4& disabled_lanes, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_PTX86
@@ -1400,13 +1284,21 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_1_kind_f16_masked_scaled(uint32_
 }
 
 /// Starts the f16 product D = A*B, plus D if `accumulate`, with half-sparse A in tensor memory.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.sp.cta_group::1.kind::f16`, PTX ISA 9.7.18.10.10.2, ABI id i4159.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
+/// `b`: B's shared-memory descriptor.
+/// `metadata`: Where the positions of A's stored elements are.
+/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
+/// Qualifiers: collector_a_fill|collector_a_use|collector_a_lastuse|collector_a_discard,
+/// collector_b_fill|collector_b_use|collector_b_lastuse|collector_b_discard.
+/// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
+/// them. Each 4-bit field of `metadata` must name the stored elements in ascending order. A
+/// fence.proxy.async must follow any ordinary store to a matrix in shared memory. After waiting
+/// at a barrier for other tcgen05 work, call tcgen05.fence::after_thread_sync first. Before a
+/// collector's `use` or `lastuse`, a product must have filled the collector buffer with the
+/// same matrix, and none discarded it. Touch no operand until a tcgen05.commit has reported the
+/// product done.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_1_kind_f16_tmem_a(uint32_t d, uint32_t a, operand::b64 b, uint32_t metadata, operand::b32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
@@ -1422,14 +1314,11 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_1_kind_f16_tmem_a(uint32_t d, ui
 
 /// Starts the f16 product D = A*B, plus D / 2^`d_shift` if `accumulate`, with half-sparse A in
 /// tensor memory.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.sp.cta_group::1.kind::f16`, PTX ISA 9.7.18.10.10.2, ABI id i9486.
 /// `d_shift` is from 0 to 15.
 /// Needs PTX 8.6 on sm_100a, or PTX 8.8 on sm_100f, sm_103a, sm_103f, or PTX 9.4 on sm_107a,
 /// sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16_tmem_a`.
 template <uint32_t d_shift, class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_1_kind_f16_tmem_a_scaled(uint32_t d, uint32_t a, operand::b64 b, uint32_t metadata, operand::b32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_PTX86
@@ -1446,13 +1335,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_1_kind_f16_tmem_a_scaled(uint32_
 
 /// Starts the f16 product D = A*B, plus D if `accumulate`, with half-sparse A in tensor memory,
 /// and leaves the lanes of D in `disabled_lanes` unchanged.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.sp.cta_group::1.kind::f16`, PTX ISA 9.7.18.10.10.2, ABI id i9487.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16_tmem_a`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_1_kind_f16_tmem_a_masked(uint32_t d, uint32_t a, operand::b64 b, uint32_t metadata, operand::b32 instruction, const operand::b32_x4& disabled_lanes, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
@@ -1470,14 +1356,11 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_1_kind_f16_tmem_a_masked(uint32_
 
 /// Starts the f16 product D = A*B, plus D / 2^`d_shift` if `accumulate`, with half-sparse A in
 /// tensor memory, and leaves the lanes of D in `disabled_lanes` unchanged.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.sp.cta_group::1.kind::f16`, PTX ISA 9.7.18.10.10.2, ABI id i9488.
 /// `d_shift` is from 0 to 15.
 /// Needs PTX 8.6 on sm_100a, or PTX 8.8 on sm_100f, sm_103a, sm_103f, or PTX 9.4 on sm_107a,
 /// sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16_tmem_a`.
 template <uint32_t d_shift, class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_1_kind_f16_tmem_a_masked_scaled(uint32_t d, uint32_t a, operand::b64 b, uint32_t metadata, operand::b32 instruction, const operand::b32_x4& disabled_lanes, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_PTX86
@@ -1496,14 +1379,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_1_kind_f16_tmem_a_masked_scaled(
 
 /// Starts the tf32 product D = A*B, plus D if `accumulate`, with half-sparse A in shared
 /// memory.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.sp.cta_group::1.kind::tf32`, PTX ISA 9.7.18.10.10.2, ABI id i4160.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_1_kind_tf32(uint32_t d, operand::b64 a, operand::b64 b, uint32_t metadata, operand::b32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
@@ -1519,15 +1398,11 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_1_kind_tf32(uint32_t d, operand:
 
 /// Starts the tf32 product D = A*B, plus D / 2^`d_shift` if `accumulate`, with half-sparse A in
 /// shared memory.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.sp.cta_group::1.kind::tf32`, PTX ISA 9.7.18.10.10.2, ABI id i9489.
 /// `d_shift` is from 0 to 15.
 /// Needs PTX 8.6 on sm_100a, or PTX 8.8 on sm_100f, sm_103a, sm_103f, or PTX 9.4 on sm_107a,
 /// sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
 template <uint32_t d_shift, class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_1_kind_tf32_scaled(uint32_t d, operand::b64 a, operand::b64 b, uint32_t metadata, operand::b32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_PTX86
@@ -1544,14 +1419,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_1_kind_tf32_scaled(uint32_t d, o
 
 /// Starts the tf32 product D = A*B, plus D if `accumulate`, with half-sparse A in shared
 /// memory, and leaves the lanes of D in `disabled_lanes` unchanged.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.sp.cta_group::1.kind::tf32`, PTX ISA 9.7.18.10.10.2, ABI id i9490.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_1_kind_tf32_masked(uint32_t d, operand::b64 a, operand::b64 b, uint32_t metadata, operand::b32 instruction, const operand::b32_x4& disabled_lanes, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
@@ -1569,15 +1440,11 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_1_kind_tf32_masked(uint32_t d, o
 
 /// Starts the tf32 product D = A*B, plus D / 2^`d_shift` if `accumulate`, with half-sparse A in
 /// shared memory, and leaves the lanes of D in `disabled_lanes` unchanged.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.sp.cta_group::1.kind::tf32`, PTX ISA 9.7.18.10.10.2, ABI id i9491.
 /// `d_shift` is from 0 to 15.
 /// Needs PTX 8.6 on sm_100a, or PTX 8.8 on sm_100f, sm_103a, sm_103f, or PTX 9.4 on sm_107a,
 /// sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
 template <uint32_t d_shift, class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_1_kind_tf32_masked_scaled(uint32_t d, operand::b64 a, operand::b64 b, uint32_t metadata, operand::b32 instruction, const operand::b32_x4& disabled_lanes, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_PTX86
@@ -1596,13 +1463,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_1_kind_tf32_masked_scaled(uint32
 
 /// Starts the tf32 product D = A*B, plus D if `accumulate`, with half-sparse A in tensor
 /// memory.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.sp.cta_group::1.kind::tf32`, PTX ISA 9.7.18.10.10.2, ABI id i4161.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16_tmem_a`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_1_kind_tf32_tmem_a(uint32_t d, uint32_t a, operand::b64 b, uint32_t metadata, operand::b32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
@@ -1618,14 +1482,11 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_1_kind_tf32_tmem_a(uint32_t d, u
 
 /// Starts the tf32 product D = A*B, plus D / 2^`d_shift` if `accumulate`, with half-sparse A in
 /// tensor memory.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.sp.cta_group::1.kind::tf32`, PTX ISA 9.7.18.10.10.2, ABI id i9492.
 /// `d_shift` is from 0 to 15.
 /// Needs PTX 8.6 on sm_100a, or PTX 8.8 on sm_100f, sm_103a, sm_103f, or PTX 9.4 on sm_107a,
 /// sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16_tmem_a`.
 template <uint32_t d_shift, class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_1_kind_tf32_tmem_a_scaled(uint32_t d, uint32_t a, operand::b64 b, uint32_t metadata, operand::b32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_PTX86
@@ -1642,13 +1503,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_1_kind_tf32_tmem_a_scaled(uint32
 
 /// Starts the tf32 product D = A*B, plus D if `accumulate`, with half-sparse A in tensor
 /// memory, and leaves the lanes of D in `disabled_lanes` unchanged.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.sp.cta_group::1.kind::tf32`, PTX ISA 9.7.18.10.10.2, ABI id i9493.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16_tmem_a`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_1_kind_tf32_tmem_a_masked(uint32_t d, uint32_t a, operand::b64 b, uint32_t metadata, operand::b32 instruction, const operand::b32_x4& disabled_lanes, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
@@ -1666,14 +1524,11 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_1_kind_tf32_tmem_a_masked(uint32
 
 /// Starts the tf32 product D = A*B, plus D / 2^`d_shift` if `accumulate`, with half-sparse A in
 /// tensor memory, and leaves the lanes of D in `disabled_lanes` unchanged.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.sp.cta_group::1.kind::tf32`, PTX ISA 9.7.18.10.10.2, ABI id i9494.
 /// `d_shift` is from 0 to 15.
 /// Needs PTX 8.6 on sm_100a, or PTX 8.8 on sm_100f, sm_103a, sm_103f, or PTX 9.4 on sm_107a,
 /// sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16_tmem_a`.
 template <uint32_t d_shift, class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_1_kind_tf32_tmem_a_masked_scaled(uint32_t d, uint32_t a, operand::b64 b, uint32_t metadata, operand::b32 instruction, const operand::b32_x4& disabled_lanes, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_PTX86
@@ -1692,14 +1547,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_1_kind_tf32_tmem_a_masked_scaled
 
 /// Starts the f8f6f4 product D = A*B, plus D if `accumulate`, with half-sparse A in shared
 /// memory.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.sp.cta_group::1.kind::f8f6f4`, PTX ISA 9.7.18.10.10.2, ABI id i4162.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_1_kind_f8f6f4(uint32_t d, operand::b64 a, operand::b64 b, uint32_t metadata, operand::b32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
@@ -1715,14 +1566,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_1_kind_f8f6f4(uint32_t d, operan
 
 /// Starts the f8f6f4 product D = A*B, plus D if `accumulate`, with half-sparse A in shared
 /// memory, and leaves the lanes of D in `disabled_lanes` unchanged.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.sp.cta_group::1.kind::f8f6f4`, PTX ISA 9.7.18.10.10.2, ABI id i9495.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_1_kind_f8f6f4_masked(uint32_t d, operand::b64 a, operand::b64 b, uint32_t metadata, operand::b32 instruction, const operand::b32_x4& disabled_lanes, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
@@ -1740,13 +1587,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_1_kind_f8f6f4_masked(uint32_t d,
 
 /// Starts the f8f6f4 product D = A*B, plus D if `accumulate`, with half-sparse A in tensor
 /// memory.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.sp.cta_group::1.kind::f8f6f4`, PTX ISA 9.7.18.10.10.2, ABI id i4163.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16_tmem_a`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_1_kind_f8f6f4_tmem_a(uint32_t d, uint32_t a, operand::b64 b, uint32_t metadata, operand::b32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
@@ -1762,13 +1606,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_1_kind_f8f6f4_tmem_a(uint32_t d,
 
 /// Starts the f8f6f4 product D = A*B, plus D if `accumulate`, with half-sparse A in tensor
 /// memory, and leaves the lanes of D in `disabled_lanes` unchanged.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.sp.cta_group::1.kind::f8f6f4`, PTX ISA 9.7.18.10.10.2, ABI id i9496.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16_tmem_a`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_1_kind_f8f6f4_tmem_a_masked(uint32_t d, uint32_t a, operand::b64 b, uint32_t metadata, operand::b32 instruction, const operand::b32_x4& disabled_lanes, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
@@ -1785,12 +1626,12 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_1_kind_f8f6f4_tmem_a_masked(uint
 }
 
 /// Starts the i8 product D = A*B, plus D if `accumulate`, with half-sparse A in shared memory.
+/// `tcgen05.mma.sp.cta_group::1.kind::i8`, PTX ISA 9.7.18.10.10.2, ABI id i4164.
+/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 9.0 on sm_110a.
 /// `a`: A's shared-memory descriptor.
 /// `b`: B's shared-memory descriptor.
 /// `metadata`: Where the positions of A's stored elements are.
 /// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `tcgen05.mma.sp.cta_group::1.kind::i8`, PTX ISA 9.7.18.10.10.2, ABI id i4164.
-/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 9.0 on sm_110a.
 /// Qualifiers: collector_a_fill|collector_a_use|collector_a_lastuse|collector_a_discard.
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Each 4-bit field of `metadata` must name the stored elements in ascending order. A
@@ -1814,12 +1655,12 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_1_kind_i8(uint32_t d, operand::b
 
 /// Starts the i8 product D = A*B, plus D if `accumulate`, with half-sparse A in shared memory,
 /// and leaves the lanes of D in `disabled_lanes` unchanged.
+/// `tcgen05.mma.sp.cta_group::1.kind::i8`, PTX ISA 9.7.18.10.10.2, ABI id i9497.
+/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 9.0 on sm_110a.
 /// `a`: A's shared-memory descriptor.
 /// `b`: B's shared-memory descriptor.
 /// `metadata`: Where the positions of A's stored elements are.
 /// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `tcgen05.mma.sp.cta_group::1.kind::i8`, PTX ISA 9.7.18.10.10.2, ABI id i9497.
-/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 9.0 on sm_110a.
 /// Qualifiers: collector_a_fill|collector_a_use|collector_a_lastuse|collector_a_discard.
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Each 4-bit field of `metadata` must name the stored elements in ascending order. A
@@ -1844,11 +1685,11 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_1_kind_i8_masked(uint32_t d, ope
 }
 
 /// Starts the i8 product D = A*B, plus D if `accumulate`, with half-sparse A in tensor memory.
+/// `tcgen05.mma.sp.cta_group::1.kind::i8`, PTX ISA 9.7.18.10.10.2, ABI id i4165.
+/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 9.0 on sm_110a.
 /// `b`: B's shared-memory descriptor.
 /// `metadata`: Where the positions of A's stored elements are.
 /// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `tcgen05.mma.sp.cta_group::1.kind::i8`, PTX ISA 9.7.18.10.10.2, ABI id i4165.
-/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 9.0 on sm_110a.
 /// Qualifiers: collector_a_fill|collector_a_use|collector_a_lastuse|collector_a_discard.
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Each 4-bit field of `metadata` must name the stored elements in ascending order. A
@@ -1872,11 +1713,11 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_1_kind_i8_tmem_a(uint32_t d, uin
 
 /// Starts the i8 product D = A*B, plus D if `accumulate`, with half-sparse A in tensor memory,
 /// and leaves the lanes of D in `disabled_lanes` unchanged.
+/// `tcgen05.mma.sp.cta_group::1.kind::i8`, PTX ISA 9.7.18.10.10.2, ABI id i9498.
+/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 9.0 on sm_110a.
 /// `b`: B's shared-memory descriptor.
 /// `metadata`: Where the positions of A's stored elements are.
 /// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `tcgen05.mma.sp.cta_group::1.kind::i8`, PTX ISA 9.7.18.10.10.2, ABI id i9498.
-/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 9.0 on sm_110a.
 /// Qualifiers: collector_a_fill|collector_a_use|collector_a_lastuse|collector_a_discard.
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Each 4-bit field of `metadata` must name the stored elements in ascending order. A
@@ -1902,14 +1743,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_1_kind_i8_tmem_a_masked(uint32_t
 
 /// Starts the f16 product D = A*B, plus D if `accumulate`, with half-sparse A in shared memory,
 /// across a pair of CTAs.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.sp.cta_group::2.kind::f16`, PTX ISA 9.7.18.10.10.2, ABI id i4166.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_2_kind_f16(uint32_t d, operand::b64 a, operand::b64 b, uint32_t metadata, operand::b32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
@@ -1925,15 +1762,11 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_2_kind_f16(uint32_t d, operand::
 
 /// Starts the f16 product D = A*B, plus D / 2^`d_shift` if `accumulate`, with half-sparse A in
 /// shared memory, across a pair of CTAs.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.sp.cta_group::2.kind::f16`, PTX ISA 9.7.18.10.10.2, ABI id i9503.
 /// `d_shift` is from 0 to 15.
 /// Needs PTX 8.6 on sm_100a, or PTX 8.8 on sm_100f, sm_103a, sm_103f, or PTX 9.4 on sm_107a,
 /// sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
 template <uint32_t d_shift, class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_2_kind_f16_scaled(uint32_t d, operand::b64 a, operand::b64 b, uint32_t metadata, operand::b32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_PTX86
@@ -1950,14 +1783,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_2_kind_f16_scaled(uint32_t d, op
 
 /// Starts the f16 product D = A*B, plus D if `accumulate`, with half-sparse A in shared memory,
 /// across a pair of CTAs, and leaves the lanes of D in `disabled_lanes` unchanged.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.sp.cta_group::2.kind::f16`, PTX ISA 9.7.18.10.10.2, ABI id i9504.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_2_kind_f16_masked(uint32_t d, operand::b64 a, operand::b64 b, uint32_t metadata, operand::b32 instruction, const operand::b32_x8& disabled_lanes, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
@@ -1977,15 +1806,11 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_2_kind_f16_masked(uint32_t d, op
 /// Starts the f16 product D = A*B, plus D / 2^`d_shift` if `accumulate`, with half-sparse A in
 /// shared memory, across a pair of CTAs, and leaves the lanes of D in `disabled_lanes`
 /// unchanged.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.sp.cta_group::2.kind::f16`, PTX ISA 9.7.18.10.10.2, ABI id i9505.
 /// `d_shift` is from 0 to 15.
 /// Needs PTX 8.6 on sm_100a, or PTX 8.8 on sm_100f, sm_103a, sm_103f, or PTX 9.4 on sm_107a,
 /// sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
 template <uint32_t d_shift, class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_2_kind_f16_masked_scaled(uint32_t d, operand::b64 a, operand::b64 b, uint32_t metadata, operand::b32 instruction, const operand::b32_x8& disabled_lanes, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_PTX86
@@ -2006,13 +1831,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_2_kind_f16_masked_scaled(uint32_
 
 /// Starts the f16 product D = A*B, plus D if `accumulate`, with half-sparse A in tensor memory,
 /// across a pair of CTAs.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.sp.cta_group::2.kind::f16`, PTX ISA 9.7.18.10.10.2, ABI id i4167.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16_tmem_a`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_2_kind_f16_tmem_a(uint32_t d, uint32_t a, operand::b64 b, uint32_t metadata, operand::b32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
@@ -2028,14 +1850,11 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_2_kind_f16_tmem_a(uint32_t d, ui
 
 /// Starts the f16 product D = A*B, plus D / 2^`d_shift` if `accumulate`, with half-sparse A in
 /// tensor memory, across a pair of CTAs.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.sp.cta_group::2.kind::f16`, PTX ISA 9.7.18.10.10.2, ABI id i9506.
 /// `d_shift` is from 0 to 15.
 /// Needs PTX 8.6 on sm_100a, or PTX 8.8 on sm_100f, sm_103a, sm_103f, or PTX 9.4 on sm_107a,
 /// sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16_tmem_a`.
 template <uint32_t d_shift, class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_2_kind_f16_tmem_a_scaled(uint32_t d, uint32_t a, operand::b64 b, uint32_t metadata, operand::b32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_PTX86
@@ -2052,13 +1871,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_2_kind_f16_tmem_a_scaled(uint32_
 
 /// Starts the f16 product D = A*B, plus D if `accumulate`, with half-sparse A in tensor memory,
 /// across a pair of CTAs, and leaves the lanes of D in `disabled_lanes` unchanged.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.sp.cta_group::2.kind::f16`, PTX ISA 9.7.18.10.10.2, ABI id i9507.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16_tmem_a`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_2_kind_f16_tmem_a_masked(uint32_t d, uint32_t a, operand::b64 b, uint32_t metadata, operand::b32 instruction, const operand::b32_x8& disabled_lanes, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
@@ -2078,14 +1894,11 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_2_kind_f16_tmem_a_masked(uint32_
 /// Starts the f16 product D = A*B, plus D / 2^`d_shift` if `accumulate`, with half-sparse A in
 /// tensor memory, across a pair of CTAs, and leaves the lanes of D in `disabled_lanes`
 /// unchanged.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.sp.cta_group::2.kind::f16`, PTX ISA 9.7.18.10.10.2, ABI id i9508.
 /// `d_shift` is from 0 to 15.
 /// Needs PTX 8.6 on sm_100a, or PTX 8.8 on sm_100f, sm_103a, sm_103f, or PTX 9.4 on sm_107a,
 /// sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16_tmem_a`.
 template <uint32_t d_shift, class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_2_kind_f16_tmem_a_masked_scaled(uint32_t d, uint32_t a, operand::b64 b, uint32_t metadata, operand::b32 instruction, const operand::b32_x8& disabled_lanes, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_PTX86
@@ -2106,14 +1919,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_2_kind_f16_tmem_a_masked_scaled(
 
 /// Starts the tf32 product D = A*B, plus D if `accumulate`, with half-sparse A in shared
 /// memory, across a pair of CTAs.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.sp.cta_group::2.kind::tf32`, PTX ISA 9.7.18.10.10.2, ABI id i4168.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_2_kind_tf32(uint32_t d, operand::b64 a, operand::b64 b, uint32_t metadata, operand::b32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
@@ -2129,15 +1938,11 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_2_kind_tf32(uint32_t d, operand:
 
 /// Starts the tf32 product D = A*B, plus D / 2^`d_shift` if `accumulate`, with half-sparse A in
 /// shared memory, across a pair of CTAs.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.sp.cta_group::2.kind::tf32`, PTX ISA 9.7.18.10.10.2, ABI id i9509.
 /// `d_shift` is from 0 to 15.
 /// Needs PTX 8.6 on sm_100a, or PTX 8.8 on sm_100f, sm_103a, sm_103f, or PTX 9.4 on sm_107a,
 /// sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
 template <uint32_t d_shift, class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_2_kind_tf32_scaled(uint32_t d, operand::b64 a, operand::b64 b, uint32_t metadata, operand::b32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_PTX86
@@ -2154,14 +1959,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_2_kind_tf32_scaled(uint32_t d, o
 
 /// Starts the tf32 product D = A*B, plus D if `accumulate`, with half-sparse A in shared
 /// memory, across a pair of CTAs, and leaves the lanes of D in `disabled_lanes` unchanged.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.sp.cta_group::2.kind::tf32`, PTX ISA 9.7.18.10.10.2, ABI id i9510.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_2_kind_tf32_masked(uint32_t d, operand::b64 a, operand::b64 b, uint32_t metadata, operand::b32 instruction, const operand::b32_x8& disabled_lanes, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
@@ -2181,15 +1982,11 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_2_kind_tf32_masked(uint32_t d, o
 /// Starts the tf32 product D = A*B, plus D / 2^`d_shift` if `accumulate`, with half-sparse A in
 /// shared memory, across a pair of CTAs, and leaves the lanes of D in `disabled_lanes`
 /// unchanged.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.sp.cta_group::2.kind::tf32`, PTX ISA 9.7.18.10.10.2, ABI id i9511.
 /// `d_shift` is from 0 to 15.
 /// Needs PTX 8.6 on sm_100a, or PTX 8.8 on sm_100f, sm_103a, sm_103f, or PTX 9.4 on sm_107a,
 /// sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
 template <uint32_t d_shift, class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_2_kind_tf32_masked_scaled(uint32_t d, operand::b64 a, operand::b64 b, uint32_t metadata, operand::b32 instruction, const operand::b32_x8& disabled_lanes, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_PTX86
@@ -2210,13 +2007,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_2_kind_tf32_masked_scaled(uint32
 
 /// Starts the tf32 product D = A*B, plus D if `accumulate`, with half-sparse A in tensor
 /// memory, across a pair of CTAs.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.sp.cta_group::2.kind::tf32`, PTX ISA 9.7.18.10.10.2, ABI id i4169.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16_tmem_a`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_2_kind_tf32_tmem_a(uint32_t d, uint32_t a, operand::b64 b, uint32_t metadata, operand::b32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
@@ -2232,14 +2026,11 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_2_kind_tf32_tmem_a(uint32_t d, u
 
 /// Starts the tf32 product D = A*B, plus D / 2^`d_shift` if `accumulate`, with half-sparse A in
 /// tensor memory, across a pair of CTAs.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.sp.cta_group::2.kind::tf32`, PTX ISA 9.7.18.10.10.2, ABI id i9512.
 /// `d_shift` is from 0 to 15.
 /// Needs PTX 8.6 on sm_100a, or PTX 8.8 on sm_100f, sm_103a, sm_103f, or PTX 9.4 on sm_107a,
 /// sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16_tmem_a`.
 template <uint32_t d_shift, class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_2_kind_tf32_tmem_a_scaled(uint32_t d, uint32_t a, operand::b64 b, uint32_t metadata, operand::b32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_PTX86
@@ -2256,13 +2047,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_2_kind_tf32_tmem_a_scaled(uint32
 
 /// Starts the tf32 product D = A*B, plus D if `accumulate`, with half-sparse A in tensor
 /// memory, across a pair of CTAs, and leaves the lanes of D in `disabled_lanes` unchanged.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.sp.cta_group::2.kind::tf32`, PTX ISA 9.7.18.10.10.2, ABI id i9513.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16_tmem_a`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_2_kind_tf32_tmem_a_masked(uint32_t d, uint32_t a, operand::b64 b, uint32_t metadata, operand::b32 instruction, const operand::b32_x8& disabled_lanes, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
@@ -2282,14 +2070,11 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_2_kind_tf32_tmem_a_masked(uint32
 /// Starts the tf32 product D = A*B, plus D / 2^`d_shift` if `accumulate`, with half-sparse A in
 /// tensor memory, across a pair of CTAs, and leaves the lanes of D in `disabled_lanes`
 /// unchanged.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.sp.cta_group::2.kind::tf32`, PTX ISA 9.7.18.10.10.2, ABI id i9514.
 /// `d_shift` is from 0 to 15.
 /// Needs PTX 8.6 on sm_100a, or PTX 8.8 on sm_100f, sm_103a, sm_103f, or PTX 9.4 on sm_107a,
 /// sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16_tmem_a`.
 template <uint32_t d_shift, class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_2_kind_tf32_tmem_a_masked_scaled(uint32_t d, uint32_t a, operand::b64 b, uint32_t metadata, operand::b32 instruction, const operand::b32_x8& disabled_lanes, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_PTX86
@@ -2310,14 +2095,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_2_kind_tf32_tmem_a_masked_scaled
 
 /// Starts the f8f6f4 product D = A*B, plus D if `accumulate`, with half-sparse A in shared
 /// memory, across a pair of CTAs.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.sp.cta_group::2.kind::f8f6f4`, PTX ISA 9.7.18.10.10.2, ABI id i4170.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_2_kind_f8f6f4(uint32_t d, operand::b64 a, operand::b64 b, uint32_t metadata, operand::b32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
@@ -2333,14 +2114,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_2_kind_f8f6f4(uint32_t d, operan
 
 /// Starts the f8f6f4 product D = A*B, plus D if `accumulate`, with half-sparse A in shared
 /// memory, across a pair of CTAs, and leaves the lanes of D in `disabled_lanes` unchanged.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.sp.cta_group::2.kind::f8f6f4`, PTX ISA 9.7.18.10.10.2, ABI id i9515.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_2_kind_f8f6f4_masked(uint32_t d, operand::b64 a, operand::b64 b, uint32_t metadata, operand::b32 instruction, const operand::b32_x8& disabled_lanes, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
@@ -2359,13 +2136,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_2_kind_f8f6f4_masked(uint32_t d,
 
 /// Starts the f8f6f4 product D = A*B, plus D if `accumulate`, with half-sparse A in tensor
 /// memory, across a pair of CTAs.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.sp.cta_group::2.kind::f8f6f4`, PTX ISA 9.7.18.10.10.2, ABI id i4171.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16_tmem_a`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_2_kind_f8f6f4_tmem_a(uint32_t d, uint32_t a, operand::b64 b, uint32_t metadata, operand::b32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
@@ -2381,13 +2155,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_2_kind_f8f6f4_tmem_a(uint32_t d,
 
 /// Starts the f8f6f4 product D = A*B, plus D if `accumulate`, with half-sparse A in tensor
 /// memory, across a pair of CTAs, and leaves the lanes of D in `disabled_lanes` unchanged.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.sp.cta_group::2.kind::f8f6f4`, PTX ISA 9.7.18.10.10.2, ABI id i9516.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16_tmem_a`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_2_kind_f8f6f4_tmem_a_masked(uint32_t d, uint32_t a, operand::b64 b, uint32_t metadata, operand::b32 instruction, const operand::b32_x8& disabled_lanes, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
@@ -2406,12 +2177,12 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_2_kind_f8f6f4_tmem_a_masked(uint
 
 /// Starts the i8 product D = A*B, plus D if `accumulate`, with half-sparse A in shared memory,
 /// across a pair of CTAs.
+/// `tcgen05.mma.sp.cta_group::2.kind::i8`, PTX ISA 9.7.18.10.10.2, ABI id i4172.
+/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 9.0 on sm_110a.
 /// `a`: A's shared-memory descriptor.
 /// `b`: B's shared-memory descriptor.
 /// `metadata`: Where the positions of A's stored elements are.
 /// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `tcgen05.mma.sp.cta_group::2.kind::i8`, PTX ISA 9.7.18.10.10.2, ABI id i4172.
-/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 9.0 on sm_110a.
 /// Qualifiers: collector_a_fill|collector_a_use|collector_a_lastuse|collector_a_discard.
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Each 4-bit field of `metadata` must name the stored elements in ascending order. A
@@ -2435,12 +2206,12 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_2_kind_i8(uint32_t d, operand::b
 
 /// Starts the i8 product D = A*B, plus D if `accumulate`, with half-sparse A in shared memory,
 /// across a pair of CTAs, and leaves the lanes of D in `disabled_lanes` unchanged.
+/// `tcgen05.mma.sp.cta_group::2.kind::i8`, PTX ISA 9.7.18.10.10.2, ABI id i9517.
+/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 9.0 on sm_110a.
 /// `a`: A's shared-memory descriptor.
 /// `b`: B's shared-memory descriptor.
 /// `metadata`: Where the positions of A's stored elements are.
 /// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `tcgen05.mma.sp.cta_group::2.kind::i8`, PTX ISA 9.7.18.10.10.2, ABI id i9517.
-/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 9.0 on sm_110a.
 /// Qualifiers: collector_a_fill|collector_a_use|collector_a_lastuse|collector_a_discard.
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Each 4-bit field of `metadata` must name the stored elements in ascending order. A
@@ -2467,11 +2238,11 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_2_kind_i8_masked(uint32_t d, ope
 
 /// Starts the i8 product D = A*B, plus D if `accumulate`, with half-sparse A in tensor memory,
 /// across a pair of CTAs.
+/// `tcgen05.mma.sp.cta_group::2.kind::i8`, PTX ISA 9.7.18.10.10.2, ABI id i4173.
+/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 9.0 on sm_110a.
 /// `b`: B's shared-memory descriptor.
 /// `metadata`: Where the positions of A's stored elements are.
 /// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `tcgen05.mma.sp.cta_group::2.kind::i8`, PTX ISA 9.7.18.10.10.2, ABI id i4173.
-/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 9.0 on sm_110a.
 /// Qualifiers: collector_a_fill|collector_a_use|collector_a_lastuse|collector_a_discard.
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Each 4-bit field of `metadata` must name the stored elements in ascending order. A
@@ -2495,11 +2266,11 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_2_kind_i8_tmem_a(uint32_t d, uin
 
 /// Starts the i8 product D = A*B, plus D if `accumulate`, with half-sparse A in tensor memory,
 /// across a pair of CTAs, and leaves the lanes of D in `disabled_lanes` unchanged.
+/// `tcgen05.mma.sp.cta_group::2.kind::i8`, PTX ISA 9.7.18.10.10.2, ABI id i9518.
+/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 9.0 on sm_110a.
 /// `b`: B's shared-memory descriptor.
 /// `metadata`: Where the positions of A's stored elements are.
 /// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `tcgen05.mma.sp.cta_group::2.kind::i8`, PTX ISA 9.7.18.10.10.2, ABI id i9518.
-/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 9.0 on sm_110a.
 /// Qualifiers: collector_a_fill|collector_a_use|collector_a_lastuse|collector_a_discard.
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Each 4-bit field of `metadata` must name the stored elements in ascending order. A
@@ -2526,15 +2297,22 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_2_kind_i8_tmem_a_masked(uint32_t
 
 /// Starts the mxf8f6f4 product D = A*B, plus D if `accumulate`, with A in shared memory and a
 /// scale for every 32 elements along K.
+/// `tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale`, PTX ISA 9.7.18.10.10.1, ABI id i9579.
+/// Needs PTX 8.6 on sm_100a, or PTX 8.8 on sm_100f, sm_101a, sm_101f, sm_103a, sm_103f, or
+/// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
 /// `a`: A's shared-memory descriptor.
 /// `b`: B's shared-memory descriptor.
 /// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `scale_a`: Where A's block scales are.
 /// `scale_b`: Where B's block scales are.
-/// `tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale`, PTX ISA 9.7.18.10.10.1, ABI id i9579.
-/// Needs PTX 8.6 on sm_100a, or PTX 8.8 on sm_100f, sm_101a, sm_101f, sm_103a, sm_103f, or
-/// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
+/// Qualifiers: collector_a_fill|collector_a_use|collector_a_lastuse|collector_a_discard,
+/// collector_b_fill|collector_b_use|collector_b_lastuse|collector_b_discard.
+/// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
+/// them. A fence.proxy.async must follow any ordinary store to a matrix in shared memory. After
+/// waiting at a barrier for other tcgen05 work, call tcgen05.fence::after_thread_sync first.
+/// Before a collector's `use` or `lastuse`, a product must have filled the collector buffer
+/// with the same matrix, and none discarded it. Touch no operand until a tcgen05.commit has
+/// reported the product done.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale(uint32_t d, operand::b64 a, operand::b64 b, operand::b32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_TCGEN05_BLOCK_SCALE
@@ -2550,14 +2328,21 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale(uint32_
 
 /// Starts the mxf8f6f4 product D = A*B, plus D if `accumulate`, with A in tensor memory and a
 /// scale for every 32 elements along K.
+/// `tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale`, PTX ISA 9.7.18.10.10.1, ABI id i9580.
+/// Needs PTX 8.6 on sm_100a, or PTX 8.8 on sm_100f, sm_101a, sm_101f, sm_103a, sm_103f, or
+/// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
 /// `b`: B's shared-memory descriptor.
 /// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `scale_a`: Where A's block scales are.
 /// `scale_b`: Where B's block scales are.
-/// `tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale`, PTX ISA 9.7.18.10.10.1, ABI id i9580.
-/// Needs PTX 8.6 on sm_100a, or PTX 8.8 on sm_100f, sm_101a, sm_101f, sm_103a, sm_103f, or
-/// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
+/// Qualifiers: collector_a_fill|collector_a_use|collector_a_lastuse|collector_a_discard,
+/// collector_b_fill|collector_b_use|collector_b_lastuse|collector_b_discard.
+/// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
+/// them. A fence.proxy.async must follow any ordinary store to a matrix in shared memory. After
+/// waiting at a barrier for other tcgen05 work, call tcgen05.fence::after_thread_sync first.
+/// Before a collector's `use` or `lastuse`, a product must have filled the collector buffer
+/// with the same matrix, and none discarded it. Touch no operand until a tcgen05.commit has
+/// reported the product done.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_tmem_a(uint32_t d, uint32_t a, operand::b64 b, operand::b32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_TCGEN05_BLOCK_SCALE
@@ -2573,15 +2358,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_tmem_a(
 
 /// Starts the mxf8f6f4 product D = A*B, plus D if `accumulate`, with A in shared memory and a
 /// scale for every 32 elements along K.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `scale_a`: Where A's block scales are.
-/// `scale_b`: Where B's block scales are.
 /// `tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.block32`, PTX ISA 9.7.18.10.10.1, ABI id i4188.
 /// Needs PTX 8.8 on sm_100a, sm_100f, sm_101a, sm_101f, sm_103a, sm_103f, or PTX 9.0 on
 /// sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_block32(uint32_t d, operand::b64 a, operand::b64 b, operand::b32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX88
@@ -2597,14 +2377,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_block32
 
 /// Starts the mxf8f6f4 product D = A*B, plus D if `accumulate`, with A in tensor memory and a
 /// scale for every 32 elements along K.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `scale_a`: Where A's block scales are.
-/// `scale_b`: Where B's block scales are.
 /// `tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.block32`, PTX ISA 9.7.18.10.10.1, ABI id i4306.
 /// Needs PTX 8.8 on sm_100a, sm_100f, sm_101a, sm_101f, sm_103a, sm_103f, or PTX 9.0 on
 /// sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_tmem_a`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_block32_tmem_a(uint32_t d, uint32_t a, operand::b64 b, operand::b32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX88
@@ -2620,15 +2396,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_block32
 
 /// Starts the mxf4 product D = A*B, plus D if `accumulate`, with A in shared memory and a scale
 /// for every 32 elements along K.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `scale_a`: Where A's block scales are.
-/// `scale_b`: Where B's block scales are.
 /// `tcgen05.mma.cta_group::1.kind::mxf4.block_scale`, PTX ISA 9.7.18.10.10.1, ABI id i9581.
 /// Needs PTX 8.6 on sm_100a, or PTX 8.8 on sm_100f, sm_101a, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_mxf4_block_scale(uint32_t d, operand::b64 a, operand::b64 b, operand::b32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_TCGEN05_BLOCK_SCALE
@@ -2644,14 +2415,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_mxf4_block_scale(uint32_t d,
 
 /// Starts the mxf4 product D = A*B, plus D if `accumulate`, with A in tensor memory and a scale
 /// for every 32 elements along K.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `scale_a`: Where A's block scales are.
-/// `scale_b`: Where B's block scales are.
 /// `tcgen05.mma.cta_group::1.kind::mxf4.block_scale`, PTX ISA 9.7.18.10.10.1, ABI id i9582.
 /// Needs PTX 8.6 on sm_100a, or PTX 8.8 on sm_100f, sm_101a, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_tmem_a`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_mxf4_block_scale_tmem_a(uint32_t d, uint32_t a, operand::b64 b, operand::b32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_TCGEN05_BLOCK_SCALE
@@ -2667,15 +2434,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_mxf4_block_scale_tmem_a(uint
 
 /// Starts the mxf4 product D = A*B, plus D if `accumulate`, with A in shared memory and a scale
 /// for every 32 elements along K.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `scale_a`: Where A's block scales are.
-/// `scale_b`: Where B's block scales are.
 /// `tcgen05.mma.cta_group::1.kind::mxf4.block_scale.block32`, PTX ISA 9.7.18.10.10.1, ABI id i4189.
 /// Needs PTX 8.8 on sm_100a, sm_100f, sm_101a, sm_101f, sm_103a, sm_103f, or PTX 9.0 on
 /// sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_mxf4_block_scale_block32(uint32_t d, operand::b64 a, operand::b64 b, operand::b32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX88
@@ -2691,14 +2453,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_mxf4_block_scale_block32(uin
 
 /// Starts the mxf4 product D = A*B, plus D if `accumulate`, with A in tensor memory and a scale
 /// for every 32 elements along K.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `scale_a`: Where A's block scales are.
-/// `scale_b`: Where B's block scales are.
 /// `tcgen05.mma.cta_group::1.kind::mxf4.block_scale.block32`, PTX ISA 9.7.18.10.10.1, ABI id i4307.
 /// Needs PTX 8.8 on sm_100a, sm_100f, sm_101a, sm_101f, sm_103a, sm_103f, or PTX 9.0 on
 /// sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_tmem_a`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_mxf4_block_scale_block32_tmem_a(uint32_t d, uint32_t a, operand::b64 b, operand::b32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX88
@@ -2714,15 +2472,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_mxf4_block_scale_block32_tme
 
 /// Starts the mxf4nvf4 product D = A*B, plus D if `accumulate`, with A in shared memory and a
 /// scale for every 16 elements along K.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `scale_a`: Where A's block scales are.
-/// `scale_b`: Where B's block scales are.
 /// `tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.block16`, PTX ISA 9.7.18.10.10.1, ABI id i4190.
 /// Needs PTX 8.8 on sm_100a, sm_100f, sm_101a, sm_101f, sm_103a, sm_103f, or PTX 9.0 on
 /// sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_block16(uint32_t d, operand::b64 a, operand::b64 b, operand::b32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX88
@@ -2738,14 +2491,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_block16
 
 /// Starts the mxf4nvf4 product D = A*B, plus D if `accumulate`, with A in tensor memory and a
 /// scale for every 16 elements along K.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `scale_a`: Where A's block scales are.
-/// `scale_b`: Where B's block scales are.
 /// `tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.block16`, PTX ISA 9.7.18.10.10.1, ABI id i4308.
 /// Needs PTX 8.8 on sm_100a, sm_100f, sm_101a, sm_101f, sm_103a, sm_103f, or PTX 9.0 on
 /// sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_tmem_a`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_block16_tmem_a(uint32_t d, uint32_t a, operand::b64 b, operand::b32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX88
@@ -2761,15 +2510,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_block16
 
 /// Starts the mxf4nvf4 product D = A*B, plus D if `accumulate`, with A in shared memory and a
 /// scale for every 32 elements along K.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `scale_a`: Where A's block scales are.
-/// `scale_b`: Where B's block scales are.
 /// `tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.block32`, PTX ISA 9.7.18.10.10.1, ABI id i4191.
 /// Needs PTX 8.8 on sm_100a, sm_100f, sm_101a, sm_101f, sm_103a, sm_103f, or PTX 9.0 on
 /// sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_block32(uint32_t d, operand::b64 a, operand::b64 b, operand::b32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX88
@@ -2785,14 +2529,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_block32
 
 /// Starts the mxf4nvf4 product D = A*B, plus D if `accumulate`, with A in tensor memory and a
 /// scale for every 32 elements along K.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `scale_a`: Where A's block scales are.
-/// `scale_b`: Where B's block scales are.
 /// `tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.block32`, PTX ISA 9.7.18.10.10.1, ABI id i4309.
 /// Needs PTX 8.8 on sm_100a, sm_100f, sm_101a, sm_101f, sm_103a, sm_103f, or PTX 9.0 on
 /// sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_tmem_a`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_block32_tmem_a(uint32_t d, uint32_t a, operand::b64 b, operand::b32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX88
@@ -2808,15 +2548,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_block32
 
 /// Starts the mxf8f6f4 product D = A*B, plus D if `accumulate`, with A in shared memory and a
 /// scale for every 32 elements along K, across a pair of CTAs.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `scale_a`: Where A's block scales are.
-/// `scale_b`: Where B's block scales are.
 /// `tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale`, PTX ISA 9.7.18.10.10.1, ABI id i9583.
 /// Needs PTX 8.6 on sm_100a, or PTX 8.8 on sm_100f, sm_101a, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale(uint32_t d, operand::b64 a, operand::b64 b, operand::b32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_TCGEN05_BLOCK_SCALE
@@ -2832,14 +2567,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale(uint32_
 
 /// Starts the mxf8f6f4 product D = A*B, plus D if `accumulate`, with A in tensor memory and a
 /// scale for every 32 elements along K, across a pair of CTAs.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `scale_a`: Where A's block scales are.
-/// `scale_b`: Where B's block scales are.
 /// `tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale`, PTX ISA 9.7.18.10.10.1, ABI id i9584.
 /// Needs PTX 8.6 on sm_100a, or PTX 8.8 on sm_100f, sm_101a, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_tmem_a`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_tmem_a(uint32_t d, uint32_t a, operand::b64 b, operand::b32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_TCGEN05_BLOCK_SCALE
@@ -2855,15 +2586,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_tmem_a(
 
 /// Starts the mxf8f6f4 product D = A*B, plus D if `accumulate`, with A in shared memory and a
 /// scale for every 32 elements along K, across a pair of CTAs.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `scale_a`: Where A's block scales are.
-/// `scale_b`: Where B's block scales are.
 /// `tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.block32`, PTX ISA 9.7.18.10.10.1, ABI id i4192.
 /// Needs PTX 8.8 on sm_100a, sm_100f, sm_101a, sm_101f, sm_103a, sm_103f, or PTX 9.0 on
 /// sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_block32(uint32_t d, operand::b64 a, operand::b64 b, operand::b32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX88
@@ -2879,14 +2605,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_block32
 
 /// Starts the mxf8f6f4 product D = A*B, plus D if `accumulate`, with A in tensor memory and a
 /// scale for every 32 elements along K, across a pair of CTAs.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `scale_a`: Where A's block scales are.
-/// `scale_b`: Where B's block scales are.
 /// `tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.block32`, PTX ISA 9.7.18.10.10.1, ABI id i4310.
 /// Needs PTX 8.8 on sm_100a, sm_100f, sm_101a, sm_101f, sm_103a, sm_103f, or PTX 9.0 on
 /// sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_tmem_a`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_block32_tmem_a(uint32_t d, uint32_t a, operand::b64 b, operand::b32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX88
@@ -2902,15 +2624,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_block32
 
 /// Starts the mxf4 product D = A*B, plus D if `accumulate`, with A in shared memory and a scale
 /// for every 32 elements along K, across a pair of CTAs.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `scale_a`: Where A's block scales are.
-/// `scale_b`: Where B's block scales are.
 /// `tcgen05.mma.cta_group::2.kind::mxf4.block_scale`, PTX ISA 9.7.18.10.10.1, ABI id i9585.
 /// Needs PTX 8.6 on sm_100a, or PTX 8.8 on sm_100f, sm_101a, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_cta_group_2_kind_mxf4_block_scale(uint32_t d, operand::b64 a, operand::b64 b, operand::b32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_TCGEN05_BLOCK_SCALE
@@ -2926,14 +2643,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_2_kind_mxf4_block_scale(uint32_t d,
 
 /// Starts the mxf4 product D = A*B, plus D if `accumulate`, with A in tensor memory and a scale
 /// for every 32 elements along K, across a pair of CTAs.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `scale_a`: Where A's block scales are.
-/// `scale_b`: Where B's block scales are.
 /// `tcgen05.mma.cta_group::2.kind::mxf4.block_scale`, PTX ISA 9.7.18.10.10.1, ABI id i9586.
 /// Needs PTX 8.6 on sm_100a, or PTX 8.8 on sm_100f, sm_101a, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_tmem_a`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_cta_group_2_kind_mxf4_block_scale_tmem_a(uint32_t d, uint32_t a, operand::b64 b, operand::b32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_TCGEN05_BLOCK_SCALE
@@ -2949,15 +2662,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_2_kind_mxf4_block_scale_tmem_a(uint
 
 /// Starts the mxf4 product D = A*B, plus D if `accumulate`, with A in shared memory and a scale
 /// for every 32 elements along K, across a pair of CTAs.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `scale_a`: Where A's block scales are.
-/// `scale_b`: Where B's block scales are.
 /// `tcgen05.mma.cta_group::2.kind::mxf4.block_scale.block32`, PTX ISA 9.7.18.10.10.1, ABI id i4193.
 /// Needs PTX 8.8 on sm_100a, sm_100f, sm_101a, sm_101f, sm_103a, sm_103f, or PTX 9.0 on
 /// sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_cta_group_2_kind_mxf4_block_scale_block32(uint32_t d, operand::b64 a, operand::b64 b, operand::b32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX88
@@ -2973,14 +2681,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_2_kind_mxf4_block_scale_block32(uin
 
 /// Starts the mxf4 product D = A*B, plus D if `accumulate`, with A in tensor memory and a scale
 /// for every 32 elements along K, across a pair of CTAs.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `scale_a`: Where A's block scales are.
-/// `scale_b`: Where B's block scales are.
 /// `tcgen05.mma.cta_group::2.kind::mxf4.block_scale.block32`, PTX ISA 9.7.18.10.10.1, ABI id i4311.
 /// Needs PTX 8.8 on sm_100a, sm_100f, sm_101a, sm_101f, sm_103a, sm_103f, or PTX 9.0 on
 /// sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_tmem_a`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_cta_group_2_kind_mxf4_block_scale_block32_tmem_a(uint32_t d, uint32_t a, operand::b64 b, operand::b32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX88
@@ -2996,15 +2700,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_2_kind_mxf4_block_scale_block32_tme
 
 /// Starts the mxf4nvf4 product D = A*B, plus D if `accumulate`, with A in shared memory and a
 /// scale for every 16 elements along K, across a pair of CTAs.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `scale_a`: Where A's block scales are.
-/// `scale_b`: Where B's block scales are.
 /// `tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.block16`, PTX ISA 9.7.18.10.10.1, ABI id i4194.
 /// Needs PTX 8.8 on sm_100a, sm_100f, sm_101a, sm_101f, sm_103a, sm_103f, or PTX 9.0 on
 /// sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_block16(uint32_t d, operand::b64 a, operand::b64 b, operand::b32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX88
@@ -3020,14 +2719,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_block16
 
 /// Starts the mxf4nvf4 product D = A*B, plus D if `accumulate`, with A in tensor memory and a
 /// scale for every 16 elements along K, across a pair of CTAs.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `scale_a`: Where A's block scales are.
-/// `scale_b`: Where B's block scales are.
 /// `tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.block16`, PTX ISA 9.7.18.10.10.1, ABI id i4312.
 /// Needs PTX 8.8 on sm_100a, sm_100f, sm_101a, sm_101f, sm_103a, sm_103f, or PTX 9.0 on
 /// sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_tmem_a`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_block16_tmem_a(uint32_t d, uint32_t a, operand::b64 b, operand::b32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX88
@@ -3043,15 +2738,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_block16
 
 /// Starts the mxf4nvf4 product D = A*B, plus D if `accumulate`, with A in shared memory and a
 /// scale for every 32 elements along K, across a pair of CTAs.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `scale_a`: Where A's block scales are.
-/// `scale_b`: Where B's block scales are.
 /// `tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.block32`, PTX ISA 9.7.18.10.10.1, ABI id i4195.
 /// Needs PTX 8.8 on sm_100a, sm_100f, sm_101a, sm_101f, sm_103a, sm_103f, or PTX 9.0 on
 /// sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_block32(uint32_t d, operand::b64 a, operand::b64 b, operand::b32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX88
@@ -3067,14 +2757,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_block32
 
 /// Starts the mxf4nvf4 product D = A*B, plus D if `accumulate`, with A in tensor memory and a
 /// scale for every 32 elements along K, across a pair of CTAs.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `scale_a`: Where A's block scales are.
-/// `scale_b`: Where B's block scales are.
 /// `tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.block32`, PTX ISA 9.7.18.10.10.1, ABI id i4313.
 /// Needs PTX 8.8 on sm_100a, sm_100f, sm_101a, sm_101f, sm_103a, sm_103f, or PTX 9.0 on
 /// sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_tmem_a`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_block32_tmem_a(uint32_t d, uint32_t a, operand::b64 b, operand::b32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX88
@@ -3090,16 +2776,24 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_block32
 
 /// Starts the mxf8f6f4 product D = A*B, plus D if `accumulate`, with half-sparse A in shared
 /// memory and a scale for every 64 elements along K.
+/// `tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale`, PTX ISA 9.7.18.10.10.2, ABI id i9587.
+/// Needs PTX 8.6 on sm_100a, or PTX 8.8 on sm_100f, sm_101a, sm_101f, sm_103a, sm_103f, or
+/// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
 /// `a`: A's shared-memory descriptor.
 /// `b`: B's shared-memory descriptor.
 /// `metadata`: Where the positions of A's stored elements are.
 /// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `scale_a`: Where A's block scales are.
 /// `scale_b`: Where B's block scales are.
-/// `tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale`, PTX ISA 9.7.18.10.10.2, ABI id i9587.
-/// Needs PTX 8.6 on sm_100a, or PTX 8.8 on sm_100f, sm_101a, sm_101f, sm_103a, sm_103f, or
-/// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
+/// Qualifiers: collector_a_fill|collector_a_use|collector_a_lastuse|collector_a_discard,
+/// collector_b_fill|collector_b_use|collector_b_lastuse|collector_b_discard.
+/// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
+/// them. Each 4-bit field of `metadata` must name the stored elements in ascending order. A
+/// fence.proxy.async must follow any ordinary store to a matrix in shared memory. After waiting
+/// at a barrier for other tcgen05 work, call tcgen05.fence::after_thread_sync first. Before a
+/// collector's `use` or `lastuse`, a product must have filled the collector buffer with the
+/// same matrix, and none discarded it. Touch no operand until a tcgen05.commit has reported the
+/// product done.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale(uint32_t d, operand::b64 a, operand::b64 b, uint32_t metadata, operand::b32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_TCGEN05_BLOCK_SCALE
@@ -3115,15 +2809,23 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale(uint
 
 /// Starts the mxf8f6f4 product D = A*B, plus D if `accumulate`, with half-sparse A in tensor
 /// memory and a scale for every 64 elements along K.
+/// `tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale`, PTX ISA 9.7.18.10.10.2, ABI id i9588.
+/// Needs PTX 8.6 on sm_100a, or PTX 8.8 on sm_100f, sm_101a, sm_101f, sm_103a, sm_103f, or
+/// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
 /// `b`: B's shared-memory descriptor.
 /// `metadata`: Where the positions of A's stored elements are.
 /// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `scale_a`: Where A's block scales are.
 /// `scale_b`: Where B's block scales are.
-/// `tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale`, PTX ISA 9.7.18.10.10.2, ABI id i9588.
-/// Needs PTX 8.6 on sm_100a, or PTX 8.8 on sm_100f, sm_101a, sm_101f, sm_103a, sm_103f, or
-/// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
+/// Qualifiers: collector_a_fill|collector_a_use|collector_a_lastuse|collector_a_discard,
+/// collector_b_fill|collector_b_use|collector_b_lastuse|collector_b_discard.
+/// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
+/// them. Each 4-bit field of `metadata` must name the stored elements in ascending order. A
+/// fence.proxy.async must follow any ordinary store to a matrix in shared memory. After waiting
+/// at a barrier for other tcgen05 work, call tcgen05.fence::after_thread_sync first. Before a
+/// collector's `use` or `lastuse`, a product must have filled the collector buffer with the
+/// same matrix, and none discarded it. Touch no operand until a tcgen05.commit has reported the
+/// product done.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_tmem_a(uint32_t d, uint32_t a, operand::b64 b, uint32_t metadata, operand::b32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_TCGEN05_BLOCK_SCALE
@@ -3139,16 +2841,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_tmem
 
 /// Starts the mxf8f6f4 product D = A*B, plus D if `accumulate`, with half-sparse A in shared
 /// memory and a scale for every 64 elements along K.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `scale_a`: Where A's block scales are.
-/// `scale_b`: Where B's block scales are.
 /// `tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.block32`, PTX ISA 9.7.18.10.10.2, ABI id i4196.
 /// Needs PTX 8.8 on sm_100a, sm_100f, sm_101a, sm_101f, sm_103a, sm_103f, or PTX 9.0 on
 /// sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_block32(uint32_t d, operand::b64 a, operand::b64 b, uint32_t metadata, operand::b32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX88
@@ -3164,15 +2860,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_bloc
 
 /// Starts the mxf8f6f4 product D = A*B, plus D if `accumulate`, with half-sparse A in tensor
 /// memory and a scale for every 64 elements along K.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `scale_a`: Where A's block scales are.
-/// `scale_b`: Where B's block scales are.
 /// `tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.block32`, PTX ISA 9.7.18.10.10.2, ABI id i4314.
 /// Needs PTX 8.8 on sm_100a, sm_100f, sm_101a, sm_101f, sm_103a, sm_103f, or PTX 9.0 on
 /// sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_tmem_a`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_block32_tmem_a(uint32_t d, uint32_t a, operand::b64 b, uint32_t metadata, operand::b32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX88
@@ -3188,16 +2879,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_bloc
 
 /// Starts the mxf4 product D = A*B, plus D if `accumulate`, with half-sparse A in shared memory
 /// and a scale for every 64 elements along K.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `scale_a`: Where A's block scales are.
-/// `scale_b`: Where B's block scales are.
 /// `tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale`, PTX ISA 9.7.18.10.10.2, ABI id i9589.
 /// Needs PTX 8.6 on sm_100a, or PTX 8.8 on sm_101a, sm_103a, or PTX 9.0 on sm_110a, or PTX 9.4
 /// on sm_107a.
-/// Qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale(uint32_t d, operand::b64 a, operand::b64 b, uint32_t metadata, operand::b32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100A_PTX86_OR_SM101A_103A_107A_110A_PTX88
@@ -3213,15 +2898,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale(uint32_t
 
 /// Starts the mxf4 product D = A*B, plus D if `accumulate`, with half-sparse A in tensor memory
 /// and a scale for every 64 elements along K.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `scale_a`: Where A's block scales are.
-/// `scale_b`: Where B's block scales are.
 /// `tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale`, PTX ISA 9.7.18.10.10.2, ABI id i9590.
 /// Needs PTX 8.6 on sm_100a, or PTX 8.8 on sm_101a, sm_103a, or PTX 9.0 on sm_110a, or PTX 9.4
 /// on sm_107a.
-/// Qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_tmem_a`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_tmem_a(uint32_t d, uint32_t a, operand::b64 b, uint32_t metadata, operand::b32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100A_PTX86_OR_SM101A_103A_107A_110A_PTX88
@@ -3237,15 +2917,9 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_tmem_a(u
 
 /// Starts the mxf4 product D = A*B, plus D if `accumulate`, with half-sparse A in shared memory
 /// and a scale for every 64 elements along K.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `scale_a`: Where A's block scales are.
-/// `scale_b`: Where B's block scales are.
 /// `tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32`, PTX ISA 9.7.18.10.10.2, ABI id i4197.
 /// Needs PTX 8.8 on sm_100a, sm_101a, sm_103a, or PTX 9.0 on sm_110a, or PTX 9.4 on sm_107a.
-/// Qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32(uint32_t d, operand::b64 a, operand::b64 b, uint32_t metadata, operand::b32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100A_103A_107A_110A_PTX88
@@ -3261,14 +2935,9 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32(
 
 /// Starts the mxf4 product D = A*B, plus D if `accumulate`, with half-sparse A in tensor memory
 /// and a scale for every 64 elements along K.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `scale_a`: Where A's block scales are.
-/// `scale_b`: Where B's block scales are.
 /// `tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.block32`, PTX ISA 9.7.18.10.10.2, ABI id i4315.
 /// Needs PTX 8.8 on sm_100a, sm_101a, sm_103a, or PTX 9.0 on sm_110a, or PTX 9.4 on sm_107a.
-/// Qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_tmem_a`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32_tmem_a(uint32_t d, uint32_t a, operand::b64 b, uint32_t metadata, operand::b32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100A_103A_107A_110A_PTX88
@@ -3284,15 +2953,9 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_block32_
 
 /// Starts the mxf4nvf4 product D = A*B, plus D if `accumulate`, with half-sparse A in shared
 /// memory and a scale for every 32 elements along K.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `scale_a`: Where A's block scales are.
-/// `scale_b`: Where B's block scales are.
 /// `tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16`, PTX ISA 9.7.18.10.10.2, ABI id i4198.
 /// Needs PTX 8.8 on sm_100a, sm_101a, sm_103a, or PTX 9.0 on sm_110a, or PTX 9.4 on sm_107a.
-/// Qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16(uint32_t d, operand::b64 a, operand::b64 b, uint32_t metadata, operand::b32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100A_103A_107A_110A_PTX88
@@ -3308,14 +2971,9 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_bloc
 
 /// Starts the mxf4nvf4 product D = A*B, plus D if `accumulate`, with half-sparse A in tensor
 /// memory and a scale for every 32 elements along K.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `scale_a`: Where A's block scales are.
-/// `scale_b`: Where B's block scales are.
 /// `tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block16`, PTX ISA 9.7.18.10.10.2, ABI id i4316.
 /// Needs PTX 8.8 on sm_100a, sm_101a, sm_103a, or PTX 9.0 on sm_110a, or PTX 9.4 on sm_107a.
-/// Qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_tmem_a`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block16_tmem_a(uint32_t d, uint32_t a, operand::b64 b, uint32_t metadata, operand::b32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100A_103A_107A_110A_PTX88
@@ -3331,15 +2989,9 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_bloc
 
 /// Starts the mxf4nvf4 product D = A*B, plus D if `accumulate`, with half-sparse A in shared
 /// memory and a scale for every 64 elements along K.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `scale_a`: Where A's block scales are.
-/// `scale_b`: Where B's block scales are.
 /// `tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32`, PTX ISA 9.7.18.10.10.2, ABI id i4199.
 /// Needs PTX 8.8 on sm_100a, sm_101a, sm_103a, or PTX 9.0 on sm_110a, or PTX 9.4 on sm_107a.
-/// Qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32(uint32_t d, operand::b64 a, operand::b64 b, uint32_t metadata, operand::b32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100A_103A_107A_110A_PTX88
@@ -3355,14 +3007,9 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_bloc
 
 /// Starts the mxf4nvf4 product D = A*B, plus D if `accumulate`, with half-sparse A in tensor
 /// memory and a scale for every 64 elements along K.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `scale_a`: Where A's block scales are.
-/// `scale_b`: Where B's block scales are.
 /// `tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.block32`, PTX ISA 9.7.18.10.10.2, ABI id i4317.
 /// Needs PTX 8.8 on sm_100a, sm_101a, sm_103a, or PTX 9.0 on sm_110a, or PTX 9.4 on sm_107a.
-/// Qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_tmem_a`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_block32_tmem_a(uint32_t d, uint32_t a, operand::b64 b, uint32_t metadata, operand::b32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100A_103A_107A_110A_PTX88
@@ -3378,16 +3025,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_bloc
 
 /// Starts the mxf8f6f4 product D = A*B, plus D if `accumulate`, with half-sparse A in shared
 /// memory and a scale for every 64 elements along K, across a pair of CTAs.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `scale_a`: Where A's block scales are.
-/// `scale_b`: Where B's block scales are.
 /// `tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale`, PTX ISA 9.7.18.10.10.2, ABI id i9591.
 /// Needs PTX 8.6 on sm_100a, or PTX 8.8 on sm_100f, sm_101a, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale(uint32_t d, operand::b64 a, operand::b64 b, uint32_t metadata, operand::b32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_TCGEN05_BLOCK_SCALE
@@ -3403,15 +3044,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale(uint
 
 /// Starts the mxf8f6f4 product D = A*B, plus D if `accumulate`, with half-sparse A in tensor
 /// memory and a scale for every 64 elements along K, across a pair of CTAs.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `scale_a`: Where A's block scales are.
-/// `scale_b`: Where B's block scales are.
 /// `tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale`, PTX ISA 9.7.18.10.10.2, ABI id i9592.
 /// Needs PTX 8.6 on sm_100a, or PTX 8.8 on sm_100f, sm_101a, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_tmem_a`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_tmem_a(uint32_t d, uint32_t a, operand::b64 b, uint32_t metadata, operand::b32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_TCGEN05_BLOCK_SCALE
@@ -3427,16 +3063,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_tmem
 
 /// Starts the mxf8f6f4 product D = A*B, plus D if `accumulate`, with half-sparse A in shared
 /// memory and a scale for every 64 elements along K, across a pair of CTAs.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `scale_a`: Where A's block scales are.
-/// `scale_b`: Where B's block scales are.
 /// `tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.block32`, PTX ISA 9.7.18.10.10.2, ABI id i4200.
 /// Needs PTX 8.8 on sm_100a, sm_100f, sm_101a, sm_101f, sm_103a, sm_103f, or PTX 9.0 on
 /// sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_block32(uint32_t d, operand::b64 a, operand::b64 b, uint32_t metadata, operand::b32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX88
@@ -3452,15 +3082,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_bloc
 
 /// Starts the mxf8f6f4 product D = A*B, plus D if `accumulate`, with half-sparse A in tensor
 /// memory and a scale for every 64 elements along K, across a pair of CTAs.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `scale_a`: Where A's block scales are.
-/// `scale_b`: Where B's block scales are.
 /// `tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.block32`, PTX ISA 9.7.18.10.10.2, ABI id i4318.
 /// Needs PTX 8.8 on sm_100a, sm_100f, sm_101a, sm_101f, sm_103a, sm_103f, or PTX 9.0 on
 /// sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_tmem_a`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_block32_tmem_a(uint32_t d, uint32_t a, operand::b64 b, uint32_t metadata, operand::b32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX88
@@ -3476,16 +3101,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_bloc
 
 /// Starts the mxf4 product D = A*B, plus D if `accumulate`, with half-sparse A in shared memory
 /// and a scale for every 64 elements along K, across a pair of CTAs.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `scale_a`: Where A's block scales are.
-/// `scale_b`: Where B's block scales are.
 /// `tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale`, PTX ISA 9.7.18.10.10.2, ABI id i9593.
 /// Needs PTX 8.6 on sm_100a, or PTX 8.8 on sm_101a, sm_103a, or PTX 9.0 on sm_110a, or PTX 9.4
 /// on sm_107a.
-/// Qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale(uint32_t d, operand::b64 a, operand::b64 b, uint32_t metadata, operand::b32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100A_PTX86_OR_SM101A_103A_107A_110A_PTX88
@@ -3501,15 +3120,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale(uint32_t
 
 /// Starts the mxf4 product D = A*B, plus D if `accumulate`, with half-sparse A in tensor memory
 /// and a scale for every 64 elements along K, across a pair of CTAs.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `scale_a`: Where A's block scales are.
-/// `scale_b`: Where B's block scales are.
 /// `tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale`, PTX ISA 9.7.18.10.10.2, ABI id i9594.
 /// Needs PTX 8.6 on sm_100a, or PTX 8.8 on sm_101a, sm_103a, or PTX 9.0 on sm_110a, or PTX 9.4
 /// on sm_107a.
-/// Qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_tmem_a`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_tmem_a(uint32_t d, uint32_t a, operand::b64 b, uint32_t metadata, operand::b32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100A_PTX86_OR_SM101A_103A_107A_110A_PTX88
@@ -3525,15 +3139,9 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_tmem_a(u
 
 /// Starts the mxf4 product D = A*B, plus D if `accumulate`, with half-sparse A in shared memory
 /// and a scale for every 64 elements along K, across a pair of CTAs.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `scale_a`: Where A's block scales are.
-/// `scale_b`: Where B's block scales are.
 /// `tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32`, PTX ISA 9.7.18.10.10.2, ABI id i4201.
 /// Needs PTX 8.8 on sm_100a, sm_101a, sm_103a, or PTX 9.0 on sm_110a, or PTX 9.4 on sm_107a.
-/// Qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32(uint32_t d, operand::b64 a, operand::b64 b, uint32_t metadata, operand::b32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100A_103A_107A_110A_PTX88
@@ -3549,14 +3157,9 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32(
 
 /// Starts the mxf4 product D = A*B, plus D if `accumulate`, with half-sparse A in tensor memory
 /// and a scale for every 64 elements along K, across a pair of CTAs.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `scale_a`: Where A's block scales are.
-/// `scale_b`: Where B's block scales are.
 /// `tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.block32`, PTX ISA 9.7.18.10.10.2, ABI id i4319.
 /// Needs PTX 8.8 on sm_100a, sm_101a, sm_103a, or PTX 9.0 on sm_110a, or PTX 9.4 on sm_107a.
-/// Qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_tmem_a`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32_tmem_a(uint32_t d, uint32_t a, operand::b64 b, uint32_t metadata, operand::b32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100A_103A_107A_110A_PTX88
@@ -3572,15 +3175,9 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_block32_
 
 /// Starts the mxf4nvf4 product D = A*B, plus D if `accumulate`, with half-sparse A in shared
 /// memory and a scale for every 32 elements along K, across a pair of CTAs.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `scale_a`: Where A's block scales are.
-/// `scale_b`: Where B's block scales are.
 /// `tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16`, PTX ISA 9.7.18.10.10.2, ABI id i4202.
 /// Needs PTX 8.8 on sm_100a, sm_101a, sm_103a, or PTX 9.0 on sm_110a, or PTX 9.4 on sm_107a.
-/// Qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16(uint32_t d, operand::b64 a, operand::b64 b, uint32_t metadata, operand::b32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100A_103A_107A_110A_PTX88
@@ -3596,14 +3193,9 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_bloc
 
 /// Starts the mxf4nvf4 product D = A*B, plus D if `accumulate`, with half-sparse A in tensor
 /// memory and a scale for every 32 elements along K, across a pair of CTAs.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `scale_a`: Where A's block scales are.
-/// `scale_b`: Where B's block scales are.
 /// `tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block16`, PTX ISA 9.7.18.10.10.2, ABI id i4320.
 /// Needs PTX 8.8 on sm_100a, sm_101a, sm_103a, or PTX 9.0 on sm_110a, or PTX 9.4 on sm_107a.
-/// Qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_tmem_a`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block16_tmem_a(uint32_t d, uint32_t a, operand::b64 b, uint32_t metadata, operand::b32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100A_103A_107A_110A_PTX88
@@ -3619,15 +3211,9 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_bloc
 
 /// Starts the mxf4nvf4 product D = A*B, plus D if `accumulate`, with half-sparse A in shared
 /// memory and a scale for every 64 elements along K, across a pair of CTAs.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `scale_a`: Where A's block scales are.
-/// `scale_b`: Where B's block scales are.
 /// `tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32`, PTX ISA 9.7.18.10.10.2, ABI id i4203.
 /// Needs PTX 8.8 on sm_100a, sm_101a, sm_103a, or PTX 9.0 on sm_110a, or PTX 9.4 on sm_107a.
-/// Qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32(uint32_t d, operand::b64 a, operand::b64 b, uint32_t metadata, operand::b32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100A_103A_107A_110A_PTX88
@@ -3643,14 +3229,9 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_bloc
 
 /// Starts the mxf4nvf4 product D = A*B, plus D if `accumulate`, with half-sparse A in tensor
 /// memory and a scale for every 64 elements along K, across a pair of CTAs.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `scale_a`: Where A's block scales are.
-/// `scale_b`: Where B's block scales are.
 /// `tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.block32`, PTX ISA 9.7.18.10.10.2, ABI id i4321.
 /// Needs PTX 8.8 on sm_100a, sm_101a, sm_103a, or PTX 9.0 on sm_110a, or PTX 9.4 on sm_107a.
-/// Qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_tmem_a`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_block32_tmem_a(uint32_t d, uint32_t a, operand::b64 b, uint32_t metadata, operand::b32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100A_103A_107A_110A_PTX88
@@ -3666,15 +3247,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_bloc
 
 /// Starts the mxf8f6f4 product D = A*B, plus D if `accumulate`, with A in shared memory. Each
 /// row of A and column of B is scaled by a vector of 1, each scale for an equal share of K.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `scale_a`: Where A's block scales are.
-/// `scale_b`: Where B's block scales are.
 /// `tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.scale_vec::1X`, PTX ISA 9.7.18.10.10.1, ABI id i4322.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_103a, or PTX 9.0 on sm_110a, or PTX 9.4
 /// on sm_107a.
-/// Qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_scale_vec_1x(uint32_t d, operand::b64 a, operand::b64 b, operand::b32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100A_103A_107A_110A_PTX86
@@ -3690,14 +3266,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_scale_v
 
 /// Starts the mxf8f6f4 product D = A*B, plus D if `accumulate`, with A in tensor memory. Each
 /// row of A and column of B is scaled by a vector of 1, each scale for an equal share of K.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `scale_a`: Where A's block scales are.
-/// `scale_b`: Where B's block scales are.
 /// `tcgen05.mma.cta_group::1.kind::mxf8f6f4.block_scale.scale_vec::1X`, PTX ISA 9.7.18.10.10.1, ABI id i9595.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_103a, or PTX 9.0 on sm_110a, or PTX 9.4
 /// on sm_107a.
-/// Qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_tmem_a`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_scale_vec_1x_tmem_a(uint32_t d, uint32_t a, operand::b64 b, operand::b32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100A_103A_107A_110A_PTX86
@@ -3713,15 +3285,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_scale_v
 
 /// Starts the mxf4 product D = A*B, plus D if `accumulate`, with A in shared memory. Each row
 /// of A and column of B is scaled by a vector of 2, each scale for an equal share of K.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `scale_a`: Where A's block scales are.
-/// `scale_b`: Where B's block scales are.
 /// `tcgen05.mma.cta_group::1.kind::mxf4.block_scale.scale_vec::2X`, PTX ISA 9.7.18.10.10.1, ABI id i4323.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_103a, or PTX 9.0 on sm_110a, or PTX 9.4
 /// on sm_107a.
-/// Qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_mxf4_block_scale_scale_vec_2x(uint32_t d, operand::b64 a, operand::b64 b, operand::b32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100A_103A_107A_110A_PTX86
@@ -3737,14 +3304,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_mxf4_block_scale_scale_vec_2
 
 /// Starts the mxf4 product D = A*B, plus D if `accumulate`, with A in tensor memory. Each row
 /// of A and column of B is scaled by a vector of 2, each scale for an equal share of K.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `scale_a`: Where A's block scales are.
-/// `scale_b`: Where B's block scales are.
 /// `tcgen05.mma.cta_group::1.kind::mxf4.block_scale.scale_vec::2X`, PTX ISA 9.7.18.10.10.1, ABI id i9596.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_103a, or PTX 9.0 on sm_110a, or PTX 9.4
 /// on sm_107a.
-/// Qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_tmem_a`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_mxf4_block_scale_scale_vec_2x_tmem_a(uint32_t d, uint32_t a, operand::b64 b, operand::b32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100A_103A_107A_110A_PTX86
@@ -3760,15 +3323,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_mxf4_block_scale_scale_vec_2
 
 /// Starts the mxf4nvf4 product D = A*B, plus D if `accumulate`, with A in shared memory. Each
 /// row of A and column of B is scaled by a vector of 2, each scale for an equal share of K.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `scale_a`: Where A's block scales are.
-/// `scale_b`: Where B's block scales are.
 /// `tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::2X`, PTX ISA 9.7.18.10.10.1, ABI id i4324.
 /// Needs PTX 8.7 on sm_100a, sm_101a, or PTX 8.8 on sm_103a, or PTX 9.0 on sm_110a, or PTX 9.4
 /// on sm_107a.
-/// Qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_2x(uint32_t d, operand::b64 a, operand::b64 b, operand::b32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100A_103A_107A_110A_PTX87
@@ -3784,14 +3342,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_v
 
 /// Starts the mxf4nvf4 product D = A*B, plus D if `accumulate`, with A in tensor memory. Each
 /// row of A and column of B is scaled by a vector of 2, each scale for an equal share of K.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `scale_a`: Where A's block scales are.
-/// `scale_b`: Where B's block scales are.
 /// `tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::2X`, PTX ISA 9.7.18.10.10.1, ABI id i9597.
 /// Needs PTX 8.7 on sm_100a, sm_101a, or PTX 8.8 on sm_103a, or PTX 9.0 on sm_110a, or PTX 9.4
 /// on sm_107a.
-/// Qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_tmem_a`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_2x_tmem_a(uint32_t d, uint32_t a, operand::b64 b, operand::b32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100A_103A_107A_110A_PTX87
@@ -3807,15 +3361,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_v
 
 /// Starts the mxf4nvf4 product D = A*B, plus D if `accumulate`, with A in shared memory. Each
 /// row of A and column of B is scaled by a vector of 4, each scale for an equal share of K.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `scale_a`: Where A's block scales are.
-/// `scale_b`: Where B's block scales are.
 /// `tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::4X`, PTX ISA 9.7.18.10.10.1, ABI id i4325.
 /// Needs PTX 8.7 on sm_100a, sm_101a, or PTX 8.8 on sm_103a, or PTX 9.0 on sm_110a, or PTX 9.4
 /// on sm_107a.
-/// Qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_4x(uint32_t d, operand::b64 a, operand::b64 b, operand::b32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100A_103A_107A_110A_PTX87
@@ -3831,14 +3380,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_v
 
 /// Starts the mxf4nvf4 product D = A*B, plus D if `accumulate`, with A in tensor memory. Each
 /// row of A and column of B is scaled by a vector of 4, each scale for an equal share of K.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `scale_a`: Where A's block scales are.
-/// `scale_b`: Where B's block scales are.
 /// `tcgen05.mma.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::4X`, PTX ISA 9.7.18.10.10.1, ABI id i9598.
 /// Needs PTX 8.7 on sm_100a, sm_101a, or PTX 8.8 on sm_103a, or PTX 9.0 on sm_110a, or PTX 9.4
 /// on sm_107a.
-/// Qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_tmem_a`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_4x_tmem_a(uint32_t d, uint32_t a, operand::b64 b, operand::b32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100A_103A_107A_110A_PTX87
@@ -3855,15 +3400,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_mxf4nvf4_block_scale_scale_v
 /// Starts the mxf8f6f4 product D = A*B, plus D if `accumulate`, with A in shared memory, across
 /// a pair of CTAs. Each row of A and column of B is scaled by a vector of 1, each scale for an
 /// equal share of K.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `scale_a`: Where A's block scales are.
-/// `scale_b`: Where B's block scales are.
 /// `tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.scale_vec::1X`, PTX ISA 9.7.18.10.10.1, ABI id i4326.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_103a, or PTX 9.0 on sm_110a, or PTX 9.4
 /// on sm_107a.
-/// Qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_scale_vec_1x(uint32_t d, operand::b64 a, operand::b64 b, operand::b32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100A_103A_107A_110A_PTX86
@@ -3880,14 +3420,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_scale_v
 /// Starts the mxf8f6f4 product D = A*B, plus D if `accumulate`, with A in tensor memory, across
 /// a pair of CTAs. Each row of A and column of B is scaled by a vector of 1, each scale for an
 /// equal share of K.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `scale_a`: Where A's block scales are.
-/// `scale_b`: Where B's block scales are.
 /// `tcgen05.mma.cta_group::2.kind::mxf8f6f4.block_scale.scale_vec::1X`, PTX ISA 9.7.18.10.10.1, ABI id i9599.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_103a, or PTX 9.0 on sm_110a, or PTX 9.4
 /// on sm_107a.
-/// Qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_tmem_a`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_scale_vec_1x_tmem_a(uint32_t d, uint32_t a, operand::b64 b, operand::b32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100A_103A_107A_110A_PTX86
@@ -3904,15 +3440,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_2_kind_mxf8f6f4_block_scale_scale_v
 /// Starts the mxf4 product D = A*B, plus D if `accumulate`, with A in shared memory, across a
 /// pair of CTAs. Each row of A and column of B is scaled by a vector of 2, each scale for an
 /// equal share of K.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `scale_a`: Where A's block scales are.
-/// `scale_b`: Where B's block scales are.
 /// `tcgen05.mma.cta_group::2.kind::mxf4.block_scale.scale_vec::2X`, PTX ISA 9.7.18.10.10.1, ABI id i4327.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_103a, or PTX 9.0 on sm_110a, or PTX 9.4
 /// on sm_107a.
-/// Qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_cta_group_2_kind_mxf4_block_scale_scale_vec_2x(uint32_t d, operand::b64 a, operand::b64 b, operand::b32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100A_103A_107A_110A_PTX86
@@ -3929,14 +3460,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_2_kind_mxf4_block_scale_scale_vec_2
 /// Starts the mxf4 product D = A*B, plus D if `accumulate`, with A in tensor memory, across a
 /// pair of CTAs. Each row of A and column of B is scaled by a vector of 2, each scale for an
 /// equal share of K.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `scale_a`: Where A's block scales are.
-/// `scale_b`: Where B's block scales are.
 /// `tcgen05.mma.cta_group::2.kind::mxf4.block_scale.scale_vec::2X`, PTX ISA 9.7.18.10.10.1, ABI id i9600.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_103a, or PTX 9.0 on sm_110a, or PTX 9.4
 /// on sm_107a.
-/// Qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_tmem_a`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_cta_group_2_kind_mxf4_block_scale_scale_vec_2x_tmem_a(uint32_t d, uint32_t a, operand::b64 b, operand::b32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100A_103A_107A_110A_PTX86
@@ -3953,15 +3480,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_2_kind_mxf4_block_scale_scale_vec_2
 /// Starts the mxf4nvf4 product D = A*B, plus D if `accumulate`, with A in shared memory, across
 /// a pair of CTAs. Each row of A and column of B is scaled by a vector of 2, each scale for an
 /// equal share of K.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `scale_a`: Where A's block scales are.
-/// `scale_b`: Where B's block scales are.
 /// `tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::2X`, PTX ISA 9.7.18.10.10.1, ABI id i4328.
 /// Needs PTX 8.7 on sm_100a, sm_101a, or PTX 8.8 on sm_103a, or PTX 9.0 on sm_110a, or PTX 9.4
 /// on sm_107a.
-/// Qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_2x(uint32_t d, operand::b64 a, operand::b64 b, operand::b32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100A_103A_107A_110A_PTX87
@@ -3978,14 +3500,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_v
 /// Starts the mxf4nvf4 product D = A*B, plus D if `accumulate`, with A in tensor memory, across
 /// a pair of CTAs. Each row of A and column of B is scaled by a vector of 2, each scale for an
 /// equal share of K.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `scale_a`: Where A's block scales are.
-/// `scale_b`: Where B's block scales are.
 /// `tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::2X`, PTX ISA 9.7.18.10.10.1, ABI id i9601.
 /// Needs PTX 8.7 on sm_100a, sm_101a, or PTX 8.8 on sm_103a, or PTX 9.0 on sm_110a, or PTX 9.4
 /// on sm_107a.
-/// Qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_tmem_a`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_2x_tmem_a(uint32_t d, uint32_t a, operand::b64 b, operand::b32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100A_103A_107A_110A_PTX87
@@ -4002,15 +3520,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_v
 /// Starts the mxf4nvf4 product D = A*B, plus D if `accumulate`, with A in shared memory, across
 /// a pair of CTAs. Each row of A and column of B is scaled by a vector of 4, each scale for an
 /// equal share of K.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `scale_a`: Where A's block scales are.
-/// `scale_b`: Where B's block scales are.
 /// `tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::4X`, PTX ISA 9.7.18.10.10.1, ABI id i4329.
 /// Needs PTX 8.7 on sm_100a, sm_101a, or PTX 8.8 on sm_103a, or PTX 9.0 on sm_110a, or PTX 9.4
 /// on sm_107a.
-/// Qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_4x(uint32_t d, operand::b64 a, operand::b64 b, operand::b32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100A_103A_107A_110A_PTX87
@@ -4027,14 +3540,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_v
 /// Starts the mxf4nvf4 product D = A*B, plus D if `accumulate`, with A in tensor memory, across
 /// a pair of CTAs. Each row of A and column of B is scaled by a vector of 4, each scale for an
 /// equal share of K.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `scale_a`: Where A's block scales are.
-/// `scale_b`: Where B's block scales are.
 /// `tcgen05.mma.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::4X`, PTX ISA 9.7.18.10.10.1, ABI id i9602.
 /// Needs PTX 8.7 on sm_100a, sm_101a, or PTX 8.8 on sm_103a, or PTX 9.0 on sm_110a, or PTX 9.4
 /// on sm_107a.
-/// Qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_cta_group_1_kind_mxf8f6f4_block_scale_tmem_a`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_4x_tmem_a(uint32_t d, uint32_t a, operand::b64 b, operand::b32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100A_103A_107A_110A_PTX87
@@ -4051,16 +3560,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_2_kind_mxf4nvf4_block_scale_scale_v
 /// Starts the mxf8f6f4 product D = A*B, plus D if `accumulate`, with half-sparse A in shared
 /// memory. Each row of A and column of B is scaled by a vector of 1, each scale for an equal
 /// share of K.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `scale_a`: Where A's block scales are.
-/// `scale_b`: Where B's block scales are.
 /// `tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.scale_vec::1X`, PTX ISA 9.7.18.10.10.2, ABI id i9603.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_103a, or PTX 9.0 on sm_110a, or PTX 9.4
 /// on sm_107a.
-/// Qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_scale_vec_1x(uint32_t d, operand::b64 a, operand::b64 b, uint32_t metadata, operand::b32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100A_103A_107A_110A_PTX86
@@ -4077,15 +3580,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_scal
 /// Starts the mxf8f6f4 product D = A*B, plus D if `accumulate`, with half-sparse A in tensor
 /// memory. Each row of A and column of B is scaled by a vector of 1, each scale for an equal
 /// share of K.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `scale_a`: Where A's block scales are.
-/// `scale_b`: Where B's block scales are.
 /// `tcgen05.mma.sp.cta_group::1.kind::mxf8f6f4.block_scale.scale_vec::1X`, PTX ISA 9.7.18.10.10.2, ABI id i9604.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_103a, or PTX 9.0 on sm_110a, or PTX 9.4
 /// on sm_107a.
-/// Qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_tmem_a`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_scale_vec_1x_tmem_a(uint32_t d, uint32_t a, operand::b64 b, uint32_t metadata, operand::b32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100A_103A_107A_110A_PTX86
@@ -4102,16 +3600,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_scal
 /// Starts the mxf4 product D = A*B, plus D if `accumulate`, with half-sparse A in shared
 /// memory. Each row of A and column of B is scaled by a vector of 2, each scale for an equal
 /// share of K.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `scale_a`: Where A's block scales are.
-/// `scale_b`: Where B's block scales are.
 /// `tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.scale_vec::2X`, PTX ISA 9.7.18.10.10.2, ABI id i9605.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_103a, or PTX 9.0 on sm_110a, or PTX 9.4
 /// on sm_107a.
-/// Qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_scale_vec_2x(uint32_t d, operand::b64 a, operand::b64 b, uint32_t metadata, operand::b32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100A_103A_107A_110A_PTX86
@@ -4128,15 +3620,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_scale_ve
 /// Starts the mxf4 product D = A*B, plus D if `accumulate`, with half-sparse A in tensor
 /// memory. Each row of A and column of B is scaled by a vector of 2, each scale for an equal
 /// share of K.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `scale_a`: Where A's block scales are.
-/// `scale_b`: Where B's block scales are.
 /// `tcgen05.mma.sp.cta_group::1.kind::mxf4.block_scale.scale_vec::2X`, PTX ISA 9.7.18.10.10.2, ABI id i9606.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_103a, or PTX 9.0 on sm_110a, or PTX 9.4
 /// on sm_107a.
-/// Qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_tmem_a`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_scale_vec_2x_tmem_a(uint32_t d, uint32_t a, operand::b64 b, uint32_t metadata, operand::b32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100A_103A_107A_110A_PTX86
@@ -4153,16 +3640,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_1_kind_mxf4_block_scale_scale_ve
 /// Starts the mxf4nvf4 product D = A*B, plus D if `accumulate`, with half-sparse A in shared
 /// memory. Each row of A and column of B is scaled by a vector of 2, each scale for an equal
 /// share of K.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `scale_a`: Where A's block scales are.
-/// `scale_b`: Where B's block scales are.
 /// `tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::2X`, PTX ISA 9.7.18.10.10.2, ABI id i9607.
 /// Needs PTX 8.7 on sm_100a, sm_101a, or PTX 8.8 on sm_103a, or PTX 9.0 on sm_110a, or PTX 9.4
 /// on sm_107a.
-/// Qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_2x(uint32_t d, operand::b64 a, operand::b64 b, uint32_t metadata, operand::b32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100A_103A_107A_110A_PTX87
@@ -4179,15 +3660,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_scal
 /// Starts the mxf4nvf4 product D = A*B, plus D if `accumulate`, with half-sparse A in tensor
 /// memory. Each row of A and column of B is scaled by a vector of 2, each scale for an equal
 /// share of K.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `scale_a`: Where A's block scales are.
-/// `scale_b`: Where B's block scales are.
 /// `tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::2X`, PTX ISA 9.7.18.10.10.2, ABI id i9608.
 /// Needs PTX 8.7 on sm_100a, sm_101a, or PTX 8.8 on sm_103a, or PTX 9.0 on sm_110a, or PTX 9.4
 /// on sm_107a.
-/// Qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_tmem_a`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_2x_tmem_a(uint32_t d, uint32_t a, operand::b64 b, uint32_t metadata, operand::b32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100A_103A_107A_110A_PTX87
@@ -4204,16 +3680,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_scal
 /// Starts the mxf4nvf4 product D = A*B, plus D if `accumulate`, with half-sparse A in shared
 /// memory. Each row of A and column of B is scaled by a vector of 4, each scale for an equal
 /// share of K.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `scale_a`: Where A's block scales are.
-/// `scale_b`: Where B's block scales are.
 /// `tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::4X`, PTX ISA 9.7.18.10.10.2, ABI id i9609.
 /// Needs PTX 8.7 on sm_100a, sm_101a, or PTX 8.8 on sm_103a, or PTX 9.0 on sm_110a, or PTX 9.4
 /// on sm_107a.
-/// Qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_4x(uint32_t d, operand::b64 a, operand::b64 b, uint32_t metadata, operand::b32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100A_103A_107A_110A_PTX87
@@ -4230,15 +3700,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_scal
 /// Starts the mxf4nvf4 product D = A*B, plus D if `accumulate`, with half-sparse A in tensor
 /// memory. Each row of A and column of B is scaled by a vector of 4, each scale for an equal
 /// share of K.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `scale_a`: Where A's block scales are.
-/// `scale_b`: Where B's block scales are.
 /// `tcgen05.mma.sp.cta_group::1.kind::mxf4nvf4.block_scale.scale_vec::4X`, PTX ISA 9.7.18.10.10.2, ABI id i9610.
 /// Needs PTX 8.7 on sm_100a, sm_101a, or PTX 8.8 on sm_103a, or PTX 9.0 on sm_110a, or PTX 9.4
 /// on sm_107a.
-/// Qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_tmem_a`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_scale_vec_4x_tmem_a(uint32_t d, uint32_t a, operand::b64 b, uint32_t metadata, operand::b32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100A_103A_107A_110A_PTX87
@@ -4255,16 +3720,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_1_kind_mxf4nvf4_block_scale_scal
 /// Starts the mxf8f6f4 product D = A*B, plus D if `accumulate`, with half-sparse A in shared
 /// memory, across a pair of CTAs. Each row of A and column of B is scaled by a vector of 1,
 /// each scale for an equal share of K.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `scale_a`: Where A's block scales are.
-/// `scale_b`: Where B's block scales are.
 /// `tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.scale_vec::1X`, PTX ISA 9.7.18.10.10.2, ABI id i9611.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_103a, or PTX 9.0 on sm_110a, or PTX 9.4
 /// on sm_107a.
-/// Qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_scale_vec_1x(uint32_t d, operand::b64 a, operand::b64 b, uint32_t metadata, operand::b32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100A_103A_107A_110A_PTX86
@@ -4281,15 +3740,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_scal
 /// Starts the mxf8f6f4 product D = A*B, plus D if `accumulate`, with half-sparse A in tensor
 /// memory, across a pair of CTAs. Each row of A and column of B is scaled by a vector of 1,
 /// each scale for an equal share of K.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `scale_a`: Where A's block scales are.
-/// `scale_b`: Where B's block scales are.
 /// `tcgen05.mma.sp.cta_group::2.kind::mxf8f6f4.block_scale.scale_vec::1X`, PTX ISA 9.7.18.10.10.2, ABI id i9612.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_103a, or PTX 9.0 on sm_110a, or PTX 9.4
 /// on sm_107a.
-/// Qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_tmem_a`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_scale_vec_1x_tmem_a(uint32_t d, uint32_t a, operand::b64 b, uint32_t metadata, operand::b32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100A_103A_107A_110A_PTX86
@@ -4306,16 +3760,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_2_kind_mxf8f6f4_block_scale_scal
 /// Starts the mxf4 product D = A*B, plus D if `accumulate`, with half-sparse A in shared
 /// memory, across a pair of CTAs. Each row of A and column of B is scaled by a vector of 2,
 /// each scale for an equal share of K.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `scale_a`: Where A's block scales are.
-/// `scale_b`: Where B's block scales are.
 /// `tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.scale_vec::2X`, PTX ISA 9.7.18.10.10.2, ABI id i9613.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_103a, or PTX 9.0 on sm_110a, or PTX 9.4
 /// on sm_107a.
-/// Qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_scale_vec_2x(uint32_t d, operand::b64 a, operand::b64 b, uint32_t metadata, operand::b32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100A_103A_107A_110A_PTX86
@@ -4332,15 +3780,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_scale_ve
 /// Starts the mxf4 product D = A*B, plus D if `accumulate`, with half-sparse A in tensor
 /// memory, across a pair of CTAs. Each row of A and column of B is scaled by a vector of 2,
 /// each scale for an equal share of K.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `scale_a`: Where A's block scales are.
-/// `scale_b`: Where B's block scales are.
 /// `tcgen05.mma.sp.cta_group::2.kind::mxf4.block_scale.scale_vec::2X`, PTX ISA 9.7.18.10.10.2, ABI id i9614.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_103a, or PTX 9.0 on sm_110a, or PTX 9.4
 /// on sm_107a.
-/// Qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_tmem_a`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_scale_vec_2x_tmem_a(uint32_t d, uint32_t a, operand::b64 b, uint32_t metadata, operand::b32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100A_103A_107A_110A_PTX86
@@ -4357,16 +3800,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_2_kind_mxf4_block_scale_scale_ve
 /// Starts the mxf4nvf4 product D = A*B, plus D if `accumulate`, with half-sparse A in shared
 /// memory, across a pair of CTAs. Each row of A and column of B is scaled by a vector of 2,
 /// each scale for an equal share of K.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `scale_a`: Where A's block scales are.
-/// `scale_b`: Where B's block scales are.
 /// `tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::2X`, PTX ISA 9.7.18.10.10.2, ABI id i9615.
 /// Needs PTX 8.7 on sm_100a, sm_101a, or PTX 8.8 on sm_103a, or PTX 9.0 on sm_110a, or PTX 9.4
 /// on sm_107a.
-/// Qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_2x(uint32_t d, operand::b64 a, operand::b64 b, uint32_t metadata, operand::b32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100A_103A_107A_110A_PTX87
@@ -4383,15 +3820,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_scal
 /// Starts the mxf4nvf4 product D = A*B, plus D if `accumulate`, with half-sparse A in tensor
 /// memory, across a pair of CTAs. Each row of A and column of B is scaled by a vector of 2,
 /// each scale for an equal share of K.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `scale_a`: Where A's block scales are.
-/// `scale_b`: Where B's block scales are.
 /// `tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::2X`, PTX ISA 9.7.18.10.10.2, ABI id i9616.
 /// Needs PTX 8.7 on sm_100a, sm_101a, or PTX 8.8 on sm_103a, or PTX 9.0 on sm_110a, or PTX 9.4
 /// on sm_107a.
-/// Qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_tmem_a`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_2x_tmem_a(uint32_t d, uint32_t a, operand::b64 b, uint32_t metadata, operand::b32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100A_103A_107A_110A_PTX87
@@ -4408,16 +3840,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_scal
 /// Starts the mxf4nvf4 product D = A*B, plus D if `accumulate`, with half-sparse A in shared
 /// memory, across a pair of CTAs. Each row of A and column of B is scaled by a vector of 4,
 /// each scale for an equal share of K.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `scale_a`: Where A's block scales are.
-/// `scale_b`: Where B's block scales are.
 /// `tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::4X`, PTX ISA 9.7.18.10.10.2, ABI id i9617.
 /// Needs PTX 8.7 on sm_100a, sm_101a, or PTX 8.8 on sm_103a, or PTX 9.0 on sm_110a, or PTX 9.4
 /// on sm_107a.
-/// Qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_4x(uint32_t d, operand::b64 a, operand::b64 b, uint32_t metadata, operand::b32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100A_103A_107A_110A_PTX87
@@ -4434,15 +3860,10 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_scal
 /// Starts the mxf4nvf4 product D = A*B, plus D if `accumulate`, with half-sparse A in tensor
 /// memory, across a pair of CTAs. Each row of A and column of B is scaled by a vector of 4,
 /// each scale for an equal share of K.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `scale_a`: Where A's block scales are.
-/// `scale_b`: Where B's block scales are.
 /// `tcgen05.mma.sp.cta_group::2.kind::mxf4nvf4.block_scale.scale_vec::4X`, PTX ISA 9.7.18.10.10.2, ABI id i9618.
 /// Needs PTX 8.7 on sm_100a, sm_101a, or PTX 8.8 on sm_103a, or PTX 9.0 on sm_110a, or PTX 9.4
 /// on sm_107a.
-/// Qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_f16`.
+/// Parameters, qualifiers and safety: as for `tcgen05_mma_sp_cta_group_1_kind_mxf8f6f4_block_scale_tmem_a`.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_scale_vec_4x_tmem_a(uint32_t d, uint32_t a, operand::b64 b, uint32_t metadata, operand::b32 instruction, uint32_t scale_a, uint32_t scale_b, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100A_103A_107A_110A_PTX87
@@ -4458,12 +3879,12 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_2_kind_mxf4nvf4_block_scale_scal
 
 /// Starts the weight-stationary f16 product D = A*B, plus D if `accumulate`, with A in shared
 /// memory.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.ws.cta_group::1.kind::f16`, PTX ISA 9.7.18.10.10.3, ABI id i4204.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
+/// `a`: A's shared-memory descriptor.
+/// `b`: B's shared-memory descriptor.
+/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// Qualifiers:
 /// collector_b0_fill|collector_b0_use|collector_b0_lastuse|collector_b0_discard|collector_b1_fill|collector_b1_use|collector_b1_lastuse|collector_b1_discard|collector_b2_fill|collector_b2_use|collector_b2_lastuse|collector_b2_discard|collector_b3_fill|collector_b3_use|collector_b3_lastuse|collector_b3_discard.
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
@@ -4485,14 +3906,21 @@ PTX_INTRINSICS_FN void tcgen05_mma_ws_cta_group_1_kind_f16(uint32_t d, operand::
 
 /// Starts the weight-stationary f16 product D = A*B, plus D if `accumulate`, with A in shared
 /// memory and the columns of B that `zero_columns` describes as zeros.
+/// `tcgen05.mma.ws.cta_group::1.kind::f16`, PTX ISA 9.7.18.10.10.3, ABI id i9631.
+/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
+/// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
 /// `a`: A's shared-memory descriptor.
 /// `b`: B's shared-memory descriptor.
 /// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `zero_columns`: The descriptor of the columns of B that count as zero.
-/// `tcgen05.mma.ws.cta_group::1.kind::f16`, PTX ISA 9.7.18.10.10.3, ABI id i9631.
-/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
-/// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_ws_cta_group_1_kind_f16`.
+/// Qualifiers:
+/// collector_b0_fill|collector_b0_use|collector_b0_lastuse|collector_b0_discard|collector_b1_fill|collector_b1_use|collector_b1_lastuse|collector_b1_discard|collector_b2_fill|collector_b2_use|collector_b2_lastuse|collector_b2_discard|collector_b3_fill|collector_b3_use|collector_b3_lastuse|collector_b3_discard.
+/// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
+/// them. A fence.proxy.async must follow any ordinary store to a matrix in shared memory. After
+/// waiting at a barrier for other tcgen05 work, call tcgen05.fence::after_thread_sync first.
+/// Before a collector's `use` or `lastuse`, a product must have filled the collector buffer
+/// with the same matrix, and none discarded it. Touch no operand until a tcgen05.commit has
+/// reported the product done.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_ws_cta_group_1_kind_f16_masked(uint32_t d, operand::b64 a, operand::b64 b, operand::b32 instruction, bool accumulate, operand::b64 zero_columns) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
@@ -4508,12 +3936,19 @@ PTX_INTRINSICS_FN void tcgen05_mma_ws_cta_group_1_kind_f16_masked(uint32_t d, op
 
 /// Starts the weight-stationary f16 product D = A*B, plus D if `accumulate`, with A in tensor
 /// memory.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.ws.cta_group::1.kind::f16`, PTX ISA 9.7.18.10.10.3, ABI id i4205.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_ws_cta_group_1_kind_f16`.
+/// `b`: B's shared-memory descriptor.
+/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
+/// Qualifiers:
+/// collector_b0_fill|collector_b0_use|collector_b0_lastuse|collector_b0_discard|collector_b1_fill|collector_b1_use|collector_b1_lastuse|collector_b1_discard|collector_b2_fill|collector_b2_use|collector_b2_lastuse|collector_b2_discard|collector_b3_fill|collector_b3_use|collector_b3_lastuse|collector_b3_discard.
+/// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
+/// them. A fence.proxy.async must follow any ordinary store to a matrix in shared memory. After
+/// waiting at a barrier for other tcgen05 work, call tcgen05.fence::after_thread_sync first.
+/// Before a collector's `use` or `lastuse`, a product must have filled the collector buffer
+/// with the same matrix, and none discarded it. Touch no operand until a tcgen05.commit has
+/// reported the product done.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_ws_cta_group_1_kind_f16_tmem_a(uint32_t d, uint32_t a, operand::b64 b, operand::b32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
@@ -4527,13 +3962,20 @@ PTX_INTRINSICS_FN void tcgen05_mma_ws_cta_group_1_kind_f16_tmem_a(uint32_t d, ui
 
 /// Starts the weight-stationary f16 product D = A*B, plus D if `accumulate`, with A in tensor
 /// memory and the columns of B that `zero_columns` describes as zeros.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `zero_columns`: The descriptor of the columns of B that count as zero.
 /// `tcgen05.mma.ws.cta_group::1.kind::f16`, PTX ISA 9.7.18.10.10.3, ABI id i9632.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_ws_cta_group_1_kind_f16`.
+/// `b`: B's shared-memory descriptor.
+/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
+/// `zero_columns`: The descriptor of the columns of B that count as zero.
+/// Qualifiers:
+/// collector_b0_fill|collector_b0_use|collector_b0_lastuse|collector_b0_discard|collector_b1_fill|collector_b1_use|collector_b1_lastuse|collector_b1_discard|collector_b2_fill|collector_b2_use|collector_b2_lastuse|collector_b2_discard|collector_b3_fill|collector_b3_use|collector_b3_lastuse|collector_b3_discard.
+/// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
+/// them. A fence.proxy.async must follow any ordinary store to a matrix in shared memory. After
+/// waiting at a barrier for other tcgen05 work, call tcgen05.fence::after_thread_sync first.
+/// Before a collector's `use` or `lastuse`, a product must have filled the collector buffer
+/// with the same matrix, and none discarded it. Touch no operand until a tcgen05.commit has
+/// reported the product done.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_ws_cta_group_1_kind_f16_tmem_a_masked(uint32_t d, uint32_t a, operand::b64 b, operand::b32 instruction, bool accumulate, operand::b64 zero_columns) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
@@ -4549,13 +3991,20 @@ PTX_INTRINSICS_FN void tcgen05_mma_ws_cta_group_1_kind_f16_tmem_a_masked(uint32_
 
 /// Starts the weight-stationary tf32 product D = A*B, plus D if `accumulate`, with A in shared
 /// memory.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.ws.cta_group::1.kind::tf32`, PTX ISA 9.7.18.10.10.3, ABI id i4206.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_ws_cta_group_1_kind_f16`.
+/// `a`: A's shared-memory descriptor.
+/// `b`: B's shared-memory descriptor.
+/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
+/// Qualifiers:
+/// collector_b0_fill|collector_b0_use|collector_b0_lastuse|collector_b0_discard|collector_b1_fill|collector_b1_use|collector_b1_lastuse|collector_b1_discard|collector_b2_fill|collector_b2_use|collector_b2_lastuse|collector_b2_discard|collector_b3_fill|collector_b3_use|collector_b3_lastuse|collector_b3_discard.
+/// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
+/// them. A fence.proxy.async must follow any ordinary store to a matrix in shared memory. After
+/// waiting at a barrier for other tcgen05 work, call tcgen05.fence::after_thread_sync first.
+/// Before a collector's `use` or `lastuse`, a product must have filled the collector buffer
+/// with the same matrix, and none discarded it. Touch no operand until a tcgen05.commit has
+/// reported the product done.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_ws_cta_group_1_kind_tf32(uint32_t d, operand::b64 a, operand::b64 b, operand::b32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
@@ -4569,14 +4018,21 @@ PTX_INTRINSICS_FN void tcgen05_mma_ws_cta_group_1_kind_tf32(uint32_t d, operand:
 
 /// Starts the weight-stationary tf32 product D = A*B, plus D if `accumulate`, with A in shared
 /// memory and the columns of B that `zero_columns` describes as zeros.
+/// `tcgen05.mma.ws.cta_group::1.kind::tf32`, PTX ISA 9.7.18.10.10.3, ABI id i9633.
+/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
+/// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
 /// `a`: A's shared-memory descriptor.
 /// `b`: B's shared-memory descriptor.
 /// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `zero_columns`: The descriptor of the columns of B that count as zero.
-/// `tcgen05.mma.ws.cta_group::1.kind::tf32`, PTX ISA 9.7.18.10.10.3, ABI id i9633.
-/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
-/// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_ws_cta_group_1_kind_f16`.
+/// Qualifiers:
+/// collector_b0_fill|collector_b0_use|collector_b0_lastuse|collector_b0_discard|collector_b1_fill|collector_b1_use|collector_b1_lastuse|collector_b1_discard|collector_b2_fill|collector_b2_use|collector_b2_lastuse|collector_b2_discard|collector_b3_fill|collector_b3_use|collector_b3_lastuse|collector_b3_discard.
+/// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
+/// them. A fence.proxy.async must follow any ordinary store to a matrix in shared memory. After
+/// waiting at a barrier for other tcgen05 work, call tcgen05.fence::after_thread_sync first.
+/// Before a collector's `use` or `lastuse`, a product must have filled the collector buffer
+/// with the same matrix, and none discarded it. Touch no operand until a tcgen05.commit has
+/// reported the product done.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_ws_cta_group_1_kind_tf32_masked(uint32_t d, operand::b64 a, operand::b64 b, operand::b32 instruction, bool accumulate, operand::b64 zero_columns) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
@@ -4592,12 +4048,19 @@ PTX_INTRINSICS_FN void tcgen05_mma_ws_cta_group_1_kind_tf32_masked(uint32_t d, o
 
 /// Starts the weight-stationary tf32 product D = A*B, plus D if `accumulate`, with A in tensor
 /// memory.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.ws.cta_group::1.kind::tf32`, PTX ISA 9.7.18.10.10.3, ABI id i4207.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_ws_cta_group_1_kind_f16`.
+/// `b`: B's shared-memory descriptor.
+/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
+/// Qualifiers:
+/// collector_b0_fill|collector_b0_use|collector_b0_lastuse|collector_b0_discard|collector_b1_fill|collector_b1_use|collector_b1_lastuse|collector_b1_discard|collector_b2_fill|collector_b2_use|collector_b2_lastuse|collector_b2_discard|collector_b3_fill|collector_b3_use|collector_b3_lastuse|collector_b3_discard.
+/// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
+/// them. A fence.proxy.async must follow any ordinary store to a matrix in shared memory. After
+/// waiting at a barrier for other tcgen05 work, call tcgen05.fence::after_thread_sync first.
+/// Before a collector's `use` or `lastuse`, a product must have filled the collector buffer
+/// with the same matrix, and none discarded it. Touch no operand until a tcgen05.commit has
+/// reported the product done.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_ws_cta_group_1_kind_tf32_tmem_a(uint32_t d, uint32_t a, operand::b64 b, operand::b32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
@@ -4611,13 +4074,20 @@ PTX_INTRINSICS_FN void tcgen05_mma_ws_cta_group_1_kind_tf32_tmem_a(uint32_t d, u
 
 /// Starts the weight-stationary tf32 product D = A*B, plus D if `accumulate`, with A in tensor
 /// memory and the columns of B that `zero_columns` describes as zeros.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `zero_columns`: The descriptor of the columns of B that count as zero.
 /// `tcgen05.mma.ws.cta_group::1.kind::tf32`, PTX ISA 9.7.18.10.10.3, ABI id i9634.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_ws_cta_group_1_kind_f16`.
+/// `b`: B's shared-memory descriptor.
+/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
+/// `zero_columns`: The descriptor of the columns of B that count as zero.
+/// Qualifiers:
+/// collector_b0_fill|collector_b0_use|collector_b0_lastuse|collector_b0_discard|collector_b1_fill|collector_b1_use|collector_b1_lastuse|collector_b1_discard|collector_b2_fill|collector_b2_use|collector_b2_lastuse|collector_b2_discard|collector_b3_fill|collector_b3_use|collector_b3_lastuse|collector_b3_discard.
+/// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
+/// them. A fence.proxy.async must follow any ordinary store to a matrix in shared memory. After
+/// waiting at a barrier for other tcgen05 work, call tcgen05.fence::after_thread_sync first.
+/// Before a collector's `use` or `lastuse`, a product must have filled the collector buffer
+/// with the same matrix, and none discarded it. Touch no operand until a tcgen05.commit has
+/// reported the product done.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_ws_cta_group_1_kind_tf32_tmem_a_masked(uint32_t d, uint32_t a, operand::b64 b, operand::b32 instruction, bool accumulate, operand::b64 zero_columns) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
@@ -4633,13 +4103,20 @@ PTX_INTRINSICS_FN void tcgen05_mma_ws_cta_group_1_kind_tf32_tmem_a_masked(uint32
 
 /// Starts the weight-stationary f8f6f4 product D = A*B, plus D if `accumulate`, with A in
 /// shared memory.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.ws.cta_group::1.kind::f8f6f4`, PTX ISA 9.7.18.10.10.3, ABI id i4208.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_ws_cta_group_1_kind_f16`.
+/// `a`: A's shared-memory descriptor.
+/// `b`: B's shared-memory descriptor.
+/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
+/// Qualifiers:
+/// collector_b0_fill|collector_b0_use|collector_b0_lastuse|collector_b0_discard|collector_b1_fill|collector_b1_use|collector_b1_lastuse|collector_b1_discard|collector_b2_fill|collector_b2_use|collector_b2_lastuse|collector_b2_discard|collector_b3_fill|collector_b3_use|collector_b3_lastuse|collector_b3_discard.
+/// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
+/// them. A fence.proxy.async must follow any ordinary store to a matrix in shared memory. After
+/// waiting at a barrier for other tcgen05 work, call tcgen05.fence::after_thread_sync first.
+/// Before a collector's `use` or `lastuse`, a product must have filled the collector buffer
+/// with the same matrix, and none discarded it. Touch no operand until a tcgen05.commit has
+/// reported the product done.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_ws_cta_group_1_kind_f8f6f4(uint32_t d, operand::b64 a, operand::b64 b, operand::b32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
@@ -4653,14 +4130,21 @@ PTX_INTRINSICS_FN void tcgen05_mma_ws_cta_group_1_kind_f8f6f4(uint32_t d, operan
 
 /// Starts the weight-stationary f8f6f4 product D = A*B, plus D if `accumulate`, with A in
 /// shared memory and the columns of B that `zero_columns` describes as zeros.
+/// `tcgen05.mma.ws.cta_group::1.kind::f8f6f4`, PTX ISA 9.7.18.10.10.3, ABI id i9635.
+/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
+/// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
 /// `a`: A's shared-memory descriptor.
 /// `b`: B's shared-memory descriptor.
 /// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `zero_columns`: The descriptor of the columns of B that count as zero.
-/// `tcgen05.mma.ws.cta_group::1.kind::f8f6f4`, PTX ISA 9.7.18.10.10.3, ABI id i9635.
-/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
-/// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_ws_cta_group_1_kind_f16`.
+/// Qualifiers:
+/// collector_b0_fill|collector_b0_use|collector_b0_lastuse|collector_b0_discard|collector_b1_fill|collector_b1_use|collector_b1_lastuse|collector_b1_discard|collector_b2_fill|collector_b2_use|collector_b2_lastuse|collector_b2_discard|collector_b3_fill|collector_b3_use|collector_b3_lastuse|collector_b3_discard.
+/// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
+/// them. A fence.proxy.async must follow any ordinary store to a matrix in shared memory. After
+/// waiting at a barrier for other tcgen05 work, call tcgen05.fence::after_thread_sync first.
+/// Before a collector's `use` or `lastuse`, a product must have filled the collector buffer
+/// with the same matrix, and none discarded it. Touch no operand until a tcgen05.commit has
+/// reported the product done.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_ws_cta_group_1_kind_f8f6f4_masked(uint32_t d, operand::b64 a, operand::b64 b, operand::b32 instruction, bool accumulate, operand::b64 zero_columns) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
@@ -4676,12 +4160,19 @@ PTX_INTRINSICS_FN void tcgen05_mma_ws_cta_group_1_kind_f8f6f4_masked(uint32_t d,
 
 /// Starts the weight-stationary f8f6f4 product D = A*B, plus D if `accumulate`, with A in
 /// tensor memory.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.ws.cta_group::1.kind::f8f6f4`, PTX ISA 9.7.18.10.10.3, ABI id i4209.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_ws_cta_group_1_kind_f16`.
+/// `b`: B's shared-memory descriptor.
+/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
+/// Qualifiers:
+/// collector_b0_fill|collector_b0_use|collector_b0_lastuse|collector_b0_discard|collector_b1_fill|collector_b1_use|collector_b1_lastuse|collector_b1_discard|collector_b2_fill|collector_b2_use|collector_b2_lastuse|collector_b2_discard|collector_b3_fill|collector_b3_use|collector_b3_lastuse|collector_b3_discard.
+/// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
+/// them. A fence.proxy.async must follow any ordinary store to a matrix in shared memory. After
+/// waiting at a barrier for other tcgen05 work, call tcgen05.fence::after_thread_sync first.
+/// Before a collector's `use` or `lastuse`, a product must have filled the collector buffer
+/// with the same matrix, and none discarded it. Touch no operand until a tcgen05.commit has
+/// reported the product done.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_ws_cta_group_1_kind_f8f6f4_tmem_a(uint32_t d, uint32_t a, operand::b64 b, operand::b32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
@@ -4695,13 +4186,20 @@ PTX_INTRINSICS_FN void tcgen05_mma_ws_cta_group_1_kind_f8f6f4_tmem_a(uint32_t d,
 
 /// Starts the weight-stationary f8f6f4 product D = A*B, plus D if `accumulate`, with A in
 /// tensor memory and the columns of B that `zero_columns` describes as zeros.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `zero_columns`: The descriptor of the columns of B that count as zero.
 /// `tcgen05.mma.ws.cta_group::1.kind::f8f6f4`, PTX ISA 9.7.18.10.10.3, ABI id i9636.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_ws_cta_group_1_kind_f16`.
+/// `b`: B's shared-memory descriptor.
+/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
+/// `zero_columns`: The descriptor of the columns of B that count as zero.
+/// Qualifiers:
+/// collector_b0_fill|collector_b0_use|collector_b0_lastuse|collector_b0_discard|collector_b1_fill|collector_b1_use|collector_b1_lastuse|collector_b1_discard|collector_b2_fill|collector_b2_use|collector_b2_lastuse|collector_b2_discard|collector_b3_fill|collector_b3_use|collector_b3_lastuse|collector_b3_discard.
+/// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
+/// them. A fence.proxy.async must follow any ordinary store to a matrix in shared memory. After
+/// waiting at a barrier for other tcgen05 work, call tcgen05.fence::after_thread_sync first.
+/// Before a collector's `use` or `lastuse`, a product must have filled the collector buffer
+/// with the same matrix, and none discarded it. Touch no operand until a tcgen05.commit has
+/// reported the product done.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_ws_cta_group_1_kind_f8f6f4_tmem_a_masked(uint32_t d, uint32_t a, operand::b64 b, operand::b32 instruction, bool accumulate, operand::b64 zero_columns) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
@@ -4717,12 +4215,19 @@ PTX_INTRINSICS_FN void tcgen05_mma_ws_cta_group_1_kind_f8f6f4_tmem_a_masked(uint
 
 /// Starts the weight-stationary i8 product D = A*B, plus D if `accumulate`, with A in shared
 /// memory.
+/// `tcgen05.mma.ws.cta_group::1.kind::i8`, PTX ISA 9.7.18.10.10.3, ABI id i4210.
+/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 9.0 on sm_110a.
 /// `a`: A's shared-memory descriptor.
 /// `b`: B's shared-memory descriptor.
 /// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `tcgen05.mma.ws.cta_group::1.kind::i8`, PTX ISA 9.7.18.10.10.3, ABI id i4210.
-/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 9.0 on sm_110a.
-/// Qualifiers and safety: as for `tcgen05_mma_ws_cta_group_1_kind_f16`.
+/// Qualifiers:
+/// collector_b0_fill|collector_b0_use|collector_b0_lastuse|collector_b0_discard|collector_b1_fill|collector_b1_use|collector_b1_lastuse|collector_b1_discard|collector_b2_fill|collector_b2_use|collector_b2_lastuse|collector_b2_discard|collector_b3_fill|collector_b3_use|collector_b3_lastuse|collector_b3_discard.
+/// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
+/// them. A fence.proxy.async must follow any ordinary store to a matrix in shared memory. After
+/// waiting at a barrier for other tcgen05 work, call tcgen05.fence::after_thread_sync first.
+/// Before a collector's `use` or `lastuse`, a product must have filled the collector buffer
+/// with the same matrix, and none discarded it. Touch no operand until a tcgen05.commit has
+/// reported the product done.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_ws_cta_group_1_kind_i8(uint32_t d, operand::b64 a, operand::b64 b, operand::b32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100A_110A_PTX86
@@ -4736,13 +4241,20 @@ PTX_INTRINSICS_FN void tcgen05_mma_ws_cta_group_1_kind_i8(uint32_t d, operand::b
 
 /// Starts the weight-stationary i8 product D = A*B, plus D if `accumulate`, with A in shared
 /// memory and the columns of B that `zero_columns` describes as zeros.
+/// `tcgen05.mma.ws.cta_group::1.kind::i8`, PTX ISA 9.7.18.10.10.3, ABI id i9637.
+/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 9.0 on sm_110a.
 /// `a`: A's shared-memory descriptor.
 /// `b`: B's shared-memory descriptor.
 /// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `zero_columns`: The descriptor of the columns of B that count as zero.
-/// `tcgen05.mma.ws.cta_group::1.kind::i8`, PTX ISA 9.7.18.10.10.3, ABI id i9637.
-/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 9.0 on sm_110a.
-/// Qualifiers and safety: as for `tcgen05_mma_ws_cta_group_1_kind_f16`.
+/// Qualifiers:
+/// collector_b0_fill|collector_b0_use|collector_b0_lastuse|collector_b0_discard|collector_b1_fill|collector_b1_use|collector_b1_lastuse|collector_b1_discard|collector_b2_fill|collector_b2_use|collector_b2_lastuse|collector_b2_discard|collector_b3_fill|collector_b3_use|collector_b3_lastuse|collector_b3_discard.
+/// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
+/// them. A fence.proxy.async must follow any ordinary store to a matrix in shared memory. After
+/// waiting at a barrier for other tcgen05 work, call tcgen05.fence::after_thread_sync first.
+/// Before a collector's `use` or `lastuse`, a product must have filled the collector buffer
+/// with the same matrix, and none discarded it. Touch no operand until a tcgen05.commit has
+/// reported the product done.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_ws_cta_group_1_kind_i8_masked(uint32_t d, operand::b64 a, operand::b64 b, operand::b32 instruction, bool accumulate, operand::b64 zero_columns) {
 #if PTX_INTRINSICS_GATE_SM100A_110A_PTX86
@@ -4758,11 +4270,18 @@ PTX_INTRINSICS_FN void tcgen05_mma_ws_cta_group_1_kind_i8_masked(uint32_t d, ope
 
 /// Starts the weight-stationary i8 product D = A*B, plus D if `accumulate`, with A in tensor
 /// memory.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.ws.cta_group::1.kind::i8`, PTX ISA 9.7.18.10.10.3, ABI id i4211.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 9.0 on sm_110a.
-/// Qualifiers and safety: as for `tcgen05_mma_ws_cta_group_1_kind_f16`.
+/// `b`: B's shared-memory descriptor.
+/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
+/// Qualifiers:
+/// collector_b0_fill|collector_b0_use|collector_b0_lastuse|collector_b0_discard|collector_b1_fill|collector_b1_use|collector_b1_lastuse|collector_b1_discard|collector_b2_fill|collector_b2_use|collector_b2_lastuse|collector_b2_discard|collector_b3_fill|collector_b3_use|collector_b3_lastuse|collector_b3_discard.
+/// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
+/// them. A fence.proxy.async must follow any ordinary store to a matrix in shared memory. After
+/// waiting at a barrier for other tcgen05 work, call tcgen05.fence::after_thread_sync first.
+/// Before a collector's `use` or `lastuse`, a product must have filled the collector buffer
+/// with the same matrix, and none discarded it. Touch no operand until a tcgen05.commit has
+/// reported the product done.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_ws_cta_group_1_kind_i8_tmem_a(uint32_t d, uint32_t a, operand::b64 b, operand::b32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100A_110A_PTX86
@@ -4776,12 +4295,19 @@ PTX_INTRINSICS_FN void tcgen05_mma_ws_cta_group_1_kind_i8_tmem_a(uint32_t d, uin
 
 /// Starts the weight-stationary i8 product D = A*B, plus D if `accumulate`, with A in tensor
 /// memory and the columns of B that `zero_columns` describes as zeros.
+/// `tcgen05.mma.ws.cta_group::1.kind::i8`, PTX ISA 9.7.18.10.10.3, ABI id i9638.
+/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 9.0 on sm_110a.
 /// `b`: B's shared-memory descriptor.
 /// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `zero_columns`: The descriptor of the columns of B that count as zero.
-/// `tcgen05.mma.ws.cta_group::1.kind::i8`, PTX ISA 9.7.18.10.10.3, ABI id i9638.
-/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 9.0 on sm_110a.
-/// Qualifiers and safety: as for `tcgen05_mma_ws_cta_group_1_kind_f16`.
+/// Qualifiers:
+/// collector_b0_fill|collector_b0_use|collector_b0_lastuse|collector_b0_discard|collector_b1_fill|collector_b1_use|collector_b1_lastuse|collector_b1_discard|collector_b2_fill|collector_b2_use|collector_b2_lastuse|collector_b2_discard|collector_b3_fill|collector_b3_use|collector_b3_lastuse|collector_b3_discard.
+/// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
+/// them. A fence.proxy.async must follow any ordinary store to a matrix in shared memory. After
+/// waiting at a barrier for other tcgen05 work, call tcgen05.fence::after_thread_sync first.
+/// Before a collector's `use` or `lastuse`, a product must have filled the collector buffer
+/// with the same matrix, and none discarded it. Touch no operand until a tcgen05.commit has
+/// reported the product done.
 template <class... With>
 PTX_INTRINSICS_FN void tcgen05_mma_ws_cta_group_1_kind_i8_tmem_a_masked(uint32_t d, uint32_t a, operand::b64 b, operand::b32 instruction, bool accumulate, operand::b64 zero_columns) {
 #if PTX_INTRINSICS_GATE_SM100A_110A_PTX86
@@ -4795,386 +4321,14 @@ PTX_INTRINSICS_FN void tcgen05_mma_ws_cta_group_1_kind_i8_tmem_a_masked(uint32_t
 #endif
 }
 
-/// Starts the weight-stationary f16 product D = A*B, plus D if `accumulate`, with half-sparse A
-/// in shared memory.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `tcgen05.mma.ws.sp.cta_group::1.kind::f16`, PTX ISA 9.7.18.10.10.4, ABI id i9643.
-/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
-/// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers:
-/// collector_b0_fill|collector_b0_use|collector_b0_lastuse|collector_b0_discard|collector_b1_fill|collector_b1_use|collector_b1_lastuse|collector_b1_discard|collector_b2_fill|collector_b2_use|collector_b2_lastuse|collector_b2_discard|collector_b3_fill|collector_b3_use|collector_b3_lastuse|collector_b3_discard.
-/// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
-/// them. Each 4-bit field of `metadata` must name the stored elements in ascending order. A
-/// fence.proxy.async must follow any ordinary store to a matrix in shared memory. After waiting
-/// at a barrier for other tcgen05 work, call tcgen05.fence::after_thread_sync first. Before a
-/// collector's `use` or `lastuse`, a product must have filled the collector buffer with the
-/// same matrix, and none discarded it. Touch no operand until a tcgen05.commit has reported the
-/// product done.
-template <class... With>
-PTX_INTRINSICS_FN void tcgen05_mma_ws_sp_cta_group_1_kind_f16(uint32_t d, operand::b64 a, operand::b64 b, uint32_t metadata, operand::b32 instruction, bool accumulate) {
-#if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_QUALIFIED(a7b0dda4, "tcgen05.mma.ws.sp.cta_group::1.kind::f16");
-  asm volatile("{ .reg .pred _s5; setp.ne.b32 _s5, %5, 0; " PTX_INTRINSICS_OPCODE("tcgen05.mma.ws.sp.cta_group::1.kind::f16", 6) " [%0], %1, %2, [%3], %4, _s5; }"
-      :
-      : "r"(d), "l"(a.bits), "l"(b.bits), "r"(metadata), "r"(instruction.bits),
-        "r"(uint32_t(accumulate)) PTX_INTRINSICS_PASTED(,) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE(tcgen05_mma_ws_sp_cta_group_1_kind_f16, SM100F_110F_PTX86);
-#endif
-}
-
-/// Starts the weight-stationary f16 product D = A*B, plus D if `accumulate`, with half-sparse A
-/// in shared memory and the columns of B that `zero_columns` describes as zeros.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `zero_columns`: The descriptor of the columns of B that count as zero.
-/// `tcgen05.mma.ws.sp.cta_group::1.kind::f16`, PTX ISA 9.7.18.10.10.4, ABI id i9644.
-/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
-/// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_ws_sp_cta_group_1_kind_f16`.
-template <class... With>
-PTX_INTRINSICS_FN void tcgen05_mma_ws_sp_cta_group_1_kind_f16_masked(uint32_t d, operand::b64 a, operand::b64 b, uint32_t metadata, operand::b32 instruction, bool accumulate, operand::b64 zero_columns) {
-#if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_QUALIFIED(a7b0dda4, "tcgen05.mma.ws.sp.cta_group::1.kind::f16");
-  asm volatile("{ .reg .pred _s5; setp.ne.b32 _s5, %5, 0; " PTX_INTRINSICS_OPCODE("tcgen05.mma.ws.sp.cta_group::1.kind::f16", 7) " [%0], %1, %2, [%3], %4, _s5, %6; }"
-      :
-      : "r"(d), "l"(a.bits), "l"(b.bits), "r"(metadata), "r"(instruction.bits),
-        "r"(uint32_t(accumulate)), "l"(zero_columns.bits) PTX_INTRINSICS_PASTED(,) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE(tcgen05_mma_ws_sp_cta_group_1_kind_f16_masked, SM100F_110F_PTX86);
-#endif
-}
-
-/// Starts the weight-stationary f16 product D = A*B, plus D if `accumulate`, with half-sparse A
-/// in tensor memory.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `tcgen05.mma.ws.sp.cta_group::1.kind::f16`, PTX ISA 9.7.18.10.10.4, ABI id i9645.
-/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
-/// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_ws_sp_cta_group_1_kind_f16`.
-template <class... With>
-PTX_INTRINSICS_FN void tcgen05_mma_ws_sp_cta_group_1_kind_f16_tmem_a(uint32_t d, uint32_t a, operand::b64 b, uint32_t metadata, operand::b32 instruction, bool accumulate) {
-#if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_QUALIFIED(a7b0dda4, "tcgen05.mma.ws.sp.cta_group::1.kind::f16");
-  asm volatile("{ .reg .pred _s5; setp.ne.b32 _s5, %5, 0; " PTX_INTRINSICS_OPCODE("tcgen05.mma.ws.sp.cta_group::1.kind::f16", 6) " [%0], [%1], %2, [%3], %4, _s5; }"
-      :
-      : "r"(d), "r"(a), "l"(b.bits), "r"(metadata), "r"(instruction.bits),
-        "r"(uint32_t(accumulate)) PTX_INTRINSICS_PASTED(,) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE(tcgen05_mma_ws_sp_cta_group_1_kind_f16_tmem_a, SM100F_110F_PTX86);
-#endif
-}
-
-/// Starts the weight-stationary f16 product D = A*B, plus D if `accumulate`, with half-sparse A
-/// in tensor memory and the columns of B that `zero_columns` describes as zeros.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `zero_columns`: The descriptor of the columns of B that count as zero.
-/// `tcgen05.mma.ws.sp.cta_group::1.kind::f16`, PTX ISA 9.7.18.10.10.4, ABI id i9646.
-/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
-/// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_ws_sp_cta_group_1_kind_f16`.
-template <class... With>
-PTX_INTRINSICS_FN void tcgen05_mma_ws_sp_cta_group_1_kind_f16_tmem_a_masked(uint32_t d, uint32_t a, operand::b64 b, uint32_t metadata, operand::b32 instruction, bool accumulate, operand::b64 zero_columns) {
-#if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_QUALIFIED(a7b0dda4, "tcgen05.mma.ws.sp.cta_group::1.kind::f16");
-  asm volatile("{ .reg .pred _s5; setp.ne.b32 _s5, %5, 0; " PTX_INTRINSICS_OPCODE("tcgen05.mma.ws.sp.cta_group::1.kind::f16", 7) " [%0], [%1], %2, [%3], %4, _s5, %6; }"
-      :
-      : "r"(d), "r"(a), "l"(b.bits), "r"(metadata), "r"(instruction.bits),
-        "r"(uint32_t(accumulate)), "l"(zero_columns.bits) PTX_INTRINSICS_PASTED(,) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE(tcgen05_mma_ws_sp_cta_group_1_kind_f16_tmem_a_masked, SM100F_110F_PTX86);
-#endif
-}
-
-/// Starts the weight-stationary tf32 product D = A*B, plus D if `accumulate`, with half-sparse
-/// A in shared memory.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `tcgen05.mma.ws.sp.cta_group::1.kind::tf32`, PTX ISA 9.7.18.10.10.4, ABI id i9647.
-/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
-/// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_ws_sp_cta_group_1_kind_f16`.
-template <class... With>
-PTX_INTRINSICS_FN void tcgen05_mma_ws_sp_cta_group_1_kind_tf32(uint32_t d, operand::b64 a, operand::b64 b, uint32_t metadata, operand::b32 instruction, bool accumulate) {
-#if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_QUALIFIED(a7b0dda4, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32");
-  asm volatile("{ .reg .pred _s5; setp.ne.b32 _s5, %5, 0; " PTX_INTRINSICS_OPCODE("tcgen05.mma.ws.sp.cta_group::1.kind::tf32", 6) " [%0], %1, %2, [%3], %4, _s5; }"
-      :
-      : "r"(d), "l"(a.bits), "l"(b.bits), "r"(metadata), "r"(instruction.bits),
-        "r"(uint32_t(accumulate)) PTX_INTRINSICS_PASTED(,) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE(tcgen05_mma_ws_sp_cta_group_1_kind_tf32, SM100F_110F_PTX86);
-#endif
-}
-
-/// Starts the weight-stationary tf32 product D = A*B, plus D if `accumulate`, with half-sparse
-/// A in shared memory and the columns of B that `zero_columns` describes as zeros.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `zero_columns`: The descriptor of the columns of B that count as zero.
-/// `tcgen05.mma.ws.sp.cta_group::1.kind::tf32`, PTX ISA 9.7.18.10.10.4, ABI id i9648.
-/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
-/// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_ws_sp_cta_group_1_kind_f16`.
-template <class... With>
-PTX_INTRINSICS_FN void tcgen05_mma_ws_sp_cta_group_1_kind_tf32_masked(uint32_t d, operand::b64 a, operand::b64 b, uint32_t metadata, operand::b32 instruction, bool accumulate, operand::b64 zero_columns) {
-#if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_QUALIFIED(a7b0dda4, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32");
-  asm volatile("{ .reg .pred _s5; setp.ne.b32 _s5, %5, 0; " PTX_INTRINSICS_OPCODE("tcgen05.mma.ws.sp.cta_group::1.kind::tf32", 7) " [%0], %1, %2, [%3], %4, _s5, %6; }"
-      :
-      : "r"(d), "l"(a.bits), "l"(b.bits), "r"(metadata), "r"(instruction.bits),
-        "r"(uint32_t(accumulate)), "l"(zero_columns.bits) PTX_INTRINSICS_PASTED(,) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE(tcgen05_mma_ws_sp_cta_group_1_kind_tf32_masked, SM100F_110F_PTX86);
-#endif
-}
-
-/// Starts the weight-stationary tf32 product D = A*B, plus D if `accumulate`, with half-sparse
-/// A in tensor memory.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `tcgen05.mma.ws.sp.cta_group::1.kind::tf32`, PTX ISA 9.7.18.10.10.4, ABI id i9649.
-/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
-/// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_ws_sp_cta_group_1_kind_f16`.
-template <class... With>
-PTX_INTRINSICS_FN void tcgen05_mma_ws_sp_cta_group_1_kind_tf32_tmem_a(uint32_t d, uint32_t a, operand::b64 b, uint32_t metadata, operand::b32 instruction, bool accumulate) {
-#if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_QUALIFIED(a7b0dda4, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32");
-  asm volatile("{ .reg .pred _s5; setp.ne.b32 _s5, %5, 0; " PTX_INTRINSICS_OPCODE("tcgen05.mma.ws.sp.cta_group::1.kind::tf32", 6) " [%0], [%1], %2, [%3], %4, _s5; }"
-      :
-      : "r"(d), "r"(a), "l"(b.bits), "r"(metadata), "r"(instruction.bits),
-        "r"(uint32_t(accumulate)) PTX_INTRINSICS_PASTED(,) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE(tcgen05_mma_ws_sp_cta_group_1_kind_tf32_tmem_a, SM100F_110F_PTX86);
-#endif
-}
-
-/// Starts the weight-stationary tf32 product D = A*B, plus D if `accumulate`, with half-sparse
-/// A in tensor memory and the columns of B that `zero_columns` describes as zeros.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `zero_columns`: The descriptor of the columns of B that count as zero.
-/// `tcgen05.mma.ws.sp.cta_group::1.kind::tf32`, PTX ISA 9.7.18.10.10.4, ABI id i9650.
-/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
-/// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_ws_sp_cta_group_1_kind_f16`.
-template <class... With>
-PTX_INTRINSICS_FN void tcgen05_mma_ws_sp_cta_group_1_kind_tf32_tmem_a_masked(uint32_t d, uint32_t a, operand::b64 b, uint32_t metadata, operand::b32 instruction, bool accumulate, operand::b64 zero_columns) {
-#if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_QUALIFIED(a7b0dda4, "tcgen05.mma.ws.sp.cta_group::1.kind::tf32");
-  asm volatile("{ .reg .pred _s5; setp.ne.b32 _s5, %5, 0; " PTX_INTRINSICS_OPCODE("tcgen05.mma.ws.sp.cta_group::1.kind::tf32", 7) " [%0], [%1], %2, [%3], %4, _s5, %6; }"
-      :
-      : "r"(d), "r"(a), "l"(b.bits), "r"(metadata), "r"(instruction.bits),
-        "r"(uint32_t(accumulate)), "l"(zero_columns.bits) PTX_INTRINSICS_PASTED(,) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE(tcgen05_mma_ws_sp_cta_group_1_kind_tf32_tmem_a_masked, SM100F_110F_PTX86);
-#endif
-}
-
-/// Starts the weight-stationary f8f6f4 product D = A*B, plus D if `accumulate`, with
-/// half-sparse A in shared memory.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4`, PTX ISA 9.7.18.10.10.4, ABI id i9651.
-/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
-/// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_ws_sp_cta_group_1_kind_f16`.
-template <class... With>
-PTX_INTRINSICS_FN void tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4(uint32_t d, operand::b64 a, operand::b64 b, uint32_t metadata, operand::b32 instruction, bool accumulate) {
-#if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_QUALIFIED(a7b0dda4, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4");
-  asm volatile("{ .reg .pred _s5; setp.ne.b32 _s5, %5, 0; " PTX_INTRINSICS_OPCODE("tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4", 6) " [%0], %1, %2, [%3], %4, _s5; }"
-      :
-      : "r"(d), "l"(a.bits), "l"(b.bits), "r"(metadata), "r"(instruction.bits),
-        "r"(uint32_t(accumulate)) PTX_INTRINSICS_PASTED(,) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE(tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4, SM100F_110F_PTX86);
-#endif
-}
-
-/// Starts the weight-stationary f8f6f4 product D = A*B, plus D if `accumulate`, with
-/// half-sparse A in shared memory and the columns of B that `zero_columns` describes as zeros.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `zero_columns`: The descriptor of the columns of B that count as zero.
-/// `tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4`, PTX ISA 9.7.18.10.10.4, ABI id i9652.
-/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
-/// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_ws_sp_cta_group_1_kind_f16`.
-template <class... With>
-PTX_INTRINSICS_FN void tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_masked(uint32_t d, operand::b64 a, operand::b64 b, uint32_t metadata, operand::b32 instruction, bool accumulate, operand::b64 zero_columns) {
-#if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_QUALIFIED(a7b0dda4, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4");
-  asm volatile("{ .reg .pred _s5; setp.ne.b32 _s5, %5, 0; " PTX_INTRINSICS_OPCODE("tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4", 7) " [%0], %1, %2, [%3], %4, _s5, %6; }"
-      :
-      : "r"(d), "l"(a.bits), "l"(b.bits), "r"(metadata), "r"(instruction.bits),
-        "r"(uint32_t(accumulate)), "l"(zero_columns.bits) PTX_INTRINSICS_PASTED(,) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE(tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_masked, SM100F_110F_PTX86);
-#endif
-}
-
-/// Starts the weight-stationary f8f6f4 product D = A*B, plus D if `accumulate`, with
-/// half-sparse A in tensor memory.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4`, PTX ISA 9.7.18.10.10.4, ABI id i9653.
-/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
-/// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_ws_sp_cta_group_1_kind_f16`.
-template <class... With>
-PTX_INTRINSICS_FN void tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_tmem_a(uint32_t d, uint32_t a, operand::b64 b, uint32_t metadata, operand::b32 instruction, bool accumulate) {
-#if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_QUALIFIED(a7b0dda4, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4");
-  asm volatile("{ .reg .pred _s5; setp.ne.b32 _s5, %5, 0; " PTX_INTRINSICS_OPCODE("tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4", 6) " [%0], [%1], %2, [%3], %4, _s5; }"
-      :
-      : "r"(d), "r"(a), "l"(b.bits), "r"(metadata), "r"(instruction.bits),
-        "r"(uint32_t(accumulate)) PTX_INTRINSICS_PASTED(,) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE(tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_tmem_a, SM100F_110F_PTX86);
-#endif
-}
-
-/// Starts the weight-stationary f8f6f4 product D = A*B, plus D if `accumulate`, with
-/// half-sparse A in tensor memory and the columns of B that `zero_columns` describes as zeros.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `zero_columns`: The descriptor of the columns of B that count as zero.
-/// `tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4`, PTX ISA 9.7.18.10.10.4, ABI id i9654.
-/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
-/// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `tcgen05_mma_ws_sp_cta_group_1_kind_f16`.
-template <class... With>
-PTX_INTRINSICS_FN void tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_tmem_a_masked(uint32_t d, uint32_t a, operand::b64 b, uint32_t metadata, operand::b32 instruction, bool accumulate, operand::b64 zero_columns) {
-#if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
-  PTX_INTRINSICS_QUALIFIED(a7b0dda4, "tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4");
-  asm volatile("{ .reg .pred _s5; setp.ne.b32 _s5, %5, 0; " PTX_INTRINSICS_OPCODE("tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4", 7) " [%0], [%1], %2, [%3], %4, _s5, %6; }"
-      :
-      : "r"(d), "r"(a), "l"(b.bits), "r"(metadata), "r"(instruction.bits),
-        "r"(uint32_t(accumulate)), "l"(zero_columns.bits) PTX_INTRINSICS_PASTED(,) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE(tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_tmem_a_masked, SM100F_110F_PTX86);
-#endif
-}
-
-/// Starts the weight-stationary i8 product D = A*B, plus D if `accumulate`, with half-sparse A
-/// in shared memory.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `tcgen05.mma.ws.sp.cta_group::1.kind::i8`, PTX ISA 9.7.18.10.10.4, ABI id i9655.
-/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 9.0 on sm_110a.
-/// Qualifiers and safety: as for `tcgen05_mma_ws_sp_cta_group_1_kind_f16`.
-template <class... With>
-PTX_INTRINSICS_FN void tcgen05_mma_ws_sp_cta_group_1_kind_i8(uint32_t d, operand::b64 a, operand::b64 b, uint32_t metadata, operand::b32 instruction, bool accumulate) {
-#if PTX_INTRINSICS_GATE_SM100A_110A_PTX86
-  PTX_INTRINSICS_QUALIFIED(a7b0dda4, "tcgen05.mma.ws.sp.cta_group::1.kind::i8");
-  asm volatile("{ .reg .pred _s5; setp.ne.b32 _s5, %5, 0; " PTX_INTRINSICS_OPCODE("tcgen05.mma.ws.sp.cta_group::1.kind::i8", 6) " [%0], %1, %2, [%3], %4, _s5; }"
-      :
-      : "r"(d), "l"(a.bits), "l"(b.bits), "r"(metadata), "r"(instruction.bits),
-        "r"(uint32_t(accumulate)) PTX_INTRINSICS_PASTED(,) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE(tcgen05_mma_ws_sp_cta_group_1_kind_i8, SM100A_110A_PTX86);
-#endif
-}
-
-/// Starts the weight-stationary i8 product D = A*B, plus D if `accumulate`, with half-sparse A
-/// in shared memory and the columns of B that `zero_columns` describes as zeros.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `zero_columns`: The descriptor of the columns of B that count as zero.
-/// `tcgen05.mma.ws.sp.cta_group::1.kind::i8`, PTX ISA 9.7.18.10.10.4, ABI id i9656.
-/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 9.0 on sm_110a.
-/// Qualifiers and safety: as for `tcgen05_mma_ws_sp_cta_group_1_kind_f16`.
-template <class... With>
-PTX_INTRINSICS_FN void tcgen05_mma_ws_sp_cta_group_1_kind_i8_masked(uint32_t d, operand::b64 a, operand::b64 b, uint32_t metadata, operand::b32 instruction, bool accumulate, operand::b64 zero_columns) {
-#if PTX_INTRINSICS_GATE_SM100A_110A_PTX86
-  PTX_INTRINSICS_QUALIFIED(a7b0dda4, "tcgen05.mma.ws.sp.cta_group::1.kind::i8");
-  asm volatile("{ .reg .pred _s5; setp.ne.b32 _s5, %5, 0; " PTX_INTRINSICS_OPCODE("tcgen05.mma.ws.sp.cta_group::1.kind::i8", 7) " [%0], %1, %2, [%3], %4, _s5, %6; }"
-      :
-      : "r"(d), "l"(a.bits), "l"(b.bits), "r"(metadata), "r"(instruction.bits),
-        "r"(uint32_t(accumulate)), "l"(zero_columns.bits) PTX_INTRINSICS_PASTED(,) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE(tcgen05_mma_ws_sp_cta_group_1_kind_i8_masked, SM100A_110A_PTX86);
-#endif
-}
-
-/// Starts the weight-stationary i8 product D = A*B, plus D if `accumulate`, with half-sparse A
-/// in tensor memory.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `tcgen05.mma.ws.sp.cta_group::1.kind::i8`, PTX ISA 9.7.18.10.10.4, ABI id i9657.
-/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 9.0 on sm_110a.
-/// Qualifiers and safety: as for `tcgen05_mma_ws_sp_cta_group_1_kind_f16`.
-template <class... With>
-PTX_INTRINSICS_FN void tcgen05_mma_ws_sp_cta_group_1_kind_i8_tmem_a(uint32_t d, uint32_t a, operand::b64 b, uint32_t metadata, operand::b32 instruction, bool accumulate) {
-#if PTX_INTRINSICS_GATE_SM100A_110A_PTX86
-  PTX_INTRINSICS_QUALIFIED(a7b0dda4, "tcgen05.mma.ws.sp.cta_group::1.kind::i8");
-  asm volatile("{ .reg .pred _s5; setp.ne.b32 _s5, %5, 0; " PTX_INTRINSICS_OPCODE("tcgen05.mma.ws.sp.cta_group::1.kind::i8", 6) " [%0], [%1], %2, [%3], %4, _s5; }"
-      :
-      : "r"(d), "r"(a), "l"(b.bits), "r"(metadata), "r"(instruction.bits),
-        "r"(uint32_t(accumulate)) PTX_INTRINSICS_PASTED(,) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE(tcgen05_mma_ws_sp_cta_group_1_kind_i8_tmem_a, SM100A_110A_PTX86);
-#endif
-}
-
-/// Starts the weight-stationary i8 product D = A*B, plus D if `accumulate`, with half-sparse A
-/// in tensor memory and the columns of B that `zero_columns` describes as zeros.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `zero_columns`: The descriptor of the columns of B that count as zero.
-/// `tcgen05.mma.ws.sp.cta_group::1.kind::i8`, PTX ISA 9.7.18.10.10.4, ABI id i9658.
-/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 9.0 on sm_110a.
-/// Qualifiers and safety: as for `tcgen05_mma_ws_sp_cta_group_1_kind_f16`.
-template <class... With>
-PTX_INTRINSICS_FN void tcgen05_mma_ws_sp_cta_group_1_kind_i8_tmem_a_masked(uint32_t d, uint32_t a, operand::b64 b, uint32_t metadata, operand::b32 instruction, bool accumulate, operand::b64 zero_columns) {
-#if PTX_INTRINSICS_GATE_SM100A_110A_PTX86
-  PTX_INTRINSICS_QUALIFIED(a7b0dda4, "tcgen05.mma.ws.sp.cta_group::1.kind::i8");
-  asm volatile("{ .reg .pred _s5; setp.ne.b32 _s5, %5, 0; " PTX_INTRINSICS_OPCODE("tcgen05.mma.ws.sp.cta_group::1.kind::i8", 7) " [%0], [%1], %2, [%3], %4, _s5, %6; }"
-      :
-      : "r"(d), "r"(a), "l"(b.bits), "r"(metadata), "r"(instruction.bits),
-        "r"(uint32_t(accumulate)), "l"(zero_columns.bits) PTX_INTRINSICS_PASTED(,) : "memory");
-#else
-  PTX_INTRINSICS_REFUSE(tcgen05_mma_ws_sp_cta_group_1_kind_i8_tmem_a_masked, SM100A_110A_PTX86);
-#endif
-}
-
 /// Starts the f16 product D = A*B, plus D if `accumulate`, with A in shared memory, and keeps
 /// it in the collector buffer.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.cta_group::1.kind::f16.collector::a::fill`, PTX ISA 9.7.18.10.10.1, ABI id i4176.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
+/// `a`: A's shared-memory descriptor.
+/// `b`: B's shared-memory descriptor.
+/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. A fence.proxy.async must follow any ordinary store to a matrix in shared memory. After
 /// waiting at a barrier for other tcgen05 work, call tcgen05.fence::after_thread_sync first.
@@ -5193,12 +4347,17 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_f16_collector_a_fill(uint32_
 
 /// Starts the f16 product D = A*B, plus D if `accumulate`, with A in tensor memory, and keeps
 /// it in the collector buffer.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.cta_group::1.kind::f16.collector::a::fill`, PTX ISA 9.7.18.10.10.1, ABI id i4177.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Safety: as for `tcgen05_mma_cta_group_1_kind_f16_collector_a_fill`.
+/// `b`: B's shared-memory descriptor.
+/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
+/// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
+/// them. A fence.proxy.async must follow any ordinary store to a matrix in shared memory. After
+/// waiting at a barrier for other tcgen05 work, call tcgen05.fence::after_thread_sync first.
+/// Before a collector's `use` or `lastuse`, a product must have filled the collector buffer
+/// with the same matrix, and none discarded it. Touch no operand until a tcgen05.commit has
+/// reported the product done.
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_f16_collector_a_fill_tmem_a(uint32_t d, uint32_t a, operand::b64 b, operand::b32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
@@ -5211,13 +4370,18 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_f16_collector_a_fill_tmem_a(
 
 /// Starts the f16 product D = A*B, plus D if `accumulate`, with A in shared memory, and may
 /// reuse it from the collector buffer.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.cta_group::1.kind::f16.collector::a::use`, PTX ISA 9.7.18.10.10.1, ABI id i4178.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Safety: as for `tcgen05_mma_cta_group_1_kind_f16_collector_a_fill`.
+/// `a`: A's shared-memory descriptor.
+/// `b`: B's shared-memory descriptor.
+/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
+/// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
+/// them. A fence.proxy.async must follow any ordinary store to a matrix in shared memory. After
+/// waiting at a barrier for other tcgen05 work, call tcgen05.fence::after_thread_sync first.
+/// Before a collector's `use` or `lastuse`, a product must have filled the collector buffer
+/// with the same matrix, and none discarded it. Touch no operand until a tcgen05.commit has
+/// reported the product done.
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_f16_collector_a_use(uint32_t d, operand::b64 a, operand::b64 b, operand::b32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
@@ -5230,12 +4394,17 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_f16_collector_a_use(uint32_t
 
 /// Starts the f16 product D = A*B, plus D if `accumulate`, with A in tensor memory, and may
 /// reuse it from the collector buffer.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.cta_group::1.kind::f16.collector::a::use`, PTX ISA 9.7.18.10.10.1, ABI id i4179.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Safety: as for `tcgen05_mma_cta_group_1_kind_f16_collector_a_fill`.
+/// `b`: B's shared-memory descriptor.
+/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
+/// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
+/// them. A fence.proxy.async must follow any ordinary store to a matrix in shared memory. After
+/// waiting at a barrier for other tcgen05 work, call tcgen05.fence::after_thread_sync first.
+/// Before a collector's `use` or `lastuse`, a product must have filled the collector buffer
+/// with the same matrix, and none discarded it. Touch no operand until a tcgen05.commit has
+/// reported the product done.
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_f16_collector_a_use_tmem_a(uint32_t d, uint32_t a, operand::b64 b, operand::b32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
@@ -5248,13 +4417,18 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_f16_collector_a_use_tmem_a(u
 
 /// Starts the f16 product D = A*B, plus D if `accumulate`, with A in shared memory, and may
 /// reuse it, one last time, from the collector buffer.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.cta_group::1.kind::f16.collector::a::lastuse`, PTX ISA 9.7.18.10.10.1, ABI id i4180.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Safety: as for `tcgen05_mma_cta_group_1_kind_f16_collector_a_fill`.
+/// `a`: A's shared-memory descriptor.
+/// `b`: B's shared-memory descriptor.
+/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
+/// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
+/// them. A fence.proxy.async must follow any ordinary store to a matrix in shared memory. After
+/// waiting at a barrier for other tcgen05 work, call tcgen05.fence::after_thread_sync first.
+/// Before a collector's `use` or `lastuse`, a product must have filled the collector buffer
+/// with the same matrix, and none discarded it. Touch no operand until a tcgen05.commit has
+/// reported the product done.
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_f16_collector_a_lastuse(uint32_t d, operand::b64 a, operand::b64 b, operand::b32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
@@ -5267,12 +4441,17 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_f16_collector_a_lastuse(uint
 
 /// Starts the f16 product D = A*B, plus D if `accumulate`, with A in tensor memory, and may
 /// reuse it, one last time, from the collector buffer.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.cta_group::1.kind::f16.collector::a::lastuse`, PTX ISA 9.7.18.10.10.1, ABI id i4181.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Safety: as for `tcgen05_mma_cta_group_1_kind_f16_collector_a_fill`.
+/// `b`: B's shared-memory descriptor.
+/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
+/// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
+/// them. A fence.proxy.async must follow any ordinary store to a matrix in shared memory. After
+/// waiting at a barrier for other tcgen05 work, call tcgen05.fence::after_thread_sync first.
+/// Before a collector's `use` or `lastuse`, a product must have filled the collector buffer
+/// with the same matrix, and none discarded it. Touch no operand until a tcgen05.commit has
+/// reported the product done.
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_f16_collector_a_lastuse_tmem_a(uint32_t d, uint32_t a, operand::b64 b, operand::b32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
@@ -5285,13 +4464,18 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_f16_collector_a_lastuse_tmem
 
 /// Starts the f16 product D = A*B, plus D if `accumulate`, with A in shared memory, and does
 /// not keep it in the collector buffer.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.cta_group::1.kind::f16.collector::a::discard`, PTX ISA 9.7.18.10.10.1, ABI id i4182.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Safety: as for `tcgen05_mma_cta_group_1_kind_f16_collector_a_fill`.
+/// `a`: A's shared-memory descriptor.
+/// `b`: B's shared-memory descriptor.
+/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
+/// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
+/// them. A fence.proxy.async must follow any ordinary store to a matrix in shared memory. After
+/// waiting at a barrier for other tcgen05 work, call tcgen05.fence::after_thread_sync first.
+/// Before a collector's `use` or `lastuse`, a product must have filled the collector buffer
+/// with the same matrix, and none discarded it. Touch no operand until a tcgen05.commit has
+/// reported the product done.
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_f16_collector_a_discard(uint32_t d, operand::b64 a, operand::b64 b, operand::b32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
@@ -5304,12 +4488,17 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_f16_collector_a_discard(uint
 
 /// Starts the f16 product D = A*B, plus D if `accumulate`, with A in tensor memory, and does
 /// not keep it in the collector buffer.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.cta_group::1.kind::f16.collector::a::discard`, PTX ISA 9.7.18.10.10.1, ABI id i4183.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Safety: as for `tcgen05_mma_cta_group_1_kind_f16_collector_a_fill`.
+/// `b`: B's shared-memory descriptor.
+/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
+/// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
+/// them. A fence.proxy.async must follow any ordinary store to a matrix in shared memory. After
+/// waiting at a barrier for other tcgen05 work, call tcgen05.fence::after_thread_sync first.
+/// Before a collector's `use` or `lastuse`, a product must have filled the collector buffer
+/// with the same matrix, and none discarded it. Touch no operand until a tcgen05.commit has
+/// reported the product done.
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_tmem_a(uint32_t d, uint32_t a, operand::b64 b, operand::b32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
@@ -5322,13 +4511,13 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_tmem
 
 /// Starts the f16 product D = A*B, plus D if `accumulate`, with half-sparse A in shared memory,
 /// and does not keep it in the collector buffer.
+/// `tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard`, PTX ISA 9.7.18.10.10.2, ABI id i4184.
+/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
+/// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
 /// `a`: A's shared-memory descriptor.
 /// `b`: B's shared-memory descriptor.
 /// `metadata`: Where the positions of A's stored elements are.
 /// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard`, PTX ISA 9.7.18.10.10.2, ABI id i4184.
-/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
-/// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Each 4-bit field of `metadata` must name the stored elements in ascending order. A
 /// fence.proxy.async must follow any ordinary store to a matrix in shared memory. After waiting
@@ -5350,12 +4539,12 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard(u
 
 /// Starts the f16 product D = A*B, plus D if `accumulate`, with half-sparse A in tensor memory,
 /// and does not keep it in the collector buffer.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.sp.cta_group::1.kind::f16.collector::a::discard`, PTX ISA 9.7.18.10.10.2, ABI id i4185.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
+/// `b`: B's shared-memory descriptor.
+/// `metadata`: Where the positions of A's stored elements are.
+/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Each 4-bit field of `metadata` must name the stored elements in ascending order. A
 /// fence.proxy.async must follow any ordinary store to a matrix in shared memory. After waiting
@@ -5377,12 +4566,17 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_t
 
 /// Starts the f16 product D = A*B, plus D if `accumulate`, with A in tensor memory, and shifts
 /// the rows of A, all but the last, down by one. M must be 128 or 256.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.cta_group::1.kind::f16.ashift.collector::a::discard`, PTX ISA 9.7.18.10.10.1, ABI id i4186.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Safety: as for `tcgen05_mma_cta_group_1_kind_f16_collector_a_fill`.
+/// `b`: B's shared-memory descriptor.
+/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
+/// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
+/// them. A fence.proxy.async must follow any ordinary store to a matrix in shared memory. After
+/// waiting at a barrier for other tcgen05 work, call tcgen05.fence::after_thread_sync first.
+/// Before a collector's `use` or `lastuse`, a product must have filled the collector buffer
+/// with the same matrix, and none discarded it. Touch no operand until a tcgen05.commit has
+/// reported the product done.
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_discard(uint32_t d, uint32_t a, operand::b64 b, operand::b32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
@@ -5395,12 +4589,12 @@ PTX_INTRINSICS_FN void tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_disca
 
 /// Starts the f16 product D = A*B, plus D if `accumulate`, with half-sparse A in tensor memory,
 /// and shifts the rows of A, all but the last, down by one. M must be 128 or 256.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.sp.cta_group::1.kind::f16.ashift.collector::a::discard`, PTX ISA 9.7.18.10.10.2, ABI id i4187.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
+/// `b`: B's shared-memory descriptor.
+/// `metadata`: Where the positions of A's stored elements are.
+/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Each 4-bit field of `metadata` must name the stored elements in ascending order. A
 /// fence.proxy.async must follow any ordinary store to a matrix in shared memory. After waiting
@@ -5422,13 +4616,18 @@ PTX_INTRINSICS_FN void tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_di
 
 /// Starts the weight-stationary f16 product D = A*B, plus D if `accumulate`, with A in shared
 /// memory, and does not keep B in collector buffer 0.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::discard`, PTX ISA 9.7.18.10.10.3, ABI id i4212.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Safety: as for `tcgen05_mma_cta_group_1_kind_f16_collector_a_fill`.
+/// `a`: A's shared-memory descriptor.
+/// `b`: B's shared-memory descriptor.
+/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
+/// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
+/// them. A fence.proxy.async must follow any ordinary store to a matrix in shared memory. After
+/// waiting at a barrier for other tcgen05 work, call tcgen05.fence::after_thread_sync first.
+/// Before a collector's `use` or `lastuse`, a product must have filled the collector buffer
+/// with the same matrix, and none discarded it. Touch no operand until a tcgen05.commit has
+/// reported the product done.
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN void tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_discard(uint32_t d, operand::b64 a, operand::b64 b, operand::b32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
@@ -5442,14 +4641,19 @@ PTX_INTRINSICS_FN void tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_discard(
 /// Starts the weight-stationary f16 product D = A*B, plus D if `accumulate`, with A in shared
 /// memory and the columns of B that `zero_columns` describes as zeros, and does not keep B in
 /// collector buffer 0.
+/// `tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::discard`, PTX ISA 9.7.18.10.10.3, ABI id i4213.
+/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
+/// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
 /// `a`: A's shared-memory descriptor.
 /// `b`: B's shared-memory descriptor.
 /// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `zero_columns`: The descriptor of the columns of B that count as zero.
-/// `tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::discard`, PTX ISA 9.7.18.10.10.3, ABI id i4213.
-/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
-/// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Safety: as for `tcgen05_mma_cta_group_1_kind_f16_collector_a_fill`.
+/// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
+/// them. A fence.proxy.async must follow any ordinary store to a matrix in shared memory. After
+/// waiting at a barrier for other tcgen05 work, call tcgen05.fence::after_thread_sync first.
+/// Before a collector's `use` or `lastuse`, a product must have filled the collector buffer
+/// with the same matrix, and none discarded it. Touch no operand until a tcgen05.commit has
+/// reported the product done.
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN void tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_discard_masked(uint32_t d, operand::b64 a, operand::b64 b, operand::b32 instruction, bool accumulate, operand::b64 zero_columns) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
@@ -5464,12 +4668,17 @@ PTX_INTRINSICS_FN void tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_discard_
 
 /// Starts the weight-stationary f16 product D = A*B, plus D if `accumulate`, with A in tensor
 /// memory, and does not keep B in collector buffer 0.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::discard`, PTX ISA 9.7.18.10.10.3, ABI id i4214.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Safety: as for `tcgen05_mma_cta_group_1_kind_f16_collector_a_fill`.
+/// `b`: B's shared-memory descriptor.
+/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
+/// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
+/// them. A fence.proxy.async must follow any ordinary store to a matrix in shared memory. After
+/// waiting at a barrier for other tcgen05 work, call tcgen05.fence::after_thread_sync first.
+/// Before a collector's `use` or `lastuse`, a product must have filled the collector buffer
+/// with the same matrix, and none discarded it. Touch no operand until a tcgen05.commit has
+/// reported the product done.
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN void tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_discard_tmem_a(uint32_t d, uint32_t a, operand::b64 b, operand::b32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
@@ -5483,13 +4692,18 @@ PTX_INTRINSICS_FN void tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_discard_
 /// Starts the weight-stationary f16 product D = A*B, plus D if `accumulate`, with A in tensor
 /// memory and the columns of B that `zero_columns` describes as zeros, and does not keep B in
 /// collector buffer 0.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `zero_columns`: The descriptor of the columns of B that count as zero.
 /// `tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::discard`, PTX ISA 9.7.18.10.10.3, ABI id i4215.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Safety: as for `tcgen05_mma_cta_group_1_kind_f16_collector_a_fill`.
+/// `b`: B's shared-memory descriptor.
+/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
+/// `zero_columns`: The descriptor of the columns of B that count as zero.
+/// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
+/// them. A fence.proxy.async must follow any ordinary store to a matrix in shared memory. After
+/// waiting at a barrier for other tcgen05 work, call tcgen05.fence::after_thread_sync first.
+/// Before a collector's `use` or `lastuse`, a product must have filled the collector buffer
+/// with the same matrix, and none discarded it. Touch no operand until a tcgen05.commit has
+/// reported the product done.
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN void tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_discard_tmem_a_masked(uint32_t d, uint32_t a, operand::b64 b, operand::b32 instruction, bool accumulate, operand::b64 zero_columns) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
@@ -5504,13 +4718,18 @@ PTX_INTRINSICS_FN void tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_discard_
 
 /// Starts the weight-stationary f8f6f4 product D = A*B, plus D if `accumulate`, with A in
 /// shared memory, and does not keep B in collector buffer 0.
-/// `a`: A's shared-memory descriptor.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::discard`, PTX ISA 9.7.18.10.10.3, ABI id i4216.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Safety: as for `tcgen05_mma_cta_group_1_kind_f16_collector_a_fill`.
+/// `a`: A's shared-memory descriptor.
+/// `b`: B's shared-memory descriptor.
+/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
+/// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
+/// them. A fence.proxy.async must follow any ordinary store to a matrix in shared memory. After
+/// waiting at a barrier for other tcgen05 work, call tcgen05.fence::after_thread_sync first.
+/// Before a collector's `use` or `lastuse`, a product must have filled the collector buffer
+/// with the same matrix, and none discarded it. Touch no operand until a tcgen05.commit has
+/// reported the product done.
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN void tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_discard(uint32_t d, operand::b64 a, operand::b64 b, operand::b32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
@@ -5523,12 +4742,17 @@ PTX_INTRINSICS_FN void tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_disca
 
 /// Starts the weight-stationary f8f6f4 product D = A*B, plus D if `accumulate`, with A in
 /// tensor memory, and does not keep B in collector buffer 0.
-/// `b`: B's shared-memory descriptor.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::discard`, PTX ISA 9.7.18.10.10.3, ABI id i4217.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Safety: as for `tcgen05_mma_cta_group_1_kind_f16_collector_a_fill`.
+/// `b`: B's shared-memory descriptor.
+/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
+/// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
+/// them. A fence.proxy.async must follow any ordinary store to a matrix in shared memory. After
+/// waiting at a barrier for other tcgen05 work, call tcgen05.fence::after_thread_sync first.
+/// Before a collector's `use` or `lastuse`, a product must have filled the collector buffer
+/// with the same matrix, and none discarded it. Touch no operand until a tcgen05.commit has
+/// reported the product done.
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN void tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_discard_tmem_a(uint32_t d, uint32_t a, operand::b64 b, operand::b32 instruction, bool accumulate) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
@@ -5541,13 +4765,13 @@ PTX_INTRINSICS_FN void tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_disca
 
 /// Starts the weight-stationary f16 product D = A*B, plus D if `accumulate`, with half-sparse A
 /// in shared memory, and does not keep B in collector buffer 0.
+/// `tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::discard`, PTX ISA 9.7.18.10.10.4, ABI id i4218.
+/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
+/// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
 /// `a`: A's shared-memory descriptor.
 /// `b`: B's shared-memory descriptor.
 /// `metadata`: Where the positions of A's stored elements are.
 /// `instruction`: The instruction descriptor, which gives the shape and the exact types.
-/// `tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::discard`, PTX ISA 9.7.18.10.10.4, ABI id i4218.
-/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
-/// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Each 4-bit field of `metadata` must name the stored elements in ascending order. A
 /// fence.proxy.async must follow any ordinary store to a matrix in shared memory. After waiting
@@ -5570,14 +4794,14 @@ PTX_INTRINSICS_FN void tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_disca
 /// Starts the weight-stationary f16 product D = A*B, plus D if `accumulate`, with half-sparse A
 /// in shared memory and the columns of B that `zero_columns` describes as zeros, and does not
 /// keep B in collector buffer 0.
+/// `tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::discard`, PTX ISA 9.7.18.10.10.4, ABI id i4219.
+/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
+/// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
 /// `a`: A's shared-memory descriptor.
 /// `b`: B's shared-memory descriptor.
 /// `metadata`: Where the positions of A's stored elements are.
 /// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `zero_columns`: The descriptor of the columns of B that count as zero.
-/// `tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::discard`, PTX ISA 9.7.18.10.10.4, ABI id i4219.
-/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
-/// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Each 4-bit field of `metadata` must name the stored elements in ascending order. A
 /// fence.proxy.async must follow any ordinary store to a matrix in shared memory. After waiting
@@ -5599,12 +4823,12 @@ PTX_INTRINSICS_FN void tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_disca
 
 /// Starts the weight-stationary f16 product D = A*B, plus D if `accumulate`, with half-sparse A
 /// in tensor memory, and does not keep B in collector buffer 0.
-/// `b`: B's shared-memory descriptor.
-/// `metadata`: Where the positions of A's stored elements are.
-/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::discard`, PTX ISA 9.7.18.10.10.4, ABI id i4220.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
+/// `b`: B's shared-memory descriptor.
+/// `metadata`: Where the positions of A's stored elements are.
+/// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Each 4-bit field of `metadata` must name the stored elements in ascending order. A
 /// fence.proxy.async must follow any ordinary store to a matrix in shared memory. After waiting
@@ -5627,13 +4851,13 @@ PTX_INTRINSICS_FN void tcgen05_mma_ws_sp_cta_group_1_kind_f16_collector_b0_disca
 /// Starts the weight-stationary f16 product D = A*B, plus D if `accumulate`, with half-sparse A
 /// in tensor memory and the columns of B that `zero_columns` describes as zeros, and does not
 /// keep B in collector buffer 0.
+/// `tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::discard`, PTX ISA 9.7.18.10.10.4, ABI id i4221.
+/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
+/// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
 /// `b`: B's shared-memory descriptor.
 /// `metadata`: Where the positions of A's stored elements are.
 /// `instruction`: The instruction descriptor, which gives the shape and the exact types.
 /// `zero_columns`: The descriptor of the columns of B that count as zero.
-/// `tcgen05.mma.ws.sp.cta_group::1.kind::f16.collector::b0::discard`, PTX ISA 9.7.18.10.10.4, ABI id i4221.
-/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
-/// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
 /// Unsafe: The addresses must be allocated, and the descriptors valid and in agreement with
 /// them. Each 4-bit field of `metadata` must name the stored elements in ascending order. A
 /// fence.proxy.async must follow any ordinary store to a matrix in shared memory. After waiting

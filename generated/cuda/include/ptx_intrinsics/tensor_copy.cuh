@@ -124,10 +124,10 @@ inline namespace without_fallback {
 
 /// Starts a TMA copy of a box of a 1D tensor into shared::cta memory; `barrier` counts the
 /// bytes.
-/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
-/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `cp.async.bulk.tensor.1d.shared::cta.global.tile.mbarrier::complete_tx::bytes`, PTX ISA 9.7.10.28.5.3, ABI id i3350.
 /// Needs PTX 8.6 on sm_90 or newer.
+/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
+/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// Qualifiers:
 /// mbarrier_report_disabled|mbarrier_report_validity_per_16bytes_80000000|mbarrier_report_validity_per_16bytes_8000|mbarrier_report_validity_per_16bytes_80|mbarrier_report_validity_per_16bytes_8|mbarrier_report_validity_per_element_ff,
 /// cta_group_1|cta_group_2.
@@ -152,12 +152,20 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_c
 
 /// Starts a TMA copy of a box of a 1D tensor into shared::cta memory, under an L2
 /// policy; `barrier` counts the bytes.
+/// `cp.async.bulk.tensor.1d.shared::cta.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i3351.
+/// Needs PTX 8.6 on sm_90 or newer.
 /// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
 /// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
-/// `cp.async.bulk.tensor.1d.shared::cta.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i3351.
-/// Needs PTX 8.6 on sm_90 or newer.
-/// Qualifiers and safety: as for `cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes`.
+/// Qualifiers:
+/// mbarrier_report_disabled|mbarrier_report_validity_per_16bytes_80000000|mbarrier_report_validity_per_16bytes_8000|mbarrier_report_validity_per_16bytes_80|mbarrier_report_validity_per_16bytes_8|mbarrier_report_validity_per_element_ff,
+/// cta_group_1|cta_group_2.
+/// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
+/// memory, and `destination` 128-byte aligned with room for the box. `barrier` must be an
+/// initialised mbarrier in the destination's live CTA; cta_group::2 also allows the peer's, and
+/// a validity report needs layout::v1. A map written on the GPU needs fence.proxy.tensormap.
+/// Earlier ordinary accesses to either buffer need fence.proxy.async. Touch neither buffer
+/// until the barrier's phase completes.
 template <class... With>
 PTX_INTRINSICS_FN void cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint(void* destination, const void* tensor_map, const operand::s32_x1& coordinates, operand::b64_ptr barrier, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM90_PTX86
@@ -173,11 +181,9 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_c
 
 /// Starts a TMA copy of a box of a 1D tensor into shared::cluster memory; `barrier` counts the
 /// bytes.
-/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
-/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes`, PTX ISA 9.7.10.28.5.3, ABI id i3360.
 /// Needs PTX 8.0 on sm_90 or newer.
-/// Qualifiers and safety: as for `cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes`.
+/// Parameters, qualifiers and safety: as for `cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes`.
 template <class... With>
 PTX_INTRINSICS_FN void cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes(uint32_t destination, const void* tensor_map, const operand::s32_x1& coordinates, uint32_t barrier) {
 #if PTX_INTRINSICS_GATE_SM90_PTX80
@@ -191,12 +197,9 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarri
 
 /// Starts a TMA copy of a box of a 1D tensor into shared::cluster memory, under an L2
 /// policy; `barrier` counts the bytes.
-/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
-/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i3361.
 /// Needs PTX 8.0 on sm_90 or newer.
-/// Qualifiers and safety: as for `cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes`.
+/// Parameters, qualifiers and safety: as for `cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint`.
 template <class... With>
 PTX_INTRINSICS_FN void cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint(uint32_t destination, const void* tensor_map, const operand::s32_x1& coordinates, uint32_t barrier, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM90_PTX80
@@ -212,11 +215,11 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarri
 
 /// Starts a TMA copy of a box of a 1D tensor into shared::cluster memory; `barrier`, in either
 /// CTA of the pair, counts the bytes.
-/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
-/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2`, PTX ISA 9.7.10.28.5.3, ABI id i3362.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
+/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
+/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// Qualifiers:
 /// mbarrier_report_disabled|mbarrier_report_validity_per_16bytes_80000000|mbarrier_report_validity_per_16bytes_8000|mbarrier_report_validity_per_16bytes_80|mbarrier_report_validity_per_16bytes_8|mbarrier_report_validity_per_element_ff.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
@@ -238,12 +241,12 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarri
 
 /// Starts a TMA copy of a box of a 1D tensor into shared::cluster memory, under an L2
 /// policy; `barrier`, in either CTA of the pair, counts the bytes.
-/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
-/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i4226.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
+/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
+/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// Qualifiers:
 /// mbarrier_report_disabled|mbarrier_report_validity_per_16bytes_80000000|mbarrier_report_validity_per_16bytes_8000|mbarrier_report_validity_per_16bytes_80|mbarrier_report_validity_per_16bytes_8|mbarrier_report_validity_per_element_ff.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
@@ -267,11 +270,11 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarri
 
 /// Starts a TMA copy of a box of a 1D tensor into shared::cluster memory, at the same offset in
 /// each CTA of `cta_mask`; `barrier` counts the bytes.
+/// `cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster`, PTX ISA 9.7.10.28.5.3, ABI id i3363.
+/// Needs PTX 8.0 on sm_90 or newer.
 /// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
 /// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `cta_mask`: Bit i chooses the CTA whose rank in the cluster is i.
-/// `cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster`, PTX ISA 9.7.10.28.5.3, ABI id i3363.
-/// Needs PTX 8.0 on sm_90 or newer.
 /// Qualifiers:
 /// mbarrier_report_disabled|mbarrier_report_validity_per_16bytes_80000000|mbarrier_report_validity_per_16bytes_8000|mbarrier_report_validity_per_16bytes_80|mbarrier_report_validity_per_16bytes_8|mbarrier_report_validity_per_element_ff,
 /// cta_group_1|cta_group_2.
@@ -296,13 +299,21 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarri
 
 /// Starts a TMA copy of a box of a 1D tensor into shared::cluster memory, at the same offset in
 /// each CTA of `cta_mask`, under an L2 policy; `barrier` counts the bytes.
+/// `cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i3364.
+/// Needs PTX 8.0 on sm_90 or newer.
 /// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
 /// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `cta_mask`: Bit i chooses the CTA whose rank in the cluster is i.
 /// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
-/// `cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i3364.
-/// Needs PTX 8.0 on sm_90 or newer.
-/// Qualifiers and safety: as for `cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster`.
+/// Qualifiers:
+/// mbarrier_report_disabled|mbarrier_report_validity_per_16bytes_80000000|mbarrier_report_validity_per_16bytes_8000|mbarrier_report_validity_per_16bytes_80|mbarrier_report_validity_per_16bytes_8|mbarrier_report_validity_per_element_ff,
+/// cta_group_1|cta_group_2.
+/// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
+/// memory, and `destination` 128-byte aligned with room for the box. `barrier` must be an
+/// initialised mbarrier in the destination's live CTA, and at that offset in each CTA
+/// of `cta_mask`; cta_group::2 also allows the peer's, and a validity report needs layout::v1.
+/// A map written on the GPU needs fence.proxy.tensormap. Earlier ordinary accesses to either
+/// buffer need fence.proxy.async. Touch neither buffer until the barrier's phase completes.
 template <class... With>
 PTX_INTRINSICS_FN void cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint(uint32_t destination, const void* tensor_map, const operand::s32_x1& coordinates, uint32_t barrier, operand::b16 cta_mask, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM90_PTX80
@@ -318,12 +329,12 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarri
 
 /// Starts a TMA copy of a box of a 1D tensor into shared::cluster memory, at the same offset in
 /// each CTA of `cta_mask`; `barrier`, in either CTA of the pair, counts the bytes.
-/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
-/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
-/// `cta_mask`: Bit i chooses the CTA whose rank in the cluster is i.
 /// `cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2`, PTX ISA 9.7.10.28.5.3, ABI id i3365.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
+/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
+/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
+/// `cta_mask`: Bit i chooses the CTA whose rank in the cluster is i.
 /// Qualifiers:
 /// mbarrier_report_disabled|mbarrier_report_validity_per_16bytes_80000000|mbarrier_report_validity_per_16bytes_8000|mbarrier_report_validity_per_16bytes_80|mbarrier_report_validity_per_16bytes_8|mbarrier_report_validity_per_element_ff.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
@@ -348,13 +359,13 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarri
 /// Starts a TMA copy of a box of a 1D tensor into shared::cluster memory, at the same offset in
 /// each CTA of `cta_mask`, under an L2 policy; `barrier`, in either CTA of the pair, counts the
 /// bytes.
+/// `cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i4227.
+/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
+/// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
 /// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
 /// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `cta_mask`: Bit i chooses the CTA whose rank in the cluster is i.
 /// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
-/// `cp.async.bulk.tensor.1d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i4227.
-/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
-/// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
 /// Qualifiers:
 /// mbarrier_report_disabled|mbarrier_report_validity_per_16bytes_80000000|mbarrier_report_validity_per_16bytes_8000|mbarrier_report_validity_per_16bytes_80|mbarrier_report_validity_per_16bytes_8|mbarrier_report_validity_per_element_ff.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
@@ -378,11 +389,9 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarri
 
 /// Starts a TMA copy of a box of a 2D tensor into shared::cta memory; `barrier` counts the
 /// bytes.
-/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
-/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `cp.async.bulk.tensor.2d.shared::cta.global.tile.mbarrier::complete_tx::bytes`, PTX ISA 9.7.10.28.5.3, ABI id i3352.
 /// Needs PTX 8.6 on sm_90 or newer.
-/// Qualifiers and safety: as for `cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes`.
+/// Parameters, qualifiers and safety: as for `cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes`.
 template <class... With>
 PTX_INTRINSICS_FN void cp_async_bulk_tensor_2d_shared_cta_global_tile_mbarrier_complete_tx_bytes(void* destination, const void* tensor_map, const operand::s32_x2& coordinates, operand::b64_ptr barrier) {
 #if PTX_INTRINSICS_GATE_SM90_PTX86
@@ -398,12 +407,9 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_2d_shared_cta_global_tile_mbarrier_c
 
 /// Starts a TMA copy of a box of a 2D tensor into shared::cta memory, under an L2
 /// policy; `barrier` counts the bytes.
-/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
-/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `cp.async.bulk.tensor.2d.shared::cta.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i3353.
 /// Needs PTX 8.6 on sm_90 or newer.
-/// Qualifiers and safety: as for `cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes`.
+/// Parameters, qualifiers and safety: as for `cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint`.
 template <class... With>
 PTX_INTRINSICS_FN void cp_async_bulk_tensor_2d_shared_cta_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint(void* destination, const void* tensor_map, const operand::s32_x2& coordinates, operand::b64_ptr barrier, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM90_PTX86
@@ -420,11 +426,9 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_2d_shared_cta_global_tile_mbarrier_c
 
 /// Starts a TMA copy of four rows of a 2D tensor into shared::cta memory; `barrier` counts the
 /// bytes. The coordinates are a column and four row indices.
-/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
-/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `cp.async.bulk.tensor.2d.shared::cta.global.tile::gather4.mbarrier::complete_tx::bytes`, PTX ISA 9.7.10.28.5.3, ABI id i3393.
 /// Needs PTX 8.6 on sm_100 or newer.
-/// Qualifiers and safety: as for `cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes`.
+/// Parameters, qualifiers and safety: as for `cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes`.
 template <class... With>
 PTX_INTRINSICS_FN void cp_async_bulk_tensor_2d_shared_cta_global_tile_gather4_mbarrier_complete_tx_bytes(void* destination, const void* tensor_map, const operand::s32_x5& coordinates, operand::b64_ptr barrier) {
 #if PTX_INTRINSICS_GATE_SM100_PTX86
@@ -441,12 +445,9 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_2d_shared_cta_global_tile_gather4_mb
 
 /// Starts a TMA copy of four rows of a 2D tensor into shared::cta memory, under an L2
 /// policy; `barrier` counts the bytes. The coordinates are a column and four row indices.
-/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
-/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `cp.async.bulk.tensor.2d.shared::cta.global.tile::gather4.mbarrier::complete_tx::bytes.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i6115.
 /// Needs PTX 8.6 on sm_100 or newer.
-/// Qualifiers and safety: as for `cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes`.
+/// Parameters, qualifiers and safety: as for `cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint`.
 template <class... With>
 PTX_INTRINSICS_FN void cp_async_bulk_tensor_2d_shared_cta_global_tile_gather4_mbarrier_complete_tx_bytes_l2_cache_hint(void* destination, const void* tensor_map, const operand::s32_x5& coordinates, operand::b64_ptr barrier, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM100_PTX86
@@ -465,12 +466,12 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_2d_shared_cta_global_tile_gather4_mb
 /// Starts a TMA copy of four rows of a 2D tensor into shared::cta memory, under an L2
 /// policy; `barrier` counts the bytes. The coordinates are a column and four row indices.
 /// Qualified with .cta_group::1.
-/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
-/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `cp.async.bulk.tensor.2d.shared::cta.global.tile::gather4.mbarrier::complete_tx::bytes.cta_group::1.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i6115.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
+/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
+/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
 /// memory, and `destination` 128-byte aligned with room for the box. `barrier` must be an
 /// initialised mbarrier in the destination's live CTA; cta_group::2 also allows the peer's, and
@@ -493,11 +494,9 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_2d_shared_cta_global_tile_gather4_mb
 
 /// Starts a TMA copy of a box of a 2D tensor into shared::cluster memory; `barrier` counts the
 /// bytes.
-/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
-/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes`, PTX ISA 9.7.10.28.5.3, ABI id i3366.
 /// Needs PTX 8.0 on sm_90 or newer.
-/// Qualifiers and safety: as for `cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes`.
+/// Parameters, qualifiers and safety: as for `cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes`.
 template <class... With>
 PTX_INTRINSICS_FN void cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes(uint32_t destination, const void* tensor_map, const operand::s32_x2& coordinates, uint32_t barrier) {
 #if PTX_INTRINSICS_GATE_SM90_PTX80
@@ -513,12 +512,9 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarri
 
 /// Starts a TMA copy of a box of a 2D tensor into shared::cluster memory, under an L2
 /// policy; `barrier` counts the bytes.
-/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
-/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i3367.
 /// Needs PTX 8.0 on sm_90 or newer.
-/// Qualifiers and safety: as for `cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes`.
+/// Parameters, qualifiers and safety: as for `cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint`.
 template <class... With>
 PTX_INTRINSICS_FN void cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint(uint32_t destination, const void* tensor_map, const operand::s32_x2& coordinates, uint32_t barrier, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM90_PTX80
@@ -534,11 +530,11 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarri
 
 /// Starts a TMA copy of a box of a 2D tensor into shared::cluster memory; `barrier`, in either
 /// CTA of the pair, counts the bytes.
-/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
-/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2`, PTX ISA 9.7.10.28.5.3, ABI id i3368.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
+/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
+/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// Qualifiers:
 /// mbarrier_report_disabled|mbarrier_report_validity_per_16bytes_80000000|mbarrier_report_validity_per_16bytes_8000|mbarrier_report_validity_per_16bytes_80|mbarrier_report_validity_per_16bytes_8|mbarrier_report_validity_per_element_ff.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
@@ -562,12 +558,12 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarri
 
 /// Starts a TMA copy of a box of a 2D tensor into shared::cluster memory, under an L2
 /// policy; `barrier`, in either CTA of the pair, counts the bytes.
-/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
-/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i4228.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
+/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
+/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// Qualifiers:
 /// mbarrier_report_disabled|mbarrier_report_validity_per_16bytes_80000000|mbarrier_report_validity_per_16bytes_8000|mbarrier_report_validity_per_16bytes_80|mbarrier_report_validity_per_16bytes_8|mbarrier_report_validity_per_element_ff.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
@@ -591,12 +587,20 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarri
 
 /// Starts a TMA copy of a box of a 2D tensor into shared::cluster memory, at the same offset in
 /// each CTA of `cta_mask`; `barrier` counts the bytes.
+/// `cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster`, PTX ISA 9.7.10.28.5.3, ABI id i3369.
+/// Needs PTX 8.0 on sm_90 or newer.
 /// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
 /// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `cta_mask`: Bit i chooses the CTA whose rank in the cluster is i.
-/// `cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster`, PTX ISA 9.7.10.28.5.3, ABI id i3369.
-/// Needs PTX 8.0 on sm_90 or newer.
-/// Qualifiers and safety: as for `cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster`.
+/// Qualifiers:
+/// mbarrier_report_disabled|mbarrier_report_validity_per_16bytes_80000000|mbarrier_report_validity_per_16bytes_8000|mbarrier_report_validity_per_16bytes_80|mbarrier_report_validity_per_16bytes_8|mbarrier_report_validity_per_element_ff,
+/// cta_group_1|cta_group_2.
+/// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
+/// memory, and `destination` 128-byte aligned with room for the box. `barrier` must be an
+/// initialised mbarrier in the destination's live CTA, and at that offset in each CTA
+/// of `cta_mask`; cta_group::2 also allows the peer's, and a validity report needs layout::v1.
+/// A map written on the GPU needs fence.proxy.tensormap. Earlier ordinary accesses to either
+/// buffer need fence.proxy.async. Touch neither buffer until the barrier's phase completes.
 template <class... With>
 PTX_INTRINSICS_FN void cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster(uint32_t destination, const void* tensor_map, const operand::s32_x2& coordinates, uint32_t barrier, operand::b16 cta_mask) {
 #if PTX_INTRINSICS_GATE_SM90_PTX80
@@ -612,13 +616,21 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarri
 
 /// Starts a TMA copy of a box of a 2D tensor into shared::cluster memory, at the same offset in
 /// each CTA of `cta_mask`, under an L2 policy; `barrier` counts the bytes.
+/// `cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i3370.
+/// Needs PTX 8.0 on sm_90 or newer.
 /// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
 /// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `cta_mask`: Bit i chooses the CTA whose rank in the cluster is i.
 /// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
-/// `cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i3370.
-/// Needs PTX 8.0 on sm_90 or newer.
-/// Qualifiers and safety: as for `cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster`.
+/// Qualifiers:
+/// mbarrier_report_disabled|mbarrier_report_validity_per_16bytes_80000000|mbarrier_report_validity_per_16bytes_8000|mbarrier_report_validity_per_16bytes_80|mbarrier_report_validity_per_16bytes_8|mbarrier_report_validity_per_element_ff,
+/// cta_group_1|cta_group_2.
+/// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
+/// memory, and `destination` 128-byte aligned with room for the box. `barrier` must be an
+/// initialised mbarrier in the destination's live CTA, and at that offset in each CTA
+/// of `cta_mask`; cta_group::2 also allows the peer's, and a validity report needs layout::v1.
+/// A map written on the GPU needs fence.proxy.tensormap. Earlier ordinary accesses to either
+/// buffer need fence.proxy.async. Touch neither buffer until the barrier's phase completes.
 template <class... With>
 PTX_INTRINSICS_FN void cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint(uint32_t destination, const void* tensor_map, const operand::s32_x2& coordinates, uint32_t barrier, operand::b16 cta_mask, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM90_PTX80
@@ -634,12 +646,12 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarri
 
 /// Starts a TMA copy of a box of a 2D tensor into shared::cluster memory, at the same offset in
 /// each CTA of `cta_mask`; `barrier`, in either CTA of the pair, counts the bytes.
-/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
-/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
-/// `cta_mask`: Bit i chooses the CTA whose rank in the cluster is i.
 /// `cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2`, PTX ISA 9.7.10.28.5.3, ABI id i3371.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
+/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
+/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
+/// `cta_mask`: Bit i chooses the CTA whose rank in the cluster is i.
 /// Qualifiers:
 /// mbarrier_report_disabled|mbarrier_report_validity_per_16bytes_80000000|mbarrier_report_validity_per_16bytes_8000|mbarrier_report_validity_per_16bytes_80|mbarrier_report_validity_per_16bytes_8|mbarrier_report_validity_per_element_ff.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
@@ -664,13 +676,13 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarri
 /// Starts a TMA copy of a box of a 2D tensor into shared::cluster memory, at the same offset in
 /// each CTA of `cta_mask`, under an L2 policy; `barrier`, in either CTA of the pair, counts the
 /// bytes.
+/// `cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i4229.
+/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
+/// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
 /// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
 /// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `cta_mask`: Bit i chooses the CTA whose rank in the cluster is i.
 /// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
-/// `cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i4229.
-/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
-/// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
 /// Qualifiers:
 /// mbarrier_report_disabled|mbarrier_report_validity_per_16bytes_80000000|mbarrier_report_validity_per_16bytes_8000|mbarrier_report_validity_per_16bytes_80|mbarrier_report_validity_per_16bytes_8|mbarrier_report_validity_per_element_ff.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
@@ -694,12 +706,10 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_2d_shared_cluster_global_tile_mbarri
 
 /// Starts a TMA copy of four rows of a 2D tensor into shared::cluster memory; `barrier` counts
 /// the bytes. The coordinates are a column and four row indices.
-/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
-/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes`, PTX ISA 9.7.10.28.5.3, ABI id i3394.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes`.
+/// Parameters, qualifiers and safety: as for `cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes`.
 template <class... With>
 PTX_INTRINSICS_FN void cp_async_bulk_tensor_2d_shared_cluster_global_tile_gather4_mbarrier_complete_tx_bytes(uint32_t destination, const void* tensor_map, const operand::s32_x5& coordinates, uint32_t barrier) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
@@ -716,13 +726,10 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_2d_shared_cluster_global_tile_gather
 
 /// Starts a TMA copy of four rows of a 2D tensor into shared::cluster memory, under an L2
 /// policy; `barrier` counts the bytes. The coordinates are a column and four row indices.
-/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
-/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i6118.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes`.
+/// Parameters, qualifiers and safety: as for `cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint`.
 template <class... With>
 PTX_INTRINSICS_FN void cp_async_bulk_tensor_2d_shared_cluster_global_tile_gather4_mbarrier_complete_tx_bytes_l2_cache_hint(uint32_t destination, const void* tensor_map, const operand::s32_x5& coordinates, uint32_t barrier, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
@@ -740,12 +747,12 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_2d_shared_cluster_global_tile_gather
 /// Starts a TMA copy of four rows of a 2D tensor into shared::cluster memory, under an L2
 /// policy; `barrier` counts the bytes. The coordinates are a column and four row indices.
 /// Qualified with .cta_group::2.
-/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
-/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i6118.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
+/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
+/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
 /// memory, and `destination` 128-byte aligned with room for the box. `barrier` must be an
 /// initialised mbarrier in the destination's live CTA; cta_group::2 also allows the peer's, and
@@ -768,13 +775,21 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_2d_shared_cluster_global_tile_gather
 /// Starts a TMA copy of four rows of a 2D tensor into shared::cluster memory, at the same
 /// offset in each CTA of `cta_mask`; `barrier` counts the bytes. The coordinates are a column
 /// and four row indices.
-/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
-/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
-/// `cta_mask`: Bit i chooses the CTA whose rank in the cluster is i.
 /// `cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.multicast::cluster`, PTX ISA 9.7.10.28.5.3, ABI id i6119.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster`.
+/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
+/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
+/// `cta_mask`: Bit i chooses the CTA whose rank in the cluster is i.
+/// Qualifiers:
+/// mbarrier_report_disabled|mbarrier_report_validity_per_16bytes_80000000|mbarrier_report_validity_per_16bytes_8000|mbarrier_report_validity_per_16bytes_80|mbarrier_report_validity_per_16bytes_8|mbarrier_report_validity_per_element_ff,
+/// cta_group_1|cta_group_2.
+/// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
+/// memory, and `destination` 128-byte aligned with room for the box. `barrier` must be an
+/// initialised mbarrier in the destination's live CTA, and at that offset in each CTA
+/// of `cta_mask`; cta_group::2 also allows the peer's, and a validity report needs layout::v1.
+/// A map written on the GPU needs fence.proxy.tensormap. Earlier ordinary accesses to either
+/// buffer need fence.proxy.async. Touch neither buffer until the barrier's phase completes.
 template <class... With>
 PTX_INTRINSICS_FN void cp_async_bulk_tensor_2d_shared_cluster_global_tile_gather4_mbarrier_complete_tx_bytes_multicast_cluster(uint32_t destination, const void* tensor_map, const operand::s32_x5& coordinates, uint32_t barrier, operand::b16 cta_mask) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
@@ -792,12 +807,12 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_2d_shared_cluster_global_tile_gather
 /// Starts a TMA copy of four rows of a 2D tensor into shared::cluster memory, at the same
 /// offset in each CTA of `cta_mask`; `barrier` counts the bytes. The coordinates are a column
 /// and four row indices. Qualified with .cta_group::2.
-/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
-/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
-/// `cta_mask`: Bit i chooses the CTA whose rank in the cluster is i.
 /// `cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2`, PTX ISA 9.7.10.28.5.3, ABI id i6119.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
+/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
+/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
+/// `cta_mask`: Bit i chooses the CTA whose rank in the cluster is i.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
 /// memory, and `destination` 128-byte aligned with room for the box. `barrier` must be an
 /// initialised mbarrier in the destination's live CTA, and at that offset in each CTA
@@ -820,14 +835,22 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_2d_shared_cluster_global_tile_gather
 /// Starts a TMA copy of four rows of a 2D tensor into shared::cluster memory, at the same
 /// offset in each CTA of `cta_mask`, under an L2 policy; `barrier` counts the bytes. The
 /// coordinates are a column and four row indices.
+/// `cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i6120.
+/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
+/// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
 /// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
 /// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `cta_mask`: Bit i chooses the CTA whose rank in the cluster is i.
 /// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
-/// `cp.async.bulk.tensor.2d.shared::cluster.global.tile::gather4.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i6120.
-/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
-/// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-/// Qualifiers and safety: as for `cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster`.
+/// Qualifiers:
+/// mbarrier_report_disabled|mbarrier_report_validity_per_16bytes_80000000|mbarrier_report_validity_per_16bytes_8000|mbarrier_report_validity_per_16bytes_80|mbarrier_report_validity_per_16bytes_8|mbarrier_report_validity_per_element_ff,
+/// cta_group_1|cta_group_2.
+/// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
+/// memory, and `destination` 128-byte aligned with room for the box. `barrier` must be an
+/// initialised mbarrier in the destination's live CTA, and at that offset in each CTA
+/// of `cta_mask`; cta_group::2 also allows the peer's, and a validity report needs layout::v1.
+/// A map written on the GPU needs fence.proxy.tensormap. Earlier ordinary accesses to either
+/// buffer need fence.proxy.async. Touch neither buffer until the barrier's phase completes.
 template <class... With>
 PTX_INTRINSICS_FN void cp_async_bulk_tensor_2d_shared_cluster_global_tile_gather4_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint(uint32_t destination, const void* tensor_map, const operand::s32_x5& coordinates, uint32_t barrier, operand::b16 cta_mask, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM100F_110F_PTX86
@@ -844,11 +867,9 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_2d_shared_cluster_global_tile_gather
 
 /// Starts a TMA copy of a box of a 3D tensor into shared::cta memory; `barrier` counts the
 /// bytes.
-/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
-/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `cp.async.bulk.tensor.3d.shared::cta.global.tile.mbarrier::complete_tx::bytes`, PTX ISA 9.7.10.28.5.3, ABI id i3354.
 /// Needs PTX 8.6 on sm_90 or newer.
-/// Qualifiers and safety: as for `cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes`.
+/// Parameters, qualifiers and safety: as for `cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes`.
 template <class... With>
 PTX_INTRINSICS_FN void cp_async_bulk_tensor_3d_shared_cta_global_tile_mbarrier_complete_tx_bytes(void* destination, const void* tensor_map, const operand::s32_x3& coordinates, operand::b64_ptr barrier) {
 #if PTX_INTRINSICS_GATE_SM90_PTX86
@@ -865,12 +886,9 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_3d_shared_cta_global_tile_mbarrier_c
 
 /// Starts a TMA copy of a box of a 3D tensor into shared::cta memory, under an L2
 /// policy; `barrier` counts the bytes.
-/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
-/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `cp.async.bulk.tensor.3d.shared::cta.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i3355.
 /// Needs PTX 8.6 on sm_90 or newer.
-/// Qualifiers and safety: as for `cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes`.
+/// Parameters, qualifiers and safety: as for `cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint`.
 template <class... With>
 PTX_INTRINSICS_FN void cp_async_bulk_tensor_3d_shared_cta_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint(void* destination, const void* tensor_map, const operand::s32_x3& coordinates, operand::b64_ptr barrier, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM90_PTX86
@@ -887,11 +905,11 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_3d_shared_cta_global_tile_mbarrier_c
 
 /// Starts a TMA copy of a box of pixels of a 3D tensor into shared::cta memory; `barrier`
 /// counts the bytes.
+/// `cp.async.bulk.tensor.3d.shared::cta.global.im2col.mbarrier::complete_tx::bytes`, PTX ISA 9.7.10.28.5.3, ABI id i6123.
+/// Needs PTX 8.6 on sm_90 or newer.
 /// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
 /// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `offsets`: The filter's offsets into the pixel box, in the order W, H, D.
-/// `cp.async.bulk.tensor.3d.shared::cta.global.im2col.mbarrier::complete_tx::bytes`, PTX ISA 9.7.10.28.5.3, ABI id i6123.
-/// Needs PTX 8.6 on sm_90 or newer.
 /// Qualifiers:
 /// mbarrier_report_disabled|mbarrier_report_validity_per_16bytes_80000000|mbarrier_report_validity_per_16bytes_8000|mbarrier_report_validity_per_16bytes_80|mbarrier_report_validity_per_16bytes_8|mbarrier_report_validity_per_element_ff,
 /// cta_group_1|cta_group_2.
@@ -918,13 +936,22 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_3d_shared_cta_global_im2col_mbarrier
 
 /// Starts a TMA copy of a box of pixels of a 3D tensor into shared::cta memory, under an L2
 /// policy; `barrier` counts the bytes.
+/// `cp.async.bulk.tensor.3d.shared::cta.global.im2col.mbarrier::complete_tx::bytes.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i6124.
+/// Needs PTX 8.6 on sm_90 or newer.
 /// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
 /// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `offsets`: The filter's offsets into the pixel box, in the order W, H, D.
 /// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
-/// `cp.async.bulk.tensor.3d.shared::cta.global.im2col.mbarrier::complete_tx::bytes.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i6124.
-/// Needs PTX 8.6 on sm_90 or newer.
-/// Qualifiers and safety: as for `cp_async_bulk_tensor_3d_shared_cta_global_im2col_mbarrier_complete_tx_bytes`.
+/// Qualifiers:
+/// mbarrier_report_disabled|mbarrier_report_validity_per_16bytes_80000000|mbarrier_report_validity_per_16bytes_8000|mbarrier_report_validity_per_16bytes_80|mbarrier_report_validity_per_16bytes_8|mbarrier_report_validity_per_element_ff,
+/// cta_group_1|cta_group_2.
+/// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
+/// memory, and `destination` 128-byte aligned with room for the box. The pixel at `coordinates`
+/// must be in the map's bounding box. `barrier` must be an initialised mbarrier in the
+/// destination's live CTA; cta_group::2 also allows the peer's, and a validity report needs
+/// layout::v1. A map written on the GPU needs fence.proxy.tensormap. Earlier ordinary accesses
+/// to either buffer need fence.proxy.async. Touch neither buffer until the barrier's phase
+/// completes.
 template <class... With>
 PTX_INTRINSICS_FN void cp_async_bulk_tensor_3d_shared_cta_global_im2col_mbarrier_complete_tx_bytes_l2_cache_hint(void* destination, const void* tensor_map, const operand::s32_x3& coordinates, operand::b64_ptr barrier, const operand::u16_x1& offsets, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM90_PTX86
@@ -941,11 +968,9 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_3d_shared_cta_global_im2col_mbarrier
 
 /// Starts a TMA copy of a box of a 3D tensor into shared::cluster memory; `barrier` counts the
 /// bytes.
-/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
-/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes`, PTX ISA 9.7.10.28.5.3, ABI id i3372.
 /// Needs PTX 8.0 on sm_90 or newer.
-/// Qualifiers and safety: as for `cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes`.
+/// Parameters, qualifiers and safety: as for `cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes`.
 template <class... With>
 PTX_INTRINSICS_FN void cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes(uint32_t destination, const void* tensor_map, const operand::s32_x3& coordinates, uint32_t barrier) {
 #if PTX_INTRINSICS_GATE_SM90_PTX80
@@ -961,12 +986,9 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarri
 
 /// Starts a TMA copy of a box of a 3D tensor into shared::cluster memory, under an L2
 /// policy; `barrier` counts the bytes.
-/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
-/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i3373.
 /// Needs PTX 8.0 on sm_90 or newer.
-/// Qualifiers and safety: as for `cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes`.
+/// Parameters, qualifiers and safety: as for `cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint`.
 template <class... With>
 PTX_INTRINSICS_FN void cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint(uint32_t destination, const void* tensor_map, const operand::s32_x3& coordinates, uint32_t barrier, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM90_PTX80
@@ -982,11 +1004,11 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarri
 
 /// Starts a TMA copy of a box of a 3D tensor into shared::cluster memory; `barrier`, in either
 /// CTA of the pair, counts the bytes.
-/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
-/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2`, PTX ISA 9.7.10.28.5.3, ABI id i3374.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
+/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
+/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// Qualifiers:
 /// mbarrier_report_disabled|mbarrier_report_validity_per_16bytes_80000000|mbarrier_report_validity_per_16bytes_8000|mbarrier_report_validity_per_16bytes_80|mbarrier_report_validity_per_16bytes_8|mbarrier_report_validity_per_element_ff.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
@@ -1010,12 +1032,12 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarri
 
 /// Starts a TMA copy of a box of a 3D tensor into shared::cluster memory, under an L2
 /// policy; `barrier`, in either CTA of the pair, counts the bytes.
-/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
-/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i4230.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
+/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
+/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// Qualifiers:
 /// mbarrier_report_disabled|mbarrier_report_validity_per_16bytes_80000000|mbarrier_report_validity_per_16bytes_8000|mbarrier_report_validity_per_16bytes_80|mbarrier_report_validity_per_16bytes_8|mbarrier_report_validity_per_element_ff.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
@@ -1039,12 +1061,20 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarri
 
 /// Starts a TMA copy of a box of a 3D tensor into shared::cluster memory, at the same offset in
 /// each CTA of `cta_mask`; `barrier` counts the bytes.
+/// `cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster`, PTX ISA 9.7.10.28.5.3, ABI id i3375.
+/// Needs PTX 8.0 on sm_90 or newer.
 /// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
 /// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `cta_mask`: Bit i chooses the CTA whose rank in the cluster is i.
-/// `cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster`, PTX ISA 9.7.10.28.5.3, ABI id i3375.
-/// Needs PTX 8.0 on sm_90 or newer.
-/// Qualifiers and safety: as for `cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster`.
+/// Qualifiers:
+/// mbarrier_report_disabled|mbarrier_report_validity_per_16bytes_80000000|mbarrier_report_validity_per_16bytes_8000|mbarrier_report_validity_per_16bytes_80|mbarrier_report_validity_per_16bytes_8|mbarrier_report_validity_per_element_ff,
+/// cta_group_1|cta_group_2.
+/// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
+/// memory, and `destination` 128-byte aligned with room for the box. `barrier` must be an
+/// initialised mbarrier in the destination's live CTA, and at that offset in each CTA
+/// of `cta_mask`; cta_group::2 also allows the peer's, and a validity report needs layout::v1.
+/// A map written on the GPU needs fence.proxy.tensormap. Earlier ordinary accesses to either
+/// buffer need fence.proxy.async. Touch neither buffer until the barrier's phase completes.
 template <class... With>
 PTX_INTRINSICS_FN void cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster(uint32_t destination, const void* tensor_map, const operand::s32_x3& coordinates, uint32_t barrier, operand::b16 cta_mask) {
 #if PTX_INTRINSICS_GATE_SM90_PTX80
@@ -1060,13 +1090,21 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarri
 
 /// Starts a TMA copy of a box of a 3D tensor into shared::cluster memory, at the same offset in
 /// each CTA of `cta_mask`, under an L2 policy; `barrier` counts the bytes.
+/// `cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i3376.
+/// Needs PTX 8.0 on sm_90 or newer.
 /// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
 /// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `cta_mask`: Bit i chooses the CTA whose rank in the cluster is i.
 /// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
-/// `cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i3376.
-/// Needs PTX 8.0 on sm_90 or newer.
-/// Qualifiers and safety: as for `cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster`.
+/// Qualifiers:
+/// mbarrier_report_disabled|mbarrier_report_validity_per_16bytes_80000000|mbarrier_report_validity_per_16bytes_8000|mbarrier_report_validity_per_16bytes_80|mbarrier_report_validity_per_16bytes_8|mbarrier_report_validity_per_element_ff,
+/// cta_group_1|cta_group_2.
+/// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
+/// memory, and `destination` 128-byte aligned with room for the box. `barrier` must be an
+/// initialised mbarrier in the destination's live CTA, and at that offset in each CTA
+/// of `cta_mask`; cta_group::2 also allows the peer's, and a validity report needs layout::v1.
+/// A map written on the GPU needs fence.proxy.tensormap. Earlier ordinary accesses to either
+/// buffer need fence.proxy.async. Touch neither buffer until the barrier's phase completes.
 template <class... With>
 PTX_INTRINSICS_FN void cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint(uint32_t destination, const void* tensor_map, const operand::s32_x3& coordinates, uint32_t barrier, operand::b16 cta_mask, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM90_PTX80
@@ -1082,12 +1120,12 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarri
 
 /// Starts a TMA copy of a box of a 3D tensor into shared::cluster memory, at the same offset in
 /// each CTA of `cta_mask`; `barrier`, in either CTA of the pair, counts the bytes.
-/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
-/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
-/// `cta_mask`: Bit i chooses the CTA whose rank in the cluster is i.
 /// `cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2`, PTX ISA 9.7.10.28.5.3, ABI id i3377.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
+/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
+/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
+/// `cta_mask`: Bit i chooses the CTA whose rank in the cluster is i.
 /// Qualifiers:
 /// mbarrier_report_disabled|mbarrier_report_validity_per_16bytes_80000000|mbarrier_report_validity_per_16bytes_8000|mbarrier_report_validity_per_16bytes_80|mbarrier_report_validity_per_16bytes_8|mbarrier_report_validity_per_element_ff.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
@@ -1112,13 +1150,13 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarri
 /// Starts a TMA copy of a box of a 3D tensor into shared::cluster memory, at the same offset in
 /// each CTA of `cta_mask`, under an L2 policy; `barrier`, in either CTA of the pair, counts the
 /// bytes.
+/// `cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i4231.
+/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
+/// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
 /// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
 /// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `cta_mask`: Bit i chooses the CTA whose rank in the cluster is i.
 /// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
-/// `cp.async.bulk.tensor.3d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i4231.
-/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
-/// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
 /// Qualifiers:
 /// mbarrier_report_disabled|mbarrier_report_validity_per_16bytes_80000000|mbarrier_report_validity_per_16bytes_8000|mbarrier_report_validity_per_16bytes_80|mbarrier_report_validity_per_16bytes_8|mbarrier_report_validity_per_element_ff.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
@@ -1142,12 +1180,21 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_3d_shared_cluster_global_tile_mbarri
 
 /// Starts a TMA copy of a box of pixels of a 3D tensor into shared::cluster memory; `barrier`
 /// counts the bytes.
+/// `cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes`, PTX ISA 9.7.10.28.5.3, ABI id i3390.
+/// Needs PTX 8.0 on sm_90 or newer.
 /// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
 /// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `offsets`: The filter's offsets into the pixel box, in the order W, H, D.
-/// `cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes`, PTX ISA 9.7.10.28.5.3, ABI id i3390.
-/// Needs PTX 8.0 on sm_90 or newer.
-/// Qualifiers and safety: as for `cp_async_bulk_tensor_3d_shared_cta_global_im2col_mbarrier_complete_tx_bytes`.
+/// Qualifiers:
+/// mbarrier_report_disabled|mbarrier_report_validity_per_16bytes_80000000|mbarrier_report_validity_per_16bytes_8000|mbarrier_report_validity_per_16bytes_80|mbarrier_report_validity_per_16bytes_8|mbarrier_report_validity_per_element_ff,
+/// cta_group_1|cta_group_2.
+/// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
+/// memory, and `destination` 128-byte aligned with room for the box. The pixel at `coordinates`
+/// must be in the map's bounding box. `barrier` must be an initialised mbarrier in the
+/// destination's live CTA; cta_group::2 also allows the peer's, and a validity report needs
+/// layout::v1. A map written on the GPU needs fence.proxy.tensormap. Earlier ordinary accesses
+/// to either buffer need fence.proxy.async. Touch neither buffer until the barrier's phase
+/// completes.
 template <class... With>
 PTX_INTRINSICS_FN void cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes(uint32_t destination, const void* tensor_map, const operand::s32_x3& coordinates, uint32_t barrier, const operand::u16_x1& offsets) {
 #if PTX_INTRINSICS_GATE_SM90_PTX80
@@ -1163,13 +1210,22 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbar
 
 /// Starts a TMA copy of a box of pixels of a 3D tensor into shared::cluster memory, under an L2
 /// policy; `barrier` counts the bytes.
+/// `cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i6131.
+/// Needs PTX 8.0 on sm_90 or newer.
 /// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
 /// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `offsets`: The filter's offsets into the pixel box, in the order W, H, D.
 /// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
-/// `cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i6131.
-/// Needs PTX 8.0 on sm_90 or newer.
-/// Qualifiers and safety: as for `cp_async_bulk_tensor_3d_shared_cta_global_im2col_mbarrier_complete_tx_bytes`.
+/// Qualifiers:
+/// mbarrier_report_disabled|mbarrier_report_validity_per_16bytes_80000000|mbarrier_report_validity_per_16bytes_8000|mbarrier_report_validity_per_16bytes_80|mbarrier_report_validity_per_16bytes_8|mbarrier_report_validity_per_element_ff,
+/// cta_group_1|cta_group_2.
+/// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
+/// memory, and `destination` 128-byte aligned with room for the box. The pixel at `coordinates`
+/// must be in the map's bounding box. `barrier` must be an initialised mbarrier in the
+/// destination's live CTA; cta_group::2 also allows the peer's, and a validity report needs
+/// layout::v1. A map written on the GPU needs fence.proxy.tensormap. Earlier ordinary accesses
+/// to either buffer need fence.proxy.async. Touch neither buffer until the barrier's phase
+/// completes.
 template <class... With>
 PTX_INTRINSICS_FN void cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_l2_cache_hint(uint32_t destination, const void* tensor_map, const operand::s32_x3& coordinates, uint32_t barrier, const operand::u16_x1& offsets, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM90_PTX80
@@ -1185,13 +1241,13 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbar
 
 /// Starts a TMA copy of a box of pixels of a 3D tensor into shared::cluster memory, under an L2
 /// policy; `barrier` counts the bytes. Qualified with .cta_group::2.
+/// `cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i6131.
+/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
+/// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
 /// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
 /// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `offsets`: The filter's offsets into the pixel box, in the order W, H, D.
 /// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
-/// `cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i6131.
-/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
-/// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
 /// memory, and `destination` 128-byte aligned with room for the box. The pixel at `coordinates`
 /// must be in the map's bounding box. `barrier` must be an initialised mbarrier in the
@@ -1213,12 +1269,12 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbar
 
 /// Starts a TMA copy of a box of pixels of a 3D tensor into shared::cluster memory, at the same
 /// offset in each CTA of `cta_mask`; `barrier` counts the bytes.
+/// `cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster`, PTX ISA 9.7.10.28.5.3, ABI id i4236.
+/// Needs PTX 8.0 on sm_90 or newer.
 /// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
 /// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `offsets`: The filter's offsets into the pixel box, in the order W, H, D.
 /// `cta_mask`: Bit i chooses the CTA whose rank in the cluster is i.
-/// `cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster`, PTX ISA 9.7.10.28.5.3, ABI id i4236.
-/// Needs PTX 8.0 on sm_90 or newer.
 /// Qualifiers:
 /// mbarrier_report_disabled|mbarrier_report_validity_per_16bytes_80000000|mbarrier_report_validity_per_16bytes_8000|mbarrier_report_validity_per_16bytes_80|mbarrier_report_validity_per_16bytes_8|mbarrier_report_validity_per_element_ff,
 /// cta_group_1|cta_group_2.
@@ -1244,13 +1300,13 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbar
 
 /// Starts a TMA copy of a box of pixels of a 3D tensor into shared::cluster memory, at the same
 /// offset in each CTA of `cta_mask`, under an L2 policy; `barrier` counts the bytes.
+/// `cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i6132.
+/// Needs PTX 8.0 on sm_90 or newer.
 /// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
 /// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `offsets`: The filter's offsets into the pixel box, in the order W, H, D.
 /// `cta_mask`: Bit i chooses the CTA whose rank in the cluster is i.
 /// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
-/// `cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i6132.
-/// Needs PTX 8.0 on sm_90 or newer.
 /// Qualifiers:
 /// mbarrier_report_disabled|mbarrier_report_validity_per_16bytes_80000000|mbarrier_report_validity_per_16bytes_8000|mbarrier_report_validity_per_16bytes_80|mbarrier_report_validity_per_16bytes_8|mbarrier_report_validity_per_element_ff,
 /// cta_group_1|cta_group_2.
@@ -1278,14 +1334,14 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbar
 /// Starts a TMA copy of a box of pixels of a 3D tensor into shared::cluster memory, at the same
 /// offset in each CTA of `cta_mask`, under an L2 policy; `barrier` counts the bytes. Qualified
 /// with .cta_group::2.
+/// `cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i6132.
+/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
+/// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
 /// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
 /// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `offsets`: The filter's offsets into the pixel box, in the order W, H, D.
 /// `cta_mask`: Bit i chooses the CTA whose rank in the cluster is i.
 /// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
-/// `cp.async.bulk.tensor.3d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i6132.
-/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
-/// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
 /// memory, and `destination` 128-byte aligned with room for the box. The pixel at `coordinates`
 /// must be in the map's bounding box. `barrier` must be an initialised mbarrier in the
@@ -1308,11 +1364,9 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_3d_shared_cluster_global_im2col_mbar
 
 /// Starts a TMA copy of a box of a 4D tensor into shared::cta memory; `barrier` counts the
 /// bytes.
-/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
-/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `cp.async.bulk.tensor.4d.shared::cta.global.tile.mbarrier::complete_tx::bytes`, PTX ISA 9.7.10.28.5.3, ABI id i3356.
 /// Needs PTX 8.6 on sm_90 or newer.
-/// Qualifiers and safety: as for `cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes`.
+/// Parameters, qualifiers and safety: as for `cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes`.
 template <class... With>
 PTX_INTRINSICS_FN void cp_async_bulk_tensor_4d_shared_cta_global_tile_mbarrier_complete_tx_bytes(void* destination, const void* tensor_map, const operand::s32_x4& coordinates, operand::b64_ptr barrier) {
 #if PTX_INTRINSICS_GATE_SM90_PTX86
@@ -1329,12 +1383,9 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_4d_shared_cta_global_tile_mbarrier_c
 
 /// Starts a TMA copy of a box of a 4D tensor into shared::cta memory, under an L2
 /// policy; `barrier` counts the bytes.
-/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
-/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `cp.async.bulk.tensor.4d.shared::cta.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i3357.
 /// Needs PTX 8.6 on sm_90 or newer.
-/// Qualifiers and safety: as for `cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes`.
+/// Parameters, qualifiers and safety: as for `cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint`.
 template <class... With>
 PTX_INTRINSICS_FN void cp_async_bulk_tensor_4d_shared_cta_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint(void* destination, const void* tensor_map, const operand::s32_x4& coordinates, operand::b64_ptr barrier, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM90_PTX86
@@ -1351,12 +1402,21 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_4d_shared_cta_global_tile_mbarrier_c
 
 /// Starts a TMA copy of a box of pixels of a 4D tensor into shared::cta memory; `barrier`
 /// counts the bytes.
+/// `cp.async.bulk.tensor.4d.shared::cta.global.im2col.mbarrier::complete_tx::bytes`, PTX ISA 9.7.10.28.5.3, ABI id i6147.
+/// Needs PTX 8.6 on sm_90 or newer.
 /// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
 /// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `offsets`: The filter's offsets into the pixel box, in the order W, H, D.
-/// `cp.async.bulk.tensor.4d.shared::cta.global.im2col.mbarrier::complete_tx::bytes`, PTX ISA 9.7.10.28.5.3, ABI id i6147.
-/// Needs PTX 8.6 on sm_90 or newer.
-/// Qualifiers and safety: as for `cp_async_bulk_tensor_3d_shared_cta_global_im2col_mbarrier_complete_tx_bytes`.
+/// Qualifiers:
+/// mbarrier_report_disabled|mbarrier_report_validity_per_16bytes_80000000|mbarrier_report_validity_per_16bytes_8000|mbarrier_report_validity_per_16bytes_80|mbarrier_report_validity_per_16bytes_8|mbarrier_report_validity_per_element_ff,
+/// cta_group_1|cta_group_2.
+/// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
+/// memory, and `destination` 128-byte aligned with room for the box. The pixel at `coordinates`
+/// must be in the map's bounding box. `barrier` must be an initialised mbarrier in the
+/// destination's live CTA; cta_group::2 also allows the peer's, and a validity report needs
+/// layout::v1. A map written on the GPU needs fence.proxy.tensormap. Earlier ordinary accesses
+/// to either buffer need fence.proxy.async. Touch neither buffer until the barrier's phase
+/// completes.
 template <class... With>
 PTX_INTRINSICS_FN void cp_async_bulk_tensor_4d_shared_cta_global_im2col_mbarrier_complete_tx_bytes(void* destination, const void* tensor_map, const operand::s32_x4& coordinates, operand::b64_ptr barrier, const operand::u16_x2& offsets) {
 #if PTX_INTRINSICS_GATE_SM90_PTX86
@@ -1374,13 +1434,22 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_4d_shared_cta_global_im2col_mbarrier
 
 /// Starts a TMA copy of a box of pixels of a 4D tensor into shared::cta memory, under an L2
 /// policy; `barrier` counts the bytes.
+/// `cp.async.bulk.tensor.4d.shared::cta.global.im2col.mbarrier::complete_tx::bytes.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i6148.
+/// Needs PTX 8.6 on sm_90 or newer.
 /// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
 /// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `offsets`: The filter's offsets into the pixel box, in the order W, H, D.
 /// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
-/// `cp.async.bulk.tensor.4d.shared::cta.global.im2col.mbarrier::complete_tx::bytes.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i6148.
-/// Needs PTX 8.6 on sm_90 or newer.
-/// Qualifiers and safety: as for `cp_async_bulk_tensor_3d_shared_cta_global_im2col_mbarrier_complete_tx_bytes`.
+/// Qualifiers:
+/// mbarrier_report_disabled|mbarrier_report_validity_per_16bytes_80000000|mbarrier_report_validity_per_16bytes_8000|mbarrier_report_validity_per_16bytes_80|mbarrier_report_validity_per_16bytes_8|mbarrier_report_validity_per_element_ff,
+/// cta_group_1|cta_group_2.
+/// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
+/// memory, and `destination` 128-byte aligned with room for the box. The pixel at `coordinates`
+/// must be in the map's bounding box. `barrier` must be an initialised mbarrier in the
+/// destination's live CTA; cta_group::2 also allows the peer's, and a validity report needs
+/// layout::v1. A map written on the GPU needs fence.proxy.tensormap. Earlier ordinary accesses
+/// to either buffer need fence.proxy.async. Touch neither buffer until the barrier's phase
+/// completes.
 template <class... With>
 PTX_INTRINSICS_FN void cp_async_bulk_tensor_4d_shared_cta_global_im2col_mbarrier_complete_tx_bytes_l2_cache_hint(void* destination, const void* tensor_map, const operand::s32_x4& coordinates, operand::b64_ptr barrier, const operand::u16_x2& offsets, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM90_PTX86
@@ -1398,11 +1467,9 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_4d_shared_cta_global_im2col_mbarrier
 
 /// Starts a TMA copy of a box of a 4D tensor into shared::cluster memory; `barrier` counts the
 /// bytes.
-/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
-/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes`, PTX ISA 9.7.10.28.5.3, ABI id i3378.
 /// Needs PTX 8.0 on sm_90 or newer.
-/// Qualifiers and safety: as for `cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes`.
+/// Parameters, qualifiers and safety: as for `cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes`.
 template <class... With>
 PTX_INTRINSICS_FN void cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes(uint32_t destination, const void* tensor_map, const operand::s32_x4& coordinates, uint32_t barrier) {
 #if PTX_INTRINSICS_GATE_SM90_PTX80
@@ -1418,12 +1485,9 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarri
 
 /// Starts a TMA copy of a box of a 4D tensor into shared::cluster memory, under an L2
 /// policy; `barrier` counts the bytes.
-/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
-/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i3379.
 /// Needs PTX 8.0 on sm_90 or newer.
-/// Qualifiers and safety: as for `cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes`.
+/// Parameters, qualifiers and safety: as for `cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint`.
 template <class... With>
 PTX_INTRINSICS_FN void cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint(uint32_t destination, const void* tensor_map, const operand::s32_x4& coordinates, uint32_t barrier, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM90_PTX80
@@ -1439,11 +1503,11 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarri
 
 /// Starts a TMA copy of a box of a 4D tensor into shared::cluster memory; `barrier`, in either
 /// CTA of the pair, counts the bytes.
-/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
-/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2`, PTX ISA 9.7.10.28.5.3, ABI id i3380.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
+/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
+/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// Qualifiers:
 /// mbarrier_report_disabled|mbarrier_report_validity_per_16bytes_80000000|mbarrier_report_validity_per_16bytes_8000|mbarrier_report_validity_per_16bytes_80|mbarrier_report_validity_per_16bytes_8|mbarrier_report_validity_per_element_ff.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
@@ -1467,12 +1531,12 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarri
 
 /// Starts a TMA copy of a box of a 4D tensor into shared::cluster memory, under an L2
 /// policy; `barrier`, in either CTA of the pair, counts the bytes.
-/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
-/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i4232.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
+/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
+/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// Qualifiers:
 /// mbarrier_report_disabled|mbarrier_report_validity_per_16bytes_80000000|mbarrier_report_validity_per_16bytes_8000|mbarrier_report_validity_per_16bytes_80|mbarrier_report_validity_per_16bytes_8|mbarrier_report_validity_per_element_ff.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
@@ -1496,12 +1560,20 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarri
 
 /// Starts a TMA copy of a box of a 4D tensor into shared::cluster memory, at the same offset in
 /// each CTA of `cta_mask`; `barrier` counts the bytes.
+/// `cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster`, PTX ISA 9.7.10.28.5.3, ABI id i3381.
+/// Needs PTX 8.0 on sm_90 or newer.
 /// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
 /// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `cta_mask`: Bit i chooses the CTA whose rank in the cluster is i.
-/// `cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster`, PTX ISA 9.7.10.28.5.3, ABI id i3381.
-/// Needs PTX 8.0 on sm_90 or newer.
-/// Qualifiers and safety: as for `cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster`.
+/// Qualifiers:
+/// mbarrier_report_disabled|mbarrier_report_validity_per_16bytes_80000000|mbarrier_report_validity_per_16bytes_8000|mbarrier_report_validity_per_16bytes_80|mbarrier_report_validity_per_16bytes_8|mbarrier_report_validity_per_element_ff,
+/// cta_group_1|cta_group_2.
+/// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
+/// memory, and `destination` 128-byte aligned with room for the box. `barrier` must be an
+/// initialised mbarrier in the destination's live CTA, and at that offset in each CTA
+/// of `cta_mask`; cta_group::2 also allows the peer's, and a validity report needs layout::v1.
+/// A map written on the GPU needs fence.proxy.tensormap. Earlier ordinary accesses to either
+/// buffer need fence.proxy.async. Touch neither buffer until the barrier's phase completes.
 template <class... With>
 PTX_INTRINSICS_FN void cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster(uint32_t destination, const void* tensor_map, const operand::s32_x4& coordinates, uint32_t barrier, operand::b16 cta_mask) {
 #if PTX_INTRINSICS_GATE_SM90_PTX80
@@ -1517,13 +1589,21 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarri
 
 /// Starts a TMA copy of a box of a 4D tensor into shared::cluster memory, at the same offset in
 /// each CTA of `cta_mask`, under an L2 policy; `barrier` counts the bytes.
+/// `cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i3382.
+/// Needs PTX 8.0 on sm_90 or newer.
 /// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
 /// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `cta_mask`: Bit i chooses the CTA whose rank in the cluster is i.
 /// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
-/// `cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i3382.
-/// Needs PTX 8.0 on sm_90 or newer.
-/// Qualifiers and safety: as for `cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster`.
+/// Qualifiers:
+/// mbarrier_report_disabled|mbarrier_report_validity_per_16bytes_80000000|mbarrier_report_validity_per_16bytes_8000|mbarrier_report_validity_per_16bytes_80|mbarrier_report_validity_per_16bytes_8|mbarrier_report_validity_per_element_ff,
+/// cta_group_1|cta_group_2.
+/// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
+/// memory, and `destination` 128-byte aligned with room for the box. `barrier` must be an
+/// initialised mbarrier in the destination's live CTA, and at that offset in each CTA
+/// of `cta_mask`; cta_group::2 also allows the peer's, and a validity report needs layout::v1.
+/// A map written on the GPU needs fence.proxy.tensormap. Earlier ordinary accesses to either
+/// buffer need fence.proxy.async. Touch neither buffer until the barrier's phase completes.
 template <class... With>
 PTX_INTRINSICS_FN void cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint(uint32_t destination, const void* tensor_map, const operand::s32_x4& coordinates, uint32_t barrier, operand::b16 cta_mask, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM90_PTX80
@@ -1540,12 +1620,12 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarri
 
 /// Starts a TMA copy of a box of a 4D tensor into shared::cluster memory, at the same offset in
 /// each CTA of `cta_mask`; `barrier`, in either CTA of the pair, counts the bytes.
-/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
-/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
-/// `cta_mask`: Bit i chooses the CTA whose rank in the cluster is i.
 /// `cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2`, PTX ISA 9.7.10.28.5.3, ABI id i3383.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
+/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
+/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
+/// `cta_mask`: Bit i chooses the CTA whose rank in the cluster is i.
 /// Qualifiers:
 /// mbarrier_report_disabled|mbarrier_report_validity_per_16bytes_80000000|mbarrier_report_validity_per_16bytes_8000|mbarrier_report_validity_per_16bytes_80|mbarrier_report_validity_per_16bytes_8|mbarrier_report_validity_per_element_ff.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
@@ -1570,13 +1650,13 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarri
 /// Starts a TMA copy of a box of a 4D tensor into shared::cluster memory, at the same offset in
 /// each CTA of `cta_mask`, under an L2 policy; `barrier`, in either CTA of the pair, counts the
 /// bytes.
+/// `cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i4233.
+/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
+/// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
 /// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
 /// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `cta_mask`: Bit i chooses the CTA whose rank in the cluster is i.
 /// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
-/// `cp.async.bulk.tensor.4d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i4233.
-/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
-/// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
 /// Qualifiers:
 /// mbarrier_report_disabled|mbarrier_report_validity_per_16bytes_80000000|mbarrier_report_validity_per_16bytes_8000|mbarrier_report_validity_per_16bytes_80|mbarrier_report_validity_per_16bytes_8|mbarrier_report_validity_per_element_ff.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
@@ -1601,12 +1681,21 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_4d_shared_cluster_global_tile_mbarri
 
 /// Starts a TMA copy of a box of pixels of a 4D tensor into shared::cluster memory; `barrier`
 /// counts the bytes.
+/// `cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes`, PTX ISA 9.7.10.28.5.3, ABI id i3391.
+/// Needs PTX 8.0 on sm_90 or newer.
 /// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
 /// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `offsets`: The filter's offsets into the pixel box, in the order W, H, D.
-/// `cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes`, PTX ISA 9.7.10.28.5.3, ABI id i3391.
-/// Needs PTX 8.0 on sm_90 or newer.
-/// Qualifiers and safety: as for `cp_async_bulk_tensor_3d_shared_cta_global_im2col_mbarrier_complete_tx_bytes`.
+/// Qualifiers:
+/// mbarrier_report_disabled|mbarrier_report_validity_per_16bytes_80000000|mbarrier_report_validity_per_16bytes_8000|mbarrier_report_validity_per_16bytes_80|mbarrier_report_validity_per_16bytes_8|mbarrier_report_validity_per_element_ff,
+/// cta_group_1|cta_group_2.
+/// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
+/// memory, and `destination` 128-byte aligned with room for the box. The pixel at `coordinates`
+/// must be in the map's bounding box. `barrier` must be an initialised mbarrier in the
+/// destination's live CTA; cta_group::2 also allows the peer's, and a validity report needs
+/// layout::v1. A map written on the GPU needs fence.proxy.tensormap. Earlier ordinary accesses
+/// to either buffer need fence.proxy.async. Touch neither buffer until the barrier's phase
+/// completes.
 template <class... With>
 PTX_INTRINSICS_FN void cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes(uint32_t destination, const void* tensor_map, const operand::s32_x4& coordinates, uint32_t barrier, const operand::u16_x2& offsets) {
 #if PTX_INTRINSICS_GATE_SM90_PTX80
@@ -1623,13 +1712,22 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbar
 
 /// Starts a TMA copy of a box of pixels of a 4D tensor into shared::cluster memory, under an L2
 /// policy; `barrier` counts the bytes.
+/// `cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i6155.
+/// Needs PTX 8.0 on sm_90 or newer.
 /// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
 /// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `offsets`: The filter's offsets into the pixel box, in the order W, H, D.
 /// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
-/// `cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i6155.
-/// Needs PTX 8.0 on sm_90 or newer.
-/// Qualifiers and safety: as for `cp_async_bulk_tensor_3d_shared_cta_global_im2col_mbarrier_complete_tx_bytes`.
+/// Qualifiers:
+/// mbarrier_report_disabled|mbarrier_report_validity_per_16bytes_80000000|mbarrier_report_validity_per_16bytes_8000|mbarrier_report_validity_per_16bytes_80|mbarrier_report_validity_per_16bytes_8|mbarrier_report_validity_per_element_ff,
+/// cta_group_1|cta_group_2.
+/// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
+/// memory, and `destination` 128-byte aligned with room for the box. The pixel at `coordinates`
+/// must be in the map's bounding box. `barrier` must be an initialised mbarrier in the
+/// destination's live CTA; cta_group::2 also allows the peer's, and a validity report needs
+/// layout::v1. A map written on the GPU needs fence.proxy.tensormap. Earlier ordinary accesses
+/// to either buffer need fence.proxy.async. Touch neither buffer until the barrier's phase
+/// completes.
 template <class... With>
 PTX_INTRINSICS_FN void cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_l2_cache_hint(uint32_t destination, const void* tensor_map, const operand::s32_x4& coordinates, uint32_t barrier, const operand::u16_x2& offsets, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM90_PTX80
@@ -1646,13 +1744,13 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbar
 
 /// Starts a TMA copy of a box of pixels of a 4D tensor into shared::cluster memory, under an L2
 /// policy; `barrier` counts the bytes. Qualified with .cta_group::2.
+/// `cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i6155.
+/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
+/// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
 /// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
 /// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `offsets`: The filter's offsets into the pixel box, in the order W, H, D.
 /// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
-/// `cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i6155.
-/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
-/// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
 /// memory, and `destination` 128-byte aligned with room for the box. The pixel at `coordinates`
 /// must be in the map's bounding box. `barrier` must be an initialised mbarrier in the
@@ -1675,12 +1773,12 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbar
 
 /// Starts a TMA copy of a box of pixels of a 4D tensor into shared::cluster memory, at the same
 /// offset in each CTA of `cta_mask`; `barrier` counts the bytes.
+/// `cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster`, PTX ISA 9.7.10.28.5.3, ABI id i4237.
+/// Needs PTX 8.0 on sm_90 or newer.
 /// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
 /// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `offsets`: The filter's offsets into the pixel box, in the order W, H, D.
 /// `cta_mask`: Bit i chooses the CTA whose rank in the cluster is i.
-/// `cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster`, PTX ISA 9.7.10.28.5.3, ABI id i4237.
-/// Needs PTX 8.0 on sm_90 or newer.
 /// Qualifiers:
 /// mbarrier_report_disabled|mbarrier_report_validity_per_16bytes_80000000|mbarrier_report_validity_per_16bytes_8000|mbarrier_report_validity_per_16bytes_80|mbarrier_report_validity_per_16bytes_8|mbarrier_report_validity_per_element_ff,
 /// cta_group_1|cta_group_2.
@@ -1707,13 +1805,13 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbar
 
 /// Starts a TMA copy of a box of pixels of a 4D tensor into shared::cluster memory, at the same
 /// offset in each CTA of `cta_mask`, under an L2 policy; `barrier` counts the bytes.
+/// `cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i6156.
+/// Needs PTX 8.0 on sm_90 or newer.
 /// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
 /// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `offsets`: The filter's offsets into the pixel box, in the order W, H, D.
 /// `cta_mask`: Bit i chooses the CTA whose rank in the cluster is i.
 /// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
-/// `cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i6156.
-/// Needs PTX 8.0 on sm_90 or newer.
 /// Qualifiers:
 /// mbarrier_report_disabled|mbarrier_report_validity_per_16bytes_80000000|mbarrier_report_validity_per_16bytes_8000|mbarrier_report_validity_per_16bytes_80|mbarrier_report_validity_per_16bytes_8|mbarrier_report_validity_per_element_ff,
 /// cta_group_1|cta_group_2.
@@ -1741,14 +1839,14 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbar
 /// Starts a TMA copy of a box of pixels of a 4D tensor into shared::cluster memory, at the same
 /// offset in each CTA of `cta_mask`, under an L2 policy; `barrier` counts the bytes. Qualified
 /// with .cta_group::2.
+/// `cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i6156.
+/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
+/// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
 /// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
 /// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `offsets`: The filter's offsets into the pixel box, in the order W, H, D.
 /// `cta_mask`: Bit i chooses the CTA whose rank in the cluster is i.
 /// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
-/// `cp.async.bulk.tensor.4d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i6156.
-/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
-/// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
 /// memory, and `destination` 128-byte aligned with room for the box. The pixel at `coordinates`
 /// must be in the map's bounding box. `barrier` must be an initialised mbarrier in the
@@ -1771,11 +1869,9 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_4d_shared_cluster_global_im2col_mbar
 
 /// Starts a TMA copy of a box of a 5D tensor into shared::cta memory; `barrier` counts the
 /// bytes.
-/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
-/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `cp.async.bulk.tensor.5d.shared::cta.global.tile.mbarrier::complete_tx::bytes`, PTX ISA 9.7.10.28.5.3, ABI id i3358.
 /// Needs PTX 8.6 on sm_90 or newer.
-/// Qualifiers and safety: as for `cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes`.
+/// Parameters, qualifiers and safety: as for `cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes`.
 template <class... With>
 PTX_INTRINSICS_FN void cp_async_bulk_tensor_5d_shared_cta_global_tile_mbarrier_complete_tx_bytes(void* destination, const void* tensor_map, const operand::s32_x5& coordinates, operand::b64_ptr barrier) {
 #if PTX_INTRINSICS_GATE_SM90_PTX86
@@ -1792,12 +1888,9 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_5d_shared_cta_global_tile_mbarrier_c
 
 /// Starts a TMA copy of a box of a 5D tensor into shared::cta memory, under an L2
 /// policy; `barrier` counts the bytes.
-/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
-/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `cp.async.bulk.tensor.5d.shared::cta.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i3359.
 /// Needs PTX 8.6 on sm_90 or newer.
-/// Qualifiers and safety: as for `cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes`.
+/// Parameters, qualifiers and safety: as for `cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint`.
 template <class... With>
 PTX_INTRINSICS_FN void cp_async_bulk_tensor_5d_shared_cta_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint(void* destination, const void* tensor_map, const operand::s32_x5& coordinates, operand::b64_ptr barrier, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM90_PTX86
@@ -1815,12 +1908,21 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_5d_shared_cta_global_tile_mbarrier_c
 
 /// Starts a TMA copy of a box of pixels of a 5D tensor into shared::cta memory; `barrier`
 /// counts the bytes.
+/// `cp.async.bulk.tensor.5d.shared::cta.global.im2col.mbarrier::complete_tx::bytes`, PTX ISA 9.7.10.28.5.3, ABI id i6171.
+/// Needs PTX 8.6 on sm_90 or newer.
 /// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
 /// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `offsets`: The filter's offsets into the pixel box, in the order W, H, D.
-/// `cp.async.bulk.tensor.5d.shared::cta.global.im2col.mbarrier::complete_tx::bytes`, PTX ISA 9.7.10.28.5.3, ABI id i6171.
-/// Needs PTX 8.6 on sm_90 or newer.
-/// Qualifiers and safety: as for `cp_async_bulk_tensor_3d_shared_cta_global_im2col_mbarrier_complete_tx_bytes`.
+/// Qualifiers:
+/// mbarrier_report_disabled|mbarrier_report_validity_per_16bytes_80000000|mbarrier_report_validity_per_16bytes_8000|mbarrier_report_validity_per_16bytes_80|mbarrier_report_validity_per_16bytes_8|mbarrier_report_validity_per_element_ff,
+/// cta_group_1|cta_group_2.
+/// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
+/// memory, and `destination` 128-byte aligned with room for the box. The pixel at `coordinates`
+/// must be in the map's bounding box. `barrier` must be an initialised mbarrier in the
+/// destination's live CTA; cta_group::2 also allows the peer's, and a validity report needs
+/// layout::v1. A map written on the GPU needs fence.proxy.tensormap. Earlier ordinary accesses
+/// to either buffer need fence.proxy.async. Touch neither buffer until the barrier's phase
+/// completes.
 template <class... With>
 PTX_INTRINSICS_FN void cp_async_bulk_tensor_5d_shared_cta_global_im2col_mbarrier_complete_tx_bytes(void* destination, const void* tensor_map, const operand::s32_x5& coordinates, operand::b64_ptr barrier, const operand::u16_x3& offsets) {
 #if PTX_INTRINSICS_GATE_SM90_PTX86
@@ -1838,13 +1940,22 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_5d_shared_cta_global_im2col_mbarrier
 
 /// Starts a TMA copy of a box of pixels of a 5D tensor into shared::cta memory, under an L2
 /// policy; `barrier` counts the bytes.
+/// `cp.async.bulk.tensor.5d.shared::cta.global.im2col.mbarrier::complete_tx::bytes.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i6172.
+/// Needs PTX 8.6 on sm_90 or newer.
 /// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
 /// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `offsets`: The filter's offsets into the pixel box, in the order W, H, D.
 /// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
-/// `cp.async.bulk.tensor.5d.shared::cta.global.im2col.mbarrier::complete_tx::bytes.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i6172.
-/// Needs PTX 8.6 on sm_90 or newer.
-/// Qualifiers and safety: as for `cp_async_bulk_tensor_3d_shared_cta_global_im2col_mbarrier_complete_tx_bytes`.
+/// Qualifiers:
+/// mbarrier_report_disabled|mbarrier_report_validity_per_16bytes_80000000|mbarrier_report_validity_per_16bytes_8000|mbarrier_report_validity_per_16bytes_80|mbarrier_report_validity_per_16bytes_8|mbarrier_report_validity_per_element_ff,
+/// cta_group_1|cta_group_2.
+/// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
+/// memory, and `destination` 128-byte aligned with room for the box. The pixel at `coordinates`
+/// must be in the map's bounding box. `barrier` must be an initialised mbarrier in the
+/// destination's live CTA; cta_group::2 also allows the peer's, and a validity report needs
+/// layout::v1. A map written on the GPU needs fence.proxy.tensormap. Earlier ordinary accesses
+/// to either buffer need fence.proxy.async. Touch neither buffer until the barrier's phase
+/// completes.
 template <class... With>
 PTX_INTRINSICS_FN void cp_async_bulk_tensor_5d_shared_cta_global_im2col_mbarrier_complete_tx_bytes_l2_cache_hint(void* destination, const void* tensor_map, const operand::s32_x5& coordinates, operand::b64_ptr barrier, const operand::u16_x3& offsets, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM90_PTX86
@@ -1862,11 +1973,9 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_5d_shared_cta_global_im2col_mbarrier
 
 /// Starts a TMA copy of a box of a 5D tensor into shared::cluster memory; `barrier` counts the
 /// bytes.
-/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
-/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes`, PTX ISA 9.7.10.28.5.3, ABI id i3384.
 /// Needs PTX 8.0 on sm_90 or newer.
-/// Qualifiers and safety: as for `cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes`.
+/// Parameters, qualifiers and safety: as for `cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes`.
 template <class... With>
 PTX_INTRINSICS_FN void cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes(uint32_t destination, const void* tensor_map, const operand::s32_x5& coordinates, uint32_t barrier) {
 #if PTX_INTRINSICS_GATE_SM90_PTX80
@@ -1883,12 +1992,9 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarri
 
 /// Starts a TMA copy of a box of a 5D tensor into shared::cluster memory, under an L2
 /// policy; `barrier` counts the bytes.
-/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
-/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i3385.
 /// Needs PTX 8.0 on sm_90 or newer.
-/// Qualifiers and safety: as for `cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes`.
+/// Parameters, qualifiers and safety: as for `cp_async_bulk_tensor_1d_shared_cta_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint`.
 template <class... With>
 PTX_INTRINSICS_FN void cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_l2_cache_hint(uint32_t destination, const void* tensor_map, const operand::s32_x5& coordinates, uint32_t barrier, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM90_PTX80
@@ -1905,11 +2011,11 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarri
 
 /// Starts a TMA copy of a box of a 5D tensor into shared::cluster memory; `barrier`, in either
 /// CTA of the pair, counts the bytes.
-/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
-/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2`, PTX ISA 9.7.10.28.5.3, ABI id i3386.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
+/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
+/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// Qualifiers:
 /// mbarrier_report_disabled|mbarrier_report_validity_per_16bytes_80000000|mbarrier_report_validity_per_16bytes_8000|mbarrier_report_validity_per_16bytes_80|mbarrier_report_validity_per_16bytes_8|mbarrier_report_validity_per_element_ff.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
@@ -1934,12 +2040,12 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarri
 
 /// Starts a TMA copy of a box of a 5D tensor into shared::cluster memory, under an L2
 /// policy; `barrier`, in either CTA of the pair, counts the bytes.
-/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
-/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i4234.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
+/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
+/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// Qualifiers:
 /// mbarrier_report_disabled|mbarrier_report_validity_per_16bytes_80000000|mbarrier_report_validity_per_16bytes_8000|mbarrier_report_validity_per_16bytes_80|mbarrier_report_validity_per_16bytes_8|mbarrier_report_validity_per_element_ff.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
@@ -1964,12 +2070,20 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarri
 
 /// Starts a TMA copy of a box of a 5D tensor into shared::cluster memory, at the same offset in
 /// each CTA of `cta_mask`; `barrier` counts the bytes.
+/// `cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster`, PTX ISA 9.7.10.28.5.3, ABI id i3387.
+/// Needs PTX 8.0 on sm_90 or newer.
 /// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
 /// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `cta_mask`: Bit i chooses the CTA whose rank in the cluster is i.
-/// `cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster`, PTX ISA 9.7.10.28.5.3, ABI id i3387.
-/// Needs PTX 8.0 on sm_90 or newer.
-/// Qualifiers and safety: as for `cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster`.
+/// Qualifiers:
+/// mbarrier_report_disabled|mbarrier_report_validity_per_16bytes_80000000|mbarrier_report_validity_per_16bytes_8000|mbarrier_report_validity_per_16bytes_80|mbarrier_report_validity_per_16bytes_8|mbarrier_report_validity_per_element_ff,
+/// cta_group_1|cta_group_2.
+/// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
+/// memory, and `destination` 128-byte aligned with room for the box. `barrier` must be an
+/// initialised mbarrier in the destination's live CTA, and at that offset in each CTA
+/// of `cta_mask`; cta_group::2 also allows the peer's, and a validity report needs layout::v1.
+/// A map written on the GPU needs fence.proxy.tensormap. Earlier ordinary accesses to either
+/// buffer need fence.proxy.async. Touch neither buffer until the barrier's phase completes.
 template <class... With>
 PTX_INTRINSICS_FN void cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster(uint32_t destination, const void* tensor_map, const operand::s32_x5& coordinates, uint32_t barrier, operand::b16 cta_mask) {
 #if PTX_INTRINSICS_GATE_SM90_PTX80
@@ -1986,13 +2100,21 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarri
 
 /// Starts a TMA copy of a box of a 5D tensor into shared::cluster memory, at the same offset in
 /// each CTA of `cta_mask`, under an L2 policy; `barrier` counts the bytes.
+/// `cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i3388.
+/// Needs PTX 8.0 on sm_90 or newer.
 /// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
 /// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `cta_mask`: Bit i chooses the CTA whose rank in the cluster is i.
 /// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
-/// `cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i3388.
-/// Needs PTX 8.0 on sm_90 or newer.
-/// Qualifiers and safety: as for `cp_async_bulk_tensor_1d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster`.
+/// Qualifiers:
+/// mbarrier_report_disabled|mbarrier_report_validity_per_16bytes_80000000|mbarrier_report_validity_per_16bytes_8000|mbarrier_report_validity_per_16bytes_80|mbarrier_report_validity_per_16bytes_8|mbarrier_report_validity_per_element_ff,
+/// cta_group_1|cta_group_2.
+/// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
+/// memory, and `destination` 128-byte aligned with room for the box. `barrier` must be an
+/// initialised mbarrier in the destination's live CTA, and at that offset in each CTA
+/// of `cta_mask`; cta_group::2 also allows the peer's, and a validity report needs layout::v1.
+/// A map written on the GPU needs fence.proxy.tensormap. Earlier ordinary accesses to either
+/// buffer need fence.proxy.async. Touch neither buffer until the barrier's phase completes.
 template <class... With>
 PTX_INTRINSICS_FN void cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarrier_complete_tx_bytes_multicast_cluster_l2_cache_hint(uint32_t destination, const void* tensor_map, const operand::s32_x5& coordinates, uint32_t barrier, operand::b16 cta_mask, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM90_PTX80
@@ -2009,12 +2131,12 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarri
 
 /// Starts a TMA copy of a box of a 5D tensor into shared::cluster memory, at the same offset in
 /// each CTA of `cta_mask`; `barrier`, in either CTA of the pair, counts the bytes.
-/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
-/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
-/// `cta_mask`: Bit i chooses the CTA whose rank in the cluster is i.
 /// `cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2`, PTX ISA 9.7.10.28.5.3, ABI id i3389.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
+/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
+/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
+/// `cta_mask`: Bit i chooses the CTA whose rank in the cluster is i.
 /// Qualifiers:
 /// mbarrier_report_disabled|mbarrier_report_validity_per_16bytes_80000000|mbarrier_report_validity_per_16bytes_8000|mbarrier_report_validity_per_16bytes_80|mbarrier_report_validity_per_16bytes_8|mbarrier_report_validity_per_element_ff.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
@@ -2040,13 +2162,13 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarri
 /// Starts a TMA copy of a box of a 5D tensor into shared::cluster memory, at the same offset in
 /// each CTA of `cta_mask`, under an L2 policy; `barrier`, in either CTA of the pair, counts the
 /// bytes.
+/// `cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i4235.
+/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
+/// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
 /// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
 /// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `cta_mask`: Bit i chooses the CTA whose rank in the cluster is i.
 /// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
-/// `cp.async.bulk.tensor.5d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i4235.
-/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
-/// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
 /// Qualifiers:
 /// mbarrier_report_disabled|mbarrier_report_validity_per_16bytes_80000000|mbarrier_report_validity_per_16bytes_8000|mbarrier_report_validity_per_16bytes_80|mbarrier_report_validity_per_16bytes_8|mbarrier_report_validity_per_element_ff.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
@@ -2071,12 +2193,21 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_5d_shared_cluster_global_tile_mbarri
 
 /// Starts a TMA copy of a box of pixels of a 5D tensor into shared::cluster memory; `barrier`
 /// counts the bytes.
+/// `cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes`, PTX ISA 9.7.10.28.5.3, ABI id i3392.
+/// Needs PTX 8.0 on sm_90 or newer.
 /// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
 /// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `offsets`: The filter's offsets into the pixel box, in the order W, H, D.
-/// `cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes`, PTX ISA 9.7.10.28.5.3, ABI id i3392.
-/// Needs PTX 8.0 on sm_90 or newer.
-/// Qualifiers and safety: as for `cp_async_bulk_tensor_3d_shared_cta_global_im2col_mbarrier_complete_tx_bytes`.
+/// Qualifiers:
+/// mbarrier_report_disabled|mbarrier_report_validity_per_16bytes_80000000|mbarrier_report_validity_per_16bytes_8000|mbarrier_report_validity_per_16bytes_80|mbarrier_report_validity_per_16bytes_8|mbarrier_report_validity_per_element_ff,
+/// cta_group_1|cta_group_2.
+/// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
+/// memory, and `destination` 128-byte aligned with room for the box. The pixel at `coordinates`
+/// must be in the map's bounding box. `barrier` must be an initialised mbarrier in the
+/// destination's live CTA; cta_group::2 also allows the peer's, and a validity report needs
+/// layout::v1. A map written on the GPU needs fence.proxy.tensormap. Earlier ordinary accesses
+/// to either buffer need fence.proxy.async. Touch neither buffer until the barrier's phase
+/// completes.
 template <class... With>
 PTX_INTRINSICS_FN void cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes(uint32_t destination, const void* tensor_map, const operand::s32_x5& coordinates, uint32_t barrier, const operand::u16_x3& offsets) {
 #if PTX_INTRINSICS_GATE_SM90_PTX80
@@ -2093,13 +2224,22 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbar
 
 /// Starts a TMA copy of a box of pixels of a 5D tensor into shared::cluster memory, under an L2
 /// policy; `barrier` counts the bytes.
+/// `cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i6179.
+/// Needs PTX 8.0 on sm_90 or newer.
 /// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
 /// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `offsets`: The filter's offsets into the pixel box, in the order W, H, D.
 /// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
-/// `cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i6179.
-/// Needs PTX 8.0 on sm_90 or newer.
-/// Qualifiers and safety: as for `cp_async_bulk_tensor_3d_shared_cta_global_im2col_mbarrier_complete_tx_bytes`.
+/// Qualifiers:
+/// mbarrier_report_disabled|mbarrier_report_validity_per_16bytes_80000000|mbarrier_report_validity_per_16bytes_8000|mbarrier_report_validity_per_16bytes_80|mbarrier_report_validity_per_16bytes_8|mbarrier_report_validity_per_element_ff,
+/// cta_group_1|cta_group_2.
+/// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
+/// memory, and `destination` 128-byte aligned with room for the box. The pixel at `coordinates`
+/// must be in the map's bounding box. `barrier` must be an initialised mbarrier in the
+/// destination's live CTA; cta_group::2 also allows the peer's, and a validity report needs
+/// layout::v1. A map written on the GPU needs fence.proxy.tensormap. Earlier ordinary accesses
+/// to either buffer need fence.proxy.async. Touch neither buffer until the barrier's phase
+/// completes.
 template <class... With>
 PTX_INTRINSICS_FN void cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbarrier_complete_tx_bytes_l2_cache_hint(uint32_t destination, const void* tensor_map, const operand::s32_x5& coordinates, uint32_t barrier, const operand::u16_x3& offsets, operand::b64 policy) {
 #if PTX_INTRINSICS_GATE_SM90_PTX80
@@ -2117,13 +2257,13 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbar
 
 /// Starts a TMA copy of a box of pixels of a 5D tensor into shared::cluster memory, under an L2
 /// policy; `barrier` counts the bytes. Qualified with .cta_group::2.
+/// `cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i6179.
+/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
+/// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
 /// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
 /// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `offsets`: The filter's offsets into the pixel box, in the order W, H, D.
 /// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
-/// `cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.cta_group::2.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i6179.
-/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
-/// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
 /// memory, and `destination` 128-byte aligned with room for the box. The pixel at `coordinates`
 /// must be in the map's bounding box. `barrier` must be an initialised mbarrier in the
@@ -2147,12 +2287,12 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbar
 
 /// Starts a TMA copy of a box of pixels of a 5D tensor into shared::cluster memory, at the same
 /// offset in each CTA of `cta_mask`; `barrier` counts the bytes.
+/// `cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster`, PTX ISA 9.7.10.28.5.3, ABI id i4238.
+/// Needs PTX 8.0 on sm_90 or newer.
 /// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
 /// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `offsets`: The filter's offsets into the pixel box, in the order W, H, D.
 /// `cta_mask`: Bit i chooses the CTA whose rank in the cluster is i.
-/// `cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster`, PTX ISA 9.7.10.28.5.3, ABI id i4238.
-/// Needs PTX 8.0 on sm_90 or newer.
 /// Qualifiers:
 /// mbarrier_report_disabled|mbarrier_report_validity_per_16bytes_80000000|mbarrier_report_validity_per_16bytes_8000|mbarrier_report_validity_per_16bytes_80|mbarrier_report_validity_per_16bytes_8|mbarrier_report_validity_per_element_ff,
 /// cta_group_1|cta_group_2.
@@ -2180,13 +2320,13 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbar
 
 /// Starts a TMA copy of a box of pixels of a 5D tensor into shared::cluster memory, at the same
 /// offset in each CTA of `cta_mask`, under an L2 policy; `barrier` counts the bytes.
+/// `cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i6180.
+/// Needs PTX 8.0 on sm_90 or newer.
 /// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
 /// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `offsets`: The filter's offsets into the pixel box, in the order W, H, D.
 /// `cta_mask`: Bit i chooses the CTA whose rank in the cluster is i.
 /// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
-/// `cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i6180.
-/// Needs PTX 8.0 on sm_90 or newer.
 /// Qualifiers:
 /// mbarrier_report_disabled|mbarrier_report_validity_per_16bytes_80000000|mbarrier_report_validity_per_16bytes_8000|mbarrier_report_validity_per_16bytes_80|mbarrier_report_validity_per_16bytes_8|mbarrier_report_validity_per_element_ff,
 /// cta_group_1|cta_group_2.
@@ -2215,14 +2355,14 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbar
 /// Starts a TMA copy of a box of pixels of a 5D tensor into shared::cluster memory, at the same
 /// offset in each CTA of `cta_mask`, under an L2 policy; `barrier` counts the bytes. Qualified
 /// with .cta_group::2.
+/// `cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i6180.
+/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
+/// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
 /// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
 /// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `offsets`: The filter's offsets into the pixel box, in the order W, H, D.
 /// `cta_mask`: Bit i chooses the CTA whose rank in the cluster is i.
 /// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
-/// `cp.async.bulk.tensor.5d.shared::cluster.global.im2col.mbarrier::complete_tx::bytes.multicast::cluster.cta_group::2.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i6180.
-/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
-/// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
 /// memory, and `destination` 128-byte aligned with room for the box. The pixel at `coordinates`
 /// must be in the map's bounding box. `barrier` must be an initialised mbarrier in the
@@ -2246,10 +2386,10 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_5d_shared_cluster_global_im2col_mbar
 
 /// Starts a TMA copy of shared memory into a box of a 1D tensor, as part of the next bulk
 /// group.
-/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
-/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `cp.async.bulk.tensor.1d.global.shared::cta.tile.bulk_group`, PTX ISA 9.7.10.28.5.3, ABI id i3395.
 /// Needs PTX 8.0 on sm_90 or newer.
+/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
+/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
 /// memory, no coordinate negative, and `source` a 128-byte aligned box. A map written on the
 /// GPU needs fence.proxy.tensormap. Earlier ordinary accesses to either buffer need
@@ -2266,11 +2406,11 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_1d_global_shared_cta_tile_bulk_group
 
 /// Starts a TMA copy of shared memory into a box of a 1D tensor, under an L2 policy, as part of
 /// the next bulk group.
+/// `cp.async.bulk.tensor.1d.global.shared::cta.tile.bulk_group.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i3396.
+/// Needs PTX 8.0 on sm_90 or newer.
 /// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
 /// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
-/// `cp.async.bulk.tensor.1d.global.shared::cta.tile.bulk_group.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i3396.
-/// Needs PTX 8.0 on sm_90 or newer.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
 /// memory, no coordinate negative, and `source` a 128-byte aligned box. A map written on the
 /// GPU needs fence.proxy.tensormap. Earlier ordinary accesses to either buffer need
@@ -2289,10 +2429,10 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_1d_global_shared_cta_tile_bulk_group
 
 /// Starts a TMA copy of shared memory into a box of a 2D tensor, as part of the next bulk
 /// group.
-/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
-/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `cp.async.bulk.tensor.2d.global.shared::cta.tile.bulk_group`, PTX ISA 9.7.10.28.5.3, ABI id i3397.
 /// Needs PTX 8.0 on sm_90 or newer.
+/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
+/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
 /// memory, no coordinate negative, and `source` a 128-byte aligned box. A map written on the
 /// GPU needs fence.proxy.tensormap. Earlier ordinary accesses to either buffer need
@@ -2311,11 +2451,11 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_2d_global_shared_cta_tile_bulk_group
 
 /// Starts a TMA copy of shared memory into a box of a 2D tensor, under an L2 policy, as part of
 /// the next bulk group.
+/// `cp.async.bulk.tensor.2d.global.shared::cta.tile.bulk_group.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i3398.
+/// Needs PTX 8.0 on sm_90 or newer.
 /// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
 /// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
-/// `cp.async.bulk.tensor.2d.global.shared::cta.tile.bulk_group.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i3398.
-/// Needs PTX 8.0 on sm_90 or newer.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
 /// memory, no coordinate negative, and `source` a 128-byte aligned box. A map written on the
 /// GPU needs fence.proxy.tensormap. Earlier ordinary accesses to either buffer need
@@ -2334,11 +2474,11 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_2d_global_shared_cta_tile_bulk_group
 
 /// Starts a TMA copy of shared memory into four rows of a 2D tensor, as part of the next bulk
 /// group. The coordinates are a column and four row indices.
-/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
-/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `cp.async.bulk.tensor.2d.global.shared::cta.tile::scatter4.bulk_group`, PTX ISA 9.7.10.28.5.3, ABI id i3405.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
+/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
+/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
 /// memory, no coordinate negative (except on sm_107), and `source` a 128-byte aligned box. A
 /// map written on the GPU needs fence.proxy.tensormap. Earlier ordinary accesses to either
@@ -2359,12 +2499,12 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_2d_global_shared_cta_tile_scatter4_b
 
 /// Starts a TMA copy of shared memory into four rows of a 2D tensor, under an L2 policy, as
 /// part of the next bulk group. The coordinates are a column and four row indices.
-/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
-/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `cp.async.bulk.tensor.2d.global.shared::cta.tile::scatter4.bulk_group.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i6195.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
+/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
+/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
 /// memory, no coordinate negative (except on sm_107), and `source` a 128-byte aligned box. A
 /// map written on the GPU needs fence.proxy.tensormap. Earlier ordinary accesses to either
@@ -2385,10 +2525,10 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_2d_global_shared_cta_tile_scatter4_b
 
 /// Starts a TMA copy of shared memory into a box of a 3D tensor, as part of the next bulk
 /// group.
-/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
-/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `cp.async.bulk.tensor.3d.global.shared::cta.tile.bulk_group`, PTX ISA 9.7.10.28.5.3, ABI id i3399.
 /// Needs PTX 8.0 on sm_90 or newer.
+/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
+/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
 /// memory, no coordinate negative, and `source` a 128-byte aligned box. A map written on the
 /// GPU needs fence.proxy.tensormap. Earlier ordinary accesses to either buffer need
@@ -2407,11 +2547,11 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_3d_global_shared_cta_tile_bulk_group
 
 /// Starts a TMA copy of shared memory into a box of a 3D tensor, under an L2 policy, as part of
 /// the next bulk group.
+/// `cp.async.bulk.tensor.3d.global.shared::cta.tile.bulk_group.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i3400.
+/// Needs PTX 8.0 on sm_90 or newer.
 /// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
 /// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
-/// `cp.async.bulk.tensor.3d.global.shared::cta.tile.bulk_group.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i3400.
-/// Needs PTX 8.0 on sm_90 or newer.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
 /// memory, no coordinate negative, and `source` a 128-byte aligned box. A map written on the
 /// GPU needs fence.proxy.tensormap. Earlier ordinary accesses to either buffer need
@@ -2430,10 +2570,10 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_3d_global_shared_cta_tile_bulk_group
 
 /// Starts a TMA copy of shared memory into a box of pixels of a 3D tensor, as part of the next
 /// bulk group.
-/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
-/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `cp.async.bulk.tensor.3d.global.shared::cta.im2col_no_offs.bulk_group`, PTX ISA 9.7.10.28.5.3, ABI id i4239.
 /// Needs PTX 8.0 on sm_90 or newer.
+/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
+/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
 /// memory, its bounding box inside the tensor, no coordinate negative, and `source` a 128-byte
 /// aligned box. A map written on the GPU needs fence.proxy.tensormap. Earlier ordinary accesses
@@ -2453,11 +2593,11 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_3d_global_shared_cta_im2col_no_offs_
 
 /// Starts a TMA copy of shared memory into a box of pixels of a 3D tensor, under an L2 policy,
 /// as part of the next bulk group.
+/// `cp.async.bulk.tensor.3d.global.shared::cta.im2col_no_offs.bulk_group.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i6196.
+/// Needs PTX 8.0 on sm_90 or newer.
 /// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
 /// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
-/// `cp.async.bulk.tensor.3d.global.shared::cta.im2col_no_offs.bulk_group.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i6196.
-/// Needs PTX 8.0 on sm_90 or newer.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
 /// memory, its bounding box inside the tensor, no coordinate negative, and `source` a 128-byte
 /// aligned box. A map written on the GPU needs fence.proxy.tensormap. Earlier ordinary accesses
@@ -2477,10 +2617,10 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_3d_global_shared_cta_im2col_no_offs_
 
 /// Starts a TMA copy of shared memory into a box of a 4D tensor, as part of the next bulk
 /// group.
-/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
-/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `cp.async.bulk.tensor.4d.global.shared::cta.tile.bulk_group`, PTX ISA 9.7.10.28.5.3, ABI id i3401.
 /// Needs PTX 8.0 on sm_90 or newer.
+/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
+/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
 /// memory, no coordinate negative, and `source` a 128-byte aligned box. A map written on the
 /// GPU needs fence.proxy.tensormap. Earlier ordinary accesses to either buffer need
@@ -2500,11 +2640,11 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_4d_global_shared_cta_tile_bulk_group
 
 /// Starts a TMA copy of shared memory into a box of a 4D tensor, under an L2 policy, as part of
 /// the next bulk group.
+/// `cp.async.bulk.tensor.4d.global.shared::cta.tile.bulk_group.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i3402.
+/// Needs PTX 8.0 on sm_90 or newer.
 /// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
 /// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
-/// `cp.async.bulk.tensor.4d.global.shared::cta.tile.bulk_group.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i3402.
-/// Needs PTX 8.0 on sm_90 or newer.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
 /// memory, no coordinate negative, and `source` a 128-byte aligned box. A map written on the
 /// GPU needs fence.proxy.tensormap. Earlier ordinary accesses to either buffer need
@@ -2524,10 +2664,10 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_4d_global_shared_cta_tile_bulk_group
 
 /// Starts a TMA copy of shared memory into a box of pixels of a 4D tensor, as part of the next
 /// bulk group.
-/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
-/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `cp.async.bulk.tensor.4d.global.shared::cta.im2col_no_offs.bulk_group`, PTX ISA 9.7.10.28.5.3, ABI id i4240.
 /// Needs PTX 8.0 on sm_90 or newer.
+/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
+/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
 /// memory, its bounding box inside the tensor, no coordinate negative, and `source` a 128-byte
 /// aligned box. A map written on the GPU needs fence.proxy.tensormap. Earlier ordinary accesses
@@ -2548,11 +2688,11 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_4d_global_shared_cta_im2col_no_offs_
 
 /// Starts a TMA copy of shared memory into a box of pixels of a 4D tensor, under an L2 policy,
 /// as part of the next bulk group.
+/// `cp.async.bulk.tensor.4d.global.shared::cta.im2col_no_offs.bulk_group.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i6199.
+/// Needs PTX 8.0 on sm_90 or newer.
 /// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
 /// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
-/// `cp.async.bulk.tensor.4d.global.shared::cta.im2col_no_offs.bulk_group.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i6199.
-/// Needs PTX 8.0 on sm_90 or newer.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
 /// memory, its bounding box inside the tensor, no coordinate negative, and `source` a 128-byte
 /// aligned box. A map written on the GPU needs fence.proxy.tensormap. Earlier ordinary accesses
@@ -2573,10 +2713,10 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_4d_global_shared_cta_im2col_no_offs_
 
 /// Starts a TMA copy of shared memory into a box of a 5D tensor, as part of the next bulk
 /// group.
-/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
-/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `cp.async.bulk.tensor.5d.global.shared::cta.tile.bulk_group`, PTX ISA 9.7.10.28.5.3, ABI id i3403.
 /// Needs PTX 8.0 on sm_90 or newer.
+/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
+/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
 /// memory, no coordinate negative, and `source` a 128-byte aligned box. A map written on the
 /// GPU needs fence.proxy.tensormap. Earlier ordinary accesses to either buffer need
@@ -2596,11 +2736,11 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_5d_global_shared_cta_tile_bulk_group
 
 /// Starts a TMA copy of shared memory into a box of a 5D tensor, under an L2 policy, as part of
 /// the next bulk group.
+/// `cp.async.bulk.tensor.5d.global.shared::cta.tile.bulk_group.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i3404.
+/// Needs PTX 8.0 on sm_90 or newer.
 /// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
 /// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
-/// `cp.async.bulk.tensor.5d.global.shared::cta.tile.bulk_group.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i3404.
-/// Needs PTX 8.0 on sm_90 or newer.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
 /// memory, no coordinate negative, and `source` a 128-byte aligned box. A map written on the
 /// GPU needs fence.proxy.tensormap. Earlier ordinary accesses to either buffer need
@@ -2620,10 +2760,10 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_5d_global_shared_cta_tile_bulk_group
 
 /// Starts a TMA copy of shared memory into a box of pixels of a 5D tensor, as part of the next
 /// bulk group.
-/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
-/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `cp.async.bulk.tensor.5d.global.shared::cta.im2col_no_offs.bulk_group`, PTX ISA 9.7.10.28.5.3, ABI id i4241.
 /// Needs PTX 8.0 on sm_90 or newer.
+/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
+/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
 /// memory, its bounding box inside the tensor, no coordinate negative, and `source` a 128-byte
 /// aligned box. A map written on the GPU needs fence.proxy.tensormap. Earlier ordinary accesses
@@ -2644,11 +2784,11 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_5d_global_shared_cta_im2col_no_offs_
 
 /// Starts a TMA copy of shared memory into a box of pixels of a 5D tensor, under an L2 policy,
 /// as part of the next bulk group.
+/// `cp.async.bulk.tensor.5d.global.shared::cta.im2col_no_offs.bulk_group.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i6202.
+/// Needs PTX 8.0 on sm_90 or newer.
 /// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
 /// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
-/// `cp.async.bulk.tensor.5d.global.shared::cta.im2col_no_offs.bulk_group.L2::cache_hint`, PTX ISA 9.7.10.28.5.3, ABI id i6202.
-/// Needs PTX 8.0 on sm_90 or newer.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
 /// memory, its bounding box inside the tensor, no coordinate negative, and `source` a 128-byte
 /// aligned box. A map written on the GPU needs fence.proxy.tensormap. Earlier ordinary accesses
@@ -2669,10 +2809,10 @@ PTX_INTRINSICS_FN void cp_async_bulk_tensor_5d_global_shared_cta_im2col_no_offs_
 
 /// Starts a TMA atomic add of shared memory into each element of a box of a 1D tensor, as part
 /// of the next bulk group.
-/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
-/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `cp.reduce.async.bulk.tensor.1d.global.shared::cta.add.tile.bulk_group`, PTX ISA 9.7.10.28.5.4, ABI id i3406.
 /// Needs PTX 8.0 on sm_90 or newer.
+/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
+/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
 /// memory, whose element type has add, no coordinate negative, and `source` a 128-byte aligned
 /// box. A map written on the GPU needs fence.proxy.tensormap. Earlier ordinary accesses to
@@ -2690,11 +2830,11 @@ PTX_INTRINSICS_FN void cp_reduce_async_bulk_tensor_1d_global_shared_cta_add_tile
 
 /// Starts a TMA atomic add of shared memory into each element of a box of a 1D tensor, under an
 /// L2 policy, as part of the next bulk group.
+/// `cp.reduce.async.bulk.tensor.1d.global.shared::cta.add.tile.bulk_group.L2::cache_hint`, PTX ISA 9.7.10.28.5.4, ABI id i6205.
+/// Needs PTX 8.0 on sm_90 or newer.
 /// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
 /// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
-/// `cp.reduce.async.bulk.tensor.1d.global.shared::cta.add.tile.bulk_group.L2::cache_hint`, PTX ISA 9.7.10.28.5.4, ABI id i6205.
-/// Needs PTX 8.0 on sm_90 or newer.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
 /// memory, whose element type has add, no coordinate negative, and `source` a 128-byte aligned
 /// box. A map written on the GPU needs fence.proxy.tensormap. Earlier ordinary accesses to
@@ -2714,10 +2854,10 @@ PTX_INTRINSICS_FN void cp_reduce_async_bulk_tensor_1d_global_shared_cta_add_tile
 
 /// Starts a TMA atomic min of shared memory into each element of a box of a 1D tensor, as part
 /// of the next bulk group.
-/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
-/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `cp.reduce.async.bulk.tensor.1d.global.shared::cta.min.tile.bulk_group`, PTX ISA 9.7.10.28.5.4, ABI id i3407.
 /// Needs PTX 8.0 on sm_90 or newer.
+/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
+/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
 /// memory, whose element type has min, no coordinate negative, and `source` a 128-byte aligned
 /// box. A map written on the GPU needs fence.proxy.tensormap. Earlier ordinary accesses to
@@ -2735,11 +2875,11 @@ PTX_INTRINSICS_FN void cp_reduce_async_bulk_tensor_1d_global_shared_cta_min_tile
 
 /// Starts a TMA atomic min of shared memory into each element of a box of a 1D tensor, under an
 /// L2 policy, as part of the next bulk group.
+/// `cp.reduce.async.bulk.tensor.1d.global.shared::cta.min.tile.bulk_group.L2::cache_hint`, PTX ISA 9.7.10.28.5.4, ABI id i6206.
+/// Needs PTX 8.0 on sm_90 or newer.
 /// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
 /// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
-/// `cp.reduce.async.bulk.tensor.1d.global.shared::cta.min.tile.bulk_group.L2::cache_hint`, PTX ISA 9.7.10.28.5.4, ABI id i6206.
-/// Needs PTX 8.0 on sm_90 or newer.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
 /// memory, whose element type has min, no coordinate negative, and `source` a 128-byte aligned
 /// box. A map written on the GPU needs fence.proxy.tensormap. Earlier ordinary accesses to
@@ -2759,10 +2899,10 @@ PTX_INTRINSICS_FN void cp_reduce_async_bulk_tensor_1d_global_shared_cta_min_tile
 
 /// Starts a TMA atomic max of shared memory into each element of a box of a 1D tensor, as part
 /// of the next bulk group.
-/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
-/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `cp.reduce.async.bulk.tensor.1d.global.shared::cta.max.tile.bulk_group`, PTX ISA 9.7.10.28.5.4, ABI id i3408.
 /// Needs PTX 8.0 on sm_90 or newer.
+/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
+/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
 /// memory, whose element type has max, no coordinate negative, and `source` a 128-byte aligned
 /// box. A map written on the GPU needs fence.proxy.tensormap. Earlier ordinary accesses to
@@ -2780,11 +2920,11 @@ PTX_INTRINSICS_FN void cp_reduce_async_bulk_tensor_1d_global_shared_cta_max_tile
 
 /// Starts a TMA atomic max of shared memory into each element of a box of a 1D tensor, under an
 /// L2 policy, as part of the next bulk group.
+/// `cp.reduce.async.bulk.tensor.1d.global.shared::cta.max.tile.bulk_group.L2::cache_hint`, PTX ISA 9.7.10.28.5.4, ABI id i6207.
+/// Needs PTX 8.0 on sm_90 or newer.
 /// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
 /// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
-/// `cp.reduce.async.bulk.tensor.1d.global.shared::cta.max.tile.bulk_group.L2::cache_hint`, PTX ISA 9.7.10.28.5.4, ABI id i6207.
-/// Needs PTX 8.0 on sm_90 or newer.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
 /// memory, whose element type has max, no coordinate negative, and `source` a 128-byte aligned
 /// box. A map written on the GPU needs fence.proxy.tensormap. Earlier ordinary accesses to
@@ -2804,10 +2944,10 @@ PTX_INTRINSICS_FN void cp_reduce_async_bulk_tensor_1d_global_shared_cta_max_tile
 
 /// Starts a TMA atomic add of shared memory into each element of a box of a 2D tensor, as part
 /// of the next bulk group.
-/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
-/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `cp.reduce.async.bulk.tensor.2d.global.shared::cta.add.tile.bulk_group`, PTX ISA 9.7.10.28.5.4, ABI id i3409.
 /// Needs PTX 8.0 on sm_90 or newer.
+/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
+/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
 /// memory, whose element type has add, no coordinate negative, and `source` a 128-byte aligned
 /// box. A map written on the GPU needs fence.proxy.tensormap. Earlier ordinary accesses to
@@ -2827,11 +2967,11 @@ PTX_INTRINSICS_FN void cp_reduce_async_bulk_tensor_2d_global_shared_cta_add_tile
 
 /// Starts a TMA atomic add of shared memory into each element of a box of a 2D tensor, under an
 /// L2 policy, as part of the next bulk group.
+/// `cp.reduce.async.bulk.tensor.2d.global.shared::cta.add.tile.bulk_group.L2::cache_hint`, PTX ISA 9.7.10.28.5.4, ABI id i6218.
+/// Needs PTX 8.0 on sm_90 or newer.
 /// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
 /// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
-/// `cp.reduce.async.bulk.tensor.2d.global.shared::cta.add.tile.bulk_group.L2::cache_hint`, PTX ISA 9.7.10.28.5.4, ABI id i6218.
-/// Needs PTX 8.0 on sm_90 or newer.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
 /// memory, whose element type has add, no coordinate negative, and `source` a 128-byte aligned
 /// box. A map written on the GPU needs fence.proxy.tensormap. Earlier ordinary accesses to
@@ -2851,10 +2991,10 @@ PTX_INTRINSICS_FN void cp_reduce_async_bulk_tensor_2d_global_shared_cta_add_tile
 
 /// Starts a TMA atomic min of shared memory into each element of a box of a 2D tensor, as part
 /// of the next bulk group.
-/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
-/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `cp.reduce.async.bulk.tensor.2d.global.shared::cta.min.tile.bulk_group`, PTX ISA 9.7.10.28.5.4, ABI id i3410.
 /// Needs PTX 8.0 on sm_90 or newer.
+/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
+/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
 /// memory, whose element type has min, no coordinate negative, and `source` a 128-byte aligned
 /// box. A map written on the GPU needs fence.proxy.tensormap. Earlier ordinary accesses to
@@ -2874,11 +3014,11 @@ PTX_INTRINSICS_FN void cp_reduce_async_bulk_tensor_2d_global_shared_cta_min_tile
 
 /// Starts a TMA atomic min of shared memory into each element of a box of a 2D tensor, under an
 /// L2 policy, as part of the next bulk group.
+/// `cp.reduce.async.bulk.tensor.2d.global.shared::cta.min.tile.bulk_group.L2::cache_hint`, PTX ISA 9.7.10.28.5.4, ABI id i6219.
+/// Needs PTX 8.0 on sm_90 or newer.
 /// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
 /// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
-/// `cp.reduce.async.bulk.tensor.2d.global.shared::cta.min.tile.bulk_group.L2::cache_hint`, PTX ISA 9.7.10.28.5.4, ABI id i6219.
-/// Needs PTX 8.0 on sm_90 or newer.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
 /// memory, whose element type has min, no coordinate negative, and `source` a 128-byte aligned
 /// box. A map written on the GPU needs fence.proxy.tensormap. Earlier ordinary accesses to
@@ -2898,10 +3038,10 @@ PTX_INTRINSICS_FN void cp_reduce_async_bulk_tensor_2d_global_shared_cta_min_tile
 
 /// Starts a TMA atomic max of shared memory into each element of a box of a 2D tensor, as part
 /// of the next bulk group.
-/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
-/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `cp.reduce.async.bulk.tensor.2d.global.shared::cta.max.tile.bulk_group`, PTX ISA 9.7.10.28.5.4, ABI id i3411.
 /// Needs PTX 8.0 on sm_90 or newer.
+/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
+/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
 /// memory, whose element type has max, no coordinate negative, and `source` a 128-byte aligned
 /// box. A map written on the GPU needs fence.proxy.tensormap. Earlier ordinary accesses to
@@ -2921,11 +3061,11 @@ PTX_INTRINSICS_FN void cp_reduce_async_bulk_tensor_2d_global_shared_cta_max_tile
 
 /// Starts a TMA atomic max of shared memory into each element of a box of a 2D tensor, under an
 /// L2 policy, as part of the next bulk group.
+/// `cp.reduce.async.bulk.tensor.2d.global.shared::cta.max.tile.bulk_group.L2::cache_hint`, PTX ISA 9.7.10.28.5.4, ABI id i6220.
+/// Needs PTX 8.0 on sm_90 or newer.
 /// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
 /// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
-/// `cp.reduce.async.bulk.tensor.2d.global.shared::cta.max.tile.bulk_group.L2::cache_hint`, PTX ISA 9.7.10.28.5.4, ABI id i6220.
-/// Needs PTX 8.0 on sm_90 or newer.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
 /// memory, whose element type has max, no coordinate negative, and `source` a 128-byte aligned
 /// box. A map written on the GPU needs fence.proxy.tensormap. Earlier ordinary accesses to
@@ -2945,10 +3085,10 @@ PTX_INTRINSICS_FN void cp_reduce_async_bulk_tensor_2d_global_shared_cta_max_tile
 
 /// Starts a TMA atomic add of shared memory into each element of a box of a 3D tensor, as part
 /// of the next bulk group.
-/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
-/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `cp.reduce.async.bulk.tensor.3d.global.shared::cta.add.tile.bulk_group`, PTX ISA 9.7.10.28.5.4, ABI id i3412.
 /// Needs PTX 8.0 on sm_90 or newer.
+/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
+/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
 /// memory, whose element type has add, no coordinate negative, and `source` a 128-byte aligned
 /// box. A map written on the GPU needs fence.proxy.tensormap. Earlier ordinary accesses to
@@ -2968,11 +3108,11 @@ PTX_INTRINSICS_FN void cp_reduce_async_bulk_tensor_3d_global_shared_cta_add_tile
 
 /// Starts a TMA atomic add of shared memory into each element of a box of a 3D tensor, under an
 /// L2 policy, as part of the next bulk group.
+/// `cp.reduce.async.bulk.tensor.3d.global.shared::cta.add.tile.bulk_group.L2::cache_hint`, PTX ISA 9.7.10.28.5.4, ABI id i6231.
+/// Needs PTX 8.0 on sm_90 or newer.
 /// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
 /// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
-/// `cp.reduce.async.bulk.tensor.3d.global.shared::cta.add.tile.bulk_group.L2::cache_hint`, PTX ISA 9.7.10.28.5.4, ABI id i6231.
-/// Needs PTX 8.0 on sm_90 or newer.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
 /// memory, whose element type has add, no coordinate negative, and `source` a 128-byte aligned
 /// box. A map written on the GPU needs fence.proxy.tensormap. Earlier ordinary accesses to
@@ -2992,10 +3132,10 @@ PTX_INTRINSICS_FN void cp_reduce_async_bulk_tensor_3d_global_shared_cta_add_tile
 
 /// Starts a TMA atomic min of shared memory into each element of a box of a 3D tensor, as part
 /// of the next bulk group.
-/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
-/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `cp.reduce.async.bulk.tensor.3d.global.shared::cta.min.tile.bulk_group`, PTX ISA 9.7.10.28.5.4, ABI id i3413.
 /// Needs PTX 8.0 on sm_90 or newer.
+/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
+/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
 /// memory, whose element type has min, no coordinate negative, and `source` a 128-byte aligned
 /// box. A map written on the GPU needs fence.proxy.tensormap. Earlier ordinary accesses to
@@ -3015,11 +3155,11 @@ PTX_INTRINSICS_FN void cp_reduce_async_bulk_tensor_3d_global_shared_cta_min_tile
 
 /// Starts a TMA atomic min of shared memory into each element of a box of a 3D tensor, under an
 /// L2 policy, as part of the next bulk group.
+/// `cp.reduce.async.bulk.tensor.3d.global.shared::cta.min.tile.bulk_group.L2::cache_hint`, PTX ISA 9.7.10.28.5.4, ABI id i6236.
+/// Needs PTX 8.0 on sm_90 or newer.
 /// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
 /// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
-/// `cp.reduce.async.bulk.tensor.3d.global.shared::cta.min.tile.bulk_group.L2::cache_hint`, PTX ISA 9.7.10.28.5.4, ABI id i6236.
-/// Needs PTX 8.0 on sm_90 or newer.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
 /// memory, whose element type has min, no coordinate negative, and `source` a 128-byte aligned
 /// box. A map written on the GPU needs fence.proxy.tensormap. Earlier ordinary accesses to
@@ -3039,10 +3179,10 @@ PTX_INTRINSICS_FN void cp_reduce_async_bulk_tensor_3d_global_shared_cta_min_tile
 
 /// Starts a TMA atomic max of shared memory into each element of a box of a 3D tensor, as part
 /// of the next bulk group.
-/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
-/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `cp.reduce.async.bulk.tensor.3d.global.shared::cta.max.tile.bulk_group`, PTX ISA 9.7.10.28.5.4, ABI id i3414.
 /// Needs PTX 8.0 on sm_90 or newer.
+/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
+/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
 /// memory, whose element type has max, no coordinate negative, and `source` a 128-byte aligned
 /// box. A map written on the GPU needs fence.proxy.tensormap. Earlier ordinary accesses to
@@ -3062,11 +3202,11 @@ PTX_INTRINSICS_FN void cp_reduce_async_bulk_tensor_3d_global_shared_cta_max_tile
 
 /// Starts a TMA atomic max of shared memory into each element of a box of a 3D tensor, under an
 /// L2 policy, as part of the next bulk group.
+/// `cp.reduce.async.bulk.tensor.3d.global.shared::cta.max.tile.bulk_group.L2::cache_hint`, PTX ISA 9.7.10.28.5.4, ABI id i6241.
+/// Needs PTX 8.0 on sm_90 or newer.
 /// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
 /// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
-/// `cp.reduce.async.bulk.tensor.3d.global.shared::cta.max.tile.bulk_group.L2::cache_hint`, PTX ISA 9.7.10.28.5.4, ABI id i6241.
-/// Needs PTX 8.0 on sm_90 or newer.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
 /// memory, whose element type has max, no coordinate negative, and `source` a 128-byte aligned
 /// box. A map written on the GPU needs fence.proxy.tensormap. Earlier ordinary accesses to
@@ -3086,10 +3226,10 @@ PTX_INTRINSICS_FN void cp_reduce_async_bulk_tensor_3d_global_shared_cta_max_tile
 
 /// Starts a TMA atomic add of shared memory into each element of a box of a 4D tensor, as part
 /// of the next bulk group.
-/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
-/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `cp.reduce.async.bulk.tensor.4d.global.shared::cta.add.tile.bulk_group`, PTX ISA 9.7.10.28.5.4, ABI id i3415.
 /// Needs PTX 8.0 on sm_90 or newer.
+/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
+/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
 /// memory, whose element type has add, no coordinate negative, and `source` a 128-byte aligned
 /// box. A map written on the GPU needs fence.proxy.tensormap. Earlier ordinary accesses to
@@ -3110,11 +3250,11 @@ PTX_INTRINSICS_FN void cp_reduce_async_bulk_tensor_4d_global_shared_cta_add_tile
 
 /// Starts a TMA atomic add of shared memory into each element of a box of a 4D tensor, under an
 /// L2 policy, as part of the next bulk group.
+/// `cp.reduce.async.bulk.tensor.4d.global.shared::cta.add.tile.bulk_group.L2::cache_hint`, PTX ISA 9.7.10.28.5.4, ABI id i6276.
+/// Needs PTX 8.0 on sm_90 or newer.
 /// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
 /// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
-/// `cp.reduce.async.bulk.tensor.4d.global.shared::cta.add.tile.bulk_group.L2::cache_hint`, PTX ISA 9.7.10.28.5.4, ABI id i6276.
-/// Needs PTX 8.0 on sm_90 or newer.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
 /// memory, whose element type has add, no coordinate negative, and `source` a 128-byte aligned
 /// box. A map written on the GPU needs fence.proxy.tensormap. Earlier ordinary accesses to
@@ -3135,10 +3275,10 @@ PTX_INTRINSICS_FN void cp_reduce_async_bulk_tensor_4d_global_shared_cta_add_tile
 
 /// Starts a TMA atomic min of shared memory into each element of a box of a 4D tensor, as part
 /// of the next bulk group.
-/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
-/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `cp.reduce.async.bulk.tensor.4d.global.shared::cta.min.tile.bulk_group`, PTX ISA 9.7.10.28.5.4, ABI id i3416.
 /// Needs PTX 8.0 on sm_90 or newer.
+/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
+/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
 /// memory, whose element type has min, no coordinate negative, and `source` a 128-byte aligned
 /// box. A map written on the GPU needs fence.proxy.tensormap. Earlier ordinary accesses to
@@ -3159,11 +3299,11 @@ PTX_INTRINSICS_FN void cp_reduce_async_bulk_tensor_4d_global_shared_cta_min_tile
 
 /// Starts a TMA atomic min of shared memory into each element of a box of a 4D tensor, under an
 /// L2 policy, as part of the next bulk group.
+/// `cp.reduce.async.bulk.tensor.4d.global.shared::cta.min.tile.bulk_group.L2::cache_hint`, PTX ISA 9.7.10.28.5.4, ABI id i6281.
+/// Needs PTX 8.0 on sm_90 or newer.
 /// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
 /// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
-/// `cp.reduce.async.bulk.tensor.4d.global.shared::cta.min.tile.bulk_group.L2::cache_hint`, PTX ISA 9.7.10.28.5.4, ABI id i6281.
-/// Needs PTX 8.0 on sm_90 or newer.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
 /// memory, whose element type has min, no coordinate negative, and `source` a 128-byte aligned
 /// box. A map written on the GPU needs fence.proxy.tensormap. Earlier ordinary accesses to
@@ -3184,10 +3324,10 @@ PTX_INTRINSICS_FN void cp_reduce_async_bulk_tensor_4d_global_shared_cta_min_tile
 
 /// Starts a TMA atomic max of shared memory into each element of a box of a 4D tensor, as part
 /// of the next bulk group.
-/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
-/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `cp.reduce.async.bulk.tensor.4d.global.shared::cta.max.tile.bulk_group`, PTX ISA 9.7.10.28.5.4, ABI id i3417.
 /// Needs PTX 8.0 on sm_90 or newer.
+/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
+/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
 /// memory, whose element type has max, no coordinate negative, and `source` a 128-byte aligned
 /// box. A map written on the GPU needs fence.proxy.tensormap. Earlier ordinary accesses to
@@ -3208,11 +3348,11 @@ PTX_INTRINSICS_FN void cp_reduce_async_bulk_tensor_4d_global_shared_cta_max_tile
 
 /// Starts a TMA atomic max of shared memory into each element of a box of a 4D tensor, under an
 /// L2 policy, as part of the next bulk group.
+/// `cp.reduce.async.bulk.tensor.4d.global.shared::cta.max.tile.bulk_group.L2::cache_hint`, PTX ISA 9.7.10.28.5.4, ABI id i6286.
+/// Needs PTX 8.0 on sm_90 or newer.
 /// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
 /// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
-/// `cp.reduce.async.bulk.tensor.4d.global.shared::cta.max.tile.bulk_group.L2::cache_hint`, PTX ISA 9.7.10.28.5.4, ABI id i6286.
-/// Needs PTX 8.0 on sm_90 or newer.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
 /// memory, whose element type has max, no coordinate negative, and `source` a 128-byte aligned
 /// box. A map written on the GPU needs fence.proxy.tensormap. Earlier ordinary accesses to
@@ -3233,10 +3373,10 @@ PTX_INTRINSICS_FN void cp_reduce_async_bulk_tensor_4d_global_shared_cta_max_tile
 
 /// Starts a TMA atomic add of shared memory into each element of a box of a 5D tensor, as part
 /// of the next bulk group.
-/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
-/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `cp.reduce.async.bulk.tensor.5d.global.shared::cta.add.tile.bulk_group`, PTX ISA 9.7.10.28.5.4, ABI id i3418.
 /// Needs PTX 8.0 on sm_90 or newer.
+/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
+/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
 /// memory, whose element type has add, no coordinate negative, and `source` a 128-byte aligned
 /// box. A map written on the GPU needs fence.proxy.tensormap. Earlier ordinary accesses to
@@ -3257,11 +3397,11 @@ PTX_INTRINSICS_FN void cp_reduce_async_bulk_tensor_5d_global_shared_cta_add_tile
 
 /// Starts a TMA atomic add of shared memory into each element of a box of a 5D tensor, under an
 /// L2 policy, as part of the next bulk group.
+/// `cp.reduce.async.bulk.tensor.5d.global.shared::cta.add.tile.bulk_group.L2::cache_hint`, PTX ISA 9.7.10.28.5.4, ABI id i6321.
+/// Needs PTX 8.0 on sm_90 or newer.
 /// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
 /// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
-/// `cp.reduce.async.bulk.tensor.5d.global.shared::cta.add.tile.bulk_group.L2::cache_hint`, PTX ISA 9.7.10.28.5.4, ABI id i6321.
-/// Needs PTX 8.0 on sm_90 or newer.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
 /// memory, whose element type has add, no coordinate negative, and `source` a 128-byte aligned
 /// box. A map written on the GPU needs fence.proxy.tensormap. Earlier ordinary accesses to
@@ -3282,10 +3422,10 @@ PTX_INTRINSICS_FN void cp_reduce_async_bulk_tensor_5d_global_shared_cta_add_tile
 
 /// Starts a TMA atomic min of shared memory into each element of a box of a 5D tensor, as part
 /// of the next bulk group.
-/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
-/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `cp.reduce.async.bulk.tensor.5d.global.shared::cta.min.tile.bulk_group`, PTX ISA 9.7.10.28.5.4, ABI id i3419.
 /// Needs PTX 8.0 on sm_90 or newer.
+/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
+/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
 /// memory, whose element type has min, no coordinate negative, and `source` a 128-byte aligned
 /// box. A map written on the GPU needs fence.proxy.tensormap. Earlier ordinary accesses to
@@ -3306,11 +3446,11 @@ PTX_INTRINSICS_FN void cp_reduce_async_bulk_tensor_5d_global_shared_cta_min_tile
 
 /// Starts a TMA atomic min of shared memory into each element of a box of a 5D tensor, under an
 /// L2 policy, as part of the next bulk group.
+/// `cp.reduce.async.bulk.tensor.5d.global.shared::cta.min.tile.bulk_group.L2::cache_hint`, PTX ISA 9.7.10.28.5.4, ABI id i6326.
+/// Needs PTX 8.0 on sm_90 or newer.
 /// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
 /// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
-/// `cp.reduce.async.bulk.tensor.5d.global.shared::cta.min.tile.bulk_group.L2::cache_hint`, PTX ISA 9.7.10.28.5.4, ABI id i6326.
-/// Needs PTX 8.0 on sm_90 or newer.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
 /// memory, whose element type has min, no coordinate negative, and `source` a 128-byte aligned
 /// box. A map written on the GPU needs fence.proxy.tensormap. Earlier ordinary accesses to
@@ -3331,10 +3471,10 @@ PTX_INTRINSICS_FN void cp_reduce_async_bulk_tensor_5d_global_shared_cta_min_tile
 
 /// Starts a TMA atomic max of shared memory into each element of a box of a 5D tensor, as part
 /// of the next bulk group.
-/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
-/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `cp.reduce.async.bulk.tensor.5d.global.shared::cta.max.tile.bulk_group`, PTX ISA 9.7.10.28.5.4, ABI id i3420.
 /// Needs PTX 8.0 on sm_90 or newer.
+/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
+/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
 /// memory, whose element type has max, no coordinate negative, and `source` a 128-byte aligned
 /// box. A map written on the GPU needs fence.proxy.tensormap. Earlier ordinary accesses to
@@ -3355,11 +3495,11 @@ PTX_INTRINSICS_FN void cp_reduce_async_bulk_tensor_5d_global_shared_cta_max_tile
 
 /// Starts a TMA atomic max of shared memory into each element of a box of a 5D tensor, under an
 /// L2 policy, as part of the next bulk group.
+/// `cp.reduce.async.bulk.tensor.5d.global.shared::cta.max.tile.bulk_group.L2::cache_hint`, PTX ISA 9.7.10.28.5.4, ABI id i6331.
+/// Needs PTX 8.0 on sm_90 or newer.
 /// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
 /// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
-/// `cp.reduce.async.bulk.tensor.5d.global.shared::cta.max.tile.bulk_group.L2::cache_hint`, PTX ISA 9.7.10.28.5.4, ABI id i6331.
-/// Needs PTX 8.0 on sm_90 or newer.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
 /// memory, whose element type has max, no coordinate negative, and `source` a 128-byte aligned
 /// box. A map written on the GPU needs fence.proxy.tensormap. Earlier ordinary accesses to
@@ -3379,10 +3519,10 @@ PTX_INTRINSICS_FN void cp_reduce_async_bulk_tensor_5d_global_shared_cta_max_tile
 }
 
 /// Hints that a box of a 1D tensor should be brought into L2.
-/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
-/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `cp.async.bulk.prefetch.tensor.1d.L2.global.tile`, PTX ISA 9.7.10.28.5.5, ABI id i3421.
 /// Needs PTX 8.0 on sm_90 or newer.
+/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
+/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// Qualifiers: l2_evict_last.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
 /// memory. A map written on the GPU needs fence.proxy.tensormap.
@@ -3398,11 +3538,11 @@ PTX_INTRINSICS_FN void cp_async_bulk_prefetch_tensor_1d_l2_global_tile(const voi
 }
 
 /// Hints that a box of a 1D tensor should be brought into L2, under an L2 policy.
+/// `cp.async.bulk.prefetch.tensor.1d.L2.global.tile.L2::cache_hint`, PTX ISA 9.7.10.28.5.5, ABI id i6366.
+/// Needs PTX 8.0 on sm_90 or newer.
 /// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
 /// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
-/// `cp.async.bulk.prefetch.tensor.1d.L2.global.tile.L2::cache_hint`, PTX ISA 9.7.10.28.5.5, ABI id i6366.
-/// Needs PTX 8.0 on sm_90 or newer.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
 /// memory. A map written on the GPU needs fence.proxy.tensormap.
 template <detail::Nothing... With>
@@ -3416,10 +3556,10 @@ PTX_INTRINSICS_FN void cp_async_bulk_prefetch_tensor_1d_l2_global_tile_l2_cache_
 }
 
 /// Hints that a box of a 2D tensor should be brought into L2.
-/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
-/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `cp.async.bulk.prefetch.tensor.2d.L2.global.tile`, PTX ISA 9.7.10.28.5.5, ABI id i3422.
 /// Needs PTX 8.0 on sm_90 or newer.
+/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
+/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// Qualifiers: l2_evict_last.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
 /// memory. A map written on the GPU needs fence.proxy.tensormap.
@@ -3435,11 +3575,11 @@ PTX_INTRINSICS_FN void cp_async_bulk_prefetch_tensor_2d_l2_global_tile(const voi
 }
 
 /// Hints that a box of a 2D tensor should be brought into L2, under an L2 policy.
+/// `cp.async.bulk.prefetch.tensor.2d.L2.global.tile.L2::cache_hint`, PTX ISA 9.7.10.28.5.5, ABI id i6367.
+/// Needs PTX 8.0 on sm_90 or newer.
 /// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
 /// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
-/// `cp.async.bulk.prefetch.tensor.2d.L2.global.tile.L2::cache_hint`, PTX ISA 9.7.10.28.5.5, ABI id i6367.
-/// Needs PTX 8.0 on sm_90 or newer.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
 /// memory. A map written on the GPU needs fence.proxy.tensormap.
 template <detail::Nothing... With>
@@ -3454,11 +3594,11 @@ PTX_INTRINSICS_FN void cp_async_bulk_prefetch_tensor_2d_l2_global_tile_l2_cache_
 
 /// Hints that four rows of a 2D tensor should be brought into L2. The coordinates are a column
 /// and four row indices.
-/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
-/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `cp.async.bulk.prefetch.tensor.2d.L2.global.tile::gather4`, PTX ISA 9.7.10.28.5.5, ABI id i6368.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
+/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
+/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// Qualifiers: l2_evict_last.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
 /// memory. A map written on the GPU needs fence.proxy.tensormap.
@@ -3477,12 +3617,12 @@ PTX_INTRINSICS_FN void cp_async_bulk_prefetch_tensor_2d_l2_global_tile_gather4(c
 
 /// Hints that four rows of a 2D tensor should be brought into L2, under an L2 policy. The
 /// coordinates are a column and four row indices.
-/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
-/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
-/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// `cp.async.bulk.prefetch.tensor.2d.L2.global.tile::gather4.L2::cache_hint`, PTX ISA 9.7.10.28.5.5, ABI id i6369.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
+/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
+/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
+/// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
 /// memory. A map written on the GPU needs fence.proxy.tensormap.
 template <detail::Nothing... With>
@@ -3499,10 +3639,10 @@ PTX_INTRINSICS_FN void cp_async_bulk_prefetch_tensor_2d_l2_global_tile_gather4_l
 }
 
 /// Hints that a box of a 3D tensor should be brought into L2.
-/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
-/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `cp.async.bulk.prefetch.tensor.3d.L2.global.tile`, PTX ISA 9.7.10.28.5.5, ABI id i3423.
 /// Needs PTX 8.0 on sm_90 or newer.
+/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
+/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// Qualifiers: l2_evict_last.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
 /// memory. A map written on the GPU needs fence.proxy.tensormap.
@@ -3520,11 +3660,11 @@ PTX_INTRINSICS_FN void cp_async_bulk_prefetch_tensor_3d_l2_global_tile(const voi
 }
 
 /// Hints that a box of a 3D tensor should be brought into L2, under an L2 policy.
+/// `cp.async.bulk.prefetch.tensor.3d.L2.global.tile.L2::cache_hint`, PTX ISA 9.7.10.28.5.5, ABI id i6370.
+/// Needs PTX 8.0 on sm_90 or newer.
 /// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
 /// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
-/// `cp.async.bulk.prefetch.tensor.3d.L2.global.tile.L2::cache_hint`, PTX ISA 9.7.10.28.5.5, ABI id i6370.
-/// Needs PTX 8.0 on sm_90 or newer.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
 /// memory. A map written on the GPU needs fence.proxy.tensormap.
 template <detail::Nothing... With>
@@ -3540,11 +3680,11 @@ PTX_INTRINSICS_FN void cp_async_bulk_prefetch_tensor_3d_l2_global_tile_l2_cache_
 }
 
 /// Hints that a box of pixels of a 3D tensor should be brought into L2.
+/// `cp.async.bulk.prefetch.tensor.3d.L2.global.im2col`, PTX ISA 9.7.10.28.5.5, ABI id i6371.
+/// Needs PTX 8.0 on sm_90 or newer.
 /// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
 /// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `offsets`: The filter's offsets into the pixel box, in the order W, H, D.
-/// `cp.async.bulk.prefetch.tensor.3d.L2.global.im2col`, PTX ISA 9.7.10.28.5.5, ABI id i6371.
-/// Needs PTX 8.0 on sm_90 or newer.
 /// Qualifiers: l2_evict_last.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
 /// memory. A map written on the GPU needs fence.proxy.tensormap.
@@ -3562,12 +3702,12 @@ PTX_INTRINSICS_FN void cp_async_bulk_prefetch_tensor_3d_l2_global_im2col(const v
 }
 
 /// Hints that a box of pixels of a 3D tensor should be brought into L2, under an L2 policy.
+/// `cp.async.bulk.prefetch.tensor.3d.L2.global.im2col.L2::cache_hint`, PTX ISA 9.7.10.28.5.5, ABI id i6372.
+/// Needs PTX 8.0 on sm_90 or newer.
 /// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
 /// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `offsets`: The filter's offsets into the pixel box, in the order W, H, D.
 /// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
-/// `cp.async.bulk.prefetch.tensor.3d.L2.global.im2col.L2::cache_hint`, PTX ISA 9.7.10.28.5.5, ABI id i6372.
-/// Needs PTX 8.0 on sm_90 or newer.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
 /// memory. A map written on the GPU needs fence.proxy.tensormap.
 template <detail::Nothing... With>
@@ -3583,10 +3723,10 @@ PTX_INTRINSICS_FN void cp_async_bulk_prefetch_tensor_3d_l2_global_im2col_l2_cach
 }
 
 /// Hints that a box of a 4D tensor should be brought into L2.
-/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
-/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `cp.async.bulk.prefetch.tensor.4d.L2.global.tile`, PTX ISA 9.7.10.28.5.5, ABI id i3424.
 /// Needs PTX 8.0 on sm_90 or newer.
+/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
+/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// Qualifiers: l2_evict_last.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
 /// memory. A map written on the GPU needs fence.proxy.tensormap.
@@ -3604,11 +3744,11 @@ PTX_INTRINSICS_FN void cp_async_bulk_prefetch_tensor_4d_l2_global_tile(const voi
 }
 
 /// Hints that a box of a 4D tensor should be brought into L2, under an L2 policy.
+/// `cp.async.bulk.prefetch.tensor.4d.L2.global.tile.L2::cache_hint`, PTX ISA 9.7.10.28.5.5, ABI id i6377.
+/// Needs PTX 8.0 on sm_90 or newer.
 /// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
 /// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
-/// `cp.async.bulk.prefetch.tensor.4d.L2.global.tile.L2::cache_hint`, PTX ISA 9.7.10.28.5.5, ABI id i6377.
-/// Needs PTX 8.0 on sm_90 or newer.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
 /// memory. A map written on the GPU needs fence.proxy.tensormap.
 template <detail::Nothing... With>
@@ -3624,11 +3764,11 @@ PTX_INTRINSICS_FN void cp_async_bulk_prefetch_tensor_4d_l2_global_tile_l2_cache_
 }
 
 /// Hints that a box of pixels of a 4D tensor should be brought into L2.
+/// `cp.async.bulk.prefetch.tensor.4d.L2.global.im2col`, PTX ISA 9.7.10.28.5.5, ABI id i6378.
+/// Needs PTX 8.0 on sm_90 or newer.
 /// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
 /// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `offsets`: The filter's offsets into the pixel box, in the order W, H, D.
-/// `cp.async.bulk.prefetch.tensor.4d.L2.global.im2col`, PTX ISA 9.7.10.28.5.5, ABI id i6378.
-/// Needs PTX 8.0 on sm_90 or newer.
 /// Qualifiers: l2_evict_last.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
 /// memory. A map written on the GPU needs fence.proxy.tensormap.
@@ -3647,12 +3787,12 @@ PTX_INTRINSICS_FN void cp_async_bulk_prefetch_tensor_4d_l2_global_im2col(const v
 }
 
 /// Hints that a box of pixels of a 4D tensor should be brought into L2, under an L2 policy.
+/// `cp.async.bulk.prefetch.tensor.4d.L2.global.im2col.L2::cache_hint`, PTX ISA 9.7.10.28.5.5, ABI id i6379.
+/// Needs PTX 8.0 on sm_90 or newer.
 /// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
 /// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `offsets`: The filter's offsets into the pixel box, in the order W, H, D.
 /// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
-/// `cp.async.bulk.prefetch.tensor.4d.L2.global.im2col.L2::cache_hint`, PTX ISA 9.7.10.28.5.5, ABI id i6379.
-/// Needs PTX 8.0 on sm_90 or newer.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
 /// memory. A map written on the GPU needs fence.proxy.tensormap.
 template <detail::Nothing... With>
@@ -3669,10 +3809,10 @@ PTX_INTRINSICS_FN void cp_async_bulk_prefetch_tensor_4d_l2_global_im2col_l2_cach
 }
 
 /// Hints that a box of a 5D tensor should be brought into L2.
-/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
-/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `cp.async.bulk.prefetch.tensor.5d.L2.global.tile`, PTX ISA 9.7.10.28.5.5, ABI id i3425.
 /// Needs PTX 8.0 on sm_90 or newer.
+/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
+/// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// Qualifiers: l2_evict_last.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
 /// memory. A map written on the GPU needs fence.proxy.tensormap.
@@ -3690,11 +3830,11 @@ PTX_INTRINSICS_FN void cp_async_bulk_prefetch_tensor_5d_l2_global_tile(const voi
 }
 
 /// Hints that a box of a 5D tensor should be brought into L2, under an L2 policy.
+/// `cp.async.bulk.prefetch.tensor.5d.L2.global.tile.L2::cache_hint`, PTX ISA 9.7.10.28.5.5, ABI id i6384.
+/// Needs PTX 8.0 on sm_90 or newer.
 /// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
 /// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
-/// `cp.async.bulk.prefetch.tensor.5d.L2.global.tile.L2::cache_hint`, PTX ISA 9.7.10.28.5.5, ABI id i6384.
-/// Needs PTX 8.0 on sm_90 or newer.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
 /// memory. A map written on the GPU needs fence.proxy.tensormap.
 template <detail::Nothing... With>
@@ -3711,11 +3851,11 @@ PTX_INTRINSICS_FN void cp_async_bulk_prefetch_tensor_5d_l2_global_tile_l2_cache_
 }
 
 /// Hints that a box of pixels of a 5D tensor should be brought into L2.
+/// `cp.async.bulk.prefetch.tensor.5d.L2.global.im2col`, PTX ISA 9.7.10.28.5.5, ABI id i6385.
+/// Needs PTX 8.0 on sm_90 or newer.
 /// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
 /// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `offsets`: The filter's offsets into the pixel box, in the order W, H, D.
-/// `cp.async.bulk.prefetch.tensor.5d.L2.global.im2col`, PTX ISA 9.7.10.28.5.5, ABI id i6385.
-/// Needs PTX 8.0 on sm_90 or newer.
 /// Qualifiers: l2_evict_last.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
 /// memory. A map written on the GPU needs fence.proxy.tensormap.
@@ -3734,12 +3874,12 @@ PTX_INTRINSICS_FN void cp_async_bulk_prefetch_tensor_5d_l2_global_im2col(const v
 }
 
 /// Hints that a box of pixels of a 5D tensor should be brought into L2, under an L2 policy.
+/// `cp.async.bulk.prefetch.tensor.5d.L2.global.im2col.L2::cache_hint`, PTX ISA 9.7.10.28.5.5, ABI id i6386.
+/// Needs PTX 8.0 on sm_90 or newer.
 /// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
 /// `coordinates`: Indices in elements, not bytes, the innermost (contiguous) dimension first.
 /// `offsets`: The filter's offsets into the pixel box, in the order W, H, D.
 /// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
-/// `cp.async.bulk.prefetch.tensor.5d.L2.global.im2col.L2::cache_hint`, PTX ISA 9.7.10.28.5.5, ABI id i6386.
-/// Needs PTX 8.0 on sm_90 or newer.
 /// Unsafe: `tensor_map` must be a valid map of this rank and mode in param, const or global
 /// memory. A map written on the GPU needs fence.proxy.tensormap.
 template <detail::Nothing... With>
@@ -3756,9 +3896,9 @@ PTX_INTRINSICS_FN void cp_async_bulk_prefetch_tensor_5d_l2_global_im2col_l2_cach
 }
 
 /// Hints that a tensor map should be brought into the cache that TMA reads it from.
-/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
 /// `prefetch.tensormap`, PTX ISA 9.7.10.16, ABI id i4242.
 /// Needs PTX 8.0 on sm_90 or newer.
+/// `tensor_map`: A CUtensorMap, usually a __grid_constant__ kernel parameter.
 /// Unsafe: `tensor_map` must point at a tensor map in param, const or global memory.
 template <detail::Nothing... With>
 PTX_INTRINSICS_FN void prefetch_tensormap(const void* tensor_map) {

@@ -222,13 +222,15 @@ PTX_INTRINSICS_FN void tensormap_replace_tile_global_dim_b1024_b32(void* tensor_
 
 /// Sets, in a tensor map, the stride in bytes of the one after `dimension`.
 /// `tensormap.replace.tile.global_stride.global.b1024.b64`, PTX ISA 9.7.10.29, ABI id i9213.
+/// Known fault: ptxas 12.3 to 12.4 takes the stride in units of 16 bytes; use CUDA 12.5, or
+/// pass the stride divided by 16.
 /// `dimension` is from 0 to 4.
 /// Needs PTX 8.3 on sm_90a, or PTX 8.6 on sm_100a, sm_101a, or PTX 8.7 on sm_120a, or PTX 8.8
 /// on sm_100f, sm_101f, sm_103a, sm_103f, sm_120f, sm_121a, sm_121f, or PTX 9.0 on sm_110a,
 /// sm_110f, or PTX 9.4 on sm_107a, sm_107f.
 /// Safety: as for `tensormap_replace_tile_global_address_global_b1024_b64`.
 template <uint32_t dimension, detail::Nothing... With>
-PTX_INTRINSICS_FN void tensormap_replace_tile_global_stride_global_b1024_b64(void* tensor_map, operand::b64 value) {
+PTX_INTRINSICS_FN PTX_INTRINSICS_WARN_TENSOR_MAP_STRIDE void tensormap_replace_tile_global_stride_global_b1024_b64(void* tensor_map, operand::b64 value) {
 #if PTX_INTRINSICS_GATE_SM90A_PTX83_OR_SM100F_110F_120F_PTX86
   static_assert(detail::in_range(dimension, 0, 4, 1), "dimension must be from 0 to 4");
   asm volatile("tensormap.replace.tile.global_stride.global.b1024.b64 [%0], %1, %2;"
@@ -240,13 +242,15 @@ PTX_INTRINSICS_FN void tensormap_replace_tile_global_stride_global_b1024_b64(voi
 
 /// Sets, in a tensor map, the stride in bytes of the one after `dimension`.
 /// `tensormap.replace.tile.global_stride.shared::cta.b1024.b64`, PTX ISA 9.7.10.29, ABI id i9214.
+/// Known fault: ptxas 12.3 to 12.4 takes the stride in units of 16 bytes; use CUDA 12.5, or
+/// pass the stride divided by 16.
 /// `dimension` is from 0 to 4.
 /// Needs PTX 8.3 on sm_90a, or PTX 8.6 on sm_100a, sm_101a, or PTX 8.7 on sm_120a, or PTX 8.8
 /// on sm_100f, sm_101f, sm_103a, sm_103f, sm_120f, sm_121a, sm_121f, or PTX 9.0 on sm_110a,
 /// sm_110f, or PTX 9.4 on sm_107a, sm_107f.
 /// Safety: as for `tensormap_replace_tile_global_address_global_b1024_b64`.
 template <uint32_t dimension, detail::Nothing... With>
-PTX_INTRINSICS_FN void tensormap_replace_tile_global_stride_shared_cta_b1024_b64(void* tensor_map, operand::b64 value) {
+PTX_INTRINSICS_FN PTX_INTRINSICS_WARN_TENSOR_MAP_STRIDE void tensormap_replace_tile_global_stride_shared_cta_b1024_b64(void* tensor_map, operand::b64 value) {
 #if PTX_INTRINSICS_GATE_SM90A_PTX83_OR_SM100F_110F_120F_PTX86
   static_assert(detail::in_range(dimension, 0, 4, 1), "dimension must be from 0 to 4");
   asm volatile("tensormap.replace.tile.global_stride.shared::cta.b1024.b64 [%0], %1, %2;"
@@ -258,13 +262,15 @@ PTX_INTRINSICS_FN void tensormap_replace_tile_global_stride_shared_cta_b1024_b64
 
 /// Sets, in a tensor map, the stride in bytes of the one after `dimension`.
 /// `tensormap.replace.tile.global_stride.b1024.b64`, PTX ISA 9.7.10.29, ABI id i9215.
+/// Known fault: ptxas 12.3 to 12.4 takes the stride in units of 16 bytes; use CUDA 12.5, or
+/// pass the stride divided by 16.
 /// `dimension` is from 0 to 4.
 /// Needs PTX 8.3 on sm_90a, or PTX 8.6 on sm_100a, sm_101a, or PTX 8.7 on sm_120a, or PTX 8.8
 /// on sm_100f, sm_101f, sm_103a, sm_103f, sm_120f, sm_121a, sm_121f, or PTX 9.0 on sm_110a,
 /// sm_110f, or PTX 9.4 on sm_107a, sm_107f.
 /// Safety: as for `tensormap_replace_tile_global_address_global_b1024_b64`.
 template <uint32_t dimension, detail::Nothing... With>
-PTX_INTRINSICS_FN void tensormap_replace_tile_global_stride_b1024_b64(void* tensor_map, operand::b64 value) {
+PTX_INTRINSICS_FN PTX_INTRINSICS_WARN_TENSOR_MAP_STRIDE void tensormap_replace_tile_global_stride_b1024_b64(void* tensor_map, operand::b64 value) {
 #if PTX_INTRINSICS_GATE_SM90A_PTX83_OR_SM100F_110F_120F_PTX86
   static_assert(detail::in_range(dimension, 0, 4, 1), "dimension must be from 0 to 4");
   asm volatile("tensormap.replace.tile.global_stride.b1024.b64 [%0], %1, %2;"

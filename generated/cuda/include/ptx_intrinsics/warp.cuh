@@ -51,11 +51,11 @@ inline namespace without_fallback {
 
 /// Reads `value` from the lane `lane` below this one, or from this lane if `clamp` puts that
 /// out of range.
+/// `shfl.sync.up.b32`, PTX ISA 9.7.10.6, ABI id i2913.
 /// `lane`: The source lane for idx, the distance for up and down, or the bits to flip for bfly.
 /// `clamp`: 31 for a whole warp, but 0 for up. For groups of `width` lanes, add (32 -
 /// width) << 8.
 /// `members`: Bit i names lane i. Each live lane named must make this call, with the same mask.
-/// `shfl.sync.up.b32`, PTX ISA 9.7.10.6, ABI id i2913.
 /// Unsafe: This lane and the source lane must be live and in `members`, and every live lane
 /// in `members` must make the same call with the same mask.
 template <detail::Nothing... With>
@@ -68,12 +68,8 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t shfl_sync_up_b32(operand::b32 value, uint32
 
 /// Reads `value` from the lane `lane` below this one, or from this lane if `clamp` puts that
 /// out of range, and tells whether it was in range.
-/// `lane`: The source lane for idx, the distance for up and down, or the bits to flip for bfly.
-/// `clamp`: 31 for a whole warp, but 0 for up. For groups of `width` lanes, add (32 -
-/// width) << 8.
-/// `members`: Bit i names lane i. Each live lane named must make this call, with the same mask.
 /// `shfl.sync.up.b32`, PTX ISA 9.7.10.6, ABI id i2914.
-/// Safety: as for `shfl_sync_up_b32`.
+/// Parameters and safety: as for `shfl_sync_up_b32`.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN shfl_sync_up_b32_pred_Result shfl_sync_up_b32_pred(operand::b32 value, uint32_t lane, uint32_t clamp, operand::b32 members) {
   shfl_sync_up_b32_pred_Result out_;
@@ -87,12 +83,8 @@ PTX_INTRINSICS_NODISCARD_FN shfl_sync_up_b32_pred_Result shfl_sync_up_b32_pred(o
 
 /// Reads `value` from the lane `lane` above this one, or from this lane if `clamp` puts that
 /// out of range.
-/// `lane`: The source lane for idx, the distance for up and down, or the bits to flip for bfly.
-/// `clamp`: 31 for a whole warp, but 0 for up. For groups of `width` lanes, add (32 -
-/// width) << 8.
-/// `members`: Bit i names lane i. Each live lane named must make this call, with the same mask.
 /// `shfl.sync.down.b32`, PTX ISA 9.7.10.6, ABI id i2915.
-/// Safety: as for `shfl_sync_up_b32`.
+/// Parameters and safety: as for `shfl_sync_up_b32`.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t shfl_sync_down_b32(operand::b32 value, uint32_t lane, uint32_t clamp, operand::b32 members) {
   uint32_t out_;
@@ -103,12 +95,8 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t shfl_sync_down_b32(operand::b32 value, uint
 
 /// Reads `value` from the lane `lane` above this one, or from this lane if `clamp` puts that
 /// out of range, and tells whether it was in range.
-/// `lane`: The source lane for idx, the distance for up and down, or the bits to flip for bfly.
-/// `clamp`: 31 for a whole warp, but 0 for up. For groups of `width` lanes, add (32 -
-/// width) << 8.
-/// `members`: Bit i names lane i. Each live lane named must make this call, with the same mask.
 /// `shfl.sync.down.b32`, PTX ISA 9.7.10.6, ABI id i2916.
-/// Safety: as for `shfl_sync_up_b32`.
+/// Parameters and safety: as for `shfl_sync_up_b32`.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN shfl_sync_down_b32_pred_Result shfl_sync_down_b32_pred(operand::b32 value, uint32_t lane, uint32_t clamp, operand::b32 members) {
   shfl_sync_down_b32_pred_Result out_;
@@ -122,12 +110,8 @@ PTX_INTRINSICS_NODISCARD_FN shfl_sync_down_b32_pred_Result shfl_sync_down_b32_pr
 
 /// Reads `value` from the lane whose index is this one's xor `lane`, or from this lane
 /// if `clamp` puts that out of range.
-/// `lane`: The source lane for idx, the distance for up and down, or the bits to flip for bfly.
-/// `clamp`: 31 for a whole warp, but 0 for up. For groups of `width` lanes, add (32 -
-/// width) << 8.
-/// `members`: Bit i names lane i. Each live lane named must make this call, with the same mask.
 /// `shfl.sync.bfly.b32`, PTX ISA 9.7.10.6, ABI id i2917.
-/// Safety: as for `shfl_sync_up_b32`.
+/// Parameters and safety: as for `shfl_sync_up_b32`.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t shfl_sync_bfly_b32(operand::b32 value, uint32_t lane, uint32_t clamp, operand::b32 members) {
   uint32_t out_;
@@ -138,12 +122,8 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t shfl_sync_bfly_b32(operand::b32 value, uint
 
 /// Reads `value` from the lane whose index is this one's xor `lane`, or from this lane
 /// if `clamp` puts that out of range, and tells whether it was in range.
-/// `lane`: The source lane for idx, the distance for up and down, or the bits to flip for bfly.
-/// `clamp`: 31 for a whole warp, but 0 for up. For groups of `width` lanes, add (32 -
-/// width) << 8.
-/// `members`: Bit i names lane i. Each live lane named must make this call, with the same mask.
 /// `shfl.sync.bfly.b32`, PTX ISA 9.7.10.6, ABI id i2918.
-/// Safety: as for `shfl_sync_up_b32`.
+/// Parameters and safety: as for `shfl_sync_up_b32`.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN shfl_sync_bfly_b32_pred_Result shfl_sync_bfly_b32_pred(operand::b32 value, uint32_t lane, uint32_t clamp, operand::b32 members) {
   shfl_sync_bfly_b32_pred_Result out_;
@@ -156,12 +136,8 @@ PTX_INTRINSICS_NODISCARD_FN shfl_sync_bfly_b32_pred_Result shfl_sync_bfly_b32_pr
 }
 
 /// Reads `value` from lane number `lane`, or from this lane if `clamp` puts that out of range.
-/// `lane`: The source lane for idx, the distance for up and down, or the bits to flip for bfly.
-/// `clamp`: 31 for a whole warp, but 0 for up. For groups of `width` lanes, add (32 -
-/// width) << 8.
-/// `members`: Bit i names lane i. Each live lane named must make this call, with the same mask.
 /// `shfl.sync.idx.b32`, PTX ISA 9.7.10.6, ABI id i2919.
-/// Safety: as for `shfl_sync_up_b32`.
+/// Parameters and safety: as for `shfl_sync_up_b32`.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t shfl_sync_idx_b32(operand::b32 value, uint32_t lane, uint32_t clamp, operand::b32 members) {
   uint32_t out_;
@@ -172,12 +148,8 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t shfl_sync_idx_b32(operand::b32 value, uint3
 
 /// Reads `value` from lane number `lane`, or from this lane if `clamp` puts that out of range,
 /// and tells whether it was in range.
-/// `lane`: The source lane for idx, the distance for up and down, or the bits to flip for bfly.
-/// `clamp`: 31 for a whole warp, but 0 for up. For groups of `width` lanes, add (32 -
-/// width) << 8.
-/// `members`: Bit i names lane i. Each live lane named must make this call, with the same mask.
 /// `shfl.sync.idx.b32`, PTX ISA 9.7.10.6, ABI id i2920.
-/// Safety: as for `shfl_sync_up_b32`.
+/// Parameters and safety: as for `shfl_sync_up_b32`.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN shfl_sync_idx_b32_pred_Result shfl_sync_idx_b32_pred(operand::b32 value, uint32_t lane, uint32_t clamp, operand::b32 members) {
   shfl_sync_idx_b32_pred_Result out_;
@@ -191,12 +163,8 @@ PTX_INTRINSICS_NODISCARD_FN shfl_sync_idx_b32_pred_Result shfl_sync_idx_b32_pred
 
 /// Reads `value` from the lane `lane` below this one, or from this lane if `clamp` puts that
 /// out of range.
-/// `lane`: The source lane for idx, the distance for up and down, or the bits to flip for bfly.
-/// `clamp`: 31 for a whole warp, but 0 for up. For groups of `width` lanes, add (32 -
-/// width) << 8.
-/// `members`: Bit i names lane i. Each live lane named must make this call, with the same mask.
 /// `shfl.sync.up.b32`, PTX ISA 9.7.10.6, ABI id i2921.
-/// Safety: as for `shfl_sync_up_b32`.
+/// Parameters and safety: as for `shfl_sync_up_b32`.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN float shfl_sync_up_b32_as_f32(float value, uint32_t lane, uint32_t clamp, operand::b32 members) {
   float out_;
@@ -207,12 +175,8 @@ PTX_INTRINSICS_NODISCARD_FN float shfl_sync_up_b32_as_f32(float value, uint32_t 
 
 /// Reads `value` from the lane `lane` above this one, or from this lane if `clamp` puts that
 /// out of range.
-/// `lane`: The source lane for idx, the distance for up and down, or the bits to flip for bfly.
-/// `clamp`: 31 for a whole warp, but 0 for up. For groups of `width` lanes, add (32 -
-/// width) << 8.
-/// `members`: Bit i names lane i. Each live lane named must make this call, with the same mask.
 /// `shfl.sync.down.b32`, PTX ISA 9.7.10.6, ABI id i2922.
-/// Safety: as for `shfl_sync_up_b32`.
+/// Parameters and safety: as for `shfl_sync_up_b32`.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN float shfl_sync_down_b32_as_f32(float value, uint32_t lane, uint32_t clamp, operand::b32 members) {
   float out_;
@@ -223,12 +187,8 @@ PTX_INTRINSICS_NODISCARD_FN float shfl_sync_down_b32_as_f32(float value, uint32_
 
 /// Reads `value` from the lane whose index is this one's xor `lane`, or from this lane
 /// if `clamp` puts that out of range.
-/// `lane`: The source lane for idx, the distance for up and down, or the bits to flip for bfly.
-/// `clamp`: 31 for a whole warp, but 0 for up. For groups of `width` lanes, add (32 -
-/// width) << 8.
-/// `members`: Bit i names lane i. Each live lane named must make this call, with the same mask.
 /// `shfl.sync.bfly.b32`, PTX ISA 9.7.10.6, ABI id i2923.
-/// Safety: as for `shfl_sync_up_b32`.
+/// Parameters and safety: as for `shfl_sync_up_b32`.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN float shfl_sync_bfly_b32_as_f32(float value, uint32_t lane, uint32_t clamp, operand::b32 members) {
   float out_;
@@ -238,12 +198,8 @@ PTX_INTRINSICS_NODISCARD_FN float shfl_sync_bfly_b32_as_f32(float value, uint32_
 }
 
 /// Reads `value` from lane number `lane`, or from this lane if `clamp` puts that out of range.
-/// `lane`: The source lane for idx, the distance for up and down, or the bits to flip for bfly.
-/// `clamp`: 31 for a whole warp, but 0 for up. For groups of `width` lanes, add (32 -
-/// width) << 8.
-/// `members`: Bit i names lane i. Each live lane named must make this call, with the same mask.
 /// `shfl.sync.idx.b32`, PTX ISA 9.7.10.6, ABI id i2924.
-/// Safety: as for `shfl_sync_up_b32`.
+/// Parameters and safety: as for `shfl_sync_up_b32`.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN float shfl_sync_idx_b32_as_f32(float value, uint32_t lane, uint32_t clamp, operand::b32 members) {
   float out_;
@@ -254,12 +210,8 @@ PTX_INTRINSICS_NODISCARD_FN float shfl_sync_idx_b32_as_f32(float value, uint32_t
 
 /// Reads both halves of `value` from the lane `lane` below this one, or from this lane
 /// if `clamp` puts that out of range.
-/// `lane`: The source lane for idx, the distance for up and down, or the bits to flip for bfly.
-/// `clamp`: 31 for a whole warp, but 0 for up. For groups of `width` lanes, add (32 -
-/// width) << 8.
-/// `members`: Bit i names lane i. Each live lane named must make this call, with the same mask.
 /// `shfl.sync.up.b32`, PTX ISA 9.7.10.6, ABI id i2925.
-/// Safety: as for `shfl_sync_up_b32`.
+/// Parameters and safety: as for `shfl_sync_up_b32`.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint64_t shfl_sync_up_b32_as_b64(operand::b64 value, uint32_t lane, uint32_t clamp, operand::b32 members) {
   uint64_t out_;
@@ -271,12 +223,8 @@ PTX_INTRINSICS_NODISCARD_FN uint64_t shfl_sync_up_b32_as_b64(operand::b64 value,
 
 /// Reads both halves of `value` from the lane `lane` above this one, or from this lane
 /// if `clamp` puts that out of range.
-/// `lane`: The source lane for idx, the distance for up and down, or the bits to flip for bfly.
-/// `clamp`: 31 for a whole warp, but 0 for up. For groups of `width` lanes, add (32 -
-/// width) << 8.
-/// `members`: Bit i names lane i. Each live lane named must make this call, with the same mask.
 /// `shfl.sync.down.b32`, PTX ISA 9.7.10.6, ABI id i2926.
-/// Safety: as for `shfl_sync_up_b32`.
+/// Parameters and safety: as for `shfl_sync_up_b32`.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint64_t shfl_sync_down_b32_as_b64(operand::b64 value, uint32_t lane, uint32_t clamp, operand::b32 members) {
   uint64_t out_;
@@ -288,12 +236,8 @@ PTX_INTRINSICS_NODISCARD_FN uint64_t shfl_sync_down_b32_as_b64(operand::b64 valu
 
 /// Reads both halves of `value` from the lane whose index is this one's xor `lane`, or from
 /// this lane if `clamp` puts that out of range.
-/// `lane`: The source lane for idx, the distance for up and down, or the bits to flip for bfly.
-/// `clamp`: 31 for a whole warp, but 0 for up. For groups of `width` lanes, add (32 -
-/// width) << 8.
-/// `members`: Bit i names lane i. Each live lane named must make this call, with the same mask.
 /// `shfl.sync.bfly.b32`, PTX ISA 9.7.10.6, ABI id i2927.
-/// Safety: as for `shfl_sync_up_b32`.
+/// Parameters and safety: as for `shfl_sync_up_b32`.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint64_t shfl_sync_bfly_b32_as_b64(operand::b64 value, uint32_t lane, uint32_t clamp, operand::b32 members) {
   uint64_t out_;
@@ -305,12 +249,8 @@ PTX_INTRINSICS_NODISCARD_FN uint64_t shfl_sync_bfly_b32_as_b64(operand::b64 valu
 
 /// Reads both halves of `value` from lane number `lane`, or from this lane if `clamp` puts that
 /// out of range.
-/// `lane`: The source lane for idx, the distance for up and down, or the bits to flip for bfly.
-/// `clamp`: 31 for a whole warp, but 0 for up. For groups of `width` lanes, add (32 -
-/// width) << 8.
-/// `members`: Bit i names lane i. Each live lane named must make this call, with the same mask.
 /// `shfl.sync.idx.b32`, PTX ISA 9.7.10.6, ABI id i2928.
-/// Safety: as for `shfl_sync_up_b32`.
+/// Parameters and safety: as for `shfl_sync_up_b32`.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint64_t shfl_sync_idx_b32_as_b64(operand::b64 value, uint32_t lane, uint32_t clamp, operand::b32 members) {
   uint64_t out_;
@@ -321,8 +261,8 @@ PTX_INTRINSICS_NODISCARD_FN uint64_t shfl_sync_idx_b32_as_b64(operand::b64 value
 }
 
 /// Tells whether `value` is true in all of the live lanes in `members`.
-/// `members`: Bit i names lane i. Each live lane named must make this call, with the same mask.
 /// `vote.sync.all.pred`, PTX ISA 9.7.15.10, ABI id i2929.
+/// `members`: Bit i names lane i. Each live lane named must make this call, with the same mask.
 /// Unsafe: This lane must be in `members`, and every live lane in `members` must make the same
 /// call with the same mask.
 template <detail::Nothing... With>
@@ -337,9 +277,8 @@ PTX_INTRINSICS_NODISCARD_FN bool vote_sync_all_pred(bool value, operand::b32 mem
 }
 
 /// Tells whether `value` is true in any of the live lanes in `members`.
-/// `members`: Bit i names lane i. Each live lane named must make this call, with the same mask.
 /// `vote.sync.any.pred`, PTX ISA 9.7.15.10, ABI id i2930.
-/// Safety: as for `vote_sync_all_pred`.
+/// Parameters and safety: as for `vote_sync_all_pred`.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN bool vote_sync_any_pred(bool value, operand::b32 members) {
   bool out_;
@@ -352,9 +291,8 @@ PTX_INTRINSICS_NODISCARD_FN bool vote_sync_any_pred(bool value, operand::b32 mem
 }
 
 /// Tells whether `value` is the same in all of the live lanes in `members`.
-/// `members`: Bit i names lane i. Each live lane named must make this call, with the same mask.
 /// `vote.sync.uni.pred`, PTX ISA 9.7.15.10, ABI id i2931.
-/// Safety: as for `vote_sync_all_pred`.
+/// Parameters and safety: as for `vote_sync_all_pred`.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN bool vote_sync_uni_pred(bool value, operand::b32 members) {
   bool out_;
@@ -367,9 +305,8 @@ PTX_INTRINSICS_NODISCARD_FN bool vote_sync_uni_pred(bool value, operand::b32 mem
 }
 
 /// Gives the mask of the live lanes in `members` whose `value` is true.
-/// `members`: Bit i names lane i. Each live lane named must make this call, with the same mask.
 /// `vote.sync.ballot.b32`, PTX ISA 9.7.15.10, ABI id i2932.
-/// Safety: as for `vote_sync_all_pred`.
+/// Parameters and safety: as for `vote_sync_all_pred`.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t vote_sync_ballot_b32(bool value, operand::b32 members) {
   uint32_t out_;
@@ -379,10 +316,9 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t vote_sync_ballot_b32(bool value, operand::b
 }
 
 /// Gives the mask of the live lanes in `members` whose `value` equals this lane's.
-/// `members`: Bit i names lane i. Each live lane named must make this call, with the same mask.
 /// `match.any.sync.b32`, PTX ISA 9.7.15.11, ABI id i2933.
 /// Needs PTX 6.3 on sm_70 or newer.
-/// Safety: as for `vote_sync_all_pred`.
+/// Parameters and safety: as for `vote_sync_all_pred`.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t match_any_sync_b32(operand::b32 value, operand::b32 members) {
 #if PTX_INTRINSICS_GATE_SM70_PTX63
@@ -396,10 +332,9 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t match_any_sync_b32(operand::b32 value, oper
 }
 
 /// Gives the mask of the live lanes in `members` whose `value` equals this lane's.
-/// `members`: Bit i names lane i. Each live lane named must make this call, with the same mask.
 /// `match.any.sync.b64`, PTX ISA 9.7.15.11, ABI id i2934.
 /// Needs PTX 6.3 on sm_70 or newer.
-/// Safety: as for `vote_sync_all_pred`.
+/// Parameters and safety: as for `vote_sync_all_pred`.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t match_any_sync_b64(operand::b64 value, operand::b32 members) {
 #if PTX_INTRINSICS_GATE_SM70_PTX63
@@ -414,10 +349,9 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t match_any_sync_b64(operand::b64 value, oper
 
 /// Gives the mask of the live lanes in `members` if they all have the same `value`, and
 /// otherwise 0.
-/// `members`: Bit i names lane i. Each live lane named must make this call, with the same mask.
 /// `match.all.sync.b32`, PTX ISA 9.7.15.11, ABI id i2935.
 /// Needs PTX 6.3 on sm_70 or newer.
-/// Safety: as for `vote_sync_all_pred`.
+/// Parameters and safety: as for `vote_sync_all_pred`.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t match_all_sync_b32(operand::b32 value, operand::b32 members) {
 #if PTX_INTRINSICS_GATE_SM70_PTX63
@@ -432,10 +366,9 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t match_all_sync_b32(operand::b32 value, oper
 
 /// Gives the mask of the live lanes in `members` if they all have the same `value`, and
 /// otherwise 0, and tells which.
-/// `members`: Bit i names lane i. Each live lane named must make this call, with the same mask.
 /// `match.all.sync.b32`, PTX ISA 9.7.15.11, ABI id i2936.
 /// Needs PTX 6.3 on sm_70 or newer.
-/// Safety: as for `vote_sync_all_pred`.
+/// Parameters and safety: as for `vote_sync_all_pred`.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN match_all_sync_b32_pred_Result match_all_sync_b32_pred(operand::b32 value, operand::b32 members) {
 #if PTX_INTRINSICS_GATE_SM70_PTX63
@@ -452,10 +385,9 @@ PTX_INTRINSICS_NODISCARD_FN match_all_sync_b32_pred_Result match_all_sync_b32_pr
 
 /// Gives the mask of the live lanes in `members` if they all have the same `value`, and
 /// otherwise 0.
-/// `members`: Bit i names lane i. Each live lane named must make this call, with the same mask.
 /// `match.all.sync.b64`, PTX ISA 9.7.15.11, ABI id i2937.
 /// Needs PTX 6.3 on sm_70 or newer.
-/// Safety: as for `vote_sync_all_pred`.
+/// Parameters and safety: as for `vote_sync_all_pred`.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t match_all_sync_b64(operand::b64 value, operand::b32 members) {
 #if PTX_INTRINSICS_GATE_SM70_PTX63
@@ -470,10 +402,9 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t match_all_sync_b64(operand::b64 value, oper
 
 /// Gives the mask of the live lanes in `members` if they all have the same `value`, and
 /// otherwise 0, and tells which.
-/// `members`: Bit i names lane i. Each live lane named must make this call, with the same mask.
 /// `match.all.sync.b64`, PTX ISA 9.7.15.11, ABI id i2938.
 /// Needs PTX 6.3 on sm_70 or newer.
-/// Safety: as for `vote_sync_all_pred`.
+/// Parameters and safety: as for `vote_sync_all_pred`.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN match_all_sync_b64_pred_Result match_all_sync_b64_pred(operand::b64 value, operand::b32 members) {
 #if PTX_INTRINSICS_GATE_SM70_PTX63
@@ -499,8 +430,8 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t activemask_b32() {
 }
 
 /// Waits for the lanes in `members`, and orders memory accesses among them.
-/// `members`: Bit i names lane i. Each live lane named must make this call, with the same mask.
 /// `bar.warp.sync`, PTX ISA 9.7.15.2, ABI id i2958.
+/// `members`: Bit i names lane i. Each live lane named must make this call, with the same mask.
 /// Unsafe: This lane must be in `members`, and every lane in `members` must be live and make
 /// the same call with the same mask.
 template <detail::Nothing... With>
@@ -511,10 +442,9 @@ PTX_INTRINSICS_FN void bar_warp_sync(operand::b32 members) {
 }  // namespace without_fallback
 
 /// Gives the wrapping sum of `value` over the live lanes in `members`.
-/// `members`: Bit i names lane i. Each live lane named must make this call, with the same mask.
 /// `redux.sync.add.s32`, PTX ISA 9.7.15.13, ABI id i2939.
 /// Needs PTX 7.0 on sm_80 or newer.
-/// Safety: as for `vote_sync_all_pred`.
+/// Parameters and safety: as for `vote_sync_all_pred`.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN int32_t redux_sync_add_s32(int32_t value, operand::b32 members) {
 #if PTX_INTRINSICS_GATE_SM80_PTX70
@@ -528,10 +458,9 @@ PTX_INTRINSICS_NODISCARD_FN int32_t redux_sync_add_s32(int32_t value, operand::b
 }
 
 /// Gives the wrapping sum of `value` over the live lanes in `members`.
-/// `members`: Bit i names lane i. Each live lane named must make this call, with the same mask.
 /// `redux.sync.add.u32`, PTX ISA 9.7.15.13, ABI id i2940.
 /// Needs PTX 7.0 on sm_80 or newer.
-/// Safety: as for `vote_sync_all_pred`.
+/// Parameters and safety: as for `vote_sync_all_pred`.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t redux_sync_add_u32(uint32_t value, operand::b32 members) {
 #if PTX_INTRINSICS_GATE_SM80_PTX70
@@ -545,10 +474,9 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t redux_sync_add_u32(uint32_t value, operand:
 }
 
 /// Gives the minimum of `value` over the live lanes in `members`.
-/// `members`: Bit i names lane i. Each live lane named must make this call, with the same mask.
 /// `redux.sync.min.s32`, PTX ISA 9.7.15.13, ABI id i2941.
 /// Needs PTX 7.0 on sm_80 or newer.
-/// Safety: as for `vote_sync_all_pred`.
+/// Parameters and safety: as for `vote_sync_all_pred`.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN int32_t redux_sync_min_s32(int32_t value, operand::b32 members) {
 #if PTX_INTRINSICS_GATE_SM80_PTX70
@@ -562,10 +490,9 @@ PTX_INTRINSICS_NODISCARD_FN int32_t redux_sync_min_s32(int32_t value, operand::b
 }
 
 /// Gives the minimum of `value` over the live lanes in `members`.
-/// `members`: Bit i names lane i. Each live lane named must make this call, with the same mask.
 /// `redux.sync.min.u32`, PTX ISA 9.7.15.13, ABI id i2942.
 /// Needs PTX 7.0 on sm_80 or newer.
-/// Safety: as for `vote_sync_all_pred`.
+/// Parameters and safety: as for `vote_sync_all_pred`.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t redux_sync_min_u32(uint32_t value, operand::b32 members) {
 #if PTX_INTRINSICS_GATE_SM80_PTX70
@@ -579,10 +506,9 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t redux_sync_min_u32(uint32_t value, operand:
 }
 
 /// Gives the maximum of `value` over the live lanes in `members`.
-/// `members`: Bit i names lane i. Each live lane named must make this call, with the same mask.
 /// `redux.sync.max.s32`, PTX ISA 9.7.15.13, ABI id i2943.
 /// Needs PTX 7.0 on sm_80 or newer.
-/// Safety: as for `vote_sync_all_pred`.
+/// Parameters and safety: as for `vote_sync_all_pred`.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN int32_t redux_sync_max_s32(int32_t value, operand::b32 members) {
 #if PTX_INTRINSICS_GATE_SM80_PTX70
@@ -596,10 +522,9 @@ PTX_INTRINSICS_NODISCARD_FN int32_t redux_sync_max_s32(int32_t value, operand::b
 }
 
 /// Gives the maximum of `value` over the live lanes in `members`.
-/// `members`: Bit i names lane i. Each live lane named must make this call, with the same mask.
 /// `redux.sync.max.u32`, PTX ISA 9.7.15.13, ABI id i2944.
 /// Needs PTX 7.0 on sm_80 or newer.
-/// Safety: as for `vote_sync_all_pred`.
+/// Parameters and safety: as for `vote_sync_all_pred`.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t redux_sync_max_u32(uint32_t value, operand::b32 members) {
 #if PTX_INTRINSICS_GATE_SM80_PTX70
@@ -613,10 +538,9 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t redux_sync_max_u32(uint32_t value, operand:
 }
 
 /// Gives the bitwise and of `value` over the live lanes in `members`.
-/// `members`: Bit i names lane i. Each live lane named must make this call, with the same mask.
 /// `redux.sync.and.b32`, PTX ISA 9.7.15.13, ABI id i2945.
 /// Needs PTX 7.0 on sm_80 or newer.
-/// Safety: as for `vote_sync_all_pred`.
+/// Parameters and safety: as for `vote_sync_all_pred`.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t redux_sync_and_b32(operand::b32 value, operand::b32 members) {
 #if PTX_INTRINSICS_GATE_SM80_PTX70
@@ -630,10 +554,9 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t redux_sync_and_b32(operand::b32 value, oper
 }
 
 /// Gives the bitwise or of `value` over the live lanes in `members`.
-/// `members`: Bit i names lane i. Each live lane named must make this call, with the same mask.
 /// `redux.sync.or.b32`, PTX ISA 9.7.15.13, ABI id i2946.
 /// Needs PTX 7.0 on sm_80 or newer.
-/// Safety: as for `vote_sync_all_pred`.
+/// Parameters and safety: as for `vote_sync_all_pred`.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t redux_sync_or_b32(operand::b32 value, operand::b32 members) {
 #if PTX_INTRINSICS_GATE_SM80_PTX70
@@ -647,10 +570,9 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t redux_sync_or_b32(operand::b32 value, opera
 }
 
 /// Gives the bitwise xor of `value` over the live lanes in `members`.
-/// `members`: Bit i names lane i. Each live lane named must make this call, with the same mask.
 /// `redux.sync.xor.b32`, PTX ISA 9.7.15.13, ABI id i2947.
 /// Needs PTX 7.0 on sm_80 or newer.
-/// Safety: as for `vote_sync_all_pred`.
+/// Parameters and safety: as for `vote_sync_all_pred`.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t redux_sync_xor_b32(operand::b32 value, operand::b32 members) {
 #if PTX_INTRINSICS_GATE_SM80_PTX70
@@ -665,11 +587,10 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t redux_sync_xor_b32(operand::b32 value, oper
 
 /// Gives the minimum of `value` over the live lanes in `members`, ignoring NaNs unless all are
 /// NaN.
-/// `members`: Bit i names lane i. Each live lane named must make this call, with the same mask.
 /// `redux.sync.min.f32`, PTX ISA 9.7.15.13, ABI id i2948.
 /// Needs PTX 8.6 on sm_100a, or PTX 8.8 on sm_100f, sm_103a, sm_103f, or PTX 9.4 on sm_107a,
 /// sm_107f.
-/// Safety: as for `vote_sync_all_pred`.
+/// Parameters and safety: as for `vote_sync_all_pred`.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN float redux_sync_min_f32(float value, operand::b32 members) {
 #if PTX_INTRINSICS_GATE_SM100F_PTX86
@@ -683,11 +604,10 @@ PTX_INTRINSICS_NODISCARD_FN float redux_sync_min_f32(float value, operand::b32 m
 }
 
 /// Gives the minimum of `value` over the live lanes in `members`, or NaN if any is NaN.
-/// `members`: Bit i names lane i. Each live lane named must make this call, with the same mask.
 /// `redux.sync.min.NaN.f32`, PTX ISA 9.7.15.13, ABI id i2949.
 /// Needs PTX 8.6 on sm_100a, or PTX 8.8 on sm_100f, sm_103a, sm_103f, or PTX 9.4 on sm_107a,
 /// sm_107f.
-/// Safety: as for `vote_sync_all_pred`.
+/// Parameters and safety: as for `vote_sync_all_pred`.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN float redux_sync_min_nan_f32(float value, operand::b32 members) {
 #if PTX_INTRINSICS_GATE_SM100F_PTX86
@@ -702,11 +622,10 @@ PTX_INTRINSICS_NODISCARD_FN float redux_sync_min_nan_f32(float value, operand::b
 
 /// Gives the minimum magnitude of `value` over the live lanes in `members`, ignoring NaNs
 /// unless all are NaN.
-/// `members`: Bit i names lane i. Each live lane named must make this call, with the same mask.
 /// `redux.sync.min.abs.f32`, PTX ISA 9.7.15.13, ABI id i2950.
 /// Needs PTX 8.6 on sm_100a, or PTX 8.8 on sm_100f, sm_103a, sm_103f, or PTX 9.4 on sm_107a,
 /// sm_107f.
-/// Safety: as for `vote_sync_all_pred`.
+/// Parameters and safety: as for `vote_sync_all_pred`.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN float redux_sync_min_abs_f32(float value, operand::b32 members) {
 #if PTX_INTRINSICS_GATE_SM100F_PTX86
@@ -721,11 +640,10 @@ PTX_INTRINSICS_NODISCARD_FN float redux_sync_min_abs_f32(float value, operand::b
 
 /// Gives the minimum magnitude of `value` over the live lanes in `members`, or NaN if any is
 /// NaN.
-/// `members`: Bit i names lane i. Each live lane named must make this call, with the same mask.
 /// `redux.sync.min.abs.NaN.f32`, PTX ISA 9.7.15.13, ABI id i2951.
 /// Needs PTX 8.6 on sm_100a, or PTX 8.8 on sm_100f, sm_103a, sm_103f, or PTX 9.4 on sm_107a,
 /// sm_107f.
-/// Safety: as for `vote_sync_all_pred`.
+/// Parameters and safety: as for `vote_sync_all_pred`.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN float redux_sync_min_abs_nan_f32(float value, operand::b32 members) {
 #if PTX_INTRINSICS_GATE_SM100F_PTX86
@@ -740,11 +658,10 @@ PTX_INTRINSICS_NODISCARD_FN float redux_sync_min_abs_nan_f32(float value, operan
 
 /// Gives the maximum of `value` over the live lanes in `members`, ignoring NaNs unless all are
 /// NaN.
-/// `members`: Bit i names lane i. Each live lane named must make this call, with the same mask.
 /// `redux.sync.max.f32`, PTX ISA 9.7.15.13, ABI id i2952.
 /// Needs PTX 8.6 on sm_100a, or PTX 8.8 on sm_100f, sm_103a, sm_103f, or PTX 9.4 on sm_107a,
 /// sm_107f.
-/// Safety: as for `vote_sync_all_pred`.
+/// Parameters and safety: as for `vote_sync_all_pred`.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN float redux_sync_max_f32(float value, operand::b32 members) {
 #if PTX_INTRINSICS_GATE_SM100F_PTX86
@@ -758,11 +675,10 @@ PTX_INTRINSICS_NODISCARD_FN float redux_sync_max_f32(float value, operand::b32 m
 }
 
 /// Gives the maximum of `value` over the live lanes in `members`, or NaN if any is NaN.
-/// `members`: Bit i names lane i. Each live lane named must make this call, with the same mask.
 /// `redux.sync.max.NaN.f32`, PTX ISA 9.7.15.13, ABI id i2953.
 /// Needs PTX 8.6 on sm_100a, or PTX 8.8 on sm_100f, sm_103a, sm_103f, or PTX 9.4 on sm_107a,
 /// sm_107f.
-/// Safety: as for `vote_sync_all_pred`.
+/// Parameters and safety: as for `vote_sync_all_pred`.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN float redux_sync_max_nan_f32(float value, operand::b32 members) {
 #if PTX_INTRINSICS_GATE_SM100F_PTX86
@@ -777,11 +693,10 @@ PTX_INTRINSICS_NODISCARD_FN float redux_sync_max_nan_f32(float value, operand::b
 
 /// Gives the maximum magnitude of `value` over the live lanes in `members`, ignoring NaNs
 /// unless all are NaN.
-/// `members`: Bit i names lane i. Each live lane named must make this call, with the same mask.
 /// `redux.sync.max.abs.f32`, PTX ISA 9.7.15.13, ABI id i2954.
 /// Needs PTX 8.6 on sm_100a, or PTX 8.8 on sm_100f, sm_103a, sm_103f, or PTX 9.4 on sm_107a,
 /// sm_107f.
-/// Safety: as for `vote_sync_all_pred`.
+/// Parameters and safety: as for `vote_sync_all_pred`.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN float redux_sync_max_abs_f32(float value, operand::b32 members) {
 #if PTX_INTRINSICS_GATE_SM100F_PTX86
@@ -796,11 +711,10 @@ PTX_INTRINSICS_NODISCARD_FN float redux_sync_max_abs_f32(float value, operand::b
 
 /// Gives the maximum magnitude of `value` over the live lanes in `members`, or NaN if any is
 /// NaN.
-/// `members`: Bit i names lane i. Each live lane named must make this call, with the same mask.
 /// `redux.sync.max.abs.NaN.f32`, PTX ISA 9.7.15.13, ABI id i2955.
 /// Needs PTX 8.6 on sm_100a, or PTX 8.8 on sm_100f, sm_103a, sm_103f, or PTX 9.4 on sm_107a,
 /// sm_107f.
-/// Safety: as for `vote_sync_all_pred`.
+/// Parameters and safety: as for `vote_sync_all_pred`.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN float redux_sync_max_abs_nan_f32(float value, operand::b32 members) {
 #if PTX_INTRINSICS_GATE_SM100F_PTX86
@@ -815,9 +729,9 @@ PTX_INTRINSICS_NODISCARD_FN float redux_sync_max_abs_nan_f32(float value, operan
 
 /// Picks one lane of `members`, always the same for one mask, and gives its index and whether
 /// it is this lane.
-/// `members`: Bit i names lane i. Each live lane named must make this call, with the same mask.
 /// `elect.sync`, PTX ISA 9.7.15.15, ABI id i2956.
 /// Needs PTX 8.0 on sm_90 or newer.
+/// `members`: Bit i names lane i. Each live lane named must make this call, with the same mask.
 /// Unsafe: This lane must be in `members`, and every lane in `members` must be live and make
 /// the same call with the same mask.
 template <detail::Nothing... With>
@@ -839,20 +753,20 @@ namespace portable {
 /// Gives the wrapping sum of `value` over the live lanes in `members`.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN int32_t redux_sync_add_s32(int32_t value, operand::b32 members) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  int32_t out_;
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  int32_t out_;
-  asm volatile("redux.sync.add.s32 %0, %1, %2;"
-      : "=r"(out_) : "r"(value), "r"(members.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback shuffles_sm75, 23 instructions.
-  int32_t out_;
-  asm volatile("{ .reg .b32 r<15>; .reg .pred p<3>; setp.ne.b32 p0, 1, 0; vote.sync.ballot.b32 r1, p0, %2; "
+      "redux.sync.add.s32 %0, %1, %2;"
+#else  // Fallback shuffles_sm75, 23 instructions.
+      "{ .reg .b32 r<15>; .reg .pred p<3>; setp.ne.b32 p0, 1, 0; vote.sync.ballot.b32 r1, p0, %2; "
       "mov.u32 r2, %%laneid; mov.u32 r3, 1; mov.b32 r4, %1; mov.b32 r5, r3; "
       "again0: xor.b32 r6, r2, r5; neg.s32 r7, r5; and.b32 r8, r6, r7; bfe.u32 r9, r1, r8, r5; "
       "bfind.u32 r10, r9; add.u32 r11, r8, r10; setp.ne.u32 p1, r9, 0; selp.u32 r12, r11, r2, p1; "
       "shfl.sync.idx.b32 r13, r4, r12, 31, r1; mov.b32 r0, r4; @p1 add.s32 r0, r4, r13; "
       "shl.b32 r14, r5, 1; setp.eq.u32 p2, r14, 32; mov.b32 r4, r0; mov.b32 r5, r14; "
       "@!p2 bra again0; mov.b32 %0, r0; }"
+#endif
       : "=r"(out_) : "r"(value), "r"(members.bits));
   return out_;
 #else
@@ -863,20 +777,20 @@ PTX_INTRINSICS_NODISCARD_FN int32_t redux_sync_add_s32(int32_t value, operand::b
 /// Gives the wrapping sum of `value` over the live lanes in `members`.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t redux_sync_add_u32(uint32_t value, operand::b32 members) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  uint32_t out_;
-  asm volatile("redux.sync.add.u32 %0, %1, %2;"
-      : "=r"(out_) : "r"(value), "r"(members.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback shuffles_sm75, 23 instructions.
-  uint32_t out_;
-  asm volatile("{ .reg .b32 r<15>; .reg .pred p<3>; setp.ne.b32 p0, 1, 0; vote.sync.ballot.b32 r1, p0, %2; "
+      "redux.sync.add.u32 %0, %1, %2;"
+#else  // Fallback shuffles_sm75, 23 instructions.
+      "{ .reg .b32 r<15>; .reg .pred p<3>; setp.ne.b32 p0, 1, 0; vote.sync.ballot.b32 r1, p0, %2; "
       "mov.u32 r2, %%laneid; mov.u32 r3, 1; mov.b32 r4, %1; mov.b32 r5, r3; "
       "again0: xor.b32 r6, r2, r5; neg.s32 r7, r5; and.b32 r8, r6, r7; bfe.u32 r9, r1, r8, r5; "
       "bfind.u32 r10, r9; add.u32 r11, r8, r10; setp.ne.u32 p1, r9, 0; selp.u32 r12, r11, r2, p1; "
       "shfl.sync.idx.b32 r13, r4, r12, 31, r1; mov.b32 r0, r4; @p1 add.u32 r0, r4, r13; "
       "shl.b32 r14, r5, 1; setp.eq.u32 p2, r14, 32; mov.b32 r4, r0; mov.b32 r5, r14; "
       "@!p2 bra again0; mov.b32 %0, r0; }"
+#endif
       : "=r"(out_) : "r"(value), "r"(members.bits));
   return out_;
 #else
@@ -887,20 +801,20 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t redux_sync_add_u32(uint32_t value, operand:
 /// Gives the minimum of `value` over the live lanes in `members`.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN int32_t redux_sync_min_s32(int32_t value, operand::b32 members) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  int32_t out_;
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  int32_t out_;
-  asm volatile("redux.sync.min.s32 %0, %1, %2;"
-      : "=r"(out_) : "r"(value), "r"(members.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback shuffles_sm75, 23 instructions.
-  int32_t out_;
-  asm volatile("{ .reg .b32 r<15>; .reg .pred p<3>; setp.ne.b32 p0, 1, 0; vote.sync.ballot.b32 r1, p0, %2; "
+      "redux.sync.min.s32 %0, %1, %2;"
+#else  // Fallback shuffles_sm75, 23 instructions.
+      "{ .reg .b32 r<15>; .reg .pred p<3>; setp.ne.b32 p0, 1, 0; vote.sync.ballot.b32 r1, p0, %2; "
       "mov.u32 r2, %%laneid; mov.u32 r3, 1; mov.b32 r4, %1; mov.b32 r5, r3; "
       "again0: xor.b32 r6, r2, r5; neg.s32 r7, r5; and.b32 r8, r6, r7; bfe.u32 r9, r1, r8, r5; "
       "bfind.u32 r10, r9; add.u32 r11, r8, r10; setp.ne.u32 p1, r9, 0; selp.u32 r12, r11, r2, p1; "
       "shfl.sync.idx.b32 r13, r4, r12, 31, r1; mov.b32 r0, r4; @p1 min.s32 r0, r4, r13; "
       "shl.b32 r14, r5, 1; setp.eq.u32 p2, r14, 32; mov.b32 r4, r0; mov.b32 r5, r14; "
       "@!p2 bra again0; mov.b32 %0, r0; }"
+#endif
       : "=r"(out_) : "r"(value), "r"(members.bits));
   return out_;
 #else
@@ -911,20 +825,20 @@ PTX_INTRINSICS_NODISCARD_FN int32_t redux_sync_min_s32(int32_t value, operand::b
 /// Gives the minimum of `value` over the live lanes in `members`.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t redux_sync_min_u32(uint32_t value, operand::b32 members) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  uint32_t out_;
-  asm volatile("redux.sync.min.u32 %0, %1, %2;"
-      : "=r"(out_) : "r"(value), "r"(members.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback shuffles_sm75, 23 instructions.
-  uint32_t out_;
-  asm volatile("{ .reg .b32 r<15>; .reg .pred p<3>; setp.ne.b32 p0, 1, 0; vote.sync.ballot.b32 r1, p0, %2; "
+      "redux.sync.min.u32 %0, %1, %2;"
+#else  // Fallback shuffles_sm75, 23 instructions.
+      "{ .reg .b32 r<15>; .reg .pred p<3>; setp.ne.b32 p0, 1, 0; vote.sync.ballot.b32 r1, p0, %2; "
       "mov.u32 r2, %%laneid; mov.u32 r3, 1; mov.b32 r4, %1; mov.b32 r5, r3; "
       "again0: xor.b32 r6, r2, r5; neg.s32 r7, r5; and.b32 r8, r6, r7; bfe.u32 r9, r1, r8, r5; "
       "bfind.u32 r10, r9; add.u32 r11, r8, r10; setp.ne.u32 p1, r9, 0; selp.u32 r12, r11, r2, p1; "
       "shfl.sync.idx.b32 r13, r4, r12, 31, r1; mov.b32 r0, r4; @p1 min.u32 r0, r4, r13; "
       "shl.b32 r14, r5, 1; setp.eq.u32 p2, r14, 32; mov.b32 r4, r0; mov.b32 r5, r14; "
       "@!p2 bra again0; mov.b32 %0, r0; }"
+#endif
       : "=r"(out_) : "r"(value), "r"(members.bits));
   return out_;
 #else
@@ -935,20 +849,20 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t redux_sync_min_u32(uint32_t value, operand:
 /// Gives the maximum of `value` over the live lanes in `members`.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN int32_t redux_sync_max_s32(int32_t value, operand::b32 members) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  int32_t out_;
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  int32_t out_;
-  asm volatile("redux.sync.max.s32 %0, %1, %2;"
-      : "=r"(out_) : "r"(value), "r"(members.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback shuffles_sm75, 23 instructions.
-  int32_t out_;
-  asm volatile("{ .reg .b32 r<15>; .reg .pred p<3>; setp.ne.b32 p0, 1, 0; vote.sync.ballot.b32 r1, p0, %2; "
+      "redux.sync.max.s32 %0, %1, %2;"
+#else  // Fallback shuffles_sm75, 23 instructions.
+      "{ .reg .b32 r<15>; .reg .pred p<3>; setp.ne.b32 p0, 1, 0; vote.sync.ballot.b32 r1, p0, %2; "
       "mov.u32 r2, %%laneid; mov.u32 r3, 1; mov.b32 r4, %1; mov.b32 r5, r3; "
       "again0: xor.b32 r6, r2, r5; neg.s32 r7, r5; and.b32 r8, r6, r7; bfe.u32 r9, r1, r8, r5; "
       "bfind.u32 r10, r9; add.u32 r11, r8, r10; setp.ne.u32 p1, r9, 0; selp.u32 r12, r11, r2, p1; "
       "shfl.sync.idx.b32 r13, r4, r12, 31, r1; mov.b32 r0, r4; @p1 max.s32 r0, r4, r13; "
       "shl.b32 r14, r5, 1; setp.eq.u32 p2, r14, 32; mov.b32 r4, r0; mov.b32 r5, r14; "
       "@!p2 bra again0; mov.b32 %0, r0; }"
+#endif
       : "=r"(out_) : "r"(value), "r"(members.bits));
   return out_;
 #else
@@ -959,20 +873,20 @@ PTX_INTRINSICS_NODISCARD_FN int32_t redux_sync_max_s32(int32_t value, operand::b
 /// Gives the maximum of `value` over the live lanes in `members`.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t redux_sync_max_u32(uint32_t value, operand::b32 members) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  uint32_t out_;
-  asm volatile("redux.sync.max.u32 %0, %1, %2;"
-      : "=r"(out_) : "r"(value), "r"(members.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback shuffles_sm75, 23 instructions.
-  uint32_t out_;
-  asm volatile("{ .reg .b32 r<15>; .reg .pred p<3>; setp.ne.b32 p0, 1, 0; vote.sync.ballot.b32 r1, p0, %2; "
+      "redux.sync.max.u32 %0, %1, %2;"
+#else  // Fallback shuffles_sm75, 23 instructions.
+      "{ .reg .b32 r<15>; .reg .pred p<3>; setp.ne.b32 p0, 1, 0; vote.sync.ballot.b32 r1, p0, %2; "
       "mov.u32 r2, %%laneid; mov.u32 r3, 1; mov.b32 r4, %1; mov.b32 r5, r3; "
       "again0: xor.b32 r6, r2, r5; neg.s32 r7, r5; and.b32 r8, r6, r7; bfe.u32 r9, r1, r8, r5; "
       "bfind.u32 r10, r9; add.u32 r11, r8, r10; setp.ne.u32 p1, r9, 0; selp.u32 r12, r11, r2, p1; "
       "shfl.sync.idx.b32 r13, r4, r12, 31, r1; mov.b32 r0, r4; @p1 max.u32 r0, r4, r13; "
       "shl.b32 r14, r5, 1; setp.eq.u32 p2, r14, 32; mov.b32 r4, r0; mov.b32 r5, r14; "
       "@!p2 bra again0; mov.b32 %0, r0; }"
+#endif
       : "=r"(out_) : "r"(value), "r"(members.bits));
   return out_;
 #else
@@ -983,20 +897,20 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t redux_sync_max_u32(uint32_t value, operand:
 /// Gives the bitwise and of `value` over the live lanes in `members`.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t redux_sync_and_b32(operand::b32 value, operand::b32 members) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  uint32_t out_;
-  asm volatile("redux.sync.and.b32 %0, %1, %2;"
-      : "=r"(out_) : "r"(value.bits), "r"(members.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback shuffles_sm75, 23 instructions.
-  uint32_t out_;
-  asm volatile("{ .reg .b32 r<15>; .reg .pred p<3>; setp.ne.b32 p0, 1, 0; vote.sync.ballot.b32 r1, p0, %2; "
+      "redux.sync.and.b32 %0, %1, %2;"
+#else  // Fallback shuffles_sm75, 23 instructions.
+      "{ .reg .b32 r<15>; .reg .pred p<3>; setp.ne.b32 p0, 1, 0; vote.sync.ballot.b32 r1, p0, %2; "
       "mov.u32 r2, %%laneid; mov.u32 r3, 1; mov.b32 r4, %1; mov.b32 r5, r3; "
       "again0: xor.b32 r6, r2, r5; neg.s32 r7, r5; and.b32 r8, r6, r7; bfe.u32 r9, r1, r8, r5; "
       "bfind.u32 r10, r9; add.u32 r11, r8, r10; setp.ne.u32 p1, r9, 0; selp.u32 r12, r11, r2, p1; "
       "shfl.sync.idx.b32 r13, r4, r12, 31, r1; mov.b32 r0, r4; @p1 and.b32 r0, r4, r13; "
       "shl.b32 r14, r5, 1; setp.eq.u32 p2, r14, 32; mov.b32 r4, r0; mov.b32 r5, r14; "
       "@!p2 bra again0; mov.b32 %0, r0; }"
+#endif
       : "=r"(out_) : "r"(value.bits), "r"(members.bits));
   return out_;
 #else
@@ -1007,20 +921,20 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t redux_sync_and_b32(operand::b32 value, oper
 /// Gives the bitwise or of `value` over the live lanes in `members`.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t redux_sync_or_b32(operand::b32 value, operand::b32 members) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  uint32_t out_;
-  asm volatile("redux.sync.or.b32 %0, %1, %2;"
-      : "=r"(out_) : "r"(value.bits), "r"(members.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback shuffles_sm75, 23 instructions.
-  uint32_t out_;
-  asm volatile("{ .reg .b32 r<15>; .reg .pred p<3>; setp.ne.b32 p0, 1, 0; vote.sync.ballot.b32 r1, p0, %2; "
+      "redux.sync.or.b32 %0, %1, %2;"
+#else  // Fallback shuffles_sm75, 23 instructions.
+      "{ .reg .b32 r<15>; .reg .pred p<3>; setp.ne.b32 p0, 1, 0; vote.sync.ballot.b32 r1, p0, %2; "
       "mov.u32 r2, %%laneid; mov.u32 r3, 1; mov.b32 r4, %1; mov.b32 r5, r3; "
       "again0: xor.b32 r6, r2, r5; neg.s32 r7, r5; and.b32 r8, r6, r7; bfe.u32 r9, r1, r8, r5; "
       "bfind.u32 r10, r9; add.u32 r11, r8, r10; setp.ne.u32 p1, r9, 0; selp.u32 r12, r11, r2, p1; "
       "shfl.sync.idx.b32 r13, r4, r12, 31, r1; mov.b32 r0, r4; @p1 or.b32 r0, r4, r13; "
       "shl.b32 r14, r5, 1; setp.eq.u32 p2, r14, 32; mov.b32 r4, r0; mov.b32 r5, r14; "
       "@!p2 bra again0; mov.b32 %0, r0; }"
+#endif
       : "=r"(out_) : "r"(value.bits), "r"(members.bits));
   return out_;
 #else
@@ -1031,20 +945,20 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t redux_sync_or_b32(operand::b32 value, opera
 /// Gives the bitwise xor of `value` over the live lanes in `members`.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t redux_sync_xor_b32(operand::b32 value, operand::b32 members) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // The native instruction.
-  uint32_t out_;
-  asm volatile("redux.sync.xor.b32 %0, %1, %2;"
-      : "=r"(out_) : "r"(value.bits), "r"(members.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback shuffles_sm75, 23 instructions.
-  uint32_t out_;
-  asm volatile("{ .reg .b32 r<15>; .reg .pred p<3>; setp.ne.b32 p0, 1, 0; vote.sync.ballot.b32 r1, p0, %2; "
+      "redux.sync.xor.b32 %0, %1, %2;"
+#else  // Fallback shuffles_sm75, 23 instructions.
+      "{ .reg .b32 r<15>; .reg .pred p<3>; setp.ne.b32 p0, 1, 0; vote.sync.ballot.b32 r1, p0, %2; "
       "mov.u32 r2, %%laneid; mov.u32 r3, 1; mov.b32 r4, %1; mov.b32 r5, r3; "
       "again0: xor.b32 r6, r2, r5; neg.s32 r7, r5; and.b32 r8, r6, r7; bfe.u32 r9, r1, r8, r5; "
       "bfind.u32 r10, r9; add.u32 r11, r8, r10; setp.ne.u32 p1, r9, 0; selp.u32 r12, r11, r2, p1; "
       "shfl.sync.idx.b32 r13, r4, r12, 31, r1; mov.b32 r0, r4; @p1 xor.b32 r0, r4, r13; "
       "shl.b32 r14, r5, 1; setp.eq.u32 p2, r14, 32; mov.b32 r4, r0; mov.b32 r5, r14; "
       "@!p2 bra again0; mov.b32 %0, r0; }"
+#endif
       : "=r"(out_) : "r"(value.bits), "r"(members.bits));
   return out_;
 #else
@@ -1056,22 +970,18 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t redux_sync_xor_b32(operand::b32 value, oper
 /// NaN.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN float redux_sync_min_f32(float value, operand::b32 members) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  float out_;
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM100F_PTX86  // The native instruction.
-  float out_;
-  asm volatile("redux.sync.min.f32 %0, %1, %2;"
-      : "=f"(out_) : "f"(value), "r"(members.bits));
-  return out_;
+      "redux.sync.min.f32 %0, %1, %2;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback integer_order_sm80, 10 instructions.
-  float out_;
-  asm volatile("{ .reg .pred p<1>; .reg .b32 r<8>; setp.nan.f32 p0, %1, %1; mov.b32 r0, %1; "
+      "{ .reg .pred p<1>; .reg .b32 r<8>; setp.nan.f32 p0, %1, %1; mov.b32 r0, %1; "
       "shr.s32 r1, r0, 31; shr.u32 r2, r1, 1; xor.b32 r3, r0, r2; "
       "selp.b32 r4, 0x7FFFFFFF, r3, p0; redux.sync.min.s32 r5, r4, %2; shr.s32 r6, r5, 31; "
       "shr.u32 r7, r6, 1; xor.b32 %0, r5, r7; }"
-      : "=f"(out_) : "f"(value), "r"(members.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback integer_order_sm75, 31 instructions.
-  float out_;
-  asm volatile("{ .reg .pred p<4>; .reg .b32 r<22>; setp.nan.f32 p0, %1, %1; mov.b32 r0, %1; "
+#else  // Fallback integer_order_sm75, 31 instructions.
+      "{ .reg .pred p<4>; .reg .b32 r<22>; setp.nan.f32 p0, %1, %1; mov.b32 r0, %1; "
       "shr.s32 r1, r0, 31; shr.u32 r2, r1, 1; xor.b32 r3, r0, r2; "
       "selp.b32 r4, 0x7FFFFFFF, r3, p0; setp.ne.b32 p1, 1, 0; vote.sync.ballot.b32 r5, p1, %2; "
       "mov.u32 r6, %%laneid; mov.u32 r7, 1; mov.b32 r8, r4; mov.b32 r9, r7; "
@@ -1081,6 +991,7 @@ PTX_INTRINSICS_NODISCARD_FN float redux_sync_min_f32(float value, operand::b32 m
       "mov.b32 r19, r8; @p2 min.s32 r19, r8, r17; shl.b32 r18, r9, 1; setp.eq.u32 p3, r18, 32; "
       "mov.b32 r8, r19; mov.b32 r9, r18; @!p3 bra again0; shr.s32 r20, r19, 31; "
       "shr.u32 r21, r20, 1; xor.b32 %0, r19, r21; }"
+#endif
       : "=f"(out_) : "f"(value), "r"(members.bits));
   return out_;
 #else
@@ -1091,23 +1002,19 @@ PTX_INTRINSICS_NODISCARD_FN float redux_sync_min_f32(float value, operand::b32 m
 /// Gives the minimum of `value` over the live lanes in `members`, or NaN if any is NaN.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN float redux_sync_min_nan_f32(float value, operand::b32 members) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  float out_;
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM100F_PTX86  // The native instruction.
-  float out_;
-  asm volatile("redux.sync.min.NaN.f32 %0, %1, %2;"
-      : "=f"(out_) : "f"(value), "r"(members.bits));
-  return out_;
+      "redux.sync.min.NaN.f32 %0, %1, %2;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback integer_order_sm80, 12 instructions.
-  float out_;
-  asm volatile("{ .reg .pred p<2>; .reg .b32 r<9>; setp.nan.f32 p0, %1, %1; mov.b32 r0, %1; "
+      "{ .reg .pred p<2>; .reg .b32 r<9>; setp.nan.f32 p0, %1, %1; mov.b32 r0, %1; "
       "shr.s32 r1, r0, 31; shr.u32 r2, r1, 1; xor.b32 r3, r0, r2; "
       "selp.b32 r4, 0x80000000, r3, p0; redux.sync.min.s32 r5, r4, %2; shr.s32 r6, r5, 31; "
       "shr.u32 r7, r6, 1; xor.b32 r8, r5, r7; setp.eq.b32 p1, r8, 0xFFFFFFFF; "
       "selp.b32 %0, 0x7FFFFFFF, r8, p1; }"
-      : "=f"(out_) : "f"(value), "r"(members.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback integer_order_sm75, 33 instructions.
-  float out_;
-  asm volatile("{ .reg .pred p<5>; .reg .b32 r<23>; setp.nan.f32 p0, %1, %1; mov.b32 r0, %1; "
+#else  // Fallback integer_order_sm75, 33 instructions.
+      "{ .reg .pred p<5>; .reg .b32 r<23>; setp.nan.f32 p0, %1, %1; mov.b32 r0, %1; "
       "shr.s32 r1, r0, 31; shr.u32 r2, r1, 1; xor.b32 r3, r0, r2; "
       "selp.b32 r4, 0x80000000, r3, p0; setp.ne.b32 p1, 1, 0; vote.sync.ballot.b32 r5, p1, %2; "
       "mov.u32 r6, %%laneid; mov.u32 r7, 1; mov.b32 r8, r4; mov.b32 r9, r7; "
@@ -1118,6 +1025,7 @@ PTX_INTRINSICS_NODISCARD_FN float redux_sync_min_nan_f32(float value, operand::b
       "mov.b32 r8, r19; mov.b32 r9, r18; @!p3 bra again0; shr.s32 r20, r19, 31; "
       "shr.u32 r21, r20, 1; xor.b32 r22, r19, r21; setp.eq.b32 p4, r22, 0xFFFFFFFF; "
       "selp.b32 %0, 0x7FFFFFFF, r22, p4; }"
+#endif
       : "=f"(out_) : "f"(value), "r"(members.bits));
   return out_;
 #else
@@ -1129,20 +1037,16 @@ PTX_INTRINSICS_NODISCARD_FN float redux_sync_min_nan_f32(float value, operand::b
 /// unless all are NaN.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN float redux_sync_min_abs_f32(float value, operand::b32 members) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  float out_;
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM100F_PTX86  // The native instruction.
-  float out_;
-  asm volatile("redux.sync.min.abs.f32 %0, %1, %2;"
-      : "=f"(out_) : "f"(value), "r"(members.bits));
-  return out_;
+      "redux.sync.min.abs.f32 %0, %1, %2;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback integer_order_sm80, 5 instructions.
-  float out_;
-  asm volatile("{ .reg .pred p<1>; .reg .b32 r<3>; setp.nan.f32 p0, %1, %1; and.b32 r0, %1, 0x7FFFFFFF; "
+      "{ .reg .pred p<1>; .reg .b32 r<3>; setp.nan.f32 p0, %1, %1; and.b32 r0, %1, 0x7FFFFFFF; "
       "selp.b32 r1, 0x7FFFFFFF, r0, p0; redux.sync.min.s32 r2, r1, %2; mov.b32 %0, r2; }"
-      : "=f"(out_) : "f"(value), "r"(members.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback integer_order_sm75, 26 instructions.
-  float out_;
-  asm volatile("{ .reg .pred p<4>; .reg .b32 r<17>; setp.nan.f32 p0, %1, %1; and.b32 r0, %1, 0x7FFFFFFF; "
+#else  // Fallback integer_order_sm75, 26 instructions.
+      "{ .reg .pred p<4>; .reg .b32 r<17>; setp.nan.f32 p0, %1, %1; and.b32 r0, %1, 0x7FFFFFFF; "
       "selp.b32 r1, 0x7FFFFFFF, r0, p0; setp.ne.b32 p1, 1, 0; vote.sync.ballot.b32 r2, p1, %2; "
       "mov.u32 r3, %%laneid; mov.u32 r4, 1; mov.b32 r5, r1; mov.b32 r6, r4; "
       "again0: xor.b32 r7, r3, r6; neg.s32 r8, r6; and.b32 r9, r7, r8; bfe.u32 r10, r2, r9, r6; "
@@ -1150,6 +1054,7 @@ PTX_INTRINSICS_NODISCARD_FN float redux_sync_min_abs_f32(float value, operand::b
       "selp.u32 r13, r12, r3, p2; shfl.sync.idx.b32 r14, r5, r13, 31, r2; mov.b32 r16, r5; "
       "@p2 min.s32 r16, r5, r14; shl.b32 r15, r6, 1; setp.eq.u32 p3, r15, 32; mov.b32 r5, r16; "
       "mov.b32 r6, r15; @!p3 bra again0; mov.b32 %0, r16; }"
+#endif
       : "=f"(out_) : "f"(value), "r"(members.bits));
   return out_;
 #else
@@ -1161,21 +1066,17 @@ PTX_INTRINSICS_NODISCARD_FN float redux_sync_min_abs_f32(float value, operand::b
 /// NaN.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN float redux_sync_min_abs_nan_f32(float value, operand::b32 members) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  float out_;
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM100F_PTX86  // The native instruction.
-  float out_;
-  asm volatile("redux.sync.min.abs.NaN.f32 %0, %1, %2;"
-      : "=f"(out_) : "f"(value), "r"(members.bits));
-  return out_;
+      "redux.sync.min.abs.NaN.f32 %0, %1, %2;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback integer_order_sm80, 7 instructions.
-  float out_;
-  asm volatile("{ .reg .pred p<2>; .reg .b32 r<4>; setp.nan.f32 p0, %1, %1; and.b32 r0, %1, 0x7FFFFFFF; "
+      "{ .reg .pred p<2>; .reg .b32 r<4>; setp.nan.f32 p0, %1, %1; and.b32 r0, %1, 0x7FFFFFFF; "
       "selp.b32 r1, 0x80000000, r0, p0; redux.sync.min.s32 r2, r1, %2; mov.b32 r3, r2; "
       "setp.eq.b32 p1, r3, 0x80000000; selp.b32 %0, 0x7FFFFFFF, r3, p1; }"
-      : "=f"(out_) : "f"(value), "r"(members.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback integer_order_sm75, 28 instructions.
-  float out_;
-  asm volatile("{ .reg .pred p<5>; .reg .b32 r<18>; setp.nan.f32 p0, %1, %1; and.b32 r0, %1, 0x7FFFFFFF; "
+#else  // Fallback integer_order_sm75, 28 instructions.
+      "{ .reg .pred p<5>; .reg .b32 r<18>; setp.nan.f32 p0, %1, %1; and.b32 r0, %1, 0x7FFFFFFF; "
       "selp.b32 r1, 0x80000000, r0, p0; setp.ne.b32 p1, 1, 0; vote.sync.ballot.b32 r2, p1, %2; "
       "mov.u32 r3, %%laneid; mov.u32 r4, 1; mov.b32 r5, r1; mov.b32 r6, r4; "
       "again0: xor.b32 r7, r3, r6; neg.s32 r8, r6; and.b32 r9, r7, r8; bfe.u32 r10, r2, r9, r6; "
@@ -1184,6 +1085,7 @@ PTX_INTRINSICS_NODISCARD_FN float redux_sync_min_abs_nan_f32(float value, operan
       "@p2 min.s32 r16, r5, r14; shl.b32 r15, r6, 1; setp.eq.u32 p3, r15, 32; mov.b32 r5, r16; "
       "mov.b32 r6, r15; @!p3 bra again0; mov.b32 r17, r16; setp.eq.b32 p4, r17, 0x80000000; "
       "selp.b32 %0, 0x7FFFFFFF, r17, p4; }"
+#endif
       : "=f"(out_) : "f"(value), "r"(members.bits));
   return out_;
 #else
@@ -1195,23 +1097,19 @@ PTX_INTRINSICS_NODISCARD_FN float redux_sync_min_abs_nan_f32(float value, operan
 /// NaN.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN float redux_sync_max_f32(float value, operand::b32 members) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  float out_;
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM100F_PTX86  // The native instruction.
-  float out_;
-  asm volatile("redux.sync.max.f32 %0, %1, %2;"
-      : "=f"(out_) : "f"(value), "r"(members.bits));
-  return out_;
+      "redux.sync.max.f32 %0, %1, %2;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback integer_order_sm80, 12 instructions.
-  float out_;
-  asm volatile("{ .reg .pred p<2>; .reg .b32 r<9>; setp.nan.f32 p0, %1, %1; mov.b32 r0, %1; "
+      "{ .reg .pred p<2>; .reg .b32 r<9>; setp.nan.f32 p0, %1, %1; mov.b32 r0, %1; "
       "shr.s32 r1, r0, 31; shr.u32 r2, r1, 1; xor.b32 r3, r0, r2; "
       "selp.b32 r4, 0x80000000, r3, p0; redux.sync.max.s32 r5, r4, %2; shr.s32 r6, r5, 31; "
       "shr.u32 r7, r6, 1; xor.b32 r8, r5, r7; setp.eq.b32 p1, r8, 0xFFFFFFFF; "
       "selp.b32 %0, 0x7FFFFFFF, r8, p1; }"
-      : "=f"(out_) : "f"(value), "r"(members.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback integer_order_sm75, 33 instructions.
-  float out_;
-  asm volatile("{ .reg .pred p<5>; .reg .b32 r<23>; setp.nan.f32 p0, %1, %1; mov.b32 r0, %1; "
+#else  // Fallback integer_order_sm75, 33 instructions.
+      "{ .reg .pred p<5>; .reg .b32 r<23>; setp.nan.f32 p0, %1, %1; mov.b32 r0, %1; "
       "shr.s32 r1, r0, 31; shr.u32 r2, r1, 1; xor.b32 r3, r0, r2; "
       "selp.b32 r4, 0x80000000, r3, p0; setp.ne.b32 p1, 1, 0; vote.sync.ballot.b32 r5, p1, %2; "
       "mov.u32 r6, %%laneid; mov.u32 r7, 1; mov.b32 r8, r4; mov.b32 r9, r7; "
@@ -1222,6 +1120,7 @@ PTX_INTRINSICS_NODISCARD_FN float redux_sync_max_f32(float value, operand::b32 m
       "mov.b32 r8, r19; mov.b32 r9, r18; @!p3 bra again0; shr.s32 r20, r19, 31; "
       "shr.u32 r21, r20, 1; xor.b32 r22, r19, r21; setp.eq.b32 p4, r22, 0xFFFFFFFF; "
       "selp.b32 %0, 0x7FFFFFFF, r22, p4; }"
+#endif
       : "=f"(out_) : "f"(value), "r"(members.bits));
   return out_;
 #else
@@ -1232,22 +1131,18 @@ PTX_INTRINSICS_NODISCARD_FN float redux_sync_max_f32(float value, operand::b32 m
 /// Gives the maximum of `value` over the live lanes in `members`, or NaN if any is NaN.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN float redux_sync_max_nan_f32(float value, operand::b32 members) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  float out_;
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM100F_PTX86  // The native instruction.
-  float out_;
-  asm volatile("redux.sync.max.NaN.f32 %0, %1, %2;"
-      : "=f"(out_) : "f"(value), "r"(members.bits));
-  return out_;
+      "redux.sync.max.NaN.f32 %0, %1, %2;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback integer_order_sm80, 10 instructions.
-  float out_;
-  asm volatile("{ .reg .pred p<1>; .reg .b32 r<8>; setp.nan.f32 p0, %1, %1; mov.b32 r0, %1; "
+      "{ .reg .pred p<1>; .reg .b32 r<8>; setp.nan.f32 p0, %1, %1; mov.b32 r0, %1; "
       "shr.s32 r1, r0, 31; shr.u32 r2, r1, 1; xor.b32 r3, r0, r2; "
       "selp.b32 r4, 0x7FFFFFFF, r3, p0; redux.sync.max.s32 r5, r4, %2; shr.s32 r6, r5, 31; "
       "shr.u32 r7, r6, 1; xor.b32 %0, r5, r7; }"
-      : "=f"(out_) : "f"(value), "r"(members.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback integer_order_sm75, 31 instructions.
-  float out_;
-  asm volatile("{ .reg .pred p<4>; .reg .b32 r<22>; setp.nan.f32 p0, %1, %1; mov.b32 r0, %1; "
+#else  // Fallback integer_order_sm75, 31 instructions.
+      "{ .reg .pred p<4>; .reg .b32 r<22>; setp.nan.f32 p0, %1, %1; mov.b32 r0, %1; "
       "shr.s32 r1, r0, 31; shr.u32 r2, r1, 1; xor.b32 r3, r0, r2; "
       "selp.b32 r4, 0x7FFFFFFF, r3, p0; setp.ne.b32 p1, 1, 0; vote.sync.ballot.b32 r5, p1, %2; "
       "mov.u32 r6, %%laneid; mov.u32 r7, 1; mov.b32 r8, r4; mov.b32 r9, r7; "
@@ -1257,6 +1152,7 @@ PTX_INTRINSICS_NODISCARD_FN float redux_sync_max_nan_f32(float value, operand::b
       "mov.b32 r19, r8; @p2 max.s32 r19, r8, r17; shl.b32 r18, r9, 1; setp.eq.u32 p3, r18, 32; "
       "mov.b32 r8, r19; mov.b32 r9, r18; @!p3 bra again0; shr.s32 r20, r19, 31; "
       "shr.u32 r21, r20, 1; xor.b32 %0, r19, r21; }"
+#endif
       : "=f"(out_) : "f"(value), "r"(members.bits));
   return out_;
 #else
@@ -1268,21 +1164,17 @@ PTX_INTRINSICS_NODISCARD_FN float redux_sync_max_nan_f32(float value, operand::b
 /// unless all are NaN.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN float redux_sync_max_abs_f32(float value, operand::b32 members) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  float out_;
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM100F_PTX86  // The native instruction.
-  float out_;
-  asm volatile("redux.sync.max.abs.f32 %0, %1, %2;"
-      : "=f"(out_) : "f"(value), "r"(members.bits));
-  return out_;
+      "redux.sync.max.abs.f32 %0, %1, %2;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback integer_order_sm80, 7 instructions.
-  float out_;
-  asm volatile("{ .reg .pred p<2>; .reg .b32 r<4>; setp.nan.f32 p0, %1, %1; and.b32 r0, %1, 0x7FFFFFFF; "
+      "{ .reg .pred p<2>; .reg .b32 r<4>; setp.nan.f32 p0, %1, %1; and.b32 r0, %1, 0x7FFFFFFF; "
       "selp.b32 r1, 0x80000000, r0, p0; redux.sync.max.s32 r2, r1, %2; mov.b32 r3, r2; "
       "setp.eq.b32 p1, r3, 0x80000000; selp.b32 %0, 0x7FFFFFFF, r3, p1; }"
-      : "=f"(out_) : "f"(value), "r"(members.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback integer_order_sm75, 28 instructions.
-  float out_;
-  asm volatile("{ .reg .pred p<5>; .reg .b32 r<18>; setp.nan.f32 p0, %1, %1; and.b32 r0, %1, 0x7FFFFFFF; "
+#else  // Fallback integer_order_sm75, 28 instructions.
+      "{ .reg .pred p<5>; .reg .b32 r<18>; setp.nan.f32 p0, %1, %1; and.b32 r0, %1, 0x7FFFFFFF; "
       "selp.b32 r1, 0x80000000, r0, p0; setp.ne.b32 p1, 1, 0; vote.sync.ballot.b32 r2, p1, %2; "
       "mov.u32 r3, %%laneid; mov.u32 r4, 1; mov.b32 r5, r1; mov.b32 r6, r4; "
       "again0: xor.b32 r7, r3, r6; neg.s32 r8, r6; and.b32 r9, r7, r8; bfe.u32 r10, r2, r9, r6; "
@@ -1291,6 +1183,7 @@ PTX_INTRINSICS_NODISCARD_FN float redux_sync_max_abs_f32(float value, operand::b
       "@p2 max.s32 r16, r5, r14; shl.b32 r15, r6, 1; setp.eq.u32 p3, r15, 32; mov.b32 r5, r16; "
       "mov.b32 r6, r15; @!p3 bra again0; mov.b32 r17, r16; setp.eq.b32 p4, r17, 0x80000000; "
       "selp.b32 %0, 0x7FFFFFFF, r17, p4; }"
+#endif
       : "=f"(out_) : "f"(value), "r"(members.bits));
   return out_;
 #else
@@ -1302,20 +1195,16 @@ PTX_INTRINSICS_NODISCARD_FN float redux_sync_max_abs_f32(float value, operand::b
 /// NaN.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN float redux_sync_max_abs_nan_f32(float value, operand::b32 members) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  float out_;
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM100F_PTX86  // The native instruction.
-  float out_;
-  asm volatile("redux.sync.max.abs.NaN.f32 %0, %1, %2;"
-      : "=f"(out_) : "f"(value), "r"(members.bits));
-  return out_;
+      "redux.sync.max.abs.NaN.f32 %0, %1, %2;"
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback integer_order_sm80, 5 instructions.
-  float out_;
-  asm volatile("{ .reg .pred p<1>; .reg .b32 r<3>; setp.nan.f32 p0, %1, %1; and.b32 r0, %1, 0x7FFFFFFF; "
+      "{ .reg .pred p<1>; .reg .b32 r<3>; setp.nan.f32 p0, %1, %1; and.b32 r0, %1, 0x7FFFFFFF; "
       "selp.b32 r1, 0x7FFFFFFF, r0, p0; redux.sync.max.s32 r2, r1, %2; mov.b32 %0, r2; }"
-      : "=f"(out_) : "f"(value), "r"(members.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback integer_order_sm75, 26 instructions.
-  float out_;
-  asm volatile("{ .reg .pred p<4>; .reg .b32 r<17>; setp.nan.f32 p0, %1, %1; and.b32 r0, %1, 0x7FFFFFFF; "
+#else  // Fallback integer_order_sm75, 26 instructions.
+      "{ .reg .pred p<4>; .reg .b32 r<17>; setp.nan.f32 p0, %1, %1; and.b32 r0, %1, 0x7FFFFFFF; "
       "selp.b32 r1, 0x7FFFFFFF, r0, p0; setp.ne.b32 p1, 1, 0; vote.sync.ballot.b32 r2, p1, %2; "
       "mov.u32 r3, %%laneid; mov.u32 r4, 1; mov.b32 r5, r1; mov.b32 r6, r4; "
       "again0: xor.b32 r7, r3, r6; neg.s32 r8, r6; and.b32 r9, r7, r8; bfe.u32 r10, r2, r9, r6; "
@@ -1323,6 +1212,7 @@ PTX_INTRINSICS_NODISCARD_FN float redux_sync_max_abs_nan_f32(float value, operan
       "selp.u32 r13, r12, r3, p2; shfl.sync.idx.b32 r14, r5, r13, 31, r2; mov.b32 r16, r5; "
       "@p2 max.s32 r16, r5, r14; shl.b32 r15, r6, 1; setp.eq.u32 p3, r15, 32; mov.b32 r5, r16; "
       "mov.b32 r6, r15; @!p3 bra again0; mov.b32 %0, r16; }"
+#endif
       : "=f"(out_) : "f"(value), "r"(members.bits));
   return out_;
 #else
@@ -1334,19 +1224,17 @@ PTX_INTRINSICS_NODISCARD_FN float redux_sync_max_abs_nan_f32(float value, operan
 /// it is this lane.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN elect_sync_Result elect_sync(operand::b32 members) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  elect_sync_Result out_;
+  uint32_t wide1_;
+  asm volatile(
 #if PTX_INTRINSICS_GATE_SM90_PTX80  // The native instruction.
-  elect_sync_Result out_;
-  uint32_t wide1_;
-  asm volatile("{ .reg .pred _s1; elect.sync %0|_s1, %2; selp.b32 %1, 1, 0, _s1; }"
-      : "=r"(out_.leader), "=r"(wide1_) : "r"(members.bits));
-  out_.is_leader = static_cast<bool>(wide1_);
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback lowest_lane_sm75, 9 instructions.
-  elect_sync_Result out_;
-  uint32_t wide1_;
-  asm volatile("{ .reg .b32 r<5>; .reg .pred p<2>; setp.ne.b32 p0, 1, 0; vote.sync.ballot.b32 r2, p0, %2; "
+      "{ .reg .pred _s1; elect.sync %0|_s1, %2; selp.b32 %1, 1, 0, _s1; }"
+#else  // Fallback lowest_lane_sm75, 9 instructions.
+      "{ .reg .b32 r<5>; .reg .pred p<2>; setp.ne.b32 p0, 1, 0; vote.sync.ballot.b32 r2, p0, %2; "
       "brev.b32 r3, r2; clz.b32 r0, r3; mov.u32 r4, %%laneid; setp.eq.u32 p1, r4, r0; "
       "selp.u32 r1, 1, 0, p1; mov.b32 %0, r0; mov.b32 %1, r1; }"
+#endif
       : "=r"(out_.leader), "=r"(wide1_) : "r"(members.bits));
   out_.is_leader = static_cast<bool>(wide1_);
   return out_;

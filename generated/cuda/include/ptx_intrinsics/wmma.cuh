@@ -25,29 +25,29 @@ using f32_x8_ptr = Pointer<f32, 8>;
 }  // namespace operand
 namespace detail {
 
-#if PTX_INTRINSICS_GATE_SM70_PTX63 && !defined(PTX_INTRINSICS_BODY_42e82e0e)
-#define PTX_INTRINSICS_BODY_42e82e0e(OPCODE) \
+#if PTX_INTRINSICS_GATE_SM70_PTX63 && !defined(PTX_INTRINSICS_BODY_5b5765c6)
+#define PTX_INTRINSICS_BODY_5b5765c6(OPCODE) \
   Registers<uint32_t, 4> out_; \
-  asm volatile(OPCODE " {%0, %1, %2, %3}, {%4, %5, %6, %7, %8, %9, %10, %11}, {%12, %13, %14, %15, %16, %17, %18, %19}, {%20, %21, %22, %23};" \
+  asm volatile(PTX_INTRINSICS_FILLED(OPCODE " {%0, %1, %2, %3}, {%4, %5, %6, %7, %8, %9, %10, %11}, {%12, %13, %14, %15, %16, %17, %18, %19}, {%20, %21, %22, %23};") \
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3]) \
       : "r"(a.bits[0]), "r"(a.bits[1]), "r"(a.bits[2]), "r"(a.bits[3]), "r"(a.bits[4]), \
         "r"(a.bits[5]), "r"(a.bits[6]), "r"(a.bits[7]), "r"(b.bits[0]), "r"(b.bits[1]), \
         "r"(b.bits[2]), "r"(b.bits[3]), "r"(b.bits[4]), "r"(b.bits[5]), "r"(b.bits[6]), \
         "r"(b.bits[7]), "r"(c.bits[0]), "r"(c.bits[1]), "r"(c.bits[2]), "r"(c.bits[3]) PTX_INTRINSICS_PASTED(,)); \
   return detail::give<operand::f16x2>(out_);
-#if PTX_INTRINSICS_PASTES
-#define PTX_INTRINSICS_CALL_42e82e0e detail::body_42e82e0e<Opcode_>(a, b, c)
+#if PTX_INTRINSICS_SHARES
+#define PTX_INTRINSICS_CALL_5b5765c6 detail::body_5b5765c6<Opcode_>(a, b, c)
 template <class Opcode_, class A0, class A1, class A2>
-PTX_INTRINSICS_FN auto body_42e82e0e(const A0& a, const A1& b, const A2& c) {
-  PTX_INTRINSICS_BODY_42e82e0e("%24")
+PTX_INTRINSICS_FN auto body_5b5765c6(const A0& a, const A1& b, const A2& c) {
+  PTX_INTRINSICS_BODY_5b5765c6(PTX_INTRINSICS_HOLE(24))
 }
 #endif
 #endif
 
-#if PTX_INTRINSICS_GATE_SM70_PTX63 && !defined(PTX_INTRINSICS_BODY_38c5af5c)
-#define PTX_INTRINSICS_BODY_38c5af5c(OPCODE) \
+#if PTX_INTRINSICS_GATE_SM70_PTX63 && !defined(PTX_INTRINSICS_BODY_83de4d9d)
+#define PTX_INTRINSICS_BODY_83de4d9d(OPCODE) \
   Registers<uint32_t, 4> out_; \
-  asm volatile(OPCODE " {%0, %1, %2, %3}, {%4, %5, %6, %7, %8, %9, %10, %11}, {%12, %13, %14, %15, %16, %17, %18, %19}, {%20, %21, %22, %23, %24, %25, %26, %27};" \
+  asm volatile(PTX_INTRINSICS_FILLED(OPCODE " {%0, %1, %2, %3}, {%4, %5, %6, %7, %8, %9, %10, %11}, {%12, %13, %14, %15, %16, %17, %18, %19}, {%20, %21, %22, %23, %24, %25, %26, %27};") \
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3]) \
       : "r"(a.bits[0]), "r"(a.bits[1]), "r"(a.bits[2]), "r"(a.bits[3]), "r"(a.bits[4]), \
         "r"(a.bits[5]), "r"(a.bits[6]), "r"(a.bits[7]), "r"(b.bits[0]), "r"(b.bits[1]), \
@@ -55,72 +55,75 @@ PTX_INTRINSICS_FN auto body_42e82e0e(const A0& a, const A1& b, const A2& c) {
         "r"(b.bits[7]), "f"(c.bits[0]), "f"(c.bits[1]), "f"(c.bits[2]), "f"(c.bits[3]), \
         "f"(c.bits[4]), "f"(c.bits[5]), "f"(c.bits[6]), "f"(c.bits[7]) PTX_INTRINSICS_PASTED(,)); \
   return detail::give<operand::f16x2>(out_);
-#if PTX_INTRINSICS_PASTES
-#define PTX_INTRINSICS_CALL_38c5af5c detail::body_38c5af5c<Opcode_>(a, b, c)
+#if PTX_INTRINSICS_SHARES
+#define PTX_INTRINSICS_CALL_83de4d9d detail::body_83de4d9d<Opcode_>(a, b, c)
 template <class Opcode_, class A0, class A1, class A2>
-PTX_INTRINSICS_FN auto body_38c5af5c(const A0& a, const A1& b, const A2& c) {
-  PTX_INTRINSICS_BODY_38c5af5c("%28")
+PTX_INTRINSICS_FN auto body_83de4d9d(const A0& a, const A1& b, const A2& c) {
+  PTX_INTRINSICS_BODY_83de4d9d(PTX_INTRINSICS_HOLE(28))
 }
 #endif
 #endif
 
-#if PTX_INTRINSICS_GATE_SM70_PTX63 && !defined(PTX_INTRINSICS_BODY_a7b7f695)
-#define PTX_INTRINSICS_BODY_a7b7f695(OPCODE) \
+#if PTX_INTRINSICS_GATE_SM70_PTX63 && !defined(PTX_INTRINSICS_BODY_c201fe6c)
+#define PTX_INTRINSICS_BODY_c201fe6c(OPCODE) \
   Registers<float, 8> out_; \
-  asm volatile(OPCODE " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9, %10, %11, %12, %13, %14, %15}, {%16, %17, %18, %19, %20, %21, %22, %23}, {%24, %25, %26, %27};" \
-      : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3]), "=f"(out_[4]), "=f"(out_[5]), \
-        "=f"(out_[6]), "=f"(out_[7]) \
+  auto& v0_ = out_.values; \
+  asm volatile(PTX_INTRINSICS_FILLED(OPCODE " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9, %10, %11, %12, %13, %14, %15}, {%16, %17, %18, %19, %20, %21, %22, %23}, {%24, %25, %26, %27};") \
+      : "=f"(v0_[0]), "=f"(v0_[1]), "=f"(v0_[2]), "=f"(v0_[3]), "=f"(v0_[4]), "=f"(v0_[5]), \
+        "=f"(v0_[6]), "=f"(v0_[7]) \
       : "r"(a.bits[0]), "r"(a.bits[1]), "r"(a.bits[2]), "r"(a.bits[3]), "r"(a.bits[4]), \
         "r"(a.bits[5]), "r"(a.bits[6]), "r"(a.bits[7]), "r"(b.bits[0]), "r"(b.bits[1]), \
         "r"(b.bits[2]), "r"(b.bits[3]), "r"(b.bits[4]), "r"(b.bits[5]), "r"(b.bits[6]), \
         "r"(b.bits[7]), "r"(c.bits[0]), "r"(c.bits[1]), "r"(c.bits[2]), "r"(c.bits[3]) PTX_INTRINSICS_PASTED(,)); \
   return out_;
-#if PTX_INTRINSICS_PASTES
-#define PTX_INTRINSICS_CALL_a7b7f695 detail::body_a7b7f695<Opcode_>(a, b, c)
+#if PTX_INTRINSICS_SHARES
+#define PTX_INTRINSICS_CALL_c201fe6c detail::body_c201fe6c<Opcode_>(a, b, c)
 template <class Opcode_, class A0, class A1, class A2>
-PTX_INTRINSICS_FN auto body_a7b7f695(const A0& a, const A1& b, const A2& c) {
-  PTX_INTRINSICS_BODY_a7b7f695("%28")
+PTX_INTRINSICS_FN auto body_c201fe6c(const A0& a, const A1& b, const A2& c) {
+  PTX_INTRINSICS_BODY_c201fe6c(PTX_INTRINSICS_HOLE(28))
 }
 #endif
 #endif
 
-#if PTX_INTRINSICS_GATE_SM70_PTX63 && !defined(PTX_INTRINSICS_BODY_7f696dee)
-#define PTX_INTRINSICS_BODY_7f696dee(OPCODE) \
+#if PTX_INTRINSICS_GATE_SM70_PTX63 && !defined(PTX_INTRINSICS_BODY_c66de8d2)
+#define PTX_INTRINSICS_BODY_c66de8d2(OPCODE) \
   Registers<float, 8> out_; \
-  asm volatile(OPCODE " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9, %10, %11, %12, %13, %14, %15}, {%16, %17, %18, %19, %20, %21, %22, %23}, {%24, %25, %26, %27, %28, %29, %30, %31};" \
-      : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3]), "=f"(out_[4]), "=f"(out_[5]), \
-        "=f"(out_[6]), "=f"(out_[7]) \
+  auto& v0_ = out_.values; \
+  asm volatile(PTX_INTRINSICS_FILLED(OPCODE " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9, %10, %11, %12, %13, %14, %15}, {%16, %17, %18, %19, %20, %21, %22, %23}, {%24, %25, %26, %27, %28, %29, %30, %31};") \
+      : "=f"(v0_[0]), "=f"(v0_[1]), "=f"(v0_[2]), "=f"(v0_[3]), "=f"(v0_[4]), "=f"(v0_[5]), \
+        "=f"(v0_[6]), "=f"(v0_[7]) \
       : "r"(a.bits[0]), "r"(a.bits[1]), "r"(a.bits[2]), "r"(a.bits[3]), "r"(a.bits[4]), \
         "r"(a.bits[5]), "r"(a.bits[6]), "r"(a.bits[7]), "r"(b.bits[0]), "r"(b.bits[1]), \
         "r"(b.bits[2]), "r"(b.bits[3]), "r"(b.bits[4]), "r"(b.bits[5]), "r"(b.bits[6]), \
         "r"(b.bits[7]), "f"(c.bits[0]), "f"(c.bits[1]), "f"(c.bits[2]), "f"(c.bits[3]), \
         "f"(c.bits[4]), "f"(c.bits[5]), "f"(c.bits[6]), "f"(c.bits[7]) PTX_INTRINSICS_PASTED(,)); \
   return out_;
-#if PTX_INTRINSICS_PASTES
-#define PTX_INTRINSICS_CALL_7f696dee detail::body_7f696dee<Opcode_>(a, b, c)
+#if PTX_INTRINSICS_SHARES
+#define PTX_INTRINSICS_CALL_c66de8d2 detail::body_c66de8d2<Opcode_>(a, b, c)
 template <class Opcode_, class A0, class A1, class A2>
-PTX_INTRINSICS_FN auto body_7f696dee(const A0& a, const A1& b, const A2& c) {
-  PTX_INTRINSICS_BODY_7f696dee("%32")
+PTX_INTRINSICS_FN auto body_c66de8d2(const A0& a, const A1& b, const A2& c) {
+  PTX_INTRINSICS_BODY_c66de8d2(PTX_INTRINSICS_HOLE(32))
 }
 #endif
 #endif
 
-#if PTX_INTRINSICS_GATE_SM80_PTX70 && !defined(PTX_INTRINSICS_BODY_5e40e6f3)
-#define PTX_INTRINSICS_BODY_5e40e6f3(OPCODE) \
+#if PTX_INTRINSICS_GATE_SM80_PTX70 && !defined(PTX_INTRINSICS_BODY_1ceaab89)
+#define PTX_INTRINSICS_BODY_1ceaab89(OPCODE) \
   Registers<float, 8> out_; \
-  asm volatile(OPCODE " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, {%16, %17, %18, %19, %20, %21, %22, %23};" \
-      : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3]), "=f"(out_[4]), "=f"(out_[5]), \
-        "=f"(out_[6]), "=f"(out_[7]) \
+  auto& v0_ = out_.values; \
+  asm volatile(PTX_INTRINSICS_FILLED(OPCODE " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, {%16, %17, %18, %19, %20, %21, %22, %23};") \
+      : "=f"(v0_[0]), "=f"(v0_[1]), "=f"(v0_[2]), "=f"(v0_[3]), "=f"(v0_[4]), "=f"(v0_[5]), \
+        "=f"(v0_[6]), "=f"(v0_[7]) \
       : "r"(a.bits[0]), "r"(a.bits[1]), "r"(a.bits[2]), "r"(a.bits[3]), "r"(b.bits[0]), \
         "r"(b.bits[1]), "r"(b.bits[2]), "r"(b.bits[3]), "f"(c.bits[0]), "f"(c.bits[1]), \
         "f"(c.bits[2]), "f"(c.bits[3]), "f"(c.bits[4]), "f"(c.bits[5]), "f"(c.bits[6]), \
         "f"(c.bits[7]) PTX_INTRINSICS_PASTED(,)); \
   return out_;
-#if PTX_INTRINSICS_PASTES
-#define PTX_INTRINSICS_CALL_5e40e6f3 detail::body_5e40e6f3<Opcode_>(a, b, c)
+#if PTX_INTRINSICS_SHARES
+#define PTX_INTRINSICS_CALL_1ceaab89 detail::body_1ceaab89<Opcode_>(a, b, c)
 template <class Opcode_, class A0, class A1, class A2>
-PTX_INTRINSICS_FN auto body_5e40e6f3(const A0& a, const A1& b, const A2& c) {
-  PTX_INTRINSICS_BODY_5e40e6f3("%24")
+PTX_INTRINSICS_FN auto body_1ceaab89(const A0& a, const A1& b, const A2& c) {
+  PTX_INTRINSICS_BODY_1ceaab89(PTX_INTRINSICS_HOLE(24))
 }
 #endif
 #endif
@@ -138,7 +141,7 @@ inline namespace without_fallback {
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> wmma_mma_sync_aligned_row_row_m16n16k16_f16_f16(const operand::f16x2_x8& a, const operand::f16x2_x8& b, const operand::f16x2_x4& c) {
 #if PTX_INTRINSICS_GATE_SM70_PTX63
-  PTX_INTRINSICS_SHARED_BARE(42e82e0e, "wmma.mma.sync.aligned.row.row.m16n16k16.f16.f16");
+  PTX_INTRINSICS_SHARED_BARE(5b5765c6, "wmma.mma.sync.aligned.row.row.m16n16k16.f16.f16");
 #else
   PTX_INTRINSICS_REFUSE(wmma_mma_sync_aligned_row_row_m16n16k16_f16_f16, SM70_PTX63);
 #endif
@@ -151,7 +154,7 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> wmma_mma_sync_aligned_row_row_m16n1
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> wmma_mma_sync_aligned_row_row_m16n16k16_f16_f32(const operand::f16x2_x8& a, const operand::f16x2_x8& b, const operand::f32_x8& c) {
 #if PTX_INTRINSICS_GATE_SM70_PTX63
-  PTX_INTRINSICS_SHARED_BARE(38c5af5c, "wmma.mma.sync.aligned.row.row.m16n16k16.f16.f32");
+  PTX_INTRINSICS_SHARED_BARE(83de4d9d, "wmma.mma.sync.aligned.row.row.m16n16k16.f16.f32");
 #else
   PTX_INTRINSICS_REFUSE(wmma_mma_sync_aligned_row_row_m16n16k16_f16_f32, SM70_PTX63);
 #endif
@@ -164,7 +167,7 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> wmma_mma_sync_aligned_row_row_m16n1
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x8 wmma_mma_sync_aligned_row_row_m16n16k16_f32_f16(const operand::f16x2_x8& a, const operand::f16x2_x8& b, const operand::f16x2_x4& c) {
 #if PTX_INTRINSICS_GATE_SM70_PTX63
-  PTX_INTRINSICS_SHARED_BARE(a7b7f695, "wmma.mma.sync.aligned.row.row.m16n16k16.f32.f16");
+  PTX_INTRINSICS_SHARED_BARE(c201fe6c, "wmma.mma.sync.aligned.row.row.m16n16k16.f32.f16");
 #else
   PTX_INTRINSICS_REFUSE(wmma_mma_sync_aligned_row_row_m16n16k16_f32_f16, SM70_PTX63);
 #endif
@@ -177,7 +180,7 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x8 wmma_mma_sync_aligned_row_
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x8 wmma_mma_sync_aligned_row_row_m16n16k16_f32_f32(const operand::f16x2_x8& a, const operand::f16x2_x8& b, const operand::f32_x8& c) {
 #if PTX_INTRINSICS_GATE_SM70_PTX63
-  PTX_INTRINSICS_SHARED_BARE(7f696dee, "wmma.mma.sync.aligned.row.row.m16n16k16.f32.f32");
+  PTX_INTRINSICS_SHARED_BARE(c66de8d2, "wmma.mma.sync.aligned.row.row.m16n16k16.f32.f32");
 #else
   PTX_INTRINSICS_REFUSE(wmma_mma_sync_aligned_row_row_m16n16k16_f32_f32, SM70_PTX63);
 #endif
@@ -190,7 +193,7 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x8 wmma_mma_sync_aligned_row_
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> wmma_mma_sync_aligned_row_col_m16n16k16_f16_f16(const operand::f16x2_x8& a, const operand::f16x2_x8& b, const operand::f16x2_x4& c) {
 #if PTX_INTRINSICS_GATE_SM70_PTX63
-  PTX_INTRINSICS_SHARED_BARE(42e82e0e, "wmma.mma.sync.aligned.row.col.m16n16k16.f16.f16");
+  PTX_INTRINSICS_SHARED_BARE(5b5765c6, "wmma.mma.sync.aligned.row.col.m16n16k16.f16.f16");
 #else
   PTX_INTRINSICS_REFUSE(wmma_mma_sync_aligned_row_col_m16n16k16_f16_f16, SM70_PTX63);
 #endif
@@ -203,7 +206,7 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> wmma_mma_sync_aligned_row_col_m16n1
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> wmma_mma_sync_aligned_row_col_m16n16k16_f16_f32(const operand::f16x2_x8& a, const operand::f16x2_x8& b, const operand::f32_x8& c) {
 #if PTX_INTRINSICS_GATE_SM70_PTX63
-  PTX_INTRINSICS_SHARED_BARE(38c5af5c, "wmma.mma.sync.aligned.row.col.m16n16k16.f16.f32");
+  PTX_INTRINSICS_SHARED_BARE(83de4d9d, "wmma.mma.sync.aligned.row.col.m16n16k16.f16.f32");
 #else
   PTX_INTRINSICS_REFUSE(wmma_mma_sync_aligned_row_col_m16n16k16_f16_f32, SM70_PTX63);
 #endif
@@ -216,7 +219,7 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> wmma_mma_sync_aligned_row_col_m16n1
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x8 wmma_mma_sync_aligned_row_col_m16n16k16_f32_f16(const operand::f16x2_x8& a, const operand::f16x2_x8& b, const operand::f16x2_x4& c) {
 #if PTX_INTRINSICS_GATE_SM70_PTX63
-  PTX_INTRINSICS_SHARED_BARE(a7b7f695, "wmma.mma.sync.aligned.row.col.m16n16k16.f32.f16");
+  PTX_INTRINSICS_SHARED_BARE(c201fe6c, "wmma.mma.sync.aligned.row.col.m16n16k16.f32.f16");
 #else
   PTX_INTRINSICS_REFUSE(wmma_mma_sync_aligned_row_col_m16n16k16_f32_f16, SM70_PTX63);
 #endif
@@ -229,7 +232,7 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x8 wmma_mma_sync_aligned_row_
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x8 wmma_mma_sync_aligned_row_col_m16n16k16_f32_f32(const operand::f16x2_x8& a, const operand::f16x2_x8& b, const operand::f32_x8& c) {
 #if PTX_INTRINSICS_GATE_SM70_PTX63
-  PTX_INTRINSICS_SHARED_BARE(7f696dee, "wmma.mma.sync.aligned.row.col.m16n16k16.f32.f32");
+  PTX_INTRINSICS_SHARED_BARE(c66de8d2, "wmma.mma.sync.aligned.row.col.m16n16k16.f32.f32");
 #else
   PTX_INTRINSICS_REFUSE(wmma_mma_sync_aligned_row_col_m16n16k16_f32_f32, SM70_PTX63);
 #endif
@@ -242,7 +245,7 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x8 wmma_mma_sync_aligned_row_
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> wmma_mma_sync_aligned_col_row_m16n16k16_f16_f16(const operand::f16x2_x8& a, const operand::f16x2_x8& b, const operand::f16x2_x4& c) {
 #if PTX_INTRINSICS_GATE_SM70_PTX63
-  PTX_INTRINSICS_SHARED_BARE(42e82e0e, "wmma.mma.sync.aligned.col.row.m16n16k16.f16.f16");
+  PTX_INTRINSICS_SHARED_BARE(5b5765c6, "wmma.mma.sync.aligned.col.row.m16n16k16.f16.f16");
 #else
   PTX_INTRINSICS_REFUSE(wmma_mma_sync_aligned_col_row_m16n16k16_f16_f16, SM70_PTX63);
 #endif
@@ -255,7 +258,7 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> wmma_mma_sync_aligned_col_row_m16n1
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> wmma_mma_sync_aligned_col_row_m16n16k16_f16_f32(const operand::f16x2_x8& a, const operand::f16x2_x8& b, const operand::f32_x8& c) {
 #if PTX_INTRINSICS_GATE_SM70_PTX63
-  PTX_INTRINSICS_SHARED_BARE(38c5af5c, "wmma.mma.sync.aligned.col.row.m16n16k16.f16.f32");
+  PTX_INTRINSICS_SHARED_BARE(83de4d9d, "wmma.mma.sync.aligned.col.row.m16n16k16.f16.f32");
 #else
   PTX_INTRINSICS_REFUSE(wmma_mma_sync_aligned_col_row_m16n16k16_f16_f32, SM70_PTX63);
 #endif
@@ -268,7 +271,7 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> wmma_mma_sync_aligned_col_row_m16n1
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x8 wmma_mma_sync_aligned_col_row_m16n16k16_f32_f16(const operand::f16x2_x8& a, const operand::f16x2_x8& b, const operand::f16x2_x4& c) {
 #if PTX_INTRINSICS_GATE_SM70_PTX63
-  PTX_INTRINSICS_SHARED_BARE(a7b7f695, "wmma.mma.sync.aligned.col.row.m16n16k16.f32.f16");
+  PTX_INTRINSICS_SHARED_BARE(c201fe6c, "wmma.mma.sync.aligned.col.row.m16n16k16.f32.f16");
 #else
   PTX_INTRINSICS_REFUSE(wmma_mma_sync_aligned_col_row_m16n16k16_f32_f16, SM70_PTX63);
 #endif
@@ -281,7 +284,7 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x8 wmma_mma_sync_aligned_col_
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x8 wmma_mma_sync_aligned_col_row_m16n16k16_f32_f32(const operand::f16x2_x8& a, const operand::f16x2_x8& b, const operand::f32_x8& c) {
 #if PTX_INTRINSICS_GATE_SM70_PTX63
-  PTX_INTRINSICS_SHARED_BARE(7f696dee, "wmma.mma.sync.aligned.col.row.m16n16k16.f32.f32");
+  PTX_INTRINSICS_SHARED_BARE(c66de8d2, "wmma.mma.sync.aligned.col.row.m16n16k16.f32.f32");
 #else
   PTX_INTRINSICS_REFUSE(wmma_mma_sync_aligned_col_row_m16n16k16_f32_f32, SM70_PTX63);
 #endif
@@ -294,7 +297,7 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x8 wmma_mma_sync_aligned_col_
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> wmma_mma_sync_aligned_col_col_m16n16k16_f16_f16(const operand::f16x2_x8& a, const operand::f16x2_x8& b, const operand::f16x2_x4& c) {
 #if PTX_INTRINSICS_GATE_SM70_PTX63
-  PTX_INTRINSICS_SHARED_BARE(42e82e0e, "wmma.mma.sync.aligned.col.col.m16n16k16.f16.f16");
+  PTX_INTRINSICS_SHARED_BARE(5b5765c6, "wmma.mma.sync.aligned.col.col.m16n16k16.f16.f16");
 #else
   PTX_INTRINSICS_REFUSE(wmma_mma_sync_aligned_col_col_m16n16k16_f16_f16, SM70_PTX63);
 #endif
@@ -307,7 +310,7 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> wmma_mma_sync_aligned_col_col_m16n1
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> wmma_mma_sync_aligned_col_col_m16n16k16_f16_f32(const operand::f16x2_x8& a, const operand::f16x2_x8& b, const operand::f32_x8& c) {
 #if PTX_INTRINSICS_GATE_SM70_PTX63
-  PTX_INTRINSICS_SHARED_BARE(38c5af5c, "wmma.mma.sync.aligned.col.col.m16n16k16.f16.f32");
+  PTX_INTRINSICS_SHARED_BARE(83de4d9d, "wmma.mma.sync.aligned.col.col.m16n16k16.f16.f32");
 #else
   PTX_INTRINSICS_REFUSE(wmma_mma_sync_aligned_col_col_m16n16k16_f16_f32, SM70_PTX63);
 #endif
@@ -320,7 +323,7 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> wmma_mma_sync_aligned_col_col_m16n1
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x8 wmma_mma_sync_aligned_col_col_m16n16k16_f32_f16(const operand::f16x2_x8& a, const operand::f16x2_x8& b, const operand::f16x2_x4& c) {
 #if PTX_INTRINSICS_GATE_SM70_PTX63
-  PTX_INTRINSICS_SHARED_BARE(a7b7f695, "wmma.mma.sync.aligned.col.col.m16n16k16.f32.f16");
+  PTX_INTRINSICS_SHARED_BARE(c201fe6c, "wmma.mma.sync.aligned.col.col.m16n16k16.f32.f16");
 #else
   PTX_INTRINSICS_REFUSE(wmma_mma_sync_aligned_col_col_m16n16k16_f32_f16, SM70_PTX63);
 #endif
@@ -333,7 +336,7 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x8 wmma_mma_sync_aligned_col_
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x8 wmma_mma_sync_aligned_col_col_m16n16k16_f32_f32(const operand::f16x2_x8& a, const operand::f16x2_x8& b, const operand::f32_x8& c) {
 #if PTX_INTRINSICS_GATE_SM70_PTX63
-  PTX_INTRINSICS_SHARED_BARE(7f696dee, "wmma.mma.sync.aligned.col.col.m16n16k16.f32.f32");
+  PTX_INTRINSICS_SHARED_BARE(c66de8d2, "wmma.mma.sync.aligned.col.col.m16n16k16.f32.f32");
 #else
   PTX_INTRINSICS_REFUSE(wmma_mma_sync_aligned_col_col_m16n16k16_f32_f32, SM70_PTX63);
 #endif
@@ -347,7 +350,7 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x8 wmma_mma_sync_aligned_col_
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x8 wmma_mma_sync_aligned_row_row_m16n16k16_f32_bf16_bf16_f32(const operand::bf16x2_x4& a, const operand::bf16x2_x4& b, const operand::f32_x8& c) {
 #if PTX_INTRINSICS_GATE_SM80_PTX70
-  PTX_INTRINSICS_SHARED_BARE(5e40e6f3, "wmma.mma.sync.aligned.row.row.m16n16k16.f32.bf16.bf16.f32");
+  PTX_INTRINSICS_SHARED_BARE(1ceaab89, "wmma.mma.sync.aligned.row.row.m16n16k16.f32.bf16.bf16.f32");
 #else
   PTX_INTRINSICS_REFUSE(wmma_mma_sync_aligned_row_row_m16n16k16_f32_bf16_bf16_f32, SM80_PTX70);
 #endif
@@ -361,7 +364,7 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x8 wmma_mma_sync_aligned_row_
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x8 wmma_mma_sync_aligned_row_col_m16n16k16_f32_bf16_bf16_f32(const operand::bf16x2_x4& a, const operand::bf16x2_x4& b, const operand::f32_x8& c) {
 #if PTX_INTRINSICS_GATE_SM80_PTX70
-  PTX_INTRINSICS_SHARED_BARE(5e40e6f3, "wmma.mma.sync.aligned.row.col.m16n16k16.f32.bf16.bf16.f32");
+  PTX_INTRINSICS_SHARED_BARE(1ceaab89, "wmma.mma.sync.aligned.row.col.m16n16k16.f32.bf16.bf16.f32");
 #else
   PTX_INTRINSICS_REFUSE(wmma_mma_sync_aligned_row_col_m16n16k16_f32_bf16_bf16_f32, SM80_PTX70);
 #endif
@@ -375,7 +378,7 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x8 wmma_mma_sync_aligned_row_
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x8 wmma_mma_sync_aligned_col_row_m16n16k16_f32_bf16_bf16_f32(const operand::bf16x2_x4& a, const operand::bf16x2_x4& b, const operand::f32_x8& c) {
 #if PTX_INTRINSICS_GATE_SM80_PTX70
-  PTX_INTRINSICS_SHARED_BARE(5e40e6f3, "wmma.mma.sync.aligned.col.row.m16n16k16.f32.bf16.bf16.f32");
+  PTX_INTRINSICS_SHARED_BARE(1ceaab89, "wmma.mma.sync.aligned.col.row.m16n16k16.f32.bf16.bf16.f32");
 #else
   PTX_INTRINSICS_REFUSE(wmma_mma_sync_aligned_col_row_m16n16k16_f32_bf16_bf16_f32, SM80_PTX70);
 #endif
@@ -389,7 +392,7 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x8 wmma_mma_sync_aligned_col_
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x8 wmma_mma_sync_aligned_col_col_m16n16k16_f32_bf16_bf16_f32(const operand::bf16x2_x4& a, const operand::bf16x2_x4& b, const operand::f32_x8& c) {
 #if PTX_INTRINSICS_GATE_SM80_PTX70
-  PTX_INTRINSICS_SHARED_BARE(5e40e6f3, "wmma.mma.sync.aligned.col.col.m16n16k16.f32.bf16.bf16.f32");
+  PTX_INTRINSICS_SHARED_BARE(1ceaab89, "wmma.mma.sync.aligned.col.col.m16n16k16.f32.bf16.bf16.f32");
 #else
   PTX_INTRINSICS_REFUSE(wmma_mma_sync_aligned_col_col_m16n16k16_f32_bf16_bf16_f32, SM80_PTX70);
 #endif
@@ -405,9 +408,10 @@ template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 8> wmma_load_a_sync_aligned_row_m16n16k16_f16(operand::const_f16_ptr address) {
 #if PTX_INTRINSICS_GATE_SM70_PTX63
   Registers<uint32_t, 8> out_;
+  auto& v0_ = out_.values;
   asm volatile("wmma.load.a.sync.aligned.row.m16n16k16.f16 {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3]), "=r"(out_[4]), "=r"(out_[5]),
-        "=r"(out_[6]), "=r"(out_[7])
+      : "=r"(v0_[0]), "=r"(v0_[1]), "=r"(v0_[2]), "=r"(v0_[3]), "=r"(v0_[4]), "=r"(v0_[5]),
+        "=r"(v0_[6]), "=r"(v0_[7])
       : "l"(address.bits) : "memory");
   return detail::give<operand::f16x2>(out_);
 #else
@@ -416,9 +420,9 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 8> wmma_load_a_sync_aligned_row_m16n16
 }
 
 /// Loads the f16 matrix A of an m16n16k16 wmma.mma, stored row after row.
-/// `stride`: Elements from the start of one row, or column, to that of the next.
 /// `wmma.load.a.sync.aligned.row.m16n16k16.f16`, PTX ISA 9.7.16.4.3, ABI id i11107.
 /// Needs PTX 6.3 on sm_70 or newer.
+/// `stride`: Elements from the start of one row, or column, to that of the next.
 /// Unsafe: All 32 lanes of the warp must execute the same call with the same `address`
 /// and `stride`, so none may have exited. The matrix must be in global or shared memory, and
 /// each row aligned to the size of a lane's fragment. `stride` counts elements, and must be at
@@ -427,9 +431,10 @@ template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 8> wmma_load_a_sync_aligned_row_m16n16k16_f16_stride(operand::const_f16_ptr address, uint32_t stride) {
 #if PTX_INTRINSICS_GATE_SM70_PTX63
   Registers<uint32_t, 8> out_;
+  auto& v0_ = out_.values;
   asm volatile("wmma.load.a.sync.aligned.row.m16n16k16.f16 {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3]), "=r"(out_[4]), "=r"(out_[5]),
-        "=r"(out_[6]), "=r"(out_[7])
+      : "=r"(v0_[0]), "=r"(v0_[1]), "=r"(v0_[2]), "=r"(v0_[3]), "=r"(v0_[4]), "=r"(v0_[5]),
+        "=r"(v0_[6]), "=r"(v0_[7])
       : "l"(address.bits), "r"(stride) : "memory");
   return detail::give<operand::f16x2>(out_);
 #else
@@ -456,9 +461,9 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> wmma_load_a_sync_aligned_row_m16n16
 }
 
 /// Loads the bf16 matrix A of an m16n16k16 wmma.mma, stored row after row.
-/// `stride`: Elements from the start of one row, or column, to that of the next.
 /// `wmma.load.a.sync.aligned.row.m16n16k16.bf16`, PTX ISA 9.7.16.4.3, ABI id i11109.
 /// Needs PTX 7.0 on sm_80 or newer.
+/// `stride`: Elements from the start of one row, or column, to that of the next.
 /// Unsafe: All 32 lanes of the warp must execute the same call with the same `address`
 /// and `stride`, so none may have exited. The matrix must be in global or shared memory, and
 /// each row aligned to the size of a lane's fragment. `stride` counts elements, and must be at
@@ -486,9 +491,10 @@ template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 8> wmma_load_a_sync_aligned_col_m16n16k16_f16(operand::const_f16_ptr address) {
 #if PTX_INTRINSICS_GATE_SM70_PTX63
   Registers<uint32_t, 8> out_;
+  auto& v0_ = out_.values;
   asm volatile("wmma.load.a.sync.aligned.col.m16n16k16.f16 {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3]), "=r"(out_[4]), "=r"(out_[5]),
-        "=r"(out_[6]), "=r"(out_[7])
+      : "=r"(v0_[0]), "=r"(v0_[1]), "=r"(v0_[2]), "=r"(v0_[3]), "=r"(v0_[4]), "=r"(v0_[5]),
+        "=r"(v0_[6]), "=r"(v0_[7])
       : "l"(address.bits) : "memory");
   return detail::give<operand::f16x2>(out_);
 #else
@@ -497,9 +503,9 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 8> wmma_load_a_sync_aligned_col_m16n16
 }
 
 /// Loads the f16 matrix A of an m16n16k16 wmma.mma, stored column after column.
-/// `stride`: Elements from the start of one row, or column, to that of the next.
 /// `wmma.load.a.sync.aligned.col.m16n16k16.f16`, PTX ISA 9.7.16.4.3, ABI id i11209.
 /// Needs PTX 6.3 on sm_70 or newer.
+/// `stride`: Elements from the start of one row, or column, to that of the next.
 /// Unsafe: All 32 lanes of the warp must execute the same call with the same `address`
 /// and `stride`, so none may have exited. The matrix must be in global or shared memory, and
 /// each column aligned to the size of a lane's fragment. `stride` counts elements, and must be
@@ -508,9 +514,10 @@ template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 8> wmma_load_a_sync_aligned_col_m16n16k16_f16_stride(operand::const_f16_ptr address, uint32_t stride) {
 #if PTX_INTRINSICS_GATE_SM70_PTX63
   Registers<uint32_t, 8> out_;
+  auto& v0_ = out_.values;
   asm volatile("wmma.load.a.sync.aligned.col.m16n16k16.f16 {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3]), "=r"(out_[4]), "=r"(out_[5]),
-        "=r"(out_[6]), "=r"(out_[7])
+      : "=r"(v0_[0]), "=r"(v0_[1]), "=r"(v0_[2]), "=r"(v0_[3]), "=r"(v0_[4]), "=r"(v0_[5]),
+        "=r"(v0_[6]), "=r"(v0_[7])
       : "l"(address.bits), "r"(stride) : "memory");
   return detail::give<operand::f16x2>(out_);
 #else
@@ -537,9 +544,9 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> wmma_load_a_sync_aligned_col_m16n16
 }
 
 /// Loads the bf16 matrix A of an m16n16k16 wmma.mma, stored column after column.
-/// `stride`: Elements from the start of one row, or column, to that of the next.
 /// `wmma.load.a.sync.aligned.col.m16n16k16.bf16`, PTX ISA 9.7.16.4.3, ABI id i11211.
 /// Needs PTX 7.0 on sm_80 or newer.
+/// `stride`: Elements from the start of one row, or column, to that of the next.
 /// Unsafe: All 32 lanes of the warp must execute the same call with the same `address`
 /// and `stride`, so none may have exited. The matrix must be in global or shared memory, and
 /// each column aligned to the size of a lane's fragment. `stride` counts elements, and must be
@@ -567,9 +574,10 @@ template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 8> wmma_load_b_sync_aligned_row_m16n16k16_f16(operand::const_f16_ptr address) {
 #if PTX_INTRINSICS_GATE_SM70_PTX63
   Registers<uint32_t, 8> out_;
+  auto& v0_ = out_.values;
   asm volatile("wmma.load.b.sync.aligned.row.m16n16k16.f16 {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3]), "=r"(out_[4]), "=r"(out_[5]),
-        "=r"(out_[6]), "=r"(out_[7])
+      : "=r"(v0_[0]), "=r"(v0_[1]), "=r"(v0_[2]), "=r"(v0_[3]), "=r"(v0_[4]), "=r"(v0_[5]),
+        "=r"(v0_[6]), "=r"(v0_[7])
       : "l"(address.bits) : "memory");
   return detail::give<operand::f16x2>(out_);
 #else
@@ -578,9 +586,9 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 8> wmma_load_b_sync_aligned_row_m16n16
 }
 
 /// Loads the f16 matrix B of an m16n16k16 wmma.mma, stored row after row.
-/// `stride`: Elements from the start of one row, or column, to that of the next.
 /// `wmma.load.b.sync.aligned.row.m16n16k16.f16`, PTX ISA 9.7.16.4.3, ABI id i11293.
 /// Needs PTX 6.3 on sm_70 or newer.
+/// `stride`: Elements from the start of one row, or column, to that of the next.
 /// Unsafe: All 32 lanes of the warp must execute the same call with the same `address`
 /// and `stride`, so none may have exited. The matrix must be in global or shared memory, and
 /// each row aligned to the size of a lane's fragment. `stride` counts elements, and must be at
@@ -589,9 +597,10 @@ template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 8> wmma_load_b_sync_aligned_row_m16n16k16_f16_stride(operand::const_f16_ptr address, uint32_t stride) {
 #if PTX_INTRINSICS_GATE_SM70_PTX63
   Registers<uint32_t, 8> out_;
+  auto& v0_ = out_.values;
   asm volatile("wmma.load.b.sync.aligned.row.m16n16k16.f16 {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3]), "=r"(out_[4]), "=r"(out_[5]),
-        "=r"(out_[6]), "=r"(out_[7])
+      : "=r"(v0_[0]), "=r"(v0_[1]), "=r"(v0_[2]), "=r"(v0_[3]), "=r"(v0_[4]), "=r"(v0_[5]),
+        "=r"(v0_[6]), "=r"(v0_[7])
       : "l"(address.bits), "r"(stride) : "memory");
   return detail::give<operand::f16x2>(out_);
 #else
@@ -618,9 +627,9 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> wmma_load_b_sync_aligned_row_m16n16
 }
 
 /// Loads the bf16 matrix B of an m16n16k16 wmma.mma, stored row after row.
-/// `stride`: Elements from the start of one row, or column, to that of the next.
 /// `wmma.load.b.sync.aligned.row.m16n16k16.bf16`, PTX ISA 9.7.16.4.3, ABI id i11295.
 /// Needs PTX 7.0 on sm_80 or newer.
+/// `stride`: Elements from the start of one row, or column, to that of the next.
 /// Unsafe: All 32 lanes of the warp must execute the same call with the same `address`
 /// and `stride`, so none may have exited. The matrix must be in global or shared memory, and
 /// each row aligned to the size of a lane's fragment. `stride` counts elements, and must be at
@@ -648,9 +657,10 @@ template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 8> wmma_load_b_sync_aligned_col_m16n16k16_f16(operand::const_f16_ptr address) {
 #if PTX_INTRINSICS_GATE_SM70_PTX63
   Registers<uint32_t, 8> out_;
+  auto& v0_ = out_.values;
   asm volatile("wmma.load.b.sync.aligned.col.m16n16k16.f16 {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3]), "=r"(out_[4]), "=r"(out_[5]),
-        "=r"(out_[6]), "=r"(out_[7])
+      : "=r"(v0_[0]), "=r"(v0_[1]), "=r"(v0_[2]), "=r"(v0_[3]), "=r"(v0_[4]), "=r"(v0_[5]),
+        "=r"(v0_[6]), "=r"(v0_[7])
       : "l"(address.bits) : "memory");
   return detail::give<operand::f16x2>(out_);
 #else
@@ -659,9 +669,9 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 8> wmma_load_b_sync_aligned_col_m16n16
 }
 
 /// Loads the f16 matrix B of an m16n16k16 wmma.mma, stored column after column.
-/// `stride`: Elements from the start of one row, or column, to that of the next.
 /// `wmma.load.b.sync.aligned.col.m16n16k16.f16`, PTX ISA 9.7.16.4.3, ABI id i11377.
 /// Needs PTX 6.3 on sm_70 or newer.
+/// `stride`: Elements from the start of one row, or column, to that of the next.
 /// Unsafe: All 32 lanes of the warp must execute the same call with the same `address`
 /// and `stride`, so none may have exited. The matrix must be in global or shared memory, and
 /// each column aligned to the size of a lane's fragment. `stride` counts elements, and must be
@@ -670,9 +680,10 @@ template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 8> wmma_load_b_sync_aligned_col_m16n16k16_f16_stride(operand::const_f16_ptr address, uint32_t stride) {
 #if PTX_INTRINSICS_GATE_SM70_PTX63
   Registers<uint32_t, 8> out_;
+  auto& v0_ = out_.values;
   asm volatile("wmma.load.b.sync.aligned.col.m16n16k16.f16 {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3]), "=r"(out_[4]), "=r"(out_[5]),
-        "=r"(out_[6]), "=r"(out_[7])
+      : "=r"(v0_[0]), "=r"(v0_[1]), "=r"(v0_[2]), "=r"(v0_[3]), "=r"(v0_[4]), "=r"(v0_[5]),
+        "=r"(v0_[6]), "=r"(v0_[7])
       : "l"(address.bits), "r"(stride) : "memory");
   return detail::give<operand::f16x2>(out_);
 #else
@@ -699,9 +710,9 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> wmma_load_b_sync_aligned_col_m16n16
 }
 
 /// Loads the bf16 matrix B of an m16n16k16 wmma.mma, stored column after column.
-/// `stride`: Elements from the start of one row, or column, to that of the next.
 /// `wmma.load.b.sync.aligned.col.m16n16k16.bf16`, PTX ISA 9.7.16.4.3, ABI id i11379.
 /// Needs PTX 7.0 on sm_80 or newer.
+/// `stride`: Elements from the start of one row, or column, to that of the next.
 /// Unsafe: All 32 lanes of the warp must execute the same call with the same `address`
 /// and `stride`, so none may have exited. The matrix must be in global or shared memory, and
 /// each column aligned to the size of a lane's fragment. `stride` counts elements, and must be
@@ -738,9 +749,9 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> wmma_load_c_sync_aligned_row_m16n16
 }
 
 /// Loads the f16 matrix C of an m16n16k16 wmma.mma, stored row after row.
-/// `stride`: Elements from the start of one row, or column, to that of the next.
 /// `wmma.load.c.sync.aligned.row.m16n16k16.f16`, PTX ISA 9.7.16.4.3, ABI id i11479.
 /// Needs PTX 6.3 on sm_70 or newer.
+/// `stride`: Elements from the start of one row, or column, to that of the next.
 /// Unsafe: All 32 lanes of the warp must execute the same call with the same `address`
 /// and `stride`, so none may have exited. The matrix must be in global or shared memory, and
 /// each row aligned to the size of a lane's fragment. `stride` counts elements, and must be at
@@ -768,9 +779,10 @@ template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x8 wmma_load_c_sync_aligned_row_m16n16k16_f32(operand::const_f32_x8_ptr address) {
 #if PTX_INTRINSICS_GATE_SM70_PTX63
   Registers<float, 8> out_;
+  auto& v0_ = out_.values;
   asm volatile("wmma.load.c.sync.aligned.row.m16n16k16.f32 {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];"
-      : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3]), "=f"(out_[4]), "=f"(out_[5]),
-        "=f"(out_[6]), "=f"(out_[7])
+      : "=f"(v0_[0]), "=f"(v0_[1]), "=f"(v0_[2]), "=f"(v0_[3]), "=f"(v0_[4]), "=f"(v0_[5]),
+        "=f"(v0_[6]), "=f"(v0_[7])
       : "l"(address.bits) : "memory");
   return out_;
 #else
@@ -779,9 +791,9 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x8 wmma_load_c_sync_aligned_r
 }
 
 /// Loads the f32 matrix C of an m16n16k16 wmma.mma, stored row after row.
-/// `stride`: Elements from the start of one row, or column, to that of the next.
 /// `wmma.load.c.sync.aligned.row.m16n16k16.f32`, PTX ISA 9.7.16.4.3, ABI id i11481.
 /// Needs PTX 6.3 on sm_70 or newer.
+/// `stride`: Elements from the start of one row, or column, to that of the next.
 /// Unsafe: All 32 lanes of the warp must execute the same call with the same `address`
 /// and `stride`, so none may have exited. The matrix must be in global or shared memory, and
 /// each row aligned to the size of a lane's fragment. `stride` counts elements, and must be at
@@ -790,9 +802,10 @@ template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x8 wmma_load_c_sync_aligned_row_m16n16k16_f32_stride(operand::const_f32_x8_ptr address, uint32_t stride) {
 #if PTX_INTRINSICS_GATE_SM70_PTX63
   Registers<float, 8> out_;
+  auto& v0_ = out_.values;
   asm volatile("wmma.load.c.sync.aligned.row.m16n16k16.f32 {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;"
-      : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3]), "=f"(out_[4]), "=f"(out_[5]),
-        "=f"(out_[6]), "=f"(out_[7])
+      : "=f"(v0_[0]), "=f"(v0_[1]), "=f"(v0_[2]), "=f"(v0_[3]), "=f"(v0_[4]), "=f"(v0_[5]),
+        "=f"(v0_[6]), "=f"(v0_[7])
       : "l"(address.bits), "r"(stride) : "memory");
   return out_;
 #else
@@ -819,9 +832,9 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> wmma_load_c_sync_aligned_col_m16n16
 }
 
 /// Loads the f16 matrix C of an m16n16k16 wmma.mma, stored column after column.
-/// `stride`: Elements from the start of one row, or column, to that of the next.
 /// `wmma.load.c.sync.aligned.col.m16n16k16.f16`, PTX ISA 9.7.16.4.3, ABI id i11557.
 /// Needs PTX 6.3 on sm_70 or newer.
+/// `stride`: Elements from the start of one row, or column, to that of the next.
 /// Unsafe: All 32 lanes of the warp must execute the same call with the same `address`
 /// and `stride`, so none may have exited. The matrix must be in global or shared memory, and
 /// each column aligned to the size of a lane's fragment. `stride` counts elements, and must be
@@ -849,9 +862,10 @@ template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x8 wmma_load_c_sync_aligned_col_m16n16k16_f32(operand::const_f32_x8_ptr address) {
 #if PTX_INTRINSICS_GATE_SM70_PTX63
   Registers<float, 8> out_;
+  auto& v0_ = out_.values;
   asm volatile("wmma.load.c.sync.aligned.col.m16n16k16.f32 {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];"
-      : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3]), "=f"(out_[4]), "=f"(out_[5]),
-        "=f"(out_[6]), "=f"(out_[7])
+      : "=f"(v0_[0]), "=f"(v0_[1]), "=f"(v0_[2]), "=f"(v0_[3]), "=f"(v0_[4]), "=f"(v0_[5]),
+        "=f"(v0_[6]), "=f"(v0_[7])
       : "l"(address.bits) : "memory");
   return out_;
 #else
@@ -860,9 +874,9 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x8 wmma_load_c_sync_aligned_c
 }
 
 /// Loads the f32 matrix C of an m16n16k16 wmma.mma, stored column after column.
-/// `stride`: Elements from the start of one row, or column, to that of the next.
 /// `wmma.load.c.sync.aligned.col.m16n16k16.f32`, PTX ISA 9.7.16.4.3, ABI id i11559.
 /// Needs PTX 6.3 on sm_70 or newer.
+/// `stride`: Elements from the start of one row, or column, to that of the next.
 /// Unsafe: All 32 lanes of the warp must execute the same call with the same `address`
 /// and `stride`, so none may have exited. The matrix must be in global or shared memory, and
 /// each column aligned to the size of a lane's fragment. `stride` counts elements, and must be
@@ -871,9 +885,10 @@ template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_f32_x8 wmma_load_c_sync_aligned_col_m16n16k16_f32_stride(operand::const_f32_x8_ptr address, uint32_t stride) {
 #if PTX_INTRINSICS_GATE_SM70_PTX63
   Registers<float, 8> out_;
+  auto& v0_ = out_.values;
   asm volatile("wmma.load.c.sync.aligned.col.m16n16k16.f32 {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;"
-      : "=f"(out_[0]), "=f"(out_[1]), "=f"(out_[2]), "=f"(out_[3]), "=f"(out_[4]), "=f"(out_[5]),
-        "=f"(out_[6]), "=f"(out_[7])
+      : "=f"(v0_[0]), "=f"(v0_[1]), "=f"(v0_[2]), "=f"(v0_[3]), "=f"(v0_[4]), "=f"(v0_[5]),
+        "=f"(v0_[6]), "=f"(v0_[7])
       : "l"(address.bits), "r"(stride) : "memory");
   return out_;
 #else
@@ -900,9 +915,9 @@ PTX_INTRINSICS_FN void wmma_store_d_sync_aligned_row_m16n16k16_f16(operand::f16_
 }
 
 /// Stores the f16 matrix D of an m16n16k16 wmma.mma, row after row.
-/// `stride`: Elements from the start of one row, or column, to that of the next.
 /// `wmma.store.d.sync.aligned.row.m16n16k16.f16`, PTX ISA 9.7.16.4.4, ABI id i11635.
 /// Needs PTX 6.3 on sm_70 or newer.
+/// `stride`: Elements from the start of one row, or column, to that of the next.
 /// Unsafe: All 32 lanes of the warp must execute the same call with the same `address`
 /// and `stride`, so none may have exited. The matrix must be in global or shared memory, and
 /// each row aligned to the size of a lane's fragment. `stride` counts elements, and must be at
@@ -939,9 +954,9 @@ PTX_INTRINSICS_FN void wmma_store_d_sync_aligned_row_m16n16k16_f32(operand::f32_
 }
 
 /// Stores the f32 matrix D of an m16n16k16 wmma.mma, row after row.
-/// `stride`: Elements from the start of one row, or column, to that of the next.
 /// `wmma.store.d.sync.aligned.row.m16n16k16.f32`, PTX ISA 9.7.16.4.4, ABI id i11637.
 /// Needs PTX 6.3 on sm_70 or newer.
+/// `stride`: Elements from the start of one row, or column, to that of the next.
 /// Unsafe: All 32 lanes of the warp must execute the same call with the same `address`
 /// and `stride`, so none may have exited. The matrix must be in global or shared memory, and
 /// each row aligned to the size of a lane's fragment. `stride` counts elements, and must be at
@@ -978,9 +993,9 @@ PTX_INTRINSICS_FN void wmma_store_d_sync_aligned_col_m16n16k16_f16(operand::f16_
 }
 
 /// Stores the f16 matrix D of an m16n16k16 wmma.mma, column after column.
-/// `stride`: Elements from the start of one row, or column, to that of the next.
 /// `wmma.store.d.sync.aligned.col.m16n16k16.f16`, PTX ISA 9.7.16.4.4, ABI id i11713.
 /// Needs PTX 6.3 on sm_70 or newer.
+/// `stride`: Elements from the start of one row, or column, to that of the next.
 /// Unsafe: All 32 lanes of the warp must execute the same call with the same `address`
 /// and `stride`, so none may have exited. The matrix must be in global or shared memory, and
 /// each column aligned to the size of a lane's fragment. `stride` counts elements, and must be
@@ -1017,9 +1032,9 @@ PTX_INTRINSICS_FN void wmma_store_d_sync_aligned_col_m16n16k16_f32(operand::f32_
 }
 
 /// Stores the f32 matrix D of an m16n16k16 wmma.mma, column after column.
-/// `stride`: Elements from the start of one row, or column, to that of the next.
 /// `wmma.store.d.sync.aligned.col.m16n16k16.f32`, PTX ISA 9.7.16.4.4, ABI id i11715.
 /// Needs PTX 6.3 on sm_70 or newer.
+/// `stride`: Elements from the start of one row, or column, to that of the next.
 /// Unsafe: All 32 lanes of the warp must execute the same call with the same `address`
 /// and `stride`, so none may have exited. The matrix must be in global or shared memory, and
 /// each column aligned to the size of a lane's fragment. `stride` counts elements, and must be

@@ -556,9 +556,10 @@ namespace portable {
 /// Composite, ABI id i11800.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> unpack_f16x4_s8x4(operand::s8x4 word) {
-#if PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback pairs_sm75, 9 instructions.
+#if PTX_INTRINSICS_GATE_EVERYWHERE
   Registers<uint32_t, 2> out_;
-  asm("{ .reg .b32 r<7>; xor.b32 r2, %2, 0x80808080; prmt.b32 r3, r2, 100, 0x4140; "
+  asm(  // Fallback pairs_sm75, 9 instructions.
+      "{ .reg .b32 r<7>; xor.b32 r2, %2, 0x80808080; prmt.b32 r3, r2, 100, 0x4140; "
       "prmt.b32 r4, r2, 100, 0x4342; mov.b32 r5, 0xE480E480; add.rn.f16x2 r0, r3, r5; "
       "mov.b32 r6, 0xE480E480; add.rn.f16x2 r1, r4, r6; mov.b32 %0, r0; mov.b32 %1, r1; }"
       : "=r"(out_[0]), "=r"(out_[1]) : "r"(word.bits));
@@ -573,9 +574,10 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> unpack_f16x4_s8x4(operand::s8x4 wor
 /// Composite, ABI id i11801.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> unpack_f16x4_s8x4_interleaved(operand::s8x4 word) {
-#if PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback pairs_sm75, 9 instructions.
+#if PTX_INTRINSICS_GATE_EVERYWHERE
   Registers<uint32_t, 2> out_;
-  asm("{ .reg .b32 r<7>; xor.b32 r2, %2, 0x80808080; prmt.b32 r3, r2, 100, 0x4240; "
+  asm(  // Fallback pairs_sm75, 9 instructions.
+      "{ .reg .b32 r<7>; xor.b32 r2, %2, 0x80808080; prmt.b32 r3, r2, 100, 0x4240; "
       "prmt.b32 r4, r2, 100, 0x4341; mov.b32 r5, 0xE480E480; add.rn.f16x2 r0, r3, r5; "
       "mov.b32 r6, 0xE480E480; add.rn.f16x2 r1, r4, r6; mov.b32 %0, r0; mov.b32 %1, r1; }"
       : "=r"(out_[0]), "=r"(out_[1]) : "r"(word.bits));
@@ -591,9 +593,10 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> unpack_f16x4_s8x4_interleaved(opera
 /// Needs PTX 6.3 on sm_61 or newer.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> unpack_f16x8_s4x8(operand::s4x8 word) {
-#if PTX_INTRINSICS_GATE_SM61_PTX63  // Fallback pairs_sm75, 20 instructions.
+#if PTX_INTRINSICS_GATE_SM61_PTX63
   Registers<uint32_t, 4> out_;
-  asm("{ .reg .b32 r<16>; prmt.b32 r4, %4, 0, 0; dp2a.lo.u32.u32 r5, 0x10010000, %4, 0; "
+  asm(  // Fallback pairs_sm75, 20 instructions.
+      "{ .reg .b32 r<16>; prmt.b32 r4, %4, 0, 0; dp2a.lo.u32.u32 r5, 0x10010000, %4, 0; "
       "dp2a.hi.u32.u32 r6, 0x1001, %4, 0; dp2a.hi.u32.u32 r7, 0x10010000, %4, 0; "
       "lop3.b32 r8, r4, 0xF0000F, 0x54806408, 106; mov.b32 r9, 0xD480E408; "
       "add.rn.f16x2 r0, r8, r9; lop3.b32 r10, r5, 0xF000F, 0x64086408, 106; "
@@ -614,9 +617,10 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> unpack_f16x8_s4x8(operand::s4x8 wor
 /// Composite, ABI id i11803.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> unpack_f16x8_s4x8_interleaved(operand::s4x8 word) {
-#if PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback pairs_sm75, 17 instructions.
+#if PTX_INTRINSICS_GATE_EVERYWHERE
   Registers<uint32_t, 4> out_;
-  asm("{ .reg .b32 r<13>; shr.u32 r4, %4, 8; lop3.b32 r5, %4, 0xF000F, 0x64086408, 106; "
+  asm(  // Fallback pairs_sm75, 17 instructions.
+      "{ .reg .b32 r<13>; shr.u32 r4, %4, 8; lop3.b32 r5, %4, 0xF000F, 0x64086408, 106; "
       "mov.b32 r6, 0xE408E408; add.rn.f16x2 r0, r5, r6; "
       "lop3.b32 r7, %4, 0xF000F0, 0x54805480, 106; mov.b32 r8, 0xD480D480; "
       "add.rn.f16x2 r1, r7, r8; lop3.b32 r9, r4, 0xF000F, 0x64086408, 106; "
@@ -637,9 +641,11 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> unpack_f16x8_s4x8_interleaved(opera
 /// Needs PTX 6.3 on sm_61 or newer.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 8> unpack_f16x16_s2x16(operand::s2x16 word) {
-#if PTX_INTRINSICS_GATE_SM61_PTX63  // Fallback pairs_sm75, 36 instructions.
+#if PTX_INTRINSICS_GATE_SM61_PTX63
   Registers<uint32_t, 8> out_;
-  asm("{ .reg .b32 r<28>; prmt.b32 r8, %8, 0, 0; dp2a.lo.u32.u32 r9, 0x40010000, %8, 0; "
+  auto& v0_ = out_.values;
+  asm(  // Fallback pairs_sm75, 36 instructions.
+      "{ .reg .b32 r<28>; prmt.b32 r8, %8, 0, 0; dp2a.lo.u32.u32 r9, 0x40010000, %8, 0; "
       "dp2a.hi.u32.u32 r10, 0x4001, %8, 0; dp2a.hi.u32.u32 r11, 0x40010000, %8, 0; "
       "lop3.b32 r12, r8, 0xC0003, 0x5C086402, 106; mov.b32 r13, 0xDC08E402; "
       "add.rn.f16x2 r0, r12, r13; lop3.b32 r14, r8, 0xC00030, 0x4C805420, 106; "
@@ -655,8 +661,8 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 8> unpack_f16x16_s2x16(operand::s2x16 
       "mov.b32 r27, 0xD420D420; add.rn.f16x2 r7, r26, r27; mov.b32 %0, r0; mov.b32 %1, r1; "
       "mov.b32 %2, r2; mov.b32 %3, r3; mov.b32 %4, r4; mov.b32 %5, r5; mov.b32 %6, r6; "
       "mov.b32 %7, r7; }"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3]), "=r"(out_[4]), "=r"(out_[5]),
-        "=r"(out_[6]), "=r"(out_[7])
+      : "=r"(v0_[0]), "=r"(v0_[1]), "=r"(v0_[2]), "=r"(v0_[3]), "=r"(v0_[4]), "=r"(v0_[5]),
+        "=r"(v0_[6]), "=r"(v0_[7])
       : "r"(word.bits));
   return detail::give<operand::f16x2>(out_);
 #else
@@ -667,30 +673,34 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 8> unpack_f16x16_s2x16(operand::s2x16 
 /// Widens 16 s2 values to f16, exactly. Of n lanes, register i holds lanes i and i + n/2. It is
 /// a composite, not a PTX instruction.
 /// Composite, ABI id i11805.
+/// Needs PTX 6.3 on sm_61 or newer.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 8> unpack_f16x16_s2x16_interleaved(operand::s2x16 word) {
-#if PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback pairs_sm75, 33 instructions.
+#if PTX_INTRINSICS_GATE_SM61_PTX63
   Registers<uint32_t, 8> out_;
-  asm("{ .reg .b32 r<25>; shr.u32 r8, %8, 8; lop3.b32 r9, %8, 0x30003, 0x64026402, 106; "
-      "mov.b32 r10, 0xE402E402; add.rn.f16x2 r0, r9, r10; "
-      "lop3.b32 r11, %8, 0xC000C, 0x5C085C08, 106; mov.b32 r12, 0xDC08DC08; "
-      "add.rn.f16x2 r1, r11, r12; lop3.b32 r13, %8, 0x300030, 0x54205420, 106; "
-      "mov.b32 r14, 0xD420D420; add.rn.f16x2 r2, r13, r14; "
-      "lop3.b32 r15, %8, 0xC000C0, 0x4C804C80, 106; mov.b32 r16, 0xCC80CC80; "
-      "add.rn.f16x2 r3, r15, r16; lop3.b32 r17, r8, 0x30003, 0x64026402, 106; "
-      "mov.b32 r18, 0xE402E402; add.rn.f16x2 r4, r17, r18; "
-      "lop3.b32 r19, r8, 0xC000C, 0x5C085C08, 106; mov.b32 r20, 0xDC08DC08; "
-      "add.rn.f16x2 r5, r19, r20; lop3.b32 r21, r8, 0x300030, 0x54205420, 106; "
-      "mov.b32 r22, 0xD420D420; add.rn.f16x2 r6, r21, r22; "
-      "lop3.b32 r23, r8, 0xC000C0, 0x4C804C80, 106; mov.b32 r24, 0xCC80CC80; "
-      "add.rn.f16x2 r7, r23, r24; mov.b32 %0, r0; mov.b32 %1, r1; mov.b32 %2, r2; mov.b32 %3, r3; "
+  auto& v0_ = out_.values;
+  asm(  // Fallback pairs_sm75, 34 instructions.
+      "{ .reg .b32 r<26>; dp2a.hi.u32.u32 r8, 0xFFFF0000, %8, 0; "
+      "dp4a.u32.u32 r9, %8, 0x1000100, r8; lop3.b32 r10, %8, 0x30003, 0x64026402, 106; "
+      "mov.b32 r11, 0xE402E402; add.rn.f16x2 r0, r10, r11; "
+      "lop3.b32 r12, %8, 0xC000C, 0x5C085C08, 106; mov.b32 r13, 0xDC08DC08; "
+      "add.rn.f16x2 r1, r12, r13; lop3.b32 r14, %8, 0x300030, 0x54205420, 106; "
+      "mov.b32 r15, 0xD420D420; add.rn.f16x2 r2, r14, r15; "
+      "lop3.b32 r16, %8, 0xC000C0, 0x4C804C80, 106; mov.b32 r17, 0xCC80CC80; "
+      "add.rn.f16x2 r3, r16, r17; lop3.b32 r18, r9, 0x30003, 0x64026402, 106; "
+      "mov.b32 r19, 0xE402E402; add.rn.f16x2 r4, r18, r19; "
+      "lop3.b32 r20, r9, 0xC000C, 0x5C085C08, 106; mov.b32 r21, 0xDC08DC08; "
+      "add.rn.f16x2 r5, r20, r21; lop3.b32 r22, r9, 0x300030, 0x54205420, 106; "
+      "mov.b32 r23, 0xD420D420; add.rn.f16x2 r6, r22, r23; "
+      "lop3.b32 r24, r9, 0xC000C0, 0x4C804C80, 106; mov.b32 r25, 0xCC80CC80; "
+      "add.rn.f16x2 r7, r24, r25; mov.b32 %0, r0; mov.b32 %1, r1; mov.b32 %2, r2; mov.b32 %3, r3; "
       "mov.b32 %4, r4; mov.b32 %5, r5; mov.b32 %6, r6; mov.b32 %7, r7; }"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3]), "=r"(out_[4]), "=r"(out_[5]),
-        "=r"(out_[6]), "=r"(out_[7])
+      : "=r"(v0_[0]), "=r"(v0_[1]), "=r"(v0_[2]), "=r"(v0_[3]), "=r"(v0_[4]), "=r"(v0_[5]),
+        "=r"(v0_[6]), "=r"(v0_[7])
       : "r"(word.bits));
   return detail::give<operand::f16x2>(out_);
 #else
-  PTX_INTRINSICS_REFUSE(unpack_f16x16_s2x16_interleaved, EVERYWHERE);
+  PTX_INTRINSICS_REFUSE(unpack_f16x16_s2x16_interleaved, SM61_PTX63);
 #endif
 }
 
@@ -699,9 +709,10 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 8> unpack_f16x16_s2x16_interleaved(ope
 /// Composite, ABI id i11806.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> unpack_f16x4_u8x4(operand::u8x4 word) {
-#if PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback pairs_sm75, 8 instructions.
+#if PTX_INTRINSICS_GATE_EVERYWHERE
   Registers<uint32_t, 2> out_;
-  asm("{ .reg .b32 r<6>; prmt.b32 r2, %2, 100, 0x4140; prmt.b32 r3, %2, 100, 0x4342; "
+  asm(  // Fallback pairs_sm75, 8 instructions.
+      "{ .reg .b32 r<6>; prmt.b32 r2, %2, 100, 0x4140; prmt.b32 r3, %2, 100, 0x4342; "
       "mov.b32 r4, 0xE400E400; add.rn.f16x2 r0, r2, r4; mov.b32 r5, 0xE400E400; "
       "add.rn.f16x2 r1, r3, r5; mov.b32 %0, r0; mov.b32 %1, r1; }"
       : "=r"(out_[0]), "=r"(out_[1]) : "r"(word.bits));
@@ -716,9 +727,10 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> unpack_f16x4_u8x4(operand::u8x4 wor
 /// Composite, ABI id i11807.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> unpack_f16x4_u8x4_interleaved(operand::u8x4 word) {
-#if PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback pairs_sm75, 8 instructions.
+#if PTX_INTRINSICS_GATE_EVERYWHERE
   Registers<uint32_t, 2> out_;
-  asm("{ .reg .b32 r<6>; prmt.b32 r2, %2, 100, 0x4240; prmt.b32 r3, %2, 100, 0x4341; "
+  asm(  // Fallback pairs_sm75, 8 instructions.
+      "{ .reg .b32 r<6>; prmt.b32 r2, %2, 100, 0x4240; prmt.b32 r3, %2, 100, 0x4341; "
       "mov.b32 r4, 0xE400E400; add.rn.f16x2 r0, r2, r4; mov.b32 r5, 0xE400E400; "
       "add.rn.f16x2 r1, r3, r5; mov.b32 %0, r0; mov.b32 %1, r1; }"
       : "=r"(out_[0]), "=r"(out_[1]) : "r"(word.bits));
@@ -734,9 +746,10 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> unpack_f16x4_u8x4_interleaved(opera
 /// Needs PTX 6.3 on sm_61 or newer.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> unpack_f16x8_u4x8(operand::u4x8 word) {
-#if PTX_INTRINSICS_GATE_SM61_PTX63  // Fallback pairs_sm75, 20 instructions.
+#if PTX_INTRINSICS_GATE_SM61_PTX63
   Registers<uint32_t, 4> out_;
-  asm("{ .reg .b32 r<16>; prmt.b32 r4, %4, 0, 0; dp2a.lo.u32.u32 r5, 0x10010000, %4, 0; "
+  asm(  // Fallback pairs_sm75, 20 instructions.
+      "{ .reg .b32 r<16>; prmt.b32 r4, %4, 0, 0; dp2a.lo.u32.u32 r5, 0x10010000, %4, 0; "
       "dp2a.hi.u32.u32 r6, 0x1001, %4, 0; dp2a.hi.u32.u32 r7, 0x10010000, %4, 0; "
       "lop3.b32 r8, r4, 0xF0000F, 0x54006400, 106; mov.b32 r9, 0xD400E400; "
       "add.rn.f16x2 r0, r8, r9; lop3.b32 r10, r5, 0xF000F, 0x64006400, 106; "
@@ -757,9 +770,10 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> unpack_f16x8_u4x8(operand::u4x8 wor
 /// Composite, ABI id i11809.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> unpack_f16x8_u4x8_interleaved(operand::u4x8 word) {
-#if PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback pairs_sm75, 17 instructions.
+#if PTX_INTRINSICS_GATE_EVERYWHERE
   Registers<uint32_t, 4> out_;
-  asm("{ .reg .b32 r<13>; shr.u32 r4, %4, 8; lop3.b32 r5, %4, 0xF000F, 0x64006400, 106; "
+  asm(  // Fallback pairs_sm75, 17 instructions.
+      "{ .reg .b32 r<13>; shr.u32 r4, %4, 8; lop3.b32 r5, %4, 0xF000F, 0x64006400, 106; "
       "mov.b32 r6, 0xE400E400; add.rn.f16x2 r0, r5, r6; "
       "lop3.b32 r7, %4, 0xF000F0, 0x54005400, 106; mov.b32 r8, 0xD400D400; "
       "add.rn.f16x2 r1, r7, r8; lop3.b32 r9, r4, 0xF000F, 0x64006400, 106; "
@@ -780,9 +794,11 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> unpack_f16x8_u4x8_interleaved(opera
 /// Needs PTX 6.3 on sm_61 or newer.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 8> unpack_f16x16_u2x16(operand::u2x16 word) {
-#if PTX_INTRINSICS_GATE_SM61_PTX63  // Fallback pairs_sm75, 36 instructions.
+#if PTX_INTRINSICS_GATE_SM61_PTX63
   Registers<uint32_t, 8> out_;
-  asm("{ .reg .b32 r<28>; prmt.b32 r8, %8, 0, 0; dp2a.lo.u32.u32 r9, 0x40010000, %8, 0; "
+  auto& v0_ = out_.values;
+  asm(  // Fallback pairs_sm75, 36 instructions.
+      "{ .reg .b32 r<28>; prmt.b32 r8, %8, 0, 0; dp2a.lo.u32.u32 r9, 0x40010000, %8, 0; "
       "dp2a.hi.u32.u32 r10, 0x4001, %8, 0; dp2a.hi.u32.u32 r11, 0x40010000, %8, 0; "
       "lop3.b32 r12, r8, 0xC0003, 0x5C006400, 106; mov.b32 r13, 0xDC00E400; "
       "add.rn.f16x2 r0, r12, r13; lop3.b32 r14, r8, 0xC00030, 0x4C005400, 106; "
@@ -798,8 +814,8 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 8> unpack_f16x16_u2x16(operand::u2x16 
       "mov.b32 r27, 0xD400D400; add.rn.f16x2 r7, r26, r27; mov.b32 %0, r0; mov.b32 %1, r1; "
       "mov.b32 %2, r2; mov.b32 %3, r3; mov.b32 %4, r4; mov.b32 %5, r5; mov.b32 %6, r6; "
       "mov.b32 %7, r7; }"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3]), "=r"(out_[4]), "=r"(out_[5]),
-        "=r"(out_[6]), "=r"(out_[7])
+      : "=r"(v0_[0]), "=r"(v0_[1]), "=r"(v0_[2]), "=r"(v0_[3]), "=r"(v0_[4]), "=r"(v0_[5]),
+        "=r"(v0_[6]), "=r"(v0_[7])
       : "r"(word.bits));
   return detail::give<operand::f16x2>(out_);
 #else
@@ -810,30 +826,34 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 8> unpack_f16x16_u2x16(operand::u2x16 
 /// Widens 16 u2 values to f16, exactly. Of n lanes, register i holds lanes i and i + n/2. It is
 /// a composite, not a PTX instruction.
 /// Composite, ABI id i11811.
+/// Needs PTX 6.3 on sm_61 or newer.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 8> unpack_f16x16_u2x16_interleaved(operand::u2x16 word) {
-#if PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback pairs_sm75, 33 instructions.
+#if PTX_INTRINSICS_GATE_SM61_PTX63
   Registers<uint32_t, 8> out_;
-  asm("{ .reg .b32 r<25>; shr.u32 r8, %8, 8; lop3.b32 r9, %8, 0x30003, 0x64006400, 106; "
-      "mov.b32 r10, 0xE400E400; add.rn.f16x2 r0, r9, r10; "
-      "lop3.b32 r11, %8, 0xC000C, 0x5C005C00, 106; mov.b32 r12, 0xDC00DC00; "
-      "add.rn.f16x2 r1, r11, r12; lop3.b32 r13, %8, 0x300030, 0x54005400, 106; "
-      "mov.b32 r14, 0xD400D400; add.rn.f16x2 r2, r13, r14; "
-      "lop3.b32 r15, %8, 0xC000C0, 0x4C004C00, 106; mov.b32 r16, 0xCC00CC00; "
-      "add.rn.f16x2 r3, r15, r16; lop3.b32 r17, r8, 0x30003, 0x64006400, 106; "
-      "mov.b32 r18, 0xE400E400; add.rn.f16x2 r4, r17, r18; "
-      "lop3.b32 r19, r8, 0xC000C, 0x5C005C00, 106; mov.b32 r20, 0xDC00DC00; "
-      "add.rn.f16x2 r5, r19, r20; lop3.b32 r21, r8, 0x300030, 0x54005400, 106; "
-      "mov.b32 r22, 0xD400D400; add.rn.f16x2 r6, r21, r22; "
-      "lop3.b32 r23, r8, 0xC000C0, 0x4C004C00, 106; mov.b32 r24, 0xCC00CC00; "
-      "add.rn.f16x2 r7, r23, r24; mov.b32 %0, r0; mov.b32 %1, r1; mov.b32 %2, r2; mov.b32 %3, r3; "
+  auto& v0_ = out_.values;
+  asm(  // Fallback pairs_sm75, 34 instructions.
+      "{ .reg .b32 r<26>; dp2a.hi.u32.u32 r8, 0xFFFF0000, %8, 0; "
+      "dp4a.u32.u32 r9, %8, 0x1000100, r8; lop3.b32 r10, %8, 0x30003, 0x64006400, 106; "
+      "mov.b32 r11, 0xE400E400; add.rn.f16x2 r0, r10, r11; "
+      "lop3.b32 r12, %8, 0xC000C, 0x5C005C00, 106; mov.b32 r13, 0xDC00DC00; "
+      "add.rn.f16x2 r1, r12, r13; lop3.b32 r14, %8, 0x300030, 0x54005400, 106; "
+      "mov.b32 r15, 0xD400D400; add.rn.f16x2 r2, r14, r15; "
+      "lop3.b32 r16, %8, 0xC000C0, 0x4C004C00, 106; mov.b32 r17, 0xCC00CC00; "
+      "add.rn.f16x2 r3, r16, r17; lop3.b32 r18, r9, 0x30003, 0x64006400, 106; "
+      "mov.b32 r19, 0xE400E400; add.rn.f16x2 r4, r18, r19; "
+      "lop3.b32 r20, r9, 0xC000C, 0x5C005C00, 106; mov.b32 r21, 0xDC00DC00; "
+      "add.rn.f16x2 r5, r20, r21; lop3.b32 r22, r9, 0x300030, 0x54005400, 106; "
+      "mov.b32 r23, 0xD400D400; add.rn.f16x2 r6, r22, r23; "
+      "lop3.b32 r24, r9, 0xC000C0, 0x4C004C00, 106; mov.b32 r25, 0xCC00CC00; "
+      "add.rn.f16x2 r7, r24, r25; mov.b32 %0, r0; mov.b32 %1, r1; mov.b32 %2, r2; mov.b32 %3, r3; "
       "mov.b32 %4, r4; mov.b32 %5, r5; mov.b32 %6, r6; mov.b32 %7, r7; }"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3]), "=r"(out_[4]), "=r"(out_[5]),
-        "=r"(out_[6]), "=r"(out_[7])
+      : "=r"(v0_[0]), "=r"(v0_[1]), "=r"(v0_[2]), "=r"(v0_[3]), "=r"(v0_[4]), "=r"(v0_[5]),
+        "=r"(v0_[6]), "=r"(v0_[7])
       : "r"(word.bits));
   return detail::give<operand::f16x2>(out_);
 #else
-  PTX_INTRINSICS_REFUSE(unpack_f16x16_u2x16_interleaved, EVERYWHERE);
+  PTX_INTRINSICS_REFUSE(unpack_f16x16_u2x16_interleaved, SM61_PTX63);
 #endif
 }
 
@@ -843,24 +863,24 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 8> unpack_f16x16_u2x16_interleaved(ope
 /// Needs PTX 6.3 on sm_61 or newer.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> unpack_f16x8_e2m1x8(operand::e2m1x8 word) {
-#if PTX_INTRINSICS_GATE_NARROW_FORMATS  // Fallback pairs_sm100a, 15 instructions, unexecuted: no GPU has run it.
+#if PTX_INTRINSICS_GATE_SM61_PTX63
   Registers<uint32_t, 4> out_;
-  asm("{ .reg .b32 r<4>; .reg .b16 h<4>; .reg .b8 c<4>; mov.b32 {h0, h1}, %4; shr.u16 h2, h0, 8; "
+  asm(
+#if PTX_INTRINSICS_GATE_NARROW_FORMATS  // Fallback pairs_sm100a, 15 instructions, unexecuted: no GPU has run it.
+      "{ .reg .b32 r<4>; .reg .b16 h<4>; .reg .b8 c<4>; mov.b32 {h0, h1}, %4; shr.u16 h2, h0, 8; "
       "shr.u16 h3, h1, 8; mov.b16 {c0, _}, h0; cvt.rn.f16x2.e2m1x2 r0, c0; mov.b16 {c1, _}, h2; "
       "cvt.rn.f16x2.e2m1x2 r1, c1; mov.b16 {c2, _}, h1; cvt.rn.f16x2.e2m1x2 r2, c2; "
       "mov.b16 {c3, _}, h3; cvt.rn.f16x2.e2m1x2 r3, c3; mov.b32 %0, r0; mov.b32 %1, r1; "
       "mov.b32 %2, r2; mov.b32 %3, r3; }"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3]) : "r"(word.bits));
-  return detail::give<operand::f16x2>(out_);
-#elif PTX_INTRINSICS_GATE_SM61_PTX63  // Fallback pairs_sm75, 17 instructions.
-  Registers<uint32_t, 4> out_;
-  asm("{ .reg .b32 r<13>; xor.b32 r4, %4, 0x88888888; dp2a.hi.u32.u32 r5, 0x1000001, %4, 0; "
+#else  // Fallback pairs_sm75, 17 instructions.
+      "{ .reg .b32 r<13>; xor.b32 r4, %4, 0x88888888; dp2a.hi.u32.u32 r5, 0x1000001, %4, 0; "
       "dp2a.hi.u32.u32 r6, 0x1000001, r4, 0; prmt.b32 r7, 0x3E3C3800, 0x46444240, %4; "
       "prmt.b32 r8, 0x3E3C3800, 0x46444240, r5; prmt.b32 r9, 0x5F5E5C40, 0x63626160, r4; "
       "prmt.b32 r10, 0x5F5E5C40, 0x63626160, r6; mad.lo.u32 r11, r9, 2, r7; "
       "mad.lo.u32 r12, r10, 2, r8; prmt.b32 r0, r11, 0, 0x1404; prmt.b32 r1, r11, 0, 0x3424; "
       "prmt.b32 r2, r12, 0, 0x1404; prmt.b32 r3, r12, 0, 0x3424; mov.b32 %0, r0; mov.b32 %1, r1; "
       "mov.b32 %2, r2; mov.b32 %3, r3; }"
+#endif
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3]) : "r"(word.bits));
   return detail::give<operand::f16x2>(out_);
 #else
@@ -873,26 +893,26 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> unpack_f16x8_e2m1x8(operand::e2m1x8
 /// Composite, ABI id i11813.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> unpack_f16x8_e2m1x8_interleaved(operand::e2m1x8 word) {
-#if PTX_INTRINSICS_GATE_NARROW_FORMATS  // Fallback pairs_sm100a, 19 instructions, unexecuted: no GPU has run it.
+#if PTX_INTRINSICS_GATE_EVERYWHERE
   Registers<uint32_t, 4> out_;
-  asm("{ .reg .b32 r<8>; .reg .b16 h<4>; .reg .b8 c<4>; mov.b32 {h0, h1}, %4; shr.u16 h2, h0, 8; "
+  asm(
+#if PTX_INTRINSICS_GATE_NARROW_FORMATS  // Fallback pairs_sm100a, 19 instructions, unexecuted: no GPU has run it.
+      "{ .reg .b32 r<8>; .reg .b16 h<4>; .reg .b8 c<4>; mov.b32 {h0, h1}, %4; shr.u16 h2, h0, 8; "
       "shr.u16 h3, h1, 8; mov.b16 {c0, _}, h0; cvt.rn.f16x2.e2m1x2 r4, c0; mov.b16 {c1, _}, h2; "
       "cvt.rn.f16x2.e2m1x2 r5, c1; mov.b16 {c2, _}, h1; cvt.rn.f16x2.e2m1x2 r6, c2; "
       "mov.b16 {c3, _}, h3; cvt.rn.f16x2.e2m1x2 r7, c3; prmt.b32 r0, r4, r6, 0x5410; "
       "prmt.b32 r1, r4, r6, 0x7632; prmt.b32 r2, r5, r7, 0x5410; prmt.b32 r3, r5, r7, 0x7632; "
       "mov.b32 %0, r0; mov.b32 %1, r1; mov.b32 %2, r2; mov.b32 %3, r3; }"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3]) : "r"(word.bits));
-  return detail::give<operand::f16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback pairs_sm75, 23 instructions.
-  Registers<uint32_t, 4> out_;
-  asm("{ .reg .b32 r<19>; lop3.b32 r4, %4, 0xF0F0F0F, 0, 12; lop3.b32 r5, %4, 0xF0F0F0F0, 0, 12; "
-      "mad.lo.s32 r6, r4, -512, 0x8E1E8E00; mad.lo.s32 r7, r5, -32, 0x8E1E8E00; "
-      "mad.lo.s32 r8, r4, -2, 0x8E1E8E1E; shr.u32 r9, r5, 3; sub.u32 r10, 0x8E1E8E1E, r9; "
-      "and.b32 r11, r6, 0x8E008E00; and.b32 r12, r7, 0x8E008E00; and.b32 r13, r8, 0x8E008E00; "
-      "and.b32 r14, r10, 0x8E008E00; mov.b32 r15, 0x74007400; mul.rn.f16x2 r0, r11, r15; "
-      "mov.b32 r16, 0x74007400; mul.rn.f16x2 r1, r12, r16; mov.b32 r17, 0x74007400; "
-      "mul.rn.f16x2 r2, r13, r17; mov.b32 r18, 0x74007400; mul.rn.f16x2 r3, r14, r18; "
-      "mov.b32 %0, r0; mov.b32 %1, r1; mov.b32 %2, r2; mov.b32 %3, r3; }"
+#else  // Fallback pairs_sm75, 23 instructions.
+      "{ .reg .b32 r<19>; lop3.b32 r4, %4, 0xF0F0F0F, 0, 12; and.b32 r5, %4, 0xF0F0F0F0; "
+      "shr.u32 r6, r5, 3; add.u32 r7, r6, 0x70707070; mad.lo.s32 r8, r4, -512, 0x8E8E8E00; "
+      "shl.b32 r9, r7, 8; mad.lo.s32 r10, r4, -2, 0x8E8E8E8E; and.b32 r11, r8, 0x8E008E00; "
+      "and.b32 r12, r9, 0x8E008E00; and.b32 r13, r10, 0x8E008E00; and.b32 r14, r7, 0x8E008E00; "
+      "mov.b32 r15, 0x74007400; mul.rn.f16x2 r0, r11, r15; mov.b32 r16, 0x74007400; "
+      "mul.rn.f16x2 r1, r12, r16; mov.b32 r17, 0x74007400; mul.rn.f16x2 r2, r13, r17; "
+      "mov.b32 r18, 0x74007400; mul.rn.f16x2 r3, r14, r18; mov.b32 %0, r0; mov.b32 %1, r1; "
+      "mov.b32 %2, r2; mov.b32 %3, r3; }"
+#endif
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3]) : "r"(word.bits));
   return detail::give<operand::f16x2>(out_);
 #else
@@ -905,21 +925,21 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> unpack_f16x8_e2m1x8_interleaved(ope
 /// Composite, ABI id i11814.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> unpack_f16x4_e4m3x4(operand::e4m3x4 word) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  Registers<uint32_t, 2> out_;
+  asm(
 #if PTX_INTRINSICS_GATE_FP8  // Fallback pairs_sm89, 5 instructions.
-  Registers<uint32_t, 2> out_;
-  asm("{ .reg .b32 r<2>; .reg .b16 h<2>; mov.b32 {h0, h1}, %2; cvt.rn.f16x2.e4m3x2 r0, h0; "
+      "{ .reg .b32 r<2>; .reg .b16 h<2>; mov.b32 {h0, h1}, %2; cvt.rn.f16x2.e4m3x2 r0, h0; "
       "cvt.rn.f16x2.e4m3x2 r1, h1; mov.b32 %0, r0; mov.b32 %1, r1; }"
-      : "=r"(out_[0]), "=r"(out_[1]) : "r"(word.bits));
-  return detail::give<operand::f16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback pairs_sm75, 20 instructions.
-  Registers<uint32_t, 2> out_;
-  asm("{ .reg .b32 r<18>; prmt.b32 r2, %2, 0, 0x4140; prmt.b32 r3, %2, 0, 0x4342; "
+#else  // Fallback pairs_sm75, 20 instructions.
+      "{ .reg .b32 r<18>; prmt.b32 r2, %2, 0, 0x4140; prmt.b32 r3, %2, 0, 0x4342; "
       "mad.lo.u32 r4, r2, 128, 0x40004000; and.b32 r5, r4, 0xBF80BF80; mov.b32 r6, 0x5C005C00; "
       "mul.rn.f16x2 r7, r5, r6; mad.lo.u32 r8, r3, 128, 0x40004000; and.b32 r9, r8, 0xBF80BF80; "
       "mov.b32 r10, 0x5C005C00; mul.rn.f16x2 r11, r9, r10; mov.b32 r12, 0x58805880; "
       "mul.rn.f16x2 r13, r7, r12; mov.b32 r14, 0; fma.rn.f16x2 r0, r13, r14, r7; "
       "mov.b32 r15, 0x58805880; mul.rn.f16x2 r16, r11, r15; mov.b32 r17, 0; "
       "fma.rn.f16x2 r1, r16, r17, r11; mov.b32 %0, r0; mov.b32 %1, r1; }"
+#endif
       : "=r"(out_[0]), "=r"(out_[1]) : "r"(word.bits));
   return detail::give<operand::f16x2>(out_);
 #else
@@ -932,22 +952,22 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> unpack_f16x4_e4m3x4(operand::e4m3x4
 /// Composite, ABI id i11815.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> unpack_f16x4_e4m3x4_interleaved(operand::e4m3x4 word) {
-#if PTX_INTRINSICS_GATE_FP8  // Fallback pairs_sm89, 7 instructions.
+#if PTX_INTRINSICS_GATE_EVERYWHERE
   Registers<uint32_t, 2> out_;
-  asm("{ .reg .b32 r<4>; .reg .b16 h<2>; dp4a.u32.s32 r2, %2, 0x1FF00, 0; "
+  asm(
+#if PTX_INTRINSICS_GATE_FP8  // Fallback pairs_sm89, 7 instructions.
+      "{ .reg .b32 r<4>; .reg .b16 h<2>; dp4a.u32.s32 r2, %2, 0x1FF00, 0; "
       "mad.lo.s32 r3, r2, -65280, %2; mov.b32 {h0, h1}, r3; cvt.rn.f16x2.e4m3x2 r0, h0; "
       "cvt.rn.f16x2.e4m3x2 r1, h1; mov.b32 %0, r0; mov.b32 %1, r1; }"
-      : "=r"(out_[0]), "=r"(out_[1]) : "r"(word.bits));
-  return detail::give<operand::f16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback pairs_sm75, 20 instructions.
-  Registers<uint32_t, 2> out_;
-  asm("{ .reg .b32 r<18>; prmt.b32 r2, %2, 0, 0x4240; prmt.b32 r3, %2, 0, 0x4341; "
+#else  // Fallback pairs_sm75, 20 instructions.
+      "{ .reg .b32 r<18>; prmt.b32 r2, %2, 0, 0x4240; prmt.b32 r3, %2, 0, 0x4341; "
       "mad.lo.u32 r4, r2, 128, 0x40004000; and.b32 r5, r4, 0xBF80BF80; mov.b32 r6, 0x5C005C00; "
       "mul.rn.f16x2 r7, r5, r6; mad.lo.u32 r8, r3, 128, 0x40004000; and.b32 r9, r8, 0xBF80BF80; "
       "mov.b32 r10, 0x5C005C00; mul.rn.f16x2 r11, r9, r10; mov.b32 r12, 0x58805880; "
       "mul.rn.f16x2 r13, r7, r12; mov.b32 r14, 0; fma.rn.f16x2 r0, r13, r14, r7; "
       "mov.b32 r15, 0x58805880; mul.rn.f16x2 r16, r11, r15; mov.b32 r17, 0; "
       "fma.rn.f16x2 r1, r16, r17, r11; mov.b32 %0, r0; mov.b32 %1, r1; }"
+#endif
       : "=r"(out_[0]), "=r"(out_[1]) : "r"(word.bits));
   return detail::give<operand::f16x2>(out_);
 #else
@@ -960,17 +980,17 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> unpack_f16x4_e4m3x4_interleaved(ope
 /// Composite, ABI id i11816.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> unpack_f16x4_e5m2x4(operand::e5m2x4 word) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  Registers<uint32_t, 2> out_;
+  asm(
 #if PTX_INTRINSICS_GATE_FP8  // Fallback pairs_sm89, 5 instructions.
-  Registers<uint32_t, 2> out_;
-  asm("{ .reg .b32 r<2>; .reg .b16 h<2>; mov.b32 {h0, h1}, %2; cvt.rn.f16x2.e5m2x2 r0, h0; "
+      "{ .reg .b32 r<2>; .reg .b16 h<2>; mov.b32 {h0, h1}, %2; cvt.rn.f16x2.e5m2x2 r0, h0; "
       "cvt.rn.f16x2.e5m2x2 r1, h1; mov.b32 %0, r0; mov.b32 %1, r1; }"
-      : "=r"(out_[0]), "=r"(out_[1]) : "r"(word.bits));
-  return detail::give<operand::f16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback pairs_sm75, 8 instructions.
-  Registers<uint32_t, 2> out_;
-  asm("{ .reg .b32 r<6>; prmt.b32 r2, %2, 0, 0x1404; prmt.b32 r3, %2, 0, 0x3424; "
-      "mov.b32 r4, 0x3C003C00; mul.rn.f16x2 r0, r2, r4; mov.b32 r5, 0x3C003C00; "
-      "mul.rn.f16x2 r1, r3, r5; mov.b32 %0, r0; mov.b32 %1, r1; }"
+#else  // Fallback pairs_sm75, 8 instructions.
+      "{ .reg .b32 r<6>; prmt.b32 r2, %2, 0, 0x1404; prmt.b32 r3, %2, 0, 0x3424; "
+      "mov.b32 r4, 0x80008000; add.rn.f16x2 r0, r2, r4; mov.b32 r5, 0x80008000; "
+      "add.rn.f16x2 r1, r3, r5; mov.b32 %0, r0; mov.b32 %1, r1; }"
+#endif
       : "=r"(out_[0]), "=r"(out_[1]) : "r"(word.bits));
   return detail::give<operand::f16x2>(out_);
 #else
@@ -983,11 +1003,12 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> unpack_f16x4_e5m2x4(operand::e5m2x4
 /// Composite, ABI id i11817.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> unpack_f16x4_e5m2x4_interleaved(operand::e5m2x4 word) {
-#if PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback pairs_sm75, 8 instructions.
+#if PTX_INTRINSICS_GATE_EVERYWHERE
   Registers<uint32_t, 2> out_;
-  asm("{ .reg .b32 r<6>; prmt.b32 r2, %2, 0, 0x2404; prmt.b32 r3, %2, 0, 0x3414; "
-      "mov.b32 r4, 0x3C003C00; mul.rn.f16x2 r0, r2, r4; mov.b32 r5, 0x3C003C00; "
-      "mul.rn.f16x2 r1, r3, r5; mov.b32 %0, r0; mov.b32 %1, r1; }"
+  asm(  // Fallback pairs_sm75, 8 instructions.
+      "{ .reg .b32 r<6>; prmt.b32 r2, %2, 0, 0x2404; prmt.b32 r3, %2, 0, 0x3414; "
+      "mov.b32 r4, 0x80008000; add.rn.f16x2 r0, r2, r4; mov.b32 r5, 0x80008000; "
+      "add.rn.f16x2 r1, r3, r5; mov.b32 %0, r0; mov.b32 %1, r1; }"
       : "=r"(out_[0]), "=r"(out_[1]) : "r"(word.bits));
   return detail::give<operand::f16x2>(out_);
 #else
@@ -1000,9 +1021,11 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> unpack_f16x4_e5m2x4_interleaved(ope
 /// Composite, ABI id i11818.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> unpack_bf16x4_s8x4(operand::s8x4 word) {
-#if PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback pairs_sm80, 21 instructions.
+#if PTX_INTRINSICS_GATE_EVERYWHERE
   Registers<uint32_t, 2> out_;
-  asm("{ .reg .b32 r<19>; xor.b32 r2, %2, 0x80808080; prmt.b32 r3, r2, 67, 0x4140; "
+  asm(
+#if PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback pairs_sm80, 21 instructions.
+      "{ .reg .b32 r<19>; xor.b32 r2, %2, 0x80808080; prmt.b32 r3, r2, 67, 0x4140; "
       "prmt.b32 r4, r2, 67, 0x4342; mov.b32 r5, 0x3F003F00; mov.b32 r6, 0xC300C300; "
       "fma.rn.relu.bf16x2 r7, r3, r5, r6; mov.b32 r8, 0x3F803F80; mov.b32 r9, 0xC380C380; "
       "fma.rn.bf16x2 r10, r3, r8, r9; mov.b32 r11, 0xBF80BF80; fma.rn.bf16x2 r0, r7, r11, r10; "
@@ -1010,16 +1033,14 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> unpack_bf16x4_s8x4(operand::s8x4 wo
       "mov.b32 r15, 0x3F803F80; mov.b32 r16, 0xC380C380; fma.rn.bf16x2 r17, r4, r15, r16; "
       "mov.b32 r18, 0xBF80BF80; fma.rn.bf16x2 r1, r14, r18, r17; mov.b32 %0, r0; mov.b32 %1, r1; "
       "}"
-      : "=r"(out_[0]), "=r"(out_[1]) : "r"(word.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f16_sm75, 17 instructions.
-  Registers<uint32_t, 2> out_;
-  asm("{ .reg .b32 r<13>; .reg .b16 h<4>; xor.b32 r2, %2, 0x80808080; "
+#else  // Fallback through_f16_sm75, 17 instructions.
+      "{ .reg .b32 r<13>; .reg .b16 h<4>; xor.b32 r2, %2, 0x80808080; "
       "prmt.b32 r3, r2, 100, 0x4140; prmt.b32 r4, r2, 100, 0x4342; mov.b32 r5, 0xE480E480; "
       "add.rn.f16x2 r7, r3, r5; mov.b32 r6, 0xE480E480; add.rn.f16x2 r8, r4, r6; "
       "mov.b32 {h0, h1}, r7; cvt.f32.f16 r9, h0; cvt.f32.f16 r10, h1; mov.b32 {h2, h3}, r8; "
       "cvt.f32.f16 r11, h2; cvt.f32.f16 r12, h3; prmt.b32 r0, r9, r10, 0x7632; "
       "prmt.b32 r1, r11, r12, 0x7632; mov.b32 %0, r0; mov.b32 %1, r1; }"
+#endif
       : "=r"(out_[0]), "=r"(out_[1]) : "r"(word.bits));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -1032,9 +1053,11 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> unpack_bf16x4_s8x4(operand::s8x4 wo
 /// Composite, ABI id i11819.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> unpack_bf16x4_s8x4_interleaved(operand::s8x4 word) {
-#if PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback pairs_sm80, 21 instructions.
+#if PTX_INTRINSICS_GATE_EVERYWHERE
   Registers<uint32_t, 2> out_;
-  asm("{ .reg .b32 r<19>; xor.b32 r2, %2, 0x80808080; prmt.b32 r3, r2, 67, 0x4240; "
+  asm(
+#if PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback pairs_sm80, 21 instructions.
+      "{ .reg .b32 r<19>; xor.b32 r2, %2, 0x80808080; prmt.b32 r3, r2, 67, 0x4240; "
       "prmt.b32 r4, r2, 67, 0x4341; mov.b32 r5, 0x3F003F00; mov.b32 r6, 0xC300C300; "
       "fma.rn.relu.bf16x2 r7, r3, r5, r6; mov.b32 r8, 0x3F803F80; mov.b32 r9, 0xC380C380; "
       "fma.rn.bf16x2 r10, r3, r8, r9; mov.b32 r11, 0xBF80BF80; fma.rn.bf16x2 r0, r7, r11, r10; "
@@ -1042,16 +1065,14 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> unpack_bf16x4_s8x4_interleaved(oper
       "mov.b32 r15, 0x3F803F80; mov.b32 r16, 0xC380C380; fma.rn.bf16x2 r17, r4, r15, r16; "
       "mov.b32 r18, 0xBF80BF80; fma.rn.bf16x2 r1, r14, r18, r17; mov.b32 %0, r0; mov.b32 %1, r1; "
       "}"
-      : "=r"(out_[0]), "=r"(out_[1]) : "r"(word.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f16_sm75, 17 instructions.
-  Registers<uint32_t, 2> out_;
-  asm("{ .reg .b32 r<13>; .reg .b16 h<4>; xor.b32 r2, %2, 0x80808080; "
+#else  // Fallback through_f16_sm75, 17 instructions.
+      "{ .reg .b32 r<13>; .reg .b16 h<4>; xor.b32 r2, %2, 0x80808080; "
       "prmt.b32 r3, r2, 100, 0x4240; prmt.b32 r4, r2, 100, 0x4341; mov.b32 r5, 0xE480E480; "
       "add.rn.f16x2 r7, r3, r5; mov.b32 r6, 0xE480E480; add.rn.f16x2 r8, r4, r6; "
       "mov.b32 {h0, h1}, r7; cvt.f32.f16 r9, h0; cvt.f32.f16 r10, h1; mov.b32 {h2, h3}, r8; "
       "cvt.f32.f16 r11, h2; cvt.f32.f16 r12, h3; prmt.b32 r0, r9, r10, 0x7632; "
       "prmt.b32 r1, r11, r12, 0x7632; mov.b32 %0, r0; mov.b32 %1, r1; }"
+#endif
       : "=r"(out_[0]), "=r"(out_[1]) : "r"(word.bits));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -1065,9 +1086,11 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> unpack_bf16x4_s8x4_interleaved(oper
 /// Needs PTX 6.3 on sm_61 or newer.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> unpack_bf16x8_s4x8(operand::s4x8 word) {
-#if PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback pairs_sm80, 24 instructions.
+#if PTX_INTRINSICS_GATE_SM61_PTX63
   Registers<uint32_t, 4> out_;
-  asm("{ .reg .b32 r<20>; dp2a.lo.u32.u32 r4, 0x1001, %4, 0; "
+  asm(
+#if PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback pairs_sm80, 24 instructions.
+      "{ .reg .b32 r<20>; dp2a.lo.u32.u32 r4, 0x1001, %4, 0; "
       "dp2a.lo.u32.u32 r5, 0x10010000, %4, 0; dp2a.hi.u32.u32 r6, 0x1001, %4, 0; "
       "dp2a.hi.u32.u32 r7, 0x10010000, %4, 0; lop3.b32 r8, r4, 0xF000F, 0x43084308, 106; "
       "mov.b32 r9, 0x3F803F80; mov.b32 r10, 0xC308C308; fma.rn.bf16x2 r0, r8, r9, r10; "
@@ -1078,11 +1101,8 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> unpack_bf16x8_s4x8(operand::s4x8 wo
       "lop3.b32 r17, r7, 0xF000F, 0x43084308, 106; mov.b32 r18, 0x3F803F80; "
       "mov.b32 r19, 0xC308C308; fma.rn.bf16x2 r3, r17, r18, r19; mov.b32 %0, r0; mov.b32 %1, r1; "
       "mov.b32 %2, r2; mov.b32 %3, r3; }"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3]) : "r"(word.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_SM61_PTX63  // Fallback through_f16_sm75, 36 instructions.
-  Registers<uint32_t, 4> out_;
-  asm("{ .reg .b32 r<28>; .reg .b16 h<8>; prmt.b32 r4, %4, 0, 0; "
+#else  // Fallback through_f16_sm75, 36 instructions.
+      "{ .reg .b32 r<28>; .reg .b16 h<8>; prmt.b32 r4, %4, 0, 0; "
       "dp2a.lo.u32.u32 r5, 0x10010000, %4, 0; dp2a.hi.u32.u32 r6, 0x1001, %4, 0; "
       "dp2a.hi.u32.u32 r7, 0x10010000, %4, 0; lop3.b32 r8, r4, 0xF0000F, 0x54806408, 106; "
       "mov.b32 r9, 0xD480E408; add.rn.f16x2 r16, r8, r9; "
@@ -1097,6 +1117,7 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> unpack_bf16x8_s4x8(operand::s4x8 wo
       "prmt.b32 r1, r22, r23, 0x7632; prmt.b32 r2, r24, r25, 0x7632; "
       "prmt.b32 r3, r26, r27, 0x7632; mov.b32 %0, r0; mov.b32 %1, r1; mov.b32 %2, r2; "
       "mov.b32 %3, r3; }"
+#endif
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3]) : "r"(word.bits));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -1109,24 +1130,22 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> unpack_bf16x8_s4x8(operand::s4x8 wo
 /// Composite, ABI id i11821.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> unpack_bf16x8_s4x8_interleaved(operand::s4x8 word) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  Registers<uint32_t, 4> out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback pairs_sm80, 27 instructions.
-  Registers<uint32_t, 4> out_;
-  asm("{ .reg .b32 r<23>; shr.u32 r4, %4, 8; shr.u32 r5, %4, 4; "
-      "lop3.b32 r6, %4, 0xF000F, 0x43084308, 106; mov.b32 r7, 0x3F803F80; mov.b32 r8, 0xC308C308; "
-      "fma.rn.bf16x2 r0, r6, r7, r8; lop3.b32 r9, r5, 0xF000F, 0x43084308, 106; "
-      "mov.b32 r10, 0x3F803F80; mov.b32 r11, 0xC308C308; fma.rn.bf16x2 r1, r9, r10, r11; "
-      "lop3.b32 r12, r4, 0xF000F, 0x43084308, 106; mov.b32 r13, 0x3F803F80; "
-      "mov.b32 r14, 0xC308C308; fma.rn.bf16x2 r2, r12, r13, r14; "
-      "lop3.b32 r15, r4, 0xF000F0, 0x41804180, 106; mov.b32 r16, 0x3F003F00; "
-      "mov.b32 r17, 0xC100C100; fma.rn.relu.bf16x2 r18, r15, r16, r17; mov.b32 r19, 0x3F803F80; "
-      "mov.b32 r20, 0xC180C180; fma.rn.bf16x2 r21, r15, r19, r20; mov.b32 r22, 0xBF80BF80; "
-      "fma.rn.bf16x2 r3, r18, r22, r21; mov.b32 %0, r0; mov.b32 %1, r1; mov.b32 %2, r2; "
-      "mov.b32 %3, r3; }"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3]) : "r"(word.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f16_sm75, 33 instructions.
-  Registers<uint32_t, 4> out_;
-  asm("{ .reg .b32 r<25>; .reg .b16 h<8>; shr.u32 r4, %4, 8; "
+      "{ .reg .b32 r<23>; shr.u32 r4, %4, 8; lop3.b32 r5, %4, 0xF000F, 0x43084308, 106; "
+      "mov.b32 r6, 0x3F803F80; mov.b32 r7, 0xC308C308; fma.rn.bf16x2 r0, r5, r6, r7; "
+      "lop3.b32 r8, %4, 0xF000F0, 0x800080, 106; mov.b32 r9, 0x68006800; mov.b32 r10, 0x43004300; "
+      "fma.rn.f16x2 r11, r8, r9, r10; mov.b32 r12, 0x3F803F80; mov.b32 r13, 0xC308C308; "
+      "fma.rn.bf16x2 r1, r11, r12, r13; lop3.b32 r14, r4, 0xF000F, 0x43084308, 106; "
+      "mov.b32 r15, 0x3F803F80; mov.b32 r16, 0xC308C308; fma.rn.bf16x2 r2, r14, r15, r16; "
+      "lop3.b32 r17, r4, 0xF000F0, 0x800080, 106; mov.b32 r18, 0x68006800; "
+      "mov.b32 r19, 0x43004300; fma.rn.f16x2 r20, r17, r18, r19; mov.b32 r21, 0x3F803F80; "
+      "mov.b32 r22, 0xC308C308; fma.rn.bf16x2 r3, r20, r21, r22; mov.b32 %0, r0; mov.b32 %1, r1; "
+      "mov.b32 %2, r2; mov.b32 %3, r3; }"
+#else  // Fallback through_f16_sm75, 33 instructions.
+      "{ .reg .b32 r<25>; .reg .b16 h<8>; shr.u32 r4, %4, 8; "
       "lop3.b32 r5, %4, 0xF000F, 0x64086408, 106; mov.b32 r6, 0xE408E408; "
       "add.rn.f16x2 r13, r5, r6; lop3.b32 r7, %4, 0xF000F0, 0x54805480, 106; "
       "mov.b32 r8, 0xD480D480; add.rn.f16x2 r14, r7, r8; "
@@ -1139,6 +1158,7 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> unpack_bf16x8_s4x8_interleaved(oper
       "prmt.b32 r0, r17, r18, 0x7632; prmt.b32 r1, r19, r20, 0x7632; "
       "prmt.b32 r2, r21, r22, 0x7632; prmt.b32 r3, r23, r24, 0x7632; mov.b32 %0, r0; "
       "mov.b32 %1, r1; mov.b32 %2, r2; mov.b32 %3, r3; }"
+#endif
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3]) : "r"(word.bits));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -1152,9 +1172,12 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> unpack_bf16x8_s4x8_interleaved(oper
 /// Needs PTX 6.3 on sm_61 or newer.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 8> unpack_bf16x16_s2x16(operand::s2x16 word) {
-#if PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback pairs_sm80, 44 instructions.
+#if PTX_INTRINSICS_GATE_SM61_PTX63
   Registers<uint32_t, 8> out_;
-  asm("{ .reg .b32 r<36>; dp2a.lo.u32.u32 r8, 0x4001, %8, 0; "
+  auto& v0_ = out_.values;
+  asm(
+#if PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback pairs_sm80, 44 instructions.
+      "{ .reg .b32 r<36>; dp2a.lo.u32.u32 r8, 0x4001, %8, 0; "
       "dp2a.lo.u32.u32 r9, 0x40010000, %8, 0; dp2a.hi.u32.u32 r10, 0x4001, %8, 0; "
       "dp2a.hi.u32.u32 r11, 0x40010000, %8, 0; lop3.b32 r12, r8, 0x30003, 0x43024302, 106; "
       "mov.b32 r13, 0x3F803F80; mov.b32 r14, 0xC302C302; fma.rn.bf16x2 r0, r12, r13, r14; "
@@ -1174,13 +1197,8 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 8> unpack_bf16x16_s2x16(operand::s2x16
       "mov.b32 r35, 0xC120C120; fma.rn.bf16x2 r7, r33, r34, r35; mov.b32 %0, r0; mov.b32 %1, r1; "
       "mov.b32 %2, r2; mov.b32 %3, r3; mov.b32 %4, r4; mov.b32 %5, r5; mov.b32 %6, r6; "
       "mov.b32 %7, r7; }"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3]), "=r"(out_[4]), "=r"(out_[5]),
-        "=r"(out_[6]), "=r"(out_[7])
-      : "r"(word.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_SM61_PTX63  // Fallback through_f16_sm75, 68 instructions.
-  Registers<uint32_t, 8> out_;
-  asm("{ .reg .b32 r<52>; .reg .b16 h<16>; prmt.b32 r8, %8, 0, 0; "
+#else  // Fallback through_f16_sm75, 68 instructions.
+      "{ .reg .b32 r<52>; .reg .b16 h<16>; prmt.b32 r8, %8, 0, 0; "
       "dp2a.lo.u32.u32 r9, 0x40010000, %8, 0; dp2a.hi.u32.u32 r10, 0x4001, %8, 0; "
       "dp2a.hi.u32.u32 r11, 0x40010000, %8, 0; lop3.b32 r12, r8, 0xC0003, 0x5C086402, 106; "
       "mov.b32 r13, 0xDC08E402; add.rn.f16x2 r28, r12, r13; "
@@ -1207,8 +1225,9 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 8> unpack_bf16x16_s2x16(operand::s2x16
       "prmt.b32 r6, r48, r49, 0x7632; prmt.b32 r7, r50, r51, 0x7632; mov.b32 %0, r0; "
       "mov.b32 %1, r1; mov.b32 %2, r2; mov.b32 %3, r3; mov.b32 %4, r4; mov.b32 %5, r5; "
       "mov.b32 %6, r6; mov.b32 %7, r7; }"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3]), "=r"(out_[4]), "=r"(out_[5]),
-        "=r"(out_[6]), "=r"(out_[7])
+#endif
+      : "=r"(v0_[0]), "=r"(v0_[1]), "=r"(v0_[2]), "=r"(v0_[3]), "=r"(v0_[4]), "=r"(v0_[5]),
+        "=r"(v0_[6]), "=r"(v0_[7])
       : "r"(word.bits));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -1219,67 +1238,68 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 8> unpack_bf16x16_s2x16(operand::s2x16
 /// Widens 16 s2 values to bf16, exactly. Of n lanes, register i holds lanes i and i + n/2. It
 /// is a composite, not a PTX instruction.
 /// Composite, ABI id i11823.
+/// Needs PTX 6.3 on sm_61 or newer.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 8> unpack_bf16x16_s2x16_interleaved(operand::s2x16 word) {
-#if PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback pairs_sm80, 47 instructions.
+#if PTX_INTRINSICS_GATE_SM61_PTX63
   Registers<uint32_t, 8> out_;
-  asm("{ .reg .b32 r<39>; shr.u32 r8, %8, 8; lop3.b32 r9, %8, 0x30003, 0x43024302, 106; "
+  auto& v0_ = out_.values;
+  asm(
+#if PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback pairs_sm80, 47 instructions.
+      "{ .reg .b32 r<39>; shr.u32 r8, %8, 10; lop3.b32 r9, %8, 0x30003, 0x43024302, 106; "
       "mov.b32 r10, 0x3F803F80; mov.b32 r11, 0xC302C302; fma.rn.bf16x2 r0, r9, r10, r11; "
       "lop3.b32 r12, %8, 0xC000C, 0x42084208, 106; mov.b32 r13, 0x3F803F80; "
       "mov.b32 r14, 0xC208C208; fma.rn.bf16x2 r1, r12, r13, r14; "
       "lop3.b32 r15, %8, 0x300030, 0x41204120, 106; mov.b32 r16, 0x3F803F80; "
       "mov.b32 r17, 0xC120C120; fma.rn.bf16x2 r2, r15, r16, r17; "
-      "lop3.b32 r18, %8, 0xC000C0, 0x40804080, 106; mov.b32 r19, 0x3F303F30; "
-      "mov.b32 r20, 0x43004300; fma.rn.bf16x2 r21, r18, r19, r20; mov.b32 r22, 0x3F803F80; "
-      "mov.b32 r23, 0xC303C303; fma.rn.bf16x2 r3, r21, r22, r23; "
-      "lop3.b32 r24, r8, 0x30003, 0x43024302, 106; mov.b32 r25, 0x3F803F80; "
-      "mov.b32 r26, 0xC302C302; fma.rn.bf16x2 r4, r24, r25, r26; "
-      "lop3.b32 r27, r8, 0xC000C, 0x42084208, 106; mov.b32 r28, 0x3F803F80; "
-      "mov.b32 r29, 0xC208C208; fma.rn.bf16x2 r5, r27, r28, r29; "
-      "lop3.b32 r30, r8, 0x300030, 0x41204120, 106; mov.b32 r31, 0x3F803F80; "
-      "mov.b32 r32, 0xC120C120; fma.rn.bf16x2 r6, r30, r31, r32; "
-      "lop3.b32 r33, r8, 0xC000C0, 0x40804080, 106; mov.b32 r34, 0x3F303F30; "
-      "mov.b32 r35, 0x43004300; fma.rn.bf16x2 r36, r33, r34, r35; mov.b32 r37, 0x3F803F80; "
-      "mov.b32 r38, 0xC303C303; fma.rn.bf16x2 r7, r36, r37, r38; mov.b32 %0, r0; mov.b32 %1, r1; "
+      "lop3.b32 r18, %8, 0xC000C0, 0x800080, 106; mov.b32 r19, 0x60006000; "
+      "mov.b32 r20, 0x43004300; fma.rn.f16x2 r21, r18, r19, r20; mov.b32 r22, 0x3F803F80; "
+      "mov.b32 r23, 0xC302C302; fma.rn.bf16x2 r3, r21, r22, r23; "
+      "lop3.b32 r24, %8, 0x3000300, 0x2000200, 106; mov.b32 r25, 0x58005800; "
+      "mov.b32 r26, 0x43004300; fma.rn.f16x2 r27, r24, r25, r26; mov.b32 r28, 0x3F803F80; "
+      "mov.b32 r29, 0xC302C302; fma.rn.bf16x2 r4, r27, r28, r29; "
+      "lop3.b32 r30, r8, 0x30003, 0x43024302, 106; mov.b32 r31, 0x3F803F80; "
+      "mov.b32 r32, 0xC302C302; fma.rn.bf16x2 r5, r30, r31, r32; "
+      "lop3.b32 r33, r8, 0xC000C, 0x42084208, 106; mov.b32 r34, 0x3F803F80; "
+      "mov.b32 r35, 0xC208C208; fma.rn.bf16x2 r6, r33, r34, r35; "
+      "lop3.b32 r36, r8, 0x300030, 0x41204120, 106; mov.b32 r37, 0x3F803F80; "
+      "mov.b32 r38, 0xC120C120; fma.rn.bf16x2 r7, r36, r37, r38; mov.b32 %0, r0; mov.b32 %1, r1; "
       "mov.b32 %2, r2; mov.b32 %3, r3; mov.b32 %4, r4; mov.b32 %5, r5; mov.b32 %6, r6; "
       "mov.b32 %7, r7; }"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3]), "=r"(out_[4]), "=r"(out_[5]),
-        "=r"(out_[6]), "=r"(out_[7])
-      : "r"(word.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f16_sm75, 65 instructions.
-  Registers<uint32_t, 8> out_;
-  asm("{ .reg .b32 r<49>; .reg .b16 h<16>; shr.u32 r8, %8, 8; "
-      "lop3.b32 r9, %8, 0x30003, 0x64026402, 106; mov.b32 r10, 0xE402E402; "
-      "add.rn.f16x2 r25, r9, r10; lop3.b32 r11, %8, 0xC000C, 0x5C085C08, 106; "
-      "mov.b32 r12, 0xDC08DC08; add.rn.f16x2 r26, r11, r12; "
-      "lop3.b32 r13, %8, 0x300030, 0x54205420, 106; mov.b32 r14, 0xD420D420; "
-      "add.rn.f16x2 r27, r13, r14; lop3.b32 r15, %8, 0xC000C0, 0x4C804C80, 106; "
-      "mov.b32 r16, 0xCC80CC80; add.rn.f16x2 r28, r15, r16; "
-      "lop3.b32 r17, r8, 0x30003, 0x64026402, 106; mov.b32 r18, 0xE402E402; "
-      "add.rn.f16x2 r29, r17, r18; lop3.b32 r19, r8, 0xC000C, 0x5C085C08, 106; "
-      "mov.b32 r20, 0xDC08DC08; add.rn.f16x2 r30, r19, r20; "
-      "lop3.b32 r21, r8, 0x300030, 0x54205420, 106; mov.b32 r22, 0xD420D420; "
-      "add.rn.f16x2 r31, r21, r22; lop3.b32 r23, r8, 0xC000C0, 0x4C804C80, 106; "
-      "mov.b32 r24, 0xCC80CC80; add.rn.f16x2 r32, r23, r24; mov.b32 {h0, h1}, r25; "
-      "cvt.f32.f16 r33, h0; cvt.f32.f16 r34, h1; mov.b32 {h2, h3}, r26; cvt.f32.f16 r35, h2; "
-      "cvt.f32.f16 r36, h3; mov.b32 {h4, h5}, r27; cvt.f32.f16 r37, h4; cvt.f32.f16 r38, h5; "
-      "mov.b32 {h6, h7}, r28; cvt.f32.f16 r39, h6; cvt.f32.f16 r40, h7; mov.b32 {h8, h9}, r29; "
-      "cvt.f32.f16 r41, h8; cvt.f32.f16 r42, h9; mov.b32 {h10, h11}, r30; cvt.f32.f16 r43, h10; "
-      "cvt.f32.f16 r44, h11; mov.b32 {h12, h13}, r31; cvt.f32.f16 r45, h12; cvt.f32.f16 r46, h13; "
-      "mov.b32 {h14, h15}, r32; cvt.f32.f16 r47, h14; cvt.f32.f16 r48, h15; "
-      "prmt.b32 r0, r33, r34, 0x7632; prmt.b32 r1, r35, r36, 0x7632; "
-      "prmt.b32 r2, r37, r38, 0x7632; prmt.b32 r3, r39, r40, 0x7632; "
-      "prmt.b32 r4, r41, r42, 0x7632; prmt.b32 r5, r43, r44, 0x7632; "
-      "prmt.b32 r6, r45, r46, 0x7632; prmt.b32 r7, r47, r48, 0x7632; mov.b32 %0, r0; "
+#else  // Fallback through_f16_sm75, 66 instructions.
+      "{ .reg .b32 r<50>; .reg .b16 h<16>; dp2a.hi.u32.u32 r8, 0xFFFF0000, %8, 0; "
+      "dp4a.u32.u32 r9, %8, 0x1000100, r8; lop3.b32 r10, %8, 0x30003, 0x64026402, 106; "
+      "mov.b32 r11, 0xE402E402; add.rn.f16x2 r26, r10, r11; "
+      "lop3.b32 r12, %8, 0xC000C, 0x5C085C08, 106; mov.b32 r13, 0xDC08DC08; "
+      "add.rn.f16x2 r27, r12, r13; lop3.b32 r14, %8, 0x300030, 0x54205420, 106; "
+      "mov.b32 r15, 0xD420D420; add.rn.f16x2 r28, r14, r15; "
+      "lop3.b32 r16, %8, 0xC000C0, 0x4C804C80, 106; mov.b32 r17, 0xCC80CC80; "
+      "add.rn.f16x2 r29, r16, r17; lop3.b32 r18, r9, 0x30003, 0x64026402, 106; "
+      "mov.b32 r19, 0xE402E402; add.rn.f16x2 r30, r18, r19; "
+      "lop3.b32 r20, r9, 0xC000C, 0x5C085C08, 106; mov.b32 r21, 0xDC08DC08; "
+      "add.rn.f16x2 r31, r20, r21; lop3.b32 r22, r9, 0x300030, 0x54205420, 106; "
+      "mov.b32 r23, 0xD420D420; add.rn.f16x2 r32, r22, r23; "
+      "lop3.b32 r24, r9, 0xC000C0, 0x4C804C80, 106; mov.b32 r25, 0xCC80CC80; "
+      "add.rn.f16x2 r33, r24, r25; mov.b32 {h0, h1}, r26; cvt.f32.f16 r34, h0; "
+      "cvt.f32.f16 r35, h1; mov.b32 {h2, h3}, r27; cvt.f32.f16 r36, h2; cvt.f32.f16 r37, h3; "
+      "mov.b32 {h4, h5}, r28; cvt.f32.f16 r38, h4; cvt.f32.f16 r39, h5; mov.b32 {h6, h7}, r29; "
+      "cvt.f32.f16 r40, h6; cvt.f32.f16 r41, h7; mov.b32 {h8, h9}, r30; cvt.f32.f16 r42, h8; "
+      "cvt.f32.f16 r43, h9; mov.b32 {h10, h11}, r31; cvt.f32.f16 r44, h10; cvt.f32.f16 r45, h11; "
+      "mov.b32 {h12, h13}, r32; cvt.f32.f16 r46, h12; cvt.f32.f16 r47, h13; "
+      "mov.b32 {h14, h15}, r33; cvt.f32.f16 r48, h14; cvt.f32.f16 r49, h15; "
+      "prmt.b32 r0, r34, r35, 0x7632; prmt.b32 r1, r36, r37, 0x7632; "
+      "prmt.b32 r2, r38, r39, 0x7632; prmt.b32 r3, r40, r41, 0x7632; "
+      "prmt.b32 r4, r42, r43, 0x7632; prmt.b32 r5, r44, r45, 0x7632; "
+      "prmt.b32 r6, r46, r47, 0x7632; prmt.b32 r7, r48, r49, 0x7632; mov.b32 %0, r0; "
       "mov.b32 %1, r1; mov.b32 %2, r2; mov.b32 %3, r3; mov.b32 %4, r4; mov.b32 %5, r5; "
       "mov.b32 %6, r6; mov.b32 %7, r7; }"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3]), "=r"(out_[4]), "=r"(out_[5]),
-        "=r"(out_[6]), "=r"(out_[7])
+#endif
+      : "=r"(v0_[0]), "=r"(v0_[1]), "=r"(v0_[2]), "=r"(v0_[3]), "=r"(v0_[4]), "=r"(v0_[5]),
+        "=r"(v0_[6]), "=r"(v0_[7])
       : "r"(word.bits));
   return detail::give<operand::bf16x2>(out_);
 #else
-  PTX_INTRINSICS_REFUSE(unpack_bf16x16_s2x16_interleaved, EVERYWHERE);
+  PTX_INTRINSICS_REFUSE(unpack_bf16x16_s2x16_interleaved, SM61_PTX63);
 #endif
 }
 
@@ -1288,25 +1308,25 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 8> unpack_bf16x16_s2x16_interleaved(op
 /// Composite, ABI id i11824.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> unpack_bf16x4_u8x4(operand::u8x4 word) {
-#if PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback pairs_sm80, 20 instructions.
+#if PTX_INTRINSICS_GATE_EVERYWHERE
   Registers<uint32_t, 2> out_;
-  asm("{ .reg .b32 r<18>; prmt.b32 r2, %2, 67, 0x4140; prmt.b32 r3, %2, 67, 0x4342; "
+  asm(
+#if PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback pairs_sm80, 20 instructions.
+      "{ .reg .b32 r<18>; prmt.b32 r2, %2, 67, 0x4140; prmt.b32 r3, %2, 67, 0x4342; "
       "mov.b32 r4, 0x3F003F00; mov.b32 r5, 0xC300C300; fma.rn.relu.bf16x2 r6, r2, r4, r5; "
       "mov.b32 r7, 0x3F803F80; mov.b32 r8, 0xC300C300; fma.rn.bf16x2 r9, r2, r7, r8; "
       "mov.b32 r10, 0xBF80BF80; fma.rn.bf16x2 r0, r6, r10, r9; mov.b32 r11, 0x3F003F00; "
       "mov.b32 r12, 0xC300C300; fma.rn.relu.bf16x2 r13, r3, r11, r12; mov.b32 r14, 0x3F803F80; "
       "mov.b32 r15, 0xC300C300; fma.rn.bf16x2 r16, r3, r14, r15; mov.b32 r17, 0xBF80BF80; "
       "fma.rn.bf16x2 r1, r13, r17, r16; mov.b32 %0, r0; mov.b32 %1, r1; }"
-      : "=r"(out_[0]), "=r"(out_[1]) : "r"(word.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f16_sm75, 16 instructions.
-  Registers<uint32_t, 2> out_;
-  asm("{ .reg .b32 r<12>; .reg .b16 h<4>; prmt.b32 r2, %2, 100, 0x4140; "
+#else  // Fallback through_f16_sm75, 16 instructions.
+      "{ .reg .b32 r<12>; .reg .b16 h<4>; prmt.b32 r2, %2, 100, 0x4140; "
       "prmt.b32 r3, %2, 100, 0x4342; mov.b32 r4, 0xE400E400; add.rn.f16x2 r6, r2, r4; "
       "mov.b32 r5, 0xE400E400; add.rn.f16x2 r7, r3, r5; mov.b32 {h0, h1}, r6; cvt.f32.f16 r8, h0; "
       "cvt.f32.f16 r9, h1; mov.b32 {h2, h3}, r7; cvt.f32.f16 r10, h2; cvt.f32.f16 r11, h3; "
       "prmt.b32 r0, r8, r9, 0x7632; prmt.b32 r1, r10, r11, 0x7632; mov.b32 %0, r0; "
       "mov.b32 %1, r1; }"
+#endif
       : "=r"(out_[0]), "=r"(out_[1]) : "r"(word.bits));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -1319,25 +1339,25 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> unpack_bf16x4_u8x4(operand::u8x4 wo
 /// Composite, ABI id i11825.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> unpack_bf16x4_u8x4_interleaved(operand::u8x4 word) {
-#if PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback pairs_sm80, 20 instructions.
+#if PTX_INTRINSICS_GATE_EVERYWHERE
   Registers<uint32_t, 2> out_;
-  asm("{ .reg .b32 r<18>; prmt.b32 r2, %2, 67, 0x4240; prmt.b32 r3, %2, 67, 0x4341; "
+  asm(
+#if PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback pairs_sm80, 20 instructions.
+      "{ .reg .b32 r<18>; prmt.b32 r2, %2, 67, 0x4240; prmt.b32 r3, %2, 67, 0x4341; "
       "mov.b32 r4, 0x3F003F00; mov.b32 r5, 0xC300C300; fma.rn.relu.bf16x2 r6, r2, r4, r5; "
       "mov.b32 r7, 0x3F803F80; mov.b32 r8, 0xC300C300; fma.rn.bf16x2 r9, r2, r7, r8; "
       "mov.b32 r10, 0xBF80BF80; fma.rn.bf16x2 r0, r6, r10, r9; mov.b32 r11, 0x3F003F00; "
       "mov.b32 r12, 0xC300C300; fma.rn.relu.bf16x2 r13, r3, r11, r12; mov.b32 r14, 0x3F803F80; "
       "mov.b32 r15, 0xC300C300; fma.rn.bf16x2 r16, r3, r14, r15; mov.b32 r17, 0xBF80BF80; "
       "fma.rn.bf16x2 r1, r13, r17, r16; mov.b32 %0, r0; mov.b32 %1, r1; }"
-      : "=r"(out_[0]), "=r"(out_[1]) : "r"(word.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f16_sm75, 16 instructions.
-  Registers<uint32_t, 2> out_;
-  asm("{ .reg .b32 r<12>; .reg .b16 h<4>; prmt.b32 r2, %2, 100, 0x4240; "
+#else  // Fallback through_f16_sm75, 16 instructions.
+      "{ .reg .b32 r<12>; .reg .b16 h<4>; prmt.b32 r2, %2, 100, 0x4240; "
       "prmt.b32 r3, %2, 100, 0x4341; mov.b32 r4, 0xE400E400; add.rn.f16x2 r6, r2, r4; "
       "mov.b32 r5, 0xE400E400; add.rn.f16x2 r7, r3, r5; mov.b32 {h0, h1}, r6; cvt.f32.f16 r8, h0; "
       "cvt.f32.f16 r9, h1; mov.b32 {h2, h3}, r7; cvt.f32.f16 r10, h2; cvt.f32.f16 r11, h3; "
       "prmt.b32 r0, r8, r9, 0x7632; prmt.b32 r1, r10, r11, 0x7632; mov.b32 %0, r0; "
       "mov.b32 %1, r1; }"
+#endif
       : "=r"(out_[0]), "=r"(out_[1]) : "r"(word.bits));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -1351,9 +1371,11 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> unpack_bf16x4_u8x4_interleaved(oper
 /// Needs PTX 6.3 on sm_61 or newer.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> unpack_bf16x8_u4x8(operand::u4x8 word) {
-#if PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback pairs_sm80, 24 instructions.
+#if PTX_INTRINSICS_GATE_SM61_PTX63
   Registers<uint32_t, 4> out_;
-  asm("{ .reg .b32 r<20>; dp2a.lo.u32.u32 r4, 0x1001, %4, 0; "
+  asm(
+#if PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback pairs_sm80, 24 instructions.
+      "{ .reg .b32 r<20>; dp2a.lo.u32.u32 r4, 0x1001, %4, 0; "
       "dp2a.lo.u32.u32 r5, 0x10010000, %4, 0; dp2a.hi.u32.u32 r6, 0x1001, %4, 0; "
       "dp2a.hi.u32.u32 r7, 0x10010000, %4, 0; lop3.b32 r8, r4, 0xF000F, 0x43004300, 106; "
       "mov.b32 r9, 0x3F803F80; mov.b32 r10, 0xC300C300; fma.rn.bf16x2 r0, r8, r9, r10; "
@@ -1364,11 +1386,8 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> unpack_bf16x8_u4x8(operand::u4x8 wo
       "lop3.b32 r17, r7, 0xF000F, 0x43004300, 106; mov.b32 r18, 0x3F803F80; "
       "mov.b32 r19, 0xC300C300; fma.rn.bf16x2 r3, r17, r18, r19; mov.b32 %0, r0; mov.b32 %1, r1; "
       "mov.b32 %2, r2; mov.b32 %3, r3; }"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3]) : "r"(word.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_SM61_PTX63  // Fallback through_f16_sm75, 36 instructions.
-  Registers<uint32_t, 4> out_;
-  asm("{ .reg .b32 r<28>; .reg .b16 h<8>; prmt.b32 r4, %4, 0, 0; "
+#else  // Fallback through_f16_sm75, 36 instructions.
+      "{ .reg .b32 r<28>; .reg .b16 h<8>; prmt.b32 r4, %4, 0, 0; "
       "dp2a.lo.u32.u32 r5, 0x10010000, %4, 0; dp2a.hi.u32.u32 r6, 0x1001, %4, 0; "
       "dp2a.hi.u32.u32 r7, 0x10010000, %4, 0; lop3.b32 r8, r4, 0xF0000F, 0x54006400, 106; "
       "mov.b32 r9, 0xD400E400; add.rn.f16x2 r16, r8, r9; "
@@ -1383,6 +1402,7 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> unpack_bf16x8_u4x8(operand::u4x8 wo
       "prmt.b32 r1, r22, r23, 0x7632; prmt.b32 r2, r24, r25, 0x7632; "
       "prmt.b32 r3, r26, r27, 0x7632; mov.b32 %0, r0; mov.b32 %1, r1; mov.b32 %2, r2; "
       "mov.b32 %3, r3; }"
+#endif
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3]) : "r"(word.bits));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -1395,24 +1415,22 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> unpack_bf16x8_u4x8(operand::u4x8 wo
 /// Composite, ABI id i11827.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> unpack_bf16x8_u4x8_interleaved(operand::u4x8 word) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  Registers<uint32_t, 4> out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback pairs_sm80, 27 instructions.
-  Registers<uint32_t, 4> out_;
-  asm("{ .reg .b32 r<23>; shr.u32 r4, %4, 8; shr.u32 r5, %4, 4; "
-      "lop3.b32 r6, %4, 0xF000F, 0x43004300, 106; mov.b32 r7, 0x3F803F80; mov.b32 r8, 0xC300C300; "
-      "fma.rn.bf16x2 r0, r6, r7, r8; lop3.b32 r9, r5, 0xF000F, 0x43004300, 106; "
-      "mov.b32 r10, 0x3F803F80; mov.b32 r11, 0xC300C300; fma.rn.bf16x2 r1, r9, r10, r11; "
-      "lop3.b32 r12, r4, 0xF000F, 0x43004300, 106; mov.b32 r13, 0x3F803F80; "
-      "mov.b32 r14, 0xC300C300; fma.rn.bf16x2 r2, r12, r13, r14; "
-      "lop3.b32 r15, r4, 0xF000F0, 0x41004100, 106; mov.b32 r16, 0x3F003F00; "
-      "mov.b32 r17, 0xC100C100; fma.rn.relu.bf16x2 r18, r15, r16, r17; mov.b32 r19, 0x3F803F80; "
-      "mov.b32 r20, 0xC100C100; fma.rn.bf16x2 r21, r15, r19, r20; mov.b32 r22, 0xBF80BF80; "
-      "fma.rn.bf16x2 r3, r18, r22, r21; mov.b32 %0, r0; mov.b32 %1, r1; mov.b32 %2, r2; "
+      "{ .reg .b32 r<23>; shr.u32 r4, %4, 8; lop3.b32 r5, %4, 0xF000F, 0x43004300, 106; "
+      "mov.b32 r6, 0x3F803F80; mov.b32 r7, 0xC300C300; fma.rn.bf16x2 r0, r5, r6, r7; "
+      "lop3.b32 r8, %4, 0xF000F0, 0, 106; mov.b32 r9, 0x68006800; mov.b32 r10, 0x43004300; "
+      "fma.rn.f16x2 r11, r8, r9, r10; mov.b32 r12, 0x3F803F80; mov.b32 r13, 0xC300C300; "
+      "fma.rn.bf16x2 r1, r11, r12, r13; lop3.b32 r14, r4, 0xF000F, 0x43004300, 106; "
+      "mov.b32 r15, 0x3F803F80; mov.b32 r16, 0xC300C300; fma.rn.bf16x2 r2, r14, r15, r16; "
+      "lop3.b32 r17, r4, 0xF000F0, 0, 106; mov.b32 r18, 0x68006800; mov.b32 r19, 0x43004300; "
+      "fma.rn.f16x2 r20, r17, r18, r19; mov.b32 r21, 0x3F803F80; mov.b32 r22, 0xC300C300; "
+      "fma.rn.bf16x2 r3, r20, r21, r22; mov.b32 %0, r0; mov.b32 %1, r1; mov.b32 %2, r2; "
       "mov.b32 %3, r3; }"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3]) : "r"(word.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f16_sm75, 33 instructions.
-  Registers<uint32_t, 4> out_;
-  asm("{ .reg .b32 r<25>; .reg .b16 h<8>; shr.u32 r4, %4, 8; "
+#else  // Fallback through_f16_sm75, 33 instructions.
+      "{ .reg .b32 r<25>; .reg .b16 h<8>; shr.u32 r4, %4, 8; "
       "lop3.b32 r5, %4, 0xF000F, 0x64006400, 106; mov.b32 r6, 0xE400E400; "
       "add.rn.f16x2 r13, r5, r6; lop3.b32 r7, %4, 0xF000F0, 0x54005400, 106; "
       "mov.b32 r8, 0xD400D400; add.rn.f16x2 r14, r7, r8; "
@@ -1425,6 +1443,7 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> unpack_bf16x8_u4x8_interleaved(oper
       "prmt.b32 r0, r17, r18, 0x7632; prmt.b32 r1, r19, r20, 0x7632; "
       "prmt.b32 r2, r21, r22, 0x7632; prmt.b32 r3, r23, r24, 0x7632; mov.b32 %0, r0; "
       "mov.b32 %1, r1; mov.b32 %2, r2; mov.b32 %3, r3; }"
+#endif
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3]) : "r"(word.bits));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -1438,9 +1457,12 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> unpack_bf16x8_u4x8_interleaved(oper
 /// Needs PTX 6.3 on sm_61 or newer.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 8> unpack_bf16x16_u2x16(operand::u2x16 word) {
-#if PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback pairs_sm80, 44 instructions.
+#if PTX_INTRINSICS_GATE_SM61_PTX63
   Registers<uint32_t, 8> out_;
-  asm("{ .reg .b32 r<36>; dp2a.lo.u32.u32 r8, 0x4001, %8, 0; "
+  auto& v0_ = out_.values;
+  asm(
+#if PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback pairs_sm80, 44 instructions.
+      "{ .reg .b32 r<36>; dp2a.lo.u32.u32 r8, 0x4001, %8, 0; "
       "dp2a.lo.u32.u32 r9, 0x40010000, %8, 0; dp2a.hi.u32.u32 r10, 0x4001, %8, 0; "
       "dp2a.hi.u32.u32 r11, 0x40010000, %8, 0; lop3.b32 r12, r8, 0x30003, 0x43004300, 106; "
       "mov.b32 r13, 0x3F803F80; mov.b32 r14, 0xC300C300; fma.rn.bf16x2 r0, r12, r13, r14; "
@@ -1460,13 +1482,8 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 8> unpack_bf16x16_u2x16(operand::u2x16
       "mov.b32 r35, 0xC100C100; fma.rn.bf16x2 r7, r33, r34, r35; mov.b32 %0, r0; mov.b32 %1, r1; "
       "mov.b32 %2, r2; mov.b32 %3, r3; mov.b32 %4, r4; mov.b32 %5, r5; mov.b32 %6, r6; "
       "mov.b32 %7, r7; }"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3]), "=r"(out_[4]), "=r"(out_[5]),
-        "=r"(out_[6]), "=r"(out_[7])
-      : "r"(word.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_SM61_PTX63  // Fallback through_f16_sm75, 68 instructions.
-  Registers<uint32_t, 8> out_;
-  asm("{ .reg .b32 r<52>; .reg .b16 h<16>; prmt.b32 r8, %8, 0, 0; "
+#else  // Fallback through_f16_sm75, 68 instructions.
+      "{ .reg .b32 r<52>; .reg .b16 h<16>; prmt.b32 r8, %8, 0, 0; "
       "dp2a.lo.u32.u32 r9, 0x40010000, %8, 0; dp2a.hi.u32.u32 r10, 0x4001, %8, 0; "
       "dp2a.hi.u32.u32 r11, 0x40010000, %8, 0; lop3.b32 r12, r8, 0xC0003, 0x5C006400, 106; "
       "mov.b32 r13, 0xDC00E400; add.rn.f16x2 r28, r12, r13; "
@@ -1493,8 +1510,9 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 8> unpack_bf16x16_u2x16(operand::u2x16
       "prmt.b32 r6, r48, r49, 0x7632; prmt.b32 r7, r50, r51, 0x7632; mov.b32 %0, r0; "
       "mov.b32 %1, r1; mov.b32 %2, r2; mov.b32 %3, r3; mov.b32 %4, r4; mov.b32 %5, r5; "
       "mov.b32 %6, r6; mov.b32 %7, r7; }"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3]), "=r"(out_[4]), "=r"(out_[5]),
-        "=r"(out_[6]), "=r"(out_[7])
+#endif
+      : "=r"(v0_[0]), "=r"(v0_[1]), "=r"(v0_[2]), "=r"(v0_[3]), "=r"(v0_[4]), "=r"(v0_[5]),
+        "=r"(v0_[6]), "=r"(v0_[7])
       : "r"(word.bits));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -1505,67 +1523,66 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 8> unpack_bf16x16_u2x16(operand::u2x16
 /// Widens 16 u2 values to bf16, exactly. Of n lanes, register i holds lanes i and i + n/2. It
 /// is a composite, not a PTX instruction.
 /// Composite, ABI id i11829.
+/// Needs PTX 6.3 on sm_61 or newer.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 8> unpack_bf16x16_u2x16_interleaved(operand::u2x16 word) {
-#if PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback pairs_sm80, 47 instructions.
+#if PTX_INTRINSICS_GATE_SM61_PTX63
   Registers<uint32_t, 8> out_;
-  asm("{ .reg .b32 r<39>; shr.u32 r8, %8, 8; lop3.b32 r9, %8, 0x30003, 0x43004300, 106; "
+  auto& v0_ = out_.values;
+  asm(
+#if PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback pairs_sm80, 47 instructions.
+      "{ .reg .b32 r<39>; shr.u32 r8, %8, 8; lop3.b32 r9, %8, 0x30003, 0x43004300, 106; "
       "mov.b32 r10, 0x3F803F80; mov.b32 r11, 0xC300C300; fma.rn.bf16x2 r0, r9, r10, r11; "
       "lop3.b32 r12, %8, 0xC000C, 0x42004200, 106; mov.b32 r13, 0x3F803F80; "
       "mov.b32 r14, 0xC200C200; fma.rn.bf16x2 r1, r12, r13, r14; "
       "lop3.b32 r15, %8, 0x300030, 0x41004100, 106; mov.b32 r16, 0x3F803F80; "
       "mov.b32 r17, 0xC100C100; fma.rn.bf16x2 r2, r15, r16, r17; "
-      "lop3.b32 r18, %8, 0xC000C0, 0x40004000, 106; mov.b32 r19, 0x3F303F30; "
-      "mov.b32 r20, 0x43004300; fma.rn.bf16x2 r21, r18, r19, r20; mov.b32 r22, 0x3F803F80; "
-      "mov.b32 r23, 0xC301C301; fma.rn.bf16x2 r3, r21, r22, r23; "
-      "lop3.b32 r24, r8, 0x30003, 0x43004300, 106; mov.b32 r25, 0x3F803F80; "
-      "mov.b32 r26, 0xC300C300; fma.rn.bf16x2 r4, r24, r25, r26; "
+      "lop3.b32 r18, %8, 0xC000C0, 0, 106; mov.b32 r19, 0x60006000; mov.b32 r20, 0x43004300; "
+      "fma.rn.f16x2 r21, r18, r19, r20; mov.b32 r22, 0x3F803F80; mov.b32 r23, 0xC300C300; "
+      "fma.rn.bf16x2 r3, r21, r22, r23; lop3.b32 r24, r8, 0x30003, 0x43004300, 106; "
+      "mov.b32 r25, 0x3F803F80; mov.b32 r26, 0xC300C300; fma.rn.bf16x2 r4, r24, r25, r26; "
       "lop3.b32 r27, r8, 0xC000C, 0x42004200, 106; mov.b32 r28, 0x3F803F80; "
       "mov.b32 r29, 0xC200C200; fma.rn.bf16x2 r5, r27, r28, r29; "
       "lop3.b32 r30, r8, 0x300030, 0x41004100, 106; mov.b32 r31, 0x3F803F80; "
       "mov.b32 r32, 0xC100C100; fma.rn.bf16x2 r6, r30, r31, r32; "
-      "lop3.b32 r33, r8, 0xC000C0, 0x40004000, 106; mov.b32 r34, 0x3F303F30; "
-      "mov.b32 r35, 0x43004300; fma.rn.bf16x2 r36, r33, r34, r35; mov.b32 r37, 0x3F803F80; "
-      "mov.b32 r38, 0xC301C301; fma.rn.bf16x2 r7, r36, r37, r38; mov.b32 %0, r0; mov.b32 %1, r1; "
-      "mov.b32 %2, r2; mov.b32 %3, r3; mov.b32 %4, r4; mov.b32 %5, r5; mov.b32 %6, r6; "
-      "mov.b32 %7, r7; }"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3]), "=r"(out_[4]), "=r"(out_[5]),
-        "=r"(out_[6]), "=r"(out_[7])
-      : "r"(word.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f16_sm75, 65 instructions.
-  Registers<uint32_t, 8> out_;
-  asm("{ .reg .b32 r<49>; .reg .b16 h<16>; shr.u32 r8, %8, 8; "
-      "lop3.b32 r9, %8, 0x30003, 0x64006400, 106; mov.b32 r10, 0xE400E400; "
-      "add.rn.f16x2 r25, r9, r10; lop3.b32 r11, %8, 0xC000C, 0x5C005C00, 106; "
-      "mov.b32 r12, 0xDC00DC00; add.rn.f16x2 r26, r11, r12; "
-      "lop3.b32 r13, %8, 0x300030, 0x54005400, 106; mov.b32 r14, 0xD400D400; "
-      "add.rn.f16x2 r27, r13, r14; lop3.b32 r15, %8, 0xC000C0, 0x4C004C00, 106; "
-      "mov.b32 r16, 0xCC00CC00; add.rn.f16x2 r28, r15, r16; "
-      "lop3.b32 r17, r8, 0x30003, 0x64006400, 106; mov.b32 r18, 0xE400E400; "
-      "add.rn.f16x2 r29, r17, r18; lop3.b32 r19, r8, 0xC000C, 0x5C005C00, 106; "
-      "mov.b32 r20, 0xDC00DC00; add.rn.f16x2 r30, r19, r20; "
-      "lop3.b32 r21, r8, 0x300030, 0x54005400, 106; mov.b32 r22, 0xD400D400; "
-      "add.rn.f16x2 r31, r21, r22; lop3.b32 r23, r8, 0xC000C0, 0x4C004C00, 106; "
-      "mov.b32 r24, 0xCC00CC00; add.rn.f16x2 r32, r23, r24; mov.b32 {h0, h1}, r25; "
-      "cvt.f32.f16 r33, h0; cvt.f32.f16 r34, h1; mov.b32 {h2, h3}, r26; cvt.f32.f16 r35, h2; "
-      "cvt.f32.f16 r36, h3; mov.b32 {h4, h5}, r27; cvt.f32.f16 r37, h4; cvt.f32.f16 r38, h5; "
-      "mov.b32 {h6, h7}, r28; cvt.f32.f16 r39, h6; cvt.f32.f16 r40, h7; mov.b32 {h8, h9}, r29; "
-      "cvt.f32.f16 r41, h8; cvt.f32.f16 r42, h9; mov.b32 {h10, h11}, r30; cvt.f32.f16 r43, h10; "
-      "cvt.f32.f16 r44, h11; mov.b32 {h12, h13}, r31; cvt.f32.f16 r45, h12; cvt.f32.f16 r46, h13; "
-      "mov.b32 {h14, h15}, r32; cvt.f32.f16 r47, h14; cvt.f32.f16 r48, h15; "
-      "prmt.b32 r0, r33, r34, 0x7632; prmt.b32 r1, r35, r36, 0x7632; "
-      "prmt.b32 r2, r37, r38, 0x7632; prmt.b32 r3, r39, r40, 0x7632; "
-      "prmt.b32 r4, r41, r42, 0x7632; prmt.b32 r5, r43, r44, 0x7632; "
-      "prmt.b32 r6, r45, r46, 0x7632; prmt.b32 r7, r47, r48, 0x7632; mov.b32 %0, r0; "
+      "lop3.b32 r33, r8, 0xC000C0, 0, 106; mov.b32 r34, 0x60006000; mov.b32 r35, 0x43004300; "
+      "fma.rn.f16x2 r36, r33, r34, r35; mov.b32 r37, 0x3F803F80; mov.b32 r38, 0xC300C300; "
+      "fma.rn.bf16x2 r7, r36, r37, r38; mov.b32 %0, r0; mov.b32 %1, r1; mov.b32 %2, r2; "
+      "mov.b32 %3, r3; mov.b32 %4, r4; mov.b32 %5, r5; mov.b32 %6, r6; mov.b32 %7, r7; }"
+#else  // Fallback through_f16_sm75, 66 instructions.
+      "{ .reg .b32 r<50>; .reg .b16 h<16>; dp2a.hi.u32.u32 r8, 0xFFFF0000, %8, 0; "
+      "dp4a.u32.u32 r9, %8, 0x1000100, r8; lop3.b32 r10, %8, 0x30003, 0x64006400, 106; "
+      "mov.b32 r11, 0xE400E400; add.rn.f16x2 r26, r10, r11; "
+      "lop3.b32 r12, %8, 0xC000C, 0x5C005C00, 106; mov.b32 r13, 0xDC00DC00; "
+      "add.rn.f16x2 r27, r12, r13; lop3.b32 r14, %8, 0x300030, 0x54005400, 106; "
+      "mov.b32 r15, 0xD400D400; add.rn.f16x2 r28, r14, r15; "
+      "lop3.b32 r16, %8, 0xC000C0, 0x4C004C00, 106; mov.b32 r17, 0xCC00CC00; "
+      "add.rn.f16x2 r29, r16, r17; lop3.b32 r18, r9, 0x30003, 0x64006400, 106; "
+      "mov.b32 r19, 0xE400E400; add.rn.f16x2 r30, r18, r19; "
+      "lop3.b32 r20, r9, 0xC000C, 0x5C005C00, 106; mov.b32 r21, 0xDC00DC00; "
+      "add.rn.f16x2 r31, r20, r21; lop3.b32 r22, r9, 0x300030, 0x54005400, 106; "
+      "mov.b32 r23, 0xD400D400; add.rn.f16x2 r32, r22, r23; "
+      "lop3.b32 r24, r9, 0xC000C0, 0x4C004C00, 106; mov.b32 r25, 0xCC00CC00; "
+      "add.rn.f16x2 r33, r24, r25; mov.b32 {h0, h1}, r26; cvt.f32.f16 r34, h0; "
+      "cvt.f32.f16 r35, h1; mov.b32 {h2, h3}, r27; cvt.f32.f16 r36, h2; cvt.f32.f16 r37, h3; "
+      "mov.b32 {h4, h5}, r28; cvt.f32.f16 r38, h4; cvt.f32.f16 r39, h5; mov.b32 {h6, h7}, r29; "
+      "cvt.f32.f16 r40, h6; cvt.f32.f16 r41, h7; mov.b32 {h8, h9}, r30; cvt.f32.f16 r42, h8; "
+      "cvt.f32.f16 r43, h9; mov.b32 {h10, h11}, r31; cvt.f32.f16 r44, h10; cvt.f32.f16 r45, h11; "
+      "mov.b32 {h12, h13}, r32; cvt.f32.f16 r46, h12; cvt.f32.f16 r47, h13; "
+      "mov.b32 {h14, h15}, r33; cvt.f32.f16 r48, h14; cvt.f32.f16 r49, h15; "
+      "prmt.b32 r0, r34, r35, 0x7632; prmt.b32 r1, r36, r37, 0x7632; "
+      "prmt.b32 r2, r38, r39, 0x7632; prmt.b32 r3, r40, r41, 0x7632; "
+      "prmt.b32 r4, r42, r43, 0x7632; prmt.b32 r5, r44, r45, 0x7632; "
+      "prmt.b32 r6, r46, r47, 0x7632; prmt.b32 r7, r48, r49, 0x7632; mov.b32 %0, r0; "
       "mov.b32 %1, r1; mov.b32 %2, r2; mov.b32 %3, r3; mov.b32 %4, r4; mov.b32 %5, r5; "
       "mov.b32 %6, r6; mov.b32 %7, r7; }"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3]), "=r"(out_[4]), "=r"(out_[5]),
-        "=r"(out_[6]), "=r"(out_[7])
+#endif
+      : "=r"(v0_[0]), "=r"(v0_[1]), "=r"(v0_[2]), "=r"(v0_[3]), "=r"(v0_[4]), "=r"(v0_[5]),
+        "=r"(v0_[6]), "=r"(v0_[7])
       : "r"(word.bits));
   return detail::give<operand::bf16x2>(out_);
 #else
-  PTX_INTRINSICS_REFUSE(unpack_bf16x16_u2x16_interleaved, EVERYWHERE);
+  PTX_INTRINSICS_REFUSE(unpack_bf16x16_u2x16_interleaved, SM61_PTX63);
 #endif
 }
 
@@ -1575,18 +1592,17 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 8> unpack_bf16x16_u2x16_interleaved(op
 /// Needs PTX 6.3 on sm_61 or newer.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> unpack_bf16x8_e2m1x8(operand::e2m1x8 word) {
-#if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // Fallback pairs_sm100a, 15 instructions, unexecuted: no GPU has run it.
+#if PTX_INTRINSICS_GATE_SM61_PTX63
   Registers<uint32_t, 4> out_;
-  asm("{ .reg .b32 r<4>; .reg .b16 h<4>; .reg .b8 c<4>; mov.b32 {h0, h1}, %4; shr.u16 h2, h0, 8; "
+  asm(
+#if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // Fallback pairs_sm100a, 15 instructions, unexecuted: no GPU has run it.
+      "{ .reg .b32 r<4>; .reg .b16 h<4>; .reg .b8 c<4>; mov.b32 {h0, h1}, %4; shr.u16 h2, h0, 8; "
       "shr.u16 h3, h1, 8; mov.b16 {c0, _}, h0; cvt.rn.bf16x2.e2m1x2 r0, c0; mov.b16 {c1, _}, h2; "
       "cvt.rn.bf16x2.e2m1x2 r1, c1; mov.b16 {c2, _}, h1; cvt.rn.bf16x2.e2m1x2 r2, c2; "
       "mov.b16 {c3, _}, h3; cvt.rn.bf16x2.e2m1x2 r3, c3; mov.b32 %0, r0; mov.b32 %1, r1; "
       "mov.b32 %2, r2; mov.b32 %3, r3; }"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3]) : "r"(word.bits));
-  return detail::give<operand::bf16x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback pairs_sm80, 32 instructions.
-  Registers<uint32_t, 4> out_;
-  asm("{ .reg .b32 r<28>; dp2a.lo.u32.u32 r4, 0x1001, %4, 0; "
+      "{ .reg .b32 r<28>; dp2a.lo.u32.u32 r4, 0x1001, %4, 0; "
       "dp2a.lo.u32.u32 r5, 0x10010000, %4, 0; dp2a.hi.u32.u32 r6, 0x1001, %4, 0; "
       "dp2a.hi.u32.u32 r7, 0x10010000, %4, 0; and.b32 r8, r4, 0xF000F; mul.lo.u32 r9, r8, 0x1040; "
       "and.b32 r10, r9, 0x81C081C0; mov.b32 r11, 0x7E807E80; mov.b32 r12, 0x80008000; "
@@ -1598,11 +1614,8 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> unpack_bf16x8_e2m1x8(operand::e2m1x
       "and.b32 r25, r24, 0x81C081C0; mov.b32 r26, 0x7E807E80; mov.b32 r27, 0x80008000; "
       "fma.rn.bf16x2 r3, r25, r26, r27; mov.b32 %0, r0; mov.b32 %1, r1; mov.b32 %2, r2; "
       "mov.b32 %3, r3; }"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3]) : "r"(word.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_SM61_PTX63  // Fallback through_f16_sm75, 33 instructions.
-  Registers<uint32_t, 4> out_;
-  asm("{ .reg .b32 r<25>; .reg .b16 h<8>; xor.b32 r4, %4, 0x88888888; "
+#else  // Fallback through_f16_sm75, 33 instructions.
+      "{ .reg .b32 r<25>; .reg .b16 h<8>; xor.b32 r4, %4, 0x88888888; "
       "dp2a.hi.u32.u32 r5, 0x1000001, %4, 0; dp2a.hi.u32.u32 r6, 0x1000001, r4, 0; "
       "prmt.b32 r7, 0x3E3C3800, 0x46444240, %4; prmt.b32 r8, 0x3E3C3800, 0x46444240, r5; "
       "prmt.b32 r9, 0x5F5E5C40, 0x63626160, r4; prmt.b32 r10, 0x5F5E5C40, 0x63626160, r6; "
@@ -1614,6 +1627,7 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> unpack_bf16x8_e2m1x8(operand::e2m1x
       "prmt.b32 r0, r17, r18, 0x7632; prmt.b32 r1, r19, r20, 0x7632; "
       "prmt.b32 r2, r21, r22, 0x7632; prmt.b32 r3, r23, r24, 0x7632; mov.b32 %0, r0; "
       "mov.b32 %1, r1; mov.b32 %2, r2; mov.b32 %3, r3; }"
+#endif
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3]) : "r"(word.bits));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -1626,19 +1640,18 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> unpack_bf16x8_e2m1x8(operand::e2m1x
 /// Composite, ABI id i11831.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> unpack_bf16x8_e2m1x8_interleaved(operand::e2m1x8 word) {
-#if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // Fallback pairs_sm100a, 19 instructions, unexecuted: no GPU has run it.
+#if PTX_INTRINSICS_GATE_EVERYWHERE
   Registers<uint32_t, 4> out_;
-  asm("{ .reg .b32 r<8>; .reg .b16 h<4>; .reg .b8 c<4>; mov.b32 {h0, h1}, %4; shr.u16 h2, h0, 8; "
+  asm(
+#if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // Fallback pairs_sm100a, 19 instructions, unexecuted: no GPU has run it.
+      "{ .reg .b32 r<8>; .reg .b16 h<4>; .reg .b8 c<4>; mov.b32 {h0, h1}, %4; shr.u16 h2, h0, 8; "
       "shr.u16 h3, h1, 8; mov.b16 {c0, _}, h0; cvt.rn.bf16x2.e2m1x2 r4, c0; mov.b16 {c1, _}, h2; "
       "cvt.rn.bf16x2.e2m1x2 r5, c1; mov.b16 {c2, _}, h1; cvt.rn.bf16x2.e2m1x2 r6, c2; "
       "mov.b16 {c3, _}, h3; cvt.rn.bf16x2.e2m1x2 r7, c3; prmt.b32 r0, r4, r6, 0x5410; "
       "prmt.b32 r1, r4, r6, 0x7632; prmt.b32 r2, r5, r7, 0x5410; prmt.b32 r3, r5, r7, 0x7632; "
       "mov.b32 %0, r0; mov.b32 %1, r1; mov.b32 %2, r2; mov.b32 %3, r3; }"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3]) : "r"(word.bits));
-  return detail::give<operand::bf16x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback pairs_sm80, 29 instructions.
-  Registers<uint32_t, 4> out_;
-  asm("{ .reg .b32 r<25>; shr.u32 r4, %4, 8; and.b32 r5, %4, 0xF000F; mul.lo.u32 r6, r5, 0x1040; "
+      "{ .reg .b32 r<25>; shr.u32 r4, %4, 8; and.b32 r5, %4, 0xF000F; mul.lo.u32 r6, r5, 0x1040; "
       "and.b32 r7, r6, 0x81C081C0; mov.b32 r8, 0x7E807E80; mov.b32 r9, 0x80008000; "
       "fma.rn.bf16x2 r0, r7, r8, r9; and.b32 r10, %4, 0xF000F0; mul.lo.u32 r11, r10, 0x104; "
       "and.b32 r12, r11, 0x81C081C0; mov.b32 r13, 0x7E807E80; mov.b32 r14, 0x80008000; "
@@ -1648,24 +1661,22 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> unpack_bf16x8_e2m1x8_interleaved(op
       "and.b32 r22, r21, 0x81C081C0; mov.b32 r23, 0x7E807E80; mov.b32 r24, 0x80008000; "
       "fma.rn.bf16x2 r3, r22, r23, r24; mov.b32 %0, r0; mov.b32 %1, r1; mov.b32 %2, r2; "
       "mov.b32 %3, r3; }"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3]) : "r"(word.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f16_sm75, 39 instructions.
-  Registers<uint32_t, 4> out_;
-  asm("{ .reg .b32 r<31>; .reg .b16 h<8>; lop3.b32 r4, %4, 0xF0F0F0F, 0, 12; "
-      "lop3.b32 r5, %4, 0xF0F0F0F0, 0, 12; mad.lo.s32 r6, r4, -512, 0x8E1E8E00; "
-      "mad.lo.s32 r7, r5, -32, 0x8E1E8E00; mad.lo.s32 r8, r4, -2, 0x8E1E8E1E; shr.u32 r9, r5, 3; "
-      "sub.u32 r10, 0x8E1E8E1E, r9; and.b32 r11, r6, 0x8E008E00; and.b32 r12, r7, 0x8E008E00; "
-      "and.b32 r13, r8, 0x8E008E00; and.b32 r14, r10, 0x8E008E00; mov.b32 r15, 0x74007400; "
-      "mul.rn.f16x2 r19, r11, r15; mov.b32 r16, 0x74007400; mul.rn.f16x2 r20, r12, r16; "
-      "mov.b32 r17, 0x74007400; mul.rn.f16x2 r21, r13, r17; mov.b32 r18, 0x74007400; "
-      "mul.rn.f16x2 r22, r14, r18; mov.b32 {h0, h1}, r19; cvt.f32.f16 r23, h0; "
-      "cvt.f32.f16 r24, h1; mov.b32 {h2, h3}, r20; cvt.f32.f16 r25, h2; cvt.f32.f16 r26, h3; "
-      "mov.b32 {h4, h5}, r21; cvt.f32.f16 r27, h4; cvt.f32.f16 r28, h5; mov.b32 {h6, h7}, r22; "
-      "cvt.f32.f16 r29, h6; cvt.f32.f16 r30, h7; prmt.b32 r0, r23, r24, 0x7632; "
-      "prmt.b32 r1, r25, r26, 0x7632; prmt.b32 r2, r27, r28, 0x7632; "
-      "prmt.b32 r3, r29, r30, 0x7632; mov.b32 %0, r0; mov.b32 %1, r1; mov.b32 %2, r2; "
-      "mov.b32 %3, r3; }"
+#else  // Fallback through_f16_sm75, 39 instructions.
+      "{ .reg .b32 r<31>; .reg .b16 h<8>; lop3.b32 r4, %4, 0xF0F0F0F, 0, 12; "
+      "and.b32 r5, %4, 0xF0F0F0F0; shr.u32 r6, r5, 3; add.u32 r7, r6, 0x70707070; "
+      "mad.lo.s32 r8, r4, -512, 0x8E8E8E00; shl.b32 r9, r7, 8; "
+      "mad.lo.s32 r10, r4, -2, 0x8E8E8E8E; and.b32 r11, r8, 0x8E008E00; "
+      "and.b32 r12, r9, 0x8E008E00; and.b32 r13, r10, 0x8E008E00; and.b32 r14, r7, 0x8E008E00; "
+      "mov.b32 r15, 0x74007400; mul.rn.f16x2 r19, r11, r15; mov.b32 r16, 0x74007400; "
+      "mul.rn.f16x2 r20, r12, r16; mov.b32 r17, 0x74007400; mul.rn.f16x2 r21, r13, r17; "
+      "mov.b32 r18, 0x74007400; mul.rn.f16x2 r22, r14, r18; mov.b32 {h0, h1}, r19; "
+      "cvt.f32.f16 r23, h0; cvt.f32.f16 r24, h1; mov.b32 {h2, h3}, r20; cvt.f32.f16 r25, h2; "
+      "cvt.f32.f16 r26, h3; mov.b32 {h4, h5}, r21; cvt.f32.f16 r27, h4; cvt.f32.f16 r28, h5; "
+      "mov.b32 {h6, h7}, r22; cvt.f32.f16 r29, h6; cvt.f32.f16 r30, h7; "
+      "prmt.b32 r0, r23, r24, 0x7632; prmt.b32 r1, r25, r26, 0x7632; "
+      "prmt.b32 r2, r27, r28, 0x7632; prmt.b32 r3, r29, r30, 0x7632; mov.b32 %0, r0; "
+      "mov.b32 %1, r1; mov.b32 %2, r2; mov.b32 %3, r3; }"
+#endif
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3]) : "r"(word.bits));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -1678,23 +1689,19 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> unpack_bf16x8_e2m1x8_interleaved(op
 /// Composite, ABI id i11832.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> unpack_bf16x4_e4m3x4(operand::e4m3x4 word) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  Registers<uint32_t, 2> out_;
+  asm(
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // Fallback pairs_sm100a, 5 instructions, unexecuted: no GPU has run it.
-  Registers<uint32_t, 2> out_;
-  asm("{ .reg .b32 r<2>; .reg .b16 h<2>; mov.b32 {h0, h1}, %2; cvt.rn.bf16x2.e4m3x2 r0, h0; "
+      "{ .reg .b32 r<2>; .reg .b16 h<2>; mov.b32 {h0, h1}, %2; cvt.rn.bf16x2.e4m3x2 r0, h0; "
       "cvt.rn.bf16x2.e4m3x2 r1, h1; mov.b32 %0, r0; mov.b32 %1, r1; }"
-      : "=r"(out_[0]), "=r"(out_[1]) : "r"(word.bits));
-  return detail::give<operand::bf16x2>(out_);
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback pairs_sm89, 13 instructions.
-  Registers<uint32_t, 2> out_;
-  asm("{ .reg .b32 r<8>; .reg .b16 h<6>; mov.b32 {h0, h1}, %2; cvt.rn.f16x2.e4m3x2 r2, h0; "
+      "{ .reg .b32 r<8>; .reg .b16 h<6>; mov.b32 {h0, h1}, %2; cvt.rn.f16x2.e4m3x2 r2, h0; "
       "cvt.rn.f16x2.e4m3x2 r3, h1; mov.b32 {h2, h3}, r2; cvt.f32.f16 r4, h2; cvt.f32.f16 r5, h3; "
       "mov.b32 {h4, h5}, r3; cvt.f32.f16 r6, h4; cvt.f32.f16 r7, h5; prmt.b32 r0, r4, r5, 0x7632; "
       "prmt.b32 r1, r6, r7, 0x7632; mov.b32 %0, r0; mov.b32 %1, r1; }"
-      : "=r"(out_[0]), "=r"(out_[1]) : "r"(word.bits));
-  return detail::give<operand::bf16x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback pairs_sm80, 24 instructions.
-  Registers<uint32_t, 2> out_;
-  asm("{ .reg .b32 r<22>; prmt.b32 r2, %2, 0, 0x4140; prmt.b32 r3, %2, 0, 0x4342; "
+      "{ .reg .b32 r<22>; prmt.b32 r2, %2, 0, 0x4140; prmt.b32 r3, %2, 0, 0x4342; "
       "mad.lo.u32 r4, r2, 16, 0x78007800; and.b32 r5, r4, 0x87F087F0; mov.b32 r6, 0x7B807B80; "
       "mov.b32 r7, 0x80008000; fma.rn.bf16x2 r8, r5, r6, r7; mad.lo.u32 r9, r3, 16, 0x78007800; "
       "and.b32 r10, r9, 0x87F087F0; mov.b32 r11, 0x7B807B80; mov.b32 r12, 0x80008000; "
@@ -1702,11 +1709,8 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> unpack_bf16x4_e4m3x4(operand::e4m3x
       "fma.rn.bf16x2 r16, r8, r14, r15; mov.b32 r17, 0; fma.rn.bf16x2 r0, r16, r17, r8; "
       "mov.b32 r18, 0x7B107B10; mov.b32 r19, 0x80008000; fma.rn.bf16x2 r20, r13, r18, r19; "
       "mov.b32 r21, 0; fma.rn.bf16x2 r1, r20, r21, r13; mov.b32 %0, r0; mov.b32 %1, r1; }"
-      : "=r"(out_[0]), "=r"(out_[1]) : "r"(word.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f16_sm75, 28 instructions.
-  Registers<uint32_t, 2> out_;
-  asm("{ .reg .b32 r<24>; .reg .b16 h<4>; prmt.b32 r2, %2, 0, 0x4140; prmt.b32 r3, %2, 0, 0x4342; "
+#else  // Fallback through_f16_sm75, 28 instructions.
+      "{ .reg .b32 r<24>; .reg .b16 h<4>; prmt.b32 r2, %2, 0, 0x4140; prmt.b32 r3, %2, 0, 0x4342; "
       "mad.lo.u32 r4, r2, 128, 0x40004000; and.b32 r5, r4, 0xBF80BF80; mov.b32 r6, 0x5C005C00; "
       "mul.rn.f16x2 r7, r5, r6; mad.lo.u32 r8, r3, 128, 0x40004000; and.b32 r9, r8, 0xBF80BF80; "
       "mov.b32 r10, 0x5C005C00; mul.rn.f16x2 r11, r9, r10; mov.b32 r12, 0x58805880; "
@@ -1716,6 +1720,7 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> unpack_bf16x4_e4m3x4(operand::e4m3x
       "cvt.f32.f16 r21, h1; mov.b32 {h2, h3}, r19; cvt.f32.f16 r22, h2; cvt.f32.f16 r23, h3; "
       "prmt.b32 r0, r20, r21, 0x7632; prmt.b32 r1, r22, r23, 0x7632; mov.b32 %0, r0; "
       "mov.b32 %1, r1; }"
+#endif
       : "=r"(out_[0]), "=r"(out_[1]) : "r"(word.bits));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -1728,24 +1733,20 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> unpack_bf16x4_e4m3x4(operand::e4m3x
 /// Composite, ABI id i11833.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> unpack_bf16x4_e4m3x4_interleaved(operand::e4m3x4 word) {
-#if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // Fallback pairs_sm100a, 7 instructions, unexecuted: no GPU has run it.
+#if PTX_INTRINSICS_GATE_EVERYWHERE
   Registers<uint32_t, 2> out_;
-  asm("{ .reg .b32 r<4>; .reg .b16 h<2>; dp4a.u32.s32 r2, %2, 0x1FF00, 0; "
+  asm(
+#if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // Fallback pairs_sm100a, 7 instructions, unexecuted: no GPU has run it.
+      "{ .reg .b32 r<4>; .reg .b16 h<2>; dp4a.u32.s32 r2, %2, 0x1FF00, 0; "
       "mad.lo.s32 r3, r2, -65280, %2; mov.b32 {h0, h1}, r3; cvt.rn.bf16x2.e4m3x2 r0, h0; "
       "cvt.rn.bf16x2.e4m3x2 r1, h1; mov.b32 %0, r0; mov.b32 %1, r1; }"
-      : "=r"(out_[0]), "=r"(out_[1]) : "r"(word.bits));
-  return detail::give<operand::bf16x2>(out_);
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback pairs_sm89, 13 instructions.
-  Registers<uint32_t, 2> out_;
-  asm("{ .reg .b32 r<8>; .reg .b16 h<6>; mov.b32 {h0, h1}, %2; cvt.rn.f16x2.e4m3x2 r2, h0; "
+      "{ .reg .b32 r<8>; .reg .b16 h<6>; mov.b32 {h0, h1}, %2; cvt.rn.f16x2.e4m3x2 r2, h0; "
       "cvt.rn.f16x2.e4m3x2 r3, h1; mov.b32 {h2, h3}, r2; cvt.f32.f16 r4, h2; cvt.f32.f16 r5, h3; "
       "mov.b32 {h4, h5}, r3; cvt.f32.f16 r6, h4; cvt.f32.f16 r7, h5; prmt.b32 r0, r4, r6, 0x7632; "
       "prmt.b32 r1, r5, r7, 0x7632; mov.b32 %0, r0; mov.b32 %1, r1; }"
-      : "=r"(out_[0]), "=r"(out_[1]) : "r"(word.bits));
-  return detail::give<operand::bf16x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback pairs_sm80, 24 instructions.
-  Registers<uint32_t, 2> out_;
-  asm("{ .reg .b32 r<22>; prmt.b32 r2, %2, 0, 0x4240; prmt.b32 r3, %2, 0, 0x4341; "
+      "{ .reg .b32 r<22>; prmt.b32 r2, %2, 0, 0x4240; prmt.b32 r3, %2, 0, 0x4341; "
       "mad.lo.u32 r4, r2, 16, 0x78007800; and.b32 r5, r4, 0x87F087F0; mov.b32 r6, 0x7B807B80; "
       "mov.b32 r7, 0x80008000; fma.rn.bf16x2 r8, r5, r6, r7; mad.lo.u32 r9, r3, 16, 0x78007800; "
       "and.b32 r10, r9, 0x87F087F0; mov.b32 r11, 0x7B807B80; mov.b32 r12, 0x80008000; "
@@ -1753,11 +1754,8 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> unpack_bf16x4_e4m3x4_interleaved(op
       "fma.rn.bf16x2 r16, r8, r14, r15; mov.b32 r17, 0; fma.rn.bf16x2 r0, r16, r17, r8; "
       "mov.b32 r18, 0x7B107B10; mov.b32 r19, 0x80008000; fma.rn.bf16x2 r20, r13, r18, r19; "
       "mov.b32 r21, 0; fma.rn.bf16x2 r1, r20, r21, r13; mov.b32 %0, r0; mov.b32 %1, r1; }"
-      : "=r"(out_[0]), "=r"(out_[1]) : "r"(word.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f16_sm75, 28 instructions.
-  Registers<uint32_t, 2> out_;
-  asm("{ .reg .b32 r<24>; .reg .b16 h<4>; prmt.b32 r2, %2, 0, 0x4240; prmt.b32 r3, %2, 0, 0x4341; "
+#else  // Fallback through_f16_sm75, 28 instructions.
+      "{ .reg .b32 r<24>; .reg .b16 h<4>; prmt.b32 r2, %2, 0, 0x4240; prmt.b32 r3, %2, 0, 0x4341; "
       "mad.lo.u32 r4, r2, 128, 0x40004000; and.b32 r5, r4, 0xBF80BF80; mov.b32 r6, 0x5C005C00; "
       "mul.rn.f16x2 r7, r5, r6; mad.lo.u32 r8, r3, 128, 0x40004000; and.b32 r9, r8, 0xBF80BF80; "
       "mov.b32 r10, 0x5C005C00; mul.rn.f16x2 r11, r9, r10; mov.b32 r12, 0x58805880; "
@@ -1767,6 +1765,7 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> unpack_bf16x4_e4m3x4_interleaved(op
       "cvt.f32.f16 r21, h1; mov.b32 {h2, h3}, r19; cvt.f32.f16 r22, h2; cvt.f32.f16 r23, h3; "
       "prmt.b32 r0, r20, r21, 0x7632; prmt.b32 r1, r22, r23, 0x7632; mov.b32 %0, r0; "
       "mov.b32 %1, r1; }"
+#endif
       : "=r"(out_[0]), "=r"(out_[1]) : "r"(word.bits));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -1779,18 +1778,18 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> unpack_bf16x4_e4m3x4_interleaved(op
 /// Composite, ABI id i11834.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> unpack_bf16x4_e5m2x4(operand::e5m2x4 word) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  Registers<uint32_t, 2> out_;
+  asm(
 #if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // Fallback pairs_sm100a, 5 instructions, unexecuted: no GPU has run it.
-  Registers<uint32_t, 2> out_;
-  asm("{ .reg .b32 r<2>; .reg .b16 h<2>; mov.b32 {h0, h1}, %2; cvt.rn.bf16x2.e5m2x2 r0, h0; "
+      "{ .reg .b32 r<2>; .reg .b16 h<2>; mov.b32 {h0, h1}, %2; cvt.rn.bf16x2.e5m2x2 r0, h0; "
       "cvt.rn.bf16x2.e5m2x2 r1, h1; mov.b32 %0, r0; mov.b32 %1, r1; }"
-      : "=r"(out_[0]), "=r"(out_[1]) : "r"(word.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f16_sm75, 12 instructions.
-  Registers<uint32_t, 2> out_;
-  asm("{ .reg .b32 r<8>; .reg .b16 h<4>; prmt.b32 r2, %2, 0, 0x1404; prmt.b32 r3, %2, 0, 0x3424; "
+#else  // Fallback through_f16_sm75, 12 instructions.
+      "{ .reg .b32 r<8>; .reg .b16 h<4>; prmt.b32 r2, %2, 0, 0x1404; prmt.b32 r3, %2, 0, 0x3424; "
       "mov.b32 {h0, h1}, r2; cvt.f32.f16 r4, h0; cvt.f32.f16 r5, h1; mov.b32 {h2, h3}, r3; "
       "cvt.f32.f16 r6, h2; cvt.f32.f16 r7, h3; prmt.b32 r0, r4, r5, 0x7632; "
       "prmt.b32 r1, r6, r7, 0x7632; mov.b32 %0, r0; mov.b32 %1, r1; }"
+#endif
       : "=r"(out_[0]), "=r"(out_[1]) : "r"(word.bits));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -1803,19 +1802,19 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> unpack_bf16x4_e5m2x4(operand::e5m2x
 /// Composite, ABI id i11835.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> unpack_bf16x4_e5m2x4_interleaved(operand::e5m2x4 word) {
-#if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // Fallback pairs_sm100a, 7 instructions, unexecuted: no GPU has run it.
+#if PTX_INTRINSICS_GATE_EVERYWHERE
   Registers<uint32_t, 2> out_;
-  asm("{ .reg .b32 r<4>; .reg .b16 h<2>; dp4a.u32.s32 r2, %2, 0x1FF00, 0; "
+  asm(
+#if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // Fallback pairs_sm100a, 7 instructions, unexecuted: no GPU has run it.
+      "{ .reg .b32 r<4>; .reg .b16 h<2>; dp4a.u32.s32 r2, %2, 0x1FF00, 0; "
       "mad.lo.s32 r3, r2, -65280, %2; mov.b32 {h0, h1}, r3; cvt.rn.bf16x2.e5m2x2 r0, h0; "
       "cvt.rn.bf16x2.e5m2x2 r1, h1; mov.b32 %0, r0; mov.b32 %1, r1; }"
-      : "=r"(out_[0]), "=r"(out_[1]) : "r"(word.bits));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f16_sm75, 12 instructions.
-  Registers<uint32_t, 2> out_;
-  asm("{ .reg .b32 r<8>; .reg .b16 h<4>; prmt.b32 r2, %2, 0, 0x2404; prmt.b32 r3, %2, 0, 0x3414; "
+#else  // Fallback through_f16_sm75, 12 instructions.
+      "{ .reg .b32 r<8>; .reg .b16 h<4>; prmt.b32 r2, %2, 0, 0x2404; prmt.b32 r3, %2, 0, 0x3414; "
       "mov.b32 {h0, h1}, r2; cvt.f32.f16 r4, h0; cvt.f32.f16 r5, h1; mov.b32 {h2, h3}, r3; "
       "cvt.f32.f16 r6, h2; cvt.f32.f16 r7, h3; prmt.b32 r0, r4, r5, 0x7632; "
       "prmt.b32 r1, r6, r7, 0x7632; mov.b32 %0, r0; mov.b32 %1, r1; }"
+#endif
       : "=r"(out_[0]), "=r"(out_[1]) : "r"(word.bits));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -1829,9 +1828,10 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> unpack_bf16x4_e5m2x4_interleaved(op
 /// Needs PTX 6.3 on sm_61 or newer.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> unpack_e4m3x8_s4x8(operand::s4x8 word) {
-#if PTX_INTRINSICS_GATE_SM61_PTX63  // Fallback table_sm75, 11 instructions.
+#if PTX_INTRINSICS_GATE_SM61_PTX63
   Registers<uint32_t, 2> out_;
-  asm("{ .reg .b32 r<9>; xor.b32 r2, %2, 0x88888888; dp2a.hi.u32.u32 r3, 0x1000001, %2, 0; "
+  asm(  // Fallback table_sm75, 11 instructions.
+      "{ .reg .b32 r<9>; xor.b32 r2, %2, 0x88888888; dp2a.hi.u32.u32 r3, 0x1000001, %2, 0; "
       "dp2a.hi.u32.u32 r4, 0x1000001, r2, 0; prmt.b32 r5, 0x44403800, 0x4E4C4A48, %2; "
       "prmt.b32 r6, 0x44403800, 0x4E4C4A48, r3; prmt.b32 r7, 0x65666768, 0x5C606264, r2; "
       "prmt.b32 r8, 0x65666768, 0x5C606264, r4; mad.lo.u32 r0, r7, 2, r5; "
@@ -1849,9 +1849,10 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> unpack_e4m3x8_s4x8(operand::s4x8 wo
 /// Needs PTX 6.3 on sm_61 or newer.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> unpack_e4m3x8_e2m1x8(operand::e2m1x8 word) {
-#if PTX_INTRINSICS_GATE_SM61_PTX63  // Fallback table_sm75, 11 instructions.
+#if PTX_INTRINSICS_GATE_SM61_PTX63
   Registers<uint32_t, 2> out_;
-  asm("{ .reg .b32 r<9>; xor.b32 r2, %2, 0x88888888; dp2a.hi.u32.u32 r3, 0x1000001, %2, 0; "
+  asm(  // Fallback table_sm75, 11 instructions.
+      "{ .reg .b32 r<9>; xor.b32 r2, %2, 0x88888888; dp2a.hi.u32.u32 r3, 0x1000001, %2, 0; "
       "dp2a.hi.u32.u32 r4, 0x1000001, r2, 0; prmt.b32 r5, 0x3C383000, 0x4C484440, %2; "
       "prmt.b32 r6, 0x3C383000, 0x4C484440, r3; prmt.b32 r7, 0x5E5C5840, 0x66646260, r2; "
       "prmt.b32 r8, 0x5E5C5840, 0x66646260, r4; mad.lo.u32 r0, r7, 2, r5; "
@@ -1870,9 +1871,10 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> unpack_e4m3x8_e2m1x8(operand::e2m1x
 /// Needs PTX 6.3 on sm_61 or newer.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x2 unpack_s8x8_s4x8(operand::s4x8 word) {
-#if PTX_INTRINSICS_GATE_SM61_PTX63  // Fallback table_sm75, 12 instructions.
+#if PTX_INTRINSICS_GATE_SM61_PTX63
   Registers<uint32_t, 2> out_;
-  asm("{ .reg .b32 r<10>; xor.b32 r2, %2, 0x88888888; and.b32 r3, %2, 0x77777777; "
+  asm(  // Fallback table_sm75, 12 instructions.
+      "{ .reg .b32 r<10>; xor.b32 r2, %2, 0x88888888; and.b32 r3, %2, 0x77777777; "
       "dp2a.hi.u32.u32 r4, 0x1000001, r3, 0; dp2a.hi.u32.u32 r5, 0x1000001, r2, 0; "
       "prmt.b32 r6, 0x3020100, 0x7060504, r3; prmt.b32 r7, 0x3020100, 0x7060504, r4; "
       "prmt.b32 r8, 0x7C7C7C7C, 0x7C7C7C7C, r2; prmt.b32 r9, 0x7C7C7C7C, 0x7C7C7C7C, r5; "
@@ -1887,14 +1889,16 @@ PTX_INTRINSICS_NODISCARD_FN operand::registers_u32_x2 unpack_s8x8_s4x8(operand::
 /// Multiplies 8 e2m1 values by a scale exactly, and rounds each once to f16, to nearest even.
 /// An overflow is infinite, and a NaN scale makes every lane NaN. Lanes stay in order. It is a
 /// composite, not a PTX instruction.
-/// `scale`: The block's scale. A ue8m0 code stands for 2^(code - 127).
 /// Composite, ABI id i11839.
 /// Needs PTX 6.3 on sm_61 or newer.
+/// `scale`: The block's scale. A ue8m0 code stands for 2^(code - 127).
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> unpack_f16x8_e2m1x8_scaled_ue8m0(operand::e2m1x8 word, operand::ue8m0 scale) {
-#if PTX_INTRINSICS_GATE_NARROW_FORMATS  // Fallback pairs_sm100a, 34 instructions, unexecuted: no GPU has run it.
+#if PTX_INTRINSICS_GATE_SM61_PTX63
   Registers<uint32_t, 4> out_;
-  asm("{ .reg .b32 r<22>; .reg .b16 h<5>; .reg .b8 c<4>; mov.b32 {h0, h1}, %4; shr.u16 h2, h0, 8; "
+  asm(
+#if PTX_INTRINSICS_GATE_NARROW_FORMATS  // Fallback pairs_sm100a, 34 instructions, unexecuted: no GPU has run it.
+      "{ .reg .b32 r<22>; .reg .b16 h<5>; .reg .b8 c<4>; mov.b32 {h0, h1}, %4; shr.u16 h2, h0, 8; "
       "shr.u16 h3, h1, 8; mov.b16 {c0, _}, h0; cvt.rn.f16x2.e2m1x2 r4, c0; mov.b16 {c1, _}, h2; "
       "cvt.rn.f16x2.e2m1x2 r5, c1; mov.b16 {c2, _}, h1; cvt.rn.f16x2.e2m1x2 r6, c2; "
       "mov.b16 {c3, _}, h3; cvt.rn.f16x2.e2m1x2 r7, c3; cvt.u32.u8 r8, %5; max.u32 r9, r8, 123; "
@@ -1906,12 +1910,8 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> unpack_f16x8_e2m1x8_scaled_ue8m0(op
       "mul.rn.f16x2 r21, r7, r16; mul.rn.f16x2 r0, r18, r17; mul.rn.f16x2 r1, r19, r17; "
       "mul.rn.f16x2 r2, r20, r17; mul.rn.f16x2 r3, r21, r17; mov.b32 %0, r0; mov.b32 %1, r1; "
       "mov.b32 %2, r2; mov.b32 %3, r3; }"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
-      : "r"(word.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::f16x2>(out_);
-#elif PTX_INTRINSICS_GATE_SM61_PTX63  // Fallback pairs_sm75, 36 instructions.
-  Registers<uint32_t, 4> out_;
-  asm("{ .reg .b32 r<31>; .reg .b16 h<1>; xor.b32 r4, %4, 0x88888888; "
+#else  // Fallback pairs_sm75, 36 instructions.
+      "{ .reg .b32 r<31>; .reg .b16 h<1>; xor.b32 r4, %4, 0x88888888; "
       "dp2a.hi.u32.u32 r5, 0x1000001, %4, 0; dp2a.hi.u32.u32 r6, 0x1000001, r4, 0; "
       "prmt.b32 r7, 0x3E3C3800, 0x46444240, %4; prmt.b32 r8, 0x3E3C3800, 0x46444240, r5; "
       "prmt.b32 r9, 0x5F5E5C40, 0x63626160, r4; prmt.b32 r10, 0x5F5E5C40, 0x63626160, r6; "
@@ -1925,6 +1925,7 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> unpack_f16x8_e2m1x8_scaled_ue8m0(op
       "mul.rn.f16x2 r30, r16, r25; mul.rn.f16x2 r0, r27, r26; mul.rn.f16x2 r1, r28, r26; "
       "mul.rn.f16x2 r2, r29, r26; mul.rn.f16x2 r3, r30, r26; mov.b32 %0, r0; mov.b32 %1, r1; "
       "mov.b32 %2, r2; mov.b32 %3, r3; }"
+#endif
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(word.bits), "h"(uint16_t(scale.bits)));
   return detail::give<operand::f16x2>(out_);
@@ -1936,13 +1937,15 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> unpack_f16x8_e2m1x8_scaled_ue8m0(op
 /// Multiplies 8 e2m1 values by a scale exactly, and rounds each once to f16, to nearest even.
 /// An overflow is infinite, and a NaN scale makes every lane NaN. Of n lanes, register i holds
 /// lanes i and i + n/2. It is a composite, not a PTX instruction.
-/// `scale`: The block's scale. A ue8m0 code stands for 2^(code - 127).
 /// Composite, ABI id i11840.
+/// `scale`: The block's scale. A ue8m0 code stands for 2^(code - 127).
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> unpack_f16x8_e2m1x8_scaled_ue8m0_interleaved(operand::e2m1x8 word, operand::ue8m0 scale) {
-#if PTX_INTRINSICS_GATE_NARROW_FORMATS  // Fallback pairs_sm100a, 38 instructions, unexecuted: no GPU has run it.
+#if PTX_INTRINSICS_GATE_EVERYWHERE
   Registers<uint32_t, 4> out_;
-  asm("{ .reg .b32 r<26>; .reg .b16 h<5>; .reg .b8 c<4>; mov.b32 {h0, h1}, %4; shr.u16 h2, h0, 8; "
+  asm(
+#if PTX_INTRINSICS_GATE_NARROW_FORMATS  // Fallback pairs_sm100a, 38 instructions, unexecuted: no GPU has run it.
+      "{ .reg .b32 r<26>; .reg .b16 h<5>; .reg .b8 c<4>; mov.b32 {h0, h1}, %4; shr.u16 h2, h0, 8; "
       "shr.u16 h3, h1, 8; mov.b16 {c0, _}, h0; cvt.rn.f16x2.e2m1x2 r4, c0; mov.b16 {c1, _}, h2; "
       "cvt.rn.f16x2.e2m1x2 r5, c1; mov.b16 {c2, _}, h1; cvt.rn.f16x2.e2m1x2 r6, c2; "
       "mov.b16 {c3, _}, h3; cvt.rn.f16x2.e2m1x2 r7, c3; prmt.b32 r8, r4, r6, 0x5410; "
@@ -1955,20 +1958,16 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> unpack_f16x8_e2m1x8_scaled_ue8m0_in
       "mul.rn.f16x2 r25, r11, r20; mul.rn.f16x2 r0, r22, r21; mul.rn.f16x2 r1, r23, r21; "
       "mul.rn.f16x2 r2, r24, r21; mul.rn.f16x2 r3, r25, r21; mov.b32 %0, r0; mov.b32 %1, r1; "
       "mov.b32 %2, r2; mov.b32 %3, r3; }"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
-      : "r"(word.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::f16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback pairs_sm75, 42 instructions.
-  Registers<uint32_t, 4> out_;
-  asm("{ .reg .b32 r<37>; .reg .b16 h<1>; lop3.b32 r4, %4, 0xF0F0F0F, 0, 12; "
-      "lop3.b32 r5, %4, 0xF0F0F0F0, 0, 12; mad.lo.s32 r6, r4, -512, 0x8E1E8E00; "
-      "mad.lo.s32 r7, r5, -32, 0x8E1E8E00; mad.lo.s32 r8, r4, -2, 0x8E1E8E1E; shr.u32 r9, r5, 3; "
-      "sub.u32 r10, 0x8E1E8E1E, r9; and.b32 r11, r6, 0x8E008E00; and.b32 r12, r7, 0x8E008E00; "
-      "and.b32 r13, r8, 0x8E008E00; and.b32 r14, r10, 0x8E008E00; mov.b32 r15, 0x74007400; "
-      "mul.rn.f16x2 r19, r11, r15; mov.b32 r16, 0x74007400; mul.rn.f16x2 r20, r12, r16; "
-      "mov.b32 r17, 0x74007400; mul.rn.f16x2 r21, r13, r17; mov.b32 r18, 0x74007400; "
-      "mul.rn.f16x2 r22, r14, r18; cvt.u32.u8 r23, %5; max.u32 r24, r23, 123; "
-      "min.u32 r25, r24, 129; sub.s32 r26, r23, r25; min.s32 r27, r26, 15; "
+#else  // Fallback pairs_sm75, 42 instructions.
+      "{ .reg .b32 r<37>; .reg .b16 h<1>; lop3.b32 r4, %4, 0xF0F0F0F, 0, 12; "
+      "and.b32 r5, %4, 0xF0F0F0F0; shr.u32 r6, r5, 3; add.u32 r7, r6, 0x70707070; "
+      "mad.lo.s32 r8, r4, -512, 0x8E8E8E00; shl.b32 r9, r7, 8; "
+      "mad.lo.s32 r10, r4, -2, 0x8E8E8E8E; and.b32 r11, r8, 0x8E008E00; "
+      "and.b32 r12, r9, 0x8E008E00; and.b32 r13, r10, 0x8E008E00; and.b32 r14, r7, 0x8E008E00; "
+      "mov.b32 r15, 0x74007400; mul.rn.f16x2 r19, r11, r15; mov.b32 r16, 0x74007400; "
+      "mul.rn.f16x2 r20, r12, r16; mov.b32 r17, 0x74007400; mul.rn.f16x2 r21, r13, r17; "
+      "mov.b32 r18, 0x74007400; mul.rn.f16x2 r22, r14, r18; cvt.u32.u8 r23, %5; "
+      "max.u32 r24, r23, 123; min.u32 r25, r24, 129; sub.s32 r26, r23, r25; min.s32 r27, r26, 15; "
       "mad.lo.s32 r28, r27, 0x800000, 0x3F800000; shl.b32 r29, r23, 23; "
       "fma.rn.f32 r30, r29, 0f00000000, r28; cvt.rn.f16.f32 h0, r30; "
       "mad.lo.u32 r31, r25, 0x4000400, 0x3FFE4000; mov.b32 r32, {h0, h0}; "
@@ -1976,6 +1975,7 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> unpack_f16x8_e2m1x8_scaled_ue8m0_in
       "mul.rn.f16x2 r36, r22, r31; mul.rn.f16x2 r0, r33, r32; mul.rn.f16x2 r1, r34, r32; "
       "mul.rn.f16x2 r2, r35, r32; mul.rn.f16x2 r3, r36, r32; mov.b32 %0, r0; mov.b32 %1, r1; "
       "mov.b32 %2, r2; mov.b32 %3, r3; }"
+#endif
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(word.bits), "h"(uint16_t(scale.bits)));
   return detail::give<operand::f16x2>(out_);
@@ -1987,26 +1987,24 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> unpack_f16x8_e2m1x8_scaled_ue8m0_in
 /// Multiplies 8 e2m1 values by a scale exactly, and rounds each once to f16, to nearest even.
 /// An overflow is infinite, and a NaN scale makes every lane NaN. Lanes stay in order. It is a
 /// composite, not a PTX instruction.
-/// `scale`: The block's scale. A ue8m0 code stands for 2^(code - 127).
 /// Composite, ABI id i11841.
 /// Needs PTX 6.3 on sm_61 or newer.
+/// `scale`: The block's scale. A ue8m0 code stands for 2^(code - 127).
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> unpack_f16x8_e2m1x8_scaled_e4m3(operand::e2m1x8 word, operand::e4m3 scale) {
-#if PTX_INTRINSICS_GATE_NARROW_FORMATS  // Fallback pairs_sm100a, 22 instructions, unexecuted: no GPU has run it.
+#if PTX_INTRINSICS_GATE_SM61_PTX63
   Registers<uint32_t, 4> out_;
-  asm("{ .reg .b32 r<10>; .reg .b16 h<6>; .reg .b8 c<4>; mov.b32 {h0, h1}, %4; shr.u16 h2, h0, 8; "
+  asm(
+#if PTX_INTRINSICS_GATE_NARROW_FORMATS  // Fallback pairs_sm100a, 22 instructions, unexecuted: no GPU has run it.
+      "{ .reg .b32 r<10>; .reg .b16 h<6>; .reg .b8 c<4>; mov.b32 {h0, h1}, %4; shr.u16 h2, h0, 8; "
       "shr.u16 h3, h1, 8; mov.b16 {c0, _}, h0; cvt.rn.f16x2.e2m1x2 r4, c0; mov.b16 {c1, _}, h2; "
       "cvt.rn.f16x2.e2m1x2 r5, c1; mov.b16 {c2, _}, h1; cvt.rn.f16x2.e2m1x2 r6, c2; "
       "mov.b16 {c3, _}, h3; cvt.rn.f16x2.e2m1x2 r7, c3; cvt.rn.f16x2.e4m3x2 r8, %5; "
       "mov.b32 {h5, h4}, r8; mov.b32 r9, {h5, h5}; mul.rn.f16x2 r0, r4, r9; "
       "mul.rn.f16x2 r1, r5, r9; mul.rn.f16x2 r2, r6, r9; mul.rn.f16x2 r3, r7, r9; mov.b32 %0, r0; "
       "mov.b32 %1, r1; mov.b32 %2, r2; mov.b32 %3, r3; }"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
-      : "r"(word.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::f16x2>(out_);
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback pairs_sm89, 24 instructions.
-  Registers<uint32_t, 4> out_;
-  asm("{ .reg .b32 r<19>; .reg .b16 h<2>; xor.b32 r4, %4, 0x88888888; "
+      "{ .reg .b32 r<19>; .reg .b16 h<2>; xor.b32 r4, %4, 0x88888888; "
       "dp2a.hi.u32.u32 r5, 0x1000001, %4, 0; dp2a.hi.u32.u32 r6, 0x1000001, r4, 0; "
       "prmt.b32 r7, 0x3E3C3800, 0x46444240, %4; prmt.b32 r8, 0x3E3C3800, 0x46444240, r5; "
       "prmt.b32 r9, 0x5F5E5C40, 0x63626160, r4; prmt.b32 r10, 0x5F5E5C40, 0x63626160, r6; "
@@ -2016,12 +2014,8 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> unpack_f16x8_e2m1x8_scaled_e4m3(ope
       "mul.rn.f16x2 r0, r13, r18; mul.rn.f16x2 r1, r14, r18; mul.rn.f16x2 r2, r15, r18; "
       "mul.rn.f16x2 r3, r16, r18; mov.b32 %0, r0; mov.b32 %1, r1; mov.b32 %2, r2; mov.b32 %3, r3; "
       "}"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
-      : "r"(word.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::f16x2>(out_);
-#elif PTX_INTRINSICS_GATE_SM61_PTX63  // Fallback pairs_sm75, 32 instructions.
-  Registers<uint32_t, 4> out_;
-  asm("{ .reg .b32 r<27>; .reg .b16 h<2>; xor.b32 r4, %4, 0x88888888; "
+#else  // Fallback pairs_sm75, 32 instructions.
+      "{ .reg .b32 r<27>; .reg .b16 h<2>; xor.b32 r4, %4, 0x88888888; "
       "dp2a.hi.u32.u32 r5, 0x1000001, %4, 0; dp2a.hi.u32.u32 r6, 0x1000001, r4, 0; "
       "prmt.b32 r7, 0x3E3C3800, 0x46444240, %4; prmt.b32 r8, 0x3E3C3800, 0x46444240, r5; "
       "prmt.b32 r9, 0x5F5E5C40, 0x63626160, r4; prmt.b32 r10, 0x5F5E5C40, 0x63626160, r6; "
@@ -2033,6 +2027,7 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> unpack_f16x8_e2m1x8_scaled_e4m3(ope
       "mov.b32 {h1, h0}, r25; mov.b32 r26, {h1, h1}; mul.rn.f16x2 r0, r13, r26; "
       "mul.rn.f16x2 r1, r14, r26; mul.rn.f16x2 r2, r15, r26; mul.rn.f16x2 r3, r16, r26; "
       "mov.b32 %0, r0; mov.b32 %1, r1; mov.b32 %2, r2; mov.b32 %3, r3; }"
+#endif
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(word.bits), "h"(uint16_t(scale.bits)));
   return detail::give<operand::f16x2>(out_);
@@ -2044,13 +2039,15 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> unpack_f16x8_e2m1x8_scaled_e4m3(ope
 /// Multiplies 8 e2m1 values by a scale exactly, and rounds each once to f16, to nearest even.
 /// An overflow is infinite, and a NaN scale makes every lane NaN. Of n lanes, register i holds
 /// lanes i and i + n/2. It is a composite, not a PTX instruction.
-/// `scale`: The block's scale. A ue8m0 code stands for 2^(code - 127).
 /// Composite, ABI id i11842.
+/// `scale`: The block's scale. A ue8m0 code stands for 2^(code - 127).
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> unpack_f16x8_e2m1x8_scaled_e4m3_interleaved(operand::e2m1x8 word, operand::e4m3 scale) {
-#if PTX_INTRINSICS_GATE_NARROW_FORMATS  // Fallback pairs_sm100a, 26 instructions, unexecuted: no GPU has run it.
+#if PTX_INTRINSICS_GATE_EVERYWHERE
   Registers<uint32_t, 4> out_;
-  asm("{ .reg .b32 r<14>; .reg .b16 h<6>; .reg .b8 c<4>; mov.b32 {h0, h1}, %4; shr.u16 h2, h0, 8; "
+  asm(
+#if PTX_INTRINSICS_GATE_NARROW_FORMATS  // Fallback pairs_sm100a, 26 instructions, unexecuted: no GPU has run it.
+      "{ .reg .b32 r<14>; .reg .b16 h<6>; .reg .b8 c<4>; mov.b32 {h0, h1}, %4; shr.u16 h2, h0, 8; "
       "shr.u16 h3, h1, 8; mov.b16 {c0, _}, h0; cvt.rn.f16x2.e2m1x2 r4, c0; mov.b16 {c1, _}, h2; "
       "cvt.rn.f16x2.e2m1x2 r5, c1; mov.b16 {c2, _}, h1; cvt.rn.f16x2.e2m1x2 r6, c2; "
       "mov.b16 {c3, _}, h3; cvt.rn.f16x2.e2m1x2 r7, c3; prmt.b32 r8, r4, r6, 0x5410; "
@@ -2059,41 +2056,34 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> unpack_f16x8_e2m1x8_scaled_e4m3_int
       "mul.rn.f16x2 r0, r8, r13; mul.rn.f16x2 r1, r9, r13; mul.rn.f16x2 r2, r10, r13; "
       "mul.rn.f16x2 r3, r11, r13; mov.b32 %0, r0; mov.b32 %1, r1; mov.b32 %2, r2; mov.b32 %3, r3; "
       "}"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
-      : "r"(word.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::f16x2>(out_);
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback pairs_sm89, 30 instructions.
-  Registers<uint32_t, 4> out_;
-  asm("{ .reg .b32 r<25>; .reg .b16 h<2>; lop3.b32 r4, %4, 0xF0F0F0F, 0, 12; "
-      "lop3.b32 r5, %4, 0xF0F0F0F0, 0, 12; mad.lo.s32 r6, r4, -512, 0x8E1E8E00; "
-      "mad.lo.s32 r7, r5, -32, 0x8E1E8E00; mad.lo.s32 r8, r4, -2, 0x8E1E8E1E; shr.u32 r9, r5, 3; "
-      "sub.u32 r10, 0x8E1E8E1E, r9; and.b32 r11, r6, 0x8E008E00; and.b32 r12, r7, 0x8E008E00; "
-      "and.b32 r13, r8, 0x8E008E00; and.b32 r14, r10, 0x8E008E00; mov.b32 r15, 0x74007400; "
-      "mul.rn.f16x2 r19, r11, r15; mov.b32 r16, 0x74007400; mul.rn.f16x2 r20, r12, r16; "
-      "mov.b32 r17, 0x74007400; mul.rn.f16x2 r21, r13, r17; mov.b32 r18, 0x74007400; "
-      "mul.rn.f16x2 r22, r14, r18; cvt.rn.f16x2.e4m3x2 r23, %5; mov.b32 {h1, h0}, r23; "
-      "mov.b32 r24, {h1, h1}; mul.rn.f16x2 r0, r19, r24; mul.rn.f16x2 r1, r20, r24; "
-      "mul.rn.f16x2 r2, r21, r24; mul.rn.f16x2 r3, r22, r24; mov.b32 %0, r0; mov.b32 %1, r1; "
-      "mov.b32 %2, r2; mov.b32 %3, r3; }"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
-      : "r"(word.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::f16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback pairs_sm75, 38 instructions.
-  Registers<uint32_t, 4> out_;
-  asm("{ .reg .b32 r<33>; .reg .b16 h<2>; lop3.b32 r4, %4, 0xF0F0F0F, 0, 12; "
-      "lop3.b32 r5, %4, 0xF0F0F0F0, 0, 12; mad.lo.s32 r6, r4, -512, 0x8E1E8E00; "
-      "mad.lo.s32 r7, r5, -32, 0x8E1E8E00; mad.lo.s32 r8, r4, -2, 0x8E1E8E1E; shr.u32 r9, r5, 3; "
-      "sub.u32 r10, 0x8E1E8E1E, r9; and.b32 r11, r6, 0x8E008E00; and.b32 r12, r7, 0x8E008E00; "
-      "and.b32 r13, r8, 0x8E008E00; and.b32 r14, r10, 0x8E008E00; mov.b32 r15, 0x74007400; "
-      "mul.rn.f16x2 r19, r11, r15; mov.b32 r16, 0x74007400; mul.rn.f16x2 r20, r12, r16; "
-      "mov.b32 r17, 0x74007400; mul.rn.f16x2 r21, r13, r17; mov.b32 r18, 0x74007400; "
-      "mul.rn.f16x2 r22, r14, r18; cvt.u32.u16 r23, %5; prmt.b32 r24, r23, 0, 0x4140; "
-      "mad.lo.u32 r25, r24, 128, 0x40004000; and.b32 r26, r25, 0xBFFFBFFF; "
-      "add.u32 r27, r26, 0x800080; and.b32 r28, r27, 0x40004000; mad.lo.u32 r29, r28, 1, r26; "
-      "mov.b32 r30, 0x5C005C00; mul.rn.f16x2 r31, r29, r30; mov.b32 {h1, h0}, r31; "
-      "mov.b32 r32, {h1, h1}; mul.rn.f16x2 r0, r19, r32; mul.rn.f16x2 r1, r20, r32; "
-      "mul.rn.f16x2 r2, r21, r32; mul.rn.f16x2 r3, r22, r32; mov.b32 %0, r0; mov.b32 %1, r1; "
-      "mov.b32 %2, r2; mov.b32 %3, r3; }"
+      "{ .reg .b32 r<25>; .reg .b16 h<2>; lop3.b32 r4, %4, 0xF0F0F0F, 0, 12; "
+      "and.b32 r5, %4, 0xF0F0F0F0; shr.u32 r6, r5, 3; add.u32 r7, r6, 0x70707070; "
+      "mad.lo.s32 r8, r4, -512, 0x8E8E8E00; shl.b32 r9, r7, 8; "
+      "mad.lo.s32 r10, r4, -2, 0x8E8E8E8E; and.b32 r11, r8, 0x8E008E00; "
+      "and.b32 r12, r9, 0x8E008E00; and.b32 r13, r10, 0x8E008E00; and.b32 r14, r7, 0x8E008E00; "
+      "mov.b32 r15, 0x74007400; mul.rn.f16x2 r19, r11, r15; mov.b32 r16, 0x74007400; "
+      "mul.rn.f16x2 r20, r12, r16; mov.b32 r17, 0x74007400; mul.rn.f16x2 r21, r13, r17; "
+      "mov.b32 r18, 0x74007400; mul.rn.f16x2 r22, r14, r18; cvt.rn.f16x2.e4m3x2 r23, %5; "
+      "mov.b32 {h1, h0}, r23; mov.b32 r24, {h1, h1}; mul.rn.f16x2 r0, r19, r24; "
+      "mul.rn.f16x2 r1, r20, r24; mul.rn.f16x2 r2, r21, r24; mul.rn.f16x2 r3, r22, r24; "
+      "mov.b32 %0, r0; mov.b32 %1, r1; mov.b32 %2, r2; mov.b32 %3, r3; }"
+#else  // Fallback pairs_sm75, 38 instructions.
+      "{ .reg .b32 r<33>; .reg .b16 h<2>; lop3.b32 r4, %4, 0xF0F0F0F, 0, 12; "
+      "and.b32 r5, %4, 0xF0F0F0F0; shr.u32 r6, r5, 3; add.u32 r7, r6, 0x70707070; "
+      "mad.lo.s32 r8, r4, -512, 0x8E8E8E00; shl.b32 r9, r7, 8; "
+      "mad.lo.s32 r10, r4, -2, 0x8E8E8E8E; and.b32 r11, r8, 0x8E008E00; "
+      "and.b32 r12, r9, 0x8E008E00; and.b32 r13, r10, 0x8E008E00; and.b32 r14, r7, 0x8E008E00; "
+      "mov.b32 r15, 0x74007400; mul.rn.f16x2 r19, r11, r15; mov.b32 r16, 0x74007400; "
+      "mul.rn.f16x2 r20, r12, r16; mov.b32 r17, 0x74007400; mul.rn.f16x2 r21, r13, r17; "
+      "mov.b32 r18, 0x74007400; mul.rn.f16x2 r22, r14, r18; cvt.u32.u16 r23, %5; "
+      "prmt.b32 r24, r23, 0, 0x4140; mad.lo.u32 r25, r24, 128, 0x40004000; "
+      "and.b32 r26, r25, 0xBFFFBFFF; add.u32 r27, r26, 0x800080; and.b32 r28, r27, 0x40004000; "
+      "mad.lo.u32 r29, r28, 1, r26; mov.b32 r30, 0x5C005C00; mul.rn.f16x2 r31, r29, r30; "
+      "mov.b32 {h1, h0}, r31; mov.b32 r32, {h1, h1}; mul.rn.f16x2 r0, r19, r32; "
+      "mul.rn.f16x2 r1, r20, r32; mul.rn.f16x2 r2, r21, r32; mul.rn.f16x2 r3, r22, r32; "
+      "mov.b32 %0, r0; mov.b32 %1, r1; mov.b32 %2, r2; mov.b32 %3, r3; }"
+#endif
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(word.bits), "h"(uint16_t(scale.bits)));
   return detail::give<operand::f16x2>(out_);
@@ -2105,14 +2095,16 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> unpack_f16x8_e2m1x8_scaled_e4m3_int
 /// Multiplies 8 e2m1 values by a scale exactly, and rounds each once to bf16, to nearest even.
 /// An overflow is infinite, and a NaN scale makes every lane NaN. Lanes stay in order. It is a
 /// composite, not a PTX instruction.
-/// `scale`: The block's scale. A ue8m0 code stands for 2^(code - 127).
 /// Composite, ABI id i11843.
 /// Needs PTX 6.3 on sm_61 or newer.
+/// `scale`: The block's scale. A ue8m0 code stands for 2^(code - 127).
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> unpack_bf16x8_e2m1x8_scaled_ue8m0(operand::e2m1x8 word, operand::ue8m0 scale) {
-#if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // Fallback pairs_sm100a, 28 instructions, unexecuted: no GPU has run it.
+#if PTX_INTRINSICS_GATE_SM61_PTX63
   Registers<uint32_t, 4> out_;
-  asm("{ .reg .b32 r<17>; .reg .b16 h<4>; .reg .b8 c<4>; mov.b32 {h0, h1}, %4; shr.u16 h2, h0, 8; "
+  asm(
+#if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // Fallback pairs_sm100a, 28 instructions, unexecuted: no GPU has run it.
+      "{ .reg .b32 r<17>; .reg .b16 h<4>; .reg .b8 c<4>; mov.b32 {h0, h1}, %4; shr.u16 h2, h0, 8; "
       "shr.u16 h3, h1, 8; mov.b16 {c0, _}, h0; cvt.rn.bf16x2.e2m1x2 r4, c0; mov.b16 {c1, _}, h2; "
       "cvt.rn.bf16x2.e2m1x2 r5, c1; mov.b16 {c2, _}, h1; cvt.rn.bf16x2.e2m1x2 r6, c2; "
       "mov.b16 {c3, _}, h3; cvt.rn.bf16x2.e2m1x2 r7, c3; cvt.u32.u8 r8, %5; shl.b32 r9, r8, 23; "
@@ -2121,12 +2113,8 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> unpack_bf16x8_e2m1x8_scaled_ue8m0(o
       "mov.b32 r14, 0x80008000; fma.rn.bf16x2 r1, r5, r12, r14; mov.b32 r15, 0x80008000; "
       "fma.rn.bf16x2 r2, r6, r12, r15; mov.b32 r16, 0x80008000; fma.rn.bf16x2 r3, r7, r12, r16; "
       "mov.b32 %0, r0; mov.b32 %1, r1; mov.b32 %2, r2; mov.b32 %3, r3; }"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
-      : "r"(word.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::bf16x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback pairs_sm80, 45 instructions.
-  Registers<uint32_t, 4> out_;
-  asm("{ .reg .b32 r<41>; dp2a.lo.u32.u32 r4, 0x1001, %4, 0; "
+      "{ .reg .b32 r<41>; dp2a.lo.u32.u32 r4, 0x1001, %4, 0; "
       "dp2a.lo.u32.u32 r5, 0x10010000, %4, 0; dp2a.hi.u32.u32 r6, 0x1001, %4, 0; "
       "dp2a.hi.u32.u32 r7, 0x10010000, %4, 0; and.b32 r8, r4, 0xF000F; mul.lo.u32 r9, r8, 0x1040; "
       "and.b32 r10, r9, 0x81C081C0; mov.b32 r11, 0x7E807E80; mov.b32 r12, 0x80008000; "
@@ -2142,12 +2130,8 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> unpack_bf16x8_e2m1x8_scaled_ue8m0(o
       "mov.b32 r38, 0x80008000; fma.rn.bf16x2 r1, r29, r36, r38; mov.b32 r39, 0x80008000; "
       "fma.rn.bf16x2 r2, r30, r36, r39; mov.b32 r40, 0x80008000; fma.rn.bf16x2 r3, r31, r36, r40; "
       "mov.b32 %0, r0; mov.b32 %1, r1; mov.b32 %2, r2; mov.b32 %3, r3; }"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
-      : "r"(word.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_SM61_PTX63  // Fallback through_f16_sm75, 45 instructions.
-  Registers<uint32_t, 4> out_;
-  asm("{ .reg .b32 r<37>; .reg .b16 h<8>; xor.b32 r4, %4, 0x88888888; "
+#else  // Fallback through_f16_sm75, 45 instructions.
+      "{ .reg .b32 r<37>; .reg .b16 h<8>; xor.b32 r4, %4, 0x88888888; "
       "dp2a.hi.u32.u32 r5, 0x1000001, %4, 0; dp2a.hi.u32.u32 r6, 0x1000001, r4, 0; "
       "prmt.b32 r7, 0x3E3C3800, 0x46444240, %4; prmt.b32 r8, 0x3E3C3800, 0x46444240, r5; "
       "prmt.b32 r9, 0x5F5E5C40, 0x63626160, r4; prmt.b32 r10, 0x5F5E5C40, 0x63626160, r6; "
@@ -2163,6 +2147,7 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> unpack_bf16x8_e2m1x8_scaled_ue8m0(o
       "mul.rn.f32 r36, r28, r20; prmt.b32 r0, r29, r30, 0x7632; prmt.b32 r1, r31, r32, 0x7632; "
       "prmt.b32 r2, r33, r34, 0x7632; prmt.b32 r3, r35, r36, 0x7632; mov.b32 %0, r0; "
       "mov.b32 %1, r1; mov.b32 %2, r2; mov.b32 %3, r3; }"
+#endif
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(word.bits), "h"(uint16_t(scale.bits)));
   return detail::give<operand::bf16x2>(out_);
@@ -2174,13 +2159,15 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> unpack_bf16x8_e2m1x8_scaled_ue8m0(o
 /// Multiplies 8 e2m1 values by a scale exactly, and rounds each once to bf16, to nearest even.
 /// An overflow is infinite, and a NaN scale makes every lane NaN. Of n lanes, register i holds
 /// lanes i and i + n/2. It is a composite, not a PTX instruction.
-/// `scale`: The block's scale. A ue8m0 code stands for 2^(code - 127).
 /// Composite, ABI id i11844.
+/// `scale`: The block's scale. A ue8m0 code stands for 2^(code - 127).
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> unpack_bf16x8_e2m1x8_scaled_ue8m0_interleaved(operand::e2m1x8 word, operand::ue8m0 scale) {
-#if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // Fallback pairs_sm100a, 32 instructions, unexecuted: no GPU has run it.
+#if PTX_INTRINSICS_GATE_EVERYWHERE
   Registers<uint32_t, 4> out_;
-  asm("{ .reg .b32 r<21>; .reg .b16 h<4>; .reg .b8 c<4>; mov.b32 {h0, h1}, %4; shr.u16 h2, h0, 8; "
+  asm(
+#if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // Fallback pairs_sm100a, 32 instructions, unexecuted: no GPU has run it.
+      "{ .reg .b32 r<21>; .reg .b16 h<4>; .reg .b8 c<4>; mov.b32 {h0, h1}, %4; shr.u16 h2, h0, 8; "
       "shr.u16 h3, h1, 8; mov.b16 {c0, _}, h0; cvt.rn.bf16x2.e2m1x2 r4, c0; mov.b16 {c1, _}, h2; "
       "cvt.rn.bf16x2.e2m1x2 r5, c1; mov.b16 {c2, _}, h1; cvt.rn.bf16x2.e2m1x2 r6, c2; "
       "mov.b16 {c3, _}, h3; cvt.rn.bf16x2.e2m1x2 r7, c3; prmt.b32 r8, r4, r6, 0x5410; "
@@ -2191,12 +2178,8 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> unpack_bf16x8_e2m1x8_scaled_ue8m0_i
       "fma.rn.bf16x2 r1, r9, r16, r18; mov.b32 r19, 0x80008000; fma.rn.bf16x2 r2, r10, r16, r19; "
       "mov.b32 r20, 0x80008000; fma.rn.bf16x2 r3, r11, r16, r20; mov.b32 %0, r0; mov.b32 %1, r1; "
       "mov.b32 %2, r2; mov.b32 %3, r3; }"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
-      : "r"(word.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::bf16x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback pairs_sm80, 42 instructions.
-  Registers<uint32_t, 4> out_;
-  asm("{ .reg .b32 r<38>; shr.u32 r4, %4, 8; and.b32 r5, %4, 0xF000F; mul.lo.u32 r6, r5, 0x1040; "
+      "{ .reg .b32 r<38>; shr.u32 r4, %4, 8; and.b32 r5, %4, 0xF000F; mul.lo.u32 r6, r5, 0x1040; "
       "and.b32 r7, r6, 0x81C081C0; mov.b32 r8, 0x7E807E80; mov.b32 r9, 0x80008000; "
       "fma.rn.bf16x2 r25, r7, r8, r9; and.b32 r10, %4, 0xF000F0; mul.lo.u32 r11, r10, 0x104; "
       "and.b32 r12, r11, 0x81C081C0; mov.b32 r13, 0x7E807E80; mov.b32 r14, 0x80008000; "
@@ -2210,28 +2193,26 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> unpack_bf16x8_e2m1x8_scaled_ue8m0_i
       "mov.b32 r35, 0x80008000; fma.rn.bf16x2 r1, r26, r33, r35; mov.b32 r36, 0x80008000; "
       "fma.rn.bf16x2 r2, r27, r33, r36; mov.b32 r37, 0x80008000; fma.rn.bf16x2 r3, r28, r33, r37; "
       "mov.b32 %0, r0; mov.b32 %1, r1; mov.b32 %2, r2; mov.b32 %3, r3; }"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
-      : "r"(word.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f16_sm75, 51 instructions.
-  Registers<uint32_t, 4> out_;
-  asm("{ .reg .b32 r<43>; .reg .b16 h<8>; lop3.b32 r4, %4, 0xF0F0F0F, 0, 12; "
-      "lop3.b32 r5, %4, 0xF0F0F0F0, 0, 12; mad.lo.s32 r6, r4, -512, 0x8E1E8E00; "
-      "mad.lo.s32 r7, r5, -32, 0x8E1E8E00; mad.lo.s32 r8, r4, -2, 0x8E1E8E1E; shr.u32 r9, r5, 3; "
-      "sub.u32 r10, 0x8E1E8E1E, r9; and.b32 r11, r6, 0x8E008E00; and.b32 r12, r7, 0x8E008E00; "
-      "and.b32 r13, r8, 0x8E008E00; and.b32 r14, r10, 0x8E008E00; mov.b32 r15, 0x74007400; "
-      "mul.rn.f16x2 r19, r11, r15; mov.b32 r16, 0x74007400; mul.rn.f16x2 r20, r12, r16; "
-      "mov.b32 r17, 0x74007400; mul.rn.f16x2 r21, r13, r17; mov.b32 r18, 0x74007400; "
-      "mul.rn.f16x2 r22, r14, r18; cvt.u32.u8 r23, %5; shl.b32 r24, r23, 23; "
-      "max.u32 r25, r24, 0x400000; fma.rn.f32 r26, r24, 0f00000000, r25; mov.b32 {h0, h1}, r19; "
-      "cvt.f32.f16 r27, h0; cvt.f32.f16 r28, h1; mov.b32 {h2, h3}, r20; cvt.f32.f16 r29, h2; "
-      "cvt.f32.f16 r30, h3; mov.b32 {h4, h5}, r21; cvt.f32.f16 r31, h4; cvt.f32.f16 r32, h5; "
-      "mov.b32 {h6, h7}, r22; cvt.f32.f16 r33, h6; cvt.f32.f16 r34, h7; mul.rn.f32 r35, r27, r26; "
-      "mul.rn.f32 r36, r28, r26; mul.rn.f32 r37, r29, r26; mul.rn.f32 r38, r30, r26; "
-      "mul.rn.f32 r39, r31, r26; mul.rn.f32 r40, r32, r26; mul.rn.f32 r41, r33, r26; "
-      "mul.rn.f32 r42, r34, r26; prmt.b32 r0, r35, r36, 0x7632; prmt.b32 r1, r37, r38, 0x7632; "
-      "prmt.b32 r2, r39, r40, 0x7632; prmt.b32 r3, r41, r42, 0x7632; mov.b32 %0, r0; "
-      "mov.b32 %1, r1; mov.b32 %2, r2; mov.b32 %3, r3; }"
+#else  // Fallback through_f16_sm75, 51 instructions.
+      "{ .reg .b32 r<43>; .reg .b16 h<8>; lop3.b32 r4, %4, 0xF0F0F0F, 0, 12; "
+      "and.b32 r5, %4, 0xF0F0F0F0; shr.u32 r6, r5, 3; add.u32 r7, r6, 0x70707070; "
+      "mad.lo.s32 r8, r4, -512, 0x8E8E8E00; shl.b32 r9, r7, 8; "
+      "mad.lo.s32 r10, r4, -2, 0x8E8E8E8E; and.b32 r11, r8, 0x8E008E00; "
+      "and.b32 r12, r9, 0x8E008E00; and.b32 r13, r10, 0x8E008E00; and.b32 r14, r7, 0x8E008E00; "
+      "mov.b32 r15, 0x74007400; mul.rn.f16x2 r19, r11, r15; mov.b32 r16, 0x74007400; "
+      "mul.rn.f16x2 r20, r12, r16; mov.b32 r17, 0x74007400; mul.rn.f16x2 r21, r13, r17; "
+      "mov.b32 r18, 0x74007400; mul.rn.f16x2 r22, r14, r18; cvt.u32.u8 r23, %5; "
+      "shl.b32 r24, r23, 23; max.u32 r25, r24, 0x400000; fma.rn.f32 r26, r24, 0f00000000, r25; "
+      "mov.b32 {h0, h1}, r19; cvt.f32.f16 r27, h0; cvt.f32.f16 r28, h1; mov.b32 {h2, h3}, r20; "
+      "cvt.f32.f16 r29, h2; cvt.f32.f16 r30, h3; mov.b32 {h4, h5}, r21; cvt.f32.f16 r31, h4; "
+      "cvt.f32.f16 r32, h5; mov.b32 {h6, h7}, r22; cvt.f32.f16 r33, h6; cvt.f32.f16 r34, h7; "
+      "mul.rn.f32 r35, r27, r26; mul.rn.f32 r36, r28, r26; mul.rn.f32 r37, r29, r26; "
+      "mul.rn.f32 r38, r30, r26; mul.rn.f32 r39, r31, r26; mul.rn.f32 r40, r32, r26; "
+      "mul.rn.f32 r41, r33, r26; mul.rn.f32 r42, r34, r26; prmt.b32 r0, r35, r36, 0x7632; "
+      "prmt.b32 r1, r37, r38, 0x7632; prmt.b32 r2, r39, r40, 0x7632; "
+      "prmt.b32 r3, r41, r42, 0x7632; mov.b32 %0, r0; mov.b32 %1, r1; mov.b32 %2, r2; "
+      "mov.b32 %3, r3; }"
+#endif
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(word.bits), "h"(uint16_t(scale.bits)));
   return detail::give<operand::bf16x2>(out_);
@@ -2243,14 +2224,16 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> unpack_bf16x8_e2m1x8_scaled_ue8m0_i
 /// Multiplies 8 e2m1 values by a scale exactly, and rounds each once to bf16, to nearest even.
 /// An overflow is infinite, and a NaN scale makes every lane NaN. Lanes stay in order. It is a
 /// composite, not a PTX instruction.
-/// `scale`: The block's scale. A ue8m0 code stands for 2^(code - 127).
 /// Composite, ABI id i11845.
 /// Needs PTX 6.3 on sm_61 or newer.
+/// `scale`: The block's scale. A ue8m0 code stands for 2^(code - 127).
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> unpack_bf16x8_e2m1x8_scaled_e4m3(operand::e2m1x8 word, operand::e4m3 scale) {
-#if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // Fallback pairs_sm100a, 27 instructions, unexecuted: no GPU has run it.
+#if PTX_INTRINSICS_GATE_SM61_PTX63
   Registers<uint32_t, 4> out_;
-  asm("{ .reg .b32 r<15>; .reg .b16 h<6>; .reg .b8 c<4>; mov.b32 {h0, h1}, %4; shr.u16 h2, h0, 8; "
+  asm(
+#if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // Fallback pairs_sm100a, 27 instructions, unexecuted: no GPU has run it.
+      "{ .reg .b32 r<15>; .reg .b16 h<6>; .reg .b8 c<4>; mov.b32 {h0, h1}, %4; shr.u16 h2, h0, 8; "
       "shr.u16 h3, h1, 8; mov.b16 {c0, _}, h0; cvt.rn.bf16x2.e2m1x2 r4, c0; mov.b16 {c1, _}, h2; "
       "cvt.rn.bf16x2.e2m1x2 r5, c1; mov.b16 {c2, _}, h1; cvt.rn.bf16x2.e2m1x2 r6, c2; "
       "mov.b16 {c3, _}, h3; cvt.rn.bf16x2.e2m1x2 r7, c3; cvt.rn.f16x2.e4m3x2 r8, %5; "
@@ -2259,12 +2242,8 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> unpack_bf16x8_e2m1x8_scaled_e4m3(op
       "fma.rn.bf16x2 r1, r5, r10, r12; mov.b32 r13, 0x80008000; fma.rn.bf16x2 r2, r6, r10, r13; "
       "mov.b32 r14, 0x80008000; fma.rn.bf16x2 r3, r7, r10, r14; mov.b32 %0, r0; mov.b32 %1, r1; "
       "mov.b32 %2, r2; mov.b32 %3, r3; }"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
-      : "r"(word.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::bf16x2>(out_);
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback pairs_sm89, 44 instructions.
-  Registers<uint32_t, 4> out_;
-  asm("{ .reg .b32 r<39>; .reg .b16 h<2>; dp2a.lo.u32.u32 r4, 0x1001, %4, 0; "
+      "{ .reg .b32 r<39>; .reg .b16 h<2>; dp2a.lo.u32.u32 r4, 0x1001, %4, 0; "
       "dp2a.lo.u32.u32 r5, 0x10010000, %4, 0; dp2a.hi.u32.u32 r6, 0x1001, %4, 0; "
       "dp2a.hi.u32.u32 r7, 0x10010000, %4, 0; and.b32 r8, r4, 0xF000F; mul.lo.u32 r9, r8, 0x1040; "
       "and.b32 r10, r9, 0x81C081C0; mov.b32 r11, 0x7E807E80; mov.b32 r12, 0x80008000; "
@@ -2280,12 +2259,8 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> unpack_bf16x8_e2m1x8_scaled_e4m3(op
       "mov.b32 r37, 0x80008000; fma.rn.bf16x2 r2, r30, r34, r37; mov.b32 r38, 0x80008000; "
       "fma.rn.bf16x2 r3, r31, r34, r38; mov.b32 %0, r0; mov.b32 %1, r1; mov.b32 %2, r2; "
       "mov.b32 %3, r3; }"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
-      : "r"(word.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::bf16x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback pairs_sm80, 52 instructions.
-  Registers<uint32_t, 4> out_;
-  asm("{ .reg .b32 r<47>; .reg .b16 h<2>; dp2a.lo.u32.u32 r4, 0x1001, %4, 0; "
+      "{ .reg .b32 r<47>; .reg .b16 h<2>; dp2a.lo.u32.u32 r4, 0x1001, %4, 0; "
       "dp2a.lo.u32.u32 r5, 0x10010000, %4, 0; dp2a.hi.u32.u32 r6, 0x1001, %4, 0; "
       "dp2a.hi.u32.u32 r7, 0x10010000, %4, 0; and.b32 r8, r4, 0xF000F; mul.lo.u32 r9, r8, 0x1040; "
       "and.b32 r10, r9, 0x81C081C0; mov.b32 r11, 0x7E807E80; mov.b32 r12, 0x80008000; "
@@ -2304,12 +2279,8 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> unpack_bf16x8_e2m1x8_scaled_e4m3(op
       "mov.b32 r45, 0x80008000; fma.rn.bf16x2 r2, r30, r42, r45; mov.b32 r46, 0x80008000; "
       "fma.rn.bf16x2 r3, r31, r42, r46; mov.b32 %0, r0; mov.b32 %1, r1; mov.b32 %2, r2; "
       "mov.b32 %3, r3; }"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
-      : "r"(word.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_SM61_PTX63  // Fallback through_f16_sm75, 52 instructions.
-  Registers<uint32_t, 4> out_;
-  asm("{ .reg .b32 r<43>; .reg .b16 h<10>; xor.b32 r4, %4, 0x88888888; "
+#else  // Fallback through_f16_sm75, 52 instructions.
+      "{ .reg .b32 r<43>; .reg .b16 h<10>; xor.b32 r4, %4, 0x88888888; "
       "dp2a.hi.u32.u32 r5, 0x1000001, %4, 0; dp2a.hi.u32.u32 r6, 0x1000001, r4, 0; "
       "prmt.b32 r7, 0x3E3C3800, 0x46444240, %4; prmt.b32 r8, 0x3E3C3800, 0x46444240, r5; "
       "prmt.b32 r9, 0x5F5E5C40, 0x63626160, r4; prmt.b32 r10, 0x5F5E5C40, 0x63626160, r6; "
@@ -2327,6 +2298,7 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> unpack_bf16x8_e2m1x8_scaled_e4m3(op
       "mul.rn.f32 r42, r34, r26; prmt.b32 r0, r35, r36, 0x7632; prmt.b32 r1, r37, r38, 0x7632; "
       "prmt.b32 r2, r39, r40, 0x7632; prmt.b32 r3, r41, r42, 0x7632; mov.b32 %0, r0; "
       "mov.b32 %1, r1; mov.b32 %2, r2; mov.b32 %3, r3; }"
+#endif
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(word.bits), "h"(uint16_t(scale.bits)));
   return detail::give<operand::bf16x2>(out_);
@@ -2338,13 +2310,15 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> unpack_bf16x8_e2m1x8_scaled_e4m3(op
 /// Multiplies 8 e2m1 values by a scale exactly, and rounds each once to bf16, to nearest even.
 /// An overflow is infinite, and a NaN scale makes every lane NaN. Of n lanes, register i holds
 /// lanes i and i + n/2. It is a composite, not a PTX instruction.
-/// `scale`: The block's scale. A ue8m0 code stands for 2^(code - 127).
 /// Composite, ABI id i11846.
+/// `scale`: The block's scale. A ue8m0 code stands for 2^(code - 127).
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> unpack_bf16x8_e2m1x8_scaled_e4m3_interleaved(operand::e2m1x8 word, operand::e4m3 scale) {
-#if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // Fallback pairs_sm100a, 31 instructions, unexecuted: no GPU has run it.
+#if PTX_INTRINSICS_GATE_EVERYWHERE
   Registers<uint32_t, 4> out_;
-  asm("{ .reg .b32 r<19>; .reg .b16 h<6>; .reg .b8 c<4>; mov.b32 {h0, h1}, %4; shr.u16 h2, h0, 8; "
+  asm(
+#if PTX_INTRINSICS_GATE_NARROW_TO_BF16  // Fallback pairs_sm100a, 31 instructions, unexecuted: no GPU has run it.
+      "{ .reg .b32 r<19>; .reg .b16 h<6>; .reg .b8 c<4>; mov.b32 {h0, h1}, %4; shr.u16 h2, h0, 8; "
       "shr.u16 h3, h1, 8; mov.b16 {c0, _}, h0; cvt.rn.bf16x2.e2m1x2 r4, c0; mov.b16 {c1, _}, h2; "
       "cvt.rn.bf16x2.e2m1x2 r5, c1; mov.b16 {c2, _}, h1; cvt.rn.bf16x2.e2m1x2 r6, c2; "
       "mov.b16 {c3, _}, h3; cvt.rn.bf16x2.e2m1x2 r7, c3; prmt.b32 r8, r4, r6, 0x5410; "
@@ -2354,12 +2328,8 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> unpack_bf16x8_e2m1x8_scaled_e4m3_in
       "mov.b32 r16, 0x80008000; fma.rn.bf16x2 r1, r9, r14, r16; mov.b32 r17, 0x80008000; "
       "fma.rn.bf16x2 r2, r10, r14, r17; mov.b32 r18, 0x80008000; fma.rn.bf16x2 r3, r11, r14, r18; "
       "mov.b32 %0, r0; mov.b32 %1, r1; mov.b32 %2, r2; mov.b32 %3, r3; }"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
-      : "r"(word.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::bf16x2>(out_);
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback pairs_sm89, 41 instructions.
-  Registers<uint32_t, 4> out_;
-  asm("{ .reg .b32 r<36>; .reg .b16 h<2>; shr.u32 r4, %4, 8; and.b32 r5, %4, 0xF000F; "
+      "{ .reg .b32 r<36>; .reg .b16 h<2>; shr.u32 r4, %4, 8; and.b32 r5, %4, 0xF000F; "
       "mul.lo.u32 r6, r5, 0x1040; and.b32 r7, r6, 0x81C081C0; mov.b32 r8, 0x7E807E80; "
       "mov.b32 r9, 0x80008000; fma.rn.bf16x2 r25, r7, r8, r9; and.b32 r10, %4, 0xF000F0; "
       "mul.lo.u32 r11, r10, 0x104; and.b32 r12, r11, 0x81C081C0; mov.b32 r13, 0x7E807E80; "
@@ -2373,12 +2343,8 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> unpack_bf16x8_e2m1x8_scaled_e4m3_in
       "fma.rn.bf16x2 r1, r26, r31, r33; mov.b32 r34, 0x80008000; fma.rn.bf16x2 r2, r27, r31, r34; "
       "mov.b32 r35, 0x80008000; fma.rn.bf16x2 r3, r28, r31, r35; mov.b32 %0, r0; mov.b32 %1, r1; "
       "mov.b32 %2, r2; mov.b32 %3, r3; }"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
-      : "r"(word.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::bf16x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback pairs_sm80, 49 instructions.
-  Registers<uint32_t, 4> out_;
-  asm("{ .reg .b32 r<44>; .reg .b16 h<2>; shr.u32 r4, %4, 8; and.b32 r5, %4, 0xF000F; "
+      "{ .reg .b32 r<44>; .reg .b16 h<2>; shr.u32 r4, %4, 8; and.b32 r5, %4, 0xF000F; "
       "mul.lo.u32 r6, r5, 0x1040; and.b32 r7, r6, 0x81C081C0; mov.b32 r8, 0x7E807E80; "
       "mov.b32 r9, 0x80008000; fma.rn.bf16x2 r25, r7, r8, r9; and.b32 r10, %4, 0xF000F0; "
       "mul.lo.u32 r11, r10, 0x104; and.b32 r12, r11, 0x81C081C0; mov.b32 r13, 0x7E807E80; "
@@ -2395,31 +2361,28 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> unpack_bf16x8_e2m1x8_scaled_e4m3_in
       "fma.rn.bf16x2 r1, r26, r39, r41; mov.b32 r42, 0x80008000; fma.rn.bf16x2 r2, r27, r39, r42; "
       "mov.b32 r43, 0x80008000; fma.rn.bf16x2 r3, r28, r39, r43; mov.b32 %0, r0; mov.b32 %1, r1; "
       "mov.b32 %2, r2; mov.b32 %3, r3; }"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
-      : "r"(word.bits), "h"(uint16_t(scale.bits)));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f16_sm75, 58 instructions.
-  Registers<uint32_t, 4> out_;
-  asm("{ .reg .b32 r<49>; .reg .b16 h<10>; lop3.b32 r4, %4, 0xF0F0F0F, 0, 12; "
-      "lop3.b32 r5, %4, 0xF0F0F0F0, 0, 12; mad.lo.s32 r6, r4, -512, 0x8E1E8E00; "
-      "mad.lo.s32 r7, r5, -32, 0x8E1E8E00; mad.lo.s32 r8, r4, -2, 0x8E1E8E1E; shr.u32 r9, r5, 3; "
-      "sub.u32 r10, 0x8E1E8E1E, r9; and.b32 r11, r6, 0x8E008E00; and.b32 r12, r7, 0x8E008E00; "
-      "and.b32 r13, r8, 0x8E008E00; and.b32 r14, r10, 0x8E008E00; mov.b32 r15, 0x74007400; "
-      "mul.rn.f16x2 r19, r11, r15; mov.b32 r16, 0x74007400; mul.rn.f16x2 r20, r12, r16; "
-      "mov.b32 r17, 0x74007400; mul.rn.f16x2 r21, r13, r17; mov.b32 r18, 0x74007400; "
-      "mul.rn.f16x2 r22, r14, r18; cvt.u32.u16 r23, %5; prmt.b32 r24, r23, 0, 0x4140; "
-      "mad.lo.u32 r25, r24, 128, 0x40004000; and.b32 r26, r25, 0xBFFFBFFF; "
-      "add.u32 r27, r26, 0x800080; and.b32 r28, r27, 0x40004000; mad.lo.u32 r29, r28, 1, r26; "
-      "mov.b32 r30, 0x5C005C00; mul.rn.f16x2 r31, r29, r30; mov.b32 {h1, h0}, r31; "
-      "cvt.f32.f16 r32, h1; mov.b32 {h2, h3}, r19; cvt.f32.f16 r33, h2; cvt.f32.f16 r34, h3; "
-      "mov.b32 {h4, h5}, r20; cvt.f32.f16 r35, h4; cvt.f32.f16 r36, h5; mov.b32 {h6, h7}, r21; "
-      "cvt.f32.f16 r37, h6; cvt.f32.f16 r38, h7; mov.b32 {h8, h9}, r22; cvt.f32.f16 r39, h8; "
-      "cvt.f32.f16 r40, h9; mul.rn.f32 r41, r33, r32; mul.rn.f32 r42, r34, r32; "
-      "mul.rn.f32 r43, r35, r32; mul.rn.f32 r44, r36, r32; mul.rn.f32 r45, r37, r32; "
-      "mul.rn.f32 r46, r38, r32; mul.rn.f32 r47, r39, r32; mul.rn.f32 r48, r40, r32; "
-      "prmt.b32 r0, r41, r42, 0x7632; prmt.b32 r1, r43, r44, 0x7632; "
+#else  // Fallback through_f16_sm75, 58 instructions.
+      "{ .reg .b32 r<49>; .reg .b16 h<10>; lop3.b32 r4, %4, 0xF0F0F0F, 0, 12; "
+      "and.b32 r5, %4, 0xF0F0F0F0; shr.u32 r6, r5, 3; add.u32 r7, r6, 0x70707070; "
+      "mad.lo.s32 r8, r4, -512, 0x8E8E8E00; shl.b32 r9, r7, 8; "
+      "mad.lo.s32 r10, r4, -2, 0x8E8E8E8E; and.b32 r11, r8, 0x8E008E00; "
+      "and.b32 r12, r9, 0x8E008E00; and.b32 r13, r10, 0x8E008E00; and.b32 r14, r7, 0x8E008E00; "
+      "mov.b32 r15, 0x74007400; mul.rn.f16x2 r19, r11, r15; mov.b32 r16, 0x74007400; "
+      "mul.rn.f16x2 r20, r12, r16; mov.b32 r17, 0x74007400; mul.rn.f16x2 r21, r13, r17; "
+      "mov.b32 r18, 0x74007400; mul.rn.f16x2 r22, r14, r18; cvt.u32.u16 r23, %5; "
+      "prmt.b32 r24, r23, 0, 0x4140; mad.lo.u32 r25, r24, 128, 0x40004000; "
+      "and.b32 r26, r25, 0xBFFFBFFF; add.u32 r27, r26, 0x800080; and.b32 r28, r27, 0x40004000; "
+      "mad.lo.u32 r29, r28, 1, r26; mov.b32 r30, 0x5C005C00; mul.rn.f16x2 r31, r29, r30; "
+      "mov.b32 {h1, h0}, r31; cvt.f32.f16 r32, h1; mov.b32 {h2, h3}, r19; cvt.f32.f16 r33, h2; "
+      "cvt.f32.f16 r34, h3; mov.b32 {h4, h5}, r20; cvt.f32.f16 r35, h4; cvt.f32.f16 r36, h5; "
+      "mov.b32 {h6, h7}, r21; cvt.f32.f16 r37, h6; cvt.f32.f16 r38, h7; mov.b32 {h8, h9}, r22; "
+      "cvt.f32.f16 r39, h8; cvt.f32.f16 r40, h9; mul.rn.f32 r41, r33, r32; "
+      "mul.rn.f32 r42, r34, r32; mul.rn.f32 r43, r35, r32; mul.rn.f32 r44, r36, r32; "
+      "mul.rn.f32 r45, r37, r32; mul.rn.f32 r46, r38, r32; mul.rn.f32 r47, r39, r32; "
+      "mul.rn.f32 r48, r40, r32; prmt.b32 r0, r41, r42, 0x7632; prmt.b32 r1, r43, r44, 0x7632; "
       "prmt.b32 r2, r45, r46, 0x7632; prmt.b32 r3, r47, r48, 0x7632; mov.b32 %0, r0; "
       "mov.b32 %1, r1; mov.b32 %2, r2; mov.b32 %3, r3; }"
+#endif
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(word.bits), "h"(uint16_t(scale.bits)));
   return detail::give<operand::bf16x2>(out_);
@@ -2430,13 +2393,14 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> unpack_bf16x8_e2m1x8_scaled_e4m3_in
 
 /// Widens 4 u8 values, less a zero point, to f16, exactly. Lanes stay in order. It is a
 /// composite, not a PTX instruction.
-/// `zero`: The zero point. Only as many low bits are read as one lane of the word has.
 /// Composite, ABI id i11847.
+/// `zero`: The zero point. Only as many low bits are read as one lane of the word has.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> unpack_f16x4_u8x4_zero_point(operand::u8x4 word, uint8_t zero) {
-#if PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback pairs_sm75, 16 instructions.
+#if PTX_INTRINSICS_GATE_EVERYWHERE
   Registers<uint32_t, 2> out_;
-  asm("{ .reg .b32 r<14>; mov.b32 r2, {%3, %3}; lop3.b32 r3, r2, 0xFF00FF, 0x64006400, 106; "
+  asm(  // Fallback pairs_sm75, 16 instructions.
+      "{ .reg .b32 r<14>; mov.b32 r2, {%3, %3}; lop3.b32 r3, r2, 0xFF00FF, 0x64006400, 106; "
       "mov.b32 r4, 0xE400E400; add.rn.f16x2 r5, r3, r4; prmt.b32 r6, %2, 100, 0x4140; "
       "prmt.b32 r7, %2, 100, 0x4342; mov.b32 r8, 0xBC00BC00; mov.b32 r9, 0xE400E400; "
       "fma.rn.f16x2 r10, r5, r8, r9; add.rn.f16x2 r0, r6, r10; mov.b32 r11, 0xBC00BC00; "
@@ -2451,13 +2415,14 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> unpack_f16x4_u8x4_zero_point(operan
 
 /// Widens 4 u8 values, less a zero point, to f16, exactly. Of n lanes, register i holds lanes i
 /// and i + n/2. It is a composite, not a PTX instruction.
-/// `zero`: The zero point. Only as many low bits are read as one lane of the word has.
 /// Composite, ABI id i11848.
+/// `zero`: The zero point. Only as many low bits are read as one lane of the word has.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> unpack_f16x4_u8x4_zero_point_interleaved(operand::u8x4 word, uint8_t zero) {
-#if PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback pairs_sm75, 16 instructions.
+#if PTX_INTRINSICS_GATE_EVERYWHERE
   Registers<uint32_t, 2> out_;
-  asm("{ .reg .b32 r<14>; mov.b32 r2, {%3, %3}; lop3.b32 r3, r2, 0xFF00FF, 0x64006400, 106; "
+  asm(  // Fallback pairs_sm75, 16 instructions.
+      "{ .reg .b32 r<14>; mov.b32 r2, {%3, %3}; lop3.b32 r3, r2, 0xFF00FF, 0x64006400, 106; "
       "mov.b32 r4, 0xE400E400; add.rn.f16x2 r5, r3, r4; prmt.b32 r6, %2, 100, 0x4240; "
       "prmt.b32 r7, %2, 100, 0x4341; mov.b32 r8, 0xBC00BC00; mov.b32 r9, 0xE400E400; "
       "fma.rn.f16x2 r10, r5, r8, r9; add.rn.f16x2 r0, r6, r10; mov.b32 r11, 0xBC00BC00; "
@@ -2472,14 +2437,15 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> unpack_f16x4_u8x4_zero_point_interl
 
 /// Widens 8 u4 values, less a zero point, to f16, exactly. Lanes stay in order. It is a
 /// composite, not a PTX instruction.
-/// `zero`: The zero point. Only as many low bits are read as one lane of the word has.
 /// Composite, ABI id i11849.
 /// Needs PTX 6.3 on sm_61 or newer.
+/// `zero`: The zero point. Only as many low bits are read as one lane of the word has.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> unpack_f16x8_u4x8_zero_point(operand::u4x8 word, uint8_t zero) {
-#if PTX_INTRINSICS_GATE_SM61_PTX63  // Fallback pairs_sm75, 32 instructions.
+#if PTX_INTRINSICS_GATE_SM61_PTX63
   Registers<uint32_t, 4> out_;
-  asm("{ .reg .b32 r<28>; mov.b32 r4, {%5, %5}; lop3.b32 r5, r4, 0xF000F, 0x64006400, 106; "
+  asm(  // Fallback pairs_sm75, 32 instructions.
+      "{ .reg .b32 r<28>; mov.b32 r4, {%5, %5}; lop3.b32 r5, r4, 0xF000F, 0x64006400, 106; "
       "mov.b32 r6, 0xE400E400; add.rn.f16x2 r7, r5, r6; dp2a.lo.u32.u32 r8, 0x1001, %4, 0; "
       "dp2a.lo.u32.u32 r9, 0x10010000, %4, 0; dp2a.hi.u32.u32 r10, 0x1001, %4, 0; "
       "dp2a.hi.u32.u32 r11, 0x10010000, %4, 0; lop3.b32 r12, r8, 0xF000F, 0x64006400, 106; "
@@ -2502,13 +2468,14 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> unpack_f16x8_u4x8_zero_point(operan
 
 /// Widens 8 u4 values, less a zero point, to f16, exactly. Of n lanes, register i holds lanes i
 /// and i + n/2. It is a composite, not a PTX instruction.
-/// `zero`: The zero point. Only as many low bits are read as one lane of the word has.
 /// Composite, ABI id i11850.
+/// `zero`: The zero point. Only as many low bits are read as one lane of the word has.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> unpack_f16x8_u4x8_zero_point_interleaved(operand::u4x8 word, uint8_t zero) {
-#if PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback pairs_sm75, 29 instructions.
+#if PTX_INTRINSICS_GATE_EVERYWHERE
   Registers<uint32_t, 4> out_;
-  asm("{ .reg .b32 r<25>; mov.b32 r4, {%5, %5}; lop3.b32 r5, r4, 0xF000F, 0x64006400, 106; "
+  asm(  // Fallback pairs_sm75, 29 instructions.
+      "{ .reg .b32 r<25>; mov.b32 r4, {%5, %5}; lop3.b32 r5, r4, 0xF000F, 0x64006400, 106; "
       "mov.b32 r6, 0xE400E400; add.rn.f16x2 r7, r5, r6; shr.u32 r8, %4, 8; "
       "lop3.b32 r9, %4, 0xF000F, 0x64006400, 106; mov.b32 r10, 0xBC00BC00; "
       "mov.b32 r11, 0xE400E400; fma.rn.f16x2 r12, r7, r10, r11; add.rn.f16x2 r0, r9, r12; "
@@ -2529,14 +2496,16 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> unpack_f16x8_u4x8_zero_point_interl
 
 /// Widens 16 u2 values, less a zero point, to f16, exactly. Lanes stay in order. It is a
 /// composite, not a PTX instruction.
-/// `zero`: The zero point. Only as many low bits are read as one lane of the word has.
 /// Composite, ABI id i11851.
 /// Needs PTX 6.3 on sm_61 or newer.
+/// `zero`: The zero point. Only as many low bits are read as one lane of the word has.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 8> unpack_f16x16_u2x16_zero_point(operand::u2x16 word, uint8_t zero) {
-#if PTX_INTRINSICS_GATE_SM61_PTX63  // Fallback pairs_sm75, 56 instructions.
+#if PTX_INTRINSICS_GATE_SM61_PTX63
   Registers<uint32_t, 8> out_;
-  asm("{ .reg .b32 r<48>; mov.b32 r8, {%9, %9}; lop3.b32 r9, r8, 0x30003, 0x64006400, 106; "
+  auto& v0_ = out_.values;
+  asm(  // Fallback pairs_sm75, 56 instructions.
+      "{ .reg .b32 r<48>; mov.b32 r8, {%9, %9}; lop3.b32 r9, r8, 0x30003, 0x64006400, 106; "
       "mov.b32 r10, 0xE400E400; add.rn.f16x2 r11, r9, r10; dp2a.lo.u32.u32 r12, 0x4001, %8, 0; "
       "dp2a.lo.u32.u32 r13, 0x40010000, %8, 0; dp2a.hi.u32.u32 r14, 0x4001, %8, 0; "
       "dp2a.hi.u32.u32 r15, 0x40010000, %8, 0; lop3.b32 r16, r12, 0x30003, 0x64006400, 106; "
@@ -2557,8 +2526,8 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 8> unpack_f16x16_u2x16_zero_point(oper
       "mov.b32 r45, 0xBC00BC00; mov.b32 r46, 0xD400D400; fma.rn.f16x2 r47, r11, r45, r46; "
       "add.rn.f16x2 r7, r44, r47; mov.b32 %0, r0; mov.b32 %1, r1; mov.b32 %2, r2; mov.b32 %3, r3; "
       "mov.b32 %4, r4; mov.b32 %5, r5; mov.b32 %6, r6; mov.b32 %7, r7; }"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3]), "=r"(out_[4]), "=r"(out_[5]),
-        "=r"(out_[6]), "=r"(out_[7])
+      : "=r"(v0_[0]), "=r"(v0_[1]), "=r"(v0_[2]), "=r"(v0_[3]), "=r"(v0_[4]), "=r"(v0_[5]),
+        "=r"(v0_[6]), "=r"(v0_[7])
       : "r"(word.bits), "h"(uint16_t(zero)));
   return detail::give<operand::f16x2>(out_);
 #else
@@ -2568,50 +2537,56 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 8> unpack_f16x16_u2x16_zero_point(oper
 
 /// Widens 16 u2 values, less a zero point, to f16, exactly. Of n lanes, register i holds lanes
 /// i and i + n/2. It is a composite, not a PTX instruction.
-/// `zero`: The zero point. Only as many low bits are read as one lane of the word has.
 /// Composite, ABI id i11852.
+/// Needs PTX 6.3 on sm_61 or newer.
+/// `zero`: The zero point. Only as many low bits are read as one lane of the word has.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 8> unpack_f16x16_u2x16_zero_point_interleaved(operand::u2x16 word, uint8_t zero) {
-#if PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback pairs_sm75, 53 instructions.
+#if PTX_INTRINSICS_GATE_SM61_PTX63
   Registers<uint32_t, 8> out_;
-  asm("{ .reg .b32 r<45>; mov.b32 r8, {%9, %9}; lop3.b32 r9, r8, 0x30003, 0x64006400, 106; "
-      "mov.b32 r10, 0xE400E400; add.rn.f16x2 r11, r9, r10; shr.u32 r12, %8, 8; "
-      "lop3.b32 r13, %8, 0x30003, 0x64006400, 106; mov.b32 r14, 0xBC00BC00; "
-      "mov.b32 r15, 0xE400E400; fma.rn.f16x2 r16, r11, r14, r15; add.rn.f16x2 r0, r13, r16; "
-      "lop3.b32 r17, %8, 0xC000C, 0x5C005C00, 106; mov.b32 r18, 0xBC00BC00; "
-      "mov.b32 r19, 0xDC00DC00; fma.rn.f16x2 r20, r11, r18, r19; add.rn.f16x2 r1, r17, r20; "
-      "lop3.b32 r21, %8, 0x300030, 0x54005400, 106; mov.b32 r22, 0xBC00BC00; "
-      "mov.b32 r23, 0xD400D400; fma.rn.f16x2 r24, r11, r22, r23; add.rn.f16x2 r2, r21, r24; "
-      "lop3.b32 r25, %8, 0xC000C0, 0x4C004C00, 106; mov.b32 r26, 0xBC00BC00; "
-      "mov.b32 r27, 0xCC00CC00; fma.rn.f16x2 r28, r11, r26, r27; add.rn.f16x2 r3, r25, r28; "
-      "lop3.b32 r29, r12, 0x30003, 0x64006400, 106; mov.b32 r30, 0xBC00BC00; "
-      "mov.b32 r31, 0xE400E400; fma.rn.f16x2 r32, r11, r30, r31; add.rn.f16x2 r4, r29, r32; "
-      "lop3.b32 r33, r12, 0xC000C, 0x5C005C00, 106; mov.b32 r34, 0xBC00BC00; "
-      "mov.b32 r35, 0xDC00DC00; fma.rn.f16x2 r36, r11, r34, r35; add.rn.f16x2 r5, r33, r36; "
-      "lop3.b32 r37, r12, 0x300030, 0x54005400, 106; mov.b32 r38, 0xBC00BC00; "
-      "mov.b32 r39, 0xD400D400; fma.rn.f16x2 r40, r11, r38, r39; add.rn.f16x2 r6, r37, r40; "
-      "lop3.b32 r41, r12, 0xC000C0, 0x4C004C00, 106; mov.b32 r42, 0xBC00BC00; "
-      "mov.b32 r43, 0xCC00CC00; fma.rn.f16x2 r44, r11, r42, r43; add.rn.f16x2 r7, r41, r44; "
+  auto& v0_ = out_.values;
+  asm(  // Fallback pairs_sm75, 54 instructions.
+      "{ .reg .b32 r<46>; mov.b32 r8, {%9, %9}; lop3.b32 r9, r8, 0x30003, 0x64006400, 106; "
+      "mov.b32 r10, 0xE400E400; add.rn.f16x2 r11, r9, r10; "
+      "dp2a.hi.u32.u32 r12, 0xFFFF0000, %8, 0; dp4a.u32.u32 r13, %8, 0x1000100, r12; "
+      "lop3.b32 r14, %8, 0x30003, 0x64006400, 106; mov.b32 r15, 0xBC00BC00; "
+      "mov.b32 r16, 0xE400E400; fma.rn.f16x2 r17, r11, r15, r16; add.rn.f16x2 r0, r14, r17; "
+      "lop3.b32 r18, %8, 0xC000C, 0x5C005C00, 106; mov.b32 r19, 0xBC00BC00; "
+      "mov.b32 r20, 0xDC00DC00; fma.rn.f16x2 r21, r11, r19, r20; add.rn.f16x2 r1, r18, r21; "
+      "lop3.b32 r22, %8, 0x300030, 0x54005400, 106; mov.b32 r23, 0xBC00BC00; "
+      "mov.b32 r24, 0xD400D400; fma.rn.f16x2 r25, r11, r23, r24; add.rn.f16x2 r2, r22, r25; "
+      "lop3.b32 r26, %8, 0xC000C0, 0x4C004C00, 106; mov.b32 r27, 0xBC00BC00; "
+      "mov.b32 r28, 0xCC00CC00; fma.rn.f16x2 r29, r11, r27, r28; add.rn.f16x2 r3, r26, r29; "
+      "lop3.b32 r30, r13, 0x30003, 0x64006400, 106; mov.b32 r31, 0xBC00BC00; "
+      "mov.b32 r32, 0xE400E400; fma.rn.f16x2 r33, r11, r31, r32; add.rn.f16x2 r4, r30, r33; "
+      "lop3.b32 r34, r13, 0xC000C, 0x5C005C00, 106; mov.b32 r35, 0xBC00BC00; "
+      "mov.b32 r36, 0xDC00DC00; fma.rn.f16x2 r37, r11, r35, r36; add.rn.f16x2 r5, r34, r37; "
+      "lop3.b32 r38, r13, 0x300030, 0x54005400, 106; mov.b32 r39, 0xBC00BC00; "
+      "mov.b32 r40, 0xD400D400; fma.rn.f16x2 r41, r11, r39, r40; add.rn.f16x2 r6, r38, r41; "
+      "lop3.b32 r42, r13, 0xC000C0, 0x4C004C00, 106; mov.b32 r43, 0xBC00BC00; "
+      "mov.b32 r44, 0xCC00CC00; fma.rn.f16x2 r45, r11, r43, r44; add.rn.f16x2 r7, r42, r45; "
       "mov.b32 %0, r0; mov.b32 %1, r1; mov.b32 %2, r2; mov.b32 %3, r3; mov.b32 %4, r4; "
       "mov.b32 %5, r5; mov.b32 %6, r6; mov.b32 %7, r7; }"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3]), "=r"(out_[4]), "=r"(out_[5]),
-        "=r"(out_[6]), "=r"(out_[7])
+      : "=r"(v0_[0]), "=r"(v0_[1]), "=r"(v0_[2]), "=r"(v0_[3]), "=r"(v0_[4]), "=r"(v0_[5]),
+        "=r"(v0_[6]), "=r"(v0_[7])
       : "r"(word.bits), "h"(uint16_t(zero)));
   return detail::give<operand::f16x2>(out_);
 #else
-  PTX_INTRINSICS_REFUSE(unpack_f16x16_u2x16_zero_point_interleaved, EVERYWHERE);
+  PTX_INTRINSICS_REFUSE(unpack_f16x16_u2x16_zero_point_interleaved, SM61_PTX63);
 #endif
 }
 
 /// Widens 4 u8 values, less a zero point, to bf16, exactly. Lanes stay in order. It is a
 /// composite, not a PTX instruction.
-/// `zero`: The zero point. Only as many low bits are read as one lane of the word has.
 /// Composite, ABI id i11853.
+/// `zero`: The zero point. Only as many low bits are read as one lane of the word has.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> unpack_bf16x4_u8x4_zero_point(operand::u8x4 word, uint8_t zero) {
-#if PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback pairs_sm80, 34 instructions.
+#if PTX_INTRINSICS_GATE_EVERYWHERE
   Registers<uint32_t, 2> out_;
-  asm("{ .reg .b32 r<32>; mov.b32 r2, {%3, %3}; lop3.b32 r3, r2, 0xFF00FF, 0x43004300, 106; "
+  asm(
+#if PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback pairs_sm80, 34 instructions.
+      "{ .reg .b32 r<32>; mov.b32 r2, {%3, %3}; lop3.b32 r3, r2, 0xFF00FF, 0x43004300, 106; "
       "mov.b32 r4, 0x3F003F00; mov.b32 r5, 0xC300C300; fma.rn.relu.bf16x2 r6, r3, r4, r5; "
       "mov.b32 r7, 0x3F803F80; mov.b32 r8, 0xC300C300; fma.rn.bf16x2 r9, r3, r7, r8; "
       "mov.b32 r10, 0xBF80BF80; fma.rn.bf16x2 r11, r6, r10, r9; prmt.b32 r12, %2, 67, 0x4140; "
@@ -2624,11 +2599,8 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> unpack_bf16x4_u8x4_zero_point(opera
       "fma.rn.bf16x2 r28, r13, r26, r27; mov.b32 r29, 0xBF80BF80; "
       "fma.rn.bf16x2 r30, r25, r29, r28; mov.b32 r31, 0xBF80BF80; "
       "fma.rn.bf16x2 r1, r11, r31, r30; mov.b32 %0, r0; mov.b32 %1, r1; }"
-      : "=r"(out_[0]), "=r"(out_[1]) : "r"(word.bits), "h"(uint16_t(zero)));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f16_sm75, 24 instructions.
-  Registers<uint32_t, 2> out_;
-  asm("{ .reg .b32 r<20>; .reg .b16 h<4>; mov.b32 r2, {%3, %3}; "
+#else  // Fallback through_f16_sm75, 24 instructions.
+      "{ .reg .b32 r<20>; .reg .b16 h<4>; mov.b32 r2, {%3, %3}; "
       "lop3.b32 r3, r2, 0xFF00FF, 0x64006400, 106; mov.b32 r4, 0xE400E400; "
       "add.rn.f16x2 r5, r3, r4; prmt.b32 r6, %2, 100, 0x4140; prmt.b32 r7, %2, 100, 0x4342; "
       "mov.b32 r8, 0xBC00BC00; mov.b32 r9, 0xE400E400; fma.rn.f16x2 r10, r5, r8, r9; "
@@ -2637,6 +2609,7 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> unpack_bf16x4_u8x4_zero_point(opera
       "cvt.f32.f16 r16, h0; cvt.f32.f16 r17, h1; mov.b32 {h2, h3}, r15; cvt.f32.f16 r18, h2; "
       "cvt.f32.f16 r19, h3; prmt.b32 r0, r16, r17, 0x7632; prmt.b32 r1, r18, r19, 0x7632; "
       "mov.b32 %0, r0; mov.b32 %1, r1; }"
+#endif
       : "=r"(out_[0]), "=r"(out_[1]) : "r"(word.bits), "h"(uint16_t(zero)));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -2646,13 +2619,15 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> unpack_bf16x4_u8x4_zero_point(opera
 
 /// Widens 4 u8 values, less a zero point, to bf16, exactly. Of n lanes, register i holds lanes
 /// i and i + n/2. It is a composite, not a PTX instruction.
-/// `zero`: The zero point. Only as many low bits are read as one lane of the word has.
 /// Composite, ABI id i11854.
+/// `zero`: The zero point. Only as many low bits are read as one lane of the word has.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> unpack_bf16x4_u8x4_zero_point_interleaved(operand::u8x4 word, uint8_t zero) {
-#if PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback pairs_sm80, 34 instructions.
+#if PTX_INTRINSICS_GATE_EVERYWHERE
   Registers<uint32_t, 2> out_;
-  asm("{ .reg .b32 r<32>; mov.b32 r2, {%3, %3}; lop3.b32 r3, r2, 0xFF00FF, 0x43004300, 106; "
+  asm(
+#if PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback pairs_sm80, 34 instructions.
+      "{ .reg .b32 r<32>; mov.b32 r2, {%3, %3}; lop3.b32 r3, r2, 0xFF00FF, 0x43004300, 106; "
       "mov.b32 r4, 0x3F003F00; mov.b32 r5, 0xC300C300; fma.rn.relu.bf16x2 r6, r3, r4, r5; "
       "mov.b32 r7, 0x3F803F80; mov.b32 r8, 0xC300C300; fma.rn.bf16x2 r9, r3, r7, r8; "
       "mov.b32 r10, 0xBF80BF80; fma.rn.bf16x2 r11, r6, r10, r9; prmt.b32 r12, %2, 67, 0x4240; "
@@ -2665,11 +2640,8 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> unpack_bf16x4_u8x4_zero_point_inter
       "fma.rn.bf16x2 r28, r13, r26, r27; mov.b32 r29, 0xBF80BF80; "
       "fma.rn.bf16x2 r30, r25, r29, r28; mov.b32 r31, 0xBF80BF80; "
       "fma.rn.bf16x2 r1, r11, r31, r30; mov.b32 %0, r0; mov.b32 %1, r1; }"
-      : "=r"(out_[0]), "=r"(out_[1]) : "r"(word.bits), "h"(uint16_t(zero)));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f16_sm75, 24 instructions.
-  Registers<uint32_t, 2> out_;
-  asm("{ .reg .b32 r<20>; .reg .b16 h<4>; mov.b32 r2, {%3, %3}; "
+#else  // Fallback through_f16_sm75, 24 instructions.
+      "{ .reg .b32 r<20>; .reg .b16 h<4>; mov.b32 r2, {%3, %3}; "
       "lop3.b32 r3, r2, 0xFF00FF, 0x64006400, 106; mov.b32 r4, 0xE400E400; "
       "add.rn.f16x2 r5, r3, r4; prmt.b32 r6, %2, 100, 0x4240; prmt.b32 r7, %2, 100, 0x4341; "
       "mov.b32 r8, 0xBC00BC00; mov.b32 r9, 0xE400E400; fma.rn.f16x2 r10, r5, r8, r9; "
@@ -2678,6 +2650,7 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> unpack_bf16x4_u8x4_zero_point_inter
       "cvt.f32.f16 r16, h0; cvt.f32.f16 r17, h1; mov.b32 {h2, h3}, r15; cvt.f32.f16 r18, h2; "
       "cvt.f32.f16 r19, h3; prmt.b32 r0, r16, r17, 0x7632; prmt.b32 r1, r18, r19, 0x7632; "
       "mov.b32 %0, r0; mov.b32 %1, r1; }"
+#endif
       : "=r"(out_[0]), "=r"(out_[1]) : "r"(word.bits), "h"(uint16_t(zero)));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -2687,14 +2660,16 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 2> unpack_bf16x4_u8x4_zero_point_inter
 
 /// Widens 8 u4 values, less a zero point, to bf16, exactly. Lanes stay in order. It is a
 /// composite, not a PTX instruction.
-/// `zero`: The zero point. Only as many low bits are read as one lane of the word has.
 /// Composite, ABI id i11855.
 /// Needs PTX 6.3 on sm_61 or newer.
+/// `zero`: The zero point. Only as many low bits are read as one lane of the word has.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> unpack_bf16x8_u4x8_zero_point(operand::u4x8 word, uint8_t zero) {
-#if PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback pairs_sm80, 37 instructions.
+#if PTX_INTRINSICS_GATE_SM61_PTX63
   Registers<uint32_t, 4> out_;
-  asm("{ .reg .b32 r<33>; mov.b32 r4, {%5, %5}; lop3.b32 r5, r4, 0xF000F, 0x43004300, 106; "
+  asm(
+#if PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback pairs_sm80, 37 instructions.
+      "{ .reg .b32 r<33>; mov.b32 r4, {%5, %5}; lop3.b32 r5, r4, 0xF000F, 0x43004300, 106; "
       "mov.b32 r6, 0x3F803F80; mov.b32 r7, 0xC300C300; fma.rn.bf16x2 r8, r5, r6, r7; "
       "dp2a.lo.u32.u32 r9, 0x1001, %4, 0; dp2a.lo.u32.u32 r10, 0x10010000, %4, 0; "
       "dp2a.hi.u32.u32 r11, 0x1001, %4, 0; dp2a.hi.u32.u32 r12, 0x10010000, %4, 0; "
@@ -2709,12 +2684,8 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> unpack_bf16x8_u4x8_zero_point(opera
       "mov.b32 r29, 0xBF80BF80; mov.b32 r30, 0xC300C300; fma.rn.bf16x2 r31, r8, r29, r30; "
       "mov.b32 r32, 0x3F803F80; fma.rn.bf16x2 r3, r28, r32, r31; mov.b32 %0, r0; mov.b32 %1, r1; "
       "mov.b32 %2, r2; mov.b32 %3, r3; }"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
-      : "r"(word.bits), "h"(uint16_t(zero)));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_SM61_PTX63  // Fallback through_f16_sm75, 48 instructions.
-  Registers<uint32_t, 4> out_;
-  asm("{ .reg .b32 r<40>; .reg .b16 h<8>; mov.b32 r4, {%5, %5}; "
+#else  // Fallback through_f16_sm75, 48 instructions.
+      "{ .reg .b32 r<40>; .reg .b16 h<8>; mov.b32 r4, {%5, %5}; "
       "lop3.b32 r5, r4, 0xF000F, 0x64006400, 106; mov.b32 r6, 0xE400E400; "
       "add.rn.f16x2 r7, r5, r6; dp2a.lo.u32.u32 r8, 0x1001, %4, 0; "
       "dp2a.lo.u32.u32 r9, 0x10010000, %4, 0; dp2a.hi.u32.u32 r10, 0x1001, %4, 0; "
@@ -2733,6 +2704,7 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> unpack_bf16x8_u4x8_zero_point(opera
       "prmt.b32 r1, r34, r35, 0x7632; prmt.b32 r2, r36, r37, 0x7632; "
       "prmt.b32 r3, r38, r39, 0x7632; mov.b32 %0, r0; mov.b32 %1, r1; mov.b32 %2, r2; "
       "mov.b32 %3, r3; }"
+#endif
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(word.bits), "h"(uint16_t(zero)));
   return detail::give<operand::bf16x2>(out_);
@@ -2743,34 +2715,31 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> unpack_bf16x8_u4x8_zero_point(opera
 
 /// Widens 8 u4 values, less a zero point, to bf16, exactly. Of n lanes, register i holds lanes
 /// i and i + n/2. It is a composite, not a PTX instruction.
-/// `zero`: The zero point. Only as many low bits are read as one lane of the word has.
 /// Composite, ABI id i11856.
+/// `zero`: The zero point. Only as many low bits are read as one lane of the word has.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> unpack_bf16x8_u4x8_zero_point_interleaved(operand::u4x8 word, uint8_t zero) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  Registers<uint32_t, 4> out_;
+  asm(
 #if PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback pairs_sm80, 40 instructions.
-  Registers<uint32_t, 4> out_;
-  asm("{ .reg .b32 r<36>; mov.b32 r4, {%5, %5}; lop3.b32 r5, r4, 0xF000F, 0x43004300, 106; "
+      "{ .reg .b32 r<36>; mov.b32 r4, {%5, %5}; lop3.b32 r5, r4, 0xF000F, 0x43004300, 106; "
       "mov.b32 r6, 0x3F803F80; mov.b32 r7, 0xC300C300; fma.rn.bf16x2 r8, r5, r6, r7; "
-      "shr.u32 r9, %4, 8; shr.u32 r10, %4, 4; lop3.b32 r11, %4, 0xF000F, 0x43004300, 106; "
-      "mov.b32 r12, 0xBF80BF80; mov.b32 r13, 0xC300C300; fma.rn.bf16x2 r14, r8, r12, r13; "
-      "mov.b32 r15, 0x3F803F80; fma.rn.bf16x2 r0, r11, r15, r14; "
-      "lop3.b32 r16, r10, 0xF000F, 0x43004300, 106; mov.b32 r17, 0xBF80BF80; "
-      "mov.b32 r18, 0xC300C300; fma.rn.bf16x2 r19, r8, r17, r18; mov.b32 r20, 0x3F803F80; "
-      "fma.rn.bf16x2 r1, r16, r20, r19; lop3.b32 r21, r9, 0xF000F, 0x43004300, 106; "
-      "mov.b32 r22, 0xBF80BF80; mov.b32 r23, 0xC300C300; fma.rn.bf16x2 r24, r8, r22, r23; "
-      "mov.b32 r25, 0x3F803F80; fma.rn.bf16x2 r2, r21, r25, r24; "
-      "lop3.b32 r26, r9, 0xF000F0, 0x41004100, 106; mov.b32 r27, 0x3F003F00; "
-      "mov.b32 r28, 0xC100C100; fma.rn.relu.bf16x2 r29, r26, r27, r28; mov.b32 r30, 0xBF80BF80; "
-      "mov.b32 r31, 0xC100C100; fma.rn.bf16x2 r32, r8, r30, r31; mov.b32 r33, 0x3F803F80; "
-      "fma.rn.bf16x2 r34, r26, r33, r32; mov.b32 r35, 0xBF80BF80; "
-      "fma.rn.bf16x2 r3, r29, r35, r34; mov.b32 %0, r0; mov.b32 %1, r1; mov.b32 %2, r2; "
-      "mov.b32 %3, r3; }"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
-      : "r"(word.bits), "h"(uint16_t(zero)));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f16_sm75, 45 instructions.
-  Registers<uint32_t, 4> out_;
-  asm("{ .reg .b32 r<37>; .reg .b16 h<8>; mov.b32 r4, {%5, %5}; "
+      "shr.u32 r9, %4, 8; lop3.b32 r10, %4, 0xF000F, 0x43004300, 106; mov.b32 r11, 0xBF80BF80; "
+      "mov.b32 r12, 0xC300C300; fma.rn.bf16x2 r13, r8, r11, r12; mov.b32 r14, 0x3F803F80; "
+      "fma.rn.bf16x2 r0, r10, r14, r13; lop3.b32 r15, %4, 0xF000F0, 0, 106; "
+      "mov.b32 r16, 0x68006800; mov.b32 r17, 0x43004300; fma.rn.f16x2 r18, r15, r16, r17; "
+      "mov.b32 r19, 0xBF80BF80; mov.b32 r20, 0xC300C300; fma.rn.bf16x2 r21, r8, r19, r20; "
+      "mov.b32 r22, 0x3F803F80; fma.rn.bf16x2 r1, r18, r22, r21; "
+      "lop3.b32 r23, r9, 0xF000F, 0x43004300, 106; mov.b32 r24, 0xBF80BF80; "
+      "mov.b32 r25, 0xC300C300; fma.rn.bf16x2 r26, r8, r24, r25; mov.b32 r27, 0x3F803F80; "
+      "fma.rn.bf16x2 r2, r23, r27, r26; lop3.b32 r28, r9, 0xF000F0, 0, 106; "
+      "mov.b32 r29, 0x68006800; mov.b32 r30, 0x43004300; fma.rn.f16x2 r31, r28, r29, r30; "
+      "mov.b32 r32, 0xBF80BF80; mov.b32 r33, 0xC300C300; fma.rn.bf16x2 r34, r8, r32, r33; "
+      "mov.b32 r35, 0x3F803F80; fma.rn.bf16x2 r3, r31, r35, r34; mov.b32 %0, r0; mov.b32 %1, r1; "
+      "mov.b32 %2, r2; mov.b32 %3, r3; }"
+#else  // Fallback through_f16_sm75, 45 instructions.
+      "{ .reg .b32 r<37>; .reg .b16 h<8>; mov.b32 r4, {%5, %5}; "
       "lop3.b32 r5, r4, 0xF000F, 0x64006400, 106; mov.b32 r6, 0xE400E400; "
       "add.rn.f16x2 r7, r5, r6; shr.u32 r8, %4, 8; lop3.b32 r9, %4, 0xF000F, 0x64006400, 106; "
       "mov.b32 r10, 0xBC00BC00; mov.b32 r11, 0xE400E400; fma.rn.f16x2 r12, r7, r10, r11; "
@@ -2787,6 +2756,7 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> unpack_bf16x8_u4x8_zero_point_inter
       "prmt.b32 r1, r31, r32, 0x7632; prmt.b32 r2, r33, r34, 0x7632; "
       "prmt.b32 r3, r35, r36, 0x7632; mov.b32 %0, r0; mov.b32 %1, r1; mov.b32 %2, r2; "
       "mov.b32 %3, r3; }"
+#endif
       : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3])
       : "r"(word.bits), "h"(uint16_t(zero)));
   return detail::give<operand::bf16x2>(out_);
@@ -2797,14 +2767,17 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 4> unpack_bf16x8_u4x8_zero_point_inter
 
 /// Widens 16 u2 values, less a zero point, to bf16, exactly. Lanes stay in order. It is a
 /// composite, not a PTX instruction.
-/// `zero`: The zero point. Only as many low bits are read as one lane of the word has.
 /// Composite, ABI id i11857.
 /// Needs PTX 6.3 on sm_61 or newer.
+/// `zero`: The zero point. Only as many low bits are read as one lane of the word has.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 8> unpack_bf16x16_u2x16_zero_point(operand::u2x16 word, uint8_t zero) {
-#if PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback pairs_sm80, 65 instructions.
+#if PTX_INTRINSICS_GATE_SM61_PTX63
   Registers<uint32_t, 8> out_;
-  asm("{ .reg .b32 r<57>; mov.b32 r8, {%9, %9}; lop3.b32 r9, r8, 0x30003, 0x43004300, 106; "
+  auto& v0_ = out_.values;
+  asm(
+#if PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback pairs_sm80, 65 instructions.
+      "{ .reg .b32 r<57>; mov.b32 r8, {%9, %9}; lop3.b32 r9, r8, 0x30003, 0x43004300, 106; "
       "mov.b32 r10, 0x3F803F80; mov.b32 r11, 0xC300C300; fma.rn.bf16x2 r12, r9, r10, r11; "
       "dp2a.lo.u32.u32 r13, 0x4001, %8, 0; dp2a.lo.u32.u32 r14, 0x40010000, %8, 0; "
       "dp2a.hi.u32.u32 r15, 0x4001, %8, 0; dp2a.hi.u32.u32 r16, 0x40010000, %8, 0; "
@@ -2830,13 +2803,8 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 8> unpack_bf16x16_u2x16_zero_point(ope
       "mov.b32 r56, 0x3F803F80; fma.rn.bf16x2 r7, r52, r56, r55; mov.b32 %0, r0; mov.b32 %1, r1; "
       "mov.b32 %2, r2; mov.b32 %3, r3; mov.b32 %4, r4; mov.b32 %5, r5; mov.b32 %6, r6; "
       "mov.b32 %7, r7; }"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3]), "=r"(out_[4]), "=r"(out_[5]),
-        "=r"(out_[6]), "=r"(out_[7])
-      : "r"(word.bits), "h"(uint16_t(zero)));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_SM61_PTX63  // Fallback through_f16_sm75, 88 instructions.
-  Registers<uint32_t, 8> out_;
-  asm("{ .reg .b32 r<72>; .reg .b16 h<16>; mov.b32 r8, {%9, %9}; "
+#else  // Fallback through_f16_sm75, 88 instructions.
+      "{ .reg .b32 r<72>; .reg .b16 h<16>; mov.b32 r8, {%9, %9}; "
       "lop3.b32 r9, r8, 0x30003, 0x64006400, 106; mov.b32 r10, 0xE400E400; "
       "add.rn.f16x2 r11, r9, r10; dp2a.lo.u32.u32 r12, 0x4001, %8, 0; "
       "dp2a.lo.u32.u32 r13, 0x40010000, %8, 0; dp2a.hi.u32.u32 r14, 0x4001, %8, 0; "
@@ -2869,8 +2837,9 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 8> unpack_bf16x16_u2x16_zero_point(ope
       "prmt.b32 r6, r68, r69, 0x7632; prmt.b32 r7, r70, r71, 0x7632; mov.b32 %0, r0; "
       "mov.b32 %1, r1; mov.b32 %2, r2; mov.b32 %3, r3; mov.b32 %4, r4; mov.b32 %5, r5; "
       "mov.b32 %6, r6; mov.b32 %7, r7; }"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3]), "=r"(out_[4]), "=r"(out_[5]),
-        "=r"(out_[6]), "=r"(out_[7])
+#endif
+      : "=r"(v0_[0]), "=r"(v0_[1]), "=r"(v0_[2]), "=r"(v0_[3]), "=r"(v0_[4]), "=r"(v0_[5]),
+        "=r"(v0_[6]), "=r"(v0_[7])
       : "r"(word.bits), "h"(uint16_t(zero)));
   return detail::give<operand::bf16x2>(out_);
 #else
@@ -2880,13 +2849,17 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 8> unpack_bf16x16_u2x16_zero_point(ope
 
 /// Widens 16 u2 values, less a zero point, to bf16, exactly. Of n lanes, register i holds lanes
 /// i and i + n/2. It is a composite, not a PTX instruction.
-/// `zero`: The zero point. Only as many low bits are read as one lane of the word has.
 /// Composite, ABI id i11858.
+/// Needs PTX 6.3 on sm_61 or newer.
+/// `zero`: The zero point. Only as many low bits are read as one lane of the word has.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN Registers<As, 8> unpack_bf16x16_u2x16_zero_point_interleaved(operand::u2x16 word, uint8_t zero) {
-#if PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback pairs_sm80, 68 instructions.
+#if PTX_INTRINSICS_GATE_SM61_PTX63
   Registers<uint32_t, 8> out_;
-  asm("{ .reg .b32 r<60>; mov.b32 r8, {%9, %9}; lop3.b32 r9, r8, 0x30003, 0x43004300, 106; "
+  auto& v0_ = out_.values;
+  asm(
+#if PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback pairs_sm80, 68 instructions.
+      "{ .reg .b32 r<60>; mov.b32 r8, {%9, %9}; lop3.b32 r9, r8, 0x30003, 0x43004300, 106; "
       "mov.b32 r10, 0x3F803F80; mov.b32 r11, 0xC300C300; fma.rn.bf16x2 r12, r9, r10, r11; "
       "shr.u32 r13, %8, 8; lop3.b32 r14, %8, 0x30003, 0x43004300, 106; mov.b32 r15, 0xBF80BF80; "
       "mov.b32 r16, 0xC300C300; fma.rn.bf16x2 r17, r12, r15, r16; mov.b32 r18, 0x3F803F80; "
@@ -2895,9 +2868,9 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 8> unpack_bf16x16_u2x16_zero_point_int
       "mov.b32 r23, 0x3F803F80; fma.rn.bf16x2 r1, r19, r23, r22; "
       "lop3.b32 r24, %8, 0x300030, 0x41004100, 106; mov.b32 r25, 0xBF80BF80; "
       "mov.b32 r26, 0xC100C100; fma.rn.bf16x2 r27, r12, r25, r26; mov.b32 r28, 0x3F803F80; "
-      "fma.rn.bf16x2 r2, r24, r28, r27; lop3.b32 r29, %8, 0xC000C0, 0x40004000, 106; "
-      "mov.b32 r30, 0x3F303F30; mov.b32 r31, 0x43004300; fma.rn.bf16x2 r32, r29, r30, r31; "
-      "mov.b32 r33, 0xBF80BF80; mov.b32 r34, 0xC301C301; fma.rn.bf16x2 r35, r12, r33, r34; "
+      "fma.rn.bf16x2 r2, r24, r28, r27; lop3.b32 r29, %8, 0xC000C0, 0, 106; "
+      "mov.b32 r30, 0x60006000; mov.b32 r31, 0x43004300; fma.rn.f16x2 r32, r29, r30, r31; "
+      "mov.b32 r33, 0xBF80BF80; mov.b32 r34, 0xC300C300; fma.rn.bf16x2 r35, r12, r33, r34; "
       "mov.b32 r36, 0x3F803F80; fma.rn.bf16x2 r3, r32, r36, r35; "
       "lop3.b32 r37, r13, 0x30003, 0x43004300, 106; mov.b32 r38, 0xBF80BF80; "
       "mov.b32 r39, 0xC300C300; fma.rn.bf16x2 r40, r12, r38, r39; mov.b32 r41, 0x3F803F80; "
@@ -2906,55 +2879,52 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 8> unpack_bf16x16_u2x16_zero_point_int
       "mov.b32 r46, 0x3F803F80; fma.rn.bf16x2 r5, r42, r46, r45; "
       "lop3.b32 r47, r13, 0x300030, 0x41004100, 106; mov.b32 r48, 0xBF80BF80; "
       "mov.b32 r49, 0xC100C100; fma.rn.bf16x2 r50, r12, r48, r49; mov.b32 r51, 0x3F803F80; "
-      "fma.rn.bf16x2 r6, r47, r51, r50; lop3.b32 r52, r13, 0xC000C0, 0x40004000, 106; "
-      "mov.b32 r53, 0x3F303F30; mov.b32 r54, 0x43004300; fma.rn.bf16x2 r55, r52, r53, r54; "
-      "mov.b32 r56, 0xBF80BF80; mov.b32 r57, 0xC301C301; fma.rn.bf16x2 r58, r12, r56, r57; "
+      "fma.rn.bf16x2 r6, r47, r51, r50; lop3.b32 r52, r13, 0xC000C0, 0, 106; "
+      "mov.b32 r53, 0x60006000; mov.b32 r54, 0x43004300; fma.rn.f16x2 r55, r52, r53, r54; "
+      "mov.b32 r56, 0xBF80BF80; mov.b32 r57, 0xC300C300; fma.rn.bf16x2 r58, r12, r56, r57; "
       "mov.b32 r59, 0x3F803F80; fma.rn.bf16x2 r7, r55, r59, r58; mov.b32 %0, r0; mov.b32 %1, r1; "
       "mov.b32 %2, r2; mov.b32 %3, r3; mov.b32 %4, r4; mov.b32 %5, r5; mov.b32 %6, r6; "
       "mov.b32 %7, r7; }"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3]), "=r"(out_[4]), "=r"(out_[5]),
-        "=r"(out_[6]), "=r"(out_[7])
-      : "r"(word.bits), "h"(uint16_t(zero)));
-  return detail::give<operand::bf16x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback through_f16_sm75, 85 instructions.
-  Registers<uint32_t, 8> out_;
-  asm("{ .reg .b32 r<69>; .reg .b16 h<16>; mov.b32 r8, {%9, %9}; "
+#else  // Fallback through_f16_sm75, 86 instructions.
+      "{ .reg .b32 r<70>; .reg .b16 h<16>; mov.b32 r8, {%9, %9}; "
       "lop3.b32 r9, r8, 0x30003, 0x64006400, 106; mov.b32 r10, 0xE400E400; "
-      "add.rn.f16x2 r11, r9, r10; shr.u32 r12, %8, 8; lop3.b32 r13, %8, 0x30003, 0x64006400, 106; "
-      "mov.b32 r14, 0xBC00BC00; mov.b32 r15, 0xE400E400; fma.rn.f16x2 r16, r11, r14, r15; "
-      "add.rn.f16x2 r45, r13, r16; lop3.b32 r17, %8, 0xC000C, 0x5C005C00, 106; "
-      "mov.b32 r18, 0xBC00BC00; mov.b32 r19, 0xDC00DC00; fma.rn.f16x2 r20, r11, r18, r19; "
-      "add.rn.f16x2 r46, r17, r20; lop3.b32 r21, %8, 0x300030, 0x54005400, 106; "
-      "mov.b32 r22, 0xBC00BC00; mov.b32 r23, 0xD400D400; fma.rn.f16x2 r24, r11, r22, r23; "
-      "add.rn.f16x2 r47, r21, r24; lop3.b32 r25, %8, 0xC000C0, 0x4C004C00, 106; "
-      "mov.b32 r26, 0xBC00BC00; mov.b32 r27, 0xCC00CC00; fma.rn.f16x2 r28, r11, r26, r27; "
-      "add.rn.f16x2 r48, r25, r28; lop3.b32 r29, r12, 0x30003, 0x64006400, 106; "
-      "mov.b32 r30, 0xBC00BC00; mov.b32 r31, 0xE400E400; fma.rn.f16x2 r32, r11, r30, r31; "
-      "add.rn.f16x2 r49, r29, r32; lop3.b32 r33, r12, 0xC000C, 0x5C005C00, 106; "
-      "mov.b32 r34, 0xBC00BC00; mov.b32 r35, 0xDC00DC00; fma.rn.f16x2 r36, r11, r34, r35; "
-      "add.rn.f16x2 r50, r33, r36; lop3.b32 r37, r12, 0x300030, 0x54005400, 106; "
-      "mov.b32 r38, 0xBC00BC00; mov.b32 r39, 0xD400D400; fma.rn.f16x2 r40, r11, r38, r39; "
-      "add.rn.f16x2 r51, r37, r40; lop3.b32 r41, r12, 0xC000C0, 0x4C004C00, 106; "
-      "mov.b32 r42, 0xBC00BC00; mov.b32 r43, 0xCC00CC00; fma.rn.f16x2 r44, r11, r42, r43; "
-      "add.rn.f16x2 r52, r41, r44; mov.b32 {h0, h1}, r45; cvt.f32.f16 r53, h0; "
-      "cvt.f32.f16 r54, h1; mov.b32 {h2, h3}, r46; cvt.f32.f16 r55, h2; cvt.f32.f16 r56, h3; "
-      "mov.b32 {h4, h5}, r47; cvt.f32.f16 r57, h4; cvt.f32.f16 r58, h5; mov.b32 {h6, h7}, r48; "
-      "cvt.f32.f16 r59, h6; cvt.f32.f16 r60, h7; mov.b32 {h8, h9}, r49; cvt.f32.f16 r61, h8; "
-      "cvt.f32.f16 r62, h9; mov.b32 {h10, h11}, r50; cvt.f32.f16 r63, h10; cvt.f32.f16 r64, h11; "
-      "mov.b32 {h12, h13}, r51; cvt.f32.f16 r65, h12; cvt.f32.f16 r66, h13; "
-      "mov.b32 {h14, h15}, r52; cvt.f32.f16 r67, h14; cvt.f32.f16 r68, h15; "
-      "prmt.b32 r0, r53, r54, 0x7632; prmt.b32 r1, r55, r56, 0x7632; "
-      "prmt.b32 r2, r57, r58, 0x7632; prmt.b32 r3, r59, r60, 0x7632; "
-      "prmt.b32 r4, r61, r62, 0x7632; prmt.b32 r5, r63, r64, 0x7632; "
-      "prmt.b32 r6, r65, r66, 0x7632; prmt.b32 r7, r67, r68, 0x7632; mov.b32 %0, r0; "
+      "add.rn.f16x2 r11, r9, r10; dp2a.hi.u32.u32 r12, 0xFFFF0000, %8, 0; "
+      "dp4a.u32.u32 r13, %8, 0x1000100, r12; lop3.b32 r14, %8, 0x30003, 0x64006400, 106; "
+      "mov.b32 r15, 0xBC00BC00; mov.b32 r16, 0xE400E400; fma.rn.f16x2 r17, r11, r15, r16; "
+      "add.rn.f16x2 r46, r14, r17; lop3.b32 r18, %8, 0xC000C, 0x5C005C00, 106; "
+      "mov.b32 r19, 0xBC00BC00; mov.b32 r20, 0xDC00DC00; fma.rn.f16x2 r21, r11, r19, r20; "
+      "add.rn.f16x2 r47, r18, r21; lop3.b32 r22, %8, 0x300030, 0x54005400, 106; "
+      "mov.b32 r23, 0xBC00BC00; mov.b32 r24, 0xD400D400; fma.rn.f16x2 r25, r11, r23, r24; "
+      "add.rn.f16x2 r48, r22, r25; lop3.b32 r26, %8, 0xC000C0, 0x4C004C00, 106; "
+      "mov.b32 r27, 0xBC00BC00; mov.b32 r28, 0xCC00CC00; fma.rn.f16x2 r29, r11, r27, r28; "
+      "add.rn.f16x2 r49, r26, r29; lop3.b32 r30, r13, 0x30003, 0x64006400, 106; "
+      "mov.b32 r31, 0xBC00BC00; mov.b32 r32, 0xE400E400; fma.rn.f16x2 r33, r11, r31, r32; "
+      "add.rn.f16x2 r50, r30, r33; lop3.b32 r34, r13, 0xC000C, 0x5C005C00, 106; "
+      "mov.b32 r35, 0xBC00BC00; mov.b32 r36, 0xDC00DC00; fma.rn.f16x2 r37, r11, r35, r36; "
+      "add.rn.f16x2 r51, r34, r37; lop3.b32 r38, r13, 0x300030, 0x54005400, 106; "
+      "mov.b32 r39, 0xBC00BC00; mov.b32 r40, 0xD400D400; fma.rn.f16x2 r41, r11, r39, r40; "
+      "add.rn.f16x2 r52, r38, r41; lop3.b32 r42, r13, 0xC000C0, 0x4C004C00, 106; "
+      "mov.b32 r43, 0xBC00BC00; mov.b32 r44, 0xCC00CC00; fma.rn.f16x2 r45, r11, r43, r44; "
+      "add.rn.f16x2 r53, r42, r45; mov.b32 {h0, h1}, r46; cvt.f32.f16 r54, h0; "
+      "cvt.f32.f16 r55, h1; mov.b32 {h2, h3}, r47; cvt.f32.f16 r56, h2; cvt.f32.f16 r57, h3; "
+      "mov.b32 {h4, h5}, r48; cvt.f32.f16 r58, h4; cvt.f32.f16 r59, h5; mov.b32 {h6, h7}, r49; "
+      "cvt.f32.f16 r60, h6; cvt.f32.f16 r61, h7; mov.b32 {h8, h9}, r50; cvt.f32.f16 r62, h8; "
+      "cvt.f32.f16 r63, h9; mov.b32 {h10, h11}, r51; cvt.f32.f16 r64, h10; cvt.f32.f16 r65, h11; "
+      "mov.b32 {h12, h13}, r52; cvt.f32.f16 r66, h12; cvt.f32.f16 r67, h13; "
+      "mov.b32 {h14, h15}, r53; cvt.f32.f16 r68, h14; cvt.f32.f16 r69, h15; "
+      "prmt.b32 r0, r54, r55, 0x7632; prmt.b32 r1, r56, r57, 0x7632; "
+      "prmt.b32 r2, r58, r59, 0x7632; prmt.b32 r3, r60, r61, 0x7632; "
+      "prmt.b32 r4, r62, r63, 0x7632; prmt.b32 r5, r64, r65, 0x7632; "
+      "prmt.b32 r6, r66, r67, 0x7632; prmt.b32 r7, r68, r69, 0x7632; mov.b32 %0, r0; "
       "mov.b32 %1, r1; mov.b32 %2, r2; mov.b32 %3, r3; mov.b32 %4, r4; mov.b32 %5, r5; "
       "mov.b32 %6, r6; mov.b32 %7, r7; }"
-      : "=r"(out_[0]), "=r"(out_[1]), "=r"(out_[2]), "=r"(out_[3]), "=r"(out_[4]), "=r"(out_[5]),
-        "=r"(out_[6]), "=r"(out_[7])
+#endif
+      : "=r"(v0_[0]), "=r"(v0_[1]), "=r"(v0_[2]), "=r"(v0_[3]), "=r"(v0_[4]), "=r"(v0_[5]),
+        "=r"(v0_[6]), "=r"(v0_[7])
       : "r"(word.bits), "h"(uint16_t(zero)));
   return detail::give<operand::bf16x2>(out_);
 #else
-  PTX_INTRINSICS_REFUSE(unpack_bf16x16_u2x16_zero_point_interleaved, EVERYWHERE);
+  PTX_INTRINSICS_REFUSE(unpack_bf16x16_u2x16_zero_point_interleaved, SM61_PTX63);
 #endif
 }
 
@@ -2964,18 +2934,17 @@ PTX_INTRINSICS_NODISCARD_FN Registers<As, 8> unpack_bf16x16_u2x16_zero_point_int
 /// Returns result: e2m1x8.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t pack_e2m1x8_f32x8(float x0, float x1, float x2, float x3, float x4, float x5, float x6, float x7) {
-#if PTX_INTRINSICS_GATE_NARROW_FORMATS  // Fallback pairs_sm100a, 11 instructions, unexecuted: no GPU has run it.
+#if PTX_INTRINSICS_GATE_EVERYWHERE
   uint32_t out_;
-  asm("{ .reg .b8 c<4>; .reg .b16 h<4>; .reg .b32 r<2>; cvt.rn.satfinite.e2m1x2.f32 c0, %2, %1; "
+  asm(
+#if PTX_INTRINSICS_GATE_NARROW_FORMATS  // Fallback pairs_sm100a, 11 instructions, unexecuted: no GPU has run it.
+      "{ .reg .b8 c<4>; .reg .b16 h<4>; .reg .b32 r<2>; cvt.rn.satfinite.e2m1x2.f32 c0, %2, %1; "
       "mov.b16 h0, {c0, 0}; cvt.rn.satfinite.e2m1x2.f32 c1, %4, %3; mov.b16 h1, {c1, 0}; "
       "cvt.rn.satfinite.e2m1x2.f32 c2, %6, %5; mov.b16 h2, {c2, 0}; "
       "cvt.rn.satfinite.e2m1x2.f32 c3, %8, %7; mov.b16 h3, {c3, 0}; mov.b32 r0, {h0, h1}; "
       "mov.b32 r1, {h2, h3}; prmt.b32 %0, r0, r1, 0x6420; }"
-      : "=r"(out_) : "f"(x0), "f"(x1), "f"(x2), "f"(x3), "f"(x4), "f"(x5), "f"(x6), "f"(x7));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback pairs_sm75, 95 instructions.
-  uint32_t out_;
-  asm("{ .reg .b16 h<20>; .reg .b32 r<74>; cvt.rn.f16.f32 h0, %1; cvt.rn.f16.f32 h1, %2; "
+#else  // Fallback pairs_sm75, 95 instructions.
+      "{ .reg .b16 h<20>; .reg .b32 r<74>; cvt.rn.f16.f32 h0, %1; cvt.rn.f16.f32 h1, %2; "
       "mov.b32 r0, {h0, h1}; abs.f32 r1, %1; min.f32 r2, r1, 0f40C00000; abs.f32 r3, %2; "
       "min.f32 r4, r3, 0f40C00000; max.f32 r5, r2, 0f3FC00000; fma.rn.f32 r6, r5, 0fCA800000, r2; "
       "fma.rn.f32 r7, r5, 0f4A800000, r6; max.f32 r8, r4, 0f3FC00000; "
@@ -3010,6 +2979,7 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t pack_e2m1x8_f32x8(float x0, float x1, float
       "lop3.b32 r69, r54, r68, 0x80008000, 228; mul.lo.u32 r70, r69, 0x1001; "
       "shr.u32 r71, r70, 24; cvt.u16.u32 h19, r71; mov.b32 r72, {h4, h9}; "
       "mov.b32 r73, {h14, h19}; prmt.b32 %0, r72, r73, 0x6420; }"
+#endif
       : "=r"(out_) : "f"(x0), "f"(x1), "f"(x2), "f"(x3), "f"(x4), "f"(x5), "f"(x6), "f"(x7));
   return out_;
 #else
@@ -3019,14 +2989,15 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t pack_e2m1x8_f32x8(float x0, float x1, float
 
 /// Packs 8 f32 values as e2m1, rounding stochastically and saturating to the largest finite
 /// value. NaN becomes the largest positive value. It is a composite, not a PTX instruction.
-/// `rbits`: Uniform random bits. Lane i of n reads them rotated left by 32 i / n, from the top.
 /// Composite, ABI id i11860.
 /// Returns result: e2m1x8.
+/// `rbits`: Uniform random bits. Lane i of n reads them rotated left by 32 i / n, from the top.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t pack_e2m1x8_f32x8_stochastic(float x0, float x1, float x2, float x3, float x4, float x5, float x6, float x7, operand::b32 rbits) {
-#if PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback add_random_bits_sm75, 71 instructions.
+#if PTX_INTRINSICS_GATE_EVERYWHERE
   uint32_t out_;
-  asm("{ .reg .b32 r<70>; mul.rz.f32 r0, %8, 0f00800000; abs.f32 r1, r0; "
+  asm(  // Fallback add_random_bits_sm75, 71 instructions.
+      "{ .reg .b32 r<70>; mul.rz.f32 r0, %8, 0f00800000; abs.f32 r1, r0; "
       "min.f32 r2, r1, 0f01C00000; shf.l.wrap.b32 r3, %9, %9, 28; shr.u32 r4, r3, 10; "
       "add.u32 r5, r2, r4; shl.b32 r6, r5, 6; lop3.b32 r7, r0, r6, 0x80000000, 228; "
       "shf.l.wrap.b32 r8, r7, 0, 4; mul.rz.f32 r9, %7, 0f00800000; abs.f32 r10, r9; "
@@ -3065,18 +3036,17 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t pack_e2m1x8_f32x8_stochastic(float x0, floa
 /// Returns result: e2m1x8.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t pack_e2m1x8_f16x8(operand::f16x2 x0, operand::f16x2 x1, operand::f16x2 x2, operand::f16x2 x3) {
-#if PTX_INTRINSICS_GATE_NARROW_FROM_HALVES  // Fallback pairs_sm100a, 11 instructions, unexecuted: no GPU has run it.
+#if PTX_INTRINSICS_GATE_EVERYWHERE
   uint32_t out_;
-  asm("{ .reg .b8 c<4>; .reg .b16 h<4>; .reg .b32 r<2>; cvt.rn.satfinite.e2m1x2.f16x2 c0, %1; "
+  asm(
+#if PTX_INTRINSICS_GATE_NARROW_FROM_HALVES  // Fallback pairs_sm100a, 11 instructions, unexecuted: no GPU has run it.
+      "{ .reg .b8 c<4>; .reg .b16 h<4>; .reg .b32 r<2>; cvt.rn.satfinite.e2m1x2.f16x2 c0, %1; "
       "mov.b16 h0, {c0, 0}; cvt.rn.satfinite.e2m1x2.f16x2 c1, %2; mov.b16 h1, {c1, 0}; "
       "cvt.rn.satfinite.e2m1x2.f16x2 c2, %3; mov.b16 h2, {c2, 0}; "
       "cvt.rn.satfinite.e2m1x2.f16x2 c3, %4; mov.b16 h3, {c3, 0}; mov.b32 r0, {h0, h1}; "
       "mov.b32 r1, {h2, h3}; prmt.b32 %0, r0, r1, 0x6420; }"
-      : "=r"(out_) : "r"(x0.bits), "r"(x1.bits), "r"(x2.bits), "r"(x3.bits));
-  return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback pairs_sm80, 75 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<70>; .reg .b16 h<4>; abs.f16x2 r0, %1; mov.b32 r1, 0x46004600; "
+      "{ .reg .b32 r<70>; .reg .b16 h<4>; abs.f16x2 r0, %1; mov.b32 r1, 0x46004600; "
       "min.f16x2 r2, r0, r1; mov.b32 r3, 0x3E003E00; max.f16x2 r4, r2, r3; "
       "mov.b32 r5, 0xE000E000; fma.rn.f16x2 r6, r4, r5, r2; mov.b32 r7, 0x60006000; "
       "fma.rn.f16x2 r8, r4, r7, r6; mov.b32 r9, 0x4000400; mul.rn.f16x2 r10, r8, r9; "
@@ -3102,11 +3072,8 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t pack_e2m1x8_f16x8(operand::f16x2 x0, operan
       "lop3.b32 r65, r63, r64, 0x80008000, 228; mul.lo.u32 r66, r65, 0x1001; "
       "shr.u32 r67, r66, 24; cvt.u16.u32 h3, r67; mov.b32 r68, {h0, h1}; mov.b32 r69, {h2, h3}; "
       "prmt.b32 %0, r68, r69, 0x6420; }"
-      : "=r"(out_) : "r"(x0.bits), "r"(x1.bits), "r"(x2.bits), "r"(x3.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback pairs_sm75, 91 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<86>; .reg .b16 h<4>; and.b32 r0, %1, 0x7FFF7FFF; mov.b32 r1, 0x46004600; "
+#else  // Fallback pairs_sm75, 91 instructions.
+      "{ .reg .b32 r<86>; .reg .b16 h<4>; and.b32 r0, %1, 0x7FFF7FFF; mov.b32 r1, 0x46004600; "
       "sub.rn.f16x2 r2, r0, r1; prmt.b32 r3, r2, 0, 0xBB99; lop3.b32 r4, r0, 0x46004600, r3, 228; "
       "mov.b32 r5, 0x3E003E00; sub.rn.f16x2 r6, r4, r5; prmt.b32 r7, r6, 0, 0xBB99; "
       "lop3.b32 r8, 0x3E003E00, r4, r7, 228; mov.b32 r9, 0xE000E000; "
@@ -3139,6 +3106,7 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t pack_e2m1x8_f16x8(operand::f16x2 x0, operan
       "mul.rn.f16x2 r79, %4, r78; shl.b32 r80, r77, 3; lop3.b32 r81, r79, r80, 0x80008000, 228; "
       "mul.lo.u32 r82, r81, 0x1001; shr.u32 r83, r82, 24; cvt.u16.u32 h3, r83; "
       "mov.b32 r84, {h0, h1}; mov.b32 r85, {h2, h3}; prmt.b32 %0, r84, r85, 0x6420; }"
+#endif
       : "=r"(out_) : "r"(x0.bits), "r"(x1.bits), "r"(x2.bits), "r"(x3.bits));
   return out_;
 #else
@@ -3148,14 +3116,15 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t pack_e2m1x8_f16x8(operand::f16x2 x0, operan
 
 /// Packs 8 f16 values as e2m1, rounding stochastically and saturating to the largest finite
 /// value. NaN becomes the largest positive value. It is a composite, not a PTX instruction.
-/// `rbits`: Uniform random bits. Lane i of n reads them rotated left by 32 i / n, from the top.
 /// Composite, ABI id i11862.
 /// Returns result: e2m1x8.
+/// `rbits`: Uniform random bits. Lane i of n reads them rotated left by 32 i / n, from the top.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t pack_e2m1x8_f16x8_stochastic(operand::f16x2 x0, operand::f16x2 x1, operand::f16x2 x2, operand::f16x2 x3, operand::b32 rbits) {
-#if PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback add_random_bits_sm75, 83 instructions.
+#if PTX_INTRINSICS_GATE_EVERYWHERE
   uint32_t out_;
-  asm("{ .reg .b16 h<8>; .reg .b32 r<78>; mov.b32 {h0, h1}, %1; cvt.f32.f16 r0, h0; "
+  asm(  // Fallback add_random_bits_sm75, 83 instructions.
+      "{ .reg .b16 h<8>; .reg .b32 r<78>; mov.b32 {h0, h1}, %1; cvt.f32.f16 r0, h0; "
       "cvt.f32.f16 r1, h1; mov.b32 {h2, h3}, %2; cvt.f32.f16 r2, h2; cvt.f32.f16 r3, h3; "
       "mov.b32 {h4, h5}, %3; cvt.f32.f16 r4, h4; cvt.f32.f16 r5, h5; mov.b32 {h6, h7}, %4; "
       "cvt.f32.f16 r6, h6; cvt.f32.f16 r7, h7; mul.rz.f32 r8, r7, 0f00800000; abs.f32 r9, r8; "
@@ -3196,18 +3165,17 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t pack_e2m1x8_f16x8_stochastic(operand::f16x2
 /// Returns result: e2m1x8.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t pack_e2m1x8_bf16x8(operand::bf16x2 x0, operand::bf16x2 x1, operand::bf16x2 x2, operand::bf16x2 x3) {
-#if PTX_INTRINSICS_GATE_NARROW_FROM_HALVES  // Fallback pairs_sm100a, 11 instructions, unexecuted: no GPU has run it.
+#if PTX_INTRINSICS_GATE_EVERYWHERE
   uint32_t out_;
-  asm("{ .reg .b8 c<4>; .reg .b16 h<4>; .reg .b32 r<2>; cvt.rn.satfinite.e2m1x2.bf16x2 c0, %1; "
+  asm(
+#if PTX_INTRINSICS_GATE_NARROW_FROM_HALVES  // Fallback pairs_sm100a, 11 instructions, unexecuted: no GPU has run it.
+      "{ .reg .b8 c<4>; .reg .b16 h<4>; .reg .b32 r<2>; cvt.rn.satfinite.e2m1x2.bf16x2 c0, %1; "
       "mov.b16 h0, {c0, 0}; cvt.rn.satfinite.e2m1x2.bf16x2 c1, %2; mov.b16 h1, {c1, 0}; "
       "cvt.rn.satfinite.e2m1x2.bf16x2 c2, %3; mov.b16 h2, {c2, 0}; "
       "cvt.rn.satfinite.e2m1x2.bf16x2 c3, %4; mov.b16 h3, {c3, 0}; mov.b32 r0, {h0, h1}; "
       "mov.b32 r1, {h2, h3}; prmt.b32 %0, r0, r1, 0x6420; }"
-      : "=r"(out_) : "r"(x0.bits), "r"(x1.bits), "r"(x2.bits), "r"(x3.bits));
-  return out_;
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback pairs_sm80, 83 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<78>; .reg .b16 h<4>; abs.bf16x2 r0, %1; mov.b32 r1, 0x40C040C0; "
+      "{ .reg .b32 r<78>; .reg .b16 h<4>; abs.bf16x2 r0, %1; mov.b32 r1, 0x40C040C0; "
       "min.bf16x2 r2, r0, r1; mov.b32 r3, 0x3FC03FC0; max.bf16x2 r4, r2, r3; "
       "mov.b32 r5, 0xC280C280; fma.rn.bf16x2 r6, r4, r5, r2; mov.b32 r7, 0x42804280; "
       "fma.rn.bf16x2 r8, r4, r7, r6; mov.b32 r9, 0x800080; mov.b32 r10, 0x80008000; "
@@ -3237,11 +3205,8 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t pack_e2m1x8_bf16x8(operand::bf16x2 x0, oper
       "lop3.b32 r73, r71, r72, 0x80008000, 228; mul.lo.u32 r74, r73, 0x1001; "
       "shr.u32 r75, r74, 24; cvt.u16.u32 h3, r75; mov.b32 r76, {h0, h1}; mov.b32 r77, {h2, h3}; "
       "prmt.b32 %0, r76, r77, 0x6420; }"
-      : "=r"(out_) : "r"(x0.bits), "r"(x1.bits), "r"(x2.bits), "r"(x3.bits));
-  return out_;
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback pairs_sm75, 103 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<82>; .reg .b16 h<20>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+#else  // Fallback pairs_sm75, 103 instructions.
+      "{ .reg .b32 r<82>; .reg .b16 h<20>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.rn.f16.f32 h0, r0; cvt.rn.f16.f32 h1, r1; mov.b32 r2, {h0, h1}; abs.f32 r3, r0; "
       "min.f32 r4, r3, 0f40C00000; abs.f32 r5, r1; min.f32 r6, r5, 0f40C00000; "
       "max.f32 r7, r4, 0f3FC00000; fma.rn.f32 r8, r7, 0fCA800000, r4; "
@@ -3279,6 +3244,7 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t pack_e2m1x8_bf16x8(operand::bf16x2 x0, oper
       "shl.b32 r76, r75, 3; lop3.b32 r77, r62, r76, 0x80008000, 228; mul.lo.u32 r78, r77, 0x1001; "
       "shr.u32 r79, r78, 24; cvt.u16.u32 h19, r79; mov.b32 r80, {h4, h9}; "
       "mov.b32 r81, {h14, h19}; prmt.b32 %0, r80, r81, 0x6420; }"
+#endif
       : "=r"(out_) : "r"(x0.bits), "r"(x1.bits), "r"(x2.bits), "r"(x3.bits));
   return out_;
 #else
@@ -3288,14 +3254,15 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t pack_e2m1x8_bf16x8(operand::bf16x2 x0, oper
 
 /// Packs 8 bf16 values as e2m1, rounding stochastically and saturating to the largest finite
 /// value. NaN becomes the largest positive value. It is a composite, not a PTX instruction.
-/// `rbits`: Uniform random bits. Lane i of n reads them rotated left by 32 i / n, from the top.
 /// Composite, ABI id i11864.
 /// Returns result: e2m1x8.
+/// `rbits`: Uniform random bits. Lane i of n reads them rotated left by 32 i / n, from the top.
 template <detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN uint32_t pack_e2m1x8_bf16x8_stochastic(operand::bf16x2 x0, operand::bf16x2 x1, operand::bf16x2 x2, operand::bf16x2 x3, operand::b32 rbits) {
-#if PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback add_random_bits_sm75, 79 instructions.
+#if PTX_INTRINSICS_GATE_EVERYWHERE
   uint32_t out_;
-  asm("{ .reg .b32 r<78>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; shl.b32 r2, %2, 16; "
+  asm(  // Fallback add_random_bits_sm75, 79 instructions.
+      "{ .reg .b32 r<78>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; shl.b32 r2, %2, 16; "
       "and.b32 r3, %2, 0xFFFF0000; shl.b32 r4, %3, 16; and.b32 r5, %3, 0xFFFF0000; "
       "shl.b32 r6, %4, 16; and.b32 r7, %4, 0xFFFF0000; mul.rz.f32 r8, r7, 0f00800000; "
       "abs.f32 r9, r8; min.f32 r10, r9, 0f01C00000; shf.l.wrap.b32 r11, %5, %5, 28; "
@@ -3335,15 +3302,14 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t pack_e2m1x8_bf16x8_stochastic(operand::bf16
 /// Composite, ABI id i11865.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As pack_e4m3x4_f32x4(float x0, float x1, float x2, float x3) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_FP8  // Fallback pairs_sm89, 3 instructions.
-  uint32_t out_;
-  asm("{ .reg .b16 h<2>; cvt.rn.satfinite.e4m3x2.f32 h0, %2, %1; "
+      "{ .reg .b16 h<2>; cvt.rn.satfinite.e4m3x2.f32 h0, %2, %1; "
       "cvt.rn.satfinite.e4m3x2.f32 h1, %4, %3; mov.b32 %0, {h0, h1}; }"
-      : "=r"(out_) : "f"(x0), "f"(x1), "f"(x2), "f"(x3));
-  return detail::give<operand::e4m3x4>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback pairs_sm80, 45 instructions.
-  uint32_t out_;
-  asm("{ .reg .b16 h<10>; .reg .b32 r<34>; cvt.rn.f16.f32 h0, %1; cvt.rn.f16.f32 h1, %2; "
+      "{ .reg .b16 h<10>; .reg .b32 r<34>; cvt.rn.f16.f32 h0, %1; cvt.rn.f16.f32 h1, %2; "
       "mov.b32 r0, {h0, h1}; abs.f32 r1, %1; min.NaN.f32 r2, r1, 0f43E00000; abs.f32 r3, %2; "
       "min.NaN.f32 r4, r3, 0f43E00000; max.f32 r5, r2, 0f3CC00000; "
       "fma.rn.f32 r6, r5, 0fC9800000, r2; fma.rn.f32 r7, r5, 0f49800000, r6; "
@@ -3360,11 +3326,8 @@ PTX_INTRINSICS_NODISCARD_FN As pack_e4m3x4_f32x4(float x0, float x1, float x2, f
       "mov.b32 r28, {h7, h8}; mov.b32 r29, 0x1C001C00; mul.rn.f16x2 r30, r28, r29; "
       "shl.b32 r31, r30, 1; lop3.b32 r32, r17, r31, 0x80008000, 228; "
       "prmt.b32 r33, r32, 0, 0x4431; cvt.u16.u32 h9, r33; mov.b32 %0, {h4, h9}; }"
-      : "=r"(out_) : "f"(x0), "f"(x1), "f"(x2), "f"(x3));
-  return detail::give<operand::e4m3x4>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback pairs_sm75, 49 instructions.
-  uint32_t out_;
-  asm("{ .reg .b16 h<10>; .reg .b32 r<34>; .reg .pred p<4>; cvt.rn.f16.f32 h0, %1; "
+#else  // Fallback pairs_sm75, 49 instructions.
+      "{ .reg .b16 h<10>; .reg .b32 r<34>; .reg .pred p<4>; cvt.rn.f16.f32 h0, %1; "
       "cvt.rn.f16.f32 h1, %2; mov.b32 r0, {h0, h1}; abs.f32 r1, %1; "
       "setp.ge.f32 p0, r1, 0f43E00000; selp.f32 r2, 0f43E00000, r1, p0; abs.f32 r3, %2; "
       "setp.ge.f32 p1, r3, 0f43E00000; selp.f32 r4, 0f43E00000, r3, p1; "
@@ -3384,6 +3347,7 @@ PTX_INTRINSICS_NODISCARD_FN As pack_e4m3x4_f32x4(float x0, float x1, float x2, f
       "mov.b32 r29, 0x1C001C00; mul.rn.f16x2 r30, r28, r29; shl.b32 r31, r30, 1; "
       "lop3.b32 r32, r17, r31, 0x80008000, 228; prmt.b32 r33, r32, 0, 0x4431; "
       "cvt.u16.u32 h9, r33; mov.b32 %0, {h4, h9}; }"
+#endif
       : "=r"(out_) : "f"(x0), "f"(x1), "f"(x2), "f"(x3));
   return detail::give<operand::e4m3x4>(out_);
 #else
@@ -3393,13 +3357,14 @@ PTX_INTRINSICS_NODISCARD_FN As pack_e4m3x4_f32x4(float x0, float x1, float x2, f
 
 /// Packs 4 f32 values as e4m3, rounding stochastically and saturating to the largest finite
 /// value. It is a composite, not a PTX instruction.
-/// `rbits`: Uniform random bits. Lane i of n reads them rotated left by 32 i / n, from the top.
 /// Composite, ABI id i11866.
+/// `rbits`: Uniform random bits. Lane i of n reads them rotated left by 32 i / n, from the top.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As pack_e4m3x4_f32x4_stochastic(float x0, float x1, float x2, float x3, operand::b32 rbits) {
-#if PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback add_random_bits_sm75, 43 instructions.
+#if PTX_INTRINSICS_GATE_EVERYWHERE
   uint32_t out_;
-  asm("{ .reg .b32 r<38>; .reg .pred p<4>; mul.rz.f32 r0, %4, 0f03800000; abs.f32 r1, r0; "
+  asm(  // Fallback add_random_bits_sm75, 43 instructions.
+      "{ .reg .b32 r<38>; .reg .pred p<4>; mul.rz.f32 r0, %4, 0f03800000; abs.f32 r1, r0; "
       "min.f32 r2, r1, 0f07E00000; setp.nan.f32 p0, r0, r0; selp.b32 r3, 0x7F00000, r2, p0; "
       "shf.l.wrap.b32 r4, %5, %5, 24; shr.u32 r5, r4, 12; add.u32 r6, r3, r5; shl.b32 r7, r6, 4; "
       "lop3.b32 r8, r0, r7, 0x80000000, 228; shf.l.wrap.b32 r9, r8, 0, 8; "
@@ -3427,15 +3392,14 @@ PTX_INTRINSICS_NODISCARD_FN As pack_e4m3x4_f32x4_stochastic(float x0, float x1, 
 /// Composite, ABI id i11867.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As pack_e4m3x4_f16x4(operand::f16x2 x0, operand::f16x2 x1) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_FP8  // Fallback pairs_sm89, 3 instructions.
-  uint32_t out_;
-  asm("{ .reg .b16 h<2>; cvt.rn.satfinite.e4m3x2.f16x2 h0, %1; "
+      "{ .reg .b16 h<2>; cvt.rn.satfinite.e4m3x2.f16x2 h0, %1; "
       "cvt.rn.satfinite.e4m3x2.f16x2 h1, %2; mov.b32 %0, {h0, h1}; }"
-      : "=r"(out_) : "r"(x0.bits), "r"(x1.bits));
-  return detail::give<operand::e4m3x4>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback pairs_sm80, 35 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<32>; .reg .b16 h<2>; abs.f16x2 r0, %1; mov.b32 r1, 0x5F005F00; "
+      "{ .reg .b32 r<32>; .reg .b16 h<2>; abs.f16x2 r0, %1; mov.b32 r1, 0x5F005F00; "
       "min.NaN.f16x2 r2, r0, r1; mov.b32 r3, 0x26002600; max.f16x2 r4, r2, r3; "
       "mov.b32 r5, 0xD800D800; fma.rn.f16x2 r6, r4, r5, r2; mov.b32 r7, 0x58005800; "
       "fma.rn.f16x2 r8, r4, r7, r6; mov.b32 r9, 0x1C001C00; mul.rn.f16x2 r10, r8, r9; "
@@ -3448,11 +3412,8 @@ PTX_INTRINSICS_NODISCARD_FN As pack_e4m3x4_f16x4(operand::f16x2 x0, operand::f16
       "mov.b32 r27, 0x40004000; mul.rn.f16x2 r28, %2, r27; shl.b32 r29, r26, 1; "
       "lop3.b32 r30, r28, r29, 0x80008000, 228; prmt.b32 r31, r30, 0, 0x4431; "
       "cvt.u16.u32 h1, r31; mov.b32 %0, {h0, h1}; }"
-      : "=r"(out_) : "r"(x0.bits), "r"(x1.bits));
-  return detail::give<operand::e4m3x4>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback pairs_sm75, 47 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<44>; .reg .b16 h<2>; and.b32 r0, %1, 0x7FFF7FFF; mov.b32 r1, 0x5F005F00; "
+#else  // Fallback pairs_sm75, 47 instructions.
+      "{ .reg .b32 r<44>; .reg .b16 h<2>; and.b32 r0, %1, 0x7FFF7FFF; mov.b32 r1, 0x5F005F00; "
       "sub.rn.f16x2 r2, r1, r0; prmt.b32 r3, r2, 0, 0xBB99; lop3.b32 r4, 0x5F005F00, r0, r3, 228; "
       "mov.b32 r5, 0x3C003C00; mul.rn.f16x2 r6, r4, r5; mov.b32 r7, 0x26002600; "
       "sub.rn.f16x2 r8, r6, r7; prmt.b32 r9, r8, 0, 0xBB99; "
@@ -3470,6 +3431,7 @@ PTX_INTRINSICS_NODISCARD_FN As pack_e4m3x4_f16x4(operand::f16x2 x0, operand::f16
       "mov.b32 r39, 0x40004000; mul.rn.f16x2 r40, %2, r39; shl.b32 r41, r38, 1; "
       "lop3.b32 r42, r40, r41, 0x80008000, 228; prmt.b32 r43, r42, 0, 0x4431; "
       "cvt.u16.u32 h1, r43; mov.b32 %0, {h0, h1}; }"
+#endif
       : "=r"(out_) : "r"(x0.bits), "r"(x1.bits));
   return detail::give<operand::e4m3x4>(out_);
 #else
@@ -3479,13 +3441,14 @@ PTX_INTRINSICS_NODISCARD_FN As pack_e4m3x4_f16x4(operand::f16x2 x0, operand::f16
 
 /// Packs 4 f16 values as e4m3, rounding stochastically and saturating to the largest finite
 /// value. It is a composite, not a PTX instruction.
-/// `rbits`: Uniform random bits. Lane i of n reads them rotated left by 32 i / n, from the top.
 /// Composite, ABI id i11868.
+/// `rbits`: Uniform random bits. Lane i of n reads them rotated left by 32 i / n, from the top.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As pack_e4m3x4_f16x4_stochastic(operand::f16x2 x0, operand::f16x2 x1, operand::b32 rbits) {
-#if PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback add_random_bits_sm75, 49 instructions.
+#if PTX_INTRINSICS_GATE_EVERYWHERE
   uint32_t out_;
-  asm("{ .reg .b16 h<4>; .reg .b32 r<42>; .reg .pred p<4>; mov.b32 {h0, h1}, %1; "
+  asm(  // Fallback add_random_bits_sm75, 49 instructions.
+      "{ .reg .b16 h<4>; .reg .b32 r<42>; .reg .pred p<4>; mov.b32 {h0, h1}, %1; "
       "cvt.f32.f16 r0, h0; cvt.f32.f16 r1, h1; mov.b32 {h2, h3}, %2; cvt.f32.f16 r2, h2; "
       "cvt.f32.f16 r3, h3; mul.rz.f32 r4, r3, 0f03800000; abs.f32 r5, r4; "
       "min.f32 r6, r5, 0f07E00000; setp.nan.f32 p0, r4, r4; selp.b32 r7, 0x7F00000, r6, p0; "
@@ -3515,22 +3478,18 @@ PTX_INTRINSICS_NODISCARD_FN As pack_e4m3x4_f16x4_stochastic(operand::f16x2 x0, o
 /// Composite, ABI id i11869.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As pack_e4m3x4_bf16x4(operand::bf16x2 x0, operand::bf16x2 x1) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_NARROW_FROM_HALVES  // Fallback pairs_sm100a, 3 instructions, unexecuted: no GPU has run it.
-  uint32_t out_;
-  asm("{ .reg .b16 h<2>; cvt.rn.satfinite.e4m3x2.bf16x2 h0, %1; "
+      "{ .reg .b16 h<2>; cvt.rn.satfinite.e4m3x2.bf16x2 h0, %1; "
       "cvt.rn.satfinite.e4m3x2.bf16x2 h1, %2; mov.b32 %0, {h0, h1}; }"
-      : "=r"(out_) : "r"(x0.bits), "r"(x1.bits));
-  return detail::give<operand::e4m3x4>(out_);
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback pairs_sm89, 7 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<4>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+      "{ .reg .b32 r<4>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.rn.satfinite.e4m3x2.f32 h0, r1, r0; shl.b32 r2, %2, 16; and.b32 r3, %2, 0xFFFF0000; "
       "cvt.rn.satfinite.e4m3x2.f32 h1, r3, r2; mov.b32 %0, {h0, h1}; }"
-      : "=r"(out_) : "r"(x0.bits), "r"(x1.bits));
-  return detail::give<operand::e4m3x4>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback pairs_sm80, 41 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<38>; .reg .b16 h<2>; abs.bf16x2 r0, %1; mov.b32 r1, 0x43E043E0; "
+      "{ .reg .b32 r<38>; .reg .b16 h<2>; abs.bf16x2 r0, %1; mov.b32 r1, 0x43E043E0; "
       "min.NaN.bf16x2 r2, r0, r1; mov.b32 r3, 0x3CC03CC0; max.bf16x2 r4, r2, r3; "
       "lop3.b32 r5, r4, 0x7F807F80, 0x400040, 234; mov.b32 r6, 0xC180C180; "
       "fma.rn.bf16x2 r7, r5, r6, r2; mov.b32 r8, 0x41804180; fma.rn.bf16x2 r9, r5, r8, r7; "
@@ -3546,11 +3505,8 @@ PTX_INTRINSICS_NODISCARD_FN As pack_e4m3x4_bf16x4(operand::bf16x2 x0, operand::b
       "fma.rn.bf16x2 r34, %2, r32, r33; shl.b32 r35, r31, 4; "
       "lop3.b32 r36, r34, r35, 0x80008000, 228; prmt.b32 r37, r36, 0, 0x4431; "
       "cvt.u16.u32 h1, r37; mov.b32 %0, {h0, h1}; }"
-      : "=r"(out_) : "r"(x0.bits), "r"(x1.bits));
-  return detail::give<operand::e4m3x4>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback pairs_sm75, 53 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<38>; .reg .b16 h<10>; .reg .pred p<4>; shl.b32 r0, %1, 16; "
+#else  // Fallback pairs_sm75, 53 instructions.
+      "{ .reg .b32 r<38>; .reg .b16 h<10>; .reg .pred p<4>; shl.b32 r0, %1, 16; "
       "and.b32 r1, %1, 0xFFFF0000; cvt.rn.f16.f32 h0, r0; cvt.rn.f16.f32 h1, r1; "
       "mov.b32 r2, {h0, h1}; abs.f32 r3, r0; setp.ge.f32 p0, r3, 0f43E00000; "
       "selp.f32 r4, 0f43E00000, r3, p0; abs.f32 r5, r1; setp.ge.f32 p1, r5, 0f43E00000; "
@@ -3571,6 +3527,7 @@ PTX_INTRINSICS_NODISCARD_FN As pack_e4m3x4_bf16x4(operand::bf16x2 x0, operand::b
       "mov.b32 r33, 0x1C001C00; mul.rn.f16x2 r34, r32, r33; shl.b32 r35, r34, 1; "
       "lop3.b32 r36, r21, r35, 0x80008000, 228; prmt.b32 r37, r36, 0, 0x4431; "
       "cvt.u16.u32 h9, r37; mov.b32 %0, {h4, h9}; }"
+#endif
       : "=r"(out_) : "r"(x0.bits), "r"(x1.bits));
   return detail::give<operand::e4m3x4>(out_);
 #else
@@ -3580,13 +3537,14 @@ PTX_INTRINSICS_NODISCARD_FN As pack_e4m3x4_bf16x4(operand::bf16x2 x0, operand::b
 
 /// Packs 4 bf16 values as e4m3, rounding stochastically and saturating to the largest finite
 /// value. It is a composite, not a PTX instruction.
-/// `rbits`: Uniform random bits. Lane i of n reads them rotated left by 32 i / n, from the top.
 /// Composite, ABI id i11870.
+/// `rbits`: Uniform random bits. Lane i of n reads them rotated left by 32 i / n, from the top.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As pack_e4m3x4_bf16x4_stochastic(operand::bf16x2 x0, operand::bf16x2 x1, operand::b32 rbits) {
-#if PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback add_random_bits_sm75, 47 instructions.
+#if PTX_INTRINSICS_GATE_EVERYWHERE
   uint32_t out_;
-  asm("{ .reg .b32 r<42>; .reg .pred p<4>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+  asm(  // Fallback add_random_bits_sm75, 47 instructions.
+      "{ .reg .b32 r<42>; .reg .pred p<4>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "shl.b32 r2, %2, 16; and.b32 r3, %2, 0xFFFF0000; mul.rz.f32 r4, r3, 0f03800000; "
       "abs.f32 r5, r4; min.f32 r6, r5, 0f07E00000; setp.nan.f32 p0, r4, r4; "
       "selp.b32 r7, 0x7F00000, r6, p0; shf.l.wrap.b32 r8, %3, %3, 24; shr.u32 r9, r8, 12; "
@@ -3615,15 +3573,14 @@ PTX_INTRINSICS_NODISCARD_FN As pack_e4m3x4_bf16x4_stochastic(operand::bf16x2 x0,
 /// Composite, ABI id i11871.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As pack_e5m2x4_f32x4(float x0, float x1, float x2, float x3) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_FP8  // Fallback pairs_sm89, 3 instructions.
-  uint32_t out_;
-  asm("{ .reg .b16 h<2>; cvt.rn.satfinite.e5m2x2.f32 h0, %2, %1; "
+      "{ .reg .b16 h<2>; cvt.rn.satfinite.e5m2x2.f32 h0, %2, %1; "
       "cvt.rn.satfinite.e5m2x2.f32 h1, %4, %3; mov.b32 %0, {h0, h1}; }"
-      : "=r"(out_) : "f"(x0), "f"(x1), "f"(x2), "f"(x3));
-  return detail::give<operand::e5m2x4>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback pairs_sm80, 39 instructions.
-  uint32_t out_;
-  asm("{ .reg .b16 h<10>; .reg .b32 r<28>; cvt.rn.f16.f32 h0, %1; cvt.rn.f16.f32 h1, %2; "
+      "{ .reg .b16 h<10>; .reg .b32 r<28>; cvt.rn.f16.f32 h0, %1; cvt.rn.f16.f32 h1, %2; "
       "mov.b32 r0, {h0, h1}; abs.f32 r1, %1; min.NaN.f32 r2, r1, 0f47600000; abs.f32 r3, %2; "
       "min.NaN.f32 r4, r3, 0f47600000; max.f32 r5, r2, 0f38C00000; "
       "fma.rn.f32 r6, r5, 0fCA000000, r2; fma.rn.f32 r7, r5, 0f4A000000, r6; "
@@ -3639,11 +3596,8 @@ PTX_INTRINSICS_NODISCARD_FN As pack_e5m2x4_f32x4(float x0, float x1, float x2, f
       "cvt.rn.f16.f32 h7, r21; cvt.rn.f16.f32 h8, r24; mov.b32 r25, {h7, h8}; "
       "lop3.b32 r26, r14, r25, 0x80008000, 228; prmt.b32 r27, r26, 0, 0x4431; "
       "cvt.u16.u32 h9, r27; mov.b32 %0, {h4, h9}; }"
-      : "=r"(out_) : "f"(x0), "f"(x1), "f"(x2), "f"(x3));
-  return detail::give<operand::e5m2x4>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback pairs_sm75, 43 instructions.
-  uint32_t out_;
-  asm("{ .reg .b16 h<10>; .reg .b32 r<28>; .reg .pred p<4>; cvt.rn.f16.f32 h0, %1; "
+#else  // Fallback pairs_sm75, 43 instructions.
+      "{ .reg .b16 h<10>; .reg .b32 r<28>; .reg .pred p<4>; cvt.rn.f16.f32 h0, %1; "
       "cvt.rn.f16.f32 h1, %2; mov.b32 r0, {h0, h1}; abs.f32 r1, %1; "
       "setp.ge.f32 p0, r1, 0f47600000; selp.f32 r2, 0f47600000, r1, p0; abs.f32 r3, %2; "
       "setp.ge.f32 p1, r3, 0f47600000; selp.f32 r4, 0f47600000, r3, p1; "
@@ -3661,6 +3615,7 @@ PTX_INTRINSICS_NODISCARD_FN As pack_e5m2x4_f32x4(float x0, float x1, float x2, f
       "cvt.rn.f16.f32 h7, r21; cvt.rn.f16.f32 h8, r24; mov.b32 r25, {h7, h8}; "
       "lop3.b32 r26, r14, r25, 0x80008000, 228; prmt.b32 r27, r26, 0, 0x4431; "
       "cvt.u16.u32 h9, r27; mov.b32 %0, {h4, h9}; }"
+#endif
       : "=r"(out_) : "f"(x0), "f"(x1), "f"(x2), "f"(x3));
   return detail::give<operand::e5m2x4>(out_);
 #else
@@ -3670,13 +3625,14 @@ PTX_INTRINSICS_NODISCARD_FN As pack_e5m2x4_f32x4(float x0, float x1, float x2, f
 
 /// Packs 4 f32 values as e5m2, rounding stochastically and saturating to the largest finite
 /// value. It is a composite, not a PTX instruction.
-/// `rbits`: Uniform random bits. Lane i of n reads them rotated left by 32 i / n, from the top.
 /// Composite, ABI id i11872.
+/// `rbits`: Uniform random bits. Lane i of n reads them rotated left by 32 i / n, from the top.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As pack_e5m2x4_f32x4_stochastic(float x0, float x1, float x2, float x3, operand::b32 rbits) {
-#if PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback add_random_bits_sm75, 43 instructions.
+#if PTX_INTRINSICS_GATE_EVERYWHERE
   uint32_t out_;
-  asm("{ .reg .b32 r<38>; .reg .pred p<4>; mul.rz.f32 r0, %4, 0f07800000; abs.f32 r1, r0; "
+  asm(  // Fallback add_random_bits_sm75, 43 instructions.
+      "{ .reg .b32 r<38>; .reg .pred p<4>; mul.rz.f32 r0, %4, 0f07800000; abs.f32 r1, r0; "
       "min.f32 r2, r1, 0f0F600000; setp.nan.f32 p0, r0, r0; selp.b32 r3, 0xFE00000, r2, p0; "
       "shf.l.wrap.b32 r4, %5, %5, 24; shr.u32 r5, r4, 11; add.u32 r6, r3, r5; shl.b32 r7, r6, 3; "
       "lop3.b32 r8, r0, r7, 0x80000000, 228; shf.l.wrap.b32 r9, r8, 0, 8; "
@@ -3704,15 +3660,14 @@ PTX_INTRINSICS_NODISCARD_FN As pack_e5m2x4_f32x4_stochastic(float x0, float x1, 
 /// Composite, ABI id i11873.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As pack_e5m2x4_f16x4(operand::f16x2 x0, operand::f16x2 x1) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_FP8  // Fallback pairs_sm89, 3 instructions.
-  uint32_t out_;
-  asm("{ .reg .b16 h<2>; cvt.rn.satfinite.e5m2x2.f16x2 h0, %1; "
+      "{ .reg .b16 h<2>; cvt.rn.satfinite.e5m2x2.f16x2 h0, %1; "
       "cvt.rn.satfinite.e5m2x2.f16x2 h1, %2; mov.b32 %0, {h0, h1}; }"
-      : "=r"(out_) : "r"(x0.bits), "r"(x1.bits));
-  return detail::give<operand::e5m2x4>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback pairs_sm80, 29 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<26>; .reg .b16 h<2>; abs.f16x2 r0, %1; mov.b32 r1, 0x7B007B00; "
+      "{ .reg .b32 r<26>; .reg .b16 h<2>; abs.f16x2 r0, %1; mov.b32 r1, 0x7B007B00; "
       "min.NaN.f16x2 r2, r0, r1; shr.u32 r3, r2, 8; and.b32 r4, r3, 0x10001; add.u32 r5, r2, r4; "
       "add.u32 r6, r5, 0x7F007F; mov.b32 r7, 0; fma.rn.f16x2 r8, r2, r7, r6; "
       "mov.b32 r9, 0x40004000; mul.rn.f16x2 r10, %1, r9; lop3.b32 r11, r10, r8, 0x80008000, 228; "
@@ -3722,11 +3677,8 @@ PTX_INTRINSICS_NODISCARD_FN As pack_e5m2x4_f16x4(operand::f16x2 x0, operand::f16
       "mov.b32 r20, 0; fma.rn.f16x2 r21, r15, r20, r19; mov.b32 r22, 0x40004000; "
       "mul.rn.f16x2 r23, %2, r22; lop3.b32 r24, r23, r21, 0x80008000, 228; "
       "prmt.b32 r25, r24, 0, 0x4431; cvt.u16.u32 h1, r25; mov.b32 %0, {h0, h1}; }"
-      : "=r"(out_) : "r"(x0.bits), "r"(x1.bits));
-  return detail::give<operand::e5m2x4>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback pairs_sm75, 37 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<34>; .reg .b16 h<2>; and.b32 r0, %1, 0x7FFF7FFF; mov.b32 r1, 0x7B007B00; "
+#else  // Fallback pairs_sm75, 37 instructions.
+      "{ .reg .b32 r<34>; .reg .b16 h<2>; and.b32 r0, %1, 0x7FFF7FFF; mov.b32 r1, 0x7B007B00; "
       "sub.rn.f16x2 r2, r1, r0; prmt.b32 r3, r2, 0, 0xBB99; lop3.b32 r4, 0x7B007B00, r0, r3, 228; "
       "mov.b32 r5, 0x3C003C00; mul.rn.f16x2 r6, r4, r5; shr.u32 r7, r6, 8; "
       "and.b32 r8, r7, 0x10001; add.u32 r9, r6, r8; add.u32 r10, r9, 0x7F007F; mov.b32 r11, 0; "
@@ -3740,6 +3692,7 @@ PTX_INTRINSICS_NODISCARD_FN As pack_e5m2x4_f16x4(operand::f16x2 x0, operand::f16
       "fma.rn.f16x2 r29, r23, r28, r27; mov.b32 r30, 0x40004000; mul.rn.f16x2 r31, %2, r30; "
       "lop3.b32 r32, r31, r29, 0x80008000, 228; prmt.b32 r33, r32, 0, 0x4431; "
       "cvt.u16.u32 h1, r33; mov.b32 %0, {h0, h1}; }"
+#endif
       : "=r"(out_) : "r"(x0.bits), "r"(x1.bits));
   return detail::give<operand::e5m2x4>(out_);
 #else
@@ -3749,13 +3702,14 @@ PTX_INTRINSICS_NODISCARD_FN As pack_e5m2x4_f16x4(operand::f16x2 x0, operand::f16
 
 /// Packs 4 f16 values as e5m2, rounding stochastically and saturating to the largest finite
 /// value. It is a composite, not a PTX instruction.
-/// `rbits`: Uniform random bits. Lane i of n reads them rotated left by 32 i / n, from the top.
 /// Composite, ABI id i11874.
+/// `rbits`: Uniform random bits. Lane i of n reads them rotated left by 32 i / n, from the top.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As pack_e5m2x4_f16x4_stochastic(operand::f16x2 x0, operand::f16x2 x1, operand::b32 rbits) {
-#if PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback add_random_bits_sm75, 49 instructions.
+#if PTX_INTRINSICS_GATE_EVERYWHERE
   uint32_t out_;
-  asm("{ .reg .b16 h<4>; .reg .b32 r<42>; .reg .pred p<4>; mov.b32 {h0, h1}, %1; "
+  asm(  // Fallback add_random_bits_sm75, 49 instructions.
+      "{ .reg .b16 h<4>; .reg .b32 r<42>; .reg .pred p<4>; mov.b32 {h0, h1}, %1; "
       "cvt.f32.f16 r0, h0; cvt.f32.f16 r1, h1; mov.b32 {h2, h3}, %2; cvt.f32.f16 r2, h2; "
       "cvt.f32.f16 r3, h3; mul.rz.f32 r4, r3, 0f07800000; abs.f32 r5, r4; "
       "min.f32 r6, r5, 0f0F600000; setp.nan.f32 p0, r4, r4; selp.b32 r7, 0xFE00000, r6, p0; "
@@ -3785,22 +3739,18 @@ PTX_INTRINSICS_NODISCARD_FN As pack_e5m2x4_f16x4_stochastic(operand::f16x2 x0, o
 /// Composite, ABI id i11875.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As pack_e5m2x4_bf16x4(operand::bf16x2 x0, operand::bf16x2 x1) {
+#if PTX_INTRINSICS_GATE_EVERYWHERE
+  uint32_t out_;
+  asm(
 #if PTX_INTRINSICS_GATE_NARROW_FROM_HALVES  // Fallback pairs_sm100a, 3 instructions, unexecuted: no GPU has run it.
-  uint32_t out_;
-  asm("{ .reg .b16 h<2>; cvt.rn.satfinite.e5m2x2.bf16x2 h0, %1; "
+      "{ .reg .b16 h<2>; cvt.rn.satfinite.e5m2x2.bf16x2 h0, %1; "
       "cvt.rn.satfinite.e5m2x2.bf16x2 h1, %2; mov.b32 %0, {h0, h1}; }"
-      : "=r"(out_) : "r"(x0.bits), "r"(x1.bits));
-  return detail::give<operand::e5m2x4>(out_);
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback pairs_sm89, 7 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<4>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+      "{ .reg .b32 r<4>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.rn.satfinite.e5m2x2.f32 h0, r1, r0; shl.b32 r2, %2, 16; and.b32 r3, %2, 0xFFFF0000; "
       "cvt.rn.satfinite.e5m2x2.f32 h1, r3, r2; mov.b32 %0, {h0, h1}; }"
-      : "=r"(out_) : "r"(x0.bits), "r"(x1.bits));
-  return detail::give<operand::e5m2x4>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback pairs_sm80, 39 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<36>; .reg .b16 h<2>; abs.bf16x2 r0, %1; mov.b32 r1, 0x47604760; "
+      "{ .reg .b32 r<36>; .reg .b16 h<2>; abs.bf16x2 r0, %1; mov.b32 r1, 0x47604760; "
       "min.NaN.bf16x2 r2, r0, r1; mov.b32 r3, 0x38C038C0; max.bf16x2 r4, r2, r3; "
       "mov.b32 r5, 0xC200C200; fma.rn.bf16x2 r6, r4, r5, r2; mov.b32 r7, 0x42004200; "
       "fma.rn.bf16x2 r8, r4, r7, r6; mov.b32 r9, 0x7800780; mov.b32 r10, 0x80008000; "
@@ -3815,11 +3765,8 @@ PTX_INTRINSICS_NODISCARD_FN As pack_e5m2x4_bf16x4(operand::bf16x2 x0, operand::b
       "fma.rn.bf16x2 r32, %2, r30, r31; shl.b32 r33, r29, 3; "
       "lop3.b32 r34, r32, r33, 0x80008000, 228; prmt.b32 r35, r34, 0, 0x4431; "
       "cvt.u16.u32 h1, r35; mov.b32 %0, {h0, h1}; }"
-      : "=r"(out_) : "r"(x0.bits), "r"(x1.bits));
-  return detail::give<operand::e5m2x4>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback pairs_sm75, 47 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<32>; .reg .b16 h<10>; .reg .pred p<4>; shl.b32 r0, %1, 16; "
+#else  // Fallback pairs_sm75, 47 instructions.
+      "{ .reg .b32 r<32>; .reg .b16 h<10>; .reg .pred p<4>; shl.b32 r0, %1, 16; "
       "and.b32 r1, %1, 0xFFFF0000; cvt.rn.f16.f32 h0, r0; cvt.rn.f16.f32 h1, r1; "
       "mov.b32 r2, {h0, h1}; abs.f32 r3, r0; setp.ge.f32 p0, r3, 0f47600000; "
       "selp.f32 r4, 0f47600000, r3, p0; abs.f32 r5, r1; setp.ge.f32 p1, r5, 0f47600000; "
@@ -3838,6 +3785,7 @@ PTX_INTRINSICS_NODISCARD_FN As pack_e5m2x4_bf16x4(operand::bf16x2 x0, operand::b
       "fma.rn.f32 r28, r26, 0f4A000000, r27; cvt.rn.f16.f32 h7, r25; cvt.rn.f16.f32 h8, r28; "
       "mov.b32 r29, {h7, h8}; lop3.b32 r30, r18, r29, 0x80008000, 228; "
       "prmt.b32 r31, r30, 0, 0x4431; cvt.u16.u32 h9, r31; mov.b32 %0, {h4, h9}; }"
+#endif
       : "=r"(out_) : "r"(x0.bits), "r"(x1.bits));
   return detail::give<operand::e5m2x4>(out_);
 #else
@@ -3847,13 +3795,14 @@ PTX_INTRINSICS_NODISCARD_FN As pack_e5m2x4_bf16x4(operand::bf16x2 x0, operand::b
 
 /// Packs 4 bf16 values as e5m2, rounding stochastically and saturating to the largest finite
 /// value. It is a composite, not a PTX instruction.
-/// `rbits`: Uniform random bits. Lane i of n reads them rotated left by 32 i / n, from the top.
 /// Composite, ABI id i11876.
+/// `rbits`: Uniform random bits. Lane i of n reads them rotated left by 32 i / n, from the top.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As pack_e5m2x4_bf16x4_stochastic(operand::bf16x2 x0, operand::bf16x2 x1, operand::b32 rbits) {
-#if PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback add_random_bits_sm75, 47 instructions.
+#if PTX_INTRINSICS_GATE_EVERYWHERE
   uint32_t out_;
-  asm("{ .reg .b32 r<42>; .reg .pred p<4>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+  asm(  // Fallback add_random_bits_sm75, 47 instructions.
+      "{ .reg .b32 r<42>; .reg .pred p<4>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "shl.b32 r2, %2, 16; and.b32 r3, %2, 0xFFFF0000; mul.rz.f32 r4, r3, 0f07800000; "
       "abs.f32 r5, r4; min.f32 r6, r5, 0f0F600000; setp.nan.f32 p0, r4, r4; "
       "selp.b32 r7, 0xFE00000, r6, p0; shf.l.wrap.b32 r8, %3, %3, 24; shr.u32 r9, r8, 11; "
@@ -3882,18 +3831,17 @@ PTX_INTRINSICS_NODISCARD_FN As pack_e5m2x4_bf16x4_stochastic(operand::bf16x2 x0,
 /// Composite, ABI id i11877.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As pack_e4m3x2_f32x2_nosat(float x0, float x1) {
-#if PTX_INTRINSICS_GATE_FP8  // Fallback pairs_sm89, 11 instructions.
+#if PTX_INTRINSICS_GATE_EVERYWHERE
   uint16_t out_;
-  asm("{ .reg .b16 h<2>; .reg .b32 r<8>; cvt.rn.satfinite.e4m3x2.f32 h0, %2, %1; abs.f32 r0, %1; "
+  asm(
+#if PTX_INTRINSICS_GATE_FP8  // Fallback pairs_sm89, 11 instructions.
+      "{ .reg .b16 h<2>; .reg .b32 r<8>; cvt.rn.satfinite.e4m3x2.f32 h0, %2, %1; abs.f32 r0, %1; "
       "fma.rn.sat.f32 r1, r0, 0f47000000, 0fCB680000; abs.f32 r2, %2; "
       "fma.rn.sat.f32 r3, r2, 0f47000000, 0fCB680000; prmt.b32 r4, r1, r3, 0x7632; "
       "prmt.b32 r5, r4, r4, 0x7531; and.b32 r6, r5, 0x4040404; shr.u32 r7, r6, 2; "
       "cvt.u16.u32 h1, r7; add.u16 %0, h0, h1; }"
-      : "=h"(out_) : "f"(x0), "f"(x1));
-  return detail::give<operand::e4m3x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback pairs_sm80, 32 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<6>; .reg .b32 r<25>; cvt.rn.f16.f32 h0, %1; cvt.rn.f16.f32 h1, %2; "
+      "{ .reg .b16 h<6>; .reg .b32 r<25>; cvt.rn.f16.f32 h0, %1; cvt.rn.f16.f32 h1, %2; "
       "mov.b32 r0, {h0, h1}; abs.f32 r1, %1; min.NaN.f32 r2, r1, 0f43E00000; abs.f32 r3, %2; "
       "min.NaN.f32 r4, r3, 0f43E00000; max.f32 r5, r2, 0f3CC00000; "
       "fma.rn.f32 r6, r5, 0fC9800000, r2; fma.rn.f32 r7, r5, 0f49800000, r6; "
@@ -3906,11 +3854,8 @@ PTX_INTRINSICS_NODISCARD_FN As pack_e4m3x2_f32x2_nosat(float x0, float x1) {
       "prmt.b32 r21, r18, r20, 0x7632; prmt.b32 r22, r21, r21, 0x7531; "
       "and.b32 r23, r22, 0x4040404; shr.u32 r24, r23, 2; cvt.u16.u32 h5, r24; add.u16 %0, h4, h5; "
       "}"
-      : "=h"(out_) : "f"(x0), "f"(x1));
-  return detail::give<operand::e4m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback pairs_sm75, 34 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<6>; .reg .b32 r<25>; .reg .pred p<2>; cvt.rn.f16.f32 h0, %1; "
+#else  // Fallback pairs_sm75, 34 instructions.
+      "{ .reg .b16 h<6>; .reg .b32 r<25>; .reg .pred p<2>; cvt.rn.f16.f32 h0, %1; "
       "cvt.rn.f16.f32 h1, %2; mov.b32 r0, {h0, h1}; abs.f32 r1, %1; "
       "setp.ge.f32 p0, r1, 0f43E00000; selp.f32 r2, 0f43E00000, r1, p0; abs.f32 r3, %2; "
       "setp.ge.f32 p1, r3, 0f43E00000; selp.f32 r4, 0f43E00000, r3, p1; "
@@ -3924,6 +3869,7 @@ PTX_INTRINSICS_NODISCARD_FN As pack_e4m3x2_f32x2_nosat(float x0, float x1) {
       "fma.rn.sat.f32 r20, r19, 0f47000000, 0fCB680000; prmt.b32 r21, r18, r20, 0x7632; "
       "prmt.b32 r22, r21, r21, 0x7531; and.b32 r23, r22, 0x4040404; shr.u32 r24, r23, 2; "
       "cvt.u16.u32 h5, r24; add.u16 %0, h4, h5; }"
+#endif
       : "=h"(out_) : "f"(x0), "f"(x1));
   return detail::give<operand::e4m3x2>(out_);
 #else
@@ -3936,17 +3882,16 @@ PTX_INTRINSICS_NODISCARD_FN As pack_e4m3x2_f32x2_nosat(float x0, float x1) {
 /// Composite, ABI id i11878.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As pack_e4m3x2_f16x2_nosat(operand::f16x2 x0) {
-#if PTX_INTRINSICS_GATE_FP8  // Fallback pairs_sm89, 10 instructions.
+#if PTX_INTRINSICS_GATE_EVERYWHERE
   uint16_t out_;
-  asm("{ .reg .b16 h<2>; .reg .b32 r<7>; cvt.rn.satfinite.e4m3x2.f16x2 h0, %1; abs.f16x2 r0, %1; "
+  asm(
+#if PTX_INTRINSICS_GATE_FP8  // Fallback pairs_sm89, 10 instructions.
+      "{ .reg .b16 h<2>; .reg .b32 r<7>; cvt.rn.satfinite.e4m3x2.f16x2 h0, %1; abs.f16x2 r0, %1; "
       "mov.b32 r1, 0x44004400; mov.b32 r2, 0xE740E740; fma.rn.sat.f16x2 r3, r0, r1, r2; "
       "prmt.b32 r4, r3, r3, 0x7531; and.b32 r5, r4, 0x4040404; shr.u32 r6, r5, 2; "
       "cvt.u16.u32 h1, r6; add.u16 %0, h0, h1; }"
-      : "=h"(out_) : "r"(x0.bits));
-  return detail::give<operand::e4m3x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback pairs_sm80, 26 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<23>; .reg .b16 h<2>; abs.f16x2 r0, %1; mov.b32 r1, 0x5F005F00; "
+      "{ .reg .b32 r<23>; .reg .b16 h<2>; abs.f16x2 r0, %1; mov.b32 r1, 0x5F005F00; "
       "min.NaN.f16x2 r2, r0, r1; mov.b32 r3, 0x26002600; max.f16x2 r4, r2, r3; "
       "mov.b32 r5, 0xD800D800; fma.rn.f16x2 r6, r4, r5, r2; mov.b32 r7, 0x58005800; "
       "fma.rn.f16x2 r8, r4, r7, r6; mov.b32 r9, 0x1C001C00; mul.rn.f16x2 r10, r8, r9; "
@@ -3956,11 +3901,8 @@ PTX_INTRINSICS_NODISCARD_FN As pack_e4m3x2_f16x2_nosat(operand::f16x2 x0) {
       "fma.rn.sat.f16x2 r19, r16, r17, r18; prmt.b32 r20, r19, r19, 0x7531; "
       "and.b32 r21, r20, 0x4040404; shr.u32 r22, r21, 2; cvt.u16.u32 h1, r22; add.u16 %0, h0, h1; "
       "}"
-      : "=h"(out_) : "r"(x0.bits));
-  return detail::give<operand::e4m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback pairs_sm75, 32 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<29>; .reg .b16 h<2>; and.b32 r0, %1, 0x7FFF7FFF; mov.b32 r1, 0x5F005F00; "
+#else  // Fallback pairs_sm75, 32 instructions.
+      "{ .reg .b32 r<29>; .reg .b16 h<2>; and.b32 r0, %1, 0x7FFF7FFF; mov.b32 r1, 0x5F005F00; "
       "sub.rn.f16x2 r2, r1, r0; prmt.b32 r3, r2, 0, 0xBB99; lop3.b32 r4, 0x5F005F00, r0, r3, 228; "
       "mov.b32 r5, 0x3C003C00; mul.rn.f16x2 r6, r4, r5; mov.b32 r7, 0x26002600; "
       "sub.rn.f16x2 r8, r6, r7; prmt.b32 r9, r8, 0, 0xBB99; "
@@ -3972,6 +3914,7 @@ PTX_INTRINSICS_NODISCARD_FN As pack_e4m3x2_f16x2_nosat(operand::f16x2 x0) {
       "mov.b32 r23, 0x44004400; mov.b32 r24, 0xE740E740; fma.rn.sat.f16x2 r25, r22, r23, r24; "
       "prmt.b32 r26, r25, r25, 0x7531; and.b32 r27, r26, 0x4040404; shr.u32 r28, r27, 2; "
       "cvt.u16.u32 h1, r28; add.u16 %0, h0, h1; }"
+#endif
       : "=h"(out_) : "r"(x0.bits));
   return detail::give<operand::e4m3x2>(out_);
 #else
@@ -3984,29 +3927,25 @@ PTX_INTRINSICS_NODISCARD_FN As pack_e4m3x2_f16x2_nosat(operand::f16x2 x0) {
 /// Composite, ABI id i11879.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As pack_e4m3x2_bf16x2_nosat(operand::bf16x2 x0) {
-#if PTX_INTRINSICS_GATE_NARROW_FROM_HALVES  // Fallback pairs_sm100a, 13 instructions, unexecuted: no GPU has run it.
+#if PTX_INTRINSICS_GATE_EVERYWHERE
   uint16_t out_;
-  asm("{ .reg .b16 h<2>; .reg .b32 r<10>; cvt.rn.satfinite.e4m3x2.bf16x2 h0, %1; "
+  asm(
+#if PTX_INTRINSICS_GATE_NARROW_FROM_HALVES  // Fallback pairs_sm100a, 13 instructions, unexecuted: no GPU has run it.
+      "{ .reg .b16 h<2>; .reg .b32 r<10>; cvt.rn.satfinite.e4m3x2.bf16x2 h0, %1; "
       "shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; abs.f32 r2, r0; "
       "fma.rn.sat.f32 r3, r2, 0f47000000, 0fCB680000; abs.f32 r4, r1; "
       "fma.rn.sat.f32 r5, r4, 0f47000000, 0fCB680000; prmt.b32 r6, r3, r5, 0x7632; "
       "prmt.b32 r7, r6, r6, 0x7531; and.b32 r8, r7, 0x4040404; shr.u32 r9, r8, 2; "
       "cvt.u16.u32 h1, r9; add.u16 %0, h0, h1; }"
-      : "=h"(out_) : "r"(x0.bits));
-  return detail::give<operand::e4m3x2>(out_);
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback pairs_sm89, 15 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<12>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+      "{ .reg .b32 r<12>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.rn.satfinite.e4m3x2.f32 h0, r1, r0; shl.b32 r2, %1, 16; and.b32 r3, %1, 0xFFFF0000; "
       "abs.f32 r4, r2; fma.rn.sat.f32 r5, r4, 0f47000000, 0fCB680000; abs.f32 r6, r3; "
       "fma.rn.sat.f32 r7, r6, 0f47000000, 0fCB680000; prmt.b32 r8, r5, r7, 0x7632; "
       "prmt.b32 r9, r8, r8, 0x7531; and.b32 r10, r9, 0x4040404; shr.u32 r11, r10, 2; "
       "cvt.u16.u32 h1, r11; add.u16 %0, h0, h1; }"
-      : "=h"(out_) : "r"(x0.bits));
-  return detail::give<operand::e4m3x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback pairs_sm80, 32 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<29>; .reg .b16 h<2>; abs.bf16x2 r0, %1; mov.b32 r1, 0x43E043E0; "
+      "{ .reg .b32 r<29>; .reg .b16 h<2>; abs.bf16x2 r0, %1; mov.b32 r1, 0x43E043E0; "
       "min.NaN.bf16x2 r2, r0, r1; mov.b32 r3, 0x3CC03CC0; max.bf16x2 r4, r2, r3; "
       "lop3.b32 r5, r4, 0x7F807F80, 0x400040, 234; mov.b32 r6, 0xC180C180; "
       "fma.rn.bf16x2 r7, r5, r6, r2; mov.b32 r8, 0x41804180; fma.rn.bf16x2 r9, r5, r8, r7; "
@@ -4019,11 +3958,8 @@ PTX_INTRINSICS_NODISCARD_FN As pack_e4m3x2_bf16x2_nosat(operand::bf16x2 x0) {
       "fma.rn.sat.f32 r24, r23, 0f47000000, 0fCB680000; prmt.b32 r25, r22, r24, 0x7632; "
       "prmt.b32 r26, r25, r25, 0x7531; and.b32 r27, r26, 0x4040404; shr.u32 r28, r27, 2; "
       "cvt.u16.u32 h1, r28; add.u16 %0, h0, h1; }"
-      : "=h"(out_) : "r"(x0.bits));
-  return detail::give<operand::e4m3x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback pairs_sm75, 38 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<29>; .reg .b16 h<6>; .reg .pred p<2>; shl.b32 r0, %1, 16; "
+#else  // Fallback pairs_sm75, 38 instructions.
+      "{ .reg .b32 r<29>; .reg .b16 h<6>; .reg .pred p<2>; shl.b32 r0, %1, 16; "
       "and.b32 r1, %1, 0xFFFF0000; cvt.rn.f16.f32 h0, r0; cvt.rn.f16.f32 h1, r1; "
       "mov.b32 r2, {h0, h1}; abs.f32 r3, r0; setp.ge.f32 p0, r3, 0f43E00000; "
       "selp.f32 r4, 0f43E00000, r3, p0; abs.f32 r5, r1; setp.ge.f32 p1, r5, 0f43E00000; "
@@ -4038,6 +3974,7 @@ PTX_INTRINSICS_NODISCARD_FN As pack_e4m3x2_bf16x2_nosat(operand::bf16x2 x0) {
       "fma.rn.sat.f32 r24, r23, 0f47000000, 0fCB680000; prmt.b32 r25, r22, r24, 0x7632; "
       "prmt.b32 r26, r25, r25, 0x7531; and.b32 r27, r26, 0x4040404; shr.u32 r28, r27, 2; "
       "cvt.u16.u32 h5, r28; add.u16 %0, h4, h5; }"
+#endif
       : "=h"(out_) : "r"(x0.bits));
   return detail::give<operand::e4m3x2>(out_);
 #else
@@ -4050,9 +3987,11 @@ PTX_INTRINSICS_NODISCARD_FN As pack_e4m3x2_bf16x2_nosat(operand::bf16x2 x0) {
 /// Composite, ABI id i11880.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As pack_e4m3x4_f32x4_nosat(float x0, float x1, float x2, float x3) {
-#if PTX_INTRINSICS_GATE_FP8  // Fallback pairs_sm89, 17 instructions.
+#if PTX_INTRINSICS_GATE_EVERYWHERE
   uint32_t out_;
-  asm("{ .reg .b16 h<2>; .reg .b32 r<14>; cvt.rn.satfinite.e4m3x2.f32 h0, %2, %1; "
+  asm(
+#if PTX_INTRINSICS_GATE_FP8  // Fallback pairs_sm89, 17 instructions.
+      "{ .reg .b16 h<2>; .reg .b32 r<14>; cvt.rn.satfinite.e4m3x2.f32 h0, %2, %1; "
       "cvt.rn.satfinite.e4m3x2.f32 h1, %4, %3; mov.b32 r0, {h0, h1}; abs.f32 r1, %1; "
       "fma.rn.sat.f32 r2, r1, 0f47000000, 0fCB680000; abs.f32 r3, %2; "
       "fma.rn.sat.f32 r4, r3, 0f47000000, 0fCB680000; prmt.b32 r5, r2, r4, 0x7632; "
@@ -4060,11 +3999,8 @@ PTX_INTRINSICS_NODISCARD_FN As pack_e4m3x4_f32x4_nosat(float x0, float x1, float
       "fma.rn.sat.f32 r9, r8, 0f47000000, 0fCB680000; prmt.b32 r10, r7, r9, 0x7632; "
       "prmt.b32 r11, r5, r10, 0x7531; and.b32 r12, r11, 0x4040404; shr.u32 r13, r12, 2; "
       "add.u32 %0, r0, r13; }"
-      : "=r"(out_) : "f"(x0), "f"(x1), "f"(x2), "f"(x3));
-  return detail::give<operand::e4m3x4>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback pairs_sm80, 59 instructions.
-  uint32_t out_;
-  asm("{ .reg .b16 h<10>; .reg .b32 r<48>; cvt.rn.f16.f32 h0, %1; cvt.rn.f16.f32 h1, %2; "
+      "{ .reg .b16 h<10>; .reg .b32 r<48>; cvt.rn.f16.f32 h0, %1; cvt.rn.f16.f32 h1, %2; "
       "mov.b32 r0, {h0, h1}; abs.f32 r1, %1; min.NaN.f32 r2, r1, 0f43E00000; abs.f32 r3, %2; "
       "min.NaN.f32 r4, r3, 0f43E00000; max.f32 r5, r2, 0f3CC00000; "
       "fma.rn.f32 r6, r5, 0fC9800000, r2; fma.rn.f32 r7, r5, 0f49800000, r6; "
@@ -4087,11 +4023,8 @@ PTX_INTRINSICS_NODISCARD_FN As pack_e4m3x4_f32x4_nosat(float x0, float x1, float
       "fma.rn.sat.f32 r43, r42, 0f47000000, 0fCB680000; prmt.b32 r44, r41, r43, 0x7632; "
       "prmt.b32 r45, r39, r44, 0x7531; and.b32 r46, r45, 0x4040404; shr.u32 r47, r46, 2; "
       "add.u32 %0, r34, r47; }"
-      : "=r"(out_) : "f"(x0), "f"(x1), "f"(x2), "f"(x3));
-  return detail::give<operand::e4m3x4>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback pairs_sm75, 63 instructions.
-  uint32_t out_;
-  asm("{ .reg .b16 h<10>; .reg .b32 r<48>; .reg .pred p<4>; cvt.rn.f16.f32 h0, %1; "
+#else  // Fallback pairs_sm75, 63 instructions.
+      "{ .reg .b16 h<10>; .reg .b32 r<48>; .reg .pred p<4>; cvt.rn.f16.f32 h0, %1; "
       "cvt.rn.f16.f32 h1, %2; mov.b32 r0, {h0, h1}; abs.f32 r1, %1; "
       "setp.ge.f32 p0, r1, 0f43E00000; selp.f32 r2, 0f43E00000, r1, p0; abs.f32 r3, %2; "
       "setp.ge.f32 p1, r3, 0f43E00000; selp.f32 r4, 0f43E00000, r3, p1; "
@@ -4117,6 +4050,7 @@ PTX_INTRINSICS_NODISCARD_FN As pack_e4m3x4_f32x4_nosat(float x0, float x1, float
       "fma.rn.sat.f32 r43, r42, 0f47000000, 0fCB680000; prmt.b32 r44, r41, r43, 0x7632; "
       "prmt.b32 r45, r39, r44, 0x7531; and.b32 r46, r45, 0x4040404; shr.u32 r47, r46, 2; "
       "add.u32 %0, r34, r47; }"
+#endif
       : "=r"(out_) : "f"(x0), "f"(x1), "f"(x2), "f"(x3));
   return detail::give<operand::e4m3x4>(out_);
 #else
@@ -4129,19 +4063,18 @@ PTX_INTRINSICS_NODISCARD_FN As pack_e4m3x4_f32x4_nosat(float x0, float x1, float
 /// Composite, ABI id i11881.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As pack_e4m3x4_f16x4_nosat(operand::f16x2 x0, operand::f16x2 x1) {
-#if PTX_INTRINSICS_GATE_FP8  // Fallback pairs_sm89, 15 instructions.
+#if PTX_INTRINSICS_GATE_EVERYWHERE
   uint32_t out_;
-  asm("{ .reg .b16 h<2>; .reg .b32 r<12>; cvt.rn.satfinite.e4m3x2.f16x2 h0, %1; "
+  asm(
+#if PTX_INTRINSICS_GATE_FP8  // Fallback pairs_sm89, 15 instructions.
+      "{ .reg .b16 h<2>; .reg .b32 r<12>; cvt.rn.satfinite.e4m3x2.f16x2 h0, %1; "
       "cvt.rn.satfinite.e4m3x2.f16x2 h1, %2; mov.b32 r0, {h0, h1}; abs.f16x2 r1, %1; "
       "mov.b32 r2, 0x44004400; mov.b32 r3, 0xE740E740; fma.rn.sat.f16x2 r4, r1, r2, r3; "
       "abs.f16x2 r5, %2; mov.b32 r6, 0x44004400; mov.b32 r7, 0xE740E740; "
       "fma.rn.sat.f16x2 r8, r5, r6, r7; prmt.b32 r9, r4, r8, 0x7531; and.b32 r10, r9, 0x4040404; "
       "shr.u32 r11, r10, 2; add.u32 %0, r0, r11; }"
-      : "=r"(out_) : "r"(x0.bits), "r"(x1.bits));
-  return detail::give<operand::e4m3x4>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback pairs_sm80, 47 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<44>; .reg .b16 h<2>; abs.f16x2 r0, %1; mov.b32 r1, 0x5F005F00; "
+      "{ .reg .b32 r<44>; .reg .b16 h<2>; abs.f16x2 r0, %1; mov.b32 r1, 0x5F005F00; "
       "min.NaN.f16x2 r2, r0, r1; mov.b32 r3, 0x26002600; max.f16x2 r4, r2, r3; "
       "mov.b32 r5, 0xD800D800; fma.rn.f16x2 r6, r4, r5, r2; mov.b32 r7, 0x58005800; "
       "fma.rn.f16x2 r8, r4, r7, r6; mov.b32 r9, 0x1C001C00; mul.rn.f16x2 r10, r8, r9; "
@@ -4158,11 +4091,8 @@ PTX_INTRINSICS_NODISCARD_FN As pack_e4m3x4_f16x4_nosat(operand::f16x2 x0, operan
       "mov.b32 r38, 0x44004400; mov.b32 r39, 0xE740E740; fma.rn.sat.f16x2 r40, r37, r38, r39; "
       "prmt.b32 r41, r36, r40, 0x7531; and.b32 r42, r41, 0x4040404; shr.u32 r43, r42, 2; "
       "add.u32 %0, r32, r43; }"
-      : "=r"(out_) : "r"(x0.bits), "r"(x1.bits));
-  return detail::give<operand::e4m3x4>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback pairs_sm75, 59 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<56>; .reg .b16 h<2>; and.b32 r0, %1, 0x7FFF7FFF; mov.b32 r1, 0x5F005F00; "
+#else  // Fallback pairs_sm75, 59 instructions.
+      "{ .reg .b32 r<56>; .reg .b16 h<2>; and.b32 r0, %1, 0x7FFF7FFF; mov.b32 r1, 0x5F005F00; "
       "sub.rn.f16x2 r2, r1, r0; prmt.b32 r3, r2, 0, 0xBB99; lop3.b32 r4, 0x5F005F00, r0, r3, 228; "
       "mov.b32 r5, 0x3C003C00; mul.rn.f16x2 r6, r4, r5; mov.b32 r7, 0x26002600; "
       "sub.rn.f16x2 r8, r6, r7; prmt.b32 r9, r8, 0, 0xBB99; "
@@ -4184,6 +4114,7 @@ PTX_INTRINSICS_NODISCARD_FN As pack_e4m3x4_f16x4_nosat(operand::f16x2 x0, operan
       "and.b32 r49, %2, 0x7FFF7FFF; mov.b32 r50, 0x44004400; mov.b32 r51, 0xE740E740; "
       "fma.rn.sat.f16x2 r52, r49, r50, r51; prmt.b32 r53, r48, r52, 0x7531; "
       "and.b32 r54, r53, 0x4040404; shr.u32 r55, r54, 2; add.u32 %0, r44, r55; }"
+#endif
       : "=r"(out_) : "r"(x0.bits), "r"(x1.bits));
   return detail::give<operand::e4m3x4>(out_);
 #else
@@ -4196,9 +4127,11 @@ PTX_INTRINSICS_NODISCARD_FN As pack_e4m3x4_f16x4_nosat(operand::f16x2 x0, operan
 /// Composite, ABI id i11882.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As pack_e4m3x4_bf16x4_nosat(operand::bf16x2 x0, operand::bf16x2 x1) {
-#if PTX_INTRINSICS_GATE_NARROW_FROM_HALVES  // Fallback pairs_sm100a, 21 instructions, unexecuted: no GPU has run it.
+#if PTX_INTRINSICS_GATE_EVERYWHERE
   uint32_t out_;
-  asm("{ .reg .b16 h<2>; .reg .b32 r<18>; cvt.rn.satfinite.e4m3x2.bf16x2 h0, %1; "
+  asm(
+#if PTX_INTRINSICS_GATE_NARROW_FROM_HALVES  // Fallback pairs_sm100a, 21 instructions, unexecuted: no GPU has run it.
+      "{ .reg .b16 h<2>; .reg .b32 r<18>; cvt.rn.satfinite.e4m3x2.bf16x2 h0, %1; "
       "cvt.rn.satfinite.e4m3x2.bf16x2 h1, %2; mov.b32 r0, {h0, h1}; shl.b32 r1, %1, 16; "
       "and.b32 r2, %1, 0xFFFF0000; abs.f32 r3, r1; fma.rn.sat.f32 r4, r3, 0f47000000, 0fCB680000; "
       "abs.f32 r5, r2; fma.rn.sat.f32 r6, r5, 0f47000000, 0fCB680000; "
@@ -4207,11 +4140,8 @@ PTX_INTRINSICS_NODISCARD_FN As pack_e4m3x4_bf16x4_nosat(operand::bf16x2 x0, oper
       "fma.rn.sat.f32 r13, r12, 0f47000000, 0fCB680000; prmt.b32 r14, r11, r13, 0x7632; "
       "prmt.b32 r15, r7, r14, 0x7531; and.b32 r16, r15, 0x4040404; shr.u32 r17, r16, 2; "
       "add.u32 %0, r0, r17; }"
-      : "=r"(out_) : "r"(x0.bits), "r"(x1.bits));
-  return detail::give<operand::e4m3x4>(out_);
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback pairs_sm89, 25 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<22>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+      "{ .reg .b32 r<22>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.rn.satfinite.e4m3x2.f32 h0, r1, r0; shl.b32 r2, %2, 16; and.b32 r3, %2, 0xFFFF0000; "
       "cvt.rn.satfinite.e4m3x2.f32 h1, r3, r2; mov.b32 r4, {h0, h1}; shl.b32 r5, %1, 16; "
       "and.b32 r6, %1, 0xFFFF0000; abs.f32 r7, r5; fma.rn.sat.f32 r8, r7, 0f47000000, 0fCB680000; "
@@ -4221,11 +4151,8 @@ PTX_INTRINSICS_NODISCARD_FN As pack_e4m3x4_bf16x4_nosat(operand::bf16x2 x0, oper
       "fma.rn.sat.f32 r17, r16, 0f47000000, 0fCB680000; prmt.b32 r18, r15, r17, 0x7632; "
       "prmt.b32 r19, r11, r18, 0x7531; and.b32 r20, r19, 0x4040404; shr.u32 r21, r20, 2; "
       "add.u32 %0, r4, r21; }"
-      : "=r"(out_) : "r"(x0.bits), "r"(x1.bits));
-  return detail::give<operand::e4m3x4>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback pairs_sm80, 59 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<56>; .reg .b16 h<2>; abs.bf16x2 r0, %1; mov.b32 r1, 0x43E043E0; "
+      "{ .reg .b32 r<56>; .reg .b16 h<2>; abs.bf16x2 r0, %1; mov.b32 r1, 0x43E043E0; "
       "min.NaN.bf16x2 r2, r0, r1; mov.b32 r3, 0x3CC03CC0; max.bf16x2 r4, r2, r3; "
       "lop3.b32 r5, r4, 0x7F807F80, 0x400040, 234; mov.b32 r6, 0xC180C180; "
       "fma.rn.bf16x2 r7, r5, r6, r2; mov.b32 r8, 0x41804180; fma.rn.bf16x2 r9, r5, r8, r7; "
@@ -4249,11 +4176,8 @@ PTX_INTRINSICS_NODISCARD_FN As pack_e4m3x4_bf16x4_nosat(operand::bf16x2 x0, oper
       "fma.rn.sat.f32 r51, r50, 0f47000000, 0fCB680000; prmt.b32 r52, r49, r51, 0x7632; "
       "prmt.b32 r53, r45, r52, 0x7531; and.b32 r54, r53, 0x4040404; shr.u32 r55, r54, 2; "
       "add.u32 %0, r38, r55; }"
-      : "=r"(out_) : "r"(x0.bits), "r"(x1.bits));
-  return detail::give<operand::e4m3x4>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback pairs_sm75, 71 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<56>; .reg .b16 h<10>; .reg .pred p<4>; shl.b32 r0, %1, 16; "
+#else  // Fallback pairs_sm75, 71 instructions.
+      "{ .reg .b32 r<56>; .reg .b16 h<10>; .reg .pred p<4>; shl.b32 r0, %1, 16; "
       "and.b32 r1, %1, 0xFFFF0000; cvt.rn.f16.f32 h0, r0; cvt.rn.f16.f32 h1, r1; "
       "mov.b32 r2, {h0, h1}; abs.f32 r3, r0; setp.ge.f32 p0, r3, 0f43E00000; "
       "selp.f32 r4, 0f43E00000, r3, p0; abs.f32 r5, r1; setp.ge.f32 p1, r5, 0f43E00000; "
@@ -4282,6 +4206,7 @@ PTX_INTRINSICS_NODISCARD_FN As pack_e4m3x4_bf16x4_nosat(operand::bf16x2 x0, oper
       "fma.rn.sat.f32 r51, r50, 0f47000000, 0fCB680000; prmt.b32 r52, r49, r51, 0x7632; "
       "prmt.b32 r53, r45, r52, 0x7531; and.b32 r54, r53, 0x4040404; shr.u32 r55, r54, 2; "
       "add.u32 %0, r38, r55; }"
+#endif
       : "=r"(out_) : "r"(x0.bits), "r"(x1.bits));
   return detail::give<operand::e4m3x4>(out_);
 #else
@@ -4294,18 +4219,17 @@ PTX_INTRINSICS_NODISCARD_FN As pack_e4m3x4_bf16x4_nosat(operand::bf16x2 x0, oper
 /// Composite, ABI id i11883.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As pack_e5m2x2_f32x2_nosat(float x0, float x1) {
-#if PTX_INTRINSICS_GATE_FP8  // Fallback pairs_sm89, 11 instructions.
+#if PTX_INTRINSICS_GATE_EVERYWHERE
   uint16_t out_;
-  asm("{ .reg .b16 h<2>; .reg .b32 r<8>; cvt.rn.satfinite.e5m2x2.f32 h0, %2, %1; abs.f32 r0, %1; "
+  asm(
+#if PTX_INTRINSICS_GATE_FP8  // Fallback pairs_sm89, 11 instructions.
+      "{ .reg .b16 h<2>; .reg .b32 r<8>; cvt.rn.satfinite.e5m2x2.f32 h0, %2, %1; abs.f32 r0, %1; "
       "fma.rn.sat.f32 r1, r0, 0f43800000, 0fCB6FFFFF; abs.f32 r2, %2; "
       "fma.rn.sat.f32 r3, r2, 0f43800000, 0fCB6FFFFF; prmt.b32 r4, r1, r3, 0x7632; "
       "prmt.b32 r5, r4, r4, 0x7531; and.b32 r6, r5, 0x4040404; shr.u32 r7, r6, 2; "
       "cvt.u16.u32 h1, r7; add.u16 %0, h0, h1; }"
-      : "=h"(out_) : "f"(x0), "f"(x1));
-  return detail::give<operand::e5m2x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback pairs_sm80, 29 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<6>; .reg .b32 r<22>; cvt.rn.f16.f32 h0, %1; cvt.rn.f16.f32 h1, %2; "
+      "{ .reg .b16 h<6>; .reg .b32 r<22>; cvt.rn.f16.f32 h0, %1; cvt.rn.f16.f32 h1, %2; "
       "mov.b32 r0, {h0, h1}; abs.f32 r1, %1; min.NaN.f32 r2, r1, 0f47600000; abs.f32 r3, %2; "
       "min.NaN.f32 r4, r3, 0f47600000; max.f32 r5, r2, 0f38C00000; "
       "fma.rn.f32 r6, r5, 0fCA000000, r2; fma.rn.f32 r7, r5, 0f4A000000, r6; "
@@ -4317,11 +4241,8 @@ PTX_INTRINSICS_NODISCARD_FN As pack_e5m2x2_f32x2_nosat(float x0, float x1) {
       "fma.rn.sat.f32 r17, r16, 0f43800000, 0fCB6FFFFF; prmt.b32 r18, r15, r17, 0x7632; "
       "prmt.b32 r19, r18, r18, 0x7531; and.b32 r20, r19, 0x4040404; shr.u32 r21, r20, 2; "
       "cvt.u16.u32 h5, r21; add.u16 %0, h4, h5; }"
-      : "=h"(out_) : "f"(x0), "f"(x1));
-  return detail::give<operand::e5m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback pairs_sm75, 31 instructions.
-  uint16_t out_;
-  asm("{ .reg .b16 h<6>; .reg .b32 r<22>; .reg .pred p<2>; cvt.rn.f16.f32 h0, %1; "
+#else  // Fallback pairs_sm75, 31 instructions.
+      "{ .reg .b16 h<6>; .reg .b32 r<22>; .reg .pred p<2>; cvt.rn.f16.f32 h0, %1; "
       "cvt.rn.f16.f32 h1, %2; mov.b32 r0, {h0, h1}; abs.f32 r1, %1; "
       "setp.ge.f32 p0, r1, 0f47600000; selp.f32 r2, 0f47600000, r1, p0; abs.f32 r3, %2; "
       "setp.ge.f32 p1, r3, 0f47600000; selp.f32 r4, 0f47600000, r3, p1; "
@@ -4334,6 +4255,7 @@ PTX_INTRINSICS_NODISCARD_FN As pack_e5m2x2_f32x2_nosat(float x0, float x1) {
       "fma.rn.sat.f32 r17, r16, 0f43800000, 0fCB6FFFFF; prmt.b32 r18, r15, r17, 0x7632; "
       "prmt.b32 r19, r18, r18, 0x7531; and.b32 r20, r19, 0x4040404; shr.u32 r21, r20, 2; "
       "cvt.u16.u32 h5, r21; add.u16 %0, h4, h5; }"
+#endif
       : "=h"(out_) : "f"(x0), "f"(x1));
   return detail::give<operand::e5m2x2>(out_);
 #else
@@ -4346,17 +4268,16 @@ PTX_INTRINSICS_NODISCARD_FN As pack_e5m2x2_f32x2_nosat(float x0, float x1) {
 /// Composite, ABI id i11884.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As pack_e5m2x2_f16x2_nosat(operand::f16x2 x0) {
-#if PTX_INTRINSICS_GATE_FP8  // Fallback pairs_sm89, 10 instructions.
+#if PTX_INTRINSICS_GATE_EVERYWHERE
   uint16_t out_;
-  asm("{ .reg .b16 h<2>; .reg .b32 r<7>; cvt.rn.satfinite.e5m2x2.f16x2 h0, %1; abs.f16x2 r0, %1; "
+  asm(
+#if PTX_INTRINSICS_GATE_FP8  // Fallback pairs_sm89, 10 instructions.
+      "{ .reg .b16 h<2>; .reg .b32 r<7>; cvt.rn.satfinite.e5m2x2.f16x2 h0, %1; abs.f16x2 r0, %1; "
       "mov.b32 r1, 0x28002800; mov.b32 r2, 0xE77FE77F; fma.rn.sat.f16x2 r3, r0, r1, r2; "
       "prmt.b32 r4, r3, r3, 0x7531; and.b32 r5, r4, 0x4040404; shr.u32 r6, r5, 2; "
       "cvt.u16.u32 h1, r6; add.u16 %0, h0, h1; }"
-      : "=h"(out_) : "r"(x0.bits));
-  return detail::give<operand::e5m2x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback pairs_sm80, 23 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<20>; .reg .b16 h<2>; abs.f16x2 r0, %1; mov.b32 r1, 0x7B007B00; "
+      "{ .reg .b32 r<20>; .reg .b16 h<2>; abs.f16x2 r0, %1; mov.b32 r1, 0x7B007B00; "
       "min.NaN.f16x2 r2, r0, r1; shr.u32 r3, r2, 8; and.b32 r4, r3, 0x10001; add.u32 r5, r2, r4; "
       "add.u32 r6, r5, 0x7F007F; mov.b32 r7, 0; fma.rn.f16x2 r8, r2, r7, r6; "
       "mov.b32 r9, 0x40004000; mul.rn.f16x2 r10, %1, r9; lop3.b32 r11, r10, r8, 0x80008000, 228; "
@@ -4364,11 +4285,8 @@ PTX_INTRINSICS_NODISCARD_FN As pack_e5m2x2_f16x2_nosat(operand::f16x2 x0) {
       "mov.b32 r14, 0x28002800; mov.b32 r15, 0xE77FE77F; fma.rn.sat.f16x2 r16, r13, r14, r15; "
       "prmt.b32 r17, r16, r16, 0x7531; and.b32 r18, r17, 0x4040404; shr.u32 r19, r18, 2; "
       "cvt.u16.u32 h1, r19; add.u16 %0, h0, h1; }"
-      : "=h"(out_) : "r"(x0.bits));
-  return detail::give<operand::e5m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback pairs_sm75, 27 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<24>; .reg .b16 h<2>; and.b32 r0, %1, 0x7FFF7FFF; mov.b32 r1, 0x7B007B00; "
+#else  // Fallback pairs_sm75, 27 instructions.
+      "{ .reg .b32 r<24>; .reg .b16 h<2>; and.b32 r0, %1, 0x7FFF7FFF; mov.b32 r1, 0x7B007B00; "
       "sub.rn.f16x2 r2, r1, r0; prmt.b32 r3, r2, 0, 0xBB99; lop3.b32 r4, 0x7B007B00, r0, r3, 228; "
       "mov.b32 r5, 0x3C003C00; mul.rn.f16x2 r6, r4, r5; shr.u32 r7, r6, 8; "
       "and.b32 r8, r7, 0x10001; add.u32 r9, r6, r8; add.u32 r10, r9, 0x7F007F; mov.b32 r11, 0; "
@@ -4378,6 +4296,7 @@ PTX_INTRINSICS_NODISCARD_FN As pack_e5m2x2_f16x2_nosat(operand::f16x2 x0) {
       "mov.b32 r19, 0xE77FE77F; fma.rn.sat.f16x2 r20, r17, r18, r19; "
       "prmt.b32 r21, r20, r20, 0x7531; and.b32 r22, r21, 0x4040404; shr.u32 r23, r22, 2; "
       "cvt.u16.u32 h1, r23; add.u16 %0, h0, h1; }"
+#endif
       : "=h"(out_) : "r"(x0.bits));
   return detail::give<operand::e5m2x2>(out_);
 #else
@@ -4390,29 +4309,25 @@ PTX_INTRINSICS_NODISCARD_FN As pack_e5m2x2_f16x2_nosat(operand::f16x2 x0) {
 /// Composite, ABI id i11885.
 template <class As = uint16_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As pack_e5m2x2_bf16x2_nosat(operand::bf16x2 x0) {
-#if PTX_INTRINSICS_GATE_NARROW_FROM_HALVES  // Fallback pairs_sm100a, 13 instructions, unexecuted: no GPU has run it.
+#if PTX_INTRINSICS_GATE_EVERYWHERE
   uint16_t out_;
-  asm("{ .reg .b16 h<2>; .reg .b32 r<10>; cvt.rn.satfinite.e5m2x2.bf16x2 h0, %1; "
+  asm(
+#if PTX_INTRINSICS_GATE_NARROW_FROM_HALVES  // Fallback pairs_sm100a, 13 instructions, unexecuted: no GPU has run it.
+      "{ .reg .b16 h<2>; .reg .b32 r<10>; cvt.rn.satfinite.e5m2x2.bf16x2 h0, %1; "
       "shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; abs.f32 r2, r0; "
       "fma.rn.sat.f32 r3, r2, 0f43800000, 0fCB6FFFFF; abs.f32 r4, r1; "
       "fma.rn.sat.f32 r5, r4, 0f43800000, 0fCB6FFFFF; prmt.b32 r6, r3, r5, 0x7632; "
       "prmt.b32 r7, r6, r6, 0x7531; and.b32 r8, r7, 0x4040404; shr.u32 r9, r8, 2; "
       "cvt.u16.u32 h1, r9; add.u16 %0, h0, h1; }"
-      : "=h"(out_) : "r"(x0.bits));
-  return detail::give<operand::e5m2x2>(out_);
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback pairs_sm89, 15 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<12>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+      "{ .reg .b32 r<12>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.rn.satfinite.e5m2x2.f32 h0, r1, r0; shl.b32 r2, %1, 16; and.b32 r3, %1, 0xFFFF0000; "
       "abs.f32 r4, r2; fma.rn.sat.f32 r5, r4, 0f43800000, 0fCB6FFFFF; abs.f32 r6, r3; "
       "fma.rn.sat.f32 r7, r6, 0f43800000, 0fCB6FFFFF; prmt.b32 r8, r5, r7, 0x7632; "
       "prmt.b32 r9, r8, r8, 0x7531; and.b32 r10, r9, 0x4040404; shr.u32 r11, r10, 2; "
       "cvt.u16.u32 h1, r11; add.u16 %0, h0, h1; }"
-      : "=h"(out_) : "r"(x0.bits));
-  return detail::give<operand::e5m2x2>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback pairs_sm80, 31 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<28>; .reg .b16 h<2>; abs.bf16x2 r0, %1; mov.b32 r1, 0x47604760; "
+      "{ .reg .b32 r<28>; .reg .b16 h<2>; abs.bf16x2 r0, %1; mov.b32 r1, 0x47604760; "
       "min.NaN.bf16x2 r2, r0, r1; mov.b32 r3, 0x38C038C0; max.bf16x2 r4, r2, r3; "
       "mov.b32 r5, 0xC200C200; fma.rn.bf16x2 r6, r4, r5, r2; mov.b32 r7, 0x42004200; "
       "fma.rn.bf16x2 r8, r4, r7, r6; mov.b32 r9, 0x7800780; mov.b32 r10, 0x80008000; "
@@ -4424,11 +4339,8 @@ PTX_INTRINSICS_NODISCARD_FN As pack_e5m2x2_bf16x2_nosat(operand::bf16x2 x0) {
       "fma.rn.sat.f32 r23, r22, 0f43800000, 0fCB6FFFFF; prmt.b32 r24, r21, r23, 0x7632; "
       "prmt.b32 r25, r24, r24, 0x7531; and.b32 r26, r25, 0x4040404; shr.u32 r27, r26, 2; "
       "cvt.u16.u32 h1, r27; add.u16 %0, h0, h1; }"
-      : "=h"(out_) : "r"(x0.bits));
-  return detail::give<operand::e5m2x2>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback pairs_sm75, 35 instructions.
-  uint16_t out_;
-  asm("{ .reg .b32 r<26>; .reg .b16 h<6>; .reg .pred p<2>; shl.b32 r0, %1, 16; "
+#else  // Fallback pairs_sm75, 35 instructions.
+      "{ .reg .b32 r<26>; .reg .b16 h<6>; .reg .pred p<2>; shl.b32 r0, %1, 16; "
       "and.b32 r1, %1, 0xFFFF0000; cvt.rn.f16.f32 h0, r0; cvt.rn.f16.f32 h1, r1; "
       "mov.b32 r2, {h0, h1}; abs.f32 r3, r0; setp.ge.f32 p0, r3, 0f47600000; "
       "selp.f32 r4, 0f47600000, r3, p0; abs.f32 r5, r1; setp.ge.f32 p1, r5, 0f47600000; "
@@ -4443,6 +4355,7 @@ PTX_INTRINSICS_NODISCARD_FN As pack_e5m2x2_bf16x2_nosat(operand::bf16x2 x0) {
       "fma.rn.sat.f32 r21, r20, 0f43800000, 0fCB6FFFFF; prmt.b32 r22, r19, r21, 0x7632; "
       "prmt.b32 r23, r22, r22, 0x7531; and.b32 r24, r23, 0x4040404; shr.u32 r25, r24, 2; "
       "cvt.u16.u32 h5, r25; add.u16 %0, h4, h5; }"
+#endif
       : "=h"(out_) : "r"(x0.bits));
   return detail::give<operand::e5m2x2>(out_);
 #else
@@ -4455,9 +4368,11 @@ PTX_INTRINSICS_NODISCARD_FN As pack_e5m2x2_bf16x2_nosat(operand::bf16x2 x0) {
 /// Composite, ABI id i11886.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As pack_e5m2x4_f32x4_nosat(float x0, float x1, float x2, float x3) {
-#if PTX_INTRINSICS_GATE_FP8  // Fallback pairs_sm89, 17 instructions.
+#if PTX_INTRINSICS_GATE_EVERYWHERE
   uint32_t out_;
-  asm("{ .reg .b16 h<2>; .reg .b32 r<14>; cvt.rn.satfinite.e5m2x2.f32 h0, %2, %1; "
+  asm(
+#if PTX_INTRINSICS_GATE_FP8  // Fallback pairs_sm89, 17 instructions.
+      "{ .reg .b16 h<2>; .reg .b32 r<14>; cvt.rn.satfinite.e5m2x2.f32 h0, %2, %1; "
       "cvt.rn.satfinite.e5m2x2.f32 h1, %4, %3; mov.b32 r0, {h0, h1}; abs.f32 r1, %1; "
       "fma.rn.sat.f32 r2, r1, 0f43800000, 0fCB6FFFFF; abs.f32 r3, %2; "
       "fma.rn.sat.f32 r4, r3, 0f43800000, 0fCB6FFFFF; prmt.b32 r5, r2, r4, 0x7632; "
@@ -4465,11 +4380,8 @@ PTX_INTRINSICS_NODISCARD_FN As pack_e5m2x4_f32x4_nosat(float x0, float x1, float
       "fma.rn.sat.f32 r9, r8, 0f43800000, 0fCB6FFFFF; prmt.b32 r10, r7, r9, 0x7632; "
       "prmt.b32 r11, r5, r10, 0x7531; and.b32 r12, r11, 0x4040404; shr.u32 r13, r12, 2; "
       "add.u32 %0, r0, r13; }"
-      : "=r"(out_) : "f"(x0), "f"(x1), "f"(x2), "f"(x3));
-  return detail::give<operand::e5m2x4>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback pairs_sm80, 53 instructions.
-  uint32_t out_;
-  asm("{ .reg .b16 h<10>; .reg .b32 r<42>; cvt.rn.f16.f32 h0, %1; cvt.rn.f16.f32 h1, %2; "
+      "{ .reg .b16 h<10>; .reg .b32 r<42>; cvt.rn.f16.f32 h0, %1; cvt.rn.f16.f32 h1, %2; "
       "mov.b32 r0, {h0, h1}; abs.f32 r1, %1; min.NaN.f32 r2, r1, 0f47600000; abs.f32 r3, %2; "
       "min.NaN.f32 r4, r3, 0f47600000; max.f32 r5, r2, 0f38C00000; "
       "fma.rn.f32 r6, r5, 0fCA000000, r2; fma.rn.f32 r7, r5, 0f4A000000, r6; "
@@ -4491,11 +4403,8 @@ PTX_INTRINSICS_NODISCARD_FN As pack_e5m2x4_f32x4_nosat(float x0, float x1, float
       "fma.rn.sat.f32 r37, r36, 0f43800000, 0fCB6FFFFF; prmt.b32 r38, r35, r37, 0x7632; "
       "prmt.b32 r39, r33, r38, 0x7531; and.b32 r40, r39, 0x4040404; shr.u32 r41, r40, 2; "
       "add.u32 %0, r28, r41; }"
-      : "=r"(out_) : "f"(x0), "f"(x1), "f"(x2), "f"(x3));
-  return detail::give<operand::e5m2x4>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback pairs_sm75, 57 instructions.
-  uint32_t out_;
-  asm("{ .reg .b16 h<10>; .reg .b32 r<42>; .reg .pred p<4>; cvt.rn.f16.f32 h0, %1; "
+#else  // Fallback pairs_sm75, 57 instructions.
+      "{ .reg .b16 h<10>; .reg .b32 r<42>; .reg .pred p<4>; cvt.rn.f16.f32 h0, %1; "
       "cvt.rn.f16.f32 h1, %2; mov.b32 r0, {h0, h1}; abs.f32 r1, %1; "
       "setp.ge.f32 p0, r1, 0f47600000; selp.f32 r2, 0f47600000, r1, p0; abs.f32 r3, %2; "
       "setp.ge.f32 p1, r3, 0f47600000; selp.f32 r4, 0f47600000, r3, p1; "
@@ -4519,6 +4428,7 @@ PTX_INTRINSICS_NODISCARD_FN As pack_e5m2x4_f32x4_nosat(float x0, float x1, float
       "fma.rn.sat.f32 r37, r36, 0f43800000, 0fCB6FFFFF; prmt.b32 r38, r35, r37, 0x7632; "
       "prmt.b32 r39, r33, r38, 0x7531; and.b32 r40, r39, 0x4040404; shr.u32 r41, r40, 2; "
       "add.u32 %0, r28, r41; }"
+#endif
       : "=r"(out_) : "f"(x0), "f"(x1), "f"(x2), "f"(x3));
   return detail::give<operand::e5m2x4>(out_);
 #else
@@ -4531,19 +4441,18 @@ PTX_INTRINSICS_NODISCARD_FN As pack_e5m2x4_f32x4_nosat(float x0, float x1, float
 /// Composite, ABI id i11887.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As pack_e5m2x4_f16x4_nosat(operand::f16x2 x0, operand::f16x2 x1) {
-#if PTX_INTRINSICS_GATE_FP8  // Fallback pairs_sm89, 15 instructions.
+#if PTX_INTRINSICS_GATE_EVERYWHERE
   uint32_t out_;
-  asm("{ .reg .b16 h<2>; .reg .b32 r<12>; cvt.rn.satfinite.e5m2x2.f16x2 h0, %1; "
+  asm(
+#if PTX_INTRINSICS_GATE_FP8  // Fallback pairs_sm89, 15 instructions.
+      "{ .reg .b16 h<2>; .reg .b32 r<12>; cvt.rn.satfinite.e5m2x2.f16x2 h0, %1; "
       "cvt.rn.satfinite.e5m2x2.f16x2 h1, %2; mov.b32 r0, {h0, h1}; abs.f16x2 r1, %1; "
       "mov.b32 r2, 0x28002800; mov.b32 r3, 0xE77FE77F; fma.rn.sat.f16x2 r4, r1, r2, r3; "
       "abs.f16x2 r5, %2; mov.b32 r6, 0x28002800; mov.b32 r7, 0xE77FE77F; "
       "fma.rn.sat.f16x2 r8, r5, r6, r7; prmt.b32 r9, r4, r8, 0x7531; and.b32 r10, r9, 0x4040404; "
       "shr.u32 r11, r10, 2; add.u32 %0, r0, r11; }"
-      : "=r"(out_) : "r"(x0.bits), "r"(x1.bits));
-  return detail::give<operand::e5m2x4>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback pairs_sm80, 41 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<38>; .reg .b16 h<2>; abs.f16x2 r0, %1; mov.b32 r1, 0x7B007B00; "
+      "{ .reg .b32 r<38>; .reg .b16 h<2>; abs.f16x2 r0, %1; mov.b32 r1, 0x7B007B00; "
       "min.NaN.f16x2 r2, r0, r1; shr.u32 r3, r2, 8; and.b32 r4, r3, 0x10001; add.u32 r5, r2, r4; "
       "add.u32 r6, r5, 0x7F007F; mov.b32 r7, 0; fma.rn.f16x2 r8, r2, r7, r6; "
       "mov.b32 r9, 0x40004000; mul.rn.f16x2 r10, %1, r9; lop3.b32 r11, r10, r8, 0x80008000, 228; "
@@ -4558,11 +4467,8 @@ PTX_INTRINSICS_NODISCARD_FN As pack_e5m2x4_f16x4_nosat(operand::f16x2 x0, operan
       "mov.b32 r33, 0xE77FE77F; fma.rn.sat.f16x2 r34, r31, r32, r33; "
       "prmt.b32 r35, r30, r34, 0x7531; and.b32 r36, r35, 0x4040404; shr.u32 r37, r36, 2; "
       "add.u32 %0, r26, r37; }"
-      : "=r"(out_) : "r"(x0.bits), "r"(x1.bits));
-  return detail::give<operand::e5m2x4>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback pairs_sm75, 49 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<46>; .reg .b16 h<2>; and.b32 r0, %1, 0x7FFF7FFF; mov.b32 r1, 0x7B007B00; "
+#else  // Fallback pairs_sm75, 49 instructions.
+      "{ .reg .b32 r<46>; .reg .b16 h<2>; and.b32 r0, %1, 0x7FFF7FFF; mov.b32 r1, 0x7B007B00; "
       "sub.rn.f16x2 r2, r1, r0; prmt.b32 r3, r2, 0, 0xBB99; lop3.b32 r4, 0x7B007B00, r0, r3, 228; "
       "mov.b32 r5, 0x3C003C00; mul.rn.f16x2 r6, r4, r5; shr.u32 r7, r6, 8; "
       "and.b32 r8, r7, 0x10001; add.u32 r9, r6, r8; add.u32 r10, r9, 0x7F007F; mov.b32 r11, 0; "
@@ -4580,6 +4486,7 @@ PTX_INTRINSICS_NODISCARD_FN As pack_e5m2x4_f16x4_nosat(operand::f16x2 x0, operan
       "and.b32 r39, %2, 0x7FFF7FFF; mov.b32 r40, 0x28002800; mov.b32 r41, 0xE77FE77F; "
       "fma.rn.sat.f16x2 r42, r39, r40, r41; prmt.b32 r43, r38, r42, 0x7531; "
       "and.b32 r44, r43, 0x4040404; shr.u32 r45, r44, 2; add.u32 %0, r34, r45; }"
+#endif
       : "=r"(out_) : "r"(x0.bits), "r"(x1.bits));
   return detail::give<operand::e5m2x4>(out_);
 #else
@@ -4592,9 +4499,11 @@ PTX_INTRINSICS_NODISCARD_FN As pack_e5m2x4_f16x4_nosat(operand::f16x2 x0, operan
 /// Composite, ABI id i11888.
 template <class As = uint32_t, detail::Nothing... With>
 PTX_INTRINSICS_NODISCARD_FN As pack_e5m2x4_bf16x4_nosat(operand::bf16x2 x0, operand::bf16x2 x1) {
-#if PTX_INTRINSICS_GATE_NARROW_FROM_HALVES  // Fallback pairs_sm100a, 21 instructions, unexecuted: no GPU has run it.
+#if PTX_INTRINSICS_GATE_EVERYWHERE
   uint32_t out_;
-  asm("{ .reg .b16 h<2>; .reg .b32 r<18>; cvt.rn.satfinite.e5m2x2.bf16x2 h0, %1; "
+  asm(
+#if PTX_INTRINSICS_GATE_NARROW_FROM_HALVES  // Fallback pairs_sm100a, 21 instructions, unexecuted: no GPU has run it.
+      "{ .reg .b16 h<2>; .reg .b32 r<18>; cvt.rn.satfinite.e5m2x2.bf16x2 h0, %1; "
       "cvt.rn.satfinite.e5m2x2.bf16x2 h1, %2; mov.b32 r0, {h0, h1}; shl.b32 r1, %1, 16; "
       "and.b32 r2, %1, 0xFFFF0000; abs.f32 r3, r1; fma.rn.sat.f32 r4, r3, 0f43800000, 0fCB6FFFFF; "
       "abs.f32 r5, r2; fma.rn.sat.f32 r6, r5, 0f43800000, 0fCB6FFFFF; "
@@ -4603,11 +4512,8 @@ PTX_INTRINSICS_NODISCARD_FN As pack_e5m2x4_bf16x4_nosat(operand::bf16x2 x0, oper
       "fma.rn.sat.f32 r13, r12, 0f43800000, 0fCB6FFFFF; prmt.b32 r14, r11, r13, 0x7632; "
       "prmt.b32 r15, r7, r14, 0x7531; and.b32 r16, r15, 0x4040404; shr.u32 r17, r16, 2; "
       "add.u32 %0, r0, r17; }"
-      : "=r"(out_) : "r"(x0.bits), "r"(x1.bits));
-  return detail::give<operand::e5m2x4>(out_);
 #elif PTX_INTRINSICS_GATE_FP8  // Fallback pairs_sm89, 25 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<22>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
+      "{ .reg .b32 r<22>; .reg .b16 h<2>; shl.b32 r0, %1, 16; and.b32 r1, %1, 0xFFFF0000; "
       "cvt.rn.satfinite.e5m2x2.f32 h0, r1, r0; shl.b32 r2, %2, 16; and.b32 r3, %2, 0xFFFF0000; "
       "cvt.rn.satfinite.e5m2x2.f32 h1, r3, r2; mov.b32 r4, {h0, h1}; shl.b32 r5, %1, 16; "
       "and.b32 r6, %1, 0xFFFF0000; abs.f32 r7, r5; fma.rn.sat.f32 r8, r7, 0f43800000, 0fCB6FFFFF; "
@@ -4617,11 +4523,8 @@ PTX_INTRINSICS_NODISCARD_FN As pack_e5m2x4_bf16x4_nosat(operand::bf16x2 x0, oper
       "fma.rn.sat.f32 r17, r16, 0f43800000, 0fCB6FFFFF; prmt.b32 r18, r15, r17, 0x7632; "
       "prmt.b32 r19, r11, r18, 0x7531; and.b32 r20, r19, 0x4040404; shr.u32 r21, r20, 2; "
       "add.u32 %0, r4, r21; }"
-      : "=r"(out_) : "r"(x0.bits), "r"(x1.bits));
-  return detail::give<operand::e5m2x4>(out_);
 #elif PTX_INTRINSICS_GATE_SM80_PTX70  // Fallback pairs_sm80, 57 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<54>; .reg .b16 h<2>; abs.bf16x2 r0, %1; mov.b32 r1, 0x47604760; "
+      "{ .reg .b32 r<54>; .reg .b16 h<2>; abs.bf16x2 r0, %1; mov.b32 r1, 0x47604760; "
       "min.NaN.bf16x2 r2, r0, r1; mov.b32 r3, 0x38C038C0; max.bf16x2 r4, r2, r3; "
       "mov.b32 r5, 0xC200C200; fma.rn.bf16x2 r6, r4, r5, r2; mov.b32 r7, 0x42004200; "
       "fma.rn.bf16x2 r8, r4, r7, r6; mov.b32 r9, 0x7800780; mov.b32 r10, 0x80008000; "
@@ -4644,11 +4547,8 @@ PTX_INTRINSICS_NODISCARD_FN As pack_e5m2x4_bf16x4_nosat(operand::bf16x2 x0, oper
       "fma.rn.sat.f32 r49, r48, 0f43800000, 0fCB6FFFFF; prmt.b32 r50, r47, r49, 0x7632; "
       "prmt.b32 r51, r43, r50, 0x7531; and.b32 r52, r51, 0x4040404; shr.u32 r53, r52, 2; "
       "add.u32 %0, r36, r53; }"
-      : "=r"(out_) : "r"(x0.bits), "r"(x1.bits));
-  return detail::give<operand::e5m2x4>(out_);
-#elif PTX_INTRINSICS_GATE_EVERYWHERE  // Fallback pairs_sm75, 65 instructions.
-  uint32_t out_;
-  asm("{ .reg .b32 r<50>; .reg .b16 h<10>; .reg .pred p<4>; shl.b32 r0, %1, 16; "
+#else  // Fallback pairs_sm75, 65 instructions.
+      "{ .reg .b32 r<50>; .reg .b16 h<10>; .reg .pred p<4>; shl.b32 r0, %1, 16; "
       "and.b32 r1, %1, 0xFFFF0000; cvt.rn.f16.f32 h0, r0; cvt.rn.f16.f32 h1, r1; "
       "mov.b32 r2, {h0, h1}; abs.f32 r3, r0; setp.ge.f32 p0, r3, 0f47600000; "
       "selp.f32 r4, 0f47600000, r3, p0; abs.f32 r5, r1; setp.ge.f32 p1, r5, 0f47600000; "
@@ -4675,6 +4575,7 @@ PTX_INTRINSICS_NODISCARD_FN As pack_e5m2x4_bf16x4_nosat(operand::bf16x2 x0, oper
       "fma.rn.sat.f32 r45, r44, 0f43800000, 0fCB6FFFFF; prmt.b32 r46, r43, r45, 0x7632; "
       "prmt.b32 r47, r39, r46, 0x7531; and.b32 r48, r47, 0x4040404; shr.u32 r49, r48, 2; "
       "add.u32 %0, r32, r49; }"
+#endif
       : "=r"(out_) : "r"(x0.bits), "r"(x1.bits));
   return detail::give<operand::e5m2x4>(out_);
 #else

@@ -6,6 +6,10 @@ use crate::detail::{self, gates, Build};
 ///
 /// `add.s16x2`, PTX ISA 9.7.1.1, ABI id i3757.
 ///
+/// Known fault: ptxas 12.0 to 13.0 adds 0 or the wrong half of a constant operand, if only one
+/// half of the sum is used; use CUDA 13.1, or add the halves apart, as the C++ and Python
+/// wrappers do there.
+///
 /// - Fallback each_half_sm75, 5 instructions.
 #[inline(always)]
 #[must_use]
@@ -30,6 +34,10 @@ where
 /// Gives the sum of a and b in each lane of u16x2. Only .sat keeps it from wrapping.
 ///
 /// `add.u16x2`, PTX ISA 9.7.1.1, ABI id i3758.
+///
+/// Known fault: ptxas 12.0 to 13.0 adds 0 or the wrong half of a constant operand, if only one
+/// half of the sum is used; use CUDA 13.1, or add the halves apart, as the C++ and Python
+/// wrappers do there.
 ///
 /// - Fallback each_half_sm75, 5 instructions.
 #[inline(always)]
@@ -152,6 +160,10 @@ where
 ///
 /// `min.s16x2`, PTX ISA 9.7.1.13, ABI id i3759.
 ///
+/// Known fault: ptxas 12.0 to 12.2 compares with 0 or the wrong half of a constant operand, if
+/// only one half is used; use CUDA 12.3, or compare the halves apart, as the C++ and Python
+/// wrappers do there.
+///
 /// - Fallback each_half_sm75, 5 instructions.
 #[inline(always)]
 #[must_use]
@@ -176,6 +188,10 @@ where
 /// Gives the minimum of a and b in each lane of u16x2.
 ///
 /// `min.u16x2`, PTX ISA 9.7.1.13, ABI id i3760.
+///
+/// Known fault: ptxas 12.0 to 12.2 compares with 0 or the wrong half of a constant operand, if
+/// only one half is used; use CUDA 12.3, or compare the halves apart, as the C++ and Python
+/// wrappers do there.
 ///
 /// - Fallback each_half_sm75, 5 instructions.
 #[inline(always)]
@@ -250,6 +266,10 @@ where
 ///
 /// `max.s16x2`, PTX ISA 9.7.1.14, ABI id i3761.
 ///
+/// Known fault: ptxas 12.0 to 12.2 compares with 0 or the wrong half of a constant operand, if
+/// only one half is used; use CUDA 12.3, or compare the halves apart, as the C++ and Python
+/// wrappers do there.
+///
 /// - Fallback each_half_sm75, 5 instructions.
 #[inline(always)]
 #[must_use]
@@ -274,6 +294,10 @@ where
 /// Gives the maximum of a and b in each lane of u16x2.
 ///
 /// `max.u16x2`, PTX ISA 9.7.1.14, ABI id i3762.
+///
+/// Known fault: ptxas 12.0 to 12.2 compares with 0 or the wrong half of a constant operand, if
+/// only one half is used; use CUDA 12.3, or compare the halves apart, as the C++ and Python
+/// wrappers do there.
 ///
 /// - Fallback each_half_sm75, 5 instructions.
 #[inline(always)]
@@ -372,6 +396,10 @@ where
 ///
 /// `min.relu.s16x2`, PTX ISA 9.7.1.13, ABI id i6571.
 ///
+/// Known fault: ptxas 12.0 to 12.2 compares with 0 or the wrong half of a constant operand, if
+/// only one half is used; use CUDA 12.3, or compare the halves apart, as the C++ and Python
+/// wrappers do there.
+///
 /// - Fallback then_max_sm75, 11 instructions.
 #[inline(always)]
 #[must_use]
@@ -448,6 +476,10 @@ where
 /// Gives the maximum of a and b in each lane of s16x2, or 0 where that is negative.
 ///
 /// `max.relu.s16x2`, PTX ISA 9.7.1.14, ABI id i6574.
+///
+/// Known fault: ptxas 12.0 to 12.2 compares with 0 or the wrong half of a constant operand, if
+/// only one half is used; use CUDA 12.3, or compare the halves apart, as the C++ and Python
+/// wrappers do there.
 ///
 /// - Fallback then_max_sm75, 11 instructions.
 #[inline(always)]

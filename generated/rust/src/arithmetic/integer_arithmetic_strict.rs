@@ -253,6 +253,10 @@ where
 ///
 /// `add.s16x2`, PTX ISA 9.7.1.1, ABI id i3757.
 /// Needs PTX 8.0 on sm_90 or newer.
+///
+/// Known fault: ptxas 12.0 to 13.0 adds 0 or the wrong half of a constant operand, if only one
+/// half of the sum is used; use CUDA 13.1, or add the halves apart, as the C++ and Python
+/// wrappers do there.
 /// Qualifiers: sat.
 #[inline(always)]
 #[must_use]
@@ -267,6 +271,10 @@ where
 ///
 /// `add.u16x2`, PTX ISA 9.7.1.1, ABI id i3758.
 /// Needs PTX 8.0 on sm_90 or newer.
+///
+/// Known fault: ptxas 12.0 to 13.0 adds 0 or the wrong half of a constant operand, if only one
+/// half of the sum is used; use CUDA 13.1, or add the halves apart, as the C++ and Python
+/// wrappers do there.
 /// Qualifiers: sat.
 #[inline(always)]
 #[must_use]
@@ -337,6 +345,10 @@ where
 ///
 /// `min.s16x2`, PTX ISA 9.7.1.13, ABI id i3759.
 /// Needs PTX 8.0 on sm_90 or newer.
+///
+/// Known fault: ptxas 12.0 to 12.2 compares with 0 or the wrong half of a constant operand, if
+/// only one half is used; use CUDA 12.3, or compare the halves apart, as the C++ and Python
+/// wrappers do there.
 #[inline(always)]
 #[must_use]
 pub fn min_s16x2(a: u32, b: u32) -> u32
@@ -355,6 +367,10 @@ where
 ///
 /// `min.u16x2`, PTX ISA 9.7.1.13, ABI id i3760.
 /// Needs PTX 8.0 on sm_90 or newer.
+///
+/// Known fault: ptxas 12.0 to 12.2 compares with 0 or the wrong half of a constant operand, if
+/// only one half is used; use CUDA 12.3, or compare the halves apart, as the C++ and Python
+/// wrappers do there.
 #[inline(always)]
 #[must_use]
 pub fn min_u16x2(a: u32, b: u32) -> u32
@@ -409,6 +425,10 @@ where
 ///
 /// `max.s16x2`, PTX ISA 9.7.1.14, ABI id i3761.
 /// Needs PTX 8.0 on sm_90 or newer.
+///
+/// Known fault: ptxas 12.0 to 12.2 compares with 0 or the wrong half of a constant operand, if
+/// only one half is used; use CUDA 12.3, or compare the halves apart, as the C++ and Python
+/// wrappers do there.
 #[inline(always)]
 #[must_use]
 pub fn max_s16x2(a: u32, b: u32) -> u32
@@ -427,6 +447,10 @@ where
 ///
 /// `max.u16x2`, PTX ISA 9.7.1.14, ABI id i3762.
 /// Needs PTX 8.0 on sm_90 or newer.
+///
+/// Known fault: ptxas 12.0 to 12.2 compares with 0 or the wrong half of a constant operand, if
+/// only one half is used; use CUDA 12.3, or compare the halves apart, as the C++ and Python
+/// wrappers do there.
 #[inline(always)]
 #[must_use]
 pub fn max_u16x2(a: u32, b: u32) -> u32
@@ -793,6 +817,10 @@ where
 ///
 /// `min.relu.s16x2`, PTX ISA 9.7.1.13, ABI id i6571.
 /// Needs PTX 8.0 on sm_90 or newer.
+///
+/// Known fault: ptxas 12.0 to 12.2 compares with 0 or the wrong half of a constant operand, if
+/// only one half is used; use CUDA 12.3, or compare the halves apart, as the C++ and Python
+/// wrappers do there.
 #[inline(always)]
 #[must_use]
 pub fn min_relu_s16x2(a: u32, b: u32) -> u32
@@ -847,6 +875,10 @@ where
 ///
 /// `max.relu.s16x2`, PTX ISA 9.7.1.14, ABI id i6574.
 /// Needs PTX 8.0 on sm_90 or newer.
+///
+/// Known fault: ptxas 12.0 to 12.2 compares with 0 or the wrong half of a constant operand, if
+/// only one half is used; use CUDA 12.3, or compare the halves apart, as the C++ and Python
+/// wrappers do there.
 #[inline(always)]
 #[must_use]
 pub fn max_relu_s16x2(a: u32, b: u32) -> u32
@@ -1243,6 +1275,9 @@ where
 /// Gives the whole product of two u16 values as u32.
 ///
 /// `mul.wide.u16`, PTX ISA 9.7.1.3, ABI id i6607.
+///
+/// Known fault: ptxas 11.8 and later gives the low half for the high one, if `mov` splits a u16
+/// that is widened or multiplied by 1; use the result whole: its high half is 0.
 #[inline(always)]
 #[must_use]
 pub fn mul_wide_u16(a: u16, b: u16) -> u32
@@ -1311,6 +1346,9 @@ where
 /// Gives the whole product of two u16 values as u32, plus c.
 ///
 /// `mad.wide.u16`, PTX ISA 9.7.1.4, ABI id i6611.
+///
+/// Known fault: ptxas 11.8 and later gives the low half for the high one, if `mov` splits a u16
+/// that is widened or multiplied by 1; use the result whole: its high half is 0.
 #[inline(always)]
 #[must_use]
 pub fn mad_wide_u16(a: u16, b: u16, c: u32) -> u32

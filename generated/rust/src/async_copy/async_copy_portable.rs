@@ -272,6 +272,9 @@ pub unsafe fn cp_async_ca_shared_global_l2_128b_ignore_src<const SIZE: u32>(
 /// `cp.async.ca.shared.global.L2::cache_hint`, PTX ISA 9.7.10.28.3.1, ABI id i4279.
 /// `SIZE` is one of 4, 8, 16.
 ///
+/// Known fault: ptxas 11.8 to 13.3 emits an illegal instruction, if it folds a uniform offset
+/// into the shared address; use CUDA 13.4, or copy without the cache hint.
+///
 /// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 ///
 /// # Safety
@@ -313,6 +316,9 @@ pub unsafe fn cp_async_ca_shared_global_l2_cache_hint<const SIZE: u32>(
 ///
 /// `cp.async.ca.shared.global.L2::cache_hint`, PTX ISA 9.7.10.28.3.1, ABI id i4280.
 /// `SIZE` is one of 4, 8, 16.
+///
+/// Known fault: ptxas 11.8 to 13.3 emits an illegal instruction, if it folds a uniform offset
+/// into the shared address; use CUDA 13.4, or copy without the cache hint.
 ///
 /// `source_size`: How many bytes to read. The rest of the destination is filled with zeros.
 ///
@@ -366,6 +372,9 @@ pub unsafe fn cp_async_ca_shared_global_l2_cache_hint_src_size<const SIZE: u32>(
 ///
 /// `cp.async.ca.shared.global.L2::cache_hint`, PTX ISA 9.7.10.28.3.1, ABI id i8911.
 /// `SIZE` is one of 4, 8, 16.
+///
+/// Known fault: ptxas 11.8 to 13.3 emits an illegal instruction, if it folds a uniform offset
+/// into the shared address; use CUDA 13.4, or copy without the cache hint.
 ///
 /// `ignore_source`: If true, nothing is read, and the destination is filled with zeros.
 ///
@@ -799,6 +808,9 @@ pub unsafe fn cp_async_cg_shared_global_l2_128b_ignore_src<const SIZE: u32>(
 /// `cp.async.cg.shared.global.L2::cache_hint`, PTX ISA 9.7.10.28.3.1, ABI id i4285.
 /// `SIZE` is one of 16.
 ///
+/// Known fault: ptxas 11.8 to 13.3 emits an illegal instruction, if it folds a uniform offset
+/// into the shared address; use CUDA 13.4, or copy without the cache hint.
+///
 /// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
 ///
 /// # Safety
@@ -837,6 +849,9 @@ pub unsafe fn cp_async_cg_shared_global_l2_cache_hint<const SIZE: u32>(
 ///
 /// `cp.async.cg.shared.global.L2::cache_hint`, PTX ISA 9.7.10.28.3.1, ABI id i4286.
 /// `SIZE` is one of 16.
+///
+/// Known fault: ptxas 11.8 to 13.3 emits an illegal instruction, if it folds a uniform offset
+/// into the shared address; use CUDA 13.4, or copy without the cache hint.
 ///
 /// `source_size`: How many bytes to read. The rest of the destination is filled with zeros.
 ///
@@ -885,6 +900,9 @@ pub unsafe fn cp_async_cg_shared_global_l2_cache_hint_src_size<const SIZE: u32>(
 ///
 /// `cp.async.cg.shared.global.L2::cache_hint`, PTX ISA 9.7.10.28.3.1, ABI id i8915.
 /// `SIZE` is one of 16.
+///
+/// Known fault: ptxas 11.8 to 13.3 emits an illegal instruction, if it folds a uniform offset
+/// into the shared address; use CUDA 13.4, or copy without the cache hint.
 ///
 /// `ignore_source`: If true, nothing is read, and the destination is filled with zeros.
 ///

@@ -337,6 +337,9 @@ pub unsafe fn cp_async_ca_shared_global_l2_128b_ignore_src<const SIZE: u32>(
 /// `cp.async.ca.shared.global.L2::cache_hint`, PTX ISA 9.7.10.28.3.1, ABI id i4279.
 /// `SIZE` is one of 4, 8, 16.
 /// Needs PTX 7.4 on sm_80 or newer.
+///
+/// Known fault: ptxas 11.8 to 13.3 emits an illegal instruction, if it folds a uniform offset
+/// into the shared address; use CUDA 13.4, or copy without the cache hint.
 /// Qualifiers: l2_64b|l2_128b|l2_256b.
 ///
 /// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
@@ -363,6 +366,9 @@ pub unsafe fn cp_async_ca_shared_global_l2_cache_hint<const SIZE: u32>(
 /// `cp.async.ca.shared.global.L2::cache_hint`, PTX ISA 9.7.10.28.3.1, ABI id i4280.
 /// `SIZE` is one of 4, 8, 16.
 /// Needs PTX 7.4 on sm_80 or newer.
+///
+/// Known fault: ptxas 11.8 to 13.3 emits an illegal instruction, if it folds a uniform offset
+/// into the shared address; use CUDA 13.4, or copy without the cache hint.
 /// Qualifiers: l2_64b|l2_128b|l2_256b.
 ///
 /// `source_size`: How many bytes to read. The rest of the destination is filled with zeros.
@@ -392,6 +398,9 @@ pub unsafe fn cp_async_ca_shared_global_l2_cache_hint_src_size<const SIZE: u32>(
 /// `cp.async.ca.shared.global.L2::cache_hint`, PTX ISA 9.7.10.28.3.1, ABI id i8911.
 /// `SIZE` is one of 4, 8, 16.
 /// Needs PTX 7.5 on sm_80 or newer.
+///
+/// Known fault: ptxas 11.8 to 13.3 emits an illegal instruction, if it folds a uniform offset
+/// into the shared address; use CUDA 13.4, or copy without the cache hint.
 /// Qualifiers: l2_64b|l2_128b|l2_256b.
 ///
 /// `ignore_source`: If true, nothing is read, and the destination is filled with zeros.
@@ -794,6 +803,9 @@ pub unsafe fn cp_async_cg_shared_global_l2_128b_ignore_src<const SIZE: u32>(
 /// `cp.async.cg.shared.global.L2::cache_hint`, PTX ISA 9.7.10.28.3.1, ABI id i4285.
 /// `SIZE` is one of 16.
 /// Needs PTX 7.4 on sm_80 or newer.
+///
+/// Known fault: ptxas 11.8 to 13.3 emits an illegal instruction, if it folds a uniform offset
+/// into the shared address; use CUDA 13.4, or copy without the cache hint.
 /// Qualifiers: l2_64b|l2_128b|l2_256b.
 ///
 /// `policy`: An L2 policy from a createpolicy intrinsic, or the same bits as a constant.
@@ -820,6 +832,9 @@ pub unsafe fn cp_async_cg_shared_global_l2_cache_hint<const SIZE: u32>(
 /// `cp.async.cg.shared.global.L2::cache_hint`, PTX ISA 9.7.10.28.3.1, ABI id i4286.
 /// `SIZE` is one of 16.
 /// Needs PTX 7.4 on sm_80 or newer.
+///
+/// Known fault: ptxas 11.8 to 13.3 emits an illegal instruction, if it folds a uniform offset
+/// into the shared address; use CUDA 13.4, or copy without the cache hint.
 /// Qualifiers: l2_64b|l2_128b|l2_256b.
 ///
 /// `source_size`: How many bytes to read. The rest of the destination is filled with zeros.
@@ -849,6 +864,9 @@ pub unsafe fn cp_async_cg_shared_global_l2_cache_hint_src_size<const SIZE: u32>(
 /// `cp.async.cg.shared.global.L2::cache_hint`, PTX ISA 9.7.10.28.3.1, ABI id i8915.
 /// `SIZE` is one of 16.
 /// Needs PTX 7.5 on sm_80 or newer.
+///
+/// Known fault: ptxas 11.8 to 13.3 emits an illegal instruction, if it folds a uniform offset
+/// into the shared address; use CUDA 13.4, or copy without the cache hint.
 /// Qualifiers: l2_64b|l2_128b|l2_256b.
 ///
 /// `ignore_source`: If true, nothing is read, and the destination is filled with zeros.

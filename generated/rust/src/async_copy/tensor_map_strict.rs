@@ -271,6 +271,9 @@ pub unsafe fn tensormap_replace_tile_global_dim_b1024_b32<const DIMENSION: u32>(
 /// Needs PTX 8.3 on sm_90a, or PTX 8.6 on sm_100a, sm_101a, or PTX 8.7 on sm_120a, or PTX 8.8
 /// on sm_100f, sm_101f, sm_103a, sm_103f, sm_120f, sm_121a, sm_121f, or PTX 9.0 on sm_110a,
 /// sm_110f, or PTX 9.4 on sm_107a, sm_107f.
+///
+/// Known fault: ptxas 12.3 to 12.4 takes the stride in units of 16 bytes; use CUDA 12.5, or
+/// pass the stride divided by 16.
 #[doc = note!(0)]
 #[inline(always)]
 pub unsafe fn tensormap_replace_tile_global_stride_global_b1024_b64<const DIMENSION: u32>(
@@ -293,6 +296,9 @@ pub unsafe fn tensormap_replace_tile_global_stride_global_b1024_b64<const DIMENS
 /// Needs PTX 8.3 on sm_90a, or PTX 8.6 on sm_100a, sm_101a, or PTX 8.7 on sm_120a, or PTX 8.8
 /// on sm_100f, sm_101f, sm_103a, sm_103f, sm_120f, sm_121a, sm_121f, or PTX 9.0 on sm_110a,
 /// sm_110f, or PTX 9.4 on sm_107a, sm_107f.
+///
+/// Known fault: ptxas 12.3 to 12.4 takes the stride in units of 16 bytes; use CUDA 12.5, or
+/// pass the stride divided by 16.
 #[doc = note!(0)]
 #[inline(always)]
 pub unsafe fn tensormap_replace_tile_global_stride_shared_cta_b1024_b64<const DIMENSION: u32>(
@@ -316,6 +322,9 @@ pub unsafe fn tensormap_replace_tile_global_stride_shared_cta_b1024_b64<const DI
 /// Needs PTX 8.3 on sm_90a, or PTX 8.6 on sm_100a, sm_101a, or PTX 8.7 on sm_120a, or PTX 8.8
 /// on sm_100f, sm_101f, sm_103a, sm_103f, sm_120f, sm_121a, sm_121f, or PTX 9.0 on sm_110a,
 /// sm_110f, or PTX 9.4 on sm_107a, sm_107f.
+///
+/// Known fault: ptxas 12.3 to 12.4 takes the stride in units of 16 bytes; use CUDA 12.5, or
+/// pass the stride divided by 16.
 #[doc = note!(0)]
 #[inline(always)]
 pub unsafe fn tensormap_replace_tile_global_stride_b1024_b64<const DIMENSION: u32>(

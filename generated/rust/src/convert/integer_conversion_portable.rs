@@ -1766,7 +1766,7 @@ where
 ///
 /// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 ///
-/// - Fallback clamp_and_shift_sm75, 6 instructions, unexecuted: no GPU has run it.
+/// - Fallback clamp_and_shift_sm75, 6 instructions.
 #[inline(always)]
 #[must_use]
 pub fn cvt_pack_sat_u16_s32(lo: i32, hi: i32) -> u32
@@ -1794,7 +1794,7 @@ where
 ///
 /// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 ///
-/// - Fallback clamp_and_shift_sm75, 8 instructions, unexecuted: no GPU has run it.
+/// - Fallback clamp_and_shift_sm75, 8 instructions.
 #[inline(always)]
 #[must_use]
 pub fn cvt_pack_sat_s16_s32(lo: i32, hi: i32) -> u32
@@ -1823,7 +1823,7 @@ where
 ///
 /// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 ///
-/// - Fallback clamp_and_shift_sm75, 8 instructions, unexecuted: no GPU has run it.
+/// - Fallback clamp_and_shift_sm75, 8 instructions.
 #[inline(always)]
 #[must_use]
 pub fn cvt_pack_sat_u2_s32_b32(lo: i32, hi: i32, rest: u32) -> u32
@@ -1854,7 +1854,7 @@ where
 ///
 /// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 ///
-/// - Fallback clamp_and_shift_sm75, 10 instructions, unexecuted: no GPU has run it.
+/// - Fallback clamp_and_shift_sm75, 10 instructions.
 #[inline(always)]
 #[must_use]
 pub fn cvt_pack_sat_s2_s32_b32(lo: i32, hi: i32, rest: u32) -> u32
@@ -1885,7 +1885,7 @@ where
 ///
 /// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 ///
-/// - Fallback clamp_and_shift_sm75, 8 instructions, unexecuted: no GPU has run it.
+/// - Fallback clamp_and_shift_sm75, 8 instructions.
 #[inline(always)]
 #[must_use]
 pub fn cvt_pack_sat_u4_s32_b32(lo: i32, hi: i32, rest: u32) -> u32
@@ -1916,7 +1916,7 @@ where
 ///
 /// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 ///
-/// - Fallback clamp_and_shift_sm75, 10 instructions, unexecuted: no GPU has run it.
+/// - Fallback clamp_and_shift_sm75, 10 instructions.
 #[inline(always)]
 #[must_use]
 pub fn cvt_pack_sat_s4_s32_b32(lo: i32, hi: i32, rest: u32) -> u32
@@ -1947,7 +1947,7 @@ where
 ///
 /// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 ///
-/// - Fallback clamp_and_shift_sm75, 8 instructions, unexecuted: no GPU has run it.
+/// - Fallback clamp_and_shift_sm75, 8 instructions.
 #[inline(always)]
 #[must_use]
 pub fn cvt_pack_sat_u8_s32_b32(lo: i32, hi: i32, rest: u32) -> u32
@@ -1978,7 +1978,7 @@ where
 ///
 /// `lo`: The low lane. It comes first here, although PTX writes the high lane first.
 ///
-/// - Fallback clamp_and_shift_sm75, 10 instructions, unexecuted: no GPU has run it.
+/// - Fallback clamp_and_shift_sm75, 10 instructions.
 #[inline(always)]
 #[must_use]
 pub fn cvt_pack_sat_s8_s32_b32(lo: i32, hi: i32, rest: u32) -> u32

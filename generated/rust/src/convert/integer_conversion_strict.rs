@@ -303,6 +303,9 @@ where
 /// Converts u16 to u32; a value that does not fit wraps around.
 ///
 /// `cvt.u32.u16`, PTX ISA 9.7.10.24, ABI id i1641.
+///
+/// Known fault: ptxas 11.8 and later gives the low half for the high one, if `mov` splits a u16
+/// that is widened or multiplied by 1; use the result whole: its high half is 0.
 #[inline(always)]
 #[must_use]
 pub fn cvt_u32_u16(value: u16) -> u32
@@ -849,6 +852,9 @@ where
 /// Converts u16 to s32; a value that does not fit wraps around.
 ///
 /// `cvt.s32.u16`, PTX ISA 9.7.10.24, ABI id i1673.
+///
+/// Known fault: ptxas 11.8 and later gives the low half for the high one, if `mov` splits a u16
+/// that is widened or multiplied by 1; use the result whole: its high half is 0.
 #[inline(always)]
 #[must_use]
 pub fn cvt_s32_u16(value: u16) -> i32

@@ -151,29 +151,31 @@ where
 /// a composite, not a PTX instruction.
 ///
 /// Composite, ABI id i11805.
+/// Needs PTX 6.3 on sm_61 or newer.
 ///
-/// - Fallback pairs_sm75, 33 instructions.
+/// - Fallback pairs_sm75, 34 instructions.
 #[inline(always)]
 #[must_use]
 pub fn unpack_f16x16_s2x16_interleaved(word: u32) -> [u32; 8]
 where
-    for<'a> &'a Build: gates::everywhere,
+    for<'a> &'a Build: gates::sm61_ptx63,
 {
     detail::device! {
         let mut result = [0_u32; 8];
-        unsafe { asm!("{{ .reg .b32 r<25>; shr.u32 r8, {8}, 8; lop3.b32 r9, {8}, 0x30003, 0x64026402, 106; \
-             mov.b32 r10, 0xE402E402; add.rn.f16x2 r0, r9, r10; \
-             lop3.b32 r11, {8}, 0xC000C, 0x5C085C08, 106; mov.b32 r12, 0xDC08DC08; \
-             add.rn.f16x2 r1, r11, r12; lop3.b32 r13, {8}, 0x300030, 0x54205420, 106; \
-             mov.b32 r14, 0xD420D420; add.rn.f16x2 r2, r13, r14; \
-             lop3.b32 r15, {8}, 0xC000C0, 0x4C804C80, 106; mov.b32 r16, 0xCC80CC80; \
-             add.rn.f16x2 r3, r15, r16; lop3.b32 r17, r8, 0x30003, 0x64026402, 106; \
-             mov.b32 r18, 0xE402E402; add.rn.f16x2 r4, r17, r18; \
-             lop3.b32 r19, r8, 0xC000C, 0x5C085C08, 106; mov.b32 r20, 0xDC08DC08; \
-             add.rn.f16x2 r5, r19, r20; lop3.b32 r21, r8, 0x300030, 0x54205420, 106; \
-             mov.b32 r22, 0xD420D420; add.rn.f16x2 r6, r21, r22; \
-             lop3.b32 r23, r8, 0xC000C0, 0x4C804C80, 106; mov.b32 r24, 0xCC80CC80; \
-             add.rn.f16x2 r7, r23, r24; mov.b32 {0}, r0; mov.b32 {1}, r1; mov.b32 {2}, r2; \
+        unsafe { asm!("{{ .reg .b32 r<26>; dp2a.hi.u32.u32 r8, 0xFFFF0000, {8}, 0; \
+             dp4a.u32.u32 r9, {8}, 0x1000100, r8; lop3.b32 r10, {8}, 0x30003, 0x64026402, 106; \
+             mov.b32 r11, 0xE402E402; add.rn.f16x2 r0, r10, r11; \
+             lop3.b32 r12, {8}, 0xC000C, 0x5C085C08, 106; mov.b32 r13, 0xDC08DC08; \
+             add.rn.f16x2 r1, r12, r13; lop3.b32 r14, {8}, 0x300030, 0x54205420, 106; \
+             mov.b32 r15, 0xD420D420; add.rn.f16x2 r2, r14, r15; \
+             lop3.b32 r16, {8}, 0xC000C0, 0x4C804C80, 106; mov.b32 r17, 0xCC80CC80; \
+             add.rn.f16x2 r3, r16, r17; lop3.b32 r18, r9, 0x30003, 0x64026402, 106; \
+             mov.b32 r19, 0xE402E402; add.rn.f16x2 r4, r18, r19; \
+             lop3.b32 r20, r9, 0xC000C, 0x5C085C08, 106; mov.b32 r21, 0xDC08DC08; \
+             add.rn.f16x2 r5, r20, r21; lop3.b32 r22, r9, 0x300030, 0x54205420, 106; \
+             mov.b32 r23, 0xD420D420; add.rn.f16x2 r6, r22, r23; \
+             lop3.b32 r24, r9, 0xC000C0, 0x4C804C80, 106; mov.b32 r25, 0xCC80CC80; \
+             add.rn.f16x2 r7, r24, r25; mov.b32 {0}, r0; mov.b32 {1}, r1; mov.b32 {2}, r2; \
              mov.b32 {3}, r3; mov.b32 {4}, r4; mov.b32 {5}, r5; mov.b32 {6}, r6; mov.b32 {7}, r7; \
              }}",
             out(reg32) result[0], out(reg32) result[1], out(reg32) result[2],
@@ -331,29 +333,31 @@ where
 /// a composite, not a PTX instruction.
 ///
 /// Composite, ABI id i11811.
+/// Needs PTX 6.3 on sm_61 or newer.
 ///
-/// - Fallback pairs_sm75, 33 instructions.
+/// - Fallback pairs_sm75, 34 instructions.
 #[inline(always)]
 #[must_use]
 pub fn unpack_f16x16_u2x16_interleaved(word: u32) -> [u32; 8]
 where
-    for<'a> &'a Build: gates::everywhere,
+    for<'a> &'a Build: gates::sm61_ptx63,
 {
     detail::device! {
         let mut result = [0_u32; 8];
-        unsafe { asm!("{{ .reg .b32 r<25>; shr.u32 r8, {8}, 8; lop3.b32 r9, {8}, 0x30003, 0x64006400, 106; \
-             mov.b32 r10, 0xE400E400; add.rn.f16x2 r0, r9, r10; \
-             lop3.b32 r11, {8}, 0xC000C, 0x5C005C00, 106; mov.b32 r12, 0xDC00DC00; \
-             add.rn.f16x2 r1, r11, r12; lop3.b32 r13, {8}, 0x300030, 0x54005400, 106; \
-             mov.b32 r14, 0xD400D400; add.rn.f16x2 r2, r13, r14; \
-             lop3.b32 r15, {8}, 0xC000C0, 0x4C004C00, 106; mov.b32 r16, 0xCC00CC00; \
-             add.rn.f16x2 r3, r15, r16; lop3.b32 r17, r8, 0x30003, 0x64006400, 106; \
-             mov.b32 r18, 0xE400E400; add.rn.f16x2 r4, r17, r18; \
-             lop3.b32 r19, r8, 0xC000C, 0x5C005C00, 106; mov.b32 r20, 0xDC00DC00; \
-             add.rn.f16x2 r5, r19, r20; lop3.b32 r21, r8, 0x300030, 0x54005400, 106; \
-             mov.b32 r22, 0xD400D400; add.rn.f16x2 r6, r21, r22; \
-             lop3.b32 r23, r8, 0xC000C0, 0x4C004C00, 106; mov.b32 r24, 0xCC00CC00; \
-             add.rn.f16x2 r7, r23, r24; mov.b32 {0}, r0; mov.b32 {1}, r1; mov.b32 {2}, r2; \
+        unsafe { asm!("{{ .reg .b32 r<26>; dp2a.hi.u32.u32 r8, 0xFFFF0000, {8}, 0; \
+             dp4a.u32.u32 r9, {8}, 0x1000100, r8; lop3.b32 r10, {8}, 0x30003, 0x64006400, 106; \
+             mov.b32 r11, 0xE400E400; add.rn.f16x2 r0, r10, r11; \
+             lop3.b32 r12, {8}, 0xC000C, 0x5C005C00, 106; mov.b32 r13, 0xDC00DC00; \
+             add.rn.f16x2 r1, r12, r13; lop3.b32 r14, {8}, 0x300030, 0x54005400, 106; \
+             mov.b32 r15, 0xD400D400; add.rn.f16x2 r2, r14, r15; \
+             lop3.b32 r16, {8}, 0xC000C0, 0x4C004C00, 106; mov.b32 r17, 0xCC00CC00; \
+             add.rn.f16x2 r3, r16, r17; lop3.b32 r18, r9, 0x30003, 0x64006400, 106; \
+             mov.b32 r19, 0xE400E400; add.rn.f16x2 r4, r18, r19; \
+             lop3.b32 r20, r9, 0xC000C, 0x5C005C00, 106; mov.b32 r21, 0xDC00DC00; \
+             add.rn.f16x2 r5, r20, r21; lop3.b32 r22, r9, 0x300030, 0x54005400, 106; \
+             mov.b32 r23, 0xD400D400; add.rn.f16x2 r6, r22, r23; \
+             lop3.b32 r24, r9, 0xC000C0, 0x4C004C00, 106; mov.b32 r25, 0xCC00CC00; \
+             add.rn.f16x2 r7, r24, r25; mov.b32 {0}, r0; mov.b32 {1}, r1; mov.b32 {2}, r2; \
              mov.b32 {3}, r3; mov.b32 {4}, r4; mov.b32 {5}, r5; mov.b32 {6}, r6; mov.b32 {7}, r7; \
              }}",
             out(reg32) result[0], out(reg32) result[1], out(reg32) result[2],
@@ -435,15 +439,14 @@ where
                 out(reg32) result[3], in(reg32) word, options(pure, nomem, nostack)) }
         } else {
             unsafe { asm!("{{ .reg .b32 r<19>; lop3.b32 r4, {4}, 0xF0F0F0F, 0, 12; \
-                 lop3.b32 r5, {4}, 0xF0F0F0F0, 0, 12; mad.lo.s32 r6, r4, -512, 0x8E1E8E00; \
-                 mad.lo.s32 r7, r5, -32, 0x8E1E8E00; mad.lo.s32 r8, r4, -2, 0x8E1E8E1E; \
-                 shr.u32 r9, r5, 3; sub.u32 r10, 0x8E1E8E1E, r9; and.b32 r11, r6, 0x8E008E00; \
-                 and.b32 r12, r7, 0x8E008E00; and.b32 r13, r8, 0x8E008E00; \
-                 and.b32 r14, r10, 0x8E008E00; mov.b32 r15, 0x74007400; \
-                 mul.rn.f16x2 r0, r11, r15; mov.b32 r16, 0x74007400; mul.rn.f16x2 r1, r12, r16; \
-                 mov.b32 r17, 0x74007400; mul.rn.f16x2 r2, r13, r17; mov.b32 r18, 0x74007400; \
-                 mul.rn.f16x2 r3, r14, r18; mov.b32 {0}, r0; mov.b32 {1}, r1; mov.b32 {2}, r2; \
-                 mov.b32 {3}, r3; }}",
+                 and.b32 r5, {4}, 0xF0F0F0F0; shr.u32 r6, r5, 3; add.u32 r7, r6, 0x70707070; \
+                 mad.lo.s32 r8, r4, -512, 0x8E8E8E00; shl.b32 r9, r7, 8; \
+                 mad.lo.s32 r10, r4, -2, 0x8E8E8E8E; and.b32 r11, r8, 0x8E008E00; \
+                 and.b32 r12, r9, 0x8E008E00; and.b32 r13, r10, 0x8E008E00; \
+                 and.b32 r14, r7, 0x8E008E00; mov.b32 r15, 0x74007400; mul.rn.f16x2 r0, r11, r15; \
+                 mov.b32 r16, 0x74007400; mul.rn.f16x2 r1, r12, r16; mov.b32 r17, 0x74007400; \
+                 mul.rn.f16x2 r2, r13, r17; mov.b32 r18, 0x74007400; mul.rn.f16x2 r3, r14, r18; \
+                 mov.b32 {0}, r0; mov.b32 {1}, r1; mov.b32 {2}, r2; mov.b32 {3}, r3; }}",
                 out(reg32) result[0], out(reg32) result[1], out(reg32) result[2],
                 out(reg32) result[3], in(reg32) word, options(pure, nomem, nostack)) }
         }
@@ -549,8 +552,8 @@ where
                 nostack)) }
         } else {
             unsafe { asm!("{{ .reg .b32 r<6>; prmt.b32 r2, {2}, 0, 0x1404; prmt.b32 r3, {2}, 0, 0x3424; \
-                 mov.b32 r4, 0x3C003C00; mul.rn.f16x2 r0, r2, r4; mov.b32 r5, 0x3C003C00; \
-                 mul.rn.f16x2 r1, r3, r5; mov.b32 {0}, r0; mov.b32 {1}, r1; }}",
+                 mov.b32 r4, 0x80008000; add.rn.f16x2 r0, r2, r4; mov.b32 r5, 0x80008000; \
+                 add.rn.f16x2 r1, r3, r5; mov.b32 {0}, r0; mov.b32 {1}, r1; }}",
                 out(reg32) result[0], out(reg32) result[1], in(reg32) word, options(pure, nomem,
                 nostack)) }
         }
@@ -573,8 +576,8 @@ where
     detail::device! {
         let mut result = [0_u32; 2];
         unsafe { asm!("{{ .reg .b32 r<6>; prmt.b32 r2, {2}, 0, 0x2404; prmt.b32 r3, {2}, 0, 0x3414; \
-             mov.b32 r4, 0x3C003C00; mul.rn.f16x2 r0, r2, r4; mov.b32 r5, 0x3C003C00; \
-             mul.rn.f16x2 r1, r3, r5; mov.b32 {0}, r0; mov.b32 {1}, r1; }}",
+             mov.b32 r4, 0x80008000; add.rn.f16x2 r0, r2, r4; mov.b32 r5, 0x80008000; \
+             add.rn.f16x2 r1, r3, r5; mov.b32 {0}, r0; mov.b32 {1}, r1; }}",
             out(reg32) result[0], out(reg32) result[1], in(reg32) word, options(pure, nomem,
             nostack)) }
         result
@@ -736,18 +739,18 @@ where
     detail::device! {
         let mut result = [0_u32; 4];
         if gates::SM80_PTX70 {
-            unsafe { asm!("{{ .reg .b32 r<23>; shr.u32 r4, {4}, 8; shr.u32 r5, {4}, 4; \
-                 lop3.b32 r6, {4}, 0xF000F, 0x43084308, 106; mov.b32 r7, 0x3F803F80; \
-                 mov.b32 r8, 0xC308C308; fma.rn.bf16x2 r0, r6, r7, r8; \
-                 lop3.b32 r9, r5, 0xF000F, 0x43084308, 106; mov.b32 r10, 0x3F803F80; \
-                 mov.b32 r11, 0xC308C308; fma.rn.bf16x2 r1, r9, r10, r11; \
-                 lop3.b32 r12, r4, 0xF000F, 0x43084308, 106; mov.b32 r13, 0x3F803F80; \
-                 mov.b32 r14, 0xC308C308; fma.rn.bf16x2 r2, r12, r13, r14; \
-                 lop3.b32 r15, r4, 0xF000F0, 0x41804180, 106; mov.b32 r16, 0x3F003F00; \
-                 mov.b32 r17, 0xC100C100; fma.rn.relu.bf16x2 r18, r15, r16, r17; \
-                 mov.b32 r19, 0x3F803F80; mov.b32 r20, 0xC180C180; \
-                 fma.rn.bf16x2 r21, r15, r19, r20; mov.b32 r22, 0xBF80BF80; \
-                 fma.rn.bf16x2 r3, r18, r22, r21; mov.b32 {0}, r0; mov.b32 {1}, r1; \
+            unsafe { asm!("{{ .reg .b32 r<23>; shr.u32 r4, {4}, 8; \
+                 lop3.b32 r5, {4}, 0xF000F, 0x43084308, 106; mov.b32 r6, 0x3F803F80; \
+                 mov.b32 r7, 0xC308C308; fma.rn.bf16x2 r0, r5, r6, r7; \
+                 lop3.b32 r8, {4}, 0xF000F0, 0x800080, 106; mov.b32 r9, 0x68006800; \
+                 mov.b32 r10, 0x43004300; fma.rn.f16x2 r11, r8, r9, r10; mov.b32 r12, 0x3F803F80; \
+                 mov.b32 r13, 0xC308C308; fma.rn.bf16x2 r1, r11, r12, r13; \
+                 lop3.b32 r14, r4, 0xF000F, 0x43084308, 106; mov.b32 r15, 0x3F803F80; \
+                 mov.b32 r16, 0xC308C308; fma.rn.bf16x2 r2, r14, r15, r16; \
+                 lop3.b32 r17, r4, 0xF000F0, 0x800080, 106; mov.b32 r18, 0x68006800; \
+                 mov.b32 r19, 0x43004300; fma.rn.f16x2 r20, r17, r18, r19; \
+                 mov.b32 r21, 0x3F803F80; mov.b32 r22, 0xC308C308; \
+                 fma.rn.bf16x2 r3, r20, r21, r22; mov.b32 {0}, r0; mov.b32 {1}, r1; \
                  mov.b32 {2}, r2; mov.b32 {3}, r3; }}",
                 out(reg32) result[0], out(reg32) result[1], out(reg32) result[2],
                 out(reg32) result[3], in(reg32) word, options(pure, nomem, nostack)) }
@@ -858,38 +861,39 @@ where
 /// is a composite, not a PTX instruction.
 ///
 /// Composite, ABI id i11823.
+/// Needs PTX 6.3 on sm_61 or newer.
 ///
 /// - Fallback pairs_sm80, 47 instructions.
-/// - Fallback through_f16_sm75, 65 instructions.
+/// - Fallback through_f16_sm75, 66 instructions.
 #[inline(always)]
 #[must_use]
 pub fn unpack_bf16x16_s2x16_interleaved(word: u32) -> [u32; 8]
 where
-    for<'a> &'a Build: gates::everywhere,
+    for<'a> &'a Build: gates::sm61_ptx63,
 {
     detail::device! {
         let mut result = [0_u32; 8];
         if gates::SM80_PTX70 {
-            unsafe { asm!("{{ .reg .b32 r<39>; shr.u32 r8, {8}, 8; \
+            unsafe { asm!("{{ .reg .b32 r<39>; shr.u32 r8, {8}, 10; \
                  lop3.b32 r9, {8}, 0x30003, 0x43024302, 106; mov.b32 r10, 0x3F803F80; \
                  mov.b32 r11, 0xC302C302; fma.rn.bf16x2 r0, r9, r10, r11; \
                  lop3.b32 r12, {8}, 0xC000C, 0x42084208, 106; mov.b32 r13, 0x3F803F80; \
                  mov.b32 r14, 0xC208C208; fma.rn.bf16x2 r1, r12, r13, r14; \
                  lop3.b32 r15, {8}, 0x300030, 0x41204120, 106; mov.b32 r16, 0x3F803F80; \
                  mov.b32 r17, 0xC120C120; fma.rn.bf16x2 r2, r15, r16, r17; \
-                 lop3.b32 r18, {8}, 0xC000C0, 0x40804080, 106; mov.b32 r19, 0x3F303F30; \
-                 mov.b32 r20, 0x43004300; fma.rn.bf16x2 r21, r18, r19, r20; \
-                 mov.b32 r22, 0x3F803F80; mov.b32 r23, 0xC303C303; \
-                 fma.rn.bf16x2 r3, r21, r22, r23; lop3.b32 r24, r8, 0x30003, 0x43024302, 106; \
-                 mov.b32 r25, 0x3F803F80; mov.b32 r26, 0xC302C302; \
-                 fma.rn.bf16x2 r4, r24, r25, r26; lop3.b32 r27, r8, 0xC000C, 0x42084208, 106; \
-                 mov.b32 r28, 0x3F803F80; mov.b32 r29, 0xC208C208; \
-                 fma.rn.bf16x2 r5, r27, r28, r29; lop3.b32 r30, r8, 0x300030, 0x41204120, 106; \
-                 mov.b32 r31, 0x3F803F80; mov.b32 r32, 0xC120C120; \
-                 fma.rn.bf16x2 r6, r30, r31, r32; lop3.b32 r33, r8, 0xC000C0, 0x40804080, 106; \
-                 mov.b32 r34, 0x3F303F30; mov.b32 r35, 0x43004300; \
-                 fma.rn.bf16x2 r36, r33, r34, r35; mov.b32 r37, 0x3F803F80; \
-                 mov.b32 r38, 0xC303C303; fma.rn.bf16x2 r7, r36, r37, r38; mov.b32 {0}, r0; \
+                 lop3.b32 r18, {8}, 0xC000C0, 0x800080, 106; mov.b32 r19, 0x60006000; \
+                 mov.b32 r20, 0x43004300; fma.rn.f16x2 r21, r18, r19, r20; \
+                 mov.b32 r22, 0x3F803F80; mov.b32 r23, 0xC302C302; \
+                 fma.rn.bf16x2 r3, r21, r22, r23; lop3.b32 r24, {8}, 0x3000300, 0x2000200, 106; \
+                 mov.b32 r25, 0x58005800; mov.b32 r26, 0x43004300; \
+                 fma.rn.f16x2 r27, r24, r25, r26; mov.b32 r28, 0x3F803F80; \
+                 mov.b32 r29, 0xC302C302; fma.rn.bf16x2 r4, r27, r28, r29; \
+                 lop3.b32 r30, r8, 0x30003, 0x43024302, 106; mov.b32 r31, 0x3F803F80; \
+                 mov.b32 r32, 0xC302C302; fma.rn.bf16x2 r5, r30, r31, r32; \
+                 lop3.b32 r33, r8, 0xC000C, 0x42084208, 106; mov.b32 r34, 0x3F803F80; \
+                 mov.b32 r35, 0xC208C208; fma.rn.bf16x2 r6, r33, r34, r35; \
+                 lop3.b32 r36, r8, 0x300030, 0x41204120, 106; mov.b32 r37, 0x3F803F80; \
+                 mov.b32 r38, 0xC120C120; fma.rn.bf16x2 r7, r36, r37, r38; mov.b32 {0}, r0; \
                  mov.b32 {1}, r1; mov.b32 {2}, r2; mov.b32 {3}, r3; mov.b32 {4}, r4; \
                  mov.b32 {5}, r5; mov.b32 {6}, r6; mov.b32 {7}, r7; }}",
                 out(reg32) result[0], out(reg32) result[1], out(reg32) result[2],
@@ -897,31 +901,32 @@ where
                 out(reg32) result[6], out(reg32) result[7], in(reg32) word, options(pure, nomem,
                 nostack)) }
         } else {
-            unsafe { asm!("{{ .reg .b32 r<49>; .reg .b16 h<16>; shr.u32 r8, {8}, 8; \
-                 lop3.b32 r9, {8}, 0x30003, 0x64026402, 106; mov.b32 r10, 0xE402E402; \
-                 add.rn.f16x2 r25, r9, r10; lop3.b32 r11, {8}, 0xC000C, 0x5C085C08, 106; \
-                 mov.b32 r12, 0xDC08DC08; add.rn.f16x2 r26, r11, r12; \
-                 lop3.b32 r13, {8}, 0x300030, 0x54205420, 106; mov.b32 r14, 0xD420D420; \
-                 add.rn.f16x2 r27, r13, r14; lop3.b32 r15, {8}, 0xC000C0, 0x4C804C80, 106; \
-                 mov.b32 r16, 0xCC80CC80; add.rn.f16x2 r28, r15, r16; \
-                 lop3.b32 r17, r8, 0x30003, 0x64026402, 106; mov.b32 r18, 0xE402E402; \
-                 add.rn.f16x2 r29, r17, r18; lop3.b32 r19, r8, 0xC000C, 0x5C085C08, 106; \
-                 mov.b32 r20, 0xDC08DC08; add.rn.f16x2 r30, r19, r20; \
-                 lop3.b32 r21, r8, 0x300030, 0x54205420, 106; mov.b32 r22, 0xD420D420; \
-                 add.rn.f16x2 r31, r21, r22; lop3.b32 r23, r8, 0xC000C0, 0x4C804C80, 106; \
-                 mov.b32 r24, 0xCC80CC80; add.rn.f16x2 r32, r23, r24; mov.b32 {{h0, h1}}, r25; \
-                 cvt.f32.f16 r33, h0; cvt.f32.f16 r34, h1; mov.b32 {{h2, h3}}, r26; \
-                 cvt.f32.f16 r35, h2; cvt.f32.f16 r36, h3; mov.b32 {{h4, h5}}, r27; \
-                 cvt.f32.f16 r37, h4; cvt.f32.f16 r38, h5; mov.b32 {{h6, h7}}, r28; \
-                 cvt.f32.f16 r39, h6; cvt.f32.f16 r40, h7; mov.b32 {{h8, h9}}, r29; \
-                 cvt.f32.f16 r41, h8; cvt.f32.f16 r42, h9; mov.b32 {{h10, h11}}, r30; \
-                 cvt.f32.f16 r43, h10; cvt.f32.f16 r44, h11; mov.b32 {{h12, h13}}, r31; \
-                 cvt.f32.f16 r45, h12; cvt.f32.f16 r46, h13; mov.b32 {{h14, h15}}, r32; \
-                 cvt.f32.f16 r47, h14; cvt.f32.f16 r48, h15; prmt.b32 r0, r33, r34, 0x7632; \
-                 prmt.b32 r1, r35, r36, 0x7632; prmt.b32 r2, r37, r38, 0x7632; \
-                 prmt.b32 r3, r39, r40, 0x7632; prmt.b32 r4, r41, r42, 0x7632; \
-                 prmt.b32 r5, r43, r44, 0x7632; prmt.b32 r6, r45, r46, 0x7632; \
-                 prmt.b32 r7, r47, r48, 0x7632; mov.b32 {0}, r0; mov.b32 {1}, r1; \
+            unsafe { asm!("{{ .reg .b32 r<50>; .reg .b16 h<16>; dp2a.hi.u32.u32 r8, 0xFFFF0000, {8}, 0; \
+                 dp4a.u32.u32 r9, {8}, 0x1000100, r8; \
+                 lop3.b32 r10, {8}, 0x30003, 0x64026402, 106; mov.b32 r11, 0xE402E402; \
+                 add.rn.f16x2 r26, r10, r11; lop3.b32 r12, {8}, 0xC000C, 0x5C085C08, 106; \
+                 mov.b32 r13, 0xDC08DC08; add.rn.f16x2 r27, r12, r13; \
+                 lop3.b32 r14, {8}, 0x300030, 0x54205420, 106; mov.b32 r15, 0xD420D420; \
+                 add.rn.f16x2 r28, r14, r15; lop3.b32 r16, {8}, 0xC000C0, 0x4C804C80, 106; \
+                 mov.b32 r17, 0xCC80CC80; add.rn.f16x2 r29, r16, r17; \
+                 lop3.b32 r18, r9, 0x30003, 0x64026402, 106; mov.b32 r19, 0xE402E402; \
+                 add.rn.f16x2 r30, r18, r19; lop3.b32 r20, r9, 0xC000C, 0x5C085C08, 106; \
+                 mov.b32 r21, 0xDC08DC08; add.rn.f16x2 r31, r20, r21; \
+                 lop3.b32 r22, r9, 0x300030, 0x54205420, 106; mov.b32 r23, 0xD420D420; \
+                 add.rn.f16x2 r32, r22, r23; lop3.b32 r24, r9, 0xC000C0, 0x4C804C80, 106; \
+                 mov.b32 r25, 0xCC80CC80; add.rn.f16x2 r33, r24, r25; mov.b32 {{h0, h1}}, r26; \
+                 cvt.f32.f16 r34, h0; cvt.f32.f16 r35, h1; mov.b32 {{h2, h3}}, r27; \
+                 cvt.f32.f16 r36, h2; cvt.f32.f16 r37, h3; mov.b32 {{h4, h5}}, r28; \
+                 cvt.f32.f16 r38, h4; cvt.f32.f16 r39, h5; mov.b32 {{h6, h7}}, r29; \
+                 cvt.f32.f16 r40, h6; cvt.f32.f16 r41, h7; mov.b32 {{h8, h9}}, r30; \
+                 cvt.f32.f16 r42, h8; cvt.f32.f16 r43, h9; mov.b32 {{h10, h11}}, r31; \
+                 cvt.f32.f16 r44, h10; cvt.f32.f16 r45, h11; mov.b32 {{h12, h13}}, r32; \
+                 cvt.f32.f16 r46, h12; cvt.f32.f16 r47, h13; mov.b32 {{h14, h15}}, r33; \
+                 cvt.f32.f16 r48, h14; cvt.f32.f16 r49, h15; prmt.b32 r0, r34, r35, 0x7632; \
+                 prmt.b32 r1, r36, r37, 0x7632; prmt.b32 r2, r38, r39, 0x7632; \
+                 prmt.b32 r3, r40, r41, 0x7632; prmt.b32 r4, r42, r43, 0x7632; \
+                 prmt.b32 r5, r44, r45, 0x7632; prmt.b32 r6, r46, r47, 0x7632; \
+                 prmt.b32 r7, r48, r49, 0x7632; mov.b32 {0}, r0; mov.b32 {1}, r1; \
                  mov.b32 {2}, r2; mov.b32 {3}, r3; mov.b32 {4}, r4; mov.b32 {5}, r5; \
                  mov.b32 {6}, r6; mov.b32 {7}, r7; }}",
                 out(reg32) result[0], out(reg32) result[1], out(reg32) result[2],
@@ -1086,18 +1091,18 @@ where
     detail::device! {
         let mut result = [0_u32; 4];
         if gates::SM80_PTX70 {
-            unsafe { asm!("{{ .reg .b32 r<23>; shr.u32 r4, {4}, 8; shr.u32 r5, {4}, 4; \
-                 lop3.b32 r6, {4}, 0xF000F, 0x43004300, 106; mov.b32 r7, 0x3F803F80; \
-                 mov.b32 r8, 0xC300C300; fma.rn.bf16x2 r0, r6, r7, r8; \
-                 lop3.b32 r9, r5, 0xF000F, 0x43004300, 106; mov.b32 r10, 0x3F803F80; \
-                 mov.b32 r11, 0xC300C300; fma.rn.bf16x2 r1, r9, r10, r11; \
-                 lop3.b32 r12, r4, 0xF000F, 0x43004300, 106; mov.b32 r13, 0x3F803F80; \
-                 mov.b32 r14, 0xC300C300; fma.rn.bf16x2 r2, r12, r13, r14; \
-                 lop3.b32 r15, r4, 0xF000F0, 0x41004100, 106; mov.b32 r16, 0x3F003F00; \
-                 mov.b32 r17, 0xC100C100; fma.rn.relu.bf16x2 r18, r15, r16, r17; \
-                 mov.b32 r19, 0x3F803F80; mov.b32 r20, 0xC100C100; \
-                 fma.rn.bf16x2 r21, r15, r19, r20; mov.b32 r22, 0xBF80BF80; \
-                 fma.rn.bf16x2 r3, r18, r22, r21; mov.b32 {0}, r0; mov.b32 {1}, r1; \
+            unsafe { asm!("{{ .reg .b32 r<23>; shr.u32 r4, {4}, 8; \
+                 lop3.b32 r5, {4}, 0xF000F, 0x43004300, 106; mov.b32 r6, 0x3F803F80; \
+                 mov.b32 r7, 0xC300C300; fma.rn.bf16x2 r0, r5, r6, r7; \
+                 lop3.b32 r8, {4}, 0xF000F0, 0, 106; mov.b32 r9, 0x68006800; \
+                 mov.b32 r10, 0x43004300; fma.rn.f16x2 r11, r8, r9, r10; mov.b32 r12, 0x3F803F80; \
+                 mov.b32 r13, 0xC300C300; fma.rn.bf16x2 r1, r11, r12, r13; \
+                 lop3.b32 r14, r4, 0xF000F, 0x43004300, 106; mov.b32 r15, 0x3F803F80; \
+                 mov.b32 r16, 0xC300C300; fma.rn.bf16x2 r2, r14, r15, r16; \
+                 lop3.b32 r17, r4, 0xF000F0, 0, 106; mov.b32 r18, 0x68006800; \
+                 mov.b32 r19, 0x43004300; fma.rn.f16x2 r20, r17, r18, r19; \
+                 mov.b32 r21, 0x3F803F80; mov.b32 r22, 0xC300C300; \
+                 fma.rn.bf16x2 r3, r20, r21, r22; mov.b32 {0}, r0; mov.b32 {1}, r1; \
                  mov.b32 {2}, r2; mov.b32 {3}, r3; }}",
                 out(reg32) result[0], out(reg32) result[1], out(reg32) result[2],
                 out(reg32) result[3], in(reg32) word, options(pure, nomem, nostack)) }
@@ -1208,14 +1213,15 @@ where
 /// is a composite, not a PTX instruction.
 ///
 /// Composite, ABI id i11829.
+/// Needs PTX 6.3 on sm_61 or newer.
 ///
 /// - Fallback pairs_sm80, 47 instructions.
-/// - Fallback through_f16_sm75, 65 instructions.
+/// - Fallback through_f16_sm75, 66 instructions.
 #[inline(always)]
 #[must_use]
 pub fn unpack_bf16x16_u2x16_interleaved(word: u32) -> [u32; 8]
 where
-    for<'a> &'a Build: gates::everywhere,
+    for<'a> &'a Build: gates::sm61_ptx63,
 {
     detail::device! {
         let mut result = [0_u32; 8];
@@ -1227,19 +1233,19 @@ where
                  mov.b32 r14, 0xC200C200; fma.rn.bf16x2 r1, r12, r13, r14; \
                  lop3.b32 r15, {8}, 0x300030, 0x41004100, 106; mov.b32 r16, 0x3F803F80; \
                  mov.b32 r17, 0xC100C100; fma.rn.bf16x2 r2, r15, r16, r17; \
-                 lop3.b32 r18, {8}, 0xC000C0, 0x40004000, 106; mov.b32 r19, 0x3F303F30; \
-                 mov.b32 r20, 0x43004300; fma.rn.bf16x2 r21, r18, r19, r20; \
-                 mov.b32 r22, 0x3F803F80; mov.b32 r23, 0xC301C301; \
+                 lop3.b32 r18, {8}, 0xC000C0, 0, 106; mov.b32 r19, 0x60006000; \
+                 mov.b32 r20, 0x43004300; fma.rn.f16x2 r21, r18, r19, r20; \
+                 mov.b32 r22, 0x3F803F80; mov.b32 r23, 0xC300C300; \
                  fma.rn.bf16x2 r3, r21, r22, r23; lop3.b32 r24, r8, 0x30003, 0x43004300, 106; \
                  mov.b32 r25, 0x3F803F80; mov.b32 r26, 0xC300C300; \
                  fma.rn.bf16x2 r4, r24, r25, r26; lop3.b32 r27, r8, 0xC000C, 0x42004200, 106; \
                  mov.b32 r28, 0x3F803F80; mov.b32 r29, 0xC200C200; \
                  fma.rn.bf16x2 r5, r27, r28, r29; lop3.b32 r30, r8, 0x300030, 0x41004100, 106; \
                  mov.b32 r31, 0x3F803F80; mov.b32 r32, 0xC100C100; \
-                 fma.rn.bf16x2 r6, r30, r31, r32; lop3.b32 r33, r8, 0xC000C0, 0x40004000, 106; \
-                 mov.b32 r34, 0x3F303F30; mov.b32 r35, 0x43004300; \
-                 fma.rn.bf16x2 r36, r33, r34, r35; mov.b32 r37, 0x3F803F80; \
-                 mov.b32 r38, 0xC301C301; fma.rn.bf16x2 r7, r36, r37, r38; mov.b32 {0}, r0; \
+                 fma.rn.bf16x2 r6, r30, r31, r32; lop3.b32 r33, r8, 0xC000C0, 0, 106; \
+                 mov.b32 r34, 0x60006000; mov.b32 r35, 0x43004300; \
+                 fma.rn.f16x2 r36, r33, r34, r35; mov.b32 r37, 0x3F803F80; \
+                 mov.b32 r38, 0xC300C300; fma.rn.bf16x2 r7, r36, r37, r38; mov.b32 {0}, r0; \
                  mov.b32 {1}, r1; mov.b32 {2}, r2; mov.b32 {3}, r3; mov.b32 {4}, r4; \
                  mov.b32 {5}, r5; mov.b32 {6}, r6; mov.b32 {7}, r7; }}",
                 out(reg32) result[0], out(reg32) result[1], out(reg32) result[2],
@@ -1247,31 +1253,32 @@ where
                 out(reg32) result[6], out(reg32) result[7], in(reg32) word, options(pure, nomem,
                 nostack)) }
         } else {
-            unsafe { asm!("{{ .reg .b32 r<49>; .reg .b16 h<16>; shr.u32 r8, {8}, 8; \
-                 lop3.b32 r9, {8}, 0x30003, 0x64006400, 106; mov.b32 r10, 0xE400E400; \
-                 add.rn.f16x2 r25, r9, r10; lop3.b32 r11, {8}, 0xC000C, 0x5C005C00, 106; \
-                 mov.b32 r12, 0xDC00DC00; add.rn.f16x2 r26, r11, r12; \
-                 lop3.b32 r13, {8}, 0x300030, 0x54005400, 106; mov.b32 r14, 0xD400D400; \
-                 add.rn.f16x2 r27, r13, r14; lop3.b32 r15, {8}, 0xC000C0, 0x4C004C00, 106; \
-                 mov.b32 r16, 0xCC00CC00; add.rn.f16x2 r28, r15, r16; \
-                 lop3.b32 r17, r8, 0x30003, 0x64006400, 106; mov.b32 r18, 0xE400E400; \
-                 add.rn.f16x2 r29, r17, r18; lop3.b32 r19, r8, 0xC000C, 0x5C005C00, 106; \
-                 mov.b32 r20, 0xDC00DC00; add.rn.f16x2 r30, r19, r20; \
-                 lop3.b32 r21, r8, 0x300030, 0x54005400, 106; mov.b32 r22, 0xD400D400; \
-                 add.rn.f16x2 r31, r21, r22; lop3.b32 r23, r8, 0xC000C0, 0x4C004C00, 106; \
-                 mov.b32 r24, 0xCC00CC00; add.rn.f16x2 r32, r23, r24; mov.b32 {{h0, h1}}, r25; \
-                 cvt.f32.f16 r33, h0; cvt.f32.f16 r34, h1; mov.b32 {{h2, h3}}, r26; \
-                 cvt.f32.f16 r35, h2; cvt.f32.f16 r36, h3; mov.b32 {{h4, h5}}, r27; \
-                 cvt.f32.f16 r37, h4; cvt.f32.f16 r38, h5; mov.b32 {{h6, h7}}, r28; \
-                 cvt.f32.f16 r39, h6; cvt.f32.f16 r40, h7; mov.b32 {{h8, h9}}, r29; \
-                 cvt.f32.f16 r41, h8; cvt.f32.f16 r42, h9; mov.b32 {{h10, h11}}, r30; \
-                 cvt.f32.f16 r43, h10; cvt.f32.f16 r44, h11; mov.b32 {{h12, h13}}, r31; \
-                 cvt.f32.f16 r45, h12; cvt.f32.f16 r46, h13; mov.b32 {{h14, h15}}, r32; \
-                 cvt.f32.f16 r47, h14; cvt.f32.f16 r48, h15; prmt.b32 r0, r33, r34, 0x7632; \
-                 prmt.b32 r1, r35, r36, 0x7632; prmt.b32 r2, r37, r38, 0x7632; \
-                 prmt.b32 r3, r39, r40, 0x7632; prmt.b32 r4, r41, r42, 0x7632; \
-                 prmt.b32 r5, r43, r44, 0x7632; prmt.b32 r6, r45, r46, 0x7632; \
-                 prmt.b32 r7, r47, r48, 0x7632; mov.b32 {0}, r0; mov.b32 {1}, r1; \
+            unsafe { asm!("{{ .reg .b32 r<50>; .reg .b16 h<16>; dp2a.hi.u32.u32 r8, 0xFFFF0000, {8}, 0; \
+                 dp4a.u32.u32 r9, {8}, 0x1000100, r8; \
+                 lop3.b32 r10, {8}, 0x30003, 0x64006400, 106; mov.b32 r11, 0xE400E400; \
+                 add.rn.f16x2 r26, r10, r11; lop3.b32 r12, {8}, 0xC000C, 0x5C005C00, 106; \
+                 mov.b32 r13, 0xDC00DC00; add.rn.f16x2 r27, r12, r13; \
+                 lop3.b32 r14, {8}, 0x300030, 0x54005400, 106; mov.b32 r15, 0xD400D400; \
+                 add.rn.f16x2 r28, r14, r15; lop3.b32 r16, {8}, 0xC000C0, 0x4C004C00, 106; \
+                 mov.b32 r17, 0xCC00CC00; add.rn.f16x2 r29, r16, r17; \
+                 lop3.b32 r18, r9, 0x30003, 0x64006400, 106; mov.b32 r19, 0xE400E400; \
+                 add.rn.f16x2 r30, r18, r19; lop3.b32 r20, r9, 0xC000C, 0x5C005C00, 106; \
+                 mov.b32 r21, 0xDC00DC00; add.rn.f16x2 r31, r20, r21; \
+                 lop3.b32 r22, r9, 0x300030, 0x54005400, 106; mov.b32 r23, 0xD400D400; \
+                 add.rn.f16x2 r32, r22, r23; lop3.b32 r24, r9, 0xC000C0, 0x4C004C00, 106; \
+                 mov.b32 r25, 0xCC00CC00; add.rn.f16x2 r33, r24, r25; mov.b32 {{h0, h1}}, r26; \
+                 cvt.f32.f16 r34, h0; cvt.f32.f16 r35, h1; mov.b32 {{h2, h3}}, r27; \
+                 cvt.f32.f16 r36, h2; cvt.f32.f16 r37, h3; mov.b32 {{h4, h5}}, r28; \
+                 cvt.f32.f16 r38, h4; cvt.f32.f16 r39, h5; mov.b32 {{h6, h7}}, r29; \
+                 cvt.f32.f16 r40, h6; cvt.f32.f16 r41, h7; mov.b32 {{h8, h9}}, r30; \
+                 cvt.f32.f16 r42, h8; cvt.f32.f16 r43, h9; mov.b32 {{h10, h11}}, r31; \
+                 cvt.f32.f16 r44, h10; cvt.f32.f16 r45, h11; mov.b32 {{h12, h13}}, r32; \
+                 cvt.f32.f16 r46, h12; cvt.f32.f16 r47, h13; mov.b32 {{h14, h15}}, r33; \
+                 cvt.f32.f16 r48, h14; cvt.f32.f16 r49, h15; prmt.b32 r0, r34, r35, 0x7632; \
+                 prmt.b32 r1, r36, r37, 0x7632; prmt.b32 r2, r38, r39, 0x7632; \
+                 prmt.b32 r3, r40, r41, 0x7632; prmt.b32 r4, r42, r43, 0x7632; \
+                 prmt.b32 r5, r44, r45, 0x7632; prmt.b32 r6, r46, r47, 0x7632; \
+                 prmt.b32 r7, r48, r49, 0x7632; mov.b32 {0}, r0; mov.b32 {1}, r1; \
                  mov.b32 {2}, r2; mov.b32 {3}, r3; mov.b32 {4}, r4; mov.b32 {5}, r5; \
                  mov.b32 {6}, r6; mov.b32 {7}, r7; }}",
                 out(reg32) result[0], out(reg32) result[1], out(reg32) result[2],
@@ -1396,11 +1403,11 @@ where
                 out(reg32) result[3], in(reg32) word, options(pure, nomem, nostack)) }
         } else {
             unsafe { asm!("{{ .reg .b32 r<31>; .reg .b16 h<8>; lop3.b32 r4, {4}, 0xF0F0F0F, 0, 12; \
-                 lop3.b32 r5, {4}, 0xF0F0F0F0, 0, 12; mad.lo.s32 r6, r4, -512, 0x8E1E8E00; \
-                 mad.lo.s32 r7, r5, -32, 0x8E1E8E00; mad.lo.s32 r8, r4, -2, 0x8E1E8E1E; \
-                 shr.u32 r9, r5, 3; sub.u32 r10, 0x8E1E8E1E, r9; and.b32 r11, r6, 0x8E008E00; \
-                 and.b32 r12, r7, 0x8E008E00; and.b32 r13, r8, 0x8E008E00; \
-                 and.b32 r14, r10, 0x8E008E00; mov.b32 r15, 0x74007400; \
+                 and.b32 r5, {4}, 0xF0F0F0F0; shr.u32 r6, r5, 3; add.u32 r7, r6, 0x70707070; \
+                 mad.lo.s32 r8, r4, -512, 0x8E8E8E00; shl.b32 r9, r7, 8; \
+                 mad.lo.s32 r10, r4, -2, 0x8E8E8E8E; and.b32 r11, r8, 0x8E008E00; \
+                 and.b32 r12, r9, 0x8E008E00; and.b32 r13, r10, 0x8E008E00; \
+                 and.b32 r14, r7, 0x8E008E00; mov.b32 r15, 0x74007400; \
                  mul.rn.f16x2 r19, r11, r15; mov.b32 r16, 0x74007400; mul.rn.f16x2 r20, r12, r16; \
                  mov.b32 r17, 0x74007400; mul.rn.f16x2 r21, r13, r17; mov.b32 r18, 0x74007400; \
                  mul.rn.f16x2 r22, r14, r18; mov.b32 {{h0, h1}}, r19; cvt.f32.f16 r23, h0; \
@@ -1798,11 +1805,11 @@ where
                 nomem, nostack)) }
         } else {
             unsafe { asm!("{{ .reg .b32 r<37>; .reg .b16 h<1>; lop3.b32 r4, {4}, 0xF0F0F0F, 0, 12; \
-                 lop3.b32 r5, {4}, 0xF0F0F0F0, 0, 12; mad.lo.s32 r6, r4, -512, 0x8E1E8E00; \
-                 mad.lo.s32 r7, r5, -32, 0x8E1E8E00; mad.lo.s32 r8, r4, -2, 0x8E1E8E1E; \
-                 shr.u32 r9, r5, 3; sub.u32 r10, 0x8E1E8E1E, r9; and.b32 r11, r6, 0x8E008E00; \
-                 and.b32 r12, r7, 0x8E008E00; and.b32 r13, r8, 0x8E008E00; \
-                 and.b32 r14, r10, 0x8E008E00; mov.b32 r15, 0x74007400; \
+                 and.b32 r5, {4}, 0xF0F0F0F0; shr.u32 r6, r5, 3; add.u32 r7, r6, 0x70707070; \
+                 mad.lo.s32 r8, r4, -512, 0x8E8E8E00; shl.b32 r9, r7, 8; \
+                 mad.lo.s32 r10, r4, -2, 0x8E8E8E8E; and.b32 r11, r8, 0x8E008E00; \
+                 and.b32 r12, r9, 0x8E008E00; and.b32 r13, r10, 0x8E008E00; \
+                 and.b32 r14, r7, 0x8E008E00; mov.b32 r15, 0x74007400; \
                  mul.rn.f16x2 r19, r11, r15; mov.b32 r16, 0x74007400; mul.rn.f16x2 r20, r12, r16; \
                  mov.b32 r17, 0x74007400; mul.rn.f16x2 r21, r13, r17; mov.b32 r18, 0x74007400; \
                  mul.rn.f16x2 r22, r14, r18; cvt.u32.u8 r23, {5}; max.u32 r24, r23, 123; \
@@ -1931,11 +1938,11 @@ where
                 nomem, nostack)) }
         } else if gates::FP8 {
             unsafe { asm!("{{ .reg .b32 r<25>; .reg .b16 h<2>; lop3.b32 r4, {4}, 0xF0F0F0F, 0, 12; \
-                 lop3.b32 r5, {4}, 0xF0F0F0F0, 0, 12; mad.lo.s32 r6, r4, -512, 0x8E1E8E00; \
-                 mad.lo.s32 r7, r5, -32, 0x8E1E8E00; mad.lo.s32 r8, r4, -2, 0x8E1E8E1E; \
-                 shr.u32 r9, r5, 3; sub.u32 r10, 0x8E1E8E1E, r9; and.b32 r11, r6, 0x8E008E00; \
-                 and.b32 r12, r7, 0x8E008E00; and.b32 r13, r8, 0x8E008E00; \
-                 and.b32 r14, r10, 0x8E008E00; mov.b32 r15, 0x74007400; \
+                 and.b32 r5, {4}, 0xF0F0F0F0; shr.u32 r6, r5, 3; add.u32 r7, r6, 0x70707070; \
+                 mad.lo.s32 r8, r4, -512, 0x8E8E8E00; shl.b32 r9, r7, 8; \
+                 mad.lo.s32 r10, r4, -2, 0x8E8E8E8E; and.b32 r11, r8, 0x8E008E00; \
+                 and.b32 r12, r9, 0x8E008E00; and.b32 r13, r10, 0x8E008E00; \
+                 and.b32 r14, r7, 0x8E008E00; mov.b32 r15, 0x74007400; \
                  mul.rn.f16x2 r19, r11, r15; mov.b32 r16, 0x74007400; mul.rn.f16x2 r20, r12, r16; \
                  mov.b32 r17, 0x74007400; mul.rn.f16x2 r21, r13, r17; mov.b32 r18, 0x74007400; \
                  mul.rn.f16x2 r22, r14, r18; cvt.rn.f16x2.e4m3x2 r23, {5}; \
@@ -1947,11 +1954,11 @@ where
                 nomem, nostack)) }
         } else {
             unsafe { asm!("{{ .reg .b32 r<33>; .reg .b16 h<2>; lop3.b32 r4, {4}, 0xF0F0F0F, 0, 12; \
-                 lop3.b32 r5, {4}, 0xF0F0F0F0, 0, 12; mad.lo.s32 r6, r4, -512, 0x8E1E8E00; \
-                 mad.lo.s32 r7, r5, -32, 0x8E1E8E00; mad.lo.s32 r8, r4, -2, 0x8E1E8E1E; \
-                 shr.u32 r9, r5, 3; sub.u32 r10, 0x8E1E8E1E, r9; and.b32 r11, r6, 0x8E008E00; \
-                 and.b32 r12, r7, 0x8E008E00; and.b32 r13, r8, 0x8E008E00; \
-                 and.b32 r14, r10, 0x8E008E00; mov.b32 r15, 0x74007400; \
+                 and.b32 r5, {4}, 0xF0F0F0F0; shr.u32 r6, r5, 3; add.u32 r7, r6, 0x70707070; \
+                 mad.lo.s32 r8, r4, -512, 0x8E8E8E00; shl.b32 r9, r7, 8; \
+                 mad.lo.s32 r10, r4, -2, 0x8E8E8E8E; and.b32 r11, r8, 0x8E008E00; \
+                 and.b32 r12, r9, 0x8E008E00; and.b32 r13, r10, 0x8E008E00; \
+                 and.b32 r14, r7, 0x8E008E00; mov.b32 r15, 0x74007400; \
                  mul.rn.f16x2 r19, r11, r15; mov.b32 r16, 0x74007400; mul.rn.f16x2 r20, r12, r16; \
                  mov.b32 r17, 0x74007400; mul.rn.f16x2 r21, r13, r17; mov.b32 r18, 0x74007400; \
                  mul.rn.f16x2 r22, r14, r18; cvt.u32.u16 r23, {5}; prmt.b32 r24, r23, 0, 0x4140; \
@@ -2122,11 +2129,11 @@ where
                 nomem, nostack)) }
         } else {
             unsafe { asm!("{{ .reg .b32 r<43>; .reg .b16 h<8>; lop3.b32 r4, {4}, 0xF0F0F0F, 0, 12; \
-                 lop3.b32 r5, {4}, 0xF0F0F0F0, 0, 12; mad.lo.s32 r6, r4, -512, 0x8E1E8E00; \
-                 mad.lo.s32 r7, r5, -32, 0x8E1E8E00; mad.lo.s32 r8, r4, -2, 0x8E1E8E1E; \
-                 shr.u32 r9, r5, 3; sub.u32 r10, 0x8E1E8E1E, r9; and.b32 r11, r6, 0x8E008E00; \
-                 and.b32 r12, r7, 0x8E008E00; and.b32 r13, r8, 0x8E008E00; \
-                 and.b32 r14, r10, 0x8E008E00; mov.b32 r15, 0x74007400; \
+                 and.b32 r5, {4}, 0xF0F0F0F0; shr.u32 r6, r5, 3; add.u32 r7, r6, 0x70707070; \
+                 mad.lo.s32 r8, r4, -512, 0x8E8E8E00; shl.b32 r9, r7, 8; \
+                 mad.lo.s32 r10, r4, -2, 0x8E8E8E8E; and.b32 r11, r8, 0x8E008E00; \
+                 and.b32 r12, r9, 0x8E008E00; and.b32 r13, r10, 0x8E008E00; \
+                 and.b32 r14, r7, 0x8E008E00; mov.b32 r15, 0x74007400; \
                  mul.rn.f16x2 r19, r11, r15; mov.b32 r16, 0x74007400; mul.rn.f16x2 r20, r12, r16; \
                  mov.b32 r17, 0x74007400; mul.rn.f16x2 r21, r13, r17; mov.b32 r18, 0x74007400; \
                  mul.rn.f16x2 r22, r14, r18; cvt.u32.u8 r23, {5}; shl.b32 r24, r23, 23; \
@@ -2356,11 +2363,11 @@ where
                 nomem, nostack)) }
         } else {
             unsafe { asm!("{{ .reg .b32 r<49>; .reg .b16 h<10>; lop3.b32 r4, {4}, 0xF0F0F0F, 0, 12; \
-                 lop3.b32 r5, {4}, 0xF0F0F0F0, 0, 12; mad.lo.s32 r6, r4, -512, 0x8E1E8E00; \
-                 mad.lo.s32 r7, r5, -32, 0x8E1E8E00; mad.lo.s32 r8, r4, -2, 0x8E1E8E1E; \
-                 shr.u32 r9, r5, 3; sub.u32 r10, 0x8E1E8E1E, r9; and.b32 r11, r6, 0x8E008E00; \
-                 and.b32 r12, r7, 0x8E008E00; and.b32 r13, r8, 0x8E008E00; \
-                 and.b32 r14, r10, 0x8E008E00; mov.b32 r15, 0x74007400; \
+                 and.b32 r5, {4}, 0xF0F0F0F0; shr.u32 r6, r5, 3; add.u32 r7, r6, 0x70707070; \
+                 mad.lo.s32 r8, r4, -512, 0x8E8E8E00; shl.b32 r9, r7, 8; \
+                 mad.lo.s32 r10, r4, -2, 0x8E8E8E8E; and.b32 r11, r8, 0x8E008E00; \
+                 and.b32 r12, r9, 0x8E008E00; and.b32 r13, r10, 0x8E008E00; \
+                 and.b32 r14, r7, 0x8E008E00; mov.b32 r15, 0x74007400; \
                  mul.rn.f16x2 r19, r11, r15; mov.b32 r16, 0x74007400; mul.rn.f16x2 r20, r12, r16; \
                  mov.b32 r17, 0x74007400; mul.rn.f16x2 r21, r13, r17; mov.b32 r18, 0x74007400; \
                  mul.rn.f16x2 r22, r14, r18; cvt.u32.u16 r23, {5}; prmt.b32 r24, r23, 0, 0x4140; \
@@ -2569,39 +2576,41 @@ where
 /// i and i + n/2. It is a composite, not a PTX instruction.
 ///
 /// Composite, ABI id i11852.
+/// Needs PTX 6.3 on sm_61 or newer.
 ///
 /// `zero`: The zero point. Only as many low bits are read as one lane of the word has.
 ///
-/// - Fallback pairs_sm75, 53 instructions.
+/// - Fallback pairs_sm75, 54 instructions.
 #[inline(always)]
 #[must_use]
 pub fn unpack_f16x16_u2x16_zero_point_interleaved(word: u32, zero: u8) -> [u32; 8]
 where
-    for<'a> &'a Build: gates::everywhere,
+    for<'a> &'a Build: gates::sm61_ptx63,
 {
     detail::device! {
         let mut result = [0_u32; 8];
-        unsafe { asm!("{{ .reg .b32 r<45>; mov.b32 r8, {{{9}, {9}}}; \
+        unsafe { asm!("{{ .reg .b32 r<46>; mov.b32 r8, {{{9}, {9}}}; \
              lop3.b32 r9, r8, 0x30003, 0x64006400, 106; mov.b32 r10, 0xE400E400; \
-             add.rn.f16x2 r11, r9, r10; shr.u32 r12, {8}, 8; \
-             lop3.b32 r13, {8}, 0x30003, 0x64006400, 106; mov.b32 r14, 0xBC00BC00; \
-             mov.b32 r15, 0xE400E400; fma.rn.f16x2 r16, r11, r14, r15; add.rn.f16x2 r0, r13, r16; \
-             lop3.b32 r17, {8}, 0xC000C, 0x5C005C00, 106; mov.b32 r18, 0xBC00BC00; \
-             mov.b32 r19, 0xDC00DC00; fma.rn.f16x2 r20, r11, r18, r19; add.rn.f16x2 r1, r17, r20; \
-             lop3.b32 r21, {8}, 0x300030, 0x54005400, 106; mov.b32 r22, 0xBC00BC00; \
-             mov.b32 r23, 0xD400D400; fma.rn.f16x2 r24, r11, r22, r23; add.rn.f16x2 r2, r21, r24; \
-             lop3.b32 r25, {8}, 0xC000C0, 0x4C004C00, 106; mov.b32 r26, 0xBC00BC00; \
-             mov.b32 r27, 0xCC00CC00; fma.rn.f16x2 r28, r11, r26, r27; add.rn.f16x2 r3, r25, r28; \
-             lop3.b32 r29, r12, 0x30003, 0x64006400, 106; mov.b32 r30, 0xBC00BC00; \
-             mov.b32 r31, 0xE400E400; fma.rn.f16x2 r32, r11, r30, r31; add.rn.f16x2 r4, r29, r32; \
-             lop3.b32 r33, r12, 0xC000C, 0x5C005C00, 106; mov.b32 r34, 0xBC00BC00; \
-             mov.b32 r35, 0xDC00DC00; fma.rn.f16x2 r36, r11, r34, r35; add.rn.f16x2 r5, r33, r36; \
-             lop3.b32 r37, r12, 0x300030, 0x54005400, 106; mov.b32 r38, 0xBC00BC00; \
-             mov.b32 r39, 0xD400D400; fma.rn.f16x2 r40, r11, r38, r39; add.rn.f16x2 r6, r37, r40; \
-             lop3.b32 r41, r12, 0xC000C0, 0x4C004C00, 106; mov.b32 r42, 0xBC00BC00; \
-             mov.b32 r43, 0xCC00CC00; fma.rn.f16x2 r44, r11, r42, r43; add.rn.f16x2 r7, r41, r44; \
-             mov.b32 {0}, r0; mov.b32 {1}, r1; mov.b32 {2}, r2; mov.b32 {3}, r3; mov.b32 {4}, r4; \
-             mov.b32 {5}, r5; mov.b32 {6}, r6; mov.b32 {7}, r7; }}",
+             add.rn.f16x2 r11, r9, r10; dp2a.hi.u32.u32 r12, 0xFFFF0000, {8}, 0; \
+             dp4a.u32.u32 r13, {8}, 0x1000100, r12; lop3.b32 r14, {8}, 0x30003, 0x64006400, 106; \
+             mov.b32 r15, 0xBC00BC00; mov.b32 r16, 0xE400E400; fma.rn.f16x2 r17, r11, r15, r16; \
+             add.rn.f16x2 r0, r14, r17; lop3.b32 r18, {8}, 0xC000C, 0x5C005C00, 106; \
+             mov.b32 r19, 0xBC00BC00; mov.b32 r20, 0xDC00DC00; fma.rn.f16x2 r21, r11, r19, r20; \
+             add.rn.f16x2 r1, r18, r21; lop3.b32 r22, {8}, 0x300030, 0x54005400, 106; \
+             mov.b32 r23, 0xBC00BC00; mov.b32 r24, 0xD400D400; fma.rn.f16x2 r25, r11, r23, r24; \
+             add.rn.f16x2 r2, r22, r25; lop3.b32 r26, {8}, 0xC000C0, 0x4C004C00, 106; \
+             mov.b32 r27, 0xBC00BC00; mov.b32 r28, 0xCC00CC00; fma.rn.f16x2 r29, r11, r27, r28; \
+             add.rn.f16x2 r3, r26, r29; lop3.b32 r30, r13, 0x30003, 0x64006400, 106; \
+             mov.b32 r31, 0xBC00BC00; mov.b32 r32, 0xE400E400; fma.rn.f16x2 r33, r11, r31, r32; \
+             add.rn.f16x2 r4, r30, r33; lop3.b32 r34, r13, 0xC000C, 0x5C005C00, 106; \
+             mov.b32 r35, 0xBC00BC00; mov.b32 r36, 0xDC00DC00; fma.rn.f16x2 r37, r11, r35, r36; \
+             add.rn.f16x2 r5, r34, r37; lop3.b32 r38, r13, 0x300030, 0x54005400, 106; \
+             mov.b32 r39, 0xBC00BC00; mov.b32 r40, 0xD400D400; fma.rn.f16x2 r41, r11, r39, r40; \
+             add.rn.f16x2 r6, r38, r41; lop3.b32 r42, r13, 0xC000C0, 0x4C004C00, 106; \
+             mov.b32 r43, 0xBC00BC00; mov.b32 r44, 0xCC00CC00; fma.rn.f16x2 r45, r11, r43, r44; \
+             add.rn.f16x2 r7, r42, r45; mov.b32 {0}, r0; mov.b32 {1}, r1; mov.b32 {2}, r2; \
+             mov.b32 {3}, r3; mov.b32 {4}, r4; mov.b32 {5}, r5; mov.b32 {6}, r6; mov.b32 {7}, r7; \
+             }}",
             out(reg32) result[0], out(reg32) result[1], out(reg32) result[2],
             out(reg32) result[3], out(reg32) result[4], out(reg32) result[5],
             out(reg32) result[6], out(reg32) result[7], in(reg32) word, in(reg16) zero as u16,
@@ -2814,21 +2823,21 @@ where
             unsafe { asm!("{{ .reg .b32 r<36>; mov.b32 r4, {{{5}, {5}}}; \
                  lop3.b32 r5, r4, 0xF000F, 0x43004300, 106; mov.b32 r6, 0x3F803F80; \
                  mov.b32 r7, 0xC300C300; fma.rn.bf16x2 r8, r5, r6, r7; shr.u32 r9, {4}, 8; \
-                 shr.u32 r10, {4}, 4; lop3.b32 r11, {4}, 0xF000F, 0x43004300, 106; \
-                 mov.b32 r12, 0xBF80BF80; mov.b32 r13, 0xC300C300; \
-                 fma.rn.bf16x2 r14, r8, r12, r13; mov.b32 r15, 0x3F803F80; \
-                 fma.rn.bf16x2 r0, r11, r15, r14; lop3.b32 r16, r10, 0xF000F, 0x43004300, 106; \
-                 mov.b32 r17, 0xBF80BF80; mov.b32 r18, 0xC300C300; \
-                 fma.rn.bf16x2 r19, r8, r17, r18; mov.b32 r20, 0x3F803F80; \
-                 fma.rn.bf16x2 r1, r16, r20, r19; lop3.b32 r21, r9, 0xF000F, 0x43004300, 106; \
-                 mov.b32 r22, 0xBF80BF80; mov.b32 r23, 0xC300C300; \
-                 fma.rn.bf16x2 r24, r8, r22, r23; mov.b32 r25, 0x3F803F80; \
-                 fma.rn.bf16x2 r2, r21, r25, r24; lop3.b32 r26, r9, 0xF000F0, 0x41004100, 106; \
-                 mov.b32 r27, 0x3F003F00; mov.b32 r28, 0xC100C100; \
-                 fma.rn.relu.bf16x2 r29, r26, r27, r28; mov.b32 r30, 0xBF80BF80; \
-                 mov.b32 r31, 0xC100C100; fma.rn.bf16x2 r32, r8, r30, r31; \
-                 mov.b32 r33, 0x3F803F80; fma.rn.bf16x2 r34, r26, r33, r32; \
-                 mov.b32 r35, 0xBF80BF80; fma.rn.bf16x2 r3, r29, r35, r34; mov.b32 {0}, r0; \
+                 lop3.b32 r10, {4}, 0xF000F, 0x43004300, 106; mov.b32 r11, 0xBF80BF80; \
+                 mov.b32 r12, 0xC300C300; fma.rn.bf16x2 r13, r8, r11, r12; \
+                 mov.b32 r14, 0x3F803F80; fma.rn.bf16x2 r0, r10, r14, r13; \
+                 lop3.b32 r15, {4}, 0xF000F0, 0, 106; mov.b32 r16, 0x68006800; \
+                 mov.b32 r17, 0x43004300; fma.rn.f16x2 r18, r15, r16, r17; \
+                 mov.b32 r19, 0xBF80BF80; mov.b32 r20, 0xC300C300; \
+                 fma.rn.bf16x2 r21, r8, r19, r20; mov.b32 r22, 0x3F803F80; \
+                 fma.rn.bf16x2 r1, r18, r22, r21; lop3.b32 r23, r9, 0xF000F, 0x43004300, 106; \
+                 mov.b32 r24, 0xBF80BF80; mov.b32 r25, 0xC300C300; \
+                 fma.rn.bf16x2 r26, r8, r24, r25; mov.b32 r27, 0x3F803F80; \
+                 fma.rn.bf16x2 r2, r23, r27, r26; lop3.b32 r28, r9, 0xF000F0, 0, 106; \
+                 mov.b32 r29, 0x68006800; mov.b32 r30, 0x43004300; \
+                 fma.rn.f16x2 r31, r28, r29, r30; mov.b32 r32, 0xBF80BF80; \
+                 mov.b32 r33, 0xC300C300; fma.rn.bf16x2 r34, r8, r32, r33; \
+                 mov.b32 r35, 0x3F803F80; fma.rn.bf16x2 r3, r31, r35, r34; mov.b32 {0}, r0; \
                  mov.b32 {1}, r1; mov.b32 {2}, r2; mov.b32 {3}, r3; }}",
                 out(reg32) result[0], out(reg32) result[1], out(reg32) result[2],
                 out(reg32) result[3], in(reg32) word, in(reg16) zero as u16, options(pure, nomem,
@@ -2969,16 +2978,17 @@ where
 /// i and i + n/2. It is a composite, not a PTX instruction.
 ///
 /// Composite, ABI id i11858.
+/// Needs PTX 6.3 on sm_61 or newer.
 ///
 /// `zero`: The zero point. Only as many low bits are read as one lane of the word has.
 ///
 /// - Fallback pairs_sm80, 68 instructions.
-/// - Fallback through_f16_sm75, 85 instructions.
+/// - Fallback through_f16_sm75, 86 instructions.
 #[inline(always)]
 #[must_use]
 pub fn unpack_bf16x16_u2x16_zero_point_interleaved(word: u32, zero: u8) -> [u32; 8]
 where
-    for<'a> &'a Build: gates::everywhere,
+    for<'a> &'a Build: gates::sm61_ptx63,
 {
     detail::device! {
         let mut result = [0_u32; 8];
@@ -2995,9 +3005,9 @@ where
                  lop3.b32 r24, {8}, 0x300030, 0x41004100, 106; mov.b32 r25, 0xBF80BF80; \
                  mov.b32 r26, 0xC100C100; fma.rn.bf16x2 r27, r12, r25, r26; \
                  mov.b32 r28, 0x3F803F80; fma.rn.bf16x2 r2, r24, r28, r27; \
-                 lop3.b32 r29, {8}, 0xC000C0, 0x40004000, 106; mov.b32 r30, 0x3F303F30; \
-                 mov.b32 r31, 0x43004300; fma.rn.bf16x2 r32, r29, r30, r31; \
-                 mov.b32 r33, 0xBF80BF80; mov.b32 r34, 0xC301C301; \
+                 lop3.b32 r29, {8}, 0xC000C0, 0, 106; mov.b32 r30, 0x60006000; \
+                 mov.b32 r31, 0x43004300; fma.rn.f16x2 r32, r29, r30, r31; \
+                 mov.b32 r33, 0xBF80BF80; mov.b32 r34, 0xC300C300; \
                  fma.rn.bf16x2 r35, r12, r33, r34; mov.b32 r36, 0x3F803F80; \
                  fma.rn.bf16x2 r3, r32, r36, r35; lop3.b32 r37, r13, 0x30003, 0x43004300, 106; \
                  mov.b32 r38, 0xBF80BF80; mov.b32 r39, 0xC300C300; \
@@ -3008,10 +3018,10 @@ where
                  fma.rn.bf16x2 r5, r42, r46, r45; lop3.b32 r47, r13, 0x300030, 0x41004100, 106; \
                  mov.b32 r48, 0xBF80BF80; mov.b32 r49, 0xC100C100; \
                  fma.rn.bf16x2 r50, r12, r48, r49; mov.b32 r51, 0x3F803F80; \
-                 fma.rn.bf16x2 r6, r47, r51, r50; lop3.b32 r52, r13, 0xC000C0, 0x40004000, 106; \
-                 mov.b32 r53, 0x3F303F30; mov.b32 r54, 0x43004300; \
-                 fma.rn.bf16x2 r55, r52, r53, r54; mov.b32 r56, 0xBF80BF80; \
-                 mov.b32 r57, 0xC301C301; fma.rn.bf16x2 r58, r12, r56, r57; \
+                 fma.rn.bf16x2 r6, r47, r51, r50; lop3.b32 r52, r13, 0xC000C0, 0, 106; \
+                 mov.b32 r53, 0x60006000; mov.b32 r54, 0x43004300; \
+                 fma.rn.f16x2 r55, r52, r53, r54; mov.b32 r56, 0xBF80BF80; \
+                 mov.b32 r57, 0xC300C300; fma.rn.bf16x2 r58, r12, r56, r57; \
                  mov.b32 r59, 0x3F803F80; fma.rn.bf16x2 r7, r55, r59, r58; mov.b32 {0}, r0; \
                  mov.b32 {1}, r1; mov.b32 {2}, r2; mov.b32 {3}, r3; mov.b32 {4}, r4; \
                  mov.b32 {5}, r5; mov.b32 {6}, r6; mov.b32 {7}, r7; }}",
@@ -3020,41 +3030,42 @@ where
                 out(reg32) result[6], out(reg32) result[7], in(reg32) word,
                 in(reg16) zero as u16, options(pure, nomem, nostack)) }
         } else {
-            unsafe { asm!("{{ .reg .b32 r<69>; .reg .b16 h<16>; mov.b32 r8, {{{9}, {9}}}; \
+            unsafe { asm!("{{ .reg .b32 r<70>; .reg .b16 h<16>; mov.b32 r8, {{{9}, {9}}}; \
                  lop3.b32 r9, r8, 0x30003, 0x64006400, 106; mov.b32 r10, 0xE400E400; \
-                 add.rn.f16x2 r11, r9, r10; shr.u32 r12, {8}, 8; \
-                 lop3.b32 r13, {8}, 0x30003, 0x64006400, 106; mov.b32 r14, 0xBC00BC00; \
-                 mov.b32 r15, 0xE400E400; fma.rn.f16x2 r16, r11, r14, r15; \
-                 add.rn.f16x2 r45, r13, r16; lop3.b32 r17, {8}, 0xC000C, 0x5C005C00, 106; \
-                 mov.b32 r18, 0xBC00BC00; mov.b32 r19, 0xDC00DC00; \
-                 fma.rn.f16x2 r20, r11, r18, r19; add.rn.f16x2 r46, r17, r20; \
-                 lop3.b32 r21, {8}, 0x300030, 0x54005400, 106; mov.b32 r22, 0xBC00BC00; \
-                 mov.b32 r23, 0xD400D400; fma.rn.f16x2 r24, r11, r22, r23; \
-                 add.rn.f16x2 r47, r21, r24; lop3.b32 r25, {8}, 0xC000C0, 0x4C004C00, 106; \
-                 mov.b32 r26, 0xBC00BC00; mov.b32 r27, 0xCC00CC00; \
-                 fma.rn.f16x2 r28, r11, r26, r27; add.rn.f16x2 r48, r25, r28; \
-                 lop3.b32 r29, r12, 0x30003, 0x64006400, 106; mov.b32 r30, 0xBC00BC00; \
-                 mov.b32 r31, 0xE400E400; fma.rn.f16x2 r32, r11, r30, r31; \
-                 add.rn.f16x2 r49, r29, r32; lop3.b32 r33, r12, 0xC000C, 0x5C005C00, 106; \
-                 mov.b32 r34, 0xBC00BC00; mov.b32 r35, 0xDC00DC00; \
-                 fma.rn.f16x2 r36, r11, r34, r35; add.rn.f16x2 r50, r33, r36; \
-                 lop3.b32 r37, r12, 0x300030, 0x54005400, 106; mov.b32 r38, 0xBC00BC00; \
-                 mov.b32 r39, 0xD400D400; fma.rn.f16x2 r40, r11, r38, r39; \
-                 add.rn.f16x2 r51, r37, r40; lop3.b32 r41, r12, 0xC000C0, 0x4C004C00, 106; \
-                 mov.b32 r42, 0xBC00BC00; mov.b32 r43, 0xCC00CC00; \
-                 fma.rn.f16x2 r44, r11, r42, r43; add.rn.f16x2 r52, r41, r44; \
-                 mov.b32 {{h0, h1}}, r45; cvt.f32.f16 r53, h0; cvt.f32.f16 r54, h1; \
-                 mov.b32 {{h2, h3}}, r46; cvt.f32.f16 r55, h2; cvt.f32.f16 r56, h3; \
-                 mov.b32 {{h4, h5}}, r47; cvt.f32.f16 r57, h4; cvt.f32.f16 r58, h5; \
-                 mov.b32 {{h6, h7}}, r48; cvt.f32.f16 r59, h6; cvt.f32.f16 r60, h7; \
-                 mov.b32 {{h8, h9}}, r49; cvt.f32.f16 r61, h8; cvt.f32.f16 r62, h9; \
-                 mov.b32 {{h10, h11}}, r50; cvt.f32.f16 r63, h10; cvt.f32.f16 r64, h11; \
-                 mov.b32 {{h12, h13}}, r51; cvt.f32.f16 r65, h12; cvt.f32.f16 r66, h13; \
-                 mov.b32 {{h14, h15}}, r52; cvt.f32.f16 r67, h14; cvt.f32.f16 r68, h15; \
-                 prmt.b32 r0, r53, r54, 0x7632; prmt.b32 r1, r55, r56, 0x7632; \
-                 prmt.b32 r2, r57, r58, 0x7632; prmt.b32 r3, r59, r60, 0x7632; \
-                 prmt.b32 r4, r61, r62, 0x7632; prmt.b32 r5, r63, r64, 0x7632; \
-                 prmt.b32 r6, r65, r66, 0x7632; prmt.b32 r7, r67, r68, 0x7632; mov.b32 {0}, r0; \
+                 add.rn.f16x2 r11, r9, r10; dp2a.hi.u32.u32 r12, 0xFFFF0000, {8}, 0; \
+                 dp4a.u32.u32 r13, {8}, 0x1000100, r12; \
+                 lop3.b32 r14, {8}, 0x30003, 0x64006400, 106; mov.b32 r15, 0xBC00BC00; \
+                 mov.b32 r16, 0xE400E400; fma.rn.f16x2 r17, r11, r15, r16; \
+                 add.rn.f16x2 r46, r14, r17; lop3.b32 r18, {8}, 0xC000C, 0x5C005C00, 106; \
+                 mov.b32 r19, 0xBC00BC00; mov.b32 r20, 0xDC00DC00; \
+                 fma.rn.f16x2 r21, r11, r19, r20; add.rn.f16x2 r47, r18, r21; \
+                 lop3.b32 r22, {8}, 0x300030, 0x54005400, 106; mov.b32 r23, 0xBC00BC00; \
+                 mov.b32 r24, 0xD400D400; fma.rn.f16x2 r25, r11, r23, r24; \
+                 add.rn.f16x2 r48, r22, r25; lop3.b32 r26, {8}, 0xC000C0, 0x4C004C00, 106; \
+                 mov.b32 r27, 0xBC00BC00; mov.b32 r28, 0xCC00CC00; \
+                 fma.rn.f16x2 r29, r11, r27, r28; add.rn.f16x2 r49, r26, r29; \
+                 lop3.b32 r30, r13, 0x30003, 0x64006400, 106; mov.b32 r31, 0xBC00BC00; \
+                 mov.b32 r32, 0xE400E400; fma.rn.f16x2 r33, r11, r31, r32; \
+                 add.rn.f16x2 r50, r30, r33; lop3.b32 r34, r13, 0xC000C, 0x5C005C00, 106; \
+                 mov.b32 r35, 0xBC00BC00; mov.b32 r36, 0xDC00DC00; \
+                 fma.rn.f16x2 r37, r11, r35, r36; add.rn.f16x2 r51, r34, r37; \
+                 lop3.b32 r38, r13, 0x300030, 0x54005400, 106; mov.b32 r39, 0xBC00BC00; \
+                 mov.b32 r40, 0xD400D400; fma.rn.f16x2 r41, r11, r39, r40; \
+                 add.rn.f16x2 r52, r38, r41; lop3.b32 r42, r13, 0xC000C0, 0x4C004C00, 106; \
+                 mov.b32 r43, 0xBC00BC00; mov.b32 r44, 0xCC00CC00; \
+                 fma.rn.f16x2 r45, r11, r43, r44; add.rn.f16x2 r53, r42, r45; \
+                 mov.b32 {{h0, h1}}, r46; cvt.f32.f16 r54, h0; cvt.f32.f16 r55, h1; \
+                 mov.b32 {{h2, h3}}, r47; cvt.f32.f16 r56, h2; cvt.f32.f16 r57, h3; \
+                 mov.b32 {{h4, h5}}, r48; cvt.f32.f16 r58, h4; cvt.f32.f16 r59, h5; \
+                 mov.b32 {{h6, h7}}, r49; cvt.f32.f16 r60, h6; cvt.f32.f16 r61, h7; \
+                 mov.b32 {{h8, h9}}, r50; cvt.f32.f16 r62, h8; cvt.f32.f16 r63, h9; \
+                 mov.b32 {{h10, h11}}, r51; cvt.f32.f16 r64, h10; cvt.f32.f16 r65, h11; \
+                 mov.b32 {{h12, h13}}, r52; cvt.f32.f16 r66, h12; cvt.f32.f16 r67, h13; \
+                 mov.b32 {{h14, h15}}, r53; cvt.f32.f16 r68, h14; cvt.f32.f16 r69, h15; \
+                 prmt.b32 r0, r54, r55, 0x7632; prmt.b32 r1, r56, r57, 0x7632; \
+                 prmt.b32 r2, r58, r59, 0x7632; prmt.b32 r3, r60, r61, 0x7632; \
+                 prmt.b32 r4, r62, r63, 0x7632; prmt.b32 r5, r64, r65, 0x7632; \
+                 prmt.b32 r6, r66, r67, 0x7632; prmt.b32 r7, r68, r69, 0x7632; mov.b32 {0}, r0; \
                  mov.b32 {1}, r1; mov.b32 {2}, r2; mov.b32 {3}, r3; mov.b32 {4}, r4; \
                  mov.b32 {5}, r5; mov.b32 {6}, r6; mov.b32 {7}, r7; }}",
                 out(reg32) result[0], out(reg32) result[1], out(reg32) result[2],

@@ -1392,6 +1392,9 @@ where
 /// memory it flushes subnormals to zero.
 ///
 /// `atom.add.f32`, PTX ISA 9.7.15.5, ABI id i8356.
+///
+/// Known fault: ptxas 11.8 to 12.2 makes the sum a plain load and store, in another CTA's
+/// shared memory; use CUDA 12.3, or have the CTA that owns the memory do it.
 #[doc = note!(0)]
 #[inline(always)]
 pub unsafe fn atom_add_f32(address: *mut f32, value: f32) -> f32
@@ -1404,6 +1407,9 @@ where
 /// Atomically adds `value` to the f64 at a generic address, and gives what was there.
 ///
 /// `atom.add.f64`, PTX ISA 9.7.15.5, ABI id i8357.
+///
+/// Known fault: ptxas 11.8 to 12.2 makes the sum a plain load and store, in another CTA's
+/// shared memory; use CUDA 12.3, or have the CTA that owns the memory do it.
 #[doc = note!(0)]
 #[inline(always)]
 pub unsafe fn atom_add_f64(address: *mut f64, value: f64) -> f64
@@ -1442,6 +1448,10 @@ where
 /// Atomically adds `value` to the f16x2 at a generic address, and gives what was there.
 ///
 /// `atom.add.noftz.f16x2`, PTX ISA 9.7.15.5, ABI id i8365.
+///
+/// Known fault: ptxas 11.8 and later adds the bits as one integer and not atomically, in
+/// another CTA's shared memory; have the CTA that owns the memory do it, or loop over
+/// atom.cas.b32.
 #[doc = note!(3)]
 #[inline(always)]
 pub unsafe fn atom_add_noftz_f16x2(address: *mut u32, value: u32) -> u32
@@ -1468,6 +1478,10 @@ where
 ///
 /// `atom.add.noftz.bf16x2`, PTX ISA 9.7.15.5, ABI id i8367.
 /// Needs PTX 7.8 on sm_90 or newer.
+///
+/// Known fault: ptxas 11.8 and later adds the bits as one integer and not atomically, in
+/// another CTA's shared memory; have the CTA that owns the memory do it, or loop over
+/// atom.cas.b32.
 #[doc = note!(3)]
 #[inline(always)]
 pub unsafe fn atom_add_noftz_bf16x2(address: *mut u32, value: u32) -> u32
@@ -1494,6 +1508,9 @@ where
 /// there.
 ///
 /// `atom.min.u64`, PTX ISA 9.7.15.5, ABI id i8374.
+///
+/// Known fault: ptxas 11.8 and later makes the update a plain load and store, in another CTA's
+/// shared memory; have the CTA that owns the memory do it, or loop over atom.cas.b64.
 #[doc = note!(4)]
 #[inline(always)]
 pub unsafe fn atom_min_u64(address: *mut u64, value: u64) -> u64
@@ -1520,6 +1537,9 @@ where
 /// there.
 ///
 /// `atom.min.s64`, PTX ISA 9.7.15.5, ABI id i8376.
+///
+/// Known fault: ptxas 11.8 and later makes the update a plain load and store, in another CTA's
+/// shared memory; have the CTA that owns the memory do it, or loop over atom.cas.b64.
 #[doc = note!(4)]
 #[inline(always)]
 pub unsafe fn atom_min_s64(address: *mut i64, value: i64) -> i64
@@ -1546,6 +1566,9 @@ where
 /// there.
 ///
 /// `atom.max.u64`, PTX ISA 9.7.15.5, ABI id i8382.
+///
+/// Known fault: ptxas 11.8 and later makes the update a plain load and store, in another CTA's
+/// shared memory; have the CTA that owns the memory do it, or loop over atom.cas.b64.
 #[doc = note!(4)]
 #[inline(always)]
 pub unsafe fn atom_max_u64(address: *mut u64, value: u64) -> u64
@@ -1572,6 +1595,9 @@ where
 /// there.
 ///
 /// `atom.max.s64`, PTX ISA 9.7.15.5, ABI id i8384.
+///
+/// Known fault: ptxas 11.8 and later makes the update a plain load and store, in another CTA's
+/// shared memory; have the CTA that owns the memory do it, or loop over atom.cas.b64.
 #[doc = note!(4)]
 #[inline(always)]
 pub unsafe fn atom_max_s64(address: *mut i64, value: i64) -> i64
@@ -1622,6 +1648,9 @@ where
 /// Atomically ands `value` into the b64 at a generic address, and gives what was there.
 ///
 /// `atom.and.b64`, PTX ISA 9.7.15.5, ABI id i8394.
+///
+/// Known fault: ptxas 11.8 and later makes the update a plain load and store, in another CTA's
+/// shared memory; have the CTA that owns the memory do it, or loop over atom.cas.b64.
 #[doc = note!(4)]
 #[inline(always)]
 pub unsafe fn atom_and_b64(address: *mut u64, value: u64) -> u64
@@ -1646,6 +1675,9 @@ where
 /// Atomically ors `value` into the b64 at a generic address, and gives what was there.
 ///
 /// `atom.or.b64`, PTX ISA 9.7.15.5, ABI id i8398.
+///
+/// Known fault: ptxas 11.8 and later makes the update a plain load and store, in another CTA's
+/// shared memory; have the CTA that owns the memory do it, or loop over atom.cas.b64.
 #[doc = note!(4)]
 #[inline(always)]
 pub unsafe fn atom_or_b64(address: *mut u64, value: u64) -> u64
@@ -1670,6 +1702,9 @@ where
 /// Atomically xors `value` into the b64 at a generic address, and gives what was there.
 ///
 /// `atom.xor.b64`, PTX ISA 9.7.15.5, ABI id i8402.
+///
+/// Known fault: ptxas 11.8 and later makes the update a plain load and store, in another CTA's
+/// shared memory; have the CTA that owns the memory do it, or loop over atom.cas.b64.
 #[doc = note!(4)]
 #[inline(always)]
 pub unsafe fn atom_xor_b64(address: *mut u64, value: u64) -> u64
@@ -1814,6 +1849,9 @@ where
 ///
 /// `atom.shared::cluster.add.f32`, PTX ISA 9.7.15.5, ABI id i8418.
 /// Needs PTX 7.8 on sm_90 or newer.
+///
+/// Known fault: ptxas 11.8 to 12.2 makes the sum a plain load and store, in another CTA's
+/// shared memory; use CUDA 12.3, or have the CTA that owns the memory do it.
 #[doc = note!(0)]
 #[inline(always)]
 pub unsafe fn atom_shared_cluster_add_f32(address: u32, value: f32) -> f32
@@ -1827,6 +1865,9 @@ where
 ///
 /// `atom.shared::cluster.add.f64`, PTX ISA 9.7.15.5, ABI id i8419.
 /// Needs PTX 7.8 on sm_90 or newer.
+///
+/// Known fault: ptxas 11.8 to 12.2 makes the sum a plain load and store, in another CTA's
+/// shared memory; use CUDA 12.3, or have the CTA that owns the memory do it.
 #[doc = note!(0)]
 #[inline(always)]
 pub unsafe fn atom_shared_cluster_add_f64(address: u32, value: f64) -> f64
@@ -1866,6 +1907,10 @@ where
 ///
 /// `atom.shared::cluster.add.noftz.f16x2`, PTX ISA 9.7.15.5, ABI id i8422.
 /// Needs PTX 7.8 on sm_90 or newer.
+///
+/// Known fault: ptxas 11.8 and later adds the bits as one integer and not atomically, in
+/// another CTA's shared memory; have the CTA that owns the memory do it, or loop over
+/// atom.cas.b32.
 #[doc = note!(3)]
 #[inline(always)]
 pub unsafe fn atom_shared_cluster_add_noftz_f16x2(address: u32, value: u32) -> u32
@@ -1893,6 +1938,10 @@ where
 ///
 /// `atom.shared::cluster.add.noftz.bf16x2`, PTX ISA 9.7.15.5, ABI id i8424.
 /// Needs PTX 7.8 on sm_90 or newer.
+///
+/// Known fault: ptxas 11.8 and later adds the bits as one integer and not atomically, in
+/// another CTA's shared memory; have the CTA that owns the memory do it, or loop over
+/// atom.cas.b32.
 #[doc = note!(3)]
 #[inline(always)]
 pub unsafe fn atom_shared_cluster_add_noftz_bf16x2(address: u32, value: u32) -> u32
@@ -1916,20 +1965,6 @@ where
     crate::__body_9cbd6299! { ["atom.shared::cluster.min.u32"] false, (address, value) }
 }
 
-/// Atomically keeps the lesser of `value` and the u64 at a shared::cluster address, and gives
-/// what was there.
-///
-/// `atom.shared::cluster.min.u64`, PTX ISA 9.7.15.5, ABI id i8426.
-/// Needs PTX 7.8 on sm_90 or newer.
-#[doc = note!(4)]
-#[inline(always)]
-pub unsafe fn atom_shared_cluster_min_u64(address: u32, value: u64) -> u64
-where
-    for<'a> &'a Build: gates::sm90_ptx78,
-{
-    crate::__body_a5e135e4! { ["atom.shared::cluster.min.u64"] false, (address, value) }
-}
-
 /// Atomically keeps the lesser of `value` and the s32 at a shared::cluster address, and gives
 /// what was there.
 ///
@@ -1942,20 +1977,6 @@ where
     for<'a> &'a Build: gates::sm90_ptx78,
 {
     crate::__body_9cb033c3! { ["atom.shared::cluster.min.s32"] false, (address, value) }
-}
-
-/// Atomically keeps the lesser of `value` and the s64 at a shared::cluster address, and gives
-/// what was there.
-///
-/// `atom.shared::cluster.min.s64`, PTX ISA 9.7.15.5, ABI id i8428.
-/// Needs PTX 7.8 on sm_90 or newer.
-#[doc = note!(4)]
-#[inline(always)]
-pub unsafe fn atom_shared_cluster_min_s64(address: u32, value: i64) -> i64
-where
-    for<'a> &'a Build: gates::sm90_ptx78,
-{
-    crate::__body_a5ec64be! { ["atom.shared::cluster.min.s64"] false, (address, value) }
 }
 
 /// Atomically keeps the greater of `value` and the u32 at a shared::cluster address, and gives
@@ -1972,20 +1993,6 @@ where
     crate::__body_9cbd6299! { ["atom.shared::cluster.max.u32"] false, (address, value) }
 }
 
-/// Atomically keeps the greater of `value` and the u64 at a shared::cluster address, and gives
-/// what was there.
-///
-/// `atom.shared::cluster.max.u64`, PTX ISA 9.7.15.5, ABI id i8430.
-/// Needs PTX 7.8 on sm_90 or newer.
-#[doc = note!(4)]
-#[inline(always)]
-pub unsafe fn atom_shared_cluster_max_u64(address: u32, value: u64) -> u64
-where
-    for<'a> &'a Build: gates::sm90_ptx78,
-{
-    crate::__body_a5e135e4! { ["atom.shared::cluster.max.u64"] false, (address, value) }
-}
-
 /// Atomically keeps the greater of `value` and the s32 at a shared::cluster address, and gives
 /// what was there.
 ///
@@ -1998,74 +2005,6 @@ where
     for<'a> &'a Build: gates::sm90_ptx78,
 {
     crate::__body_9cb033c3! { ["atom.shared::cluster.max.s32"] false, (address, value) }
-}
-
-/// Atomically keeps the greater of `value` and the s64 at a shared::cluster address, and gives
-/// what was there.
-///
-/// `atom.shared::cluster.max.s64`, PTX ISA 9.7.15.5, ABI id i8432.
-/// Needs PTX 7.8 on sm_90 or newer.
-#[doc = note!(4)]
-#[inline(always)]
-pub unsafe fn atom_shared_cluster_max_s64(address: u32, value: i64) -> i64
-where
-    for<'a> &'a Build: gates::sm90_ptx78,
-{
-    crate::__body_a5ec64be! { ["atom.shared::cluster.max.s64"] false, (address, value) }
-}
-
-/// Atomically counts up, wrapping from `value` to 0, the u32 at a shared::cluster address, and
-/// gives what was there.
-///
-/// `atom.shared::cluster.inc.u32`, PTX ISA 9.7.15.5, ABI id i8433.
-/// Needs PTX 7.8 on sm_90 or newer.
-#[doc = note!(0)]
-#[inline(always)]
-pub unsafe fn atom_shared_cluster_inc_u32(address: u32, value: u32) -> u32
-where
-    for<'a> &'a Build: gates::sm90_ptx78,
-{
-    crate::__body_9cbd6299! { ["atom.shared::cluster.inc.u32"] false, (address, value) }
-}
-
-/// Atomically counts down, wrapping from 0 to `value`, the u32 at a shared::cluster address,
-/// and gives what was there.
-///
-/// `atom.shared::cluster.dec.u32`, PTX ISA 9.7.15.5, ABI id i8434.
-/// Needs PTX 7.8 on sm_90 or newer.
-#[doc = note!(0)]
-#[inline(always)]
-pub unsafe fn atom_shared_cluster_dec_u32(address: u32, value: u32) -> u32
-where
-    for<'a> &'a Build: gates::sm90_ptx78,
-{
-    crate::__body_9cbd6299! { ["atom.shared::cluster.dec.u32"] false, (address, value) }
-}
-
-/// Atomically ands `value` into the b32 at a shared::cluster address, and gives what was there.
-///
-/// `atom.shared::cluster.and.b32`, PTX ISA 9.7.15.5, ABI id i8435.
-/// Needs PTX 7.8 on sm_90 or newer.
-#[doc = note!(0)]
-#[inline(always)]
-pub unsafe fn atom_shared_cluster_and_b32(address: u32, value: u32) -> u32
-where
-    for<'a> &'a Build: gates::sm90_ptx78,
-{
-    crate::__body_9cbd6299! { ["atom.shared::cluster.and.b32"] false, (address, value) }
-}
-
-/// Atomically ands `value` into the b64 at a shared::cluster address, and gives what was there.
-///
-/// `atom.shared::cluster.and.b64`, PTX ISA 9.7.15.5, ABI id i8436.
-/// Needs PTX 7.8 on sm_90 or newer.
-#[doc = note!(4)]
-#[inline(always)]
-pub unsafe fn atom_shared_cluster_and_b64(address: u32, value: u64) -> u64
-where
-    for<'a> &'a Build: gates::sm90_ptx78,
-{
-    crate::__body_a5e135e4! { ["atom.shared::cluster.and.b64"] false, (address, value) }
 }
 
 /// Atomically ors `value` into the b32 at a shared::cluster address, and gives what was there.
@@ -2085,6 +2024,9 @@ where
 ///
 /// `atom.shared::cluster.or.b64`, PTX ISA 9.7.15.5, ABI id i8438.
 /// Needs PTX 7.8 on sm_90 or newer.
+///
+/// Known fault: ptxas 11.8 and later makes the update a plain load and store, in another CTA's
+/// shared memory; have the CTA that owns the memory do it, or loop over atom.cas.b64.
 #[doc = note!(4)]
 #[inline(always)]
 pub unsafe fn atom_shared_cluster_or_b64(address: u32, value: u64) -> u64
@@ -2092,32 +2034,6 @@ where
     for<'a> &'a Build: gates::sm90_ptx78,
 {
     crate::__body_a5e135e4! { ["atom.shared::cluster.or.b64"] false, (address, value) }
-}
-
-/// Atomically xors `value` into the b32 at a shared::cluster address, and gives what was there.
-///
-/// `atom.shared::cluster.xor.b32`, PTX ISA 9.7.15.5, ABI id i8439.
-/// Needs PTX 7.8 on sm_90 or newer.
-#[doc = note!(0)]
-#[inline(always)]
-pub unsafe fn atom_shared_cluster_xor_b32(address: u32, value: u32) -> u32
-where
-    for<'a> &'a Build: gates::sm90_ptx78,
-{
-    crate::__body_9cbd6299! { ["atom.shared::cluster.xor.b32"] false, (address, value) }
-}
-
-/// Atomically xors `value` into the b64 at a shared::cluster address, and gives what was there.
-///
-/// `atom.shared::cluster.xor.b64`, PTX ISA 9.7.15.5, ABI id i8440.
-/// Needs PTX 7.8 on sm_90 or newer.
-#[doc = note!(4)]
-#[inline(always)]
-pub unsafe fn atom_shared_cluster_xor_b64(address: u32, value: u64) -> u64
-where
-    for<'a> &'a Build: gates::sm90_ptx78,
-{
-    crate::__body_a5e135e4! { ["atom.shared::cluster.xor.b64"] false, (address, value) }
 }
 
 /// Atomically writes `value` over the b32 at a shared::cluster address, and gives what was
@@ -3325,6 +3241,9 @@ where
 /// subnormals to zero.
 ///
 /// `red.add.f32`, PTX ISA 9.7.15.6, ABI id i8525.
+///
+/// Known fault: ptxas 11.8 to 12.2 makes the sum a plain load and store, in another CTA's
+/// shared memory; use CUDA 12.3, or have the CTA that owns the memory do it.
 #[doc = note!(5)]
 #[inline(always)]
 pub unsafe fn red_add_f32(address: *mut f32, value: f32)
@@ -3337,6 +3256,9 @@ where
 /// Atomically adds `value` to the f64 at a generic address.
 ///
 /// `red.add.f64`, PTX ISA 9.7.15.6, ABI id i8526.
+///
+/// Known fault: ptxas 11.8 to 12.2 makes the sum a plain load and store, in another CTA's
+/// shared memory; use CUDA 12.3, or have the CTA that owns the memory do it.
 #[doc = note!(5)]
 #[inline(always)]
 pub unsafe fn red_add_f64(address: *mut f64, value: f64)
@@ -3375,6 +3297,10 @@ where
 /// Atomically adds `value` to the f16x2 at a generic address.
 ///
 /// `red.add.noftz.f16x2`, PTX ISA 9.7.15.6, ABI id i8534.
+///
+/// Known fault: ptxas 11.8 and later adds the bits as one integer and not atomically, in
+/// another CTA's shared memory; have the CTA that owns the memory do it, or loop over
+/// atom.cas.b32.
 #[doc = note!(7)]
 #[inline(always)]
 pub unsafe fn red_add_noftz_f16x2(address: *mut u32, value: u32)
@@ -3401,6 +3327,10 @@ where
 ///
 /// `red.add.noftz.bf16x2`, PTX ISA 9.7.15.6, ABI id i8536.
 /// Needs PTX 7.8 on sm_90 or newer.
+///
+/// Known fault: ptxas 11.8 and later adds the bits as one integer and not atomically, in
+/// another CTA's shared memory; have the CTA that owns the memory do it, or loop over
+/// atom.cas.b32.
 #[doc = note!(7)]
 #[inline(always)]
 pub unsafe fn red_add_noftz_bf16x2(address: *mut u32, value: u32)
@@ -3425,6 +3355,9 @@ where
 /// Atomically keeps the lesser of `value` and the u64 at a generic address.
 ///
 /// `red.min.u64`, PTX ISA 9.7.15.6, ABI id i8543.
+///
+/// Known fault: ptxas 11.8 and later makes the update a plain load and store, in another CTA's
+/// shared memory; have the CTA that owns the memory do it, or loop over atom.cas.b64.
 #[doc = note!(8)]
 #[inline(always)]
 pub unsafe fn red_min_u64(address: *mut u64, value: u64)
@@ -3449,6 +3382,9 @@ where
 /// Atomically keeps the lesser of `value` and the s64 at a generic address.
 ///
 /// `red.min.s64`, PTX ISA 9.7.15.6, ABI id i8545.
+///
+/// Known fault: ptxas 11.8 and later makes the update a plain load and store, in another CTA's
+/// shared memory; have the CTA that owns the memory do it, or loop over atom.cas.b64.
 #[doc = note!(8)]
 #[inline(always)]
 pub unsafe fn red_min_s64(address: *mut i64, value: i64)
@@ -3473,6 +3409,9 @@ where
 /// Atomically keeps the greater of `value` and the u64 at a generic address.
 ///
 /// `red.max.u64`, PTX ISA 9.7.15.6, ABI id i8551.
+///
+/// Known fault: ptxas 11.8 and later makes the update a plain load and store, in another CTA's
+/// shared memory; have the CTA that owns the memory do it, or loop over atom.cas.b64.
 #[doc = note!(8)]
 #[inline(always)]
 pub unsafe fn red_max_u64(address: *mut u64, value: u64)
@@ -3497,6 +3436,9 @@ where
 /// Atomically keeps the greater of `value` and the s64 at a generic address.
 ///
 /// `red.max.s64`, PTX ISA 9.7.15.6, ABI id i8553.
+///
+/// Known fault: ptxas 11.8 and later makes the update a plain load and store, in another CTA's
+/// shared memory; have the CTA that owns the memory do it, or loop over atom.cas.b64.
 #[doc = note!(8)]
 #[inline(always)]
 pub unsafe fn red_max_s64(address: *mut i64, value: i64)
@@ -3545,6 +3487,9 @@ where
 /// Atomically ands `value` into the b64 at a generic address.
 ///
 /// `red.and.b64`, PTX ISA 9.7.15.6, ABI id i8563.
+///
+/// Known fault: ptxas 11.8 and later makes the update a plain load and store, in another CTA's
+/// shared memory; have the CTA that owns the memory do it, or loop over atom.cas.b64.
 #[doc = note!(8)]
 #[inline(always)]
 pub unsafe fn red_and_b64(address: *mut u64, value: u64)
@@ -3569,6 +3514,9 @@ where
 /// Atomically ors `value` into the b64 at a generic address.
 ///
 /// `red.or.b64`, PTX ISA 9.7.15.6, ABI id i8567.
+///
+/// Known fault: ptxas 11.8 and later makes the update a plain load and store, in another CTA's
+/// shared memory; have the CTA that owns the memory do it, or loop over atom.cas.b64.
 #[doc = note!(8)]
 #[inline(always)]
 pub unsafe fn red_or_b64(address: *mut u64, value: u64)
@@ -3593,6 +3541,9 @@ where
 /// Atomically xors `value` into the b64 at a generic address.
 ///
 /// `red.xor.b64`, PTX ISA 9.7.15.6, ABI id i8571.
+///
+/// Known fault: ptxas 11.8 and later makes the update a plain load and store, in another CTA's
+/// shared memory; have the CTA that owns the memory do it, or loop over atom.cas.b64.
 #[doc = note!(8)]
 #[inline(always)]
 pub unsafe fn red_xor_b64(address: *mut u64, value: u64)
@@ -3646,6 +3597,9 @@ where
 ///
 /// `red.shared::cluster.add.f32`, PTX ISA 9.7.15.6, ABI id i8577.
 /// Needs PTX 7.8 on sm_90 or newer.
+///
+/// Known fault: ptxas 11.8 to 12.2 makes the sum a plain load and store, in another CTA's
+/// shared memory; use CUDA 12.3, or have the CTA that owns the memory do it.
 #[doc = note!(5)]
 #[inline(always)]
 pub unsafe fn red_shared_cluster_add_f32(address: u32, value: f32)
@@ -3659,6 +3613,9 @@ where
 ///
 /// `red.shared::cluster.add.f64`, PTX ISA 9.7.15.6, ABI id i8578.
 /// Needs PTX 7.8 on sm_90 or newer.
+///
+/// Known fault: ptxas 11.8 to 12.2 makes the sum a plain load and store, in another CTA's
+/// shared memory; use CUDA 12.3, or have the CTA that owns the memory do it.
 #[doc = note!(5)]
 #[inline(always)]
 pub unsafe fn red_shared_cluster_add_f64(address: u32, value: f64)
@@ -3698,6 +3655,10 @@ where
 ///
 /// `red.shared::cluster.add.noftz.f16x2`, PTX ISA 9.7.15.6, ABI id i8581.
 /// Needs PTX 7.8 on sm_90 or newer.
+///
+/// Known fault: ptxas 11.8 and later adds the bits as one integer and not atomically, in
+/// another CTA's shared memory; have the CTA that owns the memory do it, or loop over
+/// atom.cas.b32.
 #[doc = note!(7)]
 #[inline(always)]
 pub unsafe fn red_shared_cluster_add_noftz_f16x2(address: u32, value: u32)
@@ -3724,6 +3685,10 @@ where
 ///
 /// `red.shared::cluster.add.noftz.bf16x2`, PTX ISA 9.7.15.6, ABI id i8583.
 /// Needs PTX 7.8 on sm_90 or newer.
+///
+/// Known fault: ptxas 11.8 and later adds the bits as one integer and not atomically, in
+/// another CTA's shared memory; have the CTA that owns the memory do it, or loop over
+/// atom.cas.b32.
 #[doc = note!(7)]
 #[inline(always)]
 pub unsafe fn red_shared_cluster_add_noftz_bf16x2(address: u32, value: u32)
@@ -3746,19 +3711,6 @@ where
     crate::__body_f97a639c! { ["red.shared::cluster.min.u32"] false, (address, value) }
 }
 
-/// Atomically keeps the lesser of `value` and the u64 at a shared::cluster address.
-///
-/// `red.shared::cluster.min.u64`, PTX ISA 9.7.15.6, ABI id i8585.
-/// Needs PTX 7.8 on sm_90 or newer.
-#[doc = note!(8)]
-#[inline(always)]
-pub unsafe fn red_shared_cluster_min_u64(address: u32, value: u64)
-where
-    for<'a> &'a Build: gates::sm90_ptx78,
-{
-    crate::__body_82a3ca59! { ["red.shared::cluster.min.u64"] false, (address, value) }
-}
-
 /// Atomically keeps the lesser of `value` and the s32 at a shared::cluster address.
 ///
 /// `red.shared::cluster.min.s32`, PTX ISA 9.7.15.6, ABI id i8586.
@@ -3770,19 +3722,6 @@ where
     for<'a> &'a Build: gates::sm90_ptx78,
 {
     crate::__body_a9bfc5d2! { ["red.shared::cluster.min.s32"] false, (address, value) }
-}
-
-/// Atomically keeps the lesser of `value` and the s64 at a shared::cluster address.
-///
-/// `red.shared::cluster.min.s64`, PTX ISA 9.7.15.6, ABI id i8587.
-/// Needs PTX 7.8 on sm_90 or newer.
-#[doc = note!(8)]
-#[inline(always)]
-pub unsafe fn red_shared_cluster_min_s64(address: u32, value: i64)
-where
-    for<'a> &'a Build: gates::sm90_ptx78,
-{
-    crate::__body_d2666c17! { ["red.shared::cluster.min.s64"] false, (address, value) }
 }
 
 /// Atomically keeps the greater of `value` and the u32 at a shared::cluster address.
@@ -3798,19 +3737,6 @@ where
     crate::__body_f97a639c! { ["red.shared::cluster.max.u32"] false, (address, value) }
 }
 
-/// Atomically keeps the greater of `value` and the u64 at a shared::cluster address.
-///
-/// `red.shared::cluster.max.u64`, PTX ISA 9.7.15.6, ABI id i8589.
-/// Needs PTX 7.8 on sm_90 or newer.
-#[doc = note!(8)]
-#[inline(always)]
-pub unsafe fn red_shared_cluster_max_u64(address: u32, value: u64)
-where
-    for<'a> &'a Build: gates::sm90_ptx78,
-{
-    crate::__body_82a3ca59! { ["red.shared::cluster.max.u64"] false, (address, value) }
-}
-
 /// Atomically keeps the greater of `value` and the s32 at a shared::cluster address.
 ///
 /// `red.shared::cluster.max.s32`, PTX ISA 9.7.15.6, ABI id i8590.
@@ -3822,71 +3748,6 @@ where
     for<'a> &'a Build: gates::sm90_ptx78,
 {
     crate::__body_a9bfc5d2! { ["red.shared::cluster.max.s32"] false, (address, value) }
-}
-
-/// Atomically keeps the greater of `value` and the s64 at a shared::cluster address.
-///
-/// `red.shared::cluster.max.s64`, PTX ISA 9.7.15.6, ABI id i8591.
-/// Needs PTX 7.8 on sm_90 or newer.
-#[doc = note!(8)]
-#[inline(always)]
-pub unsafe fn red_shared_cluster_max_s64(address: u32, value: i64)
-where
-    for<'a> &'a Build: gates::sm90_ptx78,
-{
-    crate::__body_d2666c17! { ["red.shared::cluster.max.s64"] false, (address, value) }
-}
-
-/// Atomically counts up, wrapping from `value` to 0, the u32 at a shared::cluster address.
-///
-/// `red.shared::cluster.inc.u32`, PTX ISA 9.7.15.6, ABI id i8592.
-/// Needs PTX 7.8 on sm_90 or newer.
-#[doc = note!(5)]
-#[inline(always)]
-pub unsafe fn red_shared_cluster_inc_u32(address: u32, value: u32)
-where
-    for<'a> &'a Build: gates::sm90_ptx78,
-{
-    crate::__body_f97a639c! { ["red.shared::cluster.inc.u32"] false, (address, value) }
-}
-
-/// Atomically counts down, wrapping from 0 to `value`, the u32 at a shared::cluster address.
-///
-/// `red.shared::cluster.dec.u32`, PTX ISA 9.7.15.6, ABI id i8593.
-/// Needs PTX 7.8 on sm_90 or newer.
-#[doc = note!(5)]
-#[inline(always)]
-pub unsafe fn red_shared_cluster_dec_u32(address: u32, value: u32)
-where
-    for<'a> &'a Build: gates::sm90_ptx78,
-{
-    crate::__body_f97a639c! { ["red.shared::cluster.dec.u32"] false, (address, value) }
-}
-
-/// Atomically ands `value` into the b32 at a shared::cluster address.
-///
-/// `red.shared::cluster.and.b32`, PTX ISA 9.7.15.6, ABI id i8594.
-/// Needs PTX 7.8 on sm_90 or newer.
-#[doc = note!(5)]
-#[inline(always)]
-pub unsafe fn red_shared_cluster_and_b32(address: u32, value: u32)
-where
-    for<'a> &'a Build: gates::sm90_ptx78,
-{
-    crate::__body_f97a639c! { ["red.shared::cluster.and.b32"] false, (address, value) }
-}
-
-/// Atomically ands `value` into the b64 at a shared::cluster address.
-///
-/// `red.shared::cluster.and.b64`, PTX ISA 9.7.15.6, ABI id i8595.
-/// Needs PTX 7.8 on sm_90 or newer.
-#[doc = note!(8)]
-#[inline(always)]
-pub unsafe fn red_shared_cluster_and_b64(address: u32, value: u64)
-where
-    for<'a> &'a Build: gates::sm90_ptx78,
-{
-    crate::__body_82a3ca59! { ["red.shared::cluster.and.b64"] false, (address, value) }
 }
 
 /// Atomically ors `value` into the b32 at a shared::cluster address.
@@ -3906,6 +3767,9 @@ where
 ///
 /// `red.shared::cluster.or.b64`, PTX ISA 9.7.15.6, ABI id i8597.
 /// Needs PTX 7.8 on sm_90 or newer.
+///
+/// Known fault: ptxas 11.8 and later makes the update a plain load and store, in another CTA's
+/// shared memory; have the CTA that owns the memory do it, or loop over atom.cas.b64.
 #[doc = note!(8)]
 #[inline(always)]
 pub unsafe fn red_shared_cluster_or_b64(address: u32, value: u64)
@@ -3913,32 +3777,6 @@ where
     for<'a> &'a Build: gates::sm90_ptx78,
 {
     crate::__body_82a3ca59! { ["red.shared::cluster.or.b64"] false, (address, value) }
-}
-
-/// Atomically xors `value` into the b32 at a shared::cluster address.
-///
-/// `red.shared::cluster.xor.b32`, PTX ISA 9.7.15.6, ABI id i8598.
-/// Needs PTX 7.8 on sm_90 or newer.
-#[doc = note!(5)]
-#[inline(always)]
-pub unsafe fn red_shared_cluster_xor_b32(address: u32, value: u32)
-where
-    for<'a> &'a Build: gates::sm90_ptx78,
-{
-    crate::__body_f97a639c! { ["red.shared::cluster.xor.b32"] false, (address, value) }
-}
-
-/// Atomically xors `value` into the b64 at a shared::cluster address.
-///
-/// `red.shared::cluster.xor.b64`, PTX ISA 9.7.15.6, ABI id i8599.
-/// Needs PTX 7.8 on sm_90 or newer.
-#[doc = note!(8)]
-#[inline(always)]
-pub unsafe fn red_shared_cluster_xor_b64(address: u32, value: u64)
-where
-    for<'a> &'a Build: gates::sm90_ptx78,
-{
-    crate::__body_82a3ca59! { ["red.shared::cluster.xor.b64"] false, (address, value) }
 }
 
 /// Atomically, lane by lane, adds `value` to the 2 f32 at a global address, and gives what was
@@ -3967,20 +3805,6 @@ where
     for<'a> &'a Build: gates::sm90_ptx81_has_fallback,
 {
     crate::__body_c54e7897! { ["atom.global.add.v4.f32"] false, (address, value) }
-}
-
-/// Atomically, lane by lane, adds `value` to the 2 f32 at a global address, and gives what was
-/// there.
-///
-/// `atom.global.add.noftz.v2.f32`, PTX ISA 9.7.15.5, ABI id i8604.
-/// Needs PTX 9.4 on sm_90 or newer.
-#[doc = note!(9)]
-#[inline(always)]
-pub unsafe fn atom_global_add_noftz_v2_f32(address: *mut f32, value: [f32; 2]) -> [f32; 2]
-where
-    for<'a> &'a Build: gates::sm90_ptx94_has_fallback,
-{
-    crate::__body_4a09fe46! { ["atom.global.add.noftz.v2.f32"] false, (address, value) }
 }
 
 /// Atomically, lane by lane, adds `value` to the 2 f16 at a global address, and gives what was
@@ -4037,20 +3861,6 @@ where
     for<'a> &'a Build: gates::sm90_ptx81_has_fallback,
 {
     crate::__body_f447f7cf! { ["atom.global.add.noftz.v2.bf16x2"] false, (address, value) }
-}
-
-/// Atomically, lane by lane, adds `value` to the 4 f32 at a global address, and gives what was
-/// there.
-///
-/// `atom.global.add.noftz.v4.f32`, PTX ISA 9.7.15.5, ABI id i8609.
-/// Needs PTX 9.4 on sm_90 or newer.
-#[doc = note!(9)]
-#[inline(always)]
-pub unsafe fn atom_global_add_noftz_v4_f32(address: *mut f32, value: [f32; 4]) -> [f32; 4]
-where
-    for<'a> &'a Build: gates::sm90_ptx94_has_fallback,
-{
-    crate::__body_c54e7897! { ["atom.global.add.noftz.v4.f32"] false, (address, value) }
 }
 
 /// Atomically, lane by lane, adds `value` to the 4 f16 at a global address, and gives what was
@@ -4137,118 +3947,6 @@ where
     crate::__body_c7e33e6c! { ["atom.global.add.noftz.v8.bf16"] false, (address, value) }
 }
 
-/// Atomically, lane by lane, keeps the lesser of `value` and the 2 f16x2 at a global address,
-/// and gives what was there.
-///
-/// `atom.global.min.noftz.v2.f16x2`, PTX ISA 9.7.15.5, ABI id i8629.
-/// Needs PTX 8.1 on sm_90 or newer.
-#[doc = note!(9)]
-#[inline(always)]
-pub unsafe fn atom_global_min_noftz_v2_f16x2(address: *mut u32, value: [u32; 2]) -> [u32; 2]
-where
-    for<'a> &'a Build: gates::sm90_ptx81_has_fallback,
-{
-    crate::__body_f447f7cf! { ["atom.global.min.noftz.v2.f16x2"] false, (address, value) }
-}
-
-/// Atomically, lane by lane, keeps the lesser of `value` and the 2 bf16x2 at a global address,
-/// and gives what was there.
-///
-/// `atom.global.min.noftz.v2.bf16x2`, PTX ISA 9.7.15.5, ABI id i8631.
-/// Needs PTX 8.1 on sm_90 or newer.
-#[doc = note!(9)]
-#[inline(always)]
-pub unsafe fn atom_global_min_noftz_v2_bf16x2(address: *mut u32, value: [u32; 2]) -> [u32; 2]
-where
-    for<'a> &'a Build: gates::sm90_ptx81_has_fallback,
-{
-    crate::__body_f447f7cf! { ["atom.global.min.noftz.v2.bf16x2"] false, (address, value) }
-}
-
-/// Atomically, lane by lane, keeps the lesser of `value` and the 4 f16x2 at a global address,
-/// and gives what was there.
-///
-/// `atom.global.min.noftz.v4.f16x2`, PTX ISA 9.7.15.5, ABI id i8633.
-/// Needs PTX 8.1 on sm_90 or newer.
-#[doc = note!(9)]
-#[inline(always)]
-pub unsafe fn atom_global_min_noftz_v4_f16x2(address: *mut u32, value: [u32; 4]) -> [u32; 4]
-where
-    for<'a> &'a Build: gates::sm90_ptx81_has_fallback,
-{
-    crate::__body_acc492c9! { ["atom.global.min.noftz.v4.f16x2"] false, (address, value) }
-}
-
-/// Atomically, lane by lane, keeps the lesser of `value` and the 4 bf16x2 at a global address,
-/// and gives what was there.
-///
-/// `atom.global.min.noftz.v4.bf16x2`, PTX ISA 9.7.15.5, ABI id i8635.
-/// Needs PTX 8.1 on sm_90 or newer.
-#[doc = note!(9)]
-#[inline(always)]
-pub unsafe fn atom_global_min_noftz_v4_bf16x2(address: *mut u32, value: [u32; 4]) -> [u32; 4]
-where
-    for<'a> &'a Build: gates::sm90_ptx81_has_fallback,
-{
-    crate::__body_acc492c9! { ["atom.global.min.noftz.v4.bf16x2"] false, (address, value) }
-}
-
-/// Atomically, lane by lane, keeps the greater of `value` and the 2 f16x2 at a global address,
-/// and gives what was there.
-///
-/// `atom.global.max.noftz.v2.f16x2`, PTX ISA 9.7.15.5, ABI id i8649.
-/// Needs PTX 8.1 on sm_90 or newer.
-#[doc = note!(9)]
-#[inline(always)]
-pub unsafe fn atom_global_max_noftz_v2_f16x2(address: *mut u32, value: [u32; 2]) -> [u32; 2]
-where
-    for<'a> &'a Build: gates::sm90_ptx81_has_fallback,
-{
-    crate::__body_f447f7cf! { ["atom.global.max.noftz.v2.f16x2"] false, (address, value) }
-}
-
-/// Atomically, lane by lane, keeps the greater of `value` and the 2 bf16x2 at a global address,
-/// and gives what was there.
-///
-/// `atom.global.max.noftz.v2.bf16x2`, PTX ISA 9.7.15.5, ABI id i8651.
-/// Needs PTX 8.1 on sm_90 or newer.
-#[doc = note!(9)]
-#[inline(always)]
-pub unsafe fn atom_global_max_noftz_v2_bf16x2(address: *mut u32, value: [u32; 2]) -> [u32; 2]
-where
-    for<'a> &'a Build: gates::sm90_ptx81_has_fallback,
-{
-    crate::__body_f447f7cf! { ["atom.global.max.noftz.v2.bf16x2"] false, (address, value) }
-}
-
-/// Atomically, lane by lane, keeps the greater of `value` and the 4 f16x2 at a global address,
-/// and gives what was there.
-///
-/// `atom.global.max.noftz.v4.f16x2`, PTX ISA 9.7.15.5, ABI id i8653.
-/// Needs PTX 8.1 on sm_90 or newer.
-#[doc = note!(9)]
-#[inline(always)]
-pub unsafe fn atom_global_max_noftz_v4_f16x2(address: *mut u32, value: [u32; 4]) -> [u32; 4]
-where
-    for<'a> &'a Build: gates::sm90_ptx81_has_fallback,
-{
-    crate::__body_acc492c9! { ["atom.global.max.noftz.v4.f16x2"] false, (address, value) }
-}
-
-/// Atomically, lane by lane, keeps the greater of `value` and the 4 bf16x2 at a global address,
-/// and gives what was there.
-///
-/// `atom.global.max.noftz.v4.bf16x2`, PTX ISA 9.7.15.5, ABI id i8655.
-/// Needs PTX 8.1 on sm_90 or newer.
-#[doc = note!(9)]
-#[inline(always)]
-pub unsafe fn atom_global_max_noftz_v4_bf16x2(address: *mut u32, value: [u32; 4]) -> [u32; 4]
-where
-    for<'a> &'a Build: gates::sm90_ptx81_has_fallback,
-{
-    crate::__body_acc492c9! { ["atom.global.max.noftz.v4.bf16x2"] false, (address, value) }
-}
-
 /// Atomically, lane by lane, adds `value` to the 2 f32 at a generic address, and gives what was
 /// there.
 ///
@@ -4275,174 +3973,6 @@ where
     for<'a> &'a Build: gates::sm90_ptx81_has_fallback,
 {
     crate::__body_c54e7897! { ["atom.add.v4.f32"] false, (address, value) }
-}
-
-/// Atomically, lane by lane, adds `value` to the 2 f32 at a generic address, and gives what was
-/// there.
-///
-/// `atom.add.noftz.v2.f32`, PTX ISA 9.7.15.5, ABI id i8672.
-/// Needs PTX 9.4 on sm_90 or newer.
-#[doc = note!(9)]
-#[inline(always)]
-pub unsafe fn atom_add_noftz_v2_f32(address: *mut f32, value: [f32; 2]) -> [f32; 2]
-where
-    for<'a> &'a Build: gates::sm90_ptx94_has_fallback,
-{
-    crate::__body_4a09fe46! { ["atom.add.noftz.v2.f32"] false, (address, value) }
-}
-
-/// Atomically, lane by lane, adds `value` to the 2 f16 at a generic address, and gives what was
-/// there.
-///
-/// `atom.add.noftz.v2.f16`, PTX ISA 9.7.15.5, ABI id i8673.
-/// Needs PTX 8.1 on sm_90 or newer.
-#[doc = note!(9)]
-#[inline(always)]
-pub unsafe fn atom_add_noftz_v2_f16(address: *mut u16, value: [u16; 2]) -> [u16; 2]
-where
-    for<'a> &'a Build: gates::sm90_ptx81_has_fallback,
-{
-    crate::__body_9ca7efe4! { ["atom.add.noftz.v2.f16"] false, (address, value) }
-}
-
-/// Atomically, lane by lane, adds `value` to the 2 f16x2 at a generic address, and gives what
-/// was there.
-///
-/// `atom.add.noftz.v2.f16x2`, PTX ISA 9.7.15.5, ABI id i8674.
-/// Needs PTX 8.1 on sm_90 or newer.
-#[doc = note!(9)]
-#[inline(always)]
-pub unsafe fn atom_add_noftz_v2_f16x2(address: *mut u32, value: [u32; 2]) -> [u32; 2]
-where
-    for<'a> &'a Build: gates::sm90_ptx81_has_fallback,
-{
-    crate::__body_f447f7cf! { ["atom.add.noftz.v2.f16x2"] false, (address, value) }
-}
-
-/// Atomically, lane by lane, adds `value` to the 2 bf16 at a generic address, and gives what
-/// was there.
-///
-/// `atom.add.noftz.v2.bf16`, PTX ISA 9.7.15.5, ABI id i8675.
-/// Needs PTX 8.1 on sm_90 or newer.
-#[doc = note!(9)]
-#[inline(always)]
-pub unsafe fn atom_add_noftz_v2_bf16(address: *mut u16, value: [u16; 2]) -> [u16; 2]
-where
-    for<'a> &'a Build: gates::sm90_ptx81_has_fallback,
-{
-    crate::__body_9ca7efe4! { ["atom.add.noftz.v2.bf16"] false, (address, value) }
-}
-
-/// Atomically, lane by lane, adds `value` to the 2 bf16x2 at a generic address, and gives what
-/// was there.
-///
-/// `atom.add.noftz.v2.bf16x2`, PTX ISA 9.7.15.5, ABI id i8676.
-/// Needs PTX 8.1 on sm_90 or newer.
-#[doc = note!(9)]
-#[inline(always)]
-pub unsafe fn atom_add_noftz_v2_bf16x2(address: *mut u32, value: [u32; 2]) -> [u32; 2]
-where
-    for<'a> &'a Build: gates::sm90_ptx81_has_fallback,
-{
-    crate::__body_f447f7cf! { ["atom.add.noftz.v2.bf16x2"] false, (address, value) }
-}
-
-/// Atomically, lane by lane, adds `value` to the 4 f32 at a generic address, and gives what was
-/// there.
-///
-/// `atom.add.noftz.v4.f32`, PTX ISA 9.7.15.5, ABI id i8677.
-/// Needs PTX 9.4 on sm_90 or newer.
-#[doc = note!(9)]
-#[inline(always)]
-pub unsafe fn atom_add_noftz_v4_f32(address: *mut f32, value: [f32; 4]) -> [f32; 4]
-where
-    for<'a> &'a Build: gates::sm90_ptx94_has_fallback,
-{
-    crate::__body_c54e7897! { ["atom.add.noftz.v4.f32"] false, (address, value) }
-}
-
-/// Atomically, lane by lane, adds `value` to the 4 f16 at a generic address, and gives what was
-/// there.
-///
-/// `atom.add.noftz.v4.f16`, PTX ISA 9.7.15.5, ABI id i8678.
-/// Needs PTX 8.1 on sm_90 or newer.
-#[doc = note!(9)]
-#[inline(always)]
-pub unsafe fn atom_add_noftz_v4_f16(address: *mut u16, value: [u16; 4]) -> [u16; 4]
-where
-    for<'a> &'a Build: gates::sm90_ptx81_has_fallback,
-{
-    crate::__body_7f181044! { ["atom.add.noftz.v4.f16"] false, (address, value) }
-}
-
-/// Atomically, lane by lane, adds `value` to the 4 f16x2 at a generic address, and gives what
-/// was there.
-///
-/// `atom.add.noftz.v4.f16x2`, PTX ISA 9.7.15.5, ABI id i8679.
-/// Needs PTX 8.1 on sm_90 or newer.
-#[doc = note!(9)]
-#[inline(always)]
-pub unsafe fn atom_add_noftz_v4_f16x2(address: *mut u32, value: [u32; 4]) -> [u32; 4]
-where
-    for<'a> &'a Build: gates::sm90_ptx81_has_fallback,
-{
-    crate::__body_acc492c9! { ["atom.add.noftz.v4.f16x2"] false, (address, value) }
-}
-
-/// Atomically, lane by lane, adds `value` to the 4 bf16 at a generic address, and gives what
-/// was there.
-///
-/// `atom.add.noftz.v4.bf16`, PTX ISA 9.7.15.5, ABI id i8680.
-/// Needs PTX 8.1 on sm_90 or newer.
-#[doc = note!(9)]
-#[inline(always)]
-pub unsafe fn atom_add_noftz_v4_bf16(address: *mut u16, value: [u16; 4]) -> [u16; 4]
-where
-    for<'a> &'a Build: gates::sm90_ptx81_has_fallback,
-{
-    crate::__body_7f181044! { ["atom.add.noftz.v4.bf16"] false, (address, value) }
-}
-
-/// Atomically, lane by lane, adds `value` to the 4 bf16x2 at a generic address, and gives what
-/// was there.
-///
-/// `atom.add.noftz.v4.bf16x2`, PTX ISA 9.7.15.5, ABI id i8681.
-/// Needs PTX 8.1 on sm_90 or newer.
-#[doc = note!(9)]
-#[inline(always)]
-pub unsafe fn atom_add_noftz_v4_bf16x2(address: *mut u32, value: [u32; 4]) -> [u32; 4]
-where
-    for<'a> &'a Build: gates::sm90_ptx81_has_fallback,
-{
-    crate::__body_acc492c9! { ["atom.add.noftz.v4.bf16x2"] false, (address, value) }
-}
-
-/// Atomically, lane by lane, adds `value` to the 8 f16 at a generic address, and gives what was
-/// there.
-///
-/// `atom.add.noftz.v8.f16`, PTX ISA 9.7.15.5, ABI id i8682.
-/// Needs PTX 8.1 on sm_90 or newer.
-#[doc = note!(9)]
-#[inline(always)]
-pub unsafe fn atom_add_noftz_v8_f16(address: *mut u16, value: [u16; 8]) -> [u16; 8]
-where
-    for<'a> &'a Build: gates::sm90_ptx81_has_fallback,
-{
-    crate::__body_c7e33e6c! { ["atom.add.noftz.v8.f16"] false, (address, value) }
-}
-
-/// Atomically, lane by lane, adds `value` to the 8 bf16 at a generic address, and gives what
-/// was there.
-///
-/// `atom.add.noftz.v8.bf16`, PTX ISA 9.7.15.5, ABI id i8683.
-/// Needs PTX 8.1 on sm_90 or newer.
-#[doc = note!(9)]
-#[inline(always)]
-pub unsafe fn atom_add_noftz_v8_bf16(address: *mut u16, value: [u16; 8]) -> [u16; 8]
-where
-    for<'a> &'a Build: gates::sm90_ptx81_has_fallback,
-{
-    crate::__body_c7e33e6c! { ["atom.add.noftz.v8.bf16"] false, (address, value) }
 }
 
 /// Atomically, lane by lane, adds `value` to the 2 f32 at a global address.
@@ -4497,19 +4027,6 @@ where
     for<'a> &'a Build: gates::sm90_ptx81,
 {
     crate::__body_b8d7d1cc! { ["red.global.add.L2::cache_hint.v4.f32"] false, (address, value, policy) }
-}
-
-/// Atomically, lane by lane, adds `value` to the 2 f32 at a global address.
-///
-/// `red.global.add.noftz.v2.f32`, PTX ISA 9.7.15.6, ABI id i8740.
-/// Needs PTX 9.4 on sm_90 or newer.
-#[doc = note!(10)]
-#[inline(always)]
-pub unsafe fn red_global_add_noftz_v2_f32(address: *mut f32, value: [f32; 2])
-where
-    for<'a> &'a Build: gates::sm90_ptx94_has_fallback,
-{
-    crate::__body_14bfd509! { ["red.global.add.noftz.v2.f32"] false, (address, value) }
 }
 
 /// Atomically, lane by lane, adds `value` to the 2 f16 at a global address.
@@ -4583,19 +4100,6 @@ where
         unsafe { asm!("red.relaxed.sys.global.add.noftz.v2.bf16x2 [{0}], {{{1}, {2}}};",
             in(reg64) address, in(reg32) value[0], in(reg32) value[1], options(nostack)) }
     }
-}
-
-/// Atomically, lane by lane, adds `value` to the 4 f32 at a global address.
-///
-/// `red.global.add.noftz.v4.f32`, PTX ISA 9.7.15.6, ABI id i8745.
-/// Needs PTX 9.4 on sm_90 or newer.
-#[doc = note!(10)]
-#[inline(always)]
-pub unsafe fn red_global_add_noftz_v4_f32(address: *mut f32, value: [f32; 4])
-where
-    for<'a> &'a Build: gates::sm90_ptx94_has_fallback,
-{
-    crate::__body_e23e76fd! { ["red.global.add.noftz.v4.f32"] false, (address, value) }
 }
 
 /// Atomically, lane by lane, adds `value` to the 4 f16 at a global address.
@@ -4676,40 +4180,6 @@ where
     crate::__body_5138ee83! { ["red.global.add.noftz.v8.bf16"] false, (address, value) }
 }
 
-/// Atomically, lane by lane, adds `value` to the 2 f32 at a global address, under a cache
-/// policy.
-///
-/// `red.global.add.noftz.L2::cache_hint.v2.f32`, PTX ISA 9.7.15.6, ABI id i8752.
-/// Needs PTX 9.4 on sm_90 or newer.
-#[doc = note!(11)]
-#[inline(always)]
-pub unsafe fn red_global_add_noftz_l2_cache_hint_v2_f32(
-    address: *mut f32,
-    value: [f32; 2],
-    policy: u64,
-) where
-    for<'a> &'a Build: gates::sm90_ptx94,
-{
-    crate::__body_be81ccbb! { ["red.global.add.noftz.L2::cache_hint.v2.f32"] false, (address, value, policy) }
-}
-
-/// Atomically, lane by lane, adds `value` to the 2 f16 at a global address, under a cache
-/// policy.
-///
-/// `red.global.add.noftz.L2::cache_hint.v2.f16`, PTX ISA 9.7.15.6, ABI id i8753.
-/// Needs PTX 8.1 on sm_90 or newer.
-#[doc = note!(11)]
-#[inline(always)]
-pub unsafe fn red_global_add_noftz_l2_cache_hint_v2_f16(
-    address: *mut u16,
-    value: [u16; 2],
-    policy: u64,
-) where
-    for<'a> &'a Build: gates::sm90_ptx81,
-{
-    crate::__body_d2ff3637! { ["red.global.add.noftz.L2::cache_hint.v2.f16"] false, (address, value, policy) }
-}
-
 /// Atomically, lane by lane, adds `value` to the 2 f16x2 at a global address, under a cache
 /// policy.
 ///
@@ -4725,23 +4195,6 @@ pub unsafe fn red_global_add_noftz_l2_cache_hint_v2_f16x2(
     for<'a> &'a Build: gates::sm90_ptx81,
 {
     crate::__body_0fc09c2a! { ["red.global.add.noftz.L2::cache_hint.v2.f16x2"] false, (address, value, policy) }
-}
-
-/// Atomically, lane by lane, adds `value` to the 2 bf16 at a global address, under a cache
-/// policy.
-///
-/// `red.global.add.noftz.L2::cache_hint.v2.bf16`, PTX ISA 9.7.15.6, ABI id i8755.
-/// Needs PTX 8.1 on sm_90 or newer.
-#[doc = note!(11)]
-#[inline(always)]
-pub unsafe fn red_global_add_noftz_l2_cache_hint_v2_bf16(
-    address: *mut u16,
-    value: [u16; 2],
-    policy: u64,
-) where
-    for<'a> &'a Build: gates::sm90_ptx81,
-{
-    crate::__body_d2ff3637! { ["red.global.add.noftz.L2::cache_hint.v2.bf16"] false, (address, value, policy) }
 }
 
 /// Atomically, lane by lane, adds `value` to the 2 bf16x2 at a global address, under a cache
@@ -4761,40 +4214,6 @@ pub unsafe fn red_global_add_noftz_l2_cache_hint_v2_bf16x2(
     crate::__body_0fc09c2a! { ["red.global.add.noftz.L2::cache_hint.v2.bf16x2"] false, (address, value, policy) }
 }
 
-/// Atomically, lane by lane, adds `value` to the 4 f32 at a global address, under a cache
-/// policy.
-///
-/// `red.global.add.noftz.L2::cache_hint.v4.f32`, PTX ISA 9.7.15.6, ABI id i8757.
-/// Needs PTX 9.4 on sm_90 or newer.
-#[doc = note!(11)]
-#[inline(always)]
-pub unsafe fn red_global_add_noftz_l2_cache_hint_v4_f32(
-    address: *mut f32,
-    value: [f32; 4],
-    policy: u64,
-) where
-    for<'a> &'a Build: gates::sm90_ptx94,
-{
-    crate::__body_b8d7d1cc! { ["red.global.add.noftz.L2::cache_hint.v4.f32"] false, (address, value, policy) }
-}
-
-/// Atomically, lane by lane, adds `value` to the 4 f16 at a global address, under a cache
-/// policy.
-///
-/// `red.global.add.noftz.L2::cache_hint.v4.f16`, PTX ISA 9.7.15.6, ABI id i8758.
-/// Needs PTX 8.1 on sm_90 or newer.
-#[doc = note!(11)]
-#[inline(always)]
-pub unsafe fn red_global_add_noftz_l2_cache_hint_v4_f16(
-    address: *mut u16,
-    value: [u16; 4],
-    policy: u64,
-) where
-    for<'a> &'a Build: gates::sm90_ptx81,
-{
-    crate::__body_08dad434! { ["red.global.add.noftz.L2::cache_hint.v4.f16"] false, (address, value, policy) }
-}
-
 /// Atomically, lane by lane, adds `value` to the 4 f16x2 at a global address, under a cache
 /// policy.
 ///
@@ -4812,23 +4231,6 @@ pub unsafe fn red_global_add_noftz_l2_cache_hint_v4_f16x2(
     crate::__body_a67518a5! { ["red.global.add.noftz.L2::cache_hint.v4.f16x2"] false, (address, value, policy) }
 }
 
-/// Atomically, lane by lane, adds `value` to the 4 bf16 at a global address, under a cache
-/// policy.
-///
-/// `red.global.add.noftz.L2::cache_hint.v4.bf16`, PTX ISA 9.7.15.6, ABI id i8760.
-/// Needs PTX 8.1 on sm_90 or newer.
-#[doc = note!(11)]
-#[inline(always)]
-pub unsafe fn red_global_add_noftz_l2_cache_hint_v4_bf16(
-    address: *mut u16,
-    value: [u16; 4],
-    policy: u64,
-) where
-    for<'a> &'a Build: gates::sm90_ptx81,
-{
-    crate::__body_08dad434! { ["red.global.add.noftz.L2::cache_hint.v4.bf16"] false, (address, value, policy) }
-}
-
 /// Atomically, lane by lane, adds `value` to the 4 bf16x2 at a global address, under a cache
 /// policy.
 ///
@@ -4844,144 +4246,6 @@ pub unsafe fn red_global_add_noftz_l2_cache_hint_v4_bf16x2(
     for<'a> &'a Build: gates::sm90_ptx81,
 {
     crate::__body_a67518a5! { ["red.global.add.noftz.L2::cache_hint.v4.bf16x2"] false, (address, value, policy) }
-}
-
-/// Atomically, lane by lane, adds `value` to the 8 f16 at a global address, under a cache
-/// policy.
-///
-/// `red.global.add.noftz.L2::cache_hint.v8.f16`, PTX ISA 9.7.15.6, ABI id i8762.
-/// Needs PTX 8.1 on sm_90 or newer.
-#[doc = note!(11)]
-#[inline(always)]
-pub unsafe fn red_global_add_noftz_l2_cache_hint_v8_f16(
-    address: *mut u16,
-    value: [u16; 8],
-    policy: u64,
-) where
-    for<'a> &'a Build: gates::sm90_ptx81,
-{
-    crate::__body_ce39d0dd! { ["red.global.add.noftz.L2::cache_hint.v8.f16"] false, (address, value, policy) }
-}
-
-/// Atomically, lane by lane, adds `value` to the 8 bf16 at a global address, under a cache
-/// policy.
-///
-/// `red.global.add.noftz.L2::cache_hint.v8.bf16`, PTX ISA 9.7.15.6, ABI id i8763.
-/// Needs PTX 8.1 on sm_90 or newer.
-#[doc = note!(11)]
-#[inline(always)]
-pub unsafe fn red_global_add_noftz_l2_cache_hint_v8_bf16(
-    address: *mut u16,
-    value: [u16; 8],
-    policy: u64,
-) where
-    for<'a> &'a Build: gates::sm90_ptx81,
-{
-    crate::__body_ce39d0dd! { ["red.global.add.noftz.L2::cache_hint.v8.bf16"] false, (address, value, policy) }
-}
-
-/// Atomically, lane by lane, keeps the lesser of `value` and the 2 f16x2 at a global address.
-///
-/// `red.global.min.noftz.v2.f16x2`, PTX ISA 9.7.15.6, ABI id i8765.
-/// Needs PTX 8.1 on sm_90 or newer.
-#[doc = note!(10)]
-#[inline(always)]
-pub unsafe fn red_global_min_noftz_v2_f16x2(address: *mut u32, value: [u32; 2])
-where
-    for<'a> &'a Build: gates::sm90_ptx81_has_fallback,
-{
-    crate::__body_ecb8764d! { ["red.global.min.noftz.v2.f16x2"] false, (address, value) }
-}
-
-/// Atomically, lane by lane, keeps the lesser of `value` and the 2 bf16x2 at a global address.
-///
-/// `red.global.min.noftz.v2.bf16x2`, PTX ISA 9.7.15.6, ABI id i8767.
-/// Needs PTX 8.1 on sm_90 or newer.
-#[doc = note!(10)]
-#[inline(always)]
-pub unsafe fn red_global_min_noftz_v2_bf16x2(address: *mut u32, value: [u32; 2])
-where
-    for<'a> &'a Build: gates::sm90_ptx81_has_fallback,
-{
-    crate::__body_ecb8764d! { ["red.global.min.noftz.v2.bf16x2"] false, (address, value) }
-}
-
-/// Atomically, lane by lane, keeps the lesser of `value` and the 4 f16x2 at a global address.
-///
-/// `red.global.min.noftz.v4.f16x2`, PTX ISA 9.7.15.6, ABI id i8769.
-/// Needs PTX 8.1 on sm_90 or newer.
-#[doc = note!(10)]
-#[inline(always)]
-pub unsafe fn red_global_min_noftz_v4_f16x2(address: *mut u32, value: [u32; 4])
-where
-    for<'a> &'a Build: gates::sm90_ptx81_has_fallback,
-{
-    crate::__body_a6b929a8! { ["red.global.min.noftz.v4.f16x2"] false, (address, value) }
-}
-
-/// Atomically, lane by lane, keeps the lesser of `value` and the 4 bf16x2 at a global address.
-///
-/// `red.global.min.noftz.v4.bf16x2`, PTX ISA 9.7.15.6, ABI id i8771.
-/// Needs PTX 8.1 on sm_90 or newer.
-#[doc = note!(10)]
-#[inline(always)]
-pub unsafe fn red_global_min_noftz_v4_bf16x2(address: *mut u32, value: [u32; 4])
-where
-    for<'a> &'a Build: gates::sm90_ptx81_has_fallback,
-{
-    crate::__body_a6b929a8! { ["red.global.min.noftz.v4.bf16x2"] false, (address, value) }
-}
-
-/// Atomically, lane by lane, keeps the greater of `value` and the 2 f16x2 at a global address.
-///
-/// `red.global.max.noftz.v2.f16x2`, PTX ISA 9.7.15.6, ABI id i8785.
-/// Needs PTX 8.1 on sm_90 or newer.
-#[doc = note!(10)]
-#[inline(always)]
-pub unsafe fn red_global_max_noftz_v2_f16x2(address: *mut u32, value: [u32; 2])
-where
-    for<'a> &'a Build: gates::sm90_ptx81_has_fallback,
-{
-    crate::__body_ecb8764d! { ["red.global.max.noftz.v2.f16x2"] false, (address, value) }
-}
-
-/// Atomically, lane by lane, keeps the greater of `value` and the 2 bf16x2 at a global address.
-///
-/// `red.global.max.noftz.v2.bf16x2`, PTX ISA 9.7.15.6, ABI id i8787.
-/// Needs PTX 8.1 on sm_90 or newer.
-#[doc = note!(10)]
-#[inline(always)]
-pub unsafe fn red_global_max_noftz_v2_bf16x2(address: *mut u32, value: [u32; 2])
-where
-    for<'a> &'a Build: gates::sm90_ptx81_has_fallback,
-{
-    crate::__body_ecb8764d! { ["red.global.max.noftz.v2.bf16x2"] false, (address, value) }
-}
-
-/// Atomically, lane by lane, keeps the greater of `value` and the 4 f16x2 at a global address.
-///
-/// `red.global.max.noftz.v4.f16x2`, PTX ISA 9.7.15.6, ABI id i8789.
-/// Needs PTX 8.1 on sm_90 or newer.
-#[doc = note!(10)]
-#[inline(always)]
-pub unsafe fn red_global_max_noftz_v4_f16x2(address: *mut u32, value: [u32; 4])
-where
-    for<'a> &'a Build: gates::sm90_ptx81_has_fallback,
-{
-    crate::__body_a6b929a8! { ["red.global.max.noftz.v4.f16x2"] false, (address, value) }
-}
-
-/// Atomically, lane by lane, keeps the greater of `value` and the 4 bf16x2 at a global address.
-///
-/// `red.global.max.noftz.v4.bf16x2`, PTX ISA 9.7.15.6, ABI id i8791.
-/// Needs PTX 8.1 on sm_90 or newer.
-#[doc = note!(10)]
-#[inline(always)]
-pub unsafe fn red_global_max_noftz_v4_bf16x2(address: *mut u32, value: [u32; 4])
-where
-    for<'a> &'a Build: gates::sm90_ptx81_has_fallback,
-{
-    crate::__body_a6b929a8! { ["red.global.max.noftz.v4.bf16x2"] false, (address, value) }
 }
 
 /// Atomically, lane by lane, adds `value` to the 2 f32 at a generic address.
@@ -5008,162 +4272,6 @@ where
     for<'a> &'a Build: gates::sm90_ptx81_has_fallback,
 {
     crate::__body_e23e76fd! { ["red.add.v4.f32"] false, (address, value) }
-}
-
-/// Atomically, lane by lane, adds `value` to the 2 f32 at a generic address.
-///
-/// `red.add.noftz.v2.f32`, PTX ISA 9.7.15.6, ABI id i8808.
-/// Needs PTX 9.4 on sm_90 or newer.
-#[doc = note!(10)]
-#[inline(always)]
-pub unsafe fn red_add_noftz_v2_f32(address: *mut f32, value: [f32; 2])
-where
-    for<'a> &'a Build: gates::sm90_ptx94_has_fallback,
-{
-    crate::__body_14bfd509! { ["red.add.noftz.v2.f32"] false, (address, value) }
-}
-
-/// Atomically, lane by lane, adds `value` to the 2 f16 at a generic address.
-///
-/// `red.add.noftz.v2.f16`, PTX ISA 9.7.15.6, ABI id i8809.
-/// Needs PTX 8.1 on sm_90 or newer.
-#[doc = note!(10)]
-#[inline(always)]
-pub unsafe fn red_add_noftz_v2_f16(address: *mut u16, value: [u16; 2])
-where
-    for<'a> &'a Build: gates::sm90_ptx81_has_fallback,
-{
-    crate::__body_6c5c244f! { ["red.add.noftz.v2.f16"] false, (address, value) }
-}
-
-/// Atomically, lane by lane, adds `value` to the 2 f16x2 at a generic address.
-///
-/// `red.add.noftz.v2.f16x2`, PTX ISA 9.7.15.6, ABI id i8810.
-/// Needs PTX 8.1 on sm_90 or newer.
-#[doc = note!(10)]
-#[inline(always)]
-pub unsafe fn red_add_noftz_v2_f16x2(address: *mut u32, value: [u32; 2])
-where
-    for<'a> &'a Build: gates::sm90_ptx81_has_fallback,
-{
-    crate::__body_ecb8764d! { ["red.add.noftz.v2.f16x2"] false, (address, value) }
-}
-
-/// Atomically, lane by lane, adds `value` to the 2 bf16 at a generic address.
-///
-/// `red.add.noftz.v2.bf16`, PTX ISA 9.7.15.6, ABI id i8811.
-/// Needs PTX 8.1 on sm_90 or newer.
-#[doc = note!(10)]
-#[inline(always)]
-pub unsafe fn red_add_noftz_v2_bf16(address: *mut u16, value: [u16; 2])
-where
-    for<'a> &'a Build: gates::sm90_ptx81_has_fallback,
-{
-    crate::__body_6c5c244f! { ["red.add.noftz.v2.bf16"] false, (address, value) }
-}
-
-/// Atomically, lane by lane, adds `value` to the 2 bf16x2 at a generic address.
-///
-/// `red.add.noftz.v2.bf16x2`, PTX ISA 9.7.15.6, ABI id i8812.
-/// Needs PTX 8.1 on sm_90 or newer.
-#[doc = note!(10)]
-#[inline(always)]
-pub unsafe fn red_add_noftz_v2_bf16x2(address: *mut u32, value: [u32; 2])
-where
-    for<'a> &'a Build: gates::sm90_ptx81_has_fallback,
-{
-    crate::__body_ecb8764d! { ["red.add.noftz.v2.bf16x2"] false, (address, value) }
-}
-
-/// Atomically, lane by lane, adds `value` to the 4 f32 at a generic address.
-///
-/// `red.add.noftz.v4.f32`, PTX ISA 9.7.15.6, ABI id i8813.
-/// Needs PTX 9.4 on sm_90 or newer.
-#[doc = note!(10)]
-#[inline(always)]
-pub unsafe fn red_add_noftz_v4_f32(address: *mut f32, value: [f32; 4])
-where
-    for<'a> &'a Build: gates::sm90_ptx94_has_fallback,
-{
-    crate::__body_e23e76fd! { ["red.add.noftz.v4.f32"] false, (address, value) }
-}
-
-/// Atomically, lane by lane, adds `value` to the 4 f16 at a generic address.
-///
-/// `red.add.noftz.v4.f16`, PTX ISA 9.7.15.6, ABI id i8814.
-/// Needs PTX 8.1 on sm_90 or newer.
-#[doc = note!(10)]
-#[inline(always)]
-pub unsafe fn red_add_noftz_v4_f16(address: *mut u16, value: [u16; 4])
-where
-    for<'a> &'a Build: gates::sm90_ptx81_has_fallback,
-{
-    crate::__body_f4dae301! { ["red.add.noftz.v4.f16"] false, (address, value) }
-}
-
-/// Atomically, lane by lane, adds `value` to the 4 f16x2 at a generic address.
-///
-/// `red.add.noftz.v4.f16x2`, PTX ISA 9.7.15.6, ABI id i8815.
-/// Needs PTX 8.1 on sm_90 or newer.
-#[doc = note!(10)]
-#[inline(always)]
-pub unsafe fn red_add_noftz_v4_f16x2(address: *mut u32, value: [u32; 4])
-where
-    for<'a> &'a Build: gates::sm90_ptx81_has_fallback,
-{
-    crate::__body_a6b929a8! { ["red.add.noftz.v4.f16x2"] false, (address, value) }
-}
-
-/// Atomically, lane by lane, adds `value` to the 4 bf16 at a generic address.
-///
-/// `red.add.noftz.v4.bf16`, PTX ISA 9.7.15.6, ABI id i8816.
-/// Needs PTX 8.1 on sm_90 or newer.
-#[doc = note!(10)]
-#[inline(always)]
-pub unsafe fn red_add_noftz_v4_bf16(address: *mut u16, value: [u16; 4])
-where
-    for<'a> &'a Build: gates::sm90_ptx81_has_fallback,
-{
-    crate::__body_f4dae301! { ["red.add.noftz.v4.bf16"] false, (address, value) }
-}
-
-/// Atomically, lane by lane, adds `value` to the 4 bf16x2 at a generic address.
-///
-/// `red.add.noftz.v4.bf16x2`, PTX ISA 9.7.15.6, ABI id i8817.
-/// Needs PTX 8.1 on sm_90 or newer.
-#[doc = note!(10)]
-#[inline(always)]
-pub unsafe fn red_add_noftz_v4_bf16x2(address: *mut u32, value: [u32; 4])
-where
-    for<'a> &'a Build: gates::sm90_ptx81_has_fallback,
-{
-    crate::__body_a6b929a8! { ["red.add.noftz.v4.bf16x2"] false, (address, value) }
-}
-
-/// Atomically, lane by lane, adds `value` to the 8 f16 at a generic address.
-///
-/// `red.add.noftz.v8.f16`, PTX ISA 9.7.15.6, ABI id i8818.
-/// Needs PTX 8.1 on sm_90 or newer.
-#[doc = note!(10)]
-#[inline(always)]
-pub unsafe fn red_add_noftz_v8_f16(address: *mut u16, value: [u16; 8])
-where
-    for<'a> &'a Build: gates::sm90_ptx81_has_fallback,
-{
-    crate::__body_5138ee83! { ["red.add.noftz.v8.f16"] false, (address, value) }
-}
-
-/// Atomically, lane by lane, adds `value` to the 8 bf16 at a generic address.
-///
-/// `red.add.noftz.v8.bf16`, PTX ISA 9.7.15.6, ABI id i8819.
-/// Needs PTX 8.1 on sm_90 or newer.
-#[doc = note!(10)]
-#[inline(always)]
-pub unsafe fn red_add_noftz_v8_bf16(address: *mut u16, value: [u16; 8])
-where
-    for<'a> &'a Build: gates::sm90_ptx81_has_fallback,
-{
-    crate::__body_5138ee83! { ["red.add.noftz.v8.bf16"] false, (address, value) }
 }
 
 // Bodies that take their opcode: for `qualified!`, and for stubs with many registers.
@@ -5925,26 +5033,6 @@ __intrinsic $($call)*
     target_arch = "nvptx64",
     allow_internal_unstable(asm_experimental_arch)
 )]
-macro_rules! __body_a5ec64be { ([$($opcode:tt)*] $stricter:expr, $($call:tt)*) => {{
-#[inline(always)]
-unsafe fn __intrinsic(address: u32, value: i64) -> i64 {
-    use $crate::detail;
-    detail::device! {
-        let result: i64;
-        unsafe { asm!(concat!($($opcode)*, " {0}, [{1}], {2};"),
-            out(reg64) result, in(reg32) address, in(reg64) value, options(nostack)) }
-        result
-    }
-}
-__intrinsic $($call)*
-}} }
-
-#[doc(hidden)]
-#[macro_export]
-#[cfg_attr(
-    target_arch = "nvptx64",
-    allow_internal_unstable(asm_experimental_arch)
-)]
 macro_rules! __body_cdafeff4 { ([$($opcode:tt)*] $stricter:expr, $($call:tt)*) => {{
 #[inline(always)]
 unsafe fn __intrinsic(address: u32, value: u128) -> u128 {
@@ -6521,24 +5609,6 @@ __intrinsic $($call)*
     target_arch = "nvptx64",
     allow_internal_unstable(asm_experimental_arch)
 )]
-macro_rules! __body_d2666c17 { ([$($opcode:tt)*] $stricter:expr, $($call:tt)*) => {{
-#[inline(always)]
-unsafe fn __intrinsic(address: u32, value: i64) {
-    use $crate::detail;
-    detail::device! {
-        unsafe { asm!(concat!($($opcode)*, " [{0}], {1};"),
-            in(reg32) address, in(reg64) value, options(nostack)) }
-    }
-}
-__intrinsic $($call)*
-}} }
-
-#[doc(hidden)]
-#[macro_export]
-#[cfg_attr(
-    target_arch = "nvptx64",
-    allow_internal_unstable(asm_experimental_arch)
-)]
 macro_rules! __body_4a09fe46 { ([$($opcode:tt)*] $stricter:expr, $($call:tt)*) => {{
 #[inline(always)]
 unsafe fn __intrinsic(address: *mut f32, value: [f32; 2]) -> [f32; 2] {
@@ -6861,25 +5931,6 @@ __intrinsic $($call)*
     target_arch = "nvptx64",
     allow_internal_unstable(asm_experimental_arch)
 )]
-macro_rules! __body_d2ff3637 { ([$($opcode:tt)*] $stricter:expr, $($call:tt)*) => {{
-#[inline(always)]
-unsafe fn __intrinsic(address: *mut u16, value: [u16; 2], policy: u64) {
-    use $crate::detail;
-    detail::device! {
-        unsafe { asm!(concat!($($opcode)*, " [{0}], {{{1}, {2}}}, {3};"),
-            in(reg64) address, in(reg16) value[0], in(reg16) value[1], in(reg64) policy,
-            options(nostack)) }
-    }
-}
-__intrinsic $($call)*
-}} }
-
-#[doc(hidden)]
-#[macro_export]
-#[cfg_attr(
-    target_arch = "nvptx64",
-    allow_internal_unstable(asm_experimental_arch)
-)]
 macro_rules! __body_0fc09c2a { ([$($opcode:tt)*] $stricter:expr, $($call:tt)*) => {{
 #[inline(always)]
 unsafe fn __intrinsic(address: *mut u32, value: [u32; 2], policy: u64) {
@@ -6899,25 +5950,6 @@ __intrinsic $($call)*
     target_arch = "nvptx64",
     allow_internal_unstable(asm_experimental_arch)
 )]
-macro_rules! __body_08dad434 { ([$($opcode:tt)*] $stricter:expr, $($call:tt)*) => {{
-#[inline(always)]
-unsafe fn __intrinsic(address: *mut u16, value: [u16; 4], policy: u64) {
-    use $crate::detail;
-    detail::device! {
-        unsafe { asm!(concat!($($opcode)*, " [{0}], {{{1}, {2}, {3}, {4}}}, {5};"),
-            in(reg64) address, in(reg16) value[0], in(reg16) value[1], in(reg16) value[2],
-            in(reg16) value[3], in(reg64) policy, options(nostack)) }
-    }
-}
-__intrinsic $($call)*
-}} }
-
-#[doc(hidden)]
-#[macro_export]
-#[cfg_attr(
-    target_arch = "nvptx64",
-    allow_internal_unstable(asm_experimental_arch)
-)]
 macro_rules! __body_a67518a5 { ([$($opcode:tt)*] $stricter:expr, $($call:tt)*) => {{
 #[inline(always)]
 unsafe fn __intrinsic(address: *mut u32, value: [u32; 4], policy: u64) {
@@ -6926,26 +5958,6 @@ unsafe fn __intrinsic(address: *mut u32, value: [u32; 4], policy: u64) {
         unsafe { asm!(concat!($($opcode)*, " [{0}], {{{1}, {2}, {3}, {4}}}, {5};"),
             in(reg64) address, in(reg32) value[0], in(reg32) value[1], in(reg32) value[2],
             in(reg32) value[3], in(reg64) policy, options(nostack)) }
-    }
-}
-__intrinsic $($call)*
-}} }
-
-#[doc(hidden)]
-#[macro_export]
-#[cfg_attr(
-    target_arch = "nvptx64",
-    allow_internal_unstable(asm_experimental_arch)
-)]
-macro_rules! __body_ce39d0dd { ([$($opcode:tt)*] $stricter:expr, $($call:tt)*) => {{
-#[inline(always)]
-unsafe fn __intrinsic(address: *mut u16, value: [u16; 8], policy: u64) {
-    use $crate::detail;
-    detail::device! {
-        unsafe { asm!(concat!($($opcode)*, " [{0}], {{{1}, {2}, {3}, {4}, {5}, {6}, {7}, {8}}}, {9};"),
-            in(reg64) address, in(reg16) value[0], in(reg16) value[1], in(reg16) value[2],
-            in(reg16) value[3], in(reg16) value[4], in(reg16) value[5], in(reg16) value[6],
-            in(reg16) value[7], in(reg64) policy, options(nostack)) }
     }
 }
 __intrinsic $($call)*

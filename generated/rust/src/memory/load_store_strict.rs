@@ -1315,32 +1315,6 @@ where
     }
 }
 
-/// Loads two s8 through a global address.
-///
-/// `ld.global.v2.s8`, PTX ISA 9.7.10.8, ABI id i4338.
-#[doc = note!(2)]
-#[inline(always)]
-#[must_use]
-pub unsafe fn ld_global_v2_s8(address: *const i8) -> [i8; 2]
-where
-    for<'a> &'a Build: gates::everywhere,
-{
-    crate::__body_73fb4f4a! { ["ld.global.v2.s8"] false, (address) }
-}
-
-/// Loads two s16 through a global address.
-///
-/// `ld.global.v2.s16`, PTX ISA 9.7.10.8, ABI id i4339.
-#[doc = note!(2)]
-#[inline(always)]
-#[must_use]
-pub unsafe fn ld_global_v2_s16(address: *const i16) -> [i16; 2]
-where
-    for<'a> &'a Build: gates::everywhere,
-{
-    crate::__body_c31d6242! { ["ld.global.v2.s16"] false, (address) }
-}
-
 /// Loads two s32 through a global address.
 ///
 /// `ld.global.v2.s32`, PTX ISA 9.7.10.8, ABI id i4340.
@@ -1636,32 +1610,6 @@ where
     crate::__body_8a106853! { ["ld.global.v4.u64"] false, (address) }
 }
 
-/// Loads four s8 through a global address.
-///
-/// `ld.global.v4.s8`, PTX ISA 9.7.10.8, ABI id i4352.
-#[doc = note!(2)]
-#[inline(always)]
-#[must_use]
-pub unsafe fn ld_global_v4_s8(address: *const i8) -> [i8; 4]
-where
-    for<'a> &'a Build: gates::everywhere,
-{
-    crate::__body_a4bc02ba! { ["ld.global.v4.s8"] false, (address) }
-}
-
-/// Loads four s16 through a global address.
-///
-/// `ld.global.v4.s16`, PTX ISA 9.7.10.8, ABI id i4353.
-#[doc = note!(2)]
-#[inline(always)]
-#[must_use]
-pub unsafe fn ld_global_v4_s16(address: *const i16) -> [i16; 4]
-where
-    for<'a> &'a Build: gates::everywhere,
-{
-    crate::__body_bb0371f4! { ["ld.global.v4.s16"] false, (address) }
-}
-
 /// Loads four s32 through a global address.
 ///
 /// `ld.global.v4.s32`, PTX ISA 9.7.10.8, ABI id i4354.
@@ -1939,34 +1887,6 @@ where
     crate::__body_e47ac971! { ["ld.global.L2::cache_hint.u64"] false, (address, policy) }
 }
 
-/// Loads one s8 through a global address, under a cache policy.
-///
-/// `ld.global.L2::cache_hint.s8`, PTX ISA 9.7.10.8, ABI id i4371.
-/// Needs PTX 7.4 on sm_80 or newer.
-#[doc = note!(4)]
-#[inline(always)]
-#[must_use]
-pub unsafe fn ld_global_l2_cache_hint_s8(address: *const i8, policy: u64) -> i8
-where
-    for<'a> &'a Build: gates::sm80_ptx74,
-{
-    crate::__body_39e21632! { ["ld.global.L2::cache_hint.s8"] false, (address, policy) }
-}
-
-/// Loads one s16 through a global address, under a cache policy.
-///
-/// `ld.global.L2::cache_hint.s16`, PTX ISA 9.7.10.8, ABI id i4372.
-/// Needs PTX 7.4 on sm_80 or newer.
-#[doc = note!(4)]
-#[inline(always)]
-#[must_use]
-pub unsafe fn ld_global_l2_cache_hint_s16(address: *const i16, policy: u64) -> i16
-where
-    for<'a> &'a Build: gates::sm80_ptx74,
-{
-    crate::__body_e23f8bdb! { ["ld.global.L2::cache_hint.s16"] false, (address, policy) }
-}
-
 /// Loads one s32 through a global address, under a cache policy.
 ///
 /// `ld.global.L2::cache_hint.s32`, PTX ISA 9.7.10.8, ABI id i4373.
@@ -1979,20 +1899,6 @@ where
     for<'a> &'a Build: gates::sm80_ptx74,
 {
     crate::__body_fceaae87! { ["ld.global.L2::cache_hint.s32"] false, (address, policy) }
-}
-
-/// Loads one s64 through a global address, under a cache policy.
-///
-/// `ld.global.L2::cache_hint.s64`, PTX ISA 9.7.10.8, ABI id i4374.
-/// Needs PTX 7.4 on sm_80 or newer.
-#[doc = note!(4)]
-#[inline(always)]
-#[must_use]
-pub unsafe fn ld_global_l2_cache_hint_s64(address: *const i64, policy: u64) -> i64
-where
-    for<'a> &'a Build: gates::sm80_ptx74,
-{
-    crate::__body_3995f657! { ["ld.global.L2::cache_hint.s64"] false, (address, policy) }
 }
 
 /// Loads one f32 through a global address, under a cache policy.
@@ -2091,20 +1997,6 @@ where
     for<'a> &'a Build: gates::sm80_ptx74,
 {
     crate::__body_21d7b9b8! { ["ld.global.L2::cache_hint.v2.s32"] false, (address, policy) }
-}
-
-/// Loads two s64 through a global address, under a cache policy.
-///
-/// `ld.global.L2::cache_hint.v2.s64`, PTX ISA 9.7.10.8, ABI id i4388.
-/// Needs PTX 7.4 on sm_80 or newer.
-#[doc = note!(4)]
-#[inline(always)]
-#[must_use]
-pub unsafe fn ld_global_l2_cache_hint_v2_s64(address: *const i64, policy: u64) -> [i64; 2]
-where
-    for<'a> &'a Build: gates::sm80_ptx74,
-{
-    crate::__body_1bfd9091! { ["ld.global.L2::cache_hint.v2.s64"] false, (address, policy) }
 }
 
 /// Loads two f32 through a global address, under a cache policy.
@@ -2233,20 +2125,6 @@ where
             out(reg32) result[3], in(reg64) address, in(reg64) policy, options(nostack)) }
         result
     }
-}
-
-/// Loads four s64 through a global address, under a cache policy.
-///
-/// `ld.global.L2::cache_hint.v4.s64`, PTX ISA 9.7.10.8, ABI id i4402.
-/// Needs PTX 8.8 on sm_100 or newer.
-#[doc = note!(5)]
-#[inline(always)]
-#[must_use]
-pub unsafe fn ld_global_l2_cache_hint_v4_s64(address: *const i64, policy: u64) -> [i64; 4]
-where
-    for<'a> &'a Build: gates::sm100_ptx88,
-{
-    crate::__body_e36b75de! { ["ld.global.L2::cache_hint.v4.s64"] false, (address, policy) }
 }
 
 /// Loads four f32 through a global address, under a cache policy.
@@ -2652,32 +2530,6 @@ where
     }
 }
 
-/// Loads two s8 through a shared address.
-///
-/// `ld.shared.v2.s8`, PTX ISA 9.7.10.8, ABI id i4417.
-#[doc = note!(6)]
-#[inline(always)]
-#[must_use]
-pub unsafe fn ld_shared_v2_s8(address: *const i8) -> [i8; 2]
-where
-    for<'a> &'a Build: gates::everywhere,
-{
-    crate::__body_aa3a7e63! { ["ld.shared.v2.s8"] false, (address) }
-}
-
-/// Loads two s16 through a shared address.
-///
-/// `ld.shared.v2.s16`, PTX ISA 9.7.10.8, ABI id i4418.
-#[doc = note!(6)]
-#[inline(always)]
-#[must_use]
-pub unsafe fn ld_shared_v2_s16(address: *const i16) -> [i16; 2]
-where
-    for<'a> &'a Build: gates::everywhere,
-{
-    crate::__body_fccbdddb! { ["ld.shared.v2.s16"] false, (address) }
-}
-
 /// Loads two s32 through a shared address.
 ///
 /// `ld.shared.v2.s32`, PTX ISA 9.7.10.8, ABI id i4419.
@@ -2825,32 +2677,6 @@ where
     for<'a> &'a Build: gates::everywhere,
 {
     crate::__body_e4a6672b! { ["ld.shared.v4.u32"] false, (address) }
-}
-
-/// Loads four s8 through a shared address.
-///
-/// `ld.shared.v4.s8`, PTX ISA 9.7.10.8, ABI id i4429.
-#[doc = note!(6)]
-#[inline(always)]
-#[must_use]
-pub unsafe fn ld_shared_v4_s8(address: *const i8) -> [i8; 4]
-where
-    for<'a> &'a Build: gates::everywhere,
-{
-    crate::__body_9bb855f6! { ["ld.shared.v4.s8"] false, (address) }
-}
-
-/// Loads four s16 through a shared address.
-///
-/// `ld.shared.v4.s16`, PTX ISA 9.7.10.8, ABI id i4430.
-#[doc = note!(6)]
-#[inline(always)]
-#[must_use]
-pub unsafe fn ld_shared_v4_s16(address: *const i16) -> [i16; 4]
-where
-    for<'a> &'a Build: gates::everywhere,
-{
-    crate::__body_111bda4c! { ["ld.shared.v4.s16"] false, (address) }
 }
 
 /// Loads four s32 through a shared address.
@@ -3332,20 +3158,6 @@ where
     crate::__body_c6c1bae6! { ["ld.v4.b32"] false, (address) }
 }
 
-/// Loads four b64 through a generic address.
-///
-/// `ld.v4.b64`, PTX ISA 9.7.10.8, ABI id i4450.
-/// Needs PTX 8.8 on sm_100 or newer.
-#[doc = note!(3)]
-#[inline(always)]
-#[must_use]
-pub unsafe fn ld_v4_b64(address: *const u64) -> [u64; 4]
-where
-    for<'a> &'a Build: gates::sm100_ptx88,
-{
-    crate::__body_8a106853! { ["ld.v4.b64"] false, (address) }
-}
-
 /// Loads four u32 through a generic address.
 ///
 /// `ld.v4.u32`, PTX ISA 9.7.10.8, ABI id i4453.
@@ -3398,20 +3210,6 @@ where
     }
 }
 
-/// Loads four u64 through a generic address.
-///
-/// `ld.v4.u64`, PTX ISA 9.7.10.8, ABI id i4454.
-/// Needs PTX 8.8 on sm_100 or newer.
-#[doc = note!(3)]
-#[inline(always)]
-#[must_use]
-pub unsafe fn ld_v4_u64(address: *const u64) -> [u64; 4]
-where
-    for<'a> &'a Build: gates::sm100_ptx88,
-{
-    crate::__body_8a106853! { ["ld.v4.u64"] false, (address) }
-}
-
 /// Loads four s32 through a generic address.
 ///
 /// `ld.v4.s32`, PTX ISA 9.7.10.8, ABI id i4457.
@@ -3425,20 +3223,6 @@ where
     crate::__body_4a03f076! { ["ld.v4.s32"] false, (address) }
 }
 
-/// Loads four s64 through a generic address.
-///
-/// `ld.v4.s64`, PTX ISA 9.7.10.8, ABI id i4458.
-/// Needs PTX 8.8 on sm_100 or newer.
-#[doc = note!(3)]
-#[inline(always)]
-#[must_use]
-pub unsafe fn ld_v4_s64(address: *const i64) -> [i64; 4]
-where
-    for<'a> &'a Build: gates::sm100_ptx88,
-{
-    crate::__body_06d222c3! { ["ld.v4.s64"] false, (address) }
-}
-
 /// Loads four f32 through a generic address.
 ///
 /// `ld.v4.f32`, PTX ISA 9.7.10.8, ABI id i4459.
@@ -3450,76 +3234,6 @@ where
     for<'a> &'a Build: gates::everywhere,
 {
     crate::__body_4479e4a9! { ["ld.v4.f32"] false, (address) }
-}
-
-/// Loads four f64 through a generic address.
-///
-/// `ld.v4.f64`, PTX ISA 9.7.10.8, ABI id i4460.
-/// Needs PTX 8.8 on sm_100 or newer.
-#[doc = note!(3)]
-#[inline(always)]
-#[must_use]
-pub unsafe fn ld_v4_f64(address: *const f64) -> [f64; 4]
-where
-    for<'a> &'a Build: gates::sm100_ptx88,
-{
-    crate::__body_08a8361c! { ["ld.v4.f64"] false, (address) }
-}
-
-/// Loads eight b32 through a generic address.
-///
-/// `ld.v8.b32`, PTX ISA 9.7.10.8, ABI id i4461.
-/// Needs PTX 8.8 on sm_100 or newer.
-#[doc = note!(3)]
-#[inline(always)]
-#[must_use]
-pub unsafe fn ld_v8_b32(address: *const u32) -> [u32; 8]
-where
-    for<'a> &'a Build: gates::sm100_ptx88,
-{
-    crate::__body_6614ce2b! { ["ld.v8.b32"] false, (address) }
-}
-
-/// Loads eight u32 through a generic address.
-///
-/// `ld.v8.u32`, PTX ISA 9.7.10.8, ABI id i4462.
-/// Needs PTX 8.8 on sm_100 or newer.
-#[doc = note!(3)]
-#[inline(always)]
-#[must_use]
-pub unsafe fn ld_v8_u32(address: *const u32) -> [u32; 8]
-where
-    for<'a> &'a Build: gates::sm100_ptx88,
-{
-    crate::__body_6614ce2b! { ["ld.v8.u32"] false, (address) }
-}
-
-/// Loads eight s32 through a generic address.
-///
-/// `ld.v8.s32`, PTX ISA 9.7.10.8, ABI id i4463.
-/// Needs PTX 8.8 on sm_100 or newer.
-#[doc = note!(3)]
-#[inline(always)]
-#[must_use]
-pub unsafe fn ld_v8_s32(address: *const i32) -> [i32; 8]
-where
-    for<'a> &'a Build: gates::sm100_ptx88,
-{
-    crate::__body_00bf90f5! { ["ld.v8.s32"] false, (address) }
-}
-
-/// Loads eight f32 through a generic address.
-///
-/// `ld.v8.f32`, PTX ISA 9.7.10.8, ABI id i4464.
-/// Needs PTX 8.8 on sm_100 or newer.
-#[doc = note!(3)]
-#[inline(always)]
-#[must_use]
-pub unsafe fn ld_v8_f32(address: *const f32) -> [f32; 8]
-where
-    for<'a> &'a Build: gates::sm100_ptx88,
-{
-    crate::__body_5191f9b0! { ["ld.v8.f32"] false, (address) }
 }
 
 /// Loads one b32 through a local address.
@@ -4017,32 +3731,6 @@ where
     crate::__body_a375213d! { ["ld.global.nc.v2.u64"] false, (address) }
 }
 
-/// Loads two s8 from global memory through the read-only cache.
-///
-/// `ld.global.nc.v2.s8`, PTX ISA 9.7.10.9, ABI id i4691.
-#[doc = note!(9)]
-#[inline(always)]
-#[must_use]
-pub unsafe fn ld_global_nc_v2_s8(address: *const i8) -> [i8; 2]
-where
-    for<'a> &'a Build: gates::everywhere,
-{
-    crate::__body_73fb4f4a! { ["ld.global.nc.v2.s8"] false, (address) }
-}
-
-/// Loads two s16 from global memory through the read-only cache.
-///
-/// `ld.global.nc.v2.s16`, PTX ISA 9.7.10.9, ABI id i4692.
-#[doc = note!(9)]
-#[inline(always)]
-#[must_use]
-pub unsafe fn ld_global_nc_v2_s16(address: *const i16) -> [i16; 2]
-where
-    for<'a> &'a Build: gates::everywhere,
-{
-    crate::__body_c31d6242! { ["ld.global.nc.v2.s16"] false, (address) }
-}
-
 /// Loads two s32 from global memory through the read-only cache.
 ///
 /// `ld.global.nc.v2.s32`, PTX ISA 9.7.10.9, ABI id i4693.
@@ -4199,32 +3887,6 @@ where
     for<'a> &'a Build: gates::sm100_ptx88,
 {
     crate::__body_8a106853! { ["ld.global.nc.v4.u64"] false, (address) }
-}
-
-/// Loads four s8 from global memory through the read-only cache.
-///
-/// `ld.global.nc.v4.s8`, PTX ISA 9.7.10.9, ABI id i4705.
-#[doc = note!(9)]
-#[inline(always)]
-#[must_use]
-pub unsafe fn ld_global_nc_v4_s8(address: *const i8) -> [i8; 4]
-where
-    for<'a> &'a Build: gates::everywhere,
-{
-    crate::__body_a4bc02ba! { ["ld.global.nc.v4.s8"] false, (address) }
-}
-
-/// Loads four s16 from global memory through the read-only cache.
-///
-/// `ld.global.nc.v4.s16`, PTX ISA 9.7.10.9, ABI id i4706.
-#[doc = note!(9)]
-#[inline(always)]
-#[must_use]
-pub unsafe fn ld_global_nc_v4_s16(address: *const i16) -> [i16; 4]
-where
-    for<'a> &'a Build: gates::everywhere,
-{
-    crate::__body_bb0371f4! { ["ld.global.nc.v4.s16"] false, (address) }
 }
 
 /// Loads four s32 from global memory through the read-only cache.
@@ -4517,34 +4179,6 @@ where
     crate::__body_e47ac971! { ["ld.global.nc.L2::cache_hint.u64"] false, (address, policy) }
 }
 
-/// Loads one s8 from global memory through the read-only cache, under a cache policy.
-///
-/// `ld.global.nc.L2::cache_hint.s8`, PTX ISA 9.7.10.9, ABI id i4724.
-/// Needs PTX 7.4 on sm_80 or newer.
-#[doc = note!(11)]
-#[inline(always)]
-#[must_use]
-pub unsafe fn ld_global_nc_l2_cache_hint_s8(address: *const i8, policy: u64) -> i8
-where
-    for<'a> &'a Build: gates::sm80_ptx74,
-{
-    crate::__body_39e21632! { ["ld.global.nc.L2::cache_hint.s8"] false, (address, policy) }
-}
-
-/// Loads one s16 from global memory through the read-only cache, under a cache policy.
-///
-/// `ld.global.nc.L2::cache_hint.s16`, PTX ISA 9.7.10.9, ABI id i4725.
-/// Needs PTX 7.4 on sm_80 or newer.
-#[doc = note!(11)]
-#[inline(always)]
-#[must_use]
-pub unsafe fn ld_global_nc_l2_cache_hint_s16(address: *const i16, policy: u64) -> i16
-where
-    for<'a> &'a Build: gates::sm80_ptx74,
-{
-    crate::__body_e23f8bdb! { ["ld.global.nc.L2::cache_hint.s16"] false, (address, policy) }
-}
-
 /// Loads one s32 from global memory through the read-only cache, under a cache policy.
 ///
 /// `ld.global.nc.L2::cache_hint.s32`, PTX ISA 9.7.10.9, ABI id i4726.
@@ -4557,20 +4191,6 @@ where
     for<'a> &'a Build: gates::sm80_ptx74,
 {
     crate::__body_fceaae87! { ["ld.global.nc.L2::cache_hint.s32"] false, (address, policy) }
-}
-
-/// Loads one s64 from global memory through the read-only cache, under a cache policy.
-///
-/// `ld.global.nc.L2::cache_hint.s64`, PTX ISA 9.7.10.9, ABI id i4727.
-/// Needs PTX 7.4 on sm_80 or newer.
-#[doc = note!(11)]
-#[inline(always)]
-#[must_use]
-pub unsafe fn ld_global_nc_l2_cache_hint_s64(address: *const i64, policy: u64) -> i64
-where
-    for<'a> &'a Build: gates::sm80_ptx74,
-{
-    crate::__body_3995f657! { ["ld.global.nc.L2::cache_hint.s64"] false, (address, policy) }
 }
 
 /// Loads one f32 from global memory through the read-only cache, under a cache policy.
@@ -4669,20 +4289,6 @@ where
     for<'a> &'a Build: gates::sm80_ptx74,
 {
     crate::__body_21d7b9b8! { ["ld.global.nc.L2::cache_hint.v2.s32"] false, (address, policy) }
-}
-
-/// Loads two s64 from global memory through the read-only cache, under a cache policy.
-///
-/// `ld.global.nc.L2::cache_hint.v2.s64`, PTX ISA 9.7.10.9, ABI id i4741.
-/// Needs PTX 7.4 on sm_80 or newer.
-#[doc = note!(11)]
-#[inline(always)]
-#[must_use]
-pub unsafe fn ld_global_nc_l2_cache_hint_v2_s64(address: *const i64, policy: u64) -> [i64; 2]
-where
-    for<'a> &'a Build: gates::sm80_ptx74,
-{
-    crate::__body_1bfd9091! { ["ld.global.nc.L2::cache_hint.v2.s64"] false, (address, policy) }
 }
 
 /// Loads two f32 from global memory through the read-only cache, under a cache policy.
@@ -4977,42 +4583,6 @@ where
     }
 }
 
-/// Loads one read-only s32 through a global address that the warp shares.
-///
-/// `ldu.global.s32`, PTX ISA 9.7.10.10, ABI id i4773.
-#[doc = note!(13)]
-#[inline(always)]
-#[must_use]
-pub unsafe fn ldu_global_s32(address: *const i32) -> i32
-where
-    for<'a> &'a Build: gates::everywhere,
-{
-    detail::device! {
-        let result: i32;
-        unsafe { asm!("ldu.global.s32 {0}, [{1}];",
-            out(reg32) result, in(reg64) address, options(nostack)) }
-        result
-    }
-}
-
-/// Loads one read-only f32 through a global address that the warp shares.
-///
-/// `ldu.global.f32`, PTX ISA 9.7.10.10, ABI id i4775.
-#[doc = note!(13)]
-#[inline(always)]
-#[must_use]
-pub unsafe fn ldu_global_f32(address: *const f32) -> f32
-where
-    for<'a> &'a Build: gates::everywhere,
-{
-    detail::device! {
-        let result: f32;
-        unsafe { asm!("ldu.global.f32 {0}, [{1}];",
-            out(reg32) result, in(reg64) address, options(nostack)) }
-        result
-    }
-}
-
 /// Loads two read-only b32 through a global address that the warp shares.
 ///
 /// `ldu.global.v2.b32`, PTX ISA 9.7.10.10, ABI id i4779.
@@ -5044,42 +4614,6 @@ where
     detail::device! {
         let mut result = [0_u32; 2];
         unsafe { asm!("ldu.global.v2.u32 {{{0}, {1}}}, [{2}];",
-            out(reg32) result[0], out(reg32) result[1], in(reg64) address, options(nostack)) }
-        result
-    }
-}
-
-/// Loads two read-only s32 through a global address that the warp shares.
-///
-/// `ldu.global.v2.s32`, PTX ISA 9.7.10.10, ABI id i4787.
-#[doc = note!(13)]
-#[inline(always)]
-#[must_use]
-pub unsafe fn ldu_global_v2_s32(address: *const i32) -> [i32; 2]
-where
-    for<'a> &'a Build: gates::everywhere,
-{
-    detail::device! {
-        let mut result = [0_i32; 2];
-        unsafe { asm!("ldu.global.v2.s32 {{{0}, {1}}}, [{2}];",
-            out(reg32) result[0], out(reg32) result[1], in(reg64) address, options(nostack)) }
-        result
-    }
-}
-
-/// Loads two read-only f32 through a global address that the warp shares.
-///
-/// `ldu.global.v2.f32`, PTX ISA 9.7.10.10, ABI id i4789.
-#[doc = note!(13)]
-#[inline(always)]
-#[must_use]
-pub unsafe fn ldu_global_v2_f32(address: *const f32) -> [f32; 2]
-where
-    for<'a> &'a Build: gates::everywhere,
-{
-    detail::device! {
-        let mut result = [0_f32; 2];
-        unsafe { asm!("ldu.global.v2.f32 {{{0}, {1}}}, [{2}];",
             out(reg32) result[0], out(reg32) result[1], in(reg64) address, options(nostack)) }
         result
     }
@@ -5117,44 +4651,6 @@ where
     detail::device! {
         let mut result = [0_u32; 4];
         unsafe { asm!("ldu.global.v4.u32 {{{0}, {1}, {2}, {3}}}, [{4}];",
-            out(reg32) result[0], out(reg32) result[1], out(reg32) result[2],
-            out(reg32) result[3], in(reg64) address, options(nostack)) }
-        result
-    }
-}
-
-/// Loads four read-only s32 through a global address that the warp shares.
-///
-/// `ldu.global.v4.s32`, PTX ISA 9.7.10.10, ABI id i4799.
-#[doc = note!(13)]
-#[inline(always)]
-#[must_use]
-pub unsafe fn ldu_global_v4_s32(address: *const i32) -> [i32; 4]
-where
-    for<'a> &'a Build: gates::everywhere,
-{
-    detail::device! {
-        let mut result = [0_i32; 4];
-        unsafe { asm!("ldu.global.v4.s32 {{{0}, {1}, {2}, {3}}}, [{4}];",
-            out(reg32) result[0], out(reg32) result[1], out(reg32) result[2],
-            out(reg32) result[3], in(reg64) address, options(nostack)) }
-        result
-    }
-}
-
-/// Loads four read-only f32 through a global address that the warp shares.
-///
-/// `ldu.global.v4.f32`, PTX ISA 9.7.10.10, ABI id i4800.
-#[doc = note!(13)]
-#[inline(always)]
-#[must_use]
-pub unsafe fn ldu_global_v4_f32(address: *const f32) -> [f32; 4]
-where
-    for<'a> &'a Build: gates::everywhere,
-{
-    detail::device! {
-        let mut result = [0_f32; 4];
-        unsafe { asm!("ldu.global.v4.f32 {{{0}, {1}, {2}, {3}}}, [{4}];",
             out(reg32) result[0], out(reg32) result[1], out(reg32) result[2],
             out(reg32) result[3], in(reg64) address, options(nostack)) }
         result
@@ -5892,30 +5388,6 @@ where
     }
 }
 
-/// Stores two s8 through a global address.
-///
-/// `st.global.v2.s8`, PTX ISA 9.7.10.11, ABI id i4848.
-#[doc = note!(15)]
-#[inline(always)]
-pub unsafe fn st_global_v2_s8(address: *mut i8, value: [i8; 2])
-where
-    for<'a> &'a Build: gates::everywhere,
-{
-    crate::__body_7b3d7682! { ["st.global.v2.s8"] false, (address, value) }
-}
-
-/// Stores two s16 through a global address.
-///
-/// `st.global.v2.s16`, PTX ISA 9.7.10.11, ABI id i4849.
-#[doc = note!(15)]
-#[inline(always)]
-pub unsafe fn st_global_v2_s16(address: *mut i16, value: [i16; 2])
-where
-    for<'a> &'a Build: gates::everywhere,
-{
-    crate::__body_17a8a4db! { ["st.global.v2.s16"] false, (address, value) }
-}
-
 /// Stores two s32 through a global address.
 ///
 /// `st.global.v2.s32`, PTX ISA 9.7.10.11, ABI id i4850.
@@ -6158,30 +5630,6 @@ where
     for<'a> &'a Build: gates::sm100_ptx88,
 {
     crate::__body_7c77fa7a! { ["st.global.v4.u64"] false, (address, value) }
-}
-
-/// Stores four s8 through a global address.
-///
-/// `st.global.v4.s8`, PTX ISA 9.7.10.11, ABI id i4862.
-#[doc = note!(15)]
-#[inline(always)]
-pub unsafe fn st_global_v4_s8(address: *mut i8, value: [i8; 4])
-where
-    for<'a> &'a Build: gates::everywhere,
-{
-    crate::__body_61acd174! { ["st.global.v4.s8"] false, (address, value) }
-}
-
-/// Stores four s16 through a global address.
-///
-/// `st.global.v4.s16`, PTX ISA 9.7.10.11, ABI id i4863.
-#[doc = note!(15)]
-#[inline(always)]
-pub unsafe fn st_global_v4_s16(address: *mut i16, value: [i16; 4])
-where
-    for<'a> &'a Build: gates::everywhere,
-{
-    crate::__body_0d8d4460! { ["st.global.v4.s16"] false, (address, value) }
 }
 
 /// Stores four s32 through a global address.
@@ -6456,32 +5904,6 @@ where
     crate::__body_2d2f0fbc! { ["st.global.L2::cache_hint.u64"] false, (address, value, policy) }
 }
 
-/// Stores one s8 through a global address, under a cache policy.
-///
-/// `st.global.L2::cache_hint.s8`, PTX ISA 9.7.10.11, ABI id i4881.
-/// Needs PTX 7.4 on sm_80 or newer.
-#[doc = note!(17)]
-#[inline(always)]
-pub unsafe fn st_global_l2_cache_hint_s8(address: *mut i8, value: i8, policy: u64)
-where
-    for<'a> &'a Build: gates::sm80_ptx74,
-{
-    crate::__body_94657d96! { ["st.global.L2::cache_hint.s8"] false, (address, value, policy) }
-}
-
-/// Stores one s16 through a global address, under a cache policy.
-///
-/// `st.global.L2::cache_hint.s16`, PTX ISA 9.7.10.11, ABI id i4882.
-/// Needs PTX 7.4 on sm_80 or newer.
-#[doc = note!(17)]
-#[inline(always)]
-pub unsafe fn st_global_l2_cache_hint_s16(address: *mut i16, value: i16, policy: u64)
-where
-    for<'a> &'a Build: gates::sm80_ptx74,
-{
-    crate::__body_266c5159! { ["st.global.L2::cache_hint.s16"] false, (address, value, policy) }
-}
-
 /// Stores one s32 through a global address, under a cache policy.
 ///
 /// `st.global.L2::cache_hint.s32`, PTX ISA 9.7.10.11, ABI id i4883.
@@ -6493,19 +5915,6 @@ where
     for<'a> &'a Build: gates::sm80_ptx74,
 {
     crate::__body_50360ef4! { ["st.global.L2::cache_hint.s32"] false, (address, value, policy) }
-}
-
-/// Stores one s64 through a global address, under a cache policy.
-///
-/// `st.global.L2::cache_hint.s64`, PTX ISA 9.7.10.11, ABI id i4884.
-/// Needs PTX 7.4 on sm_80 or newer.
-#[doc = note!(17)]
-#[inline(always)]
-pub unsafe fn st_global_l2_cache_hint_s64(address: *mut i64, value: i64, policy: u64)
-where
-    for<'a> &'a Build: gates::sm80_ptx74,
-{
-    crate::__body_2fbbc400! { ["st.global.L2::cache_hint.s64"] false, (address, value, policy) }
 }
 
 /// Stores one f32 through a global address, under a cache policy.
@@ -6599,19 +6008,6 @@ where
     crate::__body_2407f19e! { ["st.global.L2::cache_hint.v2.s32"] false, (address, value, policy) }
 }
 
-/// Stores two s64 through a global address, under a cache policy.
-///
-/// `st.global.L2::cache_hint.v2.s64`, PTX ISA 9.7.10.11, ABI id i4898.
-/// Needs PTX 7.4 on sm_80 or newer.
-#[doc = note!(17)]
-#[inline(always)]
-pub unsafe fn st_global_l2_cache_hint_v2_s64(address: *mut i64, value: [i64; 2], policy: u64)
-where
-    for<'a> &'a Build: gates::sm80_ptx74,
-{
-    crate::__body_4c597c9f! { ["st.global.L2::cache_hint.v2.s64"] false, (address, value, policy) }
-}
-
 /// Stores two f32 through a global address, under a cache policy.
 ///
 /// `st.global.L2::cache_hint.v2.f32`, PTX ISA 9.7.10.11, ABI id i4899.
@@ -6701,19 +6097,6 @@ where
     for<'a> &'a Build: gates::sm80_ptx74,
 {
     crate::__body_99149d02! { ["st.global.L2::cache_hint.v4.s32"] false, (address, value, policy) }
-}
-
-/// Stores four s64 through a global address, under a cache policy.
-///
-/// `st.global.L2::cache_hint.v4.s64`, PTX ISA 9.7.10.11, ABI id i4912.
-/// Needs PTX 8.8 on sm_100 or newer.
-#[doc = note!(18)]
-#[inline(always)]
-pub unsafe fn st_global_l2_cache_hint_v4_s64(address: *mut i64, value: [i64; 4], policy: u64)
-where
-    for<'a> &'a Build: gates::sm100_ptx88,
-{
-    crate::__body_5c93f041! { ["st.global.L2::cache_hint.v4.s64"] false, (address, value, policy) }
 }
 
 /// Stores four f32 through a global address, under a cache policy.
@@ -7087,30 +6470,6 @@ where
     }
 }
 
-/// Stores two s8 through a shared address.
-///
-/// `st.shared.v2.s8`, PTX ISA 9.7.10.11, ABI id i4927.
-#[doc = note!(19)]
-#[inline(always)]
-pub unsafe fn st_shared_v2_s8(address: *mut i8, value: [i8; 2])
-where
-    for<'a> &'a Build: gates::everywhere,
-{
-    crate::__body_2885edc3! { ["st.shared.v2.s8"] false, (address, value) }
-}
-
-/// Stores two s16 through a shared address.
-///
-/// `st.shared.v2.s16`, PTX ISA 9.7.10.11, ABI id i4928.
-#[doc = note!(19)]
-#[inline(always)]
-pub unsafe fn st_shared_v2_s16(address: *mut i16, value: [i16; 2])
-where
-    for<'a> &'a Build: gates::everywhere,
-{
-    crate::__body_3cfb5fb9! { ["st.shared.v2.s16"] false, (address, value) }
-}
-
 /// Stores two s32 through a shared address.
 ///
 /// `st.shared.v2.s32`, PTX ISA 9.7.10.11, ABI id i4929.
@@ -7229,30 +6588,6 @@ where
     for<'a> &'a Build: gates::everywhere,
 {
     crate::__body_fb2c3d75! { ["st.shared.v4.u32"] false, (address, value) }
-}
-
-/// Stores four s8 through a shared address.
-///
-/// `st.shared.v4.s8`, PTX ISA 9.7.10.11, ABI id i4939.
-#[doc = note!(19)]
-#[inline(always)]
-pub unsafe fn st_shared_v4_s8(address: *mut i8, value: [i8; 4])
-where
-    for<'a> &'a Build: gates::everywhere,
-{
-    crate::__body_409cb8d3! { ["st.shared.v4.s8"] false, (address, value) }
-}
-
-/// Stores four s16 through a shared address.
-///
-/// `st.shared.v4.s16`, PTX ISA 9.7.10.11, ABI id i4940.
-#[doc = note!(19)]
-#[inline(always)]
-pub unsafe fn st_shared_v4_s16(address: *mut i16, value: [i16; 4])
-where
-    for<'a> &'a Build: gates::everywhere,
-{
-    crate::__body_887318a0! { ["st.shared.v4.s16"] false, (address, value) }
 }
 
 /// Stores four s32 through a shared address.
@@ -7696,19 +7031,6 @@ where
     crate::__body_1f7e89b3! { ["st.v4.b32"] false, (address, value) }
 }
 
-/// Stores four b64 through a generic address.
-///
-/// `st.v4.b64`, PTX ISA 9.7.10.11, ABI id i4960.
-/// Needs PTX 8.8 on sm_100 or newer.
-#[doc = note!(16)]
-#[inline(always)]
-pub unsafe fn st_v4_b64(address: *mut u64, value: [u64; 4])
-where
-    for<'a> &'a Build: gates::sm100_ptx88,
-{
-    crate::__body_7c77fa7a! { ["st.v4.b64"] false, (address, value) }
-}
-
 /// Stores four u32 through a generic address.
 ///
 /// `st.v4.u32`, PTX ISA 9.7.10.11, ABI id i4963.
@@ -7754,19 +7076,6 @@ where
     }
 }
 
-/// Stores four u64 through a generic address.
-///
-/// `st.v4.u64`, PTX ISA 9.7.10.11, ABI id i4964.
-/// Needs PTX 8.8 on sm_100 or newer.
-#[doc = note!(16)]
-#[inline(always)]
-pub unsafe fn st_v4_u64(address: *mut u64, value: [u64; 4])
-where
-    for<'a> &'a Build: gates::sm100_ptx88,
-{
-    crate::__body_7c77fa7a! { ["st.v4.u64"] false, (address, value) }
-}
-
 /// Stores four s32 through a generic address.
 ///
 /// `st.v4.s32`, PTX ISA 9.7.10.11, ABI id i4967.
@@ -7779,19 +7088,6 @@ where
     crate::__body_5fee8ec9! { ["st.v4.s32"] false, (address, value) }
 }
 
-/// Stores four s64 through a generic address.
-///
-/// `st.v4.s64`, PTX ISA 9.7.10.11, ABI id i4968.
-/// Needs PTX 8.8 on sm_100 or newer.
-#[doc = note!(16)]
-#[inline(always)]
-pub unsafe fn st_v4_s64(address: *mut i64, value: [i64; 4])
-where
-    for<'a> &'a Build: gates::sm100_ptx88,
-{
-    crate::__body_3ce7fd00! { ["st.v4.s64"] false, (address, value) }
-}
-
 /// Stores four f32 through a generic address.
 ///
 /// `st.v4.f32`, PTX ISA 9.7.10.11, ABI id i4969.
@@ -7802,71 +7098,6 @@ where
     for<'a> &'a Build: gates::everywhere,
 {
     crate::__body_5bf9d6e6! { ["st.v4.f32"] false, (address, value) }
-}
-
-/// Stores four f64 through a generic address.
-///
-/// `st.v4.f64`, PTX ISA 9.7.10.11, ABI id i4970.
-/// Needs PTX 8.8 on sm_100 or newer.
-#[doc = note!(16)]
-#[inline(always)]
-pub unsafe fn st_v4_f64(address: *mut f64, value: [f64; 4])
-where
-    for<'a> &'a Build: gates::sm100_ptx88,
-{
-    crate::__body_38f0a52f! { ["st.v4.f64"] false, (address, value) }
-}
-
-/// Stores eight b32 through a generic address.
-///
-/// `st.v8.b32`, PTX ISA 9.7.10.11, ABI id i4971.
-/// Needs PTX 8.8 on sm_100 or newer.
-#[doc = note!(16)]
-#[inline(always)]
-pub unsafe fn st_v8_b32(address: *mut u32, value: [u32; 8])
-where
-    for<'a> &'a Build: gates::sm100_ptx88,
-{
-    crate::__body_1e6c23c5! { ["st.v8.b32"] false, (address, value) }
-}
-
-/// Stores eight u32 through a generic address.
-///
-/// `st.v8.u32`, PTX ISA 9.7.10.11, ABI id i4972.
-/// Needs PTX 8.8 on sm_100 or newer.
-#[doc = note!(16)]
-#[inline(always)]
-pub unsafe fn st_v8_u32(address: *mut u32, value: [u32; 8])
-where
-    for<'a> &'a Build: gates::sm100_ptx88,
-{
-    crate::__body_1e6c23c5! { ["st.v8.u32"] false, (address, value) }
-}
-
-/// Stores eight s32 through a generic address.
-///
-/// `st.v8.s32`, PTX ISA 9.7.10.11, ABI id i4973.
-/// Needs PTX 8.8 on sm_100 or newer.
-#[doc = note!(16)]
-#[inline(always)]
-pub unsafe fn st_v8_s32(address: *mut i32, value: [i32; 8])
-where
-    for<'a> &'a Build: gates::sm100_ptx88,
-{
-    crate::__body_694276e8! { ["st.v8.s32"] false, (address, value) }
-}
-
-/// Stores eight f32 through a generic address.
-///
-/// `st.v8.f32`, PTX ISA 9.7.10.11, ABI id i4974.
-/// Needs PTX 8.8 on sm_100 or newer.
-#[doc = note!(16)]
-#[inline(always)]
-pub unsafe fn st_v8_f32(address: *mut f32, value: [f32; 8])
-where
-    for<'a> &'a Build: gates::sm100_ptx88,
-{
-    crate::__body_ef7a4200! { ["st.v8.f32"] false, (address, value) }
 }
 
 /// Stores one b32 through a local address.
@@ -12361,49 +11592,6 @@ __intrinsic $($call)*
     target_arch = "nvptx64",
     allow_internal_unstable(asm_experimental_arch)
 )]
-macro_rules! __body_73fb4f4a { ([$($opcode:tt)*] $stricter:expr, $($call:tt)*) => {{
-#[inline(always)]
-#[must_use]
-unsafe fn __intrinsic(address: *const i8) -> [i8; 2] {
-    use $crate::detail;
-    detail::device! {
-        let mut result = [0_u16; 2];
-        unsafe { asm!(concat!("{{ .reg .b8 _s0; .reg .b8 _s1; ", $($opcode)*, " {{_s0, _s1}}, [{2}]; mov.b16 {0}, {{_s0, 0}}; \
-             mov.b16 {1}, {{_s1, 0}}; }}"),
-            out(reg16) result[0], out(reg16) result[1], in(reg64) address, options(nostack)) }
-        [result[0] as i8, result[1] as i8]
-    }
-}
-__intrinsic $($call)*
-}} }
-
-#[doc(hidden)]
-#[macro_export]
-#[cfg_attr(
-    target_arch = "nvptx64",
-    allow_internal_unstable(asm_experimental_arch)
-)]
-macro_rules! __body_c31d6242 { ([$($opcode:tt)*] $stricter:expr, $($call:tt)*) => {{
-#[inline(always)]
-#[must_use]
-unsafe fn __intrinsic(address: *const i16) -> [i16; 2] {
-    use $crate::detail;
-    detail::device! {
-        let mut result = [0_i16; 2];
-        unsafe { asm!(concat!($($opcode)*, " {{{0}, {1}}}, [{2}];"),
-            out(reg16) result[0], out(reg16) result[1], in(reg64) address, options(nostack)) }
-        result
-    }
-}
-__intrinsic $($call)*
-}} }
-
-#[doc(hidden)]
-#[macro_export]
-#[cfg_attr(
-    target_arch = "nvptx64",
-    allow_internal_unstable(asm_experimental_arch)
-)]
 macro_rules! __body_e7906df0 { ([$($opcode:tt)*] $stricter:expr, $($call:tt)*) => {{
 #[inline(always)]
 #[must_use]
@@ -12566,52 +11754,6 @@ unsafe fn __intrinsic(address: *const u64) -> [u64; 4] {
         unsafe { asm!(concat!($($opcode)*, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
             out(reg64) result[0], out(reg64) result[1], out(reg64) result[2],
             out(reg64) result[3], in(reg64) address, options(nostack)) }
-        result
-    }
-}
-__intrinsic $($call)*
-}} }
-
-#[doc(hidden)]
-#[macro_export]
-#[cfg_attr(
-    target_arch = "nvptx64",
-    allow_internal_unstable(asm_experimental_arch)
-)]
-macro_rules! __body_a4bc02ba { ([$($opcode:tt)*] $stricter:expr, $($call:tt)*) => {{
-#[inline(always)]
-#[must_use]
-unsafe fn __intrinsic(address: *const i8) -> [i8; 4] {
-    use $crate::detail;
-    detail::device! {
-        let mut result = [0_u16; 4];
-        unsafe { asm!(concat!("{{ .reg .b8 _s0; .reg .b8 _s1; .reg .b8 _s2; .reg .b8 _s3; \
-             ", $($opcode)*, " {{_s0, _s1, _s2, _s3}}, [{4}]; mov.b16 {0}, {{_s0, 0}}; mov.b16 {1}, {{_s1, 0}}; \
-             mov.b16 {2}, {{_s2, 0}}; mov.b16 {3}, {{_s3, 0}}; }}"),
-            out(reg16) result[0], out(reg16) result[1], out(reg16) result[2],
-            out(reg16) result[3], in(reg64) address, options(nostack)) }
-        [result[0] as i8, result[1] as i8, result[2] as i8, result[3] as i8]
-    }
-}
-__intrinsic $($call)*
-}} }
-
-#[doc(hidden)]
-#[macro_export]
-#[cfg_attr(
-    target_arch = "nvptx64",
-    allow_internal_unstable(asm_experimental_arch)
-)]
-macro_rules! __body_bb0371f4 { ([$($opcode:tt)*] $stricter:expr, $($call:tt)*) => {{
-#[inline(always)]
-#[must_use]
-unsafe fn __intrinsic(address: *const i16) -> [i16; 4] {
-    use $crate::detail;
-    detail::device! {
-        let mut result = [0_i16; 4];
-        unsafe { asm!(concat!($($opcode)*, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
-            out(reg16) result[0], out(reg16) result[1], out(reg16) result[2],
-            out(reg16) result[3], in(reg64) address, options(nostack)) }
         result
     }
 }
@@ -12887,48 +12029,6 @@ __intrinsic $($call)*
     target_arch = "nvptx64",
     allow_internal_unstable(asm_experimental_arch)
 )]
-macro_rules! __body_39e21632 { ([$($opcode:tt)*] $stricter:expr, $($call:tt)*) => {{
-#[inline(always)]
-#[must_use]
-unsafe fn __intrinsic(address: *const i8, policy: u64) -> i8 {
-    use $crate::detail;
-    detail::device! {
-        let result: u16;
-        unsafe { asm!(concat!("{{ .reg .b8 _s0; ", $($opcode)*, " _s0, [{1}], {2}; mov.b16 {0}, {{_s0, 0}}; }}"),
-            out(reg16) result, in(reg64) address, in(reg64) policy, options(nostack)) }
-        result as i8
-    }
-}
-__intrinsic $($call)*
-}} }
-
-#[doc(hidden)]
-#[macro_export]
-#[cfg_attr(
-    target_arch = "nvptx64",
-    allow_internal_unstable(asm_experimental_arch)
-)]
-macro_rules! __body_e23f8bdb { ([$($opcode:tt)*] $stricter:expr, $($call:tt)*) => {{
-#[inline(always)]
-#[must_use]
-unsafe fn __intrinsic(address: *const i16, policy: u64) -> i16 {
-    use $crate::detail;
-    detail::device! {
-        let result: i16;
-        unsafe { asm!(concat!($($opcode)*, " {0}, [{1}], {2};"),
-            out(reg16) result, in(reg64) address, in(reg64) policy, options(nostack)) }
-        result
-    }
-}
-__intrinsic $($call)*
-}} }
-
-#[doc(hidden)]
-#[macro_export]
-#[cfg_attr(
-    target_arch = "nvptx64",
-    allow_internal_unstable(asm_experimental_arch)
-)]
 macro_rules! __body_fceaae87 { ([$($opcode:tt)*] $stricter:expr, $($call:tt)*) => {{
 #[inline(always)]
 #[must_use]
@@ -12938,27 +12038,6 @@ unsafe fn __intrinsic(address: *const i32, policy: u64) -> i32 {
         let result: i32;
         unsafe { asm!(concat!($($opcode)*, " {0}, [{1}], {2};"),
             out(reg32) result, in(reg64) address, in(reg64) policy, options(nostack)) }
-        result
-    }
-}
-__intrinsic $($call)*
-}} }
-
-#[doc(hidden)]
-#[macro_export]
-#[cfg_attr(
-    target_arch = "nvptx64",
-    allow_internal_unstable(asm_experimental_arch)
-)]
-macro_rules! __body_3995f657 { ([$($opcode:tt)*] $stricter:expr, $($call:tt)*) => {{
-#[inline(always)]
-#[must_use]
-unsafe fn __intrinsic(address: *const i64, policy: u64) -> i64 {
-    use $crate::detail;
-    detail::device! {
-        let result: i64;
-        unsafe { asm!(concat!($($opcode)*, " {0}, [{1}], {2};"),
-            out(reg64) result, in(reg64) address, in(reg64) policy, options(nostack)) }
         result
     }
 }
@@ -13079,28 +12158,6 @@ __intrinsic $($call)*
     target_arch = "nvptx64",
     allow_internal_unstable(asm_experimental_arch)
 )]
-macro_rules! __body_1bfd9091 { ([$($opcode:tt)*] $stricter:expr, $($call:tt)*) => {{
-#[inline(always)]
-#[must_use]
-unsafe fn __intrinsic(address: *const i64, policy: u64) -> [i64; 2] {
-    use $crate::detail;
-    detail::device! {
-        let mut result = [0_i64; 2];
-        unsafe { asm!(concat!($($opcode)*, " {{{0}, {1}}}, [{2}], {3};"),
-            out(reg64) result[0], out(reg64) result[1], in(reg64) address, in(reg64) policy,
-            options(nostack)) }
-        result
-    }
-}
-__intrinsic $($call)*
-}} }
-
-#[doc(hidden)]
-#[macro_export]
-#[cfg_attr(
-    target_arch = "nvptx64",
-    allow_internal_unstable(asm_experimental_arch)
-)]
 macro_rules! __body_448428e1 { ([$($opcode:tt)*] $stricter:expr, $($call:tt)*) => {{
 #[inline(always)]
 #[must_use]
@@ -13199,28 +12256,6 @@ unsafe fn __intrinsic(address: *const i32, policy: u64) -> [i32; 4] {
         unsafe { asm!(concat!($($opcode)*, " {{{0}, {1}, {2}, {3}}}, [{4}], {5};"),
             out(reg32) result[0], out(reg32) result[1], out(reg32) result[2],
             out(reg32) result[3], in(reg64) address, in(reg64) policy, options(nostack)) }
-        result
-    }
-}
-__intrinsic $($call)*
-}} }
-
-#[doc(hidden)]
-#[macro_export]
-#[cfg_attr(
-    target_arch = "nvptx64",
-    allow_internal_unstable(asm_experimental_arch)
-)]
-macro_rules! __body_e36b75de { ([$($opcode:tt)*] $stricter:expr, $($call:tt)*) => {{
-#[inline(always)]
-#[must_use]
-unsafe fn __intrinsic(address: *const i64, policy: u64) -> [i64; 4] {
-    use $crate::detail;
-    detail::device! {
-        let mut result = [0_i64; 4];
-        unsafe { asm!(concat!($($opcode)*, " {{{0}, {1}, {2}, {3}}}, [{4}], {5};"),
-            out(reg64) result[0], out(reg64) result[1], out(reg64) result[2],
-            out(reg64) result[3], in(reg64) address, in(reg64) policy, options(nostack)) }
         result
     }
 }
@@ -13670,51 +12705,6 @@ __intrinsic $($call)*
     target_arch = "nvptx64",
     allow_internal_unstable(asm_experimental_arch)
 )]
-macro_rules! __body_aa3a7e63 { ([$($opcode:tt)*] $stricter:expr, $($call:tt)*) => {{
-#[inline(always)]
-#[must_use]
-unsafe fn __intrinsic(address: *const i8) -> [i8; 2] {
-    use $crate::detail;
-    detail::device! {
-        let mut result = [0_u16; 2];
-        unsafe { asm!(concat!("{{ .reg .b8 _s0; .reg .b8 _s1; ", $($opcode)*, " {{_s0, _s1}}, [{2}]; mov.b16 {0}, {{_s0, 0}}; \
-             mov.b16 {1}, {{_s1, 0}}; }}"),
-            out(reg16) result[0], out(reg16) result[1],
-            in(reg32) detail::shared_address(address), options(nostack)) }
-        [result[0] as i8, result[1] as i8]
-    }
-}
-__intrinsic $($call)*
-}} }
-
-#[doc(hidden)]
-#[macro_export]
-#[cfg_attr(
-    target_arch = "nvptx64",
-    allow_internal_unstable(asm_experimental_arch)
-)]
-macro_rules! __body_fccbdddb { ([$($opcode:tt)*] $stricter:expr, $($call:tt)*) => {{
-#[inline(always)]
-#[must_use]
-unsafe fn __intrinsic(address: *const i16) -> [i16; 2] {
-    use $crate::detail;
-    detail::device! {
-        let mut result = [0_i16; 2];
-        unsafe { asm!(concat!($($opcode)*, " {{{0}, {1}}}, [{2}];"),
-            out(reg16) result[0], out(reg16) result[1],
-            in(reg32) detail::shared_address(address), options(nostack)) }
-        result
-    }
-}
-__intrinsic $($call)*
-}} }
-
-#[doc(hidden)]
-#[macro_export]
-#[cfg_attr(
-    target_arch = "nvptx64",
-    allow_internal_unstable(asm_experimental_arch)
-)]
 macro_rules! __body_572e06e0 { ([$($opcode:tt)*] $stricter:expr, $($call:tt)*) => {{
 #[inline(always)]
 #[must_use]
@@ -13859,52 +12849,6 @@ unsafe fn __intrinsic(address: *const u32) -> [u32; 4] {
         unsafe { asm!(concat!($($opcode)*, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
             out(reg32) result[0], out(reg32) result[1], out(reg32) result[2],
             out(reg32) result[3], in(reg32) detail::shared_address(address), options(nostack)) }
-        result
-    }
-}
-__intrinsic $($call)*
-}} }
-
-#[doc(hidden)]
-#[macro_export]
-#[cfg_attr(
-    target_arch = "nvptx64",
-    allow_internal_unstable(asm_experimental_arch)
-)]
-macro_rules! __body_9bb855f6 { ([$($opcode:tt)*] $stricter:expr, $($call:tt)*) => {{
-#[inline(always)]
-#[must_use]
-unsafe fn __intrinsic(address: *const i8) -> [i8; 4] {
-    use $crate::detail;
-    detail::device! {
-        let mut result = [0_u16; 4];
-        unsafe { asm!(concat!("{{ .reg .b8 _s0; .reg .b8 _s1; .reg .b8 _s2; .reg .b8 _s3; \
-             ", $($opcode)*, " {{_s0, _s1, _s2, _s3}}, [{4}]; mov.b16 {0}, {{_s0, 0}}; mov.b16 {1}, {{_s1, 0}}; \
-             mov.b16 {2}, {{_s2, 0}}; mov.b16 {3}, {{_s3, 0}}; }}"),
-            out(reg16) result[0], out(reg16) result[1], out(reg16) result[2],
-            out(reg16) result[3], in(reg32) detail::shared_address(address), options(nostack)) }
-        [result[0] as i8, result[1] as i8, result[2] as i8, result[3] as i8]
-    }
-}
-__intrinsic $($call)*
-}} }
-
-#[doc(hidden)]
-#[macro_export]
-#[cfg_attr(
-    target_arch = "nvptx64",
-    allow_internal_unstable(asm_experimental_arch)
-)]
-macro_rules! __body_111bda4c { ([$($opcode:tt)*] $stricter:expr, $($call:tt)*) => {{
-#[inline(always)]
-#[must_use]
-unsafe fn __intrinsic(address: *const i16) -> [i16; 4] {
-    use $crate::detail;
-    detail::device! {
-        let mut result = [0_i16; 4];
-        unsafe { asm!(concat!($($opcode)*, " {{{0}, {1}, {2}, {3}}}, [{4}];"),
-            out(reg16) result[0], out(reg16) result[1], out(reg16) result[2],
-            out(reg16) result[3], in(reg32) detail::shared_address(address), options(nostack)) }
         result
     }
 }
@@ -14213,6 +13157,28 @@ __intrinsic $($call)*
     target_arch = "nvptx64",
     allow_internal_unstable(asm_experimental_arch)
 )]
+macro_rules! __body_e36b75de { ([$($opcode:tt)*] $stricter:expr, $($call:tt)*) => {{
+#[inline(always)]
+#[must_use]
+unsafe fn __intrinsic(address: *const i64, policy: u64) -> [i64; 4] {
+    use $crate::detail;
+    detail::device! {
+        let mut result = [0_i64; 4];
+        unsafe { asm!(concat!($($opcode)*, " {{{0}, {1}, {2}, {3}}}, [{4}], {5};"),
+            out(reg64) result[0], out(reg64) result[1], out(reg64) result[2],
+            out(reg64) result[3], in(reg64) address, in(reg64) policy, options(nostack)) }
+        result
+    }
+}
+__intrinsic $($call)*
+}} }
+
+#[doc(hidden)]
+#[macro_export]
+#[cfg_attr(
+    target_arch = "nvptx64",
+    allow_internal_unstable(asm_experimental_arch)
+)]
 macro_rules! __body_ddc68daf { ([$($opcode:tt)*] $stricter:expr, $($call:tt)*) => {{
 #[inline(always)]
 unsafe fn __intrinsic(address: *mut u8, value: u8) {
@@ -14486,44 +13452,6 @@ __intrinsic $($call)*
     target_arch = "nvptx64",
     allow_internal_unstable(asm_experimental_arch)
 )]
-macro_rules! __body_7b3d7682 { ([$($opcode:tt)*] $stricter:expr, $($call:tt)*) => {{
-#[inline(always)]
-unsafe fn __intrinsic(address: *mut i8, value: [i8; 2]) {
-    use $crate::detail;
-    detail::device! {
-        unsafe { asm!(concat!("{{ .reg .b8 _s1; .reg .b8 _s2; mov.b16 {{_s1, _}}, {1}; mov.b16 {{_s2, _}}, {2}; \
-             ", $($opcode)*, " [{0}], {{_s1, _s2}}; }}"),
-            in(reg64) address, in(reg16) value[0] as u16, in(reg16) value[1] as u16,
-            options(nostack)) }
-    }
-}
-__intrinsic $($call)*
-}} }
-
-#[doc(hidden)]
-#[macro_export]
-#[cfg_attr(
-    target_arch = "nvptx64",
-    allow_internal_unstable(asm_experimental_arch)
-)]
-macro_rules! __body_17a8a4db { ([$($opcode:tt)*] $stricter:expr, $($call:tt)*) => {{
-#[inline(always)]
-unsafe fn __intrinsic(address: *mut i16, value: [i16; 2]) {
-    use $crate::detail;
-    detail::device! {
-        unsafe { asm!(concat!($($opcode)*, " [{0}], {{{1}, {2}}};"),
-            in(reg64) address, in(reg16) value[0], in(reg16) value[1], options(nostack)) }
-    }
-}
-__intrinsic $($call)*
-}} }
-
-#[doc(hidden)]
-#[macro_export]
-#[cfg_attr(
-    target_arch = "nvptx64",
-    allow_internal_unstable(asm_experimental_arch)
-)]
 macro_rules! __body_974cf6d9 { ([$($opcode:tt)*] $stricter:expr, $($call:tt)*) => {{
 #[inline(always)]
 unsafe fn __intrinsic(address: *mut i32, value: [i32; 2]) {
@@ -14663,46 +13591,6 @@ unsafe fn __intrinsic(address: *mut u64, value: [u64; 4]) {
         unsafe { asm!(concat!($($opcode)*, " [{0}], {{{1}, {2}, {3}, {4}}};"),
             in(reg64) address, in(reg64) value[0], in(reg64) value[1], in(reg64) value[2],
             in(reg64) value[3], options(nostack)) }
-    }
-}
-__intrinsic $($call)*
-}} }
-
-#[doc(hidden)]
-#[macro_export]
-#[cfg_attr(
-    target_arch = "nvptx64",
-    allow_internal_unstable(asm_experimental_arch)
-)]
-macro_rules! __body_61acd174 { ([$($opcode:tt)*] $stricter:expr, $($call:tt)*) => {{
-#[inline(always)]
-unsafe fn __intrinsic(address: *mut i8, value: [i8; 4]) {
-    use $crate::detail;
-    detail::device! {
-        unsafe { asm!(concat!("{{ .reg .b8 _s1; .reg .b8 _s2; .reg .b8 _s3; .reg .b8 _s4; mov.b16 {{_s1, _}}, {1}; \
-             mov.b16 {{_s2, _}}, {2}; mov.b16 {{_s3, _}}, {3}; mov.b16 {{_s4, _}}, {4}; \
-             ", $($opcode)*, " [{0}], {{_s1, _s2, _s3, _s4}}; }}"),
-            in(reg64) address, in(reg16) value[0] as u16, in(reg16) value[1] as u16,
-            in(reg16) value[2] as u16, in(reg16) value[3] as u16, options(nostack)) }
-    }
-}
-__intrinsic $($call)*
-}} }
-
-#[doc(hidden)]
-#[macro_export]
-#[cfg_attr(
-    target_arch = "nvptx64",
-    allow_internal_unstable(asm_experimental_arch)
-)]
-macro_rules! __body_0d8d4460 { ([$($opcode:tt)*] $stricter:expr, $($call:tt)*) => {{
-#[inline(always)]
-unsafe fn __intrinsic(address: *mut i16, value: [i16; 4]) {
-    use $crate::detail;
-    detail::device! {
-        unsafe { asm!(concat!($($opcode)*, " [{0}], {{{1}, {2}, {3}, {4}}};"),
-            in(reg64) address, in(reg16) value[0], in(reg16) value[1], in(reg16) value[2],
-            in(reg16) value[3], options(nostack)) }
     }
 }
 __intrinsic $($call)*
@@ -14941,42 +13829,6 @@ __intrinsic $($call)*
     target_arch = "nvptx64",
     allow_internal_unstable(asm_experimental_arch)
 )]
-macro_rules! __body_94657d96 { ([$($opcode:tt)*] $stricter:expr, $($call:tt)*) => {{
-#[inline(always)]
-unsafe fn __intrinsic(address: *mut i8, value: i8, policy: u64) {
-    use $crate::detail;
-    detail::device! {
-        unsafe { asm!(concat!("{{ .reg .b8 _s1; mov.b16 {{_s1, _}}, {1}; ", $($opcode)*, " [{0}], _s1, {2}; }}"),
-            in(reg64) address, in(reg16) value as u16, in(reg64) policy, options(nostack)) }
-    }
-}
-__intrinsic $($call)*
-}} }
-
-#[doc(hidden)]
-#[macro_export]
-#[cfg_attr(
-    target_arch = "nvptx64",
-    allow_internal_unstable(asm_experimental_arch)
-)]
-macro_rules! __body_266c5159 { ([$($opcode:tt)*] $stricter:expr, $($call:tt)*) => {{
-#[inline(always)]
-unsafe fn __intrinsic(address: *mut i16, value: i16, policy: u64) {
-    use $crate::detail;
-    detail::device! {
-        unsafe { asm!(concat!($($opcode)*, " [{0}], {1}, {2};"),
-            in(reg64) address, in(reg16) value, in(reg64) policy, options(nostack)) }
-    }
-}
-__intrinsic $($call)*
-}} }
-
-#[doc(hidden)]
-#[macro_export]
-#[cfg_attr(
-    target_arch = "nvptx64",
-    allow_internal_unstable(asm_experimental_arch)
-)]
 macro_rules! __body_50360ef4 { ([$($opcode:tt)*] $stricter:expr, $($call:tt)*) => {{
 #[inline(always)]
 unsafe fn __intrinsic(address: *mut i32, value: i32, policy: u64) {
@@ -14984,24 +13836,6 @@ unsafe fn __intrinsic(address: *mut i32, value: i32, policy: u64) {
     detail::device! {
         unsafe { asm!(concat!($($opcode)*, " [{0}], {1}, {2};"),
             in(reg64) address, in(reg32) value, in(reg64) policy, options(nostack)) }
-    }
-}
-__intrinsic $($call)*
-}} }
-
-#[doc(hidden)]
-#[macro_export]
-#[cfg_attr(
-    target_arch = "nvptx64",
-    allow_internal_unstable(asm_experimental_arch)
-)]
-macro_rules! __body_2fbbc400 { ([$($opcode:tt)*] $stricter:expr, $($call:tt)*) => {{
-#[inline(always)]
-unsafe fn __intrinsic(address: *mut i64, value: i64, policy: u64) {
-    use $crate::detail;
-    detail::device! {
-        unsafe { asm!(concat!($($opcode)*, " [{0}], {1}, {2};"),
-            in(reg64) address, in(reg64) value, in(reg64) policy, options(nostack)) }
     }
 }
 __intrinsic $($call)*
@@ -15106,25 +13940,6 @@ __intrinsic $($call)*
     target_arch = "nvptx64",
     allow_internal_unstable(asm_experimental_arch)
 )]
-macro_rules! __body_4c597c9f { ([$($opcode:tt)*] $stricter:expr, $($call:tt)*) => {{
-#[inline(always)]
-unsafe fn __intrinsic(address: *mut i64, value: [i64; 2], policy: u64) {
-    use $crate::detail;
-    detail::device! {
-        unsafe { asm!(concat!($($opcode)*, " [{0}], {{{1}, {2}}}, {3};"),
-            in(reg64) address, in(reg64) value[0], in(reg64) value[1], in(reg64) policy,
-            options(nostack)) }
-    }
-}
-__intrinsic $($call)*
-}} }
-
-#[doc(hidden)]
-#[macro_export]
-#[cfg_attr(
-    target_arch = "nvptx64",
-    allow_internal_unstable(asm_experimental_arch)
-)]
 macro_rules! __body_a5e69a6c { ([$($opcode:tt)*] $stricter:expr, $($call:tt)*) => {{
 #[inline(always)]
 unsafe fn __intrinsic(address: *mut f32, value: [f32; 2], policy: u64) {
@@ -15209,25 +14024,6 @@ unsafe fn __intrinsic(address: *mut i32, value: [i32; 4], policy: u64) {
         unsafe { asm!(concat!($($opcode)*, " [{0}], {{{1}, {2}, {3}, {4}}}, {5};"),
             in(reg64) address, in(reg32) value[0], in(reg32) value[1], in(reg32) value[2],
             in(reg32) value[3], in(reg64) policy, options(nostack)) }
-    }
-}
-__intrinsic $($call)*
-}} }
-
-#[doc(hidden)]
-#[macro_export]
-#[cfg_attr(
-    target_arch = "nvptx64",
-    allow_internal_unstable(asm_experimental_arch)
-)]
-macro_rules! __body_5c93f041 { ([$($opcode:tt)*] $stricter:expr, $($call:tt)*) => {{
-#[inline(always)]
-unsafe fn __intrinsic(address: *mut i64, value: [i64; 4], policy: u64) {
-    use $crate::detail;
-    detail::device! {
-        unsafe { asm!(concat!($($opcode)*, " [{0}], {{{1}, {2}, {3}, {4}}}, {5};"),
-            in(reg64) address, in(reg64) value[0], in(reg64) value[1], in(reg64) value[2],
-            in(reg64) value[3], in(reg64) policy, options(nostack)) }
     }
 }
 __intrinsic $($call)*
@@ -15613,45 +14409,6 @@ __intrinsic $($call)*
     target_arch = "nvptx64",
     allow_internal_unstable(asm_experimental_arch)
 )]
-macro_rules! __body_2885edc3 { ([$($opcode:tt)*] $stricter:expr, $($call:tt)*) => {{
-#[inline(always)]
-unsafe fn __intrinsic(address: *mut i8, value: [i8; 2]) {
-    use $crate::detail;
-    detail::device! {
-        unsafe { asm!(concat!("{{ .reg .b8 _s1; .reg .b8 _s2; mov.b16 {{_s1, _}}, {1}; mov.b16 {{_s2, _}}, {2}; \
-             ", $($opcode)*, " [{0}], {{_s1, _s2}}; }}"),
-            in(reg32) detail::shared_address(address), in(reg16) value[0] as u16,
-            in(reg16) value[1] as u16, options(nostack)) }
-    }
-}
-__intrinsic $($call)*
-}} }
-
-#[doc(hidden)]
-#[macro_export]
-#[cfg_attr(
-    target_arch = "nvptx64",
-    allow_internal_unstable(asm_experimental_arch)
-)]
-macro_rules! __body_3cfb5fb9 { ([$($opcode:tt)*] $stricter:expr, $($call:tt)*) => {{
-#[inline(always)]
-unsafe fn __intrinsic(address: *mut i16, value: [i16; 2]) {
-    use $crate::detail;
-    detail::device! {
-        unsafe { asm!(concat!($($opcode)*, " [{0}], {{{1}, {2}}};"),
-            in(reg32) detail::shared_address(address), in(reg16) value[0], in(reg16) value[1],
-            options(nostack)) }
-    }
-}
-__intrinsic $($call)*
-}} }
-
-#[doc(hidden)]
-#[macro_export]
-#[cfg_attr(
-    target_arch = "nvptx64",
-    allow_internal_unstable(asm_experimental_arch)
-)]
 macro_rules! __body_8f281c43 { ([$($opcode:tt)*] $stricter:expr, $($call:tt)*) => {{
 #[inline(always)]
 unsafe fn __intrinsic(address: *mut i32, value: [i32; 2]) {
@@ -15777,47 +14534,6 @@ unsafe fn __intrinsic(address: *mut u32, value: [u32; 4]) {
         unsafe { asm!(concat!($($opcode)*, " [{0}], {{{1}, {2}, {3}, {4}}};"),
             in(reg32) detail::shared_address(address), in(reg32) value[0], in(reg32) value[1],
             in(reg32) value[2], in(reg32) value[3], options(nostack)) }
-    }
-}
-__intrinsic $($call)*
-}} }
-
-#[doc(hidden)]
-#[macro_export]
-#[cfg_attr(
-    target_arch = "nvptx64",
-    allow_internal_unstable(asm_experimental_arch)
-)]
-macro_rules! __body_409cb8d3 { ([$($opcode:tt)*] $stricter:expr, $($call:tt)*) => {{
-#[inline(always)]
-unsafe fn __intrinsic(address: *mut i8, value: [i8; 4]) {
-    use $crate::detail;
-    detail::device! {
-        unsafe { asm!(concat!("{{ .reg .b8 _s1; .reg .b8 _s2; .reg .b8 _s3; .reg .b8 _s4; mov.b16 {{_s1, _}}, {1}; \
-             mov.b16 {{_s2, _}}, {2}; mov.b16 {{_s3, _}}, {3}; mov.b16 {{_s4, _}}, {4}; \
-             ", $($opcode)*, " [{0}], {{_s1, _s2, _s3, _s4}}; }}"),
-            in(reg32) detail::shared_address(address), in(reg16) value[0] as u16,
-            in(reg16) value[1] as u16, in(reg16) value[2] as u16, in(reg16) value[3] as u16,
-            options(nostack)) }
-    }
-}
-__intrinsic $($call)*
-}} }
-
-#[doc(hidden)]
-#[macro_export]
-#[cfg_attr(
-    target_arch = "nvptx64",
-    allow_internal_unstable(asm_experimental_arch)
-)]
-macro_rules! __body_887318a0 { ([$($opcode:tt)*] $stricter:expr, $($call:tt)*) => {{
-#[inline(always)]
-unsafe fn __intrinsic(address: *mut i16, value: [i16; 4]) {
-    use $crate::detail;
-    detail::device! {
-        unsafe { asm!(concat!($($opcode)*, " [{0}], {{{1}, {2}, {3}, {4}}};"),
-            in(reg32) detail::shared_address(address), in(reg16) value[0], in(reg16) value[1],
-            in(reg16) value[2], in(reg16) value[3], options(nostack)) }
     }
 }
 __intrinsic $($call)*

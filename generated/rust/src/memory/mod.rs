@@ -274,35 +274,15 @@ pub mod portable {
 
     pub use super::atom_shared_cluster_min_u32;
 
-    pub use super::atom_shared_cluster_min_u64;
-
     pub use super::atom_shared_cluster_min_s32;
-
-    pub use super::atom_shared_cluster_min_s64;
 
     pub use super::atom_shared_cluster_max_u32;
 
-    pub use super::atom_shared_cluster_max_u64;
-
     pub use super::atom_shared_cluster_max_s32;
-
-    pub use super::atom_shared_cluster_max_s64;
-
-    pub use super::atom_shared_cluster_inc_u32;
-
-    pub use super::atom_shared_cluster_dec_u32;
-
-    pub use super::atom_shared_cluster_and_b32;
-
-    pub use super::atom_shared_cluster_and_b64;
 
     pub use super::atom_shared_cluster_or_b32;
 
     pub use super::atom_shared_cluster_or_b64;
-
-    pub use super::atom_shared_cluster_xor_b32;
-
-    pub use super::atom_shared_cluster_xor_b64;
 
     pub use super::atom_shared_cluster_exch_b32;
 
@@ -536,35 +516,15 @@ pub mod portable {
 
     pub use super::red_shared_cluster_min_u32;
 
-    pub use super::red_shared_cluster_min_u64;
-
     pub use super::red_shared_cluster_min_s32;
-
-    pub use super::red_shared_cluster_min_s64;
 
     pub use super::red_shared_cluster_max_u32;
 
-    pub use super::red_shared_cluster_max_u64;
-
     pub use super::red_shared_cluster_max_s32;
-
-    pub use super::red_shared_cluster_max_s64;
-
-    pub use super::red_shared_cluster_inc_u32;
-
-    pub use super::red_shared_cluster_dec_u32;
-
-    pub use super::red_shared_cluster_and_b32;
-
-    pub use super::red_shared_cluster_and_b64;
 
     pub use super::red_shared_cluster_or_b32;
 
     pub use super::red_shared_cluster_or_b64;
-
-    pub use super::red_shared_cluster_xor_b32;
-
-    pub use super::red_shared_cluster_xor_b64;
 
     pub use super::red_global_add_l2_cache_hint_v2_f32;
 
@@ -572,29 +532,13 @@ pub mod portable {
 
     pub use super::red_relaxed_sys_global_add_noftz_v2_bf16x2;
 
-    pub use super::red_global_add_noftz_l2_cache_hint_v2_f32;
-
-    pub use super::red_global_add_noftz_l2_cache_hint_v2_f16;
-
     pub use super::red_global_add_noftz_l2_cache_hint_v2_f16x2;
-
-    pub use super::red_global_add_noftz_l2_cache_hint_v2_bf16;
 
     pub use super::red_global_add_noftz_l2_cache_hint_v2_bf16x2;
 
-    pub use super::red_global_add_noftz_l2_cache_hint_v4_f32;
-
-    pub use super::red_global_add_noftz_l2_cache_hint_v4_f16;
-
     pub use super::red_global_add_noftz_l2_cache_hint_v4_f16x2;
 
-    pub use super::red_global_add_noftz_l2_cache_hint_v4_bf16;
-
     pub use super::red_global_add_noftz_l2_cache_hint_v4_bf16x2;
-
-    pub use super::red_global_add_noftz_l2_cache_hint_v8_f16;
-
-    pub use super::red_global_add_noftz_l2_cache_hint_v8_bf16;
 
     pub use super::cache_strict::*;
 

@@ -295,87 +295,7 @@ macro_rules! note {
  collector's `use` or `lastuse`, a product must have filled the collector buffer with the
  same matrix, and none discarded it. Touch no operand until a tcgen05.commit has reported the
  product done." };
-    (16) => { " Qualifiers:
- collector_b0_fill|collector_b0_use|collector_b0_lastuse|collector_b0_discard|collector_b1_fill|collector_b1_use|collector_b1_lastuse|collector_b1_discard|collector_b2_fill|collector_b2_use|collector_b2_lastuse|collector_b2_discard|collector_b3_fill|collector_b3_use|collector_b3_lastuse|collector_b3_discard.
-
- `a`: A's shared-memory descriptor.
-
- `b`: B's shared-memory descriptor.
-
- `metadata`: Where the positions of A's stored elements are.
-
- `instruction`: The instruction descriptor, which gives the shape and the exact types.
-
- # Safety
-
- The addresses must be allocated, and the descriptors valid and in agreement with them.
- Each 4-bit field of `metadata` must name the stored elements in ascending order. A
- fence.proxy.async must follow any ordinary store to a matrix in shared memory. After waiting
- at a barrier for other tcgen05 work, call tcgen05.fence::after_thread_sync first. Before a
- collector's `use` or `lastuse`, a product must have filled the collector buffer with the
- same matrix, and none discarded it. Touch no operand until a tcgen05.commit has reported the
- product done." };
-    (17) => { " Qualifiers:
- collector_b0_fill|collector_b0_use|collector_b0_lastuse|collector_b0_discard|collector_b1_fill|collector_b1_use|collector_b1_lastuse|collector_b1_discard|collector_b2_fill|collector_b2_use|collector_b2_lastuse|collector_b2_discard|collector_b3_fill|collector_b3_use|collector_b3_lastuse|collector_b3_discard.
-
- `a`: A's shared-memory descriptor.
-
- `b`: B's shared-memory descriptor.
-
- `metadata`: Where the positions of A's stored elements are.
-
- `instruction`: The instruction descriptor, which gives the shape and the exact types.
-
- `zero_columns`: The descriptor of the columns of B that count as zero.
-
- # Safety
-
- The addresses must be allocated, and the descriptors valid and in agreement with them.
- Each 4-bit field of `metadata` must name the stored elements in ascending order. A
- fence.proxy.async must follow any ordinary store to a matrix in shared memory. After waiting
- at a barrier for other tcgen05 work, call tcgen05.fence::after_thread_sync first. Before a
- collector's `use` or `lastuse`, a product must have filled the collector buffer with the
- same matrix, and none discarded it. Touch no operand until a tcgen05.commit has reported the
- product done." };
-    (18) => { " Qualifiers:
- collector_b0_fill|collector_b0_use|collector_b0_lastuse|collector_b0_discard|collector_b1_fill|collector_b1_use|collector_b1_lastuse|collector_b1_discard|collector_b2_fill|collector_b2_use|collector_b2_lastuse|collector_b2_discard|collector_b3_fill|collector_b3_use|collector_b3_lastuse|collector_b3_discard.
-
- `b`: B's shared-memory descriptor.
-
- `metadata`: Where the positions of A's stored elements are.
-
- `instruction`: The instruction descriptor, which gives the shape and the exact types.
-
- # Safety
-
- The addresses must be allocated, and the descriptors valid and in agreement with them.
- Each 4-bit field of `metadata` must name the stored elements in ascending order. A
- fence.proxy.async must follow any ordinary store to a matrix in shared memory. After waiting
- at a barrier for other tcgen05 work, call tcgen05.fence::after_thread_sync first. Before a
- collector's `use` or `lastuse`, a product must have filled the collector buffer with the
- same matrix, and none discarded it. Touch no operand until a tcgen05.commit has reported the
- product done." };
-    (19) => { " Qualifiers:
- collector_b0_fill|collector_b0_use|collector_b0_lastuse|collector_b0_discard|collector_b1_fill|collector_b1_use|collector_b1_lastuse|collector_b1_discard|collector_b2_fill|collector_b2_use|collector_b2_lastuse|collector_b2_discard|collector_b3_fill|collector_b3_use|collector_b3_lastuse|collector_b3_discard.
-
- `b`: B's shared-memory descriptor.
-
- `metadata`: Where the positions of A's stored elements are.
-
- `instruction`: The instruction descriptor, which gives the shape and the exact types.
-
- `zero_columns`: The descriptor of the columns of B that count as zero.
-
- # Safety
-
- The addresses must be allocated, and the descriptors valid and in agreement with them.
- Each 4-bit field of `metadata` must name the stored elements in ascending order. A
- fence.proxy.async must follow any ordinary store to a matrix in shared memory. After waiting
- at a barrier for other tcgen05 work, call tcgen05.fence::after_thread_sync first. Before a
- collector's `use` or `lastuse`, a product must have filled the collector buffer with the
- same matrix, and none discarded it. Touch no operand until a tcgen05.commit has reported the
- product done." };
-    (20) => { "
+    (16) => { "
  `a`: A's shared-memory descriptor.
 
  `b`: B's shared-memory descriptor.
@@ -390,7 +310,7 @@ macro_rules! note {
  collector's `use` or `lastuse`, a product must have filled the collector buffer with the
  same matrix, and none discarded it. Touch no operand until a tcgen05.commit has reported the
  product done." };
-    (21) => { "
+    (17) => { "
  `b`: B's shared-memory descriptor.
 
  `instruction`: The instruction descriptor, which gives the shape and the exact types.
@@ -4567,353 +4487,13 @@ pub unsafe fn tcgen05_mma_ws_cta_group_1_kind_i8_tmem_a_masked(
     crate::__body_8d42f0f2! { ["tcgen05.mma.ws.cta_group::1.kind::i8"] false, (d, a, b, instruction, accumulate, zero_columns) }
 }
 
-/// Starts the weight-stationary f16 product D = A\*B, plus D if `accumulate`, with half-sparse
-/// A in shared memory.
-///
-/// `tcgen05.mma.ws.sp.cta_group::1.kind::f16`, PTX ISA 9.7.18.10.10.4, ABI id i9643.
-/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
-/// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-#[doc = note!(16)]
-#[inline(always)]
-pub unsafe fn tcgen05_mma_ws_sp_cta_group_1_kind_f16(
-    d: u32,
-    a: u64,
-    b: u64,
-    metadata: u32,
-    instruction: u32,
-    accumulate: bool,
-) where
-    for<'a> &'a Build: gates::sm100f_110f_ptx86,
-{
-    crate::__body_1059aaf8! { ["tcgen05.mma.ws.sp.cta_group::1.kind::f16"] false, (d, a, b, metadata, instruction, accumulate) }
-}
-
-/// Starts the weight-stationary f16 product D = A\*B, plus D if `accumulate`, with half-sparse
-/// A in shared memory and the columns of B that `zero_columns` describes as zeros.
-///
-/// `tcgen05.mma.ws.sp.cta_group::1.kind::f16`, PTX ISA 9.7.18.10.10.4, ABI id i9644.
-/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
-/// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-#[doc = note!(17)]
-#[inline(always)]
-pub unsafe fn tcgen05_mma_ws_sp_cta_group_1_kind_f16_masked(
-    d: u32,
-    a: u64,
-    b: u64,
-    metadata: u32,
-    instruction: u32,
-    accumulate: bool,
-    zero_columns: u64,
-) where
-    for<'a> &'a Build: gates::sm100f_110f_ptx86,
-{
-    crate::__body_914e83df! { ["tcgen05.mma.ws.sp.cta_group::1.kind::f16"] false, (d, a, b, metadata, instruction, accumulate, zero_columns) }
-}
-
-/// Starts the weight-stationary f16 product D = A\*B, plus D if `accumulate`, with half-sparse
-/// A in tensor memory.
-///
-/// `tcgen05.mma.ws.sp.cta_group::1.kind::f16`, PTX ISA 9.7.18.10.10.4, ABI id i9645.
-/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
-/// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-#[doc = note!(18)]
-#[inline(always)]
-pub unsafe fn tcgen05_mma_ws_sp_cta_group_1_kind_f16_tmem_a(
-    d: u32,
-    a: u32,
-    b: u64,
-    metadata: u32,
-    instruction: u32,
-    accumulate: bool,
-) where
-    for<'a> &'a Build: gates::sm100f_110f_ptx86,
-{
-    crate::__body_8c046d1f! { ["tcgen05.mma.ws.sp.cta_group::1.kind::f16"] false, (d, a, b, metadata, instruction, accumulate) }
-}
-
-/// Starts the weight-stationary f16 product D = A\*B, plus D if `accumulate`, with half-sparse
-/// A in tensor memory and the columns of B that `zero_columns` describes as zeros.
-///
-/// `tcgen05.mma.ws.sp.cta_group::1.kind::f16`, PTX ISA 9.7.18.10.10.4, ABI id i9646.
-/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
-/// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-#[doc = note!(19)]
-#[inline(always)]
-pub unsafe fn tcgen05_mma_ws_sp_cta_group_1_kind_f16_tmem_a_masked(
-    d: u32,
-    a: u32,
-    b: u64,
-    metadata: u32,
-    instruction: u32,
-    accumulate: bool,
-    zero_columns: u64,
-) where
-    for<'a> &'a Build: gates::sm100f_110f_ptx86,
-{
-    crate::__body_540adcda! { ["tcgen05.mma.ws.sp.cta_group::1.kind::f16"] false, (d, a, b, metadata, instruction, accumulate, zero_columns) }
-}
-
-/// Starts the weight-stationary tf32 product D = A\*B, plus D if `accumulate`, with half-sparse
-/// A in shared memory.
-///
-/// `tcgen05.mma.ws.sp.cta_group::1.kind::tf32`, PTX ISA 9.7.18.10.10.4, ABI id i9647.
-/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
-/// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-#[doc = note!(16)]
-#[inline(always)]
-pub unsafe fn tcgen05_mma_ws_sp_cta_group_1_kind_tf32(
-    d: u32,
-    a: u64,
-    b: u64,
-    metadata: u32,
-    instruction: u32,
-    accumulate: bool,
-) where
-    for<'a> &'a Build: gates::sm100f_110f_ptx86,
-{
-    crate::__body_1059aaf8! { ["tcgen05.mma.ws.sp.cta_group::1.kind::tf32"] false, (d, a, b, metadata, instruction, accumulate) }
-}
-
-/// Starts the weight-stationary tf32 product D = A\*B, plus D if `accumulate`, with half-sparse
-/// A in shared memory and the columns of B that `zero_columns` describes as zeros.
-///
-/// `tcgen05.mma.ws.sp.cta_group::1.kind::tf32`, PTX ISA 9.7.18.10.10.4, ABI id i9648.
-/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
-/// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-#[doc = note!(17)]
-#[inline(always)]
-pub unsafe fn tcgen05_mma_ws_sp_cta_group_1_kind_tf32_masked(
-    d: u32,
-    a: u64,
-    b: u64,
-    metadata: u32,
-    instruction: u32,
-    accumulate: bool,
-    zero_columns: u64,
-) where
-    for<'a> &'a Build: gates::sm100f_110f_ptx86,
-{
-    crate::__body_914e83df! { ["tcgen05.mma.ws.sp.cta_group::1.kind::tf32"] false, (d, a, b, metadata, instruction, accumulate, zero_columns) }
-}
-
-/// Starts the weight-stationary tf32 product D = A\*B, plus D if `accumulate`, with half-sparse
-/// A in tensor memory.
-///
-/// `tcgen05.mma.ws.sp.cta_group::1.kind::tf32`, PTX ISA 9.7.18.10.10.4, ABI id i9649.
-/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
-/// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-#[doc = note!(18)]
-#[inline(always)]
-pub unsafe fn tcgen05_mma_ws_sp_cta_group_1_kind_tf32_tmem_a(
-    d: u32,
-    a: u32,
-    b: u64,
-    metadata: u32,
-    instruction: u32,
-    accumulate: bool,
-) where
-    for<'a> &'a Build: gates::sm100f_110f_ptx86,
-{
-    crate::__body_8c046d1f! { ["tcgen05.mma.ws.sp.cta_group::1.kind::tf32"] false, (d, a, b, metadata, instruction, accumulate) }
-}
-
-/// Starts the weight-stationary tf32 product D = A\*B, plus D if `accumulate`, with half-sparse
-/// A in tensor memory and the columns of B that `zero_columns` describes as zeros.
-///
-/// `tcgen05.mma.ws.sp.cta_group::1.kind::tf32`, PTX ISA 9.7.18.10.10.4, ABI id i9650.
-/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
-/// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-#[doc = note!(19)]
-#[inline(always)]
-pub unsafe fn tcgen05_mma_ws_sp_cta_group_1_kind_tf32_tmem_a_masked(
-    d: u32,
-    a: u32,
-    b: u64,
-    metadata: u32,
-    instruction: u32,
-    accumulate: bool,
-    zero_columns: u64,
-) where
-    for<'a> &'a Build: gates::sm100f_110f_ptx86,
-{
-    crate::__body_540adcda! { ["tcgen05.mma.ws.sp.cta_group::1.kind::tf32"] false, (d, a, b, metadata, instruction, accumulate, zero_columns) }
-}
-
-/// Starts the weight-stationary f8f6f4 product D = A\*B, plus D if `accumulate`, with
-/// half-sparse A in shared memory.
-///
-/// `tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4`, PTX ISA 9.7.18.10.10.4, ABI id i9651.
-/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
-/// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-#[doc = note!(16)]
-#[inline(always)]
-pub unsafe fn tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4(
-    d: u32,
-    a: u64,
-    b: u64,
-    metadata: u32,
-    instruction: u32,
-    accumulate: bool,
-) where
-    for<'a> &'a Build: gates::sm100f_110f_ptx86,
-{
-    crate::__body_1059aaf8! { ["tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4"] false, (d, a, b, metadata, instruction, accumulate) }
-}
-
-/// Starts the weight-stationary f8f6f4 product D = A\*B, plus D if `accumulate`, with
-/// half-sparse A in shared memory and the columns of B that `zero_columns` describes as zeros.
-///
-/// `tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4`, PTX ISA 9.7.18.10.10.4, ABI id i9652.
-/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
-/// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-#[doc = note!(17)]
-#[inline(always)]
-pub unsafe fn tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_masked(
-    d: u32,
-    a: u64,
-    b: u64,
-    metadata: u32,
-    instruction: u32,
-    accumulate: bool,
-    zero_columns: u64,
-) where
-    for<'a> &'a Build: gates::sm100f_110f_ptx86,
-{
-    crate::__body_914e83df! { ["tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4"] false, (d, a, b, metadata, instruction, accumulate, zero_columns) }
-}
-
-/// Starts the weight-stationary f8f6f4 product D = A\*B, plus D if `accumulate`, with
-/// half-sparse A in tensor memory.
-///
-/// `tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4`, PTX ISA 9.7.18.10.10.4, ABI id i9653.
-/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
-/// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-#[doc = note!(18)]
-#[inline(always)]
-pub unsafe fn tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_tmem_a(
-    d: u32,
-    a: u32,
-    b: u64,
-    metadata: u32,
-    instruction: u32,
-    accumulate: bool,
-) where
-    for<'a> &'a Build: gates::sm100f_110f_ptx86,
-{
-    crate::__body_8c046d1f! { ["tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4"] false, (d, a, b, metadata, instruction, accumulate) }
-}
-
-/// Starts the weight-stationary f8f6f4 product D = A\*B, plus D if `accumulate`, with
-/// half-sparse A in tensor memory and the columns of B that `zero_columns` describes as zeros.
-///
-/// `tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4`, PTX ISA 9.7.18.10.10.4, ABI id i9654.
-/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
-/// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-#[doc = note!(19)]
-#[inline(always)]
-pub unsafe fn tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_tmem_a_masked(
-    d: u32,
-    a: u32,
-    b: u64,
-    metadata: u32,
-    instruction: u32,
-    accumulate: bool,
-    zero_columns: u64,
-) where
-    for<'a> &'a Build: gates::sm100f_110f_ptx86,
-{
-    crate::__body_540adcda! { ["tcgen05.mma.ws.sp.cta_group::1.kind::f8f6f4"] false, (d, a, b, metadata, instruction, accumulate, zero_columns) }
-}
-
-/// Starts the weight-stationary i8 product D = A\*B, plus D if `accumulate`, with half-sparse A
-/// in shared memory.
-///
-/// `tcgen05.mma.ws.sp.cta_group::1.kind::i8`, PTX ISA 9.7.18.10.10.4, ABI id i9655.
-/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 9.0 on sm_110a.
-#[doc = note!(16)]
-#[inline(always)]
-pub unsafe fn tcgen05_mma_ws_sp_cta_group_1_kind_i8(
-    d: u32,
-    a: u64,
-    b: u64,
-    metadata: u32,
-    instruction: u32,
-    accumulate: bool,
-) where
-    for<'a> &'a Build: gates::sm100a_110a_ptx86,
-{
-    crate::__body_1059aaf8! { ["tcgen05.mma.ws.sp.cta_group::1.kind::i8"] false, (d, a, b, metadata, instruction, accumulate) }
-}
-
-/// Starts the weight-stationary i8 product D = A\*B, plus D if `accumulate`, with half-sparse A
-/// in shared memory and the columns of B that `zero_columns` describes as zeros.
-///
-/// `tcgen05.mma.ws.sp.cta_group::1.kind::i8`, PTX ISA 9.7.18.10.10.4, ABI id i9656.
-/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 9.0 on sm_110a.
-#[doc = note!(17)]
-#[inline(always)]
-pub unsafe fn tcgen05_mma_ws_sp_cta_group_1_kind_i8_masked(
-    d: u32,
-    a: u64,
-    b: u64,
-    metadata: u32,
-    instruction: u32,
-    accumulate: bool,
-    zero_columns: u64,
-) where
-    for<'a> &'a Build: gates::sm100a_110a_ptx86,
-{
-    crate::__body_914e83df! { ["tcgen05.mma.ws.sp.cta_group::1.kind::i8"] false, (d, a, b, metadata, instruction, accumulate, zero_columns) }
-}
-
-/// Starts the weight-stationary i8 product D = A\*B, plus D if `accumulate`, with half-sparse A
-/// in tensor memory.
-///
-/// `tcgen05.mma.ws.sp.cta_group::1.kind::i8`, PTX ISA 9.7.18.10.10.4, ABI id i9657.
-/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 9.0 on sm_110a.
-#[doc = note!(18)]
-#[inline(always)]
-pub unsafe fn tcgen05_mma_ws_sp_cta_group_1_kind_i8_tmem_a(
-    d: u32,
-    a: u32,
-    b: u64,
-    metadata: u32,
-    instruction: u32,
-    accumulate: bool,
-) where
-    for<'a> &'a Build: gates::sm100a_110a_ptx86,
-{
-    crate::__body_8c046d1f! { ["tcgen05.mma.ws.sp.cta_group::1.kind::i8"] false, (d, a, b, metadata, instruction, accumulate) }
-}
-
-/// Starts the weight-stationary i8 product D = A\*B, plus D if `accumulate`, with half-sparse A
-/// in tensor memory and the columns of B that `zero_columns` describes as zeros.
-///
-/// `tcgen05.mma.ws.sp.cta_group::1.kind::i8`, PTX ISA 9.7.18.10.10.4, ABI id i9658.
-/// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 9.0 on sm_110a.
-#[doc = note!(19)]
-#[inline(always)]
-pub unsafe fn tcgen05_mma_ws_sp_cta_group_1_kind_i8_tmem_a_masked(
-    d: u32,
-    a: u32,
-    b: u64,
-    metadata: u32,
-    instruction: u32,
-    accumulate: bool,
-    zero_columns: u64,
-) where
-    for<'a> &'a Build: gates::sm100a_110a_ptx86,
-{
-    crate::__body_540adcda! { ["tcgen05.mma.ws.sp.cta_group::1.kind::i8"] false, (d, a, b, metadata, instruction, accumulate, zero_columns) }
-}
-
 /// Starts the f16 product D = A\*B, plus D if `accumulate`, with A in shared memory, and keeps
 /// it in the collector buffer.
 ///
 /// `tcgen05.mma.cta_group::1.kind::f16.collector::a::fill`, PTX ISA 9.7.18.10.10.1, ABI id i4176.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-#[doc = note!(20)]
+#[doc = note!(16)]
 #[inline(always)]
 pub unsafe fn tcgen05_mma_cta_group_1_kind_f16_collector_a_fill(
     d: u32,
@@ -4938,7 +4518,7 @@ pub unsafe fn tcgen05_mma_cta_group_1_kind_f16_collector_a_fill(
 /// `tcgen05.mma.cta_group::1.kind::f16.collector::a::fill`, PTX ISA 9.7.18.10.10.1, ABI id i4177.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-#[doc = note!(21)]
+#[doc = note!(17)]
 #[inline(always)]
 pub unsafe fn tcgen05_mma_cta_group_1_kind_f16_collector_a_fill_tmem_a(
     d: u32,
@@ -4963,7 +4543,7 @@ pub unsafe fn tcgen05_mma_cta_group_1_kind_f16_collector_a_fill_tmem_a(
 /// `tcgen05.mma.cta_group::1.kind::f16.collector::a::use`, PTX ISA 9.7.18.10.10.1, ABI id i4178.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-#[doc = note!(20)]
+#[doc = note!(16)]
 #[inline(always)]
 pub unsafe fn tcgen05_mma_cta_group_1_kind_f16_collector_a_use(
     d: u32,
@@ -4988,7 +4568,7 @@ pub unsafe fn tcgen05_mma_cta_group_1_kind_f16_collector_a_use(
 /// `tcgen05.mma.cta_group::1.kind::f16.collector::a::use`, PTX ISA 9.7.18.10.10.1, ABI id i4179.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-#[doc = note!(21)]
+#[doc = note!(17)]
 #[inline(always)]
 pub unsafe fn tcgen05_mma_cta_group_1_kind_f16_collector_a_use_tmem_a(
     d: u32,
@@ -5013,7 +4593,7 @@ pub unsafe fn tcgen05_mma_cta_group_1_kind_f16_collector_a_use_tmem_a(
 /// `tcgen05.mma.cta_group::1.kind::f16.collector::a::lastuse`, PTX ISA 9.7.18.10.10.1, ABI id i4180.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-#[doc = note!(20)]
+#[doc = note!(16)]
 #[inline(always)]
 pub unsafe fn tcgen05_mma_cta_group_1_kind_f16_collector_a_lastuse(
     d: u32,
@@ -5038,7 +4618,7 @@ pub unsafe fn tcgen05_mma_cta_group_1_kind_f16_collector_a_lastuse(
 /// `tcgen05.mma.cta_group::1.kind::f16.collector::a::lastuse`, PTX ISA 9.7.18.10.10.1, ABI id i4181.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-#[doc = note!(21)]
+#[doc = note!(17)]
 #[inline(always)]
 pub unsafe fn tcgen05_mma_cta_group_1_kind_f16_collector_a_lastuse_tmem_a(
     d: u32,
@@ -5063,7 +4643,7 @@ pub unsafe fn tcgen05_mma_cta_group_1_kind_f16_collector_a_lastuse_tmem_a(
 /// `tcgen05.mma.cta_group::1.kind::f16.collector::a::discard`, PTX ISA 9.7.18.10.10.1, ABI id i4182.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-#[doc = note!(20)]
+#[doc = note!(16)]
 #[inline(always)]
 pub unsafe fn tcgen05_mma_cta_group_1_kind_f16_collector_a_discard(
     d: u32,
@@ -5088,7 +4668,7 @@ pub unsafe fn tcgen05_mma_cta_group_1_kind_f16_collector_a_discard(
 /// `tcgen05.mma.cta_group::1.kind::f16.collector::a::discard`, PTX ISA 9.7.18.10.10.1, ABI id i4183.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-#[doc = note!(21)]
+#[doc = note!(17)]
 #[inline(always)]
 pub unsafe fn tcgen05_mma_cta_group_1_kind_f16_collector_a_discard_tmem_a(
     d: u32,
@@ -5197,7 +4777,7 @@ pub unsafe fn tcgen05_mma_sp_cta_group_1_kind_f16_collector_a_discard_tmem_a(
 /// `tcgen05.mma.cta_group::1.kind::f16.ashift.collector::a::discard`, PTX ISA 9.7.18.10.10.1, ABI id i4186.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-#[doc = note!(21)]
+#[doc = note!(17)]
 #[inline(always)]
 pub unsafe fn tcgen05_mma_cta_group_1_kind_f16_ashift_collector_a_discard(
     d: u32,
@@ -5263,7 +4843,7 @@ pub unsafe fn tcgen05_mma_sp_cta_group_1_kind_f16_ashift_collector_a_discard(
 /// `tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::discard`, PTX ISA 9.7.18.10.10.3, ABI id i4212.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-#[doc = note!(20)]
+#[doc = note!(16)]
 #[inline(always)]
 pub unsafe fn tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_discard(
     d: u32,
@@ -5331,7 +4911,7 @@ pub unsafe fn tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_discard_masked(
 /// `tcgen05.mma.ws.cta_group::1.kind::f16.collector::b0::discard`, PTX ISA 9.7.18.10.10.3, ABI id i4214.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-#[doc = note!(21)]
+#[doc = note!(17)]
 #[inline(always)]
 pub unsafe fn tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_discard_tmem_a(
     d: u32,
@@ -5397,7 +4977,7 @@ pub unsafe fn tcgen05_mma_ws_cta_group_1_kind_f16_collector_b0_discard_tmem_a_ma
 /// `tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::discard`, PTX ISA 9.7.18.10.10.3, ABI id i4216.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-#[doc = note!(20)]
+#[doc = note!(16)]
 #[inline(always)]
 pub unsafe fn tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_discard(
     d: u32,
@@ -5422,7 +5002,7 @@ pub unsafe fn tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_discard(
 /// `tcgen05.mma.ws.cta_group::1.kind::f8f6f4.collector::b0::discard`, PTX ISA 9.7.18.10.10.3, ABI id i4217.
 /// Needs PTX 8.6 on sm_100a, sm_101a, or PTX 8.8 on sm_100f, sm_101f, sm_103a, sm_103f, or
 /// PTX 9.0 on sm_110a, sm_110f, or PTX 9.4 on sm_107a, sm_107f.
-#[doc = note!(21)]
+#[doc = note!(17)]
 #[inline(always)]
 pub unsafe fn tcgen05_mma_ws_cta_group_1_kind_f8f6f4_collector_b0_discard_tmem_a(
     d: u32,
@@ -6466,62 +6046,6 @@ unsafe fn __intrinsic(
     detail::device! {
         unsafe { asm!(concat!("{{ .reg .pred _s4; setp.ne.b32 _s4, {4}, 0; ", $($opcode)*, " [{0}], [{1}], {2}, {3}, _s4, {5}; }}"),
             in(reg32) d, in(reg32) a, in(reg64) b, in(reg32) instruction,
-            in(reg32) accumulate as u32, in(reg64) zero_columns, options(nostack)) }
-    }
-}
-__intrinsic $($call)*
-}} }
-
-#[doc(hidden)]
-#[macro_export]
-#[cfg_attr(
-    target_arch = "nvptx64",
-    allow_internal_unstable(asm_experimental_arch)
-)]
-macro_rules! __body_914e83df { ([$($opcode:tt)*] $stricter:expr, $($call:tt)*) => {{
-#[inline(always)]
-unsafe fn __intrinsic(
-    d: u32,
-    a: u64,
-    b: u64,
-    metadata: u32,
-    instruction: u32,
-    accumulate: bool,
-    zero_columns: u64,
-) {
-    use $crate::detail;
-    detail::device! {
-        unsafe { asm!(concat!("{{ .reg .pred _s5; setp.ne.b32 _s5, {5}, 0; ", $($opcode)*, " [{0}], {1}, {2}, [{3}], {4}, _s5, {6}; \
-             }}"),
-            in(reg32) d, in(reg64) a, in(reg64) b, in(reg32) metadata, in(reg32) instruction,
-            in(reg32) accumulate as u32, in(reg64) zero_columns, options(nostack)) }
-    }
-}
-__intrinsic $($call)*
-}} }
-
-#[doc(hidden)]
-#[macro_export]
-#[cfg_attr(
-    target_arch = "nvptx64",
-    allow_internal_unstable(asm_experimental_arch)
-)]
-macro_rules! __body_540adcda { ([$($opcode:tt)*] $stricter:expr, $($call:tt)*) => {{
-#[inline(always)]
-unsafe fn __intrinsic(
-    d: u32,
-    a: u32,
-    b: u64,
-    metadata: u32,
-    instruction: u32,
-    accumulate: bool,
-    zero_columns: u64,
-) {
-    use $crate::detail;
-    detail::device! {
-        unsafe { asm!(concat!("{{ .reg .pred _s5; setp.ne.b32 _s5, {5}, 0; \
-             ", $($opcode)*, " [{0}], [{1}], {2}, [{3}], {4}, _s5, {6}; }}"),
-            in(reg32) d, in(reg32) a, in(reg64) b, in(reg32) metadata, in(reg32) instruction,
             in(reg32) accumulate as u32, in(reg64) zero_columns, options(nostack)) }
     }
 }

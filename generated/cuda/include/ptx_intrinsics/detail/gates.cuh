@@ -974,9 +974,17 @@
 #endif
 #endif
 
+#if PTX_INTRINSICS_PTXAS >= 1108 && PTX_INTRINSICS_PTXAS <= 1303 && PTX_INTRINSICS_SM >= 90
+#define PTX_INTRINSICS_FAULT_HINTED_COPY 1
+#define PTX_INTRINSICS_WARN_HINTED_COPY __attribute__((deprecated("ptxas 11.8 to 13.3 emits an illegal instruction, if it folds a uniform offset into the shared address; use CUDA 13.4, or copy without the cache hint. Define PTX_INTRINSICS_PTXAS as 0 to silence this")))
+#else
+#define PTX_INTRINSICS_FAULT_HINTED_COPY 0
+#define PTX_INTRINSICS_WARN_HINTED_COPY
+#endif
+
 #if PTX_INTRINSICS_PTXAS >= 1200 && PTX_INTRINSICS_PTXAS <= 1300 && PTX_INTRINSICS_SM >= 90
 #define PTX_INTRINSICS_FAULT_PACKED_ADD_CONSTANT 1
-#define PTX_INTRINSICS_WARN_PACKED_ADD_CONSTANT __attribute__((deprecated("ptxas 12.0 to 13.0 adds 0 in place of a constant operand, if only the low half of the sum is used; use CUDA 13.1, or add the halves apart, as C++ wrappers with a fallback do there. Define PTX_INTRINSICS_PTXAS as 0 to silence this")))
+#define PTX_INTRINSICS_WARN_PACKED_ADD_CONSTANT __attribute__((deprecated("ptxas 12.0 to 13.0 adds 0 or the wrong half of a constant operand, if only one half of the sum is used; use CUDA 13.1, or add the halves apart, as the C++ and Python wrappers do there. Define PTX_INTRINSICS_PTXAS as 0 to silence this")))
 #else
 #define PTX_INTRINSICS_FAULT_PACKED_ADD_CONSTANT 0
 #define PTX_INTRINSICS_WARN_PACKED_ADD_CONSTANT
@@ -984,10 +992,18 @@
 
 #if PTX_INTRINSICS_PTXAS >= 1200 && PTX_INTRINSICS_PTXAS <= 1202 && PTX_INTRINSICS_SM >= 90
 #define PTX_INTRINSICS_FAULT_PACKED_EXTREME_CONSTANT 1
-#define PTX_INTRINSICS_WARN_PACKED_EXTREME_CONSTANT __attribute__((deprecated("ptxas 12.0 to 12.2 compares with 0 in place of a constant operand, if only the low half is used; use CUDA 12.3, or compare the halves apart, as C++ wrappers with a fallback do there. Define PTX_INTRINSICS_PTXAS as 0 to silence this")))
+#define PTX_INTRINSICS_WARN_PACKED_EXTREME_CONSTANT __attribute__((deprecated("ptxas 12.0 to 12.2 compares with 0 or the wrong half of a constant operand, if only one half is used; use CUDA 12.3, or compare the halves apart, as the C++ and Python wrappers do there. Define PTX_INTRINSICS_PTXAS as 0 to silence this")))
 #else
 #define PTX_INTRINSICS_FAULT_PACKED_EXTREME_CONSTANT 0
 #define PTX_INTRINSICS_WARN_PACKED_EXTREME_CONSTANT
+#endif
+
+#if PTX_INTRINSICS_PTXAS >= 1108 && PTX_INTRINSICS_PTXAS <= 1202 && PTX_INTRINSICS_SM >= 90
+#define PTX_INTRINSICS_FAULT_REMOTE_FLOAT_ATOMIC 1
+#define PTX_INTRINSICS_WARN_REMOTE_FLOAT_ATOMIC __attribute__((deprecated("ptxas 11.8 to 12.2 makes the sum a plain load and store, in another CTA's shared memory; use CUDA 12.3, or have the CTA that owns the memory do it. Define PTX_INTRINSICS_PTXAS as 0 to silence this")))
+#else
+#define PTX_INTRINSICS_FAULT_REMOTE_FLOAT_ATOMIC 0
+#define PTX_INTRINSICS_WARN_REMOTE_FLOAT_ATOMIC
 #endif
 
 #if PTX_INTRINSICS_PTXAS >= 1108 && PTX_INTRINSICS_SM >= 90
@@ -1004,4 +1020,20 @@
 #else
 #define PTX_INTRINSICS_FAULT_REMOTE_WIDE_ATOMIC 0
 #define PTX_INTRINSICS_WARN_REMOTE_WIDE_ATOMIC
+#endif
+
+#if PTX_INTRINSICS_PTXAS >= 1203 && PTX_INTRINSICS_PTXAS <= 1204 && PTX_INTRINSICS_SM >= 90
+#define PTX_INTRINSICS_FAULT_TENSOR_MAP_STRIDE 1
+#define PTX_INTRINSICS_WARN_TENSOR_MAP_STRIDE __attribute__((deprecated("ptxas 12.3 to 12.4 takes the stride in units of 16 bytes; use CUDA 12.5, or pass the stride divided by 16. Define PTX_INTRINSICS_PTXAS as 0 to silence this")))
+#else
+#define PTX_INTRINSICS_FAULT_TENSOR_MAP_STRIDE 0
+#define PTX_INTRINSICS_WARN_TENSOR_MAP_STRIDE
+#endif
+
+#if PTX_INTRINSICS_PTXAS >= 1108 && PTX_INTRINSICS_SM >= 60
+#define PTX_INTRINSICS_FAULT_WIDENED_HIGH_HALF 1
+#define PTX_INTRINSICS_WARN_WIDENED_HIGH_HALF __attribute__((deprecated("ptxas 11.8 and later gives the low half for the high one, if `mov` splits a u16 that is widened or multiplied by 1; use the result whole: its high half is 0. Define PTX_INTRINSICS_PTXAS as 0 to silence this")))
+#else
+#define PTX_INTRINSICS_FAULT_WIDENED_HIGH_HALF 0
+#define PTX_INTRINSICS_WARN_WIDENED_HIGH_HALF
 #endif

@@ -6,7 +6,8 @@
 
 // The asm constraint "C" pastes a constant string into an instruction. That is how qualifiers get
 // there, and how wrappers with many registers share one function. Without "C", a wrapper has its
-// bare opcode, and expands a shared body in place.
+// bare opcode. Clang from 21 still shares the function, since its asm takes a constant expression.
+// Other compilers expand the shared body in place, and take longer to read the header.
 #ifndef PTX_INTRINSICS_PASTES
 #if PTX_INTRINSICS_CPP17 && defined(__CUDA_ARCH__) && !(defined(__clang__) && defined(__CUDA__)) && \
     __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1205
@@ -14,6 +15,24 @@
 #else
 #define PTX_INTRINSICS_PASTES 0
 #endif
+#endif
+
+#if defined(__clang__) && defined(__CUDA__) && PTX_INTRINSICS_CPP17
+#if __has_extension(gnu_asm_constexpr_strings)
+#define PTX_INTRINSICS_SHARES 1
+#endif
+#endif
+#ifndef PTX_INTRINSICS_SHARES
+#define PTX_INTRINSICS_SHARES PTX_INTRINSICS_PASTES
+#endif
+
+#if PTX_INTRINSICS_SHARES
+#define PTX_INTRINSICS_SHARED_BARE(body, opcode) \
+  static constexpr char opcode_[] = opcode; \
+  using Opcode_ = detail::Bare<opcode_>; \
+  return PTX_INTRINSICS_CALL_##body
+#else
+#define PTX_INTRINSICS_SHARED_BARE(body, opcode) do { PTX_INTRINSICS_BODY_##body(opcode) } while (false)
 #endif
 
 #if PTX_INTRINSICS_PASTES
@@ -26,10 +45,8 @@
 #define PTX_INTRINSICS_PASTED(...) __VA_ARGS__ "C"(detail::text<Opcode_>)
 #define PTX_INTRINSICS_STRICTER bool(Opcode_::value)
 #define PTX_INTRINSICS_SHARED(body, opcode) return PTX_INTRINSICS_CALL_##body
-#define PTX_INTRINSICS_SHARED_BARE(body, opcode) \
-  static constexpr char opcode_[] = opcode; \
-  using Opcode_ = detail::Bare<opcode_>; \
-  return PTX_INTRINSICS_CALL_##body
+#define PTX_INTRINSICS_HOLE(operand) "%" #operand
+#define PTX_INTRINSICS_FILLED(text) text
 #define PTX_INTRINSICS_REFUSE_QUALIFIER(words, name, gate) \
   PTX_INTRINSICS_HOW_##gate(words " needs " PTX_INTRINSICS_TEXT_##gate, \
       PTX_INTRINSICS_JOIN(name##_needs_, PTX_INTRINSICS_WORDS_##gate, ))
@@ -157,8 +174,13 @@ using Bare = Spelled<NoRules, bare>;
 #define PTX_INTRINSICS_OPCODE(opcode, operand) opcode
 #define PTX_INTRINSICS_PASTED(...)
 #define PTX_INTRINSICS_STRICTER false
-#define PTX_INTRINSICS_SHARED(body, opcode) do { PTX_INTRINSICS_BODY_##body(opcode) } while (false)
-#define PTX_INTRINSICS_SHARED_BARE PTX_INTRINSICS_SHARED
+#define PTX_INTRINSICS_SHARED PTX_INTRINSICS_SHARED_BARE
+#if PTX_INTRINSICS_SHARES
+#define PTX_INTRINSICS_HOLE(operand) "\1"
+#define PTX_INTRINSICS_FILLED(text) (Opcode_::fill(text))
+#else
+#define PTX_INTRINSICS_FILLED(text) text
+#endif
 #define PTX_INTRINSICS_QUALIFIED(rules, opcode) \
   static_assert(PTX_INTRINSICS_SM == 0 || detail::OnlyResult<detail::Rules_##rules::result_types, With...>::value, \
       "qualifiers as template arguments need C++17, and nvcc or NVRTC from CUDA 12.5. Call the " \
@@ -172,6 +194,30 @@ template <int result_types, class... With>
 struct OnlyResult : Flag<sizeof...(With) == 0> {};
 template <class T>
 struct OnlyResult<1, T> : Flag<!IsQualifier<T>::value> {};
+
+#if PTX_INTRINSICS_SHARES
+template <uint64_t capacity>
+struct AsmText {
+  char chars[capacity];
+  uint64_t length;
+  constexpr const char* data() const { return chars; }
+  constexpr uint64_t size() const { return length; }
+};
+
+template <const auto& opcode>
+struct Bare {
+  /// The text, with the opcode in each of its holes.
+  template <uint64_t n>
+  static constexpr auto fill(const char (&text)[n]) {
+    AsmText<n + 8 * sizeof(opcode)> filled{};
+    for (const char* each = text; *each; ++each) {
+      if (*each != '\1') filled.chars[filled.length++] = *each;
+      else for (const char* word = opcode; *word;) filled.chars[filled.length++] = *word++;
+    }
+    return filled;
+  }
+};
+#endif
 
 }  // namespace detail
 }  // namespace ptx_intrinsics

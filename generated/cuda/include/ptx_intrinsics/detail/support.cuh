@@ -147,14 +147,19 @@
 #define PTX_INTRINSICS_ONLY_PORTABLE(name) \
   PTX_INTRINSICS_FAIL("no one instruction does this: call ptx_intrinsics::portable::" #name, )
 
+// NVRTC reads these faster than CUDA's macros for them, which take several steps to expand.
+#ifdef __CUDACC_RTC__
+#define PTX_INTRINSICS_FN __attribute__((device, always_inline)) inline
+#else
+#define PTX_INTRINSICS_FN __device__ __forceinline__
+#endif
 #if __cplusplus >= 201703L || (defined(_MSVC_LANG) && _MSVC_LANG >= 201703L)
 #define PTX_INTRINSICS_CPP17 1
-#define PTX_INTRINSICS_NODISCARD_FN [[nodiscard]] __device__ __forceinline__
+#define PTX_INTRINSICS_NODISCARD_FN [[nodiscard]] PTX_INTRINSICS_FN
 #else
 #define PTX_INTRINSICS_CPP17 0
-#define PTX_INTRINSICS_NODISCARD_FN __device__ __forceinline__
+#define PTX_INTRINSICS_NODISCARD_FN PTX_INTRINSICS_FN
 #endif
-#define PTX_INTRINSICS_FN __device__ __forceinline__
 
 namespace ptx_intrinsics {
 

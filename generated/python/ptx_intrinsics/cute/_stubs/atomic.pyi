@@ -299,36 +299,16 @@ def atom_shared_cluster_add_noftz_bf16x2(address: _u32 | Pointer, value: _bf16x2
     """Atomically adds `value` to the bf16x2 at a shared::cluster address, ..."""
 def atom_shared_cluster_min_u32(address: _u32 | Pointer, value: _u32, **qualifiers: Unpack[_Q0]) -> Uint32:
     """Atomically keeps the lesser of `value` and the u32 at a shared::cluster address, ..."""
-def atom_shared_cluster_min_u64(address: _u32 | Pointer, value: _u64, **qualifiers: Unpack[_Q0]) -> Uint64:
-    """Atomically keeps the lesser of `value` and the u64 at a shared::cluster address, ..."""
 def atom_shared_cluster_min_s32(address: _u32 | Pointer, value: _s32, **qualifiers: Unpack[_Q0]) -> Int32:
     """Atomically keeps the lesser of `value` and the s32 at a shared::cluster address, ..."""
-def atom_shared_cluster_min_s64(address: _u32 | Pointer, value: _s64, **qualifiers: Unpack[_Q0]) -> Int64:
-    """Atomically keeps the lesser of `value` and the s64 at a shared::cluster address, ..."""
 def atom_shared_cluster_max_u32(address: _u32 | Pointer, value: _u32, **qualifiers: Unpack[_Q0]) -> Uint32:
     """Atomically keeps the greater of `value` and the u32 at a shared::cluster address, ..."""
-def atom_shared_cluster_max_u64(address: _u32 | Pointer, value: _u64, **qualifiers: Unpack[_Q0]) -> Uint64:
-    """Atomically keeps the greater of `value` and the u64 at a shared::cluster address, ..."""
 def atom_shared_cluster_max_s32(address: _u32 | Pointer, value: _s32, **qualifiers: Unpack[_Q0]) -> Int32:
     """Atomically keeps the greater of `value` and the s32 at a shared::cluster address, ..."""
-def atom_shared_cluster_max_s64(address: _u32 | Pointer, value: _s64, **qualifiers: Unpack[_Q0]) -> Int64:
-    """Atomically keeps the greater of `value` and the s64 at a shared::cluster address, ..."""
-def atom_shared_cluster_inc_u32(address: _u32 | Pointer, value: _u32, **qualifiers: Unpack[_Q0]) -> Uint32:
-    """Atomically counts up, ..."""
-def atom_shared_cluster_dec_u32(address: _u32 | Pointer, value: _u32, **qualifiers: Unpack[_Q0]) -> Uint32:
-    """Atomically counts down, ..."""
-def atom_shared_cluster_and_b32(address: _u32 | Pointer, value: _b32, **qualifiers: Unpack[_Q0]) -> Uint32:
-    """Atomically ands `value` into the b32 at a shared::cluster address, ..."""
-def atom_shared_cluster_and_b64(address: _u32 | Pointer, value: _b64, **qualifiers: Unpack[_Q0]) -> Uint64:
-    """Atomically ands `value` into the b64 at a shared::cluster address, ..."""
 def atom_shared_cluster_or_b32(address: _u32 | Pointer, value: _b32, **qualifiers: Unpack[_Q0]) -> Uint32:
     """Atomically ors `value` into the b32 at a shared::cluster address, ..."""
 def atom_shared_cluster_or_b64(address: _u32 | Pointer, value: _b64, **qualifiers: Unpack[_Q0]) -> Uint64:
     """Atomically ors `value` into the b64 at a shared::cluster address, ..."""
-def atom_shared_cluster_xor_b32(address: _u32 | Pointer, value: _b32, **qualifiers: Unpack[_Q0]) -> Uint32:
-    """Atomically xors `value` into the b32 at a shared::cluster address, ..."""
-def atom_shared_cluster_xor_b64(address: _u32 | Pointer, value: _b64, **qualifiers: Unpack[_Q0]) -> Uint64:
-    """Atomically xors `value` into the b64 at a shared::cluster address, ..."""
 def atom_shared_cluster_exch_b32(address: _u32 | Pointer, value: _b32, **qualifiers: Unpack[_Q0]) -> Uint32:
     """Atomically writes `value` over the b32 at a shared::cluster address, ..."""
 def atom_shared_cluster_exch_b64(address: _u32 | Pointer, value: _b64, **qualifiers: Unpack[_Q0]) -> Uint64:
@@ -579,41 +559,19 @@ def red_shared_cluster_add_noftz_bf16x2(address: _u32 | Pointer, value: _bf16x2,
     """Atomically adds `value` to the bf16x2 at a shared::cluster address."""
 def red_shared_cluster_min_u32(address: _u32 | Pointer, value: _u32, **qualifiers: Unpack[_Q1]) -> None:
     """Atomically keeps the lesser of `value` and the u32 at a shared::cluster address."""
-def red_shared_cluster_min_u64(address: _u32 | Pointer, value: _u64, **qualifiers: Unpack[_Q1]) -> None:
-    """Atomically keeps the lesser of `value` and the u64 at a shared::cluster address."""
 def red_shared_cluster_min_s32(address: _u32 | Pointer, value: _s32, **qualifiers: Unpack[_Q1]) -> None:
     """Atomically keeps the lesser of `value` and the s32 at a shared::cluster address."""
-def red_shared_cluster_min_s64(address: _u32 | Pointer, value: _s64, **qualifiers: Unpack[_Q1]) -> None:
-    """Atomically keeps the lesser of `value` and the s64 at a shared::cluster address."""
 def red_shared_cluster_max_u32(address: _u32 | Pointer, value: _u32, **qualifiers: Unpack[_Q1]) -> None:
     """Atomically keeps the greater of `value` and the u32 at a shared::cluster address."""
-def red_shared_cluster_max_u64(address: _u32 | Pointer, value: _u64, **qualifiers: Unpack[_Q1]) -> None:
-    """Atomically keeps the greater of `value` and the u64 at a shared::cluster address."""
 def red_shared_cluster_max_s32(address: _u32 | Pointer, value: _s32, **qualifiers: Unpack[_Q1]) -> None:
     """Atomically keeps the greater of `value` and the s32 at a shared::cluster address."""
-def red_shared_cluster_max_s64(address: _u32 | Pointer, value: _s64, **qualifiers: Unpack[_Q1]) -> None:
-    """Atomically keeps the greater of `value` and the s64 at a shared::cluster address."""
-def red_shared_cluster_inc_u32(address: _u32 | Pointer, value: _u32, **qualifiers: Unpack[_Q1]) -> None:
-    """Atomically counts up, ..."""
-def red_shared_cluster_dec_u32(address: _u32 | Pointer, value: _u32, **qualifiers: Unpack[_Q1]) -> None:
-    """Atomically counts down, ..."""
-def red_shared_cluster_and_b32(address: _u32 | Pointer, value: _b32, **qualifiers: Unpack[_Q1]) -> None:
-    """Atomically ands `value` into the b32 at a shared::cluster address."""
-def red_shared_cluster_and_b64(address: _u32 | Pointer, value: _b64, **qualifiers: Unpack[_Q1]) -> None:
-    """Atomically ands `value` into the b64 at a shared::cluster address."""
 def red_shared_cluster_or_b32(address: _u32 | Pointer, value: _b32, **qualifiers: Unpack[_Q1]) -> None:
     """Atomically ors `value` into the b32 at a shared::cluster address."""
 def red_shared_cluster_or_b64(address: _u32 | Pointer, value: _b64, **qualifiers: Unpack[_Q1]) -> None:
     """Atomically ors `value` into the b64 at a shared::cluster address."""
-def red_shared_cluster_xor_b32(address: _u32 | Pointer, value: _b32, **qualifiers: Unpack[_Q1]) -> None:
-    """Atomically xors `value` into the b32 at a shared::cluster address."""
-def red_shared_cluster_xor_b64(address: _u32 | Pointer, value: _b64, **qualifiers: Unpack[_Q1]) -> None:
-    """Atomically xors `value` into the b64 at a shared::cluster address."""
 def atom_global_add_v2_f32(address: Pointer, value: Sequence[_f32], **qualifiers: Unpack[_Q0]) -> tuple[Float32, Float32]:
     """Atomically, ..."""
 def atom_global_add_v4_f32(address: Pointer, value: Sequence[_f32], **qualifiers: Unpack[_Q0]) -> tuple[Float32, Float32, Float32, Float32]:
-    """Atomically, ..."""
-def atom_global_add_noftz_v2_f32(address: Pointer, value: Sequence[_f32], **qualifiers: Unpack[_Q0]) -> tuple[Float32, Float32]:
     """Atomically, ..."""
 def atom_global_add_noftz_v2_f16(address: Pointer, value: Sequence[_f16], **qualifiers: Unpack[_Q0]) -> tuple[Float16, Float16]:
     """Atomically, ..."""
@@ -622,8 +580,6 @@ def atom_global_add_noftz_v2_f16x2(address: Pointer, value: Sequence[_f16x2], **
 def atom_global_add_noftz_v2_bf16(address: Pointer, value: Sequence[_bf16], **qualifiers: Unpack[_Q0]) -> tuple[BFloat16, BFloat16]:
     """Atomically, ..."""
 def atom_global_add_noftz_v2_bf16x2(address: Pointer, value: Sequence[_bf16x2], **qualifiers: Unpack[_Q0]) -> tuple[Uint32, Uint32]:
-    """Atomically, ..."""
-def atom_global_add_noftz_v4_f32(address: Pointer, value: Sequence[_f32], **qualifiers: Unpack[_Q0]) -> tuple[Float32, Float32, Float32, Float32]:
     """Atomically, ..."""
 def atom_global_add_noftz_v4_f16(address: Pointer, value: Sequence[_f16], **qualifiers: Unpack[_Q0]) -> tuple[Float16, Float16, Float16, Float16]:
     """Atomically, ..."""
@@ -637,49 +593,9 @@ def atom_global_add_noftz_v8_f16(address: Pointer, value: Sequence[_f16], **qual
     """Atomically, ..."""
 def atom_global_add_noftz_v8_bf16(address: Pointer, value: Sequence[_bf16], **qualifiers: Unpack[_Q0]) -> tuple[BFloat16, ...]:
     """Atomically, ..."""
-def atom_global_min_noftz_v2_f16x2(address: Pointer, value: Sequence[_f16x2], **qualifiers: Unpack[_Q0]) -> tuple[Uint32, Uint32]:
-    """Atomically, ..."""
-def atom_global_min_noftz_v2_bf16x2(address: Pointer, value: Sequence[_bf16x2], **qualifiers: Unpack[_Q0]) -> tuple[Uint32, Uint32]:
-    """Atomically, ..."""
-def atom_global_min_noftz_v4_f16x2(address: Pointer, value: Sequence[_f16x2], **qualifiers: Unpack[_Q0]) -> tuple[Uint32, Uint32, Uint32, Uint32]:
-    """Atomically, ..."""
-def atom_global_min_noftz_v4_bf16x2(address: Pointer, value: Sequence[_bf16x2], **qualifiers: Unpack[_Q0]) -> tuple[Uint32, Uint32, Uint32, Uint32]:
-    """Atomically, ..."""
-def atom_global_max_noftz_v2_f16x2(address: Pointer, value: Sequence[_f16x2], **qualifiers: Unpack[_Q0]) -> tuple[Uint32, Uint32]:
-    """Atomically, ..."""
-def atom_global_max_noftz_v2_bf16x2(address: Pointer, value: Sequence[_bf16x2], **qualifiers: Unpack[_Q0]) -> tuple[Uint32, Uint32]:
-    """Atomically, ..."""
-def atom_global_max_noftz_v4_f16x2(address: Pointer, value: Sequence[_f16x2], **qualifiers: Unpack[_Q0]) -> tuple[Uint32, Uint32, Uint32, Uint32]:
-    """Atomically, ..."""
-def atom_global_max_noftz_v4_bf16x2(address: Pointer, value: Sequence[_bf16x2], **qualifiers: Unpack[_Q0]) -> tuple[Uint32, Uint32, Uint32, Uint32]:
-    """Atomically, ..."""
 def atom_add_v2_f32(address: Pointer, value: Sequence[_f32], **qualifiers: Unpack[_Q0]) -> tuple[Float32, Float32]:
     """Atomically, ..."""
 def atom_add_v4_f32(address: Pointer, value: Sequence[_f32], **qualifiers: Unpack[_Q0]) -> tuple[Float32, Float32, Float32, Float32]:
-    """Atomically, ..."""
-def atom_add_noftz_v2_f32(address: Pointer, value: Sequence[_f32], **qualifiers: Unpack[_Q0]) -> tuple[Float32, Float32]:
-    """Atomically, ..."""
-def atom_add_noftz_v2_f16(address: Pointer, value: Sequence[_f16], **qualifiers: Unpack[_Q0]) -> tuple[Float16, Float16]:
-    """Atomically, ..."""
-def atom_add_noftz_v2_f16x2(address: Pointer, value: Sequence[_f16x2], **qualifiers: Unpack[_Q0]) -> tuple[Uint32, Uint32]:
-    """Atomically, ..."""
-def atom_add_noftz_v2_bf16(address: Pointer, value: Sequence[_bf16], **qualifiers: Unpack[_Q0]) -> tuple[BFloat16, BFloat16]:
-    """Atomically, ..."""
-def atom_add_noftz_v2_bf16x2(address: Pointer, value: Sequence[_bf16x2], **qualifiers: Unpack[_Q0]) -> tuple[Uint32, Uint32]:
-    """Atomically, ..."""
-def atom_add_noftz_v4_f32(address: Pointer, value: Sequence[_f32], **qualifiers: Unpack[_Q0]) -> tuple[Float32, Float32, Float32, Float32]:
-    """Atomically, ..."""
-def atom_add_noftz_v4_f16(address: Pointer, value: Sequence[_f16], **qualifiers: Unpack[_Q0]) -> tuple[Float16, Float16, Float16, Float16]:
-    """Atomically, ..."""
-def atom_add_noftz_v4_f16x2(address: Pointer, value: Sequence[_f16x2], **qualifiers: Unpack[_Q0]) -> tuple[Uint32, Uint32, Uint32, Uint32]:
-    """Atomically, ..."""
-def atom_add_noftz_v4_bf16(address: Pointer, value: Sequence[_bf16], **qualifiers: Unpack[_Q0]) -> tuple[BFloat16, BFloat16, BFloat16, BFloat16]:
-    """Atomically, ..."""
-def atom_add_noftz_v4_bf16x2(address: Pointer, value: Sequence[_bf16x2], **qualifiers: Unpack[_Q0]) -> tuple[Uint32, Uint32, Uint32, Uint32]:
-    """Atomically, ..."""
-def atom_add_noftz_v8_f16(address: Pointer, value: Sequence[_f16], **qualifiers: Unpack[_Q0]) -> tuple[Float16, ...]:
-    """Atomically, ..."""
-def atom_add_noftz_v8_bf16(address: Pointer, value: Sequence[_bf16], **qualifiers: Unpack[_Q0]) -> tuple[BFloat16, ...]:
     """Atomically, ..."""
 def red_global_add_v2_f32(address: Pointer, value: Sequence[_f32], **qualifiers: Unpack[_Q1]) -> None:
     """Atomically, ..."""
@@ -688,8 +604,6 @@ def red_global_add_v4_f32(address: Pointer, value: Sequence[_f32], **qualifiers:
 def red_global_add_l2_cache_hint_v2_f32(address: Pointer, value: Sequence[_f32], policy: _b64, **qualifiers: Unpack[_Q1]) -> None:
     """Atomically, ..."""
 def red_global_add_l2_cache_hint_v4_f32(address: Pointer, value: Sequence[_f32], policy: _b64, **qualifiers: Unpack[_Q1]) -> None:
-    """Atomically, ..."""
-def red_global_add_noftz_v2_f32(address: Pointer, value: Sequence[_f32], **qualifiers: Unpack[_Q1]) -> None:
     """Atomically, ..."""
 def red_global_add_noftz_v2_f16(address: Pointer, value: Sequence[_f16], **qualifiers: Unpack[_Q1]) -> None:
     """Atomically, ..."""
@@ -700,8 +614,6 @@ def red_global_add_noftz_v2_bf16(address: Pointer, value: Sequence[_bf16], **qua
 def red_global_add_noftz_v2_bf16x2(address: Pointer, value: Sequence[_bf16x2], **qualifiers: Unpack[_Q1]) -> None:
     """Atomically, ..."""
 def red_relaxed_sys_global_add_noftz_v2_bf16x2(address: Pointer, value: Sequence[_bf16x2]) -> None:
-    """Atomically, ..."""
-def red_global_add_noftz_v4_f32(address: Pointer, value: Sequence[_f32], **qualifiers: Unpack[_Q1]) -> None:
     """Atomically, ..."""
 def red_global_add_noftz_v4_f16(address: Pointer, value: Sequence[_f16], **qualifiers: Unpack[_Q1]) -> None:
     """Atomically, ..."""
@@ -715,71 +627,15 @@ def red_global_add_noftz_v8_f16(address: Pointer, value: Sequence[_f16], **quali
     """Atomically, ..."""
 def red_global_add_noftz_v8_bf16(address: Pointer, value: Sequence[_bf16], **qualifiers: Unpack[_Q1]) -> None:
     """Atomically, ..."""
-def red_global_add_noftz_l2_cache_hint_v2_f32(address: Pointer, value: Sequence[_f32], policy: _b64, **qualifiers: Unpack[_Q1]) -> None:
-    """Atomically, ..."""
-def red_global_add_noftz_l2_cache_hint_v2_f16(address: Pointer, value: Sequence[_f16], policy: _b64, **qualifiers: Unpack[_Q1]) -> None:
-    """Atomically, ..."""
 def red_global_add_noftz_l2_cache_hint_v2_f16x2(address: Pointer, value: Sequence[_f16x2], policy: _b64, **qualifiers: Unpack[_Q1]) -> None:
-    """Atomically, ..."""
-def red_global_add_noftz_l2_cache_hint_v2_bf16(address: Pointer, value: Sequence[_bf16], policy: _b64, **qualifiers: Unpack[_Q1]) -> None:
     """Atomically, ..."""
 def red_global_add_noftz_l2_cache_hint_v2_bf16x2(address: Pointer, value: Sequence[_bf16x2], policy: _b64, **qualifiers: Unpack[_Q1]) -> None:
     """Atomically, ..."""
-def red_global_add_noftz_l2_cache_hint_v4_f32(address: Pointer, value: Sequence[_f32], policy: _b64, **qualifiers: Unpack[_Q1]) -> None:
-    """Atomically, ..."""
-def red_global_add_noftz_l2_cache_hint_v4_f16(address: Pointer, value: Sequence[_f16], policy: _b64, **qualifiers: Unpack[_Q1]) -> None:
-    """Atomically, ..."""
 def red_global_add_noftz_l2_cache_hint_v4_f16x2(address: Pointer, value: Sequence[_f16x2], policy: _b64, **qualifiers: Unpack[_Q1]) -> None:
     """Atomically, ..."""
-def red_global_add_noftz_l2_cache_hint_v4_bf16(address: Pointer, value: Sequence[_bf16], policy: _b64, **qualifiers: Unpack[_Q1]) -> None:
-    """Atomically, ..."""
 def red_global_add_noftz_l2_cache_hint_v4_bf16x2(address: Pointer, value: Sequence[_bf16x2], policy: _b64, **qualifiers: Unpack[_Q1]) -> None:
-    """Atomically, ..."""
-def red_global_add_noftz_l2_cache_hint_v8_f16(address: Pointer, value: Sequence[_f16], policy: _b64, **qualifiers: Unpack[_Q1]) -> None:
-    """Atomically, ..."""
-def red_global_add_noftz_l2_cache_hint_v8_bf16(address: Pointer, value: Sequence[_bf16], policy: _b64, **qualifiers: Unpack[_Q1]) -> None:
-    """Atomically, ..."""
-def red_global_min_noftz_v2_f16x2(address: Pointer, value: Sequence[_f16x2], **qualifiers: Unpack[_Q1]) -> None:
-    """Atomically, ..."""
-def red_global_min_noftz_v2_bf16x2(address: Pointer, value: Sequence[_bf16x2], **qualifiers: Unpack[_Q1]) -> None:
-    """Atomically, ..."""
-def red_global_min_noftz_v4_f16x2(address: Pointer, value: Sequence[_f16x2], **qualifiers: Unpack[_Q1]) -> None:
-    """Atomically, ..."""
-def red_global_min_noftz_v4_bf16x2(address: Pointer, value: Sequence[_bf16x2], **qualifiers: Unpack[_Q1]) -> None:
-    """Atomically, ..."""
-def red_global_max_noftz_v2_f16x2(address: Pointer, value: Sequence[_f16x2], **qualifiers: Unpack[_Q1]) -> None:
-    """Atomically, ..."""
-def red_global_max_noftz_v2_bf16x2(address: Pointer, value: Sequence[_bf16x2], **qualifiers: Unpack[_Q1]) -> None:
-    """Atomically, ..."""
-def red_global_max_noftz_v4_f16x2(address: Pointer, value: Sequence[_f16x2], **qualifiers: Unpack[_Q1]) -> None:
-    """Atomically, ..."""
-def red_global_max_noftz_v4_bf16x2(address: Pointer, value: Sequence[_bf16x2], **qualifiers: Unpack[_Q1]) -> None:
     """Atomically, ..."""
 def red_add_v2_f32(address: Pointer, value: Sequence[_f32], **qualifiers: Unpack[_Q1]) -> None:
     """Atomically, ..."""
 def red_add_v4_f32(address: Pointer, value: Sequence[_f32], **qualifiers: Unpack[_Q1]) -> None:
-    """Atomically, ..."""
-def red_add_noftz_v2_f32(address: Pointer, value: Sequence[_f32], **qualifiers: Unpack[_Q1]) -> None:
-    """Atomically, ..."""
-def red_add_noftz_v2_f16(address: Pointer, value: Sequence[_f16], **qualifiers: Unpack[_Q1]) -> None:
-    """Atomically, ..."""
-def red_add_noftz_v2_f16x2(address: Pointer, value: Sequence[_f16x2], **qualifiers: Unpack[_Q1]) -> None:
-    """Atomically, ..."""
-def red_add_noftz_v2_bf16(address: Pointer, value: Sequence[_bf16], **qualifiers: Unpack[_Q1]) -> None:
-    """Atomically, ..."""
-def red_add_noftz_v2_bf16x2(address: Pointer, value: Sequence[_bf16x2], **qualifiers: Unpack[_Q1]) -> None:
-    """Atomically, ..."""
-def red_add_noftz_v4_f32(address: Pointer, value: Sequence[_f32], **qualifiers: Unpack[_Q1]) -> None:
-    """Atomically, ..."""
-def red_add_noftz_v4_f16(address: Pointer, value: Sequence[_f16], **qualifiers: Unpack[_Q1]) -> None:
-    """Atomically, ..."""
-def red_add_noftz_v4_f16x2(address: Pointer, value: Sequence[_f16x2], **qualifiers: Unpack[_Q1]) -> None:
-    """Atomically, ..."""
-def red_add_noftz_v4_bf16(address: Pointer, value: Sequence[_bf16], **qualifiers: Unpack[_Q1]) -> None:
-    """Atomically, ..."""
-def red_add_noftz_v4_bf16x2(address: Pointer, value: Sequence[_bf16x2], **qualifiers: Unpack[_Q1]) -> None:
-    """Atomically, ..."""
-def red_add_noftz_v8_f16(address: Pointer, value: Sequence[_f16], **qualifiers: Unpack[_Q1]) -> None:
-    """Atomically, ..."""
-def red_add_noftz_v8_bf16(address: Pointer, value: Sequence[_bf16], **qualifiers: Unpack[_Q1]) -> None:
     """Atomically, ..."""

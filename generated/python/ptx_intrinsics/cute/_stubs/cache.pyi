@@ -93,23 +93,11 @@ def createpolicy_range_global_l2_evict_last_l2_evict_first_b64(address: Pointer,
     """Makes the L2 policy that gives `primary_size` bytes from `address` the priority evict_last, ..."""
 def createpolicy_range_global_l2_evict_last_l2_evict_unchanged_b64(address: Pointer, primary_size: _u32, total_size: _u32) -> Uint64:
     """Makes the L2 policy that gives `primary_size` bytes from `address` the priority evict_last, ..."""
-def createpolicy_range_global_l2_evict_normal_b64(address: Pointer, primary_size: _u32, total_size: _u32) -> Uint64:
-    """Makes the L2 policy that gives `primary_size` bytes from `address` the priority evict_normal."""
-def createpolicy_range_global_l2_evict_normal_l2_evict_first_b64(address: Pointer, primary_size: _u32, total_size: _u32) -> Uint64:
-    """Makes the L2 policy that gives `primary_size` bytes from `address` the priority evict_normal, ..."""
-def createpolicy_range_global_l2_evict_normal_l2_evict_unchanged_b64(address: Pointer, primary_size: _u32, total_size: _u32) -> Uint64:
-    """Makes the L2 policy that gives `primary_size` bytes from `address` the priority evict_normal, ..."""
 def createpolicy_range_global_l2_evict_first_b64(address: Pointer, primary_size: _u32, total_size: _u32) -> Uint64:
     """Makes the L2 policy that gives `primary_size` bytes from `address` the priority evict_first."""
 def createpolicy_range_global_l2_evict_first_l2_evict_first_b64(address: Pointer, primary_size: _u32, total_size: _u32) -> Uint64:
     """Makes the L2 policy that gives `primary_size` bytes from `address` the priority evict_first, ..."""
 def createpolicy_range_global_l2_evict_first_l2_evict_unchanged_b64(address: Pointer, primary_size: _u32, total_size: _u32) -> Uint64:
     """Makes the L2 policy that gives `primary_size` bytes from `address` the priority evict_first, ..."""
-def createpolicy_range_global_l2_evict_unchanged_b64(address: Pointer, primary_size: _u32, total_size: _u32) -> Uint64:
-    """Makes the L2 policy that gives `primary_size` bytes from `address` the priority evict_unchanged."""
-def createpolicy_range_global_l2_evict_unchanged_l2_evict_first_b64(address: Pointer, primary_size: _u32, total_size: _u32) -> Uint64:
-    """Makes the L2 policy that gives `primary_size` bytes from `address` the priority evict_unchanged, ..."""
-def createpolicy_range_global_l2_evict_unchanged_l2_evict_unchanged_b64(address: Pointer, primary_size: _u32, total_size: _u32) -> Uint64:
-    """Makes the L2 policy that gives `primary_size` bytes from `address` the priority evict_unchanged, ..."""
 def createpolicy_cvt_l2_b64(property: _b64) -> Uint64:
     """Makes the L2 policy of an access property that CUDA's API created."""

@@ -37,22 +37,6 @@ def set_gt_u32_f32(a: _f32, b: _f32, **qualifiers: Unpack[_Q0]) -> uint32:
     """Compares two f32 values. ..."""
 def set_ge_u32_f32(a: _f32, b: _f32, **qualifiers: Unpack[_Q0]) -> uint32:
     """Compares two f32 values. ..."""
-def set_equ_u32_f32(a: _f32, b: _f32, **qualifiers: Unpack[_Q0]) -> uint32:
-    """Compares two f32 values. ..."""
-def set_neu_u32_f32(a: _f32, b: _f32, **qualifiers: Unpack[_Q0]) -> uint32:
-    """Compares two f32 values. ..."""
-def set_ltu_u32_f32(a: _f32, b: _f32, **qualifiers: Unpack[_Q0]) -> uint32:
-    """Compares two f32 values. ..."""
-def set_leu_u32_f32(a: _f32, b: _f32, **qualifiers: Unpack[_Q0]) -> uint32:
-    """Compares two f32 values. ..."""
-def set_gtu_u32_f32(a: _f32, b: _f32, **qualifiers: Unpack[_Q0]) -> uint32:
-    """Compares two f32 values. ..."""
-def set_geu_u32_f32(a: _f32, b: _f32, **qualifiers: Unpack[_Q0]) -> uint32:
-    """Compares two f32 values. ..."""
-def set_num_u32_f32(a: _f32, b: _f32, **qualifiers: Unpack[_Q0]) -> uint32:
-    """Compares two f32 values. ..."""
-def set_nan_u32_f32(a: _f32, b: _f32, **qualifiers: Unpack[_Q0]) -> uint32:
-    """Compares two f32 values. ..."""
 def set_eq_u32_f16x2(a: _f16x2, b: _f16x2, **qualifiers: Unpack[_Q0]) -> uint32:
     """Compares two f16x2 values. ..."""
 def set_eq_u32_bf16x2(a: _bf16x2, b: _bf16x2) -> uint32:
@@ -103,70 +87,6 @@ def set_ge_bf16x2_bf16x2(a: _bf16x2, b: _bf16x2) -> uint32:
     """Compares two bf16x2 values. ..."""
 def set_equ_u32_f16(a: _f16, b: _f16, **qualifiers: Unpack[_Q0]) -> uint32:
     """Compares two f16 values. ..."""
-def set_equ_u32_f16x2(a: _f16x2, b: _f16x2, **qualifiers: Unpack[_Q0]) -> uint32:
-    """Compares two f16x2 values. ..."""
-def set_equ_u32_bf16x2(a: _bf16x2, b: _bf16x2) -> uint32:
-    """Compares two bf16x2 values. ..."""
-def set_equ_f16x2_f16x2(a: _f16x2, b: _f16x2, **qualifiers: Unpack[_Q0]) -> uint32:
-    """Compares two f16x2 values. ..."""
-def set_equ_bf16x2_bf16x2(a: _bf16x2, b: _bf16x2) -> uint32:
-    """Compares two bf16x2 values. ..."""
-def set_neu_u32_f16x2(a: _f16x2, b: _f16x2, **qualifiers: Unpack[_Q0]) -> uint32:
-    """Compares two f16x2 values. ..."""
-def set_neu_u32_bf16x2(a: _bf16x2, b: _bf16x2) -> uint32:
-    """Compares two bf16x2 values. ..."""
-def set_neu_f16x2_f16x2(a: _f16x2, b: _f16x2, **qualifiers: Unpack[_Q0]) -> uint32:
-    """Compares two f16x2 values. ..."""
-def set_neu_bf16x2_bf16x2(a: _bf16x2, b: _bf16x2) -> uint32:
-    """Compares two bf16x2 values. ..."""
-def set_ltu_u32_f16x2(a: _f16x2, b: _f16x2, **qualifiers: Unpack[_Q0]) -> uint32:
-    """Compares two f16x2 values. ..."""
-def set_ltu_u32_bf16x2(a: _bf16x2, b: _bf16x2) -> uint32:
-    """Compares two bf16x2 values. ..."""
-def set_ltu_f16x2_f16x2(a: _f16x2, b: _f16x2, **qualifiers: Unpack[_Q0]) -> uint32:
-    """Compares two f16x2 values. ..."""
-def set_ltu_bf16x2_bf16x2(a: _bf16x2, b: _bf16x2) -> uint32:
-    """Compares two bf16x2 values. ..."""
-def set_leu_u32_f16x2(a: _f16x2, b: _f16x2, **qualifiers: Unpack[_Q0]) -> uint32:
-    """Compares two f16x2 values. ..."""
-def set_leu_u32_bf16x2(a: _bf16x2, b: _bf16x2) -> uint32:
-    """Compares two bf16x2 values. ..."""
-def set_leu_f16x2_f16x2(a: _f16x2, b: _f16x2, **qualifiers: Unpack[_Q0]) -> uint32:
-    """Compares two f16x2 values. ..."""
-def set_leu_bf16x2_bf16x2(a: _bf16x2, b: _bf16x2) -> uint32:
-    """Compares two bf16x2 values. ..."""
-def set_gtu_u32_f16x2(a: _f16x2, b: _f16x2, **qualifiers: Unpack[_Q0]) -> uint32:
-    """Compares two f16x2 values. ..."""
-def set_gtu_u32_bf16x2(a: _bf16x2, b: _bf16x2) -> uint32:
-    """Compares two bf16x2 values. ..."""
-def set_gtu_f16x2_f16x2(a: _f16x2, b: _f16x2, **qualifiers: Unpack[_Q0]) -> uint32:
-    """Compares two f16x2 values. ..."""
-def set_gtu_bf16x2_bf16x2(a: _bf16x2, b: _bf16x2) -> uint32:
-    """Compares two bf16x2 values. ..."""
-def set_geu_u32_f16x2(a: _f16x2, b: _f16x2, **qualifiers: Unpack[_Q0]) -> uint32:
-    """Compares two f16x2 values. ..."""
-def set_geu_u32_bf16x2(a: _bf16x2, b: _bf16x2) -> uint32:
-    """Compares two bf16x2 values. ..."""
-def set_geu_f16x2_f16x2(a: _f16x2, b: _f16x2, **qualifiers: Unpack[_Q0]) -> uint32:
-    """Compares two f16x2 values. ..."""
-def set_geu_bf16x2_bf16x2(a: _bf16x2, b: _bf16x2) -> uint32:
-    """Compares two bf16x2 values. ..."""
-def set_num_u32_f16x2(a: _f16x2, b: _f16x2, **qualifiers: Unpack[_Q0]) -> uint32:
-    """Compares two f16x2 values. ..."""
-def set_num_u32_bf16x2(a: _bf16x2, b: _bf16x2) -> uint32:
-    """Compares two bf16x2 values. ..."""
-def set_num_f16x2_f16x2(a: _f16x2, b: _f16x2, **qualifiers: Unpack[_Q0]) -> uint32:
-    """Compares two f16x2 values. ..."""
-def set_num_bf16x2_bf16x2(a: _bf16x2, b: _bf16x2) -> uint32:
-    """Compares two bf16x2 values. ..."""
-def set_nan_u32_f16x2(a: _f16x2, b: _f16x2, **qualifiers: Unpack[_Q0]) -> uint32:
-    """Compares two f16x2 values. ..."""
-def set_nan_u32_bf16x2(a: _bf16x2, b: _bf16x2) -> uint32:
-    """Compares two bf16x2 values. ..."""
-def set_nan_f16x2_f16x2(a: _f16x2, b: _f16x2, **qualifiers: Unpack[_Q0]) -> uint32:
-    """Compares two f16x2 values. ..."""
-def set_nan_bf16x2_bf16x2(a: _bf16x2, b: _bf16x2) -> uint32:
-    """Compares two bf16x2 values. ..."""
 def setp_eq_b32(a: _b32, b: _b32) -> bool:
     """Compares two b32 values, ..."""
 def setp_eq_b64(a: _b64, b: _b64) -> bool:
@@ -236,18 +156,6 @@ def selp_f64(a: _f64, b: _f64, c: _pred) -> float64:
 def slct_b32_s32(a: _b32, b: _b32, c: _s32) -> uint32:
     """Gives a if the s32 value c is at least zero, ..."""
 def slct_b32_f32(a: _b32, b: _b32, c: _f32, **qualifiers: Unpack[_Q0]) -> uint32:
-    """Gives a if the f32 value c is at least zero, ..."""
-def slct_u32_s32(a: _u32, b: _u32, c: _s32) -> uint32:
-    """Gives a if the s32 value c is at least zero, ..."""
-def slct_u32_f32(a: _u32, b: _u32, c: _f32, **qualifiers: Unpack[_Q0]) -> uint32:
-    """Gives a if the f32 value c is at least zero, ..."""
-def slct_s32_s32(a: _s32, b: _s32, c: _s32) -> int32:
-    """Gives a if the s32 value c is at least zero, ..."""
-def slct_s32_f32(a: _s32, b: _s32, c: _f32, **qualifiers: Unpack[_Q0]) -> int32:
-    """Gives a if the f32 value c is at least zero, ..."""
-def slct_f32_s32(a: _f32, b: _f32, c: _s32) -> float32:
-    """Gives a if the s32 value c is at least zero, ..."""
-def slct_f32_f32(a: _f32, b: _f32, c: _f32, **qualifiers: Unpack[_Q0]) -> float32:
     """Gives a if the f32 value c is at least zero, ..."""
 def testp_finite_f32(a: _f32) -> bool:
     """Says whether an f32 value is finite."""

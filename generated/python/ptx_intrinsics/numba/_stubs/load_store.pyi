@@ -322,10 +322,6 @@ def ld_global_v2_u64(address: NDArray[Any], **qualifiers: Unpack[_Q2]) -> tuple[
     """Loads two u64 through a global address."""
 def ld_volatile_global_v2_u64(address: NDArray[Any]) -> tuple[uint64, uint64]:
     """Loads two u64 through a global address. ..."""
-def ld_global_v2_s8(address: NDArray[Any], **qualifiers: Unpack[_Q2]) -> tuple[int8, int8]:
-    """Loads two s8 through a global address."""
-def ld_global_v2_s16(address: NDArray[Any], **qualifiers: Unpack[_Q2]) -> tuple[int16, int16]:
-    """Loads two s16 through a global address."""
 def ld_global_v2_s32(address: NDArray[Any], **qualifiers: Unpack[_Q2]) -> tuple[int32, int32]:
     """Loads two s32 through a global address."""
 def ld_global_v2_s64(address: NDArray[Any], **qualifiers: Unpack[_Q2]) -> tuple[int64, int64]:
@@ -364,10 +360,6 @@ def ld_volatile_global_v4_u32(address: NDArray[Any]) -> tuple[uint32, uint32, ui
     """Loads four u32 through a global address. ..."""
 def ld_global_v4_u64(address: NDArray[Any], **qualifiers: Unpack[_Q3]) -> tuple[uint64, uint64, uint64, uint64]:
     """Loads four u64 through a global address."""
-def ld_global_v4_s8(address: NDArray[Any], **qualifiers: Unpack[_Q2]) -> tuple[int8, int8, int8, int8]:
-    """Loads four s8 through a global address."""
-def ld_global_v4_s16(address: NDArray[Any], **qualifiers: Unpack[_Q2]) -> tuple[int16, int16, int16, int16]:
-    """Loads four s16 through a global address."""
 def ld_global_v4_s32(address: NDArray[Any], **qualifiers: Unpack[_Q2]) -> tuple[int32, int32, int32, int32]:
     """Loads four s32 through a global address."""
 def ld_global_v4_s64(address: NDArray[Any], **qualifiers: Unpack[_Q3]) -> tuple[int64, int64, int64, int64]:
@@ -406,14 +398,8 @@ def ld_global_l2_cache_hint_u32(address: NDArray[Any], policy: _b64, **qualifier
     """Loads one u32 through a global address, ..."""
 def ld_global_l2_cache_hint_u64(address: NDArray[Any], policy: _b64, **qualifiers: Unpack[_Q4]) -> uint64:
     """Loads one u64 through a global address, ..."""
-def ld_global_l2_cache_hint_s8(address: NDArray[Any], policy: _b64, **qualifiers: Unpack[_Q4]) -> int8:
-    """Loads one s8 through a global address, ..."""
-def ld_global_l2_cache_hint_s16(address: NDArray[Any], policy: _b64, **qualifiers: Unpack[_Q4]) -> int16:
-    """Loads one s16 through a global address, ..."""
 def ld_global_l2_cache_hint_s32(address: NDArray[Any], policy: _b64, **qualifiers: Unpack[_Q4]) -> int32:
     """Loads one s32 through a global address, ..."""
-def ld_global_l2_cache_hint_s64(address: NDArray[Any], policy: _b64, **qualifiers: Unpack[_Q4]) -> int64:
-    """Loads one s64 through a global address, ..."""
 def ld_global_l2_cache_hint_f32(address: NDArray[Any], policy: _b64, **qualifiers: Unpack[_Q4]) -> float32:
     """Loads one f32 through a global address, ..."""
 def ld_global_l2_cache_hint_f64(address: NDArray[Any], policy: _b64, **qualifiers: Unpack[_Q4]) -> float64:
@@ -428,8 +414,6 @@ def ld_global_l2_cache_hint_v2_u64(address: NDArray[Any], policy: _b64, **qualif
     """Loads two u64 through a global address, ..."""
 def ld_global_l2_cache_hint_v2_s32(address: NDArray[Any], policy: _b64, **qualifiers: Unpack[_Q4]) -> tuple[int32, int32]:
     """Loads two s32 through a global address, ..."""
-def ld_global_l2_cache_hint_v2_s64(address: NDArray[Any], policy: _b64, **qualifiers: Unpack[_Q4]) -> tuple[int64, int64]:
-    """Loads two s64 through a global address, ..."""
 def ld_global_l2_cache_hint_v2_f32(address: NDArray[Any], policy: _b64, **qualifiers: Unpack[_Q4]) -> tuple[float32, float32]:
     """Loads two f32 through a global address, ..."""
 def ld_global_l2_cache_hint_v2_f64(address: NDArray[Any], policy: _b64, **qualifiers: Unpack[_Q4]) -> tuple[float64, float64]:
@@ -446,8 +430,6 @@ def ld_global_l2_cache_hint_v4_s32(address: NDArray[Any], policy: _b64, **qualif
     """Loads four s32 through a global address, ..."""
 def ld_global_l1_no_allocate_l2_cache_hint_v4_s32(address: NDArray[Any], policy: _b64) -> tuple[int32, int32, int32, int32]:
     """Loads four s32 through a global address, ..."""
-def ld_global_l2_cache_hint_v4_s64(address: NDArray[Any], policy: _b64, **qualifiers: Unpack[_Q5]) -> tuple[int64, int64, int64, int64]:
-    """Loads four s64 through a global address, ..."""
 def ld_global_l2_cache_hint_v4_f32(address: NDArray[Any], policy: _b64, **qualifiers: Unpack[_Q4]) -> tuple[float32, float32, float32, float32]:
     """Loads four f32 through a global address, ..."""
 def ld_global_l2_cache_hint_v4_f64(address: NDArray[Any], policy: _b64, **qualifiers: Unpack[_Q5]) -> tuple[float64, float64, float64, float64]:
@@ -508,10 +490,6 @@ def ld_shared_v2_u64(address: NDArray[Any], **qualifiers: Unpack[_Q6]) -> tuple[
     """Loads two u64 through a shared address."""
 def ld_volatile_shared_v2_u64(address: NDArray[Any]) -> tuple[uint64, uint64]:
     """Loads two u64 through a shared address. ..."""
-def ld_shared_v2_s8(address: NDArray[Any], **qualifiers: Unpack[_Q6]) -> tuple[int8, int8]:
-    """Loads two s8 through a shared address."""
-def ld_shared_v2_s16(address: NDArray[Any], **qualifiers: Unpack[_Q6]) -> tuple[int16, int16]:
-    """Loads two s16 through a shared address."""
 def ld_shared_v2_s32(address: NDArray[Any], **qualifiers: Unpack[_Q6]) -> tuple[int32, int32]:
     """Loads two s32 through a shared address."""
 def ld_volatile_shared_v2_s32(address: NDArray[Any]) -> tuple[int32, int32]:
@@ -534,10 +512,6 @@ def ld_shared_v4_u16(address: NDArray[Any], **qualifiers: Unpack[_Q6]) -> tuple[
     """Loads four u16 through a shared address."""
 def ld_shared_v4_u32(address: NDArray[Any], **qualifiers: Unpack[_Q6]) -> tuple[uint32, uint32, uint32, uint32]:
     """Loads four u32 through a shared address."""
-def ld_shared_v4_s8(address: NDArray[Any], **qualifiers: Unpack[_Q6]) -> tuple[int8, int8, int8, int8]:
-    """Loads four s8 through a shared address."""
-def ld_shared_v4_s16(address: NDArray[Any], **qualifiers: Unpack[_Q6]) -> tuple[int16, int16, int16, int16]:
-    """Loads four s16 through a shared address."""
 def ld_shared_v4_s32(address: NDArray[Any], **qualifiers: Unpack[_Q6]) -> tuple[int32, int32, int32, int32]:
     """Loads four s32 through a shared address."""
 def ld_shared_v4_f32(address: NDArray[Any], **qualifiers: Unpack[_Q6]) -> tuple[float32, float32, float32, float32]:
@@ -604,32 +578,16 @@ def ld_v2_f64(address: NDArray[Any], **qualifiers: Unpack[_Q2]) -> tuple[float64
     """Loads two f64 through a generic address."""
 def ld_v4_b32(address: NDArray[Any], **qualifiers: Unpack[_Q2]) -> tuple[uint32, uint32, uint32, uint32]:
     """Loads four b32 through a generic address."""
-def ld_v4_b64(address: NDArray[Any], **qualifiers: Unpack[_Q3]) -> tuple[uint64, uint64, uint64, uint64]:
-    """Loads four b64 through a generic address."""
 def ld_v4_u32(address: NDArray[Any], **qualifiers: Unpack[_Q2]) -> tuple[uint32, uint32, uint32, uint32]:
     """Loads four u32 through a generic address."""
 def ld_relaxed_sys_v4_u32(address: NDArray[Any]) -> tuple[uint32, uint32, uint32, uint32]:
     """Loads four u32 through a generic address. ..."""
 def ld_volatile_v4_u32(address: NDArray[Any]) -> tuple[uint32, uint32, uint32, uint32]:
     """Loads four u32 through a generic address. ..."""
-def ld_v4_u64(address: NDArray[Any], **qualifiers: Unpack[_Q3]) -> tuple[uint64, uint64, uint64, uint64]:
-    """Loads four u64 through a generic address."""
 def ld_v4_s32(address: NDArray[Any], **qualifiers: Unpack[_Q2]) -> tuple[int32, int32, int32, int32]:
     """Loads four s32 through a generic address."""
-def ld_v4_s64(address: NDArray[Any], **qualifiers: Unpack[_Q3]) -> tuple[int64, int64, int64, int64]:
-    """Loads four s64 through a generic address."""
 def ld_v4_f32(address: NDArray[Any], **qualifiers: Unpack[_Q2]) -> tuple[float32, float32, float32, float32]:
     """Loads four f32 through a generic address."""
-def ld_v4_f64(address: NDArray[Any], **qualifiers: Unpack[_Q3]) -> tuple[float64, float64, float64, float64]:
-    """Loads four f64 through a generic address."""
-def ld_v8_b32(address: NDArray[Any], **qualifiers: Unpack[_Q3]) -> tuple[uint32, ...]:
-    """Loads eight b32 through a generic address."""
-def ld_v8_u32(address: NDArray[Any], **qualifiers: Unpack[_Q3]) -> tuple[uint32, ...]:
-    """Loads eight u32 through a generic address."""
-def ld_v8_s32(address: NDArray[Any], **qualifiers: Unpack[_Q3]) -> tuple[int32, ...]:
-    """Loads eight s32 through a generic address."""
-def ld_v8_f32(address: NDArray[Any], **qualifiers: Unpack[_Q3]) -> tuple[float32, ...]:
-    """Loads eight f32 through a generic address."""
 def ld_local_b32(address: NDArray[Any], **qualifiers: Unpack[_Q7]) -> uint32:
     """Loads one b32 through a local address."""
 def ld_local_b64(address: NDArray[Any], **qualifiers: Unpack[_Q7]) -> uint64:
@@ -706,10 +664,6 @@ def ld_global_nc_v2_u32(address: NDArray[Any], **qualifiers: Unpack[_Q9]) -> tup
     """Loads two u32 from global memory through the read-only cache."""
 def ld_global_nc_v2_u64(address: NDArray[Any], **qualifiers: Unpack[_Q9]) -> tuple[uint64, uint64]:
     """Loads two u64 from global memory through the read-only cache."""
-def ld_global_nc_v2_s8(address: NDArray[Any], **qualifiers: Unpack[_Q9]) -> tuple[int8, int8]:
-    """Loads two s8 from global memory through the read-only cache."""
-def ld_global_nc_v2_s16(address: NDArray[Any], **qualifiers: Unpack[_Q9]) -> tuple[int16, int16]:
-    """Loads two s16 from global memory through the read-only cache."""
 def ld_global_nc_v2_s32(address: NDArray[Any], **qualifiers: Unpack[_Q9]) -> tuple[int32, int32]:
     """Loads two s32 from global memory through the read-only cache."""
 def ld_global_nc_v2_s64(address: NDArray[Any], **qualifiers: Unpack[_Q9]) -> tuple[int64, int64]:
@@ -734,10 +688,6 @@ def ld_global_nc_v4_u32(address: NDArray[Any], **qualifiers: Unpack[_Q9]) -> tup
     """Loads four u32 from global memory through the read-only cache."""
 def ld_global_nc_v4_u64(address: NDArray[Any], **qualifiers: Unpack[_Q10]) -> tuple[uint64, uint64, uint64, uint64]:
     """Loads four u64 from global memory through the read-only cache."""
-def ld_global_nc_v4_s8(address: NDArray[Any], **qualifiers: Unpack[_Q9]) -> tuple[int8, int8, int8, int8]:
-    """Loads four s8 from global memory through the read-only cache."""
-def ld_global_nc_v4_s16(address: NDArray[Any], **qualifiers: Unpack[_Q9]) -> tuple[int16, int16, int16, int16]:
-    """Loads four s16 from global memory through the read-only cache."""
 def ld_global_nc_v4_s32(address: NDArray[Any], **qualifiers: Unpack[_Q9]) -> tuple[int32, int32, int32, int32]:
     """Loads four s32 from global memory through the read-only cache."""
 def ld_global_nc_v4_s64(address: NDArray[Any], **qualifiers: Unpack[_Q10]) -> tuple[int64, int64, int64, int64]:
@@ -776,14 +726,8 @@ def ld_global_nc_l2_cache_hint_u32(address: NDArray[Any], policy: _b64, **qualif
     """Loads one u32 from global memory through the read-only cache, ..."""
 def ld_global_nc_l2_cache_hint_u64(address: NDArray[Any], policy: _b64, **qualifiers: Unpack[_Q9]) -> uint64:
     """Loads one u64 from global memory through the read-only cache, ..."""
-def ld_global_nc_l2_cache_hint_s8(address: NDArray[Any], policy: _b64, **qualifiers: Unpack[_Q9]) -> int8:
-    """Loads one s8 from global memory through the read-only cache, ..."""
-def ld_global_nc_l2_cache_hint_s16(address: NDArray[Any], policy: _b64, **qualifiers: Unpack[_Q9]) -> int16:
-    """Loads one s16 from global memory through the read-only cache, ..."""
 def ld_global_nc_l2_cache_hint_s32(address: NDArray[Any], policy: _b64, **qualifiers: Unpack[_Q9]) -> int32:
     """Loads one s32 from global memory through the read-only cache, ..."""
-def ld_global_nc_l2_cache_hint_s64(address: NDArray[Any], policy: _b64, **qualifiers: Unpack[_Q9]) -> int64:
-    """Loads one s64 from global memory through the read-only cache, ..."""
 def ld_global_nc_l2_cache_hint_f32(address: NDArray[Any], policy: _b64, **qualifiers: Unpack[_Q9]) -> float32:
     """Loads one f32 from global memory through the read-only cache, ..."""
 def ld_global_nc_l2_cache_hint_f64(address: NDArray[Any], policy: _b64, **qualifiers: Unpack[_Q9]) -> float64:
@@ -798,8 +742,6 @@ def ld_global_nc_l2_cache_hint_v2_u64(address: NDArray[Any], policy: _b64, **qua
     """Loads two u64 from global memory through the read-only cache, ..."""
 def ld_global_nc_l2_cache_hint_v2_s32(address: NDArray[Any], policy: _b64, **qualifiers: Unpack[_Q9]) -> tuple[int32, int32]:
     """Loads two s32 from global memory through the read-only cache, ..."""
-def ld_global_nc_l2_cache_hint_v2_s64(address: NDArray[Any], policy: _b64, **qualifiers: Unpack[_Q9]) -> tuple[int64, int64]:
-    """Loads two s64 from global memory through the read-only cache, ..."""
 def ld_global_nc_l2_cache_hint_v2_f32(address: NDArray[Any], policy: _b64, **qualifiers: Unpack[_Q9]) -> tuple[float32, float32]:
     """Loads two f32 from global memory through the read-only cache, ..."""
 def ld_global_nc_l2_cache_hint_v2_f64(address: NDArray[Any], policy: _b64, **qualifiers: Unpack[_Q9]) -> tuple[float64, float64]:
@@ -836,26 +778,14 @@ def ldu_global_b32(address: NDArray[Any]) -> uint32:
     """Loads one read-only b32 through a global address that the warp shares."""
 def ldu_global_u32(address: NDArray[Any]) -> uint32:
     """Loads one read-only u32 through a global address that the warp shares."""
-def ldu_global_s32(address: NDArray[Any]) -> int32:
-    """Loads one read-only s32 through a global address that the warp shares."""
-def ldu_global_f32(address: NDArray[Any]) -> float32:
-    """Loads one read-only f32 through a global address that the warp shares."""
 def ldu_global_v2_b32(address: NDArray[Any]) -> tuple[uint32, uint32]:
     """Loads two read-only b32 through a global address that the warp shares."""
 def ldu_global_v2_u32(address: NDArray[Any]) -> tuple[uint32, uint32]:
     """Loads two read-only u32 through a global address that the warp shares."""
-def ldu_global_v2_s32(address: NDArray[Any]) -> tuple[int32, int32]:
-    """Loads two read-only s32 through a global address that the warp shares."""
-def ldu_global_v2_f32(address: NDArray[Any]) -> tuple[float32, float32]:
-    """Loads two read-only f32 through a global address that the warp shares."""
 def ldu_global_v4_b32(address: NDArray[Any]) -> tuple[uint32, uint32, uint32, uint32]:
     """Loads four read-only b32 through a global address that the warp shares."""
 def ldu_global_v4_u32(address: NDArray[Any]) -> tuple[uint32, uint32, uint32, uint32]:
     """Loads four read-only u32 through a global address that the warp shares."""
-def ldu_global_v4_s32(address: NDArray[Any]) -> tuple[int32, int32, int32, int32]:
-    """Loads four read-only s32 through a global address that the warp shares."""
-def ldu_global_v4_f32(address: NDArray[Any]) -> tuple[float32, float32, float32, float32]:
-    """Loads four read-only f32 through a global address that the warp shares."""
 def st_global_b8(address: NDArray[Any], value: _b8, **qualifiers: Unpack[_Q11]) -> None:
     """Stores one b8 through a global address."""
 def st_relaxed_gpu_global_l1_no_allocate_b8(address: NDArray[Any], value: _b8) -> None:
@@ -960,10 +890,6 @@ def st_global_v2_u64(address: NDArray[Any], value: Sequence[_u64], **qualifiers:
     """Stores two u64 through a global address."""
 def st_volatile_global_v2_u64(address: NDArray[Any], value: Sequence[_u64]) -> None:
     """Stores two u64 through a global address. ..."""
-def st_global_v2_s8(address: NDArray[Any], value: Sequence[_s8], **qualifiers: Unpack[_Q12]) -> None:
-    """Stores two s8 through a global address."""
-def st_global_v2_s16(address: NDArray[Any], value: Sequence[_s16], **qualifiers: Unpack[_Q12]) -> None:
-    """Stores two s16 through a global address."""
 def st_global_v2_s32(address: NDArray[Any], value: Sequence[_s32], **qualifiers: Unpack[_Q12]) -> None:
     """Stores two s32 through a global address."""
 def st_global_v2_s64(address: NDArray[Any], value: Sequence[_s64], **qualifiers: Unpack[_Q12]) -> None:
@@ -1000,10 +926,6 @@ def st_volatile_global_v4_u32(address: NDArray[Any], value: Sequence[_u32]) -> N
     """Stores four u32 through a global address. ..."""
 def st_global_v4_u64(address: NDArray[Any], value: Sequence[_u64], **qualifiers: Unpack[_Q13]) -> None:
     """Stores four u64 through a global address."""
-def st_global_v4_s8(address: NDArray[Any], value: Sequence[_s8], **qualifiers: Unpack[_Q12]) -> None:
-    """Stores four s8 through a global address."""
-def st_global_v4_s16(address: NDArray[Any], value: Sequence[_s16], **qualifiers: Unpack[_Q12]) -> None:
-    """Stores four s16 through a global address."""
 def st_global_v4_s32(address: NDArray[Any], value: Sequence[_s32], **qualifiers: Unpack[_Q12]) -> None:
     """Stores four s32 through a global address."""
 def st_relaxed_gpu_global_l1_no_allocate_v4_s32(address: NDArray[Any], value: Sequence[_s32]) -> None:
@@ -1044,14 +966,8 @@ def st_global_l2_cache_hint_u32(address: NDArray[Any], value: _u32, policy: _b64
     """Stores one u32 through a global address, ..."""
 def st_global_l2_cache_hint_u64(address: NDArray[Any], value: _u64, policy: _b64, **qualifiers: Unpack[_Q14]) -> None:
     """Stores one u64 through a global address, ..."""
-def st_global_l2_cache_hint_s8(address: NDArray[Any], value: _s8, policy: _b64, **qualifiers: Unpack[_Q14]) -> None:
-    """Stores one s8 through a global address, ..."""
-def st_global_l2_cache_hint_s16(address: NDArray[Any], value: _s16, policy: _b64, **qualifiers: Unpack[_Q14]) -> None:
-    """Stores one s16 through a global address, ..."""
 def st_global_l2_cache_hint_s32(address: NDArray[Any], value: _s32, policy: _b64, **qualifiers: Unpack[_Q14]) -> None:
     """Stores one s32 through a global address, ..."""
-def st_global_l2_cache_hint_s64(address: NDArray[Any], value: _s64, policy: _b64, **qualifiers: Unpack[_Q14]) -> None:
-    """Stores one s64 through a global address, ..."""
 def st_global_l2_cache_hint_f32(address: NDArray[Any], value: _f32, policy: _b64, **qualifiers: Unpack[_Q14]) -> None:
     """Stores one f32 through a global address, ..."""
 def st_global_l2_cache_hint_f64(address: NDArray[Any], value: _f64, policy: _b64, **qualifiers: Unpack[_Q14]) -> None:
@@ -1066,8 +982,6 @@ def st_global_l2_cache_hint_v2_u64(address: NDArray[Any], value: Sequence[_u64],
     """Stores two u64 through a global address, ..."""
 def st_global_l2_cache_hint_v2_s32(address: NDArray[Any], value: Sequence[_s32], policy: _b64, **qualifiers: Unpack[_Q14]) -> None:
     """Stores two s32 through a global address, ..."""
-def st_global_l2_cache_hint_v2_s64(address: NDArray[Any], value: Sequence[_s64], policy: _b64, **qualifiers: Unpack[_Q14]) -> None:
-    """Stores two s64 through a global address, ..."""
 def st_global_l2_cache_hint_v2_f32(address: NDArray[Any], value: Sequence[_f32], policy: _b64, **qualifiers: Unpack[_Q14]) -> None:
     """Stores two f32 through a global address, ..."""
 def st_global_l2_cache_hint_v2_f64(address: NDArray[Any], value: Sequence[_f64], policy: _b64, **qualifiers: Unpack[_Q14]) -> None:
@@ -1082,8 +996,6 @@ def st_global_l2_cache_hint_v4_u64(address: NDArray[Any], value: Sequence[_u64],
     """Stores four u64 through a global address, ..."""
 def st_global_l2_cache_hint_v4_s32(address: NDArray[Any], value: Sequence[_s32], policy: _b64, **qualifiers: Unpack[_Q14]) -> None:
     """Stores four s32 through a global address, ..."""
-def st_global_l2_cache_hint_v4_s64(address: NDArray[Any], value: Sequence[_s64], policy: _b64, **qualifiers: Unpack[_Q15]) -> None:
-    """Stores four s64 through a global address, ..."""
 def st_global_l2_cache_hint_v4_f32(address: NDArray[Any], value: Sequence[_f32], policy: _b64, **qualifiers: Unpack[_Q14]) -> None:
     """Stores four f32 through a global address, ..."""
 def st_global_l2_cache_hint_v4_f64(address: NDArray[Any], value: Sequence[_f64], policy: _b64, **qualifiers: Unpack[_Q15]) -> None:
@@ -1144,10 +1056,6 @@ def st_shared_v2_u64(address: NDArray[Any], value: Sequence[_u64], **qualifiers:
     """Stores two u64 through a shared address."""
 def st_volatile_shared_v2_u64(address: NDArray[Any], value: Sequence[_u64]) -> None:
     """Stores two u64 through a shared address. ..."""
-def st_shared_v2_s8(address: NDArray[Any], value: Sequence[_s8], **qualifiers: Unpack[_Q16]) -> None:
-    """Stores two s8 through a shared address."""
-def st_shared_v2_s16(address: NDArray[Any], value: Sequence[_s16], **qualifiers: Unpack[_Q16]) -> None:
-    """Stores two s16 through a shared address."""
 def st_shared_v2_s32(address: NDArray[Any], value: Sequence[_s32], **qualifiers: Unpack[_Q16]) -> None:
     """Stores two s32 through a shared address."""
 def st_shared_v2_s64(address: NDArray[Any], value: Sequence[_s64], **qualifiers: Unpack[_Q16]) -> None:
@@ -1168,10 +1076,6 @@ def st_shared_v4_u16(address: NDArray[Any], value: Sequence[_u16], **qualifiers:
     """Stores four u16 through a shared address."""
 def st_shared_v4_u32(address: NDArray[Any], value: Sequence[_u32], **qualifiers: Unpack[_Q16]) -> None:
     """Stores four u32 through a shared address."""
-def st_shared_v4_s8(address: NDArray[Any], value: Sequence[_s8], **qualifiers: Unpack[_Q16]) -> None:
-    """Stores four s8 through a shared address."""
-def st_shared_v4_s16(address: NDArray[Any], value: Sequence[_s16], **qualifiers: Unpack[_Q16]) -> None:
-    """Stores four s16 through a shared address."""
 def st_shared_v4_s32(address: NDArray[Any], value: Sequence[_s32], **qualifiers: Unpack[_Q16]) -> None:
     """Stores four s32 through a shared address."""
 def st_shared_v4_f32(address: NDArray[Any], value: Sequence[_f32], **qualifiers: Unpack[_Q16]) -> None:
@@ -1240,32 +1144,16 @@ def st_v2_f64(address: NDArray[Any], value: Sequence[_f64], **qualifiers: Unpack
     """Stores two f64 through a generic address."""
 def st_v4_b32(address: NDArray[Any], value: Sequence[_b32], **qualifiers: Unpack[_Q12]) -> None:
     """Stores four b32 through a generic address."""
-def st_v4_b64(address: NDArray[Any], value: Sequence[_b64], **qualifiers: Unpack[_Q13]) -> None:
-    """Stores four b64 through a generic address."""
 def st_v4_u32(address: NDArray[Any], value: Sequence[_u32], **qualifiers: Unpack[_Q12]) -> None:
     """Stores four u32 through a generic address."""
 def st_relaxed_sys_v4_u32(address: NDArray[Any], value: Sequence[_u32]) -> None:
     """Stores four u32 through a generic address. ..."""
 def st_volatile_v4_u32(address: NDArray[Any], value: Sequence[_u32]) -> None:
     """Stores four u32 through a generic address. ..."""
-def st_v4_u64(address: NDArray[Any], value: Sequence[_u64], **qualifiers: Unpack[_Q13]) -> None:
-    """Stores four u64 through a generic address."""
 def st_v4_s32(address: NDArray[Any], value: Sequence[_s32], **qualifiers: Unpack[_Q12]) -> None:
     """Stores four s32 through a generic address."""
-def st_v4_s64(address: NDArray[Any], value: Sequence[_s64], **qualifiers: Unpack[_Q13]) -> None:
-    """Stores four s64 through a generic address."""
 def st_v4_f32(address: NDArray[Any], value: Sequence[_f32], **qualifiers: Unpack[_Q12]) -> None:
     """Stores four f32 through a generic address."""
-def st_v4_f64(address: NDArray[Any], value: Sequence[_f64], **qualifiers: Unpack[_Q13]) -> None:
-    """Stores four f64 through a generic address."""
-def st_v8_b32(address: NDArray[Any], value: Sequence[_b32], **qualifiers: Unpack[_Q13]) -> None:
-    """Stores eight b32 through a generic address."""
-def st_v8_u32(address: NDArray[Any], value: Sequence[_u32], **qualifiers: Unpack[_Q13]) -> None:
-    """Stores eight u32 through a generic address."""
-def st_v8_s32(address: NDArray[Any], value: Sequence[_s32], **qualifiers: Unpack[_Q13]) -> None:
-    """Stores eight s32 through a generic address."""
-def st_v8_f32(address: NDArray[Any], value: Sequence[_f32], **qualifiers: Unpack[_Q13]) -> None:
-    """Stores eight f32 through a generic address."""
 def st_local_b32(address: NDArray[Any], value: _b32, **qualifiers: Unpack[_Q17]) -> None:
     """Stores one b32 through a local address."""
 def st_local_b64(address: NDArray[Any], value: _b64, **qualifiers: Unpack[_Q17]) -> None:

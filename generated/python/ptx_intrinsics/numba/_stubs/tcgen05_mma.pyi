@@ -407,38 +407,6 @@ def tcgen05_mma_ws_cta_group_1_kind_i8_tmem_a(d: _u32 | NDArray[Any], a: _u32 | 
     """Starts the weight-stationary i8 product D = A*B, ..."""
 def tcgen05_mma_ws_cta_group_1_kind_i8_tmem_a_masked(d: _u32 | NDArray[Any], a: _u32 | NDArray[Any], b: _b64, instruction: _b32, accumulate: _pred, zero_columns: _b64, **qualifiers: Unpack[_Q2]) -> None:
     """Starts the weight-stationary i8 product D = A*B, ..."""
-def tcgen05_mma_ws_sp_cta_group_1_kind_f16(d: _u32 | NDArray[Any], a: _b64, b: _b64, metadata: _u32 | NDArray[Any], instruction: _b32, accumulate: _pred, **qualifiers: Unpack[_Q2]) -> None:
-    """Starts the weight-stationary f16 product D = A*B, ..."""
-def tcgen05_mma_ws_sp_cta_group_1_kind_f16_masked(d: _u32 | NDArray[Any], a: _b64, b: _b64, metadata: _u32 | NDArray[Any], instruction: _b32, accumulate: _pred, zero_columns: _b64, **qualifiers: Unpack[_Q2]) -> None:
-    """Starts the weight-stationary f16 product D = A*B, ..."""
-def tcgen05_mma_ws_sp_cta_group_1_kind_f16_tmem_a(d: _u32 | NDArray[Any], a: _u32 | NDArray[Any], b: _b64, metadata: _u32 | NDArray[Any], instruction: _b32, accumulate: _pred, **qualifiers: Unpack[_Q2]) -> None:
-    """Starts the weight-stationary f16 product D = A*B, ..."""
-def tcgen05_mma_ws_sp_cta_group_1_kind_f16_tmem_a_masked(d: _u32 | NDArray[Any], a: _u32 | NDArray[Any], b: _b64, metadata: _u32 | NDArray[Any], instruction: _b32, accumulate: _pred, zero_columns: _b64, **qualifiers: Unpack[_Q2]) -> None:
-    """Starts the weight-stationary f16 product D = A*B, ..."""
-def tcgen05_mma_ws_sp_cta_group_1_kind_tf32(d: _u32 | NDArray[Any], a: _b64, b: _b64, metadata: _u32 | NDArray[Any], instruction: _b32, accumulate: _pred, **qualifiers: Unpack[_Q2]) -> None:
-    """Starts the weight-stationary tf32 product D = A*B, ..."""
-def tcgen05_mma_ws_sp_cta_group_1_kind_tf32_masked(d: _u32 | NDArray[Any], a: _b64, b: _b64, metadata: _u32 | NDArray[Any], instruction: _b32, accumulate: _pred, zero_columns: _b64, **qualifiers: Unpack[_Q2]) -> None:
-    """Starts the weight-stationary tf32 product D = A*B, ..."""
-def tcgen05_mma_ws_sp_cta_group_1_kind_tf32_tmem_a(d: _u32 | NDArray[Any], a: _u32 | NDArray[Any], b: _b64, metadata: _u32 | NDArray[Any], instruction: _b32, accumulate: _pred, **qualifiers: Unpack[_Q2]) -> None:
-    """Starts the weight-stationary tf32 product D = A*B, ..."""
-def tcgen05_mma_ws_sp_cta_group_1_kind_tf32_tmem_a_masked(d: _u32 | NDArray[Any], a: _u32 | NDArray[Any], b: _b64, metadata: _u32 | NDArray[Any], instruction: _b32, accumulate: _pred, zero_columns: _b64, **qualifiers: Unpack[_Q2]) -> None:
-    """Starts the weight-stationary tf32 product D = A*B, ..."""
-def tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4(d: _u32 | NDArray[Any], a: _b64, b: _b64, metadata: _u32 | NDArray[Any], instruction: _b32, accumulate: _pred, **qualifiers: Unpack[_Q2]) -> None:
-    """Starts the weight-stationary f8f6f4 product D = A*B, ..."""
-def tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_masked(d: _u32 | NDArray[Any], a: _b64, b: _b64, metadata: _u32 | NDArray[Any], instruction: _b32, accumulate: _pred, zero_columns: _b64, **qualifiers: Unpack[_Q2]) -> None:
-    """Starts the weight-stationary f8f6f4 product D = A*B, ..."""
-def tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_tmem_a(d: _u32 | NDArray[Any], a: _u32 | NDArray[Any], b: _b64, metadata: _u32 | NDArray[Any], instruction: _b32, accumulate: _pred, **qualifiers: Unpack[_Q2]) -> None:
-    """Starts the weight-stationary f8f6f4 product D = A*B, ..."""
-def tcgen05_mma_ws_sp_cta_group_1_kind_f8f6f4_tmem_a_masked(d: _u32 | NDArray[Any], a: _u32 | NDArray[Any], b: _b64, metadata: _u32 | NDArray[Any], instruction: _b32, accumulate: _pred, zero_columns: _b64, **qualifiers: Unpack[_Q2]) -> None:
-    """Starts the weight-stationary f8f6f4 product D = A*B, ..."""
-def tcgen05_mma_ws_sp_cta_group_1_kind_i8(d: _u32 | NDArray[Any], a: _b64, b: _b64, metadata: _u32 | NDArray[Any], instruction: _b32, accumulate: _pred, **qualifiers: Unpack[_Q2]) -> None:
-    """Starts the weight-stationary i8 product D = A*B, ..."""
-def tcgen05_mma_ws_sp_cta_group_1_kind_i8_masked(d: _u32 | NDArray[Any], a: _b64, b: _b64, metadata: _u32 | NDArray[Any], instruction: _b32, accumulate: _pred, zero_columns: _b64, **qualifiers: Unpack[_Q2]) -> None:
-    """Starts the weight-stationary i8 product D = A*B, ..."""
-def tcgen05_mma_ws_sp_cta_group_1_kind_i8_tmem_a(d: _u32 | NDArray[Any], a: _u32 | NDArray[Any], b: _b64, metadata: _u32 | NDArray[Any], instruction: _b32, accumulate: _pred, **qualifiers: Unpack[_Q2]) -> None:
-    """Starts the weight-stationary i8 product D = A*B, ..."""
-def tcgen05_mma_ws_sp_cta_group_1_kind_i8_tmem_a_masked(d: _u32 | NDArray[Any], a: _u32 | NDArray[Any], b: _b64, metadata: _u32 | NDArray[Any], instruction: _b32, accumulate: _pred, zero_columns: _b64, **qualifiers: Unpack[_Q2]) -> None:
-    """Starts the weight-stationary i8 product D = A*B, ..."""
 def tcgen05_mma_cta_group_1_kind_f16_collector_a_fill(d: _u32 | NDArray[Any], a: _b64, b: _b64, instruction: _b32, accumulate: _pred) -> None:
     """Starts the f16 product D = A*B, ..."""
 def tcgen05_mma_cta_group_1_kind_f16_collector_a_fill_tmem_a(d: _u32 | NDArray[Any], a: _u32 | NDArray[Any], b: _b64, instruction: _b32, accumulate: _pred) -> None:

@@ -21,18 +21,6 @@ def add_rn_f32_f16(a: _f16, c: _f32, **qualifiers: Unpack[_Q0]) -> tensor:
     """Computes a + c in f32 from an a in f16, ..."""
 def add_rn_f32_bf16(a: _bf16, c: _f32, **qualifiers: Unpack[_Q0]) -> tensor:
     """Computes a + c in f32 from an a in bf16, ..."""
-def add_rz_f32_f16(a: _f16, c: _f32, **qualifiers: Unpack[_Q0]) -> tensor:
-    """Computes a + c in f32 from an a in f16, ..."""
-def add_rz_f32_bf16(a: _bf16, c: _f32, **qualifiers: Unpack[_Q0]) -> tensor:
-    """Computes a + c in f32 from an a in bf16, ..."""
-def add_rm_f32_f16(a: _f16, c: _f32, **qualifiers: Unpack[_Q0]) -> tensor:
-    """Computes a + c in f32 from an a in f16, ..."""
-def add_rm_f32_bf16(a: _bf16, c: _f32, **qualifiers: Unpack[_Q0]) -> tensor:
-    """Computes a + c in f32 from an a in bf16, ..."""
-def add_rp_f32_f16(a: _f16, c: _f32, **qualifiers: Unpack[_Q0]) -> tensor:
-    """Computes a + c in f32 from an a in f16, ..."""
-def add_rp_f32_bf16(a: _bf16, c: _f32, **qualifiers: Unpack[_Q0]) -> tensor:
-    """Computes a + c in f32 from an a in bf16, ..."""
 def sub_f32_f16(a: _f16, c: _f32, **qualifiers: Unpack[_Q0]) -> tensor:
     """Computes a - c in f32 from an a in f16, ..."""
 def sub_f32_bf16(a: _bf16, c: _f32, **qualifiers: Unpack[_Q0]) -> tensor:
@@ -41,31 +29,7 @@ def sub_rn_f32_f16(a: _f16, c: _f32, **qualifiers: Unpack[_Q0]) -> tensor:
     """Computes a - c in f32 from an a in f16, ..."""
 def sub_rn_f32_bf16(a: _bf16, c: _f32, **qualifiers: Unpack[_Q0]) -> tensor:
     """Computes a - c in f32 from an a in bf16, ..."""
-def sub_rz_f32_f16(a: _f16, c: _f32, **qualifiers: Unpack[_Q0]) -> tensor:
-    """Computes a - c in f32 from an a in f16, ..."""
-def sub_rz_f32_bf16(a: _bf16, c: _f32, **qualifiers: Unpack[_Q0]) -> tensor:
-    """Computes a - c in f32 from an a in bf16, ..."""
-def sub_rm_f32_f16(a: _f16, c: _f32, **qualifiers: Unpack[_Q0]) -> tensor:
-    """Computes a - c in f32 from an a in f16, ..."""
-def sub_rm_f32_bf16(a: _bf16, c: _f32, **qualifiers: Unpack[_Q0]) -> tensor:
-    """Computes a - c in f32 from an a in bf16, ..."""
-def sub_rp_f32_f16(a: _f16, c: _f32, **qualifiers: Unpack[_Q0]) -> tensor:
-    """Computes a - c in f32 from an a in f16, ..."""
-def sub_rp_f32_bf16(a: _bf16, c: _f32, **qualifiers: Unpack[_Q0]) -> tensor:
-    """Computes a - c in f32 from an a in bf16, ..."""
 def fma_rn_f32_f16(a: _f16, b: _f16, c: _f32, **qualifiers: Unpack[_Q0]) -> tensor:
     """Computes a * b + c in f32 from factors in f16, ..."""
 def fma_rn_f32_bf16(a: _bf16, b: _bf16, c: _f32, **qualifiers: Unpack[_Q0]) -> tensor:
-    """Computes a * b + c in f32 from factors in bf16, ..."""
-def fma_rz_f32_f16(a: _f16, b: _f16, c: _f32, **qualifiers: Unpack[_Q0]) -> tensor:
-    """Computes a * b + c in f32 from factors in f16, ..."""
-def fma_rz_f32_bf16(a: _bf16, b: _bf16, c: _f32, **qualifiers: Unpack[_Q0]) -> tensor:
-    """Computes a * b + c in f32 from factors in bf16, ..."""
-def fma_rm_f32_f16(a: _f16, b: _f16, c: _f32, **qualifiers: Unpack[_Q0]) -> tensor:
-    """Computes a * b + c in f32 from factors in f16, ..."""
-def fma_rm_f32_bf16(a: _bf16, b: _bf16, c: _f32, **qualifiers: Unpack[_Q0]) -> tensor:
-    """Computes a * b + c in f32 from factors in bf16, ..."""
-def fma_rp_f32_f16(a: _f16, b: _f16, c: _f32, **qualifiers: Unpack[_Q0]) -> tensor:
-    """Computes a * b + c in f32 from factors in f16, ..."""
-def fma_rp_f32_bf16(a: _bf16, b: _bf16, c: _f32, **qualifiers: Unpack[_Q0]) -> tensor:
     """Computes a * b + c in f32 from factors in bf16, ..."""
