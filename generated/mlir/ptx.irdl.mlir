@@ -4383,6 +4383,7 @@ irdl.operation @set_lt_u32_f32 {%0=irdl.is!t7 %1=irdl.is!t0 %2=irdl.is!t1 %3=ird
 irdl.operation @set_le_u32_f32 {%0=irdl.is!t7 %1=irdl.is!t0 %2=irdl.is!t1 %3=irdl.any_of(%1,%2) irdl.operands(a:%0,b:%0) irdl.results(result:%3)}
 irdl.operation @set_gt_u32_f32 {%0=irdl.is!t7 %1=irdl.is!t0 %2=irdl.is!t1 %3=irdl.any_of(%1,%2) irdl.operands(a:%0,b:%0) irdl.results(result:%3)}
 irdl.operation @set_ge_u32_f32 {%0=irdl.is!t7 %1=irdl.is!t0 %2=irdl.is!t1 %3=irdl.any_of(%1,%2) irdl.operands(a:%0,b:%0) irdl.results(result:%3)}
+irdl.operation @set_equ_u32_f32 {%0=irdl.is!t7 %1=irdl.is!t0 %2=irdl.is!t1 %3=irdl.any_of(%1,%2) irdl.operands(a:%0,b:%0) irdl.results(result:%3)}
 irdl.operation @set_eq_u32_f16x2 {%0=irdl.is!t0 %1=irdl.is!t1 %2=irdl.is!t8 %3=irdl.any_of(%0,%1,%2) %4=irdl.any_of(%0,%1,%2) %5=irdl.any_of(%0,%1) irdl.operands(a:%3,b:%4) irdl.results(result:%5)}
 irdl.operation @set_eq_u32_bf16x2 {%0=irdl.is!t0 %1=irdl.is!t1 %2=irdl.is!t2 %3=irdl.any_of(%0,%1,%2) %4=irdl.any_of(%0,%1,%2) %5=irdl.any_of(%0,%1) irdl.operands(a:%3,b:%4) irdl.results(result:%5)}
 irdl.operation @set_eq_f16x2_f16x2 {%0=irdl.is!t0 %1=irdl.is!t1 %2=irdl.is!t8 %3=irdl.any_of(%0,%1,%2) %4=irdl.any_of(%0,%1,%2) %5=irdl.any_of(%0,%1,%2) irdl.operands(a:%3,b:%4) irdl.results(result:%5)}
@@ -4408,6 +4409,7 @@ irdl.operation @set_ge_u32_bf16x2 {%0=irdl.is!t0 %1=irdl.is!t1 %2=irdl.is!t2 %3=
 irdl.operation @set_ge_f16x2_f16x2 {%0=irdl.is!t0 %1=irdl.is!t1 %2=irdl.is!t8 %3=irdl.any_of(%0,%1,%2) %4=irdl.any_of(%0,%1,%2) %5=irdl.any_of(%0,%1,%2) irdl.operands(a:%3,b:%4) irdl.results(result:%5)}
 irdl.operation @set_ge_bf16x2_bf16x2 {%0=irdl.is!t0 %1=irdl.is!t1 %2=irdl.is!t2 %3=irdl.any_of(%0,%1,%2) %4=irdl.any_of(%0,%1,%2) %5=irdl.any_of(%0,%1,%2) irdl.operands(a:%3,b:%4) irdl.results(result:%5)}
 irdl.operation @set_equ_u32_f16 {%0=irdl.is!t3 %1=irdl.is!t4 %2=irdl.is!t21 %3=irdl.any_of(%0,%1,%2) %4=irdl.any_of(%0,%1,%2) %5=irdl.is!t0 %6=irdl.is!t1 %7=irdl.any_of(%5,%6) irdl.operands(a:%3,b:%4) irdl.results(result:%7)}
+irdl.operation @set_gtu_u32_f16x2 {%0=irdl.is!t0 %1=irdl.is!t1 %2=irdl.is!t8 %3=irdl.any_of(%0,%1,%2) %4=irdl.any_of(%0,%1,%2) %5=irdl.any_of(%0,%1) irdl.operands(a:%3,b:%4) irdl.results(result:%5)}
 irdl.operation @setp_eq_b32 {%0=irdl.is!t0 %1=irdl.is!t1 %2=irdl.any_of(%0,%1) %3=irdl.any_of(%0,%1) %4=irdl.is!t99 irdl.operands(a:%2,b:%3) irdl.results(result:%4)}
 irdl.operation @setp_eq_b64 {%0=irdl.is!t25 %1=irdl.is!t26 %2=irdl.any_of(%0,%1) %3=irdl.any_of(%0,%1) %4=irdl.is!t99 irdl.operands(a:%2,b:%3) irdl.results(result:%4)}
 irdl.operation @setp_eq_u32 {%0=irdl.is!t0 %1=irdl.is!t1 %2=irdl.any_of(%0,%1) %3=irdl.any_of(%0,%1) %4=irdl.is!t99 irdl.operands(a:%2,b:%3) irdl.results(result:%4)}

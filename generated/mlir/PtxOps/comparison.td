@@ -58,6 +58,7 @@ def Ptx_SetLtU32F32Op : Ptx_Intrinsic<"set_lt_u32_f32", "i6823", "Compares two f
 def Ptx_SetLeU32F32Op : Ptx_Intrinsic<"set_le_u32_f32", "i6847", "Compares two f32 values. Gives all ones if a is at most b, and else zero.", s0, k0, q0>;
 def Ptx_SetGtU32F32Op : Ptx_Intrinsic<"set_gt_u32_f32", "i6871", "Compares two f32 values. Gives all ones if a is above b, and else zero.", s0, k0, q0>;
 def Ptx_SetGeU32F32Op : Ptx_Intrinsic<"set_ge_u32_f32", "i6895", "Compares two f32 values. Gives all ones if a is at least b, and else zero.", s0, k0, q0>;
+def Ptx_SetEquU32F32Op : Ptx_Intrinsic<"set_equ_u32_f32", "i6949", "Compares two f32 values. Gives all ones if a equals b or either is NaN, and else zero.", s0, k0, q0>;
 def Ptx_SetEqU32F16x2Op : Ptx_Intrinsic<"set_eq_u32_f16x2", "i7203", "Compares two f16x2 values. Gives all ones in each half where a equals b, and else zero.", s1, k1, q0>;
 def Ptx_SetEqU32Bf16x2Op : Ptx_Intrinsic<"set_eq_u32_bf16x2", "i7204", "Compares two bf16x2 values. Gives all ones in each half where a equals b, and else zero.", s2, k2, q1>;
 def Ptx_SetEqF16x2F16x2Op : Ptx_Intrinsic<"set_eq_f16x2_f16x2", "i7209", "Compares two f16x2 values. Gives 1.0 in each half where a equals b, and else zero.", s3, k3, q0>;
@@ -83,6 +84,7 @@ def Ptx_SetGeU32Bf16x2Op : Ptx_Intrinsic<"set_ge_u32_bf16x2", "i7274", "Compares
 def Ptx_SetGeF16x2F16x2Op : Ptx_Intrinsic<"set_ge_f16x2_f16x2", "i7279", "Compares two f16x2 values. Gives 1.0 in each half where a is at least b, and else zero.", s3, k3, q0>;
 def Ptx_SetGeBf16x2Bf16x2Op : Ptx_Intrinsic<"set_ge_bf16x2_bf16x2", "i7280", "Compares two bf16x2 values. Gives 1.0 in each half where a is at least b, and else zero.", s4, k2, q1>;
 def Ptx_SetEquU32F16Op : Ptx_Intrinsic<"set_equ_u32_f16", "i7285", "Compares two f16 values. Gives all ones if a equals b or either is NaN, and else zero.", s5, k1, q0>;
+def Ptx_SetGtuU32F16x2Op : Ptx_Intrinsic<"set_gtu_u32_f16x2", "i7343", "Compares two f16x2 values. Gives all ones in each half where a is above b or either is NaN, and else zero.", s1, k1, q0>;
 def Ptx_SetpEqB32Op : Ptx_Intrinsic<"setp_eq_b32", "i7394", "Compares two b32 values, and says whether a equals b.", s6, k4, q1>;
 def Ptx_SetpEqB64Op : Ptx_Intrinsic<"setp_eq_b64", "i7395", "Compares two b64 values, and says whether a equals b.", s7, k4, q1>;
 def Ptx_SetpEqU32Op : Ptx_Intrinsic<"setp_eq_u32", "i7397", "Compares two u32 values, and says whether a equals b.", s8, k4, q1>;

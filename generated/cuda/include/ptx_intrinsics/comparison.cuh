@@ -137,6 +137,18 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t set_ge_u32_f32(float a, float b) {
   return out_;
 }
 
+/// Compares two f32 values. Gives all ones if a equals b or either is NaN, and else zero.
+/// `set.equ.u32.f32`, PTX ISA 9.7.7.1, ABI id i6949.
+/// Qualifiers: ftz.
+template <class... With>
+PTX_INTRINSICS_NODISCARD_FN uint32_t set_equ_u32_f32(float a, float b) {
+  PTX_INTRINSICS_QUALIFIED(f26fe86a, "set.equ.u32.f32");
+  uint32_t out_;
+  asm(PTX_INTRINSICS_OPCODE("set.equ.u32.f32", 3) " %0, %1, %2;"
+      : "=r"(out_) : "f"(a), "f"(b) PTX_INTRINSICS_PASTED(,));
+  return out_;
+}
+
 /// Compares two f16x2 values. Gives all ones in each half where a equals b, and else zero.
 /// `set.eq.u32.f16x2`, PTX ISA 9.7.8.1, ABI id i7203.
 /// Needs PTX 6.5 on sm_60 or newer.
@@ -498,6 +510,24 @@ PTX_INTRINSICS_NODISCARD_FN uint32_t set_equ_u32_f16(operand::f16 a, operand::f1
   return out_;
 #else
   PTX_INTRINSICS_REFUSE(set_equ_u32_f16, SM60_PTX65);
+#endif
+}
+
+/// Compares two f16x2 values. Gives all ones in each half where a is above b or either is NaN,
+/// and else zero.
+/// `set.gtu.u32.f16x2`, PTX ISA 9.7.8.1, ABI id i7343.
+/// Needs PTX 6.5 on sm_60 or newer.
+/// Qualifiers: ftz.
+template <class... With>
+PTX_INTRINSICS_NODISCARD_FN uint32_t set_gtu_u32_f16x2(operand::f16x2 a, operand::f16x2 b) {
+#if PTX_INTRINSICS_GATE_SM60_PTX65
+  PTX_INTRINSICS_QUALIFIED(f26fe86a, "set.gtu.u32.f16x2");
+  uint32_t out_;
+  asm(PTX_INTRINSICS_OPCODE("set.gtu.u32.f16x2", 3) " %0, %1, %2;"
+      : "=r"(out_) : "r"(a.bits), "r"(b.bits) PTX_INTRINSICS_PASTED(,));
+  return out_;
+#else
+  PTX_INTRINSICS_REFUSE(set_gtu_u32_f16x2, SM60_PTX65);
 #endif
 }
 

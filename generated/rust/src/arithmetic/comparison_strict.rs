@@ -80,6 +80,19 @@ where
     crate::__body_3a334061! { ["set.ge.u32.f32"] false, (a, b) }
 }
 
+/// Compares two f32 values. Gives all ones if a equals b or either is NaN, and else zero.
+///
+/// `set.equ.u32.f32`, PTX ISA 9.7.7.1, ABI id i6949.
+/// Qualifiers: ftz.
+#[inline(always)]
+#[must_use]
+pub fn set_equ_u32_f32(a: f32, b: f32) -> u32
+where
+    for<'a> &'a Build: gates::everywhere,
+{
+    crate::__body_3a334061! { ["set.equ.u32.f32"] false, (a, b) }
+}
+
 /// Compares two f16x2 values. Gives all ones in each half where a equals b, and else zero.
 ///
 /// `set.eq.u32.f16x2`, PTX ISA 9.7.8.1, ABI id i7203.
@@ -475,6 +488,21 @@ where
     for<'a> &'a Build: gates::sm60_ptx65,
 {
     crate::__body_6703a409! { ["set.equ.u32.f16"] false, (a, b) }
+}
+
+/// Compares two f16x2 values. Gives all ones in each half where a is above b or either is NaN,
+/// and else zero.
+///
+/// `set.gtu.u32.f16x2`, PTX ISA 9.7.8.1, ABI id i7343.
+/// Needs PTX 6.5 on sm_60 or newer.
+/// Qualifiers: ftz.
+#[inline(always)]
+#[must_use]
+pub fn set_gtu_u32_f16x2(a: u32, b: u32) -> u32
+where
+    for<'a> &'a Build: gates::sm60_ptx65,
+{
+    crate::__body_38dd9d91! { ["set.gtu.u32.f16x2"] false, (a, b) }
 }
 
 /// Compares two b32 values, and says whether a equals b.

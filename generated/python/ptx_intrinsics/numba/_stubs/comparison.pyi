@@ -37,6 +37,8 @@ def set_gt_u32_f32(a: _f32, b: _f32, **qualifiers: Unpack[_Q0]) -> uint32:
     """Compares two f32 values. ..."""
 def set_ge_u32_f32(a: _f32, b: _f32, **qualifiers: Unpack[_Q0]) -> uint32:
     """Compares two f32 values. ..."""
+def set_equ_u32_f32(a: _f32, b: _f32, **qualifiers: Unpack[_Q0]) -> uint32:
+    """Compares two f32 values. ..."""
 def set_eq_u32_f16x2(a: _f16x2, b: _f16x2, **qualifiers: Unpack[_Q0]) -> uint32:
     """Compares two f16x2 values. ..."""
 def set_eq_u32_bf16x2(a: _bf16x2, b: _bf16x2) -> uint32:
@@ -87,6 +89,8 @@ def set_ge_bf16x2_bf16x2(a: _bf16x2, b: _bf16x2) -> uint32:
     """Compares two bf16x2 values. ..."""
 def set_equ_u32_f16(a: _f16, b: _f16, **qualifiers: Unpack[_Q0]) -> uint32:
     """Compares two f16 values. ..."""
+def set_gtu_u32_f16x2(a: _f16x2, b: _f16x2, **qualifiers: Unpack[_Q0]) -> uint32:
+    """Compares two f16x2 values. ..."""
 def setp_eq_b32(a: _b32, b: _b32) -> bool:
     """Compares two b32 values, ..."""
 def setp_eq_b64(a: _b64, b: _b64) -> bool:
