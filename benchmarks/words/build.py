@@ -80,6 +80,7 @@ class Builder:
 
     def speed(self) -> Part:
         tiers = {}
+        converters = Path(os.environ["CUTLASS"], "cutlass/numeric_conversion.h").read_text()
         for tier in TIMED_TIERS:
             lines = [*HEADERS, "#include <cutlass/numeric_conversion.h>"]
             lines.append(timed_kernel("full_rate", 1, 1))
@@ -88,7 +89,7 @@ class Builder:
                 if c.source.lane_bits > 8 and (c.random_bits or not c.satfinite):
                     continue
                 sides = {"ours": by_wrapper(record, c.sources, "threadIdx.x")}
-                if peer := peer_of(c, tier):
+                if peer := peer_of(c, tier, converters):
                     sides["cutlass"] = by_cutlass(c)
                 for side, body in sides.items():
                     name = f"{side}_{record.id}"
@@ -123,12 +124,11 @@ class Builder:
         return {tier: self.compile(f"example_{tier}", lines, tier) for tier in TIMED_TIERS}
 
 
-def peer_of(c: WordConversion, tier: str) -> str:
-    """What CUTLASS has for this work on this tier, if anything."""
+def peer_of(c: WordConversion, tier: str, converters: str) -> str:
+    """What CUTLASS, whose header is `converters`, has for this work on this tier, if anything."""
     if c.interleaved or c.scale or c.zero_point:
         return ""
     # Older releases, such as 4.2, unpack FP4 lane by lane before Blackwell.
-    converters = Path(os.environ["CUTLASS"], "cutlass/numeric_conversion.h").read_text()
     if "exponent" not in parameters(c.source) or f"_{c.source.element}_to_half" in converters:
         return "tuned"
     is_fp4 = "e2m1" in (c.source.element, c.result.element)

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
 
 from catalog_gen.diagnostics import Report, Site, did_you_mean, quoted
 from catalog_gen.model import Asm, Signature, Value
@@ -28,7 +27,7 @@ class Body:
     """Whether any operand is in square brackets, be it declared as an address or not."""
 
     def asm(self, opcode: str) -> Asm:
-        return Asm(tuple([statement.replace(OPCODE, opcode) for statement in self.statements]))
+        return Asm(tuple(statement.replace(OPCODE, opcode) for statement in self.statements))
 
     def operation_key(self, opcode: str, suffix: str) -> str:
         # Forms that differ only in element type have the same text, so the suffix keeps them apart.
@@ -94,30 +93,26 @@ def bind_slots(signature: Signature) -> tuple[dict[str, str], list[str], list[st
 
     Predicates, bytes and 128-bit values have no constraint, so each gets a scoped register.
     """
-    operands: dict[str, str] = {}
+    registers: dict[str, dict[int | None, str]] = {}
     declarations: list[str] = []
     before: list[str] = []
     after: list[str] = []
-    end = 0
-    for is_output, values in ((True, signature.results), (False, signature.arguments)):
-        for value in values:
-            width = 2 if value.type.carrier == "u128" else 1
-            numbers = range(end, end := end + (value.count or 1) * width, width)
-            if value.name in operands:
-                continue  # It is updated in place, and the text names only the result.
-            if moves := _SCOPED_MOVES.get(value.type.carrier):
-                for n in numbers:
-                    declarations.append(f".reg .{register_class(value)} _s{n}")
-                    move = moves[is_output].format(scoped=f"_s{n}", slot=n, next=n + 1)
-                    (after if is_output else before).append(move)
-            names = _numbered("_s" if moves else "$", numbers)
-            operands[value.name] = names if value.count is None else f"{{{names}}}"
+    for number, slot in enumerate(signature.slots):
+        if slot.tied is not None or slot.half == 1:
+            continue
+        value = signature.value_of(slot)
+        operand = f"${number}"
+        if moves := _SCOPED_MOVES.get(value.type.carrier):
+            operand = f"_s{number}"
+            declarations.append(f".reg .{register_class(value)} {operand}")
+            move = moves[slot.is_output].format(scoped=operand, slot=number, next=number + 1)
+            (after if slot.is_output else before).append(move)
+        registers.setdefault(value.name, {})[slot.element] = operand
+    operands = {
+        name: parts[None] if None in parts else f"{{{', '.join(parts.values())}}}"
+        for name, parts in registers.items()
+    }
     return operands, declarations + before, after
-
-
-@cache
-def _numbered(prefix: str, numbers: range) -> str:
-    return ", ".join(f"{prefix}{number}" for number in numbers)
 
 
 _BYTE_MOVES = ("mov.b16 {{{scoped}, _}}, ${slot}", "mov.b16 ${slot}, {{{scoped}, 0}}")

@@ -1,6 +1,7 @@
 """What wrappers can do about the known faults of ptxas."""
 
 from collections.abc import Sequence
+from functools import cache
 
 from catalog_gen.gates.spellings import spelling_gate
 from catalog_gen.model import Intrinsic, Platform, PtxVersion, Route
@@ -8,6 +9,7 @@ from catalog_gen.model.faults import Fault
 from catalog_gen.model.hardware import release_order
 
 
+@cache
 def faults_of(record: Intrinsic, platform: Platform) -> Sequence[Fault]:
     """A flat spelling may be too new for the releases that have its intrinsic's fault."""
     if not (faults := platform.faults_of(record.bare_opcode)) or not record.gate.floors:

@@ -37,6 +37,11 @@ def markdown_cell(text: str) -> str:
     return markdown_text(text).replace("|", "\\|")
 
 
+def safety_note(record: Intrinsic) -> str:
+    """Why a call is safe, or what its caller must ensure. A pure one needs no such note."""
+    return "" if record.effects.pure else record.safety
+
+
 def origin(record: Intrinsic) -> str:
     section = f", PTX ISA {record.isa_section}" if record.isa_section else ""
     name = "Composite" if record.is_composite else f"`{record.opcode}`"

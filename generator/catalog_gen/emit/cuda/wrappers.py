@@ -174,13 +174,12 @@ class Wrappers:
 
 def _duties(record: Intrinsic) -> str:
     """The last lines of a comment: parameters, qualifiers, and what the caller must ensure."""
-    safety = "" if record.effects.pure else record.safety
-    return _duty_lines(record.notes, record.qualifiers, record.safe, safety)
+    return _duty_lines(record.notes, record.qualifiers, record.safe, prose.safety_note(record))
 
 
 def _topics(record: Intrinsic) -> str:
     """What `_duties` speaks of."""
-    safety = not record.effects.pure and record.safety
+    safety = prose.safety_note(record)
     topics = {"parameters": record.notes, "qualifiers": record.qualifiers, "safety": safety}
     *others, last = (name for name, has in topics.items() if has)
     return f"{', '.join(others)}{' and ' * bool(others)}{last}".capitalize()

@@ -82,9 +82,9 @@ class Stubs:
         return self._comment(record, record.gate) + note
 
     def portable_comment(self, record: Intrinsic) -> str:
-        gate, effects = self._source.graph.gate(record, portable=True), record.effects
+        gate = self._source.graph.gate(record, portable=True)
         routes = [f"- {prose.route_note(self._source, record, r)}" for r in record.fallbacks]
-        note = _note(record.notes, NO_QUALIFIERS, record.safety * (not effects.pure), record.safe)
+        note = _note(record.notes, NO_QUALIFIERS, prose.safety_note(record), record.safe)
         return self._comment(record, gate) + note + _comment(["", *routes])
 
     def _comment(self, record: Intrinsic, gate: Gate) -> str:
@@ -112,8 +112,7 @@ def _comment(lines: list[str]) -> str:
 
 
 def _closing_note(record: Intrinsic) -> str:
-    safety = "" if record.effects.pure else record.safety
-    return _note(record.notes, record.qualifiers, safety, record.safe)
+    return _note(record.notes, record.qualifiers, prose.safety_note(record), record.safe)
 
 
 @cache

@@ -78,7 +78,6 @@ def immediates(signature: Signature) -> Mapping[int, str]:
 
 
 @cache
-@cache
 def probe_digest(record: Intrinsic) -> str:
     """Covers all that the probes and their targets are made from, without rendering any IR."""
     parts = [record.native.asm.text, _slots_text(record.signature), _floors_text(record.gate)]
